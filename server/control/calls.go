@@ -1,0 +1,71 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+)
+
+// Tool describes a tool of the catalog.
+type Tool struct {
+	Name        string          `json:"name"`
+	Domain      string          `json:"domain"`
+	Risk        Permission      `json:"risk"`
+	Core        bool            `json:"core"`
+	Description string          `json:"description"`
+	InputSchema json.RawMessage `json:"input_schema"`
+}
+
+// Call is a tool call from the command line. It passes the gate like any other.
+type Call struct {
+	Tool string          `json:"tool"`
+	Args json.RawMessage `json:"args,omitempty"`
+}
+
+// Reply is what an MCP client would get: a line of JSON, then bulk content.
+type Reply struct {
+	OK     bool            `json:"ok"`
+	Head   json.RawMessage `json:"head"`
+	Text   []string        `json:"text,omitempty"`
+	Images []Image         `json:"images,omitempty"`
+}
+
+// Image is a picture in a reply.
+type Image struct {
+	MIMEType string `json:"mime_type"`
+	Data     []byte `json:"data"`
+}
+
+// UndoRequest names one operation, or all since a time.
+type UndoRequest struct {
+	OperationID string    `json:"operation_id,omitempty"`
+	Since       time.Time `json:"since,omitzero"`
+	Client      string    `json:"client,omitempty"` // with Since: only this client's
+}
+
+// Undone is the outcome of undoing one operation.
+type Undone struct {
+	OperationID string `json:"operation_id"`
+	Summary     string `json:"summary"`
+	// UndoID is the operation that did the undoing; undo it to redo.
+	UndoID string `json:"undo_id,omitempty"`
+	Error  *Error `json:"error,omitempty"`
+}
+
+// Tools lists the whole catalog.
+func (c *Client) Tools(ctx context.Context) ([]Tool, error) {
+	return fetch[[]Tool](ctx, c, http.MethodGet, "/tools", nil)
+}
+
+// Call runs a tool as the client "cli".
+func (c *Client) Call(ctx context.Context, call Call) (Reply, error) {
+	return fetch[Reply](ctx, c, http.MethodPost, "/calls", call)
+}
+
+// Undo takes changes back, newest first, as the user: it raises no pop-up.
+// A single operation that cannot be undone is an error; with Since, each
+// operation has its own.
+func (c *Client) Undo(ctx context.Context, request UndoRequest) ([]Undone, error) {
+	return fetch[[]Undone](ctx, c, http.MethodPost, "/undo", request)
+}

@@ -1,0 +1,50 @@
+package control
+
+import (
+	"bufio"
+	"context"
+	"net/http"
+	"strings"
+)
+
+// Event says that something has changed, and so what to fetch again. Events
+// of one kind that follow each other quickly arrive as one.
+type Event string
+
+// The events.
+const (
+	EventStatus    Event = "status"
+	EventApprovals Event = "approvals"
+	EventActivity  Event = "activity"
+	EventLog       Event = "log"
+	EventJobs      Event = "jobs"
+	EventRecovery  Event = "recovery"
+	// EventShow asks the tray app to raise its window.
+	EventShow Event = "show"
+)
+
+// Events subscribes to changes. Nothing that changes after it returns is
+// missed. The channel closes when ctx ends or the server goes.
+func (c *Client) Events(ctx context.Context) (<-chan Event, error) {
+	response, err := c.do(ctx, http.MethodGet, "/events", nil) //nolint:bodyclose // the goroutine closes it
+	if err != nil {
+		return nil, err
+	}
+	events := make(chan Event)
+	go func() {
+		defer close(events)
+		defer response.Body.Close()
+		for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+			name, ok := strings.CutPrefix(lines.Text(), "event: ")
+			if !ok {
+				continue
+			}
+			select {
+			case events <- Event(name):
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return events, nil
+}

@@ -1,0 +1,5 @@
+//go:build !windows
+
+package textfile
+
+func legacyName() string { return "windows-1252" }

@@ -1,0 +1,223 @@
+// Package walk visits a folder tree in parallel, leaving out what git would
+// ignore and never following a link.
+package walk
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+// batchSize is how many entries of one folder a worker takes at a time.
+const batchSize = 32
+
+// Options adjust a walk.
+type Options struct {
+	IncludeIgnored bool // visit what git's rules ignore, but still not .git
+	MaxDepth       int  // 1 visits only the root's own entries; 0 has no limit
+}
+
+// Entry is a file, folder or link under the root.
+type Entry struct {
+	fs.DirEntry
+	Rel   string // from the root, with forward slashes
+	Depth int    // 1 for the root's own entries
+
+	parent *folder
+}
+
+// Path is the entry's absolute path.
+func (e *Entry) Path() string { return e.parent.prefix + e.Name() }
+
+// Open reads a regular file. It works only while the entry is being visited.
+func (e *Entry) Open() (io.ReadCloser, error) { return e.parent.handle.openFile(e.Name()) }
+
+// Skipped is what a walk left out. An ignored folder counts once.
+type Skipped struct {
+	Ignored    Tally
+	Unreadable Tally
+}
+
+// Tree calls visit for everything under root, from several goroutines and in
+// no order, except that a folder comes before its content. If visit returns
+// fs.SkipDir the content is left out; any other error ends the walk.
+func Tree(ctx context.Context, root string, options Options, visit func(*Entry) error) (*Skipped, error) {
+	w := &walker{ctx: ctx, options: options, visit: visit}
+	w.changed.L = &w.mu
+	handle, err := openRoot(root)
+	if err != nil {
+		return &w.skipped, err
+	}
+	top := &folder{handle: handle, prefix: withSeparator(root)}
+	if !options.IncludeIgnored {
+		top.rules, top.fromRules = rulesAbove(root)
+	}
+	if err := w.enter(top); err != nil {
+		return &w.skipped, err
+	}
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 12) - 1 {
+		workers.Go(w.work)
+	}
+	w.work()
+	workers.Wait()
+	if w.panicked != nil {
+		panic(w.panicked)
+	}
+	return &w.skipped, w.err
+}
+
+func withSeparator(path string) string {
+	if path[len(path)-1] == filepath.Separator {
+		return path
+	}
+	return path + string(filepath.Separator)
+}
+
+type folder struct {
+	handle    handle
+	prefix    string // absolute, with a final separator
+	rel       string // from the root: empty, or with a final slash
+	fromRules string // the same from the top of the repository
+	depth     int
+	rules     *ruleFile
+	batches   int // not yet finished; the last one closes the handle
+}
+
+type batch struct {
+	folder  *folder
+	entries []fs.DirEntry
+}
+
+type walker struct {
+	ctx     context.Context
+	options Options
+	visit   func(*Entry) error
+	skipped Skipped
+
+	mu       sync.Mutex
+	changed  sync.Cond
+	waiting  []batch // a stack, so that few folders are open at once
+	busy     int
+	err      error
+	panicked any
+}
+
+func (w *walker) work() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for {
+		for len(w.waiting) == 0 {
+			if w.busy == 0 {
+				w.changed.Broadcast()
+				return
+			}
+			w.changed.Wait()
+		}
+		next := w.waiting[len(w.waiting)-1]
+		w.waiting = w.waiting[:len(w.waiting)-1]
+		if w.err == nil {
+			w.busy++
+			w.mu.Unlock()
+			err := w.visitBatch(next)
+			w.mu.Lock()
+			w.busy--
+			if w.err == nil {
+				w.err = err
+			}
+		}
+		if next.folder.batches--; next.folder.batches == 0 {
+			next.folder.handle.close()
+		}
+	}
+}
+
+func (w *walker) visitBatch(next batch) (err error) {
+	// A panic on a worker would end the process; Tree raises it for its caller.
+	defer func() {
+		if value := recover(); value != nil {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.panicked, err = value, fs.SkipAll
+		}
+	}()
+	for _, item := range next.entries {
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
+		if err := w.visitEntry(next.folder, item); err != nil && !errors.Is(err, fs.SkipDir) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) visitEntry(parent *folder, item fs.DirEntry) error {
+	name := item.Name()
+	entry := &Entry{DirEntry: item, Rel: parent.rel + name, Depth: parent.depth + 1, parent: parent}
+	switch {
+	case name == ".git" || parent.rules.ignores(parent.fromRules, name, item.IsDir()):
+		if item.IsDir() {
+			entry.Rel += "/"
+		}
+		w.skipped.Ignored.Add(entry.Rel)
+		return nil
+	case isDeviceName(name):
+		w.skipped.Unreadable.Add(entry.Rel)
+		return nil
+	}
+	if err := w.visit(entry); err != nil || !item.IsDir() || entry.Depth == w.options.MaxDepth {
+		return err
+	}
+	handle, err := parent.handle.openFolder(name)
+	if err == nil {
+		err = w.enter(&folder{
+			handle: handle, prefix: withSeparator(entry.Path()), rel: entry.Rel + "/",
+			fromRules: parent.fromRules + name + "/", depth: entry.Depth, rules: parent.rules,
+		})
+	}
+	if err != nil {
+		w.skipped.Unreadable.Add(entry.Rel + "/")
+	}
+	return nil
+}
+
+// enter lists a folder and queues its entries. It takes over the handle.
+func (w *walker) enter(dir *folder) error {
+	entries, err := dir.handle.list()
+	if err != nil || len(entries) == 0 {
+		dir.handle.close()
+		return err
+	}
+	if !w.options.IncludeIgnored {
+		dir.loadRules(entries)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for part := range slices.Chunk(entries, batchSize) {
+		w.waiting = append(w.waiting, batch{dir, part})
+		dir.batches++
+		w.changed.Signal()
+	}
+	return nil
+}
+
+func (dir *folder) loadRules(entries []fs.DirEntry) {
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(item fs.DirEntry) bool { return item.Name() == name })
+	}
+	if has(".git") { // a repository answers to no rules above it
+		dir.rules, dir.fromRules = repositoryRules(dir.prefix), ""
+	}
+	if !has(".gitignore") {
+		return
+	}
+	if file, err := dir.handle.openFile(".gitignore"); err == nil {
+		dir.rules = dir.rules.with(readAndClose(file), dir.fromRules)
+	}
+}

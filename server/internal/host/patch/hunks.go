@@ -1,0 +1,129 @@
+package patch
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var hunkHeader = regexp.MustCompile(`^@@+ *-(\d+)(?:,(\d+))? +\+\d+(?:,(\d+))? *@@`)
+
+// hunks reads all the hunks of a file.
+func (r *reader) hunks(envelope bool) []hunk {
+	var hunks []hunk
+	var anchors []string
+	for first := true; r.more(); first = false {
+		h := hunk{line: r.at + 1, oldStart: -1, appends: envelope}
+		counted := 0
+		if header := r.peek(0); strings.HasPrefix(header, "@@") {
+			r.at++
+			if numbers := hunkHeader.FindStringSubmatch(header); numbers != nil {
+				h.oldStart, counted = number(numbers[1]), r.counted(number(numbers[2]), number(numbers[3]))
+			} else if anchor := strings.Trim(header, "@ \t"); envelope && strings.Trim(anchor, ".") != "" {
+				anchors = append(anchors, anchor)
+			}
+		} else if !first {
+			break
+		}
+		h.lines = r.body(counted)
+		if h.atEnd = r.peek(0) == "*** End of File"; h.atEnd {
+			r.at++
+			for r.more() && r.peek(0) == "" {
+				r.at++
+			}
+		}
+		if len(h.lines) > 0 {
+			h.anchors, anchors = anchors, nil
+			hunks = append(hunks, h)
+		}
+	}
+	return hunks
+}
+
+// number reads a count, which is 1 when left out.
+func number(digits string) int {
+	if digits == "" {
+		return 1
+	}
+	n, _ := strconv.Atoi(digits) // saturates
+	return n
+}
+
+// counted gives the length of the hunk's body if the header's counts fit the
+// lines that follow, else 0.
+func (r *reader) counted(before, after int) int {
+	length := 0
+	for ; before > 0 || after > 0; length++ {
+		if r.at+length == len(r.lines) {
+			return 0
+		}
+		switch kind := r.peek(length); {
+		case kind == "" || kind[0] == ' ':
+			before, after = before-1, after-1
+		case kind[0] == '-':
+			before--
+		case kind[0] == '+':
+			after--
+		case kind[0] != '\\':
+			return 0
+		}
+	}
+	// Counts that are too high can swallow the next file's header by chance.
+	if before < 0 || after < 0 || length >= 1 && r.startsFile(length-1) ||
+		length >= 2 && r.startsFile(length-2) && strings.Contains(r.peek(length-1), "/") {
+		return 0
+	}
+	return length
+}
+
+// body reads a hunk's lines. The first counted ones surely belong to it. Beyond
+// them it takes all up to the next header, so that wrong counts lose nothing.
+func (r *reader) body(counted int) []change {
+	length := counted
+	for r.at+length < len(r.lines) && !r.endsHunk(length, length == counted) {
+		length++
+	}
+	rest := length
+	for length > counted && !isHunkLine(r.peek(length-1)) {
+		length-- // blank lines and prose after the hunk
+	}
+	var lines []change
+	for _, line := range r.lines[r.at : r.at+length] {
+		switch {
+		case !isHunkLine(line): // context that lost its space
+			lines = append(lines, change{kind: ' ', text: line})
+		case line[0] != '\\':
+			lines = append(lines, change{kind: line[0], text: line[1:]})
+		case len(lines) > 0:
+			lines[len(lines)-1].noNewline = true
+		}
+	}
+	r.at += rest
+	return lines
+}
+
+func isHunkLine(line string) bool {
+	return line != "" && (strings.IndexByte(" +-", line[0]) >= 0 || strings.HasPrefix(line, `\ `))
+}
+
+var gitVersion = regexp.MustCompile(`^\d+\.\d+`)
+
+func (r *reader) endsHunk(ahead int, countsEndHere bool) bool {
+	line := r.peek(ahead)
+	switch {
+	case line == "-- ": // the signature of git format-patch
+		return countsEndHere && gitVersion.MatchString(r.peek(ahead+1))
+	case isFence(line):
+		// In a patch to Markdown, it may be context that lost its space.
+		next := r.peek(ahead + 1)
+		goesOn := isHunkLine(next) && (!r.fenced || slices.ContainsFunc(r.lines[r.at+ahead+1:], isFence))
+		return r.fenced && !goesOn
+	default:
+		return r.startsFile(ahead) || isEnvelopeFile(line) || hasAnyPrefix(line, "@@", "*** End ", "diff -", "Binary files ")
+	}
+}
+
+func hasAnyPrefix(line string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) })
+}

@@ -1,0 +1,168 @@
+package patch
+
+import (
+	"cmp"
+	"io/fs"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+const gitHeader = "diff --git "
+
+func (r *reader) startsFile(ahead int) bool {
+	line := r.peek(ahead)
+	return strings.HasPrefix(line, gitHeader) || strings.HasPrefix(line, "--- ") &&
+		strings.HasPrefix(r.peek(ahead+1), "+++ ") && strings.HasPrefix(r.peek(ahead+2), "@@")
+}
+
+func (r *reader) unifiedFile() (*File, error) {
+	file := &File{}
+	var git gitHeaders
+	if names, ok := strings.CutPrefix(r.peek(0), gitHeader); ok {
+		r.at++
+		var err error
+		if git, err = r.gitHeaders(file); err != nil {
+			return nil, err
+		}
+		git.oldName, git.newName = splitNames(names)
+	}
+	oldName, newName, dated := git.oldName, git.newName, r.afterDiff
+	if strings.HasPrefix(r.peek(0), "--- ") && strings.HasPrefix(r.peek(1), "+++ ") {
+		from, to := parseLabel(r.peek(0)), parseLabel(r.peek(1))
+		git.created, git.deleted, dated = git.created || from.absent, git.deleted || to.absent, dated || to.dated
+		oldName, newName = cmp.Or(from.name, oldName), cmp.Or(to.name, newName)
+		r.at += 2
+	}
+	if strings.HasPrefix(r.peek(0), "@@") || isHunkLine(r.peek(0)) && r.peek(0) != "-- " && !r.startsFile(0) {
+		file.hunks = r.hunks(false)
+	}
+	if file.OldPath == "" || file.NewPath == "" { // no rename or copy lines gave them
+		file.OldPath, file.NewPath = withoutPrefixes(oldName, newName, dated)
+	}
+	if git.created {
+		file.OldPath = ""
+	}
+	if git.deleted {
+		file.NewPath = ""
+	}
+	switch {
+	case file.OldPath == "" && !git.created, file.NewPath == "" && !git.deleted, git.created && git.deleted:
+		return nil, r.errorf("the header before it names no file").WithHint("Write '--- a/PATH' and '+++ b/PATH'.")
+	case file.OldPath == file.NewPath && !file.HasHunks() && file.Mode == 0:
+		return nil, r.errorf("no hunk follows the header of %s", file.NewPath)
+	}
+	return file, nil
+}
+
+type gitHeaders struct {
+	oldName, newName string
+	created, deleted bool
+}
+
+var (
+	extendedHeader = regexp.MustCompile(`^((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) (.*)`)
+	unusualMode    = regexp.MustCompile(`(^| )1[26]0000$`)
+)
+
+func (r *reader) gitHeaders(file *File) (git gitHeaders, err error) {
+	for ; ; r.at++ {
+		header := extendedHeader.FindStringSubmatch(r.peek(0))
+		if header == nil {
+			break
+		}
+		key, value := header[1], header[2]
+		if (key == "index" || strings.HasSuffix(key, "mode")) && unusualMode.MatchString(value) {
+			return git, r.errorf("a change to a symbolic link or a submodule cannot be applied").WithHint("Leave it out of the patch.")
+		}
+		switch key {
+		case "new mode", "new file mode":
+			git.created, file.Mode = key == "new file mode", fs.FileMode(0o644)
+			if strings.HasSuffix(value, "755") {
+				file.Mode = 0o755
+			}
+		case "deleted file mode":
+			git.deleted = true
+		case "rename from", "copy from":
+			file.OldPath, file.Copy = unquote(value), key == "copy from"
+		case "rename to", "copy to":
+			file.NewPath = unquote(value)
+		case "index":
+			file.blob, _, _ = strings.Cut(value, "..")
+		}
+	}
+	if hasAnyPrefix(r.peek(0), "Binary files ", "GIT binary patch") {
+		if !git.deleted {
+			return git, r.binary()
+		}
+		r.at++
+	}
+	return git, nil
+}
+
+// splitNames divides the two names after "diff --git", which may hold spaces.
+// They are equally long, unless other headers repeat them.
+func splitNames(names string) (oldName, newName string) {
+	if middle := len(names) / 2; len(names)%2 == 1 && names[middle] == ' ' {
+		return unquote(names[:middle]), unquote(names[middle+1:])
+	}
+	oldName, newName, _ = strings.Cut(names, " ")
+	return unquote(oldName), unquote(newName)
+}
+
+func unquote(name string) string {
+	if plain, err := strconv.Unquote(name); err == nil && name[0] == '"' {
+		return plain
+	}
+	return name
+}
+
+// label is a "---" or "+++" line.
+type label struct {
+	name   string
+	absent bool
+	dated  bool
+}
+
+var (
+	dateSuffix = regexp.MustCompile(`\s+(\d{4}-\d\d-\d\d \d\d:\d\d.*)$`)
+	epoch      = regexp.MustCompile(`^(1970-01-01|1969-12-31) \d\d:\d\d:00(\.0+)? `) // diff -N's date for a missing file
+)
+
+func parseLabel(line string) (parsed label) {
+	name := line[len("--- "):]
+	if date := dateSuffix.FindStringSubmatch(name); date != nil {
+		name, parsed.dated, parsed.absent = strings.TrimSuffix(name, date[0]), true, epoch.MatchString(date[1])
+	}
+	name, _, tabbed := strings.Cut(name, "\t")
+	if !tabbed {
+		name = strings.TrimSpace(name)
+	}
+	if name == "/dev/null" || name == "a/dev/null" || name == "b/dev/null" || strings.EqualFold(name, "nul") {
+		return label{absent: true}
+	}
+	parsed.name = unquote(name)
+	return parsed
+}
+
+var backupSuffix = regexp.MustCompile(`(\.orig|\.bak|\.old|\.new|~)$`)
+
+// withoutPrefixes drops a/ and b/, or the two folders that diff compared.
+func withoutPrefixes(oldName, newName string, byDiff bool) (oldPath, newPath string) {
+	oldFirst, oldRest, oldNested := strings.Cut(oldName, "/")
+	newFirst, newRest, newNested := strings.Cut(newName, "/")
+	switch {
+	case oldName == newName:
+		return oldName, newName
+	case oldNested && newNested && oldRest == newRest && (byDiff || len(oldFirst) == 1 && len(newFirst) == 1):
+		return oldRest, newRest
+	}
+	oldPath, newPath = strings.TrimPrefix(oldName, "a/"), strings.TrimPrefix(newName, "b/")
+	if plain := backupSuffix.ReplaceAllString(newPath, ""); byDiff && plain == oldPath {
+		return oldPath, oldPath
+	}
+	if byDiff && newPath != "" || backupSuffix.ReplaceAllString(oldPath, "") == newPath {
+		return newPath, newPath // diff compares two files; it never means a rename
+	}
+	return oldPath, newPath
+}

@@ -1,0 +1,7 @@
+//go:build !cgo
+
+package syntax
+
+func checkPython(_, _ string) *Problem {
+	return unchecked("this build of Deskhand was made without cgo")
+}

@@ -1,0 +1,30 @@
+package syntax
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+)
+
+func checkScript(path, text string) *Problem {
+	loader := api.LoaderJSX // React projects put JSX in .js files
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".ts", ".mts", ".cts":
+		loader = api.LoaderTS
+	case ".tsx":
+		loader = api.LoaderTSX
+	}
+	result := api.Transform(text, api.TransformOptions{
+		Loader: loader, LogLevel: api.LogLevelSilent, JSX: api.JSXPreserve,
+		TsconfigRaw: `{"compilerOptions":{"experimentalDecorators":true}}`,
+	})
+	for _, message := range result.Errors {
+		// In a declaration file a constant has a type and no value.
+		if message.Location == nil || strings.Contains(filepath.Base(path), ".d.") && strings.HasSuffix(message.Text, "must be initialized") {
+			continue
+		}
+		return problemAt(text, message.Location.Line, message.Location.Column, message.Text)
+	}
+	return nil
+}

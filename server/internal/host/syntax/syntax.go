@@ -1,0 +1,143 @@
+// Package syntax tells whether an edit breaks a source file that parsed before.
+package syntax
+
+import (
+	"errors"
+	"fmt"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxBytes = 4 << 20
+	// The parsers recurse, and a stack overflow cannot be recovered from.
+	maxNesting = 10_000
+)
+
+// Problem is a place where a file does not parse.
+type Problem struct {
+	Language     string
+	Line, Column int // from 1; a column is a character
+	Message      string
+	// Doubtful is set where the parser may be at fault, or other readers of
+	// the file may not mind.
+	Doubtful bool
+}
+
+func (p *Problem) String() string {
+	if p.Line == 0 {
+		return fmt.Sprintf("%s syntax: %s", p.Language, p.Message)
+	}
+	return fmt.Sprintf("%s syntax, line %d, column %d: %s", p.Language, p.Line, p.Column, p.Message)
+}
+
+type language struct {
+	name  string
+	check func(path, text string) *Problem
+}
+
+var (
+	javaScript = language{"JavaScript", checkScript}
+	typeScript = language{"TypeScript", checkScript}
+
+	languages = map[string]language{
+		".go": {"Go", checkGo}, ".py": {"Python", checkPython}, ".pyi": {"Python", checkPython}, ".pyw": {"Python", checkPython},
+		".json": {"JSON", checkJSON}, ".jsonc": {"JSON", checkJSON},
+		".js": javaScript, ".mjs": javaScript, ".cjs": javaScript, ".jsx": javaScript,
+		".ts": typeScript, ".mts": typeScript, ".cts": typeScript, ".tsx": typeScript,
+	}
+)
+
+// Knows reports whether files of this name are checked.
+func Knows(path string) bool {
+	_, ok := languages[strings.ToLower(filepath.Ext(path))]
+	return ok
+}
+
+// Compare returns the first problem of after, if it has one. The problem is
+// doubtful unless before parsed. Lines end in LF.
+func Compare(path, before, after string) *Problem {
+	lang, ok := languages[strings.ToLower(filepath.Ext(path))]
+	if !ok {
+		return nil
+	}
+	problem := lang.parse(path, after)
+	switch {
+	case problem == nil && lang.name == "JSON":
+		problem = lostStrictness(path, before, after)
+	case problem == nil || problem.Doubtful:
+	case strings.TrimSpace(before) == "":
+		problem.Doubtful = true
+	case lang.parse(path, before) != nil:
+		problem.Doubtful = true
+		problem.Message += " (it did not parse before either)"
+	}
+	if problem != nil {
+		problem.Language = lang.name
+	}
+	return problem
+}
+
+func (l language) parse(path, text string) *Problem {
+	if len(text) > maxBytes || nesting(text) > maxNesting {
+		return unchecked("the file is too large or too deeply nested")
+	}
+	return l.check(path, text)
+}
+
+func unchecked(reason string) *Problem {
+	return &Problem{Message: "not checked, since " + reason, Doubtful: true}
+}
+
+// nesting estimates from above how deep a parser would recurse: once for each
+// open bracket, and once for each operator of an expression.
+func nesting(text string) int {
+	deepest, brackets, operators := 0, 0, 0
+	for i := range len(text) {
+		switch text[i] {
+		case '(', '[', '{':
+			brackets++
+		case ')', ']', '}':
+			brackets, operators = max(brackets-1, 0), 0
+		case ';', ',':
+			operators = 0
+		case '!', '~', '+', '-', '=', '?', '<', '*':
+			operators++
+		}
+		deepest = max(deepest, brackets+operators)
+	}
+	return deepest
+}
+
+// problemAt makes a problem from a line number and a byte offset in that line.
+func problemAt(text string, line, offset int, message string) *Problem {
+	content := lineOf(text, line)
+	return &Problem{Line: line, Column: 1 + utf8.RuneCountInString(content[:max(min(offset, len(content)), 0)]), Message: message}
+}
+
+func lineOf(text string, number int) string {
+	for line := range strings.Lines(text) {
+		if number--; number == 0 {
+			return line
+		}
+	}
+	return ""
+}
+
+func problemAtOffset(text string, offset int, message string) *Problem {
+	before := text[:max(min(offset, len(text)), 0)]
+	return problemAt(text, 1+strings.Count(before, "\n"), len(before)-strings.LastIndexByte(before, '\n')-1, message)
+}
+
+func checkGo(_, text string) *Problem {
+	_, err := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution)
+	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		// The offset, unlike the line, is not moved by a //line comment.
+		return problemAtOffset(text, list[0].Pos.Offset, list[0].Msg)
+	}
+	return nil
+}

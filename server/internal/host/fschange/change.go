@@ -1,0 +1,96 @@
+package fschange
+
+import (
+	"bytes"
+	"io"
+	"path/filepath"
+)
+
+// Content opens the bytes that a file will hold.
+type Content func() (io.ReadCloser, error)
+
+// Bytes is Content from memory.
+func Bytes(content []byte) Content {
+	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+}
+
+// Change takes one path from one state to another. Only a file goes from a
+// state to another of its kind; otherwise one of the two is Absent.
+type Change struct {
+	Path          string
+	Before, After State
+	// From makes this a rename of From, which is in the state After.
+	From string
+	// Trash sends the path, with all below it, to the system's trash.
+	Trash bool
+
+	// The rest is not journalled.
+
+	Content Content  // of a file that is written
+	CopyOf  string   // the file that Content reads
+	Under   []string // relative paths below a folder that is renamed or trashed
+}
+
+// Removes reports whether nothing is left at the path.
+func (c Change) Removes() bool { return c.After.Kind == Absent }
+
+// LosesContent reports whether undoing the change needs a before-image.
+func (c Change) LosesContent() bool { return c.Before.Kind == File && !c.Trash }
+
+// Inverse is the change that takes c back, without its Content.
+func (c Change) Inverse() Change {
+	if c.From != "" {
+		return Change{Path: c.From, From: c.Path, After: c.After}
+	}
+	return Change{Path: c.Path, Before: c.After, After: c.Before}
+}
+
+// Paths lists the paths that the changes touch.
+func Paths(changes []Change) []string {
+	paths := make([]string, 0, len(changes))
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+		if change.From != "" {
+			paths = append(paths, change.From)
+		}
+	}
+	return paths
+}
+
+// Keepable reports whether all that the changes lose fits the before-images
+// of one call.
+func Keepable(changes []Change) bool {
+	var size int64
+	for _, change := range changes {
+		if change.Before.Kind == Special && !change.Trash {
+			return false
+		}
+		if change.LosesContent() {
+			size += change.Before.Size
+		}
+	}
+	return size <= MaxKeptBytes
+}
+
+// Line describes the change in a list of files.
+func (c Change) Line() string {
+	name := c.Path
+	if c.Before.Kind == Dir || c.After.Kind == Dir {
+		name += string(filepath.Separator)
+	}
+	switch {
+	case c.From != "":
+		return "move " + c.From + " → " + name
+	case c.Trash:
+		return "trash " + name
+	case c.Removes():
+		return "delete " + name
+	case c.CopyOf != "":
+		return "copy " + c.CopyOf + " → " + name
+	case c.After.Kind == Link:
+		return "link " + name + " → " + c.After.Target
+	case c.Before.Kind == Absent:
+		return "create " + name
+	}
+	return "change " + name
+}

@@ -1,0 +1,27 @@
+package fschange
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+func renameExclusive(source, destination string) error {
+	return unix.RenamexNp(source, destination, unix.RENAME_EXCL)
+}
+
+func moveToTrash(path, entry string) error {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return err
+	}
+	destination := filepath.Join(home, ".Trash", filepath.Base(path))
+	if err := renameNew(entry, destination); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return renameNew(entry, destination+time.Now().Format(" 15.04.05.000"))
+}

@@ -1,0 +1,131 @@
+//go:build unix
+
+package fschange
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"deskhand/server/internal/host/fspath"
+)
+
+func addPlatformState(state *State, info fs.FileInfo) {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		state.Owner = []int{int(stat.Uid), int(stat.Gid)}
+	}
+}
+
+func sameVolume(a, b string) bool {
+	var statA, statB unix.Stat_t
+	return unix.Lstat(a, &statA) != nil || unix.Lstat(b, &statB) != nil || statA.Dev == statB.Dev
+}
+
+// restoreMetadata gives an entry what the state knows of its owner, mode and date.
+func restoreMetadata(entry string, state State) error {
+	if len(state.Owner) == 2 {
+		_ = os.Lchown(entry, state.Owner[0], state.Owner[1]) // only root may give a file away
+	}
+	if state.Kind != Link && (state.Mode != 0 || state.ModTime != 0) {
+		if err := chmodNoFollow(entry, state.Mode); err != nil && !errors.Is(err, unix.EPERM) && !errors.Is(err, errors.ErrUnsupported) {
+			return err // FAT and some shares have no modes to set
+		}
+	}
+	if state.ModTime == 0 {
+		return nil
+	}
+	date := unix.NsecToTimespec(state.ModTime)
+	if err := unix.UtimesNanoAt(unix.AT_FDCWD, entry, []unix.Timespec{date, date}, unix.AT_SYMLINK_NOFOLLOW); !errors.Is(err, unix.EPERM) {
+		return err
+	}
+	return nil // only its owner may date a file
+}
+
+func chmodNoFollow(entry string, mode fs.FileMode) error {
+	file, err := os.OpenFile(entry, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return file.Chmod(mode)
+}
+
+// adoptIdentity gives temp the owner, mode and extended attributes of old. It
+// reports whether temp can then take its place unnoticed.
+func adoptIdentity(temp, old *os.File) bool {
+	info, err := old.Stat()
+	if err != nil {
+		return false
+	}
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok || stat.Nlink > 1 || temp.Chown(int(stat.Uid), int(stat.Gid)) != nil {
+		return false
+	}
+	return copyExtendedAttributes(int(temp.Fd()), int(old.Fd())) && temp.Chmod(info.Mode()&modeBits) == nil
+}
+
+// copyExtendedAttributes copies ACLs and security labels too.
+func copyExtendedAttributes(to, from int) bool {
+	size, err := unix.Flistxattr(from, nil)
+	if err != nil || size == 0 {
+		return true // none, or a file system without any
+	}
+	names := make([]byte, size)
+	if size, err = unix.Flistxattr(from, names); err != nil {
+		return false
+	}
+	value := make([]byte, 64<<10) // the most that Linux stores in one
+	for name := range strings.SplitSeq(strings.TrimSuffix(string(names[:size]), "\x00"), "\x00") {
+		length, err := unix.Fgetxattr(from, name, value)
+		if err != nil || unix.Fsetxattr(to, name, value[:length], 0) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// writtenInPlace reports whether a write to path could have torn it.
+func writtenInPlace(path string) bool {
+	file, err := fspath.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var stat unix.Stat_t
+	return unix.Fstat(int(file.Fd()), &stat) == nil && (stat.Nlink > 1 || int(stat.Uid) != os.Geteuid())
+}
+
+func makeLink(entry string, state State) error { return os.Symlink(state.Target, entry) }
+
+func renameOver(source, destination string) error { return os.Rename(source, destination) }
+
+// renameNew renames without replacing anything.
+func renameNew(source, destination string) error {
+	err := renameExclusive(source, destination)
+	if !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	// NFS and some FUSE file systems cannot check and rename in one step.
+	if _, err := os.Lstat(destination); err == nil {
+		return fs.ErrExist
+	}
+	return os.Rename(source, destination)
+}
+
+// isRunningProgram reports whether a file refused writing only because it is
+// being run, which does not stop it being replaced.
+func isRunningProgram(err error) bool { return errors.Is(err, unix.ETXTBSY) }
+
+func retryInUse(attempt func() error) error { return attempt() }
+
+// IsInUse reports whether another program's hold on a file caused err.
+func IsInUse(err error) bool { return errors.Is(err, unix.EBUSY) || errors.Is(err, unix.ETXTBSY) }
+
+// IsDiskFull reports whether a lack of space caused err.
+func IsDiskFull(err error) bool {
+	return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) || errors.Is(err, unix.EFBIG)
+}

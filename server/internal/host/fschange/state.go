@@ -1,0 +1,167 @@
+// Package fschange describes changes to files as data, and carries them out.
+// A tool builds a Set; from it the gate derives what to ask, what to keep for
+// undo, and what to look for after a crash.
+package fschange
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fspath"
+)
+
+// The limits of one call.
+const (
+	// MaxKeptBytes is the most that is hashed, and kept for undo.
+	MaxKeptBytes = 256 << 20
+	// MaxKeptEntries is the most files and folders whose delete is kept.
+	MaxKeptEntries = 20_000
+	// MaxEntries is the most that a moved, copied or deleted folder may hold.
+	MaxEntries = 500_000
+)
+
+// Kind is what stands at a path.
+type Kind string
+
+// The kinds.
+const (
+	Absent  Kind = ""
+	File    Kind = "file"
+	Dir     Kind = "dir"
+	Link    Kind = "link"
+	Special Kind = "special" // a FIFO, socket or device
+)
+
+const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+
+// State is what stands at a path, or will. The journal stores it as JSON.
+type State struct {
+	Kind   Kind   `json:"kind,omitempty"`
+	Size   int64  `json:"size,omitempty"`
+	SHA256 string `json:"sha256,omitempty"` // empty for a file over MaxKeptBytes
+	Target string `json:"target,omitempty"` // of a link
+	// Mode is 0 in a state to come if it stays as it is, or is the default.
+	Mode fs.FileMode `json:"mode,omitempty"`
+	// ModTime is 0 in a state to come if it is the time of writing. It counts
+	// nanoseconds from 1970.
+	ModTime int64 `json:"mtime,omitempty"`
+	// Owner is the user and group id on Unix.
+	Owner []int `json:"owner,omitempty"`
+	// Attributes are the file's attributes on Windows.
+	Attributes uint32 `json:"attributes,omitempty"`
+}
+
+// Matches reports whether two states have the same content.
+func (s State) Matches(other State) bool {
+	switch {
+	case s.Kind != other.Kind:
+		return false
+	case s.Kind == Link:
+		return s.Target == other.Target
+	case s.Kind != File:
+		return true
+	case s.SHA256 != "" && other.SHA256 != "":
+		return s.SHA256 == other.SHA256
+	}
+	return s.Size == other.Size && s.ModTime == other.ModTime
+}
+
+// Hash is the SHA-256 of content, in hex.
+func Hash(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
+// StateOf describes an entry, but for its hash, from what Lstat said of it.
+func StateOf(path string, info fs.FileInfo) (State, error) {
+	state := State{Kind: Special, Mode: info.Mode() & modeBits, ModTime: info.ModTime().UnixNano()}
+	addPlatformState(&state, info)
+	var err error
+	switch {
+	case fspath.IsLink(path, info):
+		state.Kind = Link
+		state.Target, err = os.Readlink(path)
+	case info.IsDir():
+		state.Kind = Dir
+	case info.Mode().Type()&^fs.ModeIrregular == 0:
+		state.Kind, state.Size = File, info.Size()
+	}
+	return state, err
+}
+
+// Stat describes a resolved path without hashing it or following a link.
+func Stat(path string) (State, error) {
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return State{}, nil
+	}
+	if err != nil {
+		return State{}, err
+	}
+	return StateOf(path, info)
+}
+
+// Observe is Stat with the hash of a file.
+func Observe(path string) (State, error) {
+	state, err := Stat(path)
+	if err != nil {
+		return State{}, err
+	}
+	return hashed(path, state)
+}
+
+func hashed(path string, state State) (State, error) {
+	if state.Kind != File || state.Size > MaxKeptBytes {
+		return state, nil
+	}
+	file, err := fspath.Open(path)
+	if err != nil {
+		return State{}, err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	buffer := make([]byte, min(state.Size+1, 256<<10))
+	if state.Size, err = io.CopyBuffer(sum, io.LimitReader(file, MaxKeptBytes+1), buffer); err != nil {
+		return State{}, err
+	}
+	state.SHA256 = hex.EncodeToString(sum.Sum(nil))
+	return state, nil
+}
+
+// Read returns the content of a resolved file with the state that has that
+// content. For anything but a file, it returns the state alone. A file over
+// limit is a too_large error, with its state.
+func Read(path string, limit int64) ([]byte, State, error) {
+	state, err := Stat(path)
+	if err != nil || state.Kind != File {
+		return nil, state, err
+	}
+	tooLarge := func() error {
+		return control.Errorf(control.TooLarge, "%s is over the limit of %d MiB", path, limit>>20)
+	}
+	if state.Size > limit {
+		return nil, state, tooLarge()
+	}
+	file, err := fspath.Open(path)
+	if err != nil {
+		return nil, state, err
+	}
+	defer file.Close()
+	var content bytes.Buffer
+	content.Grow(int(state.Size) + bytes.MinRead)
+	if state.Size, err = content.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
+		return nil, state, err
+	}
+	if state.Size > limit {
+		return nil, state, tooLarge()
+	}
+	state.SHA256 = Hash(content.Bytes())
+	return content.Bytes(), state, nil
+}

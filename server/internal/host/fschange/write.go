@@ -1,0 +1,120 @@
+package fschange
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+
+	"deskhand/server/internal/host/fspath"
+)
+
+// ErrSourceChanged means that the bytes to be written are not the planned ones.
+var ErrSourceChanged = errors.New("its source changed while it was copied")
+
+// write stages the content beside the file, flushes it, and renames it into
+// place. A file that a new one could not stand in for, such as one with hard
+// links, is overwritten from the staged copy instead.
+func (c Change) write(entry, tempPath string) (err error) {
+	mode := creationMode(c.After, 0o666)
+	var old *os.File
+	if c.Before.Kind == File {
+		mode = 0o600 // until it has the old file's own
+		// Opening it for writing also refuses a file that is read-only.
+		if err := retryInUse(func() (err error) {
+			old, err = fspath.OpenFile(c.Path, os.O_RDWR)
+			return err
+		}); err != nil && !isRunningProgram(err) {
+			return err
+		} else if err != nil {
+			if old, err = fspath.Open(c.Path); err != nil {
+				return err
+			}
+		}
+		defer old.Close()
+	}
+	temp, err := os.OpenFile(tempPath, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode|0o200)
+	if err != nil {
+		return err
+	}
+	keepTemp := false
+	defer func() {
+		_ = temp.Close()
+		if !keepTemp {
+			_ = os.Remove(tempPath)
+		}
+	}()
+	if err := c.stage(temp); err != nil {
+		return err
+	}
+	if old != nil && !adoptIdentity(temp, old) {
+		if err := reserve(old, c.Before.Size, c.After.Size); err != nil {
+			return err
+		}
+		// While the staged copy is there, Rollback knows a torn file as ours.
+		keepTemp = true
+		if err := overwrite(old, temp); err != nil {
+			return err
+		}
+		keepTemp = false
+		return restoreMetadata(entry, c.After)
+	}
+	if err := restoreMetadata(tempPath, c.After); err != nil {
+		return err
+	}
+	if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	rename := renameNew
+	if old != nil {
+		_ = old.Close() // Windows replaces no open file
+		rename = renameOver
+	}
+	err = retryInUse(func() error { return rename(tempPath, entry) })
+	keepTemp = err == nil
+	return err
+}
+
+func (c Change) stage(temp *os.File) error {
+	content, err := c.Content()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	sum := sha256.New()
+	size, err := io.Copy(io.MultiWriter(temp, sum), content)
+	if err != nil {
+		return err
+	}
+	if size != c.After.Size || c.After.SHA256 != "" && c.After.SHA256 != hex.EncodeToString(sum.Sum(nil)) {
+		return ErrSourceChanged
+	}
+	return nil
+}
+
+// reserve grows a file to its new size before any old byte is overwritten,
+// so that a full disk leaves it whole.
+func reserve(file *os.File, oldSize, newSize int64) error {
+	zeros := make([]byte, min(max(newSize-oldSize, 0), 1<<20))
+	for offset := oldSize; offset < newSize; offset += int64(len(zeros)) {
+		if _, err := file.WriteAt(zeros[:min(int64(len(zeros)), newSize-offset)], offset); err != nil {
+			return errors.Join(err, file.Truncate(oldSize))
+		}
+	}
+	return nil
+}
+
+func overwrite(file, staged *os.File) error {
+	if _, err := staged.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	size, err := io.Copy(io.NewOffsetWriter(file, 0), staged)
+	if err != nil {
+		return err
+	}
+	if err := file.Truncate(size); err != nil {
+		return err
+	}
+	return file.Sync()
+}

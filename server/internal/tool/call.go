@@ -1,0 +1,59 @@
+package tool
+
+import (
+	"deskhand/server/control"
+)
+
+// Client is who calls, as its token and the config leave it.
+type Client struct {
+	Name string
+	// User marks the person at the tray or the terminal, who needs no pop-up
+	// and may act on every client's operations.
+	User        bool
+	Permissions []control.Permission
+	Mode        control.Mode
+	Profile     string
+	Workspaces  []control.Workspace // resolved
+	// Confined says that the token names its own workspaces, and so may touch
+	// nothing outside them.
+	Confined bool
+}
+
+// Use is what a tool means to do with a path.
+type Use int
+
+// The uses. Those named Entry do not follow a final link.
+const (
+	// Read shows a file's content, or lists or searches a folder.
+	Read Use = iota
+	// ReadEntry shows facts about the entry itself.
+	ReadEntry
+	// Edit reads a file in order to change it.
+	Edit
+	// Write creates or replaces the path without showing what was there.
+	Write
+	// WriteEntry moves, replaces or deletes the entry itself.
+	WriteEntry
+	// Locate only needs the path to be there, as a command's folder does.
+	Locate
+)
+
+// Call is a tool's handle on the gate. It is safe for concurrent use.
+type Call interface {
+	Client() Client
+
+	// Path resolves a path as the client typed it and puts its use under
+	// policy; every path in a tool's arguments goes through it. If the use is
+	// denied, so is the call. If it needs asking, planning goes on, and the
+	// gate holds back what the tool learns, errors too, until the user agrees.
+	// Open the result with fspath.Open.
+	Path(typed string, use Use) (string, error)
+
+	// Readable reports whether a walk may show a resolved path that it found
+	// below one given to Path. The walk skips and counts the rest. It touches
+	// no disk.
+	Readable(path string) bool
+
+	// Progress tells a client that listens what is going on.
+	Progress(message string)
+}

@@ -1,0 +1,90 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"syscall"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/host/fspath"
+)
+
+const (
+	// ReplyBudget is the most text in one reply, in bytes. The gate stores
+	// the rest for read_result.
+	ReplyBudget = 24_000
+	// TextBudget is the bulk text that a tool should page to. It leaves room
+	// for the line of JSON.
+	TextBudget = ReplyBudget - 2_000
+)
+
+// Result is a tool's reply. It is ok unless it has Errors.
+type Result struct {
+	// Summary is one line in the past tense: "Deleted /p/a.txt".
+	Summary string
+	// Data is a struct with snake_case JSON tags, omitempty where an empty
+	// member says nothing. The gate adds operation_id.
+	Data any
+	// Text is bulk text, sent unescaped, one block an element.
+	Text        []string
+	Images      []control.Image
+	Warnings    []string
+	Errors      []*control.Error
+	NextActions []string
+}
+
+// Page is the Data of a list.
+type Page[T any] struct {
+	Items      []T  `json:"items"`
+	HasMore    bool `json:"has_more"`
+	NextOffset int  `json:"next_offset,omitempty"`
+}
+
+// PageOf cuts a page from all the items.
+func PageOf[T any](items []T, offset, limit int) Page[T] {
+	start := min(offset, len(items))
+	end := min(start+limit, len(items))
+	page := Page[T]{Items: append([]T{}, items[start:end]...), HasMore: end < len(items)}
+	if page.HasMore {
+		page.NextOffset = end
+	}
+	return page
+}
+
+// Explain gives any error a code, so a tool may return those of the file
+// system and of its context as they are.
+func Explain(err error) *control.Error {
+	if failure, ok := errors.AsType[*control.Error](err); ok {
+		return failure
+	}
+	subject := "the file"
+	pathErr, onPath := errors.AsType[*fs.PathError](err)
+	if onPath {
+		subject = pathErr.Path
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return control.Errorf(control.Timeout, "the call ran out of time").WithHint("Ask for less at once.")
+	case errors.Is(err, context.Canceled):
+		return control.Errorf(control.Cancelled, "the call was cancelled")
+	case errors.Is(err, fspath.ErrSwapped), errors.Is(err, fschange.ErrSourceChanged):
+		return control.Errorf(control.StaleFile, "%v", err).WithHint("Look at it again, then repeat the call.")
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return control.Errorf(control.NotFound, "%s does not exist", subject)
+	case errors.Is(err, fs.ErrExist):
+		return control.Errorf(control.AlreadyExists, "%s already exists", subject)
+	case fschange.IsInUse(err):
+		return control.Errorf(control.Busy, "%s is in use by another program", subject).WithHint("Close it there, or try again later.")
+	case fschange.IsDiskFull(err):
+		return control.Errorf(control.Unavailable, "the disk is full: there is no space to write %s", subject).WithHint("Free some space, then repeat the call.")
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+		return control.Errorf(control.Denied, "the system refused access to %s: it is read-only or belongs to another user", subject)
+	case errors.Is(err, syscall.ENAMETOOLONG):
+		return control.Errorf(control.InvalidArgument, "the name %s is too long", subject)
+	case onPath:
+		return control.Errorf(control.Unavailable, "%v", err)
+	}
+	return control.Errorf(control.Internal, "%v", err)
+}

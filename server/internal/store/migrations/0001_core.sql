@@ -28,13 +28,14 @@ CREATE TABLE journal (
 	runs         INTEGER NOT NULL, -- whether it does more than change files
 	changes      TEXT NOT NULL,    -- JSON
 	undoable     INTEGER NOT NULL,
-	observed     INTEGER NOT NULL DEFAULT 0, -- whether the changes were only seen round a command
-	evidence     TEXT NOT NULL DEFAULT '',
+	source       TEXT NOT NULL,    -- of the changes: planned, command or job
+	evidence     TEXT NOT NULL DEFAULT '', -- one finding a line
 	undoes       TEXT NOT NULL DEFAULT '',
 	undone_by    TEXT NOT NULL DEFAULT '',
 	started_at   INTEGER NOT NULL
 );
 CREATE INDEX journal_operation ON journal (operation_id);
+CREATE INDEX journal_time ON journal (started_at);
 CREATE INDEX journal_open ON journal (state) WHERE state IN ('intent', 'uncertain');
 
 -- Before-images. A large one has no content here: it is a file in images/.

@@ -1,0 +1,5 @@
+package socket
+
+import "golang.org/x/sys/unix"
+
+func peerPID(fd int) (int, error) { return unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID) }

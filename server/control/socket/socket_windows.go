@@ -1,0 +1,65 @@
+package socket
+
+import (
+	"context"
+	"errors"
+	"net"
+	"strings"
+
+	"github.com/Microsoft/go-winio"
+	"golang.org/x/sys/windows"
+)
+
+// Listen opens the named pipe of a folder, for this user only.
+func Listen(dir string) (net.Listener, error) {
+	name, user, err := address(dir)
+	if err != nil {
+		return nil, err
+	}
+	return winio.ListenPipe(name, &winio.PipeConfig{
+		SecurityDescriptor: "O:" + user.String() + "D:P(A;;GA;;;" + user.String() + ")",
+		InputBufferSize:    64 << 10,
+		OutputBufferSize:   64 << 10,
+	})
+}
+
+// Dial connects to the named pipe of a folder.
+func Dial(ctx context.Context, dir string) (net.Conn, error) {
+	name, user, err := address(dir)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := winio.DialPipeContext(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	// Pipe names are shared by all users, so another could have taken this one.
+	if security, err := windows.GetSecurityInfo(handleOf(conn), windows.SE_KERNEL_OBJECT, windows.OWNER_SECURITY_INFORMATION); err == nil {
+		if owner, _, err := security.Owner(); err == nil && owner != nil && owner.Equals(user) {
+			return conn, nil
+		}
+	}
+	return nil, errors.Join(errors.New("the control pipe belongs to another user"), conn.Close())
+}
+
+func address(dir string) (string, *windows.SID, error) {
+	user, err := windows.GetCurrentProcessToken().GetTokenUser()
+	if err != nil {
+		return "", nil, err
+	}
+	return `\\.\pipe\deskhand-` + shortName(user.User.Sid.String()+strings.ToLower(dir)), user.User.Sid, nil
+}
+
+// PeerPID names the process at the other end of an accepted connection.
+func PeerPID(conn net.Conn) (int, error) {
+	var pid uint32
+	err := windows.GetNamedPipeClientProcessId(handleOf(conn), &pid)
+	return int(pid), err
+}
+
+func handleOf(conn net.Conn) windows.Handle {
+	if pipe, ok := conn.(interface{ Fd() uintptr }); ok {
+		return windows.Handle(pipe.Fd())
+	}
+	return windows.InvalidHandle
+}

@@ -1,0 +1,71 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+
+	"deskhand/server/control"
+)
+
+// Events tells subscribers what has changed. A slow one costs the publisher
+// nothing and misses nothing, since its events of one kind merge.
+type Events struct {
+	mu          sync.Mutex
+	subscribers map[*subscriber]bool
+}
+
+type subscriber struct {
+	pending []control.Event
+	wake    chan struct{}
+}
+
+// Publish announces a change.
+func (e *Events) Publish(event control.Event) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for s := range e.subscribers {
+		if !slices.Contains(s.pending, event) {
+			s.pending = append(s.pending, event)
+		}
+		select {
+		case s.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Routes adds the stream of server-sent events.
+func (e *Events) Routes(mux *Mux) { mux.HandleFunc("GET "+control.Prefix+"/events", e.stream) }
+
+func (e *Events) stream(w http.ResponseWriter, r *http.Request) {
+	s := &subscriber{wake: make(chan struct{}, 1)}
+	e.mu.Lock()
+	if e.subscribers == nil {
+		e.subscribers = map[*subscriber]bool{}
+	}
+	e.subscribers[s] = true
+	e.mu.Unlock()
+	defer func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		delete(e.subscribers, s)
+	}()
+
+	w.Header().Set("Content-Type", "text/event-stream")
+	for http.NewResponseController(w).Flush() == nil {
+		select {
+		case <-r.Context().Done():
+			return
+		case <-s.wake:
+		}
+		e.mu.Lock()
+		events := s.pending
+		s.pending = nil
+		e.mu.Unlock()
+		for _, event := range events {
+			_, _ = fmt.Fprintf(w, "event: %s\ndata: {}\n\n", event) // Flush reports a failure
+		}
+	}
+}

@@ -1,0 +1,159 @@
+// Package journal records each change before it is made, and its outcome
+// after. It holds all that undo and recovery need.
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+	"sync"
+	"time"
+
+	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/store"
+)
+
+// The journal's limits. Steps that are not settled are kept past them.
+const (
+	MaxAge   = 30 * 24 * time.Hour
+	MaxSteps = 200_000
+)
+
+// State is how far a step got.
+type State string
+
+// The states. A step found in Intent at a start was cut short.
+const (
+	Intent    State = "intent"
+	Done      State = "done"
+	NotDone   State = "not_done"
+	Uncertain State = "uncertain"
+)
+
+// Source says how a step's changes came to be known.
+type Source string
+
+// The sources. What changed while a command ran may be anyone's doing, and
+// during a long job it probably is.
+const (
+	Planned     Source = "planned"
+	WhileRun    Source = "command"
+	WhileJobRan Source = "job"
+)
+
+// Step is one call's part of an operation.
+type Step struct {
+	Seq         int64
+	OperationID string
+	Client      string
+	Tool        string
+	Summary     string
+	// CallKey is the same for a repeat of the call.
+	CallKey string
+	State   State
+	// Runs says that it does more than change files.
+	Runs      bool
+	Changes   []fschange.Change
+	Source    Source
+	Undoable  bool
+	Evidence  []string
+	Undoes    string
+	UndoneBy  string
+	StartedAt time.Time
+}
+
+// Journal is safe for concurrent use.
+type Journal struct {
+	db *store.DB
+
+	mu        sync.Mutex
+	uncertain map[string]string // call key to operation id; nil until loaded
+}
+
+// New makes a Journal.
+func New(db *store.DB) *Journal { return &Journal{db: db} }
+
+// Begin records the intent of a step, and whatever with writes, durably.
+func (j *Journal) Begin(ctx context.Context, step *Step, with func(*sql.Tx) error) error {
+	step.State, step.Source, step.StartedAt = Intent, Planned, time.Now()
+	return j.db.WriteDurably(ctx, func(tx *sql.Tx) error {
+		if err := with(tx); err != nil {
+			return err
+		}
+		return insert(context.WithoutCancel(ctx), tx, step)
+	})
+}
+
+func insert(ctx context.Context, tx *sql.Tx, step *Step) error {
+	changes, err := encodeChanges(step.Changes)
+	if err != nil {
+		return err
+	}
+	result, err := tx.ExecContext(ctx, `INSERT INTO journal
+		(operation_id, client, tool, summary, call_key, state, runs, changes, source, undoable, undoes, started_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		step.OperationID, step.Client, step.Tool, step.Summary, step.CallKey, step.State, step.Runs,
+		changes, step.Source, step.Undoable, step.Undoes, step.StartedAt.UnixMilli())
+	if err != nil {
+		return err
+	}
+	step.Seq, err = result.LastInsertId()
+	return err
+}
+
+// Finish records the outcome of a step. It needs no flush: if it is lost,
+// recovery finds it again from the evidence.
+func (j *Journal) Finish(ctx context.Context, step *Step, state State, evidence ...string) error {
+	wasUncertain := step.State == Uncertain
+	step.State, step.Evidence = state, evidence
+	_, err := j.db.Change(ctx, `UPDATE journal SET state = ?, evidence = ? WHERE seq = ?`, state, strings.Join(evidence, "\n"), step.Seq)
+	if err == nil && state == Done && step.Undoes != "" {
+		err = j.markUndone(ctx, step)
+	}
+	if wasUncertain || state == Uncertain {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.uncertain = nil
+	}
+	return err
+}
+
+// markUndone walks down a chain of undos, each of which flips the one below:
+// undoing an undo brings its operation back.
+func (j *Journal) markUndone(ctx context.Context, undo *Step) error {
+	_, err := j.db.Change(ctx, `
+		WITH RECURSIVE chain(id, undone_by) AS (
+			VALUES (?1, ?2)
+			UNION
+			SELECT undoes, iif(chain.undone_by = '', chain.id, '') FROM chain JOIN journal ON operation_id = chain.id WHERE undoes != ''
+		)
+		UPDATE journal SET undone_by = chain.undone_by FROM chain WHERE operation_id = chain.id`, undo.Undoes, undo.OperationID)
+	return err
+}
+
+// Observed adds to an operation the changes seen while its command ran, in an
+// order in which they could be made. With chosenOnly, undo restores only the
+// files that it is given.
+func (j *Journal) Observed(ctx context.Context, operationID string, changes []fschange.Change, chosenOnly bool) error {
+	steps, err := j.Operation(ctx, operationID)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	command := steps[len(steps)-1]
+	step := Step{
+		OperationID: operationID, Client: command.Client, Tool: command.Tool, Summary: command.Summary,
+		State: Done, Changes: changes, Source: WhileRun, Undoable: true, StartedAt: time.Now(),
+	}
+	if chosenOnly {
+		step.Source = WhileJobRan
+	}
+	return j.db.WriteDurably(ctx, func(tx *sql.Tx) error { return insert(context.WithoutCancel(ctx), tx, &step) })
+}
+
+// Prune drops the settled steps that are past the limits.
+func (j *Journal) Prune(ctx context.Context) error {
+	_, err := j.db.Change(ctx, `DELETE FROM journal
+		WHERE (started_at < ? OR seq <= (SELECT max(seq) FROM journal) - ?) AND state IN ('done', 'not_done')`,
+		time.Now().Add(-MaxAge).UnixMilli(), MaxSteps)
+	return err
+}

@@ -19,7 +19,7 @@ func (f *File) Create() ([]byte, error) {
 	for _, h := range f.hunks {
 		for _, line := range h.lines {
 			if line.kind != '+' && strings.TrimSpace(line.text) != "" {
-				return nil, control.Errorf(control.InvalidArgument, "The new file %s has a line that does not start with +: %.80q", f.NewPath, line.text)
+				return nil, control.Errorf(control.InvalidArgument, "the new file %s has a line that does not start with +: %.80q", f.NewPath, line.text)
 			}
 			content = line.appendTo(content)
 		}
@@ -55,7 +55,7 @@ func (f *File) Apply(raw []byte, madeFromThis bool) ([]byte, error) {
 	for i, h := range f.hunks {
 		first, err := place.find(&h)
 		if err != nil {
-			err.Message = fmt.Sprintf("Hunk %d of %s (line %d of the patch) %s", i+1, f.OldPath, h.line, err.Message)
+			err.Message = fmt.Sprintf("hunk %d of %s (line %d of the patch) %s", i+1, f.OldPath, h.line, err.Message)
 			return nil, err
 		}
 		edits[i] = place.edit(&h, first)
@@ -63,7 +63,7 @@ func (f *File) Apply(raw []byte, madeFromThis bool) ([]byte, error) {
 	slices.SortStableFunc(edits, func(a, b textfile.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	for i := 1; i < len(edits); i++ {
 		if edits[i].Start < edits[i-1].End {
-			return nil, control.Errorf(control.Conflict, "Two hunks change line %d of %s", 1+strings.Count(doc.Text[:edits[i].Start], "\n"), f.OldPath).
+			return nil, control.Errorf(control.Conflict, "two hunks change line %d of %s", 1+strings.Count(doc.Text[:edits[i].Start], "\n"), f.OldPath).
 				WithHint("Join them into one hunk.")
 		}
 	}

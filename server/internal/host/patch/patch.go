@@ -75,7 +75,7 @@ func Parse(text string) ([]*File, error) {
 		}
 	}
 	if len(files) == 0 {
-		return nil, control.Errorf(control.InvalidArgument, "The patch names no file").
+		return nil, control.Errorf(control.InvalidArgument, "the patch names no file").
 			WithHint("Send a unified diff: '--- a/PATH', '+++ b/PATH', '@@', then lines that start with a space, - or +.")
 	}
 	return files, nil
@@ -118,7 +118,7 @@ func isFence(line string) bool {
 }
 
 func (r *reader) errorf(format string, args ...any) *control.Error {
-	return control.Errorf(control.InvalidArgument, "Line %d of the patch: "+format, append([]any{min(r.at+1, len(r.lines))}, args...)...)
+	return control.Errorf(control.InvalidArgument, "line %d of the patch: "+format, append([]any{min(r.at+1, len(r.lines))}, args...)...)
 }
 
 func (r *reader) binary() error {

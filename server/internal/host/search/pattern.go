@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"deskhand/server/control"
 )
 
@@ -30,12 +32,16 @@ type Pattern struct {
 // Compile takes plain text, or a regular expression in RE2's syntax.
 func Compile(query string, isRegex, caseSensitive bool) (*Pattern, error) {
 	if len(query) > maxQueryBytes {
-		return nil, control.Errorf(control.TooLarge, "The query has %d bytes; the limit is %d", len(query), maxQueryBytes).
+		return nil, control.Errorf(control.TooLarge, "the query has %d bytes; the limit is %d", len(query), maxQueryBytes).
 			WithHint("Search for a distinctive part of it.")
 	}
 	source, flags := query, syntax.Perl
 	if !isRegex {
 		source = regexp.QuoteMeta(query)
+		// An accent may be stored with its letter or after it.
+		if composed, apart := norm.NFC.String(source), norm.NFD.String(source); composed != apart {
+			source += "|" + composed + "|" + apart
+		}
 	}
 	if !caseSensitive {
 		flags |= syntax.FoldCase
@@ -44,8 +50,8 @@ func Compile(query string, isRegex, caseSensitive bool) (*Pattern, error) {
 	if err != nil {
 		return nil, invalidRegex(err)
 	}
-	if spansLines(tree) {
-		return nil, control.Errorf(control.InvalidArgument, "The query has a line break, but a match lies within one line").
+	if spansLines(tree) || strings.Contains(query, "\n") {
+		return nil, control.Errorf(control.InvalidArgument, "the query has a line break, but a match lies within one line").
 			WithHint("Search for one of the lines, with context to see its neighbours.")
 	}
 	p := &Pattern{}
@@ -69,7 +75,7 @@ func invalidRegex(err error) error {
 	if parse, ok := errors.AsType[*syntax.Error](err); ok {
 		reason = parse.Code.String() + ": " + parse.Expr
 	}
-	return control.Errorf(control.InvalidArgument, "The query is not a valid regular expression: %s", reason).
+	return control.Errorf(control.InvalidArgument, "the query is not a valid regular expression: %s", reason).
 		WithHint("The syntax is RE2, without lookaround or backreferences. To search for plain text, leave regex out.")
 }
 

@@ -23,6 +23,7 @@ type Problem struct {
 	Language     string
 	Line, Column int // from 1; a column is a character
 	Message      string
+	Source       string // the line
 	// Doubtful is set where the parser may be at fault, or other readers of
 	// the file may not mind.
 	Doubtful bool
@@ -51,12 +52,6 @@ var (
 		".ts": typeScript, ".mts": typeScript, ".cts": typeScript, ".tsx": typeScript,
 	}
 )
-
-// Knows reports whether files of this name are checked.
-func Knows(path string) bool {
-	_, ok := languages[strings.ToLower(filepath.Ext(path))]
-	return ok
-}
 
 // Compare returns the first problem of after, if it has one. The problem is
 // doubtful unless before parsed. Lines end in LF.
@@ -116,7 +111,7 @@ func nesting(text string) int {
 // problemAt makes a problem from a line number and a byte offset in that line.
 func problemAt(text string, line, offset int, message string) *Problem {
 	content := lineOf(text, line)
-	return &Problem{Line: line, Column: 1 + utf8.RuneCountInString(content[:max(min(offset, len(content)), 0)]), Message: message}
+	return &Problem{Line: line, Column: 1 + utf8.RuneCountInString(content[:max(min(offset, len(content)), 0)]), Message: message, Source: content}
 }
 
 func lineOf(text string, number int) string {

@@ -89,7 +89,7 @@ func (d *Document) narrow(edit Edit) []Edit {
 	old := d.Text[edit.Start:edit.End]
 	parts := []Edit{{End: len(old), New: edit.New}}
 	if strings.Contains(old, "\n") {
-		parts = udiff.Lines(old, edit.New)
+		parts = lineEdits(old, edit.New)
 	}
 	for i, part := range parts {
 		before, after := old[part.Start:part.End], part.New
@@ -130,7 +130,7 @@ func (d *Document) appendKeepingStrays(out []byte, text string, edit Edit, sourc
 		return d.appendEncoded(out, text)
 	}
 	if repeated != strings.Count(d.Text[edit.Start:edit.End], unreadable) {
-		return nil, control.Errorf(control.InvalidArgument, "The edit moves or repeats U+FFFD, which stands for bytes that are not valid %s", d.Name).
+		return nil, control.Errorf(control.InvalidArgument, "the edit moves or repeats U+FFFD, which stands for bytes that are not valid %s", d.Name).
 			WithHint("Edit around those characters, or pass the file's real encoding.")
 	}
 	at := edit.Start

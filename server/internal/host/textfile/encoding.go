@@ -62,7 +62,7 @@ func lookup(name string) (Encoding, error) {
 	// An encoding that shifts between states cannot be read from the middle.
 	shifts := label == "replacement" || strings.Contains(label, "2022")
 	if codec == nil || shifts {
-		return Encoding{}, control.Errorf(control.InvalidArgument, "The encoding %q is not supported", name).
+		return Encoding{}, control.Errorf(control.InvalidArgument, "the encoding %q is not supported", name).
 			WithHint("Use a name such as utf-8, utf-16le, windows-1252, windows-1251, cp437, shift_jis or gbk.")
 	}
 	return Encoding{Name: label, codec: codec, unit: 1}, nil
@@ -119,6 +119,6 @@ func (e Encoding) appendEncoded(raw []byte, text string) ([]byte, error) {
 		return err != nil
 	})
 	r, _ := utf8.DecodeRuneInString(text[max(at, 0):])
-	return nil, control.Errorf(control.InvalidArgument, "The file's encoding, %s, cannot hold %q (%U)", e.Name, r, r).
+	return nil, control.Errorf(control.InvalidArgument, "the file's encoding, %s, cannot hold %q (%U)", e.Name, r, r).
 		WithHint("Use other characters, pass encoding if the file is in another one, or convert it with write_file and encoding utf-8.")
 }

@@ -98,6 +98,15 @@ func (s *Stream) Start() int64 { return int64(s.BOMSize()) }
 // Size is the offset after the last character.
 func (s *Stream) Size() int64 { return s.size }
 
+// Lines is the number of lines, given the number of line endings in the file.
+func (s *Stream) Lines(endings int) int {
+	last, _ := s.read(make([]byte, s.unit), max(s.size-int64(s.unit), s.Start()))
+	if len(last) == 0 || bytes.Equal(last, s.newline) {
+		return endings
+	}
+	return endings + 1
+}
+
 // Advance passes over up to the given number of line endings between from and
 // to. It returns the offset after the last one and how many it passed; if
 // there are too few, the offset is to.
@@ -158,15 +167,16 @@ func (s *Stream) Tail(ctx context.Context, lines int) (int64, error) {
 type Page struct {
 	Text       string
 	Start, End int64 // byte offsets in the file
+	Lines      int   // how many lines Text has a part of
 	Endings    int   // how many lines end in Text
 	MidLine    bool  // the last line goes on after End
 	Strays     int   // how many U+FFFD stand for bytes that spell nothing
 	Hole       int64 // how many NUL bytes were passed over before Start
 }
 
-// Page reads up to the given number of lines and bytes of text from offset. It
-// ends with a whole line if one fits, and never splits a character.
-func (s *Stream) Page(ctx context.Context, offset int64, lines, budget int) (Page, error) {
+// Page reads up to budget bytes of text between offset and to. It ends with a
+// whole line if one fits, and never splits a character.
+func (s *Stream) Page(ctx context.Context, offset, to int64, budget int) (Page, error) {
 	offset, err := s.characterStart(max(offset, s.Start()))
 	if err != nil {
 		return Page{}, err
@@ -175,23 +185,24 @@ func (s *Stream) Page(ctx context.Context, offset int64, lines, budget int) (Pag
 	if err != nil {
 		return Page{}, err
 	}
-	raw, err := s.read(make([]byte, min(s.size, int64((budget+utf8.UTFMax)*s.unit))), start)
+	raw, err := s.read(make([]byte, min(max(to-start, 0), int64((budget+utf8.UTFMax)*s.unit))), start)
 	if err != nil {
 		return Page{}, err
 	}
 	if at := s.index(raw, hole); at > 0 {
 		raw = raw[:at]
 	}
-	length, _ := s.firstLines(raw, lines)
-	text := make([]byte, min(budget, length*utf8.UTFMax))
-	wrote, read, _ := s.Decoder().Transform(text, raw[:length], true)
-	if at := s.lastIndex(raw[:read], s.newline); read < length && at >= 0 {
+	text := make([]byte, min(budget, len(raw)*len(unreadable)))
+	wrote, read, _ := s.Decoder().Transform(text, raw, true)
+	if at := s.lastIndex(raw[:read], s.newline); read < len(raw) && at >= 0 {
 		wrote, read, _ = s.Decoder().Transform(text, raw[:at+s.unit], true)
 	}
 	raw = raw[:read]
 	page := Page{Text: string(text[:wrote]), Start: start, End: start + int64(read), Hole: start - offset}
-	_, page.Endings = s.firstLines(raw, lines)
-	page.MidLine = page.End < s.size && !bytes.HasSuffix(raw, s.newline)
+	_, page.Endings = s.firstLines(raw, len(raw))
+	if page.Lines = page.Endings; len(raw) > 0 && !bytes.HasSuffix(raw, s.newline) {
+		page.Lines, page.MidLine = page.Endings+1, page.End < s.size
+	}
 	page.Strays = s.strays(raw, page.Text)
 	return page, nil
 }

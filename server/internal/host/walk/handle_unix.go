@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"deskhand/server/internal/host/fspath"
 )
 
 // handle is an open folder. Everything is opened relative to one, so a link
@@ -19,18 +21,20 @@ type handle struct {
 	fd   int
 }
 
-func openRoot(path string) (handle, error) { return openFolderAt(unix.AT_FDCWD, path, path) }
-
-func (h handle) openFolder(name string) (handle, error) {
-	return openFolderAt(h.fd, name, filepath.Join(h.file.Name(), name))
-}
-
-func openFolderAt(parent int, name, path string) (handle, error) {
-	fd, err := openAt(parent, name, unix.O_DIRECTORY)
+func openRoot(path string) (handle, error) {
+	file, err := fspath.Open(path)
 	if err != nil {
 		return handle{}, err
 	}
-	return handle{os.NewFile(uintptr(fd), path), fd}, nil
+	return handle{file, int(file.Fd())}, nil
+}
+
+func (h handle) openFolder(name string) (handle, error) {
+	fd, err := openAt(h.fd, name, unix.O_DIRECTORY)
+	if err != nil {
+		return handle{}, err
+	}
+	return handle{os.NewFile(uintptr(fd), filepath.Join(h.file.Name(), name)), fd}, nil
 }
 
 func openAt(parent int, name string, flags int) (int, error) {

@@ -19,14 +19,16 @@ const batchSize = 32
 // Options adjust a walk.
 type Options struct {
 	IncludeIgnored bool // visit what git's rules ignore, but still not .git
+	MarkIgnored    bool // visit ignored entries too, marked, but not their content
 	MaxDepth       int  // 1 visits only the root's own entries; 0 has no limit
 }
 
 // Entry is a file, folder or link under the root.
 type Entry struct {
 	fs.DirEntry
-	Rel   string // from the root, with forward slashes
-	Depth int    // 1 for the root's own entries
+	Rel     string // from the root, with forward slashes
+	Depth   int    // 1 for the root's own entries
+	Ignored bool   // only with Options.MarkIgnored
 
 	parent *folder
 }
@@ -43,7 +45,7 @@ type Skipped struct {
 	Unreadable Tally
 }
 
-// Tree calls visit for everything under root, from several goroutines and in
+// Tree calls visit for everything under a resolved root, from several goroutines and in
 // no order, except that a folder comes before its content. If visit returns
 // fs.SkipDir the content is left out; any other error ends the walk.
 func Tree(ctx context.Context, root string, options Options, visit func(*Entry) error) (*Skipped, error) {
@@ -160,8 +162,9 @@ func (w *walker) visitBatch(next batch) (err error) {
 func (w *walker) visitEntry(parent *folder, item fs.DirEntry) error {
 	name := item.Name()
 	entry := &Entry{DirEntry: item, Rel: parent.rel + name, Depth: parent.depth + 1, parent: parent}
+	entry.Ignored = name == ".git" || parent.rules.ignores(parent.fromRules, name, item.IsDir())
 	switch {
-	case name == ".git" || parent.rules.ignores(parent.fromRules, name, item.IsDir()):
+	case entry.Ignored && !w.options.MarkIgnored:
 		if item.IsDir() {
 			entry.Rel += "/"
 		}
@@ -171,7 +174,7 @@ func (w *walker) visitEntry(parent *folder, item fs.DirEntry) error {
 		w.skipped.Unreadable.Add(entry.Rel)
 		return nil
 	}
-	if err := w.visit(entry); err != nil || !item.IsDir() || entry.Depth == w.options.MaxDepth {
+	if err := w.visit(entry); err != nil || !item.IsDir() || entry.Ignored || entry.Depth == w.options.MaxDepth {
 		return err
 	}
 	handle, err := parent.handle.openFolder(name)

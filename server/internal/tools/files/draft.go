@@ -1,0 +1,81 @@
+package files
+
+import (
+	"bytes"
+	"io/fs"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/host/textfile"
+	"deskhand/server/internal/tool"
+)
+
+// draft is a file's content on its way from what is on disk to what is planned.
+type draft struct {
+	path     string
+	state    fschange.State // on disk
+	encoding string         // as the call names it
+	original []byte
+	content  []byte
+	mode     fs.FileMode // 0 keeps the file's own
+
+	// before and after are the two contents decoded, once someone has asked.
+	before, after *textfile.Document
+}
+
+// openDraft reads a file, if there is one, in order to change it.
+func openDraft(call tool.Call, typed, encoding string) (*draft, error) {
+	path, err := call.Path(typed, tool.Edit)
+	if err != nil {
+		return nil, err
+	}
+	raw, state, err := fschange.Read(path, maxFileBytes)
+	return &draft{path: path, state: state, encoding: encoding, original: raw, content: raw}, err
+}
+
+// openText is openDraft for a text file that must exist.
+func openText(call tool.Call, typed, encoding, expectedSHA256 string) (*draft, error) {
+	d, err := openDraft(call, typed, encoding)
+	if err == nil {
+		err = requireFile(d.path, d.state)
+	}
+	if err == nil {
+		err = d.expect(expectedSHA256)
+	}
+	if err == nil {
+		err = d.decode()
+	}
+	return d, err
+}
+
+func (d *draft) decode() (err error) {
+	d.before, err = textfile.Parse(d.original, d.encoding)
+	d.after = d.before
+	return explainBinary(err, d.path, d.original, d.state.Size)
+}
+
+func (d *draft) expect(sha256 string) error {
+	switch {
+	case sha256 == "" || strings.EqualFold(sha256, d.state.SHA256):
+		return nil
+	case len(sha256) != 64 || strings.Trim(strings.ToLower(sha256), "0123456789abcdef") != "":
+		return control.Errorf(control.InvalidArgument, "%.80q is not a SHA-256", sha256).WithHint("Pass all 64 digits of the sha256 that read_file gave.")
+	case d.state.Kind == fschange.Absent:
+		return control.Errorf(control.StaleFile, "%s no longer exists", d.path)
+	}
+	return control.Errorf(control.StaleFile, "%s has changed since it had that sha256", d.path).WithHint("Read it again, and redo the change on what it holds now.")
+}
+
+// edit changes the text of a decoded draft.
+func (d *draft) edit(edits ...textfile.Edit) (err error) {
+	if d.content, err = d.after.Apply(edits); err != nil {
+		return err
+	}
+	d.after, err = textfile.Parse(d.content, d.before.Name)
+	return err
+}
+
+func (d *draft) changed() bool {
+	return d.state.Kind != fschange.File || d.mode != 0 && d.mode != d.state.Mode || !bytes.Equal(d.original, d.content)
+}

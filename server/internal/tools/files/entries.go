@@ -1,0 +1,135 @@
+package files
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/tool"
+)
+
+type pathData struct {
+	Path string `json:"path"`
+}
+
+type transferArgs struct {
+	Source      string `json:"source" desc:"A file or folder: absolute, or relative to the workspace."`
+	Destination string `json:"destination" desc:"The whole new path, name included. Missing folders are made."`
+	Overwrite   bool   `json:"overwrite,omitempty" desc:"Replace a file that is at the destination."`
+}
+
+type transferData struct {
+	Source      string `json:"source"`
+	Destination string `json:"destination"`
+}
+
+type mkdirArgs struct {
+	Path string `json:"path" desc:"The folder: absolute, or relative to the workspace."`
+}
+
+type deleteArgs struct {
+	Path      string `json:"path" desc:"A file, folder or link. A link is removed, not what it points to."`
+	Recursive bool   `json:"recursive,omitempty" desc:"Delete a folder with all that it holds."`
+}
+
+var createDirectory = tool.New(tool.Spec{
+	Name: "create_directory", Domain: tool.Files, Risk: control.Write,
+	Description: "Make a folder and any missing folders above it; one that exists is fine. " +
+		"write_file, copy_file and move_file make the folders that they need, so this is for empty ones.",
+	Keywords: "mkdir new folder",
+}, func(_ context.Context, call tool.Call, args mkdirArgs) (*tool.Plan, error) {
+	path, err := call.Path(args.Path, tool.Write)
+	if err != nil {
+		return nil, err
+	}
+	var set fschange.Set
+	if err := set.Mkdir(path); err != nil {
+		return nil, err
+	}
+	result := &tool.Result{Summary: "Created the folder " + path, Data: pathData{path}}
+	if len(set.Changes()) == 0 {
+		result.Summary = "The folder " + path + " already exists"
+	}
+	return &tool.Plan{Summary: "Create the folder " + path, Changes: set.Changes(), Run: tool.Reply(result)}, nil
+})
+
+var copyFile = tool.New(tool.Spec{
+	Name: "copy_file", Domain: tool.Files, Risk: control.Write,
+	Description: "Copy a file, or a folder with all that it holds, keeping modes and dates. It refuses to replace a file unless overwrite is set.",
+	Keywords:    "cp duplicate backup directory",
+}, func(ctx context.Context, call tool.Call, args transferArgs) (*tool.Plan, error) {
+	paths, err := args.resolve(call, tool.Read)
+	if err != nil {
+		return nil, err
+	}
+	var set fschange.Set
+	err = set.Copy(ctx, paths.Source, paths.Destination, args.Overwrite)
+	return paths.plan("Copy", "Copied", &set), err
+})
+
+var moveFile = tool.New(tool.Spec{
+	Name: "move_file", Domain: tool.Files, Risk: control.Write, Core: true,
+	Description: "Move or rename a file or folder. It refuses to replace a file unless overwrite is set. " +
+		"For many moves, put them in one batch: the user is asked at most once, and one undo takes them all back.",
+	Keywords: "mv rename organize directory",
+}, func(ctx context.Context, call tool.Call, args transferArgs) (*tool.Plan, error) {
+	paths, err := args.resolve(call, tool.WriteEntry)
+	if err != nil {
+		return nil, err
+	}
+	// Where names ignore case, a new spelling has resolved to the old one.
+	if name := filepath.Base(args.Destination); fspath.Same(paths.Source, paths.Destination) && strings.EqualFold(name, filepath.Base(paths.Source)) {
+		paths.Destination = filepath.Join(filepath.Dir(paths.Source), name)
+	}
+	var set fschange.Set
+	err = set.Move(ctx, paths.Source, paths.Destination, args.Overwrite)
+	return paths.plan("Move", "Moved", &set), err
+})
+
+func (args transferArgs) resolve(call tool.Call, sourceUse tool.Use) (paths transferData, err error) {
+	if paths.Source, err = call.Path(args.Source, sourceUse); err != nil {
+		return paths, err
+	}
+	// Taken as typed, "archive/" would quietly make a file named archive.
+	if strings.HasSuffix(filepath.ToSlash(args.Destination), "/") {
+		if state, _ := fschange.Stat(paths.Source); state.Kind != fschange.Dir {
+			args.Destination += filepath.Base(paths.Source)
+		}
+	}
+	paths.Destination, err = call.Path(args.Destination, tool.WriteEntry)
+	return paths, err
+}
+
+func (paths transferData) plan(verb, done string, set *fschange.Set) *tool.Plan {
+	what := " " + paths.Source + " to " + paths.Destination
+	return &tool.Plan{Summary: verb + what, Changes: set.Changes(), Run: tool.Reply(&tool.Result{Summary: done + what, Data: paths})}
+}
+
+var deleteFile = tool.New(tool.Spec{
+	Name: "delete_file", Domain: tool.Files, Risk: control.Destructive, Core: true,
+	Description: "Delete a file, a link or a folder. undo_operation brings it back; what is too large to keep goes to the system's trash. " +
+		"Prefer it to rm in a shell.",
+	Keywords: "remove rm erase directory trash",
+}, func(ctx context.Context, call tool.Call, args deleteArgs) (*tool.Plan, error) {
+	path, err := call.Path(args.Path, tool.WriteEntry)
+	if err != nil {
+		return nil, err
+	}
+	var set fschange.Set
+	if err := set.Delete(ctx, path, args.Recursive); err != nil {
+		return nil, err
+	}
+	changes, what := set.Changes(), path
+	if held := len(changes) - 1 + len(changes[0].Under); held > 0 {
+		what += " and the " + counted(held, "entry", "entries") + " in it"
+	}
+	result := &tool.Result{Summary: "Deleted " + what, Data: pathData{path}}
+	if slices.ContainsFunc(changes, func(change fschange.Change) bool { return change.Trash }) {
+		result.Summary = "Moved " + what + " to the system's trash"
+	}
+	return &tool.Plan{Summary: "Delete " + what, Changes: changes, Run: tool.Reply(result)}, nil
+})

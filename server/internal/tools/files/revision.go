@@ -1,0 +1,130 @@
+package files
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/host/syntax"
+	"deskhand/server/internal/host/textfile"
+	"deskhand/server/internal/tool"
+)
+
+const noFile = "/dev/null"
+
+// editOptions are the arguments that every editing tool has.
+type editOptions struct {
+	AllowSyntaxErrors bool `json:"allow_syntax_errors,omitempty" desc:"Write even if a Go, Python, JavaScript, TypeScript or JSON file would stop parsing."`
+}
+
+// editData is the reply to a change of one file.
+type editData struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256,omitempty"`
+	formatData
+}
+
+func (d *draft) data() editData {
+	data := editData{Path: d.path, SHA256: fschange.Hash(d.content)}
+	if d.after != nil {
+		data.formatData = describeFormat(d.after.Format)
+	}
+	return data
+}
+
+// revision gathers finished drafts into one plan.
+type revision struct {
+	editOptions
+	set      fschange.Set
+	diff     strings.Builder
+	notes    []string // what the diff cannot show
+	warnings []string
+}
+
+// write checks a draft and plans to write it. oldPath is where its original
+// content comes from, or noFile.
+func (r *revision) write(d *draft, oldPath string) error {
+	if !d.changed() {
+		return nil
+	}
+	if d.before == nil {
+		d.before, _ = textfile.Parse(d.original, d.encoding)
+	}
+	if d.after == nil {
+		d.after, _ = textfile.Parse(d.content, d.encoding)
+	}
+	if err := r.check(d); err != nil {
+		return err
+	}
+	r.describe(d, oldPath)
+	return r.set.Write(d.path, d.state, d.content, d.mode)
+}
+
+func textOf(doc *textfile.Document) string {
+	if doc == nil {
+		return ""
+	}
+	return doc.Text
+}
+
+func (r *revision) check(d *draft) error {
+	if d.before != nil && d.before.Guessed {
+		r.warnings = append(r.warnings, guessWarning(d.path, d.before.Format))
+	}
+	problem := syntax.Compare(d.path, textOf(d.before), textOf(d.after))
+	switch {
+	case problem == nil:
+	case problem.Doubtful || r.AllowSyntaxErrors:
+		r.warnings = append(r.warnings, filepath.Base(d.path)+": "+problem.String()+".")
+	default:
+		return control.Errorf(control.InvalidArgument, "the edit would break %s: %s", d.path, problem).
+			WithHint("Nothing was written. Correct the edit, or set allow_syntax_errors if a later edit completes it. That line would be:\n%s", clipLine(problem.Source, 0))
+	}
+	return nil
+}
+
+func (r *revision) describe(d *draft, oldPath string) {
+	// Bytes that decode to nothing are still shown: a shell would run them.
+	r.diff.WriteString(textfile.Diff(oldPath, d.path, textOf(d.before), cmp.Or(textOf(d.after), strings.ToValidUTF8(string(d.content), "\uFFFD"))))
+	switch {
+	case oldPath == noFile && (d.after == nil || d.after.IsUTF8()):
+	case d.state.Size > 0 && (d.before == nil || len(d.original) == 0):
+		r.notes = append(r.notes, fmt.Sprintf("The %d bytes that %s holds now are replaced, and not shown.", d.state.Size, d.path))
+	case d.after != nil && (oldPath == noFile || d.before == nil || d.before.Name != d.after.Name || d.before.Text == d.after.Text && d.mode == 0):
+		r.notes = append(r.notes, fmt.Sprintf("%s is saved as %s with %s line endings.", d.path, d.after.Name, strings.ToUpper(string(d.after.Ending))))
+	}
+	if d.mode != 0 && d.mode != d.state.Mode {
+		r.notes = append(r.notes, fmt.Sprintf("%s gets the mode %04o.", d.path, d.mode.Perm()))
+	}
+}
+
+// plan makes the changes and then gives result, with a short diff.
+func (r *revision) plan(summary string, result *tool.Result) *tool.Plan {
+	diff := r.diff.String()
+	if short := shorten(diff); short != "" {
+		result.Text = []string{short}
+	}
+	result.Warnings = r.warnings
+	return &tool.Plan{Summary: summary, Preview: control.Preview{Diff: diff, Notes: r.notes}, Changes: r.set.Changes(), Run: tool.Reply(result)}
+}
+
+// planOne is the plan for a single draft.
+func planOne(d *draft, options editOptions, summary string, result *tool.Result) (*tool.Plan, error) {
+	r, oldPath := &revision{editOptions: options}, d.path
+	if d.state.Kind == fschange.Absent {
+		oldPath = noFile
+	}
+	if err := r.write(d, oldPath); err != nil {
+		return nil, err
+	}
+	if !d.changed() {
+		result.Summary = "Left " + d.path + " as it is: it already has that content"
+	}
+	if result.Data == nil {
+		result.Data = d.data()
+	}
+	return r.plan(summary, result), nil
+}

@@ -1,0 +1,131 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/host/walk"
+	"deskhand/server/internal/tool"
+)
+
+// maxFound is the most entries that a listing or a search holds to sort.
+const maxFound = 1_000_000
+
+// glob selects entries: by name, or by path if it has a slash.
+type glob struct {
+	pattern string
+	byPath  bool
+	negated bool
+	anyCase bool
+}
+
+func parseGlob(typed string) (glob, error) {
+	pattern, negated := strings.CutPrefix(filepath.ToSlash(typed), "!")
+	if !doublestar.ValidatePattern(pattern) {
+		return glob{}, control.Errorf(control.InvalidArgument, "the glob %q is malformed", typed).
+			WithHint("Write it like *.go, src/**/*.{ts,tsx} or !*_test.go.")
+	}
+	relative := strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+	return glob{pattern: fspath.Key(relative), byPath: strings.Contains(pattern, "/"), negated: negated}, nil
+}
+
+func (g glob) selects(entry *walk.Entry) bool {
+	pattern, subject := g.pattern, entry.Name()
+	if g.byPath {
+		subject = entry.Rel
+	}
+	if g.anyCase {
+		pattern, subject = strings.ToLower(pattern), strings.ToLower(subject)
+	}
+	return pattern == "" || doublestar.MatchUnvalidated(pattern, fspath.Key(subject)) != g.negated
+}
+
+// survey walks a folder for a client, gathering values of T and a record of
+// what it leaves out.
+type survey[T any] struct {
+	call tool.Call
+	root string
+	glob glob
+
+	binary, links, unreadable walk.Tally
+	withheld                  atomic.Int64
+	skipped                   *walk.Skipped
+
+	mu    sync.Mutex
+	found []T
+}
+
+func (s *survey[T]) run(ctx context.Context, options walk.Options, visit func(*walk.Entry) error) (err error) {
+	s.skipped, err = walk.Tree(ctx, s.root, options, func(entry *walk.Entry) error {
+		selected := s.glob.selects(entry)
+		switch {
+		case !selected && (!entry.IsDir() || s.glob.negated):
+			return fs.SkipDir
+		case !s.call.Readable(entry.Path()):
+			s.withheld.Add(1)
+			return fs.SkipDir
+		case !selected:
+			return nil
+		}
+		return visit(entry)
+	})
+	return err
+}
+
+func (s *survey[T]) add(value T) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.found = append(s.found, value); len(s.found) > maxFound {
+		return control.Errorf(control.TooLarge, "more than %d entries of %s are selected", maxFound, s.root).WithHint("Take a subfolder, or narrow the glob.")
+	}
+	return nil
+}
+
+// notes says what was left out. Secrets are counted but not named.
+func (s *survey[T]) notes() []string {
+	var parts []string
+	note := func(tally *walk.Tally, why string) {
+		if tally.Count > 0 {
+			parts = append(parts, why+" "+tally.String())
+		}
+	}
+	if s.skipped != nil {
+		note(&s.skipped.Ignored, "ignored by git")
+		note(&s.skipped.Unreadable, "inaccessible")
+	}
+	note(&s.binary, "binary")
+	note(&s.links, "links and special files")
+	note(&s.unreadable, "unreadable")
+	if n := s.withheld.Load(); n > 0 {
+		parts = append(parts, fmt.Sprintf("private, such as secrets, %d", n))
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return []string{"Skipped: " + strings.Join(parts, "; ") + "."}
+}
+
+// shownPath spells a path so that the client can pass it back: relative if it
+// has one workspace and the path lies in it. A name cannot forge a line.
+func shownPath(call tool.Call, path string) string {
+	if workspaces := call.Client().Workspaces; len(workspaces) == 1 && fspath.Within(workspaces[0].Path, path) {
+		if rel, err := filepath.Rel(workspaces[0].Path, path); err == nil && rel[0] != '~' {
+			path = filepath.ToSlash(rel)
+		}
+	}
+	if strings.ContainsFunc(path, unicode.IsControl) {
+		return strconv.Quote(path)
+	}
+	return strings.ToValidUTF8(path, "\uFFFD")
+}

@@ -1,0 +1,129 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/host/textfile"
+	"deskhand/server/internal/tool"
+)
+
+type writeArgs struct {
+	Path           string `json:"path" desc:"The file: absolute, or relative to the workspace. Missing folders are made."`
+	Content        string `json:"content"`
+	Mode           string `json:"mode,omitempty" enum:"create,overwrite,append" desc:"create, the default, refuses a file that has content."`
+	ExpectedSHA256 string `json:"expected_sha256,omitempty" desc:"Refuse if the file no longer has this hash from read_file."`
+	Encoding       string `json:"encoding,omitempty" desc:"Save in this encoding. By default a file keeps its own, and a new one is UTF-8."`
+	LineEnding     string `json:"line_ending,omitempty" enum:"lf,crlf" desc:"Give the whole file these line endings. By default a file keeps its own."`
+	editOptions
+}
+
+var writeFile = tool.New(tool.Spec{
+	Name: "write_file", Domain: tool.Files, Risk: control.Write, Core: true,
+	Description: "Create a text file, or overwrite or append to one. An existing file keeps its encoding and line endings. " +
+		"To change a part of a file, use replace_exact or apply_patch instead.",
+	Keywords: "save new put convert",
+}, func(_ context.Context, call tool.Call, args writeArgs) (*tool.Plan, error) {
+	d, err := args.open(call)
+	if err == nil {
+		err = d.expect(args.ExpectedSHA256)
+	}
+	if err == nil {
+		err = args.fill(d)
+	}
+	if err != nil {
+		return nil, err
+	}
+	verb, done := "Overwrite", "Overwrote"
+	switch {
+	case d.state.Kind == fschange.Absent:
+		verb, done = "Create", "Created"
+	case args.Mode == "append":
+		verb, done = "Append to", "Appended to"
+	}
+	return planOne(d, args.editOptions, verb+" "+d.path, &tool.Result{Summary: fmt.Sprintf("%s %s (%d bytes)", done, d.path, len(d.content))})
+})
+
+func (args writeArgs) open(call tool.Call) (d *draft, err error) {
+	if strings.HasSuffix(args.Path, "/") {
+		return nil, control.Errorf(control.InvalidArgument, "%s names a folder, not a file", args.Path).WithHint("create_directory makes folders.")
+	}
+	if args.Mode == "overwrite" || args.Mode == "append" {
+		d, err = openDraft(call, args.Path, "")
+		if d != nil && control.CodeOf(err) == control.TooLarge && args.Mode == "overwrite" {
+			d.state, err = fschange.Observe(d.path)
+		}
+	} else {
+		d, err = openNew(call, args.Path)
+	}
+	if err == nil && d.state.Kind != fschange.Absent {
+		err = requireFile(d.path, d.state)
+	}
+	return d, err
+}
+
+// openNew does not read what is there, so it needs no leave to.
+func openNew(call tool.Call, typed string) (*draft, error) {
+	path, err := call.Path(typed, tool.Write)
+	if err != nil {
+		return nil, err
+	}
+	_, state, err := fschange.Read(path, 0)
+	if control.CodeOf(err) == control.TooLarge {
+		return nil, control.Errorf(control.AlreadyExists, "%s already exists and has %d bytes", path, state.Size).
+			WithHint("Set mode to overwrite or append, or change a part of it with replace_exact.")
+	}
+	return &draft{path: path, state: state}, err
+}
+
+func (args writeArgs) fill(d *draft) error {
+	if args.Mode == "append" && d.state.Size > 0 {
+		d.encoding = args.Encoding
+		if err := d.decode(); err != nil {
+			return err
+		}
+		end := len(d.before.Text)
+		if err := d.edit(textfile.Edit{Start: end, End: end, New: d.before.Normalize(args.Content)}); err != nil || args.LineEnding == "" {
+			return err
+		}
+		return args.save(d, d.after.Format, d.after.Text)
+	}
+	if len(d.original) == 0 || d.decode() != nil || args.Encoding != "" {
+		return args.saveAnew(d)
+	}
+	content := args.Content
+	if d.before.BOM {
+		content = strings.TrimPrefix(content, "\uFEFF")
+	}
+	// CRLF sent for a file that has none is meant.
+	if args.LineEnding != "" || d.before.Ending == textfile.LF && !d.before.Mixed && strings.Contains(content, "\r\n") {
+		return args.save(d, d.before.Format, content)
+	}
+	return d.edit(textfile.Edit{End: len(d.before.Text), New: d.before.Normalize(content)})
+}
+
+// saveAnew encodes the content with no regard for the old encoding.
+func (args writeArgs) saveAnew(d *draft) error {
+	format, err := textfile.NewFormat(args.Encoding)
+	if err != nil {
+		return err
+	}
+	content := args.Content
+	if d.before != nil && d.before.Ending == textfile.CRLF {
+		content = textfile.WithEnding(content, textfile.CRLF)
+	}
+	return args.save(d, format, content)
+}
+
+func (args writeArgs) save(d *draft, format textfile.Format, content string) (err error) {
+	if args.LineEnding != "" {
+		content = textfile.WithEnding(content, textfile.Ending(args.LineEnding))
+	}
+	if d.content, err = format.Encode(content); err == nil {
+		d.after, err = textfile.Parse(d.content, format.Name)
+	}
+	return err
+}

@@ -18,6 +18,7 @@ const pythonTimeLimit = 5 * time.Second
 var grammarGaps = regexp.MustCompile(strings.Join([]string{
 	`(?:^|[^\w"'\\%])(?i:t|tr|rt)["']`,                    // template strings
 	`(?m:^\s*(?:async\s+)?(?:def|class|type)\s+\w+\s*\[)`, // defaults of type parameters
+	`(?m:\.$)`, // a line in brackets that is indented less than the one before
 	`(?m:^\s*lazy\s+(?:import|from)\b)`,
 	`[\[,:]\s*\*[\w(]+[\w.]*[\[(]`, // unpacking in a subscript or an annotation
 	`\b(?i:f|fr|rf)["'].*\{[^}]*(?::=|\\)`,
@@ -78,7 +79,7 @@ func checkIndentation(text string, node *sitter.Node) *Problem {
 	indent, statements := "", 0
 	for _, child := range children(node) {
 		childKind := child.Type()
-		if !child.IsNamed() || childKind == "comment" || childKind == "line_continuation" {
+		if !child.IsNamed() || child.IsExtra() {
 			continue
 		}
 		if kind == "module" || kind == "block" {

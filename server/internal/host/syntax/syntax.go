@@ -15,7 +15,7 @@ import (
 const (
 	maxBytes = 4 << 20
 	// The parsers recurse, and a stack overflow cannot be recovered from.
-	maxNesting = 10_000
+	maxNesting = 25_000
 )
 
 // Problem is a place where a file does not parse.
@@ -78,7 +78,8 @@ func Compare(path, before, after string) *Problem {
 }
 
 func (l language) parse(path, text string) *Problem {
-	if len(text) > maxBytes || nesting(text) > maxNesting {
+	// go/parser limits its own depth.
+	if len(text) > maxBytes || l.name != "Go" && nesting(text) > maxNesting {
 		return unchecked("the file is too large or too deeply nested")
 	}
 	return l.check(path, text)
@@ -88,24 +89,29 @@ func unchecked(reason string) *Problem {
 	return &Problem{Message: "not checked, since " + reason, Doubtful: true}
 }
 
-// nesting estimates from above how deep a parser would recurse: once for each
-// open bracket, and once for each operator of an expression.
+// nesting estimates how deep a parser would recurse: at worst once for each
+// token since the last separator, within each open bracket, and for each else.
 func nesting(text string) int {
-	deepest, brackets, operators := 0, 0, 0
-	for i := range len(text) {
-		switch text[i] {
-		case '(', '[', '{':
-			brackets++
-		case ')', ']', '}':
-			brackets, operators = max(brackets-1, 0), 0
-		case ';', ',':
-			operators = 0
-		case '!', '~', '+', '-', '=', '?', '<', '*':
-			operators++
-		}
-		deepest = max(deepest, brackets+operators)
+	isWord := func(b byte) bool {
+		return b >= 0x80 || b == '_' || '0' <= b && b <= '9' || 'a' <= b|' ' && b|' ' <= 'z'
 	}
-	return deepest
+	deepest, depth, base := 0, 0, 0
+	var outer []int
+	for i := 0; i < len(text) && deepest <= maxNesting; i++ {
+		switch b := text[i]; {
+		case b == '(' || b == '[' || b == '{':
+			depth++
+			outer, base = append(outer, base), depth
+		case (b == ')' || b == ']' || b == '}') && len(outer) > 0:
+			depth, base, outer = base, outer[len(outer)-1], outer[:len(outer)-1]
+		case b == ';' || b == ',' || b == '\n' && strings.HasPrefix(text[i:], "\n\n"):
+			depth = base
+		case b > ' ' && (!isWord(b) || i == 0 || !isWord(text[i-1])):
+			depth++
+		}
+		deepest = max(deepest, depth)
+	}
+	return deepest + strings.Count(text, "else")
 }
 
 // problemAt makes a problem from a line number and a byte offset in that line.

@@ -30,6 +30,8 @@ func (h handle) list() ([]fs.DirEntry, error) {
 	return dir.ReadDir(-1)
 }
 
+func (handle) stat(item fs.DirEntry) (fs.FileInfo, error) { return item.Info() } // known from the listing
+
 func (h handle) close() { _ = h.root.Close() }
 
 func (h handle) openFile(name string) (io.ReadCloser, error) { return h.root.Open(name) }

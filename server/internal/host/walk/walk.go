@@ -21,6 +21,9 @@ type Options struct {
 	IncludeIgnored bool // visit what git's rules ignore, but still not .git
 	MarkIgnored    bool // visit ignored entries too, marked, but not their content
 	MaxDepth       int  // 1 visits only the root's own entries; 0 has no limit
+	// Skip, if set, hears of each path that Skipped counts, on any goroutine.
+	// A folder's has a final slash.
+	Skip func(rel string)
 }
 
 // Entry is a file, folder or link under the root.
@@ -35,6 +38,10 @@ type Entry struct {
 
 // Path is the entry's absolute path.
 func (e *Entry) Path() string { return e.parent.prefix + e.Name() }
+
+// Info is Lstat, without a walk along the path. It works only while the entry
+// is being visited; DirEntry.Info works later too.
+func (e *Entry) Info() (fs.FileInfo, error) { return e.parent.handle.stat(e.DirEntry) }
 
 // Open reads a regular file. It works only while the entry is being visited.
 func (e *Entry) Open() (io.ReadCloser, error) { return e.parent.handle.openFile(e.Name()) }
@@ -168,10 +175,10 @@ func (w *walker) visitEntry(parent *folder, item fs.DirEntry) error {
 		if item.IsDir() {
 			entry.Rel += "/"
 		}
-		w.skipped.Ignored.Add(entry.Rel)
+		w.skip(&w.skipped.Ignored, entry.Rel)
 		return nil
 	case isDeviceName(name):
-		w.skipped.Unreadable.Add(entry.Rel)
+		w.skip(&w.skipped.Unreadable, entry.Rel)
 		return nil
 	}
 	if err := w.visit(entry); err != nil || !item.IsDir() || entry.Ignored || entry.Depth == w.options.MaxDepth {
@@ -185,9 +192,15 @@ func (w *walker) visitEntry(parent *folder, item fs.DirEntry) error {
 		})
 	}
 	if err != nil {
-		w.skipped.Unreadable.Add(entry.Rel + "/")
+		w.skip(&w.skipped.Unreadable, entry.Rel+"/")
 	}
 	return nil
+}
+
+func (w *walker) skip(tally *Tally, rel string) {
+	if tally.Add(rel); w.options.Skip != nil {
+		w.options.Skip(rel)
+	}
 }
 
 // enter lists a folder and queues its entries. It takes over the handle.

@@ -124,7 +124,7 @@ func (args listArgs) rank(entry *walk.Entry) int64 {
 
 func newListItem(entry *walk.Entry) listItem {
 	item := listItem{Name: entry.Rel, Type: typeName(entry.Type()), Ignored: entry.Ignored}
-	if info, err := entry.Info(); err == nil {
+	if info, err := entry.DirEntry.Info(); err == nil {
 		if item.Modified = timestamp(info); info.Mode().IsRegular() {
 			item.SizeBytes = new(info.Size())
 		}

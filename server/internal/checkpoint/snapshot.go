@@ -1,0 +1,185 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/host/walk"
+)
+
+// The limits of a workspace's files that git would not ignore.
+const (
+	maxEntries  = 50_000
+	maxBytes    = 512 << 20
+	maxFileSize = 16 << 20 // a larger file is watched, but not kept
+)
+
+var errTooLarge = errors.New("over the limit")
+
+// snapshot is a workspace at one moment. It never changes once it is shared.
+type snapshot struct {
+	Files   map[string]file // by relative path, with slashes
+	Skipped map[string]bool // ignored or unreadable
+}
+
+// file is a file, folder or link. Its content is kept if State has a hash.
+type file struct {
+	Stamp stamp
+	State fschange.State
+	// Racy says that it was read so soon after a write that another write
+	// might leave the stamp as it is.
+	Racy bool
+	// Index numbers a snapshot's files, so that a walk can tick them off without a lock.
+	Index int
+}
+
+// stamp changes whenever a file does.
+type stamp struct {
+	Size, Modified, Changed int64
+	Inode                   uint64
+	Mode                    fs.FileMode
+}
+
+func stampOf(info fs.FileInfo) stamp {
+	if info.IsDir() { // its dates follow its entries, which have stamps of their own
+		return stamp{Mode: info.Mode()}
+	}
+	s := stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Mode: info.Mode()}
+	s.Changed, s.Inode = identity(info)
+	return s
+}
+
+func (s stamp) racyAt(now time.Time) bool {
+	tick := 20 * time.Millisecond
+	if s.Modified%int64(10*time.Millisecond) == 0 { // FAT and some shares count in up to two seconds
+		tick = 2 * time.Second
+	}
+	return now.Sub(time.Unix(0, s.Modified)).Abs() < tick || now.Sub(time.Unix(0, s.Changed)).Abs() < tick
+}
+
+// survey is how a workspace differs from a snapshot, judging by stamps.
+type survey struct {
+	root  string
+	base  *snapshot
+	began time.Time
+
+	entries, bytes atomic.Int64
+	mu             sync.Mutex
+	dirty          map[string]file // new, or perhaps changed
+	skipped        map[string]bool
+	gone           []string // not seen: deleted, or now ignored, or not reached
+}
+
+func (s *survey) path(rel string) string { return filepath.Join(s.root, filepath.FromSlash(rel)) }
+
+func (s *survey) overLimit() bool { return s.entries.Load() > maxEntries || s.bytes.Load() > maxBytes }
+
+// look reads no file. It stops early in a workspace over the limit.
+func look(ctx context.Context, root, exclude string, base *snapshot) (*survey, error) {
+	s := &survey{root: root, base: base, began: time.Now(), dirty: map[string]file{}, skipped: map[string]bool{}}
+	seen := make([]bool, len(base.Files))
+	skipped, err := walk.Tree(ctx, root, walk.Options{MarkIgnored: true}, func(entry *walk.Entry) error {
+		if entry.Ignored || entry.IsDir() && fspath.Same(entry.Path(), exclude) {
+			s.skip(entry.Rel)
+			return fs.SkipDir
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return nil //nolint:nilerr // it has gone since its folder was listed
+		}
+		old, known := base.Files[entry.Rel]
+		if known {
+			seen[old.Index] = true
+		}
+		s.compare(entry.Rel, old, info)
+		if s.entries.Add(1); info.Mode().IsRegular() && info.Size() <= maxFileSize {
+			s.bytes.Add(info.Size())
+		}
+		if s.overLimit() {
+			return errTooLarge
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errTooLarge) && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, rel := range skipped.Unreadable.Examples {
+		s.skip(rel)
+	}
+	if slices.Contains(seen, false) {
+		for rel, old := range base.Files {
+			if !seen[old.Index] {
+				s.gone = append(s.gone, rel)
+			}
+		}
+	}
+	return s, nil
+}
+
+func (s *survey) skip(rel string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.skipped[strings.TrimSuffix(rel, "/")] = true
+}
+
+func (s *survey) compare(rel string, old file, info fs.FileInfo) {
+	now := stampOf(info)
+	if old.Stamp == now && !old.Racy {
+		return
+	}
+	if state, err := fschange.StateOf(s.path(rel), info); err == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.dirty[rel] = file{Stamp: now, State: state, Racy: now.racyAt(s.began)}
+	}
+}
+
+// read hashes a dirty file, and returns its content unless it cannot be kept.
+func (s *survey) read(rel string) (file, []byte) {
+	found := s.dirty[rel]
+	if found.State.Kind != fschange.File || found.State.Size > maxFileSize {
+		return found, nil
+	}
+	source, err := fspath.Open(s.path(rel))
+	if err != nil {
+		return found, nil
+	}
+	defer source.Close()
+	content := make([]byte, found.State.Size)
+	if _, err := io.ReadFull(source, content); err != nil {
+		found.Racy = true
+		return found, nil
+	}
+	found.State.SHA256 = fschange.Hash(content)
+	return found, content
+}
+
+// result is base with the differences, or base itself if there are none.
+func (s *survey) result() *snapshot {
+	if len(s.dirty) == 0 && len(s.gone) == 0 && maps.Equal(s.skipped, s.base.Skipped) {
+		return s.base
+	}
+	files := make(map[string]file, len(s.base.Files)+len(s.dirty))
+	maps.Copy(files, s.base.Files)
+	for _, rel := range s.gone {
+		delete(files, rel)
+	}
+	maps.Copy(files, s.dirty)
+	index := 0
+	for rel, f := range files {
+		f.Index, index = index, index+1
+		files[rel] = f
+	}
+	return &snapshot{Files: files, Skipped: s.skipped}
+}

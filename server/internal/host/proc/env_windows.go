@@ -1,0 +1,47 @@
+package proc
+
+import (
+	"cmp"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/windows"
+)
+
+// loginEnv is read afresh, so that a program installed a moment ago is found.
+func loginEnv() []string {
+	var token windows.Token
+	var entries []string
+	err := windows.OpenProcessToken(windows.CurrentProcess(), windows.TOKEN_QUERY|windows.TOKEN_DUPLICATE|windows.TOKEN_IMPERSONATE, &token)
+	if err == nil {
+		defer token.Close()
+		entries, err = token.Environ(false)
+	}
+	if err != nil {
+		slog.Warn("Windows gave no login environment; commands get Deskhand's own", "error", err)
+	}
+	return entries
+}
+
+func (e Env) spellings(name string) []string {
+	extensions := filepath.SplitList(strings.ToLower(cmp.Or(e.Get("PATHEXT"), ".com;.exe;.bat;.cmd")))
+	if slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) && filepath.Ext(name) != "" {
+		return []string{name}
+	}
+	var spellings []string
+	for _, extension := range extensions {
+		if extension != "" {
+			spellings = append(spellings, name+extension)
+		}
+	}
+	return spellings
+}
+
+// Lstat, because the aliases of Store apps cannot be followed.
+func isProgram(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && !info.IsDir()
+}

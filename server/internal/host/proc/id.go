@@ -1,0 +1,26 @@
+// Package proc starts processes, tells them apart and ends whole trees of them.
+package proc
+
+// ID names one process for ever, though its pid is used again.
+type ID struct {
+	PID   int    `json:"pid"`
+	Start string `json:"start"` // when it started, in the system's own terms
+}
+
+// Identify returns the ID of the live process that has this pid.
+func Identify(pid int) (ID, bool) {
+	found, ok := inspect(pid)
+	return ID{PID: pid, Start: found.start}, ok
+}
+
+// Alive reports whether the process still runs. A zombie does not.
+func (id ID) Alive() bool {
+	now, ok := Identify(id.PID)
+	return ok && now == id
+}
+
+// status is what the system says of a live process.
+type status struct {
+	start           string
+	parent, session int // not on Windows
+}

@@ -1,0 +1,21 @@
+package proc
+
+import (
+	"strconv"
+
+	"golang.org/x/sys/windows"
+)
+
+func inspect(pid int) (status, bool) {
+	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE, false, uint32(pid))
+	if err != nil {
+		return status{}, false
+	}
+	defer func() { _ = windows.CloseHandle(process) }()
+	if event, _ := windows.WaitForSingleObject(process, 0); event != uint32(windows.WAIT_TIMEOUT) {
+		return status{}, false
+	}
+	var created, unused windows.Filetime
+	err = windows.GetProcessTimes(process, &created, &unused, &unused, &unused)
+	return status{start: strconv.FormatInt(created.Nanoseconds(), 10)}, err == nil
+}

@@ -1,0 +1,79 @@
+package proc
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"time"
+)
+
+// Command is everything that decides what runs.
+type Command struct {
+	Path     string   `json:"path"`           // absolute
+	Args     []string `json:"args"`           // with the program's own name first
+	Line     string   `json:"line,omitempty"` // Windows: the command line as it is, for cmd.exe
+	Dir      string   `json:"dir"`
+	Env      []string `json:"env,omitempty"`
+	Stdin    string   `json:"stdin,omitempty"`
+	Terminal bool     `json:"terminal,omitempty"`
+}
+
+// Exit is how a command's own process ended.
+type Exit struct {
+	Code   int    // 128 plus the signal's number, if one ended it
+	Signal string // that signal's name
+}
+
+// Tree is a running command. A process that has called Adopt runs one at a time.
+type Tree struct {
+	Family
+	// Gone closes when no member is left.
+	Gone <-chan struct{}
+	// Keyboard types into the terminal, if the command has one.
+	Keyboard io.Writer
+
+	exited <-chan Exit
+	drain  func() // returns once what has been printed so far is passed on
+}
+
+// Start runs a command. Standard output and error both go to output, which is
+// closed once nothing can print any more.
+func Start(command Command, output io.WriteCloser) (*Tree, error) {
+	cmd := &exec.Cmd{Path: command.Path, Args: command.Args, Dir: command.Dir, Env: command.Env, SysProcAttr: attributes(command)}
+	tree := new(Tree)
+	start := tree.startPiped
+	if command.Terminal {
+		start = tree.startOnTerminal
+	}
+	if err := start(cmd, command.Stdin, output); err != nil {
+		_ = output.Close()
+		return nil, err
+	}
+	tree.Worker, _ = Identify(os.Getpid())
+	tree.Leader, _ = Identify(cmd.Process.Pid) // one that has ended already keeps its pid
+	exited, gone := make(chan Exit, 1), make(chan struct{})
+	tree.exited, tree.Gone = exited, gone
+	go func() {
+		defer close(gone)
+		tree.reap(cmd.Process, exited)
+	}()
+	return tree, nil
+}
+
+// Wait returns once the command's own process has ended and its output has
+// been passed on. Other members may live on.
+func (t *Tree) Wait() Exit {
+	exit := <-t.exited
+	t.drain()
+	return exit
+}
+
+// Lingers reports whether members outlive the command by more than a moment.
+func (t *Tree) Lingers() bool {
+	select {
+	case <-t.Gone:
+		return false
+	case <-time.After(30 * time.Millisecond):
+		return len(t.members()) > 0
+	}
+}

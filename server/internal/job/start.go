@@ -1,0 +1,295 @@
+package job
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/checkpoint"
+	"deskhand/server/internal/host/proc"
+	"deskhand/server/worker"
+)
+
+// Request is a command to run.
+type Request struct {
+	ID          string // new
+	Client      string
+	OperationID string
+	Text        string // as the user saw it
+	// Command's Env holds only what is set on top of the user's environment.
+	Command proc.Command
+	Timeout time.Duration // 0 is none
+	Key     string        // makes a repeated Submit find the first one's job
+	Hint    string
+	// Checkpoint, if there is one, is compared with the workspace when the command ends.
+	Checkpoint checkpoint.Mark
+}
+
+func (r Request) fingerprint() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %t", r.Text, r.Command.Dir, r.Command.Env, r.Command.Stdin, r.Command.Terminal)))
+}
+
+func newEntry(r Request) *entry {
+	return &entry{changed: make(chan struct{}), Record: Record{
+		Job: control.Job{
+			ID: r.ID, Client: r.Client, Command: r.Text, Dir: r.Command.Dir,
+			Status: control.JobQueued, Interactive: r.Command.Terminal, CreatedAt: now(),
+		},
+		OperationID: r.OperationID, Timeout: r.Timeout, Hint: r.Hint, Checkpoint: r.Checkpoint, Waiting: &r.Command,
+	}}
+}
+
+func now() time.Time { return stamp(time.Now()) }
+
+func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+
+// Run runs a command and returns when it has ended. If ctx's deadline passes
+// first, the command goes on as a job if mayGoOn allows. Otherwise the end of
+// ctx ends it.
+func (s *Service) Run(ctx context.Context, request Request, mayGoOn bool) (Record, error) {
+	proc.UserEnv() // may be slow the first time, so not under the lock
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return Record{}, ctx.Err()
+	}
+	e := newEntry(request)
+	s.mu.Lock()
+	err := s.launch(e)
+	if err == nil {
+		s.entries = append(s.entries, e)
+	}
+	s.mu.Unlock()
+	if err != nil {
+		return Record{}, err
+	}
+	record, err := s.await(ctx, e, hasEnded)
+	switch {
+	case err == nil:
+		return record, nil
+	case mayGoOn && errors.Is(err, context.DeadlineExceeded):
+		return s.promote(e), nil
+	}
+	record, _ = s.cancel(context.WithoutCancel(ctx), e) // err says more
+	return record, err
+}
+
+func (s *Service) promote(e *entry) Record {
+	s.mu.Lock()
+	if e.link != nil {
+		e.link.Keep()
+	}
+	if e.Status.Active() {
+		e.Listed = true
+		s.commit(e)
+	}
+	s.mu.Unlock()
+	return s.confirm(e)
+}
+
+// confirm gives the worker a moment to take a job over, so that a reply which
+// says it is running holds true after a crash.
+func (s *Service) confirm(e *entry) Record {
+	ctx, cancel := context.WithTimeout(s.life, 2*time.Second)
+	defer cancel()
+	record, _ := s.await(ctx, e, func(e *entry) bool { return e.Status != control.JobRunning || e.kept && e.PID != 0 })
+	return record
+}
+
+// Existing returns the job that an earlier Submit with the same key made.
+func (s *Service) Existing(request Request) (Record, bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.existing(request)
+}
+
+func (s *Service) existing(request Request) (Record, bool, error) {
+	at := slices.IndexFunc(s.entries, func(e *entry) bool { return e.Key != "" && e.Key == request.Key && e.Client == request.Client })
+	if at < 0 {
+		return Record{}, false, nil
+	}
+	first := s.entries[at].Record
+	if first.Fingerprint != request.fingerprint() {
+		return Record{}, false, control.Errorf(control.Conflict, "the idempotency key %q belongs to %s, which has another command, folder or environment: %.200s", request.Key, first.ID, first.Command).
+			WithHint("Use a new key for a new command.")
+	}
+	return first, true, nil
+}
+
+// Submit queues a job, which starts at once if there is room. If its key is
+// known, the earlier job comes back instead, under its own operation id.
+func (s *Service) Submit(request Request) (Record, error) {
+	proc.UserEnv()
+	e, first, err := s.enqueue(request)
+	if e == nil {
+		return first, err
+	}
+	return s.confirm(e), nil
+}
+
+func (s *Service) enqueue(request Request) (*entry, Record, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if first, found, err := s.existing(request); found || err != nil {
+		return nil, first, err
+	}
+	if s.count(func(e *entry) bool { return e.Status == control.JobQueued }) >= s.limits.queued {
+		return nil, Record{}, control.Errorf(control.Busy, "%d jobs are queued already", s.limits.queued).WithHint("Wait for some, or cancel them.")
+	}
+	e := newEntry(request)
+	e.Listed, e.Submitted, e.Key, e.Fingerprint = true, true, request.Key, request.fingerprint()
+	if err := s.save(e, true); err != nil {
+		return nil, Record{}, err
+	}
+	s.entries = append(s.entries, e)
+	s.announce(e)
+	s.schedule()
+	return e, Record{}, nil
+}
+
+func (s *Service) count(match func(*entry) bool) (n int) {
+	for _, e := range s.entries {
+		if match(e) {
+			n++
+		}
+	}
+	return n
+}
+
+// schedule starts the queued jobs that there is room for. A job gives up its
+// slot after a while, so servers and watchers never block the queue.
+func (s *Service) schedule() {
+	holdsSlot := func(e *entry) bool {
+		return e.Submitted && e.Status == control.JobRunning && !e.Interactive && time.Since(e.StartedAt) < s.limits.slotTime
+	}
+	for _, e := range s.entries {
+		if e.Status != control.JobQueued || s.life.Err() != nil {
+			continue
+		}
+		if s.count(func(e *entry) bool { return e.Status == control.JobRunning }) >= s.limits.running {
+			return
+		}
+		if !e.Interactive && s.count(holdsSlot) >= s.limits.slots {
+			oldest := s.entries[slices.IndexFunc(s.entries, holdsSlot)]
+			if s.wake != nil {
+				s.wake.Stop()
+			}
+			s.wake = s.later(s.limits.slotTime-time.Since(oldest.StartedAt), s.schedule)
+		} else if err := s.launch(e); err != nil {
+			e.Status, e.Detail, e.EndedAt, e.Waiting = control.JobFailed, "it could not start: "+err.Error(), now(), nil
+			e.NeverStarted = true
+			s.commit(e)
+		}
+	}
+}
+
+// later calls do under the lock, unless the service has closed by then.
+func (s *Service) later(delay time.Duration, do func()) *time.Timer {
+	return time.AfterFunc(delay, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.life.Err() == nil {
+			do()
+		}
+	})
+}
+
+// launch hands a queued entry to a worker.
+func (s *Service) launch(e *entry) error {
+	if err := s.life.Err(); err != nil {
+		return err
+	}
+	link, err := s.takeWorker()
+	if err != nil {
+		return err
+	}
+	command := *e.Waiting
+	command.Env = proc.UserEnv().With(command.Env).List()
+	e.Status, e.StartedAt, e.Waiting, e.Family.Worker = control.JobRunning, now(), nil, link.ID
+	if err := s.save(e, true); err != nil {
+		s.release(link)
+		return err
+	}
+	e.link = link
+	link.Start(s.folder(e.ID), worker.Task{Command: command, Timeout: e.Timeout, Keep: e.Listed})
+	s.running.Go(func() { s.follow(e, link) })
+	s.announce(e)
+	return nil
+}
+
+func (s *Service) takeWorker() (*worker.Link, error) {
+	link := s.spare
+	s.spare = nil
+	// A quick command gives its worker back before a new one is worth starting.
+	s.later(100*time.Millisecond, s.warmSpare)
+	if link != nil && link.ID.Alive() {
+		return link, nil
+	} else if link != nil {
+		link.Close()
+	}
+	return worker.Spawn()
+}
+
+func (s *Service) warmSpare() {
+	if s.spare != nil {
+		return
+	}
+	var err error
+	if s.spare, err = worker.Spawn(); err != nil {
+		slog.Warn("No spare worker could be started", "error", err)
+	}
+}
+
+// release takes back a worker that has nothing to do.
+func (s *Service) release(link *worker.Link) {
+	if s.spare == nil && s.life.Err() == nil {
+		s.spare = link
+	} else {
+		link.Close()
+	}
+}
+
+// Cancel ends a command's whole tree, and returns once it has gone.
+func (s *Service) Cancel(ctx context.Context, id string) (Record, error) {
+	e, err := s.lookup(id)
+	if err != nil {
+		return Record{}, err
+	}
+	return s.cancel(ctx, e)
+}
+
+func (s *Service) cancel(ctx context.Context, e *entry) (Record, error) {
+	s.mu.Lock()
+	switch {
+	case e.link != nil:
+		e.link.Cancel()
+	case e.Status == control.JobQueued:
+		e.Status, e.EndedAt, e.Waiting = control.JobCancelled, now(), nil
+		s.commit(e)
+	case e.Status == control.JobOrphaned:
+		e.cancelled = true
+		go e.Family.End()
+	}
+	s.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, endingTime)
+	defer cancel()
+	return s.await(ctx, e, func(e *entry) bool { return hasEnded(e) && !e.Lingering })
+}
+
+// Input types into an interactive job's terminal.
+func (s *Service) Input(id, text string) error {
+	e, err := s.lookup(id)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e.link == nil || e.Status != control.JobRunning {
+		return control.Errorf(control.Conflict, "%s takes no input: it is %s", id, e.Status)
+	}
+	e.link.Input(text)
+	return nil
+}

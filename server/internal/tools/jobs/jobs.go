@@ -1,0 +1,84 @@
+// Package jobs is the tools for commands that outlive their call.
+package jobs
+
+import (
+	"context"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/command"
+	"deskhand/server/internal/job"
+	"deskhand/server/internal/tool"
+)
+
+type domain struct{ *command.Runner }
+
+// Tools returns the domain's tools.
+func Tools(runner *command.Runner) []*tool.Tool {
+	d := domain{runner}
+	return []*tool.Tool{
+		tool.New(tool.Spec{
+			Name: "submit_job", Domain: tool.Jobs, Risk: control.Destructive, Core: true,
+			Description: "Starts a command in the background and gives its job_id at once. Choose it for servers, watchers, REPLs and long builds. " +
+				"The job survives a restart of Deskhand; follow it with job_wait.",
+			Keywords: "start background process dev server watch daemon interactive terminal long running",
+		}, d.submit),
+		tool.New(tool.Spec{
+			Name: "job_wait", Domain: tool.Jobs, Risk: control.Read, Core: true,
+			Description: "Waits until a job ends or its new output matches until, and gives its status, exit code and that output. " +
+				"If wait_sec passes first the job goes on: call it again.",
+			Keywords: "poll follow ready finish background",
+		}, d.wait),
+		tool.New(tool.Spec{
+			Name: "job_status", Domain: tool.Jobs, Risk: control.Read,
+			Description: "Gives a job's status, times, exit code and changed files, without its output. It does not wait.",
+			Keywords:    "background running state",
+		}, d.status),
+		tool.New(tool.Spec{
+			Name: "job_output", Domain: tool.Jobs, Risk: control.Read,
+			Description: "Reads a page of a job's output, without waiting. Choose it for the part that another reply left out, or to read it again.",
+			Keywords:    "log stdout stderr tail background",
+		}, d.output),
+		tool.New(tool.Spec{
+			Name: "job_input", Domain: tool.Jobs, Risk: control.Destructive,
+			Description: "Types text into the terminal of a job that was submitted as interactive, such as a REPL or a debugger. " +
+				"Read the answer with job_wait and until.",
+			Keywords: "stdin send keys prompt answer",
+		}, d.input),
+		tool.New(tool.Spec{
+			Name: "list_jobs", Domain: tool.Jobs, Risk: control.Read,
+			Description: "Lists your jobs, running and finished, newest first. Choose it to find a job_id, as after a restart.",
+			Keywords:    "background sessions",
+		}, d.list),
+		tool.New(tool.Spec{
+			Name: "cancel_job", Domain: tool.Jobs, Risk: control.Write, Core: true,
+			Description: "Ends one of your jobs with all its processes, or takes it off the queue. It answers once they have gone.",
+			Keywords:    "stop kill terminate server background",
+		}, d.cancel),
+	}
+}
+
+// Named is the argument that names a job.
+type Named struct {
+	JobID string `json:"job_id"`
+}
+
+// own finds a job of the caller's. Another client's does not exist for it.
+func (d domain) own(call tool.Call, id string) (job.Record, error) {
+	record, err := d.Jobs.Get(id)
+	if err == nil && !sees(call, record.Job) {
+		return job.Record{}, job.NotFound(id)
+	}
+	return record, err
+}
+
+func sees(call tool.Call, j control.Job) bool {
+	return call.Client().User || call.Client().Name == j.Client
+}
+
+// looking plans a read of the client's own records.
+func looking(summary string, read func(context.Context) (*tool.Result, error)) *tool.Plan {
+	return &tool.Plan{
+		Summary: summary, Effects: []tool.Effect{{Kind: tool.Inspect}},
+		Run: func(ctx context.Context, _ string) (*tool.Result, error) { return read(ctx) },
+	}
+}

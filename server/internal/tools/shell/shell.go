@@ -1,0 +1,60 @@
+// Package shell is the tools that run a command and wait for it.
+package shell
+
+import (
+	"context"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/command"
+	"deskhand/server/internal/tool"
+)
+
+// Setting is the arguments that both tools share.
+type Setting struct {
+	Cwd        string            `json:"cwd,omitempty" desc:"The folder to run in. Default: the workspace."`
+	TimeoutSec int               `json:"timeout_sec,omitempty" min:"0" max:"31536000" desc:"Ends the whole process tree. Default 600."`
+	Stdin      string            `json:"stdin,omitempty" desc:"Default: empty."`
+	Env        map[string]string `json:"env,omitempty" desc:"Variables to set on top of the user's own."`
+}
+
+func (s Setting) spec() command.Spec {
+	return command.Spec{Cwd: s.Cwd, TimeoutSec: s.TimeoutSec, Stdin: s.Stdin, Env: s.Env}
+}
+
+type shellArgs struct {
+	Command string `json:"command" desc:"The script to run."`
+	Shell   string `json:"shell,omitempty" enum:"sh,bash,powershell,cmd" desc:"Default: powershell on Windows, else bash."`
+	Setting
+}
+
+type processArgs struct {
+	Executable string   `json:"executable" desc:"A name on PATH, or a path."`
+	Args       []string `json:"args,omitempty" desc:"Passed as they are."`
+	Setting
+}
+
+// Tools returns the domain's tools.
+func Tools(runner *command.Runner) []*tool.Tool {
+	return []*tool.Tool{
+		tool.New(tool.Spec{
+			Name: "run_shell", Domain: tool.Shell, Risk: control.Destructive, Core: true,
+			Description: "Runs a command in a fresh shell and gives its exit code, its output and the workspace files that changed while it ran. " +
+				"One that is still running after about 45 s goes on as a job. For servers, watchers and REPLs use submit_job.",
+			Keywords: "execute terminal bash powershell cmd script build install",
+		}, func(ctx context.Context, call tool.Call, args shellArgs) (*tool.Plan, error) {
+			spec := args.spec()
+			spec.Script, spec.Shell = args.Command, args.Shell
+			return runner.Run(ctx, call, spec)
+		}),
+		tool.New(tool.Spec{
+			Name: "run_process", Domain: tool.Shell, Risk: control.Destructive,
+			Description: "Runs a program with a list of arguments and no shell, and replies as run_shell does. " +
+				"Choose it when arguments hold quotes, spaces or other text that a shell would read.",
+			Keywords: "execute binary executable spawn argv",
+		}, func(ctx context.Context, call tool.Call, args processArgs) (*tool.Plan, error) {
+			spec := args.spec()
+			spec.Executable, spec.Args = args.Executable, args.Args
+			return runner.Run(ctx, call, spec)
+		}),
+	}
+}

@@ -1,0 +1,116 @@
+package worker
+
+import (
+	"context"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"deskhand/server/control/socket"
+	"deskhand/server/internal/host/proc"
+)
+
+// Link is Deskhand's end of its connection to a worker. Requests never block.
+// One goroutine may call Next while another makes them.
+type Link struct {
+	ID proc.ID
+
+	dir      string
+	requests *gob.Encoder
+	reports  *gob.Decoder
+	in, out  io.Closer
+	sending  sequence
+}
+
+func newLink(id proc.ID, in io.ReadCloser, out io.WriteCloser) *Link {
+	return &Link{ID: id, requests: gob.NewEncoder(out), reports: gob.NewDecoder(in), in: in, out: out}
+}
+
+// Spawn starts a worker that waits for a task.
+func Spawn() (*Link, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	theirIn, out, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirIn.Close()
+	in, theirOut, err := os.Pipe()
+	if err != nil {
+		_ = out.Close()
+		return nil, err
+	}
+	defer theirOut.Close()
+	cmd, err := proc.StartDetached(func() *exec.Cmd {
+		cmd := exec.Command(program, argument)
+		cmd.Dir = filepath.Dir(program) // any other folder would be kept in use
+		cmd.Env = proc.OwnEnv().List()
+		cmd.Stdin, cmd.Stdout = theirIn, theirOut
+		return cmd
+	})
+	if err != nil {
+		_, _ = in.Close(), out.Close()
+		return nil, fmt.Errorf("start a worker: %w", err)
+	}
+	id, _ := proc.Identify(cmd.Process.Pid)
+	go func() { _ = cmd.Wait() }() // leaves no zombie
+	return newLink(id, in, out), nil
+}
+
+// Attach dials the worker that an earlier Deskhand left with the command in
+// dir. One that holds no job is busy ending its command: then Attach waits
+// for it to go, and returns nil.
+func Attach(ctx context.Context, id proc.ID, dir string) (*Link, error) {
+	for id.Alive() {
+		if conn, err := socket.Dial(ctx, dir); err == nil {
+			link := newLink(id, conn, conn)
+			link.dir = dir
+			return link, nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	return nil, nil
+}
+
+func (l *Link) send(r request) {
+	r.Dir = l.dir
+	l.sending.add(func() { _ = l.requests.Encode(r) }) // Next reports a broken connection
+}
+
+// Start hands the worker a task, whose records go into the new folder dir.
+func (l *Link) Start(dir string, task Task) {
+	l.dir = dir
+	l.send(request{Start: &task})
+}
+
+// Keep lets the command go on without Deskhand.
+func (l *Link) Keep() { l.send(request{Keep: true}) }
+
+// Cancel ends all of the command's processes.
+func (l *Link) Cancel() { l.send(request{Cancel: true}) }
+
+// Input types into the command's terminal.
+func (l *Link) Input(text string) { l.send(request{Input: text}) }
+
+// Next waits for news. After an error, ReadState has the last word.
+func (l *Link) Next() (State, error) {
+	var state State
+	err := l.reports.Decode(&state)
+	return state, err
+}
+
+// Close leaves the worker, as a crash would.
+func (l *Link) Close() {
+	_ = l.out.Close()
+	go func() { _ = l.in.Close() }() // on Windows this waits for a read in progress
+}

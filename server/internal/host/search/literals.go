@@ -25,11 +25,12 @@ func (set literals) cost() float64 {
 	}
 	total := 0.0
 	for _, text := range set {
-		chance := 1.0
+		// Neighbours are far from independent, so only the rarest byte counts in full.
+		chance, rarest := 1.0, 1.0
 		for i := range len(text) {
-			chance *= math.Sqrt(frequency[text[i]]) // neighbours are far from independent
+			chance, rarest = chance*math.Sqrt(frequency[text[i]]), min(rarest, frequency[text[i]])
 		}
-		total += 1 + candidateCost*chance*math.Sqrt(chance)
+		total += 1 + candidateCost*chance*math.Sqrt(rarest)
 	}
 	return total
 }

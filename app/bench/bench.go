@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"deskhand/server/control"
+)
+
+// bench holds what the measures share.
+type bench struct {
+	binary  string
+	cache   string // lasts from run to run
+	scratch string // in cache, since the temporary folder may be memory, where flushing is free
+	stops   []func()
+}
+
+func newBench(ctx context.Context, binary string) (*bench, error) {
+	userCache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, err
+	}
+	b := &bench{binary: binary, cache: filepath.Join(userCache, "deskhand-bench")}
+	if err := os.MkdirAll(b.cache, 0o700); err != nil {
+		return nil, err
+	}
+	if binary == "" {
+		b.binary = filepath.Join(b.cache, "deskhand.exe") // Windows needs the suffix, and others do not mind
+		if _, err := output(exec.CommandContext(ctx, "go", "build", "-tags", "headless", "-o", b.binary, "deskhand")); err != nil {
+			return nil, err
+		}
+	}
+	b.scratch, err = os.MkdirTemp(b.cache, "run")
+	return b, err
+}
+
+// folder makes an empty one that lasts to the end of the run.
+func (b *bench) folder() (string, error) { return os.MkdirTemp(b.scratch, "") }
+
+func (b *bench) stopAll() {
+	for _, stop := range slices.Backward(b.stops) {
+		stop()
+	}
+	b.stops = nil
+}
+
+func output(cmd *exec.Cmd) (string, error) {
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("%s: %w: %s", cmd, err, exit.Stderr)
+	}
+	return string(out), err
+}
+
+// serve starts `deskhand serve` with fresh state, and connects to it over HTTP.
+func (b *bench) serve(ctx context.Context, workspace string, flags ...string) (*session, error) {
+	home, err := b.folder()
+	if err != nil {
+		return nil, err
+	}
+	deskhand := func(args ...string) *exec.Cmd {
+		cmd := exec.CommandContext(ctx, b.binary, args...)
+		cmd.Env = append(os.Environ(), "DESKHAND_HOME="+home)
+		return cmd
+	}
+	server := deskhand(append([]string{"serve", "--listen", "127.0.0.1:0", "--workspace", workspace}, flags...)...)
+	if err := server.Start(); err != nil {
+		return nil, err
+	}
+	b.stops = append(b.stops, func() {
+		if deskhand("quit").Run() != nil {
+			_ = server.Process.Kill()
+		}
+		_ = server.Wait()
+	})
+	var status control.Status
+	for deadline := time.Now().Add(20 * time.Second); status.MCPURL == ""; time.Sleep(50 * time.Millisecond) {
+		if err := outputJSON(deskhand("status", "-o", "json"), &status); time.Now().After(deadline) {
+			return nil, errors.Join(errors.New("deskhand did not start"), err)
+		}
+	}
+	var created struct {
+		Token string `json:"token"`
+	}
+	if err := outputJSON(deskhand("token", "create", "--name", "bench", "-o", "json"), &created); err != nil {
+		return nil, err
+	}
+	return b.connect(ctx, &mcp.StreamableClientTransport{Endpoint: status.MCPURL, HTTPClient: &http.Client{Transport: bearer(created.Token)}})
+}
+
+func outputJSON[T any](cmd *exec.Cmd, into *T) error {
+	out, err := output(cmd)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(out), into)
+}
+
+type bearer string
+
+func (token bearer) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set("Authorization", "Bearer "+string(token))
+	return http.DefaultTransport.RoundTrip(request)
+}
+
+// session is the official Go client, which serves for both sides.
+type session struct{ *mcp.ClientSession }
+
+func (b *bench) connect(ctx context.Context, transport mcp.Transport) (*session, error) {
+	connected, err := mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "1"}, nil).Connect(ctx, transport, nil)
+	if err != nil {
+		return nil, err
+	}
+	b.stops = append(b.stops, func() { _ = connected.Close() })
+	return &session{connected}, nil
+}
+
+// arguments is a JSON object.
+type arguments = map[string]any
+
+// call fails unless the tool succeeds with want somewhere in its text.
+func (s *session) call(ctx context.Context, name string, args arguments, want string) error {
+	result, err := s.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: args})
+	if err != nil {
+		return err
+	}
+	var text strings.Builder
+	for _, content := range result.Content {
+		if block, ok := content.(*mcp.TextContent); ok {
+			text.WriteString(block.Text)
+		}
+	}
+	if result.IsError || !strings.Contains(text.String(), want) {
+		return fmt.Errorf("%s answered %.400q; want %.80q in it", name, text.String(), want)
+	}
+	return nil
+}
+
+// npmServer installs an MCP server at a pinned version, once, and connects to
+// it over stdio. script is its entry point within the package.
+func (b *bench) npmServer(ctx context.Context, name, version, script string, args ...string) (*session, error) {
+	prefix := filepath.Join(b.cache, filepath.Base(name)+"-"+version)
+	entry := filepath.Join(prefix, "node_modules", name, script)
+	if _, err := os.Stat(entry); err != nil {
+		fmt.Fprintf(os.Stderr, "installing %s@%s with npm into %s\n", name, version, prefix)
+		if _, err := output(exec.CommandContext(ctx, "npm", "install", "--prefix", prefix, "--ignore-scripts", "--no-audit", "--no-fund", name+"@"+version)); err != nil {
+			return nil, err
+		}
+	}
+	return b.connect(ctx, &mcp.CommandTransport{Command: exec.CommandContext(ctx, "node", append([]string{entry}, args...)...)})
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	filesystemServer  = "@modelcontextprotocol/server-filesystem"
+	filesystemVersion = "2026.8.31"
+)
+
+var fileMeasures = []measure{
+	{name: "read-4k", atMost: 1, rounds: 2000, prepare: func(ctx context.Context, b *bench) (contest, error) {
+		ours, theirs, err := b.fileServers(ctx)
+		return contest{
+			peer:   "server-filesystem " + filesystemVersion,
+			ours:   func() error { return ours.call(ctx, "read_file", arguments{"path": ours.path}, sample) },
+			theirs: func() error { return theirs.call(ctx, "read_text_file", arguments{"path": theirs.path}, sample) },
+		}, err
+	}},
+	{name: "edit-4k", atMost: 1.3, rounds: 600, prepare: func(ctx context.Context, b *bench) (contest, error) {
+		ours, theirs, err := b.fileServers(ctx)
+		return contest{
+			peer: "server-filesystem " + filesystemVersion,
+			ours: func() error {
+				old, replaced := ours.nextEdit()
+				return ours.call(ctx, "replace_exact", arguments{"path": ours.path, "old": old, "new": replaced}, "+"+replaced)
+			},
+			theirs: func() error {
+				old, replaced := theirs.nextEdit()
+				return theirs.call(ctx, "edit_file", arguments{"path": theirs.path, "edits": []arguments{{"oldText": old, "newText": replaced}}}, "+"+replaced)
+			},
+		}, err
+	}},
+}
+
+func revisionLine(n int) string { return fmt.Sprintf("revision %022d", n) }
+
+// sample is 4 KiB, in 128 lines.
+var sample = func() string {
+	var text strings.Builder
+	for line := range 128 {
+		if line == 64 {
+			fmt.Fprintln(&text, revisionLine(0))
+		} else {
+			fmt.Fprintf(&text, "line %03d of the text being read\n", line)
+		}
+	}
+	return text.String()
+}()
+
+// fileServer is a server with a sample file of its own.
+type fileServer struct {
+	*session
+	path     string
+	revision int
+}
+
+// nextEdit never repeats a content, so each edit needs a new before-image.
+func (s *fileServer) nextEdit() (old, replaced string) {
+	s.revision++
+	return revisionLine(s.revision - 1), revisionLine(s.revision)
+}
+
+func (b *bench) fileServers(ctx context.Context) (ours, theirs *fileServer, err error) {
+	dir, err := b.folder()
+	if err != nil {
+		return nil, nil, err
+	}
+	ours, theirs = &fileServer{path: filepath.Join(dir, "ours.txt")}, &fileServer{path: filepath.Join(dir, "theirs.txt")}
+	for _, path := range []string{ours.path, theirs.path} {
+		if err := os.WriteFile(path, []byte(sample), 0o600); err != nil {
+			return nil, nil, err
+		}
+	}
+	if ours.session, err = b.serve(ctx, dir); err != nil {
+		return nil, nil, err
+	}
+	theirs.session, err = b.npmServer(ctx, filesystemServer, filesystemVersion, "dist/index.js", dir)
+	return ours, theirs, err
+}

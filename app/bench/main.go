@@ -1,0 +1,81 @@
+// Bench times Deskhand against other programs that do the same job, and prints
+// the ratios. Arguments choose measures by the start of their names.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+)
+
+// measures lists everything, in the order of the table.
+func measures() []measure {
+	return slices.Concat(searchMeasures, fileMeasures)
+}
+
+func main() {
+	binary := flag.String("binary", "", "the deskhand to measure; by default it is built from this tree")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, *binary, flag.Args())
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, binary string, names []string) (err error) {
+	chosen, err := choose(names)
+	if err != nil {
+		return err
+	}
+	b, err := newBench(ctx, binary)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "%s/%s, %d CPUs, %s; medians\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	fmt.Fprintln(table, "measure\tdeskhand\tpeer\tratio\tat most\t\tpeer is")
+	var failures []error
+	for _, m := range chosen {
+		fmt.Fprintln(os.Stderr, "measuring", m.name)
+		found, err := b.take(ctx, m)
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", m.name, err))
+			continue
+		}
+		ratio, verdict := float64(found.ours)/float64(found.theirs), "ok"
+		if ratio > m.atMost {
+			verdict, failures = "MISSED", append(failures, fmt.Errorf("%s missed its target", m.name))
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%.2f\t%.1f\t%s\t%s\n", m.name, millis(found.ours), millis(found.theirs), ratio, m.atMost, verdict, found.peer)
+	}
+	return errors.Join(table.Flush(), errors.Join(failures...))
+}
+
+func choose(names []string) ([]measure, error) {
+	var known []string
+	var chosen []measure
+	for _, m := range measures() {
+		known = append(known, m.name)
+		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(m.name, name) }) {
+			chosen = append(chosen, m)
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("no such measure; there are %s", strings.Join(known, ", "))
+	}
+	return chosen, nil
+}
+
+func millis(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }

@@ -3,7 +3,7 @@ package patch
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha1" //nolint:gosec // git names content by SHA-1
+	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
 	"slices"
@@ -75,7 +75,7 @@ func (f *File) namesBlob(content []byte) bool {
 	if len(f.blob) < shortest {
 		return false
 	}
-	hash := sha1.New() //nolint:gosec // as above
+	hash := sha1.New()
 	_, _ = fmt.Fprintf(hash, "blob %d\x00", len(content))
 	hash.Write(content)
 	return strings.HasPrefix(hex.EncodeToString(hash.Sum(nil)), f.blob)

@@ -32,7 +32,7 @@ type Picture struct {
 func Fit(raw []byte) (*Picture, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(raw))
 	if err != nil || config.Width < 1 || config.Height < 1 {
-		return nil, nil //nolint:nilerr,nilnil // not being an image is no failure
+		return nil, nil
 	}
 	if int64(config.Width)*int64(config.Height) > maxPixels {
 		return nil, control.Errorf(control.TooLarge, "the image has %d by %d pixels; the limit is %d million", config.Width, config.Height, maxPixels>>20)

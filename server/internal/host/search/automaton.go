@@ -6,13 +6,15 @@ import (
 	"unicode/utf8"
 )
 
-// A state is named by the index of its row in the table. The first row is
-// unused, so that an entry of zero means "not worked out yet".
+// A state is named by the index of its row in the table. The first two rows
+// lead only to the first, so no loop need test for them at every byte.
 const (
 	rowSize   = 256
-	lineStart = rowSize
-	matched   = -1
+	unknown   = 0 // not worked out yet
+	matched   = rowSize
+	lineStart = 2 * rowSize
 
+	laneSize  = 512
 	endOfLine = -1 // as a character
 	maxStates = 2048
 	maxOthers = 1 << 16
@@ -37,6 +39,7 @@ type step struct {
 type state struct {
 	threads  []uint32 // the instructions to go on from
 	previous rune     // stands for the last character, as far as ^ and \b care
+	heldCR   bool     // a CR came last; the next character tells whether it ended the line
 }
 
 func newAutomaton(program *syntax.Prog) *automaton {
@@ -46,14 +49,16 @@ func newAutomaton(program *syntax.Prog) *automaton {
 }
 
 func (a *automaton) forget() {
-	a.table, a.states = append(a.table[:0], make([]int32, rowSize)...), []state{{}}
+	a.table, a.states = append(a.table[:0], make([]int32, lineStart)...), []state{{}, {}}
 	a.others, a.known = map[step]int32{}, map[string]int32{}
 	a.intern(state{previous: endOfLine})
 }
 
 func (a *automaton) intern(s state) int32 {
-	key := make([]byte, 0, 1+3*len(s.threads))
-	key = append(key, byte(s.previous))
+	key := make([]byte, 0, 2+3*len(s.threads))
+	if key = append(key, byte(s.previous)); s.heldCR {
+		key = append(key, '\r')
+	}
 	for _, pc := range s.threads {
 		key = append(key, byte(pc), byte(pc>>8), byte(pc>>16))
 	}
@@ -68,18 +73,50 @@ func (a *automaton) intern(s state) int32 {
 
 // firstMatch gives an offset in the first line of text that matches, or -1.
 func (a *automaton) firstMatch(text []byte) int {
+	for from := 0; from < len(text); from += a.passOver(text[from:]) {
+		end := lineEnd(text, min(from+laneSize, len(text)))
+		if at := a.scan(text[from:end]); at >= 0 {
+			return from + at
+		}
+		from = end
+	}
+	return -1
+}
+
+// passOver measures the whole lines at the start of text that the table alone
+// shows not to match. It follows four lanes at once, since each step must wait
+// for the memory read of the one before.
+func (a *automaton) passOver(text []byte) (clean int) {
+	for table := a.table; ; {
+		var lanes [4][]byte
+		for i, from := 0, clean; i < len(lanes); i++ {
+			end := lineEnd(text, min(from+laneSize, len(text)))
+			if lanes[i], from = text[from:end], end; end == len(text) {
+				return clean
+			}
+		}
+		t0, t1, t2, t3 := (*[laneSize]byte)(lanes[0]), (*[laneSize]byte)(lanes[1]), (*[laneSize]byte)(lanes[2]), (*[laneSize]byte)(lanes[3])
+		var s0, s1, s2, s3 int32 = lineStart, lineStart, lineStart, lineStart
+		for i := range laneSize {
+			s0, s1, s2, s3 = table[s0+int32(t0[i])], table[s1+int32(t1[i])], table[s2+int32(t2[i])], table[s3+int32(t3[i])]
+		}
+		for i, current := range [...]int32{s0, s1, s2, s3} {
+			if current, at := run(table, lanes[i], current, laneSize); current != lineStart || at < len(lanes[i]) {
+				return clean
+			}
+			clean += len(lanes[i])
+		}
+	}
+}
+
+// scan is firstMatch, one byte after another.
+func (a *automaton) scan(text []byte) int {
 	current := int32(lineStart)
 	for at := 0; ; {
 		if current, at = run(a.table, text, current, at); at == len(text) {
 			break
 		}
-		if a.table[int(current)+int(text[at])] == matched {
-			return at
-		}
 		r, size := utf8.DecodeRune(text[at:])
-		if r == '\r' && at+1 < len(text) && text[at+1] == '\n' {
-			r, size = '\n', 2
-		}
 		if current = a.next(current, r); current == matched {
 			return at
 		}
@@ -95,7 +132,7 @@ func (a *automaton) firstMatch(text []byte) int {
 func run(table []int32, text []byte, current int32, at int) (int32, int) {
 	for ; at < len(text); at++ {
 		next := table[int(current)+int(text[at])]
-		if next <= 0 {
+		if next < lineStart {
 			break
 		}
 		current = next
@@ -104,26 +141,39 @@ func run(table []int32, text []byte, current int32, at int) (int32, int) {
 }
 
 func (a *automaton) next(from int32, r rune) int32 {
-	// CR stays out of the table, since its meaning depends on the next byte.
-	tabled := r < utf8.RuneSelf && r != '\r'
-	if tabled && a.table[from+r] != 0 {
+	if r < utf8.RuneSelf && a.table[from+r] != unknown {
 		return a.table[from+r]
 	}
 	if to, ok := a.others[step{from, r}]; ok {
 		return to
 	}
+	current := a.states[from/rowSize]
 	if len(a.states) >= maxStates || len(a.others) >= maxOthers {
-		kept := a.states[from/rowSize]
 		a.forget()
-		from = a.intern(kept)
+		from = a.intern(current)
 	}
-	to := a.follow(a.states[from/rowSize], r)
-	if tabled {
+	to := a.take(current, r)
+	if r < utf8.RuneSelf {
 		a.table[from+r] = to
 	} else {
 		a.others[step{from, r}] = to
 	}
 	return to
+}
+
+// take is follow, but for a CR, which waits for the character after it.
+func (a *automaton) take(from state, r rune) int32 {
+	if from.heldCR && r != '\n' {
+		next := a.follow(from, '\r')
+		if next == matched {
+			return matched
+		}
+		from = a.states[next/rowSize]
+	}
+	if from.heldCR = r == '\r'; from.heldCR {
+		return a.intern(from)
+	}
+	return a.follow(from, r)
 }
 
 // follow works out one transition by running every thread over r.

@@ -35,7 +35,7 @@ func compareWithRegexp(t rapid.TB, query, text string, caseSensitive bool) {
 	reference, number := regexp.MustCompile(query), 0
 	var want, got []int
 	for line := range strings.Lines(text) {
-		if number++; reference.MatchString(strings.TrimSuffix(strings.TrimSuffix(line, "\r\n"), "\n")) {
+		if number++; reference.MatchString(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")) {
 			want = append(want, number)
 		}
 	}
@@ -52,9 +52,9 @@ func TestAgreesWithRegexp(t *testing.T) {
 	piece := rapid.Custom(func(t *rapid.T) string {
 		return atom.Draw(t, "atom") + rapid.SampledFrom([]string{"", "", "", "", "*", "+", "?", "{2}"}).Draw(t, "repeat")
 	})
-	word := rapid.SampledFrom([]string{"a", "A", "b", "B", "qz", "QZ", "j", "é", "É", "я", "Я", " ", "\n", "\r\n", strings.Repeat("-", 37)})
+	word := rapid.SampledFrom([]string{"a", "A", "b", "B", "qz", "QZ", "j", "é", "É", "я", "Я", " ", "\n", "\r\n", "\r", strings.Repeat("-", 37), strings.Repeat("--\n", 300)})
 	rapid.Check(t, func(t *rapid.T) {
-		text := "\n" + strings.Join(rapid.SliceOfN(word, 20, 200).Draw(t, "text"), "")
+		text := "\n" + strings.Join(rapid.SliceOfN(word, 20, 80).Draw(t, "text"), "")
 		for range 20 {
 			compareWithRegexp(t, strings.Join(rapid.SliceOfN(piece, 1, 5).Draw(t, "query"), ""), text, rapid.Bool().Draw(t, "case"))
 		}

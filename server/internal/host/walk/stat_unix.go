@@ -33,4 +33,4 @@ func (i *regularInfo) ModTime() time.Time { return time.Unix(i.stat.Mtim.Unix())
 func (i *regularInfo) IsDir() bool        { return false }
 
 // Sys gives the type that package os does. Both are the kernel's own struct.
-func (i *regularInfo) Sys() any { return (*syscall.Stat_t)(unsafe.Pointer(&i.stat)) } //nolint:gosec // see above
+func (i *regularInfo) Sys() any { return (*syscall.Stat_t)(unsafe.Pointer(&i.stat)) }

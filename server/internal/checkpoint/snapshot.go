@@ -89,9 +89,8 @@ func (s *survey) overLimit() bool { return s.entries.Load() > maxEntries || s.by
 func look(ctx context.Context, root, exclude string, base *snapshot) (*survey, error) {
 	s := &survey{root: root, base: base, began: time.Now(), dirty: map[string]file{}, skipped: map[string]bool{}}
 	seen := make([]bool, len(base.Files))
-	skipped, err := walk.Tree(ctx, root, walk.Options{MarkIgnored: true}, func(entry *walk.Entry) error {
-		if entry.Ignored || entry.IsDir() && fspath.Same(entry.Path(), exclude) {
-			s.skip(entry.Rel)
+	_, err := walk.Tree(ctx, root, walk.Options{Skip: s.skip}, func(entry *walk.Entry) error {
+		if entry.IsDir() && fspath.Same(entry.Path(), exclude) {
 			return fs.SkipDir
 		}
 		info, err := entry.Info()
@@ -113,9 +112,6 @@ func look(ctx context.Context, root, exclude string, base *snapshot) (*survey, e
 	})
 	if err != nil && !errors.Is(err, errTooLarge) && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
-	}
-	for _, rel := range skipped.Unreadable.Examples {
-		s.skip(rel)
 	}
 	if slices.Contains(seen, false) {
 		for rel, old := range base.Files {

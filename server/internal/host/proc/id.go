@@ -1,6 +1,8 @@
 // Package proc starts processes, tells them apart and ends whole trees of them.
 package proc
 
+import "fmt"
+
 // ID names one process for ever, though its pid is used again.
 type ID struct {
 	PID   int    `json:"pid"`
@@ -17,6 +19,16 @@ func Identify(pid int) (ID, bool) {
 func (id ID) Alive() bool {
 	now, ok := Identify(id.PID)
 	return ok && now == id
+}
+
+const idFormat = "process %d started %s"
+
+func (id ID) String() string { return fmt.Sprintf(idFormat, id.PID, id.Start) }
+
+// ParseID reads what String wrote.
+func ParseID(text string) (id ID, ok bool) {
+	_, err := fmt.Sscanf(text, idFormat, &id.PID, &id.Start)
+	return id, err == nil
 }
 
 // status is what the system says of a live process.

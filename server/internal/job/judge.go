@@ -1,0 +1,45 @@
+package job
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/host"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/journal"
+)
+
+// Judge says whether the command that an operation meant to run at or after a
+// time did run, with a line of evidence.
+func (s *Service) Judge(operationID string, since time.Time) (journal.State, string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range slices.Backward(s.entries) {
+		if e.OperationID == operationID && !e.CreatedAt.Before(stamp(since)) {
+			return judge(e.Record)
+		}
+	}
+	return journal.NotDone, "The command was never handed to a worker."
+}
+
+func judge(r Record) (journal.State, string) {
+	switch {
+	case r.NeverStarted && r.Status == control.JobInterrupted && bootedSince(r.CreatedAt):
+		return journal.Uncertain, "The computer has restarted since, so a record of the command's start may have been lost."
+	case r.NeverStarted && !r.Submitted:
+		return journal.NotDone, "The command's process was never made."
+	case r.ExitCode != nil:
+		return journal.Done, fmt.Sprintf("The command ran to its end and exited with code %d; %s has its output.", *r.ExitCode, r.ID)
+	case r.Submitted, r.Status.Active():
+		return journal.Done, fmt.Sprintf("The command is the job %s, which is %s.", r.ID, r.Status)
+	}
+	return journal.Uncertain, fmt.Sprintf("The command started as process %d and was cut short (%s) after printing %d bytes, which %s has. It may have done part of its work.",
+		r.PID, r.Status, r.OutputBytes, r.ID)
+}
+
+func bootedSince(t time.Time) bool {
+	boot, err := host.BootTime()
+	return err != nil || time.Unix(int64(boot), 0).After(t)
+}

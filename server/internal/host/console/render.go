@@ -24,6 +24,9 @@ const farthest = 200
 type screen struct {
 	lines       [][]rune
 	row, column int
+	// returned says that text will redraw the line. A terminal would leave the
+	// end of a longer earlier state, which a reader does not want.
+	returned bool
 }
 
 func isControl(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
@@ -43,7 +46,7 @@ func render(text string) string {
 		case r == '\n':
 			s.newLine()
 		case r == '\r':
-			s.column = 0
+			s.column, s.returned = 0, true
 		case r == '\b':
 			s.column = max(0, s.column-1)
 		case r == 0: // separates names, as after find -print0
@@ -61,7 +64,7 @@ func render(text string) string {
 }
 
 func (s *screen) newLine() {
-	s.row, s.column = s.row+1, 0
+	s.row, s.column, s.returned = s.row+1, 0, false
 	if s.row == len(s.lines) {
 		s.lines = append(s.lines, nil)
 	}
@@ -69,6 +72,10 @@ func (s *screen) newLine() {
 
 func (s *screen) put(r rune) {
 	line := s.lines[s.row]
+	if s.returned && s.column == 0 {
+		line = line[:0]
+	}
+	s.returned = false
 	s.column = min(s.column, len(line)+farthest)
 	for len(line) <= s.column {
 		line = append(line, ' ')

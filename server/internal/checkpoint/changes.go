@@ -2,6 +2,8 @@ package checkpoint
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -75,7 +77,7 @@ func (k *Keeper) since(ctx context.Context, mark Mark) (changes []fschange.Chang
 		return nil, false, err
 	}
 	after := new(snapshot)
-	if !found.overLimit() {
+	if !found.overLimit {
 		if err := k.keep(ctx, w, found); err != nil {
 			return nil, false, err
 		}
@@ -101,21 +103,20 @@ func (k *Keeper) since(ctx context.Context, mark Mark) (changes []fschange.Chang
 		}
 	}
 	slices.SortFunc(changes, func(a, b fschange.Change) int { return strings.Compare(a.Path, b.Path) })
-	return changes, found.overLimit(), nil
+	return changes, found.overLimit, nil
 }
 
 // observe reads a file only if it may have changed.
 func observe(name string, old fschange.State) (fschange.State, error) {
-	now, err := fschange.Stat(name)
-	if err != nil || now.Kind == fschange.Absent {
-		return now, err
-	}
 	// What lies behind a folder that became a link, or is now spelled in another case, is not this file.
-	if resolved, err := fspath.Resolve(name, fspath.Options{KeepLastLink: true, MayReach: func(p string) bool { return fspath.Within(p, name) }}); err != nil || !fspath.Same(resolved, name) {
-		return fschange.State{}, nil //nolint:nilerr // nor is what a link leads to elsewhere
+	resolved, err := fspath.Resolve(name, fspath.Options{KeepLastLink: true, MayReach: func(p string) bool { return fspath.Within(p, name) }})
+	if errors.Is(err, fs.ErrPermission) {
+		return fschange.State{}, err
+	} else if resolved != name {
+		return fschange.State{}, nil
 	}
-	if now.Matches(old) {
-		return now, nil
+	if now, err := fschange.Stat(name); err != nil || now.Matches(old) {
+		return now, err
 	}
 	return fschange.Observe(name)
 }

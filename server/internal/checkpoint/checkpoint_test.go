@@ -116,7 +116,7 @@ func (f *fixture) wantItems(report *Report, want ...string) {
 func TestUndoBringsBackWhateverACommandDid(t *testing.T) {
 	f := newFixture(t)
 	top := f.root
-	names := rapid.SampledFrom([]string{"a", "b", "a/a", "a/b", "a.b", "b/a", "a/a/c"})
+	names := rapid.SampledFrom([]string{"a", "A", "b", "a/a", "a/b", "a.b", "b/a", "a/a/c"})
 	kinds := []string{"write", "write", "mkdir", "remove", "rename", "chmod", "link"}
 	if runtime.GOOS == "windows" {
 		kinds = kinds[:5]
@@ -141,7 +141,7 @@ func TestUndoBringsBackWhateverACommandDid(t *testing.T) {
 				case "chmod":
 					_ = os.Chmod(name, 0o750)
 				case "link":
-					_ = os.Symlink(f.path(names.Draw(t, "target")), name)
+					_ = os.Symlink(filepath.Join(top, "nowhere", names.Draw(t, "target")), name)
 				}
 			}
 		}

@@ -101,7 +101,7 @@ func (k *Keeper) look(ctx context.Context, w *workspace) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.tooLarge = (time.Time{}); found.overLimit() {
+	if w.tooLarge = (time.Time{}); found.overLimit {
 		w.tooLarge = time.Now()
 	}
 	return found, nil
@@ -121,7 +121,7 @@ func (k *Keeper) Take(ctx context.Context, root string) (Mark, error) {
 	if err != nil {
 		return Mark{}, err
 	}
-	if found.overLimit() { // the pop-up promised an undo
+	if found.overLimit { // the pop-up promised an undo
 		return Mark{}, control.Errorf(control.StaleFile, "%s has grown too large for a checkpoint, so the command was not started", root).
 			WithHint("Repeat the call to run it without one.")
 	}

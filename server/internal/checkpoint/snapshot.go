@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"deskhand/server/internal/host/fschange"
@@ -74,16 +73,41 @@ type survey struct {
 	base  *snapshot
 	began time.Time
 
-	entries, bytes atomic.Int64
-	mu             sync.Mutex
-	dirty          map[string]file // new, or perhaps changed
-	skipped        map[string]bool
-	gone           []string // not seen: deleted, or now ignored, or not reached
+	mu        sync.Mutex
+	dirty     map[string]file // new, or perhaps changed
+	skipped   map[string]bool
+	gone      []string // not seen: deleted, or now ignored, or not reached
+	overLimit bool
 }
 
 func (s *survey) path(rel string) string { return filepath.Join(s.root, filepath.FromSlash(rel)) }
 
-func (s *survey) overLimit() bool { return s.entries.Load() > maxEntries || s.bytes.Load() > maxBytes }
+// exceedsLimit reports whether the result would. The base never does.
+func (s *survey) exceedsLimit() bool {
+	if len(s.dirty) == 0 {
+		return false
+	}
+	weight := func(f file) int64 {
+		if f.State.Size > maxFileSize {
+			return 0
+		}
+		return f.State.Size
+	}
+	entries, bytes := len(s.base.Files)-len(s.gone), int64(0)
+	for _, f := range s.base.Files {
+		bytes += weight(f)
+	}
+	for _, rel := range s.gone {
+		bytes -= weight(s.base.Files[rel])
+	}
+	for rel, f := range s.dirty {
+		old, known := s.base.Files[rel]
+		if bytes += weight(f) - weight(old); !known {
+			entries++
+		}
+	}
+	return entries > maxEntries || bytes > maxBytes
+}
 
 // look reads no file. It stops early in a workspace over the limit.
 func look(ctx context.Context, root, exclude string, base *snapshot) (*survey, error) {
@@ -101,12 +125,8 @@ func look(ctx context.Context, root, exclude string, base *snapshot) (*survey, e
 		if known {
 			seen[old.Index] = true
 		}
-		s.compare(entry.Rel, old, info)
-		if s.entries.Add(1); info.Mode().IsRegular() && info.Size() <= maxFileSize {
-			s.bytes.Add(info.Size())
-		}
-		if s.overLimit() {
-			return errTooLarge
+		if now := stampOf(info); now != old.Stamp || old.Racy {
+			return s.addDirty(entry.Rel, now, info)
 		}
 		return nil
 	})
@@ -120,6 +140,7 @@ func look(ctx context.Context, root, exclude string, base *snapshot) (*survey, e
 			}
 		}
 	}
+	s.overLimit = s.exceedsLimit()
 	return s, nil
 }
 
@@ -129,16 +150,17 @@ func (s *survey) skip(rel string) {
 	s.skipped[strings.TrimSuffix(rel, "/")] = true
 }
 
-func (s *survey) compare(rel string, old file, info fs.FileInfo) {
-	now := stampOf(info)
-	if old.Stamp == now && !old.Racy {
-		return
-	}
-	if state, err := fschange.StateOf(s.path(rel), info); err == nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
+func (s *survey) addDirty(rel string, now stamp, info fs.FileInfo) error {
+	state, err := fschange.StateOf(s.path(rel), info)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil { // else it is a link that has just gone
 		s.dirty[rel] = file{Stamp: now, State: state, Racy: now.racyAt(s.began)}
 	}
+	if len(s.dirty) > maxEntries {
+		return errTooLarge
+	}
+	return nil
 }
 
 // read hashes a dirty file, and returns its content unless it cannot be kept.

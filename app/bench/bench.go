@@ -148,16 +148,15 @@ func (s *session) call(ctx context.Context, name string, args arguments, want st
 	return nil
 }
 
-// npmServer installs an MCP server at a pinned version, once, and connects to
-// it over stdio. script is its entry point within the package.
-func (b *bench) npmServer(ctx context.Context, name, version, script string, args ...string) (*session, error) {
+// npmInstall installs a package at a pinned version, once, and gives the path
+// of a script in it.
+func (b *bench) npmInstall(ctx context.Context, name, version, script string) (string, error) {
 	prefix := filepath.Join(b.cache, filepath.Base(name)+"-"+version)
 	entry := filepath.Join(prefix, "node_modules", name, script)
-	if _, err := os.Stat(entry); err != nil {
-		fmt.Fprintf(os.Stderr, "installing %s@%s with npm into %s\n", name, version, prefix)
-		if _, err := output(exec.CommandContext(ctx, "npm", "install", "--prefix", prefix, "--ignore-scripts", "--no-audit", "--no-fund", name+"@"+version)); err != nil {
-			return nil, err
-		}
+	if _, err := os.Stat(entry); err == nil {
+		return entry, nil
 	}
-	return b.connect(ctx, &mcp.CommandTransport{Command: exec.CommandContext(ctx, "node", append([]string{entry}, args...)...)})
+	fmt.Fprintf(os.Stderr, "installing %s@%s with npm into %s\n", name, version, prefix)
+	_, err := output(exec.CommandContext(ctx, "npm", "install", "--prefix", prefix, "--ignore-scripts", "--no-audit", "--no-fund", name+"@"+version))
+	return entry, err
 }

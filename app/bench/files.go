@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const (
@@ -80,6 +83,10 @@ func (b *bench) fileServers(ctx context.Context) (ours, theirs *fileServer, err 
 	if ours.session, err = b.serve(ctx, dir); err != nil {
 		return nil, nil, err
 	}
-	theirs.session, err = b.npmServer(ctx, filesystemServer, filesystemVersion, "dist/index.js", dir)
+	script, err := b.npmInstall(ctx, filesystemServer, filesystemVersion, "dist/index.js")
+	if err != nil {
+		return nil, nil, err
+	}
+	theirs.session, err = b.connect(ctx, &mcp.CommandTransport{Command: exec.CommandContext(ctx, "node", script, dir)})
 	return ours, theirs, err
 }

@@ -13,12 +13,11 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 )
 
 // measures lists everything, in the order of the table.
 func measures() []measure {
-	return slices.Concat(searchMeasures, fileMeasures)
+	return slices.Concat(searchMeasures, fileMeasures, commandMeasures)
 }
 
 func main() {
@@ -54,11 +53,11 @@ func run(ctx context.Context, binary string, names []string) (err error) {
 			failures = append(failures, fmt.Errorf("%s: %w", m.name, err))
 			continue
 		}
-		ratio, verdict := float64(found.ours)/float64(found.theirs), "ok"
-		if ratio > m.atMost {
+		verdict := "ok"
+		if !found.met {
 			verdict, failures = "MISSED", append(failures, fmt.Errorf("%s missed its target", m.name))
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%.2f\t%.1f\t%s\t%s\n", m.name, millis(found.ours), millis(found.theirs), ratio, m.atMost, verdict, found.peer)
+		fmt.Fprintln(table, strings.Join([]string{m.name, found.ours, found.theirs, found.ratio, found.atMost, verdict, found.peer}, "\t"))
 	}
 	return errors.Join(table.Flush(), errors.Join(failures...))
 }
@@ -77,5 +76,3 @@ func choose(names []string) ([]measure, error) {
 	}
 	return chosen, nil
 }
-
-func millis(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -13,6 +14,9 @@ type measure struct {
 	rounds int
 	// prepare starts what both sides need. b stops it afterwards.
 	prepare func(ctx context.Context, b *bench) (contest, error)
+	// megabytes, in place of rounds and prepare, gives a size that has no peer.
+	// atMost is then in megabytes too.
+	megabytes func(ctx context.Context, b *bench) (float64, error)
 }
 
 // contest is one job, done by each side. Both check what they get.
@@ -21,18 +25,27 @@ type contest struct {
 	ours, theirs func() error
 }
 
-type outcome struct {
-	peer         string
-	ours, theirs time.Duration
+// row is a measure's outcome.
+type row struct {
+	ours, theirs, ratio, atMost, peer string
+	met                               bool
 }
 
-// take lets the sides take turns, so that other load on the machine hits both
-// alike. A further quarter of the rounds comes first, to warm caches and JITs.
-func (b *bench) take(ctx context.Context, m measure) (outcome, error) {
+func (b *bench) take(ctx context.Context, m measure) (row, error) {
 	defer b.stopAll()
+	if m.megabytes == nil {
+		return b.race(ctx, m)
+	}
+	size, err := m.megabytes(ctx, b)
+	return row{ours: fmt.Sprintf("%.1f MB", size), atMost: fmt.Sprintf("%g MB", m.atMost), met: size <= m.atMost}, err
+}
+
+// race lets the sides take turns, so that other load on the machine hits both
+// alike. A further quarter of the rounds comes first, to warm caches and JITs.
+func (b *bench) race(ctx context.Context, m measure) (row, error) {
 	c, err := m.prepare(ctx, b)
 	if err != nil {
-		return outcome{}, err
+		return row{}, err
 	}
 	sides := [2]func() error{c.ours, c.theirs}
 	var times [2][]time.Duration
@@ -41,15 +54,19 @@ func (b *bench) take(ctx context.Context, m measure) (outcome, error) {
 			side := (round + turn) & 1
 			start := time.Now()
 			if err := sides[side](); err != nil {
-				return outcome{}, err
+				return row{}, err
 			}
 			if round >= 0 {
 				times[side] = append(times[side], time.Since(start))
 			}
 		}
 	}
-	return outcome{c.peer, median(times[0]), median(times[1])}, nil
+	ours, theirs := median(times[0]), median(times[1])
+	ratio := float64(ours) / float64(theirs)
+	return row{millis(ours), millis(theirs), fmt.Sprintf("%.2f", ratio), fmt.Sprint(m.atMost), c.peer, ratio <= m.atMost}, nil
 }
+
+func millis(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }
 
 func median(times []time.Duration) time.Duration {
 	slices.Sort(times)

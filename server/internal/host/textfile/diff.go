@@ -2,7 +2,9 @@ package textfile
 
 import (
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	udiff "github.com/aymanbagabas/go-udiff"
 )
@@ -10,8 +12,16 @@ import (
 // Diff is the unified diff of two texts, or "" if they are the same.
 func Diff(oldLabel, newLabel, before, after string) string {
 	const contextLines = 3
-	diff, _ := udiff.ToUnified(oldLabel, newLabel, before, lineEdits(before, after), contextLines) // fails only for overlapping edits
+	diff, _ := udiff.ToUnified(Quoted(oldLabel), Quoted(newLabel), before, lineEdits(before, after), contextLines) // fails only for overlapping edits
 	return diff
+}
+
+// Quoted quotes a path that has control characters, so that it cannot forge a line.
+func Quoted(path string) string {
+	if strings.ContainsFunc(path, unicode.IsControl) {
+		return strconv.Quote(path)
+	}
+	return path
 }
 
 // lineEdits finds the lines that differ. udiff gives up after a hundred

@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/host/textfile"
 	"deskhand/server/internal/host/walk"
 	"deskhand/server/internal/tool"
 )
@@ -117,15 +116,12 @@ func (s *survey[T]) notes() []string {
 }
 
 // shownPath spells a path so that the client can pass it back: relative if it
-// has one workspace and the path lies in it. A name cannot forge a line.
+// has one workspace and the path lies in it.
 func shownPath(call tool.Call, path string) string {
 	if workspaces := call.Client().Workspaces; len(workspaces) == 1 && fspath.Within(workspaces[0].Path, path) {
 		if rel, err := filepath.Rel(workspaces[0].Path, path); err == nil && rel[0] != '~' {
 			path = filepath.ToSlash(rel)
 		}
 	}
-	if strings.ContainsFunc(path, unicode.IsControl) {
-		return strconv.Quote(path)
-	}
-	return strings.ToValidUTF8(path, "\uFFFD")
+	return textfile.Quoted(path)
 }

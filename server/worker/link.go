@@ -109,8 +109,7 @@ func (l *Link) Next() (State, error) {
 	return state, err
 }
 
-// Close leaves the worker, as a crash would.
+// Close leaves the worker, once the requests so far are sent.
 func (l *Link) Close() {
-	_ = l.out.Close()
-	go func() { _ = l.in.Close() }() // on Windows this waits for a read in progress
+	l.sending.add(func() { _, _ = l.out.Close(), l.in.Close() })
 }

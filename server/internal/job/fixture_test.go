@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"testing"
@@ -56,7 +57,7 @@ func (f *fixture) must(err error) {
 
 func (f *fixture) open(db *store.DB) {
 	var err error
-	f.Service, err = Open(f.ctx, db, filepath.Join(f.home, "jobs"), Options{})
+	f.Service, err = Open(f.ctx, db, filepath.Join(f.home, "jobs"), Options{Log: slog.New(slog.DiscardHandler)})
 	f.must(err)
 }
 

@@ -2,9 +2,11 @@ package job
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/host/proc"
 	"deskhand/server/worker"
 )
 
@@ -86,6 +88,10 @@ func (s *Service) apply(e *entry, state worker.State) {
 	defer s.mu.Unlock()
 	e.kept, e.Listed, e.Lingering = state.Kept, e.Listed || state.Kept, state.Lingering
 	e.Family.Leader, e.PID, e.OutputBytes = state.Leader, state.Leader.PID, max(e.OutputBytes, state.Output)
+	if e.Waiting != nil {
+		e.Waiting = nil
+		s.commit(e)
+	}
 	if state.Ended.IsZero() || !e.Status.Active() {
 		e.notify()
 		return
@@ -132,7 +138,16 @@ func (s *Service) settle(e *entry, justNow bool) {
 	s.mu.Lock()
 	e.Family.Leader = state.Leader
 	family := e.Family
+	// The record of a start comes before the start, and only a reboot can lose it.
+	unsent := state == worker.State{} && e.Waiting != nil && !justNow && !bootedSince(e.StartedAt) && os.RemoveAll(s.folder(e.ID)) == nil
+	if unsent {
+		e.Status, e.StartedAt, e.Family = control.JobQueued, time.Time{}, proc.Family{}
+		s.commit(e)
+	}
 	s.mu.Unlock()
+	if unsent {
+		return
+	}
 	if state.Ended.IsZero() && state.Kept && state.Leader.Alive() {
 		s.apply(e, state)
 		s.mu.Lock()

@@ -77,6 +77,18 @@ func TestJobLostWithTheMachineIsNotStartedAgain(t *testing.T) {
 	f.reach(record.ID, control.JobInterrupted)
 }
 
+func TestJobThatNeverReachedItsWorkerIsQueuedAgain(t *testing.T) {
+	f := newFixture(t)
+	unsent := newEntry(f.request("say=once"))
+	unsent.Status, unsent.StartedAt, unsent.Listed, unsent.Submitted = control.JobRunning, now(), true, true
+	f.must(f.save(unsent, true))
+	f.restart(func() {})
+	if record := f.reach(unsent.ID, control.JobSucceeded); record.Waiting != nil {
+		t.Error("its environment is still stored")
+	}
+	f.wantOutput(unsent.ID, "once\n")
+}
+
 func TestIdempotencyKey(t *testing.T) {
 	f := newFixture(t)
 	keyed := func(client, step string) Request {

@@ -39,6 +39,18 @@ func judge(r Record) (journal.State, string) {
 		r.PID, r.Status, r.OutputBytes, r.ID)
 }
 
+// JudgeCancel says whether a cancel that was cut short ended its job.
+func (s *Service) JudgeCancel(id string) (journal.State, string) {
+	record, err := s.Get(id)
+	switch {
+	case err != nil:
+		return journal.Done, "The job ended long ago."
+	case record.Status.Active():
+		return journal.NotDone, fmt.Sprintf("%s is still %s.", id, record.Status)
+	}
+	return journal.Done, fmt.Sprintf("%s has ended: %s.", id, record.Status)
+}
+
 func bootedSince(t time.Time) bool {
 	boot, err := host.BootTime()
 	return err != nil || time.Unix(int64(boot), 0).After(t)

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"log/slog"
 	"os"
 	"runtime"
 	"slices"
@@ -50,7 +49,7 @@ func (s *Service) prune() {
 			_, err = s.db.Change(s.life, "DELETE FROM jobs WHERE id = ?", id)
 		}
 		if err != nil { // the row stays, so the next start tries again
-			slog.Warn("An old job could not be removed", "job", id, "error", err)
+			s.options.Log.Warn("an old job could not be removed", "job", id, "error", err)
 		}
 	}
 }

@@ -44,7 +44,7 @@ type Record struct {
 
 	Key         string        `json:"key,omitempty"`
 	Fingerprint string        `json:"fingerprint,omitempty"`
-	Waiting     *proc.Command `json:"waiting,omitempty"` // only while queued: it may hold secrets
+	Waiting     *proc.Command `json:"waiting,omitempty"` // only until it starts: it may hold secrets
 	Family      proc.Family   `json:"family,omitzero"`
 }
 
@@ -59,6 +59,7 @@ type entry struct {
 
 // Options adjust a Service.
 type Options struct {
+	Log *slog.Logger
 	// Changed hears that a job's status has changed. It must not block.
 	Changed func()
 	// Checkpoints is needed only for requests that have one.
@@ -107,14 +108,20 @@ func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Serv
 		}
 	}
 	found.Wait()
-	go proc.UserEnv() // the first command should not wait for a login shell
 	s.running.Go(s.pruneNowAndThen)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.opened = true
 	s.schedule()
-	s.warmSpare()
 	return s, nil
+}
+
+// WarmUp starts a spare worker, and reads the login environment in the background.
+func (s *Service) WarmUp() {
+	go proc.UserEnv()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.warmSpare()
 }
 
 // Close leaves the jobs running. All other commands and their processes are
@@ -168,7 +175,7 @@ func (s *Service) save(e *entry, durably bool) error {
 // for a failure at the next start.
 func (s *Service) commit(e *entry) {
 	if err := s.save(e, false); err != nil {
-		slog.Error("A job's status could not be stored", "job", e.ID, "error", err)
+		s.options.Log.Error("a job's status could not be stored", "job", e.ID, "error", err)
 	}
 	s.announce(e)
 }

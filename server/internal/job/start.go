@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -208,7 +207,10 @@ func (s *Service) launch(e *entry) error {
 	}
 	command := *e.Waiting
 	command.Env = proc.UserEnv().With(command.Env).List()
-	e.Status, e.StartedAt, e.Waiting, e.Family.Worker = control.JobRunning, now(), nil, link.ID
+	e.Status, e.StartedAt, e.Family.Worker = control.JobRunning, now(), link.ID
+	if !e.Submitted { // only a job is queued again if it never reaches its worker
+		e.Waiting = nil
+	}
 	if err := s.save(e, true); err != nil {
 		s.release(link)
 		return err
@@ -239,7 +241,7 @@ func (s *Service) warmSpare() {
 	}
 	var err error
 	if s.spare, err = worker.Spawn(); err != nil {
-		slog.Warn("No spare worker could be started", "error", err)
+		s.options.Log.Warn("no spare worker could be started", "error", err)
 	}
 }
 

@@ -80,6 +80,9 @@ var verbs = map[string]func(value string){
 	},
 	"cat": func(string) { must(io.Copy(os.Stdout, os.Stdin)) },
 	"repl": func(string) {
+		if _, err := os.Stdout.Stat(); err != nil { // Wine 10 attaches the terminal, but gives no standard handles for it
+			os.Stdin, os.Stdout = must(os.OpenFile("CONIN$", os.O_RDWR, 0)), must(os.OpenFile("CONOUT$", os.O_RDWR, 0))
+		}
 		fmt.Print("ask> ")
 		for lines := bufio.NewScanner(os.Stdin); lines.Scan() && lines.Text() != "bye"; {
 			fmt.Printf("%s!\nask> ", strings.ToUpper(lines.Text()))

@@ -36,6 +36,7 @@ func TestRender(t *testing.T) {
 		{"a title and a link", "\x1b]0;title\a\x1b]8;;http://x\x1b\\text\x1b]8;;\x1b\\", "text"},
 		{"a line editor", "\x1b[1G\x1b[0J> \x1b[3G1+1\r\r\n2\r\n", "> 1+1\n2\n"},
 		{"a Windows console", "\x1b[?25l\x1b[2J\x1b[m\x1b[Ha\x1b[2Cb\x1b[3;1Hc", "a  b\nc"},
+		{"its prompt", "ask>\x1b[K\x1b[1C", "ask> "},
 		{"names from find -print0", "a\x00b\x00", "a␀b␀"},
 	} {
 		if got := render(c.text); got != c.want {

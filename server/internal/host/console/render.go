@@ -56,6 +56,10 @@ func render(text string) string {
 		}
 		text = text[size:]
 	}
+	if s.column > len(s.lines[s.row]) { // a Windows console steps over the space that ends a prompt
+		s.column--
+		s.put(' ')
+	}
 	lines := make([]string, len(s.lines))
 	for i, line := range s.lines {
 		lines[i] = string(line)

@@ -40,7 +40,7 @@ func askShell(shell string) []string {
 	output, err := cmd.Output()
 	parts := strings.Split(string(output), mark)
 	if len(parts) != 3 {
-		slog.Warn("The login shell gave no environment; commands get Deskhand's own", "shell", shell, "error", err)
+		slog.Warn("the login shell gave no environment; commands get Deskhand's own", "shell", shell, "error", err)
 		return nil
 	}
 	return slices.DeleteFunc(strings.Split(parts[1], "\x00"), func(entry string) bool {

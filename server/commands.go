@@ -1,0 +1,86 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"path/filepath"
+	"slices"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/api"
+	"deskhand/server/internal/checkpoint"
+	"deskhand/server/internal/command"
+	"deskhand/server/internal/host/proc"
+	"deskhand/server/internal/job"
+	"deskhand/server/internal/journal"
+	"deskhand/server/internal/shells"
+	"deskhand/server/internal/tool"
+	"deskhand/server/internal/tools/files"
+	"deskhand/server/internal/tools/jobs"
+	"deskhand/server/internal/tools/shell"
+	"deskhand/server/internal/tools/system"
+)
+
+// commands is the shell, jobs and system domains with what they stand on.
+type commands struct {
+	jobs   *job.Service
+	runner *command.Runner
+}
+
+func openCommands(ctx context.Context, s *services) (*commands, error) {
+	checkpoints := checkpoint.New(s.home, s.images, s.journal)
+	service, err := job.Open(ctx, s.db, filepath.Join(s.home, "jobs"), job.Options{
+		Log: s.log, Changed: s.announcing(control.EventJobs), Checkpoints: checkpoints,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &commands{jobs: service, runner: &command.Runner{Jobs: service, Checkpoints: checkpoints}}, nil
+}
+
+// warmUp makes the first command as quick as the rest.
+func (c *commands) warmUp() { c.jobs.WarmUp() }
+
+func (c *commands) close() error {
+	c.jobs.Close()
+	return nil
+}
+
+func (c *commands) tools() []*tool.Tool {
+	return slices.Concat(shell.Tools(c.runner), jobs.Tools(c.runner), system.Tools(c.jobs.IsWorker))
+}
+
+func (c *commands) validation() files.CheckPlanner { return c.runner.Check }
+
+func (c *commands) defaultShell() string { return shells.Default(proc.UserEnv()) }
+
+func (c *commands) owns(pid int) bool { return c.jobs.Owns(pid) }
+
+// judge says whether a step that a crash cut short took effect.
+func (c *commands) judge(step journal.Step) (journal.State, string) {
+	switch step.Tool {
+	case "run_shell", "run_process", "submit_job", "safe_refactor":
+		return c.jobs.Judge(step.OperationID, step.StartedAt)
+	case "cancel_job":
+		return c.jobs.JudgeCancel(step.Evidence)
+	case "kill_process":
+		return system.JudgeKill(step.Evidence)
+	}
+	return journal.Uncertain, "Nothing that is kept shows whether it took effect."
+}
+
+func (c *commands) routes(mux *api.Mux) {
+	api.Handle(mux, "GET /jobs", func(*http.Request) ([]control.Job, error) { return c.jobs.List(), nil })
+	api.Handle(mux, "GET /jobs/{id}/output", func(r *http.Request) (output control.JobOutput, _ error) {
+		record, err := c.jobs.Get(r.PathValue("id"))
+		if err == nil {
+			output.Text, err = c.runner.Tail(record.ID, 64<<10)
+		}
+		return output, err
+	})
+	api.Handle(mux, "POST /jobs/{id}/cancel", func(r *http.Request) (control.Job, error) {
+		record, err := c.jobs.Cancel(r.Context(), r.PathValue("id"))
+		return record.Job, err
+	})
+	api.Handle(mux, "POST /jobs/cancel", func(r *http.Request) ([]control.Job, error) { return c.jobs.CancelAll(r.Context()) })
+}

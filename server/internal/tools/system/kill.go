@@ -1,0 +1,93 @@
+package system
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/activity"
+	"deskhand/server/internal/host/proc"
+	"deskhand/server/internal/journal"
+	"deskhand/server/internal/tool"
+)
+
+type killer struct{ isWorker func(pid int) bool }
+
+type killArgs struct {
+	Numbered
+	Force bool `json:"force,omitempty" desc:"Kill it at once rather than ask it to end. Windows always does."`
+}
+
+type killed struct {
+	Numbered
+	Name  string `json:"name"`
+	Ended bool   `json:"ended"`
+}
+
+func (k killer) plan(ctx context.Context, _ tool.Call, args killArgs) (*tool.Plan, error) {
+	details, err := describe(ctx, args.PID)
+	if err != nil {
+		return nil, err
+	}
+	id, ok := proc.Identify(int(args.PID))
+	if !ok {
+		return nil, control.Errorf(control.Denied, "process %d (%s) has already ended or belongs to the system", args.PID, details.Name)
+	}
+	name := fmt.Sprintf("process %d (%s)", args.PID, details.Name)
+	// The start is in the target, so that an Allow never passes to a later owner of the pid.
+	effect := tool.Effect{Kind: tool.Irreversible, Target: id.String()}
+	if k.isOurs(id.PID, details) {
+		effect = tool.Effect{Kind: tool.Own, Target: name}
+	}
+	end := id.Terminate
+	if args.Force {
+		end = id.Kill
+	}
+	return &tool.Plan{
+		Summary: "End " + name, Effects: []tool.Effect{effect}, Evidence: id.String(),
+		Preview: control.Preview{Notes: []string{
+			"Its command: " + activity.Redact(details.Command), "Its user: " + details.User, "Work that it has not saved is lost.",
+		}},
+		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
+			switch err := end(); {
+			case errors.Is(err, os.ErrProcessDone):
+				return nil, control.Errorf(control.NotFound, "%s has ended by itself", name)
+			case err != nil:
+				return nil, control.Errorf(control.Denied, "the system refused to end %s: %v", name, err).WithHint("It may belong to another user or run elevated.")
+			}
+			for deadline := time.Now().Add(3 * time.Second); id.Alive() && ctx.Err() == nil && time.Now().Before(deadline); {
+				time.Sleep(10 * time.Millisecond)
+			}
+			data := killed{Numbered: args.Numbered, Name: details.Name, Ended: !id.Alive()}
+			if !data.Ended {
+				return &tool.Result{Summary: "Asked " + name + " to end, but it still runs", Data: data, NextActions: []string{"Repeat with force."}}, nil
+			}
+			return &tool.Result{Summary: "Ended " + name, Data: data}, nil
+		},
+	}, nil
+}
+
+// JudgeKill says whether a kill that was cut short took effect, from its plan's evidence.
+func JudgeKill(evidence string) (journal.State, string) {
+	id, _ := proc.ParseID(evidence) // what names no process names none that lives
+	if id.Alive() {
+		return journal.NotDone, fmt.Sprintf("Process %d still runs.", id.PID)
+	}
+	return journal.Done, fmt.Sprintf("Process %d has gone.", id.PID)
+}
+
+// isOurs covers the server, its workers, and the bridges and other copies of the program.
+func (k killer) isOurs(pid int, details processDetails) bool {
+	// Linux takes a thread's number for its process's.
+	if _, err := os.Stat(fmt.Sprintf("/proc/self/task/%d", pid)); err == nil || pid == os.Getpid() || k.isWorker(pid) {
+		return true
+	}
+	theirs, err := os.Stat(details.Executable)
+	ours, _ := os.Stat(known(os.Executable()))
+	name := strings.TrimSuffix(strings.ToLower(details.Name), ".exe")
+	return err == nil && os.SameFile(theirs, ours) || name == "deskhand" || name == "deskhandw"
+}

@@ -66,6 +66,10 @@ const (
 	Stdio Transport = "stdio"
 )
 
+// BridgeHeader marks the stdio bridge's requests on the MCP port. They need no
+// MCP session in any protocol version, so a restart costs the bridge nothing.
+const BridgeHeader = "Deskhand-Bridge"
+
 // ClientConfig is an mcpServers entry for the user to paste into a client.
 type ClientConfig struct {
 	Transport Transport `json:"transport"`

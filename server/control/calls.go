@@ -40,6 +40,7 @@ type Image struct {
 // UndoRequest names one operation, or all since a time.
 type UndoRequest struct {
 	OperationID string    `json:"operation_id,omitempty"`
+	Paths       []string  `json:"paths,omitempty"` // with OperationID: only these
 	Since       time.Time `json:"since,omitzero"`
 	Client      string    `json:"client,omitempty"` // with Since: only this client's
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
 	"strings"
 
 	"github.com/Microsoft/go-winio"
@@ -16,11 +17,20 @@ func Listen(dir string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	return winio.ListenPipe(name, &winio.PipeConfig{
+	listener, err := winio.ListenPipe(name, &winio.PipeConfig{
 		SecurityDescriptor: "O:" + user.String() + "D:P(A;;GA;;;" + user.String() + ")",
 		InputBufferSize:    64 << 10,
 		OutputBufferSize:   64 << 10,
 	})
+	if err != nil {
+		return nil, err
+	}
+	// Wine connects the first caller to the instance that only reserves the
+	// name, where nobody answers. This uses it up; on Windows it finds the pipe busy.
+	if first, err := os.OpenFile(name, os.O_RDWR, 0); err == nil {
+		_ = first.Close()
+	}
+	return listener, nil
 }
 
 // Dial connects to the named pipe of a folder.

@@ -27,6 +27,7 @@ const (
 	Intent    State = "intent"
 	Done      State = "done"
 	NotDone   State = "not_done"
+	Failed    State = "failed" // it was started, and its caller was told of an error
 	Uncertain State = "uncertain"
 )
 
@@ -52,11 +53,13 @@ type Step struct {
 	CallKey string
 	State   State
 	// Runs says that it does more than change files.
-	Runs      bool
-	Changes   []fschange.Change
-	Source    Source
-	Undoable  bool
-	Evidence  []string
+	Runs     bool
+	Changes  []fschange.Change
+	Source   Source
+	Undoable bool
+	// Evidence is the plan's, and Findings are what recovery made of it.
+	Evidence  string
+	Findings  []string
 	Undoes    string
 	UndoneBy  string
 	StartedAt time.Time
@@ -90,10 +93,10 @@ func insert(ctx context.Context, tx *sql.Tx, step *Step) error {
 		return err
 	}
 	result, err := tx.ExecContext(ctx, `INSERT INTO journal
-		(operation_id, client, tool, summary, call_key, state, runs, changes, source, undoable, undoes, started_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		(operation_id, client, tool, summary, call_key, state, runs, changes, source, undoable, evidence, undoes, started_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		step.OperationID, step.Client, step.Tool, step.Summary, step.CallKey, step.State, step.Runs,
-		changes, step.Source, step.Undoable, step.Undoes, step.StartedAt.UnixMilli())
+		changes, step.Source, step.Undoable, step.Evidence, step.Undoes, step.StartedAt.UnixMilli())
 	if err != nil {
 		return err
 	}
@@ -103,10 +106,10 @@ func insert(ctx context.Context, tx *sql.Tx, step *Step) error {
 
 // Finish records the outcome of a step. It needs no flush: if it is lost,
 // recovery finds it again from the evidence.
-func (j *Journal) Finish(ctx context.Context, step *Step, state State, evidence ...string) error {
+func (j *Journal) Finish(ctx context.Context, step *Step, state State, findings ...string) error {
 	wasUncertain := step.State == Uncertain
-	step.State, step.Evidence = state, evidence
-	_, err := j.db.Change(ctx, `UPDATE journal SET state = ?, evidence = ? WHERE seq = ?`, state, strings.Join(evidence, "\n"), step.Seq)
+	step.State, step.Findings = state, findings
+	_, err := j.db.Change(ctx, `UPDATE journal SET state = ?, findings = ? WHERE seq = ?`, state, strings.Join(findings, "\n"), step.Seq)
 	if err == nil && state == Done && step.Undoes != "" {
 		err = j.markUndone(ctx, step)
 	}
@@ -153,7 +156,7 @@ func (j *Journal) Observed(ctx context.Context, operationID string, changes []fs
 // Prune drops the settled steps that are past the limits.
 func (j *Journal) Prune(ctx context.Context) error {
 	_, err := j.db.Change(ctx, `DELETE FROM journal
-		WHERE (started_at < ? OR seq <= (SELECT max(seq) FROM journal) - ?) AND state IN ('done', 'not_done')`,
+		WHERE (started_at < ? OR seq <= (SELECT max(seq) FROM journal) - ?) AND state NOT IN ('intent', 'uncertain')`,
 		time.Now().Add(-MaxAge).UnixMilli(), MaxSteps)
 	return err
 }

@@ -3,16 +3,18 @@ package journal
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"strings"
 	"time"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/fschange"
 	"deskhand/server/internal/store"
+	"deskhand/server/internal/tool"
 )
 
 const selectSteps = `SELECT seq, operation_id, client, tool, summary, call_key, state, runs, changes, source,
-	undoable, evidence, undoes, undone_by, started_at FROM journal `
+	undoable, evidence, findings, undoes, undone_by, started_at FROM journal `
 
 func (j *Journal) steps(ctx context.Context, where string, args ...any) ([]Step, error) {
 	return store.Rows(ctx, j.db, scanStep, selectSteps+where, args...)
@@ -20,15 +22,15 @@ func (j *Journal) steps(ctx context.Context, where string, args ...any) ([]Step,
 
 func scanStep(rows *sql.Rows) (Step, error) {
 	var step Step
-	var changes, evidence string
+	var changes, findings string
 	var started int64
 	err := rows.Scan(&step.Seq, &step.OperationID, &step.Client, &step.Tool, &step.Summary, &step.CallKey, &step.State,
-		&step.Runs, &changes, &step.Source, &step.Undoable, &evidence, &step.Undoes, &step.UndoneBy, &started)
+		&step.Runs, &changes, &step.Source, &step.Undoable, &step.Evidence, &findings, &step.Undoes, &step.UndoneBy, &started)
 	if err != nil {
 		return step, err
 	}
-	if evidence != "" {
-		step.Evidence = strings.Split(evidence, "\n")
+	if findings != "" {
+		step.Findings = strings.Split(findings, "\n")
 	}
 	step.StartedAt = store.Time(started)
 	step.Changes, err = decodeChanges(changes)
@@ -39,13 +41,35 @@ func scanStep(rows *sql.Rows) (Step, error) {
 func (j *Journal) Operation(ctx context.Context, id string) ([]Step, error) {
 	steps, err := j.steps(ctx, `WHERE operation_id = ? ORDER BY seq`, id)
 	if err == nil && len(steps) == 0 {
-		return nil, NoSuchOperation(id)
+		return nil, noSuchOperation(id)
 	}
 	return steps, err
 }
 
-// NoSuchOperation is also the answer about another client's operation.
-func NoSuchOperation(id string) *control.Error {
+// OperationOf is Operation for a client, which sees only its own.
+func (j *Journal) OperationOf(ctx context.Context, client tool.Client, id string) ([]Step, error) {
+	steps, err := j.Operation(ctx, id)
+	if err == nil && !client.User && steps[0].Client != client.Name {
+		return nil, noSuchOperation(id)
+	}
+	return steps, err
+}
+
+// Summarize describes an operation in one line.
+func Summarize(steps []Step) string {
+	more := -1
+	for _, step := range steps {
+		if step.Source == Planned {
+			more++
+		}
+	}
+	if more > 0 {
+		return fmt.Sprintf("%s, and %d more in a batch", steps[0].Summary, more)
+	}
+	return steps[0].Summary
+}
+
+func noSuchOperation(id string) *control.Error {
 	return control.Errorf(control.NotFound, "there is no operation %.40q", id).
 		WithHint("list_changes shows the operations that can be undone.")
 }

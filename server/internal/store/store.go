@@ -178,3 +178,17 @@ func Rows[T any](ctx context.Context, db *DB, scan func(*sql.Rows) (T, error), q
 	}
 	return items, rows.Err()
 }
+
+// Shrink gives the space of dropped rows back to the disk.
+func (db *DB) Shrink(ctx context.Context) error {
+	db.writing.Lock()
+	defer db.writing.Unlock()
+	rows, err := db.writer.QueryContext(context.WithoutCancel(ctx), "PRAGMA incremental_vacuum")
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() { //nolint:revive // each step frees a page
+	}
+	return rows.Err()
+}

@@ -12,11 +12,12 @@ type Client struct {
 	User        bool
 	Permissions []control.Permission
 	Mode        control.Mode
-	Profile     string
-	Workspaces  []control.Workspace // resolved
-	// Confined says that the token names its own workspaces, and so may touch
-	// nothing outside them.
-	Confined bool
+	// Profile is the token's, or else the server's. Both must allow a tool.
+	Profile, ServerProfile string
+	Workspaces             []control.Workspace // resolved
+	// Bounds are the folders that the token names, if it does. The client may
+	// touch nothing outside them.
+	Bounds []string
 }
 
 // Use is what a tool means to do with a path.

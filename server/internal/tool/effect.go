@@ -23,6 +23,9 @@ const (
 	Manage         EffectKind = "manage"
 	WriteClipboard EffectKind = "write_clipboard"
 
+	// UndoCommand restores, in the folder that is its target, what changed
+	// while a command ran.
+	UndoCommand EffectKind = "undo_command"
 	// Irreversible cannot be undone, as killing a process cannot.
 	Irreversible EffectKind = "irreversible"
 	// RunCommand has a Command.

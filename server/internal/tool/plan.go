@@ -31,6 +31,9 @@ type Plan struct {
 	// UndoNote says, in a sentence, how much of Effects can be undone. Without
 	// it, none can.
 	UndoNote string
+	// Evidence is one line, journalled with the intent, from which recovery
+	// can tell after a crash whether Effects came about.
+	Evidence string
 	// Undoes names the operation that this one takes back.
 	Undoes string
 
@@ -48,8 +51,13 @@ type Request struct {
 	Args json.RawMessage
 	// Ceiling refuses the call if it needs a higher permission. Empty is none.
 	Ceiling control.Permission
+	// DryRun does what the argument of that name does.
+	DryRun bool
 	// Reason is the agent's own explanation, for the pop-up.
 	Reason string
+	// ApprovalID makes this the same call as the one that asked: it runs on
+	// that answer or not at all.
+	ApprovalID string
 }
 
 // Reply is the Run of a plan whose result is known beforehand.

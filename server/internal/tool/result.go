@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/fschange"
@@ -87,4 +89,19 @@ func Explain(err error) *control.Error {
 		return control.Errorf(control.Unavailable, "%v", err)
 	}
 	return control.Errorf(control.Internal, "%v", err)
+}
+
+// Cut returns as much of the start of text as fits a budget of bytes. It ends
+// at a line's end if one is near, and never inside a character.
+func Cut(text string, budget int) string {
+	if len(text) <= budget {
+		return text
+	}
+	if end := strings.LastIndexByte(text[:budget], '\n'); end >= budget/2 {
+		return text[:end+1]
+	}
+	for back := 0; back < utf8.UTFMax && budget > 0 && !utf8.RuneStart(text[budget]); back++ {
+		budget--
+	}
+	return text[:budget]
 }

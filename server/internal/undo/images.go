@@ -191,3 +191,8 @@ func (s *Images) Content(ctx context.Context, hash string) fschange.Content {
 		return fschange.Bytes(content)()
 	}
 }
+
+// Rollback is fschange.Rollback from these images.
+func (s *Images) Rollback(ctx context.Context, changes []fschange.Change, progress fschange.Progress, tag string) error {
+	return fschange.Rollback(changes, progress, tag, func(hash string) fschange.Content { return s.Content(ctx, hash) })
+}

@@ -34,6 +34,10 @@ type Change struct {
 // Removes reports whether nothing is left at the path.
 func (c Change) Removes() bool { return c.After.Kind == Absent }
 
+// MakesPlainFolder reports whether the change makes a new folder, as opposed
+// to moving, copying or restoring one.
+func (c Change) MakesPlainFolder() bool { return c.After.Kind == Dir && c.After.ModTime == 0 }
+
 // LosesContent reports whether undoing the change needs a before-image.
 func (c Change) LosesContent() bool { return c.Before.Kind == File && !c.Trash }
 

@@ -2,7 +2,7 @@ package fschange
 
 import (
 	"errors"
-	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,104 +10,113 @@ import (
 	"deskhand/server/internal/host/fspath"
 )
 
-// Rollback takes back those of the changes that the disk shows as made, last
-// first, and removes the temporary files of tag. image gives a file's content
-// by its hash. It leaves alone, and returns, each path that is in neither of
-// its two states.
-func Rollback(changes []Change, tag string, image func(sha256 string) Content) (foreign []string, err error) {
+// Progress is how far a list of changes got, as the disk shows it.
+type Progress struct {
+	// Made counts the changes, from the first, that were made.
+	Made int
+	// Torn says that the last of those stopped halfway through a file.
+	Torn bool
+	// Foreign are the paths that fit no point in the list, so that someone
+	// else must have changed them. With any, Made is only the nearest fit.
+	Foreign []string
+}
+
+// Survey finds the last point in the changes that fits the disk. tag is the
+// one given to Apply.
+func Survey(changes []Change, tag string) Progress {
+	now := map[string]State{}
+	misfits := map[string]string{}
+	expect := func(path string, state State) {
+		if key := fspath.Key(path); now[key].Matches(state) {
+			delete(misfits, key)
+		} else {
+			misfits[key] = path
+		}
+	}
+	for _, path := range Paths(changes) {
+		state, err := Observe(path)
+		if err != nil {
+			state = State{Kind: Special} // what cannot be read fits nothing
+		}
+		now[fspath.Key(path)] = state
+	}
+	rewind := func(changes []Change) {
+		for _, change := range slices.Backward(changes) {
+			expect(change.Path, change.Before)
+			if change.From != "" {
+				expect(change.From, change.After)
+			}
+		}
+	}
+	rewind(changes)
+	best, fewest := Progress{}, len(misfits)
+	for i, change := range changes {
+		if change.From != "" {
+			expect(change.From, State{})
+		}
+		expect(change.Path, change.After)
+		if _, misfit := misfits[fspath.Key(change.Path)]; misfit && len(misfits) == 1 && change.tore(tag) {
+			return Progress{Made: i + 1, Torn: true}
+		}
+		if len(misfits) <= fewest {
+			best.Made, fewest = i+1, len(misfits)
+		}
+	}
+	rewind(changes[best.Made:])
+	best.Foreign = slices.Sorted(maps.Values(misfits))
+	return best
+}
+
+// tore reports whether the change was overwriting its file in place.
+func (c Change) tore(tag string) bool {
+	if c.Before.Kind != File || c.After.Kind != File || !writtenInPlace(c.Path) {
+		return false
+	}
+	staged, _ := isIn(filepath.Join(filepath.Dir(c.Path), tempName(tag)), c.After)
+	return staged
+}
+
+// Rollback takes back the changes that a survey found made, last first, and
+// sweeps. image gives a file's content by its hash.
+func Rollback(changes []Change, progress Progress, tag string, image func(sha256 string) Content) error {
 	var taken []Change
-	var failures []error
-	for _, change := range slices.Backward(changes) {
+	// The staged copy marks a torn file as ours, so it stays until that is whole.
+	if !progress.Torn {
+		Sweep(changes, tag)
+	}
+	for _, change := range slices.Backward(changes[:progress.Made]) {
 		back := change.Inverse()
-		if back.From == "" && back.After.Kind == File {
-			back.Content = image(back.After.SHA256)
-		}
-		switch change.progress(tag) {
-		case notMade:
-			continue
-		case unknown:
-			foreign = append(foreign, change.Path)
-			continue
-		case torn:
-			back.Before, _ = Stat(change.Path)
-		case made:
-		}
 		if change.Trash || back.Before.Kind == Dir && !isEmptyDir(back.Path) {
 			continue // what is in the trash, or in a new folder, is safe there
 		}
-		// Another tag: the first one's staged copy marks a file as torn until
-		// it is whole again.
-		removeTemp(change.Path, tag+"-back")
-		if err := back.apply(tag + "-back"); err != nil {
-			failures = append(failures, err)
-			continue
+		if back.From == "" && back.After.Kind == File {
+			back.Content = image(back.After.SHA256)
 		}
-		removeTemp(change.Path, tag)
-		taken = append(taken, back)
+		removeTemp(back.Path, tag+rollbackTag)
+		if err := back.apply(tag + rollbackTag); err != nil {
+			return errors.Join(err, settle(taken))
+		}
+		if taken = append(taken, back); progress.Torn && len(taken) == 1 {
+			Sweep(changes, tag)
+		}
 	}
-	return foreign, errors.Join(append(failures, settle(taken))...)
+	return settle(taken)
 }
+
+const rollbackTag = "-back"
 
 // Sweep removes the temporary files that a crash left beside the changes.
 func Sweep(changes []Change, tag string) {
+	swept := map[string]bool{}
 	for _, change := range changes {
-		if change.After.Kind == File && change.From == "" {
+		if dir := filepath.Dir(change.Path); !swept[dir] {
+			swept[dir] = true
 			removeTemp(change.Path, tag)
+			removeTemp(change.Path, tag+rollbackTag)
 		}
 	}
 }
 
 func removeTemp(beside, tag string) {
 	_ = inParent(beside, func(dir *fspath.Dir, _ string) error { return os.Remove(dir.Entry(tempName(tag))) })
-}
-
-type progress int
-
-const (
-	notMade progress = iota
-	made
-	torn
-	unknown
-)
-
-// progress reads from the disk how far a change got. Later changes have been
-// taken back by then, so its paths are as it, or an earlier one, left them.
-func (c Change) progress(tag string) progress {
-	if c.From != "" {
-		return c.renameProgress()
-	}
-	if untouched, _ := isIn(c.Path, c.Before); untouched && (c.Before.Kind != File || !c.modeWasSet()) {
-		removeTemp(c.Path, tag)
-		return notMade
-	}
-	if done, _ := isIn(c.Path, c.After); done {
-		return made
-	}
-	if c.Before.Kind == File && c.After.Kind == File {
-		staged, _ := isIn(filepath.Join(filepath.Dir(c.Path), tempName(tag)), State{Kind: File, Size: c.After.Size, SHA256: c.After.SHA256})
-		if staged && writtenInPlace(c.Path) {
-			return torn
-		}
-	}
-	removeTemp(c.Path, tag)
-	return unknown
-}
-
-// modeWasSet tells a change of mode alone, made, from one not made.
-func (c Change) modeWasSet() bool {
-	state, _ := Stat(c.Path)
-	return c.Before.Matches(c.After) && state.Mode&fs.ModePerm != c.Before.Mode&fs.ModePerm
-}
-
-func (c Change) renameProgress() progress {
-	if fspath.Same(c.From, c.Path) {
-		return made // only the case differs, so taking it back is harmless
-	}
-	if source, _ := Stat(c.From); source.Kind != Absent {
-		return notMade
-	}
-	if arrived, _ := isIn(c.Path, c.After); arrived {
-		return made
-	}
-	return unknown
 }

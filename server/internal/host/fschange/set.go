@@ -15,7 +15,7 @@ import (
 // ones, and it adds the parent folders that they lack. The zero value is empty.
 type Set struct {
 	changes []Change
-	planned map[string]State // by fspath.Key: what the changes so far leave there
+	planned overlay
 }
 
 // Changes returns the changes, in the order in which they are made.
@@ -23,7 +23,7 @@ func (s *Set) Changes() []Change { return s.changes }
 
 // Stat is the package's Stat, after the changes so far.
 func (s *Set) Stat(path string) (State, error) {
-	if state, ok := s.planned[fspath.Key(path)]; ok {
+	if state, ok := s.planned.at(path); ok {
 		return state, nil
 	}
 	return Stat(path)
@@ -31,7 +31,7 @@ func (s *Set) Stat(path string) (State, error) {
 
 // Observe is the package's Observe, after the changes so far.
 func (s *Set) Observe(path string) (State, error) {
-	if state, ok := s.planned[fspath.Key(path)]; ok {
+	if state, ok := s.planned.at(path); ok {
 		return state, nil
 	}
 	return Observe(path)
@@ -44,13 +44,7 @@ func (s *Set) Add(change Change) error {
 			return err
 		}
 	}
-	if s.planned == nil {
-		s.planned = map[string]State{}
-	}
-	if change.From != "" {
-		s.planned[fspath.Key(change.From)] = State{}
-	}
-	s.planned[fspath.Key(change.Path)] = change.After
+	s.planned.add(change)
 	s.changes = append(s.changes, change)
 	return nil
 }

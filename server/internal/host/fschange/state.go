@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -71,6 +72,14 @@ func (s State) Matches(other State) bool {
 		return s.SHA256 == other.SHA256
 	}
 	return s.Size == other.Size && s.ModTime == other.ModTime
+}
+
+// Identity is the same text for states that are known to match.
+func (s State) Identity() string {
+	if s.Kind == File && s.SHA256 == "" {
+		return fmt.Sprint(s.Size, s.ModTime)
+	}
+	return string(s.Kind) + " " + s.SHA256 + s.Target
 }
 
 // Hash is the SHA-256 of content, in hex.

@@ -3,19 +3,16 @@ package fschange
 import (
 	"path/filepath"
 	"slices"
-
-	"deskhand/server/internal/host/fspath"
 )
 
 // Stale lists the paths that are not as the changes expect to find them.
 func Stale(changes []Change) ([]string, error) {
 	var stale []string
-	seen := map[string]bool{}
+	var planned overlay
 	expect := func(path string, expected State) error {
-		if seen[fspath.Key(path)] {
-			return nil // an earlier change decides what is there
+		if _, decided := planned.at(path); decided {
+			return nil
 		}
-		seen[fspath.Key(path)] = true
 		ok, err := isIn(path, expected)
 		if err == nil && !ok {
 			stale = append(stale, path)
@@ -35,25 +32,15 @@ func Stale(changes []Change) ([]string, error) {
 			// Its entries came earlier in the list; any other is new.
 			names, _ := readNames(change.Path, 0)
 			for _, name := range names {
-				if path := filepath.Join(change.Path, name); !seen[fspath.Key(path)] {
+				path := filepath.Join(change.Path, name)
+				if _, decided := planned.at(path); !decided {
 					stale = append(stale, path)
 				}
 			}
 		}
+		planned.add(change)
 	}
 	return stale, nil
-}
-
-// Complete reports whether every path is as the changes would leave it.
-func Complete(changes []Change) bool {
-	inverse := make([]Change, 0, len(changes))
-	for _, change := range slices.Backward(changes) {
-		back := change.Inverse()
-		back.Trash = true // a folder that was made may have been filled since
-		inverse = append(inverse, back)
-	}
-	stale, err := Stale(inverse)
-	return err == nil && len(stale) == 0
 }
 
 // isIn reports whether path is in a state, hashing it only if that decides.
@@ -63,4 +50,19 @@ func isIn(path string, expected State) (bool, error) {
 		state, err = hashed(path, state)
 	}
 	return state.Matches(expected), err
+}
+
+// WithoutExistingFolders drops the making of folders that are there by now:
+// a parent that another call made first is no reason to fail.
+func WithoutExistingFolders(changes []Change) []Change {
+	var planned overlay
+	return slices.DeleteFunc(slices.Clone(changes), func(change Change) bool {
+		if _, decided := planned.at(change.Path); change.MakesPlainFolder() && !decided {
+			if state, _ := Stat(change.Path); state.Kind == Dir {
+				return true
+			}
+		}
+		planned.add(change)
+		return false
+	})
 }

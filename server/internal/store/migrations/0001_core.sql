@@ -29,7 +29,8 @@ CREATE TABLE journal (
 	changes      TEXT NOT NULL,    -- JSON
 	undoable     INTEGER NOT NULL,
 	source       TEXT NOT NULL,    -- of the changes: planned, command or job
-	evidence     TEXT NOT NULL DEFAULT '', -- one finding a line
+	evidence     TEXT NOT NULL,
+	findings     TEXT NOT NULL DEFAULT '', -- one a line
 	undoes       TEXT NOT NULL DEFAULT '',
 	undone_by    TEXT NOT NULL DEFAULT '',
 	started_at   INTEGER NOT NULL

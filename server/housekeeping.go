@@ -1,0 +1,47 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+const (
+	configEvery = 2 * time.Second
+	firstPrune  = 30 * time.Second
+	pruneEvery  = time.Hour
+)
+
+// keepHouse notices edits of the config while no call does, and keeps the
+// stores to their limits.
+func (s *Server) keepHouse() {
+	s.repeat(configEvery, configEvery, func(context.Context) { s.config.Current() })
+	s.repeat(firstPrune, pruneEvery, func(ctx context.Context) {
+		err := errors.Join(s.journal.Prune(ctx), s.images.Prune(ctx), s.activity.Prune(ctx), s.results.Prune(), s.db.Shrink(ctx))
+		if err != nil && ctx.Err() == nil {
+			s.log.Error("old records could not be dropped", "error", err)
+		}
+	})
+}
+
+// repeat runs a chore until Close.
+func (s *Server) repeat(first, every time.Duration, chore func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for timer := time.NewTimer(first); ; timer.Reset(every) {
+			select {
+			case <-timer.C:
+				chore(ctx)
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	s.onClose(func() error {
+		cancel()
+		running.Wait()
+		return nil
+	})
+}

@@ -1,0 +1,95 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/kljensen/snowball/english"
+
+	"deskhand/server/internal/tool"
+)
+
+// The usual constants of Okapi BM25, and how much a word counts by its place.
+const (
+	saturation   = 1.2
+	lengthWeight = 0.75
+
+	nameWeight    = 3
+	keywordWeight = 2
+)
+
+type posting struct {
+	tool  int
+	score float64
+}
+
+// index holds, for each stem, its ready-made score in each tool that has it.
+type index struct {
+	tools    []*tool.Tool
+	postings map[string][]posting
+}
+
+func newIndex(tools []*tool.Tool) *index {
+	ix := &index{tools: tools, postings: map[string][]posting{}}
+	lengths := make([]float64, len(tools))
+	var total float64
+	for i, t := range tools {
+		counts := map[string]float64{}
+		count := func(text string, weight float64) {
+			for _, stem := range stems(text) {
+				counts[stem] += weight
+				lengths[i] += weight
+			}
+		}
+		count(t.Name, nameWeight)
+		count(t.Keywords, keywordWeight)
+		count(string(t.Domain)+" "+t.Description, 1)
+		total += lengths[i]
+		for stem, frequency := range counts {
+			ix.postings[stem] = append(ix.postings[stem], posting{tool: i, score: frequency})
+		}
+	}
+	all := float64(len(tools))
+	for _, postings := range ix.postings {
+		holders := float64(len(postings))
+		rarity := math.Log(1 + (all-holders+0.5)/(holders+0.5))
+		for i, p := range postings {
+			damping := saturation * (1 - lengthWeight + lengthWeight*lengths[p.tool]*all/total)
+			postings[i].score = rarity * p.score * (saturation + 1) / (p.score + damping)
+		}
+	}
+	return ix
+}
+
+func (ix *index) search(query string) []*tool.Tool {
+	scores := map[int]float64{}
+	for _, stem := range slices.Compact(slices.Sorted(slices.Values(stems(query)))) {
+		for _, p := range ix.postings[stem] {
+			scores[p.tool] += p.score
+		}
+	}
+	for i := range scores {
+		if ix.tools[i].Name == strings.TrimSpace(query) {
+			scores[i] = math.Inf(1)
+		}
+	}
+	var found []*tool.Tool
+	for _, i := range slices.SortedFunc(maps.Keys(scores), func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) }) {
+		found = append(found, ix.tools[i])
+	}
+	return found
+}
+
+func stems(text string) []string {
+	var stems []string
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if !english.IsStopWord(word) {
+			stems = append(stems, english.Stem(word, true))
+		}
+	}
+	return stems
+}

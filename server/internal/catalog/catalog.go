@@ -1,0 +1,112 @@
+// Package catalog holds the tools, says which of them a profile lists and
+// allows, and finds them by search.
+package catalog
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/tool"
+)
+
+// DefaultProfile lists the core tools and reaches the rest by search.
+const DefaultProfile = "core"
+
+// profiles gives the domains that each profile allows beside meta. Nil is all.
+var profiles = map[string][]tool.Domain{
+	DefaultProfile: nil,
+	"full":         nil,
+	"minimal":      {tool.Files, tool.Recovery},
+	"coding": {
+		tool.Files, tool.Shell, tool.Jobs, tool.System, tool.Code, tool.Verify, tool.Git, tool.Memory,
+		tool.Recovery, tool.Workflows, tool.Agent,
+	},
+	"git":        {tool.Files, tool.Git, tool.Verify, tool.Recovery, tool.Workflows},
+	"testing":    {tool.Files, tool.Shell, tool.Jobs, tool.Code, tool.Verify, tool.Recovery, tool.Workflows},
+	"desktop":    {tool.Desktop, tool.System, tool.Recovery, tool.Workflows},
+	"browser":    {tool.Browser, tool.Recovery, tool.Workflows},
+	"operations": {tool.Shell, tool.Jobs, tool.System, tool.Recovery, tool.Workflows},
+}
+
+// CheckProfile reports a profile that is not one.
+func CheckProfile(profile string) error {
+	if _, ok := profiles[profile]; !ok {
+		return control.Errorf(control.InvalidArgument, "the profile must be one of %v, not %q", slices.Sorted(maps.Keys(profiles)), profile)
+	}
+	return nil
+}
+
+// Allows reports whether a client may use a domain. A token's profile only
+// narrows the server's.
+func Allows(client tool.Client, domain tool.Domain) bool {
+	return domain == tool.Meta || client.User || !slices.ContainsFunc([]string{client.Profile, client.ServerProfile}, func(profile string) bool {
+		domains, known := profiles[profile]
+		return !known || domains != nil && !slices.Contains(domains, domain)
+	})
+}
+
+// Lists reports whether tools/list shows a tool to a client.
+func Lists(client tool.Client, t *tool.Tool) bool {
+	return Allows(client, t.Domain) && (t.Core || client.Profile != DefaultProfile)
+}
+
+// Catalog is filled at start-up and only read after that.
+type Catalog struct {
+	tools  []*tool.Tool
+	byName map[string]*tool.Tool
+	index  func() *index
+}
+
+// New makes an empty Catalog.
+func New() *Catalog {
+	c := &Catalog{byName: map[string]*tool.Tool{}}
+	c.index = sync.OnceValue(func() *index { return newIndex(c.tools) })
+	return c
+}
+
+// Add adds tools. It panics at a name that is taken.
+func (c *Catalog) Add(tools ...*tool.Tool) {
+	for _, t := range tools {
+		if c.byName[t.Name] != nil {
+			panic("catalog: two tools are named " + t.Name)
+		}
+		c.byName[t.Name] = t
+		c.tools = append(c.tools, t)
+	}
+}
+
+// All returns every tool, in the order of adding.
+func (c *Catalog) All() []*tool.Tool { return c.tools }
+
+// Named returns a tool whatever the profile, or nil.
+func (c *Catalog) Named(name string) *tool.Tool { return c.byName[name] }
+
+// Reachable returns the tools that a client may call.
+func (c *Catalog) Reachable(client tool.Client) []*tool.Tool {
+	return slices.DeleteFunc(slices.Clone(c.tools), func(t *tool.Tool) bool { return !Allows(client, t.Domain) })
+}
+
+// Lookup returns a tool that a client may call.
+func (c *Catalog) Lookup(client tool.Client, name string) (*tool.Tool, error) {
+	t := c.byName[name]
+	if t == nil {
+		var names []string
+		for _, t := range c.Reachable(client) {
+			names = append(names, t.Name)
+		}
+		return nil, control.Errorf(control.NotFound, "unknown tool %.60q; the nearest is %q", name, tool.Nearest(name, names)).
+			WithHint("retrieve_tools finds a tool by what it does.")
+	}
+	if !Allows(client, t.Domain) {
+		return nil, control.Errorf(control.Denied, "%s is a %s tool, which the profile of %s does not allow", name, t.Domain, client.Name)
+	}
+	return t, nil
+}
+
+// Search returns up to limit reachable tools for a query, the best first.
+func (c *Catalog) Search(client tool.Client, query string, limit int) []*tool.Tool {
+	found := slices.DeleteFunc(c.index().search(query), func(t *tool.Tool) bool { return !Allows(client, t.Domain) })
+	return found[:min(limit, len(found))]
+}

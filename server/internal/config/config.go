@@ -1,0 +1,151 @@
+// Package config reads and edits config.json, and lays the environment and
+// the flags over it.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/catalog"
+	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/policy"
+)
+
+// Overrides are the flags. An empty one leaves the setting to the
+// environment, the file or the default, in that order.
+type Overrides struct {
+	Listen       string
+	PanelListen  string
+	Mode         control.Mode
+	Profile      string
+	ApprovalWait string
+	// Workspaces are opened beside those of the file.
+	Workspaces []string
+}
+
+// Config is the settings in force. It is never changed once made.
+type Config struct {
+	Listen       string
+	PanelListen  string
+	Mode         control.Mode
+	Profile      string
+	ApprovalWait time.Duration
+	Workspaces   []control.Workspace // resolved
+	Denied       []policy.DenyRule
+}
+
+func build(f file, flags Overrides) (*Config, error) {
+	c := &Config{
+		Listen:      cmp.Or(flags.Listen, f.Listen, "127.0.0.1:8765"),
+		PanelListen: cmp.Or(flags.PanelListen, f.PanelListen, "127.0.0.1:8766"),
+		Mode:        cmp.Or(flags.Mode, f.Mode, control.ModeAuto),
+		Profile:     cmp.Or(flags.Profile, os.Getenv("MCP_TOOL_PROFILE"), f.Profile, catalog.DefaultProfile),
+		Workspaces:  []control.Workspace{},
+	}
+	var waitErr error
+	c.ApprovalWait, waitErr = parseWait(cmp.Or(flags.ApprovalWait, string(f.ApprovalWait), "40s"))
+	problems := []error{
+		checkLoopback("listen", c.Listen), checkLoopback("panel_listen", c.PanelListen),
+		CheckMode(c.Mode), catalog.CheckProfile(c.Profile), waitErr,
+	}
+	if mode := os.Getenv("MCP_START_MODE"); mode != "" && mode != "local-http" {
+		problems = append(problems, fmt.Errorf("MCP_START_MODE must be local-http, not %q", mode))
+	}
+	for _, entry := range f.Workspaces {
+		problems = append(problems, c.addWorkspace(control.Workspace(entry)))
+	}
+	for _, path := range flags.Workspaces {
+		problems = append(problems, c.addWorkspace(control.Workspace{Path: path}))
+	}
+	for _, pattern := range f.DenyPaths {
+		rule, err := policy.NewDenyRule(pattern, fspath.ResolveTyped)
+		c.Denied = append(c.Denied, rule)
+		problems = append(problems, err)
+	}
+	return c, errors.Join(problems...)
+}
+
+func (c *Config) addWorkspace(workspace control.Workspace) (err error) {
+	if workspace.Path, err = ResolveWorkspace(workspace.Path); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(c.Workspaces, func(other control.Workspace) bool { return fspath.Same(other.Path, workspace.Path) }) {
+		c.Workspaces = append(c.Workspaces, workspace)
+	}
+	return nil
+}
+
+// ResolveWorkspace resolves an absolute path that may be a workspace.
+func ResolveWorkspace(typed string) (string, error) {
+	path, err := fspath.Expand(typed)
+	if err == nil && !filepath.IsAbs(path) {
+		err = fmt.Errorf("the workspace %q is not an absolute path", typed)
+	}
+	if err == nil {
+		path, err = fspath.Resolve(path, fspath.Options{})
+	}
+	if err != nil {
+		return "", control.Errorf(control.InvalidArgument, "%v", err)
+	}
+	if home, _ := fspath.ResolveTyped("~"); fspath.IsRoot(path) || fspath.Same(path, home) {
+		return "", control.Errorf(control.InvalidArgument, "%s is your home or a whole drive, which is too wide for a workspace", path).
+			WithHint("Choose a project's folder.")
+	}
+	return path, nil
+}
+
+// CheckFolder reports a workspace that is not there.
+func CheckFolder(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return control.Errorf(control.NotFound, "the workspace %s is not a folder that exists", path)
+	}
+	return nil
+}
+
+// CheckMode reports a mode that is not one.
+func CheckMode(mode control.Mode) error {
+	if !slices.Contains(control.Modes, mode) {
+		return control.Errorf(control.InvalidArgument, "the mode must be one of %v, not %q", control.Modes, mode)
+	}
+	return nil
+}
+
+func checkLoopback(setting, address string) error {
+	host, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s must be an address and a port, such as 127.0.0.1:8765, not %q", setting, address)
+	case !IsLoopback(host):
+		return fmt.Errorf("%s must be a loopback address, such as 127.0.0.1, not %q", setting, address)
+	}
+	return nil
+}
+
+// IsLoopback reports whether a host names this computer and no other.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// parseWait reads a duration, or a number of seconds.
+func parseWait(text string) (time.Duration, error) {
+	wait, err := time.ParseDuration(text)
+	if err != nil {
+		wait, err = time.ParseDuration(text + "s")
+	}
+	if err != nil || wait < 0 || wait > 10*time.Minute {
+		return 0, fmt.Errorf("approval_wait must be a time from 0s to 10m, such as 40s, not %q", text)
+	}
+	return wait, nil
+}

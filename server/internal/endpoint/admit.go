@@ -1,0 +1,103 @@
+package endpoint
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"deskhand/server/internal/api"
+	"deskhand/server/internal/config"
+	"deskhand/server/internal/tool"
+)
+
+// LocalOnly refuses what a web page could send: a request whose Host or
+// Origin names anything but this computer.
+func LocalOnly(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host, _, err := net.SplitHostPort(r.Host)
+		if err != nil {
+			host = strings.Trim(r.Host, "[]")
+		}
+		if !config.IsLoopback(host) {
+			refuse(w, http.StatusForbidden, "the Host %.100q is not this computer", r.Host)
+			return
+		}
+		for _, origin := range r.Header.Values("Origin") {
+			if parsed, err := url.Parse(origin); err != nil || !config.IsLoopback(parsed.Hostname()) {
+				refuse(w, http.StatusForbidden, "the Origin %.100q is not this computer", origin)
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// admit lets through the requests of known clients, of a size worth reading.
+func (e *Endpoint) admit(next http.Handler) http.Handler {
+	// The SDK takes the client only through its own middleware, which cannot
+	// word a refusal. So that is given one whom admit has already checked.
+	next = auth.RequireBearerToken(func(ctx context.Context, _ string, _ *http.Request) (*auth.TokenInfo, error) {
+		current, _ := ctx.Value(exchangeKey{}).(*exchange)
+		return &auth.TokenInfo{UserID: current.client, Extra: map[string]any{exchangeName: current}}, nil
+	}, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})(next)
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == e.heartbeat.Path {
+			e.services.Pulse(r.Context())
+			return
+		}
+		if r.URL.Path != Path {
+			refuse(w, http.StatusNotFound, "MCP is served at %s", Path)
+			return
+		}
+		client, ok := e.authenticate(w, r)
+		if !ok {
+			return
+		}
+		if r.ContentLength > api.MaxBody {
+			refuse(w, http.StatusRequestEntityTooLarge, "the request is over the limit of %d MiB", api.MaxBody>>20)
+			return
+		}
+		if r.Method == http.MethodPost && r.Header.Get("Mcp-Method") != "subscriptions/listen" {
+			if e.serving.Err() != nil || !e.posts.TryRLock() {
+				refuse(w, http.StatusServiceUnavailable, "Deskhand is stopping")
+				return
+			}
+			defer e.posts.RUnlock()
+		}
+		current := &exchange{ResponseWriter: w, client: client, request: r.Context(), stateless: isStateless(r)}
+		defer current.end()
+		next.ServeHTTP(current, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, current)))
+	})
+}
+
+func (e *Endpoint) authenticate(w http.ResponseWriter, r *http.Request) (client string, ok bool) {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="deskhand"`)
+		refuse(w, http.StatusUnauthorized, "the header Authorization: Bearer TOKEN is missing. Make a token with: deskhand token create --name NAME")
+		return "", false
+	}
+	token, err := e.services.Authenticate(strings.TrimSpace(secret))
+	if err != nil {
+		failure := tool.Explain(err)
+		e.services.Log.Warn("a request was refused", "why", failure.Message)
+		w.Header().Set("WWW-Authenticate", `Bearer realm="deskhand", error="invalid_token"`)
+		refuse(w, http.StatusUnauthorized, "%s. %s", failure.Message, failure.Hint)
+		return "", false
+	}
+	return token.Name, true
+}
+
+func refuse(w http.ResponseWriter, status int, format string, args ...any) {
+	api.WriteJSON(w, status, struct {
+		Version string        `json:"jsonrpc"`
+		Error   jsonrpc.Error `json:"error"`
+	}{"2.0", jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: fmt.Sprintf(format, args...)}})
+}

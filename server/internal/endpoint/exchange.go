@@ -1,0 +1,62 @@
+package endpoint
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const exchangeName = "exchange"
+
+type exchangeKey struct{}
+
+// exchange is one HTTP request as its tool call sees it.
+type exchange struct {
+	http.ResponseWriter
+	client string
+	// request ends when the client hangs up.
+	request context.Context
+	// stateless says that hanging up is how this client cancels.
+	stateless bool
+
+	mu    sync.Mutex
+	ended bool
+}
+
+func exchangeOf(request mcp.Request) *exchange {
+	current, _ := request.GetExtra().TokenInfo.Extra[exchangeName].(*exchange)
+	return current
+}
+
+func (x *exchange) Write(data []byte) (int, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.ResponseWriter.Write(data)
+}
+
+// FlushError is what http.ResponseController calls.
+func (x *exchange) FlushError() error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return http.NewResponseController(x.ResponseWriter).Flush()
+}
+
+// keepAlive sends the headers and a comment, for clients that give up on a
+// reply whose first byte is slow.
+func (x *exchange) keepAlive() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if !x.ended {
+		_, _ = io.WriteString(x.ResponseWriter, ": working\n\n") // request tells of a failure
+		_ = http.NewResponseController(x.ResponseWriter).Flush()
+	}
+}
+
+func (x *exchange) end() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.ended = true
+}

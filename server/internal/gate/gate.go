@@ -1,0 +1,135 @@
+// Package gate is the one path of every call:
+//
+//	identify → decode → plan → policy → ask → lock, recheck → before-images
+//	  → journal the intent → run → journal the outcome → fit the reply
+package gate
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/activity"
+	"deskhand/server/internal/approval"
+	"deskhand/server/internal/catalog"
+	"deskhand/server/internal/journal"
+	"deskhand/server/internal/policy"
+	"deskhand/server/internal/results"
+	"deskhand/server/internal/store"
+	"deskhand/server/internal/tool"
+	"deskhand/server/internal/undo"
+)
+
+const (
+	// answerWithin leaves a call time to reply within 50 s; clients give up at 60.
+	answerWithin = 47 * time.Second
+	// workAfterWait is the least time that a call has once it may run.
+	workAfterWait = 7 * time.Second
+)
+
+// Services are what a Gate works with. All are required.
+type Services struct {
+	Catalog   *catalog.Catalog
+	Approvals *approval.Desk
+	Journal   *journal.Journal
+	Images    *undo.Images
+	Results   *results.Store
+	Activity  *activity.Record
+	Log       *slog.Logger
+	// Rules gives what holds for a client now, or why it may not call.
+	Rules func(client string) (*policy.Rules, error)
+	// ApprovalWait gives how long a call waits for the user.
+	ApprovalWait func() time.Duration
+	// OnUncertain is told when a failed change could not be taken back.
+	OnUncertain func()
+}
+
+// Gate is safe for concurrent use.
+type Gate struct {
+	services Services
+	locks    locks
+	running  atomic.Int64
+}
+
+// New makes a Gate.
+func New(services Services) *Gate { return &Gate{services: services} }
+
+// Running counts the calls under way.
+func (g *Gate) Running() int { return int(g.running.Load()) }
+
+// Caller is who makes a call, and how to reach them meanwhile.
+type Caller struct {
+	Client string
+	// Progress may be nil.
+	Progress func(message string)
+	// Gone, if set, is closed when no reply can reach the caller any more. The
+	// call then stops waiting for the user, but work that has begun goes on.
+	Gone <-chan struct{}
+}
+
+// call is one passage through the gate.
+type call struct {
+	*Services
+	locks  *locks
+	caller Caller
+
+	rules  *policy.Rules
+	waitBy time.Time
+	// cleared is what the user has allowed planning to touch.
+	cleared []policy.Grant
+	// shown says that the user saw the plan, so that no other may run.
+	shown  bool
+	record control.Activity
+}
+
+// Call makes a call and gives its reply. Every failure is such a reply.
+func (g *Gate) Call(ctx context.Context, caller Caller, request tool.Request) Reply {
+	g.running.Add(1)
+	defer g.running.Add(-1)
+	started, wait := time.Now(), g.services.ApprovalWait()
+	ctx, cancel := context.WithDeadline(ctx, started.Add(max(answerWithin, wait+workAfterWait)))
+	defer cancel()
+
+	c := &call{Services: &g.services, locks: &g.locks, caller: caller, waitBy: started.Add(wait)}
+	c.record = control.Activity{Time: started, RequestID: store.NewID("req"), Client: caller.Client, Tool: request.Tool}
+	result := c.guarded(func() (*tool.Result, error) { return c.pass(ctx, request) })
+	reply := c.shape(result)
+
+	c.record.DurationMS, c.record.Status = time.Since(started).Milliseconds(), "ok"
+	if len(result.Errors) > 0 {
+		c.record.Status = string(result.Errors[0].Code)
+	}
+	c.Activity.Add(c.record)
+	return reply
+}
+
+// guarded makes an error, or a panic, that call's result.
+func (c *call) guarded(do func() (*tool.Result, error)) (result *tool.Result) {
+	err := c.recovering(func() (err error) {
+		result, err = do()
+		return err
+	})
+	if err != nil {
+		return failed(err)
+	}
+	return result
+}
+
+func (c *call) recovering(do func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			c.Log.Error("a tool panicked", "request", c.record.RequestID, "panic", activity.Redact(fmt.Sprint(value)), "stack", string(debug.Stack()))
+			err = control.Errorf(control.Internal, "the tool failed by a fault of Deskhand's own").
+				WithHint("The log has the details under %s.", c.record.RequestID)
+		}
+	}()
+	return do()
+}
+
+func failed(err error) *tool.Result {
+	return &tool.Result{Errors: []*control.Error{tool.Explain(err)}}
+}

@@ -1,0 +1,147 @@
+package gate
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/policy"
+	"deskhand/server/internal/tool"
+)
+
+// handle is the tool.Call of one plan. It notes each path that the tool takes.
+type handle struct {
+	rules    *policy.Rules
+	progress func(string)
+
+	mu      sync.RWMutex
+	uses    []pathUse
+	refusal *policy.Decision
+}
+
+type pathUse struct {
+	read tool.Effect
+	// shown says that the reply shows what is at the path. Otherwise only an
+	// error or a dry run would.
+	shown bool
+}
+
+func (h *handle) Client() tool.Client { return h.rules.Client }
+
+func (h *handle) Progress(message string) { h.progress(message) }
+
+func (h *handle) Path(typed string, use tool.Use) (string, error) {
+	spelled, err := h.absolute(typed)
+	if err != nil {
+		return "", err
+	}
+	path, err := fspath.Resolve(spelled, fspath.Options{
+		KeepLastLink: use == tool.ReadEntry || use == tool.WriteEntry,
+		MayReach: func(path string) bool {
+			return h.rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: path}).Outcome == policy.Allow
+		},
+	})
+	read := tool.Effect{Kind: tool.ReadPath, Target: path}
+	network, unreached := errors.AsType[*fspath.UnreachedError](err)
+	switch {
+	case unreached:
+		read.Target = network.Path
+	case err != nil:
+		return "", control.Errorf(control.InvalidArgument, "%v", err)
+	default:
+		read.Folder = isFolder(path)
+	}
+	shown := use == tool.Read || use == tool.ReadEntry || use == tool.Edit
+	verdict := h.judge(read, use, shown)
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.uses = append(h.uses, pathUse{read: read, shown: shown})
+	if verdict.Outcome == policy.Deny {
+		h.refusal = &policy.Decision{Outcome: policy.Deny, By: verdict.By, Refusal: verdict.Refusal}
+		return "", verdict.Refusal
+	}
+	return path, err
+}
+
+// judge finds the denials before the tool has looked, so that which error
+// comes back says nothing of what is there.
+func (h *handle) judge(read tool.Effect, use tool.Use, shown bool) policy.Verdict {
+	verdict := h.rules.Judge(read)
+	if verdict.Outcome == policy.Deny && (shown || verdict.By == policy.ByRule) {
+		return verdict
+	}
+	if use != tool.Edit && use != tool.Write && use != tool.WriteEntry {
+		return policy.Verdict{}
+	}
+	verdict = h.rules.Judge(tool.Effect{Kind: tool.ChangePath, Target: read.Target})
+	if verdict.Outcome == policy.Deny && use == tool.WriteEntry {
+		if deleting := h.rules.Judge(tool.Effect{Kind: tool.DeletePath, Target: read.Target}); deleting.Outcome != policy.Deny {
+			return deleting
+		}
+	}
+	return verdict
+}
+
+func (h *handle) absolute(typed string) (string, error) {
+	path, err := fspath.Expand(typed)
+	if err != nil {
+		return "", control.Errorf(control.InvalidArgument, "%v", err)
+	}
+	if filepath.IsAbs(path) {
+		return path, nil
+	}
+	var bases []string
+	for _, workspace := range h.rules.Client.Workspaces {
+		bases = append(bases, workspace.Path)
+	}
+	if len(bases) == 0 {
+		bases = h.rules.Client.Bounds
+	}
+	switch len(bases) {
+	case 0:
+		return "", control.Errorf(control.InvalidArgument, "%q is relative, and there is no workspace", typed).
+			WithHint("Give an absolute path, or ask the user to add a workspace in Deskhand.")
+	case 1:
+		return bases[0] + string(filepath.Separator) + path, nil
+	}
+	return "", control.Errorf(control.InvalidArgument, "%q is relative, and there are several workspaces: %s", typed, strings.Join(bases, ", ")).
+		WithHint("Give an absolute path.")
+}
+
+func (h *handle) Readable(path string) bool {
+	verdict := h.rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: path})
+	if verdict.Outcome != policy.Ask {
+		return verdict.Outcome == policy.Allow
+	}
+	// A walk runs only once its root is allowed, which covers what is below
+	// it but for secrets.
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return slices.ContainsFunc(h.uses, func(use pathUse) bool {
+		root := use.read.Target
+		return use.shown && (fspath.Same(root, path) || fspath.Within(root, path) && !policy.IsSecret(path))
+	})
+}
+
+// recorded are reads of all the paths that the tool took.
+func (h *handle) recorded() []tool.Effect { return h.reads(false) }
+
+// shownPaths are the reads that a successful reply shows.
+func (h *handle) shownPaths() []tool.Effect { return h.reads(true) }
+
+func (h *handle) reads(onlyShown bool) []tool.Effect {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	var effects []tool.Effect
+	for _, use := range h.uses {
+		if use.shown || !onlyShown {
+			effects = append(effects, use.read)
+		}
+	}
+	return effects
+}

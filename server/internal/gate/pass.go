@@ -1,0 +1,167 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/approval"
+	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/policy"
+	"deskhand/server/internal/tool"
+)
+
+// maxReplans bounds how often a call starts again because files keep changing.
+const maxReplans = 8
+
+// errReplan means that the world changed under a plan that nobody was shown.
+var errReplan = control.Errorf(control.StaleFile, "the files kept changing while the call ran").WithHint("Make the call again.")
+
+// pass plans a call until it may run, and runs it. Each answer of the user's
+// is followed by a fresh plan, which runs only if it is the one that was shown.
+func (c *call) pass(ctx context.Context, request tool.Request) (*tool.Result, error) {
+	for replans := 0; ; {
+		var err error
+		if c.rules, err = c.Rules(c.caller.Client); err != nil {
+			return nil, err
+		}
+		p := c.prepare(ctx, request)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		request = p.request
+		c.describe(p)
+		decision := p.decide()
+		c.decided(decision.Outcome, decision.By)
+		if decision.Outcome == policy.Deny {
+			c.Approvals.Withdraw(p.key)
+			return nil, decision.Refusal
+		}
+		if err := c.refuseRepeat(ctx, p); err != nil {
+			c.decided(policy.Deny, policy.ByRule)
+			return nil, err
+		}
+		mayRun, result, err := c.consult(ctx, p, decision)
+		if result != nil || err != nil {
+			return result, err
+		}
+		if !mayRun {
+			continue
+		}
+		request.ApprovalID = ""
+		if unreached := p.unreached(); len(unreached) > 0 {
+			c.cleared, c.shown = append(c.cleared, unreached...), false
+			continue
+		}
+		result, err = c.carryOut(ctx, p)
+		if replans++; !errors.Is(err, errReplan) || replans == maxReplans {
+			return result, err
+		}
+	}
+}
+
+// consult uses the user's answer if there is one, and else waits for one if
+// the policy asks. With no result, error or leave to run, the plan is made again.
+func (c *call) consult(ctx context.Context, p *prepared, decision policy.Decision) (mayRun bool, _ *tool.Result, _ error) {
+	asks := decision.Outcome == policy.Ask
+	standing, denial := c.Approvals.Claim(p.key, p.fingerprint, asks)
+	switch {
+	case denial != nil:
+		c.decided(policy.Deny, denial.By)
+		return false, nil, denial.Error
+	case standing == approval.Stale:
+		return false, nil, control.Errorf(control.StaleFile, "what the call would do has changed since the user was shown it, so it did not run").
+			WithHint("Look at the files again, then repeat the call.")
+	case standing == approval.Allowed:
+		c.decided(policy.Allow, policy.ByUser)
+		c.shown = true
+		return true, nil, nil
+	case standing == approval.NotAsked && p.request.ApprovalID != "":
+		return false, nil, approval.UsedUp(p.request.ApprovalID)
+	case !asks:
+		return true, nil, nil
+	}
+
+	c.progress("Waiting for the user's approval")
+	patience, stop := c.patience()
+	defer stop()
+	waited, err := c.Approvals.Wait(ctx, patience, c.question(p, decision))
+	switch {
+	case err != nil:
+		return false, nil, err
+	case waited.Denial != nil:
+		c.decided(policy.Deny, waited.Denial.By)
+		return false, nil, waited.Denial.Error
+	case waited.Pending:
+		return false, pending(waited.ApprovalID), nil
+	}
+	return false, nil, nil
+}
+
+// patience is closed when the call must answer, or nobody is left to hear it.
+func (c *call) patience() (<-chan struct{}, context.CancelFunc) {
+	ctx, stop := context.WithTimeout(context.Background(), time.Until(c.waitBy))
+	go func() {
+		select {
+		case <-c.caller.Gone:
+			stop()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx.Done(), stop
+}
+
+// pending says nothing of the plan: the client may not be allowed to know it.
+func pending(approvalID string) *tool.Result {
+	return &tool.Result{
+		Data: struct {
+			ApprovalID string `json:"approval_id"`
+		}{approvalID},
+		Errors: []*control.Error{
+			control.Errorf(control.ApprovalPending, "the user has not answered yet; nothing has run").
+				WithHint("Tell the user that Deskhand is asking, then call approval_wait with approval_id %q.", approvalID),
+		},
+	}
+}
+
+// unreached returns leave to touch the network paths that stopped planning.
+func (p *prepared) unreached() []policy.Grant {
+	var grants []policy.Grant
+	for _, part := range p.parts() {
+		if network, ok := errors.AsType[*fspath.UnreachedError](part.err); ok {
+			grants = append(grants, policy.Grant{Effect: tool.ReadPath, Scope: network.Path})
+		}
+	}
+	return grants
+}
+
+func (c *call) progress(message string) {
+	if c.caller.Progress != nil {
+		c.caller.Progress(message)
+	}
+}
+
+func (c *call) decided(outcome policy.Outcome, by policy.Decider) {
+	c.record.Decision, c.record.DecidedBy = outcome.String(), string(by)
+	if outcome == policy.Ask {
+		c.record.Decision, c.record.DecidedBy = "pending", ""
+	}
+}
+
+// describe fills in the activity record from a plan.
+func (c *call) describe(p *prepared) {
+	c.record.Tool, c.record.Summary, c.record.Targets, c.record.Command = p.request.Tool, p.summary(), nil, ""
+	seen := map[string]bool{"": true}
+	for _, part := range p.parts() {
+		for _, effect := range part.handle.recorded() {
+			if !seen[effect.Target] {
+				seen[effect.Target] = true
+				c.record.Targets = append(c.record.Targets, effect.Target)
+			}
+		}
+		if part.plan != nil && c.record.Command == "" {
+			c.record.Command = part.plan.Preview.Command
+		}
+	}
+}

@@ -1,0 +1,214 @@
+package gate
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/policy"
+	"deskhand/server/internal/tool"
+)
+
+const maxForwards = 4
+
+// prepared is a call that has been planned, or has failed to be.
+type prepared struct {
+	request tool.Request // after any forwarding
+	tool    *tool.Tool
+	key     string
+	dryRun  bool
+	handle  *handle
+
+	plan  *tool.Plan // nil if planning failed
+	err   error
+	batch []*prepared
+}
+
+// prepare plans a request, following it wherever it is forwarded.
+func (c *call) prepare(ctx context.Context, request tool.Request) *prepared {
+	p := c.follow(ctx, request)
+	if p.plan != nil && p.plan.Batch != nil {
+		c.prepareBatch(ctx, p)
+	}
+	return p
+}
+
+func (c *call) follow(ctx context.Context, request tool.Request) *prepared {
+	for hops := 0; ; hops++ {
+		p := c.planOne(ctx, request)
+		if p.plan == nil || p.plan.Forward == nil {
+			return p
+		}
+		if hops == maxForwards {
+			p.plan, p.err = nil, control.Errorf(control.InvalidArgument, "calls are nested too deeply").WithHint("Name the tool itself.")
+			return p
+		}
+		request = within(request, *p.plan.Forward, p.dryRun)
+	}
+}
+
+// within returns an inner request under the limits of the outer one.
+func within(outer, inner tool.Request, dryRun bool) tool.Request {
+	if outer.Ceiling != "" && (inner.Ceiling == "" || policy.Rank(outer.Ceiling) < policy.Rank(inner.Ceiling)) {
+		inner.Ceiling = outer.Ceiling
+	}
+	inner.DryRun = inner.DryRun || dryRun
+	return inner
+}
+
+func (c *call) planOne(ctx context.Context, request tool.Request) *prepared {
+	rules := *c.rules
+	rules.Ceiling = request.Ceiling
+	p := &prepared{request: request, handle: &handle{rules: &rules, progress: c.progress}}
+	if p.tool, p.err = c.Catalog.Lookup(rules.Client, request.Tool); p.err != nil {
+		return p
+	}
+	args, err := p.tool.Decode(request.Args)
+	if err != nil {
+		p.err = err
+		return p
+	}
+	p.dryRun = args.DryRun || request.DryRun
+	p.key = fschange.Hash(fmt.Appendf(nil, "%s %s %t %s", c.caller.Client, request.Tool, p.dryRun, args.JSON))
+	if len(c.cleared) == 0 {
+		c.cleared = slices.Clone(c.Approvals.Cleared(p.key))
+	}
+	rules.Grants = append(slices.Clip(rules.Grants), c.cleared...)
+	if p.err = c.recovering(func() (err error) {
+		p.plan, err = p.tool.Plan(ctx, p.handle, args)
+		return err
+	}); p.err != nil {
+		p.plan = nil
+	}
+	return p
+}
+
+// parts are the calls of a batch, or else the call itself.
+func (p *prepared) parts() []*prepared {
+	if p.batch != nil {
+		return p.batch
+	}
+	return []*prepared{p}
+}
+
+// decide judges the call. One denial in a batch denies all of it.
+func (p *prepared) decide() policy.Decision {
+	var effects []tool.Effect
+	for _, part := range p.parts() {
+		if part.handle.refusal != nil {
+			return *part.handle.refusal
+		}
+		own := part.effects()
+		if part.request.Ceiling != p.request.Ceiling {
+			if decision := part.handle.rules.Decide(own); decision.Outcome == policy.Deny {
+				return decision
+			}
+		}
+		effects = append(effects, own...)
+	}
+	return p.handle.rules.Decide(effects)
+}
+
+// effects are what the call is judged by. One that will change nothing is
+// judged by what its reply could give away.
+func (p *prepared) effects() []tool.Effect {
+	if p.plan == nil {
+		return p.handle.recorded()
+	}
+	effects := p.plannedEffects()
+	if !p.dryRun {
+		return effects
+	}
+	return append(slices.DeleteFunc(effects, func(effect tool.Effect) bool { return policy.Changes(effect) && effect.Kind != tool.Own }), p.handle.recorded()...)
+}
+
+// plannedEffects are what carrying the plan out would do.
+func (p *prepared) plannedEffects() []tool.Effect {
+	if len(p.plan.Changes) == 0 && !slices.ContainsFunc(p.plan.Effects, policy.Changes) {
+		return slices.Concat(p.handle.recorded(), p.plan.Effects)
+	}
+	return slices.Concat(p.handle.shownPaths(), p.plan.Effects, effectsOf(p.plan.Changes))
+}
+
+// effectsOf derives effects from changes. A move or a copy reads every source
+// and writes every destination.
+func effectsOf(changes []fschange.Change) []tool.Effect {
+	var effects []tool.Effect
+	add := func(kind tool.EffectKind, path string, folder bool, under []string) {
+		effects = append(effects, tool.Effect{Kind: kind, Target: path, Folder: folder})
+		for _, name := range under {
+			effects = append(effects, tool.Effect{Kind: kind, Target: filepath.Join(path, name)})
+		}
+	}
+	refilled := map[string]bool{}
+	for _, change := range changes {
+		refilled[fspath.Key(change.Path)] = !change.Removes()
+	}
+	for _, change := range changes {
+		kind := tool.ChangePath
+		if change.Removes() && !refilled[fspath.Key(change.Path)] {
+			kind = tool.DeletePath
+		}
+		add(kind, change.Path, change.After.Kind == fschange.Dir, change.Under)
+		if change.From != "" {
+			add(tool.ReadPath, change.From, change.After.Kind == fschange.Dir, change.Under)
+			add(tool.ChangePath, change.From, false, change.Under)
+		}
+		if change.CopyOf != "" {
+			add(tool.ReadPath, change.CopyOf, false, nil)
+		}
+	}
+	if !fschange.Keepable(changes) {
+		effects = append(effects, tool.Effect{Kind: tool.Irreversible, Target: changes[0].Path})
+	}
+	return effects
+}
+
+// mutates reports whether the call is to be journalled.
+func (p *prepared) mutates() bool {
+	return p.plan != nil && !p.dryRun && (p.tool.Risk != control.Read || len(p.plan.Changes) > 0 || p.runs())
+}
+
+// runs reports whether the plan does more than change files.
+func (p *prepared) runs() bool {
+	return slices.ContainsFunc(p.plan.Effects, func(effect tool.Effect) bool {
+		return policy.Changes(effect) && effect.Kind != tool.UndoCommand
+	})
+}
+
+// fingerprint is the same for two plans that do the same to the same content.
+func (p *prepared) fingerprint() string {
+	sum := sha256.New()
+	for _, part := range p.parts() {
+		part.writeFingerprint(sum)
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+func (p *prepared) writeFingerprint(w io.Writer) {
+	write := func(values ...any) { _, _ = fmt.Fprintf(w, "%#v\n", values) }
+	for _, effect := range p.handle.recorded() {
+		write(effect.Target)
+	}
+	if p.plan == nil {
+		return
+	}
+	write(p.plan.Preview.Diff, p.plan.Preview.Command, p.plan.Preview.Dir)
+	for _, effect := range p.plan.Effects {
+		if write(effect.Kind, effect.Target); effect.Command != nil {
+			write(*effect.Command)
+		}
+	}
+	for _, change := range p.plan.Changes {
+		if !change.MakesPlainFolder() {
+			write(change.Path, change.From, change.Trash, change.Under, change.Before.Identity(), change.After.Identity())
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/approval"
+	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/policy"
+	"deskhand/server/internal/tool"
+)
+
+// question is all that the pop-up shows of a plan.
+func (c *call) question(p *prepared, decision policy.Decision) approval.Question {
+	view := control.Approval{
+		Client:      c.caller.Client,
+		Tool:        p.request.Tool,
+		Summary:     p.summary(),
+		Reasons:     decision.Reasons,
+		AgentReason: p.request.Reason,
+		Preview:     p.preview(),
+		Workspace:   decision.Workspace,
+	}
+	view.Reversibility, view.UndoNote = p.reversibility()
+	if p.dryRun {
+		view.Summary = "Only preview: " + view.Summary
+	}
+	for _, grant := range decision.Grants {
+		view.Grants = append(view.Grants, grant.Describe(c.caller.Client))
+	}
+	if len(p.unreached()) > 0 || !isFolder(view.Workspace) {
+		view.Workspace = ""
+	}
+	return approval.Question{
+		CallKey: p.key, Fingerprint: p.fingerprint(), Request: p.request, View: view, Offered: decision.Grants, Cleared: c.cleared,
+	}
+}
+
+func (p *prepared) summary() string {
+	if p.batch != nil {
+		return p.batchSummary()
+	}
+	if p.plan != nil {
+		return p.plan.Summary
+	}
+	// The call has failed, but the client may not be told why unasked.
+	if looked := p.handle.recorded(); len(looked) > 0 {
+		return "Look at " + looked[len(looked)-1].Target
+	}
+	return ""
+}
+
+func (p *prepared) preview() control.Preview {
+	if p.batch != nil {
+		return p.batchPreview()
+	}
+	var preview control.Preview
+	if p.plan != nil {
+		preview = p.plan.Preview
+		preview.Files = slices.Clone(preview.Files)
+		for _, change := range p.plan.Changes {
+			preview.Files = append(preview.Files, change.Line())
+			for _, name := range change.Under {
+				preview.Files = append(preview.Files, "    with "+name)
+			}
+		}
+	}
+	if preview.Diff == "" && preview.Command == "" && len(preview.Files) == 0 {
+		for _, effect := range p.effects() {
+			if effect.Kind == tool.ReadPath {
+				preview.Files = append(preview.Files, "read "+effect.Target)
+			}
+		}
+	}
+	return preview
+}
+
+// reversibility is that of the least reversible part.
+func (p *prepared) reversibility() (control.Reversibility, string) {
+	order := []control.Reversibility{control.NoChange, control.Undoable, control.PartlyUndone, control.Irreversible}
+	worst, notes := control.NoChange, []string{}
+	for _, part := range p.parts() {
+		degree, note := part.ownReversibility()
+		switch rank := slices.Index(order, degree) - slices.Index(order, worst); {
+		case rank > 0:
+			worst, notes = degree, []string{note}
+		case rank == 0 && !slices.Contains(notes, note):
+			notes = append(notes, note)
+		}
+	}
+	return worst, strings.Join(notes, " ")
+}
+
+func (p *prepared) ownReversibility() (control.Reversibility, string) {
+	if p.plan == nil || p.dryRun || len(p.plan.Changes) == 0 && !p.runs() {
+		return control.NoChange, "Nothing is changed."
+	}
+	switch changes := p.plan.Changes; {
+	case !fschange.Keepable(changes):
+		return control.Irreversible, fmt.Sprintf("This cannot be undone: what it destroys is over %d MiB, or is not a plain file.", fschange.MaxKeptBytes>>20)
+	case trashes(changes):
+		return control.PartlyUndone, "It is too large for Deskhand to keep, so it goes to the system's trash. You can restore it from there."
+	case !p.runs():
+		return control.Undoable, "This can be undone."
+	case p.plan.UndoNote != "" || len(changes) > 0:
+		return control.PartlyUndone, cmp.Or(p.plan.UndoNote, "The edits can be undone; what the command does cannot.")
+	}
+	return control.Irreversible, "This cannot be undone."
+}
+
+func trashes(changes []fschange.Change) bool {
+	return slices.ContainsFunc(changes, func(change fschange.Change) bool { return change.Trash })
+}
+
+// dryRunResult shows a plan, and what the policy would make of it.
+func (p *prepared) dryRunResult() *tool.Result {
+	wet := *p
+	wet.dryRun = false
+	decision := p.handle.rules.Decide(wet.plannedEffects())
+	reversibility, _ := wet.reversibility()
+	preview := wet.preview()
+	if decision.Refusal != nil {
+		// What lies under a path that is denied is not the client's to see.
+		decision.Reasons, preview = []string{decision.Refusal.Message}, control.Preview{}
+	}
+	result := &tool.Result{
+		Summary: "Dry run; nothing was changed. It would: " + p.plan.Summary,
+		Data: struct {
+			DryRun        bool                  `json:"dry_run"`
+			Decision      string                `json:"decision"`
+			Reasons       []string              `json:"reasons,omitempty"`
+			Reversibility control.Reversibility `json:"reversibility"`
+			Cwd           string                `json:"cwd,omitempty"`
+		}{true, decision.Outcome.String(), decision.Reasons, reversibility, preview.Dir},
+	}
+	for _, text := range []string{preview.Diff, preview.Command, strings.Join(preview.Files, "\n"), strings.Join(preview.Notes, "\n")} {
+		if text != "" {
+			result.Text = append(result.Text, text)
+		}
+	}
+	return result
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,111 @@
+package gate
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/tool"
+)
+
+// Reply is a call's reply, within its budget.
+type Reply struct {
+	control.Reply
+	// Error is the first error, and OperationID the operation, in Head.
+	Error       *control.Error
+	OperationID string
+}
+
+// head is the line of JSON that starts a reply.
+type head struct {
+	OK          bool             `json:"ok"`
+	Summary     string           `json:"summary,omitempty"`
+	Data        json.RawMessage  `json:"data,omitempty"`
+	Warnings    []string         `json:"warnings,omitempty"`
+	Errors      []*control.Error `json:"errors,omitempty"`
+	NextActions []string         `json:"next_actions,omitempty"`
+}
+
+// gateData is what the gate adds to a tool's data.
+type gateData struct {
+	OperationID string `json:"operation_id,omitempty"`
+	ResultID    string `json:"result_id,omitempty"`
+	SizeBytes   int    `json:"size_bytes,omitempty"`
+}
+
+func headOf(result *tool.Result) head {
+	h := head{OK: len(result.Errors) == 0, Summary: result.Summary, Warnings: result.Warnings, Errors: result.Errors, NextActions: result.NextActions}
+	h.add(encode(result.Data))
+	return h
+}
+
+// add joins an object's members to the data.
+func (h *head) add(object json.RawMessage) {
+	switch {
+	case len(object) <= len("{}") || object[0] != '{':
+	case h.Data == nil:
+		h.Data = object
+	default:
+		h.Data = fmt.Appendf(nil, "%s,%s", h.Data[:len(h.Data)-1], object[1:])
+	}
+}
+
+// encode leaves <, > and & as they are, since a model reads this.
+func encode[T any](value T) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return encode(map[string]string{"unencodable": err.Error()})
+	}
+	return bytes.TrimSpace(out.Bytes())
+}
+
+func (c *call) shape(result *tool.Result) Reply {
+	h := headOf(result)
+	h.add(encode(gateData{OperationID: c.record.OperationID}))
+	reply := Reply{Reply: control.Reply{OK: h.OK, Head: encode(h), Images: result.Images}, OperationID: c.record.OperationID}
+	if !h.OK {
+		reply.Error = result.Errors[0]
+	}
+	size := len(reply.Head)
+	for _, text := range result.Text {
+		if text != "" {
+			reply.Text = append(reply.Text, strings.ToValidUTF8(text, "\uFFFD"))
+			size += len(reply.Text[len(reply.Text)-1])
+		}
+	}
+	if size > tool.ReplyBudget {
+		c.overflow(&reply, h)
+	}
+	return reply
+}
+
+// noticeRoom is kept for saying where the rest is.
+const noticeRoom = 600
+
+// overflow stores a reply that is over budget, and keeps of it what fits.
+func (c *call) overflow(reply *Reply, h head) {
+	whole := strings.Join(reply.Text, "\n")
+	if len(reply.Head) > tool.ReplyBudget/2 {
+		// The line of JSON is itself the bulk, so it is stored too.
+		var indented bytes.Buffer
+		_ = json.Indent(&indented, reply.Head, "", "") // it was just encoded
+		whole = strings.TrimSuffix(indented.String()+"\n"+whole, "\n")
+		h = head{OK: h.OK, Summary: tool.Cut(h.Summary, 1000)}
+		if first := reply.Error; first != nil {
+			h.Errors = []*control.Error{{Code: first.Code, Message: tool.Cut(first.Message, 1000), Hint: tool.Cut(first.Hint, 500)}}
+		}
+		h.add(encode(gateData{OperationID: c.record.OperationID}))
+	}
+	shown := tool.Cut(whole, tool.ReplyBudget-len(encode(h))-noticeRoom)
+	if id, err := c.Results.Put(c.caller.Client, whole); err != nil {
+		h.Warnings = append(h.Warnings, fmt.Sprintf("Only the first %d of %d bytes follow, and the rest could not be stored: %.200s", len(shown), len(whole), tool.Explain(err).Message))
+	} else {
+		h.add(encode(gateData{ResultID: id, SizeBytes: len(whole)}))
+		h.NextActions = append(h.NextActions, fmt.Sprintf("Only the first %d of %d bytes follow. For more, call read_result with result_id %q and offset %[1]d, or a pattern.", len(shown), len(whole), id))
+	}
+	reply.Head, reply.Text = encode(h), []string{shown}
+}

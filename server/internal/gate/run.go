@@ -1,0 +1,212 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/activity"
+	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/journal"
+	"deskhand/server/internal/policy"
+	"deskhand/server/internal/store"
+	"deskhand/server/internal/tool"
+	"deskhand/server/internal/undo"
+)
+
+// carryOut runs a plan that is allowed.
+func (c *call) carryOut(ctx context.Context, p *prepared) (*tool.Result, error) {
+	switch {
+	case p.err != nil:
+		return nil, p.err
+	case p.batch != nil:
+		return c.runBatch(ctx, p), nil
+	case p.mutates():
+		return c.mutate(ctx, p)
+	case p.dryRun && (p.tool.Risk != control.Read || p.runs()):
+		return p.dryRunResult(), nil
+	}
+	return p.plan.Run(ctx, "")
+}
+
+// mutate runs a plan as a step of the call's operation.
+func (c *call) mutate(ctx context.Context, p *prepared) (*tool.Result, error) {
+	p, step, err := c.changeFiles(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	result, state := new(tool.Result), journal.Done
+	if err := c.recovering(func() (err error) {
+		result, err = p.plan.Run(ctx, step.OperationID)
+		return err
+	}); err != nil {
+		result, state = failed(err), journal.Failed
+	}
+	if len(result.Errors) > 0 && len(step.Changes) > 0 {
+		if err := c.takeBack(ctx, step); err != nil {
+			state = journal.Done
+			result.Warnings = append(result.Warnings, fmt.Sprintf("The edits were NOT taken back: %v.", err))
+		} else {
+			state = journal.Failed
+			result.Warnings = append(result.Warnings, "The edits were taken back.")
+		}
+	}
+	if len(step.Changes) > 0 && !step.Undoable {
+		_, note := p.ownReversibility()
+		result.Warnings = append(result.Warnings, note)
+	}
+	c.finish(ctx, step, state)
+	return result, nil
+}
+
+// changeFiles journals a plan's intent and makes its changes, under the locks
+// of their paths. It returns the plan that it did so for.
+func (c *call) changeFiles(ctx context.Context, p *prepared) (*prepared, *journal.Step, error) {
+	held := fschange.Paths(p.plan.Changes)
+	unlock, err := c.locks.acquire(ctx, held)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unlock()
+	changes, err := current(p.plan.Changes)
+	if control.CodeOf(err) == control.StaleFile && !c.shown {
+		// Another call got in first. Planning again, now that none can, keeps
+		// both edits.
+		if p = c.planOne(ctx, p.request); p.decide().Outcome != policy.Allow || p.plan != nil && !covers(held, fschange.Paths(p.plan.Changes)) {
+			return nil, nil, errReplan
+		}
+		if p.err != nil {
+			return nil, nil, p.err
+		}
+		changes, err = current(p.plan.Changes)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	step, err := c.begin(ctx, p, changes)
+	if err != nil {
+		return nil, nil, err
+	}
+	// Once begun, changes are finished even if the time is up; only the user
+	// or the client stops them.
+	untimed, stop := withoutDeadline(ctx)
+	defer stop()
+	if begun, err := fschange.Apply(untimed, changes, step.OperationID); err != nil {
+		return nil, nil, c.abandon(ctx, step, begun, err)
+	}
+	return p, step, nil
+}
+
+// current returns changes that still fit the disk.
+func current(changes []fschange.Change) ([]fschange.Change, error) {
+	changes = fschange.WithoutExistingFolders(changes)
+	stale, err := fschange.Stale(changes)
+	if err == nil && len(stale) > 0 {
+		err = control.Errorf(control.StaleFile, "%s changed after the call was planned, so nothing was changed", stale[0]).
+			WithHint("Look at it again, then repeat the call.")
+	}
+	return changes, err
+}
+
+func (c *call) begin(ctx context.Context, p *prepared, changes []fschange.Change) (*journal.Step, error) {
+	step := &journal.Step{
+		OperationID: c.record.OperationID, Client: c.caller.Client, Tool: p.request.Tool, Summary: activity.Redact(p.plan.Summary),
+		CallKey: p.key, Runs: p.runs(), Changes: changes, Evidence: p.plan.Evidence, Undoes: p.plan.Undoes,
+		Undoable: len(changes) > 0 && fschange.Keepable(changes) && !trashes(changes),
+	}
+	if step.OperationID == "" {
+		step.OperationID = store.NewID("op")
+	}
+	var images []undo.Image
+	if step.Undoable {
+		images = undo.Of(changes)
+	}
+	keepImages, err := c.Images.Stage(ctx, images)
+	if err == nil {
+		err = c.Journal.Begin(ctx, step, keepImages)
+	}
+	if err != nil {
+		failure := *tool.Explain(err)
+		if failure.Code == control.Internal {
+			failure.Code = control.Unavailable
+		}
+		failure.Message = "nothing was changed, since it could not be journalled for undo: " + failure.Message
+		return nil, &failure
+	}
+	c.record.OperationID = step.OperationID
+	return step, nil
+}
+
+// abandon rolls back a step whose changes failed partway.
+func (c *call) abandon(ctx context.Context, step *journal.Step, begun int, cause error) error {
+	failure := *tool.Explain(cause)
+	changes := step.Changes[:begun]
+	progress := fschange.Survey(changes, step.OperationID)
+	if len(progress.Foreign) > 0 {
+		// What stood in the last change's way is not ours to take back.
+		progress = fschange.Survey(changes[:begun-1], step.OperationID)
+	}
+	if err := c.rollBack(ctx, step, progress); err != nil {
+		c.finish(ctx, step, journal.Uncertain, "It failed: "+failure.Message, "Taking it back failed too: "+err.Error())
+		c.OnUncertain()
+		return control.Errorf(control.UncertainCall, "%s; the changes before it could not be taken back: %v", failure.Message, err).
+			WithHint("Call inspect_uncertain_operation with operation_id %q.", step.OperationID)
+	}
+	c.finish(ctx, step, journal.NotDone)
+	failure.Message += "; nothing was changed"
+	return &failure
+}
+
+// takeBack rolls back a step whose Run failed after its changes were made.
+func (c *call) takeBack(ctx context.Context, step *journal.Step) error {
+	unlock, err := c.locks.acquire(context.WithoutCancel(ctx), fschange.Paths(step.Changes))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return c.rollBack(ctx, step, fschange.Survey(step.Changes, step.OperationID))
+}
+
+func (c *call) rollBack(ctx context.Context, step *journal.Step, progress fschange.Progress) error {
+	if len(progress.Foreign) > 0 {
+		return errors.New("something else has changed " + strings.Join(progress.Foreign, ", "))
+	}
+	return c.Images.Rollback(ctx, step.Changes, progress, step.OperationID)
+}
+
+func (c *call) finish(ctx context.Context, step *journal.Step, state journal.State, findings ...string) {
+	if err := c.Journal.Finish(ctx, step, state, findings...); err != nil {
+		c.Log.Error("an outcome was not journalled; the next start will settle it", "operation", step.OperationID, "error", err)
+	}
+}
+
+// refuseRepeat stops a call whose earlier twin may or may not have run.
+func (c *call) refuseRepeat(ctx context.Context, p *prepared) error {
+	for _, part := range p.parts() {
+		if part.tool == nil || part.tool.Risk == control.Read {
+			continue
+		}
+		twin, err := c.Journal.UncertainTwin(ctx, part.key)
+		if err != nil {
+			return err
+		}
+		if twin != "" {
+			return control.Errorf(control.UncertainCall, "this same call was cut short earlier, as operation %s, and may already have taken effect", twin).
+				WithHint("Call inspect_uncertain_operation with operation_id %q. It can run again once that is settled.", twin)
+		}
+	}
+	return nil
+}
+
+// withoutDeadline returns a context that ends only if ctx is cancelled.
+func withoutDeadline(ctx context.Context) (context.Context, func()) {
+	untimed, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		if errors.Is(ctx.Err(), context.Canceled) {
+			cancel()
+		}
+	})
+	return untimed, func() { stop(); cancel() }
+}

@@ -1,0 +1,78 @@
+// Package logs writes Deskhand's rotated log and reads its end.
+package logs
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gopkg.in/natefinch/lumberjack.v2"
+)
+
+const (
+	maxFileMiB = 5
+	maxFiles   = 4
+	maxDays    = 30
+)
+
+// Log is a logger with the file that it writes.
+type Log struct {
+	*slog.Logger
+	file     *lumberjack.Logger
+	echo     io.Writer
+	onChange func()
+}
+
+// Open starts the log in dir. echo, which may be nil, gets a copy.
+func Open(dir string, echo io.Writer, onChange func()) *Log {
+	l := &Log{echo: echo, onChange: onChange, file: &lumberjack.Logger{
+		Filename: filepath.Join(dir, "deskhand.log"), MaxSize: maxFileMiB, MaxBackups: maxFiles - 1, MaxAge: maxDays,
+	}}
+	// The text handler quotes values, so nobody's text can forge a line.
+	l.Logger = slog.New(slog.NewTextHandler(l, nil))
+	return l
+}
+
+func (l *Log) Write(line []byte) (int, error) {
+	defer l.onChange()
+	if l.echo != nil {
+		_, _ = l.echo.Write(line) // a GUI program has no stderr
+	}
+	return l.file.Write(line)
+}
+
+// Tail returns up to count of the current file's last lines, oldest first.
+func (l *Log) Tail(count int) ([]string, error) {
+	lines := []string{}
+	file, err := os.Open(l.file.Filename)
+	if errors.Is(err, fs.ErrNotExist) {
+		return lines, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+	for window := int64(64 << 10); ; window *= 8 {
+		start := max(size-window, 0)
+		end, err := io.ReadAll(io.NewSectionReader(file, start, window))
+		if err != nil || len(end) == 0 {
+			return lines, err
+		}
+		// With more than count, the first, which may be partial, is dropped.
+		if lines = slices.Collect(strings.SplitSeq(strings.TrimSuffix(string(end), "\n"), "\n")); len(lines) > count || start == 0 {
+			return lines[max(len(lines)-count, 0):], nil
+		}
+	}
+}
+
+// Close closes the file.
+func (l *Log) Close() error { return l.file.Close() }

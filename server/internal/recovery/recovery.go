@@ -1,0 +1,116 @@
+// Package recovery settles the operations that a crash cut short, from the
+// evidence that their plans recorded. It never runs one again.
+package recovery
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/journal"
+	"deskhand/server/internal/undo"
+)
+
+// Bookkeeping is the evidence of a plan that only writes to the journal, and
+// so has no effect to be in doubt about.
+const Bookkeeping = "bookkeeping"
+
+// Service is safe for concurrent use.
+type Service struct {
+	Journal *journal.Journal
+	Images  *undo.Images
+	Log     *slog.Logger
+	// JudgeRun judges what a step does beyond changing files.
+	JudgeRun func(journal.Step) (journal.State, string)
+	// OnChange is told when the uncertain operations have changed.
+	OnChange func()
+
+	settling sync.Mutex
+}
+
+// Recover settles every step that has an intent and no outcome. It must run
+// before any call does.
+func (s *Service) Recover(ctx context.Context) error {
+	steps, err := s.Journal.Unsettled(ctx, journal.Intent)
+	if err != nil {
+		return err
+	}
+	for _, step := range slices.Backward(steps) {
+		state, findings := s.judge(ctx, step, true)
+		s.Log.Warn("settled an operation that was cut short", "operation", step.OperationID, "tool", step.Tool, "verdict", state)
+		if err := s.Journal.Finish(ctx, &step, state, findings...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judge gives a step's verdict. With mayRollBack, changes that are half made
+// and untouched since are taken back, which makes them not done.
+func (s *Service) judge(ctx context.Context, step journal.Step, mayRollBack bool) (journal.State, []string) {
+	state, findings := journal.Done, []string{}
+	if len(step.Changes) > 0 {
+		if state, findings = s.judgeFiles(ctx, step, mayRollBack); state != journal.Done {
+			return state, findings
+		}
+	}
+	switch {
+	case step.Evidence == Bookkeeping:
+		return journal.NotDone, findings
+	case !step.Runs:
+		return state, findings
+	}
+	state, finding := s.JudgeRun(step)
+	findings = append(findings, finding)
+	if len(step.Changes) == 0 {
+		return state, findings
+	}
+	// The edits were to stand only if a check passed, and its result is lost.
+	if mayRollBack && s.Images.Rollback(ctx, step.Changes, fschange.Progress{Made: len(step.Changes)}, step.OperationID) == nil {
+		return journal.NotDone, append(findings, "The edits were rolled back, since their check had not reported.")
+	}
+	return journal.Uncertain, findings
+}
+
+func (s *Service) judgeFiles(ctx context.Context, step journal.Step, mayRollBack bool) (journal.State, []string) {
+	progress := fschange.Survey(step.Changes, step.OperationID)
+	total := len(step.Changes)
+	switch {
+	case len(progress.Foreign) > 0:
+		fschange.Sweep(step.Changes, step.OperationID)
+		return journal.Uncertain, describeForeign(progress, total)
+	case progress.Made == total && !progress.Torn:
+		fschange.Sweep(step.Changes, step.OperationID)
+		return journal.Done, []string{"Every file is as the operation would leave it."}
+	case progress.Made == 0:
+		fschange.Sweep(step.Changes, step.OperationID)
+		return journal.NotDone, []string{"Every file is as it was before the operation."}
+	}
+	half := fmt.Sprintf("%d of its %d changes were made.", progress.Made, total)
+	if !mayRollBack {
+		return journal.Uncertain, []string{half}
+	}
+	if err := s.Images.Rollback(ctx, step.Changes, progress, step.OperationID); err != nil {
+		return journal.Uncertain, []string{half, "They could not be rolled back: " + err.Error()}
+	}
+	return journal.NotDone, []string{half, "They were rolled back."}
+}
+
+func describeForeign(progress fschange.Progress, total int) []string {
+	const shown = 20
+	var findings []string
+	for _, path := range progress.Foreign[:min(len(progress.Foreign), shown)] {
+		findings = append(findings, control.Visible(path)+" is neither as it was before, nor as the operation would leave it.")
+	}
+	if more := len(progress.Foreign) - shown; more > 0 {
+		findings = append(findings, fmt.Sprintf("The same holds for %d more paths.", more))
+	}
+	if total > 1 {
+		findings = append(findings, fmt.Sprintf("The other files fit about %d of its %d changes being made.", progress.Made, total))
+	}
+	return findings
+}

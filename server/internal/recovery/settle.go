@@ -1,0 +1,70 @@
+package recovery
+
+import (
+	"context"
+	"slices"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/journal"
+)
+
+// Uncertain lists the uncertain operations, oldest first. An empty client is
+// every client.
+func (s *Service) Uncertain(ctx context.Context, client string) ([]control.Uncertain, error) {
+	steps, err := s.Journal.Unsettled(ctx, journal.Uncertain)
+	list := []control.Uncertain{}
+	for _, step := range steps {
+		if client == "" || step.Client == client {
+			list = append(list, Describe(step))
+		}
+	}
+	return list, err
+}
+
+// Describe is an uncertain step as people and agents see it.
+func Describe(step journal.Step) control.Uncertain {
+	return control.Uncertain{
+		OperationID: step.OperationID, Client: step.Client, Tool: step.Tool, Summary: step.Summary,
+		Evidence: step.Findings, StartedAt: step.StartedAt, CanUndo: step.Undoable,
+	}
+}
+
+// Find returns an operation's uncertain step. Steps run one after another, so
+// there is at most one.
+func Find(steps []journal.Step) (journal.Step, error) {
+	i := slices.IndexFunc(steps, func(step journal.Step) bool { return step.State == journal.Uncertain })
+	if i < 0 {
+		return journal.Step{}, control.Errorf(control.NotFound, "%s is not uncertain: it is %s", steps[0].OperationID, steps[len(steps)-1].State)
+	}
+	return steps[i], nil
+}
+
+// Reconcile judges an uncertain operation again, from the evidence as it is
+// now. It changes no file.
+func (s *Service) Reconcile(ctx context.Context, operationID string) (journal.Step, error) {
+	return s.update(ctx, operationID, func(step journal.Step) (journal.State, []string) { return s.judge(ctx, step, false) })
+}
+
+// Settle records the user's word that an operation happened, or did not.
+func (s *Service) Settle(ctx context.Context, operationID string, state journal.State) (journal.Step, error) {
+	return s.update(ctx, operationID, func(step journal.Step) (journal.State, []string) {
+		return state, append(step.Findings, "The user settled it.")
+	})
+}
+
+func (s *Service) update(ctx context.Context, operationID string, verdict func(journal.Step) (journal.State, []string)) (journal.Step, error) {
+	s.settling.Lock()
+	defer s.settling.Unlock()
+	steps, err := s.Journal.Operation(ctx, operationID)
+	if err != nil {
+		return journal.Step{}, err
+	}
+	step, err := Find(steps)
+	if err != nil {
+		return step, err
+	}
+	state, findings := verdict(step)
+	defer s.OnChange()
+	err = s.Journal.Finish(ctx, &step, state, findings...)
+	return step, err
+}

@@ -1,0 +1,75 @@
+package meta
+
+import (
+	"context"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/tool"
+)
+
+const maxBatch = 1000
+
+type namedCall struct {
+	Name string      `json:"name" desc:"The tool."`
+	Args tool.Object `json:"args,omitempty" desc:"Its arguments."`
+}
+
+type callArgs struct {
+	namedCall
+	Reason string `json:"reason,omitempty" desc:"Why, for the user."`
+}
+
+var callDescriptions = map[control.Permission]string{
+	control.Read:        "Runs a tool from retrieve_tools that only reads. A call that would change anything is refused.",
+	control.Write:       "Runs a tool from retrieve_tools that reads or makes undoable changes. A call that would delete or run something is refused.",
+	control.Destructive: "Runs any tool from retrieve_tools, including those that delete or run commands. Use the milder call_tool_* where it suffices.",
+}
+
+func callTool(ceiling control.Permission) *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "call_tool_" + string(ceiling), Domain: tool.Meta, Risk: ceiling, Core: true, Description: callDescriptions[ceiling],
+	}, func(_ context.Context, _ tool.Call, args callArgs) (*tool.Plan, error) {
+		return &tool.Plan{Forward: &tool.Request{Tool: args.Name, Args: args.Args, Ceiling: ceiling, Reason: args.Reason}}, nil
+	})
+}
+
+type waitArgs struct {
+	ApprovalID string `json:"approval_id"`
+}
+
+func (s Services) approvalWait() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "approval_wait", Domain: tool.Meta, Risk: control.Read, Core: true,
+		Description: "After approval_pending, waits for the user's answer. " +
+			"If they allow it, the call that asked runs once and this gives its reply. Call it again while it is still pending.",
+		Keywords: "permission pop-up",
+	}, func(_ context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
+		request, err := s.Resume(call.Client().Name, args.ApprovalID)
+		return &tool.Plan{Forward: &request}, err
+	})
+}
+
+type batchArgs struct {
+	Calls []namedCall `json:"calls"`
+}
+
+func batch() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "batch", Domain: tool.Meta, Risk: control.Destructive, Core: true,
+		Description: "Makes up to 1000 independent calls with one pop-up and one operation_id. " +
+			"All are planned first; reads run in parallel, changes in order until one fails. No two may change the same path.",
+		Keywords: "many multiple several bulk at once",
+	}, func(_ context.Context, _ tool.Call, args batchArgs) (*tool.Plan, error) {
+		switch {
+		case len(args.Calls) == 0:
+			return nil, control.Errorf(control.InvalidArgument, "calls is empty")
+		case len(args.Calls) > maxBatch:
+			return nil, control.Errorf(control.TooLarge, "a batch holds at most %d calls, not %d", maxBatch, len(args.Calls)).WithHint("Split it.")
+		}
+		plan := new(tool.Plan)
+		for _, call := range args.Calls {
+			plan.Batch = append(plan.Batch, tool.Request{Tool: call.Name, Args: call.Args})
+		}
+		return plan, nil
+	})
+}

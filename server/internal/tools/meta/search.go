@@ -1,0 +1,91 @@
+package meta
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/tool"
+)
+
+type searchArgs struct {
+	Query string `json:"query" desc:"What you want to do, in a few words, or a tool's name."`
+	Limit int    `json:"limit,omitempty" min:"1" max:"20" desc:"Default 5."`
+}
+
+type foundTool struct {
+	Name        string             `json:"name"`
+	Domain      tool.Domain        `json:"domain"`
+	Risk        control.Permission `json:"risk"`
+	CallWith    string             `json:"call_with"`
+	Description string             `json:"description,omitempty"`
+	InputSchema *jsonschema.Schema `json:"input_schema,omitempty"`
+}
+
+func (s Services) retrieveTools() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "retrieve_tools", Domain: tool.Meta, Risk: control.Read, Core: true,
+		Description: "Searches all of Deskhand's tools, most of which are not listed. " +
+			"Gives each one's schema and the call_tool_* that runs it. Use it before falling back on the shell.",
+	}, s.search(true))
+}
+
+func (s Services) recommendTools() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "recommend_tools", Domain: tool.Meta, Risk: control.Read,
+		Description: "Names the tools that suit a task, best first. It is retrieve_tools without the descriptions and schemas.",
+	}, s.search(false))
+}
+
+func (s Services) search(inFull bool) func(context.Context, tool.Call, searchArgs) (*tool.Plan, error) {
+	return func(_ context.Context, call tool.Call, args searchArgs) (*tool.Plan, error) {
+		limit := cmp.Or(args.Limit, 5)
+		page := tool.Page[foundTool]{Items: []foundTool{}}
+		for _, t := range s.Catalog.Search(call.Client(), args.Query, limit+1) {
+			if page.HasMore = len(page.Items) == limit; page.HasMore {
+				break
+			}
+			found := foundTool{Name: t.Name, Domain: t.Domain, Risk: t.Risk, CallWith: "call_tool_" + string(t.Risk)}
+			if inFull {
+				found.Description, found.InputSchema = t.Description, t.Schema
+			}
+			page.Items = append(page.Items, found)
+		}
+		result := &tool.Result{Summary: fmt.Sprintf("Found %d tools", len(page.Items)), Data: page}
+		if len(page.Items) == 0 {
+			result.NextActions = []string{"Try other words, or run discover_tool_domains with call_tool_read to see every name."}
+		}
+		return &tool.Plan{Summary: "Search the tools", Run: tool.Reply(result)}, nil
+	}
+}
+
+type domainTools struct {
+	Domain tool.Domain `json:"domain"`
+	Tools  []string    `json:"tools"`
+}
+
+func (s Services) discoverToolDomains() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "discover_tool_domains", Domain: tool.Meta, Risk: control.Read,
+		Description: "Lists the name of every tool that you can reach, by domain. Use it for an overview of what Deskhand can do.",
+		Keywords:    "catalog capabilities available",
+	}, func(_ context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
+		var domains []domainTools
+		tools := s.Catalog.Reachable(call.Client())
+		for _, t := range tools {
+			i := slices.IndexFunc(domains, func(d domainTools) bool { return d.Domain == t.Domain })
+			if i < 0 {
+				i, domains = len(domains), append(domains, domainTools{Domain: t.Domain})
+			}
+			domains[i].Tools = append(domains[i].Tools, t.Name)
+		}
+		return &tool.Plan{Summary: "List the tools", Run: tool.Reply(&tool.Result{
+			Summary: fmt.Sprintf("%d tools in %d domains", len(tools), len(domains)),
+			Data:    tool.Page[domainTools]{Items: domains},
+		})}, nil
+	})
+}

@@ -1,0 +1,146 @@
+// Package recovery holds the tools for operations that a crash left uncertain.
+package recovery
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/journal"
+	"deskhand/server/internal/recovery"
+	"deskhand/server/internal/tool"
+)
+
+const shownChanges = 50
+
+type domain struct{ *recovery.Service }
+
+// Tools returns the domain's tools.
+func Tools(service *recovery.Service) []*tool.Tool {
+	d := domain{service}
+	spec := func(name string, risk control.Permission, description string) tool.Spec {
+		return tool.Spec{Name: name, Domain: tool.Recovery, Risk: risk, Description: description, Keywords: "crash interrupted restart"}
+	}
+	return []*tool.Tool{
+		tool.New(spec("list_uncertain_operations", control.Read,
+			"Lists your operations that a crash cut short and whose outcome is not known. Check it after Deskhand has restarted unexpectedly."), d.planList),
+		tool.New(spec("inspect_uncertain_operation", control.Read,
+			"Shows what an uncertain operation tried, and the evidence. Read it, and look at the files yourself, before you repeat anything."), d.planInspect),
+		tool.New(spec("reconcile_operation", control.Write,
+			"Judges an uncertain operation again from the evidence as it is now, and settles it if that is clear. It runs nothing and changes no file."), d.planReconcile),
+		tool.New(spec("acknowledge_uncertain_operation", control.Destructive,
+			"Asks the user to confirm that an uncertain operation did or did not happen. Once they agree, the same call may be made again."), d.planAcknowledge),
+		tool.New(spec("get_operation_history", control.Read,
+			"Shows each step of one of your operations: what it changed, how it ended, and whether it was undone. Use it to learn whether a call took effect."), d.planHistory),
+	}
+}
+
+type operationArgs struct {
+	OperationID string `json:"operation_id"`
+}
+
+type stepData struct {
+	Tool      string        `json:"tool"`
+	Summary   string        `json:"summary"`
+	State     journal.State `json:"state"`
+	StartedAt time.Time     `json:"started_at"`
+	Evidence  []string      `json:"evidence,omitempty"`
+	Changes   []string      `json:"changes,omitempty"`
+	Count     int           `json:"count,omitempty"`
+	UndoneBy  string        `json:"undone_by,omitempty"`
+}
+
+func dataOf(step journal.Step) stepData {
+	data := stepData{
+		Tool: step.Tool, Summary: step.Summary, State: step.State, StartedAt: step.StartedAt,
+		Evidence: step.Findings, Count: len(step.Changes), UndoneBy: step.UndoneBy,
+	}
+	for _, change := range step.Changes[:min(len(step.Changes), shownChanges)] {
+		data.Changes = append(data.Changes, change.Line())
+	}
+	return data
+}
+
+// showing is the plan of a tool that shows the client its own records.
+func showing(summary string, result *tool.Result) *tool.Plan {
+	return &tool.Plan{Summary: summary, Effects: []tool.Effect{{Kind: tool.Inspect}}, Run: tool.Reply(result)}
+}
+
+func (d domain) planList(ctx context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
+	list, err := d.Uncertain(ctx, call.Client().Name)
+	return showing("List uncertain operations", &tool.Result{
+		Summary: fmt.Sprintf("%d uncertain operations", len(list)), Data: tool.Page[control.Uncertain]{Items: list},
+	}), err
+}
+
+func (d domain) uncertain(ctx context.Context, call tool.Call, id string) (journal.Step, error) {
+	steps, err := d.Journal.OperationOf(ctx, call.Client(), id)
+	if err != nil {
+		return journal.Step{}, err
+	}
+	return recovery.Find(steps)
+}
+
+func (d domain) planInspect(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
+	step, err := d.uncertain(ctx, call, args.OperationID)
+	if err != nil {
+		return nil, err
+	}
+	return showing("Inspect "+step.OperationID, verdict(step)), nil
+}
+
+func verdict(step journal.Step) *tool.Result {
+	result := &tool.Result{Summary: fmt.Sprintf("%s is %s: %s", step.OperationID, step.State, step.Summary), Data: dataOf(step)}
+	if step.State == journal.Uncertain {
+		result.NextActions = []string{"Find out whether it took effect, then call acknowledge_uncertain_operation. Do not repeat it before that."}
+	}
+	return result
+}
+
+// settling is the plan of a tool that changes what the journal says of a step.
+func settling(summary string, kind tool.EffectKind, step journal.Step, settle func(context.Context) (journal.Step, error)) *tool.Plan {
+	return &tool.Plan{
+		Summary: summary, Effects: []tool.Effect{{Kind: kind, Target: step.OperationID}}, Evidence: recovery.Bookkeeping,
+		Preview: control.Preview{Files: dataOf(step).Changes, Notes: step.Findings},
+		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
+			settled, err := settle(ctx)
+			return verdict(settled), err
+		},
+	}
+}
+
+func (d domain) planReconcile(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
+	step, err := d.uncertain(ctx, call, args.OperationID)
+	return settling("Judge again: "+step.Summary, tool.Manage, step, func(ctx context.Context) (journal.Step, error) {
+		return d.Reconcile(ctx, step.OperationID)
+	}), err
+}
+
+type acknowledgeArgs struct {
+	operationArgs
+	Outcome journal.State `json:"outcome,omitempty" enum:"done,not_done" desc:"What you found. Default done."`
+}
+
+func (d domain) planAcknowledge(ctx context.Context, call tool.Call, args acknowledgeArgs) (*tool.Plan, error) {
+	step, err := d.uncertain(ctx, call, args.OperationID)
+	outcome, claim := journal.Done, "happened"
+	if args.Outcome == journal.NotDone {
+		outcome, claim = journal.NotDone, "did not happen"
+	}
+	return settling(fmt.Sprintf("Record that this %s: %s", claim, step.Summary), tool.Extend, step, func(ctx context.Context) (journal.Step, error) {
+		return d.Settle(ctx, step.OperationID, outcome)
+	}), err
+}
+
+func (d domain) planHistory(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
+	steps, err := d.Journal.OperationOf(ctx, call.Client(), args.OperationID)
+	if err != nil {
+		return nil, err
+	}
+	var page tool.Page[stepData]
+	for _, step := range steps {
+		page.Items = append(page.Items, dataOf(step))
+	}
+	return showing("Show the history of "+args.OperationID, &tool.Result{Summary: journal.Summarize(steps), Data: page}), nil
+}

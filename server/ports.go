@@ -1,0 +1,152 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net"
+	"net/http"
+	"syscall"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/api"
+	"deskhand/server/internal/endpoint"
+)
+
+// ports is what the server listens on, or why it does not.
+type ports struct {
+	wanted bool // the user's last word was Start
+	open   bool
+	// mcp and panel are kept while stopped, so that a port that was picked
+	// freely is the same one after a restart.
+	mcp, panel bound
+	failure    error
+}
+
+type bound struct{ configured, actual string }
+
+// Start opens the MCP port. A failure also shows in health.
+func (s *Server) Start(ctx context.Context) error {
+	s.switching.Lock()
+	defer s.switching.Unlock()
+	if s.endpoint != nil {
+		return nil
+	}
+	defer s.publish(control.EventStatus)
+	settings := s.config.Current()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ports.wanted = true
+	listener, err := listen(ctx, &s.ports.mcp, settings.Listen, "--listen")
+	if err == nil && s.panel == nil {
+		if err = s.openPanel(ctx, settings.PanelListen); err != nil {
+			_ = listener.Close() // the other error is the cause
+		}
+	}
+	if s.ports.failure = err; err != nil {
+		s.log.Error("the server could not start", "error", err)
+		return err
+	}
+	s.stopping, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.endpoint = endpoint.Serve(listener, endpoint.Services{
+		Version: s.options.Version, Gate: s.gate, Catalog: s.catalog, Log: s.log, Authenticate: s.tokens.Authenticate, Identify: s.identify,
+		Pulse: s.pulse,
+	})
+	s.ports.open = true
+	s.watched.Store(s.endpoint)
+	s.log.Info("serving MCP", "url", s.ports.mcpURL(), "mode", settings.Mode, "workspaces", len(settings.Workspaces))
+	return nil
+}
+
+// Stop denies what waits, cancels running calls and closes the MCP port.
+func (s *Server) Stop() { s.closePort(false) }
+
+// restart stays "running" in admin_state throughout, so that bridges wait.
+func (s *Server) restart(ctx context.Context) error {
+	s.closePort(true)
+	return s.Start(ctx)
+}
+
+func (s *Server) closePort(willStart bool) {
+	s.switching.Lock()
+	defer s.switching.Unlock()
+	defer s.publish(control.EventStatus)
+	s.mu.Lock()
+	s.ports.wanted, s.ports.open, s.ports.failure = willStart, false, nil
+	s.mu.Unlock()
+	if s.endpoint == nil {
+		return
+	}
+	s.watched.Store(nil)
+	s.lastReport.Store(nil)
+	s.missedHeartbeat.Store(false)
+	const why = "the user stopped Deskhand"
+	s.approvals.DenyAll("", why)
+	s.stop()
+	s.endpoint.Close()
+	s.endpoint = nil
+	s.approvals.DenyAll("", why) // those asked while it was closing
+	for patience := time.Now().Add(stopPatience); s.gate.Running() > 0 && time.Now().Before(patience); {
+		time.Sleep(5 * time.Millisecond)
+	}
+	s.log.Info("stopped")
+}
+
+// stopPatience is how long Stop waits for calls whose clients have gone.
+const stopPatience = 5 * time.Second
+
+// openPanel opens the panel port, which stays open while the MCP port is stopped.
+func (s *Server) openPanel(ctx context.Context, address string) error {
+	listener, err := listen(ctx, &s.ports.panel, address, "--panel-listen")
+	if err != nil {
+		return err
+	}
+	mux := api.NewMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
+		// Anyone on this computer may ask, so it names no path.
+		health := s.status(r.Context()).Health
+		code := http.StatusOK
+		if health.Level == control.Unhealthy {
+			code = http.StatusServiceUnavailable
+		}
+		api.WriteJSON(w, code, control.Health{Level: health.Level, AdminState: health.AdminState, Summary: health.Summary})
+	})
+	s.panel = s.serveHTTP(listener, endpoint.LocalOnly(mux))
+	return nil
+}
+
+func (p ports) mcpURL() string   { return urlOf(p.mcp, endpoint.Path) }
+func (p ports) panelURL() string { return urlOf(p.panel, "") }
+
+func urlOf(address bound, path string) string {
+	if address.actual == "" {
+		return ""
+	}
+	return "http://" + address.actual + path
+}
+
+func listen(ctx context.Context, last *bound, address, flag string) (net.Listener, error) {
+	var config net.ListenConfig
+	if last.configured == address && last.actual != address {
+		if listener, err := config.Listen(ctx, "tcp", last.actual); err == nil {
+			return listener, nil
+		}
+	}
+	listener, err := config.Listen(ctx, "tcp", address)
+	const (
+		windowsAccessDenied = syscall.Errno(10013) // also a port that Hyper-V has reserved
+		windowsAddressInUse = syscall.Errno(10048)
+	)
+	switch {
+	case err == nil:
+		*last = bound{configured: address, actual: listener.Addr().String()}
+		return listener, nil
+	case errors.Is(err, syscall.EADDRINUSE), errors.Is(err, windowsAddressInUse), errors.Is(err, windowsAccessDenied):
+		return nil, control.Errorf(control.PortInUse, "the port %s is already in use", address).
+			WithHint("Close the program that holds it and press Start, or choose another port with %s or in config.json.", flag)
+	case errors.Is(err, fs.ErrPermission):
+		return nil, control.Errorf(control.Denied, "this user may not listen on %s", address).WithHint("Choose a port above 1023 with %s.", flag)
+	}
+	return nil, control.Errorf(control.Unavailable, "cannot listen on %s: %v", address, err)
+}

@@ -1,0 +1,153 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/access"
+	"deskhand/server/internal/activity"
+	"deskhand/server/internal/api"
+	"deskhand/server/internal/approval"
+	"deskhand/server/internal/catalog"
+	"deskhand/server/internal/config"
+	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/journal"
+	"deskhand/server/internal/logs"
+	"deskhand/server/internal/recovery"
+	"deskhand/server/internal/results"
+	"deskhand/server/internal/store"
+	"deskhand/server/internal/undo"
+)
+
+const (
+	// lockWait outlasts a command that borrows the state for a moment.
+	lockWait = 2 * time.Second
+	lockPoll = 20 * time.Millisecond
+)
+
+// services are the parts that the domains share.
+type services struct {
+	home      string // resolved
+	events    api.Events
+	logs      *logs.Log
+	log       *slog.Logger
+	config    *config.Live
+	db        *store.DB
+	journal   *journal.Journal
+	images    *undo.Images
+	results   *results.Store
+	activity  *activity.Record
+	tokens    *access.Tokens
+	grants    *access.Grants
+	approvals *approval.Desk
+	catalog   *catalog.Catalog
+	recovery  *recovery.Service
+}
+
+func (s *services) publish(event control.Event) { s.events.Publish(event) }
+
+// announcing returns a function that publishes events.
+func (s *services) announcing(events ...control.Event) func() {
+	return func() {
+		for _, event := range events {
+			s.publish(event)
+		}
+	}
+}
+
+// Home returns the folder of this user's state: DESKHAND_HOME, else the
+// platform's usual place.
+func Home() (string, error) {
+	home := os.Getenv("DESKHAND_HOME")
+	switch {
+	case home != "":
+	case runtime.GOOS == "windows" && os.Getenv("LOCALAPPDATA") != "":
+		home = filepath.Join(os.Getenv("LOCALAPPDATA"), "Deskhand")
+	case runtime.GOOS == "windows":
+		home = "~/AppData/Local/Deskhand"
+	case runtime.GOOS == "darwin":
+		home = "~/Library/Application Support/Deskhand"
+	default:
+		// Not XDG_STATE_HOME: clients start the bridge without such variables,
+		// and it must find the same Deskhand.
+		home = "~/.local/state/deskhand"
+	}
+	return fspath.ResolveTyped(home)
+}
+
+// LogDir is where the logs and crash reports of a home are.
+func LogDir(home string) string { return filepath.Join(home, "logs") }
+
+func (s *Server) openState(ctx context.Context, home string) (err error) {
+	if err := makePrivate(home); err != nil {
+		return err
+	}
+	if s.home, err = fspath.ResolveTyped(home); err != nil {
+		return err
+	}
+	if err := s.lockState(ctx); err != nil {
+		return err
+	}
+	s.logs = logs.Open(LogDir(s.home), s.options.LogEcho, s.announcing(control.EventLog))
+	s.log = s.logs.Logger
+	s.onClose(s.logs.Close)
+	if s.config, err = config.Open(s.home, s.options.Flags); err != nil {
+		return err
+	}
+	if s.db, err = store.Open(ctx, filepath.Join(s.home, "deskhand.db")); err != nil {
+		return err
+	}
+	s.onClose(s.db.Close)
+	s.journal = journal.New(s.db)
+	s.approvals = approval.NewDesk(s.announcing(control.EventApprovals, control.EventStatus))
+	s.activity = activity.New(s.db, s.log, s.announcing(control.EventActivity))
+	s.onClose(func() error {
+		s.activity.Flush(context.WithoutCancel(ctx))
+		return nil
+	})
+	s.config.OnChange(func() {
+		s.approvals.Recheck()
+		s.publish(control.EventStatus)
+	})
+	if s.images, err = undo.NewImages(s.db, filepath.Join(s.home, "images")); err != nil {
+		return err
+	}
+	if s.results, err = results.New(filepath.Join(s.home, "results")); err != nil {
+		return err
+	}
+	if s.tokens, err = access.OpenTokens(ctx, s.db, filepath.Join(s.home, "token.key")); err != nil {
+		return err
+	}
+	s.grants, err = access.OpenGrants(ctx, s.db)
+	return err
+}
+
+// AwaitRelease waits until no Deskhand holds the state in home.
+func AwaitRelease(ctx context.Context, home string) error {
+	lock := stateLock(home)
+	_, err := lock.TryLockContext(ctx, lockPoll)
+	return errors.Join(err, lock.Close())
+}
+
+func stateLock(home string) *flock.Flock { return flock.New(filepath.Join(home, "lock")) }
+
+func (s *Server) lockState(ctx context.Context) error {
+	lock := stateLock(s.home)
+	waiting, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	locked, err := lock.TryLockContext(waiting, lockPoll)
+	if !locked && waiting.Err() != nil {
+		return control.Errorf(control.StateLocked, "the state in %s is locked: another Deskhand is running", s.home).
+			WithHint("End it with `deskhand quit`, or set DESKHAND_HOME to another folder.")
+	}
+	s.onClose(lock.Close)
+	return err
+}

@@ -1,0 +1,78 @@
+package server
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/catalog"
+	"deskhand/server/internal/gate"
+	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/policy"
+	"deskhand/server/internal/recovery"
+	"deskhand/server/internal/tool"
+	"deskhand/server/internal/tools/changes"
+	"deskhand/server/internal/tools/files"
+	"deskhand/server/internal/tools/meta"
+	recoverytools "deskhand/server/internal/tools/recovery"
+)
+
+// openTools fills the catalog and puts the gate before it.
+func (s *Server) openTools(ctx context.Context) (err error) {
+	if s.commands, err = openCommands(ctx, s.services); err != nil {
+		return err
+	}
+	s.onClose(s.commands.close)
+	onUncertain := s.announcing(control.EventRecovery, control.EventStatus)
+	s.recovery = &recovery.Service{Journal: s.journal, Images: s.images, Log: s.log, JudgeRun: s.commands.judge, OnChange: onUncertain}
+
+	s.catalog = catalog.New()
+	s.catalog.Add(meta.Tools(meta.Services{
+		Catalog: s.catalog, Results: s.results, Resume: s.approvals.Resume,
+		Status: s.status, Shell: s.commands.defaultShell, UndoBytes: s.images.Bytes,
+	})...)
+	s.catalog.Add(files.Tools(s.commands.validation())...)
+	s.catalog.Add(changes.Tools(s.journal, s.images)...)
+	s.catalog.Add(s.commands.tools()...)
+	s.catalog.Add(recoverytools.Tools(s.recovery)...)
+
+	own := ownPaths(s.home)
+	userHome, _ := fspath.ResolveTyped("~") // without one, nothing is too wide on its account
+	s.gate = gate.New(gate.Services{
+		Catalog: s.catalog, Approvals: s.approvals, Journal: s.journal, Images: s.images, Results: s.results,
+		Activity: s.activity, Log: s.log, OnUncertain: onUncertain,
+		ApprovalWait: func() time.Duration { return s.config.Current().ApprovalWait },
+		Rules: func(name string) (*policy.Rules, error) {
+			settings := s.config.Current()
+			client, err := s.tokens.Identify(name, settings)
+			return &policy.Rules{Client: client, Grants: s.grants.Of(name), Own: own, Denied: settings.Denied, UserHome: userHome}, err
+		},
+	})
+	return nil
+}
+
+func (s *Server) identify(name string) (tool.Client, error) {
+	return s.tokens.Identify(name, s.config.Current())
+}
+
+// ownPaths are Deskhand's state, its program and, on Linux, its process.
+func ownPaths(home string) []string {
+	own := []string{home}
+	if program, err := os.Executable(); err == nil {
+		if program, err = fspath.ResolveTyped(program); err == nil {
+			own = append(own, program)
+		}
+	}
+	// The config may be a link into someone's dotfiles.
+	if settings, err := fspath.ResolveTyped(filepath.Join(home, "config.json")); err == nil && !fspath.Within(home, settings) {
+		own = append(own, settings)
+	}
+	if runtime.GOOS == "linux" {
+		own = append(own, "/proc/"+strconv.Itoa(os.Getpid()))
+	}
+	return own
+}

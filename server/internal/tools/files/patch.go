@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io/fs"
 	"path/filepath"
@@ -183,7 +184,7 @@ func (t *patchedTree) create(change *patch.File, content []byte, origin *patched
 	file.exists, file.content = true, content
 	inherited := fs.FileMode(0o644)
 	if origin != nil && origin != file {
-		file.origin, inherited = origin, max(origin.state.Mode, origin.mode)
+		file.origin, inherited = origin, cmp.Or(origin.state.Mode, origin.mode)
 		file.mode = inherited
 	}
 	if origin != nil || change.Mode&0o111 != 0 {

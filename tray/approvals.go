@@ -1,0 +1,150 @@
+package tray
+
+import (
+	"fmt"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+
+	"deskhand/server/control"
+	"deskhand/tray/internal/listing"
+	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/prompt"
+)
+
+// approvals is the pop-up: it shows the oldest request that waits.
+type approvals struct {
+	ui      *ui
+	window  *prompt.Window
+	queue   []control.Approval
+	failure string // of the last answer to the request shown
+}
+
+func newApprovals(u *ui) *approvals {
+	a := &approvals{ui: u, window: prompt.New(u.app, "Deskhand: approval needed")}
+	fetch := func() ([]control.Approval, error) { return u.client.Approvals(u.ctx) }
+	u.on(follow(u, fetch, a.setQueue), control.EventApprovals)
+	return a
+}
+
+func (a *approvals) setQueue(queue []control.Approval) {
+	a.queue = queue
+	a.ui.redraw()
+	if len(queue) == 0 {
+		a.window.Close()
+		return
+	}
+	// The request being read stays, whatever joins the queue.
+	index := slices.IndexFunc(queue, func(request control.Approval) bool { return request.ID == a.window.Showing() })
+	request := queue[max(index, 0)]
+	if index < 0 {
+		a.failure = ""
+		a.window.Ask(approvalQuestion(request, func(answer control.Answer) { a.answer(request.ID, answer) }))
+	}
+	a.window.SetBadge(queueBadge(len(queue)))
+	notice := a.failure
+	if notice == "" && !request.Waiting {
+		notice = fmt.Sprintf("The agent has stopped waiting. If you allow this, it runs only when the agent comes back for it. The request ends at %s.",
+			request.ExpiresAt.Local().Format("15:04"))
+	}
+	a.window.SetNotice(notice)
+}
+
+func queueBadge(length int) string {
+	if length < 2 {
+		return ""
+	}
+	return fmt.Sprintf("1 of %d", length)
+}
+
+func (a *approvals) answer(id string, answer control.Answer) {
+	go func() {
+		err := a.ui.client.Answer(a.ui.ctx, id, answer)
+		if err == nil || control.CodeOf(err) == control.NotFound {
+			return // an event takes it off the queue
+		}
+		a.ui.do(func() {
+			if a.window.Showing() != id {
+				a.ui.window.report("Could not record your answer", err)
+				return
+			}
+			a.failure = "Your answer was not recorded: " + err.Error()
+			a.window.SetNotice(a.failure)
+		})
+	}()
+}
+
+func approvalQuestion(request control.Approval, answer func(control.Answer)) prompt.Question {
+	allow := func(label string, key fyne.KeyName, choice control.Choice) prompt.Choice {
+		return prompt.Choice{Label: label, Key: key, Choose: func(input prompt.Input) {
+			answer(control.Answer{Choice: choice, AddWorkspace: input.Option})
+		}}
+	}
+	question := prompt.Question{
+		ID: request.ID, Who: request.Client, Verb: "asks to use " + request.Tool, Title: request.Summary,
+		Facts: []prompt.Facts{
+			{Name: "Why you are asked", Icon: theme.QuestionIcon(), Colour: look.Accent, Texts: request.Reasons},
+			undoFacts(request),
+			{Name: "Notes", Colour: look.Caution, Texts: request.Preview.Notes},
+			{Name: "The agent's words", Icon: theme.AccountIcon(), Colour: look.Muted, Texts: labelled("The agent says: ", present(request.AgentReason))},
+		},
+		Sections: previewSections(request.Preview),
+		Terms: []prompt.Facts{
+			{Name: "An hour, or always", Icon: theme.HistoryIcon(), Colour: look.Muted, Texts: labelled("For an hour, or always: ", request.Grants)},
+		},
+		Field: "If you deny, tell the agent why (optional)",
+		Dismiss: prompt.Choice{Label: "Deny", Icon: theme.NewErrorThemedResource(theme.CancelIcon()), Choose: func(input prompt.Input) {
+			answer(control.Answer{Choice: control.Deny, Reason: input.Field})
+		}},
+	}
+	if request.Workspace != "" {
+		question.Option = "Also add as a workspace: " + request.Workspace
+	}
+	if len(request.Grants) > 0 {
+		question.Choices = []prompt.Choice{
+			allow("Always allow", fyne.KeyW, control.AllowAlways),
+			allow("Allow for an hour", fyne.KeyH, control.AllowHour),
+		}
+	}
+	question.Choices = append(question.Choices, allow("Allow once", fyne.KeyA, control.AllowOnce))
+	return question
+}
+
+func labelled(label string, texts []string) []string {
+	all := make([]string, len(texts))
+	for i, text := range texts {
+		all[i] = label + text
+	}
+	return all
+}
+
+func undoFacts(request control.Approval) prompt.Facts {
+	facts := prompt.Facts{Name: "Undo", Icon: theme.WarningIcon(), Colour: look.Bad, Texts: present(request.UndoNote)}
+	switch request.Reversibility {
+	case control.NoChange:
+		facts.Icon, facts.Colour = theme.VisibilityIcon(), look.Good
+	case control.Undoable:
+		facts.Icon, facts.Colour = theme.ContentUndoIcon(), look.Good
+	case control.PartlyUndone:
+		facts.Colour = look.Caution
+	}
+	return facts
+}
+
+func previewSections(preview control.Preview) []listing.Section {
+	var sections []listing.Section
+	if preview.Dir != "" {
+		sections = append(sections, listing.Value("In the folder", preview.Dir))
+	}
+	if preview.Command != "" {
+		sections = append(sections, listing.Text("Command", preview.Command))
+	}
+	if len(preview.Files) > 0 {
+		sections = append(sections, listing.List("Files", preview.Files))
+	}
+	if preview.Diff != "" {
+		sections = append(sections, listing.Diff("Changes", preview.Diff))
+	}
+	return sections
+}

@@ -1,0 +1,201 @@
+package listing
+
+import (
+	"strconv"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"deskhand/tray/internal/look"
+)
+
+const (
+	textSize  = 12
+	rowHeight = 20
+	margin    = 12
+	inset     = 4 // keeps the rows off the card's rounded corners
+)
+
+var mono = fyne.TextStyle{Monospace: true}
+
+// View scrolls through sections. It draws only the rows in sight, and says
+// how many are still below.
+type View struct {
+	widget.BaseWidget
+	sections []Section
+	rows     []line
+	width    float32 // that rows were wrapped for
+	gutter   float32
+
+	sheet  *fyne.Container
+	scroll *container.Scroll
+	below  *look.Text
+	footer *look.Box
+	frame  *fyne.Container
+}
+
+// NewView makes a View.
+func NewView(sections ...Section) *View {
+	v := &View{sections: sections}
+	v.sheet = container.New(sheetLayout{v})
+	v.scroll = container.NewVScroll(v.sheet)
+	v.scroll.SetMinSize(fyne.NewSize(0, 2*rowHeight))
+	v.scroll.OnScrolled = func(fyne.Position) { v.draw() }
+	v.below = look.NewText("", look.Style{Colour: look.Caution, Size: theme.SizeNameCaptionText, Bold: true, Centre: true})
+	v.footer = look.Band(look.SoftCaution, look.Pad(3, margin, v.below))
+	v.footer.Hide()
+	v.frame = container.NewBorder(nil, v.footer, nil, nil, v.scroll)
+	v.ExtendBaseWidget(v)
+	return v
+}
+
+// CreateRenderer implements fyne.Widget.
+func (v *View) CreateRenderer() fyne.WidgetRenderer {
+	return viewRenderer{widget.NewSimpleRenderer(look.Card(look.Pad(inset, 1, v.frame))), v}
+}
+
+// Follow replaces the sections, and stays at the end if it was there.
+func (v *View) Follow(sections ...Section) {
+	atEnd := v.rowsBelow() == 0
+	v.sections = sections
+	v.rewrap(v.width)
+	if atEnd {
+		v.ScrollKey(fyne.KeyEnd)
+	}
+	v.Refresh()
+}
+
+// FullHeight is the height at which nothing needs scrolling, at this width.
+func (v *View) FullHeight() float32 { return float32(len(v.rows))*rowHeight + 2*inset }
+
+// ScrollKey scrolls if key is an arrow or a page key, and says whether it was.
+func (v *View) ScrollKey(key fyne.KeyName) bool {
+	all, page := float32(len(v.rows))*rowHeight, v.scroll.Size().Height
+	step, ok := map[fyne.KeyName]float32{
+		fyne.KeyUp: -rowHeight, fyne.KeyPageUp: rowHeight - page, fyne.KeyHome: -all,
+		fyne.KeyDown: rowHeight, fyne.KeyPageDown: page - rowHeight, fyne.KeyEnd: all,
+	}[key]
+	if ok {
+		v.scroll.Offset.Y = max(min(v.scroll.Offset.Y+step, all-page), 0)
+		v.scroll.Refresh()
+		v.draw()
+	}
+	return ok
+}
+
+func (v *View) rewrap(width float32) {
+	highest := 0
+	for _, section := range v.sections {
+		for _, line := range section.lines {
+			highest = max(highest, line.number)
+		}
+	}
+	const sample = 100 // one letter's measure is rounded
+	cell := fyne.MeasureText(strings.Repeat("m", sample), textSize, mono).Width / sample
+	v.width, v.gutter = width, margin+cell*float32(max(len(strconv.Itoa(highest)), 2))
+	// Hinting at a fractional scale makes text a little wider than it measures.
+	v.rows = wrap(v.sections, max((width-v.gutter-2*margin)/cell*0.98, 20))
+}
+
+func (v *View) rowsBelow() int {
+	const slack = 4 // a row with only its margin out of sight has been seen
+	return max(len(v.rows)-int((v.scroll.Offset.Y+v.scroll.Size().Height+slack)/rowHeight), 0)
+}
+
+// Each row in sight has a background, a number and a text.
+const objectsPerRow = 3
+
+func (v *View) draw() {
+	first := min(int(v.scroll.Offset.Y/rowHeight), len(v.rows))
+	count := min(int(v.scroll.Size().Height/rowHeight)+2, len(v.rows)-first)
+	for len(v.sheet.Objects) < count*objectsPerRow {
+		v.sheet.Objects = append(v.sheet.Objects, &canvas.Rectangle{}, &canvas.Text{}, &canvas.Text{})
+	}
+	v.sheet.Objects = v.sheet.Objects[:count*objectsPerRow]
+	for i := range count {
+		objects := v.sheet.Objects[i*objectsPerRow:]
+		v.drawRow(first+i, objects[0].(*canvas.Rectangle), objects[1].(*canvas.Text), objects[2].(*canvas.Text))
+	}
+	if below := v.rowsBelow(); below > 0 {
+		v.below.SetText(look.Count(below, "more line") + " below")
+		v.footer.SetFill(look.SoftCaution)
+	} else {
+		v.below.SetText(" ")
+		v.footer.SetFill(look.Clear)
+	}
+	canvas.Refresh(v.sheet)
+}
+
+var tones = map[tone]struct{ ink, fill fyne.ThemeColorName }{
+	plain:   {look.Ink, look.Clear},
+	added:   {look.Good, look.SoftGood},
+	removed: {look.Bad, look.SoftBad},
+	marker:  {look.Muted, look.Clear},
+	heading: {look.Muted, look.Clear},
+}
+
+func (v *View) drawRow(index int, back *canvas.Rectangle, number, text *canvas.Text) {
+	row, top := v.rows[index], float32(index)*rowHeight
+	place := func(object fyne.CanvasObject, left, width float32) {
+		object.Move(fyne.NewPos(left, top))
+		object.Resize(fyne.NewSize(width, rowHeight))
+		object.Refresh()
+	}
+	back.FillColor = theme.Color(tones[row.tone].fill)
+	place(back, 0, v.width)
+
+	number.Text, number.Color = "", theme.Color(theme.ColorNameDisabled)
+	number.TextSize, number.TextStyle, number.Alignment = textSize-1, mono, fyne.TextAlignTrailing
+	if row.number > 0 {
+		number.Text = strconv.Itoa(row.number)
+	} else if row.number == continued {
+		number.Text = "↳"
+	}
+	place(number, 0, v.gutter)
+
+	text.Text, text.Color = row.text, theme.Color(tones[row.tone].ink)
+	text.TextSize, text.TextStyle = textSize, mono
+	left := v.gutter + margin
+	if row.tone == heading {
+		// Its font and its place in the gutter are ones that no content can take.
+		text.TextSize, text.TextStyle, left = textSize-0.5, fyne.TextStyle{Bold: true}, margin
+	}
+	place(text, left, v.width-left)
+}
+
+type viewRenderer struct {
+	fyne.WidgetRenderer
+	view *View
+}
+
+func (r viewRenderer) Layout(size fyne.Size) {
+	v := r.view
+	if size.Width != v.width {
+		v.rewrap(size.Width)
+	}
+	v.footer.Hidden = v.FullHeight() <= size.Height+1
+	r.WidgetRenderer.Layout(size)
+	v.frame.Refresh()
+	v.draw()
+}
+
+// MinSize leaves the footer out, or showing it would change the size that it depends on.
+func (r viewRenderer) MinSize() fyne.Size { return fyne.NewSize(200, 2*rowHeight+2*inset) }
+
+func (r viewRenderer) Refresh() {
+	r.WidgetRenderer.Refresh()
+	r.Layout(r.view.Size())
+}
+
+// sheetLayout makes the sheet as tall as all the rows. draw places them.
+type sheetLayout struct{ view *View }
+
+func (sheetLayout) Layout([]fyne.CanvasObject, fyne.Size) {}
+
+func (l sheetLayout) MinSize([]fyne.CanvasObject) fyne.Size {
+	return fyne.NewSize(0, float32(len(l.view.rows))*rowHeight)
+}

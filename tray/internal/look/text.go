@@ -1,0 +1,102 @@
+package look
+
+import (
+	"cmp"
+	"strconv"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"deskhand/tray/internal/glyph"
+)
+
+// Style is how a Text is set. The zero value is one line of body text.
+type Style struct {
+	Colour fyne.ThemeColorName
+	Size   fyne.ThemeSizeName
+	Bold   bool
+	Mono   bool
+	Centre bool
+	// Wrap breaks lines to fit the width, and Cut ends them with an ellipsis.
+	Wrap, Cut bool
+}
+
+// The usual styles.
+var (
+	Heading = Style{Size: theme.SizeNameHeadingText, Bold: true}
+	Title   = Style{Size: theme.SizeNameSubHeadingText, Bold: true, Wrap: true}
+	Strong  = Style{Bold: true}
+	Body    = Style{Wrap: true}
+	Aside   = Style{Colour: Muted, Wrap: true}
+	Caption = Style{Colour: Muted, Size: theme.SizeNameCaptionText}
+)
+
+// Text is a label without padding. Whatever it is given is escaped, so no
+// caller can forget to.
+type Text struct {
+	widget.BaseWidget
+	rich    *widget.RichText
+	segment *widget.TextSegment
+}
+
+// NewText makes a Text.
+func NewText(text string, style Style) *Text {
+	t := &Text{segment: &widget.TextSegment{Text: glyph.Escape(text), Style: widget.RichTextStyle{
+		ColorName: cmp.Or(style.Colour, Ink), SizeName: cmp.Or(style.Size, theme.SizeNameText),
+		TextStyle: fyne.TextStyle{Bold: style.Bold, Monospace: style.Mono},
+	}}}
+	t.rich = widget.NewRichText(t.segment)
+	if style.Centre {
+		t.segment.Style.Alignment = fyne.TextAlignCenter
+	}
+	if style.Wrap {
+		t.rich.Wrapping = fyne.TextWrapWord
+	}
+	if style.Cut {
+		t.rich.Truncation = fyne.TextTruncateEllipsis
+	}
+	t.ExtendBaseWidget(t)
+	return t
+}
+
+// SetText replaces the text.
+func (t *Text) SetText(text string) {
+	t.segment.Text = glyph.Escape(text)
+	t.Refresh()
+}
+
+// SetColour replaces the colour.
+func (t *Text) SetColour(colour fyne.ThemeColorName) {
+	t.segment.Style.ColorName = colour
+	t.Refresh()
+}
+
+// CreateRenderer implements fyne.Widget.
+func (t *Text) CreateRenderer() fyne.WidgetRenderer {
+	padding := theme.InnerPadding()
+	return widget.NewSimpleRenderer(Pad(-padding, -padding, t.rich))
+}
+
+// Shorten cuts text to at most limit characters, and says whether it had to.
+func Shorten(text string, limit int) (string, bool) {
+	count := 0
+	for offset := range text {
+		if count++; count > limit {
+			return text[:offset] + "…", true
+		}
+	}
+	return text, false
+}
+
+// Count is a number with its noun, such as "1 line" or "20,000 lines".
+func Count(number int, noun string) string {
+	digits := strconv.Itoa(number)
+	for end := len(digits) - 3; end > 0; end -= 3 {
+		digits = digits[:end] + "," + digits[end:]
+	}
+	if number != 1 {
+		noun += "s"
+	}
+	return digits + " " + noun
+}

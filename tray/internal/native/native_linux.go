@@ -1,0 +1,59 @@
+package native
+
+import (
+	"context"
+
+	"fyne.io/fyne/v2/driver"
+	"github.com/godbus/dbus/v5"
+	"github.com/jezek/xgb"
+	"github.com/jezek/xgb/xproto"
+)
+
+func keepOnTop(handle any) error {
+	window, ok := handle.(driver.X11WindowContext)
+	if !ok {
+		return nil // Wayland lets no program place its own windows
+	}
+	x, err := xgb.NewConn()
+	if err != nil {
+		return err
+	}
+	defer x.Close()
+	var atoms [2]xproto.Atom
+	for i, name := range []string{"_NET_WM_STATE", "_NET_WM_STATE_ABOVE"} {
+		reply, err := xproto.InternAtom(x, false, uint16(len(name)), name).Reply()
+		if err != nil {
+			return err
+		}
+		atoms[i] = reply.Atom
+	}
+	const add, fromApplication = 1, 1
+	request := xproto.ClientMessageEvent{
+		Format: 32, Window: xproto.Window(window.WindowHandle), Type: atoms[0],
+		Data: xproto.ClientMessageDataUnionData32New([]uint32{add, uint32(atoms[1]), 0, fromApplication, 0}),
+	}
+	return xproto.SendEventChecked(x, false, xproto.Setup(x).DefaultScreen(x).Root,
+		xproto.EventMaskSubstructureRedirect|xproto.EventMaskSubstructureNotify, string(request.Bytes())).Check()
+}
+
+func watchTrayHost(ctx context.Context, changed func(present bool)) bool {
+	const watcher = "org.kde.StatusNotifierWatcher"
+	bus, err := dbus.SessionBusPrivateNoAutoStartup(dbus.WithContext(ctx))
+	if err != nil || bus.Auth(nil) != nil || bus.Hello() != nil {
+		go changed(false)
+		return false
+	}
+	owners := make(chan *dbus.Signal, 8)
+	bus.Signal(owners)
+	// Without the signal, the first answer merely stands for good.
+	_ = bus.AddMatchSignal(dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, watcher))
+	go func() {
+		for open := true; open; _, open = <-owners {
+			var present bool
+			err := bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, watcher).Store(&present)
+			changed(err == nil && present)
+		}
+		changed(false)
+	}()
+	return true
+}

@@ -1,0 +1,211 @@
+// Package prompt is the window in which Deskhand asks the user something. It
+// stays on top, works by keyboard, and takes no input that was meant for
+// another window as a yes.
+package prompt
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/layout"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"deskhand/tray/internal/listing"
+	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/native"
+)
+
+const (
+	// armDelay is longer than the usual pause before a held key repeats.
+	armDelay = time.Second
+
+	width     = 720
+	maxHeight = 640 // fits a screen 720 high, with a title bar and a panel
+	side      = 22
+)
+
+// Window shows one Question at a time. Use it on Fyne's goroutine only.
+type Window struct {
+	window fyne.Window
+	later  func(func()) // runs a function after armDelay
+
+	question *Question // nil while hidden
+	armed    bool
+	attempt  int // to arm; only the latest counts
+
+	content *fyne.Container
+	badge   look.Pill
+	notice  *look.Text
+	banner  *look.Box
+	view    *listing.View
+	option  *check
+	field   *field
+	choices []*button
+}
+
+// New makes a hidden Window.
+func New(app fyne.App, title string) *Window {
+	w := &Window{window: app.NewWindow(title), later: func(f func()) {
+		time.AfterFunc(armDelay, func() { fyne.Do(f) })
+	}}
+	w.window.SetPadded(false)
+	w.window.SetCloseIntercept(w.dismiss)
+	surface := w.window.Canvas()
+	surface.SetOnTypedKey(w.typedKey)
+	if surface, ok := surface.(desktop.Canvas); ok {
+		surface.SetOnKeyDown(w.keyDown)
+	}
+	return w
+}
+
+// Showing is the ID of the question on screen, or "".
+func (w *Window) Showing() string {
+	if w.question == nil {
+		return ""
+	}
+	return w.question.ID
+}
+
+// Ask shows a question in place of the last one.
+func (w *Window) Ask(question Question) {
+	opening := w.question == nil
+	w.dropShortcuts()
+	w.question = &question
+	for _, choice := range question.Choices {
+		w.window.Canvas().AddShortcut(choice.shortcut(), w.typedShortcut)
+	}
+	w.build()
+	w.Disarm()
+	w.window.SetContent(w.content)
+	w.window.Canvas().Unfocus()
+	w.fit()
+	if opening {
+		w.window.CenterOnScreen()
+		w.Raise()
+	}
+}
+
+// Raise brings the question, if there is one, to the front.
+func (w *Window) Raise() {
+	if w.question == nil {
+		return
+	}
+	w.window.Show()
+	native.KeepOnTop(w.window)
+	w.window.RequestFocus()
+	w.Disarm()
+}
+
+// Close hides the window.
+func (w *Window) Close() {
+	if w.question == nil {
+		return
+	}
+	w.dropShortcuts()
+	w.question, w.armed = nil, false
+	w.window.Hide()
+}
+
+func (w *Window) dropShortcuts() {
+	if w.question != nil {
+		for _, choice := range w.question.Choices {
+			w.window.Canvas().RemoveShortcut(choice.shortcut())
+		}
+	}
+}
+
+// SetBadge puts a few words, such as a count, in the top corner.
+func (w *Window) SetBadge(text string) {
+	w.badge.Set(text, look.Accent)
+	w.content.Refresh()
+}
+
+// SetNotice puts a sentence across the top, or removes it if it is empty.
+func (w *Window) SetNotice(text string) {
+	moves := w.banner.Hidden != (text == "")
+	text, _ = look.Shorten(text, 300)
+	w.notice.SetText(text)
+	w.banner.Hidden = text == ""
+	if moves {
+		w.fit()
+		w.Disarm()
+	}
+}
+
+// fit makes the window as tall as the question needs.
+func (w *Window) fit() {
+	// Wrapped text knows its height only once it has been given its width.
+	w.content.Resize(fyne.NewSize(width, maxHeight))
+	w.content.Refresh()
+	least := w.content.MinSize().Height
+	full := least
+	if w.view.Visible() {
+		full += max(w.view.FullHeight()-w.view.MinSize().Height, 0) + 2
+	}
+	const fewRows = 80
+	size := fyne.NewSize(width, min(full, max(maxHeight, least+fewRows)))
+	w.window.Resize(size)
+	w.content.Resize(size)
+}
+
+func (w *Window) build() {
+	q := w.question
+	var rest overflow
+	header := w.header(&rest)
+	footer := w.footer(&rest)
+	sections := slices.Concat(q.Sections, rest)
+	w.view = listing.NewView(sections...)
+	w.view.Hidden = len(sections) == 0
+	w.notice = look.NewText("", look.Body)
+	w.banner = look.Band(look.SoftCaution, look.Pad(8, side, look.Fact(theme.WarningIcon(), look.Caution, w.notice)))
+	w.banner.Hide()
+	w.content = container.NewBorder(look.Column(0, w.banner, header), footer, nil, nil, look.Pad(0, side, w.view))
+}
+
+func (w *Window) header(rest *overflow) fyne.CanvasObject {
+	q := w.question
+	logo := canvas.NewImageFromResource(fyne.CurrentApp().Icon())
+	who := rest.shorten("From", []string{q.Who}, 32)[0]
+	verb, _ := look.Shorten(q.Verb, 56)
+	w.badge = look.NewPill()
+	byline := look.Row(5, look.Sized(22, 22, logo), look.Pad(0, 1, look.NewText(who, look.Strong)), look.NewText(verb, look.Style{Colour: look.Muted}))
+	title := look.NewText(rest.shorten("In full", []string{q.Title}, 150)[0], look.Title)
+	column := look.Column(10, look.Between(byline, layout.NewSpacer(), look.Row(0, w.badge.Box)), title, look.Column(5, rest.facts(q.Facts)...))
+	return container.New(layout.NewCustomPaddedLayout(18, 10, side, side), column)
+}
+
+func (w *Window) footer(rest *overflow) fyne.CanvasObject {
+	q := w.question
+	terms := look.Column(5, rest.facts(q.Terms)...)
+	w.option, w.field = newCheck(w), newField(w)
+	if q.Option != "" {
+		w.option.Text = rest.shorten("Option", []string{q.Option}, 84)[0]
+		terms.Add(look.Pad(-5, -6, w.option))
+	}
+	if q.Field != "" {
+		w.field.PlaceHolder = q.Field
+		terms.Add(look.Pad(3, 0, w.field))
+	}
+
+	dismiss := newButton(w, q.Dismiss, false)
+	w.choices = nil
+	buttons := look.Row(8)
+	for _, choice := range q.Choices {
+		button := newButton(w, choice, true)
+		w.choices = append(w.choices, button)
+		buttons.Add(button.withHint("Alt+" + strings.ToUpper(string(choice.Key))))
+	}
+	w.choices[len(w.choices)-1].Importance = widget.HighImportance
+	// In this order, Tab reaches the safe button first.
+	bar := container.NewHBox(dismiss.withHint("Esc"), layout.NewSpacer(), buttons)
+	return look.Column(0,
+		container.New(layout.NewCustomPaddedLayout(8, 10, side, side), terms),
+		widget.NewSeparator(),
+		look.Band(look.Chrome, container.New(layout.NewCustomPaddedLayout(12, 7, side, side), bar)))
+}

@@ -59,6 +59,13 @@ func (s *Server) Start(ctx context.Context) error {
 	return nil
 }
 
+// StartFailure says why the port is not open, if the last Start failed.
+func (s *Server) StartFailure() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.ports.failure
+}
+
 // Stop denies what waits, cancels running calls and closes the MCP port.
 func (s *Server) Stop() { s.closePort(false) }
 

@@ -34,7 +34,7 @@ func (s *Server) recordRoutes(mux *api.Mux) {
 		if err != nil {
 			return nil, err
 		}
-		return s.logs.Tail(min(cmp.Or(lines, 100), maxPage))
+		return TailLog(s.home, min(cmp.Or(lines, 100), maxPage))
 	})
 }
 

@@ -37,7 +37,6 @@ const (
 type services struct {
 	home      string // resolved
 	events    api.Events
-	logs      *logs.Log
 	log       *slog.Logger
 	config    *config.Live
 	db        *store.DB
@@ -86,6 +85,9 @@ func Home() (string, error) {
 // LogDir is where the logs and crash reports of a home are.
 func LogDir(home string) string { return filepath.Join(home, "logs") }
 
+// TailLog returns the last lines of the log of a home, oldest first.
+func TailLog(home string, count int) ([]string, error) { return logs.Tail(LogDir(home), count) }
+
 func (s *Server) openState(ctx context.Context, home string) (err error) {
 	if err := makePrivate(home); err != nil {
 		return err
@@ -96,9 +98,9 @@ func (s *Server) openState(ctx context.Context, home string) (err error) {
 	if err := s.lockState(ctx); err != nil {
 		return err
 	}
-	s.logs = logs.Open(LogDir(s.home), s.options.LogEcho, s.announcing(control.EventLog))
-	s.log = s.logs.Logger
-	s.onClose(s.logs.Close)
+	log := logs.Open(LogDir(s.home), s.options.LogEcho, s.announcing(control.EventLog))
+	s.log = log.Logger
+	s.onClose(log.Close)
 	if s.config, err = config.Open(s.home, s.options.Flags); err != nil {
 		return err
 	}

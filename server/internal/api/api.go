@@ -77,6 +77,9 @@ func WriteError(w http.ResponseWriter, err error) {
 // WriteJSON answers with a value as JSON.
 func WriteJSON[T any](w http.ResponseWriter, status int, value T) {
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // it fails only when the client has gone
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false) // a tool's reply passes through as it is
+	_ = encoder.Encode(value) // it fails only when the client has gone
 }

@@ -15,6 +15,8 @@ import (
 )
 
 const (
+	fileName = "deskhand.log"
+
 	maxFileMiB = 5
 	maxFiles   = 4
 	maxDays    = 30
@@ -31,7 +33,7 @@ type Log struct {
 // Open starts the log in dir. echo, which may be nil, gets a copy.
 func Open(dir string, echo io.Writer, onChange func()) *Log {
 	l := &Log{echo: echo, onChange: onChange, file: &lumberjack.Logger{
-		Filename: filepath.Join(dir, "deskhand.log"), MaxSize: maxFileMiB, MaxBackups: maxFiles - 1, MaxAge: maxDays,
+		Filename: filepath.Join(dir, fileName), MaxSize: maxFileMiB, MaxBackups: maxFiles - 1, MaxAge: maxDays,
 	}}
 	// The text handler quotes values, so nobody's text can forge a line.
 	l.Logger = slog.New(slog.NewTextHandler(l, nil))
@@ -46,10 +48,10 @@ func (l *Log) Write(line []byte) (int, error) {
 	return l.file.Write(line)
 }
 
-// Tail returns up to count of the current file's last lines, oldest first.
-func (l *Log) Tail(count int) ([]string, error) {
+// Tail returns up to count of the last lines of the log in dir, oldest first.
+func Tail(dir string, count int) ([]string, error) {
 	lines := []string{}
-	file, err := os.Open(l.file.Filename)
+	file, err := os.Open(filepath.Join(dir, fileName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return lines, nil
 	}

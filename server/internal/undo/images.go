@@ -3,6 +3,7 @@ package undo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -58,10 +59,15 @@ func NewImages(db *store.DB, dir string) (*Images, error) {
 // Of lists the images that undoing the changes needs.
 func Of(changes []fschange.Change) []Image {
 	var images []Image
+	// Images are read before any change is made, so from where a file is now.
+	origins := map[string]string{}
 	for _, change := range changes {
-		if change.LosesContent() {
+		if change.From != "" {
+			origins[change.Path] = cmp.Or(origins[change.From], change.From)
+		}
+		if path := cmp.Or(origins[change.Path], change.Path); change.LosesContent() {
 			images = append(images, Image{SHA256: change.Before.SHA256, Size: change.Before.Size,
-				Content: func() (io.ReadCloser, error) { return fspath.Open(change.Path) }})
+				Content: func() (io.ReadCloser, error) { return fspath.Open(path) }})
 		}
 	}
 	return images

@@ -24,6 +24,8 @@ func Stale(changes []Change) ([]string, error) {
 			if err := expect(change.From, change.After); err != nil {
 				return nil, err
 			}
+			// Where only the case differs, this frees the destination too.
+			planned.add(Change{Path: change.From})
 		}
 		if err := expect(change.Path, change.Before); err != nil {
 			return nil, err

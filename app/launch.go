@@ -1,0 +1,62 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"deskhand/server"
+	"deskhand/server/control"
+)
+
+const launchPatience = 45 * time.Second
+
+// ensureRunning launches the app if none is running, and waits for its port.
+// It does not start a server that the user has stopped.
+func (c *cli) ensureRunning(ctx context.Context, client *control.Client) error {
+	if _, err := client.Status(ctx); !errors.Is(err, control.ErrNotRunning) {
+		return err
+	}
+	// A detached app has nowhere to print why it cannot start.
+	trial, err := server.New(ctx, c.home, server.Options{Private: true})
+	if err == nil {
+		err = trial.Close()
+	}
+	if _, statusErr := client.Status(ctx); statusErr == nil {
+		return nil // another launch got there first
+	}
+	if err != nil {
+		return err
+	}
+	program, err := appProgram()
+	if err != nil {
+		return err
+	}
+	exited, err := server.Launch(program, nil, append(desktopEnv(), os.Environ()...))
+	if err != nil {
+		return err
+	}
+	return awaitLaunch(ctx, client, exited, server.LogDir(c.home))
+}
+
+func awaitLaunch(ctx context.Context, client *control.Client, exited <-chan error, logDir string) error {
+	deadline := time.After(launchPatience)
+	for {
+		if status, err := client.Status(ctx); err == nil && status.Health.AdminState == control.StateRunning {
+			return nil
+		}
+		select {
+		case err := <-exited:
+			if _, statusErr := client.Status(ctx); statusErr == nil {
+				return nil
+			}
+			return control.Errorf(control.Unavailable, "Deskhand ended as it started (%v)", err).WithHint("Run `deskhand` in a terminal to see why, or look in %s.", logDir)
+		case <-deadline:
+			return control.Errorf(control.Timeout, "Deskhand was launched, but does not answer").WithHint("Look in %s.", logDir)
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}

@@ -1,0 +1,158 @@
+// Package app is Deskhand's command line and lifecycle. It wires the server
+// to the tray, and holds no logic of the server's.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"deskhand/server"
+	"deskhand/server/control"
+	"deskhand/server/control/socket"
+	"deskhand/server/worker"
+)
+
+// Main runs the program and returns its exit code.
+func Main() int {
+	worker.Enter()
+	if runGUIHelper(os.Args[1:]) {
+		return 0
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends it at once
+
+	cobra.MousetrapHelpText = "" // a double click in Explorer starts the tray app
+	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	err := c.rootCommand().ExecuteContext(ctx)
+	if err != nil {
+		c.report(err)
+	}
+	return exitCode(err)
+}
+
+// cli is what every command shares.
+type cli struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	format         string
+	home           string
+}
+
+func (c *cli) rootCommand() *cobra.Command {
+	var flags server.Flags
+	root := &cobra.Command{
+		Use:   "deskhand",
+		Short: "Let AI clients work on this computer, with you in charge",
+		Long: "Deskhand lets AI clients work on this computer over MCP, and asks you before anything risky.\n" +
+			"Without a command it starts the tray app, or raises the window of the one that is running.",
+		Version:       release,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
+			if !slices.Contains([]string{"table", "json", "yaml"}, c.format) {
+				return fmt.Errorf("--output must be table, json or yaml, not %q", c.format)
+			}
+			c.home, err = server.Home()
+			return err
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.runApp(cmd.Context(), flags) },
+	}
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+	root.PersistentFlags().StringVarP(&c.format, "output", "o", "table", "table, json or yaml")
+	addServerFlags(root, &flags)
+	root.AddCommand(
+		c.serveCommand(), c.stdioCommand(),
+		c.statusCommand(), c.startCommand(), c.stopCommand(), c.restartCommand(), c.quitCommand(), c.modeCommand(),
+		c.tokenCommand(), c.approvalsCommand(), c.grantsCommand(), c.workspaceCommand(),
+		c.callCommand(), c.toolsCommand(), c.undoCommand(), c.recoverCommand(),
+		c.activityCommand(), c.logsCommand(), c.versionCommand(),
+	)
+	return root
+}
+
+// action is the body of a command that speaks to the server.
+type action func(ctx context.Context, client *control.Client, args []string) error
+
+// live makes a command that needs a running Deskhand.
+func (c *cli) live(use, short string, args cobra.PositionalArgs, act action) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: withUsage(args), RunE: func(cmd *cobra.Command, args []string) error {
+		return act(cmd.Context(), socket.Client(c.home), args)
+	}}
+}
+
+// stateful makes a command that needs only the state. If no Deskhand is
+// running, it opens the state itself for a moment.
+func (c *cli) stateful(use, short string, args cobra.PositionalArgs, act action) *cobra.Command {
+	return c.live(use, short, args, func(ctx context.Context, client *control.Client, args []string) error {
+		if _, err := client.Status(ctx); !errors.Is(err, control.ErrNotRunning) {
+			return act(ctx, client, args)
+		}
+		borrowed, err := server.New(ctx, c.home, server.Options{Version: release, Private: true})
+		if control.CodeOf(err) == control.StateLocked {
+			if _, statusErr := client.Status(ctx); statusErr == nil {
+				return act(ctx, client, args) // it was just starting
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return errors.Join(act(ctx, borrowed.Client(), args), borrowed.Close())
+	})
+}
+
+// group makes a command of subcommands. Alone, it runs the first.
+func group(use, short string, subcommands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: subcommands[0].RunE}
+	cmd.AddCommand(subcommands...)
+	return cmd
+}
+
+func withUsage(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := check(cmd, args); err != nil {
+			return control.Errorf(control.InvalidArgument, "%v", err).WithHint("Usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// reported is a failure that the command's own output has already shown.
+type reported struct{ error }
+
+func (r reported) Unwrap() error { return r.error }
+
+func (c *cli) report(err error) {
+	if _, done := errors.AsType[reported](err); done {
+		return
+	}
+	c.note("deskhand: %s", err.Error())
+	if failure, ok := errors.AsType[*control.Error](err); ok && failure.Hint != "" {
+		c.note("%s", failure.Hint)
+	} else if errors.Is(err, control.ErrNotRunning) {
+		c.note("Start it with `deskhand start`, or with `deskhand serve` for no GUI.")
+	}
+}
+
+func exitCode(err error) int {
+	codes := map[control.Code]int{control.PortInUse: 2, control.StateLocked: 3, control.BadConfig: 4, control.Denied: 5}
+	switch code, known := codes[control.CodeOf(err)]; {
+	case err == nil:
+		return 0
+	case known:
+		return code
+	case errors.Is(err, fs.ErrPermission):
+		return codes[control.Denied]
+	}
+	return 1
+}

@@ -1,0 +1,23 @@
+package server
+
+import (
+	"os/exec"
+
+	"deskhand/server/internal/host/proc"
+)
+
+// Launch starts a Deskhand program that outlives this one, and whoever ends
+// this one's process tree. exited gets how it ended, if it does.
+func Launch(program string, args, env []string) (exited <-chan error, _ error) {
+	cmd, err := proc.StartDetached(func() *exec.Cmd {
+		cmd := exec.Command(program, args...) //nolint:noctx // nothing is to end it
+		cmd.Env = env
+		return cmd
+	})
+	if err != nil {
+		return nil, err
+	}
+	done := make(chan error, 1)
+	go func() { done <- cmd.Wait() }()
+	return done, nil
+}

@@ -1,3 +1,104 @@
 package main
 
-var commandMeasures []measure
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	desktopCommander        = "@wonderwhy-er/desktop-commander"
+	desktopCommanderVersion = "0.2.52"
+)
+
+var commandMeasures = []measure{
+	{name: "shell-echo", atMost: 2, rounds: 200, prepare: func(ctx context.Context, b *bench) (contest, error) {
+		ours, err := b.trusted(ctx, 50)
+		if err != nil {
+			return contest{}, err
+		}
+		theirs, err := b.desktopCommander(ctx)
+		// The answer differs from the command, which both replies repeat.
+		const command, answer = "echo $((6*7))th", "42th"
+		return contest{
+			peer: "Desktop Commander " + desktopCommanderVersion,
+			ours: func() error { return ours.call(ctx, "run_shell", arguments{"command": command}, answer) },
+			theirs: func() error {
+				return theirs.call(ctx, "start_process", arguments{"command": command, "timeout_ms": 10_000}, answer)
+			},
+		}, err
+	}},
+	// The whole call is timed: a checkpoint, the command, and the search for changes.
+	{name: "shell-checkpoint-10k", atMost: 2, rounds: 60, prepare: func(ctx context.Context, b *bench) (contest, error) {
+		ours, err := b.trusted(ctx, 10_000)
+		if err != nil {
+			return contest{}, err
+		}
+		git := func(args ...string) (string, error) {
+			cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "user.name=bench", "-c", "user.email=bench@localhost", "-c", "gc.auto=0"}, args...)...)
+			cmd.Dir, cmd.Env = ours.workspace, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+			return output(cmd)
+		}
+		var version string
+		for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--quiet", "-m", "all"}, {"version"}} {
+			if version, err = git(args...); err != nil {
+				return contest{}, err
+			}
+		}
+		return contest{
+			peer: "git status, " + strings.TrimSpace(version),
+			ours: func() error { return ours.call(ctx, "run_shell", arguments{"command": "exit 0"}, `"exit_code":0`) },
+			theirs: func() error {
+				_, err := git("status", "--porcelain")
+				return err
+			},
+		}, nil
+	}},
+	{name: "shell-output-1g", atMost: 30, megabytes: floodMegabytes},
+}
+
+type trustedServer struct {
+	*session
+	workspace string
+}
+
+// trusted starts a Deskhand that runs commands unasked, in a workspace of so
+// many files, 25 to a folder.
+func (b *bench) trusted(ctx context.Context, files int) (*trustedServer, error) {
+	workspace, err := b.folder()
+	if err != nil {
+		return nil, err
+	}
+	for i := range files {
+		dir := filepath.Join(workspace, fmt.Sprint("module", i/500), fmt.Sprint("package", i/25))
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(filepath.Join(dir, fmt.Sprint("file", i, ".txt")), fmt.Appendln([]byte(sample), i), 0o600); err != nil {
+			return nil, err
+		}
+	}
+	connected, err := b.serve(ctx, workspace, "--mode", "trust")
+	return &trustedServer{connected, workspace}, err
+}
+
+// desktopCommander runs it without a network, since at start it would fetch
+// feature flags and a browser. That needs Linux.
+func (b *bench) desktopCommander(ctx context.Context) (*session, error) {
+	entry, err := b.npmInstall(ctx, desktopCommander, desktopCommanderVersion, "dist/index.js")
+	if err != nil {
+		return nil, err
+	}
+	home, err := b.folder()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, "unshare", "--net", "--map-current-user", "node", entry, "--no-onboarding")
+	cmd.Dir, cmd.Env = home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "DESKTOP_COMMANDER_DISABLE_TELEMETRY=1"}
+	return b.connect(ctx, &mcp.CommandTransport{Command: cmd})
+}

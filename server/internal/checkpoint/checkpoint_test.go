@@ -141,7 +141,7 @@ func TestUndoBringsBackWhateverACommandDid(t *testing.T) {
 				case "chmod":
 					_ = os.Chmod(name, 0o750)
 				case "link":
-					_ = os.Symlink(filepath.Join(top, "nowhere", names.Draw(t, "target")), name)
+					_ = os.Symlink(f.path(names.Draw(t, "target")), name)
 				}
 			}
 		}

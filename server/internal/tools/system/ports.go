@@ -26,7 +26,7 @@ type portsArgs struct {
 }
 
 func openPorts(ctx context.Context) ([]port, error) {
-	connections, err := net.ConnectionsWithoutUidsWithContext(ctx, "inet")
+	connections, err := net.ConnectionsWithContext(ctx, "inet")
 	var ports []port
 	for _, c := range connections {
 		open := port{Port: c.Laddr.Port, Protocol: "tcp", Address: c.Laddr.IP, PID: c.Pid}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -9,15 +10,12 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
-// floodMegabytes is the most that a gigabyte of output, without a newline,
-// adds to the memory of Deskhand and its workers together. A spare worker that
-// starts meanwhile counts too.
+// floodMegabytes is how much more memory Deskhand and its workers together
+// take, at their peak, for a gigabyte of output without a newline than for a
+// command that prints nothing.
 func floodMegabytes(ctx context.Context, b *bench) (float64, error) {
 	ours, err := b.trusted(ctx, 50)
 	if err != nil {
-		return 0, err
-	}
-	if err := ours.call(ctx, "run_shell", arguments{"command": "echo warm"}, "warm"); err != nil {
 		return 0, err
 	}
 	binary, err := os.Stat(b.binary)
@@ -25,21 +23,24 @@ func floodMegabytes(ctx context.Context, b *bench) (float64, error) {
 		return 0, err
 	}
 	self := &process.Process{Pid: int32(os.Getpid())}
-	before, done := resident(self, binary), make(chan error, 1)
-	if before == 0 {
-		return 0, errors.New("no process of Deskhand was found")
-	}
-	go func() {
-		done <- ours.call(ctx, "run_shell", arguments{"command": `head -c 1073741824 /dev/zero | tr '\0' x`}, `"omitted_bytes":10737`)
-	}()
-	for peak := before; ; {
-		select {
-		case err := <-done:
-			return float64(max(peak, resident(self, binary))-before) / 1e6, err
-		case <-time.After(20 * time.Millisecond):
-			peak = max(peak, resident(self, binary))
+	peakDuring := func(command, want string) (peak float64, _ error) {
+		done := make(chan error, 1)
+		go func() { done <- ours.call(ctx, "run_shell", arguments{"command": command}, want) }()
+		for {
+			peak = max(peak, float64(resident(self, binary))/1e6)
+			select {
+			case err := <-done:
+				return max(peak, float64(resident(self, binary))/1e6), err
+			case <-time.After(20 * time.Millisecond):
+			}
 		}
 	}
+	silent, err := peakDuring("sleep 2", `"exit_code":0`)
+	if err != nil || silent == 0 {
+		return 0, cmp.Or(err, errors.New("no process of Deskhand was found"))
+	}
+	flooded, err := peakDuring(`head -c 1073741824 /dev/zero | tr '\0' x`, `"omitted_bytes":10737`)
+	return flooded - silent, err
 }
 
 // resident adds up the descendants of a process that run the binary.

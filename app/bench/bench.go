@@ -74,7 +74,7 @@ func (b *bench) serve(ctx context.Context, workspace string, flags ...string) (*
 		cmd.Env = append(os.Environ(), "DESKHAND_HOME="+home)
 		return cmd
 	}
-	server := deskhand(append([]string{"serve", "--listen", "127.0.0.1:0", "--workspace", workspace}, flags...)...)
+	server := deskhand(append([]string{"serve", "--listen", "127.0.0.1:0", "--panel-listen", "127.0.0.1:0", "--workspace", workspace}, flags...)...)
 	if err := server.Start(); err != nil {
 		return nil, err
 	}

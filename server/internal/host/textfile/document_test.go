@@ -24,6 +24,7 @@ func TestDetect(t *testing.T) {
 		{"\xFF\xFE\x00\x00a\x00\x00\x00", "utf-32le", "a"},
 		{"# coding: cp1251\n\xF0\xE0\xE7", "windows-1251", "# coding: cp1251\nраз"},
 		{"<?xml encoding=\"Shift_JIS\"?>\x93\xFA", "shift_jis", "<?xml encoding=\"Shift_JIS\"?>日"},
+		{"name,city\nZoe\x00,Cologne\nAnn,Paris\nBo,Rome\n", "utf-8", "name,city\nZoe\x00,Cologne\nAnn,Paris\nBo,Rome\n"},
 		{"a\rb\r", "utf-8", "a\nb\n"},
 		{"10%\r20%\ndone\n", "utf-8", "10%\r20%\ndone\n"},
 		{"\x1b[1mbold\x1b[0m\n", "utf-8", "\x1b[1mbold\x1b[0m\n"},

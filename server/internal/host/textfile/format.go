@@ -3,6 +3,7 @@ package textfile
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -85,6 +86,8 @@ func Sniff(head []byte) (Format, error) {
 		return Format{Encoding: utf16LE, Guessed: true}, nil
 	case looksUTF16(head, 0):
 		return Format{Encoding: utf16BE, Guessed: true}, nil
+	case hasStrayNULs(head):
+		return Format{Encoding: utf8Encoding}, nil
 	}
 	return Format{}, ErrBinary
 }
@@ -102,6 +105,12 @@ func fullOfControls(head []byte) bool {
 		}
 	}
 	return controls > 3 && controls*4 > len(head)
+}
+
+// hasStrayNULs spots lines of text with the odd NUL, as exports and logs have.
+func hasStrayNULs(head []byte) bool {
+	return bytes.Count(head, []byte{0})*32 <= len(head) && bytes.Count(head, []byte{'\n'}) > 1 &&
+		!slices.ContainsFunc(head, func(b byte) bool { return b != 0 && isControl(b) })
 }
 
 // looksUTF16 reports whether most 16-bit units, with their high byte at the

@@ -19,7 +19,11 @@ func appendThrough(t *testing.T, f *servertest.Fixture, spellings ...string) {
 	t.Helper()
 	f.Write("a.txt", "")
 	for _, path := range spellings {
-		f.OK("write_file", args{"path": path, "content": "x", "mode": "append"})
+		if reply := f.Call("write_file", args{"path": path, "content": "x", "mode": "append"}); reply.Code() == control.ApprovalPending {
+			t.Errorf("%s asks: %s", path, f.Answer(control.Deny).Summary)
+		} else if !reply.OK {
+			t.Errorf("%s: %s", path, reply.Head)
+		}
 	}
 	found := f.OK("search_files", args{"path": ".", "query": "x"}).Text
 	if want := "a.txt:1:" + strings.Repeat("x", len(spellings)) + "\n"; found != want {
@@ -44,6 +48,9 @@ func TestWorkspaceOnAMappedDrive(t *testing.T) {
 	dir := servertest.TempDir(t)
 	must(t, windows.DefineDosDevice(0, wide(drive), wide(dir)))
 	t.Cleanup(func() { _ = windows.DefineDosDevice(windows.DDD_REMOVE_DEFINITION, wide(drive), nil) })
+	if _, err := os.Stat(drive + `\`); err != nil {
+		t.Skip("Wine does not honour DefineDosDevice")
+	}
 	f := servertest.Start(t, servertest.Options{Workspace: drive + `\ws`})
 	appendThrough(t, f, "a.txt", `q:\WS\a.txt`, filepath.Join(dir, "ws", "a.txt"))
 }
@@ -109,8 +116,12 @@ func TestEditKeepsAttributesAndHardLinks(t *testing.T) {
 func TestRenameToAnotherCase(t *testing.T) {
 	f := start(t)
 	f.Write("readme.md", "x")
-	f.OK("move_file", args{"source": "readme.md", "destination": "README.md"})
+	moved := f.OK("move_file", args{"source": "readme.md", "destination": "README.md"})
 	if names := namesIn(t, f.Workspace); names != "README.md" {
 		t.Errorf("the folder holds %s", names)
+	}
+	f.OK("undo_operation", args{"operation_id": moved.Field("operation_id")})
+	if names := namesIn(t, f.Workspace); names != "readme.md" {
+		t.Errorf("after undo the folder holds %s", names)
 	}
 }

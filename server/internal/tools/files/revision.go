@@ -1,7 +1,7 @@
 package files
 
 import (
-	"cmp"
+	"bytes"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -87,8 +87,11 @@ func (r *revision) check(d *draft) error {
 }
 
 func (r *revision) describe(d *draft, oldPath string) {
-	// Bytes that decode to nothing are still shown: a shell would run them.
-	r.diff.WriteString(textfile.Diff(oldPath, d.path, textOf(d.before), cmp.Or(textOf(d.after), strings.ToValidUTF8(string(d.content), "\uFFFD"))))
+	shown := textOf(d.after)
+	if d.after == nil && !bytes.Equal(d.content, d.original) {
+		shown = strings.ToValidUTF8(string(d.content), "\uFFFD") // it looks binary, but a shell would run it
+	}
+	r.diff.WriteString(textfile.Diff(oldPath, d.path, textOf(d.before), shown))
 	switch {
 	case oldPath == noFile && (d.after == nil || d.after.IsUTF8()):
 	case d.state.Size > 0 && (d.before == nil || len(d.original) == 0):

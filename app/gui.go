@@ -45,10 +45,9 @@ func guiProblem(ctx context.Context) error {
 	return fmt.Errorf("a trial OpenGL window crashed or hung (%w)", err)
 }
 
-// runGUIHelper acts as guiProblem's child if args, with or without the
-// program's name, ask for that.
+// runGUIHelper acts as guiProblem's child if args ask for that.
 func runGUIHelper(args []string) (handled bool) {
-	if len(args) == 0 || len(args) > 2 || args[len(args)-1] != probeArgument {
+	if len(args) != 1 || args[0] != probeArgument {
 		return false
 	}
 	if err := openTrialWindow(); err != nil {

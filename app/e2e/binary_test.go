@@ -1,0 +1,124 @@
+// Package e2e tests the built program from outside.
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+)
+
+var buildDir string
+
+func TestMain(m *testing.M) {
+	m.Run()
+	_ = os.RemoveAll(buildDir)
+}
+
+var build = sync.OnceValues(func() (path string, err error) {
+	if given := os.Getenv("DESKHAND_TEST_BINARY"); given != "" {
+		return given, nil
+	}
+	if buildDir, err = os.MkdirTemp("", "deskhand-e2e"); err != nil {
+		return "", err
+	}
+	if output, err := exec.Command("go", "build", "-o", buildDir+string(filepath.Separator), "deskhand").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	return exec.LookPath(filepath.Join(buildDir, "deskhand"))
+})
+
+// binary is the program under test: DESKHAND_TEST_BINARY, or one built once.
+func binary(t *testing.T) string {
+	t.Helper()
+	path, err := build()
+	must(t, err)
+	return path
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// patience bounds every wait. It is long because the machine may be loaded.
+const patience = time.Minute
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// process is a child that is killed, at the latest, when its test ends.
+type process struct {
+	cmd   *exec.Cmd
+	ended chan struct{}
+
+	mu     sync.Mutex
+	stderr bytes.Buffer
+}
+
+func spawn(t *testing.T, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := &process{cmd: cmd, ended: make(chan struct{})}
+	cmd.Stderr = p
+	cmd.WaitDelay = time.Second // its children may hold the pipe
+	must(t, cmd.Start())
+	go func() {
+		_ = cmd.Wait() // exitCode tells
+		close(p.ended)
+	}()
+	t.Cleanup(func() {
+		p.kill()
+		if t.Failed() && p.said() != "" {
+			t.Logf("%s said:\n%s", filepath.Base(cmd.Path), p.said())
+		}
+	})
+	return p
+}
+
+func (p *process) Write(text []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.stderr.Write(text)
+}
+
+// said is its standard error so far.
+func (p *process) said() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.stderr.String()
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // it may have ended
+	<-p.ended
+}
+
+func (p *process) endsWithin(limit time.Duration) bool {
+	select {
+	case <-p.ended:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+// exitCode waits for its end.
+func (p *process) exitCode(t *testing.T) int {
+	t.Helper()
+	if !p.endsWithin(patience) {
+		t.Fatalf("%s does not end", p.cmd.Path)
+	}
+	return p.cmd.ProcessState.ExitCode()
+}

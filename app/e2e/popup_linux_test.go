@@ -1,0 +1,134 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"deskhand/server/control"
+)
+
+// TestPopup's parts share one desktop and one app, and each leaves no request.
+func TestPopup(t *testing.T) {
+	d := newDesktop(t)
+	in := d.install()
+	in.start()
+	agent := in.agentOverHTTP("claude-code")
+	remove := func(name string) func() reply {
+		in.write(name, "text\n")
+		return agent.begin("delete_file", args{"path": in.path(name)})
+	}
+	part := func(name string, test func()) {
+		t.Log(name)
+		test()
+		in.awaitApprovals(0)
+		d.awaitClosed(popupWindow)
+	}
+
+	part("the icon and the menu say that a request waits, and Escape denies it", func() {
+		var icons []string
+		d.awaitTrayStatus("Running")
+		d.awaitNewTrayIcon(&icons)
+		deleting := remove("a")
+		d.awaitTrayStatus("Waiting for you")
+		d.awaitNewTrayIcon(&icons)
+		d.awaitMenuItem("Answer 1 waiting request", true)
+		d.awaitWindow(popupWindow)
+		d.xdotool("key", "Escape")
+		deleting().wantError(t, control.Denied)
+		in.wantFile("a", "text\n")
+	})
+
+	part("the agent reads the reason for a denial", func() {
+		deleting := remove("a")
+		d.armed(popupWindow)
+		d.xdotool("key", "Tab")
+		d.xdotool("type", "keep it\n")
+		if denial := deleting().wantError(t, control.Denied); !strings.Contains(denial.Message, "keep it") {
+			t.Fatalf("the denial lacks the reason: %+v", denial)
+		}
+	})
+
+	part("keys held for another window do not allow", func() {
+		d.xdotool("keydown", "alt", "keydown", "a")
+		deleting := remove("a")
+		d.awaitWindow(popupWindow)
+		d.xdotool("sleep", "2.5", "keyup", "a", "keyup", "alt")
+		in.wantFile("a", "text\n")
+		d.armed(popupWindow)
+		d.xdotool("key", "alt+a")
+		deleting().wantOK(t)
+	})
+
+	part("a double click allows one request, and not the next", func() {
+		first := remove("a")
+		in.awaitApprovals(1)
+		second := remove("b")
+		in.awaitApprovals(2)
+		d.awaitMenuItem("Answer 2 waiting requests", true)
+		_, allow := d.armed(popupWindow)
+		d.xdotool("mousemove", strconv.Itoa(allow.X), strconv.Itoa(allow.Y), "sleep", "0.1", "click", "--repeat", "12", "--delay", "150", "1")
+		first().wantOK(t)
+		in.wantFile("b", "text\n")
+
+		t.Log("and it closes when answered elsewhere")
+		in.run("approvals", "allow", in.awaitApprovals(1)[0].ID)
+		second().wantOK(t)
+	})
+
+	part("gaining the focus disarms it", func() {
+		d.chooseInTray("Open Deskhand")
+		main := d.awaitWindow(mainWindow)
+		deleting := remove("a")
+		_, allow := d.armed(popupWindow)
+		d.xdotool("windowactivate", "--sync", strconv.Itoa(int(main)))
+		d.click(allow)
+		d.xdotool("key", "Escape")
+		deleting().wantError(t, control.Denied)
+	})
+
+	part("150 moves are one question", func() {
+		outside := t.TempDir()
+		var moves []args
+		for i := range 150 {
+			name := fmt.Sprintf("photo-%03d.jpg", i)
+			in.write(name, name)
+			moves = append(moves, args{"name": "move_file", "args": args{"source": in.path(name), "destination": filepath.Join(outside, name)}})
+		}
+		moving := agent.begin("batch", args{"calls": moves})
+		if listed := len(in.awaitApprovals(1)[0].Preview.Files); listed != len(moves) {
+			t.Fatalf("the question lists %d files", listed)
+		}
+		popup, _ := d.armed(popupWindow)
+		d.photograph(popup, "moves")
+		d.clickAllow()
+		moving().wantOK(t)
+		if moved, _ := os.ReadDir(outside); len(moved) != len(moves) {
+			t.Fatalf("%d files were moved", len(moved))
+		}
+	})
+
+	part("an hour's grant covers the next request", func() {
+		deleting := remove("a")
+		d.armed(popupWindow)
+		d.xdotool("key", "alt+h")
+		deleting().wantOK(t)
+		remove("b")().wantOK(t)
+		if grants := query[[]control.Grant](in, "grants", "list"); len(grants) != 1 || grants[0].ExpiresAt.IsZero() {
+			t.Fatalf("the grants are %+v", grants)
+		}
+	})
+
+	part("Stop denies what waits", func() {
+		running := agent.begin("run_shell", args{"command": "echo ran > ran"})
+		d.armed(popupWindow)
+		d.chooseInTray("Stop")
+		if running().OK {
+			t.Fatal("the command ran")
+		}
+		in.wantFile("ran", absent)
+	})
+}

@@ -1,0 +1,187 @@
+package e2e
+
+import (
+	"image"
+	"image/color"
+	"image/png"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/jezek/xgb"
+	"github.com/jezek/xgb/xproto"
+)
+
+// The windows' titles.
+const (
+	mainWindow      = "Deskhand"
+	popupWindow     = "Deskhand: approval needed"
+	dialogWindow    = "Deskhand: question"
+	uncertainWindow = "Deskhand: uncertain operation"
+)
+
+func (d *desktop) atom(name string) xproto.Atom {
+	reply, err := xproto.InternAtom(d.x, false, uint16(len(name)), name).Reply()
+	must(d.t, err)
+	return reply.Atom
+}
+
+func (d *desktop) property(window xproto.Window, name string) []byte {
+	reply, err := xproto.GetProperty(d.x, false, window, d.atom(name), xproto.AtomAny, 0, 1024).Reply()
+	if err != nil {
+		return nil // the window has gone
+	}
+	return reply.Value
+}
+
+func (d *desktop) numbers(window xproto.Window, name string) []uint32 {
+	var numbers []uint32
+	for word := range slices.Chunk(d.property(window, name), 4) {
+		numbers = append(numbers, xgb.Get32(word))
+	}
+	return numbers
+}
+
+// window finds a window on screen by its title, or gives 0.
+func (d *desktop) window(title string) xproto.Window {
+	for _, id := range d.numbers(d.root, "_NET_CLIENT_LIST") {
+		if string(d.property(xproto.Window(id), "_NET_WM_NAME")) == title {
+			return xproto.Window(id)
+		}
+	}
+	return 0
+}
+
+// awaitWindow waits until a window is open and has the focus.
+func (d *desktop) awaitWindow(title string) (window xproto.Window) {
+	d.t.Helper()
+	eventually(d.t, title+" has the focus", func() bool {
+		window = d.window(title)
+		return window != 0 && slices.Contains(d.numbers(d.root, "_NET_ACTIVE_WINDOW"), uint32(window))
+	})
+	return window
+}
+
+func (d *desktop) awaitClosed(title string) {
+	d.t.Helper()
+	eventually(d.t, title+" is closed", func() bool { return d.window(title) == 0 })
+}
+
+func (d *desktop) awaitOnTop(window xproto.Window) {
+	d.t.Helper()
+	eventually(d.t, "the window stays on top", func() bool {
+		return slices.Contains(d.numbers(window, "_NET_WM_STATE"), uint32(d.atom("_NET_WM_STATE_ABOVE")))
+	})
+}
+
+// capture is what the screen shows where a window is, in screen coordinates.
+func (d *desktop) capture(window xproto.Window) *image.RGBA {
+	size, sizeErr := xproto.GetGeometry(d.x, xproto.Drawable(window)).Reply()
+	at, atErr := xproto.TranslateCoordinates(d.x, window, d.root, 0, 0).Reply()
+	if sizeErr != nil || atErr != nil {
+		return new(image.RGBA)
+	}
+	pixels, err := xproto.GetImage(d.x, xproto.ImageFormatZPixmap, xproto.Drawable(d.root), at.DstX, at.DstY, size.Width, size.Height, ^uint32(0)).Reply()
+	if err != nil {
+		return new(image.RGBA) // it is partly off the screen
+	}
+	picture := image.NewRGBA(image.Rect(0, 0, int(size.Width), int(size.Height)).Add(image.Pt(int(at.DstX), int(at.DstY))))
+	for i := 0; i < len(picture.Pix); i += 4 {
+		copy(picture.Pix[i:], []byte{pixels.Data[i+2], pixels.Data[i+1], pixels.Data[i], 0xFF})
+	}
+	return picture
+}
+
+func (d *desktop) save(window xproto.Window, path string) string {
+	file, err := os.Create(path)
+	must(d.t, err)
+	defer file.Close()
+	must(d.t, png.Encode(file, d.capture(window)))
+	return path
+}
+
+// photograph saves a window if DESKHAND_SCREENSHOTS names a folder.
+func (d *desktop) photograph(window xproto.Window, name string) {
+	if dir := os.Getenv("DESKHAND_SCREENSHOTS"); dir != "" {
+		d.save(window, filepath.Join(dir, name+".png"))
+	}
+}
+
+// Fyne has no accessibility tree, so the tests find buttons as a person does,
+// by their colour: the main one turns blue once it is armed, and Deny has the
+// only red in the bar.
+func isBlue(c color.RGBA) bool { return c.B > 200 && c.R < 90 && c.G < 125 }
+func isRed(c color.RGBA) bool  { return c.R > 180 && int(c.R)-int(c.G) > 100 && int(c.R)-int(c.B) > 100 }
+
+func buttonBar(window image.Rectangle) image.Rectangle {
+	window.Min.Y = window.Max.Y - 64
+	return window
+}
+
+// spot finds the middle of the topmost patch of a colour in part of a window.
+func (d *desktop) spot(window xproto.Window, part func(image.Rectangle) image.Rectangle, matches func(color.RGBA) bool) (image.Point, bool) {
+	picture := d.capture(window)
+	area := part(picture.Rect).Intersect(picture.Rect)
+	var patch image.Rectangle
+	for y := area.Min.Y; y < area.Max.Y && (patch.Empty() || y <= patch.Max.Y); y++ {
+		for x := area.Min.X; x < area.Max.X; x++ {
+			if matches(picture.RGBAAt(x, y)) {
+				patch = patch.Union(image.Rect(x, y, x+1, y+1))
+			}
+		}
+	}
+	return patch.Min.Add(patch.Max).Div(2), !patch.Empty()
+}
+
+func (d *desktop) awaitSpot(what string, window xproto.Window, part func(image.Rectangle) image.Rectangle, matches func(color.RGBA) bool) (at image.Point) {
+	d.t.Helper()
+	eventually(d.t, what, func() (found bool) {
+		at, found = d.spot(window, part, matches)
+		return found
+	})
+	return at
+}
+
+// awaitArmed waits for a prompt's main button, and says where it is.
+func (d *desktop) awaitArmed(prompt xproto.Window) image.Point {
+	d.t.Helper()
+	return d.awaitSpot("the prompt is armed", prompt, buttonBar, isBlue)
+}
+
+func (d *desktop) awaitDisarmed(prompt xproto.Window) {
+	d.t.Helper()
+	eventually(d.t, "the prompt is disarmed", func() bool {
+		_, armed := d.spot(prompt, buttonBar, isBlue)
+		return !armed
+	})
+}
+
+func (d *desktop) click(at image.Point) { d.press(at, "1") }
+
+func (d *desktop) press(at image.Point, button string) {
+	d.t.Helper()
+	d.xdotool("mousemove", strconv.Itoa(at.X), strconv.Itoa(at.Y), "sleep", "0.1", "click", button)
+}
+
+// armed waits until a prompt is open, on top and armed.
+func (d *desktop) armed(title string) (prompt xproto.Window, mainButton image.Point) {
+	d.t.Helper()
+	prompt = d.awaitWindow(title)
+	d.awaitOnTop(prompt)
+	return prompt, d.awaitArmed(prompt)
+}
+
+func (d *desktop) clickAllow() {
+	d.t.Helper()
+	_, allow := d.armed(popupWindow)
+	d.click(allow)
+	d.awaitClosed(popupWindow)
+}
+
+func (d *desktop) clickDeny() {
+	d.t.Helper()
+	popup, _ := d.armed(popupWindow)
+	d.click(d.awaitSpot("Deny is drawn", popup, buttonBar, isRed))
+	d.awaitClosed(popupWindow)
+}

@@ -116,9 +116,11 @@ func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Serv
 	return s, nil
 }
 
-// WarmUp starts a spare worker, and reads the login environment in the background.
+// WarmUp starts a spare worker. In the background it reads the login
+// environment and drops old records, so recovery must be over.
 func (s *Service) WarmUp() {
 	go proc.UserEnv()
+	s.running.Go(s.prune)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.warmSpare()

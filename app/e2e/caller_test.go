@@ -1,0 +1,112 @@
+package e2e
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	ps "github.com/shirou/gopsutil/v4/process"
+
+	"deskhand/server/control"
+	"deskhand/server/testenv/puppet"
+)
+
+func init() { puppet.Enter() }
+
+// caller is the Go SDK's client. Unlike agent it needs no Node, so it runs
+// under Wine too, and it may call from many goroutines.
+type caller struct {
+	t       *testing.T
+	session *mcp.ClientSession
+}
+
+type bearer string
+
+func (secret bearer) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set("Authorization", "Bearer "+string(secret))
+	return http.DefaultTransport.RoundTrip(request)
+}
+
+// serveTrusting starts a server that asks nothing, and connects to it.
+func (in *install) serveTrusting(secret string) (*process, caller) {
+	in.t.Helper()
+	server := in.launch("serve", "--mode", "trust", "--profile", "full")
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, nil).Connect(in.t.Context(), &mcp.StreamableClientTransport{
+		Endpoint: in.awaitState(control.StateRunning).MCPURL, HTTPClient: &http.Client{Transport: bearer(secret)}, MaxRetries: -1, DisableStandaloneSSE: true,
+	}, nil)
+	must(in.t, err)
+	in.t.Cleanup(func() { _ = session.Close() }) // its server may be gone
+	return server, caller{in.t, session}
+}
+
+func (in *install) newSecret() string {
+	return query[control.Token](in, "token", "create", "--name", "agent").Secret
+}
+
+// answer is a reply with what commands add to it.
+type answer struct {
+	reply
+	Data struct {
+		JobID    string            `json:"job_id"`
+		Status   control.JobStatus `json:"status"`
+		ExitCode int               `json:"exit_code"`
+	}
+	output string
+}
+
+// try fails only if no reply came.
+func (c caller) try(tool string, arguments args) (got answer, _ error) {
+	result, err := c.session.CallTool(c.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
+	if err != nil {
+		return got, err
+	}
+	for _, block := range result.Content[1:] {
+		got.output += block.(*mcp.TextContent).Text
+	}
+	return got, json.Unmarshal([]byte(result.Content[0].(*mcp.TextContent).Text), &got)
+}
+
+func (c caller) ok(tool string, arguments args) answer {
+	c.t.Helper()
+	got, err := c.try(tool, arguments)
+	must(c.t, err)
+	got.wantOK(c.t)
+	return got
+}
+
+func acting(steps ...string) args {
+	return args{"executable": puppet.Program(), "args": puppet.Args(steps...)}
+}
+
+// offspring lists the command lines of all that this install has started,
+// which is known by a private folder in its environment.
+func (in *install) offspring() (commands []string) {
+	home := in.env[slices.IndexFunc(in.env, func(entry string) bool { return strings.HasPrefix(entry, "XDG_RUNTIME_DIR=") })]
+	all, err := ps.Processes()
+	must(in.t, err)
+	for _, p := range all {
+		if env, _ := p.Environ(); slices.Contains(env, home) { // any of them may end meanwhile
+			command, _ := p.Cmdline()
+			commands = append(commands, command)
+		}
+	}
+	return commands
+}
+
+func (in *install) awaitNoOffspring(containing string) {
+	in.t.Helper()
+	var left []string
+	defer func() {
+		if len(left) > 0 {
+			in.t.Logf("stray: %q", left)
+		}
+	}()
+	eventually(in.t, "no stray process is left", func() bool {
+		left = slices.DeleteFunc(in.offspring(), func(command string) bool { return !strings.Contains(command, containing) })
+		return len(left) == 0
+	})
+}

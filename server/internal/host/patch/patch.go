@@ -22,6 +22,12 @@ type File struct {
 // HasHunks reports whether the patch says anything about the file's content.
 func (f *File) HasHunks() bool { return len(f.hunks) > 0 }
 
+// StartsFromNothing reports whether the patch could be meant for a file that
+// does not exist, though its header does not say so.
+func (f *File) StartsFromNothing() bool {
+	return f.OldPath == f.NewPath && len(f.hunks) == 1 && f.hunks[0].oldStart == 0 && len(f.hunks[0].side('-')) == 0
+}
+
 type hunk struct {
 	line     int      // in the patch, for messages
 	oldStart int      // as the header states it; -1 if it does not

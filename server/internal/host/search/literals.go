@@ -11,9 +11,10 @@ import (
 
 // Costs are relative to one pass over the text with one needle.
 const (
-	automatonCost = 12
-	candidateCost = 800 // checking a line, if every byte began a candidate
-	maxLiterals   = 8
+	automatonCost  = 12
+	candidateCost  = 800 // checking a line, if every byte began a candidate
+	maxLiterals    = 8
+	maxNeedleBytes = 64 // bounds the time spent on each false start
 )
 
 // literals are strings of which a match must contain one. nil knows nothing.
@@ -66,7 +67,8 @@ func needlesFor(tree *syntax.Regexp) (needles []needle, exact bool) {
 		return nil, false
 	}
 	for _, text := range set {
-		needles = append(needles, newNeedle(text, fold))
+		exact = exact && len(text) <= maxNeedleBytes
+		needles = append(needles, newNeedle(text[:min(len(text), maxNeedleBytes)], fold))
 	}
 	return needles, exact
 }

@@ -47,7 +47,12 @@ func newNeedle(text string, fold bool) needle {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(frequency[n.text[a]], frequency[n.text[b]]) })
-	n.rare, n.other = order[0], order[min(1, len(order)-1)]
+	// Two equal bytes would both be found all along a run of them.
+	other := slices.IndexFunc(order, func(i int) bool { return n.text[i] != n.text[order[0]] })
+	if other < 0 {
+		other = len(order) - 1
+	}
+	n.rare, n.other = order[0], order[other]
 	return n
 }
 

@@ -81,6 +81,11 @@ func TestAutomatonSurvivesTooManyStates(t *testing.T) {
 	compareWithRegexp(t, `1[01]{14}0$`, text.String(), true)
 }
 
+func TestLiteralLongerThanANeedle(t *testing.T) {
+	start := strings.Repeat("ab", maxNeedleBytes)
+	compareWithRegexp(t, start+"c", start+"d\n"+start+"c\n", true)
+}
+
 func TestContextAcrossChunks(t *testing.T) {
 	line := func(number int) Line { return Line{number, fmt.Sprintf("line %026d", number)} }
 	var text strings.Builder

@@ -92,14 +92,18 @@ func alignBySpelling(lines, wanted []string) (first int, ok bool) {
 	pair := func(text string, at int) uint16 { return uint16(text[at]|' ')<<8 | uint16(text[at+1]|' ') }
 	// lastSeen is 1 for a pair of the wanted line, then 2 plus the last line that had it.
 	lastSeen, pairs := make([]int32, 1<<16), 0
-	for key, i := withoutSpaces(wanted[longest]), 0; i+1 < len(key); i++ {
-		pairs += 1 - int(lastSeen[pair(key, i)])
-		lastSeen[pair(key, i)] = 1
+	sought := withoutSpaces(wanted[longest])
+	for i := range len(sought) - 1 {
+		pairs += 1 - int(lastSeen[pair(sought, i)])
+		lastSeen[pair(sought, i)] = 1
 	}
 	best, bestLine := 0, 0
 	for number, line := range lines {
-		shared := 0
-		for key, i := withoutSpaces(line), 0; i+1 < len(key); i++ {
+		key, shared := withoutSpaces(line), 0
+		if sought != "" && strings.Contains(key, sought) {
+			return number - longest, true
+		}
+		for i := range len(key) - 1 {
 			if seen := &lastSeen[pair(key, i)]; *seen != 0 && *seen != int32(number+2) {
 				*seen = int32(number + 2)
 				shared++

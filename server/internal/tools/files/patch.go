@@ -116,14 +116,12 @@ func (t *patchedTree) expect(expected expectedFile) error {
 
 func (t *patchedTree) apply(change *patch.File) error {
 	if change.OldPath == "" {
-		content, err := change.Create()
-		if err != nil {
-			return err
-		}
-		return t.create(change, content, nil)
+		return t.add(change)
 	}
 	source, err := t.source(change)
-	if err != nil {
+	if control.CodeOf(err) == control.NotFound && change.StartsFromNothing() {
+		return t.add(change)
+	} else if err != nil {
 		return err
 	}
 	content := source.content
@@ -149,6 +147,14 @@ func (t *patchedTree) apply(change *patch.File) error {
 	}
 	source.exists = false
 	return nil
+}
+
+func (t *patchedTree) add(change *patch.File) error {
+	content, err := change.Create()
+	if err != nil {
+		return err
+	}
+	return t.create(change, content, nil)
 }
 
 func (t *patchedTree) source(change *patch.File) (*patchedFile, error) {

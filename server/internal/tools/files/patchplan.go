@@ -2,11 +2,14 @@ package files
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/host/fspath"
 	"deskhand/server/internal/host/textfile"
 	"deskhand/server/internal/tool"
 )
@@ -38,6 +41,9 @@ func (t *patchedTree) plan(ctx context.Context, options editOptions) (*tool.Plan
 		return nil, control.Errorf(control.InvalidArgument, "the patch changes nothing").
 			WithHint("Mark removed lines with - and added ones with +. To change only line endings, use write_file with line_ending.")
 	}
+	if err := t.pruneFolders(&r.set); err != nil {
+		return nil, err
+	}
 	what := nameFiles(data.Files)
 	if len(data.Files) > 1 {
 		what += " under " + t.root
@@ -65,8 +71,12 @@ func isFree(path string) bool {
 	}
 }
 
+func (f *patchedFile) isDeleted() bool {
+	return !f.exists && !f.departed && f.state.Kind == fschange.File
+}
+
 func (f *patchedFile) planDelete(_ context.Context, r *revision) (string, error) {
-	if f.exists || f.departed || f.state.Kind != fschange.File {
+	if !f.isDeleted() {
 		return "", nil
 	}
 	doc, _ := textfile.Parse(f.original, "")
@@ -91,6 +101,33 @@ func (f *patchedFile) planWrite(_ context.Context, r *revision) (string, error) 
 		return "", r.write(f.draft, f.origin.path)
 	}
 	return "modified", r.write(f.draft, f.path)
+}
+
+// pruneFolders removes the folders that deletions have emptied, as git does. A
+// mere rename removes none, or it would need the user's leave to delete.
+func (t *patchedTree) pruneFolders(set *fschange.Set) error {
+	needed, emptied := map[string]bool{}, map[string]bool{}
+	for _, file := range t.files {
+		for dir := filepath.Dir(file.path); len(dir) > len(t.root) && fspath.Within(t.root, dir); dir = filepath.Dir(dir) {
+			needed[dir] = needed[dir] || file.exists
+			emptied[dir] = emptied[dir] || file.isDeleted()
+		}
+	}
+	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(emptied))) {
+		state, _ := set.Stat(dir)
+		entries, err := os.ReadDir(dir)
+		stays := func(entry os.DirEntry) bool {
+			state, err := set.Stat(filepath.Join(dir, entry.Name()))
+			return err != nil || state.Kind != fschange.Absent
+		}
+		if !emptied[dir] || needed[dir] || state.Kind != fschange.Dir || err != nil || slices.ContainsFunc(entries, stays) {
+			continue
+		}
+		if err := set.Add(fschange.Change{Path: dir, Before: state}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // removeEmptied removes a folder whose files the patch has all taken away.

@@ -164,9 +164,14 @@ func TestPatchOfGitDiffGivesTheSecondTree(t *testing.T) {
 		if patch == "" {
 			t.Skip("the trees are the same")
 		}
+		before := readTree(t, root)
 		reply := f.Call("apply_patch", args{"root": "t", "patch": patch})
 		if diff := cmp.Diff(asGitSees(second), asGitSees(readTree(t, root))); diff != "" {
 			t.Fatalf("%s\n%s\n%s", patch, reply.Head, diff)
+		}
+		reply = f.Call("undo_operation", args{"operation_id": reply.Field("operation_id")})
+		if diff := cmp.Diff(before, readTree(t, root)); diff != "" {
+			t.Fatalf("undoing\n%s\n%s\n%s", patch, reply.Head, diff)
 		}
 	})
 }

@@ -17,7 +17,7 @@ type replacement struct {
 	Path          string `json:"path" desc:"The file: absolute, or relative to the workspace."`
 	Old           string `json:"old" desc:"The text to replace, exactly, with its indentation. Line endings need not match."`
 	New           string `json:"new" desc:"What takes its place, literally."`
-	ExpectedCount int    `json:"expected_count,omitempty" min:"0" desc:"How many times old occurs; all are replaced. 1 by default."`
+	ExpectedCount int    `json:"expected_count,omitempty" min:"0" max:"100000" desc:"How many times old occurs; all are replaced. 1 by default."`
 }
 
 // fileOptions are the arguments of the tools that edit one file in place.

@@ -91,12 +91,12 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 	}
 	run.Command.Env, run.Command.Stdin, run.Command.Terminal = overrides, spec.Stdin, spec.Interactive
 	timeout := time.Duration(spec.TimeoutSec) * time.Second
-	granted := &tool.Command{Text: run.Text, Context: runner + run.Command.Path, Parts: run.Parts}
+	granted := &tool.Command{Text: run.Text, Context: runner + run.Program, Parts: run.Parts}
 	if len(given) > 0 || spec.Stdin != "" { // hashed, because a grant is stored and these may be secret
 		granted.Context += " " + fschange.Hash(fmt.Appendf(nil, "%q %q", given, spec.Stdin))
 		granted.Parts = nil
 	}
-	notes := []string{runner + run.Command.Path}
+	notes := []string{runner + run.Program}
 	for _, entry := range given {
 		notes = append(notes, "Environment: "+entry)
 	}

@@ -24,6 +24,7 @@ type outcome struct {
 	// OmittedBytes lie between the head and the tail that the reply shows.
 	OmittedBytes int64              `json:"omitted_bytes,omitempty"`
 	Changed      *checkpoint.Report `json:"changed_while_it_ran,omitempty"`
+	OperationID  string             `json:"operation_id,omitempty"` // only where the gate has none to add
 }
 
 // Standing says in a few words where a command stands.
@@ -69,18 +70,14 @@ func failure(record job.Record) *control.Error {
 	return &control.Error{Code: code, Message: "the command failed: " + Standing(record), Hint: cmp.Or(record.Hint, hint)}
 }
 
-// Report is the reply about a command, with its output from offset on. The
-// output then counts as read.
-func (r *Runner) Report(record job.Record, offset int64) (*tool.Result, error) {
-	return r.report(record, offset, "")
-}
-
-func (r *Runner) report(record job.Record, offset int64, matched string) (*tool.Result, error) {
+// report is the reply about a command, with its output from offset on, which
+// then counts as read. It completes data.
+func (r *Runner) report(record job.Record, offset int64, data outcome) (*tool.Result, error) {
 	shown, err := r.excerpt(record, offset)
 	if err != nil {
 		return nil, err
 	}
-	data := outcome{ExitCode: record.ExitCode, Matched: matched, OmittedBytes: shown.omitted, Changed: record.Changed}
+	data.ExitCode, data.OmittedBytes, data.Changed = record.ExitCode, shown.omitted, record.Changed
 	result := &tool.Result{Summary: "Ran " + Brief(record.Command) + ": " + Standing(record)}
 	if shown.text != "" {
 		result.Text = []string{shown.text}

@@ -51,7 +51,7 @@ func (r *Runner) toEnd(call tool.Call, d *draft, mayGoOn bool) tool.Run {
 			record.Status, record.Detail = control.JobTimedOut, "the call had to answer"
 			record.Hint = "Choose a quicker check, or run this one afterwards with run_shell."
 		}
-		return r.Report(record, 0)
+		return r.report(record, 0, outcome{})
 	}
 }
 

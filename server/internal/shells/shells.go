@@ -27,6 +27,7 @@ const onWindows = runtime.GOOS == "windows"
 // Invocation is a way to run what the client typed.
 type Invocation struct {
 	Command proc.Command
+	Program string // the shell or program that was found
 	Text    string // as the user sees it
 	// Parts is empty unless a grant of their prefixes is safe to give.
 	Parts []tool.CommandPart
@@ -83,7 +84,7 @@ func (p Place) Script(shell, text string) (Invocation, error) {
 	if strings.TrimSpace(text) == "" {
 		return Invocation{}, control.Errorf(control.InvalidArgument, "the command is empty")
 	}
-	run := Invocation{Command: proc.Command{Path: path, Dir: p.Dir}, Text: text}
+	run := Invocation{Command: proc.Command{Path: path, Dir: p.Dir}, Program: path, Text: text}
 	switch shell {
 	case powerShell:
 		run.Command.Args = []string{path, "-NoLogo", "-NoProfile", "-NonInteractive", "-Command", p.powerShellScript(text)}
@@ -123,7 +124,7 @@ func (p Place) Program(executable string, args []string) (Invocation, error) {
 			WithHint("Give a name on PATH or a path. Arguments go in args; shell built-ins need run_shell.")
 	}
 	words := append([]string{executable}, args...)
-	run := Invocation{Command: proc.Command{Path: path, Args: append([]string{path}, args...), Dir: p.Dir}, Text: display(words)}
+	run := Invocation{Command: proc.Command{Path: path, Args: append([]string{path}, args...), Dir: p.Dir}, Program: path, Text: display(words)}
 	if part, ok := partOf(path, words); ok {
 		run.Parts = []tool.CommandPart{part}
 	}

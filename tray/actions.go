@@ -128,6 +128,7 @@ func (u *ui) addWorkspace() {
 	}, u.window.frame)
 	chooser.SetTitleText("Choose a folder that agents may work in")
 	chooser.SetConfirmText("Add workspace")
+	chooser.SetView(dialog.ListView)
 	chooser.Show()
 	chooser.Resize(u.window.frame.Canvas().Size().SubtractWidthHeight(80, 80))
 }

@@ -3,6 +3,7 @@ package tray
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -59,7 +60,11 @@ func (u *ui) callRecord(call control.Activity) record {
 }
 
 func callDetail(call control.Activity) string {
-	parts := []string{clock(call.Time), call.Client, call.Tool, (time.Duration(call.DurationMS) * time.Millisecond).String()}
+	took := fmt.Sprint(call.DurationMS, " ms")
+	if call.DurationMS >= 1000 {
+		took = fmt.Sprintf("%.1f s", float64(call.DurationMS)/1000)
+	}
+	parts := []string{clock(call.Time), call.Client, call.Tool, took}
 	if call.DecidedBy == "user" {
 		parts = append(parts, "you answered")
 	}

@@ -3,6 +3,7 @@ package tray
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
@@ -86,7 +87,7 @@ func approvalQuestion(request control.Approval, answer func(control.Answer)) pro
 		Facts: []prompt.Facts{
 			{Name: "Why you are asked", Icon: theme.QuestionIcon(), Colour: look.Accent, Texts: request.Reasons},
 			undoFacts(request),
-			{Name: "Notes", Colour: look.Caution, Texts: request.Preview.Notes},
+			{Name: "Notes", Colour: look.Accent, Texts: request.Preview.Notes},
 			{Name: "The agent's words", Icon: theme.AccountIcon(), Colour: look.Muted, Texts: labelled("The agent says: ", present(request.AgentReason))},
 		},
 		Sections: previewSections(request.Preview),
@@ -132,6 +133,12 @@ func undoFacts(request control.Approval) prompt.Facts {
 	return facts
 }
 
+// diffSaysAll reports that the list of files only repeats the diff's header.
+func diffSaysAll(preview control.Preview) bool {
+	path, changed := strings.CutPrefix(preview.Files[0], "change ")
+	return len(preview.Files) == 1 && changed && strings.HasPrefix(preview.Diff, "--- "+path+"\n+++ "+path+"\n")
+}
+
 func previewSections(preview control.Preview) []listing.Section {
 	var sections []listing.Section
 	if preview.Dir != "" {
@@ -140,7 +147,7 @@ func previewSections(preview control.Preview) []listing.Section {
 	if preview.Command != "" {
 		sections = append(sections, listing.Text("Command", preview.Command))
 	}
-	if len(preview.Files) > 0 {
+	if len(preview.Files) > 0 && !diffSaysAll(preview) {
 		sections = append(sections, listing.List("Files", preview.Files))
 	}
 	if preview.Diff != "" {

@@ -16,6 +16,9 @@ import (
 type menu struct {
 	ui   *ui
 	tray desktop.App // nil where there is no tray
+	// native is changed in place: once the tray is ready, Fyne draws again the
+	// menu that it was given first.
+	native fyne.Menu
 	// What the tray has now. Setting the menu rebuilds it, under the user's
 	// pointer if it is open, so it is set only when it differs.
 	variant assets.Variant
@@ -34,8 +37,8 @@ func (m *menu) update() {
 	variant, headline := m.ui.condition()
 	items := m.items(headline)
 	if outline := outline(items); outline != m.outline {
-		m.outline = outline
-		m.tray.SetSystemTrayMenu(fyne.NewMenu("Deskhand", items...))
+		m.outline, m.native.Items = outline, items
+		m.tray.SetSystemTrayMenu(&m.native)
 	}
 	if variant != m.variant {
 		m.variant = variant

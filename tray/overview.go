@@ -82,7 +82,14 @@ func primary(button *widget.Button) *widget.Button {
 func (o *overview) health() fyne.CanvasObject {
 	u, health := o.ui, o.ui.status.Health
 	variant, headline := u.condition()
-	words := look.Column(3, look.NewText(headline, look.Title), look.NewText(health.Summary, look.Body))
+	summary := health.Summary
+	if health.Level == control.Healthy && u.status.State == control.StateRunning {
+		summary = "Clients can connect, and all is well."
+	}
+	words := look.Column(3, look.NewText(headline, look.Title))
+	if summary != headline {
+		words.Add(look.NewText(summary, look.Body))
+	}
 	for _, text := range append(present(health.Detail), present(health.Action)...) {
 		text, _ = look.Shorten(text, 600)
 		words.Add(look.NewText(text, look.Aside))

@@ -122,3 +122,10 @@ func (p *process) exitCode(t *testing.T) int {
 	}
 	return p.cmd.ProcessState.ExitCode()
 }
+
+func (p *process) wantExit(t *testing.T, want int) {
+	t.Helper()
+	if code := p.exitCode(t); code != want {
+		t.Fatalf("the exit code is %d, want %d", code, want)
+	}
+}

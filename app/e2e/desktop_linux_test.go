@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,6 +35,7 @@ func bareDesktop(t *testing.T, xFlags ...string) *desktop {
 	d := &desktop{t: t, env: append(privateEnv(t), "NO_AT_BRIDGE=1", "GIO_USE_VFS=local", "LIBGL_ALWAYS_SOFTWARE=1")}
 	display := ":" + d.firstLine("Xvfb", append([]string{"-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1280x720x24"}, xFlags...)...)
 	d.env = append(d.env, "DISPLAY="+display)
+	xgb.Logger.SetOutput(io.Discard)
 	var err error
 	d.x, err = xgb.NewConnDisplay(display)
 	must(t, err)

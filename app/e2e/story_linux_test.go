@@ -73,9 +73,7 @@ func (s story) tell(t *testing.T) {
 	agent.call("read_file", file).wantOK(t)
 
 	s.choose("Quit")
-	if code := app.exitCode(t); code != 0 {
-		t.Fatalf("Quit gave the exit code %d", code)
-	}
+	app.wantExit(t, 0)
 }
 
 func TestStoryOverHTTP(t *testing.T) {

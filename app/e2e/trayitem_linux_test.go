@@ -43,7 +43,10 @@ func (n menuNode) find(label string) (menuNode, bool) {
 }
 
 func (d *desktop) trayMenu() dbus.BusObject {
-	return d.bus.Object(d.trayOwner(), "/StatusNotifierMenu")
+	owner, path := d.trayOwner(), dbus.ObjectPath("/")
+	// Until the item is there, calls to the menu fail, and are tried again.
+	_ = d.bus.Object(owner, "/StatusNotifierItem").StoreProperty("org.kde.StatusNotifierItem.Menu", &path)
+	return d.bus.Object(owner, path)
 }
 
 // awaitMenuItem waits for a whole menu with an item whose label starts so.

@@ -16,7 +16,7 @@ import (
 const (
 	textSize  = 12
 	rowHeight = 20
-	margin    = 12
+	margin    = 10
 	inset     = 4 // keeps the rows off the card's rounded corners
 )
 
@@ -55,7 +55,7 @@ func NewView(sections ...Section) *View {
 
 // CreateRenderer implements fyne.Widget.
 func (v *View) CreateRenderer() fyne.WidgetRenderer {
-	return viewRenderer{widget.NewSimpleRenderer(look.Card(look.Pad(inset, 1, v.frame))), v}
+	return viewRenderer{widget.NewSimpleRenderer(look.Card(look.Pad(inset, inset, v.frame))), v}
 }
 
 // Follow replaces the sections, and stays at the end if it was there.
@@ -135,7 +135,7 @@ var tones = map[tone]struct{ ink, fill fyne.ThemeColorName }{
 	added:   {look.Good, look.SoftGood},
 	removed: {look.Bad, look.SoftBad},
 	marker:  {look.Muted, look.Clear},
-	heading: {look.Muted, look.Clear},
+	heading: {look.Muted, look.Chrome},
 }
 
 func (v *View) drawRow(index int, back *canvas.Rectangle, number, text *canvas.Text) {
@@ -165,6 +165,11 @@ func (v *View) drawRow(index int, back *canvas.Rectangle, number, text *canvas.T
 		text.TextSize, text.TextStyle, left = textSize-0.5, fyne.TextStyle{Bold: true}, margin
 	}
 	place(text, left, v.width-left)
+	if row.tone != heading {
+		// The font's deepened descent lifts its letters above the middle.
+		number.Move(number.Position().AddXY(0, 1))
+		text.Move(text.Position().AddXY(0, 1))
+	}
 }
 
 type viewRenderer struct {
@@ -174,8 +179,8 @@ type viewRenderer struct {
 
 func (r viewRenderer) Layout(size fyne.Size) {
 	v := r.view
-	if size.Width != v.width {
-		v.rewrap(size.Width)
+	if width := size.Width - 2*inset; width != v.width {
+		v.rewrap(width)
 	}
 	v.footer.Hidden = v.FullHeight() <= size.Height+1
 	r.WidgetRenderer.Layout(size)

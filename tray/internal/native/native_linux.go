@@ -2,12 +2,17 @@ package native
 
 import (
 	"context"
+	"io"
 
 	"fyne.io/fyne/v2/driver"
 	"github.com/godbus/dbus/v5"
 	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/xproto"
 )
+
+func init() {
+	xgb.Logger.SetOutput(io.Discard) // it complains of every display that needs no authority file
+}
 
 func keepOnTop(handle any) error {
 	window, ok := handle.(driver.X11WindowContext)

@@ -175,7 +175,7 @@ func (w *Window) header(rest *overflow) fyne.CanvasObject {
 	verb, _ := look.Shorten(q.Verb, 56)
 	w.badge = look.NewPill()
 	byline := look.Row(5, look.Sized(22, 22, logo), look.Pad(0, 1, look.NewText(who, look.Strong)), look.NewText(verb, look.Style{Colour: look.Muted}))
-	title := look.NewText(rest.shorten("In full", []string{q.Title}, 150)[0], look.Title)
+	title := look.NewText(rest.shorten("In full", []string{q.Title}, 125)[0], look.Title)
 	column := look.Column(10, look.Between(byline, layout.NewSpacer(), look.Row(0, w.badge.Box)), title, look.Column(5, rest.facts(q.Facts)...))
 	return container.New(layout.NewCustomPaddedLayout(18, 10, side, side), column)
 }

@@ -1,0 +1,120 @@
+package e2e
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jezek/xgb/xproto"
+
+	"deskhand/server/control"
+)
+
+func TestAppWithoutGUIAsksOnTheCommandLine(t *testing.T) {
+	for reason, install := range map[string]func(*testing.T) *install{
+		"no display": func(t *testing.T) *install { return newInstall(t) },
+		"no OpenGL":  func(t *testing.T) *install { return bareDesktop(t, "-extension", "GLX").install() },
+		"cannot be opened": func(t *testing.T) *install {
+			return newInstall(t, "DISPLAY=not a display")
+		},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			in := install(t)
+			in.write("a", "text\n")
+			app := in.start()
+			if status := query[control.Status](in, "status"); status.GUI || !strings.Contains(status.Health.Detail, reason) {
+				t.Fatalf("the status does not say why there is no GUI: %+v", status)
+			}
+			eventually(t, "it says why on stderr", func() bool { return strings.Contains(app.said(), reason) })
+			deleting := in.agentOverHTTP("agent").begin("delete_file", args{"path": in.path("a")})
+			in.run("approvals", "allow", in.awaitApprovals(1)[0].ID)
+			deleting().wantOK(t)
+			in.wantFile("a", absent)
+		})
+	}
+}
+
+// closeWindow does what the title bar's cross does.
+func (d *desktop) closeWindow(window xproto.Window) {
+	request := xproto.ClientMessageEvent{Format: 32, Window: window, Type: d.atom("_NET_CLOSE_WINDOW"), Data: xproto.ClientMessageDataUnionData32New(make([]uint32, 5))}
+	must(d.t, xproto.SendEventChecked(d.x, false, d.root, xproto.EventMaskSubstructureRedirect, string(request.Bytes())).Check())
+}
+
+func TestWindowOpensWithoutATray(t *testing.T) {
+	for name, desktop := range map[string]func(*testing.T) *desktop{
+		"no D-Bus":     func(t *testing.T) *desktop { return bareDesktop(t) },
+		"no tray host": func(t *testing.T) *desktop { return bareDesktop(t).withBus() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := desktop(t)
+			app := d.install().start()
+			d.closeWindow(d.awaitWindow(mainWindow))
+			_, quit := d.armed(dialogWindow)
+			if d.window(mainWindow) == 0 {
+				t.Fatal("the only way to the app has closed")
+			}
+			d.click(quit)
+			app.wantExit(t, 0)
+		})
+	}
+}
+
+func TestWindowOpensForASecondStartAndWhenTheTrayGoes(t *testing.T) {
+	d := newDesktop(t)
+	in := d.install()
+	in.start()
+	d.awaitTrayStatus("Running")
+	if d.window(mainWindow) != 0 {
+		t.Fatal("the window opened though there is a tray")
+	}
+	spawn(t, in.command()).wantExit(t, 0)
+	d.closeWindow(d.awaitWindow(mainWindow))
+	d.awaitClosed(mainWindow)
+	in.awaitState(control.StateRunning)
+
+	stopService(d.panel)
+	d.awaitWindow(mainWindow)
+}
+
+func TestTakenPortIsShown(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer taken.Close()
+	d := newDesktop(t)
+	in := d.install()
+	in.launch("--listen", taken.Addr().String())
+	window := d.awaitWindow(mainWindow)
+	d.awaitTrayStatus("Could not start")
+	d.awaitSpot("the window shows the problem", window, pageArea, isRed)
+	d.photograph(window, "taken-port")
+
+	taken.Close()
+	d.chooseInTray("Start")
+	d.awaitTrayStatus("Running")
+}
+
+func TestBrokenConfigIsShown(t *testing.T) {
+	d := newDesktop(t)
+	in := d.install()
+	config := filepath.Join(in.home, "config.json")
+	must(t, os.Mkdir(in.home, 0o700))
+	must(t, os.WriteFile(config, []byte(`{"mode": }`), 0o600))
+
+	app := in.launch()
+	dialog, _ := d.armed(dialogWindow)
+	d.awaitTrayStatus("Could not start")
+	d.photograph(dialog, "broken-config")
+	d.xdotool("key", "Escape")
+	app.wantExit(t, 4)
+	d.awaitClosed(dialogWindow)
+
+	app = in.launch()
+	_, retry := d.armed(dialogWindow)
+	must(t, os.Remove(config))
+	d.click(retry)
+	d.awaitTrayStatus("Running")
+	d.chooseInTray("Quit")
+	app.wantExit(t, 0)
+}

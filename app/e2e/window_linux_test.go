@@ -1,0 +1,155 @@
+package e2e
+
+import (
+	"encoding/json"
+	"image"
+	"image/color"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jezek/xgb/xproto"
+
+	"deskhand/server/control"
+)
+
+// pageArea leaves out the sidebar, and rowButtons all but the buttons of a list.
+func pageArea(window image.Rectangle) image.Rectangle {
+	window.Min.X += 200
+	return window
+}
+
+func rowButtons(window image.Rectangle) image.Rectangle {
+	window.Min.X = window.Max.X - 125
+	return window
+}
+
+// isBluish also matches the thin strokes of an icon.
+func isBluish(c color.RGBA) bool { return int(c.B)-int(c.R) > 110 }
+
+// clickFirstRow opens a page by its number and clicks its topmost row button.
+func (d *desktop) clickFirstRow(page string) {
+	d.chooseInTray("Open Deskhand")
+	window := d.awaitWindow(mainWindow)
+	d.xdotool("key", "ctrl+"+page)
+	var at image.Point
+	eventually(d.t, "a row has a button", func() (found bool) {
+		// The Overview, which is still there at first, has a blue logo.
+		_, overview := d.spot(window, func(r image.Rectangle) image.Rectangle { return image.Rect(200, 70, 300, 170).Add(r.Min) }, isBlue)
+		at, found = d.spot(window, rowButtons, isBluish)
+		return found && !overview
+	})
+	d.click(at)
+}
+
+func TestUndoButton(t *testing.T) {
+	d := newDesktop(t)
+	in := d.install()
+	in.write("a", "before\n")
+	in.start()
+	in.agentOverHTTP("agent").call("write_file", args{"path": in.path("a"), "content": "after\n", "mode": "overwrite"}).wantOK(t)
+	d.clickFirstRow("2")
+	eventually(t, "the change is undone", func() bool { return in.read("a") == "before\n" })
+}
+
+// paste reads the clipboard as another program would.
+func (d *desktop) paste() (text []byte) {
+	target, err := xproto.NewWindowId(d.x)
+	must(d.t, err)
+	must(d.t, xproto.CreateWindowChecked(d.x, 0, target, d.root, 0, 0, 1, 1, 0, xproto.WindowClassInputOnly, 0, 0, nil).Check())
+	eventually(d.t, "the clipboard has text", func() bool {
+		text = d.property(target, "PASTED")
+		xproto.ConvertSelection(d.x, target, d.atom("CLIPBOARD"), d.atom("UTF8_STRING"), d.atom("PASTED"), xproto.TimeCurrentTime)
+		return len(text) > 0
+	})
+	return text
+}
+
+func TestMenuSetsTheModeAndCopiesAConfigThatConnects(t *testing.T) {
+	d := newDesktop(t)
+	in := d.install()
+	in.start()
+	d.chooseInTray("For a client that takes a URL")
+	var config struct {
+		MCPServers map[string]struct {
+			URL     string
+			Headers map[string]string
+		}
+	}
+	must(t, json.Unmarshal(d.paste(), &config))
+	entry := config.MCPServers["deskhand"]
+	agent := in.agent("http", entry.URL, strings.TrimPrefix(entry.Headers["Authorization"], "Bearer "))
+	agent.call("write_file", args{"path": in.path("a"), "content": "a"}).wantOK(t)
+
+	d.chooseInTray("Read only")
+	eventually(t, "the mode has changed", func() bool { return query[control.Status](in, "status").Mode == control.ModeReadonly })
+	agent.call("write_file", args{"path": in.path("b"), "content": "b"}).wantError(t, control.Denied)
+}
+
+func TestJobsInTheWindowAndAtStopAndQuit(t *testing.T) {
+	d := newDesktop(t)
+	in := d.install()
+	app := in.start("--mode", "trust")
+	agent := in.agentOverStdio("agent")
+	submit := func() string {
+		return agent.call("submit_job", args{"command": "sleep 120"}).wantOK(t).Data.JobID
+	}
+	hasStatus := func(id string, status control.JobStatus) bool {
+		return slices.ContainsFunc(query[[]control.Job](in, "jobs", "list"), func(job control.Job) bool { return job.ID == id && job.Status == status })
+	}
+	awaitStatus := func(id string, status control.JobStatus) {
+		t.Helper()
+		eventually(t, "the job is "+string(status), func() bool { return hasStatus(id, status) })
+	}
+
+	first := submit()
+	d.clickFirstRow("3")
+	awaitStatus(first, control.JobCancelled)
+
+	second := submit()
+	d.chooseInTray("Stop")
+	d.armed(dialogWindow)
+	in.awaitState(control.StateStopped)
+	d.xdotool("key", "Escape")
+	d.awaitClosed(dialogWindow)
+	awaitStatus(second, control.JobRunning)
+
+	d.chooseInTray("Quit")
+	_, leaveRunning := d.armed(dialogWindow)
+	d.click(leaveRunning)
+	app.wantExit(t, 0)
+	d.awaitClosed(dialogWindow)
+
+	app = in.start()
+	awaitStatus(second, control.JobRunning)
+	d.chooseInTray("Quit")
+	d.armed(dialogWindow)
+	d.xdotool("key", "alt+e")
+	app.wantExit(t, 0)
+	in.start("serve")
+	awaitStatus(second, control.JobCancelled)
+}
+
+func TestUncertainOperationPrompt(t *testing.T) {
+	d := newDesktop(t)
+	in := d.install()
+	server := in.start("serve", "--mode", "trust")
+	in.agentOverHTTP("agent").begin("run_shell", args{"command": "echo once >> ran; sleep 120"})
+	eventually(t, "the command runs", func() bool { return in.read("ran") == "once\n" })
+	server.kill()
+	in.awaitNoOffspring("sleep")
+
+	in.start()
+	prompt, _ := d.armed(uncertainWindow)
+	d.photograph(prompt, "uncertain")
+	d.xdotool("key", "Escape") // Later
+	d.awaitClosed(uncertainWindow)
+	d.awaitTrayStatus("Needs attention")
+
+	d.chooseInTray("Review 1 uncertain operation")
+	_, happened := d.armed(uncertainWindow)
+	d.click(happened)
+	d.awaitClosed(uncertainWindow)
+	d.awaitTrayStatus("Running")
+	in.wantFile("ran", "once\n")
+}

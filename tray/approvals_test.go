@@ -1,0 +1,50 @@
+package tray
+
+import (
+	"testing"
+
+	"fyne.io/fyne/v2/test"
+	"github.com/google/go-cmp/cmp"
+
+	"deskhand/server/control"
+	"deskhand/tray/internal/prompt"
+)
+
+func TestEachButtonGivesItsAnswer(t *testing.T) {
+	test.NewTempApp(t)
+	answersOf := func(request control.Approval) map[string]control.Answer {
+		var last control.Answer
+		question := approvalQuestion(request, func(answer control.Answer) { last = answer })
+		answers := map[string]control.Answer{}
+		for _, choice := range append(question.Choices, question.Dismiss) {
+			choice.Choose(prompt.Input{Option: question.Option != "", Field: "why"})
+			answers[choice.Label] = last
+		}
+		return answers
+	}
+	deny := control.Answer{Choice: control.Deny, Reason: "why"}
+	if diff := cmp.Diff(map[string]control.Answer{"Deny": deny, "Allow once": {Choice: control.AllowOnce}}, answersOf(control.Approval{})); diff != "" {
+		t.Errorf("with no grant to offer: %s", diff)
+	}
+	want := map[string]control.Answer{
+		"Deny":              deny,
+		"Allow once":        {Choice: control.AllowOnce, AddWorkspace: true},
+		"Allow for an hour": {Choice: control.AllowHour, AddWorkspace: true},
+		"Always allow":      {Choice: control.AllowAlways, AddWorkspace: true},
+	}
+	if diff := cmp.Diff(want, answersOf(control.Approval{Grants: []string{"a grant"}, Workspace: "/p"})); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestListOfFilesIsLeftOutOnlyIfTheDiffRepeatsIt(t *testing.T) {
+	const diff = "--- /a\n+++ /a\n@@ -1 +1 @@\n-x\n+y\n"
+	for _, c := range []struct {
+		files    []string
+		sections int
+	}{{[]string{"change /a"}, 1}, {[]string{"change /b"}, 2}, {[]string{"delete /a"}, 2}, {[]string{"change /a", "delete /b"}, 2}} {
+		if got := len(previewSections(control.Preview{Files: c.files, Diff: diff})); got != c.sections {
+			t.Errorf("%q gives %d sections, want %d", c.files, got, c.sections)
+		}
+	}
+}

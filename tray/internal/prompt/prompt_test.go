@@ -1,0 +1,169 @@
+package prompt
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/test"
+	"fyne.io/fyne/v2/theme"
+
+	"deskhand/tray/internal/listing"
+	"deskhand/tray/internal/look"
+)
+
+// rig is a prompt whose delays pass only when the test says so.
+type rig struct {
+	*Window
+	t       *testing.T
+	pending []func()
+	chosen  []string
+	input   Input
+}
+
+func newRig(t *testing.T) *rig {
+	app := test.NewTempApp(t)
+	app.Settings().SetTheme(look.Theme())
+	r := &rig{Window: New(app, "test"), t: t}
+	r.later = func(f func()) { r.pending = append(r.pending, f) }
+	r.Ask(r.ordinary("first"))
+	return r
+}
+
+func (r *rig) ordinary(id string) Question {
+	choice := func(label string) Choice {
+		return Choice{Label: label, Key: fyne.KeyA, Choose: func(input Input) {
+			r.chosen, r.input = append(r.chosen, label+" "+id), input
+		}}
+	}
+	return Question{ID: id, Title: id, Option: "option", Field: "field", Dismiss: choice("deny"), Choices: []Choice{choice("allow")}}
+}
+
+// wait lets the delays that have begun so far pass, and runs during between
+// their beginning and their end.
+func (r *rig) wait(during ...func()) {
+	begun := r.pending
+	r.pending = nil
+	for _, f := range slices.Concat(during, begun) {
+		f()
+	}
+}
+
+func (r *rig) click() {
+	r.choices[0].MouseDown(&desktop.MouseEvent{})
+	r.choices[0].Tapped(&fyne.PointEvent{})
+}
+
+func (r *rig) shortcut() { r.typedShortcut(r.question.Choices[0].shortcut()) }
+
+func (r *rig) typeLetter() {
+	key := &fyne.KeyEvent{Name: fyne.KeyX}
+	r.keyDown(key)
+	r.typedKey(key)
+}
+
+func (r *rig) want(chosen ...string) {
+	r.t.Helper()
+	if !slices.Equal(r.chosen, chosen) {
+		r.t.Fatalf("chosen: %q, want %q", r.chosen, chosen)
+	}
+}
+
+func TestAllowWorksOnlyAfterAQuietDelay(t *testing.T) {
+	for name, disturb := range map[string]func(*rig){
+		"a click":          (*rig).click,
+		"the shortcut":     (*rig).shortcut,
+		"typing":           (*rig).typeLetter,
+		"the focus":        (*rig).Disarm,
+		"a notice":         func(r *rig) { r.SetNotice("it moves the buttons") },
+		"another question": func(r *rig) { r.Ask(r.ordinary("first")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.wait(func() { disturb(r) })
+			r.click()
+			r.shortcut()
+			r.want()
+			r.wait()
+			r.click()
+			r.click()
+			r.want("allow first")
+		})
+	}
+}
+
+func TestTypingDisarms(t *testing.T) {
+	r := newRig(t)
+	r.wait()
+	r.typeLetter()
+	r.shortcut()
+	r.want()
+}
+
+func TestClickThatBeganEarlyDoesNotCount(t *testing.T) {
+	r := newRig(t)
+	r.choices[0].MouseDown(&desktop.MouseEvent{})
+	r.wait()
+	r.choices[0].Tapped(&fyne.PointEvent{})
+	r.want()
+}
+
+func TestTabAndSpaceAllow(t *testing.T) {
+	r := newRig(t)
+	r.wait()
+	surface := r.window.Canvas()
+	for range 4 { // the option, the field, Deny, Allow
+		surface.FocusNext()
+	}
+	surface.Focused().(desktop.Keyable).KeyDown(&fyne.KeyEvent{Name: fyne.KeySpace})
+	r.want("allow first")
+	if surface.Focused() != nil {
+		t.Error("the next Space would find Allow focused")
+	}
+}
+
+func TestEscapeDeniesAtOnceWhereverTheFocusIs(t *testing.T) {
+	r := newRig(t)
+	r.field.SetText("why")
+	r.option.SetChecked(true)
+	escape := &fyne.KeyEvent{Name: fyne.KeyEscape}
+	for _, keyDown := range []func(*fyne.KeyEvent){r.keyDown, r.field.KeyDown, r.option.KeyDown, r.choices[0].KeyDown} {
+		r.chosen = nil
+		keyDown(escape)
+		r.typedKey(escape) // a repeat
+		r.want("deny first")
+	}
+	if r.input != (Input{Option: true, Field: "why"}) {
+		t.Errorf("the input is %+v", r.input)
+	}
+	r.Ask(r.ordinary("second"))
+	if r.Window.input() != (Input{}) {
+		t.Error("the input carries over to the next question")
+	}
+}
+
+func TestLongTextsGoWholeIntoTheListingAndTheWindowStillFits(t *testing.T) {
+	r := newRig(t)
+	long := strings.Repeat("Wide words\u202E ", 400)
+	many := Facts{Name: "many", Icon: theme.InfoIcon(), Colour: look.Accent, Texts: slices.Repeat([]string{long}, 50)}
+	question := r.ordinary("long")
+	question.Who, question.Verb, question.Title, question.Option = long, long, long, long
+	question.Facts, question.Terms = []Facts{many, many, many}, []Facts{many}
+	r.Ask(question)
+	r.SetNotice("The agent has stopped waiting.")
+	if least := r.content.MinSize(); least.Width > width || r.window.Canvas().Size().Height > 680 {
+		t.Errorf("it needs %v, and has %v", least, r.window.Canvas().Size())
+	}
+
+	var rest overflow
+	rest.shorten("short", []string{"a", "b"}, 10)
+	rest.shorten("long", []string{long}, 10)
+	rest.shorten("many", []string{"a", "b", "c"}, 10)
+	want := overflow{listing.List("long", []string{long}), listing.List("many", []string{"a", "b", "c"})}
+	if !reflect.DeepEqual(rest, want) {
+		t.Errorf("%d sections overflowed, want the long one and the many, whole", len(rest))
+	}
+}

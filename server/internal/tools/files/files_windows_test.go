@@ -63,7 +63,20 @@ func TestWorkspaceOnAShare(t *testing.T) {
 	}
 	must(t, os.MkdirAll(filepath.Join(prefix, `dosdevices\unc\localhost\share\ws`), 0o755))
 	f := servertest.Start(t, servertest.Options{Workspace: `\\localhost\share\ws`})
-	appendThrough(t, f, "a.txt", `\\LOCALHOST\Share\ws\a.txt`, "//localhost/share/ws/a.txt", `\\?\UNC\localhost\share\ws\a.txt`)
+	for _, path := range []string{"a.txt", `\\LOCALHOST\Share\ws\a.txt`, "//localhost/share/ws/a.txt", `\\?\UNC\localhost\share\ws\a.txt`} {
+		reply := f.Call("write_file", args{"path": path, "content": "x", "mode": "append"})
+		// Wine resolves the workspace to that folder, so the share counts as a
+		// place not yet visited. Leave to look is all that may be asked for.
+		if reply.Code() == control.ApprovalPending && strings.HasPrefix(f.Answer(control.AllowOnce).Summary, "Look at") {
+			reply = f.Call("approval_wait", args{"approval_id": reply.Field("approval_id")})
+		}
+		if !reply.OK {
+			t.Errorf("%s: %s", path, reply.Head)
+		}
+	}
+	if got := f.Read("a.txt"); got != "xxxx" {
+		t.Errorf("a.txt holds %q", got)
+	}
 }
 
 func TestFileHeldOpen(t *testing.T) {
@@ -115,13 +128,15 @@ func TestEditKeepsAttributesAndHardLinks(t *testing.T) {
 
 func TestRenameToAnotherCase(t *testing.T) {
 	f := start(t)
-	f.Write("readme.md", "x")
-	moved := f.OK("move_file", args{"source": "readme.md", "destination": "README.md"})
-	if names := namesIn(t, f.Workspace); names != "README.md" {
-		t.Errorf("the folder holds %s", names)
+	// Wine reports success for such a rename, and keeps the old name.
+	must(t, os.Rename(f.Write("README.md", "x"), f.Path("readme.md")))
+	before := namesIn(t, f.Workspace)
+	moved := f.OK("move_file", args{"source": "readme.md", "destination": "ReadMe.md"})
+	if names := namesIn(t, f.Workspace); moved.Field("destination") != f.Path("ReadMe.md") || before == "readme.md" && names != "ReadMe.md" {
+		t.Errorf("the folder holds %s after %s", names, moved.Head)
 	}
 	f.OK("undo_operation", args{"operation_id": moved.Field("operation_id")})
-	if names := namesIn(t, f.Workspace); names != "readme.md" {
+	if names := namesIn(t, f.Workspace); names != before || f.Read(names) != "x" {
 		t.Errorf("after undo the folder holds %s", names)
 	}
 }

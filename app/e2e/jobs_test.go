@@ -17,7 +17,8 @@ func TestOnlyJobsOutliveAKillAndAQuit(t *testing.T) {
 	find := func(name string) func() bool { return puppet.Find(t, filepath.Join(in.workspace, name)).Alive }
 	ending := agent.ok("submit_job", acting("say=before", "pid=ending", "await=go", "say=unattended", "exit=3")).Data.JobID
 	lasting := agent.ok("submit_job", acting("say=up", "daemon", "pid=lasting", "hang", "join", "hang")).Data.JobID
-	command := acting("append=runs", "daemon", "pid=daemon", "hang", "join", "pid=command", "hang")
+	in.write("precious", "kept")
+	command := acting("append=runs", "remove=precious", "daemon", "pid=daemon", "hang", "join", "pid=command", "hang")
 	go func() { _, _ = agent.try("run_process", command) }()
 	endingLives, lastingLives, leaderLives, daemonLives := find("ending"), find("lasting"), find("command"), find("daemon")
 
@@ -37,6 +38,9 @@ func TestOnlyJobsOutliveAKillAndAQuit(t *testing.T) {
 	must(t, err)
 	again.wantError(t, control.UncertainCall)
 	in.wantFile("runs", "ran\n")
+	in.wantFile("precious", absent)
+	in.run("recover", "undo", query[[]control.Uncertain](in, "recover", "list")[0].OperationID)
+	in.wantFile("precious", "kept")
 
 	in.run("quit")
 	if jobs := query[[]control.Job](in, "jobs", "list"); len(jobs) != 2 || jobs[0].Status != control.JobRunning || !lastingLives() {

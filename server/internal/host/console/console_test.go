@@ -47,8 +47,9 @@ func TestRender(t *testing.T) {
 
 func TestCutsKeepCharactersAndSequencesWhole(t *testing.T) {
 	const text = "中😀é\x1b[31m中😀é"
+	whole := Text([]byte(text))
 	for at := range len(text) {
-		if head := WholeLines([]byte(text[:at])); !strings.HasPrefix("中😀é中😀é", Text(head)) {
+		if head := WholeLines([]byte(text[:at])); !strings.HasPrefix(whole, Text(head)) {
 			t.Errorf("cut at %d: the head is %q", at, head)
 		}
 		if tail := WholeStart([]byte(text[at:])); !utf8.Valid(tail) || len(tail) < len(text)-at-3 {

@@ -100,7 +100,7 @@ func approvalQuestion(request control.Approval, answer func(control.Answer)) pro
 		}},
 	}
 	if request.Workspace != "" {
-		question.Option = "Also add as a workspace: " + request.Workspace
+		question.Option, question.OptionFor = "Also add as a workspace:", request.Workspace
 	}
 	if len(request.Grants) > 0 {
 		question.Choices = []prompt.Choice{

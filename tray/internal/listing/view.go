@@ -110,8 +110,9 @@ func (v *View) rowsBelow() int {
 const objectsPerRow = 3
 
 func (v *View) draw() {
-	first := min(int(v.scroll.Offset.Y/rowHeight), len(v.rows))
-	count := min(int(v.scroll.Size().Height/rowHeight)+2, len(v.rows)-first)
+	// A layout that is short of room hands out negative heights.
+	first := min(max(int(v.scroll.Offset.Y/rowHeight), 0), len(v.rows))
+	count := min(max(int(v.scroll.Size().Height/rowHeight), 0)+2, len(v.rows)-first)
 	for len(v.sheet.Objects) < count*objectsPerRow {
 		v.sheet.Objects = append(v.sheet.Objects, &canvas.Rectangle{}, &canvas.Text{}, &canvas.Text{})
 	}

@@ -28,6 +28,7 @@ const (
 	width     = 720
 	maxHeight = 640 // fits a screen 720 high, with a title bar and a panel
 	side      = 22
+	fewRows   = 80 // of the listing, which it is always left room for
 )
 
 // Window shows one Question at a time. Use it on Fyne's goroutine only.
@@ -80,7 +81,9 @@ func (w *Window) Ask(question Question) {
 	for _, choice := range question.Choices {
 		w.window.Canvas().AddShortcut(choice.shortcut(), w.typedShortcut)
 	}
-	w.build()
+	if w.build(false); w.leastHeight()+fewRows > maxHeight {
+		w.build(true)
+	}
 	w.Disarm()
 	w.window.SetContent(w.content)
 	w.window.Canvas().Unfocus()
@@ -138,28 +141,31 @@ func (w *Window) SetNotice(text string) {
 	}
 }
 
-// fit makes the window as tall as the question needs.
-func (w *Window) fit() {
+func (w *Window) leastHeight() float32 {
 	// Wrapped text knows its height only once it has been given its width.
 	w.content.Resize(fyne.NewSize(width, maxHeight))
 	w.content.Refresh()
-	least := w.content.MinSize().Height
+	return w.content.MinSize().Height
+}
+
+// fit makes the window as tall as the question needs.
+func (w *Window) fit() {
+	least := w.leastHeight()
 	full := least
 	if w.view.Visible() {
 		full += max(w.view.FullHeight()-w.view.MinSize().Height, 0) + 2
 	}
-	const fewRows = 80
-	size := fyne.NewSize(width, min(full, max(maxHeight, least+fewRows)))
+	size := fyne.NewSize(width, min(full, max(maxHeight, least)))
 	w.window.Resize(size)
 	w.content.Resize(size)
 }
 
-func (w *Window) build() {
+func (w *Window) build(tight bool) {
 	q := w.question
-	var rest overflow
+	rest := overflow{tight: tight}
 	header := w.header(&rest)
 	footer := w.footer(&rest)
-	sections := slices.Concat(q.Sections, rest)
+	sections := slices.Concat(q.Sections, rest.sections)
 	w.view = listing.NewView(sections...)
 	w.view.Hidden = len(sections) == 0
 	w.notice = look.NewText("", look.Body)
@@ -172,11 +178,11 @@ func (w *Window) header(rest *overflow) fyne.CanvasObject {
 	q := w.question
 	logo := canvas.NewImageFromResource(fyne.CurrentApp().Icon())
 	who := rest.shorten("From", []string{q.Who}, 32)[0]
-	verb, _ := look.Shorten(q.Verb, 56)
+	verb := look.NewText(rest.shorten("Request", []string{q.Verb}, 56)[0], look.Style{Colour: look.Muted, Cut: true})
 	w.badge = look.NewPill()
-	byline := look.Row(5, look.Sized(22, 22, logo), look.Pad(0, 1, look.NewText(who, look.Strong)), look.NewText(verb, look.Style{Colour: look.Muted}))
+	byline := look.Row(5, look.Sized(22, 22, logo), look.Pad(0, 1, look.NewText(who, look.Strong)))
 	title := look.NewText(rest.shorten("In full", []string{q.Title}, 125)[0], look.Title)
-	column := look.Column(10, look.Between(byline, layout.NewSpacer(), look.Row(0, w.badge.Box)), title, look.Column(5, rest.facts(q.Facts)...))
+	column := look.Column(10, look.Between(byline, look.Pad(3, 0, verb), look.Row(0, w.badge.Box)), title, look.Column(5, rest.facts(q.Facts)...))
 	return container.New(layout.NewCustomPaddedLayout(18, 10, side, side), column)
 }
 
@@ -185,8 +191,9 @@ func (w *Window) footer(rest *overflow) fyne.CanvasObject {
 	terms := look.Column(5, rest.facts(q.Terms)...)
 	w.option, w.field = newCheck(w), newField(w)
 	if q.Option != "" {
-		w.option.Text = rest.shorten("Option", []string{q.Option}, 84)[0]
-		terms.Add(look.Pad(-5, -6, w.option))
+		w.option.Text = q.Option
+		subject := look.NewText(rest.shorten(q.Option, []string{q.OptionFor}, 200)[0], look.Body)
+		terms.Add(look.Between(look.Column(0, look.Pad(-8, -6, w.option)), subject, nil))
 	}
 	if q.Field != "" {
 		w.field.PlaceHolder = q.Field

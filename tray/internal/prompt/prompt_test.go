@@ -10,6 +10,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 	"fyne.io/fyne/v2/theme"
+	"pgregory.net/rapid"
 
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
@@ -150,20 +151,36 @@ func TestLongTextsGoWholeIntoTheListingAndTheWindowStillFits(t *testing.T) {
 	long := strings.Repeat("Wide words\u202E ", 400)
 	many := Facts{Name: "many", Icon: theme.InfoIcon(), Colour: look.Accent, Texts: slices.Repeat([]string{long}, 50)}
 	question := r.ordinary("long")
-	question.Who, question.Verb, question.Title, question.Option = long, long, long, long
-	question.Facts, question.Terms = []Facts{many, many, many}, []Facts{many}
+	question.Who, question.Verb, question.Title, question.OptionFor = long, long, long, long
+	question.Facts, question.Terms = []Facts{many, many, many, many}, []Facts{many}
 	r.Ask(question)
 	r.SetNotice("The agent has stopped waiting.")
-	if least := r.content.MinSize(); least.Width > width || r.window.Canvas().Size().Height > 680 {
+	if least := r.content.MinSize(); least.Width > width || r.window.Canvas().Size().Height > maxHeight {
 		t.Errorf("it needs %v, and has %v", least, r.window.Canvas().Size())
 	}
 
 	var rest overflow
 	rest.shorten("short", []string{"a", "b"}, 10)
 	rest.shorten("long", []string{long}, 10)
-	rest.shorten("many", []string{"a", "b", "c"}, 10)
-	want := overflow{listing.List("long", []string{long}), listing.List("many", []string{"a", "b", "c"})}
-	if !reflect.DeepEqual(rest, want) {
-		t.Errorf("%d sections overflowed, want the long one and the many, whole", len(rest))
+	rest.shorten("many", []string{"a", "b", "c", "d"}, 10)
+	want := []listing.Section{listing.List("long", []string{long}), listing.List("many", []string{"a", "b", "c", "d"})}
+	if !reflect.DeepEqual(rest.sections, want) {
+		t.Errorf("%d sections overflowed, want the long one and the many, whole", len(rest.sections))
+	}
+}
+
+// A panic while drawing would end the server too.
+func TestAnyTextCanBeAsked(t *testing.T) {
+	r := newRig(t)
+	text := rapid.StringOfN(rapid.OneOf(rapid.RuneFrom([]rune("aW \t\n\u0301שع😀中ﬃ")), rapid.Rune()), 0, 200, -1)
+	for seed := range 25 {
+		question := r.ordinary("any")
+		question.Who, question.Verb, question.Title, question.OptionFor = text.Example(seed), text.Example(seed+100), text.Example(seed+200), text.Example(seed+300)
+		question.Facts = []Facts{{Colour: look.Accent, Texts: rapid.SliceOfN(text, 0, 5).Example(seed)}}
+		question.Sections = []listing.Section{listing.Diff("diff", text.Example(seed+400))}
+		r.Ask(question)
+		if size := r.window.Canvas().Capture().Bounds().Size(); size.X != width || size.Y > maxHeight {
+			t.Errorf("seed %d gives a window of %v", seed, size)
+		}
 	}
 }

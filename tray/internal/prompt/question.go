@@ -22,9 +22,9 @@ type Question struct {
 	Sections  []listing.Section
 	// Terms stand by the buttons, and say what choosing them would mean.
 	Terms []Facts
-	// Option is the label of a checkbox, and Field the placeholder of a text
-	// field. Empty ones are left out.
-	Option, Field string
+	// Option is the label of a checkbox, OptionFor what it applies to, and Field
+	// the placeholder of a text field. Empty ones are left out.
+	Option, OptionFor, Field string
 	// Dismiss is the safe way out: its button, Escape and closing the window.
 	Dismiss Choice
 	// Choices work only once the prompt is armed. The last is the main one.
@@ -54,10 +54,17 @@ type Input struct {
 }
 
 // overflow collects, in full, the texts that were shortened.
-type overflow []listing.Section
+type overflow struct {
+	// tight leaves one short text of each kind, where more would not fit.
+	tight    bool
+	sections []listing.Section
+}
 
 func (o *overflow) shorten(name string, texts []string, limit int) []string {
-	const most = 2
+	most := 3
+	if o.tight {
+		most, limit = 1, min(limit, 70)
+	}
 	var shown []string
 	cut := len(texts) > most
 	for _, text := range texts[:min(len(texts), most)] {
@@ -67,10 +74,10 @@ func (o *overflow) shorten(name string, texts []string, limit int) []string {
 		shown, cut = append(shown, text), cut || before || after
 	}
 	if len(texts) > most {
-		shown[most-1] += fmt.Sprintf(" (and %d more: see “%s” in the list)", len(texts)-most, name)
+		shown[most-1] += fmt.Sprintf(" (and %d more in the list)", len(texts)-most)
 	}
 	if cut {
-		*o = append(*o, listing.List(name, texts))
+		o.sections = append(o.sections, listing.List(name, texts))
 	}
 	return shown
 }
@@ -86,7 +93,7 @@ func (o *overflow) facts(all []Facts) []fyne.CanvasObject {
 		if icon == nil {
 			icon = theme.InfoIcon()
 		}
-		for _, text := range o.shorten(facts.Name, facts.Texts, 300/max(min(len(facts.Texts), 2), 1)) {
+		for _, text := range o.shorten(facts.Name, facts.Texts, 300) {
 			rows = append(rows, look.Fact(icon, facts.Colour, look.NewText(text, style)))
 		}
 	}

@@ -75,7 +75,7 @@ func (c *cli) rootCommand() *cobra.Command {
 		c.serveCommand(), c.stdioCommand(),
 		c.statusCommand(), c.startCommand(), c.stopCommand(), c.restartCommand(), c.quitCommand(), c.modeCommand(),
 		c.tokenCommand(), c.approvalsCommand(), c.grantsCommand(), c.workspaceCommand(),
-		c.callCommand(), c.toolsCommand(), c.undoCommand(), c.recoverCommand(),
+		c.callCommand(), c.toolsCommand(), c.undoCommand(), c.jobsCommand(), c.recoverCommand(),
 		c.activityCommand(), c.logsCommand(), c.versionCommand(),
 	)
 	return root

@@ -35,12 +35,18 @@ func (secret bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 func (in *install) serveTrusting(secret string) (*process, caller) {
 	in.t.Helper()
 	server := in.launch("serve", "--mode", "trust", "--profile", "full")
+	return server, in.connect(secret)
+}
+
+// connect waits for the server, and connects to it.
+func (in *install) connect(secret string) caller {
+	in.t.Helper()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, nil).Connect(in.t.Context(), &mcp.StreamableClientTransport{
 		Endpoint: in.awaitState(control.StateRunning).MCPURL, HTTPClient: &http.Client{Transport: bearer(secret)}, MaxRetries: -1, DisableStandaloneSSE: true,
 	}, nil)
 	must(in.t, err)
 	in.t.Cleanup(func() { _ = session.Close() }) // its server may be gone
-	return server, caller{in.t, session}
+	return caller{in.t, session}
 }
 
 func (in *install) newSecret() string {

@@ -79,8 +79,12 @@ func parse(content []byte) (file, error) {
 	tree.Standardize()
 	standard := tree.Pack()
 	var members map[string]json.RawMessage
-	if json.Unmarshal(standard, &members) != nil {
+	object, isObject := tree.Value.(*hujson.Object)
+	if !isObject || json.Unmarshal(standard, &members) != nil {
 		return f, errors.New("it must hold one JSON object")
+	}
+	if len(members) < len(object.Members) {
+		return f, errors.New("a key is given twice")
 	}
 	var known []string
 	for field := range reflect.TypeFor[file]().Fields() {

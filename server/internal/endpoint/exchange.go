@@ -24,6 +24,7 @@ type exchange struct {
 
 	mu    sync.Mutex
 	ended bool
+	held  bool
 }
 
 func exchangeOf(request mcp.Request) *exchange {
@@ -41,7 +42,18 @@ func (x *exchange) Write(data []byte) (int, error) {
 func (x *exchange) FlushError() error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	if x.held {
+		return nil
+	}
 	return http.NewResponseController(x.ResponseWriter).Flush()
+}
+
+// holdFlushes lets a call's reply go out with the end of the response, which
+// wakes the client once instead of twice.
+func (x *exchange) holdFlushes() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.held = true
 }
 
 // keepAlive sends the headers and a comment, for clients that give up on a

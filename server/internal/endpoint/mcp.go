@@ -2,8 +2,8 @@ package endpoint
 
 import (
 	"context"
-	"slices"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -21,6 +21,10 @@ Risky calls ask the user in a pop-up. On approval_pending, tell the user, then c
 Prefer the file tools to the shell: they seldom ask, and they keep encodings and line endings. Changes give an operation_id for undo_operation; dry_run previews any change.
 Use submit_job for servers and watchers. On uncertain, inspect the operation before repeating anything.`
 
+// anyObject stands in for each schema inside the SDK, which would encode and
+// parse the real one at every call. The gate checks the arguments.
+var anyObject = &jsonschema.Schema{Type: "object"}
+
 func (e *Endpoint) newMCPServer() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "deskhand", Title: "Deskhand", Version: e.services.Version}, &mcp.ServerOptions{
 		Instructions: instructions,
@@ -31,7 +35,7 @@ func (e *Endpoint) newMCPServer() *mcp.Server {
 	for _, t := range e.services.Catalog.All() {
 		destructive := t.Risk == control.Destructive
 		server.AddTool(&mcp.Tool{
-			Name: t.Name, Description: t.Description, InputSchema: t.Schema,
+			Name: t.Name, Description: t.Description, InputSchema: anyObject,
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.Risk == control.Read, DestructiveHint: &destructive, OpenWorldHint: &destructive},
 		}, e.callTool)
 	}
@@ -42,7 +46,7 @@ func (e *Endpoint) newMCPServer() *mcp.Server {
 			}
 			result, err := next(ctx, method, request)
 			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-				err = e.narrowList(list, exchangeOf(request).client)
+				err = e.listFor(list, exchangeOf(request).client)
 			}
 			return result, err
 		}
@@ -50,9 +54,18 @@ func (e *Endpoint) newMCPServer() *mcp.Server {
 	return server
 }
 
-func (e *Endpoint) narrowList(list *mcp.ListToolsResult, name string) error {
+// listFor leaves the tools that a client is shown, with their real schemas.
+func (e *Endpoint) listFor(list *mcp.ListToolsResult, name string) error {
 	client, err := e.services.Identify(name)
-	list.Tools = slices.DeleteFunc(list.Tools, func(t *mcp.Tool) bool { return !catalog.Lists(client, e.services.Catalog.Named(t.Name)) })
+	listed := []*mcp.Tool{}
+	for _, registered := range list.Tools {
+		if t := e.services.Catalog.Named(registered.Name); catalog.Lists(client, t) {
+			withSchema := *registered
+			withSchema.InputSchema = t.Schema
+			listed = append(listed, &withSchema)
+		}
+	}
+	list.Tools = listed
 	return err
 }
 
@@ -71,6 +84,7 @@ func (e *Endpoint) callTool(ctx context.Context, request *mcp.CallToolRequest) (
 		defer context.AfterFunc(current.request, cancel)()
 	}
 	pulse := newPulse(ctx, request, current)
+	defer current.holdFlushes()
 	defer pulse.stop()
 
 	reply := e.services.Gate.Call(callCtx, gate.Caller{Client: current.client, Progress: pulse.report, Gone: current.request.Done()},

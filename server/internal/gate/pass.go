@@ -94,6 +94,7 @@ func (c *call) consult(ctx context.Context, p *prepared, decision policy.Decisio
 		c.decided(policy.Deny, waited.Denial.By)
 		return false, nil, waited.Denial.Error
 	case waited.Pending:
+		c.awaitLateCancel(ctx, p)
 		return false, pending(waited.ApprovalID), nil
 	}
 	return false, nil, nil
@@ -110,6 +111,21 @@ func (c *call) patience() (<-chan struct{}, context.CancelFunc) {
 		}
 	}()
 	return ctx.Done(), stop
+}
+
+// awaitLateCancel withdraws the question of a client that hangs up first and
+// cancels just after, as the Go SDK does.
+func (c *call) awaitLateCancel(ctx context.Context, p *prepared) {
+	select {
+	case <-c.caller.Gone:
+	default:
+		return
+	}
+	select {
+	case <-ctx.Done():
+		c.Approvals.Withdraw(p.key)
+	case <-time.After(2 * time.Second):
+	}
 }
 
 // pending says nothing of the plan: the client may not be allowed to know it.

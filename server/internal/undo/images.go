@@ -3,7 +3,6 @@ package undo
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -59,15 +58,21 @@ func NewImages(db *store.DB, dir string) (*Images, error) {
 // Of lists the images that undoing the changes needs.
 func Of(changes []fschange.Change) []Image {
 	var images []Image
-	// Images are read before any change is made, so from where a file is now.
-	origins := map[string]string{}
-	for _, change := range changes {
-		if change.From != "" {
-			origins[change.Path] = cmp.Or(origins[change.From], change.From)
+	// Images are read before any change is made, so what an earlier change
+	// puts at a path is read from where it is now.
+	planned := map[string]fschange.Content{}
+	contentAt := func(path string) fschange.Content {
+		if content := planned[path]; content != nil {
+			return content
 		}
-		if path := cmp.Or(origins[change.Path], change.Path); change.LosesContent() {
-			images = append(images, Image{SHA256: change.Before.SHA256, Size: change.Before.Size,
-				Content: func() (io.ReadCloser, error) { return fspath.Open(path) }})
+		return func() (io.ReadCloser, error) { return fspath.Open(path) }
+	}
+	for _, change := range changes {
+		if change.LosesContent() {
+			images = append(images, Image{SHA256: change.Before.SHA256, Size: change.Before.Size, Content: contentAt(change.Path)})
+		}
+		if planned[change.Path] = change.Content; change.From != "" {
+			planned[change.Path] = contentAt(change.From)
 		}
 	}
 	return images

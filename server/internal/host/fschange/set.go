@@ -76,7 +76,7 @@ func (s *Set) Mkdir(path string) error {
 // Delete removes a file, a link or a folder, which must be empty unless
 // recursive. What is too large to keep goes to the system's trash.
 func (s *Set) Delete(ctx context.Context, path string, recursive bool) error {
-	entries, err := readTree(ctx, path, recursive)
+	entries, err := s.readTree(ctx, path, recursive)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (s *Set) remove(ctx context.Context, root string, entries tree) error {
 // a link or an empty folder. On Windows and macOS the destination may be the
 // source in another case.
 func (s *Set) Move(ctx context.Context, source, destination string, overwrite bool) error {
-	entries, err := readTree(ctx, source, true)
+	entries, err := s.readTree(ctx, source, true)
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (s *Set) Move(ctx context.Context, source, destination string, overwrite bo
 
 // Copy copies a file, or a folder with all below it. Links stay links.
 func (s *Set) Copy(ctx context.Context, source, destination string, overwrite bool) error {
-	entries, err := readTree(ctx, source, true)
+	entries, err := s.readTree(ctx, source, true)
 	if err != nil {
 		return err
 	}

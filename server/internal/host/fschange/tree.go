@@ -17,8 +17,8 @@ type entry struct {
 // tree is a root and all below it, each folder before its entries.
 type tree []entry
 
-func readTree(ctx context.Context, root string, recursive bool) (tree, error) {
-	state, err := Stat(root)
+func (s *Set) readTree(ctx context.Context, root string, recursive bool) (tree, error) {
+	state, err := s.Stat(root)
 	if err != nil {
 		return nil, err
 	}

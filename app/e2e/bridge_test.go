@@ -1,0 +1,130 @@
+package e2e
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"deskhand/server/control"
+)
+
+// overStdio connects through a bridge of its own, in a protocol version.
+func (in *install) overStdio(name, protocol string) caller {
+	in.t.Helper()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, nil).Connect(in.t.Context(),
+		&mcp.CommandTransport{Command: in.command("stdio", "--client", name)}, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
+	must(in.t, err)
+	in.t.Cleanup(func() { _ = session.Close() }) // how the bridge ends is tested elsewhere
+	return caller{in.t, session}
+}
+
+func (c caller) fails(code control.Code, tool string, arguments args) {
+	c.t.Helper()
+	got, err := c.try(tool, arguments)
+	must(c.t, err)
+	got.wantError(c.t, code)
+}
+
+func TestBridgeHidesRestartsAndNeverOverridesTheUser(t *testing.T) {
+	for _, protocol := range []string{"2025-06-18", "2026-07-28"} {
+		t.Run(protocol, func(t *testing.T) {
+			in := newInstall(t)
+			server := in.start("serve")
+			agent := in.overStdio("desktop", protocol)
+			listed, err := agent.session.ListTools(t.Context(), nil)
+			if err != nil || len(listed.Tools) == 0 || agent.session.InitializeResult().ProtocolVersion != protocol {
+				t.Fatalf("%+v, %v", agent.session.InitializeResult(), err)
+			}
+			appendLine := args{"path": "log.txt", "content": "x\n", "mode": "append"}
+			agent.ok("write_file", appendLine)
+			in.run("restart")
+			agent.ok("write_file", appendLine)
+			server.kill()
+			in.launch("serve") // on another port, and not yet up
+			agent.ok("write_file", appendLine)
+
+			in.run("stop")
+			agent.fails(control.Unavailable, "write_file", appendLine)
+			in.run("start")
+			in.run("token", "revoke", "desktop")
+			agent.fails(control.Denied, "write_file", appendLine)
+			in.wantFailure(5, "was revoked", "stdio", "--client", "desktop")
+			in.wantFile("log.txt", "x\nx\nx\n")
+		})
+	}
+}
+
+func TestBridgeLaunchesTheAppOnlyAtItsOwnStart(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t)
+	in.run("token", "create", "--name", "reader", "--permissions", "read")
+	must(t, os.WriteFile(filepath.Join(in.home, "config.json"),
+		fmt.Appendf(nil, `{"listen": "127.0.0.1:0", "panel_listen": "127.0.0.1:0", "workspaces": [%q]}`, in.workspace), 0o600))
+	t.Cleanup(func() { in.run("quit") })
+	first := in.overStdio("reader", "")
+	first.fails(control.Denied, "write_file", args{"path": "a.txt", "content": ""})
+	must(t, first.session.Close())
+
+	pid := query[control.Status](in, "status").PID
+	second := in.overStdio("other", "")
+	second.ok("server_health", nil)
+	if now := query[control.Status](in, "status").PID; now != pid {
+		t.Errorf("the app %d did not outlive its bridge: now it is %d", pid, now)
+	}
+	in.run("quit")
+	second.fails(control.Unavailable, "server_health", nil)
+	in.wantFailure(1, "no Deskhand is running", "status")
+}
+
+func TestBridgeSurvivesBadLinesCancelsAndNeverResends(t *testing.T) {
+	in := newInstall(t)
+	in.write("a.txt", "a")
+	server := in.start("serve")
+	cmd := in.command("stdio")
+	requests, err := cmd.StdinPipe()
+	must(t, err)
+	output, err := cmd.StdoutPipe()
+	must(t, err)
+	bridge, replies := spawn(t, cmd), bufio.NewReader(output)
+	send := func(line string) {
+		_, err := io.WriteString(requests, line+"\r\n")
+		must(t, err)
+	}
+	expect := func(parts ...string) {
+		t.Helper()
+		line, err := replies.ReadString('\n')
+		for _, part := range parts {
+			if err != nil || !json.Valid([]byte(line)) || !strings.Contains(line, part) {
+				t.Fatalf("want %q in %.300s (%v)", part, line, err)
+			}
+		}
+	}
+	send(`{"jsonrpc":`)
+	expect(`"id":null`, "-32700")
+	send(`{"jsonrpc":"2.0","method":"tools/call","params":{"x":"` + strings.Repeat("x", 33<<20) + `"},"id":7}`)
+	expect(`"id":7`, "32 MiB")
+	send(`{"jsonrpc":"2.0","id":8,"method":"no/such"}`)
+	expect(`"id":8`, "-32601")
+
+	const remove = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"delete_file","arguments":{"path":"a.txt"}}}`
+	send(fmt.Sprintf(remove, 9))
+	in.awaitApprovals(1)
+	send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":9}}`)
+	in.awaitApprovals(0)
+
+	send(fmt.Sprintf(remove, 10))
+	in.awaitApprovals(1)
+	server.kill()
+	in.start("serve", "--mode", "trust")
+	expect(`"id":10`, "uncertain")
+	in.wantFile("a.txt", "a")
+	must(t, requests.Close())
+	bridge.wantExit(t, 0)
+}

@@ -1,0 +1,232 @@
+package e2e
+
+import (
+	"encoding/json"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"deskhand/server/control"
+	"deskhand/server/testenv"
+)
+
+// serveTraced serves under strace, and returns the file of its trace too.
+func (in *install) serveTraced(secret string, options ...string) (*process, caller, string) {
+	trace, plain := filepath.Join(in.t.TempDir(), "trace"), in.program
+	traced := *in
+	traced.program = slices.Concat([]string{testenv.Need(in.t, "strace"), "-f", "-qq", "-o", trace}, options, plain)
+	server := spawn(in.t, traced.command("serve", "--listen", "127.0.0.1:0", "--panel-listen", "127.0.0.1:0", "--workspace", in.workspace, "--mode", "trust"))
+	in.t.Cleanup(func() { _, _ = in.try("quit") }) // it may have been killed
+	return server, in.connect(secret), trace
+}
+
+func TestEditIsFlushedInOrderBeforeItIsAcknowledged(t *testing.T) {
+	in := newInstall(t)
+	in.write("a.txt", "old\n")
+	server, agent, trace := in.serveTraced(in.newSecret(), "-y", "-s", "1000", "-e", "trace=fsync,fdatasync,renameat,renameat2,write,openat2")
+	agent.ok("replace_exact", args{"path": "a.txt", "old": "old", "new": "new"})
+	in.run("quit")
+	server.wantExit(t, 0)
+
+	content, err := os.ReadFile(trace)
+	must(t, err)
+	rest := string(content)
+	for _, step := range [][2]string{
+		{"the file is read", `openat2\(.*/a\.txt"`},
+		{"the intent and the before-image are flushed", `f(data)?sync\(\d+<[^>]*deskhand\.db-wal>`},
+		{"the new content is flushed", `f(data)?sync\(\d+<[^>]*/\.deskhand-[^>]*\.tmp>`},
+		{"it is renamed into place", `renameat2?\(.*\.tmp", .*/a\.txt"`},
+		{"the folder is flushed", `fsync\(\d+<` + regexp.QuoteMeta(in.workspace) + `>`},
+		{"the client is told", `write\(\d+<(socket|TCP).*Replaced 1 match`},
+	} {
+		at := regexp.MustCompile(step[1]).FindStringIndex(rest)
+		if at == nil {
+			t.Fatalf("this is not next: %s\n%s", step[0], rest)
+		}
+		rest = rest[at[1]:]
+	}
+}
+
+const threeFilePatch = "--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-the old and longer line\n+new\n" +
+	"--- /dev/null\n+++ b/b.txt\n@@ -0,0 +1 @@\n+b\n" +
+	"--- a/c.txt\n+++ /dev/null\n@@ -1 +0,0 @@\n-c\n"
+
+var (
+	unpatched = [3]string{"the old and longer line\n", absent, "c\n"}
+	patched   = [3]string{"new\n", "b\n", absent}
+)
+
+func (in *install) threeFiles() [3]string {
+	return [3]string{in.read("a.txt"), in.read("b.txt"), in.read("c.txt")}
+}
+
+// crashDuringPatch kills the real server as it makes a system call, on a file
+// if one is named.
+func (in *install) crashDuringPatch(secret, systemCall, file string) {
+	options := []string{"-e", "trace=" + systemCall, "-e", "inject=" + systemCall + ":signal=KILL"}
+	if file != "" {
+		options = append(options, "-P", in.path(file))
+	}
+	server, agent, _ := in.serveTraced(secret, options...)
+	if got, err := agent.try("apply_patch", args{"root": ".", "patch": threeFilePatch}); err == nil {
+		in.t.Fatalf("it did not crash: %+v", got)
+	}
+	server.exitCode(in.t)
+}
+
+func patchable(t *testing.T) *install {
+	in := newInstall(t)
+	in.write("a.txt", unpatched[0])
+	in.write("c.txt", unpatched[2])
+	return in
+}
+
+func TestCrashAtEachStageGivesItsVerdict(t *testing.T) {
+	for _, stage := range []struct {
+		name, systemCall, file string
+		hardLinked             bool
+		verdict                string
+		want                   [3]string
+	}{
+		{"planning", "openat2", "a.txt", false, "", unpatched},
+		{"staging the first file", "flistxattr", "", false, "not_done", unpatched},
+		{"before the first rename", "renameat", "", false, "not_done", unpatched},
+		{"halfway through a file written in place", "ftruncate", "a.txt", true, "not_done", unpatched},
+		{"between two files", "renameat2", "", false, "not_done", unpatched},
+		{"before the outcome", "fsync", ".", false, "done", patched},
+	} {
+		t.Run(stage.name, func(t *testing.T) {
+			in := patchable(t)
+			if stage.hardLinked {
+				must(t, os.Link(in.path("a.txt"), filepath.Join(filepath.Dir(in.workspace), "link")))
+			}
+			in.crashDuringPatch(in.newSecret(), stage.systemCall, stage.file)
+			in.start("serve")
+			var verdict string
+			if found := regexp.MustCompile(`verdict=(\w+)`).FindStringSubmatch(strings.Join(query[[]string](in, "logs"), "\n")); found != nil {
+				verdict = found[1]
+			}
+			left, _ := os.ReadDir(in.workspace)
+			if got := in.threeFiles(); verdict != stage.verdict || got != stage.want || len(left) != 2 {
+				t.Errorf("the verdict is %q, with %q in %v", verdict, got, left)
+			}
+			if stage.verdict == "done" {
+				in.run("undo", "--since", "10m")
+				in.wantFile("c.txt", unpatched[2])
+			}
+		})
+	}
+}
+
+func TestHalfPatchThatSomeoneTouchedIsPutToTheUser(t *testing.T) {
+	in := patchable(t)
+	secret := in.newSecret()
+	in.crashDuringPatch(secret, "renameat2", "")
+	in.write("a.txt", "mine\n")
+	_, agent := in.serveTrusting(secret)
+
+	uncertain := query[[]control.Uncertain](in, "recover")
+	if health := query[control.Status](in, "status").Health; len(uncertain) != 1 || health.Level != control.Degraded ||
+		!strings.Contains(uncertain[0].Evidence[0], "a.txt is neither") || in.read("a.txt") != "mine\n" {
+		t.Fatalf("%+v, with %+v", uncertain, health)
+	}
+	operation := args{"operation_id": uncertain[0].OperationID}
+	patch := args{"root": ".", "patch": threeFilePatch}
+	repeat, err := agent.try("apply_patch", patch)
+	must(t, err)
+	if failure := repeat.wantError(t, control.UncertainCall); !strings.Contains(failure.Hint, uncertain[0].OperationID) {
+		t.Errorf("the repeat is not pointed to it: %+v", failure)
+	}
+	for _, tool := range []string{"inspect_uncertain_operation", "reconcile_operation"} {
+		if summary := agent.ok(tool, operation).Summary; !strings.Contains(summary, "is uncertain") {
+			t.Errorf("%s says %s", tool, summary)
+		}
+	}
+
+	// Even in trust mode, only the user settles it.
+	acknowledged := make(chan answer)
+	go func() {
+		got, _ := agent.try("acknowledge_uncertain_operation", operation) // an error leaves it not ok
+		acknowledged <- got
+	}()
+	in.run("approvals", "deny", in.awaitApprovals(1)[0].ID)
+	(<-acknowledged).wantError(t, control.Denied)
+
+	in.run("recover", "undo", uncertain[0].OperationID)
+	if got, health := in.threeFiles(), query[control.Status](in, "status").Health; got != unpatched || health.Level != control.Healthy {
+		t.Fatalf("after undoing it: %q, %+v", got, health)
+	}
+	agent.ok("apply_patch", patch)
+}
+
+func TestWatchdogRestartsAServerThatStopsAnswering(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t)
+	in.start("serve")
+	before := query[control.Status](in, "status")
+	deafen(t, before)
+
+	var after control.Status
+	eventually(t, "it has restarted", func() bool {
+		output, _ := in.try("status", "-o", "json") // it fails during the restart
+		return json.Unmarshal(output, &after) == nil && after.StartedAt.After(before.StartedAt) && after.State == control.StateRunning
+	})
+	in.wantReport(after.Health, "restarted itself", "hang-*.txt")
+	in.run("call", "server_health")
+}
+
+// deafen shuts down the listening socket of a server that this test started.
+func deafen(t *testing.T, status control.Status) {
+	address, err := url.Parse(status.MCPURL)
+	must(t, err)
+	process, err := unix.PidfdOpen(status.PID, 0)
+	must(t, err)
+	defer unix.Close(process)
+	for theirs := range 64 {
+		fd, err := unix.PidfdGetfd(process, theirs, 0)
+		if err != nil {
+			continue
+		}
+		name, _ := unix.Getsockname(fd)
+		if inet, ok := name.(*unix.SockaddrInet4); ok && strconv.Itoa(inet.Port) == address.Port() {
+			must(t, unix.Shutdown(fd, unix.SHUT_RDWR))
+		}
+		must(t, unix.Close(fd))
+	}
+	if conn, err := net.Dial("tcp", address.Host); err == nil {
+		conn.Close()
+		testenv.Missing(t, "the right to reach a child's descriptors")
+	}
+}
+
+func TestCrashLeavesAReport(t *testing.T) {
+	in := newInstall(t)
+	server := in.start("serve")
+	must(t, server.cmd.Process.Signal(syscall.SIGABRT))
+	server.exitCode(t)
+	in.start("serve")
+	in.wantReport(query[control.Status](in, "status").Health, "crashed", "crash-*.txt")
+	if health := query[control.Status](in, "restart").Health; health.Level != control.Healthy {
+		t.Errorf("after Restart: %+v", health)
+	}
+}
+
+func (in *install) wantReport(health control.Health, says, pattern string) {
+	in.t.Helper()
+	reports, _ := filepath.Glob(filepath.Join(in.home, "logs", pattern))
+	if len(reports) != 1 || health.Level != control.Degraded || !strings.Contains(health.Summary, says) || !strings.Contains(health.Detail, reports[0]) {
+		in.t.Fatalf("%+v, with the reports %q", health, reports)
+	}
+	if stacks, _ := os.ReadFile(reports[0]); !strings.Contains(string(stacks), "deskhand/app.") {
+		in.t.Errorf("the report holds %.500s", stacks)
+	}
+}

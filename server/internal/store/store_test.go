@@ -1,0 +1,57 @@
+package store
+
+import (
+	"bytes"
+	"database/sql"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"deskhand/server/control"
+)
+
+func create(t *testing.T) (*DB, string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "A B (x86) é #1 100%.db")
+	db, err := Open(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return db, path
+}
+
+func TestNewerDatabaseIsRefusedUntouched(t *testing.T) {
+	db, path := create(t)
+	if _, err := db.Change(t.Context(), "PRAGMA user_version=999"); err != nil || db.Close() != nil {
+		t.Fatal(err)
+	}
+	before, _ := os.ReadFile(path)
+	_, err := Open(t.Context(), path)
+	after, _ := os.ReadFile(path)
+	if control.CodeOf(err) != control.StateLocked || !strings.Contains(err.Error(), "newer") || len(before) == 0 || !bytes.Equal(before, after) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLockedDatabaseNamesTheCause(t *testing.T) {
+	db, path := create(t)
+	defer db.Close()
+	err := db.Write(t.Context(), func(*sql.Tx) error {
+		_, err := Open(t.Context(), path)
+		return err
+	})
+	if control.CodeOf(err) != control.StateLocked || !strings.Contains(err.Error(), "locked by another program") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDamagedDatabaseNamesTheCause(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	if err := os.WriteFile(path, bytes.Repeat([]byte("rubbish "), 999), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "is damaged") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -102,6 +102,7 @@ func New(ctx context.Context, home string, options Options) (_ *Server, err erro
 	}
 	if !options.Private {
 		s.log.Info("Deskhand is ready", "version", options.Version, "pid", os.Getpid(), "home", s.home)
+		s.commands.warmUp()
 		s.keepHouse()
 	}
 	if options.NoGUIReason != "" {

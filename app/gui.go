@@ -19,7 +19,10 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/tray"
+	"deskhand/tray/hush"
 )
+
+func init() { hush.End() }
 
 const probeArgument = "--probe-gui"
 

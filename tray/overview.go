@@ -82,18 +82,17 @@ func primary(button *widget.Button) *widget.Button {
 func (o *overview) health() fyne.CanvasObject {
 	u, health := o.ui, o.ui.status.Health
 	variant, headline := u.condition()
-	summary := health.Summary
-	if health.Level == control.Healthy && u.status.State == control.StateRunning {
-		summary = "Clients can connect, and all is well."
+	if health.Level != control.Healthy {
+		headline = health.Summary
+	} else if u.status.State == control.StateRunning {
+		health.Action = cmp.Or(health.Action, "Clients can connect, and all is well.")
 	}
 	words := look.Column(3, look.NewText(headline, look.Title))
-	if summary != headline {
-		words.Add(look.NewText(summary, look.Body))
+	if health.Detail != "" {
+		detail, _ := look.Shorten(health.Detail, 600)
+		words.Add(look.NewText(detail, look.Body))
 	}
-	for _, text := range append(present(health.Detail), present(health.Action)...) {
-		text, _ = look.Shorten(text, 600)
-		words.Add(look.NewText(text, look.Aside))
-	}
+	words.Add(look.NewText(health.Action, look.Aside))
 	var buttons []fyne.CanvasObject
 	if len(u.recovery.uncertain) > 0 {
 		buttons = append(buttons, primary(widget.NewButton("Review…", u.recovery.review)))

@@ -42,16 +42,19 @@ func bareDesktop(t *testing.T, xFlags ...string) *desktop {
 	t.Cleanup(d.x.Close)
 	d.root = xproto.Setup(d.x).DefaultScreen(d.x).Root
 	d.firstLine("openbox", "--sm-disable", "--startup", "echo ready")
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log("the screen at the end is in", d.save(d.root, filepath.Join(os.TempDir(), "deskhand-"+filepath.Base(t.Name())+".png")))
-		}
-	})
 	return d
 }
 
 // install is Deskhand on this desktop.
-func (d *desktop) install(env ...string) *install { return newInstall(d.t, append(d.env, env...)...) }
+func (d *desktop) install(env ...string) *install {
+	in := newInstall(d.t, append(d.env, env...)...)
+	in.onFailure = d.saveScreen
+	return in
+}
+
+func (d *desktop) saveScreen() {
+	d.t.Log("the screen is saved in", d.save(d.root, filepath.Join(os.TempDir(), "deskhand-"+filepath.Base(d.t.Name())+".png")))
+}
 
 func (d *desktop) command(program string, arguments ...string) *exec.Cmd {
 	cmd := exec.Command(testenv.Need(d.t, program), arguments...)

@@ -22,6 +22,8 @@ type install struct {
 	program []string
 	env     []string
 	spell   func(string) string
+	// onFailure, if set, runs before the app of a failed test is ended.
+	onFailure func()
 }
 
 // args are a tool's arguments.
@@ -66,6 +68,9 @@ func (in *install) launch(arguments ...string) *process {
 	flags := []string{"--listen", "127.0.0.1:0", "--panel-listen", "127.0.0.1:0", "--workspace", in.spell(in.workspace)}
 	app := spawn(in.t, in.command(append(flags, arguments...)...))
 	in.t.Cleanup(func() {
+		if in.t.Failed() && in.onFailure != nil {
+			in.onFailure()
+		}
 		if _, err := in.try("quit"); err == nil {
 			app.endsWithin(patience)
 		}

@@ -46,7 +46,8 @@ func TestPopup(t *testing.T) {
 		deleting := remove("a")
 		d.armed(popupWindow)
 		d.xdotool("key", "Tab")
-		d.xdotool("type", "keep it\n")
+		d.xdotool("type", "keep it")
+		d.xdotool("key", "Return")
 		if denial := deleting().wantError(t, control.Denied); !strings.Contains(denial.Message, "keep it") {
 			t.Fatalf("the denial lacks the reason: %+v", denial)
 		}
@@ -102,8 +103,6 @@ func TestPopup(t *testing.T) {
 		if listed := len(in.awaitApprovals(1)[0].Preview.Files); listed != len(moves) {
 			t.Fatalf("the question lists %d files", listed)
 		}
-		popup, _ := d.armed(popupWindow)
-		d.photograph(popup, "moves")
 		d.clickAllow()
 		moving().wantOK(t)
 		if moved, _ := os.ReadDir(outside); len(moved) != len(moves) {

@@ -146,15 +146,13 @@ func (d *desktop) awaitSpot(what string, window xproto.Window, part func(image.R
 // awaitArmed waits for a prompt's main button, and says where it is.
 func (d *desktop) awaitArmed(prompt xproto.Window) image.Point {
 	d.t.Helper()
-	return d.awaitSpot("the prompt is armed", prompt, buttonBar, isBlue)
-}
-
-func (d *desktop) awaitDisarmed(prompt xproto.Window) {
-	d.t.Helper()
-	eventually(d.t, "the prompt is disarmed", func() bool {
-		_, armed := d.spot(prompt, buttonBar, isBlue)
-		return !armed
+	// Until it is drawn, the screen there still shows what lies under it.
+	eventually(d.t, "the prompt is drawn", func() bool {
+		picture := d.capture(prompt)
+		corner := picture.RGBAAt(picture.Rect.Max.X-5, picture.Rect.Max.Y-5)
+		return corner == color.RGBA{R: 0xEF, G: 0xF1, B: 0xF5, A: 0xFF} || corner == color.RGBA{R: 0x22, G: 0x25, B: 0x2D, A: 0xFF}
 	})
+	return d.awaitSpot("the prompt is armed", prompt, buttonBar, isBlue)
 }
 
 func (d *desktop) click(at image.Point) { d.press(at, "1") }
@@ -174,7 +172,8 @@ func (d *desktop) armed(title string) (prompt xproto.Window, mainButton image.Po
 
 func (d *desktop) clickAllow() {
 	d.t.Helper()
-	_, allow := d.armed(popupWindow)
+	popup, allow := d.armed(popupWindow)
+	d.photograph(popup, "allow-"+filepath.Base(d.t.Name()))
 	d.click(allow)
 	d.awaitClosed(popupWindow)
 }

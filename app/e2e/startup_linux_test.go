@@ -36,6 +36,14 @@ func TestAppWithoutGUIAsksOnTheCommandLine(t *testing.T) {
 	}
 }
 
+func TestCommandsPrintNothingOfFynes(t *testing.T) {
+	version := spawn(t, newInstall(t, "LANGUAGE=C", "LC_ALL=C").command("version"))
+	version.wantExit(t, 0)
+	if said := version.said(); said != "" {
+		t.Errorf("stderr has %q", said)
+	}
+}
+
 // closeWindow does what the title bar's cross does.
 func (d *desktop) closeWindow(window xproto.Window) {
 	request := xproto.ClientMessageEvent{Format: 32, Window: window, Type: d.atom("_NET_CLOSE_WINDOW"), Data: xproto.ClientMessageDataUnionData32New(make([]uint32, 5))}

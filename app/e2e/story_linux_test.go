@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"image"
 	"image/color"
 	"net"
@@ -14,7 +15,6 @@ import (
 	"github.com/jezek/xgb/xproto"
 
 	"deskhand/server/control"
-	"deskhand/server/testenv"
 )
 
 // story is the main job, from a first edit to Quit.
@@ -107,19 +107,19 @@ func TestStoryUnderWine(t *testing.T) {
 
 func (d *desktop) installUnderWine(program string) *install {
 	t := d.t
-	if os.Getenv("DESKHAND_DEV") == "" {
-		testenv.Missing(t, "DESKHAND_DEV, which make sets,")
-	}
 	wine, err := filepath.Abs("../../.ci/wine")
 	must(t, err)
 	drive := func(path string) string { return "Z:" + strings.ReplaceAll(path, "/", `\`) }
 	prefix := "WINEPREFIX=" + filepath.Join(t.TempDir(), "prefix")
 	// Wine's own services start with its first program, and must not inherit the pipes of a later one.
-	d.env = append(d.env, prefix)
+	// The desktop has a home of its own, and Wine is installed under the real one.
+	tools := cmp.Or(os.Getenv("DESKHAND_DEV"), filepath.Join(os.Getenv("HOME"), ".cache", "deskhand-dev"))
+	d.env = append(d.env, prefix, "DESKHAND_DEV="+tools)
 	for _, step := range [][]string{{"--wineserver", "--persistent"}, {"cmd", "/c", "exit"}} {
 		must(t, d.command(wine, step...).Run())
 	}
 	in := installOf(t, []string{wine, program}, drive, d.env)
+	in.onFailure = d.saveScreen
 	t.Cleanup(func() {
 		_ = d.command(wine, "--wineserver", "--kill").Run() // it fails if nothing runs
 		must(t, d.command(wine, "--wineserver", "--wait").Run())
@@ -139,24 +139,26 @@ func (d *desktop) chooseInWineTray(label string) {
 		colour = isStoppedGrey
 	}
 	d.press(d.awaitSpot("the tray has the icon", d.root, panel, colour), "3")
-	d.awaitMenuWindow()
-	// Down passes over separators, but stops at items that are disabled.
-	steps := map[string]string{"Start": "4", "Stop": "5", "Quit": "10"}[label]
-	d.xdotool("key", "--repeat", steps, "Down")
-	d.photograph(d.root, "wine-menu")
-	d.xdotool("key", "Return")
+	menu := d.awaitMenuWindow()
+	percentDown := map[string]int{"Start": 38, "Stop": 46, "Quit": 94}[label]
+	d.click(menu.Min.Add(image.Pt(menu.Dx()/2, menu.Dy()*percentDown/100)))
 }
 
 func isStoppedGrey(c color.RGBA) bool { return c == color.RGBA{R: 0x7B, G: 0x81, B: 0x90, A: 0xFF} }
 
 // awaitMenuWindow waits for a tall window that the window manager does not manage.
-func (d *desktop) awaitMenuWindow() {
+func (d *desktop) awaitMenuWindow() (menu image.Rectangle) {
 	eventually(d.t, "the menu is open", func() bool {
 		tree, err := xproto.QueryTree(d.x, d.root).Reply()
 		must(d.t, err)
 		return slices.ContainsFunc(tree.Children, func(window xproto.Window) bool {
 			state, err := xproto.GetWindowAttributes(d.x, window).Reply()
-			return err == nil && state.OverrideRedirect && state.MapState == xproto.MapStateViewable && d.capture(window).Rect.Dy() > 100
+			if err != nil || !state.OverrideRedirect || state.MapState != xproto.MapStateViewable {
+				return false
+			}
+			menu = d.capture(window).Rect
+			return menu.Dy() > 100
 		})
 	})
+	return menu
 }

@@ -92,12 +92,12 @@ func TestLongListDrawsOnlyWhatIsInSight(t *testing.T) {
 			return ok && drawn.Text == text
 		})
 	}
-	if !shows("Files  ·  20,000 lines") || !view.footer.Visible() || view.rowsBelow() < 19_970 {
-		t.Errorf("the top does not say how much there is: %d rows below", view.rowsBelow())
+	if !shows("Files  ·  20,000 lines") || !view.footer.Visible() || view.linesBelow() < 19_970 {
+		t.Errorf("the top does not say how much there is: %d lines below", view.linesBelow())
 	}
 	view.ScrollKey(fyne.KeyEnd)
-	if !shows("move 20000") || view.rowsBelow() != 0 {
-		t.Errorf("End leaves %d rows below", view.rowsBelow())
+	if !shows("move 20000") || view.linesBelow() != 0 {
+		t.Errorf("End leaves %d lines below", view.linesBelow())
 	}
 	if drawn := len(view.sheet.Objects); drawn > 100 {
 		t.Errorf("%d objects are drawn", drawn)

@@ -181,13 +181,12 @@ func wrap(sections []Section, width float32) []line {
 // continued is the number of a row that carries on the one above.
 const continued = -1
 
-// fit is how many bytes of text go in a row: up to a space, if one is near.
+// fit is how many bytes of text go in a row: up to a space, unless that wastes most of it.
 func fit(text string, width float32) int {
-	const near = 20
 	var used float32
 	for offset, r := range text {
 		if used += glyph.Cells(r); used > width && offset > 0 {
-			if space := strings.LastIndexByte(text[:offset], ' '); space > near && offset-space < near {
+			if space := strings.LastIndexByte(text[:offset], ' '); space > offset/3 {
 				return space + 1
 			}
 			return offset

@@ -103,7 +103,20 @@ func (v *View) rewrap(width float32) {
 
 func (v *View) rowsBelow() int {
 	const slack = 4 // a row with only its margin out of sight has been seen
-	return max(len(v.rows)-int((v.scroll.Offset.Y+v.scroll.Size().Height+slack)/rowHeight), 0)
+	return max(len(v.rows)-max(int((v.scroll.Offset.Y+v.scroll.Size().Height+slack)/rowHeight), 0), 0)
+}
+
+// linesBelow counts a wrapped line once, like the headings do, even if it
+// starts in sight.
+func (v *View) linesBelow() int {
+	below := v.rowsBelow()
+	count := min(below, 1)
+	for _, row := range v.rows[len(v.rows)-below+count:] {
+		if row.number != continued && row.tone != heading {
+			count++
+		}
+	}
+	return count
 }
 
 // Each row in sight has a background, a number and a text.
@@ -121,7 +134,7 @@ func (v *View) draw() {
 		objects := v.sheet.Objects[i*objectsPerRow:]
 		v.drawRow(first+i, objects[0].(*canvas.Rectangle), objects[1].(*canvas.Text), objects[2].(*canvas.Text))
 	}
-	if below := v.rowsBelow(); below > 0 {
+	if below := v.linesBelow(); below > 0 {
 		v.below.SetText(look.Count(below, "more line") + " below")
 		v.footer.SetFill(look.SoftCaution)
 	} else {

@@ -89,8 +89,8 @@ func (w *Window) Ask(question Question) {
 	w.window.Canvas().Unfocus()
 	w.fit()
 	if opening {
-		w.window.CenterOnScreen()
 		w.Raise()
+		w.window.CenterOnScreen() // Show puts a window back where it last was
 	}
 }
 
@@ -158,6 +158,7 @@ func (w *Window) fit() {
 	size := fyne.NewSize(width, min(full, max(maxHeight, least)))
 	w.window.Resize(size)
 	w.content.Resize(size)
+	w.window.CenterOnScreen() // or a taller question would grow off the screen
 }
 
 func (w *Window) build(tight bool) {

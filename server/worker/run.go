@@ -187,8 +187,6 @@ func (r *run) finish(exit proc.Exit, lingers bool) {
 	if r.ended != nil {
 		<-r.ended // whoever hears of the end may rely on the whole tree being gone
 		lingers = false
-	} else if !lingers {
-		<-r.tree.Gone
 	}
 	r.state.Ended, r.state.ExitCode, r.state.Lingering = time.Now(), exit.Code, lingers
 	r.state.Output = r.output.size.Load()

@@ -53,7 +53,12 @@ func (s *Service) cancel(ctx context.Context, e *entry) (Record, error) {
 	s.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, endingTime)
 	defer cancel()
-	return s.await(ctx, e, func(e *entry) bool { return hasEnded(e) && !e.Lingering })
+	record, err := s.await(ctx, e, func(e *entry) bool { return hasEnded(e) && !e.Lingering })
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = control.Errorf(control.Timeout, "%s was told to end, but has not yet", record.ID).
+			WithHint("Look again in a moment. A process that runs as another user, as under sudo, cannot be ended from here.")
+	}
+	return record, err
 }
 
 // Input types into an interactive job's terminal.

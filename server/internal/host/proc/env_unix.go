@@ -18,9 +18,9 @@ import (
 )
 
 var loginEnv = sync.OnceValue(func() []string {
-	usual := "bash"
+	usual := "/bin/bash"
 	if runtime.GOOS == "darwin" {
-		usual = "zsh"
+		usual = "/bin/zsh"
 	}
 	return askShell(cmp.Or(os.Getenv("SHELL"), usual))
 })

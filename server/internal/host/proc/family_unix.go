@@ -34,7 +34,7 @@ func (f Family) Has(pid int) bool {
 
 // ownsSession finds the members that no longer descend from the worker.
 func (f Family) ownsSession(session int) bool {
-	if session == 0 || session != f.Leader.PID {
+	if session == 0 || session != f.Leader.PID || adoptsOrphans && f.Worker.Alive() {
 		return false
 	}
 	leader, alive := Identify(session)

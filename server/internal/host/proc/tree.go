@@ -70,10 +70,14 @@ func (t *Tree) Wait() Exit {
 
 // Lingers reports whether members outlive the command by more than a moment.
 func (t *Tree) Lingers() bool {
-	select {
-	case <-t.Gone:
-		return false
-	case <-time.After(30 * time.Millisecond):
-		return len(t.members()) > 0
+	goes := func(within time.Duration) bool {
+		select {
+		case <-t.Gone:
+			return true
+		case <-time.After(within):
+			return false
+		}
 	}
+	// With none to be seen, the machine is slow or one is just becoming a daemon.
+	return !goes(30*time.Millisecond) && (len(t.members()) > 0 || !goes(grace))
 }

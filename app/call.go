@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -74,10 +72,8 @@ func (c *cli) callArguments(args []string) (json.RawMessage, error) {
 
 // printReply gives a pipe the text as it is, and a terminal nothing that it would obey.
 func (c *cli) printReply(reply control.Reply) {
-	file, ok := c.stdout.(*os.File)
-	onTerminal := ok && term.IsTerminal(int(file.Fd()))
 	for _, text := range append([]string{string(reply.Head)}, reply.Text...) {
-		if onTerminal {
+		if isTerminal(c.stdout) {
 			c.sayLines("", strings.ReplaceAll(text, "\r\n", "\n"))
 		} else {
 			_, _ = fmt.Fprintln(c.stdout, strings.TrimSuffix(text, "\n"))

@@ -43,7 +43,7 @@ func (c *cli) ensureRunning(ctx context.Context, client *control.Client) error {
 func awaitLaunch(ctx context.Context, client *control.Client, exited <-chan error, logDir string) error {
 	deadline := time.After(launchPatience)
 	for {
-		if status, err := client.Status(ctx); err == nil && status.Health.AdminState == control.StateRunning {
+		if _, err := client.Status(ctx); err == nil {
 			return nil
 		}
 		select {

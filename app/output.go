@@ -3,10 +3,12 @@ package app
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"golang.org/x/term"
 	"sigs.k8s.io/yaml"
 
 	"deskhand/server/control"
@@ -84,6 +86,8 @@ func (c *cli) sayLines(prefix, text string) {
 		c.say("%s%s", prefix, strings.TrimSuffix(line, "\n"))
 	}
 }
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 func when(t time.Time, ifZero string) string {
 	if t.IsZero() {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -42,10 +41,9 @@ func Main() int {
 
 // cli is what every command shares.
 type cli struct {
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	format         string
-	home           string
+	stdin, stdout, stderr *os.File
+	format                string
+	home                  string
 }
 
 func (c *cli) rootCommand() *cobra.Command {

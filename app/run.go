@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -88,8 +89,14 @@ func (c *cli) serveWithTray(ctx context.Context, options server.Options) error {
 	defer quit()
 	var serving sync.WaitGroup
 	var serveErr error
+	var lostRace atomic.Bool
 	guiErr := runGUI(ctx, func() (*control.Client, error) {
 		running, err := server.New(ctx, c.home, options)
+		if control.CodeOf(err) == control.StateLocked && socket.Client(c.home).Show(ctx) == nil {
+			lostRace.Store(true) // to another start at the same moment
+			quit()
+			return nil, err
+		}
 		if err != nil {
 			c.report(err)
 			return nil, reported{err}
@@ -110,5 +117,8 @@ func (c *cli) serveWithTray(ctx context.Context, options server.Options) error {
 	})
 	quit()
 	serving.Wait()
+	if lostRace.Load() {
+		return nil
+	}
 	return errors.Join(guiErr, serveErr)
 }

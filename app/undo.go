@@ -1,8 +1,11 @@
 package app
 
 import (
+	"bufio"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +16,7 @@ import (
 func (c *cli) undoCommand() *cobra.Command {
 	var request control.UndoRequest
 	var since string
+	var yes bool
 	cmd := c.stateful("undo [ID]", "Take back an operation, or all of them since a time", cobra.MaximumNArgs(1),
 		func(ctx context.Context, client *control.Client, args []string) (err error) {
 			if request.Since, err = control.ParseSince(since, time.Now()); err != nil {
@@ -26,6 +30,9 @@ func (c *cli) undoCommand() *cobra.Command {
 					return err
 				}
 			}
+			if proceed, err := c.previewUndo(ctx, client, request, yes); !proceed {
+				return err
+			}
 			undone, err := client.Undo(ctx, request)
 			if err != nil {
 				return err
@@ -36,7 +43,45 @@ func (c *cli) undoCommand() *cobra.Command {
 	cmd.Flags().StringVar(&since, "since", "", "undo all that agents did in this time, such as 10m, newest first")
 	cmd.Flags().StringVar(&request.Client, "client", "", "with --since: only this client's")
 	cmd.Flags().StringArrayVar(&request.Paths, "path", nil, "with ID: restore only this `file` or folder (repeatable)")
+	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "only list the changes that would be taken back")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask before undoing what changed while a command ran")
 	return cmd
+}
+
+// previewUndo serves a dry run. Otherwise it lists what changed while a
+// command ran, which may be the user's own work, and at a terminal asks.
+func (c *cli) previewUndo(ctx context.Context, client *control.Client, request control.UndoRequest, yes bool) (proceed bool, _ error) {
+	onlyList := request.DryRun
+	request.DryRun = true
+	operations, err := client.Undo(ctx, request)
+	if err != nil {
+		return false, err
+	}
+	list := func(line func(string, ...any)) {
+		for _, operation := range operations {
+			line("%s  %s", operation.OperationID, operation.Summary)
+			for _, change := range operation.Changes {
+				line("    %s", change)
+			}
+		}
+	}
+	if onlyList {
+		return false, show(c, operations, func() { list(c.say) })
+	}
+	operations = slices.DeleteFunc(operations, func(operation control.Undone) bool { return !operation.WhileRan })
+	if len(operations) == 0 || len(request.Paths) > 0 {
+		return true, nil
+	}
+	c.note("These changed while a command ran, so some may be your own work:")
+	list(c.note)
+	if yes || !isTerminal(c.stdin) {
+		return true, nil
+	}
+	c.note("Take them all back? [y/N]")
+	if answer, _ := bufio.NewReader(c.stdin).ReadString('\n'); !strings.HasPrefix(strings.ToLower(answer), "y") {
+		return false, control.Errorf(control.Cancelled, "nothing was undone").WithHint("--path restores single files.")
+	}
+	return true, nil
 }
 
 func (c *cli) showUndone(undone []control.Undone) error {

@@ -20,6 +20,7 @@ func (s *Server) openOperator() error {
 	s.approvalRoutes(mux)
 	s.accessRoutes(mux)
 	s.callRoutes(mux)
+	s.undoRoutes(mux)
 	s.recordRoutes(mux)
 	s.commands.routes(mux)
 
@@ -64,6 +65,12 @@ func (s *Server) serveHTTP(listener net.Listener, handler http.Handler) *http.Se
 // refuseOwnProcesses keeps a command that an agent ran from answering for the user.
 func (s *Server) refuseOwnProcesses(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Whoever waits for a launch must not find it "stopped" on its way up.
+		select {
+		case <-s.launched:
+		case <-r.Context().Done():
+			return
+		}
 		conn, _ := r.Context().Value(connKey{}).(net.Conn)
 		if pid, err := socket.PeerPID(conn); err != nil || s.commands.owns(pid) {
 			s.log.Warn("the control socket refused a process", "pid", pid, "error", err)

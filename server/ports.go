@@ -33,6 +33,7 @@ func (s *Server) Start(ctx context.Context) error {
 	if s.endpoint != nil {
 		return nil
 	}
+	defer s.launchOnce.Do(func() { close(s.launched) })
 	defer s.publish(control.EventStatus)
 	settings := s.config.Current()
 	s.mu.Lock()

@@ -42,7 +42,7 @@ type Options struct {
 	Private bool
 }
 
-// Server is one Deskhand. It starts stopped.
+// Server is one Deskhand. Its control socket answers once Start has been tried.
 type Server struct {
 	*services
 	options   Options
@@ -52,6 +52,9 @@ type Server struct {
 	memory    *api.MemoryListener
 	quit      chan struct{}
 	quitOnce  sync.Once
+	// launched is closed when Start has first been tried.
+	launched   chan struct{}
+	launchOnce sync.Once
 	// closers undo New, last first.
 	closers []func() error
 
@@ -77,7 +80,7 @@ type Server struct {
 // New opens the state in home, settles what a crash cut short, and serves the
 // operator's API. Its errors carry the code of their cause.
 func New(ctx context.Context, home string, options Options) (_ *Server, err error) {
-	s := &Server{options: options, startedAt: time.Now(), quit: make(chan struct{}), hung: make(chan struct{}), services: new(services)}
+	s := &Server{options: options, startedAt: time.Now(), quit: make(chan struct{}), launched: make(chan struct{}), hung: make(chan struct{}), services: new(services)}
 	defer func() {
 		if err != nil {
 			_ = s.release() // the first error is the cause

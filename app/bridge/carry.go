@@ -67,7 +67,7 @@ func (b *Bridge) send(ctx context.Context, m message, line []byte) (*http.Respon
 		return nil, errNotSent
 	case status.State != control.StateRunning && status.Health.Level == control.Unhealthy:
 		return nil, control.Errorf(control.Unavailable, "Deskhand could not start: %s", status.Health.Detail).WithHint("%s", status.Health.Action)
-	case status.State != control.StateRunning && status.Health.AdminState == control.StateStopped && time.Since(status.StartedAt) > time.Second:
+	case status.State != control.StateRunning && status.Health.AdminState == control.StateStopped:
 		return nil, control.Errorf(control.Unavailable, "the user has stopped Deskhand; the call was not made").WithHint("Ask the user to press Start.")
 	case status.State != control.StateRunning:
 		return nil, errNotSent

@@ -43,12 +43,19 @@ type UndoRequest struct {
 	Paths       []string  `json:"paths,omitempty"` // with OperationID: only these
 	Since       time.Time `json:"since,omitzero"`
 	Client      string    `json:"client,omitempty"` // with Since: only this client's
+	// DryRun only lists what would be taken back.
+	DryRun bool `json:"dry_run,omitempty"`
 }
 
 // Undone is the outcome of undoing one operation.
 type Undone struct {
 	OperationID string `json:"operation_id"`
 	Summary     string `json:"summary"`
+	// Changes lists, in a dry run, what the operation did.
+	Changes []string `json:"changes,omitempty"`
+	// WhileRan says that the changes were only seen while a command ran, and
+	// may be the user's own. Show them before undoing.
+	WhileRan bool `json:"while_ran,omitempty"`
 	// UndoID is the operation that did the undoing; undo it to redo.
 	UndoID string `json:"undo_id,omitempty"`
 	Error  *Error `json:"error,omitempty"`

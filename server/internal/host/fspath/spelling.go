@@ -16,7 +16,10 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const separator = string(filepath.Separator)
+const (
+	separator = string(filepath.Separator)
+	maxLength = 4096
+)
 
 // Expand turns a path as typed (with ~, as a file URL, in any Windows
 // spelling) into a plain one, which may be relative. It touches no disk.
@@ -26,6 +29,8 @@ func Expand(typed string) (string, error) {
 	switch {
 	case path == "":
 		return "", errors.New("the path is empty")
+	case len(path) > maxLength:
+		return "", fmt.Errorf("the path is %d bytes long, and the limit is %d", len(path), maxLength)
 	case len(path) >= len(scheme) && strings.EqualFold(path[:len(scheme)], scheme):
 		var err error
 		if path, err = fromFileURL(path[len(scheme):]); err != nil {

@@ -7,7 +7,10 @@ import (
 	"deskhand/server/internal/tool"
 )
 
-const maxBatch = 1000
+const (
+	maxBatch  = 1000
+	maxReason = 2000
+)
 
 type namedCall struct {
 	Name string      `json:"name" desc:"The tool."`
@@ -29,6 +32,9 @@ func callTool(ceiling control.Permission) *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "call_tool_" + string(ceiling), Domain: tool.Meta, Risk: ceiling, Core: true, Description: callDescriptions[ceiling],
 	}, func(_ context.Context, _ tool.Call, args callArgs) (*tool.Plan, error) {
+		if len(args.Reason) > maxReason {
+			return nil, control.Errorf(control.TooLarge, "reason is over %d bytes", maxReason).WithHint("One sentence is enough.")
+		}
 		return &tool.Plan{Forward: &tool.Request{Tool: args.Name, Args: args.Args, Ceiling: ceiling, Reason: args.Reason}}, nil
 	})
 }

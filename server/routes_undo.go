@@ -1,0 +1,115 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/access"
+	"deskhand/server/internal/api"
+	"deskhand/server/internal/gate"
+	"deskhand/server/internal/journal"
+	"deskhand/server/internal/recovery"
+	"deskhand/server/internal/tool"
+	"deskhand/server/internal/tools/changes"
+)
+
+func (s *Server) undoRoutes(mux *api.Mux) {
+	api.HandleBody(mux, "POST /undo", func(r *http.Request, request control.UndoRequest) ([]control.Undone, error) {
+		switch {
+		case (request.OperationID == "") == request.Since.IsZero():
+			return nil, control.Errorf(control.InvalidArgument, "name either an operation or a time to undo since")
+		case request.OperationID == "" && len(request.Paths) > 0, request.OperationID != "" && request.Client != "":
+			return nil, control.Errorf(control.InvalidArgument, "paths go with an operation, and a client with a time")
+		case request.OperationID == "":
+			return s.undoSince(r.Context(), request)
+		}
+		undone := s.undo(r.Context(), request)
+		if undone.Error != nil {
+			return nil, undone.Error
+		}
+		return []control.Undone{undone}, nil
+	})
+	api.Handle(mux, "GET /recovery", func(r *http.Request) ([]control.Uncertain, error) { return s.recovery.Uncertain(r.Context(), "") })
+	api.HandleBody(mux, "POST /recovery/{id}", func(r *http.Request, settlement control.Settlement) (api.Done, error) {
+		return api.Done{}, s.settle(r.Context(), r.PathValue("id"), settlement.Resolution)
+	})
+}
+
+// undo takes an operation back, through the gate, as the user.
+func (s *Server) undo(ctx context.Context, request control.UndoRequest) control.Undone {
+	undone := control.Undone{OperationID: request.OperationID}
+	steps, err := s.journal.Operation(ctx, request.OperationID)
+	args, argsErr := json.Marshal(changes.UndoArgs{OperationID: request.OperationID, Paths: request.Paths})
+	if err = errors.Join(err, argsErr); err != nil {
+		undone.Error = tool.Explain(err)
+		return undone
+	}
+	undone.Summary = journal.Summarize(steps)
+	for _, step := range steps {
+		undone.WhileRan = undone.WhileRan || step.Source != journal.Planned
+		if request.DryRun && step.State == journal.Done {
+			for _, change := range step.Changes {
+				undone.Changes = append(undone.Changes, change.Line())
+			}
+		}
+	}
+	if request.DryRun {
+		return undone
+	}
+	reply := s.gate.Call(ctx, gate.Caller{Client: access.User}, tool.Request{Tool: changes.UndoTool, Args: args})
+	if undone.Error = reply.Error; reply.OK {
+		undone.UndoID = reply.OperationID
+	}
+	return undone
+}
+
+// undoSince takes back what agents did since a time, newest first. It leaves
+// the user's own undos alone, so that doing it twice redoes nothing.
+func (s *Server) undoSince(ctx context.Context, request control.UndoRequest) ([]control.Undone, error) {
+	var steps []journal.Step
+	inRange := map[string]bool{}
+	if err := s.journal.Changes(ctx, request.Since, request.Client, func(step journal.Step) bool {
+		if step.Changes = nil; !inRange[step.OperationID] {
+			inRange[step.OperationID], steps = true, append(steps, step)
+		}
+		return true
+	}); err != nil {
+		return nil, err
+	}
+	undone := []control.Undone{}
+	for _, step := range steps {
+		// An undo of something in the range cancels out with it.
+		if step.UndoneBy == "" && step.Client != access.User && !inRange[step.Undoes] {
+			undone = append(undone, s.undo(ctx, control.UndoRequest{OperationID: step.OperationID, DryRun: request.DryRun}))
+		}
+	}
+	return undone, nil
+}
+
+func (s *Server) settle(ctx context.Context, operationID string, resolution control.Resolution) error {
+	if !slices.Contains([]control.Resolution{control.Happened, control.DidNotOccur, control.UndoIt}, resolution) {
+		return control.Errorf(control.InvalidArgument, "the resolution must be done, not_done or undo, not %q", resolution)
+	}
+	steps, err := s.journal.Operation(ctx, operationID)
+	if err != nil {
+		return err
+	}
+	if _, err := recovery.Find(steps); err != nil {
+		return err
+	}
+	state := journal.NotDone
+	if resolution == control.Happened {
+		state = journal.Done
+	}
+	if resolution == control.UndoIt {
+		if failure := s.undo(ctx, control.UndoRequest{OperationID: operationID}).Error; failure != nil {
+			return failure
+		}
+	}
+	_, err = s.recovery.Settle(ctx, operationID, state)
+	return err
+}

@@ -66,7 +66,7 @@ func (in *install) agent(arguments ...string) *agent {
 	node := spawn(t, cmd)
 	t.Cleanup(func() { // lets it end the bridge that it started
 		calls.Close()
-		node.endsWithin(patience)
+		node.ends()
 	})
 	go func() {
 		defer close(a.outcomes)

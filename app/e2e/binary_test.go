@@ -105,11 +105,12 @@ func (p *process) kill() {
 	<-p.ended
 }
 
-func (p *process) endsWithin(limit time.Duration) bool {
+// ends waits for its end, and says whether that came.
+func (p *process) ends() bool {
 	select {
 	case <-p.ended:
 		return true
-	case <-time.After(limit):
+	case <-time.After(patience):
 		return false
 	}
 }
@@ -117,7 +118,7 @@ func (p *process) endsWithin(limit time.Duration) bool {
 // exitCode waits for its end.
 func (p *process) exitCode(t *testing.T) int {
 	t.Helper()
-	if !p.endsWithin(patience) {
+	if !p.ends() {
 		t.Fatalf("%s does not end", p.cmd.Path)
 	}
 	return p.cmd.ProcessState.ExitCode()

@@ -75,7 +75,7 @@ func stopService(service *process) {
 	case <-service.ended:
 	default:
 		_ = syscall.Kill(-service.cmd.Process.Pid, syscall.SIGTERM) // it may be ending already
-		service.endsWithin(patience)
+		service.ends()
 	}
 }
 

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"image"
 	"os"
 	"path/filepath"
 	"strings"
@@ -86,6 +87,9 @@ func gallery(t *testing.T, theme string) {
 		d.xdotool("key", fmt.Sprint("ctrl+", i+1))
 		shoot(mainWindow, page)
 	}
+	d.xdotool("key", "ctrl+2", "sleep", "1")
+	d.click(d.capture(d.window(mainWindow)).Rect.Min.Add(image.Pt(500, 255)))
+	shoot(mainWindow, "call")
 	d.chooseInTray("Add workspace")
 	shoot(mainWindow, "add-workspace")
 	d.chooseInTray("Quit")

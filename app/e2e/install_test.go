@@ -72,7 +72,7 @@ func (in *install) launch(arguments ...string) *process {
 			in.onFailure()
 		}
 		if _, err := in.try("quit"); err == nil {
-			app.endsWithin(patience)
+			app.ends()
 		}
 	})
 	return app

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"image"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -107,6 +109,22 @@ func TestPopup(t *testing.T) {
 		moving().wantOK(t)
 		if moved, _ := os.ReadDir(outside); len(moved) != len(moves) {
 			t.Fatalf("%d files were moved", len(moved))
+		}
+	})
+
+	part("the checkbox adds the folder as a workspace", func() {
+		outside, err := filepath.EvalSymlinks(t.TempDir())
+		must(t, err)
+		writing := agent.begin("write_file", args{"path": filepath.Join(outside, "a"), "content": "a"})
+		popup, _ := d.armed(popupWindow)
+		d.xdotool("key", "Tab", "space")
+		d.awaitSpot("the box is ticked", popup, func(r image.Rectangle) image.Rectangle {
+			return image.Rect(r.Min.X, r.Max.Y-160, r.Min.X+45, r.Max.Y-120)
+		}, isBlue)
+		d.clickAllow()
+		writing().wantOK(t)
+		if workspaces := query[control.Status](in, "status").Workspaces; !slices.Contains(workspaces, control.Workspace{Path: outside}) {
+			t.Fatalf("the workspaces are %v", workspaces)
 		}
 	})
 

@@ -52,9 +52,7 @@ type Window struct {
 
 // New makes a hidden Window.
 func New(app fyne.App, title string) *Window {
-	w := &Window{window: app.NewWindow(title), later: func(f func()) {
-		time.AfterFunc(armDelay, func() { fyne.Do(f) })
-	}}
+	w := &Window{window: app.NewWindow(title), later: afterArmDelay}
 	w.window.SetPadded(false)
 	w.window.SetCloseIntercept(w.dismiss)
 	surface := w.window.Canvas()
@@ -63,6 +61,14 @@ func New(app fyne.App, title string) *Window {
 		surface.SetOnKeyDown(w.keyDown)
 	}
 	return w
+}
+
+// afterArmDelay waits in two steps. If the interface stalled through the first,
+// the input that piled up meanwhile is taken during the second, while disarmed.
+func afterArmDelay(f func()) {
+	const lastStep = 150 * time.Millisecond
+	after := func(delay time.Duration, f func()) { time.AfterFunc(delay, func() { fyne.Do(f) }) }
+	after(armDelay-lastStep, func() { after(lastStep, f) })
 }
 
 // Showing is the ID of the question on screen, or "".
@@ -84,10 +90,11 @@ func (w *Window) Ask(question Question) {
 	if w.build(false); w.leastHeight()+fewRows > maxHeight {
 		w.build(true)
 	}
-	w.Disarm()
+	w.setArmed(false)
 	w.window.SetContent(w.content)
 	w.window.Canvas().Unfocus()
 	w.fit()
+	w.Disarm() // the delay counts from when it can be seen
 	if opening {
 		w.Raise()
 		w.window.CenterOnScreen() // Show puts a window back where it last was

@@ -17,14 +17,9 @@ import (
 
 // callOutput is a reply's line of JSON with its other blocks beside it.
 type callOutput struct {
-	OK          bool             `json:"ok"`
-	Summary     string           `json:"summary,omitempty"`
-	Data        json.RawMessage  `json:"data,omitempty"`
-	Warnings    []string         `json:"warnings,omitempty"`
-	Errors      []*control.Error `json:"errors,omitempty"`
-	NextActions []string         `json:"next_actions,omitempty"`
-	Text        []string         `json:"text,omitempty"`
-	Images      []control.Image  `json:"images,omitempty"`
+	control.Head
+	Text   []string        `json:"text,omitempty"`
+	Images []control.Image `json:"images,omitempty"`
 }
 
 func (c *cli) callCommand() *cobra.Command {

@@ -148,10 +148,7 @@ func (b *Bridge) relay(m message, received *http.Response) error {
 
 // refuse answers a tool call as a failed tool would, so that the model reads why.
 func (b *Bridge) refuse(m message, failure *control.Error) {
-	head, headErr := json.Marshal(struct {
-		OK     bool             `json:"ok"`
-		Errors []*control.Error `json:"errors"`
-	}{Errors: []*control.Error{failure}})
+	head, headErr := json.Marshal(control.Head{Errors: []*control.Error{failure}})
 	result, err := json.Marshal(struct {
 		Content    []*mcp.TextContent `json:"content"`
 		IsError    bool               `json:"isError"`

@@ -31,6 +31,16 @@ type Reply struct {
 	Images []Image         `json:"images,omitempty"`
 }
 
+// Head is the line of JSON that starts a reply.
+type Head struct {
+	OK          bool            `json:"ok"`
+	Summary     string          `json:"summary,omitempty"`
+	Data        json.RawMessage `json:"data,omitempty"`
+	Warnings    []string        `json:"warnings,omitempty"`
+	Errors      []*Error        `json:"errors,omitempty"`
+	NextActions []string        `json:"next_actions,omitempty"`
+}
+
 // Image is a picture in a reply.
 type Image struct {
 	MIMEType string `json:"mime_type"`

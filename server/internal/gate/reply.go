@@ -18,15 +18,7 @@ type Reply struct {
 	OperationID string
 }
 
-// head is the line of JSON that starts a reply.
-type head struct {
-	OK          bool             `json:"ok"`
-	Summary     string           `json:"summary,omitempty"`
-	Data        json.RawMessage  `json:"data,omitempty"`
-	Warnings    []string         `json:"warnings,omitempty"`
-	Errors      []*control.Error `json:"errors,omitempty"`
-	NextActions []string         `json:"next_actions,omitempty"`
-}
+type head control.Head
 
 // gateData is what the gate adds to a tool's data.
 type gateData struct {

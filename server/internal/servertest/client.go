@@ -24,14 +24,12 @@ type Client struct {
 	tb       testing.TB
 }
 
+// head lends Reply its members under a name that leaves Head free.
+type head = control.Head
+
 // Reply is a tool's reply, taken apart.
 type Reply struct {
-	OK          bool             `json:"ok"`
-	Summary     string           `json:"summary"`
-	Data        json.RawMessage  `json:"data"`
-	Warnings    []string         `json:"warnings"`
-	Errors      []*control.Error `json:"errors"`
-	NextActions []string         `json:"next_actions"`
+	head
 
 	// Head is the line of JSON, and Text the other blocks, joined by line ends.
 	Head   string              `json:"-"`

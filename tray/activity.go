@@ -1,3 +1,5 @@
+//go:build !headless
+
 package tray
 
 import (
@@ -14,6 +16,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/prompt"
 )
 
 func activityPage(u *ui) page {
@@ -81,7 +84,34 @@ func clock(moment time.Time) string {
 	return moment.Format(time.Stamp)
 }
 
+// undo takes a call back. What a command changed is only known from watching
+// the workspace, and may hold the user's own edits, so that is shown first.
 func (u *ui) undo(call control.Activity) {
+	u.act("undo it", func(ctx context.Context) error {
+		trials, err := u.client.Undo(ctx, control.UndoRequest{OperationID: call.OperationID, DryRun: true})
+		for _, trial := range trials {
+			if !trial.WhileRan {
+				u.undoNow(call)
+				continue
+			}
+			u.do(func() {
+				u.dialog.Ask(prompt.Question{
+					ID: "undo", Who: call.Client, Verb: "used " + call.Tool, Title: "Undo what changed while this ran?",
+					Facts: []prompt.Facts{
+						{Name: "The call", Colour: look.Accent, Texts: present(call.Summary)},
+						{Icon: theme.WarningIcon(), Colour: look.Caution, Texts: []string{"Some of these changes may be your own work, or another program's."}},
+					},
+					Sections: []listing.Section{listing.List("Changed while it ran", trial.Changes)},
+					Dismiss:  u.dialogChoice("Cancel", "", func() {}),
+					Choices:  []prompt.Choice{u.dialogChoice("Undo them", fyne.KeyU, func() { u.undoNow(call) })},
+				})
+			})
+		}
+		return err
+	})
+}
+
+func (u *ui) undoNow(call control.Activity) {
 	u.act("undo it", func(ctx context.Context) error {
 		_, err := u.client.Undo(ctx, control.UndoRequest{OperationID: call.OperationID})
 		if err == nil {

@@ -1,3 +1,5 @@
+//go:build !headless
+
 package tray
 
 import (
@@ -36,8 +38,12 @@ func (r *recovery) setUncertain(uncertain []control.Uncertain) {
 		r.window.Close()
 		return
 	}
-	if r.window.Showing() != due[0].OperationID {
-		r.window.Ask(r.question(due[0]))
+	if id := due[0].OperationID; r.window.Showing() != id {
+		later := func() {
+			r.postponed[id] = true
+			r.setUncertain(r.uncertain)
+		}
+		r.window.Ask(uncertainQuestion(due[0], func(resolution control.Resolution) { go r.settle(id, resolution) }, later))
 	}
 	r.window.SetBadge(queueBadge(len(due)))
 }
@@ -49,11 +55,9 @@ func (r *recovery) review() {
 	r.window.Raise()
 }
 
-func (r *recovery) question(operation control.Uncertain) prompt.Question {
+func uncertainQuestion(operation control.Uncertain, answer func(control.Resolution), later func()) prompt.Question {
 	settle := func(label string, key fyne.KeyName, resolution control.Resolution) prompt.Choice {
-		return prompt.Choice{Label: label, Key: key, Choose: func(prompt.Input) {
-			go r.settle(operation.OperationID, resolution)
-		}}
+		return prompt.Choice{Label: label, Key: key, Choose: func(prompt.Input) { answer(resolution) }}
 	}
 	question := prompt.Question{
 		ID: operation.OperationID, Who: operation.Client, Title: operation.Summary,
@@ -63,10 +67,7 @@ func (r *recovery) question(operation control.Uncertain) prompt.Question {
 			{Colour: look.Muted, Texts: []string{"Nothing is run again, whatever you answer."}},
 		},
 		Sections: []listing.Section{listing.List("Evidence", operation.Evidence)},
-		Dismiss: prompt.Choice{Label: "Later", Choose: func(prompt.Input) {
-			r.postponed[operation.OperationID] = true
-			r.setUncertain(r.uncertain)
-		}},
+		Dismiss:  prompt.Choice{Label: "Later", Choose: func(prompt.Input) { later() }},
 	}
 	if operation.CanUndo {
 		question.Terms = []prompt.Facts{{Icon: theme.ContentUndoIcon(), Colour: look.Muted, Texts: []string{"“Undo it” puts the files back as they were before the operation."}}}

@@ -1,3 +1,5 @@
+//go:build !headless
+
 // Package tray is Deskhand's face: the icon, its menu, the pop-ups and the
 // window. It draws what the operator's API says, and holds no logic of its own.
 package tray
@@ -35,7 +37,7 @@ type ui struct {
 	window    *window
 	approvals *approvals
 	recovery  *recovery
-	// dialog asks about the app itself: a failed start, Stop and Quit.
+	// dialog asks the remaining questions: a failed start, Stop, Quit, Undo.
 	dialog *prompt.Window
 }
 

@@ -140,7 +140,7 @@ func TestPopup(t *testing.T) {
 	})
 
 	part("Stop denies what waits", func() {
-		running := agent.begin("run_shell", args{"command": "echo ran > ran"})
+		running := agent.begin("run_shell", args{"command": "echo ran > ran", "cwd": in.workspace})
 		d.armed(popupWindow)
 		d.chooseInTray("Stop")
 		if running().OK {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"image"
 	"image/color"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,15 +15,15 @@ import (
 	"deskhand/server/control"
 )
 
-// pageArea leaves out the sidebar, and rowButtons all but the buttons of a list.
+// pageArea leaves out the sidebar.
 func pageArea(window image.Rectangle) image.Rectangle {
 	window.Min.X += 200
 	return window
 }
 
-func rowButtons(window image.Rectangle) image.Rectangle {
-	window.Min.X = window.Max.X - 125
-	return window
+// firstRowButton is a place where the Overview, which shows first, has no blue.
+func firstRowButton(window image.Rectangle) image.Rectangle {
+	return image.Rect(window.Max.X-125, window.Min.Y+80, window.Max.X, window.Min.Y+130)
 }
 
 // isBluish also matches the thin strokes of an icon.
@@ -32,14 +34,7 @@ func (d *desktop) clickFirstRow(page string) {
 	d.chooseInTray("Open Deskhand")
 	window := d.awaitWindow(mainWindow)
 	d.xdotool("key", "ctrl+"+page)
-	var at image.Point
-	eventually(d.t, "a row has a button", func() (found bool) {
-		// The Overview, which is still there at first, has a blue logo.
-		_, overview := d.spot(window, func(r image.Rectangle) image.Rectangle { return image.Rect(200, 70, 300, 170).Add(r.Min) }, isBlue)
-		at, found = d.spot(window, rowButtons, isBluish)
-		return found && !overview
-	})
-	d.click(at)
+	d.click(d.awaitSpot("the first row has a button", window, firstRowButton, isBluish))
 }
 
 func TestUndoButton(t *testing.T) {
@@ -50,6 +45,20 @@ func TestUndoButton(t *testing.T) {
 	in.agentOverHTTP("agent").call("write_file", args{"path": in.path("a"), "content": "after\n", "mode": "overwrite"}).wantOK(t)
 	d.clickFirstRow("2")
 	eventually(t, "the change is undone", func() bool { return in.read("a") == "before\n" })
+}
+
+func TestUndoButtonFirstListsWhatACommandChanged(t *testing.T) {
+	d := newDesktop(t)
+	in := d.install()
+	in.write("a", "before\n")
+	in.start("--mode", "trust")
+	in.agentOverHTTP("agent").call("run_shell", args{"command": "rm a"}).wantOK(t)
+	d.clickFirstRow("2")
+	dialog, undo := d.armed(dialogWindow)
+	d.photograph(dialog, "undo-command")
+	in.wantFile("a", absent)
+	d.click(undo)
+	eventually(t, "the file is back", func() bool { return in.read("a") == "before\n" })
 }
 
 // paste reads the clipboard as another program would.
@@ -84,6 +93,25 @@ func TestMenuSetsTheModeAndCopiesAConfigThatConnects(t *testing.T) {
 	d.chooseInTray("Read only")
 	eventually(t, "the mode has changed", func() bool { return query[control.Status](in, "status").Mode == control.ModeReadonly })
 	agent.call("write_file", args{"path": in.path("b"), "content": "b"}).wantError(t, control.Denied)
+}
+
+func TestMenuAddsAWorkspace(t *testing.T) {
+	user, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	folder := filepath.Join(user, "code")
+	must(t, os.Mkdir(folder, 0o755))
+	d := newDesktop(t)
+	in := d.install("HOME=" + user)
+	in.start()
+	d.chooseInTray("Add workspace")
+	window := d.awaitWindow(mainWindow)
+	bottom := func(r image.Rectangle) image.Rectangle { return image.Rect(r.Min.X, r.Max.Y-100, r.Max.X, r.Max.Y) }
+	confirm := d.awaitSpot("the chooser is open", window, bottom, isBlue)
+	d.click(d.capture(window).Rect.Min.Add(image.Pt(300, 187))) // the row under "(Parent)"
+	d.click(confirm)
+	eventually(t, "the folder is a workspace", func() bool {
+		return slices.Contains(query[control.Status](in, "status").Workspaces, control.Workspace{Path: folder})
+	})
 }
 
 func TestJobsInTheWindowAndAtStopAndQuit(t *testing.T) {

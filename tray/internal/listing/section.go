@@ -1,3 +1,5 @@
+//go:build !headless
+
 // Package listing shows long, untrusted text in full: escaped, wrapped,
 // numbered and counted.
 package listing

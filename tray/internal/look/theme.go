@@ -1,3 +1,5 @@
+//go:build !headless
+
 // Package look is Deskhand's theme and the few widgets that carry it.
 package look
 
@@ -52,7 +54,7 @@ var palette = map[fyne.ThemeColorName][2]uint32{
 	theme.ColorNameDisabledButton:      {0xE9EBF0FF, 0x2A2D37FF},
 	theme.ColorNameDisabled:            {0x9CA2AFFF, 0x6A7080FF},
 	theme.ColorNameInputBackground:     {0xFFFFFFFF, 0x13151AFF},
-	theme.ColorNameInputBorder:         {0xC9CED8FF, 0x444A59FF},
+	theme.ColorNameInputBorder:         {0xB4BAC7FF, 0x505768FF},
 	theme.ColorNameFocus:               {0x14308A59, 0xA9C0FF66},
 	theme.ColorNameSelection:           {0x3560E42E, 0x6F93FF40},
 	theme.ColorNameScrollBar:           {0x1B1F2A66, 0xE8EAF066},

@@ -1,3 +1,5 @@
+//go:build !headless
+
 // Package prompt is the window in which Deskhand asks the user something. It
 // stays on top, works by keyboard, and takes no input that was meant for
 // another window as a yes.

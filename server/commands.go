@@ -38,8 +38,8 @@ func openCommands(ctx context.Context, s *services) (*commands, error) {
 	return &commands{jobs: service, runner: &command.Runner{Jobs: service, Checkpoints: checkpoints}}, nil
 }
 
-// warmUp makes the first command as quick as the rest.
-func (c *commands) warmUp() { c.jobs.WarmUp() }
+// warmUp starts queued jobs, and makes the first command as quick as the rest.
+func (c *commands) warmUp() { c.jobs.Resume() }
 
 func (c *commands) close() error {
 	c.jobs.Close()

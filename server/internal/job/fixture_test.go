@@ -38,6 +38,7 @@ func newFixture(t *testing.T) *fixture {
 	db, err := store.Open(ctx, filepath.Join(f.home, "db"))
 	f.must(err)
 	f.open(db)
+	f.Resume()
 	t.Cleanup(func() {
 		_, err := f.CancelAll(ctx)
 		f.must(err)
@@ -66,6 +67,7 @@ func (f *fixture) restart(meanwhile func()) {
 	f.Close()
 	meanwhile()
 	f.open(f.db)
+	f.Resume()
 }
 
 func (f *fixture) request(steps ...string) Request {

@@ -111,7 +111,7 @@ func (s *Service) apply(e *entry, state worker.State) {
 		e.Status, e.ExitCode = control.JobFailed, &state.ExitCode
 	}
 	s.commit(e)
-	if e.Submitted && s.opened {
+	if e.Submitted && s.resumed {
 		s.schedule()
 	}
 }

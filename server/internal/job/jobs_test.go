@@ -140,7 +140,13 @@ func TestQueue(t *testing.T) {
 		t.Errorf("the last job is %s", waiting.Status)
 	}
 	puppet.Await(t, "the second has a process", func() bool { r, _ := f.Get(second.ID); return r.PID != 0 })
-	f.restart(func() {}) // with the usual limits
+	f.restart(func() { // each opening has the usual limits
+		f.open(f.db)
+		if waiting, _ := f.Get(last.ID); waiting.Status != control.JobQueued {
+			t.Errorf("a mere look at the state left the job %s", waiting.Status)
+		}
+		f.Close()
+	})
 	f.reach(last.ID, control.JobSucceeded)
 	f.reach(dropped.ID, control.JobCancelled)
 	f.wantOutput(dropped.ID, "")
@@ -197,7 +203,8 @@ func TestJudge(t *testing.T) {
 	ancient := newEntry(f.request("say=perhaps"))
 	ancient.Status, ancient.CreatedAt = control.JobRunning, time.Unix(1, 0)
 	f.must(f.save(ancient, true))
-	f.restart(func() {})
+	f.Close()
+	f.open(f.db)
 
 	for operation, want := range map[string]journal.State{
 		ended.OperationID: journal.Done, job.OperationID: journal.Done, cut.OperationID: journal.Uncertain,

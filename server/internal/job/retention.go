@@ -27,14 +27,13 @@ var usualLimits = limits{
 	age: 7 * 24 * time.Hour, jobs: 1000, commands: 200, output: 1 << 30,
 }
 
-// pruneNowAndThen starts late, so that recovery has read its evidence.
 func (s *Service) pruneNowAndThen() {
 	for ticks := time.Tick(time.Minute); ; {
+		s.prune()
 		select {
 		case <-s.life.Done():
 			return
 		case <-ticks:
-			s.prune()
 		}
 	}
 }

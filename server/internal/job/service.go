@@ -79,13 +79,13 @@ type Service struct {
 
 	mu      sync.Mutex
 	entries []*entry // oldest first
-	opened  bool     // every earlier job has been found, so the queue may move
+	resumed bool
 	spare   *worker.Link
 	wake    *time.Timer // for the queue
 }
 
 // Open finds the commands that an earlier Deskhand left in dir, running or
-// finished. It starts none of them again.
+// finished. It starts nothing.
 func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Service, error) {
 	s := &Service{db: db, dir: dir, options: options, limits: usualLimits}
 	var err error
@@ -108,21 +108,18 @@ func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Serv
 		}
 	}
 	found.Wait()
-	s.running.Go(s.pruneNowAndThen)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.opened = true
-	s.schedule()
 	return s, nil
 }
 
-// WarmUp starts a spare worker. In the background it reads the login
-// environment and drops old records, so recovery must be over.
-func (s *Service) WarmUp() {
+// Resume lets the queue move and starts a spare worker. In the background it
+// reads the login environment and drops old records, so recovery must be over.
+func (s *Service) Resume() {
 	go proc.UserEnv()
-	s.running.Go(s.prune)
+	s.running.Go(s.pruneNowAndThen)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.resumed = true
+	s.schedule()
 	s.warmSpare()
 }
 

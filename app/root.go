@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"syscall"
 
@@ -26,6 +27,10 @@ func Main() int {
 	if runGUIHelper(os.Args[1:]) {
 		return 0
 	}
+	// Never touched, this takes no memory. It makes the collector wait: the MCP
+	// SDK's garbage would else set it off every few calls.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends it at once

@@ -33,12 +33,7 @@ func (c *cli) serveCommand() *cobra.Command {
 	return cmd
 }
 
-// heapFloor is never touched, so it takes no memory. It makes the collector
-// wait: the SDK's garbage would else set it off every few calls.
-var heapFloor []byte
-
 func (c *cli) serverOptions(flags server.Flags) server.Options {
-	heapFloor = make([]byte, 16<<20)
 	return server.Options{Flags: flags, Version: release, LogEcho: c.stderr, OwnsProcess: true}
 }
 

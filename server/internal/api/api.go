@@ -81,5 +81,5 @@ func WriteJSON[T any](w http.ResponseWriter, status int, value T) {
 	w.WriteHeader(status)
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false) // a tool's reply passes through as it is
-	_ = encoder.Encode(value) // it fails only when the client has gone
+	_ = encoder.Encode(value)    // it fails only when the client has gone
 }

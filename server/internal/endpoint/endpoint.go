@@ -119,6 +119,6 @@ func (e *Endpoint) Close() {
 	}
 	_ = e.http.Close() // nothing is left to do about a failure
 	for session := range e.mcp.Sessions() {
-		go session.Close() //nolint:errcheck // it waits for calls, which must not hold up a stop
+		go session.Close() // it waits for calls, which must not hold up a stop
 	}
 }

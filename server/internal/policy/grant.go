@@ -45,7 +45,7 @@ func (r *Rules) granted(effect tool.Effect, row row) bool {
 		if !namesPath(effect) {
 			return grant.Scope == effect.Target || grant.Below && fspath.Within(grant.Scope, effect.Target)
 		}
-		return grant.reaches(effect.Target) && !(grant.Below && IsSecret(effect.Target))
+		return grant.covers(effect.Target)
 	})
 }
 
@@ -63,6 +63,9 @@ func (g Grant) implies(kind tool.EffectKind) bool {
 func (g Grant) reaches(path string) bool {
 	return fspath.Same(g.Scope, path) || g.Below && fspath.Within(g.Scope, path)
 }
+
+// covers is reaches for files, of which a folder's grant leaves out the secrets.
+func (g Grant) covers(path string) bool { return g.reaches(path) && (!g.Below || !IsSecret(path)) }
 
 func (r *Rules) commandGranted(effect tool.Effect) bool {
 	exact := exactCommand(effect)
@@ -154,7 +157,7 @@ func (g Grant) subsumes(other Grant) bool {
 	if other.Below {
 		return g.Below && fspath.Within(g.Scope, other.Scope)
 	}
-	return g.reaches(other.Scope) && !(g.Below && IsSecret(other.Scope))
+	return g.covers(other.Scope)
 }
 
 var verbs = map[tool.EffectKind]string{

@@ -188,7 +188,7 @@ func (db *DB) Shrink(ctx context.Context) error {
 		return err
 	}
 	defer rows.Close()
-	for rows.Next() { //nolint:revive // each step frees a page
+	for rows.Next() { // each step frees a page
 	}
 	return rows.Err()
 }

@@ -73,10 +73,11 @@ func (r *reverser) takeBack(ctx context.Context, change fschange.Change) error {
 	}
 	back := fschange.Change{Path: change.Path, Before: now, After: change.Before}
 	asLeft := now.Matches(change.After)
+	forced := r.anyway && isFileOrAbsent(now) && isFileOrAbsent(change.Before)
 	switch {
 	case !asLeft && now.Matches(change.Before):
 		return nil // it is back already
-	case !asLeft && !(r.anyway && isFileOrAbsent(now) && isFileOrAbsent(change.Before)):
+	case !asLeft && !forced:
 		r.conflicts = append(r.conflicts, change.Path)
 		return nil
 	case now.Kind == fschange.Dir && r.holdsAnything(change.Path):
@@ -100,7 +101,7 @@ func (r *reverser) moveBack(ctx context.Context, change fschange.Change, now fsc
 		return err
 	case r.anyway && origin.Kind != fschange.Absent:
 		return nil // it was never moved
-	case !now.Matches(change.After) && !(r.anyway && now.Kind == change.After.Kind):
+	case !now.Matches(change.After) && (!r.anyway || now.Kind != change.After.Kind):
 		r.conflicts = append(r.conflicts, change.Path)
 		return nil
 	}

@@ -122,8 +122,8 @@ func expect(t rapid.TB, when, root string, want map[string]string) {
 func overRandomChanges(t *testing.T, check func(t *rapid.T, images *Images, root string, changes []fschange.Change)) {
 	images, parent := newImages(t)
 	rapid.Check(t, func(t *rapid.T) {
-		root, err := os.MkdirTemp(parent, "")
-		must(t, err)
+		root := filepath.Join(parent, "tree")
+		must(t, os.Mkdir(root, 0o755))
 		defer os.RemoveAll(root)
 		plant(t, root)
 		var changes []fschange.Change

@@ -89,6 +89,14 @@ func (f *fixture) around(command func()) (*Report, func()) {
 	}
 }
 
+// settle takes checkpoints until the next one needs no walk, where that can be.
+func (f *fixture) settle() {
+	for first := true; first || statIsCheap && f.workspaces[fspath.Key(f.root)].outline == nil; first = false {
+		time.Sleep(25 * time.Millisecond) // past the tick in which a stamp is not trusted
+		f.around(func() {})
+	}
+}
+
 func (f *fixture) tree() map[string]string {
 	tree := map[string]string{}
 	f.must(filepath.WalkDir(f.root, func(path string, entry fs.DirEntry, _ error) error {
@@ -148,6 +156,12 @@ func TestUndoBringsBackWhateverACommandDid(t *testing.T) {
 		meddle()
 		f.around(meddle) // so that the next checkpoint is incremental
 		meddle()
+		if rapid.IntRange(0, 2).Draw(t, "settled") == 0 {
+			f.settle()
+			if rapid.Bool().Draw(t, "disturbed") {
+				meddle()
+			}
+		}
 		before := f.tree()
 		report, undo := f.around(meddle)
 		if changed := !cmp.Equal(before, f.tree()); changed != (report != nil) {
@@ -196,8 +210,7 @@ func TestCheckpointOutlivesARestartAndLostImages(t *testing.T) {
 	f := newFixture(t)
 	f.write("a", "first")
 	f.must(os.Chtimes(f.path("a"), time.Time{}, time.Now().Add(-time.Hour)))
-	time.Sleep(30 * time.Millisecond) // past the tick in which a stamp is not trusted
-	f.around(func() {})
+	f.settle()
 	_, err := f.db.Change(f.ctx, "DELETE FROM images")
 	f.must(err)
 	restart := func() { f.Keeper = New(f.home, f.images, f.journal) }
@@ -263,8 +276,7 @@ func BenchmarkUnchangedWorkspace(b *testing.B) {
 	for i := range 10_000 {
 		f.write(fmt.Sprintf("d%d/e%d/f%d.go", i%20, i%400, i), fmt.Sprint("package p // ", i))
 	}
-	time.Sleep(30 * time.Millisecond)
-	f.around(func() {})
+	f.settle()
 	for b.Loop() {
 		mark, err := f.Take(f.ctx, f.root)
 		report, recordErr := f.Record(f.ctx, mark, "", false)

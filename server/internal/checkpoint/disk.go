@@ -73,7 +73,7 @@ func (k *Keeper) Prune(inUse []Mark) {
 		select {
 		case w.turn <- struct{}{}:
 			if time.Since(w.used) > idle {
-				w.latest, w.saved, w.renewed = nil, "", time.Time{}
+				w.latest, w.outline, w.saved, w.renewed = nil, nil, "", time.Time{}
 			}
 			inUse = append(inUse, Mark{Snapshot: w.saved})
 			w.leave()

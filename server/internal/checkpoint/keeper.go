@@ -42,6 +42,7 @@ type workspace struct {
 	turn chan struct{}
 
 	latest    *snapshot // nil until it is needed
+	outline   *outline  // of latest, or out of date, or nil
 	saved     string    // the name of latest on disk, if it is there
 	used      time.Time
 	tooLarge  time.Time // when it was last found over the limit
@@ -97,10 +98,14 @@ func (k *Keeper) Coverage(ctx context.Context, root string) (covered bool, note 
 }
 
 func (k *Keeper) look(ctx context.Context, w *workspace) (*survey, error) {
+	if began := time.Now(); w.outline.confirms(w.latest) {
+		return &survey{root: w.root, base: w.latest, began: began, skipped: w.latest.Skipped}, nil
+	}
 	found, err := look(ctx, w.root, k.home, w.latest)
 	if err != nil {
 		return nil, err
 	}
+	w.outline = found.outline()
 	if w.tooLarge = (time.Time{}); found.overLimit {
 		w.tooLarge = time.Now()
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,9 +52,6 @@ type stamp struct {
 }
 
 func stampOf(info fs.FileInfo) stamp {
-	if info.IsDir() { // its dates follow its entries, which have stamps of their own
-		return stamp{Mode: info.Mode()}
-	}
 	s := stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Mode: info.Mode()}
 	s.Changed, s.Inode = identity(info)
 	return s
@@ -78,6 +76,7 @@ type survey struct {
 	skipped   map[string]bool
 	gone      []string // not seen: deleted, or now ignored, or not reached
 	overLimit bool
+	folders   map[string]stamp // each taken before the folder was listed
 }
 
 func (s *survey) path(rel string) string { return filepath.Join(s.root, filepath.FromSlash(rel)) }
@@ -111,7 +110,10 @@ func (s *survey) exceedsLimit() bool {
 
 // look reads no file. It stops early in a workspace over the limit.
 func look(ctx context.Context, root, exclude string, base *snapshot) (*survey, error) {
-	s := &survey{root: root, base: base, began: time.Now(), dirty: map[string]file{}, skipped: map[string]bool{}}
+	s := &survey{root: root, base: base, began: time.Now(), dirty: map[string]file{}, skipped: map[string]bool{}, folders: map[string]stamp{}}
+	if info, err := os.Lstat(root); err == nil {
+		s.addFolder(".", stampOf(info))
+	}
 	seen := make([]bool, len(base.Files))
 	_, err := walk.Tree(ctx, root, walk.Options{Skip: s.skip}, func(entry *walk.Entry) error {
 		if entry.IsDir() && fspath.Same(entry.Path(), exclude) {
@@ -125,7 +127,12 @@ func look(ctx context.Context, root, exclude string, base *snapshot) (*survey, e
 		if known {
 			seen[old.Index] = true
 		}
-		if now := stampOf(info); now != old.Stamp || old.Racy {
+		now := stampOf(info)
+		if info.IsDir() { // its dates follow its entries, ignored ones too, so a snapshot has none
+			s.addFolder(entry.Rel, now)
+			now = stamp{Mode: now.Mode}
+		}
+		if now != old.Stamp || old.Racy {
 			return s.addDirty(entry.Rel, now, info)
 		}
 		return nil
@@ -148,6 +155,12 @@ func (s *survey) skip(rel string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.skipped[strings.TrimSuffix(rel, "/")] = true
+}
+
+func (s *survey) addFolder(rel string, dates stamp) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.folders[rel] = dates
 }
 
 func (s *survey) addDirty(rel string, now stamp, info fs.FileInfo) error {
@@ -183,9 +196,13 @@ func (s *survey) read(rel string) (file, []byte) {
 	return found, content
 }
 
+func (s *survey) unchanged() bool {
+	return len(s.dirty) == 0 && len(s.gone) == 0 && maps.Equal(s.skipped, s.base.Skipped)
+}
+
 // result is base with the differences, or base itself if there are none.
 func (s *survey) result() *snapshot {
-	if len(s.dirty) == 0 && len(s.gone) == 0 && maps.Equal(s.skipped, s.base.Skipped) {
+	if s.unchanged() {
 		return s.base
 	}
 	files := make(map[string]file, len(s.base.Files)+len(s.dirty))

@@ -1,0 +1,6 @@
+package checkpoint
+
+// On Windows a listing brings every file's dates, and asking for each is slower.
+const statIsCheap = false
+
+func (*folder) stands() bool { return false }

@@ -40,7 +40,7 @@ func floodMegabytes(ctx context.Context, b *bench) (float64, error) {
 		return 0, cmp.Or(err, errors.New("no process of Deskhand was found"))
 	}
 	flooded, err := peakDuring(`head -c 1073741824 /dev/zero | tr '\0' x`, `"omitted_bytes":10737`)
-	return flooded - silent, err
+	return max(0, flooded-silent), err // the collector makes either vary by a megabyte
 }
 
 // resident adds up the descendants of a process that run the binary.

@@ -10,6 +10,12 @@ import (
 
 const politeWait = grace
 
+// status is what the system says of a live process.
+type status struct {
+	start           string
+	parent, session int
+}
+
 // Terminate asks the process to end.
 func (id ID) Terminate() error {
 	err := id.signal(syscall.SIGTERM)

@@ -30,9 +30,3 @@ func ParseID(text string) (id ID, ok bool) {
 	_, err := fmt.Sscanf(text, idFormat, &id.PID, &id.Start)
 	return id, err == nil
 }
-
-// status is what the system says of a live process.
-type status struct {
-	start           string
-	parent, session int // not on Windows
-}

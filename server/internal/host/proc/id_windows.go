@@ -6,6 +6,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// status is what the system says of a live process.
+type status struct{ start string }
+
 func inspect(pid int) (status, bool) {
 	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE, false, uint32(pid))
 	if err != nil {

@@ -49,14 +49,8 @@ func (k *Keeper) Record(ctx context.Context, mark Mark, operationID string, chos
 	}
 	report := describe(changes)
 	report.Partial, report.ChosenOnly = partial, chosenOnly
-	changes = slices.DeleteFunc(changes, func(c fschange.Change) bool {
-		lost := c.Before.Kind == fschange.File && c.Before.SHA256 == ""
-		if lost {
-			report.NotRestorable++
-		}
-		return lost
-	})
-	return report, k.journal.Observed(ctx, operationID, inOrder(changes), chosenOnly)
+	changes, report.NotRestorable = restorable(changes)
+	return report, k.journal.Observed(ctx, operationID, changes, chosenOnly)
 }
 
 // since returns one change a path, sorted by path.
@@ -164,21 +158,4 @@ func describe(changes []fschange.Change) *Report {
 	}
 	items := slices.Concat(files, folders)
 	return &Report{Count: len(items), Items: append([]Change{}, items[:min(len(items), reportedItems)]...)}
-}
-
-// inOrder makes changes that are sorted by path applicable: removals come
-// first, children before parents, and a change of kind is a removal and a creation.
-func inOrder(changes []fschange.Change) []fschange.Change {
-	var removals, rest []fschange.Change
-	for _, c := range changes {
-		if c.Before.Kind != fschange.Absent && (c.Before.Kind != fschange.File || c.After.Kind != fschange.File) {
-			removals = append(removals, fschange.Change{Path: c.Path, Before: c.Before})
-			c.Before = fschange.State{}
-		}
-		if !c.Removes() {
-			rest = append(rest, c)
-		}
-	}
-	slices.Reverse(removals)
-	return append(removals, rest...)
 }

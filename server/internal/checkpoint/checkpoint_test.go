@@ -285,3 +285,27 @@ func BenchmarkUnchangedWorkspace(b *testing.B) {
 		}
 	}
 }
+
+func TestUndoNeverRemovesTheOnlyCopyOfALargeFile(t *testing.T) {
+	f := newFixture(t)
+	f.write("old/small", "s")
+	f.write("old/large", "")
+	f.must(os.Truncate(f.path("old/large"), maxFileSize+1))
+	before := f.tree()
+
+	report, undo := f.around(func() { f.must(os.Rename(f.path("old"), f.path("new"))) })
+	undo()
+	if diff := cmp.Diff(before, f.tree()); diff != "" || report.NotRestorable != 0 {
+		t.Errorf("%d not restorable after a rename; %s", report.NotRestorable, diff)
+	}
+
+	report, undo = f.around(func() {
+		f.must(os.Rename(f.path("old/large"), f.path("large.bak")))
+		f.write("old/large", "rotated")
+		f.write("old/small", "changed")
+	})
+	undo()
+	if _, err := os.Stat(f.path("large.bak")); err != nil || report.NotRestorable != 1 {
+		t.Errorf("%d not restorable after a rotation; its new name: %v", report.NotRestorable, err)
+	}
+}

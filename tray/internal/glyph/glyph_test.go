@@ -4,7 +4,7 @@ import "testing"
 
 func TestEscape(t *testing.T) {
 	for text, want := range map[string]string{
-		"café раз → x":      "café раз → x",
+		"café раз …":        "café раз …",
 		"a\u202Eb\u200Bc\n": `a\u{202E}b\u{200B}c\n`,
 		"\xFF \uFFFD":       `\xFF \u{FFFD}`,
 	} {

@@ -81,6 +81,7 @@ func TestPOSIXScriptsThatAreGrantedOnlyAsExactText(t *testing.T) {
 		"X=1 go test", "X=1; go test", "export X=1; go test", "cd / && go test", "go() { ls; }; go test", "if ls; then ls; fi",
 		"python3.12 x.py", "./innocent x", "env go test", "/bin/sh", "npm exec x", "docker compose run x", "go run .",
 		"git -c a=b status", "git", "make", "npm run", "go test -exec x", "go test --exec=x", "rm x", "go test; rm x", "missing x",
+		"git diff --output=../x", "git diff --no-index a b", "git fetch --upload=x",
 		"go t*", "g? test", "go test # c", "go test \\\n x", "go test\rls", "go test 'open", "time go test",
 	} {
 		if parts := place.posixParts(bash, script); parts != nil {

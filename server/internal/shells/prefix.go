@@ -42,6 +42,9 @@ var exactOnly = slices.Concat(
 var runningOptions = strings.Fields(`exec toolexec vettool eval pre upload-pack receive-pack compress-program
 	open-files-in-pager script-shell node-options`)
 
+// Options by which git's views write or read any file, as a redirect would.
+var outwardGitOptions = []string{"output", "no-index"}
+
 var (
 	// The second word says what these do, so a prefix needs it.
 	needSubcommand = strings.Fields(`git go npm pnpm yarn bun cargo rustup make just task docker podman kubectl helm gh dotnet
@@ -79,6 +82,9 @@ func partOf(path string, words []string) (tool.CommandPart, bool) {
 	if !literalName.MatchString(words[0]) || slices.Contains(exactOnly, unversioned(path)) || slices.ContainsFunc(words[1:], runsAnother) {
 		return tool.CommandPart{}, false
 	}
+	if name == "git" && slices.ContainsFunc(words[1:], func(word string) bool { return abbreviates(word, outwardGitOptions) }) {
+		return tool.CommandPart{}, false
+	}
 	prefix := 1
 	switch {
 	case len(words) > 1 && slices.Contains(groups, name+" "+words[1]):
@@ -110,5 +116,13 @@ func unversioned(path string) string {
 
 func runsAnother(word string) bool {
 	option, _, _ := strings.Cut(word, "=")
-	return strings.HasPrefix(option, "-") && slices.Contains(runningOptions, strings.TrimLeft(option, "-"))
+	return strings.HasPrefix(option, "-") && slices.Contains(runningOptions, strings.TrimLeft(option, "-")) || abbreviates(word, runningOptions)
+}
+
+// abbreviates reports whether a word is one of the long options, or the start
+// of one, which git and the GNU tools accept too.
+func abbreviates(word string, options []string) bool {
+	option, _, _ := strings.Cut(word, "=")
+	start, long := strings.CutPrefix(option, "--")
+	return long && start != "" && slices.ContainsFunc(options, func(name string) bool { return strings.HasPrefix(name, start) })
 }

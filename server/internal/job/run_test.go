@@ -154,3 +154,14 @@ func TestTerminal(t *testing.T) {
 		t.Errorf("err = %v", err)
 	}
 }
+
+func TestStoredCommandLineHasItsSecretsMasked(t *testing.T) {
+	f := newFixture(t)
+	request := f.request("say=hi")
+	request.Text = "deploy --password hunter2"
+	id := f.run(request).ID
+	f.restart(func() {})
+	if record, err := f.Get(id); err != nil || record.Command != "deploy --password [redacted]" {
+		t.Errorf("got %q, %v", record.Command, err)
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/activity"
 	"deskhand/server/internal/checkpoint"
 	"deskhand/server/internal/host/proc"
 	"deskhand/server/internal/store"
@@ -156,7 +157,9 @@ func (s *Service) folder(id string) string { return filepath.Join(s.dir, id) }
 // save stores a record. One that is about to run must reach the disk, or a
 // power cut could make it run twice.
 func (s *Service) save(e *entry, durably bool) error {
-	encoded, err := json.Marshal(e.Record)
+	stored := e.Record
+	stored.Command = activity.Redact(stored.Command)
+	encoded, err := json.Marshal(stored)
 	if err != nil {
 		return err
 	}

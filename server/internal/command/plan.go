@@ -128,8 +128,14 @@ func Brief(text string) string {
 
 func folder(call tool.Call, cwd string) (string, error) {
 	usual := "."
-	if len(call.Client().Workspaces) == 0 {
+	if workspaces := call.Client().Workspaces; len(workspaces) == 0 {
 		usual = "~"
+	} else if len(workspaces) > 1 && cwd == "" {
+		var paths []string
+		for _, workspace := range workspaces {
+			paths = append(paths, workspace.Path)
+		}
+		return "", control.Errorf(control.InvalidArgument, "cwd is needed, since there are several workspaces: %s", strings.Join(paths, ", "))
 	}
 	dir, err := call.Path(cmp.Or(cwd, usual), tool.Locate)
 	if err != nil {

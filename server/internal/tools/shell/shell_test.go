@@ -201,3 +201,12 @@ func TestCmd(t *testing.T) {
 	wantText(t, f.OK("run_process", args{"executable": `.\shim`, "args": []string{"say=a&echo b"}}), "a&echo b\n")
 	f.Fails(control.InvalidArgument, "run_process", args{"executable": `.\shim`, "args": []string{`"&echo b`}})
 }
+
+func TestSeveralWorkspacesNeedACwd(t *testing.T) {
+	f := trusted(t)
+	_, err := f.Operator.AddWorkspace(t.Context(), control.Workspace{Path: f.Outside})
+	servertest.Must(t, err)
+	if reply := f.Fails(control.InvalidArgument, "run_shell", args{"command": "echo"}); !strings.Contains(reply.Errors[0].Message, "cwd is needed") {
+		t.Errorf("got %s", reply.Head)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -139,7 +140,9 @@ func (c *cli) report(err error) {
 	if _, done := errors.AsType[reported](err); done {
 		return
 	}
-	c.note("deskhand: %s", err.Error())
+	for line := range strings.Lines("deskhand: " + err.Error()) {
+		c.note("%s", strings.TrimSuffix(line, "\n"))
+	}
 	if failure, ok := errors.AsType[*control.Error](err); ok && failure.Hint != "" {
 		c.note("%s", failure.Hint)
 	} else if errors.Is(err, control.ErrNotRunning) {

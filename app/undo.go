@@ -89,6 +89,10 @@ func (c *cli) showUndone(undone []control.Undone) error {
 	for _, u := range undone {
 		if u.Error != nil {
 			failures++
+			u.Warnings = append(u.Warnings, u.Error.Hint)
+		}
+		for _, warning := range u.Warnings {
+			c.note("%s: %s", u.OperationID, warning)
 		}
 	}
 	err := showList(c, undone, "There is nothing to undo.", "OPERATION SUMMARY RESULT", func(u control.Undone) []string {

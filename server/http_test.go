@@ -166,7 +166,13 @@ func TestStopDeniesWhatWaitsAndClosesThePort(t *testing.T) {
 	if status.MCPURL == address || restarted.MCPURL != status.MCPURL {
 		t.Errorf("the URLs were %s, %s, %s", address, status.MCPURL, restarted.MCPURL)
 	}
-	f.Connect(f.Secret, "").OK("read_file", servertest.Args{"path": "a.txt"})
+	withSession := f.Connect(f.Secret, "2025-06-18")
+	_, err = f.Operator.Restart(t.Context())
+	servertest.Must(t, err)
+	servertest.Eventually(t, "the session to work again", func() bool {
+		reply, _ := withSession.Try(t.Context(), "read_file", servertest.Args{"path": "a.txt"}) // its old connection may be tried first
+		return reply.OK
+	})
 }
 
 func inBackground(t *testing.T, client *servertest.Client, tool string, args servertest.Args) <-chan servertest.Reply {

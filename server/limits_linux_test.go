@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -82,5 +83,28 @@ func TestMoveToAnotherVolumeIsUndoneWithNamesModesAndDates(t *testing.T) {
 	dir, _ := fschange.Stat(f.Path("dir"))
 	if left, _ := os.ReadDir(elsewhere); len(left) > 0 || script.Mode != 0o751 || empty.Mode != 0o700 || dir.ModTime != date.UnixNano() {
 		t.Errorf("%+v, %+v, %+v, leaving %v", script, empty, dir, left)
+	}
+}
+
+func TestUndoSendsWhatItCannotKeepToTheTrash(t *testing.T) {
+	f := servertest.Start(t, servertest.Options{Mode: control.ModeTrust})
+	t.Setenv("XDG_DATA_HOME", f.Outside)
+	made := f.OK("run_shell", servertest.Args{"command": "truncate -s 300M huge.bin"})
+	undone, err := f.Operator.Undo(t.Context(), control.UndoRequest{OperationID: made.Field("operation_id")})
+	servertest.Must(t, err)
+	_, inTrash := os.Stat(filepath.Join(f.Outside, "Trash", "files", "huge.bin"))
+	if _, inPlace := os.Stat(f.Path("huge.bin")); inTrash != nil && inPlace != nil || len(undone[0].Warnings) == 0 {
+		t.Errorf("the file is lost, or nobody was told: %+v", undone)
+	}
+}
+
+func TestSocketInAFolderCostsNoFileItsUndo(t *testing.T) {
+	f := servertest.Start(t, servertest.Options{Mode: control.ModeTrust})
+	servertest.Must(t, os.Chtimes(f.Write("tmp/a.txt", "a"), time.Time{}, time.Unix(0, 0)))
+	servertest.Must(t, syscall.Mkfifo(f.Path("tmp/pipe"), 0o600))
+	deleted := f.OK("delete_file", servertest.Args{"path": "tmp", "recursive": true})
+	undone := f.OK("undo_operation", servertest.Args{"operation_id": deleted.Field("operation_id")})
+	if info, err := os.Stat(f.Path("tmp/a.txt")); err != nil || info.ModTime().Unix() != 0 || !strings.Contains(undone.Head, "does not come back") {
+		t.Errorf("%s: %v", undone.Head, err)
 	}
 }

@@ -30,7 +30,7 @@ type bound struct{ configured, actual string }
 func (s *Server) Start(ctx context.Context) error {
 	s.switching.Lock()
 	defer s.switching.Unlock()
-	if s.endpoint != nil {
+	if s.port != nil {
 		return nil
 	}
 	defer s.launchOnce.Do(func() { close(s.launched) })
@@ -50,12 +50,9 @@ func (s *Server) Start(ctx context.Context) error {
 		return err
 	}
 	s.stopping, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.endpoint = endpoint.Serve(listener, endpoint.Services{
-		Version: s.options.Version, Gate: s.gate, Catalog: s.catalog, Log: s.log, Authenticate: s.tokens.Authenticate, Identify: s.identify,
-		Pulse: s.pulse,
-	})
+	s.port = s.endpoint.Serve(listener)
 	s.ports.open = true
-	s.watched.Store(s.endpoint)
+	s.watched.Store(s.port)
 	s.log.Info("serving MCP", "url", s.ports.mcpURL(), "mode", settings.Mode, "workspaces", len(settings.Workspaces))
 	return nil
 }
@@ -83,7 +80,7 @@ func (s *Server) closePort(willStart bool) {
 	s.mu.Lock()
 	s.ports.wanted, s.ports.open, s.ports.failure = willStart, false, nil
 	s.mu.Unlock()
-	if s.endpoint == nil {
+	if s.port == nil {
 		return
 	}
 	s.watched.Store(nil)
@@ -92,8 +89,8 @@ func (s *Server) closePort(willStart bool) {
 	const why = "the user stopped Deskhand"
 	s.approvals.DenyAll("", why)
 	s.stop()
-	s.endpoint.Close()
-	s.endpoint = nil
+	s.port.Close()
+	s.port = nil
 	s.approvals.DenyAll("", why) // those asked while it was closing
 	for patience := time.Now().Add(stopPatience); s.gate.Running() > 0 && time.Now().Before(patience); {
 		time.Sleep(5 * time.Millisecond)

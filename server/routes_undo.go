@@ -62,7 +62,7 @@ func (s *Server) undo(ctx context.Context, request control.UndoRequest) control.
 	}
 	reply := s.gate.Call(ctx, gate.Caller{Client: access.User}, tool.Request{Tool: changes.UndoTool, Args: args})
 	if undone.Error = reply.Error; reply.OK {
-		undone.UndoID = reply.OperationID
+		undone.UndoID, undone.Warnings = reply.OperationID, reply.Warnings
 	}
 	return undone
 }

@@ -48,6 +48,7 @@ type Server struct {
 	options   Options
 	startedAt time.Time
 	gate      *gate.Gate
+	endpoint  *endpoint.Endpoint
 	commands  *commands
 	memory    *api.MemoryListener
 	quit      chan struct{}
@@ -60,11 +61,11 @@ type Server struct {
 
 	// switching is held across Start and Stop.
 	switching sync.Mutex
-	endpoint  *endpoint.Endpoint
+	port      *endpoint.Port
 	panel     *http.Server
 
 	// The watchdog's.
-	watched         atomic.Pointer[endpoint.Endpoint]
+	watched         atomic.Pointer[endpoint.Port]
 	missedHeartbeat atomic.Bool
 	lastReport      atomic.Pointer[report]
 	hung            chan struct{}
@@ -104,7 +105,7 @@ func New(ctx context.Context, home string, options Options) (_ *Server, err erro
 		return nil, err
 	}
 	if !options.Private {
-		s.log.Info("Deskhand is ready", "version", options.Version, "pid", os.Getpid(), "home", s.home)
+		s.log.Info("opened the state", "version", options.Version, "pid", os.Getpid(), "home", s.home)
 		s.commands.warmUp()
 		s.keepHouse()
 	}

@@ -10,6 +10,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/internal/catalog"
+	"deskhand/server/internal/endpoint"
 	"deskhand/server/internal/gate"
 	"deskhand/server/internal/host/fspath"
 	"deskhand/server/internal/policy"
@@ -21,7 +22,7 @@ import (
 	recoverytools "deskhand/server/internal/tools/recovery"
 )
 
-// openTools fills the catalog and puts the gate before it.
+// openTools fills the catalog and puts the gate and MCP before it.
 func (s *Server) openTools(ctx context.Context) (err error) {
 	if s.commands, err = openCommands(ctx, s.services); err != nil {
 		return err
@@ -52,6 +53,11 @@ func (s *Server) openTools(ctx context.Context) (err error) {
 			return &policy.Rules{Client: client, Grants: s.grants.Of(name), Own: own, Denied: settings.Denied, UserHome: userHome}, err
 		},
 	})
+	s.endpoint = endpoint.New(endpoint.Services{
+		Version: s.options.Version, Gate: s.gate, Catalog: s.catalog, Log: s.log,
+		Authenticate: s.tokens.Authenticate, Identify: s.identify, Pulse: s.pulse,
+	})
+	s.onClose(s.endpoint.Close)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -65,8 +66,12 @@ type answer struct {
 }
 
 // try fails only if no reply came.
-func (c caller) try(tool string, arguments args) (got answer, _ error) {
-	result, err := c.session.CallTool(c.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
+func (c caller) try(tool string, arguments args) (answer, error) {
+	return c.tryWithin(c.t.Context(), tool, arguments)
+}
+
+func (c caller) tryWithin(ctx context.Context, tool string, arguments args) (got answer, _ error) {
+	result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	if err != nil {
 		return got, err
 	}

@@ -32,18 +32,19 @@ func (in *install) serveTraced(secret string, options ...string) (*process, call
 func TestEditIsFlushedInOrderBeforeItIsAcknowledged(t *testing.T) {
 	in := newInstall(t)
 	in.write("a.txt", "old\n")
-	server, agent, trace := in.serveTraced(in.newSecret(), "-y", "-s", "1000", "-e", "trace=fsync,fdatasync,renameat,renameat2,write,openat2")
+	// Calls are listed as they end, and the journal's flush is made slow.
+	server, agent, trace := in.serveTraced(in.newSecret(), "-y", "-z", "-s", "1000", "-e", "inject=fdatasync:delay_enter=200ms", "-e", "trace=fsync,fdatasync,renameat,renameat2,write,openat2")
 	agent.ok("replace_exact", args{"path": "a.txt", "old": "old", "new": "new"})
 	in.run("quit")
 	server.wantExit(t, 0)
 
 	content, err := os.ReadFile(trace)
 	must(t, err)
+	const intent, staged = `fdatasync\(\d+<[^>]*deskhand\.db-wal>`, `fsync\(\d+<[^>]*/\.deskhand-[^>]*\.tmp>`
 	rest := string(content)
 	for _, step := range [][2]string{
 		{"the file is read", `openat2\(.*/a\.txt"`},
-		{"the intent and the before-image are flushed", `f(data)?sync\(\d+<[^>]*deskhand\.db-wal>`},
-		{"the new content is flushed", `f(data)?sync\(\d+<[^>]*/\.deskhand-[^>]*\.tmp>`},
+		{"the intent with the before-image, and the new content, are flushed", `(?s)` + intent + `.*?` + staged + `|` + staged + `.*?` + intent},
 		{"it is renamed into place", `renameat2?\(.*\.tmp", .*/a\.txt"`},
 		{"the folder is flushed", `fsync\(\d+<` + regexp.QuoteMeta(in.workspace) + `>`},
 		{"the client is told", `write\(\d+<(socket|TCP).*Replaced 1 match`},
@@ -229,4 +230,52 @@ func (in *install) wantReport(health control.Health, says, pattern string) {
 	if stacks, _ := os.ReadFile(reports[0]); !strings.Contains(string(stacks), "deskhand/app.") {
 		in.t.Errorf("the report holds %.500s", stacks)
 	}
+}
+
+func TestUndoRestoresReadOnlyFilesAndFolders(t *testing.T) {
+	in := newInstall(t)
+	if os.Getuid() == 0 { // without these rights, modes bind root too
+		in.program = append([]string{testenv.Need(t, "setpriv"), "--bounding-set=-dac_override,-dac_read_search,-fowner"}, in.program...)
+	}
+	in.write("locked.txt", "old\n")
+	in.write("plain.txt", "plain\n")
+	in.write("vendor/lib/a.go", "package lib\n")
+	must(t, os.Chmod(in.path("locked.txt"), 0o444))
+	must(t, os.Chmod(in.path("vendor/lib"), 0o555))
+	t.Cleanup(func() { must(t, os.Chmod(in.path("vendor/lib"), 0o755)) })
+	_, agent := in.serveTrusting(in.newSecret())
+
+	agent.fails(control.Denied, "replace_exact", args{"path": "locked.txt", "old": "old", "new": "new"})
+	agent.ok("run_shell", args{"command": "sed -i s/old/new/ locked.txt && chmod 444 plain.txt"})
+	agent.ok("copy_file", args{"source": "vendor", "destination": "copy"})
+	agent.ok("delete_file", args{"path": "vendor", "recursive": true})
+	in.run("undo", "--since", "10m")
+
+	in.wantFile("locked.txt", "old\n")
+	in.wantFile("copy/lib/a.go", absent)
+	for name, want := range map[string]os.FileMode{"locked.txt": 0o444, "plain.txt": 0o644, "vendor/lib": 0o555} {
+		if info, err := os.Stat(in.path(name)); err != nil || info.Mode().Perm() != want {
+			t.Errorf("%s is not %v: %v", name, want, err)
+		}
+	}
+}
+
+func TestCommandCutShortIsNotRetriedAndCanBeUndone(t *testing.T) {
+	in := newInstall(t)
+	secret := in.newSecret()
+	server, agent := in.serveTrusting(secret)
+	const command = "echo half >> half.txt; sleep 60"
+	go agent.try("run_shell", args{"command": command}) //nolint:errcheck // its server is killed
+	eventually(t, "the command has begun", func() bool { return in.read("half.txt") == "half\n" })
+	server.kill()
+	_, agent = in.serveTrusting(secret)
+
+	agent.fails(control.UncertainCall, "run_shell", args{"command": command, "cwd": in.workspace, "timeout_sec": 900})
+	var uncertain []control.Uncertain
+	eventually(t, "it can be undone", func() bool {
+		uncertain = query[[]control.Uncertain](in, "recover")
+		return len(uncertain) == 1 && uncertain[0].CanUndo && strings.Contains(strings.Join(uncertain[0].Evidence, "\n"), "half.txt")
+	})
+	in.run("recover", "undo", uncertain[0].OperationID)
+	in.wantFile("half.txt", absent)
 }

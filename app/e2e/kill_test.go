@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -52,8 +53,9 @@ func killRepeatedly(t *testing.T, kills int) {
 	for range kills {
 		var working sync.WaitGroup
 		var answered atomic.Int32
+		alive, killed := context.WithCancel(t.Context())
 		for _, load := range workloads {
-			working.Go(func() { drive(agent, load, &answered) })
+			working.Go(func() { drive(alive, agent, load, &answered) })
 		}
 		// Counting answers puts the kill amid the work, however slow the machine is.
 		for wanted := random.Int32N(30); answered.Load() < wanted && !t.Failed(); {
@@ -61,6 +63,7 @@ func killRepeatedly(t *testing.T, kills int) {
 		}
 		pause(20 * time.Millisecond)
 		server.kill()
+		killed() // Wine may keep a dead process's connection open
 		working.Wait()
 		in.awaitNoOffspring("hang")
 		if random.IntN(4) == 0 { // and again, while it recovers
@@ -104,11 +107,11 @@ func killRepeatedly(t *testing.T, kills int) {
 	}
 }
 
-func drive(agent caller, load workload, answered *atomic.Int32) {
+func drive(ctx context.Context, agent caller, load workload, answered *atomic.Int32) {
 	defer answered.Add(1000) // a server that dies by itself must not stall the test
 	for {
 		tool, arguments := load.next()
-		got, err := agent.try(tool, arguments)
+		got, err := agent.tryWithin(ctx, tool, arguments)
 		if err != nil {
 			return
 		}

@@ -67,8 +67,9 @@ type Undone struct {
 	// may be the user's own. Show them before undoing.
 	WhileRan bool `json:"while_ran,omitempty"`
 	// UndoID is the operation that did the undoing; undo it to redo.
-	UndoID string `json:"undo_id,omitempty"`
-	Error  *Error `json:"error,omitempty"`
+	UndoID   string   `json:"undo_id,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	Error    *Error   `json:"error,omitempty"`
 }
 
 // Tools lists the whole catalog.

@@ -64,7 +64,8 @@ func (f *fixture) write(rel, content string) {
 
 func (f *fixture) operation(changes ...fschange.Change) string {
 	step := &journal.Step{OperationID: store.NewID("op"), Changes: changes}
-	f.must(f.journal.Begin(f.ctx, step, func(*sql.Tx) error { return nil }))
+	_, err := f.journal.Begin(f.ctx, step, func(*sql.Tx) error { return nil })
+	f.must(err)
 	return step.OperationID
 }
 
@@ -84,7 +85,7 @@ func (f *fixture) around(command func()) (*Report, func()) {
 		f.must(err)
 		reversal, err := f.images.Reverse(f.ctx, steps[len(steps)-1].Changes)
 		f.must(err)
-		_, err = fschange.Apply(f.ctx, reversal.Changes, id)
+		_, err = fschange.Apply(f.ctx, reversal.Changes, id, fschange.Unjournalled)
 		f.must(err)
 	}
 }

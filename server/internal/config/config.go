@@ -96,8 +96,8 @@ func ResolveWorkspace(typed string) (string, error) {
 	if err != nil {
 		return "", control.Errorf(control.InvalidArgument, "%v", err)
 	}
-	if home, _ := fspath.ResolveTyped("~"); fspath.IsRoot(path) || fspath.Same(path, home) {
-		return "", control.Errorf(control.InvalidArgument, "%s is your home or a whole drive, which is too wide for a workspace", path).
+	if home, _ := fspath.ResolveTyped("~"); fspath.IsRoot(path) || fspath.Within(path, home) {
+		return "", control.Errorf(control.InvalidArgument, "%s holds your whole home or drive, which is too wide for a workspace", path).
 			WithHint("Choose a project's folder.")
 	}
 	return path, nil

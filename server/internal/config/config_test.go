@@ -43,6 +43,7 @@ var broken = map[string]string{
 	`{"profile": "all"}`:                 `not "all"`,
 	`{"workspace": []}`:                  `the nearest is "workspaces"`,
 	`{"workspaces": ["src"]}`:            "not an absolute path",
+	`{"workspaces": ["~/.."]}`:           "too wide",
 	`{"workspaces": ["~"]}`:              "too wide",
 	`{"workspaces": [{"readonly": 1}]}`:  "read_only",
 	`{"listen": "0.0.0.0:8765"}`:         "loopback",
@@ -107,6 +108,9 @@ func TestStricterModeHoldsWhileTheFileIsBroken(t *testing.T) {
 	err := live.SetMode(t.Context(), control.ModeReadonly)
 	if saved, _ := os.ReadFile(live.path); err == nil || live.Current().Mode != control.ModeReadonly || string(saved) != "{oops" {
 		t.Errorf("the mode is %s and the file %s: %v", live.Current().Mode, saved, err)
+	}
+	if err := live.SetMode(t.Context(), control.ModeTrust); err == nil || live.Current().Mode != control.ModeReadonly {
+		t.Errorf("a failed change left the mode %s", live.Current().Mode)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/internal/host/fschange"
 	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/policy"
 	"deskhand/server/internal/store"
 )
 
@@ -137,7 +138,7 @@ func (l *Live) edit(ctx context.Context, plan func(file) ([]patchOp, error)) err
 			err = set.Write(target.Path, target.Before, content, 0o600)
 		}
 		if err == nil {
-			_, err = fschange.Apply(ctx, set.Changes(), store.NewID("config"))
+			_, err = fschange.Apply(ctx, set.Changes(), store.NewID("config"), fschange.Unjournalled)
 		}
 	}
 	l.seen, _ = os.Stat(l.path)
@@ -147,20 +148,27 @@ func (l *Live) edit(ctx context.Context, plan func(file) ([]patchOp, error)) err
 }
 
 // SetMode saves the mode. It is the user's latest word, so it also replaces
-// the flag, and it holds even while the file is broken.
+// the flag. A stricter mode holds even if it cannot be saved.
 func (l *Live) SetMode(ctx context.Context, mode control.Mode) error {
 	if err := CheckMode(mode); err != nil {
 		return err
 	}
+	err := l.edit(ctx, func(file) ([]patchOp, error) { return []patchOp{{Op: "add", Path: "/mode", Value: mode}}, nil })
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	changed := *l.current
-	changed.Mode, l.flags.Mode, l.current = mode, mode, &changed
+	switch changed.Mode = mode; {
+	case err == nil:
+		l.flags.Mode = ""
+	case policy.Stricter(l.current.Mode, mode) == mode:
+		l.flags.Mode = mode
+		err = control.Errorf(control.BadConfig, "the mode is %s until Deskhand quits, but could not be saved: %v", mode, err)
+	default:
+		return err
+	}
+	l.current = &changed
 	l.onChange()
-	l.mu.Unlock()
-	return l.edit(ctx, func(file) ([]patchOp, error) {
-		l.flags.Mode = "" // the file has it from here on
-		return []patchOp{{Op: "add", Path: "/mode", Value: mode}}, nil
-	})
+	return err
 }
 
 // AddWorkspace saves a workspace, in place of any entry for the same folder.
@@ -170,6 +178,9 @@ func (l *Live) AddWorkspace(ctx context.Context, workspace control.Workspace) (_
 	}
 	if err := CheckFolder(workspace.Path); err != nil {
 		return workspace, err
+	}
+	if fspath.Within(filepath.Dir(l.path), workspace.Path) {
+		return workspace, control.Errorf(control.InvalidArgument, "%s is Deskhand's own state, which no tool may touch", workspace.Path)
 	}
 	return workspace, l.edit(ctx, func(f file) ([]patchOp, error) {
 		ops := removals(f, workspace.Path)

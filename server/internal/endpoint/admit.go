@@ -39,7 +39,7 @@ func LocalOnly(next http.Handler) http.Handler {
 }
 
 // admit lets through the requests of known clients, of a size worth reading.
-func (e *Endpoint) admit(next http.Handler) http.Handler {
+func (p *Port) admit(next http.Handler) http.Handler {
 	// The SDK takes the client only through its own middleware, which cannot
 	// word a refusal. So that is given one whom admit has already checked.
 	next = auth.RequireBearerToken(func(ctx context.Context, _ string, _ *http.Request) (*auth.TokenInfo, error) {
@@ -48,15 +48,15 @@ func (e *Endpoint) admit(next http.Handler) http.Handler {
 	}, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})(next)
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == e.heartbeat.Path {
-			e.services.Pulse(r.Context())
+		if r.URL.Path == p.heartbeat.Path {
+			p.services.Pulse(r.Context())
 			return
 		}
 		if r.URL.Path != Path {
 			refuse(w, http.StatusNotFound, "MCP is served at %s", Path)
 			return
 		}
-		client, ok := e.authenticate(w, r)
+		client, ok := p.authenticate(w, r)
 		if !ok {
 			return
 		}
@@ -65,29 +65,29 @@ func (e *Endpoint) admit(next http.Handler) http.Handler {
 			return
 		}
 		if r.Method == http.MethodPost && r.Header.Get("Mcp-Method") != "subscriptions/listen" {
-			if e.serving.Err() != nil || !e.posts.TryRLock() {
+			if p.serving.Err() != nil || !p.posts.TryRLock() {
 				refuse(w, http.StatusServiceUnavailable, "Deskhand is stopping")
 				return
 			}
-			defer e.posts.RUnlock()
+			defer p.posts.RUnlock()
 		}
-		current := &exchange{ResponseWriter: w, client: client, request: r.Context(), stateless: isStateless(r)}
+		current := &exchange{ResponseWriter: w, client: client, request: r.Context(), serving: p.serving, stateless: isStateless(r)}
 		defer current.end()
 		next.ServeHTTP(current, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, current)))
 	})
 }
 
-func (e *Endpoint) authenticate(w http.ResponseWriter, r *http.Request) (client string, ok bool) {
+func (p *Port) authenticate(w http.ResponseWriter, r *http.Request) (client string, ok bool) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="deskhand"`)
 		refuse(w, http.StatusUnauthorized, "the header Authorization: Bearer TOKEN is missing. Make a token with: deskhand token create --name NAME")
 		return "", false
 	}
-	token, err := e.services.Authenticate(strings.TrimSpace(secret))
+	token, err := p.services.Authenticate(strings.TrimSpace(secret))
 	if err != nil {
 		failure := tool.Explain(err)
-		e.services.Log.Warn("a request was refused", "why", failure.Message)
+		p.services.Log.Warn("a request was refused", "why", failure.Message)
 		w.Header().Set("WWW-Authenticate", `Bearer realm="deskhand", error="invalid_token"`)
 		refuse(w, http.StatusUnauthorized, "%s. %s", failure.Message, failure.Hint)
 		return "", false

@@ -19,6 +19,8 @@ type exchange struct {
 	client string
 	// request ends when the client hangs up.
 	request context.Context
+	// serving ends when the port is closed.
+	serving context.Context
 	// stateless says that hanging up is how this client cancels.
 	stateless bool
 

@@ -79,7 +79,7 @@ func (e *Endpoint) callTool(ctx context.Context, request *mcp.CallToolRequest) (
 	current := exchangeOf(request)
 	callCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(e.serving, cancel)()
+	defer context.AfterFunc(current.serving, cancel)()
 	if current.stateless {
 		defer context.AfterFunc(current.request, cancel)()
 	}

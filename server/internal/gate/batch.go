@@ -133,7 +133,12 @@ func (c *call) runBatch(ctx context.Context, p *prepared) *tool.Result {
 			continue
 		}
 		_ = reads.Wait() // results carry the errors
-		if results[i] = failed(errSkipped); !stopped {
+		switch {
+		case stopped:
+			results[i] = failed(errSkipped)
+		case ctx.Err() != nil: // an earlier command may be going on as a job
+			results[i] = failed(control.Errorf(tool.Explain(ctx.Err()).Code, "not run, since the batch had to answer before an earlier call had ended"))
+		default:
 			_ = run()
 			stopped = len(results[i].Errors) > 0
 		}

@@ -119,3 +119,22 @@ func TestLockOnAFolderHoldsItsFiles(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestBatchStopsAtACallThatOutlastsIt(t *testing.T) {
+	ctx, outlast := context.WithCancel(t.Context())
+	var ran int
+	r := newRig(t, func(string) *tool.Plan {
+		return &tool.Plan{Run: func(context.Context, string) (*tool.Result, error) {
+			ran++
+			outlast() // as when a command goes on as a job
+			return new(tool.Result), nil
+		}}
+	})
+	r.services.Catalog.Add(tool.New(tool.Spec{Name: "twice", Domain: tool.Meta, Risk: control.Write, Description: "Twice."},
+		func(context.Context, tool.Call, struct{}) (*tool.Plan, error) {
+			return &tool.Plan{Batch: []tool.Request{{Tool: "odd"}, {Tool: "odd"}}}, nil
+		}))
+	if reply := r.Call(ctx, Caller{Client: "agent"}, tool.Request{Tool: "twice"}); reply.OK || ran != 1 {
+		t.Errorf("%d ran: %s", ran, reply.Head)
+	}
+}

@@ -183,6 +183,19 @@ func (p *prepared) runs() bool {
 	})
 }
 
+// repeatKey is the same for a retry of the call. A command is retried by its
+// text and folder, whatever the timeout, the spelling or the tool.
+func (p *prepared) repeatKey() string {
+	if p.plan != nil && len(p.plan.Changes) == 0 {
+		for _, effect := range p.plan.Effects {
+			if effect.Command != nil {
+				return fschange.Hash(fmt.Appendf(nil, "%s %q %s", p.handle.rules.Client.Name, fspath.Key(effect.Target), effect.Command.Text))
+			}
+		}
+	}
+	return p.key
+}
+
 // fingerprint is the same for two plans that do the same to the same content.
 func (p *prepared) fingerprint() string {
 	sum := sha256.New()

@@ -101,9 +101,11 @@ func (p *prepared) ownReversibility() (control.Reversibility, string) {
 	}
 	switch changes := p.plan.Changes; {
 	case !fschange.Keepable(changes):
-		return control.Irreversible, fmt.Sprintf("This cannot be undone: what it destroys is over %d MiB, or is not a plain file.", fschange.MaxKeptBytes>>20)
-	case trashes(changes):
+		return control.Irreversible, fmt.Sprintf("This cannot be undone: what it destroys is over %d MiB.", fschange.MaxKeptBytes>>20)
+	case slices.ContainsFunc(changes, func(change fschange.Change) bool { return change.Trash }):
 		return control.PartlyUndone, "It is too large for Deskhand to keep, so it goes to the system's trash. You can restore it from there."
+	case !wholly(changes):
+		return control.PartlyUndone, "This can be undone, except that sockets, FIFOs and devices do not come back."
 	case !p.runs():
 		return control.Undoable, "This can be undone."
 	case p.plan.UndoNote != "" || len(changes) > 0:
@@ -112,8 +114,9 @@ func (p *prepared) ownReversibility() (control.Reversibility, string) {
 	return control.Irreversible, "This cannot be undone."
 }
 
-func trashes(changes []fschange.Change) bool {
-	return slices.ContainsFunc(changes, func(change fschange.Change) bool { return change.Trash })
+// wholly reports whether undo can take back all of the changes.
+func wholly(changes []fschange.Change) bool {
+	return fschange.Keepable(changes) && !slices.ContainsFunc(changes, func(change fschange.Change) bool { return !change.Restorable() })
 }
 
 // dryRunResult shows a plan, and what the policy would make of it.

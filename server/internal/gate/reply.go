@@ -13,7 +13,8 @@ import (
 // Reply is a call's reply, within its budget.
 type Reply struct {
 	control.Reply
-	// Error is the first error, and OperationID the operation, in Head.
+	// These repeat what Head says: its first error, warnings and operation.
+	Warnings    []string
 	Error       *control.Error
 	OperationID string
 }
@@ -58,7 +59,7 @@ func encode[T any](value T) json.RawMessage {
 func (c *call) shape(result *tool.Result) Reply {
 	h := headOf(result)
 	h.add(encode(gateData{OperationID: c.record.OperationID}))
-	reply := Reply{Reply: control.Reply{OK: h.OK, Head: encode(h), Images: result.Images}, OperationID: c.record.OperationID}
+	reply := Reply{Reply: control.Reply{OK: h.OK, Head: encode(h), Images: result.Images}, OperationID: c.record.OperationID, Warnings: h.Warnings}
 	if !h.OK {
 		reply.Error = result.Errors[0]
 	}

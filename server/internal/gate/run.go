@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"deskhand/server/control"
@@ -53,7 +54,7 @@ func (c *call) mutate(ctx context.Context, p *prepared) (*tool.Result, error) {
 			result.Warnings = append(result.Warnings, "The edits were taken back.")
 		}
 	}
-	if len(step.Changes) > 0 && !step.Undoable {
+	if !wholly(step.Changes) {
 		_, note := p.ownReversibility()
 		result.Warnings = append(result.Warnings, note)
 	}
@@ -85,7 +86,7 @@ func (c *call) changeFiles(ctx context.Context, p *prepared) (*prepared, *journa
 	if err != nil {
 		return nil, nil, err
 	}
-	step, err := c.begin(ctx, p, changes)
+	step, flushed, err := c.begin(ctx, p, changes)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -93,7 +94,7 @@ func (c *call) changeFiles(ctx context.Context, p *prepared) (*prepared, *journa
 	// or the client stops them.
 	untimed, stop := withoutDeadline(ctx)
 	defer stop()
-	if begun, err := fschange.Apply(untimed, changes, step.OperationID); err != nil {
+	if begun, err := fschange.Apply(untimed, changes, step.OperationID, flushed); err != nil {
 		return nil, nil, c.abandon(ctx, step, begun, err)
 	}
 	return p, step, nil
@@ -110,11 +111,11 @@ func current(changes []fschange.Change) ([]fschange.Change, error) {
 	return changes, err
 }
 
-func (c *call) begin(ctx context.Context, p *prepared, changes []fschange.Change) (*journal.Step, error) {
+func (c *call) begin(ctx context.Context, p *prepared, changes []fschange.Change) (_ *journal.Step, flushed func() error, _ error) {
 	step := &journal.Step{
 		OperationID: c.record.OperationID, Client: c.caller.Client, Tool: p.request.Tool, Summary: activity.Redact(p.plan.Summary),
-		CallKey: p.key, Runs: p.runs(), Changes: changes, Evidence: p.plan.Evidence, Undoes: p.plan.Undoes,
-		Undoable: len(changes) > 0 && fschange.Keepable(changes) && !trashes(changes),
+		CallKey: p.repeatKey(), Runs: p.runs(), Changes: changes, Evidence: p.plan.Evidence, Undoes: p.plan.Undoes,
+		Undoable: slices.ContainsFunc(changes, fschange.Change.Restorable) && fschange.Keepable(changes),
 	}
 	if step.OperationID == "" {
 		step.OperationID = store.NewID("op")
@@ -125,7 +126,7 @@ func (c *call) begin(ctx context.Context, p *prepared, changes []fschange.Change
 	}
 	keepImages, err := c.Images.Stage(ctx, images)
 	if err == nil {
-		err = c.Journal.Begin(ctx, step, keepImages)
+		flushed, err = c.Journal.Begin(ctx, step, keepImages)
 	}
 	if err != nil {
 		failure := *tool.Explain(err)
@@ -133,10 +134,10 @@ func (c *call) begin(ctx context.Context, p *prepared, changes []fschange.Change
 			failure.Code = control.Unavailable
 		}
 		failure.Message = "nothing was changed, since it could not be journalled for undo: " + failure.Message
-		return nil, &failure
+		return nil, nil, &failure
 	}
 	c.record.OperationID = step.OperationID
-	return step, nil
+	return step, flushed, nil
 }
 
 // abandon rolls back a step whose changes failed partway.
@@ -188,7 +189,7 @@ func (c *call) refuseRepeat(ctx context.Context, p *prepared) error {
 		if part.tool == nil || part.tool.Risk == control.Read {
 			continue
 		}
-		twin, err := c.Journal.UncertainTwin(ctx, part.key)
+		twin, err := c.Journal.UncertainTwin(ctx, part.repeatKey())
 		if err != nil {
 			return err
 		}

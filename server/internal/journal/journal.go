@@ -76,15 +76,21 @@ type Journal struct {
 // New makes a Journal.
 func New(db *store.DB) *Journal { return &Journal{db: db} }
 
-// Begin records the intent of a step, and whatever with writes, durably.
-func (j *Journal) Begin(ctx context.Context, step *Step, with func(*sql.Tx) error) error {
+// Begin records the intent of a step, and whatever with writes. They survive a
+// crash of the program at once, and of the machine once flushed has returned.
+func (j *Journal) Begin(ctx context.Context, step *Step, with func(*sql.Tx) error) (flushed func() error, _ error) {
 	step.State, step.Source, step.StartedAt = Intent, Planned, time.Now()
-	return j.db.WriteDurably(ctx, func(tx *sql.Tx) error {
+	if err := j.db.Write(ctx, func(tx *sql.Tx) error {
 		if err := with(tx); err != nil {
 			return err
 		}
 		return insert(context.WithoutCancel(ctx), tx, step)
-	})
+	}); err != nil {
+		return nil, err
+	}
+	flushed = sync.OnceValue(j.db.Flush)
+	go flushed() //nolint:errcheck // the caller gets the same error
+	return flushed, nil
 }
 
 func insert(ctx context.Context, tx *sql.Tx, step *Step) error {

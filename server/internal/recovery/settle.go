@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"deskhand/server/control"
@@ -15,18 +16,37 @@ func (s *Service) Uncertain(ctx context.Context, client string) ([]control.Uncer
 	list := []control.Uncertain{}
 	for _, step := range steps {
 		if client == "" || step.Client == client {
-			list = append(list, Describe(step))
+			operation, err := s.Journal.Operation(ctx, step.OperationID)
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, describe(step, operation))
 		}
 	}
 	return list, err
 }
 
-// Describe is an uncertain step as people and agents see it.
-func Describe(step journal.Step) control.Uncertain {
-	return control.Uncertain{
+// describe adds to an uncertain step what changed while its command ran, which
+// is both evidence and what undoing it would take back.
+func describe(step journal.Step, operation []journal.Step) control.Uncertain {
+	const shown = 200
+	view := control.Uncertain{
 		OperationID: step.OperationID, Client: step.Client, Tool: step.Tool, Summary: step.Summary,
 		Evidence: step.Findings, StartedAt: step.StartedAt, CanUndo: step.Undoable,
 	}
+	for _, other := range operation {
+		if other.Source != journal.WhileRun {
+			continue
+		}
+		view.CanUndo = true
+		for _, change := range other.Changes[:min(len(other.Changes), shown)] {
+			view.Evidence = append(view.Evidence, "While it ran: "+change.Line())
+		}
+		if more := len(other.Changes) - shown; more > 0 {
+			view.Evidence = append(view.Evidence, fmt.Sprintf("And %d more; `deskhand undo %s --dry-run` lists all.", more, step.OperationID))
+		}
+	}
+	return view
 }
 
 // Find returns an operation's uncertain step. Steps run one after another, so

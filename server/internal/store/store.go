@@ -20,6 +20,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/host/fspath"
 )
 
 //go:embed migrations/*.sql
@@ -29,6 +30,7 @@ var migrations embed.FS
 // Write or WriteDurably, one at a time.
 type DB struct {
 	*sql.DB
+	path    string
 	writing sync.Mutex
 	writer  *sql.Conn
 }
@@ -41,6 +43,10 @@ func Open(ctx context.Context, path string) (*DB, error) {
 		return nil, err
 	}
 	_ = file.Close()
+	// SQLite keeps its log beside the real file.
+	if path, err = fspath.ResolveTyped(path); err != nil {
+		return nil, err
+	}
 	name := url.URL{Scheme: "file", Opaque: (&url.URL{Path: "///" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).EscapedPath(),
 		RawQuery: "_pragma=busy_timeout(3000)&_pragma=synchronous(NORMAL)&_txlock=immediate"}
 	handle, err := sql.Open("sqlite", name.String())
@@ -49,9 +55,9 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	}
 	handle.SetMaxOpenConns(4)
 	handle.SetMaxIdleConns(4)
-	db := &DB{DB: handle}
+	db := &DB{DB: handle, path: path}
 	if db.writer, err = handle.Conn(ctx); err == nil {
-		err = db.migrate(ctx, path)
+		err = db.migrate(ctx)
 	}
 	if err != nil {
 		_ = db.Close()
@@ -60,7 +66,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	return db, nil
 }
 
-func (db *DB) migrate(ctx context.Context, path string) error {
+func (db *DB) migrate(ctx context.Context) error {
 	files, err := fs.Glob(migrations, "migrations/*.sql")
 	if err != nil {
 		return err
@@ -70,7 +76,7 @@ func (db *DB) migrate(ctx context.Context, path string) error {
 		return err
 	}
 	if version > len(files) {
-		return control.Errorf(control.StateLocked, "the database %s was written by a newer Deskhand (format %d; this one knows up to %d)", path, version, len(files)).
+		return control.Errorf(control.StateLocked, "the database %s was written by a newer Deskhand (format %d; this one knows up to %d)", db.path, version, len(files)).
 			WithHint("Install the newer version again. The database has not been touched.")
 	}
 	if _, err := db.writer.ExecContext(ctx, "PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=8388608"); err != nil {
@@ -115,17 +121,23 @@ func (db *DB) Write(ctx context.Context, do func(*sql.Tx) error) error {
 	return db.transact(context.WithoutCancel(ctx), do)
 }
 
-// WriteDurably is Write, flushed to disk before it returns.
+// WriteDurably is Write, then Flush.
 func (db *DB) WriteDurably(ctx context.Context, do func(*sql.Tx) error) error {
-	ctx = context.WithoutCancel(ctx)
-	db.writing.Lock()
-	defer db.writing.Unlock()
-	if _, err := db.writer.ExecContext(ctx, "PRAGMA synchronous=FULL"); err != nil {
+	if err := db.Write(ctx, do); err != nil {
 		return err
 	}
-	err := db.transact(ctx, do)
-	_, _ = db.writer.ExecContext(ctx, "PRAGMA synchronous=NORMAL") // staying FULL only costs time
-	return err
+	return db.Flush()
+}
+
+// Flush puts every finished write on disk. It is what synchronous=FULL adds to
+// a commit, done apart so that other writes and other flushes need not wait.
+func (db *DB) Flush() error {
+	// SQLite locks nothing in this file, so closing it drops no lock.
+	log, err := os.OpenFile(db.path+"-wal", os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(flushData(log), log.Close())
 }
 
 func (db *DB) transact(ctx context.Context, do func(*sql.Tx) error) error {

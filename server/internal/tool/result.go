@@ -82,7 +82,7 @@ func Explain(err error) *control.Error {
 	case fschange.IsDiskFull(err):
 		return control.Errorf(control.Unavailable, "the disk is full: there is no space to write %s", subject).WithHint("Free some space, then repeat the call.")
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		return control.Errorf(control.Denied, "the system refused access to %s: it is read-only or belongs to another user", subject)
+		return control.Errorf(control.Denied, "the system refused access to %s: it, or its folder, is read-only or belongs to another user", subject)
 	case errors.Is(err, syscall.ENAMETOOLONG):
 		return control.Errorf(control.InvalidArgument, "the name %s is too long", subject)
 	case onPath:

@@ -16,8 +16,8 @@ import (
 // Reversal is the changes that take others back.
 type Reversal struct {
 	Changes []fschange.Change
-	// Kept are folders that stay, because later work lies in them.
-	Kept []string
+	// Notes say what it leaves as it is, and why.
+	Notes []string
 }
 
 // Reverse plans taking changes back. It never overwrites later work: if a
@@ -50,7 +50,7 @@ func (s *Images) reverse(ctx context.Context, changes []fschange.Change, anyway 
 		err = control.Errorf(control.NotFound, "the earlier content of %d of its files is no longer kept", len(missing)).
 			WithHint("Before-images are kept for %.0f days and up to %d GiB.", MaxAge.Hours()/24, MaxBytes>>30)
 	}
-	return Reversal{Changes: r.set.Changes(), Kept: r.kept}, err
+	return Reversal{Changes: r.set.Changes(), Notes: r.notes}, err
 }
 
 type reverser struct {
@@ -60,10 +60,19 @@ type reverser struct {
 	set       fschange.Set
 	needed    []string
 	conflicts []string
-	kept      []string
+	notes     []string
+	lost      int64 // bytes that the reversal must itself keep
 }
 
 func (r *reverser) takeBack(ctx context.Context, change fschange.Change) error {
+	switch {
+	case change.Trash:
+		r.notes = append(r.notes, change.Path+" is in the system's trash; restore it from there.")
+		return nil
+	case !change.Restorable():
+		r.notes = append(r.notes, change.Path+" was "+fschange.Special.Noun()+", and does not come back.")
+		return nil
+	}
 	now, err := r.set.Observe(change.Path)
 	if err != nil {
 		return err
@@ -81,7 +90,7 @@ func (r *reverser) takeBack(ctx context.Context, change fschange.Change) error {
 		r.conflicts = append(r.conflicts, change.Path)
 		return nil
 	case now.Kind == fschange.Dir && r.holdsAnything(change.Path):
-		r.kept = append(r.kept, change.Path)
+		r.notes = append(r.notes, "The folder "+change.Path+" stays, since other files lie in it.")
 		return nil
 	case back.After.Kind == fschange.File:
 		if now.Kind == fschange.File && (change.After.Mode == 0 || change.After.Mode == change.Before.Mode) {
@@ -90,6 +99,9 @@ func (r *reverser) takeBack(ctx context.Context, change fschange.Change) error {
 		}
 		back.Content = r.images.Content(ctx, back.After.SHA256)
 		r.needed = append(r.needed, back.After.SHA256)
+	}
+	if back.Trash = back.Removes() && r.lost+now.Size > fschange.MaxKeptBytes; !back.Trash {
+		r.lost += now.Size
 	}
 	return r.conflictIfTaken(change.Path, r.set.Add(back))
 }

@@ -138,7 +138,7 @@ func overRandomChanges(t *testing.T, check func(t *rapid.T, images *Images, root
 func apply(t *rapid.T, changes []fschange.Change) {
 	stale, err := fschange.Stale(changes)
 	if err == nil && len(stale) == 0 {
-		_, err = fschange.Apply(t.Context(), changes, "tag")
+		_, err = fschange.Apply(t.Context(), changes, "tag", fschange.Unjournalled)
 	}
 	if err != nil || len(stale) > 0 {
 		t.Fatalf("stale %v, %v", stale, err)

@@ -13,18 +13,46 @@ import (
 )
 
 // Apply makes the changes in order and flushes them to disk. tag names its
-// temporary files, so that Rollback finds them after a crash. It returns how
-// many changes it began; after an error, the caller rolls those back.
-func Apply(ctx context.Context, changes []Change, tag string) (begun int, err error) {
+// temporary files, so that Rollback finds them after a crash. Nothing but those
+// is touched before journalled has returned. It returns how many changes it
+// began; after an error, the caller rolls those back.
+func Apply(ctx context.Context, changes []Change, tag string, journalled func() error) (begun int, err error) {
+	if len(changes) == 0 {
+		return 0, journalled()
+	}
+	defer lendFolders(changes)()
 	for i, change := range changes {
 		if err := ctx.Err(); err != nil {
 			return i, err
 		}
-		if err := change.apply(tag); err != nil {
+		if err := change.apply(tag, journalled); err != nil {
 			return i + 1, err
 		}
 	}
 	return len(changes), settle(changes)
+}
+
+// Unjournalled is for an Apply that has no journal to wait for.
+func Unjournalled() error { return nil }
+
+// lendFolders lets the read-only folders that are to be removed be emptied.
+func lendFolders(changes []Change) (takeBack func()) {
+	var lent []Change
+	set := func(change Change, mode fs.FileMode) error {
+		return inParent(change.Path, func(_ *fspath.Dir, entry string) error { return chmod(entry, mode) })
+	}
+	for _, change := range changes {
+		if mode := change.Before.Mode; change.Before.Kind == Dir && mode != 0 && mode&0o200 == 0 && set(change, mode|0o200) == nil {
+			lent = append(lent, change)
+		}
+	}
+	return func() {
+		for _, change := range lent {
+			if state, _ := Stat(change.Path); state.Kind == Dir {
+				_ = set(change, change.Before.Mode) // it is still there because of an error that matters more
+			}
+		}
+	}
 }
 
 // settle dates the new folders, now that they are filled, and flushes every
@@ -52,8 +80,14 @@ func settle(changes []Change) error {
 	return nil
 }
 
-func (c Change) apply(tag string) error {
+func (c Change) apply(tag string, journalled func() error) error {
 	return inParent(c.Path, func(dir *fspath.Dir, entry string) error {
+		if c.After.Kind == File && c.From == "" {
+			return c.write(entry, dir.Entry(tempName(tag)), journalled)
+		}
+		if err := journalled(); err != nil {
+			return err
+		}
 		switch {
 		case c.From != "":
 			return inParent(c.From, func(_ *fspath.Dir, source string) error {
@@ -71,8 +105,6 @@ func (c Change) apply(tag string) error {
 				return err
 			}
 			return restoreMetadata(entry, c.After)
-		case c.After.Kind == File:
-			return c.write(entry, dir.Entry(tempName(tag)))
 		}
 		return fmt.Errorf("%s cannot be made", c.After.Kind.Noun())
 	})

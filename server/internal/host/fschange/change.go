@@ -38,6 +38,10 @@ func (c Change) Removes() bool { return c.After.Kind == Absent }
 // to moving, copying or restoring one.
 func (c Change) MakesPlainFolder() bool { return c.After.Kind == Dir && c.After.ModTime == 0 }
 
+// Restorable reports whether Deskhand can bring back what the change removes.
+// What is in the trash is the user's to restore, and a socket holds nothing.
+func (c Change) Restorable() bool { return !c.Trash && c.Before.Kind != Special }
+
 // LosesContent reports whether undoing the change needs a before-image.
 func (c Change) LosesContent() bool { return c.Before.Kind == File && !c.Trash }
 
@@ -66,9 +70,6 @@ func Paths(changes []Change) []string {
 func Keepable(changes []Change) bool {
 	var size int64
 	for _, change := range changes {
-		if change.Before.Kind == Special && !change.Trash {
-			return false
-		}
 		if change.LosesContent() {
 			size += change.Before.Size
 		}

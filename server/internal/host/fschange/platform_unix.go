@@ -31,7 +31,7 @@ func restoreMetadata(entry string, state State) error {
 		_ = os.Lchown(entry, state.Owner[0], state.Owner[1]) // only root may give a file away
 	}
 	if state.Kind != Link && (state.Mode != 0 || state.ModTime != 0) {
-		if err := chmodNoFollow(entry, state.Mode); err != nil && !errors.Is(err, unix.EPERM) && !errors.Is(err, errors.ErrUnsupported) {
+		if err := chmod(entry, state.Mode); err != nil && !errors.Is(err, unix.EPERM) && !errors.Is(err, errors.ErrUnsupported) {
 			return err // FAT and some shares have no modes to set
 		}
 	}
@@ -45,7 +45,8 @@ func restoreMetadata(entry string, state State) error {
 	return nil // only its owner may date a file
 }
 
-func chmodNoFollow(entry string, mode fs.FileMode) error {
+// chmod follows no link.
+func chmod(entry string, mode fs.FileMode) error {
 	file, err := os.OpenFile(entry, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return err
@@ -101,7 +102,11 @@ func writtenInPlace(path string) bool {
 
 func makeLink(entry string, state State) error { return os.Symlink(state.Target, entry) }
 
-func renameOver(source, destination string) error { return os.Rename(source, destination) }
+func renameOver(source, destination string, _ *os.File) error { return os.Rename(source, destination) }
+
+// release closes a replaced file in the background: freeing its blocks takes as
+// long as a flush.
+func release(old *os.File) { go old.Close() }
 
 // renameNew renames without replacing anything.
 func renameNew(source, destination string) error {

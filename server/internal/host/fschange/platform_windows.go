@@ -130,7 +130,17 @@ func makeLink(entry string, state State) error {
 	return err
 }
 
-func renameOver(source, destination string) error {
+func chmod(entry string, mode fs.FileMode) error { return os.Chmod(entry, mode) }
+
+func release(old *os.File) { _ = old.Close() }
+
+func renameOver(source, destination string, old *os.File) error {
+	// Windows replaces neither an open file nor a read-only one.
+	info, statErr := old.Stat()
+	release(old)
+	if statErr == nil && info.Mode()&0o200 == 0 {
+		_ = chmod(destination, info.Mode()|0o200) // the rename reports a failure
+	}
 	err := moveFile(source, destination, windows.MOVEFILE_REPLACE_EXISTING)
 	if errors.Is(err, windows.ERROR_ACCESS_DENIED) {
 		// The file has just been opened for writing, so this is not about

@@ -86,14 +86,17 @@ func Rollback(changes []Change, progress Progress, tag string, image func(sha256
 	}
 	for _, change := range slices.Backward(changes[:progress.Made]) {
 		back := change.Inverse()
-		if change.Trash || back.Before.Kind == Dir && !isEmptyDir(back.Path) {
+		if !change.Restorable() || back.Before.Kind == Dir && !isEmptyDir(back.Path) {
 			continue // what is in the trash, or in a new folder, is safe there
+		}
+		if now, _ := Stat(change.Path); change.Before.Matches(change.After) && now.Mode == change.Before.Mode && now.ModTime == change.Before.ModTime {
+			continue // it kept the content, so a survey cannot see that it was never made
 		}
 		if back.From == "" && back.After.Kind == File {
 			back.Content = image(back.After.SHA256)
 		}
 		removeTemp(back.Path, tag+rollbackTag)
-		if err := back.apply(tag + rollbackTag); err != nil {
+		if err := back.apply(tag+rollbackTag, Unjournalled); err != nil {
 			return errors.Join(err, settle(taken))
 		}
 		if taken = append(taken, back); progress.Torn && len(taken) == 1 {

@@ -91,6 +91,9 @@ func Hash(content []byte) string {
 // StateOf describes an entry, but for its hash, from what Lstat said of it.
 func StateOf(path string, info fs.FileInfo) (State, error) {
 	state := State{Kind: Special, Mode: info.Mode() & modeBits, ModTime: info.ModTime().UnixNano()}
+	if state.ModTime == 0 {
+		state.ModTime = 1 // builds date files at the epoch, and 0 would mean "now"
+	}
 	addPlatformState(&state, info)
 	var err error
 	switch {

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 
 	"deskhand/server/internal/host/fspath"
@@ -16,23 +17,15 @@ var ErrSourceChanged = errors.New("its source changed while it was copied")
 // write stages the content beside the file, flushes it, and renames it into
 // place. A file that a new one could not stand in for, such as one with hard
 // links, is overwritten from the staged copy instead.
-func (c Change) write(entry, tempPath string) (err error) {
+func (c Change) write(entry, tempPath string, journalled func() error) (err error) {
 	mode := creationMode(c.After, 0o666)
 	var old *os.File
 	if c.Before.Kind == File {
 		mode = 0o600 // until it has the old file's own
-		// Opening it for writing also refuses a file that is read-only.
-		if err := retryInUse(func() (err error) {
-			old, err = fspath.OpenFile(c.Path, os.O_RDWR)
+		if old, err = c.openOld(entry); err != nil {
 			return err
-		}); err != nil && !isRunningProgram(err) {
-			return err
-		} else if err != nil {
-			if old, err = fspath.Open(c.Path); err != nil {
-				return err
-			}
 		}
-		defer old.Close()
+		defer release(old)
 	}
 	temp, err := os.OpenFile(tempPath, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode|0o200)
 	if err != nil {
@@ -49,10 +42,13 @@ func (c Change) write(entry, tempPath string) (err error) {
 		return err
 	}
 	if old != nil && !adoptIdentity(temp, old) {
+		if err := journalled(); err != nil {
+			return err
+		}
 		if err := reserve(old, c.Before.Size, c.After.Size); err != nil {
 			return err
 		}
-		// While the staged copy is there, Rollback knows a torn file as ours.
+		// While the staged copy is there, Survey knows a torn file as ours.
 		keepTemp = true
 		if err := overwrite(old, temp); err != nil {
 			return err
@@ -63,17 +59,35 @@ func (c Change) write(entry, tempPath string) (err error) {
 	if err := restoreMetadata(tempPath, c.After); err != nil {
 		return err
 	}
-	if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
+	if err := errors.Join(temp.Sync(), temp.Close(), journalled()); err != nil {
 		return err
 	}
-	rename := renameNew
-	if old != nil {
-		_ = old.Close() // Windows replaces no open file
-		rename = renameOver
-	}
-	err = retryInUse(func() error { return rename(tempPath, entry) })
+	err = retryInUse(func() error {
+		if old == nil {
+			return renameNew(tempPath, entry)
+		}
+		return renameOver(tempPath, entry, old)
+	})
 	keepTemp = err == nil
 	return err
+}
+
+// openOld opens the file that is replaced. That refuses an edit of a read-only
+// file, but not the restoring of an earlier state.
+func (c Change) openOld(entry string) (old *os.File, err error) {
+	open := func() error {
+		old, err = fspath.OpenFile(c.Path, os.O_RDWR)
+		return err
+	}
+	switch err = retryInUse(open); {
+	case isRunningProgram(err):
+		return fspath.Open(c.Path)
+	case errors.Is(err, fs.ErrPermission) && c.After.ModTime != 0:
+		if state, _ := Stat(c.Path); chmod(entry, state.Mode|0o200) == nil {
+			err = errors.Join(open(), chmod(entry, state.Mode))
+		}
+	}
+	return old, err
 }
 
 func (c Change) stage(temp *os.File) error {

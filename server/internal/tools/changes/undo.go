@@ -3,7 +3,6 @@ package changes
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -94,9 +93,7 @@ func (d domain) planUndo(ctx context.Context, call tool.Call, args UndoArgs) (*t
 	if len(plan.Changes) == 0 {
 		result.Summary = "The files were already as before: " + target.summary
 	}
-	for _, folder := range reversal.Kept[:min(len(reversal.Kept), shownPaths)] {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("The folder %s stays, since later work lies in it.", folder))
-	}
+	result.Warnings = append(result.Warnings, reversal.Notes[:min(len(reversal.Notes), shownPaths)]...)
 	plan.Run = tool.Reply(result)
 	return plan, nil
 }
@@ -125,11 +122,15 @@ func undoable(steps []journal.Step, byUser, someChosen bool) (undoTarget, error)
 		case len(step.Changes) == 0 || step.State != journal.Done && step.State != journal.Uncertain:
 			continue
 		case !step.Undoable:
-			target.warnings = append(target.warnings, fmt.Sprintf("Not taken back, since it was too large to keep: %s. What was deleted is in the system's trash.", step.Summary))
+			target.warnings = append(target.warnings, notKept(step))
 			continue
 		case step.Source == journal.WhileJobRan && !someChosen:
+			how := "in paths; list_changes shows them"
+			if byUser {
+				how = "with `deskhand undo " + id + " --path FILE`; --dry-run lists them"
+			}
 			return target, control.Errorf(control.InvalidArgument, "%s was a job, and not all that changed while it ran was its doing", id).
-				WithHint("Name the files to restore in paths; list_changes shows them.")
+				WithHint("Name the files to restore %s.", how)
 		}
 		target.changes = append(target.changes, step.Changes...)
 		target.observed = target.observed || step.Source != journal.Planned
@@ -139,6 +140,13 @@ func undoable(steps []journal.Step, byUser, someChosen bool) (undoTarget, error)
 		return target, control.Errorf(control.NotFound, "%s changed no files that can be restored", id).WithHint("%s", strings.Join(target.warnings, " "))
 	}
 	return target, nil
+}
+
+func notKept(step journal.Step) string {
+	if step.Changes[0].Trash {
+		return "Not taken back, since it was too large to keep and is in the system's trash: " + step.Summary + "."
+	}
+	return "Not taken back, since what it destroyed could not be kept: " + step.Summary + "."
 }
 
 func chosen(call tool.Call, changes []fschange.Change, typed []string) ([]fschange.Change, error) {

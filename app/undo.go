@@ -99,7 +99,7 @@ func (c *cli) showUndone(undone []control.Undone) error {
 		if u.Error != nil {
 			return []string{u.OperationID, u.Summary, string(u.Error.Code) + ": " + u.Error.Message}
 		}
-		return []string{u.OperationID, u.Summary, "undone; to redo it, undo " + u.UndoID}
+		return []string{u.OperationID, u.Summary, "undone by " + u.UndoID}
 	})
 	if err == nil && failures > 0 {
 		err = fmt.Errorf("%d of %d operations could not be undone", failures, len(undone))

@@ -89,12 +89,12 @@ func TestMoveToAnotherVolumeIsUndoneWithNamesModesAndDates(t *testing.T) {
 func TestUndoSendsWhatItCannotKeepToTheTrash(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{Mode: control.ModeTrust})
 	t.Setenv("XDG_DATA_HOME", f.Outside)
-	made := f.OK("run_shell", servertest.Args{"command": "truncate -s 300M huge.bin"})
+	f.Write("grown.log", "small")
+	made := f.OK("run_shell", servertest.Args{"command": "truncate -s 300M new.bin grown.log"})
 	undone, err := f.Operator.Undo(t.Context(), control.UndoRequest{OperationID: made.Field("operation_id")})
 	servertest.Must(t, err)
-	_, inTrash := os.Stat(filepath.Join(f.Outside, "Trash", "files", "huge.bin"))
-	if _, inPlace := os.Stat(f.Path("huge.bin")); inTrash != nil && inPlace != nil || len(undone[0].Warnings) == 0 {
-		t.Errorf("the file is lost, or nobody was told: %+v", undone)
+	if trashed, _ := os.ReadDir(filepath.Join(f.Outside, "Trash", "files")); len(trashed) != 2 || len(undone[0].Warnings) == 0 || f.Read("grown.log") != "small" {
+		t.Errorf("the trash has %v after %+v", trashed, undone)
 	}
 }
 

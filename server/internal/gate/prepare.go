@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/catalog"
 	"deskhand/server/internal/host/fschange"
 	"deskhand/server/internal/host/fspath"
 	"deskhand/server/internal/policy"
@@ -68,6 +69,7 @@ func (c *call) planOne(ctx context.Context, request tool.Request) *prepared {
 	rules.Ceiling = request.Ceiling
 	p := &prepared{request: request, handle: &handle{rules: &rules, progress: c.progress}}
 	if p.tool, p.err = c.Catalog.Lookup(rules.Client, request.Tool); p.err != nil {
+		p.refuseIfDenied()
 		return p
 	}
 	args, err := p.tool.Decode(request.Args)
@@ -86,8 +88,22 @@ func (c *call) planOne(ctx context.Context, request tool.Request) *prepared {
 		return err
 	}); p.err != nil {
 		p.plan = nil
+	} else if p.runsCommand() && !catalog.Allows(rules.Client, tool.Shell) && !catalog.Allows(rules.Client, tool.Verify) {
+		p.plan, p.err = nil, control.Errorf(control.Denied, "the profile of %s allows no commands", c.caller.Client)
+		p.refuseIfDenied()
 	}
 	return p
+}
+
+// refuseIfDenied makes a profile's denial the call's decision.
+func (p *prepared) refuseIfDenied() {
+	if failure := tool.Explain(p.err); failure.Code == control.Denied {
+		p.handle.refusal = &policy.Decision{Outcome: policy.Deny, By: policy.ByToken, Refusal: failure}
+	}
+}
+
+func (p *prepared) runsCommand() bool {
+	return slices.ContainsFunc(p.plan.Effects, func(effect tool.Effect) bool { return effect.Kind == tool.RunCommand })
 }
 
 // parts are the calls of a batch, or else the call itself.
@@ -153,7 +169,7 @@ func effectsOf(changes []fschange.Change) []tool.Effect {
 	}
 	for _, change := range changes {
 		kind := tool.ChangePath
-		if change.Removes() && !refilled[fspath.Key(change.Path)] {
+		if change.Trash || change.Removes() && !refilled[fspath.Key(change.Path)] {
 			kind = tool.DeletePath
 		}
 		add(kind, change.Path, change.After.Kind == fschange.Dir, change.Under)

@@ -84,7 +84,7 @@ func (j *Journal) Begin(ctx context.Context, step *Step, with func(*sql.Tx) erro
 		if err := with(tx); err != nil {
 			return err
 		}
-		return insert(context.WithoutCancel(ctx), tx, step)
+		return j.insert(ctx, tx, step)
 	}); err != nil {
 		return nil, err
 	}
@@ -93,12 +93,12 @@ func (j *Journal) Begin(ctx context.Context, step *Step, with func(*sql.Tx) erro
 	return flushed, nil
 }
 
-func insert(ctx context.Context, tx *sql.Tx, step *Step) error {
+func (j *Journal) insert(ctx context.Context, tx *sql.Tx, step *Step) error {
 	changes, err := encodeChanges(step.Changes)
 	if err != nil {
 		return err
 	}
-	result, err := tx.ExecContext(ctx, `INSERT INTO journal
+	result, err := j.db.Exec(ctx, tx, `INSERT INTO journal
 		(operation_id, client, tool, summary, call_key, state, runs, changes, source, undoable, evidence, undoes, started_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		step.OperationID, step.Client, step.Tool, step.Summary, step.CallKey, step.State, step.Runs,
@@ -156,7 +156,7 @@ func (j *Journal) Observed(ctx context.Context, operationID string, changes []fs
 	if chosenOnly {
 		step.Source = WhileJobRan
 	}
-	return j.db.WriteDurably(ctx, func(tx *sql.Tx) error { return insert(context.WithoutCancel(ctx), tx, &step) })
+	return j.db.WriteDurably(ctx, func(tx *sql.Tx) error { return j.insert(ctx, tx, &step) })
 }
 
 // Prune drops the settled steps that are past the limits.

@@ -33,6 +33,8 @@ type DB struct {
 	path    string
 	writing sync.Mutex
 	writer  *sql.Conn
+	// prepared holds the statements of Exec, under writing.
+	prepared map[string]*sql.Stmt
 }
 
 // Open opens or creates the database at path. One that a newer release wrote
@@ -55,7 +57,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	}
 	handle.SetMaxOpenConns(4)
 	handle.SetMaxIdleConns(4)
-	db := &DB{DB: handle, path: path}
+	db := &DB{DB: handle, path: path, prepared: map[string]*sql.Stmt{}}
 	if db.writer, err = handle.Conn(ctx); err == nil {
 		err = db.migrate(ctx)
 	}
@@ -150,6 +152,20 @@ func (db *DB) transact(ctx context.Context, do func(*sql.Tx) error) error {
 		return err
 	}
 	return tx.Commit()
+}
+
+// Exec runs a statement in a transaction of Write, and keeps it compiled for
+// the next time. It is for those that every change needs.
+func (db *DB) Exec(ctx context.Context, tx *sql.Tx, statement string, args ...any) (sql.Result, error) {
+	ctx = context.WithoutCancel(ctx)
+	if db.prepared[statement] == nil {
+		prepared, err := db.PrepareContext(ctx, statement)
+		if err != nil {
+			return nil, err
+		}
+		db.prepared[statement] = prepared
+	}
+	return tx.StmtContext(ctx, db.prepared[statement]).ExecContext(ctx, args...)
 }
 
 // Change is Write of one statement. It returns how many rows that changed.

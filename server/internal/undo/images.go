@@ -100,7 +100,7 @@ func (s *Images) Stage(ctx context.Context, images []Image) (func(*sql.Tx) error
 	var held int
 	for _, image := range images {
 		if held > maxBatch {
-			if err := s.db.Write(ctx, insertImages(ctx, batch)); err != nil {
+			if err := s.db.Write(ctx, s.insert(ctx, batch)); err != nil {
 				return nil, err
 			}
 			batch, held = nil, 0
@@ -112,7 +112,7 @@ func (s *Images) Stage(ctx context.Context, images []Image) (func(*sql.Tx) error
 		batch, held = append(batch, row), held+len(row.content)
 		s.added.Add(image.Size)
 	}
-	return insertImages(ctx, batch), nil
+	return s.insert(ctx, batch), nil
 }
 
 type imageRow struct {
@@ -121,10 +121,10 @@ type imageRow struct {
 	content []byte // nil for a file
 }
 
-func insertImages(ctx context.Context, rows []imageRow) func(*sql.Tx) error {
+func (s *Images) insert(ctx context.Context, rows []imageRow) func(*sql.Tx) error {
 	return func(tx *sql.Tx) error {
 		for _, row := range rows {
-			if _, err := tx.ExecContext(context.WithoutCancel(ctx), `INSERT INTO images (sha256, size, used_at, content) VALUES (?, ?, ?, ?)
+			if _, err := s.db.Exec(ctx, tx, `INSERT INTO images (sha256, size, used_at, content) VALUES (?, ?, ?, ?)
 				ON CONFLICT DO UPDATE SET used_at = excluded.used_at`, row.sha256, row.size, time.Now().UnixMilli(), row.content); err != nil {
 				return err
 			}

@@ -100,9 +100,14 @@ func (r *reverser) takeBack(ctx context.Context, change fschange.Change) error {
 		back.Content = r.images.Content(ctx, back.After.SHA256)
 		r.needed = append(r.needed, back.After.SHA256)
 	}
-	if back.Trash = back.Removes() && r.lost+now.Size > fschange.MaxKeptBytes; !back.Trash {
-		r.lost += now.Size
+	if r.lost+now.Size > fschange.MaxKeptBytes {
+		// It is too much to keep, and the user's undo asks nobody.
+		if err := r.set.Add(fschange.Change{Path: change.Path, Before: now, Trash: true}); err != nil || back.Removes() {
+			return err
+		}
+		back.Before = fschange.State{}
 	}
+	r.lost += back.Before.Size
 	return r.conflictIfTaken(change.Path, r.set.Add(back))
 }
 

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"sync"
 
 	"deskhand/server/internal/host/fspath"
 )
@@ -21,15 +23,59 @@ func Apply(ctx context.Context, changes []Change, tag string, journalled func() 
 		return 0, journalled()
 	}
 	defer lendFolders(changes)()
-	for i, change := range changes {
+	for begun < len(changes) {
 		if err := ctx.Err(); err != nil {
-			return i, err
+			return begun, err
 		}
-		if err := change.apply(tag, journalled); err != nil {
-			return i + 1, err
+		group, err := applyGroup(nextGroup(changes[begun:]), tag, journalled)
+		if begun += group; err != nil {
+			return begun, err
 		}
 	}
-	return len(changes), settle(changes)
+	return begun, settle(changes)
+}
+
+// maxGroup is how many new files are staged, and so flushed, at the same time.
+const maxGroup = 32
+
+// nextGroup is a run of new files, or else one change.
+func nextGroup(changes []Change) []Change {
+	size := 0
+	for size < min(len(changes), maxGroup) && changes[size].createsFile() {
+		size++
+	}
+	return changes[:max(size, 1)]
+}
+
+func (c Change) createsFile() bool {
+	return c.Before.Kind == Absent && c.After.Kind == File && c.From == ""
+}
+
+// applyGroup stages its changes together, and puts each in place only after
+// the one before it, so that a crash still leaves a first part of the list.
+func applyGroup(group []Change, tag string, journalled func() error) (begun int, err error) {
+	outcomes := make([]func() error, len(group))
+	previous := journalled
+	for i, change := range group {
+		turn := previous
+		outcomes[i] = sync.OnceValue(func() error { return change.apply(slotTag(tag, i), turn) })
+		if previous = outcomes[i]; i > 0 {
+			go outcomes[i]() //nolint:errcheck // it is collected below
+		}
+	}
+	for _, outcome := range outcomes {
+		if failure := outcome(); err == nil {
+			begun, err = begun+1, failure
+		}
+	}
+	return begun, err
+}
+
+func slotTag(tag string, slot int) string {
+	if slot == 0 {
+		return tag
+	}
+	return tag + "-" + strconv.Itoa(slot)
 }
 
 // Unjournalled is for an Apply that has no journal to wait for.

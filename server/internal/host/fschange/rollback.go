@@ -114,8 +114,12 @@ func Sweep(changes []Change, tag string) {
 	for _, change := range changes {
 		if dir := filepath.Dir(change.Path); !swept[dir] {
 			swept[dir] = true
-			removeTemp(change.Path, tag)
-			removeTemp(change.Path, tag+rollbackTag)
+			_ = inParent(change.Path, func(dir *fspath.Dir, _ string) error {
+				for slot := range maxGroup {
+					_ = os.Remove(dir.Entry(tempName(slotTag(tag, slot)))) // most are not there
+				}
+				return os.Remove(dir.Entry(tempName(tag + rollbackTag)))
+			})
 		}
 	}
 }

@@ -7,6 +7,9 @@ TESTFLAGS ?=
 ARGS ?=
 
 export DESKHAND_DEV ?= $(HOME)/.cache/deskhand-dev
+# Property tests repeat exactly. RAPID_SEED=0 explores.
+export RAPID_SEED ?= 1
+export RAPID_NOFAILFILE ?= true
 TOOLS = PATH="$(DESKHAND_DEV)/bin:$$PATH"
 
 # clang compiles Fyne's OpenGL binding several times faster than gcc.

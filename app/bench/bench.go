@@ -18,12 +18,17 @@ import (
 	"deskhand/server/control"
 )
 
+// peersProtocol is the newest version that both sides speak.
+const peersProtocol = "2025-11-25"
+
 // bench holds what the measures share.
 type bench struct {
 	binary  string
 	cache   string // lasts from run to run
 	scratch string // in cache, since the temporary folder may be memory, where flushing is free
 	stops   []func()
+	// protocol is the version that clients ask for. Empty is the newest.
+	protocol string
 }
 
 func newBench(ctx context.Context, binary string) (*bench, error) {
@@ -119,7 +124,7 @@ func (token bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 type session struct{ *mcp.ClientSession }
 
 func (b *bench) connect(ctx context.Context, transport mcp.Transport) (*session, error) {
-	connected, err := mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "1"}, nil).Connect(ctx, transport, nil)
+	connected, err := mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "1"}, nil).Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: b.protocol})
 	if err != nil {
 		return nil, err
 	}

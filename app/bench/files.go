@@ -17,28 +17,34 @@ const (
 )
 
 var fileMeasures = []measure{
-	{name: "read-4k", atMost: 1, rounds: 2000, prepare: func(ctx context.Context, b *bench) (contest, error) {
-		ours, theirs, err := b.fileServers(ctx)
-		return contest{
-			peer:   "server-filesystem " + filesystemVersion,
-			ours:   func() error { return ours.call(ctx, "read_file", arguments{"path": ours.path}, sample) },
-			theirs: func() error { return theirs.call(ctx, "read_text_file", arguments{"path": theirs.path}, sample) },
-		}, err
-	}},
-	{name: "edit-4k", atMost: 1.3, rounds: 600, prepare: func(ctx context.Context, b *bench) (contest, error) {
-		ours, theirs, err := b.fileServers(ctx)
-		return contest{
-			peer: "server-filesystem " + filesystemVersion,
-			ours: func() error {
-				old, replaced := ours.nextEdit()
-				return ours.call(ctx, "replace_exact", arguments{"path": ours.path, "old": old, "new": replaced}, "+"+replaced)
-			},
-			theirs: func() error {
-				old, replaced := theirs.nextEdit()
-				return theirs.call(ctx, "edit_file", arguments{"path": theirs.path, "edits": []arguments{{"oldText": old, "newText": replaced}}}, "+"+replaced)
-			},
-		}, err
-	}},
+	{name: "read-4k", atMost: 1, rounds: 2000, prepare: reading},
+	{name: "edit-4k", atMost: 1.3, rounds: 600, prepare: editing},
+	{name: "read-4k-stateless", newest: true, rounds: 2000, prepare: reading},
+	{name: "edit-4k-stateless", newest: true, rounds: 600, prepare: editing},
+}
+
+func reading(ctx context.Context, b *bench) (contest, error) {
+	ours, theirs, err := b.fileServers(ctx)
+	return contest{
+		peer:   "server-filesystem " + filesystemVersion,
+		ours:   func() error { return ours.call(ctx, "read_file", arguments{"path": ours.path}, sample) },
+		theirs: func() error { return theirs.call(ctx, "read_text_file", arguments{"path": theirs.path}, sample) },
+	}, err
+}
+
+func editing(ctx context.Context, b *bench) (contest, error) {
+	ours, theirs, err := b.fileServers(ctx)
+	return contest{
+		peer: "server-filesystem " + filesystemVersion,
+		ours: func() error {
+			old, replaced := ours.nextEdit()
+			return ours.call(ctx, "replace_exact", arguments{"path": ours.path, "old": old, "new": replaced}, "+"+replaced)
+		},
+		theirs: func() error {
+			old, replaced := theirs.nextEdit()
+			return theirs.call(ctx, "edit_file", arguments{"path": theirs.path, "edits": []arguments{{"oldText": old, "newText": replaced}}}, "+"+replaced)
+		},
+	}, err
 }
 
 func revisionLine(n int) string { return fmt.Sprintf("revision %022d", n) }

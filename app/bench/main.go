@@ -56,6 +56,8 @@ func run(ctx context.Context, binary string, names []string) (err error) {
 		verdict := "ok"
 		if !found.met {
 			verdict, failures = "MISSED", append(failures, fmt.Errorf("%s missed its target", m.name))
+		} else if m.atMost == 0 {
+			verdict = ""
 		}
 		fmt.Fprintln(table, strings.Join([]string{m.name, found.ours, found.theirs, found.ratio, found.atMost, verdict, found.peer}, "\t"))
 	}

@@ -10,7 +10,9 @@ import (
 // measure is one row of the table.
 type measure struct {
 	name   string
-	atMost float64 // the target for Deskhand's time over the peer's
+	atMost float64 // the target for Deskhand's time over the peer's; 0 is none
+	// newest has Deskhand spoken to in the newest protocol, which the peers lack.
+	newest bool
 	rounds int
 	// prepare starts what both sides need. b stops it afterwards.
 	prepare func(ctx context.Context, b *bench) (contest, error)
@@ -33,6 +35,9 @@ type row struct {
 
 func (b *bench) take(ctx context.Context, m measure) (row, error) {
 	defer b.stopAll()
+	if b.protocol = peersProtocol; m.newest {
+		b.protocol = ""
+	}
 	if m.megabytes == nil {
 		return b.race(ctx, m)
 	}
@@ -63,7 +68,11 @@ func (b *bench) race(ctx context.Context, m measure) (row, error) {
 	}
 	ours, theirs := median(times[0]), median(times[1])
 	ratio := float64(ours) / float64(theirs)
-	return row{millis(ours), millis(theirs), fmt.Sprintf("%.2f", ratio), fmt.Sprint(m.atMost), c.peer, ratio <= m.atMost}, nil
+	target := "-"
+	if m.atMost > 0 {
+		target = fmt.Sprint(m.atMost)
+	}
+	return row{millis(ours), millis(theirs), fmt.Sprintf("%.2f", ratio), target, c.peer, m.atMost == 0 || ratio <= m.atMost}, nil
 }
 
 func millis(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }

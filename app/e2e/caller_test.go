@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -101,6 +102,10 @@ func (in *install) offspring() (commands []string) {
 	must(in.t, err)
 	for _, p := range all {
 		if env, _ := p.Environ(); slices.Contains(env, home) { // any of them may end meanwhile
+			// A kill during CreateProcess leaves a child that never starts, and so has one thread.
+			if threads, _ := p.NumThreads(); threads <= 1 && runtime.GOOS == "windows" {
+				continue
+			}
 			command, _ := p.Cmdline()
 			commands = append(commands, command)
 		}

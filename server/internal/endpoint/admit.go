@@ -71,7 +71,10 @@ func (p *Port) admit(next http.Handler) http.Handler {
 			}
 			defer p.posts.RUnlock()
 		}
-		current := &exchange{ResponseWriter: w, client: client, request: r.Context(), serving: p.serving, stateless: isStateless(r)}
+		current := &exchange{
+			ResponseWriter: w, client: client, request: r.Context(), serving: p.serving,
+			stateless: isStateless(r), single: r.Header.Get(protocolHeader) >= "2025-06-18",
+		}
 		defer current.end()
 		next.ServeHTTP(current, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, current)))
 	})

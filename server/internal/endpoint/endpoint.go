@@ -20,6 +20,8 @@ import (
 // Path is where MCP is served.
 const Path = "/mcp"
 
+const protocolHeader = "Mcp-Protocol-Version"
+
 // Sessions of clients that left without a word are dropped after this.
 const sessionTimeout = 24 * time.Hour
 
@@ -75,5 +77,5 @@ func (e *Endpoint) Close() error {
 }
 
 func isStateless(r *http.Request) bool {
-	return r.Header.Get("Mcp-Protocol-Version") >= "2026-07-28" || r.Header.Get(control.BridgeHeader) != ""
+	return r.Header.Get(protocolHeader) >= "2026-07-28" || r.Header.Get(control.BridgeHeader) != ""
 }

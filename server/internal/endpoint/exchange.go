@@ -1,9 +1,11 @@
 package endpoint
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net/http"
+	"strconv"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,8 +25,11 @@ type exchange struct {
 	serving context.Context
 	// stateless says that hanging up is how this client cancels.
 	stateless bool
+	// single says that its protocol has no batches, so there is one reply.
+	single bool
 
 	mu    sync.Mutex
+	begun bool
 	ended bool
 	held  bool
 }
@@ -37,6 +42,15 @@ func exchangeOf(request mcp.Request) *exchange {
 func (x *exchange) Write(data []byte) (int, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	// A reply that nothing came before goes as plain JSON, which clients read
+	// faster than a stream.
+	if message, ok := bytes.CutPrefix(data, []byte("event: message\ndata: ")); ok && x.held && x.single && !x.begun {
+		x.Header().Set("Content-Type", "application/json")
+		x.Header().Set("Content-Length", strconv.Itoa(len(message)))
+		_, err := x.ResponseWriter.Write(message)
+		return len(data), err
+	}
+	x.begun = true
 	return x.ResponseWriter.Write(data)
 }
 
@@ -64,6 +78,7 @@ func (x *exchange) keepAlive() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if !x.ended {
+		x.begun = true
 		_, _ = io.WriteString(x.ResponseWriter, ": working\n\n") // request tells of a failure
 		_ = http.NewResponseController(x.ResponseWriter).Flush()
 	}

@@ -3,9 +3,11 @@ package e2e
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,13 +15,19 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
+	"deskhand/server/control/socket"
 )
 
 // overStdio connects through a bridge of its own, in a protocol version.
 func (in *install) overStdio(name, protocol string) caller {
 	in.t.Helper()
+	return in.through(in.command("stdio", "--client", name), protocol)
+}
+
+func (in *install) through(bridge *exec.Cmd, protocol string) caller {
+	in.t.Helper()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, nil).Connect(in.t.Context(),
-		&mcp.CommandTransport{Command: in.command("stdio", "--client", name)}, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
+		&mcp.CommandTransport{Command: bridge}, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 	must(in.t, err)
 	in.t.Cleanup(func() { _ = session.Close() }) // how the bridge ends is tested elsewhere
 	return caller{in.t, session}
@@ -127,4 +135,30 @@ func TestBridgeSurvivesBadLinesCancelsAndNeverResends(t *testing.T) {
 	in.wantFile("a.txt", "a")
 	must(t, requests.Close())
 	bridge.wantExit(t, 0)
+}
+
+func TestCopiedConfigWorksFromAnAwkwardInstallFolder(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "A B (x86)", "é", filepath.Base(binary(t)))
+	content, err := os.ReadFile(binary(t))
+	must(t, errors.Join(err, os.MkdirAll(filepath.Dir(program), 0o755), os.WriteFile(program, content, 0o755)))
+	in := installOf(t, []string{program}, filepath.Clean, nil)
+	in.start("serve")
+	t.Cleanup(func() { // Windows removes no folder from which a worker still runs
+		in.run("quit")
+		in.awaitNoOffspring("")
+	})
+	copied, err := socket.Client(query[control.Status](in, "status").Home).NewClientConfig(t.Context(), control.Stdio)
+	must(t, err)
+	var config struct {
+		MCPServers map[string]struct {
+			Command string
+			Args    []string
+			Env     map[string]string
+		}
+	}
+	must(t, json.Unmarshal([]byte(copied.Text), &config))
+	entry := config.MCPServers["deskhand"]
+	cmd := exec.Command(entry.Command, entry.Args...)
+	cmd.Env = append(privateEnv(t), "DESKHAND_HOME="+entry.Env["DESKHAND_HOME"])
+	in.through(cmd, "").ok("server_health", nil)
 }

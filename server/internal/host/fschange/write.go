@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
 
 	"deskhand/server/internal/host/fspath"
 )
@@ -61,6 +62,11 @@ func (c Change) write(entry, tempPath string, journalled func() error) (err erro
 	}
 	if err := errors.Join(temp.Sync(), temp.Close(), journalled()); err != nil {
 		return err
+	}
+	if runtime.GOOS == "windows" { // closing a handle that wrote may date the file anew
+		if err := restoreMetadata(tempPath, c.After); err != nil {
+			return err
+		}
 	}
 	err = retryInUse(func() error {
 		if old == nil {

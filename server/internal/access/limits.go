@@ -97,18 +97,12 @@ func narrow(workspaces []control.Workspace, bounds []string) []control.Workspace
 	}
 	var narrowed []control.Workspace
 	for _, bound := range bounds {
-		var around control.Workspace
 		for _, workspace := range workspaces {
-			switch {
-			case fspath.Within(workspace.Path, bound):
-				if len(workspace.Path) > len(around.Path) {
-					around = workspace
-				}
-			case fspath.Within(bound, workspace.Path):
+			if fspath.Within(bound, workspace.Path) && !fspath.Within(workspace.Path, bound) {
 				narrowed = append(narrowed, workspace)
 			}
 		}
-		if around.Path != "" {
+		if around := tool.WorkspaceOf(workspaces, bound); around.Path != "" {
 			narrowed = append(narrowed, control.Workspace{Path: bound, ReadOnly: around.ReadOnly})
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/internal/checkpoint"
 	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/fspath"
 	"deskhand/server/internal/host/proc"
 	"deskhand/server/internal/job"
 	"deskhand/server/internal/shells"
@@ -161,12 +160,7 @@ func entries(env map[string]string) ([]string, error) {
 
 // cover finds the workspace to checkpoint, and says in the plan what can be undone.
 func (r *Runner) cover(ctx context.Context, call tool.Call, d *draft) error {
-	var root string
-	for _, workspace := range call.Client().Workspaces {
-		if fspath.Within(workspace.Path, d.request.Command.Dir) && len(workspace.Path) > len(root) {
-			root = workspace.Path
-		}
-	}
+	root := tool.WorkspaceOf(call.Client().Workspaces, d.request.Command.Dir).Path
 	covered, note := false, "No checkpoint is taken: the folder is in no workspace."
 	if root != "" {
 		var err error

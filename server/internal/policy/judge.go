@@ -128,15 +128,8 @@ func (r *Rules) beyondToken(effect tool.Effect, row row) *control.Error {
 	return nil
 }
 
-// workspaceOf returns the innermost workspace that holds path, if any does.
 func (r *Rules) workspaceOf(path string) control.Workspace {
-	var innermost control.Workspace
-	for _, workspace := range r.Client.Workspaces {
-		if len(workspace.Path) > len(innermost.Path) && fspath.Within(workspace.Path, path) {
-			innermost = workspace
-		}
-	}
-	return innermost
+	return tool.WorkspaceOf(r.Client.Workspaces, path)
 }
 
 func onPath(effect tool.Effect) bool {

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"deskhand/server/control"
+	"deskhand/server/internal/host/fspath"
 )
 
 // Client is who calls, as its token and the config leave it.
@@ -18,6 +19,17 @@ type Client struct {
 	// Bounds are the folders that the token names, if it does. The client may
 	// touch nothing outside them.
 	Bounds []string
+}
+
+// WorkspaceOf returns the innermost workspace that holds path, if any does.
+func WorkspaceOf(workspaces []control.Workspace, path string) control.Workspace {
+	var innermost control.Workspace
+	for _, workspace := range workspaces {
+		if len(workspace.Path) > len(innermost.Path) && fspath.Within(workspace.Path, path) {
+			innermost = workspace
+		}
+	}
+	return innermost
 }
 
 // Use is what a tool means to do with a path.

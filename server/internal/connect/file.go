@@ -113,13 +113,10 @@ func (c *configFile) save(ctx context.Context, content []byte, private bool, bac
 	if err := set.Write(c.path, c.state, content, mode); err != nil {
 		return "", err
 	}
-	_, err := fschange.Apply(ctx, set.Changes(), store.NewID("connect"), func() error {
-		stale, err := fschange.Stale(set.Changes()[len(set.Changes())-1:])
-		if err == nil && len(stale) > 0 {
-			err = control.Errorf(control.StaleFile, "%s changed while it was being edited, so it was left alone", c.path).WithHint("Try again.")
-		}
-		return err
-	})
+	_, err := fschange.Apply(ctx, set.Changes(), store.NewID("connect"), fschange.Unjournalled)
+	if errors.Is(err, fschange.ErrChanged) {
+		err = control.Errorf(control.StaleFile, "%s changed while it was being edited, so it was left alone", c.path).WithHint("Try again.")
+	}
 	for kept := backupsIn(backups); len(kept) > maxBackups; kept = kept[1:] {
 		_ = os.Remove(kept[0]) // the next save tries again
 	}

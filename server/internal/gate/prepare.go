@@ -255,7 +255,10 @@ func (p *prepared) writeFingerprint(w io.Writer) {
 		}
 	}
 	for _, change := range p.plan.Changes {
-		if !change.MakesPlainFolder() {
+		switch {
+		case change.Appends: // the diff holds what is added, and the file may grow meanwhile
+			write(change.Path, change.After.Size-change.Before.Size)
+		case !change.MakesPlainFolder():
 			write(change.Path, change.From, change.Trash, change.Under, change.Before.Identity(), change.After.Identity())
 		}
 	}

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"deskhand/server/control"
@@ -47,13 +45,7 @@ func (c *call) mutate(ctx context.Context, p *prepared) (*tool.Result, error) {
 		result, state = failed(err), journal.Failed
 	}
 	if len(result.Errors) > 0 && len(step.Changes) > 0 {
-		if err := c.takeBack(ctx, step); err != nil {
-			state = journal.Done
-			result.Warnings = append(result.Warnings, fmt.Sprintf("The edits were NOT taken back: %v.", err))
-		} else {
-			state = journal.Failed
-			result.Warnings = append(result.Warnings, "The edits were taken back.")
-		}
+		state = c.takeBack(ctx, step, result)
 	}
 	if !wholly(step.Changes) {
 		_, note := p.ownReversibility()
@@ -111,8 +103,8 @@ func (c *call) changeFiles(ctx context.Context, p *prepared) (*prepared, *journa
 	// or the client stops them.
 	untimed, stop := withoutDeadline(ctx)
 	defer stop()
-	if begun, err := fschange.Apply(untimed, changes, step.OperationID, flushed); err != nil {
-		return nil, nil, c.abandon(ctx, step, begun, err)
+	if progress, err := fschange.Apply(untimed, changes, step.OperationID, flushed); err != nil {
+		return nil, nil, c.abandon(ctx, step, progress, err)
 	}
 	return p, step, nil
 }
@@ -155,43 +147,6 @@ func (c *call) begin(ctx context.Context, p *prepared, changes []fschange.Change
 	}
 	c.record.OperationID = step.OperationID
 	return step, flushed, nil
-}
-
-// abandon rolls back a step whose changes failed partway.
-func (c *call) abandon(ctx context.Context, step *journal.Step, begun int, cause error) error {
-	failure := *tool.Explain(cause)
-	changes := step.Changes[:begun]
-	progress := fschange.Survey(changes, step.OperationID)
-	if len(progress.Foreign) > 0 {
-		// What stood in the last change's way is not ours to take back.
-		progress = fschange.Survey(changes[:begun-1], step.OperationID)
-	}
-	if err := c.rollBack(ctx, step, progress); err != nil {
-		c.finish(ctx, step, journal.Uncertain, "It failed: "+failure.Message, "Taking it back failed too: "+err.Error())
-		c.OnUncertain()
-		return control.Errorf(control.UncertainCall, "%s; the changes before it could not be taken back: %v", failure.Message, err).
-			WithHint("Call inspect_uncertain_operation with operation_id %q.", step.OperationID)
-	}
-	c.finish(ctx, step, journal.NotDone)
-	failure.Message += "; nothing was changed"
-	return &failure
-}
-
-// takeBack rolls back a step whose Run failed after its changes were made.
-func (c *call) takeBack(ctx context.Context, step *journal.Step) error {
-	unlock, err := c.locks.acquire(context.WithoutCancel(ctx), fschange.Paths(step.Changes))
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return c.rollBack(ctx, step, fschange.Survey(step.Changes, step.OperationID))
-}
-
-func (c *call) rollBack(ctx context.Context, step *journal.Step, progress fschange.Progress) error {
-	if len(progress.Foreign) > 0 {
-		return errors.New("something else has changed " + strings.Join(progress.Foreign, ", "))
-	}
-	return c.Images.Rollback(ctx, step.Changes, progress, step.OperationID)
 }
 
 func (c *call) finish(ctx context.Context, step *journal.Step, state journal.State, findings ...string) {

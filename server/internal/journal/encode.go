@@ -10,11 +10,12 @@ import (
 // storedChange is a change as the journal stores it. Paths are quoted as in
 // Go, since a file name need not be UTF-8 and JSON would mangle it.
 type storedChange struct {
-	Path   string         `json:"path"`
-	From   string         `json:"from,omitempty"`
-	Before fschange.State `json:"before,omitzero"`
-	After  fschange.State `json:"after,omitzero"`
-	Trash  bool           `json:"trash,omitempty"`
+	Path    string         `json:"path"`
+	From    string         `json:"from,omitempty"`
+	Before  fschange.State `json:"before,omitzero"`
+	After   fschange.State `json:"after,omitzero"`
+	Trash   bool           `json:"trash,omitempty"`
+	Appends bool           `json:"appends,omitempty"`
 }
 
 func (c *storedChange) names() []*string {
@@ -24,7 +25,10 @@ func (c *storedChange) names() []*string {
 func encodeChanges(changes []fschange.Change) (string, error) {
 	stored := make([]storedChange, len(changes))
 	for i, change := range changes {
-		stored[i] = storedChange{Path: change.Path, From: change.From, Before: change.Before, After: change.After, Trash: change.Trash}
+		stored[i] = storedChange{
+			Path: change.Path, From: change.From, Before: change.Before, After: change.After,
+			Trash: change.Trash, Appends: change.Appends,
+		}
 		for _, name := range stored[i].names() {
 			if *name != "" {
 				*name = strconv.Quote(*name)
@@ -51,7 +55,10 @@ func decodeChanges(encoded string) ([]fschange.Change, error) {
 				return nil, err
 			}
 		}
-		changes[i] = fschange.Change{Path: change.Path, From: change.From, Before: change.Before, After: change.After, Trash: change.Trash}
+		changes[i] = fschange.Change{
+			Path: change.Path, From: change.From, Before: change.Before, After: change.After,
+			Trash: change.Trash, Appends: change.Appends,
+		}
 	}
 	return changes, nil
 }

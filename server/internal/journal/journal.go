@@ -135,6 +135,17 @@ func (j *Journal) Finish(ctx context.Context, step *Step, state State, findings 
 	return err
 }
 
+// Narrow records that only some of a step's changes stand.
+func (j *Journal) Narrow(ctx context.Context, step *Step, changes []fschange.Change) error {
+	encoded, err := encodeChanges(changes)
+	if err != nil {
+		return err
+	}
+	// An undo that was made only in part has not undone its operation.
+	step.Changes, step.Undoes = changes, ""
+	return j.db.ChangeEventually(ctx, `UPDATE journal SET changes = ?, undoes = '' WHERE seq = ?`, encoded, step.Seq)
+}
+
 // markUndone walks down a chain of undos, each of which flips the one below:
 // undoing an undo brings its operation back.
 func (j *Journal) markUndone(ctx context.Context, undo *Step) error {

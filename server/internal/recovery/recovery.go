@@ -70,13 +70,16 @@ func (s *Service) judge(ctx context.Context, step journal.Step, mayRollBack bool
 		return state, findings
 	}
 	// The edits were to stand only if a check passed, and its result is lost.
-	if mayRollBack && s.Images.Rollback(ctx, step.Changes, fschange.Progress{Made: len(step.Changes)}, step.OperationID) == nil {
+	if mayRollBack && s.rollBack(ctx, step, fschange.Progress{Made: len(step.Changes)}) == nil {
 		return journal.NotDone, append(findings, "The edits were rolled back, since their check had not reported.")
 	}
 	return journal.Uncertain, findings
 }
 
 func (s *Service) judgeFiles(ctx context.Context, step journal.Step, mayRollBack bool) (journal.State, []string) {
+	if mayRollBack {
+		fschange.ReturnDisplaced(step.Changes, step.OperationID)
+	}
 	progress := fschange.Survey(step.Changes, step.OperationID)
 	total := len(step.Changes)
 	switch {
@@ -94,10 +97,18 @@ func (s *Service) judgeFiles(ctx context.Context, step journal.Step, mayRollBack
 	if !mayRollBack {
 		return journal.Uncertain, []string{half}
 	}
-	if err := s.Images.Rollback(ctx, step.Changes, progress, step.OperationID); err != nil {
+	if err := s.rollBack(ctx, step, progress); err != nil {
 		return journal.Uncertain, []string{half, "They could not be rolled back: " + err.Error()}
 	}
 	return journal.NotDone, []string{half, "They were rolled back."}
+}
+
+func (s *Service) rollBack(ctx context.Context, step journal.Step, progress fschange.Progress) error {
+	standing, err := s.Images.Rollback(ctx, step.Changes, progress, step.OperationID)
+	if len(standing) > 0 {
+		return fmt.Errorf("another program has changed %s", control.Visible(undo.List(fschange.Paths(standing))))
+	}
+	return err
 }
 
 func describeForeign(progress fschange.Progress, total int) []string {

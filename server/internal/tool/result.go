@@ -78,7 +78,7 @@ func Explain(err error) *control.Error {
 		return control.Errorf(control.Timeout, "the call ran out of time").WithHint("Ask for less at once.")
 	case errors.Is(err, context.Canceled):
 		return control.Errorf(control.Cancelled, "the call was cancelled")
-	case errors.Is(err, fspath.ErrSwapped), errors.Is(err, fschange.ErrSourceChanged):
+	case errors.Is(err, fspath.ErrSwapped), errors.Is(err, fschange.ErrSourceChanged), errors.Is(err, fschange.ErrChanged):
 		return control.Errorf(control.StaleFile, "%v", err).WithHint("Look at it again, then repeat the call.")
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return control.Errorf(control.NotFound, "%s does not exist", subject)

@@ -206,6 +206,6 @@ func (s *Images) Content(ctx context.Context, hash string) fschange.Content {
 }
 
 // Rollback is fschange.Rollback from these images.
-func (s *Images) Rollback(ctx context.Context, changes []fschange.Change, progress fschange.Progress, tag string) error {
+func (s *Images) Rollback(ctx context.Context, changes []fschange.Change, progress fschange.Progress, tag string) ([]fschange.Change, error) {
 	return fschange.Rollback(changes, progress, tag, func(hash string) fschange.Content { return s.Content(ctx, hash) })
 }

@@ -42,7 +42,7 @@ func (s *Images) reverse(ctx context.Context, changes []fschange.Change, anyway 
 	}
 	if len(r.conflicts) > 0 {
 		slices.Sort(r.conflicts)
-		return Reversal{}, control.Errorf(control.Conflict, "undoing it would overwrite later work in %s", list(slices.Compact(r.conflicts))).
+		return Reversal{}, control.Errorf(control.Conflict, "undoing it would overwrite later work in %s", List(slices.Compact(r.conflicts))).
 			WithHint("Undo the later changes first, or name the other files in paths (--path, in a terminal).")
 	}
 	missing, err := s.Renew(ctx, r.needed)
@@ -97,8 +97,10 @@ func (r *reverser) takeBack(ctx context.Context, change fschange.Change) error {
 			// The change left these alone, so any difference is later work.
 			back.After.Mode, back.After.Owner, back.After.Attributes = now.Mode, now.Owner, now.Attributes
 		}
-		back.Content = r.images.Content(ctx, back.After.SHA256)
-		r.needed = append(r.needed, back.After.SHA256)
+		if now.Kind == fschange.File && change.After.Mode == 0 {
+			back.After.Extended = nil // an edit keeps them, and so does its undo
+		}
+		back.Content = r.contentBefore(ctx, change)
 	}
 	if r.lost+now.Size > fschange.MaxKeptBytes {
 		// It is too much to keep, and the user's undo asks nobody.
@@ -109,6 +111,15 @@ func (r *reverser) takeBack(ctx context.Context, change fschange.Change) error {
 	}
 	r.lost += back.Before.Size
 	return r.conflictIfTaken(change.Path, r.set.Add(back))
+}
+
+// contentBefore is where the bytes come from that a change's file held.
+func (r *reverser) contentBefore(ctx context.Context, change fschange.Change) fschange.Content {
+	if change.Appends {
+		return fschange.Prefix(r.set.ContentOf(change.Path), change.Before.Size)
+	}
+	r.needed = append(r.needed, change.Before.SHA256)
+	return r.images.Content(ctx, change.Before.SHA256)
 }
 
 func (r *reverser) moveBack(ctx context.Context, change fschange.Change, now fschange.State) error {
@@ -156,7 +167,8 @@ func Select(changes []fschange.Change, paths []string) []fschange.Change {
 	})
 }
 
-func list(paths []string) string {
+// List names some paths in a sentence.
+func List(paths []string) string {
 	const shown = 20
 	if len(paths) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(paths[:shown], ", "), len(paths)-shown)

@@ -169,7 +169,9 @@ func TestChangesCutShortAnywhereAreRolledBack(t *testing.T) {
 		if len(progress.Foreign) > 0 {
 			t.Fatalf("%+v", progress)
 		}
-		must(t, images.Rollback(t.Context(), changes, progress, "tag"))
+		if standing, err := images.Rollback(t.Context(), changes, progress, "tag"); err != nil || len(standing) > 0 {
+			t.Fatalf("%v stand, with %v", standing, err)
+		}
 		expect(t, "rolled back", root, before)
 	})
 }

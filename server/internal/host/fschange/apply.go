@@ -1,6 +1,7 @@
 package fschange
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,31 +9,34 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 
 	"deskhand/server/internal/host/fspath"
 )
 
 // Apply makes the changes in order and flushes them to disk. tag names its
-// temporary files, so that Rollback finds them after a crash. Nothing but those
-// is touched before journalled has returned. It returns how many changes it
-// began; after an error, the caller rolls those back.
-func Apply(ctx context.Context, changes []Change, tag string, journalled func() error) (begun int, err error) {
+// hidden files, so that Sweep finds them after a crash. Nothing but those is
+// touched before journalled has returned. After an error, the caller rolls back
+// what the progress says was made.
+func Apply(ctx context.Context, changes []Change, tag string, journalled func() error) (progress Progress, _ error) {
 	if len(changes) == 0 {
-		return 0, journalled()
+		return progress, journalled()
 	}
 	defer lendFolders(changes)()
-	for begun < len(changes) {
+	for progress.Made < len(changes) {
 		if err := ctx.Err(); err != nil {
-			return begun, err
+			return progress, err
 		}
-		group, err := applyGroup(nextGroup(changes[begun:]), tag, journalled)
-		if begun += group; err != nil {
-			return begun, err
+		made, err := applyGroup(nextGroup(changes[progress.Made:]), tag, journalled)
+		progress.Made += made
+		if errors.Is(err, errTorn) {
+			progress.Made, progress.Torn = progress.Made+1, true
+		}
+		if err != nil {
+			return progress, err
 		}
 	}
-	return begun, settle(changes)
+	return progress, settle(changes)
 }
 
 // maxGroup is how many new files are staged, and so flushed, at the same time.
@@ -53,29 +57,22 @@ func (c Change) createsFile() bool {
 
 // applyGroup stages its changes together, and puts each in place only after
 // the one before it, so that a crash still leaves a first part of the list.
-func applyGroup(group []Change, tag string, journalled func() error) (begun int, err error) {
+func applyGroup(group []Change, tag string, journalled func() error) (made int, err error) {
 	outcomes := make([]func() error, len(group))
 	previous := journalled
 	for i, change := range group {
 		turn := previous
-		outcomes[i] = sync.OnceValue(func() error { return change.apply(slotTag(tag, i), turn) })
+		outcomes[i] = sync.OnceValue(func() error { return change.apply(tag, turn) })
 		if previous = outcomes[i]; i > 0 {
 			go outcomes[i]() //nolint:errcheck // it is collected below
 		}
 	}
 	for _, outcome := range outcomes {
-		if failure := outcome(); err == nil {
-			begun, err = begun+1, failure
+		if err = cmp.Or(err, outcome()); err == nil {
+			made++
 		}
 	}
-	return begun, err
-}
-
-func slotTag(tag string, slot int) string {
-	if slot == 0 {
-		return tag
-	}
-	return tag + "-" + strconv.Itoa(slot)
+	return made, err
 }
 
 // Unjournalled is for an Apply that has no journal to wait for.
@@ -127,33 +124,49 @@ func settle(changes []Change) error {
 }
 
 func (c Change) apply(tag string, journalled func() error) error {
-	return inParent(c.Path, func(dir *fspath.Dir, entry string) error {
-		if c.After.Kind == File && c.From == "" {
-			return c.write(entry, dir.Entry(tempName(tag)), journalled)
+	err := atSite(c.Path, tag, func(at site) error {
+		switch {
+		case c.Appends:
+			return c.append(journalled)
+		case c.After.Kind == File && c.From == "":
+			return c.write(at, journalled)
 		}
 		if err := journalled(); err != nil {
 			return err
 		}
-		switch {
-		case c.From != "":
-			return inParent(c.From, func(_ *fspath.Dir, source string) error {
-				return retryInUse(func() error { return renameNew(source, entry) })
-			})
-		case c.Trash:
-			return moveToTrash(c.Path, entry)
-		case c.Removes():
-			return retryInUse(func() error { return os.Remove(entry) })
-		case c.After.Kind == Dir:
-			// Its own mode, which may forbid writing, comes once it is filled.
-			return os.Mkdir(entry, creationMode(c.After, fs.ModePerm)|0o700)
-		case c.After.Kind == Link:
-			if err := makeLink(entry, c.After); err != nil {
-				return err
-			}
-			return restoreMetadata(entry, c.After)
-		}
-		return fmt.Errorf("%s cannot be made", c.After.Kind.Noun())
+		return c.changeEntry(at)
 	})
+	// The plan was checked against the disk, so these come from a later change.
+	if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) || isNotEmpty(err) {
+		return &fs.PathError{Op: "change", Path: c.Path, Err: ErrChanged}
+	}
+	return err
+}
+
+// changeEntry makes a change that writes no content.
+func (c Change) changeEntry(at site) error {
+	switch {
+	case c.From != "":
+		return inParent(c.From, func(_ *fspath.Dir, source string) error {
+			return retryInUse(func() error { return renameNew(source, at.entry) })
+		})
+	case c.Trash:
+		return moveToTrash(c.Path, at.entry)
+	case c.Before.Kind == Dir:
+		return retryInUse(func() error { return removeDir(at.entry) })
+	case c.Removes():
+		return at.remove(c.Before)
+	case c.After.Kind == Dir:
+		// Its own mode, which may forbid writing, comes once it is filled.
+		return os.Mkdir(at.entry, creationMode(c.After, fs.ModePerm)|0o700)
+	case c.After.Kind == Link:
+		if err := makeLink(at.entry, c.After); err != nil {
+			return err
+		}
+		_ = restoreMetadata(at.entry, c.After) // the link is whole without its date
+		return nil
+	}
+	return fmt.Errorf("%s cannot be made", c.After.Kind.Noun())
 }
 
 // inParent calls do with the folder of path held open, and a path to its
@@ -165,15 +178,20 @@ func inParent(path string, do func(dir *fspath.Dir, entry string) error) error {
 	}
 	defer dir.Close()
 	err = do(dir, dir.Entry(filepath.Base(path)))
+	if err == nil {
+		return nil
+	}
+	// The paths in these errors are the ones for system calls.
+	cause := err
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+		cause = pathErr.Err
 	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		err = linkErr.Err
+		cause = linkErr.Err
 	}
-	if err != nil {
-		return &fs.PathError{Op: "change", Path: path, Err: err}
+	if errors.Is(err, errTorn) && !errors.Is(cause, errTorn) {
+		cause = fmt.Errorf("%w; %w", cause, errTorn)
 	}
-	return nil
+	return &fs.PathError{Op: "change", Path: path, Err: cause}
 }
 
 func creationMode(state State, fallback fs.FileMode) fs.FileMode {
@@ -182,5 +200,3 @@ func creationMode(state State, fallback fs.FileMode) fs.FileMode {
 	}
 	return state.Mode.Perm()
 }
-
-func tempName(tag string) string { return ".deskhand-" + tag + ".tmp" }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"path/filepath"
+
+	"deskhand/server/internal/host/fspath"
 )
 
 // Content opens the bytes that a file will hold.
@@ -12,6 +14,11 @@ type Content func() (io.ReadCloser, error)
 // Bytes is Content from memory.
 func Bytes(content []byte) Content {
 	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+}
+
+// FileContent is the Content of a resolved path, as it is when it is opened.
+func FileContent(path string) Content {
+	return func() (io.ReadCloser, error) { return fspath.Open(path) }
 }
 
 // Change takes one path from one state to another. Only a file goes from a
@@ -23,6 +30,8 @@ type Change struct {
 	From string
 	// Trash sends the path, with all below it, to the system's trash.
 	Trash bool
+	// Appends makes Content only the bytes that are added to the file.
+	Appends bool
 
 	// The rest is not journalled.
 
@@ -43,7 +52,7 @@ func (c Change) MakesPlainFolder() bool { return c.After.Kind == Dir && c.After.
 func (c Change) Restorable() bool { return !c.Trash && c.Before.Kind != Special }
 
 // LosesContent reports whether undoing the change needs a before-image.
-func (c Change) LosesContent() bool { return c.Before.Kind == File && !c.Trash }
+func (c Change) LosesContent() bool { return c.Before.Kind == File && !c.Trash && !c.Appends }
 
 // Inverse is the change that takes c back, without its Content.
 func (c Change) Inverse() Change {
@@ -94,6 +103,8 @@ func (c Change) Line() string {
 		return "copy " + c.CopyOf + " → " + name
 	case c.After.Kind == Link:
 		return "link " + name + " → " + c.After.Target
+	case c.Appends:
+		return "append to " + name
 	case c.Before.Kind == Absent:
 		return "create " + name
 	}

@@ -14,6 +14,11 @@ func renameExclusive(source, destination string) error {
 	return unix.RenamexNp(source, destination, unix.RENAME_EXCL)
 }
 
+func exchange(a, b string) error { return unsupportedIfInvalid(unix.RenamexNp(a, b, unix.RENAME_SWAP)) }
+
+// hasWriter cannot tell on macOS.
+func hasWriter(*os.File) bool { return false }
+
 func moveToTrash(path, entry string) error {
 	home, err := os.UserHomeDir()
 	if err != nil {

@@ -17,6 +17,10 @@ func renameExclusive(source, destination string) error {
 	return unix.Renameat2(unix.AT_FDCWD, source, unix.AT_FDCWD, destination, unix.RENAME_NOREPLACE)
 }
 
+func exchange(a, b string) error {
+	return unsupportedIfInvalid(unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE))
+}
+
 // moveToTrash follows the freedesktop.org trash specification.
 func moveToTrash(path, entry string) error {
 	trash, err := trashFor(path)

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,11 +25,13 @@ func sameVolume(a, b string) bool {
 	return unix.Lstat(a, &statA) != nil || unix.Lstat(b, &statB) != nil || statA.Dev == statB.Dev
 }
 
-// restoreMetadata gives an entry what the state knows of its owner, mode and date.
+// restoreMetadata gives an entry what the state knows of its owner, extended
+// attributes, mode and date.
 func restoreMetadata(entry string, state State) error {
 	if len(state.Owner) == 2 {
 		_ = os.Lchown(entry, state.Owner[0], state.Owner[1]) // only root may give a file away
 	}
+	restoreExtended(entry, state.Extended)
 	if state.Kind != Link && (state.Mode != 0 || state.ModTime != 0) {
 		if err := chmod(entry, state.Mode); err != nil && !errors.Is(err, unix.EPERM) && !errors.Is(err, errors.ErrUnsupported) {
 			return err // FAT and some shares have no modes to set
@@ -47,7 +49,7 @@ func restoreMetadata(entry string, state State) error {
 
 // chmod follows no link.
 func chmod(entry string, mode fs.FileMode) error {
-	file, err := os.OpenFile(entry, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+	file, err := openEntry(entry, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
@@ -66,30 +68,7 @@ func adoptIdentity(temp, old *os.File) bool {
 	if !ok || stat.Nlink > 1 || temp.Chown(int(stat.Uid), int(stat.Gid)) != nil {
 		return false
 	}
-	return copyExtendedAttributes(int(temp.Fd()), int(old.Fd())) && temp.Chmod(info.Mode()&modeBits) == nil
-}
-
-// copyExtendedAttributes copies ACLs and security labels too.
-func copyExtendedAttributes(to, from int) bool {
-	size, err := unix.Flistxattr(from, nil)
-	if err != nil || size == 0 {
-		return true // none, or a file system without any
-	}
-	names := make([]byte, size)
-	if size, err = unix.Flistxattr(from, names); err != nil {
-		return false
-	}
-	for name := range strings.SplitSeq(strings.TrimSuffix(string(names[:size]), "\x00"), "\x00") {
-		length, err := unix.Fgetxattr(from, name, nil)
-		if err != nil {
-			return false
-		}
-		value := make([]byte, length)
-		if length, err = unix.Fgetxattr(from, name, value); err != nil || length > len(value) || unix.Fsetxattr(to, name, value[:length], 0) != nil {
-			return false
-		}
-	}
-	return true
+	return copyExtended(temp, old) && temp.Chmod(info.Mode()&modeBits) == nil
 }
 
 // writtenInPlace reports whether a write to path could have torn it.
@@ -105,16 +84,44 @@ func writtenInPlace(path string) bool {
 
 func makeLink(entry string, state State) error { return os.Symlink(state.Target, entry) }
 
-func renameOver(source, destination string, _ *os.File) error { return os.Rename(source, destination) }
+func openEntry(entry string, flag int) (*os.File, error) {
+	return os.OpenFile(entry, flag|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+}
 
-// release closes a replaced file in the background: freeing its blocks takes as
-// long as a flush.
-func release(old *os.File) { go old.Close() }
+// errHeld is why a file that another program has open for writing is not
+// replaced: what that program wrote next would go to a file with no name.
+var errHeld = errors.New("another program has it open for writing")
+
+// openUnwritten opens a file to read it, unless another program is writing to it.
+func openUnwritten(entry string) (*os.File, error) {
+	file, err := openEntry(entry, os.O_RDONLY)
+	if err == nil && hasWriter(file) {
+		_ = file.Close()
+		return nil, errHeld
+	}
+	return file, err
+}
+
+// closeLater closes a replaced file in the background: freeing its blocks takes
+// as long as a flush.
+func closeLater(old *os.File) { go closeNow(old) }
+
+func removeDir(entry string) error { return unix.Rmdir(entry) }
+
+func isNotEmpty(err error) bool { return errors.Is(err, unix.ENOTEMPTY) }
+
+// unsupportedIfInvalid gives one name to the ways in which a file system lacks a flag.
+func unsupportedIfInvalid(err error) error {
+	if errors.Is(err, unix.EINVAL) {
+		return errors.ErrUnsupported
+	}
+	return err
+}
 
 // renameNew renames without replacing anything.
 func renameNew(source, destination string) error {
-	err := renameExclusive(source, destination)
-	if !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+	err := unsupportedIfInvalid(renameExclusive(source, destination))
+	if !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	// NFS and some FUSE file systems cannot check and rename in one step.
@@ -128,10 +135,13 @@ func renameNew(source, destination string) error {
 // being run, which does not stop it being replaced.
 func isRunningProgram(err error) bool { return errors.Is(err, unix.ETXTBSY) }
 
-func retryInUse(attempt func() error) error { return attempt() }
+const maxInUsePause = 250 * time.Millisecond
 
 // IsInUse reports whether another program's hold on a file caused err.
-func IsInUse(err error) bool { return errors.Is(err, unix.EBUSY) || errors.Is(err, unix.ETXTBSY) }
+func IsInUse(err error) bool {
+	return errors.Is(err, errHeld) || errors.Is(err, unix.EBUSY) || errors.Is(err, unix.ETXTBSY) ||
+		errors.Is(err, unix.EWOULDBLOCK)
+}
 
 // IsDiskFull reports whether a lack of space caused err.
 func IsDiskFull(err error) bool {

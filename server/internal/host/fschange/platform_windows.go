@@ -1,7 +1,6 @@
 package fschange
 
 import (
-	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
@@ -30,11 +29,14 @@ func sameVolume(a, b string) bool {
 	return strings.EqualFold(filepath.VolumeName(a), filepath.VolumeName(b))
 }
 
-// restoreMetadata gives an entry what the state knows of its attributes and date.
+// restoreMetadata gives an entry what the state knows of its streams, date,
+// attributes and access list.
 func restoreMetadata(entry string, state State) error {
 	if state.Kind == Link || state.ModTime == 0 {
 		return nil
 	}
+	restoreExtended(entry, state.Extended)
+	defer restoreAccessList(entry, state.Extended)
 	if err := os.Chtimes(entry, time.Time{}, time.Unix(0, state.ModTime)); err != nil {
 		return err
 	}
@@ -68,33 +70,7 @@ func identity(file *os.File) (info windows.ByHandleFileInformation, replaceable 
 		return info, false
 	}
 	const bound = windows.FILE_ATTRIBUTE_ENCRYPTED | windows.FILE_ATTRIBUTE_COMPRESSED
-	// The list's first field leads to a second stream, such as Zone.Identifier.
-	streams := make([]byte, 4096)
-	err := windows.GetFileInformationByHandleEx(handle, windows.FileStreamInfo, &streams[0], uint32(len(streams)))
-	hasStreams := errors.Is(err, windows.ERROR_MORE_DATA) || err == nil && binary.LittleEndian.Uint32(streams) != 0
-	return info, info.NumberOfLinks <= 1 && info.FileAttributes&bound == 0 && !hasStreams
-}
-
-func copySecurity(temp, old *os.File) error {
-	parts := windows.SECURITY_INFORMATION(windows.OWNER_SECURITY_INFORMATION | windows.DACL_SECURITY_INFORMATION)
-	wanted, err := windows.GetSecurityInfo(windows.Handle(old.Fd()), windows.SE_FILE_OBJECT, parts)
-	if err != nil {
-		return nil //nolint:nilerr // FAT and some shares keep none
-	}
-	given, err := windows.GetSecurityInfo(windows.Handle(temp.Fd()), windows.SE_FILE_OBJECT, parts)
-	if err != nil || given.String() == wanted.String() {
-		return err
-	}
-	owner, _, ownerErr := wanted.Owner()
-	list, _, listErr := wanted.DACL()
-	flags, _, flagsErr := wanted.Control()
-	if err := errors.Join(ownerErr, listErr, flagsErr); err != nil {
-		return err
-	}
-	if flags&windows.SE_DACL_PROTECTED != 0 {
-		parts |= windows.PROTECTED_DACL_SECURITY_INFORMATION
-	}
-	return windows.SetNamedSecurityInfo(temp.Name(), windows.SE_FILE_OBJECT, parts, owner, nil, list, nil)
+	return info, info.NumberOfLinks <= 1 && info.FileAttributes&bound == 0 && len(streams(file)) == 0
 }
 
 // writtenInPlace reports whether a write to path could have torn it.
@@ -132,46 +108,59 @@ func makeLink(entry string, state State) error {
 
 func chmod(entry string, mode fs.FileMode) error { return os.Chmod(entry, mode) }
 
-func release(old *os.File) { _ = old.Close() }
-
-func renameOver(source, destination string, old *os.File) error {
-	// Windows replaces neither an open file nor a read-only one.
-	info, statErr := old.Stat()
-	release(old)
-	if statErr == nil && info.Mode()&0o200 == 0 {
-		_ = chmod(destination, info.Mode()|0o200) // the rename reports a failure
+// openEntry opens a file so that no other program can write to it meanwhile.
+// That fails while one has it open for writing.
+func openEntry(entry string, flag int) (*os.File, error) {
+	name, err := fspath.Long(entry)
+	if err != nil {
+		return nil, err
 	}
-	err := moveFile(source, destination, windows.MOVEFILE_REPLACE_EXISTING)
-	if errors.Is(err, windows.ERROR_ACCESS_DENIED) {
-		// The file has just been opened for writing, so this is not about
-		// rights: it is how Windows refuses to replace an open file.
-		return windows.ERROR_SHARING_VIOLATION
+	access := uint32(windows.GENERIC_READ)
+	if flag&os.O_RDWR != 0 {
+		access |= windows.GENERIC_WRITE
 	}
-	return err
+	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_DELETE
+	handle, err := windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING, 0, 0)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(handle), entry), nil
 }
 
-func renameNew(source, destination string) error { return moveFile(source, destination, 0) }
+// openUnwritten opens a file to read it, unless another program is writing to it.
+func openUnwritten(entry string) (*os.File, error) { return openEntry(entry, os.O_RDONLY) }
 
-func moveFile(source, destination string, flags uint32) error {
+// closeLater cannot wait on Windows, where an open file keeps its name taken.
+func closeLater(old *os.File) { closeNow(old) }
+
+func removeDir(entry string) error {
+	if state, _ := Stat(entry); state.Kind != Dir {
+		return ErrChanged
+	}
+	name, err := fspath.Long(entry)
+	if err != nil {
+		return err
+	}
+	_ = chmod(entry, fs.ModePerm) // a read-only folder cannot be removed, which the next call reports
+	return windows.RemoveDirectory(name)
+}
+
+func isNotEmpty(err error) bool { return errors.Is(err, windows.ERROR_DIR_NOT_EMPTY) }
+
+func exchange(_, _ string) error { return errors.ErrUnsupported }
+
+func renameNew(source, destination string) error {
 	from, fromErr := fspath.Long(source)
 	to, toErr := fspath.Long(destination)
 	if err := errors.Join(fromErr, toErr); err != nil {
 		return err
 	}
-	return windows.MoveFileEx(from, to, flags|windows.MOVEFILE_WRITE_THROUGH)
+	return windows.MoveFileEx(from, to, windows.MOVEFILE_WRITE_THROUGH)
 }
 
 func isRunningProgram(error) bool { return false }
 
-// retryInUse waits out the brief holds of virus scanners and indexers.
-func retryInUse(attempt func() error) error {
-	for pause := 10 * time.Millisecond; ; pause *= 2 {
-		if err := attempt(); !IsInUse(err) || pause > time.Second {
-			return err
-		}
-		time.Sleep(pause)
-	}
-}
+const maxInUsePause = time.Second
 
 // IsInUse reports whether another program's hold on a file caused err.
 func IsInUse(err error) bool {

@@ -2,128 +2,158 @@ package fschange
 
 import (
 	"errors"
-	"maps"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"deskhand/server/internal/host/fspath"
 )
 
-// Progress is how far a list of changes got, as the disk shows it.
-type Progress struct {
-	// Made counts the changes, from the first, that were made.
-	Made int
-	// Torn says that the last of those stopped halfway through a file.
-	Torn bool
-	// Foreign are the paths that fit no point in the list, so that someone
-	// else must have changed them. With any, Made is only the nearest fit.
-	Foreign []string
-}
+const rollbackTag = "-back"
 
-// Survey finds the last point in the changes that fits the disk. tag is the
-// one given to Apply.
-func Survey(changes []Change, tag string) Progress {
-	now := map[string]State{}
-	misfits := map[string]string{}
-	expect := func(path string, state State) {
-		if key := fspath.Key(path); now[key].Matches(state) {
-			delete(misfits, key)
-		} else {
-			misfits[key] = path
-		}
-	}
-	for _, path := range Paths(changes) {
-		state, err := Observe(path)
-		if err != nil {
-			state = State{Kind: Special} // what cannot be read fits nothing
-		}
-		now[fspath.Key(path)] = state
-	}
-	rewind := func(changes []Change) {
-		for _, change := range slices.Backward(changes) {
-			expect(change.Path, change.Before)
-			if change.From != "" {
-				expect(change.From, change.After)
-			}
-		}
-	}
-	rewind(changes)
-	best, fewest := Progress{}, len(misfits)
-	for i, change := range changes {
-		if change.From != "" {
-			expect(change.From, State{})
-		}
-		expect(change.Path, change.After)
-		if _, misfit := misfits[fspath.Key(change.Path)]; misfit && len(misfits) == 1 && change.tore(tag) {
-			return Progress{Made: i + 1, Torn: true}
-		}
-		if len(misfits) <= fewest {
-			best.Made, fewest = i+1, len(misfits)
-		}
-	}
-	rewind(changes[best.Made:])
-	best.Foreign = slices.Sorted(maps.Values(misfits))
-	return best
-}
-
-// tore reports whether the change was overwriting its file in place.
-func (c Change) tore(tag string) bool {
-	if c.Before.Kind != File || c.After.Kind != File || !writtenInPlace(c.Path) {
-		return false
-	}
-	staged, _ := isIn(filepath.Join(filepath.Dir(c.Path), tempName(tag)), c.After)
-	return staged
-}
-
-// Rollback takes back the changes that a survey found made, last first, and
-// sweeps. image gives a file's content by its hash.
-func Rollback(changes []Change, progress Progress, tag string, image func(sha256 string) Content) error {
-	var taken []Change
+// Rollback takes back the changes that were made, last first, and sweeps. image
+// gives a file's content by its hash. It returns the changes that stand, since
+// another program has changed their paths or is writing to them.
+func Rollback(changes []Change, progress Progress, tag string, image func(sha256 string) Content) ([]Change, error) {
 	// The staged copy marks a torn file as ours, so it stays until that is whole.
 	if !progress.Torn {
 		Sweep(changes, tag)
 	}
-	for _, change := range slices.Backward(changes[:progress.Made]) {
-		back := change.Inverse()
-		if !change.Restorable() || back.Before.Kind == Dir && !isEmptyDir(back.Path) {
-			continue // what is in the trash, or in a new folder, is safe there
+	made := changes[:progress.Made]
+	r := rollback{tag: tag + rollbackTag, image: image, copies: map[string]string{}, standing: map[string]bool{}}
+	for _, change := range made {
+		if change.CopyOf != "" {
+			r.copies[change.CopyOf] = change.Path
 		}
-		if now, _ := Stat(change.Path); change.Before.Matches(change.After) && now.Mode == change.Before.Mode && now.ModTime == change.Before.ModTime {
-			continue // it kept the content, so a survey cannot see that it was never made
+	}
+	for i, change := range slices.Backward(made) {
+		torn := progress.Torn && i == len(made)-1
+		if err := r.takeBack(change, torn); err != nil {
+			return nil, errors.Join(err, settle(r.taken))
 		}
-		if back.From == "" && back.After.Kind == File {
-			back.Content = image(back.After.SHA256)
-		}
-		removeTemp(back.Path, tag+rollbackTag)
-		if err := back.apply(tag+rollbackTag, Unjournalled); err != nil {
-			return errors.Join(err, settle(taken))
-		}
-		if taken = append(taken, back); progress.Torn && len(taken) == 1 {
+		if torn {
 			Sweep(changes, tag)
 		}
 	}
-	return settle(taken)
+	slices.Reverse(r.stand)
+	return r.stand, settle(r.taken)
 }
 
-const rollbackTag = "-back"
+type rollback struct {
+	tag    string
+	image  func(sha256 string) Content
+	copies map[string]string // where a file was copied to
 
-// Sweep removes the temporary files that a crash left beside the changes.
-func Sweep(changes []Change, tag string) {
-	swept := map[string]bool{}
-	for _, change := range changes {
-		if dir := filepath.Dir(change.Path); !swept[dir] {
-			swept[dir] = true
-			_ = inParent(change.Path, func(dir *fspath.Dir, _ string) error {
-				for slot := range maxGroup {
-					_ = os.Remove(dir.Entry(tempName(slotTag(tag, slot)))) // most are not there
-				}
-				return os.Remove(dir.Entry(tempName(tag + rollbackTag)))
-			})
-		}
+	taken, stand []Change
+	standing     map[string]bool // the paths of stand, by fspath.Key
+}
+
+func (r *rollback) takeBack(change Change, torn bool) error {
+	back := change.Inverse()
+	switch {
+	case !change.Restorable():
+		r.leave(change)
+		return nil
+	case back.Before.Kind == Dir && !isEmptyDir(back.Path), change.showsNoTrace():
+		return nil // what lies in a new folder is safe there
+	case r.standing[fspath.Key(change.Path)], change.CopyOf != "" && r.standing[fspath.Key(change.CopyOf)]:
+		r.leave(change) // its source did not come back, so this may be the only copy
+		return nil
+	case torn && change.Appends:
+		return &fs.PathError{Op: "change", Path: change.Path, Err: errTorn}
+	}
+	var err error
+	if torn {
+		back.Before, err = Observe(change.Path)
+	}
+	if back.From == "" && back.After.Kind == File {
+		back.Content = r.contentBefore(change)
+	}
+	if err == nil {
+		err = back.apply(r.tag, Unjournalled)
+	}
+	switch {
+	case err == nil:
+		r.taken = append(r.taken, back)
+	case !torn && (errors.Is(err, ErrChanged) || errors.Is(err, ErrSourceChanged) || IsInUse(err)):
+		r.leave(change)
+		return nil
+	}
+	return err
+}
+
+func (r *rollback) contentBefore(change Change) Content {
+	copied, wasCopied := r.copies[change.Path]
+	switch {
+	case change.Appends:
+		return Prefix(FileContent(change.Path), change.Before.Size)
+	case wasCopied && change.Removes(): // a move to another drive, which may be too large to keep
+		return FileContent(copied)
+	}
+	return r.image(change.Before.SHA256)
+}
+
+func (r *rollback) leave(change Change) {
+	r.stand = append(r.stand, change)
+	for _, path := range Paths([]Change{change}) {
+		r.standing[fspath.Key(path)] = true
 	}
 }
 
-func removeTemp(beside, tag string) {
-	_ = inParent(beside, func(dir *fspath.Dir, _ string) error { return os.Remove(dir.Entry(tempName(tag))) })
+// showsNoTrace reports whether a change that kept the content was never made,
+// which a survey cannot see.
+func (c Change) showsNoTrace() bool {
+	if !c.Before.Matches(c.After) {
+		return false
+	}
+	now, _ := Stat(c.Path)
+	return now.Mode == c.Before.Mode && now.ModTime == c.Before.ModTime
+}
+
+// ReturnDisplaced puts back what a crash left moved aside while its own name is
+// free. It comes before a Survey, which would take the gap for someone's work.
+func ReturnDisplaced(changes []Change, tag string) {
+	eachLeftover(changes, tag, func(_ Change, at site) {
+		_ = renameNew(at.aside, at.entry) // most are not there
+	})
+}
+
+// Sweep removes the hidden files that a crash left beside the changes. One that
+// may hold another program's save gets a visible name instead.
+func Sweep(changes []Change, tag string) {
+	eachLeftover(changes, tag, func(change Change, at site) {
+		for _, hidden := range []string{at.staged, at.aside} {
+			if _, err := os.Lstat(hidden); err == nil {
+				change.sweep(at, hidden)
+			}
+		}
+	})
+}
+
+func (c Change) sweep(at site, hidden string) {
+	if discard(hidden, c.Before, closeNow) == nil || discard(hidden, c.After, closeNow) == nil {
+		return
+	}
+	// Until the two were swapped, the staged file held only what we wrote.
+	untouched, _ := isIn(c.Path, c.Before)
+	if hidden == at.staged && (c.Before.Kind != File || untouched && !c.Before.Matches(c.After)) {
+		_ = os.Remove(hidden)
+		return
+	}
+	_ = at.keepBeside(hidden) // its name tells the user
+}
+
+// eachLeftover visits the site of each change that has hidden files, and of its rollback.
+func eachLeftover(changes []Change, tag string, visit func(Change, site)) {
+	for _, change := range changes {
+		if change.From != "" || change.Before.Kind == Dir || change.After.Kind == Dir {
+			continue
+		}
+		for tag, change := range map[string]Change{tag: change, tag + rollbackTag: change.Inverse()} {
+			_ = atSite(change.Path, tag, func(at site) error { // its folder may be gone
+				visit(change, at)
+				return nil
+			})
+		}
+	}
 }

@@ -2,7 +2,6 @@ package fschange
 
 import (
 	"context"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -14,8 +13,9 @@ import (
 // Set builds a list of changes without making any. Its paths are resolved
 // ones, and it adds the parent folders that they lack. The zero value is empty.
 type Set struct {
-	changes []Change
-	planned overlay
+	changes  []Change
+	planned  overlay
+	contents map[string]Content // of the files that are written, by fspath.Key
 }
 
 // Changes returns the changes, in the order in which they are made.
@@ -37,12 +37,26 @@ func (s *Set) Observe(path string) (State, error) {
 	return Observe(path)
 }
 
+// ContentOf is the content of a file after the changes so far.
+func (s *Set) ContentOf(path string) Content {
+	if content := s.contents[fspath.Key(path)]; content != nil {
+		return content
+	}
+	return FileContent(path)
+}
+
 // Add appends a change, after the folders that it needs.
 func (s *Set) Add(change Change) error {
 	if !change.Removes() && change.Before.Kind == Absent {
 		if err := s.Mkdir(filepath.Dir(change.Path)); err != nil {
 			return err
 		}
+	}
+	if change.Content != nil && !change.Appends {
+		if s.contents == nil {
+			s.contents = map[string]Content{}
+		}
+		s.contents[fspath.Key(change.Path)] = change.Content
 	}
 	s.planned.add(change)
 	s.changes = append(s.changes, change)
@@ -143,7 +157,7 @@ func (s *Set) copy(ctx context.Context, source, destination string, entries tree
 		from := filepath.Join(source, entry.name)
 		change := Change{Path: filepath.Join(destination, entry.name), After: entry.state}
 		if !keepOwner {
-			change.After.Owner = nil
+			change.After.Owner, change.After.Extended = nil, nil
 			change.After.Mode &= fs.ModePerm
 		}
 		switch entry.state.Kind {
@@ -151,7 +165,7 @@ func (s *Set) copy(ctx context.Context, source, destination string, entries tree
 			return control.Errorf(control.InvalidArgument, "%s is %s, which cannot be copied", from, Special.Noun())
 		case File:
 			change.CopyOf = from
-			change.Content = func() (io.ReadCloser, error) { return fspath.Open(from) }
+			change.Content = FileContent(from)
 		case Absent, Dir, Link:
 		}
 		if err := s.Add(change); err != nil {

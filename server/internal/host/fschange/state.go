@@ -57,7 +57,12 @@ type State struct {
 	Owner []int `json:"owner,omitempty"`
 	// Attributes are the file's attributes on Windows.
 	Attributes uint32 `json:"attributes,omitempty"`
+	// Extended is known only where the entry was opened, as for its hash.
+	Extended Extended `json:"extended,omitempty"`
 }
+
+// Extended holds extended attributes, ACLs and streams by their names.
+type Extended map[string][]byte
 
 // Matches reports whether two states have the same content.
 func (s State) Matches(other State) bool {
@@ -82,10 +87,13 @@ func (s State) Identity() string {
 	return string(s.Kind) + " " + s.SHA256 + s.Target
 }
 
-// Hash is the SHA-256 of content, in hex.
-func Hash(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
+// Hash is the SHA-256 of some content, given in parts, in hex.
+func Hash(parts ...[]byte) string {
+	sum := sha256.New()
+	for _, part := range parts {
+		sum.Write(part)
+	}
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // StateOf describes an entry, but for its hash, from what Lstat said of it.
@@ -120,27 +128,40 @@ func Stat(path string) (State, error) {
 	return StateOf(path, info)
 }
 
-// Observe is Stat with the hash of a file.
+// Observe is Stat with the hash of a file, and what is Extended.
 func Observe(path string) (State, error) {
 	state, err := Stat(path)
 	if err != nil {
 		return State{}, err
 	}
-	return hashed(path, state)
+	return observed(path, state)
 }
 
-func hashed(path string, state State) (State, error) {
-	if state.Kind != File || state.Size > MaxKeptBytes {
+func observed(path string, state State) (State, error) {
+	needsHash := state.Kind == File && state.Size <= MaxKeptBytes
+	if state.Kind != File && state.Kind != Dir {
 		return state, nil
 	}
 	file, err := fspath.Open(path)
-	if err != nil {
+	if err != nil && needsHash {
 		return State{}, err
 	}
+	if err != nil {
+		return state, nil //nolint:nilerr // it can be moved or trashed without being read
+	}
 	defer file.Close()
+	state.Extended, _ = readExtended(file) // what this user cannot read, they could not set either
+	if !needsHash {
+		return state, nil
+	}
+	return withHash(file, state)
+}
+
+// withHash adds to the state of an open file its hash, and the size that goes with it.
+func withHash(file *os.File, state State) (_ State, err error) {
 	sum := sha256.New()
 	buffer := make([]byte, min(state.Size+1, 256<<10))
-	if state.Size, err = io.CopyBuffer(sum, io.LimitReader(file, MaxKeptBytes+1), buffer); err != nil {
+	if state.Size, err = io.CopyBuffer(sum, io.NewSectionReader(file, 0, MaxKeptBytes+1), buffer); err != nil {
 		return State{}, err
 	}
 	state.SHA256 = hex.EncodeToString(sum.Sum(nil))

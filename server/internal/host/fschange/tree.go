@@ -99,7 +99,7 @@ func (t tree) hash(ctx context.Context, root string) error {
 	for i, entry := range t {
 		err := ctx.Err()
 		if err == nil && entry.state.SHA256 == "" {
-			t[i].state, err = hashed(filepath.Join(root, entry.name), entry.state)
+			t[i].state, err = observed(filepath.Join(root, entry.name), entry.state)
 		}
 		if err != nil {
 			return err

@@ -27,6 +27,9 @@ func Stale(changes []Change) ([]string, error) {
 			// Where only the case differs, this frees the destination too.
 			planned.add(Change{Path: change.From})
 		}
+		if state, _ := Stat(change.Path); change.Appends && state.Kind == File {
+			continue // it fits whatever the file holds by now
+		}
 		if err := expect(change.Path, change.Before); err != nil {
 			return nil, err
 		}
@@ -49,7 +52,7 @@ func Stale(changes []Change) ([]string, error) {
 func isIn(path string, expected State) (bool, error) {
 	state, err := Stat(path)
 	if err == nil && expected.SHA256 != "" && state.Size == expected.Size {
-		state, err = hashed(path, state)
+		state, err = observed(path, state)
 	}
 	return state.Matches(expected), err
 }

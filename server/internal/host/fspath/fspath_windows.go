@@ -77,7 +77,11 @@ func sameEntry(a, b string) bool {
 
 func openNoLinks(path string, flag int) (*os.File, error) {
 	access := uint32(windows.GENERIC_READ)
-	if flag&os.O_RDWR != 0 {
+	switch {
+	case flag&os.O_APPEND != 0:
+		// Without the right to write elsewhere, every write goes to the end.
+		access = windows.FILE_GENERIC_WRITE&^windows.FILE_WRITE_DATA | windows.FILE_READ_ATTRIBUTES
+	case flag&os.O_RDWR != 0:
 		access |= windows.GENERIC_WRITE
 	}
 	return openChecked(path, access, shareAll)

@@ -14,7 +14,8 @@ var ErrSwapped = errors.New("a link has appeared in the path")
 // does not block on a FIFO or a device.
 func Open(path string) (*os.File, error) { return OpenFile(path, os.O_RDONLY) }
 
-// OpenFile is Open with os.O_RDONLY or os.O_RDWR. It creates nothing.
+// OpenFile is Open with os.O_RDONLY, os.O_RDWR or os.O_WRONLY|os.O_APPEND. It
+// creates nothing.
 func OpenFile(path string, flag int) (*os.File, error) {
 	file, err := openNoLinks(path, flag)
 	if err != nil {

@@ -13,12 +13,13 @@ import (
 
 // draft is a file's content on its way from what is on disk to what is planned.
 type draft struct {
-	path     string
-	state    fschange.State // on disk
-	encoding string         // as the call names it
-	original []byte
-	content  []byte
-	mode     fs.FileMode // 0 keeps the file's own
+	path      string
+	state     fschange.State // on disk
+	encoding  string         // as the call names it
+	original  []byte
+	content   []byte
+	mode      fs.FileMode // 0 keeps the file's own
+	mayAppend bool        // the call asks to add to the file's end, wherever that is by then
 
 	// before and after are the two contents decoded, once someone has asked.
 	before, after *textfile.Document
@@ -78,4 +79,9 @@ func (d *draft) edit(edits ...textfile.Edit) (err error) {
 
 func (d *draft) changed() bool {
 	return d.state.Kind != fschange.File || d.mode != 0 && d.mode != d.state.Mode || !bytes.Equal(d.original, d.content)
+}
+
+// appends reports whether the new content can be reached by adding to the file.
+func (d *draft) appends() bool {
+	return d.mayAppend && d.state.Kind == fschange.File && bytes.HasPrefix(d.content, d.original)
 }

@@ -111,7 +111,7 @@ func withCheck(edits, check *tool.Plan) *tool.Plan {
 			return nil, err
 		}
 		if len(checked.Errors) > 0 {
-			checked.Summary = "The check failed, so the edits were taken back"
+			checked.Summary = "The check failed" // the gate adds what became of the edits
 			return checked, nil
 		}
 		edited, err := edits.Run(ctx, operationID)

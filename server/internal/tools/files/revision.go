@@ -59,6 +59,11 @@ func (r *revision) write(d *draft, oldPath string) error {
 	if err := r.check(d); err != nil {
 		return err
 	}
+	if d.appends() {
+		added := strings.TrimPrefix(textOf(d.after), textOf(d.before))
+		r.diff.WriteString(textfile.Diff(d.path, d.path, "", added))
+		return r.set.Append(d.path, d.state, d.original, d.content[len(d.original):])
+	}
 	r.describe(d, oldPath)
 	return r.set.Write(d.path, d.state, d.content, d.mode)
 }

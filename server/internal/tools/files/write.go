@@ -81,6 +81,7 @@ func openNew(call tool.Call, typed string) (*draft, error) {
 }
 
 func (args writeArgs) fill(d *draft) error {
+	d.mayAppend = args.Mode == "append"
 	if args.Mode == "append" && d.state.Size > 0 {
 		d.encoding = args.Encoding
 		if err := d.decode(); err != nil {

@@ -30,8 +30,20 @@ func (c *cli) undoCommand() *cobra.Command {
 					return err
 				}
 			}
-			if proceed, err := c.previewUndo(ctx, client, request, yes); !proceed {
+			preview := request
+			preview.DryRun = true
+			listed, err := client.Undo(ctx, preview)
+			if err != nil {
 				return err
+			}
+			if request.DryRun {
+				return show(c, listed, func() { listUndos(listed, c.say) })
+			}
+			if err := c.confirmUndo(listed, request, yes); err != nil {
+				return err
+			}
+			if request.OperationID == "" {
+				request.Listed = control.ListedIn(listed)
 			}
 			undone, err := client.Undo(ctx, request)
 			if err != nil {
@@ -43,45 +55,37 @@ func (c *cli) undoCommand() *cobra.Command {
 	cmd.Flags().StringVar(&since, "since", "", "undo all that agents did in this time, such as 10m, newest first")
 	cmd.Flags().StringVar(&request.Client, "client", "", "with --since: only this client's")
 	cmd.Flags().StringArrayVar(&request.Paths, "path", nil, "with ID: restore only this `file` or folder (repeatable)")
-	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "only list the changes that would be taken back")
+	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "only list what the undo would do")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask before undoing what changed while a command ran")
 	return cmd
 }
 
-// previewUndo serves a dry run. Otherwise it lists what changed while a
-// command ran, which may be the user's own work, and at a terminal asks.
-func (c *cli) previewUndo(ctx context.Context, client *control.Client, request control.UndoRequest, yes bool) (proceed bool, _ error) {
-	onlyList := request.DryRun
-	request.DryRun = true
-	operations, err := client.Undo(ctx, request)
-	if err != nil {
-		return false, err
-	}
-	list := func(line func(string, ...any)) {
-		for _, operation := range operations {
-			line("%s  %s", operation.OperationID, operation.Summary)
-			for _, change := range operation.Changes {
-				line("    %s", change)
-			}
+func listUndos(operations []control.Undone, line func(string, ...any)) {
+	for _, operation := range operations {
+		line("%s  %s", operation.OperationID, operation.Summary)
+		for _, file := range operation.Files {
+			line("    %s", file.UndoLine)
 		}
 	}
-	if onlyList {
-		return false, show(c, operations, func() { list(c.say) })
-	}
-	operations = slices.DeleteFunc(operations, func(operation control.Undone) bool { return !operation.WhileRan })
-	if len(operations) == 0 || len(request.Paths) > 0 {
-		return true, nil
+	line("The undo will %s.", control.OutcomeOf(operations))
+}
+
+// confirmUndo lists an undo that covers what changed while a command ran,
+// which may be the user's own work, and at a terminal asks.
+func (c *cli) confirmUndo(listed []control.Undone, request control.UndoRequest, yes bool) error {
+	if len(request.Paths) > 0 || !slices.ContainsFunc(listed, func(operation control.Undone) bool { return operation.WhileRan }) {
+		return nil
 	}
 	c.note("These changed while a command ran, so some may be your own work:")
-	list(c.note)
+	listUndos(listed, c.note)
 	if yes || !isTerminal(c.stdin) {
-		return true, nil
+		return nil
 	}
-	c.note("Take them all back? [y/N]")
+	c.note("Go on? [y/N]")
 	if answer, _ := bufio.NewReader(c.stdin).ReadString('\n'); !strings.HasPrefix(strings.ToLower(answer), "y") {
-		return false, control.Errorf(control.Cancelled, "nothing was undone").WithHint("--path restores single files.")
+		return control.Errorf(control.Cancelled, "nothing was undone").WithHint("--path restores single files.")
 	}
-	return true, nil
+	return nil
 }
 
 func (c *cli) showUndone(undone []control.Undone) error {
@@ -119,6 +123,9 @@ func (c *cli) recoverCommand() *cobra.Command {
 					c.say("%s  %s  %s tried: %s", u.OperationID, when(u.StartedAt, ""), u.Client, u.Summary)
 					for _, finding := range u.Evidence {
 						c.say("    %s", finding)
+					}
+					if u.CanUndo {
+						c.say("    Undoing it will %s.", u.UndoOutcome)
 					}
 				}
 				if len(uncertain) == 0 {

@@ -44,6 +44,7 @@ func openCommands(ctx context.Context, s *services) (*commands, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.images.Pin(func() []string { return checkpoints.Needed(service.CheckpointsInUse()) })
 	c.jobs, c.runner = service, &command.Runner{Jobs: service, Checkpoints: checkpoints, Interpreters: map[string]command.Interpreter{}}
 	return c, nil
 }

@@ -82,6 +82,13 @@ func (s *Server) health(ctx context.Context, ports ports, settings *config.Confi
 			}
 		}
 	}
+	if s.images.NearlyFull(ctx) {
+		return control.Health{
+			Level: control.Degraded, Summary: "The undo store is nearly full",
+			Detail: "The last day's changes take over three quarters of it. They all stay undoable.",
+			Action: "Nothing is needed: room comes back as they age. Until then, large deletes go to the trash and large edits ask.",
+		}
+	}
 	if health := s.tunnel.Health(); health.Level != control.Healthy {
 		return health
 	}

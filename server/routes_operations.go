@@ -12,6 +12,7 @@ import (
 	"deskhand/server/internal/host/fschange"
 	"deskhand/server/internal/host/textfile"
 	"deskhand/server/internal/journal"
+	"deskhand/server/internal/undo"
 )
 
 // A diff is for a person to read, so it takes in only so much.
@@ -35,10 +36,10 @@ func (s *Server) operation(r *http.Request) (control.Operation, error) {
 		if step.State != journal.Done {
 			continue
 		}
+		operation.Files = append(operation.Files, undo.Foresee(step.Changes, true)...)
 		for _, change := range step.Changes {
 			operation.WhileRan = operation.WhileRan || step.Source != journal.Planned
 			operation.Job = operation.Job || step.Source == journal.WhileJobRan
-			operation.Files = append(operation.Files, control.ChangedFile{Path: change.Path, Change: change.Line()})
 			if change.From == "" && (change.Before.Kind == fschange.File || change.After.Kind == fschange.File) {
 				edits = append(edits, change)
 			}

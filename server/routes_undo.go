@@ -15,6 +15,7 @@ import (
 	"deskhand/server/internal/recovery"
 	"deskhand/server/internal/tool"
 	"deskhand/server/internal/tools/changes"
+	"deskhand/server/internal/undo"
 )
 
 func (s *Server) undoRoutes(mux *api.Mux) {
@@ -22,8 +23,8 @@ func (s *Server) undoRoutes(mux *api.Mux) {
 		switch {
 		case (request.OperationID == "") == request.Since.IsZero():
 			return nil, control.Errorf(control.InvalidArgument, "name either an operation or a time to undo since")
-		case request.OperationID == "" && len(request.Paths) > 0, request.OperationID != "" && request.Client != "":
-			return nil, control.Errorf(control.InvalidArgument, "paths go with an operation, and a client with a time")
+		case request.OperationID == "" && len(request.Paths) > 0, request.OperationID != "" && (request.Client != "" || request.Listed != nil):
+			return nil, control.Errorf(control.InvalidArgument, "paths go with an operation, and a client or a list with a time")
 		case request.OperationID == "":
 			return s.undoSince(r.Context(), request)
 		}
@@ -51,18 +52,38 @@ func (s *Server) undo(ctx context.Context, request control.UndoRequest) control.
 	undone.Summary = journal.Summarize(steps)
 	for _, step := range steps {
 		undone.WhileRan = undone.WhileRan || step.Source != journal.Planned
-		if request.DryRun && step.State == journal.Done {
-			for _, change := range step.Changes {
-				undone.Changes = append(undone.Changes, change.Line())
-			}
-		}
 	}
 	if request.DryRun {
+		return foreseeUndo(undone, steps, request.Paths)
+	}
+	if listed, ok := request.Listed[request.OperationID]; ok && listed != len(foreseeUndo(undone, steps, nil).Changes) {
+		undone.Error = control.Errorf(control.Conflict, "it has changed more files since they were listed")
 		return undone
 	}
 	reply := s.gate.Call(ctx, gate.Caller{Client: access.User}, tool.Request{Tool: changes.UndoTool, Args: args})
 	if undone.Error = reply.Error; reply.OK {
 		undone.UndoID, undone.Warnings = reply.OperationID, reply.Warnings
+	}
+	return undone
+}
+
+// foreseeUndo lists what an operation did, and what undoing it at some paths, or at all, will do.
+func foreseeUndo(undone control.Undone, steps []journal.Step, paths []string) control.Undone {
+	for _, step := range steps {
+		if step.State != journal.Done {
+			continue
+		}
+		if len(paths) > 0 {
+			step.Changes = undo.Select(step.Changes, paths)
+		}
+		for _, file := range undo.Foresee(step.Changes, len(paths) > 0) {
+			if len(paths) == 0 && !step.Undoable {
+				file.Undo, file.UndoLine = control.UndoLeaves, "leave "+file.Path+" (Deskhand has no copy)"
+			} else if len(paths) == 0 && step.Source == journal.WhileJobRan {
+				file.Undo, file.UndoLine = control.UndoLeaves, "leave "+file.Path+" (changed while a job ran; name it to take it back)"
+			}
+			undone.Changes, undone.Files = append(undone.Changes, file.Change), append(undone.Files, file)
+		}
 	}
 	return undone
 }
@@ -73,7 +94,9 @@ func (s *Server) undoSince(ctx context.Context, request control.UndoRequest) ([]
 	var steps []journal.Step
 	inRange := map[string]bool{}
 	if err := s.journal.Changes(ctx, request.Since, request.Client, func(step journal.Step) bool {
-		if step.Changes = nil; !inRange[step.OperationID] {
+		_, isListed := request.Listed[step.OperationID]
+		step.Changes = nil
+		if !inRange[step.OperationID] && (isListed || request.Listed == nil) {
 			inRange[step.OperationID], steps = true, append(steps, step)
 		}
 		return true
@@ -84,7 +107,7 @@ func (s *Server) undoSince(ctx context.Context, request control.UndoRequest) ([]
 	for _, step := range steps {
 		// An undo of something in the range cancels out with it.
 		if step.UndoneBy == "" && step.Client != access.User && !inRange[step.Undoes] {
-			undone = append(undone, s.undo(ctx, control.UndoRequest{OperationID: step.OperationID, DryRun: request.DryRun}))
+			undone = append(undone, s.undo(ctx, control.UndoRequest{OperationID: step.OperationID, DryRun: request.DryRun, Listed: request.Listed}))
 		}
 	}
 	return undone, nil

@@ -144,7 +144,7 @@ func (s *Server) openState(ctx context.Context, home string) (err error) {
 		s.approvals.Recheck()
 		s.publish(control.EventStatus)
 	})
-	if s.images, err = undo.NewImages(s.db, filepath.Join(s.home, "images")); err != nil {
+	if s.images, err = undo.OpenImages(ctx, s.db, filepath.Join(s.home, "images")); err != nil {
 		return err
 	}
 	if s.results, err = results.New(filepath.Join(s.home, "results")); err != nil {

@@ -76,7 +76,7 @@ func (p *callPane) draw(operation control.Operation) {
 	}
 	buttons := look.Row(4, quiet(theme.CancelIcon(), p.close))
 	if call.Undoable {
-		undo := primary("Undo", func() { p.ui.undo(call) })
+		undo := primary("Undo", func() { p.ui.undo(call.OperationID) })
 		undo.Icon = theme.ContentUndoIcon()
 		buttons.Objects = slices.Insert(buttons.Objects, 0, fyne.CanvasObject(container.NewCenter(undo)))
 	}
@@ -121,7 +121,7 @@ func (u *ui) callRecord(call control.Activity) record {
 		row.flag, row.flagColour = outcome, row.colour
 	}
 	if call.Undoable {
-		row.undo = func() { u.undo(call) }
+		row.undo = func() { u.undo(call.OperationID) }
 	}
 	return row
 }

@@ -69,7 +69,7 @@ func uncertainQuestion(operation control.Uncertain, answer func(control.Resoluti
 		Dismiss:  prompt.Choice{Label: "Later", Choose: func(prompt.Input) { later() }},
 	}
 	if operation.CanUndo {
-		question.Terms = []prompt.Facts{{Icon: theme.ContentUndoIcon(), Colour: look.Muted, Texts: []string{"“Undo it” puts the files back as they were before the operation."}}}
+		question.Terms = []prompt.Facts{{Icon: theme.ContentUndoIcon(), Colour: look.Muted, Texts: []string{"“Undo it” will " + operation.UndoOutcome + "."}}}
 		question.Choices = []prompt.Choice{settle("Undo it", fyne.KeyU, control.UndoIt)}
 	}
 	question.Choices = append(question.Choices,

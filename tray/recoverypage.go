@@ -45,6 +45,9 @@ func (u *ui) drawUncertain(operations []control.Uncertain) fyne.CanvasObject {
 			u.act("settle it", func(ctx context.Context) error { return u.client.Settle(ctx, operation.OperationID, resolution) })
 		}, nil)
 		var buttons []fyne.CanvasObject
+		if operation.CanChoose {
+			buttons = append(buttons, secondary("Choose files…", func() { u.undo(operation.OperationID) }))
+		}
 		for _, choice := range question.Choices {
 			buttons = append(buttons, secondary(choice.Label, choice.Press))
 		}
@@ -55,6 +58,10 @@ func (u *ui) drawUncertain(operations []control.Uncertain) fyne.CanvasObject {
 		})...)
 		if len(operation.Evidence) > most {
 			evidence.Add(look.Row(0, secondary("All the evidence…", u.recovery.review)))
+		}
+		if operation.CanUndo {
+			outcome := look.NewText(question.Terms[0].Texts[0], look.Body)
+			evidence.Add(look.Fact(theme.ContentUndoIcon(), look.Muted, outcome))
 		}
 		return card(
 			entry(emblem(theme.WarningIcon(), look.Caution), operation.Summary, operation.Client+" "+question.Verb), evidence,

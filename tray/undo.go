@@ -4,6 +4,8 @@ package tray
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,8 +21,8 @@ import (
 
 // undo takes a call back. What a command changed is only known from watching
 // the workspace, and may hold the user's own edits, so the user picks from it.
-func (u *ui) undo(call control.Activity) {
-	ask(u.link, "undo it", func(ctx context.Context) (control.Operation, error) { return u.client.Operation(ctx, call.OperationID) },
+func (u *ui) undo(operationID string) {
+	ask(u.link, "undo it", func(ctx context.Context) (control.Operation, error) { return u.client.Operation(ctx, operationID) },
 		func(operation control.Operation) {
 			if operation.WhileRan {
 				u.pickFiles(operation)
@@ -32,18 +34,30 @@ func (u *ui) undo(call control.Activity) {
 
 func (u *ui) takeBack(request control.UndoRequest, done string) {
 	ask(u.link, "undo it", func(ctx context.Context) ([]control.Undone, error) { return u.client.Undo(ctx, request) }, func(all []control.Undone) {
-		var problems []string
-		for _, undone := range all {
-			if problems = append(problems, undone.Warnings...); undone.Error != nil {
-				problems = append(problems, sentence("not undone: "+undone.Error.Message))
-			}
-		}
-		if u.window.closeModal(); len(problems) > 0 {
-			u.window.tell(strings.Join(problems, " "), look.Caution)
+		u.window.closeModal()
+		if problems := undoProblems(all); problems != "" {
+			u.window.tell(problems, look.Caution)
 		} else {
 			u.window.tell(done, look.Good)
 		}
 	})
+}
+
+// undoProblems says how far some undos got, or "" if nothing was left.
+func undoProblems(all []control.Undone) string {
+	var problems []string
+	undone := len(all)
+	for _, operation := range all {
+		problems = append(problems, operation.Warnings...)
+		if operation.Error != nil {
+			undone--
+			problems = append(problems, sentence("not undone: "+operation.Summary+": "+operation.Error.Message))
+		}
+	}
+	if len(problems) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Took back %d of %s. %s", undone, look.Count(len(all), "operation"), strings.Join(problems, " "))
 }
 
 // picks says which of an operation's paths are to be restored.
@@ -69,25 +83,43 @@ func (p picks) paths() (paths []string) {
 	return paths
 }
 
-func (u *ui) pickFiles(operation control.Operation) {
+// usualPicks are those that an undo takes back if no paths are named.
+func usualPicks(operation control.Operation) picks {
 	picked := picks{}
 	for _, file := range operation.Files {
 		picked[file.Path] = !operation.Job // a job runs for long, and most of what changed may be the user's
 	}
+	for _, file := range operation.Files {
+		if file.Late {
+			picked.set(file.Path, false)
+		}
+	}
+	return picked
+}
+
+func (p picks) outcome(files []control.ChangedFile) string {
+	return control.UndoOutcome(slices.DeleteFunc(slices.Clone(files), func(file control.ChangedFile) bool { return !p[file.Path] }))
+}
+
+func (u *ui) pickFiles(operation control.Operation) {
+	usual := usualPicks(operation)
+	picked := maps.Clone(usual)
 	restore := primary("", func() {
 		request := control.UndoRequest{OperationID: operation.ID, Paths: picked.paths()}
 		done := "Took back " + look.Count(len(request.Paths), "change") + "."
-		if len(request.Paths) == len(picked) && !operation.Job {
+		if maps.Equal(picked, usual) {
 			request.Paths = nil
 		}
 		u.takeBack(request, done)
 	})
+	outcome := look.NewLine("", look.Strong)
 	var list *widget.List
 	var every *widget.Check
 	recount := func() {
 		count := len(picked.paths())
 		every.Checked, every.Partial = count == len(picked), count > 0 && count < len(picked)
 		every.Refresh()
+		outcome.SetText("This will " + picked.outcome(operation.Files) + ".")
 		restore.SetText("Take back " + look.Count(count, "change"))
 		if restore.Enable(); count == 0 {
 			restore.Disable()
@@ -111,7 +143,11 @@ func (u *ui) pickFiles(operation control.Operation) {
 		},
 		func(index int, row fyne.CanvasObject) {
 			parts, file := row.(*fyne.Container).Objects, operation.Files[index]
-			parts[0].(*look.Line).SetText(u.withShortPaths(file.Change))
+			line := u.withShortPaths(file.UndoLine)
+			if file.Late {
+				line += " (perhaps yours: changed after the command had stopped)"
+			}
+			parts[0].(*look.Line).SetText(line)
 			check := parts[1].(*widget.Check)
 			check.Checked, check.OnChanged = picked[file.Path], func(bool) { toggle(index) }
 			check.Refresh()
@@ -121,9 +157,10 @@ func (u *ui) pickFiles(operation control.Operation) {
 		toggle(index)
 	}
 	recount()
+	heading := look.Column(0, look.Between(every, look.Middle(outcome), nil), widget.NewSeparator())
 	u.window.openModal("Which changes should be taken back?",
-		"These files changed while the command ran, so some may be your own work or another program's.",
-		look.Card(look.Pad(4, 4, look.Under(look.Column(0, look.Between(every, look.Middle(look.NewText("All", look.Strong)), nil), widget.NewSeparator()), 0, list))), 440, "Cancel", restore)
+		"These files changed while the command ran, so some may be your own work. What is deleted goes to the trash.",
+		look.Card(look.Pad(4, 4, look.Under(heading, 0, list))), 440, "Cancel", restore)
 }
 
 // undoSince lists what agents changed lately, and asks before taking it all back.
@@ -138,13 +175,19 @@ func (u *ui) undoSince(span time.Duration) {
 		}
 		var sections []listing.Section
 		for _, operation := range operations {
-			if operation.WhileRan {
-				operation.Changes = append(operation.Changes, "(seen while a command ran: some may be your own work)")
+			lines := []string{operation.Summary}
+			for _, file := range operation.Files {
+				lines = append(lines, file.UndoLine)
 			}
-			sections = append(sections, listing.Notes("Operation "+operation.OperationID, append([]string{operation.Summary}, operation.Changes...)))
+			if operation.WhileRan {
+				lines = append(lines, "(seen while a command ran: some may be your own work)")
+			}
+			sections = append(sections, listing.Notes("Operation "+operation.OperationID, lines))
 		}
+		request.Listed = control.ListedIn(operations)
 		count := look.Count(len(operations), "operation")
-		u.window.openModal("Take back "+count+"?", "They are undone newest first. A file that has changed since is left alone.", listing.NewView(sections...), 460,
+		explanation := "This will " + control.OutcomeOf(operations) + ". An operation whose files have changed since is left alone."
+		u.window.openModal("Take back "+count+"?", explanation, listing.NewView(sections...), 460,
 			"Cancel", primary("Undo "+count, func() { u.takeBack(request, "Took back "+count+".") }))
 	})
 }

@@ -53,6 +53,8 @@ type UndoRequest struct {
 	Paths       []string  `json:"paths,omitempty"` // with OperationID: only these
 	Since       time.Time `json:"since,omitzero"`
 	Client      string    `json:"client,omitempty"` // with Since: only this client's
+	// Listed, with Since, keeps to what a dry run showed: see ListedIn.
+	Listed map[string]int `json:"listed,omitzero"`
 	// DryRun only lists what would be taken back.
 	DryRun bool `json:"dry_run,omitempty"`
 }
@@ -63,6 +65,8 @@ type Undone struct {
 	Summary     string `json:"summary"`
 	// Changes lists, in a dry run, what the operation did.
 	Changes []string `json:"changes,omitempty"`
+	// Files says, in a dry run, what the undo will do.
+	Files []ChangedFile `json:"files,omitempty"`
 	// WhileRan says that the changes were only seen while a command ran, and
 	// may be the user's own. Show them before undoing.
 	WhileRan bool `json:"while_ran,omitempty"`
@@ -70,6 +74,24 @@ type Undone struct {
 	UndoID   string   `json:"undo_id,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 	Error    *Error   `json:"error,omitempty"`
+}
+
+// ListedIn gives the number of changes of each operation of a dry run.
+func ListedIn(dryRun []Undone) map[string]int {
+	listed := map[string]int{}
+	for _, operation := range dryRun {
+		listed[operation.OperationID] = len(operation.Changes)
+	}
+	return listed
+}
+
+// OutcomeOf words what all the undos of a dry run will do.
+func OutcomeOf(dryRun []Undone) string {
+	var files []ChangedFile
+	for _, operation := range dryRun {
+		files = append(files, operation.Files...)
+	}
+	return UndoOutcome(files)
 }
 
 // Tools lists the whole catalog.

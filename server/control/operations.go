@@ -1,9 +1,13 @@
 package control
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 )
 
 // Operation is what a call changed on disk. All of it is untrusted text.
@@ -25,6 +29,55 @@ type Operation struct {
 type ChangedFile struct {
 	Path   string `json:"path"`   // for UndoRequest.Paths
 	Change string `json:"change"` // such as "delete /p/a.txt"
+	// Undo is what taking the change back does, and UndoLine says it with the path.
+	Undo     UndoAction `json:"undo"`
+	UndoLine string     `json:"undo_line"`
+	Folder   bool       `json:"folder,omitempty"`
+	// Late says that it may have changed after the command had stopped. Undo
+	// takes it back only if its path is named.
+	Late bool `json:"late,omitempty"`
+}
+
+// UndoAction is what an undo does to one path.
+type UndoAction string
+
+// The actions.
+const (
+	UndoDeletes   UndoAction = "delete"
+	UndoRestores  UndoAction = "restore"
+	UndoMovesBack UndoAction = "move back"
+	UndoLeaves    UndoAction = "leave"
+)
+
+// UndoOutcome words what undoing some changes does, such as "delete 16 files, restore 1 file".
+func UndoOutcome(files []ChangedFile) string {
+	type kind struct {
+		action UndoAction
+		folder bool
+	}
+	counts := map[kind]int{}
+	for _, file := range files {
+		counts[kind{file.Undo, file.Folder}]++
+	}
+	var parts []string
+	for _, action := range []UndoAction{UndoDeletes, UndoRestores, UndoMovesBack} {
+		things := slices.Concat(some(counts[kind{action, false}], "file"), some(counts[kind{action, true}], "folder"))
+		if len(things) > 0 {
+			parts = append(parts, string(action)+" "+strings.Join(things, " and "))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "change nothing")
+}
+
+// some counts things, unless there are none.
+func some(n int, noun string) []string {
+	switch n {
+	case 0:
+		return nil
+	case 1:
+		return []string{"1 " + noun}
+	}
+	return []string{fmt.Sprintf("%d %ss", n, noun)}
 }
 
 // Operation describes the file changes of an operation.

@@ -17,6 +17,10 @@ type Uncertain struct {
 	Evidence    []string  `json:"evidence"`
 	StartedAt   time.Time `json:"started_at"`
 	CanUndo     bool      `json:"can_undo"`
+	// UndoOutcome says what undoing it will do, such as "delete 2 files".
+	UndoOutcome string `json:"undo_outcome,omitempty"`
+	// CanChoose says that some files can be taken back only by naming their paths.
+	CanChoose bool `json:"can_choose,omitempty"`
 }
 
 // Resolution is the user's word on an uncertain operation.

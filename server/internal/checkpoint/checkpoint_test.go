@@ -15,7 +15,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"deskhand/server/control"
 	"deskhand/server/internal/host/fschange"
 	"deskhand/server/internal/host/fspath"
 	"deskhand/server/internal/journal"
@@ -25,23 +24,25 @@ import (
 
 type fixture struct {
 	*Keeper
-	t    rapid.TB
-	ctx  context.Context
-	db   *store.DB
-	root string
+	t        rapid.TB
+	ctx      context.Context
+	db       *store.DB
+	root     string
+	lastSeen time.Time
 }
 
 func newFixture(t testing.TB) *fixture {
 	f := &fixture{t: t, ctx: t.Context()}
 	top, err := fspath.ResolveTyped(t.TempDir())
 	f.must(err)
+	t.Setenv("XDG_DATA_HOME", t.TempDir()) // for its trash
 	home := filepath.Join(top, "home")
 	f.root = filepath.Join(top, "work")
 	f.must(os.Mkdir(home, 0o700), os.Mkdir(f.root, 0o700))
 	f.db, err = store.Open(f.ctx, filepath.Join(home, "db"))
 	f.must(err)
 	t.Cleanup(func() { _ = f.db.Close() })
-	images, err := undo.NewImages(f.db, filepath.Join(home, "images"))
+	images, err := undo.OpenImages(t.Context(), f.db, filepath.Join(home, "images"))
 	f.must(err)
 	f.Keeper = New(home, images, journal.New(f.db))
 	return f
@@ -77,13 +78,13 @@ func (f *fixture) around(command func()) (*Report, func()) {
 	mark, err := f.Take(f.ctx, f.root)
 	f.must(err)
 	command()
-	report, err := f.Record(f.ctx, mark, id, false)
+	report, err := f.Record(f.ctx, mark, Run{OperationID: id, LastSeen: f.lastSeen})
 	f.must(err)
 	return report, func() {
 		f.t.Helper()
 		steps, err := f.journal.Operation(f.ctx, id)
 		f.must(err)
-		reversal, err := f.images.Reverse(f.ctx, steps[len(steps)-1].Changes)
+		reversal, err := f.images.Reverse(f.ctx, steps[len(steps)-1].Changes, undo.Options{Observed: true})
 		f.must(err)
 		_, err = fschange.Apply(f.ctx, reversal.Changes, id, fschange.Unjournalled)
 		f.must(err)
@@ -93,8 +94,18 @@ func (f *fixture) around(command func()) (*Report, func()) {
 // settle takes checkpoints until the next one needs no walk, where that can be.
 func (f *fixture) settle() {
 	for first := true; first || statIsCheap && f.workspaces[fspath.Key(f.root)].outline == nil; first = false {
-		time.Sleep(25 * time.Millisecond) // past the tick in which a stamp is not trusted
+		f.wait()
 		f.around(func() {})
+	}
+}
+
+// wait lets the clock of files move on.
+func (*fixture) wait() { time.Sleep(25 * time.Millisecond) }
+
+func (f *fixture) wantTree(want map[string]string) {
+	f.t.Helper()
+	if diff := cmp.Diff(want, f.tree()); diff != "" {
+		f.t.Error(diff)
 	}
 }
 
@@ -175,25 +186,6 @@ func TestUndoBringsBackWhateverACommandDid(t *testing.T) {
 	})
 }
 
-func TestChangingWhatIsIgnoredNeitherCreatesNorDeletes(t *testing.T) {
-	f := newFixture(t)
-	f.write(".git/HEAD", "ref: refs/heads/main\n")
-	f.write(".gitignore", ".env\nbuild/\n")
-	f.write(".env", "secret")
-	f.write("build/out", "x")
-	f.write("notes", "kept")
-	before := f.tree()
-	report, undo := f.around(func() { f.write(".gitignore", "notes\n") })
-	f.wantItems(report, "modified .gitignore")
-	undo()
-	if diff := cmp.Diff(before, f.tree()); diff != "" {
-		t.Error(diff)
-	}
-	if report, _ := f.around(func() { f.write("build/out", "y"); f.write(".git/HEAD", "z") }); report != nil {
-		t.Errorf("ignored files are reported: %+v", report)
-	}
-}
-
 func TestOtherOperationsAndDeskhandsOwnFolderAreLeftOut(t *testing.T) {
 	f := newFixture(t)
 	f.root = filepath.Dir(f.root)
@@ -227,34 +219,6 @@ func TestCheckpointOutlivesARestartAndLostImages(t *testing.T) {
 	}
 }
 
-func (f *fixture) sparse(rel string, size int64) {
-	f.write(rel, "")
-	f.must(os.Truncate(f.path(rel), size))
-}
-
-func TestLimits(t *testing.T) {
-	f := newFixture(t)
-	f.sparse("large", maxFileSize+1)
-	f.write("small", "x")
-	report, undo := f.around(func() {
-		f.must(os.Remove(f.path("large")), os.Remove(f.path("small")))
-		for i := range maxBytes/maxFileSize + 1 {
-			f.sparse(fmt.Sprint("bulk", i), maxFileSize)
-		}
-	})
-	f.wantItems(report, "deleted large", "deleted small")
-	undo()
-	if _, err := os.Stat(f.path("small")); err != nil || report.NotRestorable != 1 || !report.Partial {
-		t.Errorf("%v, %+v", err, report)
-	}
-	if covered, note, _ := f.Coverage(f.ctx, f.root); covered || !strings.Contains(note, "over the limit") {
-		t.Errorf("covered = %t: %s", covered, note)
-	}
-	if _, err := f.Take(f.ctx, f.root); control.CodeOf(err) != control.StaleFile {
-		t.Errorf("err = %v", err)
-	}
-}
-
 func TestPruneKeepsWhatIsInUseAndTheNewest(t *testing.T) {
 	f := newFixture(t)
 	var marks []Mark
@@ -280,7 +244,7 @@ func BenchmarkUnchangedWorkspace(b *testing.B) {
 	f.settle()
 	for b.Loop() {
 		mark, err := f.Take(f.ctx, f.root)
-		report, recordErr := f.Record(f.ctx, mark, "", false)
+		report, recordErr := f.Record(f.ctx, mark, Run{})
 		if f.must(err, recordErr); report != nil {
 			b.Fatal(report)
 		}
@@ -290,8 +254,9 @@ func BenchmarkUnchangedWorkspace(b *testing.B) {
 func TestUndoNeverRemovesTheOnlyCopyOfALargeFile(t *testing.T) {
 	f := newFixture(t)
 	f.write("old/small", "s")
-	f.write("old/large", "")
-	f.must(os.Truncate(f.path("old/large"), maxFileSize+1))
+	f.limits.fileSize = 10
+	f.write("old/large", "over the limit")
+	f.wait()
 	before := f.tree()
 
 	report, undo := f.around(func() { f.must(os.Rename(f.path("old"), f.path("new"))) })

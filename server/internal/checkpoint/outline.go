@@ -1,12 +1,14 @@
 package checkpoint
 
 import (
-	"deskhand/server/internal/host/walk"
 	"path"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"deskhand/server/internal/host/walk"
 )
 
 // outlineLife bounds how long a change to ignore rules that lie elsewhere,
@@ -49,6 +51,9 @@ func (s *survey) outline() *outline {
 			parent := byName[path.Dir(rel)]
 			parent.entries = append(parent.entries, entry{path.Base(rel), f.Stamp})
 		}
+	}
+	for index, stamp := range s.indexes {
+		o.folders = append(o.folders, &folder{path: filepath.Dir(index), entries: []entry{{filepath.Base(index), stamp}}})
 	}
 	return o
 }

@@ -1,62 +1,68 @@
 package checkpoint
 
 import (
+	"cmp"
+	"path"
 	"slices"
 
 	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/fspath"
 )
 
-// restorable returns the changes that undo can take back, in an order in which
-// they could be made, and counts the rest. A file that was not kept may live on
-// under another name: undo then moves it back or leaves it, but never removes it.
-func restorable(changes []fschange.Change) (ordered []fschange.Change, lost int) {
-	unkept := map[string][]fschange.Change{} // by size and date, which a rename leaves alone
-	changes = slices.DeleteFunc(changes, func(c fschange.Change) bool {
-		if c.Before.Kind != fschange.File || c.Before.SHA256 != "" {
-			return false
-		}
-		unkept[c.Before.Identity()] = append(unkept[c.Before.Identity()], c)
-		lost++
-		return true
-	})
-	var moves []fschange.Change
-	arrivals := map[string]int{}
-	for _, c := range changes {
-		arrivals[c.After.Identity()]++
-	}
-	changes = slices.DeleteFunc(changes, func(c fschange.Change) bool {
-		origins := unkept[c.After.Identity()]
-		if len(origins) == 1 && arrivals[c.After.Identity()] == 1 && origins[0].Removes() && c.Before.Kind == fschange.Absent {
-			moves = append(moves, fschange.Change{Path: c.Path, From: origins[0].Path, After: c.After})
-			lost--
-		}
-		return len(origins) > 0
-	})
-	var emptied []fschange.Change // folders that can go only after the moves
-	for _, c := range inOrder(changes) {
-		if c.Removes() && slices.ContainsFunc(moves, func(move fschange.Change) bool { return fspath.Within(c.Path, move.From) }) {
-			emptied = append(emptied, c)
-		} else {
-			ordered = append(ordered, c)
-		}
-	}
-	return slices.Concat(ordered, moves, emptied), lost
+// isLost reports whether what stood at a path has gone without a copy.
+func (c comparison) isLost(d *difference) bool {
+	return !d.movedAway && (!d.before.isKept() || c.before.Skipped[d.rel])
 }
 
-// inOrder makes changes that are sorted by path applicable: removals come
-// first, children before parents, and a change of kind is a removal and a creation.
-func inOrder(changes []fschange.Change) []fschange.Change {
-	var removals, rest []fschange.Change
-	for _, c := range changes {
-		if c.Before.Kind != fschange.Absent && (c.Before.Kind != fschange.File || c.After.Kind != fschange.File) {
-			removals = append(removals, fschange.Change{Path: c.Path, Before: c.Before})
-			c.Before = fschange.State{}
+// restorable returns the changes that undo can take back, in an order in which they could be made.
+func (c comparison) restorable(differences []*difference) []fschange.Change {
+	// The folders that a move leaves can go only after it, and those that it enters come before.
+	left, entered := map[string]bool{}, map[string]bool{}
+	var moves []fschange.Change
+	for _, d := range differences {
+		if d.from != nil {
+			addParents(left, d.from.rel)
+			addParents(entered, d.rel)
+			moves = append(moves, fschange.Change{Path: c.path(d.rel), From: c.path(d.from.rel), After: d.after.State, Doubt: d.doubtOrIgnored()})
 		}
-		if !c.Removes() {
-			rest = append(rest, c)
+	}
+	var removals, opened, emptied, rest []fschange.Change
+	for _, d := range differences {
+		if d.from != nil || d.movedAway || c.isLost(d) {
+			continue
+		}
+		change := fschange.Change{Path: c.path(d.rel), Before: d.before.State, After: d.after.State, Doubt: d.doubtOrIgnored()}
+		// A change of kind is a removal and a creation.
+		if was := change.Before.Kind; was != fschange.Absent && (was != fschange.File || change.After.Kind != fschange.File) {
+			removal := fschange.Change{Path: change.Path, Before: change.Before, Doubt: change.Doubt}
+			if left[d.rel] {
+				emptied = append(emptied, removal)
+			} else {
+				removals = append(removals, removal)
+			}
+			change.Before = fschange.State{}
+		}
+		switch {
+		case change.Removes() || c.after.Skipped[d.rel] && change.After.Kind == fschange.Dir:
+		case entered[d.rel]:
+			opened = append(opened, change)
+		default:
+			rest = append(rest, change)
 		}
 	}
 	slices.Reverse(removals)
-	return append(removals, rest...)
+	slices.Reverse(emptied)
+	return slices.Concat(removals, opened, moves, emptied, rest)
+}
+
+func (d *difference) doubtOrIgnored() fschange.Doubt {
+	if d.before.Ignored || d.after.Ignored {
+		return cmp.Or(d.doubt, fschange.Ignored)
+	}
+	return d.doubt
+}
+
+func addParents(folders map[string]bool, rel string) {
+	for dir := path.Dir(rel); dir != "." && !folders[dir]; dir = path.Dir(dir) {
+		folders[dir] = true
+	}
 }

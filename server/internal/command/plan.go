@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"deskhand/server/control"
@@ -157,24 +158,26 @@ func entries(env map[string]string) ([]string, error) {
 }
 
 // cover finds the workspace to checkpoint, and says in the plan what can be undone.
-func (r *Runner) cover(ctx context.Context, call tool.Call, d *draft) error {
-	return r.coverFolder(ctx, tool.WorkspaceOf(call.Client().Workspaces, d.request.Command.Dir).Path, d)
+func (r *Runner) cover(ctx context.Context, call tool.Call, d *draft) {
+	r.coverFolder(ctx, tool.WorkspaceOf(call.Client().Workspaces, d.request.Command.Dir).Path, d)
 }
 
-func (r *Runner) coverFolder(ctx context.Context, root string, d *draft) error {
-	covered, note := false, "No checkpoint is taken: the folder is in no workspace."
-	if root != "" {
-		var err error
-		if covered, note, err = r.Checkpoints.Coverage(ctx, root); err != nil {
-			return err
+func (r *Runner) coverFolder(ctx context.Context, root string, d *draft) {
+	if root == "" {
+		d.plan.Preview.Notes = append(d.plan.Preview.Notes, "No checkpoint is taken: the folder is in no workspace.")
+		return
+	}
+	d.workspace = root
+	d.plan.Coverage = sync.OnceValue(func() string {
+		const patience = 20 * time.Second
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience) // the planning may be over
+		defer cancel()
+		coverage, err := r.Checkpoints.Coverage(ctx, root)
+		if err != nil {
+			return fmt.Sprintf("How much of %s can be undone is not known: %v.", root, err)
 		}
-	}
-	if covered {
-		d.workspace, d.plan.UndoNote = root, note
-	} else {
-		d.plan.Preview.Notes = append(d.plan.Preview.Notes, note)
-	}
-	return nil
+		return coverage.String()
+	})
 }
 
 // begin completes the request, once the plan has been allowed.

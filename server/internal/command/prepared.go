@@ -43,7 +43,8 @@ func (r *Runner) RunPrepared(ctx context.Context, call tool.Call, p Prepared) (*
 	p.TimeoutSec = cmp.Or(p.TimeoutSec, usualTimeoutSec)
 	d := p.draft(call)
 	d.plan.Run = r.toEnd(call, d, true)
-	return d.plan, r.cover(ctx, call, d)
+	r.cover(ctx, call, d)
+	return d.plan, nil
 }
 
 // SubmitPrepared is Submit for a prepared command. It takes no checkpoint.
@@ -69,7 +70,8 @@ func (r *Runner) Delegate(ctx context.Context, call tool.Call, p Prepared) (*too
 		}
 		return r.attend(ctx, call, record.ID)
 	}
-	return d.plan, r.coverFolder(ctx, p.Command.Dir, d)
+	r.coverFolder(ctx, p.Command.Dir, d)
+	return d.plan, nil
 }
 
 // attend reports on a job at its end or at ctx's deadline. A call that is cancelled ends it.

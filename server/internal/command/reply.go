@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/checkpoint"
@@ -128,10 +129,10 @@ func addAftermath(result *tool.Result, record job.Record) {
 		return
 	}
 	if changed.Partial {
-		warn("The workspace has outgrown the checkpoint's limit: new files are not listed, and undo leaves them.")
+		warn("Too many files to watch them all, so changes there may be neither listed nor undone: %s.", strings.Join(changed.Unwatched, ", "))
 	}
 	if changed.NotRestorable > 0 {
-		warn("%d of the changed files were too large or unreadable to keep, and cannot be restored.", changed.NotRestorable)
+		warn("%d changed or went without a copy, and cannot be restored: %s.", changed.NotRestorable, strings.Join(changed.NotKept, ", "))
 	}
 	if changed.Count > changed.NotRestorable && changed.ChosenOnly {
 		result.NextActions = append(result.NextActions, fmt.Sprintf("undo_operation(operation_id=%q, paths=[…]) restores the files that you choose.", record.OperationID))

@@ -24,7 +24,8 @@ func (r *Runner) Run(ctx context.Context, call tool.Call, spec Spec) (*tool.Plan
 		return nil, err
 	}
 	d.plan.Run = r.toEnd(call, d, true)
-	return d.plan, r.cover(ctx, call, d)
+	r.cover(ctx, call, d)
+	return d.plan, nil
 }
 
 // Check plans a script whose verdict is needed within the call.
@@ -79,11 +80,9 @@ func (r *Runner) Submit(ctx context.Context, call tool.Call, spec Spec, key stri
 	if spec.Interactive {
 		d.plan.Preview.Notes = append(d.plan.Preview.Notes, "It gets a terminal, which the agent can ask to type into.")
 	}
-	if err := r.cover(ctx, call, d); err != nil {
-		return nil, err
-	}
+	r.cover(ctx, call, d)
 	if d.workspace != "" {
-		d.plan.UndoNote += " A job's files are restored only one by one, once it has ended."
+		d.plan.UndoNote = "A job's files are restored only one by one, once it has ended."
 	}
 	return d.plan, nil
 }

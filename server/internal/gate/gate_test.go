@@ -35,7 +35,7 @@ func newRig(t *testing.T, plan func(dir string) *tool.Plan) rig {
 	home := t.TempDir()
 	dir, dirErr := fspath.ResolveTyped(t.TempDir())
 	db, dbErr := store.Open(t.Context(), filepath.Join(home, "db"))
-	images, err := undo.NewImages(db, filepath.Join(home, "images"))
+	images, err := undo.OpenImages(t.Context(), db, filepath.Join(home, "images"))
 	if err = errors.Join(dirErr, dbErr, err); err != nil {
 		t.Fatal(err)
 	}

@@ -60,11 +60,25 @@ func (c *call) pass(ctx context.Context, request tool.Request) (*tool.Result, er
 			c.cleared, c.shown = append(c.cleared, cleared...), false
 			continue
 		}
-		result, err = c.carryOut(timed, p)
+		result, err = c.carryOutReserved(timed, p)
 		if replans++; !errors.Is(err, errReplan) || replans == maxReplans {
 			return result, err
 		}
 	}
+}
+
+// carryOutReserved holds the room that the call's undo needs while it runs.
+func (c *call) carryOutReserved(ctx context.Context, p *prepared) (*tool.Result, error) {
+	if p.dryRun {
+		return c.carryOut(ctx, p)
+	}
+	release, ok := c.Images.Reserve(ctx, p.keptBytes())
+	if !ok { // another call has taken it since this one was planned
+		c.shown = false
+		return nil, errReplan
+	}
+	defer release()
+	return c.carryOut(ctx, p)
 }
 
 // consult uses the user's answer if there is one, and else waits for one if

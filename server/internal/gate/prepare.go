@@ -34,6 +34,11 @@ type prepared struct {
 	// meant are the effects that a tool gave with its error.
 	meant []tool.Effect
 	batch []*prepared
+
+	// unkept says that undo has no room for what the plan destroys. whyNotKept
+	// is set then, and if its deletes go to the trash for that reason.
+	unkept     bool
+	whyNotKept string
 }
 
 // prepare plans a request, following it wherever it is forwarded.
@@ -42,6 +47,7 @@ func (c *call) prepare(ctx context.Context, request tool.Request) *prepared {
 	if p.plan != nil && p.plan.Batch != nil {
 		c.prepareBatch(ctx, p)
 	}
+	c.fitToStore(ctx, p)
 	return p
 }
 
@@ -169,7 +175,11 @@ func (p *prepared) plannedEffects() []tool.Effect {
 	if len(p.plan.Changes) == 0 && !slices.ContainsFunc(p.plan.Effects, policy.Changes) {
 		return slices.Concat(p.handle.recorded(), p.plan.Effects)
 	}
-	return slices.Concat(p.handle.shownPaths(), p.plan.Effects, effectsOf(p.plan.Changes))
+	effects := slices.Concat(p.handle.shownPaths(), p.plan.Effects, effectsOf(p.plan.Changes))
+	if p.unkept {
+		effects = append(effects, tool.Effect{Kind: tool.Irreversible, Target: p.plan.Changes[0].Path})
+	}
+	return effects
 }
 
 // effectsOf derives effects from changes. A move or a copy reads every source
@@ -199,9 +209,6 @@ func effectsOf(changes []fschange.Change) []tool.Effect {
 		if change.CopyOf != "" {
 			add(tool.ReadPath, change.CopyOf, false, nil)
 		}
-	}
-	if !fschange.Keepable(changes) {
-		effects = append(effects, tool.Effect{Kind: tool.Irreversible, Target: changes[0].Path})
 	}
 	return effects
 }
@@ -248,7 +255,7 @@ func (p *prepared) writeFingerprint(w io.Writer) {
 	if p.plan == nil {
 		return
 	}
-	write(p.plan.Pin, p.plan.Preview.Diff, p.plan.Preview.Command, p.plan.Preview.Dir)
+	write(p.unkept, p.plan.Pin, p.plan.Preview.Diff, p.plan.Preview.Command, p.plan.Preview.Dir)
 	for _, effect := range p.plan.Effects {
 		if write(effect.Kind, effect.Target); effect.Command != nil {
 			write(*effect.Command)

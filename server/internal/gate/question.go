@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -108,23 +107,21 @@ func (p *prepared) ownReversibility() (control.Reversibility, string) {
 		return control.NoChange, "Nothing is changed."
 	}
 	switch changes := p.plan.Changes; {
-	case !fschange.Keepable(changes):
-		return control.Irreversible, fmt.Sprintf("This cannot be undone: what it destroys is over %d MiB.", fschange.MaxKeptBytes>>20)
+	case p.unkept:
+		return control.Irreversible, "This cannot be undone: " + p.whyNotKept + "."
 	case slices.ContainsFunc(changes, func(change fschange.Change) bool { return change.Trash }):
-		return control.PartlyUndone, "It is too large for Deskhand to keep, so it goes to the system's trash. You can restore it from there."
-	case !wholly(changes):
+		why := cmp.Or(p.whyNotKept, "it is too large for Deskhand to keep")
+		return control.PartlyUndone, control.Capital(why) + ", so it goes to the system's trash. You can restore it from there."
+	case !p.whollyUndoable():
 		return control.PartlyUndone, "This can be undone, except that sockets, FIFOs and devices do not come back."
 	case len(changes) > 0 && !p.runs():
 		return control.Undoable, "This can be undone."
+	case p.plan.Coverage != nil:
+		return control.PartlyUndone, strings.TrimSpace(p.plan.Coverage() + " " + p.plan.UndoNote)
 	case p.plan.UndoNote != "" || len(changes) > 0:
 		return control.PartlyUndone, cmp.Or(p.plan.UndoNote, "The edits can be undone; what the command does cannot.")
 	}
 	return control.Irreversible, "This cannot be undone."
-}
-
-// wholly reports whether undo can take back all of the changes.
-func wholly(changes []fschange.Change) bool {
-	return fschange.Keepable(changes) && !slices.ContainsFunc(changes, func(change fschange.Change) bool { return !change.Restorable() })
 }
 
 // dryRunResult shows a plan, and what the policy would make of it.

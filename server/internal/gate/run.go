@@ -3,8 +3,9 @@ package gate
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
-	"slices"
+	"io/fs"
 	"sync/atomic"
 
 	"deskhand/server/control"
@@ -47,7 +48,7 @@ func (c *call) mutate(ctx context.Context, p *prepared) (*tool.Result, error) {
 	if len(result.Errors) > 0 && len(step.Changes) > 0 {
 		state = c.takeBack(ctx, step, result)
 	}
-	if !wholly(step.Changes) {
+	if !p.whollyUndoable() {
 		_, note := p.ownReversibility()
 		result.Warnings = append(result.Warnings, note)
 	}
@@ -84,7 +85,9 @@ func (c *call) changeFiles(ctx context.Context, p *prepared) (*prepared, *journa
 	if control.CodeOf(err) == control.StaleFile && !c.shown {
 		// Another call got in first. Planning again, now that none can, keeps
 		// both edits.
-		if p = c.planOne(ctx, p.request); p.decide().Outcome != policy.Allow || p.plan != nil && !covers(held, fschange.Paths(p.plan.Changes)) {
+		p = c.planOne(ctx, p.request)
+		c.fitToStore(ctx, p)
+		if p.decide().Outcome != policy.Allow || p.plan != nil && !covers(held, fschange.Paths(p.plan.Changes)) {
 			return nil, nil, errReplan
 		}
 		if p.err != nil {
@@ -124,7 +127,7 @@ func (c *call) begin(ctx context.Context, p *prepared, changes []fschange.Change
 	step := &journal.Step{
 		OperationID: c.record.OperationID, Client: c.caller.Client, Tool: p.request.Tool, Summary: c.Activity.Redact(p.plan.Summary),
 		CallKey: p.repeatKey(), Runs: p.runs(), Changes: changes, Evidence: p.plan.Evidence, Undoes: p.plan.Undoes,
-		Undoable: slices.ContainsFunc(changes, fschange.Change.Restorable) && fschange.Keepable(changes),
+		Undoable: p.undoable(changes),
 	}
 	if step.OperationID == "" {
 		step.OperationID = cmp.Or(c.errand.OperationID, store.NewID("op"))
@@ -133,9 +136,14 @@ func (c *call) begin(ctx context.Context, p *prepared, changes []fschange.Change
 	if step.Undoable {
 		images = undo.Of(changes)
 	}
-	keepImages, err := c.Images.Stage(ctx, images)
-	if err == nil {
-		flushed, err = c.Journal.Begin(ctx, step, keepImages)
+	err := c.Images.KeepWith(ctx, images, func(recordImages func(*sql.Tx) error) (err error) {
+		flushed, err = c.Journal.Begin(ctx, step, recordImages)
+		return err
+	})
+	if errors.Is(err, fschange.ErrSourceChanged) || errors.Is(err, fs.ErrNotExist) && len(images) > 0 {
+		if _, stale := current(changes); stale != nil {
+			return nil, nil, stale
+		}
 	}
 	if err != nil {
 		failure := *tool.Explain(err)

@@ -1,11 +1,13 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/checkpoint"
 	"deskhand/server/internal/host/proc"
 	"deskhand/server/worker"
 )
@@ -97,7 +99,7 @@ func (s *Service) apply(e *entry, state worker.State) {
 		return
 	}
 	e.NeverStarted = state.Started.IsZero() || state.Cause == worker.NotStarted
-	if e.Checkpoint.Root != "" && !e.NeverStarted && !s.recordChanges(e) {
+	if e.Checkpoint.Root != "" && !e.NeverStarted && !s.recordChanges(e, state.Ended) {
 		return
 	}
 	e.Status, e.Detail, e.EndedAt = statusOf[state.Cause], state.Detail, stamp(state.Ended)
@@ -118,12 +120,13 @@ func (s *Service) apply(e *entry, state worker.State) {
 
 // recordChanges lets go of the lock while it works. If the service closes
 // meanwhile it returns false, and the next start does the work.
-func (s *Service) recordChanges(e *entry) bool {
+func (s *Service) recordChanges(e *entry, ended time.Time) bool {
 	// Over a long stretch, much of what changed is the user's own work.
-	chosenOnly := !e.UndoWhole && (e.Listed || time.Since(e.StartedAt) > 2*time.Minute)
-	mark, operationID := e.Checkpoint, e.OperationID
+	isLong := e.Listed || cmp.Or(e.lastSeen, ended).Sub(e.StartedAt) > 2*time.Minute
+	run := checkpoint.Run{OperationID: e.OperationID, ChosenOnly: isLong && !e.UndoWhole, LastSeen: e.lastSeen}
+	mark := e.Checkpoint
 	s.mu.Unlock()
-	report, err := s.options.Checkpoints.Record(s.life, mark, operationID, chosenOnly)
+	report, err := s.options.Checkpoints.Record(s.life, mark, run)
 	s.mu.Lock()
 	if e.Changed = report; err != nil {
 		e.Changed, e.Unrecorded = nil, err.Error()
@@ -156,6 +159,11 @@ func (s *Service) settle(e *entry, justNow bool) {
 		s.mu.Unlock()
 		s.running.Go(func() { s.watchOrphan(e, state) })
 		return
+	}
+	if !justNow {
+		s.mu.Lock()
+		e.lastSeen = cmp.Or(state.Ended, state.Started)
+		s.mu.Unlock()
 	}
 	// Long after the leader has gone, its session's number may be a stranger's.
 	if (state.Ended.IsZero() || state.Lingering) && (justNow || state.Leader.Alive()) {

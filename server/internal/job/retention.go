@@ -43,7 +43,7 @@ func (s *Service) pruneNowAndThen() {
 
 func (s *Service) prune() {
 	if s.options.Checkpoints != nil {
-		s.options.Checkpoints.Prune(s.checkpointsInUse())
+		s.options.Checkpoints.Prune(s.CheckpointsInUse())
 	}
 	for _, id := range s.expire() {
 		err := os.RemoveAll(s.folder(id))
@@ -56,7 +56,8 @@ func (s *Service) prune() {
 	}
 }
 
-func (s *Service) checkpointsInUse() (marks []checkpoint.Mark) {
+// CheckpointsInUse lists those of the commands that have not ended.
+func (s *Service) CheckpointsInUse() (marks []checkpoint.Mark) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, e := range s.entries {

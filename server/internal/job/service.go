@@ -61,6 +61,7 @@ type entry struct {
 	kept      bool          // the worker has agreed to outlive Deskhand
 	cancelled bool          // an orphan has been told to end
 	reported  bool          // Options.Ended has heard of it
+	lastSeen  time.Time     // if it ended while Deskhand was away, when it last is known to have run
 	changed   chan struct{} // closed and replaced at each change
 }
 

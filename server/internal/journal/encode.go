@@ -16,6 +16,7 @@ type storedChange struct {
 	After   fschange.State `json:"after,omitzero"`
 	Trash   bool           `json:"trash,omitempty"`
 	Appends bool           `json:"appends,omitempty"`
+	Doubt   fschange.Doubt `json:"doubt,omitempty"`
 }
 
 func (c *storedChange) names() []*string {
@@ -27,7 +28,7 @@ func encodeChanges(changes []fschange.Change) (string, error) {
 	for i, change := range changes {
 		stored[i] = storedChange{
 			Path: change.Path, From: change.From, Before: change.Before, After: change.After,
-			Trash: change.Trash, Appends: change.Appends,
+			Trash: change.Trash, Appends: change.Appends, Doubt: change.Doubt,
 		}
 		for _, name := range stored[i].names() {
 			if *name != "" {
@@ -57,7 +58,7 @@ func decodeChanges(encoded string) ([]fschange.Change, error) {
 		}
 		changes[i] = fschange.Change{
 			Path: change.Path, From: change.From, Before: change.Before, After: change.After,
-			Trash: change.Trash, Appends: change.Appends,
+			Trash: change.Trash, Appends: change.Appends, Doubt: change.Doubt,
 		}
 	}
 	return changes, nil

@@ -14,7 +14,14 @@ import (
 	"deskhand/server/internal/store"
 )
 
-// The journal's limits. Steps that are not settled are kept past them.
+// Promise is how long a step that was called undoable stays so, whatever comes after it.
+const Promise = 24 * time.Hour
+
+// PromisedSince is the earliest start of a step that the Promise still covers.
+// It allows an hour for the step itself.
+func PromisedSince(now time.Time) time.Time { return now.Add(-Promise - time.Hour) }
+
+// The journal's limits. Steps that are promised, or not settled, are kept past them.
 const (
 	MaxAge   = 30 * 24 * time.Hour
 	MaxSteps = 200_000
@@ -113,8 +120,19 @@ func (j *Journal) insert(ctx context.Context, tx *sql.Tx, step *Step) error {
 	if err != nil {
 		return err
 	}
-	step.Seq, err = result.LastInsertId()
-	return err
+	if step.Seq, err = result.LastInsertId(); err != nil || !step.Undoable {
+		return err
+	}
+	for _, change := range step.Changes {
+		if !change.LosesContent() {
+			continue
+		}
+		if _, err := j.db.Exec(ctx, tx, `INSERT OR IGNORE INTO image_uses VALUES (?, ?, ?)`,
+			step.Seq, change.Before.SHA256, !change.Removes()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Finish records the outcome of a step. It needs no flush: if it is lost,
@@ -180,7 +198,8 @@ func (j *Journal) Observed(ctx context.Context, operationID string, changes []fs
 // Prune drops the settled steps that are past the limits.
 func (j *Journal) Prune(ctx context.Context) error {
 	_, err := j.db.Change(ctx, `DELETE FROM journal
-		WHERE (started_at < ? OR seq <= (SELECT max(seq) FROM journal) - ?) AND state NOT IN ('intent', 'uncertain')`,
-		time.Now().Add(-MaxAge).UnixMilli(), MaxSteps)
+		WHERE (started_at < ? OR seq <= (SELECT max(seq) FROM journal) - ?) AND state NOT IN ('intent', 'uncertain')
+		AND NOT (undoable AND started_at > ?)`,
+		time.Now().Add(-MaxAge).UnixMilli(), MaxSteps, PromisedSince(time.Now()).UnixMilli())
 	return err
 }

@@ -133,3 +133,18 @@ func (j *Journal) ChangedSince(ctx context.Context, since time.Time, exceptOpera
 	}
 	return paths, err
 }
+
+// Arrivals lists the changes that have created something, or moved it, to a
+// path that holds a name in plain ASCII.
+func (j *Journal) Arrivals(ctx context.Context, name string) ([]fschange.Change, error) {
+	steps, err := j.steps(ctx, `WHERE state != 'not_done' AND undoes = '' AND instr(changes, ?)`, name)
+	var arrivals []fschange.Change
+	for _, step := range steps {
+		for _, change := range step.Changes {
+			if change.Before.Kind == fschange.Absent && strings.Contains(change.Path, name) {
+				arrivals = append(arrivals, change)
+			}
+		}
+	}
+	return arrivals, err
+}

@@ -7,6 +7,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/internal/journal"
+	"deskhand/server/internal/undo"
 )
 
 // Uncertain lists the uncertain operations, oldest first. An empty client is
@@ -32,21 +33,41 @@ func describe(step journal.Step, operation []journal.Step) control.Uncertain {
 	const shown = 200
 	view := control.Uncertain{
 		OperationID: step.OperationID, Client: step.Client, Tool: step.Tool, Summary: step.Summary,
-		Evidence: step.Findings, StartedAt: step.StartedAt, CanUndo: step.Undoable,
+		Evidence: step.Findings, StartedAt: step.StartedAt,
+	}
+	var undone []control.ChangedFile
+	if step.Undoable {
+		undone = undo.Foresee(step.Changes, false)
 	}
 	for _, other := range operation {
-		if other.Source != journal.WhileRun {
+		if other.Source == journal.Planned {
 			continue
 		}
-		view.CanUndo = true
-		for _, change := range other.Changes[:min(len(other.Changes), shown)] {
-			view.Evidence = append(view.Evidence, "While it ran: "+change.Line())
+		files := undo.Foresee(other.Changes, false)
+		isJob := other.Source == journal.WhileJobRan
+		for _, file := range files[:min(len(files), shown)] {
+			view.Evidence = append(view.Evidence, whenChanged(file)+file.Change)
 		}
-		if more := len(other.Changes) - shown; more > 0 {
+		if more := len(files) - shown; more > 0 {
 			view.Evidence = append(view.Evidence, fmt.Sprintf("And %d more; `deskhand undo %s --dry-run` lists all.", more, step.OperationID))
 		}
+		view.CanChoose = isJob || slices.ContainsFunc(files, func(file control.ChangedFile) bool { return file.Late })
+		if !isJob && other.Undoable {
+			undone = append(undone, files...)
+		}
+	}
+	view.CanUndo = slices.ContainsFunc(undone, func(file control.ChangedFile) bool { return file.Undo != control.UndoLeaves })
+	if view.CanUndo {
+		view.UndoOutcome = control.UndoOutcome(undone)
 	}
 	return view
+}
+
+func whenChanged(file control.ChangedFile) string {
+	if file.Late {
+		return "Perhaps yours, after it had stopped: "
+	}
+	return "While it ran: "
 }
 
 // Find returns an operation's uncertain step. Steps run one after another, so

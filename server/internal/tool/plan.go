@@ -33,6 +33,8 @@ type Plan struct {
 	// UndoNote says, in a sentence, how much of Effects can be undone. Without
 	// it, none can.
 	UndoNote string
+	// Coverage comes before UndoNote. It is costly, so it is called only for a reader.
+	Coverage func() string
 	// Evidence is one line, journalled with the intent, from which recovery
 	// can tell after a crash whether Effects came about.
 	Evidence string

@@ -4,33 +4,29 @@ package undo
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/fspath"
 	"deskhand/server/internal/store"
 )
 
-// The limits of the before-images. Past either, the least recently used go.
+// The limits of the before-images. Neither breaks the journal's Promise.
 const (
 	MaxAge   = 14 * 24 * time.Hour
 	MaxBytes = 2 << 30
 )
 
 const (
-	// An image up to this size lies in the database, where it shares one
-	// flush with the journal's intent. A larger one is a file.
-	maxInline = 256 << 10
+	// MaxInline is the largest image that lies in the database, where it shares
+	// one flush with the journal's intent. A larger one lies in packs.
+	MaxInline = 256 << 10
 	// So much is held in memory for one transaction.
 	maxBatch = 16 << 20
 )
@@ -44,16 +40,28 @@ type Image struct {
 
 // Images is the content-addressed store of before-images.
 type Images struct {
-	db        *store.DB
-	dir       string
+	db       *store.DB
+	dir      string
+	maxBytes int64
+	// staging keeps Prune from taking a pack that an image is about to share.
+	staging   sync.RWMutex
 	added     atomic.Int64 // bytes since the last Prune
 	evictions atomic.Int64
+	ledger    ledger
+	pinned    atomic.Pointer[func() []string]
 }
 
-// NewImages makes a store whose large images are files in dir.
-func NewImages(db *store.DB, dir string) (*Images, error) {
-	return &Images{db: db, dir: dir}, os.MkdirAll(dir, 0o700)
+// OpenImages opens a store whose packs are files in dir.
+func OpenImages(ctx context.Context, db *store.DB, dir string) (*Images, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	s := &Images{db: db, dir: dir, maxBytes: MaxBytes}
+	return s, s.dropBroken(ctx)
 }
+
+// Pin tells the store how to list the images that running commands may come to need.
+func (s *Images) Pin(list func() []string) { s.pinned.Store(&list) }
 
 // Of lists the images that undoing the changes needs.
 func Of(changes []fschange.Change) []Image {
@@ -65,7 +73,7 @@ func Of(changes []fschange.Change) []Image {
 		if content := planned[path]; content != nil {
 			return content
 		}
-		return func() (io.ReadCloser, error) { return fspath.Open(path) }
+		return fschange.FileContent(path)
 	}
 	for _, change := range changes {
 		if change.LosesContent() {
@@ -81,47 +89,80 @@ func Of(changes []fschange.Change) []Image {
 // Keep stores images durably. One whose content does not have its hash is
 // fschange.ErrSourceChanged.
 func (s *Images) Keep(ctx context.Context, images []Image) error {
-	record, err := s.Stage(ctx, images)
-	if err != nil {
-		return err
-	}
-	return s.db.WriteDurably(ctx, record)
+	return s.KeepWith(ctx, images, func(record func(*sql.Tx) error) error { return s.db.WriteDurably(ctx, record) })
 }
 
-// Stage is Keep but for the last transaction, which it leaves to the caller
-// to make, durably, together with its own.
-func (s *Images) Stage(ctx context.Context, images []Image) (func(*sql.Tx) error, error) {
-	if s.added.Load() > MaxBytes/8 {
-		if err := s.Prune(ctx); err != nil {
-			return nil, err
-		}
+// KeepWith is Keep but for the last transaction, which commit makes together
+// with its own.
+func (s *Images) KeepWith(ctx context.Context, images []Image, commit func(record func(*sql.Tx) error) error) error {
+	if err := s.pruneIfGrown(ctx); err != nil {
+		return err
 	}
+	s.staging.RLock()
+	defer s.staging.RUnlock()
 	var batch []imageRow
 	var held int
 	for _, image := range images {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if image.Size > MaxInline {
+			if err := s.keepLarge(ctx, image); err != nil {
+				return err
+			}
+			continue
+		}
 		if held > maxBatch {
-			if err := s.db.Write(ctx, s.insert(ctx, batch)); err != nil {
-				return nil, err
+			if err := s.db.Write(ctx, s.insert(ctx, batch...)); err != nil {
+				return err
 			}
 			batch, held = nil, 0
 		}
-		row, err := s.load(image)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return nil, err
+		content, err := readChecked(image)
+		if err != nil {
+			return err
 		}
-		batch, held = append(batch, row), held+len(row.content)
+		batch, held = append(batch, imageRow{image.SHA256, image.Size, content}), held+len(content)
 		s.added.Add(image.Size)
 	}
-	return s.insert(ctx, batch), nil
+	return commit(s.insert(ctx, batch...))
+}
+
+// ErrUnreadable says that a file could not be read to its end.
+var ErrUnreadable = errors.New("the file cannot be read")
+
+// KeepFile stores the first size bytes of a file over MaxInline, whose hash is
+// not known yet, and returns that hash. It is durable after the next Keep.
+func (s *Images) KeepFile(ctx context.Context, source *os.File, size int64) (string, error) {
+	if err := s.pruneIfGrown(ctx); err != nil {
+		return "", err
+	}
+	s.staging.RLock()
+	defer s.staging.RUnlock()
+	return s.pack(ctx, Image{Size: size}, source)
+}
+
+func (s *Images) keepLarge(ctx context.Context, image Image) error {
+	missing, err := s.Renew(ctx, []string{image.SHA256})
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	source, err := image.Content()
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	_, err = s.pack(ctx, image, source)
+	return err
 }
 
 type imageRow struct {
 	sha256  string
 	size    int64
-	content []byte // nil for a file
+	content []byte // of a large image, its extents
 }
 
-func (s *Images) insert(ctx context.Context, rows []imageRow) func(*sql.Tx) error {
+func (s *Images) insert(ctx context.Context, rows ...imageRow) func(*sql.Tx) error {
 	return func(tx *sql.Tx) error {
 		for _, row := range rows {
 			if _, err := s.db.Exec(ctx, tx, `INSERT INTO images (sha256, size, used_at, content) VALUES (?, ?, ?, ?)
@@ -133,55 +174,20 @@ func (s *Images) insert(ctx context.Context, rows []imageRow) func(*sql.Tx) erro
 	}
 }
 
-func (s *Images) load(image Image) (imageRow, error) {
-	row := imageRow{sha256: image.SHA256, size: image.Size}
-	if image.Size > maxInline {
-		return row, s.saveFile(image)
-	}
-	content := bytes.NewBuffer(make([]byte, 0, image.Size))
-	err := copyChecked(content, image)
-	row.content = content.Bytes()
-	return row, err
-}
-
-func (s *Images) saveFile(image Image) error {
-	path := filepath.Join(s.dir, image.SHA256)
-	// Its date keeps Prune from taking it before its row is written.
-	if err := os.Chtimes(path, time.Time{}, time.Now()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	temp, err := os.CreateTemp(s.dir, "new-*")
+func readChecked(image Image) ([]byte, error) {
+	source, err := image.Content()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer os.Remove(temp.Name())
-	if err := errors.Join(copyChecked(temp, image), temp.Sync(), temp.Close()); err != nil {
-		return err
+	defer source.Close()
+	content := bytes.NewBuffer(make([]byte, 0, image.Size+bytes.MinRead))
+	if _, err := content.ReadFrom(io.LimitReader(source, image.Size+1)); err != nil {
+		return nil, err
 	}
-	if err := os.Rename(temp.Name(), path); err != nil {
-		return err
+	if fschange.Hash(content.Bytes()) != image.SHA256 {
+		return nil, fschange.ErrSourceChanged
 	}
-	dir, err := fspath.OpenDir(s.dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
-
-func copyChecked(to io.Writer, image Image) error {
-	content, err := image.Content()
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(to, sum), io.LimitReader(content, image.Size+1)); err != nil {
-		return err
-	}
-	if hex.EncodeToString(sum.Sum(nil)) != image.SHA256 {
-		return fschange.ErrSourceChanged
-	}
-	return nil
+	return content.Bytes(), nil
 }
 
 // Content opens an image by its hash, even after ctx is cancelled, since a
@@ -193,17 +199,19 @@ func (s *Images) Content(ctx context.Context, hash string) fschange.Content {
 		err := s.db.QueryRowContext(context.WithoutCancel(ctx), `SELECT size, content FROM images WHERE sha256 = ?`, hash).Scan(&size, &content)
 		switch {
 		case errors.Is(err, sql.ErrNoRows):
-			return nil, control.Errorf(control.NotFound, "the earlier content is no longer kept")
+			return nil, errNotKept
 		case err != nil:
 			return nil, err
-		case size > maxInline:
-			return os.Open(filepath.Join(s.dir, hash))
+		case size > MaxInline:
+			return s.openExtents(content)
 		case fschange.Hash(content) != hash:
 			return nil, s.db.Damaged(errors.New("a file's earlier content does not have its hash"))
 		}
 		return fschange.Bytes(content)()
 	}
 }
+
+var errNotKept = control.Errorf(control.NotFound, "the earlier content is no longer kept")
 
 // Rollback is fschange.Rollback from these images.
 func (s *Images) Rollback(ctx context.Context, changes []fschange.Change, progress fschange.Progress, tag string) ([]fschange.Change, error) {

@@ -2,15 +2,14 @@ package undo
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/fschange"
 	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/journal"
 )
 
 // Reversal is the changes that take others back.
@@ -20,25 +19,31 @@ type Reversal struct {
 	Notes []string
 }
 
+// Options adjust a Reversal.
+type Options struct {
+	// Anyway puts every path back as it was before changes that were cut short,
+	// whatever it holds now. What it overwrites is kept like any before-image.
+	Anyway bool
+	// Observed says that the changes were only seen while a command ran. What
+	// their undo removes goes to the trash.
+	Observed bool
+	// Chosen says that someone has picked them, so those that are fschange.Late count too.
+	Chosen bool
+}
+
 // Reverse plans taking changes back. It never overwrites later work: if a
 // path is not as the changes left it, that is a conflict that names it.
-func (s *Images) Reverse(ctx context.Context, changes []fschange.Change) (Reversal, error) {
-	return s.reverse(ctx, changes, false)
-}
-
-// ReverseAnyway plans putting every path back as it was before changes that
-// were cut short, whatever it holds now. What it overwrites is kept like any
-// other before-image.
-func (s *Images) ReverseAnyway(ctx context.Context, changes []fschange.Change) (Reversal, error) {
-	return s.reverse(ctx, changes, true)
-}
-
-func (s *Images) reverse(ctx context.Context, changes []fschange.Change, anyway bool) (Reversal, error) {
-	r := reverser{images: s, anyway: anyway}
+func (s *Images) Reverse(ctx context.Context, changes []fschange.Change, options Options) (Reversal, error) {
+	r := reverser{Options: options, images: s, room: s.Room(ctx, fschange.MaxKeptBytes)}
+	changes, r.notes = sift(changes, options.Chosen)
+	r.databases = liveDatabases(changes)
 	for _, change := range slices.Backward(changes) {
 		if err := r.takeBack(ctx, change); err != nil {
 			return Reversal{}, err
 		}
+	}
+	if len(r.busy) > 0 {
+		r.notes = append(r.notes, "Left alone, since git ignores them and another program has gone on writing to them: "+List(r.busy)+".")
 	}
 	if len(r.conflicts) > 0 {
 		slices.Sort(r.conflicts)
@@ -48,18 +53,21 @@ func (s *Images) reverse(ctx context.Context, changes []fschange.Change, anyway 
 	missing, err := s.Renew(ctx, r.needed)
 	if err == nil && len(missing) > 0 {
 		err = control.Errorf(control.NotFound, "the earlier content of %d of its files is no longer kept", len(missing)).
-			WithHint("Before-images are kept for %.0f days and up to %d GiB.", MaxAge.Hours()/24, MaxBytes>>30)
+			WithHint("Undo is certain for %.0f hours, and lasts up to %.0f days while there is room.", journal.Promise.Hours(), MaxAge.Hours()/24)
 	}
 	return Reversal{Changes: r.set.Changes(), Notes: r.notes}, err
 }
 
 type reverser struct {
-	images *Images
-	anyway bool
+	Options
+	images    *Images
+	room      int64           // in the store, for what the reversal destroys
+	databases map[string]bool // files that make sense only together
 
 	set       fschange.Set
 	needed    []string
 	conflicts []string
+	busy      []string
 	notes     []string
 	lost      int64 // bytes that the reversal must itself keep
 }
@@ -77,14 +85,25 @@ func (r *reverser) takeBack(ctx context.Context, change fschange.Change) error {
 	if err != nil {
 		return err
 	}
+	if r.isStillWritten(change, now) {
+		r.busy = append(r.busy, change.Path)
+		return nil
+	}
 	if change.From != "" {
 		return r.moveBack(ctx, change, now)
 	}
+	if change.Doubt == fschange.Older && !change.Removes() && now.Matches(change.After) {
+		if err := r.setAside(ctx, change.Path); err != nil {
+			return err
+		}
+		now, change.After = fschange.State{}, fschange.State{}
+	}
 	back := fschange.Change{Path: change.Path, Before: now, After: change.Before}
+	back.Recycles = r.Observed && back.Removes()
 	asLeft := now.Matches(change.After)
-	forced := r.anyway && isFileOrAbsent(now) && isFileOrAbsent(change.Before)
+	forced := r.Anyway && isFileOrAbsent(now) && isFileOrAbsent(change.Before)
 	switch {
-	case !asLeft && now.Matches(change.Before):
+	case now.Matches(change.Before) && (!asLeft || now.Kind == fschange.Absent):
 		return nil // it is back already
 	case !asLeft && !forced:
 		r.conflicts = append(r.conflicts, change.Path)
@@ -102,7 +121,7 @@ func (r *reverser) takeBack(ctx context.Context, change fschange.Change) error {
 		}
 		back.Content = r.contentBefore(ctx, change)
 	}
-	if r.lost+now.Size > fschange.MaxKeptBytes {
+	if r.lost+now.Size > r.room {
 		// It is too much to keep, and the user's undo asks nobody.
 		if err := r.set.Add(fschange.Change{Path: change.Path, Before: now, Trash: true}); err != nil || back.Removes() {
 			return err
@@ -111,6 +130,25 @@ func (r *reverser) takeBack(ctx context.Context, change fschange.Change) error {
 	}
 	r.lost += back.Before.Size
 	return r.conflictIfTaken(change.Path, r.set.Add(back))
+}
+
+// isStillWritten reports whether a change is to a file such as a running
+// server's log, which must not block the undo of the rest.
+func (r *reverser) isStillWritten(change fschange.Change, now fschange.State) bool {
+	if change.Doubt != fschange.Ignored || r.Chosen || change.From != "" || r.databases[change.Path] {
+		return false
+	}
+	if now.Matches(change.After) {
+		return now.Kind == fschange.File && fschange.InUse(change.Path)
+	}
+	return !now.Matches(change.Before) && change.Before.Kind != fschange.Dir && !change.Removes()
+}
+
+// setAside makes way for what a file displaced, without removing that file.
+func (r *reverser) setAside(ctx context.Context, path string) error {
+	beside := fschange.BesideName(path)
+	r.notes = append(r.notes, "The file at "+path+" seems older than the command, so it is kept beside it as "+filepath.Base(beside)+".")
+	return r.set.Move(ctx, path, beside, false)
 }
 
 // contentBefore is where the bytes come from that a change's file held.
@@ -127,9 +165,9 @@ func (r *reverser) moveBack(ctx context.Context, change fschange.Change, now fsc
 	switch {
 	case err != nil:
 		return err
-	case r.anyway && origin.Kind != fschange.Absent:
+	case r.Anyway && origin.Kind != fschange.Absent:
 		return nil // it was never moved
-	case !now.Matches(change.After) && (!r.anyway || now.Kind != change.After.Kind):
+	case !now.Matches(change.After) && (!r.Anyway || now.Kind != change.After.Kind):
 		r.conflicts = append(r.conflicts, change.Path)
 		return nil
 	}
@@ -168,10 +206,4 @@ func Select(changes []fschange.Change, paths []string) []fschange.Change {
 }
 
 // List names some paths in a sentence.
-func List(paths []string) string {
-	const shown = 20
-	if len(paths) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:shown], ", "), len(paths)-shown)
-	}
-	return strings.Join(paths, ", ")
-}
+func List(paths []string) string { return fschange.Names(paths, 20) }

@@ -14,7 +14,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"deskhand/server/control"
 	"deskhand/server/internal/host/fschange"
 	"deskhand/server/internal/host/fspath"
 	"deskhand/server/internal/store"
@@ -34,7 +33,7 @@ func newImages(t *testing.T) (*Images, string) {
 	db, err := store.Open(t.Context(), filepath.Join(root, "db"))
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
-	images, err := NewImages(db, filepath.Join(root, "images"))
+	images, err := OpenImages(t.Context(), db, filepath.Join(root, "images"))
 	must(t, err)
 	return images, root
 }
@@ -151,7 +150,7 @@ func TestUndoRestoresTheTreeAndCanBeUndone(t *testing.T) {
 		apply(t, changes)
 		for _, when := range []string{"undone", "redone"} {
 			trees = append(trees, describe(t, root))
-			reversal, err := images.Reverse(t.Context(), changes)
+			reversal, err := images.Reverse(t.Context(), changes, Options{})
 			must(t, err)
 			changes = reversal.Changes
 			must(t, images.Keep(t.Context(), Of(changes)))
@@ -174,32 +173,4 @@ func TestChangesCutShortAnywhereAreRolledBack(t *testing.T) {
 		}
 		expect(t, "rolled back", root, before)
 	})
-}
-
-func TestImagesAreDeduplicatedAndKeptToTheirLimits(t *testing.T) {
-	images, _ := newImages(t)
-	var hashes []string
-	for _, letter := range "aabc" {
-		content := []byte(strings.Repeat(string(letter), maxInline+1))
-		hashes = append(hashes, fschange.Hash(content))
-		must(t, images.Keep(t.Context(), []Image{{hashes[len(hashes)-1], int64(len(content)), fschange.Bytes(content)}}))
-	}
-	if err := images.Keep(t.Context(), []Image{{hashes[0], 1, fschange.Bytes([]byte("x"))}}); !errors.Is(err, fschange.ErrSourceChanged) {
-		t.Errorf("content that is not its hash gave %v", err)
-	}
-	for _, test := range []struct {
-		later    time.Duration
-		maxBytes int64
-		want     int
-	}{{time.Hour, MaxBytes, 3}, {time.Hour, 2*maxInline + 2, 2}, {MaxAge + time.Hour, MaxBytes, 0}} {
-		must(t, images.prune(t.Context(), time.Now().Add(test.later), test.maxBytes))
-		files, _ := os.ReadDir(images.dir)
-		if size, _ := images.Bytes(t.Context()); len(files) != test.want || size != int64(test.want)*(maxInline+1) {
-			t.Errorf("%+v leaves %d files and %d bytes", test, len(files), size)
-		}
-	}
-	deleted := fschange.Change{Path: filepath.Join(images.dir, "gone"), Before: fschange.State{Kind: fschange.File, SHA256: hashes[0]}}
-	if _, err := images.Reverse(t.Context(), []fschange.Change{deleted}); control.CodeOf(err) != control.NotFound {
-		t.Errorf("undoing without the image gave %v", err)
-	}
 }

@@ -23,11 +23,18 @@ func Apply(ctx context.Context, changes []Change, tag string, journalled func() 
 		return progress, journalled()
 	}
 	defer lendFolders(changes)()
+	recycled := recycledFolders(changes)
+	applyNext := func(rest []Change) (made int, _ error) {
+		if rest[0].Recycles {
+			return recycle(rest[:recycled.run(rest)], tag, journalled)
+		}
+		return applyGroup(nextGroup(rest), tag, journalled)
+	}
 	for progress.Made < len(changes) {
 		if err := ctx.Err(); err != nil {
 			return progress, err
 		}
-		made, err := applyGroup(nextGroup(changes[progress.Made:]), tag, journalled)
+		made, err := applyNext(changes[progress.Made:])
 		progress.Made += made
 		if errors.Is(err, errTorn) {
 			progress.Made, progress.Torn = progress.Made+1, true

@@ -2,8 +2,10 @@ package fschange
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"deskhand/server/internal/host/fspath"
 )
@@ -33,12 +35,31 @@ type Change struct {
 	// Appends makes Content only the bytes that are added to the file.
 	Appends bool
 
+	// Doubt is why a change that was only observed may not be a command's to undo.
+	Doubt Doubt
+
 	// The rest is not journalled.
+
+	// Recycles sends a deleted entry to the trash, though it is kept for undo too.
+	Recycles bool
 
 	Content Content  // of a file that is written
 	CopyOf  string   // the file that Content reads
 	Under   []string // relative paths below a folder that is renamed or trashed
 }
+
+// Doubt is stored in the journal.
+type Doubt string
+
+// The doubts.
+const (
+	// Ignored is a file that git ignores, such as a log, which other programs keep writing.
+	Ignored Doubt = "ignored"
+	// Older is a file that is older than the command, which may have moved its only copy here.
+	Older Doubt = "older"
+	// Late is a change that may have come after the command had ended.
+	Late Doubt = "late"
+)
 
 // Removes reports whether nothing is left at the path.
 func (c Change) Removes() bool { return c.After.Kind == Absent }
@@ -74,16 +95,22 @@ func Paths(changes []Change) []string {
 	return paths
 }
 
-// Keepable reports whether all that the changes lose fits the before-images
-// of one call.
-func Keepable(changes []Change) bool {
-	var size int64
+// Names lists some names in a sentence, up to a limit.
+func Names(names []string, shown int) string {
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
+
+// LostBytes is the size of the before-images that undoing the changes needs.
+func LostBytes(changes []Change) (size int64) {
 	for _, change := range changes {
 		if change.LosesContent() {
 			size += change.Before.Size
 		}
 	}
-	return size <= MaxKeptBytes
+	return size
 }
 
 // Line describes the change in a list of files.

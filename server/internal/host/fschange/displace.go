@@ -143,15 +143,27 @@ func (s site) putBack(displaced string, ours State, hold *hold) error {
 
 // keepBeside gives a visible name to an entry whose own has been taken.
 func (s site) keepBeside(hidden string) error {
-	const maxStem = 160 // bytes, which leaves room in any file system's names
-	extension := filepath.Ext(s.path)
-	stem := strings.TrimSuffix(filepath.Base(s.path), extension)
-	stem = strings.ToValidUTF8(stem[:min(len(stem), maxStem)], "")
-	name := stem + time.Now().Format(" (kept by Deskhand 2006-01-02 15.04.05.000000)") + extension
+	name := filepath.Base(BesideName(s.path))
 	if renameNew(hidden, s.dir.Entry(name)) != nil {
 		name = filepath.Base(hidden)
 	}
 	return fmt.Errorf("%w, and an earlier version is kept beside it as %q", ErrChanged, name)
+}
+
+// BesideName is a new path for a version of a file that must make way.
+func BesideName(path string) string {
+	const maxStem = 160 // bytes, which leaves room in any file system's names
+	extension := filepath.Ext(path)
+	stem := strings.TrimSuffix(filepath.Base(path), extension)
+	stem = strings.ToValidUTF8(stem[:min(len(stem), maxStem)], "")
+	return filepath.Join(filepath.Dir(path), stem+time.Now().Format(" (kept by Deskhand 2006-01-02 15.04.05.000000)")+extension)
+}
+
+// InUse reports whether another program is known to have a file open for writing.
+func InUse(path string) bool {
+	file, _, err := inspect(path)
+	closeNow(file)
+	return err != nil
 }
 
 // discard deletes a displaced entry if it is in a state, and nobody is writing to it.

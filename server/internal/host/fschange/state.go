@@ -20,7 +20,7 @@ import (
 
 // The limits of one call.
 const (
-	// MaxKeptBytes is the most that is hashed, and kept for undo.
+	// MaxKeptBytes is the largest file that is hashed, and the most that is kept for undo.
 	MaxKeptBytes = 256 << 20
 	// MaxKeptEntries is the most files and folders whose delete is kept.
 	MaxKeptEntries = 20_000
@@ -150,11 +150,17 @@ func observed(path string, state State) (State, error) {
 		return state, nil //nolint:nilerr // it can be moved or trashed without being read
 	}
 	defer file.Close()
-	state.Extended, _ = readExtended(file) // what this user cannot read, they could not set either
+	state.Extended = ExtendedOf(file)
 	if !needsHash {
 		return state, nil
 	}
 	return withHash(file, state)
+}
+
+// ExtendedOf reads what is Extended of an open file or folder.
+func ExtendedOf(file *os.File) Extended {
+	extended, _ := readExtended(file) // what this user cannot read, they could not set either
+	return extended
 }
 
 // withHash adds to the state of an open file its hash, and the size that goes with it.

@@ -35,6 +35,25 @@ func rulesAbove(root string) (rules *ruleFile, fromTop string) {
 	return rules, fromTop
 }
 
+// RepositoryOf returns the top of the work tree that holds a folder, and its
+// git folder, or "" twice.
+func RepositoryOf(dir string) (top, gitDir string) {
+	for top = dir; !isRepository(top); top = filepath.Dir(top) {
+		if filepath.Dir(top) == top {
+			return "", ""
+		}
+	}
+	return top, gitDirOf(top)
+}
+
+func gitDirOf(top string) string {
+	gitDir := filepath.Join(top, ".git")
+	if linked, ok := strings.CutPrefix(readRegular(gitDir), "gitdir:"); ok {
+		return against(top, linked)
+	}
+	return gitDir
+}
+
 func isRepository(dir string) bool {
 	_, err := os.Lstat(filepath.Join(dir, ".git"))
 	return err == nil
@@ -42,11 +61,8 @@ func isRepository(dir string) bool {
 
 // repositoryRules are the user's own excludes and the repository's info/exclude.
 func repositoryRules(top string) *ruleFile {
-	gitDir := filepath.Join(top, ".git")
-	if linked, ok := strings.CutPrefix(readRegular(gitDir), "gitdir:"); ok {
-		gitDir = against(top, linked)
-		gitDir = against(gitDir, readRegular(filepath.Join(gitDir, "commondir")))
-	}
+	gitDir := gitDirOf(top)
+	gitDir = against(gitDir, readRegular(filepath.Join(gitDir, "commondir")))
 	var rules *ruleFile
 	return rules.with(readRegular(against(top, excludesFile(gitDir))), "").
 		with(readRegular(filepath.Join(gitDir, "info", "exclude")), "")

@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"cmp"
 	"io/fs"
 	"time"
 )
@@ -19,11 +20,27 @@ func StampOf(info fs.FileInfo) Stamp {
 	return s
 }
 
+// Identity stays the same when a file is renamed or written in place.
+func (s Stamp) Identity() uint64 { return cmp.Or(s.Inode, uint64(s.Changed)) }
+
+const coarseTick = 2 * time.Second
+
+// isCoarse reports whether the file system seems to count in seconds, as FAT and some shares do.
+func (s Stamp) isCoarse() bool { return s.Modified%int64(10*time.Millisecond) == 0 }
+
 // RacyAt reports whether a write at that time might leave the stamp as it is.
 func (s Stamp) RacyAt(now time.Time) bool {
 	tick := 20 * time.Millisecond
-	if s.Modified%int64(10*time.Millisecond) == 0 { // FAT and some shares count in up to two seconds
-		tick = 2 * time.Second
+	if s.isCoarse() {
+		tick = coarseTick
 	}
 	return now.Sub(time.Unix(0, s.Modified)).Abs() < tick || now.Sub(time.Unix(0, s.Changed)).Abs() < tick
+}
+
+// ModifiedBefore reports whether the file is dated before a time from FileClock.
+func (s Stamp) ModifiedBefore(moment time.Time) bool {
+	if s.isCoarse() {
+		moment = moment.Add(-coarseTick)
+	}
+	return time.Unix(0, s.Modified).Before(moment)
 }

@@ -19,11 +19,22 @@ const batchSize = 32
 // Options adjust a walk.
 type Options struct {
 	IncludeIgnored bool // visit what git's rules ignore, but still not .git
-	MarkIgnored    bool // visit ignored entries too, marked, but not their content
+	MarkIgnored    bool // visit ignored entries too, marked; their content only with Enter
 	MaxDepth       int  // 1 visits only the root's own entries; 0 has no limit
+	// Enter, if set, decides whether the content of a listed folder below the
+	// root is visited. With MarkIgnored it is asked about ignored ones too.
+	Enter func(Listing) bool
 	// Skip, if set, hears of each path that Skipped counts, on any goroutine.
 	// A folder's has a final slash.
 	Skip func(rel string)
+}
+
+// Listing is a folder with its entries.
+type Listing struct {
+	Rel     string
+	Entries []fs.DirEntry
+	// Ignored is also true of a folder whose own .gitignore ignores all of it.
+	Ignored bool
 }
 
 // Entry is a file, folder or link under the root.
@@ -95,6 +106,7 @@ type folder struct {
 	fromRules string // the same from the top of the repository
 	depth     int
 	rules     *ruleFile
+	ignored   bool
 	batches   int // not yet finished; the last one closes the handle
 }
 
@@ -169,7 +181,7 @@ func (w *walker) visitBatch(next batch) (err error) {
 func (w *walker) visitEntry(parent *folder, item fs.DirEntry) error {
 	name := item.Name()
 	entry := &Entry{DirEntry: item, Rel: parent.rel + name, Depth: parent.depth + 1, parent: parent}
-	entry.Ignored = name == ".git" || parent.rules.ignores(parent.fromRules, name, item.IsDir())
+	entry.Ignored = name == ".git" || parent.ignored || parent.rules.ignores(parent.fromRules, name, item.IsDir())
 	switch {
 	case entry.Ignored && !w.options.MarkIgnored:
 		if item.IsDir() {
@@ -181,14 +193,17 @@ func (w *walker) visitEntry(parent *folder, item fs.DirEntry) error {
 		w.skip(&w.skipped.Unreadable, entry.Rel)
 		return nil
 	}
-	if err := w.visit(entry); err != nil || !item.IsDir() || entry.Ignored || entry.Depth == w.options.MaxDepth {
+	if err := w.visit(entry); err != nil || !item.IsDir() || entry.Depth == w.options.MaxDepth {
 		return err
+	}
+	if entry.Ignored && w.options.Enter == nil {
+		return nil
 	}
 	handle, err := parent.handle.openFolder(name)
 	if err == nil {
 		err = w.enter(&folder{
 			handle: handle, prefix: withSeparator(entry.Path()), rel: entry.Rel + "/",
-			fromRules: parent.fromRules + name + "/", depth: entry.Depth, rules: parent.rules,
+			fromRules: parent.fromRules + name + "/", depth: entry.Depth, rules: parent.rules, ignored: entry.Ignored,
 		})
 	}
 	if err != nil {
@@ -213,6 +228,10 @@ func (w *walker) enter(dir *folder) error {
 	if !w.options.IncludeIgnored {
 		dir.loadRules(entries)
 	}
+	if w.options.Enter != nil && dir.depth > 0 && !w.options.Enter(dir.listing(entries)) {
+		dir.handle.close()
+		return nil
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for part := range slices.Chunk(entries, batchSize) {
@@ -223,12 +242,17 @@ func (w *walker) enter(dir *folder) error {
 	return nil
 }
 
+func (dir *folder) listing(entries []fs.DirEntry) Listing {
+	ignoresItself := dir.rules.ignores(dir.fromRules, ".gitignore", false)
+	return Listing{Rel: dir.rel[:len(dir.rel)-1], Entries: entries, Ignored: dir.ignored || ignoresItself}
+}
+
 func (dir *folder) loadRules(entries []fs.DirEntry) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(item fs.DirEntry) bool { return item.Name() == name })
 	}
 	if has(".git") { // a repository answers to no rules above it
-		dir.rules, dir.fromRules = repositoryRules(dir.prefix), ""
+		dir.rules, dir.fromRules, dir.ignored = repositoryRules(dir.prefix), "", false
 	}
 	if !has(".gitignore") {
 		return

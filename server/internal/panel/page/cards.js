@@ -84,6 +84,8 @@ export function recoveryCard(operation, send) {
     operation.summary,
     element("p", { class: "quiet" }, `${operation.client} began this through ${operation.tool}, ${new Date(operation.started_at).toLocaleString("sv")}. It was cut short, and it is not known whether it took effect.`),
     block("The evidence", operation.evidence),
+    operation.can_undo && element("p", {}, `“Undo it” will ${operation.undo_outcome}.`),
+    operation.can_choose && element("p", { class: "quiet" }, `To take back single files: deskhand undo ${operation.operation_id} --path FILE`),
     element("div", { class: "buttons" }, settle("It happened", "done"), settle("It did not happen", "not_done"), operation.can_undo && settle("Undo it", "undo")),
   );
 }

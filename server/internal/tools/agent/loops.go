@@ -36,10 +36,10 @@ func (d domain) start(ctx context.Context, call tool.Call, args startArgs) (*too
 	if err = cmp.Or(err, d.loops.CheckFree(ctx, dir)); err != nil {
 		return nil, err
 	}
-	covered, coverage, err := d.runner.Checkpoints.Coverage(ctx, dir)
+	coverage, err := d.runner.Checkpoints.Coverage(ctx, dir)
 	if err != nil {
 		return nil, err
-	} else if !covered {
+	} else if !coverage.WatchesAll() {
 		return nil, control.Errorf(control.TooLarge, "the loop could neither review nor undo its iterations. %s", coverage).WithHint("Choose a smaller folder, or use codex_task.")
 	}
 	order.Sandbox, order.ApprovalPolicy = args.Sandbox, args.ApprovalPolicy
@@ -53,7 +53,7 @@ func (d domain) start(ctx context.Context, call tool.Call, args startArgs) (*too
 	// A pop-up shows the first three notes without scrolling.
 	plan.Preview.Notes = append(slices.Insert(agentNotes(program, args.Sandbox), 2, checking), plan.Preview.Notes...)
 	plan.Preview.Steps = quoted("The goal, from "+order.GoalFile+":", goal)
-	plan.Pin, plan.UndoNote = shells.Display(program)+"\n"+goal, "Each turn is an operation of its own. "+coverage
+	plan.Pin, plan.UndoNote = shells.Display(program)+"\n"+goal, "Each turn is an operation of its own. "+coverage.String()
 	plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
 		order.OperationID = operationID
 		run, err := d.loops.Start(ctx, order)

@@ -69,11 +69,8 @@ func (d domain) planUndo(ctx context.Context, call tool.Call, args UndoArgs) (*t
 	if err := checkPlaces(call, target.changes); err != nil {
 		return nil, err
 	}
-	reverse := d.images.Reverse
-	if target.uncertain {
-		reverse = d.images.ReverseAnyway
-	}
-	reversal, err := reverse(ctx, target.changes)
+	options := undo.Options{Anyway: target.uncertain, Observed: target.observed, Chosen: len(args.Paths) > 0}
+	reversal, err := d.images.Reverse(ctx, target.changes, options)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +82,9 @@ func (d domain) planUndo(ctx context.Context, call tool.Call, args UndoArgs) (*t
 		plan.Effects = []tool.Effect{{Kind: tool.UndoCommand, Target: commonFolder(fschange.Paths(plan.Changes)), Folder: true}}
 		plan.Preview.Notes = []string{"These files changed while the command ran. Changes that you made meanwhile are taken back too."}
 	}
+	if len(plan.Changes) > 0 {
+		plan.Preview.Notes = slices.Insert(plan.Preview.Notes, 0, "This will "+reversal.Outcome()+".")
+	}
 	paths := slices.Compact(slices.Sorted(slices.Values(fschange.Paths(plan.Changes))))
 	result := &tool.Result{
 		Summary:  "Undid: " + target.summary,
@@ -93,6 +93,9 @@ func (d domain) planUndo(ctx context.Context, call tool.Call, args UndoArgs) (*t
 	}
 	if len(plan.Changes) == 0 {
 		result.Summary = "The files were already as before: " + target.summary
+	}
+	if len(plan.Changes) == 0 && len(reversal.Notes) > 0 {
+		result.Summary = "Nothing was taken back: " + target.summary
 	}
 	result.Warnings = append(result.Warnings, reversal.Notes[:min(len(reversal.Notes), shownPaths)]...)
 	plan.Run = tool.Reply(result)
@@ -111,9 +114,11 @@ type undoTarget struct {
 func undoable(steps []journal.Step, byUser, someChosen bool) (undoTarget, error) {
 	id := steps[0].OperationID
 	target := undoTarget{summary: journal.Summarize(steps)}
+	// Its undo may have left some files, which can still be picked.
+	picksLeft := someChosen && slices.ContainsFunc(steps, hasDoubts)
 	for _, step := range steps {
 		switch {
-		case step.UndoneBy != "":
+		case step.UndoneBy != "" && !picksLeft:
 			return target, control.Errorf(control.Conflict, "%s is already undone", id).WithHint("To make its changes again, undo %s.", step.UndoneBy)
 		case step.State == journal.Intent:
 			return target, control.Errorf(control.Busy, "%s is still running", id)
@@ -122,7 +127,7 @@ func undoable(steps []journal.Step, byUser, someChosen bool) (undoTarget, error)
 				WithHint("Call inspect_uncertain_operation.")
 		case len(step.Changes) == 0 || step.State != journal.Done && step.State != journal.Uncertain:
 			continue
-		case !step.Undoable:
+		case !step.Undoable && !someChosen:
 			target.warnings = append(target.warnings, notKept(step))
 			continue
 		case step.Source == journal.WhileJobRan && !someChosen:
@@ -144,6 +149,10 @@ func undoable(steps []journal.Step, byUser, someChosen bool) (undoTarget, error)
 	return target, nil
 }
 
+func hasDoubts(step journal.Step) bool {
+	return slices.ContainsFunc(step.Changes, func(change fschange.Change) bool { return change.Doubt != "" })
+}
+
 // undoneElsewhere has the hint for each tool whose changes are operations of their own.
 var undoneElsewhere = map[string]string{
 	"code_execution":     "Each of a script's changes is an operation of its own. Its reply lists them in data.changes; undo the last first.",
@@ -156,7 +165,7 @@ func notKept(step journal.Step) string {
 	if step.Changes[0].Trash {
 		return "Not taken back, since it was too large to keep and is in the system's trash: " + step.Summary + "."
 	}
-	return "Not taken back, since what it destroyed could not be kept: " + step.Summary + "."
+	return "Not taken back, since what it destroyed is not kept: " + step.Summary + "."
 }
 
 func chosen(call tool.Call, changes []fschange.Change, typed []string) ([]fschange.Change, error) {

@@ -126,7 +126,7 @@ func (d domain) reply(record job.Record, output string, outcome command.Outcome)
 
 // withoutCaches drops a report of changes that are only the tools' own caches.
 func withoutCaches(changed *checkpoint.Report) *checkpoint.Report {
-	if changed == nil || changed.Count > len(changed.Items) {
+	if changed == nil || changed.Count > len(changed.Items) || changed.Partial {
 		return changed
 	}
 	for _, item := range changed.Items {

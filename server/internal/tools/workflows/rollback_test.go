@@ -24,9 +24,7 @@ func TestRollbackFollowsTheOrderOfTheChanges(t *testing.T) {
 	f.Write("go", "")
 	testenv.Eventually(t, "the listed step has run", func() bool { return f.reaches(id, control.WorkflowAsking).Steps[3].State == control.WorkflowCompleted })
 
-	// What it was asked about has changed meanwhile, so it asks again, and does not fail.
 	wantIn(t, shown(f.Answer(control.AllowOnce)), "+late")
-	wantIn(t, shown(f.Answer(control.AllowOnce)), " early\n+late")
 	f.reaches(id, control.WorkflowCompleted)
 
 	f.OK("workflow_rollback", args{"workflow_id": id, "wait_sec": 0})

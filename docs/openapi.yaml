@@ -226,7 +226,15 @@ components:
       properties:
         change:
           type: string
+        folder:
+          type: boolean
+        late:
+          type: boolean
         path:
+          type: string
+        undo:
+          type: string
+        undo_line:
           type: string
       type: object
     Check:
@@ -1136,6 +1144,8 @@ components:
       type: object
     Uncertain:
       properties:
+        can_choose:
+          type: boolean
         can_undo:
           type: boolean
         client:
@@ -1153,6 +1163,8 @@ components:
           type: string
         tool:
           type: string
+        undo_outcome:
+          type: string
       type: object
     UndoRequest:
       properties:
@@ -1160,6 +1172,10 @@ components:
           type: string
         dry_run:
           type: boolean
+        listed:
+          additionalProperties:
+            type: integer
+          type: object
         operation_id:
           type: string
         paths:
@@ -1178,6 +1194,10 @@ components:
           type: array
         error:
           $ref: '#/components/schemas/Error'
+        files:
+          items:
+            $ref: '#/components/schemas/ChangedFile'
+          type: array
         operation_id:
           type: string
         summary:

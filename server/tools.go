@@ -18,6 +18,7 @@ import (
 	"deskhand/server/internal/notes"
 	"deskhand/server/internal/policy"
 	"deskhand/server/internal/recovery"
+	"deskhand/server/internal/sensitive"
 	"deskhand/server/internal/tool"
 	"deskhand/server/internal/tools/changes"
 	"deskhand/server/internal/tools/files"
@@ -84,10 +85,14 @@ func (s *Server) openTools(ctx context.Context) (err error) {
 func (s *Server) ruling() func(client string) (*policy.Rules, error) {
 	own := ownPaths(s.home)
 	userHome, _ := fspath.ResolveTyped("~") // without one, nothing is too wide on its account
+	links := sensitive.NewLinks(userHome)
 	return func(name string) (*policy.Rules, error) {
 		settings := s.config.Current()
 		client, err := s.tokens.Identify(name, settings)
-		return &policy.Rules{Client: client, Grants: s.grants.Of(name), Own: own, Denied: settings.Denied, UserHome: userHome}, err
+		return &policy.Rules{
+			Client: client, Grants: s.grants.Of(name), Own: own, Denied: settings.Denied, UserHome: userHome,
+			Inspector: links.View(client.Workspaces),
+		}, err
 	}
 }
 

@@ -25,3 +25,13 @@ func Missing(t testing.TB, what string) {
 	}
 	t.Skipf("%s is missing; `make test` installs it", what)
 }
+
+// WithOwnTrash keeps what a package's tests throw away out of the user's trash.
+func WithOwnTrash(run func() int) int {
+	data, err := os.MkdirTemp("", "deskhand-data")
+	if err != nil || os.Setenv("XDG_DATA_HOME", data) != nil {
+		return 1
+	}
+	defer os.RemoveAll(data)
+	return run()
+}

@@ -76,6 +76,8 @@ func HandleBody[In, Out any](mux *Mux, pattern string, handle func(*http.Request
 func replying[T any](handle func(*http.Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, MaxBody)
+		body := Budgeted(r)
+		defer body.Release()
 		reply, err := handle(r)
 		if err != nil {
 			WriteError(w, err)

@@ -114,7 +114,7 @@ func (f *fileWatch) visible(paths []string) []string {
 		return paths // firing finds the same, and turns the rule off
 	}
 	return slices.DeleteFunc(paths, func(path string) bool {
-		return rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: path}).Outcome == policy.Deny || path != f.rule.Spec.Trigger.Path && policy.IsSecret(path)
+		return rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: path}).Outcome == policy.Deny || path != f.rule.Spec.Trigger.Path && rules.Paths().IsSecret(path)
 	})
 }
 

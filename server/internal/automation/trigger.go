@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/robfig/cron/v3"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/host/globs"
 )
 
 // Kind is what a trigger listens for.
@@ -60,8 +60,8 @@ func (t Trigger) Check() error {
 			return invalid("a %s trigger has no %s", t.Type, member.name)
 		}
 	}
-	if !doublestar.ValidatePattern(t.Glob) {
-		return invalid("trigger.glob is not a valid pattern: %.100q", t.Glob)
+	if err := globs.Check(t.Glob); err != nil {
+		return invalid("trigger.glob is not a valid pattern: %v", err)
 	}
 	if t.Type == Schedule {
 		_, err := t.next(time.Now())

@@ -76,6 +76,8 @@ func (p *Port) admit(next http.Handler) http.Handler {
 			}
 			defer p.posts.RUnlock()
 		}
+		body := api.Budgeted(r)
+		defer body.Release()
 		current := &exchange{
 			ResponseWriter: w, client: client, requestID: api.RequestID(r), request: r.Context(), serving: p.serving,
 			stateless: isStateless(r), single: r.Header.Get(protocolHeader) >= "2025-06-18",

@@ -13,18 +13,13 @@ import (
 	"deskhand/server/internal/tool"
 )
 
-const (
-	parallelReads = 8
-	// maxBatchBytes bounds the new content that a batch holds in memory.
-	maxBatchBytes = 256 << 20
-)
+const parallelReads = 8
 
 // prepareBatch plans every call of a batch. If a change cannot be planned,
 // none is made, so the user is never asked about half a job.
 func (c *call) prepareBatch(ctx context.Context, p *prepared) {
 	var parts []*prepared
 	var claimed claims
-	var held int64
 	broken := false
 	for i, request := range p.plan.Batch {
 		part := c.follow(ctx, within(p.request, request, p.dryRun))
@@ -45,15 +40,6 @@ func (c *call) prepareBatch(ctx context.Context, p *prepared) {
 		}
 		for _, path := range paths {
 			claimed.add(path, 1)
-		}
-		for _, change := range own {
-			if change.Content != nil && change.CopyOf == "" {
-				held += change.After.Size
-			}
-		}
-		if held > maxBatchBytes {
-			p.plan, p.err = nil, control.Errorf(control.TooLarge, "the batch writes over %d MiB", maxBatchBytes>>20).WithHint("Split it.")
-			return
 		}
 	}
 	for _, part := range parts {

@@ -20,6 +20,7 @@ func (g *Gate) Foresee(ctx context.Context, errand tool.Errand, undone bool) too
 	}
 	ctx, stop := c.timed(ctx)
 	defer stop()
+	defer c.memory.Close()
 	p := c.prepare(ctx, errand.Request)
 	if decision := p.decide(); decision.Outcome == policy.Deny {
 		return tool.Forecast{Refusal: decision.Refusal}

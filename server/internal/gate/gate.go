@@ -17,6 +17,7 @@ import (
 	"deskhand/server/internal/activity"
 	"deskhand/server/internal/approval"
 	"deskhand/server/internal/catalog"
+	"deskhand/server/internal/host/budget"
 	"deskhand/server/internal/journal"
 	"deskhand/server/internal/policy"
 	"deskhand/server/internal/results"
@@ -87,6 +88,7 @@ type call struct {
 	acted atomic.Bool
 
 	rules  *policy.Rules
+	memory budget.Account
 	waitBy time.Time
 	// cleared is what the user has allowed planning to touch.
 	cleared []policy.Grant

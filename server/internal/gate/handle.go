@@ -17,6 +17,7 @@ import (
 type handle struct {
 	rules    *policy.Rules
 	progress func(string)
+	reserve  func(bytes int64) error
 	errand   *tool.Errand
 	pinned   string
 	asked    bool
@@ -58,12 +59,7 @@ func (h *handle) Path(typed string, use tool.Use) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path, err := fspath.Resolve(spelled, fspath.Options{
-		KeepLastLink: use == tool.ReadEntry || use == tool.WriteEntry,
-		MayReach: func(path string) bool {
-			return h.rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: path}).Outcome == policy.Allow
-		},
-	})
+	path, err := h.resolve(spelled, use)
 	read := tool.Effect{Kind: tool.ReadPath, Target: path}
 	network, unreached := errors.AsType[*fspath.UnreachedError](err)
 	switch {
@@ -75,11 +71,55 @@ func (h *handle) Path(typed string, use tool.Use) (string, error) {
 		read.Folder = isFolder(path)
 	}
 	shown := use == tool.Read || use == tool.ReadEntry || use == tool.Edit
+	if !unreached {
+		if err := h.inspect(filepath.Clean(spelled), path, use); err != nil {
+			return "", err
+		}
+	}
 	if err := h.note(pathUse{read: read, purpose: use, shown: shown}, h.judge(read, use, shown)); err != nil {
 		return "", err
 	}
 	return path, err
 }
+
+func (h *handle) resolve(spelled string, use tool.Use) (string, error) {
+	options := fspath.Options{
+		KeepLastLink: use == tool.ReadEntry || use == tool.WriteEntry || use == tool.TakeEntry,
+		MayReach: func(path string) bool {
+			return h.rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: path}).Outcome == policy.Allow
+		},
+	}
+	path, err := fspath.Resolve(spelled, options)
+	if err != nil || use == tool.Write || use == tool.WriteEntry {
+		return path, err
+	}
+	// A denial names the path, and so must not tell of a file that is there.
+	alike := fspath.LookAlike(path)
+	if alike == path || h.rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: path}).Outcome == policy.Deny {
+		return path, nil
+	}
+	return fspath.Resolve(alike, options)
+}
+
+// inspect makes the name that was typed count beside the resolved one, and the content too.
+func (h *handle) inspect(name, path string, use tool.Use) error {
+	h.rules.Paths().Typed(name, path)
+	if use == tool.Read || use == tool.Edit {
+		h.rules.Paths().Examine(path)
+	}
+	if name == path {
+		return nil
+	}
+	verdict := h.rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: name})
+	if verdict.By != policy.ByRule {
+		return nil
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.refuse(verdict)
+}
+
+func (h *handle) Reserve(bytes int64) error { return h.reserve(bytes) }
 
 func (h *handle) Observe(effect tool.Effect) error {
 	return h.note(pathUse{read: effect, shown: true}, h.rules.Judge(effect))
@@ -124,11 +164,12 @@ func (h *handle) judge(read tool.Effect, use tool.Use, shown bool) policy.Verdic
 	if verdict.Outcome == policy.Deny && (shown || verdict.By == policy.ByRule) {
 		return verdict
 	}
-	if use != tool.Edit && use != tool.Write && use != tool.WriteEntry {
+	onEntry := use == tool.WriteEntry || use == tool.TakeEntry
+	if use != tool.Edit && use != tool.Write && !onEntry {
 		return policy.Verdict{}
 	}
 	verdict = h.rules.Judge(tool.Effect{Kind: tool.ChangePath, Target: read.Target})
-	if verdict.Outcome == policy.Deny && use == tool.WriteEntry {
+	if verdict.Outcome == policy.Deny && onEntry {
 		if deleting := h.rules.Judge(tool.Effect{Kind: tool.DeletePath, Target: read.Target}); deleting.Outcome != policy.Deny {
 			return deleting
 		}
@@ -163,6 +204,11 @@ func (h *handle) absolute(typed string) (string, error) {
 }
 
 func (h *handle) Readable(path string) bool {
+	h.rules.Paths().Examine(path)
+	return h.Listable(path)
+}
+
+func (h *handle) Listable(path string) bool {
 	verdict := h.rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: path})
 	if verdict.Outcome != policy.Ask {
 		return verdict.Outcome == policy.Allow
@@ -173,7 +219,7 @@ func (h *handle) Readable(path string) bool {
 	defer h.mu.RUnlock()
 	return slices.ContainsFunc(h.uses, func(use pathUse) bool {
 		root := use.read.Target
-		return use.shown && use.read.Kind == tool.ReadPath && (fspath.Same(root, path) || fspath.Within(root, path) && !policy.IsSecret(path))
+		return use.shown && use.read.Kind == tool.ReadPath && (fspath.Same(root, path) || fspath.Within(root, path) && !h.rules.Paths().IsSecret(path))
 	})
 }
 

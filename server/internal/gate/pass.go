@@ -23,8 +23,10 @@ var errReplan = control.Errorf(control.StaleFile, "the files kept changing while
 func (c *call) pass(ctx context.Context, request tool.Request) (*tool.Result, error) {
 	release := func() {}
 	defer func() { release() }()
+	defer c.memory.Close()
 	for replans := 0; ; {
 		release()
+		c.memory.Close()
 		var timed context.Context
 		timed, release = c.timed(ctx)
 		var err error

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 
 	"deskhand/server/control"
@@ -78,6 +77,7 @@ func (c *call) planOne(ctx context.Context, request tool.Request) *prepared {
 	rules := *c.rules
 	rules.Ceiling, rules.CeilingOf, rules.Approved = request.Ceiling, request.CeilingOf, c.errand.Approved
 	p := &prepared{request: request, handle: &handle{rules: &rules, progress: c.progress, errand: &c.errand}}
+	p.handle.reserve = func(bytes int64) error { return c.memory.Take(ctx, bytes) }
 	if p.tool, p.err = c.Catalog.Lookup(rules.Client, request.Tool); p.err == nil {
 		p.err = c.barred(p.tool)
 	}
@@ -108,6 +108,11 @@ func (c *call) planOne(ctx context.Context, request tool.Request) *prepared {
 		return err
 	}); p.err != nil && p.plan != nil {
 		p.plan, p.meant = nil, p.plan.Effects
+	}
+	if p.plan != nil && p.plan.Undoes == "" {
+		if err := requireWorkspaces(rules.Client.Workspaces, p.plan.Changes); err != nil {
+			p.plan, p.err = nil, err
+		}
 	}
 	if needed := p.handle.needed; needed != nil {
 		// The user is asked about that effect alone; see clearances.
@@ -178,37 +183,6 @@ func (p *prepared) plannedEffects() []tool.Effect {
 	effects := slices.Concat(p.handle.shownPaths(), p.plan.Effects, effectsOf(p.plan.Changes))
 	if p.unkept {
 		effects = append(effects, tool.Effect{Kind: tool.Irreversible, Target: p.plan.Changes[0].Path})
-	}
-	return effects
-}
-
-// effectsOf derives effects from changes. A move or a copy reads every source
-// and writes every destination.
-func effectsOf(changes []fschange.Change) []tool.Effect {
-	var effects []tool.Effect
-	add := func(kind tool.EffectKind, path string, folder bool, under []string) {
-		effects = append(effects, tool.Effect{Kind: kind, Target: path, Folder: folder})
-		for _, name := range under {
-			effects = append(effects, tool.Effect{Kind: kind, Target: filepath.Join(path, name)})
-		}
-	}
-	refilled := map[string]bool{}
-	for _, change := range changes {
-		refilled[fspath.Key(change.Path)] = !change.Removes()
-	}
-	for _, change := range changes {
-		kind := tool.ChangePath
-		if change.Trash || change.Removes() && !refilled[fspath.Key(change.Path)] {
-			kind = tool.DeletePath
-		}
-		add(kind, change.Path, change.After.Kind == fschange.Dir, change.Under)
-		if change.From != "" {
-			add(tool.ReadPath, change.From, change.After.Kind == fschange.Dir, change.Under)
-			add(tool.ChangePath, change.From, false, change.Under)
-		}
-		if change.CopyOf != "" {
-			add(tool.ReadPath, change.CopyOf, false, nil)
-		}
 	}
 	return effects
 }

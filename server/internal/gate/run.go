@@ -85,6 +85,7 @@ func (c *call) changeFiles(ctx context.Context, p *prepared) (*prepared, *journa
 	if control.CodeOf(err) == control.StaleFile && !c.shown {
 		// Another call got in first. Planning again, now that none can, keeps
 		// both edits.
+		c.memory.Close()
 		p = c.planOne(ctx, p.request)
 		c.fitToStore(ctx, p)
 		if p.decide().Outcome != policy.Allow || p.plan != nil && !covers(held, fschange.Paths(p.plan.Changes)) {

@@ -69,7 +69,7 @@ func (r *Rules) reason(effect tool.Effect, row row) string {
 	switch {
 	case row == changeInside:
 		return "It " + row.why + ", and the mode is Ask."
-	case onPath(effect) && (row == readSecret || row == runsByItself):
+	case onPath(effect) && (row == readSecret || row == runsByItself || row == changeLinked):
 		return "It " + row.why + ": " + topmost(effect.Target, row)
 	}
 	return "It " + row.why + "."

@@ -45,7 +45,7 @@ func (r *Rules) granted(effect tool.Effect, row row) bool {
 		if !namesPath(effect) {
 			return grant.Scope == effect.Target || grant.Below && fspath.Within(grant.Scope, effect.Target)
 		}
-		return grant.covers(effect.Target)
+		return grant.reaches(effect.Target) && (!grant.Below || !r.needsOwnGrant(effect, row))
 	})
 }
 
@@ -64,8 +64,10 @@ func (g Grant) reaches(path string) bool {
 	return fspath.Same(g.Scope, path) || g.Below && fspath.Within(g.Scope, path)
 }
 
-// covers is reaches for files, of which a folder's grant leaves out the secrets.
-func (g Grant) covers(path string) bool { return g.reaches(path) && (!g.Below || !IsSecret(path)) }
+// needsOwnGrant reports whether a folder's grant leaves a path out.
+func (r *Rules) needsOwnGrant(effect tool.Effect, row row) bool {
+	return row == changeLinked || r.Paths().IsSecret(effect.Target)
+}
 
 func (r *Rules) commandGranted(effect tool.Effect) bool {
 	exact := exactCommand(effect)
@@ -121,7 +123,7 @@ func (r *Rules) offer(effect tool.Effect, row row) []Grant {
 	switch {
 	case effect.Kind == tool.RunCommand:
 		return r.offerCommand(effect, workspace)
-	case !namesPath(effect) || IsSecret(effect.Target):
+	case !namesPath(effect) || r.needsOwnGrant(effect, row):
 	case row == changeInside:
 		grant.Scope, grant.Below = workspace, true
 	case r.folderOf(effect) != "":
@@ -176,7 +178,8 @@ func (g Grant) subsumes(other Grant) bool {
 	if other.Below {
 		return g.Below && fspath.Within(g.Scope, other.Scope)
 	}
-	return g.covers(other.Scope)
+	// One file is offered only where a folder's grant would leave it out.
+	return !g.Below && fspath.Same(g.Scope, other.Scope)
 }
 
 var verbs = map[tool.EffectKind]string{

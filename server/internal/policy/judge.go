@@ -39,6 +39,16 @@ type Rules struct {
 	Denied []DenyRule
 	// UserHome is too wide for a grant or a workspace, as is all above it.
 	UserHome string
+	// Inspector is ByName if it is nil.
+	Inspector Inspector
+}
+
+// Paths tells what kind of file a path is.
+func (r *Rules) Paths() Inspector {
+	if r.Inspector == nil {
+		return ByName{}
+	}
+	return r.Inspector
 }
 
 // Verdict is the answer for one effect.
@@ -85,16 +95,18 @@ func (r *Rules) rowOf(effect tool.Effect) (row, bool) {
 	}
 	inside := r.workspaceOf(effect.Target).Path != ""
 	switch reads := effect.Kind == tool.ReadPath; {
-	case reads && IsSecret(effect.Target):
+	case reads && r.Paths().IsSecret(effect.Target):
 		return readSecret, true
 	case reads && inside:
 		return readInside, true
 	case reads:
 		return readElsewhere, true
-	case RunsByItself(effect.Target):
+	case r.Paths().RunsByItself(effect.Target):
 		return runsByItself, true
 	case effect.Kind == tool.DeletePath:
 		return deletes, true
+	case effect.HardLinked:
+		return changeLinked, true
 	case inside:
 		return changeInside, true
 	}
@@ -109,7 +121,7 @@ func (r *Rules) forbidden(effect tool.Effect, known bool) *control.Error {
 		return nil
 	}
 	for _, rule := range r.Denied {
-		if rule.Matches(effect.Target) {
+		if rule.Matches(effect.Target) || rule.MatchesIn(r.Client.Workspaces, effect.Target) {
 			return denied("the user's rule %q denies %s", rule.Pattern, effect.Target)
 		}
 	}

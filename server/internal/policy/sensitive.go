@@ -3,6 +3,7 @@ package policy
 import (
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,6 +13,8 @@ import (
 type names struct {
 	files    []string // whole base names
 	suffixes []string
+	// variants are base names that count with a separator and more after them, as id_rsa_work does.
+	variants []string
 	// places are folders and files at any depth, between slashes.
 	places []string
 }
@@ -26,16 +29,22 @@ var secrets = names{
 	files: []string{
 		".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials", ".vault-token",
 		".credentials.json", "credentials.json", "credentials.toml", "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml",
-		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk",
+		".s3cfg", ".boto", ".dockercfg", ".terraformrc", "credentials.tfrc.json", "kubeconfig", ".flaskenv", ".secrets",
+		"local.settings.json", "application_default_credentials.json", ".psql_history", ".mysql_history", "fish_history",
 		"login data", "logins.json", "key4.db", "cookies.sqlite", "wallet.dat",
 		".bash_history", ".zsh_history", "consolehost_history.txt",
 	},
-	suffixes: []string{".env", ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfstate", ".tfvars"},
+	suffixes: []string{
+		".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".keytab", ".kdbx", ".kubeconfig",
+		".tfstate", ".tfvars", ".tfvars.json",
+	},
+	variants: []string{".env", ".envrc", ".dev.vars", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"},
 	places: []string{
 		"/.ssh/", "/.gnupg/", "/.aws/", "/.azure/", "/.kube/", "/.password-store/", "/.docker/config.json/", "/.codex/auth.json/",
 		"/.config/gcloud/", "/.config/gh/", "/roaming/gcloud/", "/github cli/", "/share/keyrings/", "/share/kwalletd/", "/library/keychains/",
 		"/microsoft/credentials/", "/microsoft/protect/", "/microsoft/vault/", "/network/cookies/", "/default/cookies/",
 		"/etc/shadow/", "/etc/gshadow/", "/etc/ssl/private/", "/run/secrets/",
+		".git/objects/", // they hold every file that was ever committed
 	},
 }
 
@@ -45,10 +54,15 @@ var automatic = names{
 		".zshrc", ".zshenv", ".zprofile", ".zlogin", ".zlogout", ".cshrc", ".tcshrc", ".kshrc", ".xinitrc", ".xprofile", ".xsession", ".xsessionrc",
 		".gitconfig", ".gitmodules", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", "lefthook.yaml",
 		".vimrc", ".exrc", ".nvim.lua", ".emacs", ".dir-locals.el", ".devcontainer.json", "profile.ps1",
+		".gitlab-ci.yml", ".travis.yml", ".drone.yml", ".woodpecker.yml", ".cirrus.yml", "appveyor.yml", ".appveyor.yml",
+		"azure-pipelines.yml", "azure-pipelines.yaml", "bitbucket-pipelines.yml", "cloudbuild.yaml", "buildspec.yml",
+		"head", // it makes its folder a repository, whose config git then obeys
 	},
-	suffixes: []string{"_profile.ps1", ".code-workspace"},
+	suffixes: []string{"_profile.ps1", ".code-workspace", ".gitlab-ci.yml", ".jenkinsfile"},
+	variants: []string{"jenkinsfile", ".bashrc", ".zshrc", ".gitconfig", ".envrc"},
 	places: []string{
 		"/.git/", "/.hg/", "/.husky/", "/.githooks/", "/.git-hooks/", "/.github/workflows/", "/.ssh/", "/.devcontainer/",
+		"/.github/actions/", "/.gitlab/ci/", "/.circleci/", "/.buildkite/", "/.woodpecker/", "/.gitea/workflows/", "/.forgejo/workflows/",
 		"/.vscode/", "/.idea/", "/.zed/", "/.claude/", "/.cursor/", "/.codex/", "/.gemini/", "/.windsurf/", "/.codeium/",
 		"/code/user/", "/cursor/user/", "/.config/zed/", "/.config/git/", "/.config/fish/", "/.config/nvim/",
 		"/.config/autostart/", "/share/applications/", "/.config/systemd/", "/.config/environment.d/", "/.bashrc.d/",
@@ -61,25 +75,74 @@ var automatic = names{
 var worktrees = strings.NewReplacer("/.claude/worktrees/", "/", "/.cursor/worktrees/", "/", "/.codex/worktrees/", "/")
 
 func (n *names) match(slashed string) bool {
-	base := path.Base(slashed)
+	return n.matchBase(path.Base(slashed)) ||
+		slices.ContainsFunc(n.places, func(place string) bool { return strings.Contains(slashed, place) })
+}
+
+func (n *names) matchBase(base string) bool {
 	return slices.Contains(n.files, base) ||
 		slices.ContainsFunc(n.suffixes, func(suffix string) bool { return strings.HasSuffix(base, suffix) }) ||
-		slices.ContainsFunc(n.places, func(place string) bool { return strings.Contains(slashed, place) })
+		slices.ContainsFunc(n.variants, func(stem string) bool { return isVariant(base, stem) })
+}
+
+// isVariant leaves out the public half of a key, and templates.
+func isVariant(base, stem string) bool {
+	rest, ok := strings.CutPrefix(base, stem)
+	if !ok || rest != "" && !strings.ContainsAny(rest[:1], ".-_ 0123456789") {
+		return false
+	}
+	last := rest[strings.LastIndexAny(rest, ".-_")+1:]
+	return !slices.Contains([]string{"pub", "example", "sample", "template", "dist"}, last)
+}
+
+// backupWords are what editors, tools and people add to the name of a copy, as they do numbers and dates.
+var backupWords = strings.Fields("bak backup bk old orig save saved tmp temp swp swo copy prev")
+
+// serviceAccount names Google's key files, which have no fixed name.
+var serviceAccount = regexp.MustCompile(`(?:service[-_]?account|client_secret|firebase-adminsdk).*\.json$`)
+
+// original undoes one step of naming a copy, or returns "".
+func original(base string) string {
+	if stem := strings.TrimRight(base, "~# -()0123456789"); stem != base {
+		return strings.TrimRight(strings.TrimPrefix(stem, "#"), "._")
+	}
+	at := strings.LastIndexAny(base, "._- ")
+	if at < 0 || !slices.Contains(backupWords, base[at+1:]) {
+		return ""
+	}
+	stem := base[:at]
+	if strings.HasSuffix(base, ".swp") || strings.HasSuffix(base, ".swo") { // Vim hides its copy
+		stem = strings.TrimPrefix(stem, ".")
+		if secrets.matchBase("." + stem) {
+			return "." + stem
+		}
+	}
+	return stem
 }
 
 func slashed(resolved string) string { return strings.ToLower(filepath.ToSlash(resolved)) + "/" }
 
-// IsSecret reports whether a path is, by its name, one that holds secrets.
+// IsSecret reports whether a path is, by its name, one that holds secrets, or a copy of one.
 func IsSecret(resolved string) bool {
 	name := slashed(resolved)
 	base := path.Base(name)
-	if strings.HasPrefix(base, ".env.") {
-		return !slices.Contains([]string{".example", ".sample", ".template", ".dist"}, path.Ext(base))
-	}
-	if strings.HasPrefix(name, "/proc/") && (base == "environ" || base == "mem" || base == "cmdline") {
+	switch {
+	case strings.HasPrefix(name, "/proc/") && (base == "environ" || base == "mem" || base == "cmdline"),
+		strings.Contains(name, "/.git/modules/") && strings.Contains(name, "/objects/"),
+		strings.HasSuffix(base, ".json") && serviceAccount.MatchString(base),
+		secrets.match(name), clientSettings.match(name):
 		return true
 	}
-	return secrets.match(name) || clientSettings.match(name)
+	// The mark of a copy stands at the end, or before the extension.
+	folder, extension := strings.TrimSuffix(name, base+"/"), path.Ext(base)
+	if stem := original(base); stem != "" && IsSecret(folder+stem) {
+		return true
+	}
+	if extension == base || extension == "" {
+		return false
+	}
+	stem := original(strings.TrimSuffix(base, extension))
+	return stem != "" && slices.Contains(secrets.files, strings.TrimRight(stem, " -")+extension)
 }
 
 // RunsByItself reports whether other programs run or obey a path unasked, so
@@ -88,3 +151,28 @@ func RunsByItself(resolved string) bool {
 	name := worktrees.Replace(slashed(resolved))
 	return automatic.match(name) || clientSettings.match(name)
 }
+
+// Inspector knows more of a resolved path than its name tells.
+type Inspector interface {
+	IsSecret(path string) bool
+	RunsByItself(path string) bool
+	// Typed notes the name by which a client has asked for a path.
+	Typed(name, path string)
+	// Examine looks into a file whose content may be shown.
+	Examine(path string)
+}
+
+// ByName is the Inspector that never looks at the disk.
+type ByName struct{}
+
+// IsSecret implements Inspector.
+func (ByName) IsSecret(path string) bool { return IsSecret(path) }
+
+// RunsByItself implements Inspector.
+func (ByName) RunsByItself(path string) bool { return RunsByItself(path) }
+
+// Typed implements Inspector.
+func (ByName) Typed(_, _ string) {}
+
+// Examine implements Inspector.
+func (ByName) Examine(string) {}

@@ -45,6 +45,7 @@ var (
 	readSecret      = row{control.Read, ifTrusted, "reads something that may hold secrets"}
 	changeInside    = row{control.Write, fromAuto, "changes a workspace"}
 	changeElsewhere = row{control.Write, riskyChange, "changes files outside your workspaces"}
+	changeLinked    = row{control.Write, riskyChange, "changes a file that has other names (hard links), which may lie outside your workspaces"}
 	deletes         = row{control.Destructive, riskyChange, "deletes files"}
 	runsByItself    = row{control.Destructive, riskyChange, "changes a file that other programs run or obey by themselves"}
 )

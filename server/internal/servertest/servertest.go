@@ -22,7 +22,7 @@ func init() { _ = os.Setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path="+os.DevNull) 
 // Main is the TestMain of a package whose tests run commands.
 func Main(m *testing.M) {
 	worker.Enter()
-	os.Exit(m.Run())
+	os.Exit(testenv.WithOwnTrash(m.Run))
 }
 
 // Options configure Start.

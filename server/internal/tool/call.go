@@ -55,8 +55,10 @@ const (
 	Edit
 	// Write creates or replaces the path without showing what was there.
 	Write
-	// WriteEntry moves, replaces or deletes the entry itself.
+	// WriteEntry replaces the entry itself, or puts one there.
 	WriteEntry
+	// TakeEntry moves or deletes the entry itself, which must be there.
+	TakeEntry
 	// Locate only needs the path to be there, as a command's folder does.
 	Locate
 )
@@ -76,10 +78,15 @@ type Call interface {
 	// Open the result with fspath.Open.
 	Path(typed string, use Use) (string, error)
 
-	// Readable reports whether a walk may show a resolved path that it found
-	// below one given to Path. The walk skips and counts the rest. It touches
-	// no disk.
+	// Listable reports whether a walk may name a resolved path that it found
+	// below one given to Path. The walk skips and counts the rest.
+	Listable(path string) bool
+
+	// Readable is Listable for showing a file's content, which it looks into.
 	Readable(path string) bool
+
+	// Reserve waits for memory, which the call holds until it ends.
+	Reserve(bytes int64) error
 
 	// Observe is Path for what is not a file, such as an app's window: it puts
 	// looking at it under policy, and the gate holds back what the tool learns.

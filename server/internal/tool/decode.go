@@ -30,6 +30,9 @@ type Arguments struct {
 func (t *Tool) Decode(raw json.RawMessage) (Arguments, error) {
 	var value any = map[string]any{}
 	if trimmed := bytes.TrimSpace(raw); len(trimmed) > 0 && string(trimmed) != "null" {
+		if hasTooManyValues(trimmed) {
+			return Arguments{}, control.Errorf(control.TooLarge, "the arguments hold over %d values", maxValues).WithHint("Split the call.")
+		}
 		var ok bool
 		if value, ok = ParseJSON(trimmed); !ok {
 			return Arguments{}, control.Errorf(control.InvalidArgument, "the arguments are not valid JSON")
@@ -62,8 +65,32 @@ func (t *Tool) Signature() string {
 	return t.Name + "(" + strings.Join(names, ", ") + ")"
 }
 
+// maxValues bounds memory: a value takes two bytes in JSON, and fifty or more once it is parsed.
+const maxValues = 250_000
+
+func hasTooManyValues(text []byte) bool {
+	if len(text) <= maxValues {
+		return false
+	}
+	values, inString := 0, false
+	for i := 0; i < len(text) && values <= maxValues; i++ {
+		switch character := text[i]; {
+		case character == '"':
+			inString = !inString
+		case character == '\\':
+			i++
+		case !inString && (character == ',' || character == '[' || character == '{'):
+			values++
+		}
+	}
+	return values > maxValues
+}
+
 // ParseJSON reads one value, and keeps its numbers as they are written.
 func ParseJSON(text []byte) (value any, ok bool) {
+	if hasTooManyValues(text) {
+		return nil, false
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	err := decoder.Decode(&value)

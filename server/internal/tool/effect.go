@@ -55,8 +55,10 @@ type Effect struct {
 	// For RunCommand it is the resolved folder.
 	Target string
 	// Folder says that a path is a folder, so that a grant can cover just it.
-	Folder  bool
-	Command *Command
+	Folder bool
+	// HardLinked says that a file is changed in place, under all of its names.
+	HardLinked bool
+	Command    *Command
 }
 
 // Command is what a RunCommand effect runs.

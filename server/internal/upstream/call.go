@@ -176,7 +176,7 @@ func (p *proxy) run(ctx context.Context, call tool.Call, args json.RawMessage, o
 		defer release()
 		defer cancel()
 		answer, err := l.call(flying, p.Name, args, f.progress)
-		f.result, f.state = p.outcome(s, answer, err, operationID)
+		f.result, f.state = p.outcome(flying, s, answer, err, operationID)
 	}()
 	if !f.attend(ctx, call.Progress) {
 		return p.detach(ctx, call, f, operationID)
@@ -211,9 +211,9 @@ func (f *flight) attend(ctx context.Context, progress func(string)) bool {
 }
 
 // outcome words how a call ended, and says what the journal is to hold.
-func (p *proxy) outcome(s *server, answer *mcp.CallToolResult, err error, operationID string) (*tool.Result, journal.State) {
+func (p *proxy) outcome(ctx context.Context, s *server, answer *mcp.CallToolResult, err error, operationID string) (*tool.Result, journal.State) {
 	if err == nil {
-		return resultOf(p.name, answer), journal.Done
+		return resultOf(ctx, p.name, answer), journal.Done
 	}
 	fail := func(state journal.State, failure *control.Error) (*tool.Result, journal.State) {
 		return &tool.Result{Errors: []*control.Error{failure}}, state

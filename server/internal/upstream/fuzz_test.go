@@ -42,7 +42,7 @@ func FuzzAnyAnswerMakesAReply(f *testing.F) {
 		if json.Unmarshal([]byte(raw), &answer) != nil {
 			return
 		}
-		result := resultOf("a:b", &answer)
+		result := resultOf(t.Context(), "a:b", &answer)
 		for _, content := range answer.Content {
 			if text, ok := content.(*mcp.TextContent); ok && !slices.Contains(result.Text, text.Text) {
 				t.Fatalf("%q is lost", text.Text)

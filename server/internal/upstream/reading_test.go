@@ -39,7 +39,7 @@ func TestStructuredContentIsGivenOnce(t *testing.T) {
 	} {
 		var result mcp.CallToolResult
 		err := json.Unmarshal([]byte(answer), &result)
-		if got := strings.Join(resultOf("t", &result).Text, "|"); err != nil || got != want {
+		if got := strings.Join(resultOf(t.Context(), "t", &result).Text, "|"); err != nil || got != want {
 			t.Errorf("%s gives %s, %v", answer, got, err)
 		}
 	}

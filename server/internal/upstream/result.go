@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -23,21 +24,21 @@ const (
 )
 
 // resultOf turns a server's answer into a reply. The gate stores what is over its budget.
-func resultOf(name string, answer *mcp.CallToolResult) *tool.Result {
+func resultOf(ctx context.Context, name string, answer *mcp.CallToolResult) *tool.Result {
 	r := &reply{Result: tool.Result{Summary: "Called " + name}}
 	for _, content := range answer.Content {
 		switch content := content.(type) {
 		case *mcp.TextContent:
 			r.Text = append(r.Text, content.Text)
 		case *mcp.ImageContent:
-			r.addPicture(content.Data)
+			r.addPicture(ctx, content.Data)
 		case *mcp.ResourceLink:
 			r.Text = append(r.Text, fmt.Sprintf("Resource %s: %s %s", content.URI, content.Name, content.Description))
 		case *mcp.EmbeddedResource:
 			if resource := content.Resource; resource != nil && resource.Blob == nil {
 				r.Text = append(r.Text, "Resource "+resource.URI+":", resource.Text)
 			} else if resource != nil {
-				r.addPicture(resource.Blob)
+				r.addPicture(ctx, resource.Blob)
 			}
 		default:
 			r.warn(notPassedOn)
@@ -81,13 +82,13 @@ func (r *reply) warn(warning string) {
 	}
 }
 
-func (r *reply) addPicture(data []byte) {
+func (r *reply) addPicture(ctx context.Context, data []byte) {
 	const tooMany = "Some pictures were left out, since a reply has room for only so many."
 	if r.pictures++; r.pictures > maxPictures {
 		r.warn(tooMany)
 		return
 	}
-	switch fitted, err := picture.Fit(withoutBadChunks(data)); {
+	switch fitted, err := picture.Fit(ctx, withoutBadChunks(data)); {
 	case err != nil:
 		r.warn(fmt.Sprintf("A picture was left out: %v.", err))
 	case fitted == nil:

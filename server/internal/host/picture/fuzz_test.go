@@ -20,7 +20,7 @@ func FuzzFittedPictureDecodes(f *testing.F) {
 		if config, _, err := image.DecodeConfig(bytes.NewReader(raw)); err == nil && config.Width*config.Height > 1<<20 {
 			return // it would only be slow
 		}
-		fitted, err := Fit(raw)
+		fitted, err := Fit(t.Context(), raw)
 		if err != nil || fitted == nil {
 			return
 		}

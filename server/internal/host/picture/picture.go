@@ -3,6 +3,7 @@ package picture
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"image"
 	"image/draw"
@@ -15,12 +16,17 @@ import (
 	_ "golang.org/x/image/webp" // as above
 
 	"deskhand/server/control"
+	"deskhand/server/internal/host/budget"
 )
 
 const (
 	maxSide   = 1568
 	maxBytes  = 700_000 * 3 / 4 // before base64
 	maxPixels = 64 << 20
+	// Decoders and the scaler need memory for each row and column too.
+	maxSourceSide = 1 << 16
+	// A pixel is held as it is decoded, with up to 16 bits a channel, and again on the canvas.
+	bytesPerPixel = 12
 )
 
 // Picture is an image as it is sent.
@@ -32,7 +38,7 @@ type Picture struct {
 }
 
 // Fit returns nil for bytes that are no PNG, JPEG, GIF, WebP or BMP.
-func Fit(raw []byte) (*Picture, error) {
+func Fit(ctx context.Context, raw []byte) (*Picture, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(raw))
 	if err != nil || config.Width < 1 || config.Height < 1 {
 		return nil, nil
@@ -40,6 +46,14 @@ func Fit(raw []byte) (*Picture, error) {
 	if int64(config.Width)*int64(config.Height) > maxPixels {
 		return nil, control.Errorf(control.TooLarge, "the image has %d by %d pixels; the limit is %d million", config.Width, config.Height, maxPixels>>20)
 	}
+	if max(config.Width, config.Height) > maxSourceSide {
+		return nil, control.Errorf(control.TooLarge, "the image has %d by %d pixels; the limit is %d a side", config.Width, config.Height, maxSourceSide)
+	}
+	release, err := budget.Work.Borrow(ctx, bytesPerPixel*int64(config.Width)*int64(config.Height))
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	// Decoded even if it is sent as it is: a broken image can fail a whole chat.
 	source, _, err := image.Decode(bytes.NewReader(raw))
 	if err != nil {

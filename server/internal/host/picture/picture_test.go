@@ -20,13 +20,13 @@ func noise(t *testing.T, width, height int) []byte {
 
 func TestFit(t *testing.T) {
 	small := noise(t, 20, 10)
-	if got, err := Fit(small); err != nil || !bytes.Equal(got.Data, small) || got.MIMEType != "image/png" {
+	if got, err := Fit(t.Context(), small); err != nil || !bytes.Equal(got.Data, small) || got.MIMEType != "image/png" {
 		t.Errorf("a small image was changed: %v", err)
 	}
-	if _, err := Fit(small[:len(small)/2]); err == nil {
+	if _, err := Fit(t.Context(), small[:len(small)/2]); err == nil {
 		t.Error("half an image was accepted")
 	}
-	got, err := Fit(noise(t, 2000, 1200))
+	got, err := Fit(t.Context(), noise(t, 2000, 1200))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"deskhand/server/internal/host/textfile"
+	"deskhand/server/internal/host/privatekey"
 )
 
 const (
-	chunkSize = 128 << 10
+	chunkSize = privatekey.HeadSize
 	// A longer line is searched in pieces of this size, which overlap.
 	maxLineSize = 16 << 20
 	overlap     = maxQueryBytes
@@ -23,20 +23,23 @@ var buffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 // chunk is a run of whole lines, or a piece of one very long line.
 type chunk struct {
 	text     []byte
-	format   textfile.Format
+	reading  *reading
 	unclosed bool // the line goes on in the next chunk
 }
 
 // eachChunk reads a file, turning UTF-16 into UTF-8 and lone CRs into LFs,
 // until use returns false.
-func eachChunk(ctx context.Context, file io.Reader, use func(chunk) bool) error {
+func eachChunk(ctx context.Context, file io.Reader, how *reading, use func(chunk) bool) error {
 	pooled := buffers.Get().(*[chunkSize]byte)
 	defer buffers.Put(pooled)
 	text, atEnd, err := fill(file, pooled[:0])
 	if err != nil {
 		return err
 	}
-	format, err := textfile.Sniff(text)
+	if how.SkipKeys && privatekey.In(text) {
+		return ErrPrivateKey
+	}
+	format, err := how.begin(text)
 	if err != nil {
 		return err
 	}
@@ -52,17 +55,17 @@ func eachChunk(ctx context.Context, file io.Reader, use func(chunk) bool) error 
 			replaceCRs(text)
 		}
 		if atEnd {
-			use(chunk{text: text, format: format})
+			use(chunk{text: text, reading: how})
 			return nil
 		}
 		whole := bytes.LastIndexByte(text, '\n') + 1
 		switch {
 		case whole > 0:
-			atEnd = !use(chunk{text: text[:whole], format: format})
+			atEnd = !use(chunk{text: text[:whole], reading: how})
 		case len(text) < maxLineSize:
 			text = slices.Grow(text, len(text))
 		default:
-			atEnd, whole = !use(chunk{text: text, format: format, unclosed: true}), len(text)-overlap
+			atEnd, whole = !use(chunk{text: text, reading: how, unclosed: true}), len(text)-overlap
 		}
 		if atEnd || ctx.Err() != nil {
 			return ctx.Err()

@@ -18,18 +18,25 @@ func (m *matcher) load(part chunk, shown bool) {
 	if !shown && m.ascii && m.candidate(0) == len(m.text) {
 		return
 	}
-	if format := part.format.Refine(part.text); !format.IsUTF8() && !format.IsWide() {
-		decoded, _ := format.Decoder().Bytes(part.text) // decoders substitute and never fail
+	if decoded := part.reading.decoded(part.text); len(decoded) > 0 && &decoded[0] != &part.text[0] {
 		m.reset(decoded)
 	}
 }
 
-// Count gives the number of matching lines, or textfile.ErrBinary.
-func (p *Pattern) Count(ctx context.Context, file io.Reader) (int, error) {
+// Tally is what a file holds.
+type Tally struct {
+	Lines int
+	// Unsure says that a weak guess of its encoding may have hidden matches.
+	Unsure bool
+}
+
+// Count counts the matching lines. Its error may be textfile.ErrBinary or ErrPrivateKey.
+func (p *Pattern) Count(ctx context.Context, file io.Reader, options Options) (Tally, error) {
 	m := p.matchers.Get().(*matcher)
 	defer p.matchers.Put(m)
+	how := &reading{Options: options}
 	count, counted := 0, false // counted: an earlier piece of this line matched
-	err := eachChunk(ctx, file, func(part chunk) bool {
+	err := eachChunk(ctx, file, how, func(part chunk) bool {
 		m.load(part, false)
 		for start, end, ok := m.nextLine(0); ok; start, end, ok = m.nextLine(end) {
 			if start > 0 || !counted {
@@ -40,7 +47,7 @@ func (p *Pattern) Count(ctx context.Context, file io.Reader) (int, error) {
 		counted = counted && part.unclosed
 		return true
 	})
-	return count, err
+	return Tally{Lines: count, Unsure: !m.ascii && how.legacy != nil && how.legacy.IsUnsure()}, err
 }
 
 // Line is a line of a file, without its ending. A long one is cut to a window
@@ -59,11 +66,11 @@ type Match struct {
 
 // Matches gives the matching lines after the first skip, in order, until use
 // returns false.
-func (p *Pattern) Matches(ctx context.Context, file io.Reader, skip, contextLines int, use func(Match) bool) error {
+func (p *Pattern) Matches(ctx context.Context, file io.Reader, options Options, skip, contextLines int, use func(Match) bool) error {
 	m := p.matchers.Get().(*matcher)
 	defer p.matchers.Put(m)
 	c := collector{matcher: m, skip: skip, contextLines: contextLines, use: use, number: 1}
-	err := eachChunk(ctx, file, func(part chunk) bool {
+	err := eachChunk(ctx, file, &reading{Options: options}, func(part chunk) bool {
 		m.load(part, contextLines > 0)
 		for from := 0; from < len(m.text) && !c.stopped; {
 			start, end, ok := m.nextLine(from)

@@ -14,7 +14,7 @@ import (
 )
 
 func matchesOf(t rapid.TB, p *Pattern, text string, skip, contextLines int) (all []Match) {
-	if err := p.Matches(context.Background(), strings.NewReader(text), skip, contextLines, func(m Match) bool {
+	if err := p.Matches(context.Background(), strings.NewReader(text), Options{}, skip, contextLines, func(m Match) bool {
 		all = append(all, m)
 		return true
 	}); err != nil {
@@ -42,8 +42,8 @@ func compareWithRegexp(t rapid.TB, query, text string, caseSensitive bool) {
 	for _, match := range matchesOf(t, p, text, 0, 0) {
 		got = append(got, match.Number)
 	}
-	if count, _ := p.Count(context.Background(), strings.NewReader(text)); !slices.Equal(got, want) || count != len(want) {
-		t.Fatalf("%q in %q: counted %d, found lines %v; want %v", query, text, count, got, want)
+	if count, _ := p.Count(context.Background(), strings.NewReader(text), Options{}); !slices.Equal(got, want) || count.Lines != len(want) {
+		t.Fatalf("%q in %q: counted %d, found lines %v; want %v", query, text, count.Lines, got, want)
 	}
 }
 
@@ -107,9 +107,9 @@ func TestLineLongerThanTheBuffer(t *testing.T) {
 	p, _ := Compile("needle", false, true)
 	text := "first\n" + strings.Repeat("x", maxLineSize-3) + "needle" + strings.Repeat("x", maxLineSize) + "needle\nneedle\n"
 	matches := matchesOf(t, p, text, 0, 0)
-	count, _ := p.Count(context.Background(), strings.NewReader(text))
-	if count != 2 || len(matches) != 2 || matches[0].Number != 2 || !strings.Contains(matches[0].Text, "xneedlex") || matches[1].Line != (Line{3, "needle"}) {
-		t.Errorf("counted %d, found %+v", count, matches)
+	count, _ := p.Count(context.Background(), strings.NewReader(text), Options{})
+	if count.Lines != 2 || len(matches) != 2 || matches[0].Number != 2 || !strings.Contains(matches[0].Text, "xneedlex") || matches[1].Line != (Line{3, "needle"}) {
+		t.Errorf("counted %d, found %+v", count.Lines, matches)
 	}
 }
 

@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -35,13 +36,20 @@ func Parse(raw []byte, encodingName string) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoded := format.decode(raw[format.BOMSize():])
-	doc := &Document{Format: format, Text: format.Normalize(decoded), raw: raw}
-	doc.Strays = format.strays(raw, decoded)
+	return format.parse(raw), nil
+}
+
+// Reparse decodes the file after an edit, in the same encoding.
+func (d *Document) Reparse(raw []byte) *Document { return d.withEndingsOf(raw).parse(raw) }
+
+func (f Format) parse(raw []byte) *Document {
+	decoded := f.decode(raw[f.BOMSize():])
+	doc := &Document{Format: f, Text: f.Normalize(decoded), raw: raw}
+	doc.Strays = f.strays(raw, decoded)
 	for from := 0; ; from += 2 {
 		at := strings.Index(decoded[from:], "\r\n")
 		if at < 0 {
-			return doc, nil
+			return doc
 		}
 		from += at
 		doc.pairs = append(doc.pairs, from-len(doc.pairs))
@@ -72,13 +80,20 @@ func (d *Document) Apply(edits []Edit) ([]byte, error) {
 	copied := 0
 	for _, whole := range edits {
 		for _, edit := range d.narrow(whole) {
-			out = append(out, d.raw[copied:source.seek(edit.Start)]...)
+			start := source.seek(edit.Start)
+			out = append(out, d.raw[copied:start]...)
 			text := endings.restore(edit)
 			var err error
 			if out, err = d.appendKeepingStrays(out, text, edit, &source); err != nil {
 				return nil, err
 			}
 			copied = source.seek(edit.End)
+			if err := cmp.Or(d.checkCut(start), d.checkCut(copied)); err != nil {
+				return nil, err
+			}
+			if err := d.CheckSpelling(text); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return append(out, d.raw[copied:]...), nil

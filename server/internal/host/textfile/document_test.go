@@ -19,7 +19,7 @@ func TestDetect(t *testing.T) {
 		{"é é \xFF", "utf-8", "é é \uFFFD"},
 		{"\xFF\xFEa\x00\r\x00\n\x00", "utf-16le", "a\n"},
 		{"\xFE\xFF\x00a\xD8\x3D\xDE\x00", "utf-16be", "a😀"},
-		{"a\x00b\x00\x40\x04\n\x00", "utf-16le", "abр\n"},
+		{"a\x00b\x00\xE9\x00\n\x00", "utf-16le", "abé\n"},
 		{"\x00a\x00b\x00\n", "utf-16be", "ab\n"},
 		{"\xFF\xFE\x00\x00a\x00\x00\x00", "utf-32le", "a"},
 		{"# coding: cp1251\n\xF0\xE0\xE7", "windows-1251", "# coding: cp1251\nраз"},

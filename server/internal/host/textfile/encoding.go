@@ -39,6 +39,7 @@ var (
 var aliases = map[string]string{
 	"cp932": "shift_jis", "cp936": "gbk", "cp949": "euc-kr", "cp950": "big5", "cp874": "windows-874",
 	"cp65001": "utf-8", "utf-8-sig": "utf-8", "latin-1": "latin1", "mac-roman": "macintosh",
+	"macroman": "macintosh", "maccyrillic": "x-mac-cyrillic",
 	"utf16": "utf-16le", "utf16le": "utf-16le", "utf-16-le": "utf-16le",
 	"utf16be": "utf-16be", "utf-16-be": "utf-16be", "utf-32": "utf-32le",
 }

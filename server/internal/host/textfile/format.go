@@ -35,9 +35,11 @@ func (e Ending) text() string {
 type Format struct {
 	Encoding
 	BOM     bool
-	Guessed bool   // nothing in the file or the call names the encoding, and it is not UTF-8
-	Ending  Ending // the commonest one
-	Mixed   bool   // both LF and CRLF occur
+	Guessed bool // nothing in the file or the call names the encoding, and it is not UTF-8
+	// Confidence is that of a guess, from 0 to 1.
+	Confidence float64
+	Ending     Ending // the commonest one
+	Mixed      bool   // both LF and CRLF occur
 }
 
 // NewFormat is the format for a file that does not exist yet. The encoding
@@ -82,14 +84,10 @@ func Sniff(head []byte) (Format, error) {
 			return Format{}, ErrBinary
 		}
 		return Format{Encoding: utf8Encoding}, nil
-	case looksUTF16(head, 1):
-		return Format{Encoding: utf16LE, Guessed: true}, nil
-	case looksUTF16(head, 0):
-		return Format{Encoding: utf16BE, Guessed: true}, nil
 	case hasStrayNULs(head):
 		return Format{Encoding: utf8Encoding}, nil
 	}
-	return Format{}, ErrBinary
+	return guessWide(head)
 }
 
 func isControl(b byte) bool {
@@ -113,24 +111,6 @@ func hasStrayNULs(head []byte) bool {
 		!slices.ContainsFunc(head, func(b byte) bool { return b != 0 && isControl(b) })
 }
 
-// looksUTF16 reports whether most 16-bit units, with their high byte at the
-// given index, are letters of an alphabet, and none is a control character.
-func looksUTF16(head []byte, high int) bool {
-	if len(head) < 4 || len(head)%2 != 0 {
-		return false
-	}
-	alphabetic := 0
-	for i := 0; i < len(head); i += 2 {
-		if head[i+high] == 0 && isControl(head[i+1-high]) {
-			return false
-		}
-		if head[i+high] < 0x07 {
-			alphabetic++
-		}
-	}
-	return alphabetic*3 > len(head)
-}
-
 // Refine moves from UTF-8 to a code page if the text, which must end on a
 // whole character, has more stray bytes than good multi-byte characters.
 func (f Format) Refine(text []byte) Format {
@@ -151,11 +131,9 @@ func (f Format) Refine(text []byte) Format {
 		return f
 	}
 	if named, ok := declared(text); ok {
-		f.Encoding = named
-	} else if legacy, err := lookup(legacyName()); err == nil {
-		f.Encoding, f.Guessed = legacy, true
+		return Format{Encoding: named}
 	}
-	return f
+	return guess(text)
 }
 
 // Detect finds the format of a file's bytes. A BOM beats a named encoding,
@@ -176,17 +154,21 @@ func Detect(raw []byte, encodingName string) (Format, error) {
 	default:
 		format = format.Refine(raw)
 	}
-	all, pairs := format.count(raw, "\n"), format.count(raw, "\r\n")
-	format.Mixed = pairs > 0 && pairs < all
+	return format.withEndingsOf(raw), nil
+}
+
+func (f Format) withEndingsOf(raw []byte) Format {
+	all, pairs := f.count(raw, "\n"), f.count(raw, "\r\n")
+	f.Mixed = pairs > 0 && pairs < all
 	switch {
 	case pairs*2 > all:
-		format.Ending = CRLF
-	case all == 0 && format.count(raw, "\r") > 0:
-		format.Ending = CR
+		f.Ending = CRLF
+	case all == 0 && f.count(raw, "\r") > 0:
+		f.Ending = CR
 	default:
-		format.Ending = LF
+		f.Ending = LF
 	}
-	return format, nil
+	return f
 }
 
 // count finds how often text occurs in raw, which starts on a code unit.

@@ -39,6 +39,10 @@ func NewStream(file io.ReaderAt, size int64, encodingName string) (*Stream, erro
 		if at := bytes.LastIndex(tail, hole); at >= 0 {
 			tail = tail[at+len(hole):]
 		}
+		// In a code page, only a line's end is sure to lie between two characters.
+		if size > chunkSize && bytes.Contains(head, []byte("\n")) && bytes.Contains(tail, []byte("\n")) {
+			head, tail = head[:bytes.LastIndexByte(head, '\n')+1], tail[bytes.IndexByte(tail, '\n')+1:]
+		}
 		if sample = append(wholeRunes(head), wholeRunes(tail)...); len(sample) == 0 {
 			sample = hole
 		}

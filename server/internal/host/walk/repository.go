@@ -59,12 +59,17 @@ func isRepository(dir string) bool {
 	return err == nil
 }
 
+// CommonGitDir is the folder with the config and the hooks of a work tree.
+func CommonGitDir(top string) string {
+	gitDir := gitDirOf(top)
+	return against(gitDir, readRegular(filepath.Join(gitDir, "commondir")))
+}
+
 // repositoryRules are the user's own excludes and the repository's info/exclude.
 func repositoryRules(top string) *ruleFile {
-	gitDir := gitDirOf(top)
-	gitDir = against(gitDir, readRegular(filepath.Join(gitDir, "commondir")))
+	gitDir := CommonGitDir(top)
 	var rules *ruleFile
-	return rules.with(readRegular(against(top, excludesFile(gitDir))), "").
+	return rules.with(readRegular(excludesFile(top, gitDir)), "").
 		with(readRegular(filepath.Join(gitDir, "info", "exclude")), "")
 }
 
@@ -81,21 +86,45 @@ func against(dir, path string) string {
 	return path
 }
 
-var excludesSetting = regexp.MustCompile(`(?im)^\s*excludesfile\s*=\s*"?([^"#;\r\n]+)`)
-
-func excludesFile(gitDir string) string {
+// gitHome is the user's home: git for Windows prefers HOME too.
+func gitHome() string {
 	home, _ := os.UserHomeDir()
-	home = cmp.Or(os.Getenv("HOME"), home) // git for Windows prefers HOME too
-	configDir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
-	for _, config := range []string{filepath.Join(gitDir, "config"), filepath.Join(home, ".gitconfig"), filepath.Join(configDir, "config")} {
-		if setting := excludesSetting.FindStringSubmatch(readRegular(config)); setting != nil {
-			if rest, ok := strings.CutPrefix(setting[1], "~"); ok {
-				return home + rest
-			}
-			return setting[1]
+	return cmp.Or(os.Getenv("HOME"), home)
+}
+
+func gitConfigDir() string {
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(gitHome(), ".config")), "git")
+}
+
+// UserGitConfigs are the user's own settings, from the strongest.
+func UserGitConfigs() []string {
+	return []string{filepath.Join(gitHome(), ".gitconfig"), filepath.Join(gitConfigDir(), "config")}
+}
+
+var gitSetting = regexp.MustCompile(`(?m)^\s*(?:\[.*\]\s*)?(\w+)\s*=\s*"?([^"#;\r\n]+)`)
+
+// GitPaths gives the paths that a config file sets a key to, in any section. Relative ones start from dir.
+func GitPaths(config, key, dir string) (paths []string) {
+	for _, setting := range gitSetting.FindAllStringSubmatch(readRegular(config), -1) {
+		if !strings.EqualFold(setting[1], key) {
+			continue
+		}
+		value := setting[2]
+		if rest, ok := strings.CutPrefix(value, "~"); ok {
+			value = gitHome() + rest
+		}
+		paths = append(paths, against(dir, value))
+	}
+	return paths
+}
+
+func excludesFile(top, gitDir string) string {
+	for _, config := range append([]string{filepath.Join(gitDir, "config")}, UserGitConfigs()...) {
+		if paths := GitPaths(config, "excludesfile", top); len(paths) > 0 {
+			return paths[len(paths)-1]
 		}
 	}
-	return filepath.Join(configDir, "ignore")
+	return filepath.Join(gitConfigDir(), "ignore")
 }
 
 // readRegular gives "" for what is missing or unreadable, as git does.

@@ -96,7 +96,7 @@ func (f *rewrite) apply(given []lsp.TextEdit, check func(old, replacement string
 	}
 	if f.content, err = f.document.Apply(edits); err == nil {
 		f.edits += len(edits)
-		f.document, err = textfile.Parse(f.content, f.document.Name)
+		f.document = f.document.Reparse(f.content)
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 
 // draft is a file's content on its way from what is on disk to what is planned.
 type draft struct {
+	reserve   func(bytes int64) error // memory, if it was read from a file
 	path      string
 	state     fschange.State // on disk
 	encoding  string         // as the call names it
@@ -25,14 +26,36 @@ type draft struct {
 	before, after *textfile.Document
 }
 
+// copiesInMemory are a draft's two contents, their texts, and the diff.
+const copiesInMemory = 5
+
+// sizeToRead is how much reading a file whole would hold.
+func sizeToRead(path string) int64 {
+	if state, _ := fschange.Stat(path); state.Size <= maxFileBytes { // the read reports an error
+		return state.Size
+	}
+	return 0
+}
+
+// grow makes room for an edit that multiplies its text.
+func (d *draft) grow(added int64) error {
+	if size := int64(len(d.content)) + added; added > 0 && size > 2*maxFileBytes {
+		return control.Errorf(control.TooLarge, "the edit would make %s %d MiB; the limit is %d", d.path, size>>20, 2*maxFileBytes>>20)
+	}
+	return d.reserve(copiesInMemory * max(added, 0))
+}
+
 // openDraft reads a file, if there is one, in order to change it.
 func openDraft(call tool.Call, typed, encoding string) (*draft, error) {
 	path, err := call.Path(typed, tool.Edit)
 	if err != nil {
 		return nil, err
 	}
+	if err := call.Reserve(copiesInMemory * sizeToRead(path)); err != nil {
+		return nil, err
+	}
 	raw, state, err := fschange.Read(path, maxFileBytes)
-	return &draft{path: path, state: state, encoding: encoding, original: raw, content: raw}, err
+	return &draft{reserve: call.Reserve, path: path, state: state, encoding: encoding, original: raw, content: raw}, err
 }
 
 // openText is openDraft for a text file that must exist.
@@ -73,8 +96,8 @@ func (d *draft) edit(edits ...textfile.Edit) (err error) {
 	if d.content, err = d.after.Apply(edits); err != nil {
 		return err
 	}
-	d.after, err = textfile.Parse(d.content, d.before.Name)
-	return err
+	d.after = d.after.Reparse(d.content)
+	return nil
 }
 
 func (d *draft) changed() bool {

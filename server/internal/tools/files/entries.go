@@ -77,7 +77,7 @@ var moveFile = tool.New(tool.Spec{
 		"For many moves, put them in one batch: the user is asked at most once, and one undo takes them all back.",
 	Keywords: "mv rename organize directory",
 }, func(ctx context.Context, call tool.Call, args transferArgs) (*tool.Plan, error) {
-	paths, err := args.resolve(call, tool.WriteEntry)
+	paths, err := args.resolve(call, tool.TakeEntry)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ var deleteFile = tool.New(tool.Spec{
 		"Prefer it to rm in a shell.",
 	Keywords: "remove rm erase directory trash",
 }, func(ctx context.Context, call tool.Call, args deleteArgs) (*tool.Plan, error) {
-	path, err := call.Path(args.Path, tool.WriteEntry)
+	path, err := call.Path(args.Path, tool.TakeEntry)
 	if err != nil {
 		return nil, err
 	}

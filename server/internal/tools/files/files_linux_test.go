@@ -16,7 +16,7 @@ import (
 )
 
 func TestEditKeepsModeOwnerAttributesAndLinks(t *testing.T) {
-	f := start(t)
+	f := trusting(t)
 	for _, name := range []string{"plain", "linked"} {
 		path := f.Write(name, "old\n")
 		if os.Getuid() == 0 {
@@ -167,7 +167,7 @@ func TestFullDiskLeavesTheOldFileWhole(t *testing.T) {
 	}
 	disk := servertest.TempDir(t)
 	testenv.SmallDisk(t, disk, 256<<10)
-	f := servertest.Start(t, servertest.Options{Workspace: disk})
+	f := servertest.Start(t, servertest.Options{Workspace: disk, Mode: control.ModeTrust})
 	f.Write("a", "old\n")
 	must(t, os.Link(f.Write("linked", "old\n"), f.Path("other")))
 	// The smaller size fits the staged copy, but not the hard-linked file as well.

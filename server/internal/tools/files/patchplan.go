@@ -81,6 +81,9 @@ func (f *patchedFile) planDelete(_ context.Context, r *revision) (string, error)
 	}
 	doc, _ := textfile.Parse(f.original, "")
 	r.diff.WriteString(textfile.Diff(f.path, noFile, textOf(doc), ""))
+	if observed, err := fschange.Observe(f.path); err == nil {
+		f.state.Extended = observed.Extended
+	}
 	return "deleted", r.set.Add(fschange.Change{Path: f.path, Before: f.state})
 }
 
@@ -103,14 +106,13 @@ func (f *patchedFile) planWrite(_ context.Context, r *revision) (string, error) 
 	return "modified", r.write(f.draft, f.path)
 }
 
-// pruneFolders removes the folders that deletions have emptied, as git does. A
-// mere rename removes none, or it would need the user's leave to delete.
+// pruneFolders removes the folders that deletions and renames have emptied, as git does.
 func (t *patchedTree) pruneFolders(set *fschange.Set) error {
 	needed, emptied := map[string]bool{}, map[string]bool{}
 	for _, file := range t.files {
 		for dir := filepath.Dir(file.path); len(dir) > len(t.root) && fspath.Within(t.root, dir); dir = filepath.Dir(dir) {
 			needed[dir] = needed[dir] || file.exists
-			emptied[dir] = emptied[dir] || file.isDeleted()
+			emptied[dir] = emptied[dir] || file.isDeleted() || file.departed
 		}
 	}
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(emptied))) {

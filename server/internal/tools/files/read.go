@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/host/budget"
 	"deskhand/server/internal/host/fschange"
 	"deskhand/server/internal/host/fspath"
 	"deskhand/server/internal/host/picture"
@@ -57,6 +58,11 @@ var readFile = tool.New(tool.Spec{
 })
 
 func (args readArgs) read(ctx context.Context, path string) (*tool.Result, error) {
+	release, err := budget.Input.Borrow(ctx, 2*sizeToRead(path))
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	raw, state, err := fschange.Read(path, maxFileBytes)
 	data := &readData{Path: path, SHA256: state.SHA256, SizeBytes: state.Size}
 	if control.CodeOf(err) == control.TooLarge {
@@ -72,7 +78,7 @@ func (args readArgs) read(ctx context.Context, path string) (*tool.Result, error
 	if err == nil {
 		return args.readPage(ctx, stream, data)
 	}
-	image, imageErr := picture.Fit(raw)
+	image, imageErr := picture.Fit(ctx, raw)
 	switch {
 	case imageErr != nil:
 		return nil, imageErr

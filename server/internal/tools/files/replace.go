@@ -76,6 +76,9 @@ func (r replacement) applyTo(d *draft) error {
 		return control.Errorf(control.Ambiguous, "old occurs at overlapping places in %s: at %s", d.path, occurrences(text, old)).
 			WithHint("Add the text round the one you mean.")
 	}
+	if err := d.grow(int64(count) * int64(len(replaced)-len(old))); err != nil {
+		return err
+	}
 	edits, at := make([]textfile.Edit, count), 0
 	for i := range edits {
 		start := at + strings.Index(text[at:], old)

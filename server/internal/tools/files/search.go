@@ -28,6 +28,7 @@ type searchArgs struct {
 	SearchType     string `json:"search_type,omitempty" enum:"content,name" desc:"content by default; name finds files and folders by a part of their name, or by a glob."`
 	Context        int    `json:"context,omitempty" min:"0" max:"20" desc:"Lines to show before and after each match."`
 	IncludeIgnored bool   `json:"include_ignored,omitempty" desc:"Also search what git ignores."`
+	Encoding       string `json:"encoding,omitempty" desc:"Of the files that are not UTF-8, if the detected one is wrong, such as shift_jis."`
 	Offset         int    `json:"offset,omitempty" min:"0" desc:"The next_offset of an earlier reply."`
 	Limit          int    `json:"limit,omitempty" min:"0" desc:"The most matches to give; 100 by default."`
 }
@@ -53,6 +54,7 @@ type searcher struct {
 	searchArgs
 	survey[hit]
 	pattern *search.Pattern
+	reading search.Options
 }
 
 var searchFiles = tool.New(tool.Spec{
@@ -72,12 +74,20 @@ var searchFiles = tool.New(tool.Spec{
 	if err != nil {
 		return nil, err
 	}
+	var reading search.Options
+	if args.Encoding != "" {
+		named, err := textfile.NewFormat(args.Encoding)
+		if err != nil {
+			return nil, err
+		}
+		reading.Encoding = &named
+	}
 	path, err := call.Path(args.Path, tool.Read)
 	if err != nil {
 		return nil, err
 	}
 	return &tool.Plan{Summary: "Search " + path, Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-		s := &searcher{searchArgs: args, survey: survey[hit]{call: call, root: path, glob: selector}, pattern: pattern}
+		s := &searcher{searchArgs: args, survey: survey[hit]{call: call, root: path, glob: selector}, pattern: pattern, reading: reading}
 		if err := s.find(ctx); err != nil {
 			return nil, err
 		}
@@ -102,6 +112,7 @@ func (s *searcher) find(ctx context.Context) error {
 	if state.Kind != fschange.Dir {
 		return s.findInFile(ctx, state)
 	}
+	s.reading.SkipKeys = s.call.WouldAsk(tool.Effect{Kind: tool.ReadSecret})
 	return s.run(ctx, options, func(entry *walk.Entry) error {
 		if !entry.Type().IsRegular() {
 			if !entry.IsDir() {
@@ -114,6 +125,8 @@ func (s *searcher) find(ctx context.Context) error {
 			err = s.count(ctx, file, entry.Rel)
 		}
 		switch {
+		case errors.Is(err, search.ErrPrivateKey):
+			s.withheld.Add(1)
 		case errors.Is(err, textfile.ErrBinary):
 			s.binary.Add(entry.Rel)
 		case err != nil && ctx.Err() == nil && control.CodeOf(err) == "":
@@ -141,11 +154,14 @@ func (s *searcher) findInFile(ctx context.Context, state fschange.State) error {
 
 func (s *searcher) count(ctx context.Context, file io.ReadCloser, rel string) error {
 	defer file.Close()
-	count, err := s.pattern.Count(ctx, file)
-	if err != nil || count == 0 {
+	tally, err := s.pattern.Count(ctx, file, s.reading)
+	if tally.Unsure && tally.Lines == 0 {
+		s.unsure.Add(cmp.Or(rel, filepath.Base(s.root)))
+	}
+	if err != nil || tally.Lines == 0 {
 		return err
 	}
-	return s.add(hit{rel: rel, count: count})
+	return s.add(hit{rel: rel, count: tally.Lines})
 }
 
 func (s *searcher) nameVisitor() func(*walk.Entry) error {
@@ -205,7 +221,7 @@ func (s *searcher) show(ctx context.Context, page *matchPage, found hit, skip in
 	if err == nil {
 		defer file.Close()
 		page.lastLine = 0
-		err = s.pattern.Matches(ctx, file, skip, s.Context, func(match search.Match) bool { return page.addMatch(name, match) })
+		err = s.pattern.Matches(ctx, file, s.reading, skip, s.Context, func(match search.Match) bool { return page.addMatch(name, match) })
 	}
 	if err != nil { // it has changed since it was counted
 		s.unreadable.Add(found.rel)

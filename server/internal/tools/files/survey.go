@@ -13,6 +13,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/host/globs"
 	"deskhand/server/internal/host/walk"
 	"deskhand/server/internal/tool"
 )
@@ -30,9 +31,8 @@ type glob struct {
 
 func parseGlob(typed string) (glob, error) {
 	pattern, negated := strings.CutPrefix(filepath.ToSlash(typed), "!")
-	if !doublestar.ValidatePattern(pattern) {
-		return glob{}, control.Errorf(control.InvalidArgument, "the glob %q is malformed", typed).
-			WithHint("Write it like *.go, src/**/*.{ts,tsx} or !*_test.go.")
+	if err := globs.Check(pattern); err != nil {
+		return glob{}, err
 	}
 	relative := strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
 	return glob{pattern: fspath.Key(relative), byPath: strings.Contains(pattern, "/"), negated: negated}, nil
@@ -56,9 +56,9 @@ type survey[T any] struct {
 	root string
 	glob glob
 
-	binary, links, unreadable walk.Tally
-	withheld                  atomic.Int64
-	skipped                   *walk.Skipped
+	binary, links, unreadable, unsure walk.Tally
+	withheld                          atomic.Int64
+	skipped                           *walk.Skipped
 
 	mu    sync.Mutex
 	found []T
@@ -70,7 +70,7 @@ func (s *survey[T]) run(ctx context.Context, options walk.Options, visit func(*w
 		switch {
 		case !selected && (!entry.IsDir() || s.glob.negated):
 			return fs.SkipDir
-		case !s.call.Readable(entry.Path()):
+		case !s.call.Listable(entry.Path()):
 			s.withheld.Add(1)
 			return fs.SkipDir
 		case !selected:
@@ -91,7 +91,7 @@ func (s *survey[T]) add(value T) error {
 }
 
 // notes says what was left out. Secrets are counted but not named.
-func (s *survey[T]) notes() []string {
+func (s *survey[T]) notes() (notes []string) {
 	var parts []string
 	note := func(tally *walk.Tally, why string) {
 		if tally.Count > 0 {
@@ -108,8 +108,11 @@ func (s *survey[T]) notes() []string {
 	if n := s.withheld.Load(); n > 0 {
 		parts = append(parts, fmt.Sprintf("private, such as secrets, %d", n))
 	}
-	if len(parts) == 0 {
-		return nil
+	if len(parts) > 0 {
+		notes = append(notes, "Skipped: "+strings.Join(parts, "; ")+".")
 	}
-	return []string{"Skipped: " + strings.Join(parts, "; ") + "."}
+	if s.unsure.Count > 0 {
+		notes = append(notes, "Matches may be missed where the encoding is an unsure guess: "+s.unsure.String()+". Pass encoding if you know it.")
+	}
+	return notes
 }

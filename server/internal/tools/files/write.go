@@ -124,6 +124,11 @@ func (args writeArgs) save(d *draft, format textfile.Format, content string) (er
 	if args.LineEnding != "" {
 		content = textfile.WithEnding(content, textfile.Ending(args.LineEnding))
 	}
+	if format.Guessed {
+		if err := d.before.CheckSpelling(content); err != nil {
+			return err
+		}
+	}
 	if d.content, err = format.Encode(content); err == nil {
 		d.after, err = textfile.Parse(d.content, format.Name)
 	}

@@ -92,7 +92,7 @@ type listArgs struct {
 func (d domain) planList(ctx context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
 	all, err := d.All(ctx)
 	var items []summary
-	for _, memory := range slices.DeleteFunc(slices.Clone(all), func(memory control.Memory) bool { return !call.Readable(memory.Project) }) {
+	for _, memory := range slices.DeleteFunc(slices.Clone(all), func(memory control.Memory) bool { return !call.Listable(memory.Project) }) {
 		items = append(items, summarize(memory))
 	}
 	page := tool.PageOf(items, args.Offset, cmp.Or(args.Limit, 50))

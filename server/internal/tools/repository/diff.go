@@ -9,6 +9,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/git"
+	"deskhand/server/internal/host/privatekey"
 	"deskhand/server/internal/host/textfile"
 	"deskhand/server/internal/tool"
 )
@@ -67,7 +68,27 @@ func (r repo) compare(ctx context.Context, sides git.Comparison, names []string,
 	default:
 		d.text, err = r.Patch(ctx, sides, *cmp.Or(how.Context, new(usualContext)), append(specs, git.Except(hidden)...))
 	}
+	if r.hidesKeys(names) {
+		var keys int
+		d.text, keys = withoutKeys(d.text)
+		d.warnings = append(d.warnings, withheld(keys)...)
+	}
 	return d, err
+}
+
+// hidesKeys reports whether a private key that only the history holds is left out.
+func (r repo) hidesKeys(names []string) bool {
+	_, asked := r.call.Pinned()
+	return r.call.WouldAsk(tool.Effect{Kind: tool.ReadSecret}) && (!asked || len(names) == 0)
+}
+
+// withoutKeys drops the files of a patch that show a private key.
+func withoutKeys(patch string) (_ string, dropped int) {
+	const header = "\ndiff --git "
+	files := strings.Split("\n"+patch, header)
+	all := len(files)
+	files = slices.DeleteFunc(files, func(file string) bool { return privatekey.In([]byte(file)) })
+	return strings.TrimPrefix(strings.Join(files, header), "\n"), all - len(files)
 }
 
 func (d difference) String() string {
@@ -189,6 +210,10 @@ func (r repo) showFile(ctx context.Context, hash, name string) (*tool.Result, er
 		return nil, control.Errorf(control.NotFound, "the commit %s has no file %s", short(hash), r.shown(name))
 	} else if err != nil {
 		return nil, err
+	}
+	if r.hidesKeys([]string{name}) && privatekey.In(content) {
+		return nil, control.Errorf(control.Denied, "%s in %s holds a private key", r.shown(name), short(hash)).
+			WithHint("If you need it, run git show, which asks the user.")
 	}
 	document, err := textfile.Parse(content, "")
 	if err != nil {

@@ -110,7 +110,7 @@ func (d domain) planScreenshot(ctx context.Context, call tool.Call, args screens
 			if err != nil {
 				return nil, err
 			}
-			fitted, err := picture.Fit(png)
+			fitted, err := picture.Fit(ctx, png)
 			if fitted == nil {
 				return nil, cmp.Or(err, error(control.Errorf(control.Unavailable, "the browser gave no picture")))
 			}

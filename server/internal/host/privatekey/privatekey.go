@@ -1,0 +1,55 @@
+// Package privatekey recognises a private key by its content.
+package privatekey
+
+import (
+	"bytes"
+	"crypto/x509"
+	"regexp"
+	"slices"
+)
+
+// HeadSize is how much of a file is looked at.
+const HeadSize = 128 << 10
+
+// armoured wants a body after the header, so that code and docs that only name it do not count.
+// The lines may be indented, quoted, marked as in a diff, or joined by \n.
+var armoured = regexp.MustCompile(`^VATE KEY(?: BLOCK)? ?-{4,5}(?:[\s"'+,\\-]|\\[nr]|[\w-]+: [^\n]*\n)*[A-Za-z0-9+/]{40}`)
+
+var ageKey = regexp.MustCompile(`AGE-SECRET-KEY-1[0-9A-Z]{58}`)
+
+// In reports whether some content holds a private key: PEM, OpenSSH, PGP, PuTTY, age or DER.
+func In(content []byte) bool {
+	const largestBareKey, longestPreamble = 16 << 10, 1024
+	if len(content) <= largestBareKey {
+		if isDER(content) {
+			return true
+		}
+		if bytes.HasPrefix(content, []byte("\xFF\xFE")) { // PowerShell's > writes UTF-16
+			content = bytes.ReplaceAll(content, []byte{0}, nil)
+		}
+		if bytes.HasPrefix(content, []byte("PuTTY-User-Key-File-")) || bytes.Contains(content, []byte("Y-1")) && ageKey.Match(content) {
+			return true
+		}
+	}
+	for {
+		at := bytes.Index(content, []byte("VATE KEY")) // a rare first letter makes it quick
+		if at < 0 {
+			return false
+		}
+		if armoured.Match(content[at:min(at+longestPreamble, len(content))]) {
+			return true
+		}
+		content = content[at+1:]
+	}
+}
+
+func isDER(content []byte) bool {
+	const sequence = 0x30
+	if len(content) < 2 || content[0] != sequence {
+		return false
+	}
+	_, pkcs8 := x509.ParsePKCS8PrivateKey(content)
+	_, pkcs1 := x509.ParsePKCS1PrivateKey(content)
+	_, curve := x509.ParseECPrivateKey(content)
+	return slices.Contains([]error{pkcs8, pkcs1, curve}, nil)
+}

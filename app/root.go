@@ -97,7 +97,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	group("Stay in charge", c.approvalsCommand(), c.grantsCommand(), c.activityCommand(), c.undoCommand(), c.recoverCommand(),
 		c.inputCommand(), c.memoryCommand(), c.panelCommand())
 	group("Follow long work", c.jobsCommand(), c.workflowCommand(), c.automationCommand(), c.loopCommand())
-	group("Find a fault", c.doctorCommand(), c.logsCommand(), c.feedbackCommand(), c.toolsCommand(), c.callCommand())
+	group("Find a fault", c.doctorCommand(), c.restoreCommand(), c.logsCommand(), c.feedbackCommand(), c.toolsCommand(), c.callCommand())
 	root.AddCommand(c.versionCommand())
 	return root
 }

@@ -50,12 +50,12 @@ func (c *cli) serve(ctx context.Context, options server.Options) error {
 	return errors.Join(err, running.Close())
 }
 
-// supervise waits for the server's end. If it hangs, the program starts anew.
+// supervise waits for the server's end. After a hang or for a restore, the program starts anew.
 func supervise(ctx context.Context, running *server.Server) error {
 	select {
 	case <-ctx.Done():
 	case <-running.Quitting():
-	case <-running.Hung():
+	case <-running.Relaunching():
 		if kept {
 			os.Exit(crashed) // the keeper does it
 		}

@@ -1,11 +1,9 @@
 package app
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -78,11 +76,7 @@ func (c *cli) confirmUndo(listed []control.Undone, request control.UndoRequest, 
 	}
 	c.note("These changed while a command ran, so some may be your own work:")
 	listUndos(listed, c.note)
-	if yes || !isTerminal(c.stdin) {
-		return nil
-	}
-	c.note("Go on? [y/N]")
-	if answer, _ := bufio.NewReader(c.stdin).ReadString('\n'); !strings.HasPrefix(strings.ToLower(answer), "y") {
+	if !yes && isTerminal(c.stdin) && !c.agrees("Go on?") {
 		return control.Errorf(control.Cancelled, "nothing was undone").WithHint("--path restores single files.")
 	}
 	return nil

@@ -264,6 +264,14 @@ components:
           - stdio
           type: string
       type: object
+    DatabaseCopy:
+      properties:
+        loses:
+          type: string
+        taken:
+          format: date-time
+          type: string
+      type: object
     DenyRule:
       properties:
         pattern:
@@ -321,6 +329,8 @@ components:
           - running
           - stopped
           type: string
+        copy:
+          $ref: '#/components/schemas/DatabaseCopy'
         detail:
           type: string
         level:
@@ -2323,6 +2333,19 @@ paths:
         default:
           $ref: '#/components/responses/Failure'
       summary: Stop, then start
+  /restore:
+    post:
+      operationId: post_restore
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Done'
+          description: Done.
+        default:
+          $ref: '#/components/responses/Failure'
+      summary: Start anew from the last good copy of the database
   /rules:
     get:
       operationId: get_rules

@@ -48,8 +48,8 @@ func (s *Server) health(ctx context.Context, ports ports, settings *config.Confi
 		return control.Health{Level: control.Unhealthy, Summary: "The server has stopped answering", Action: "Deskhand will restart itself shortly."}
 	}
 	uncertain, err := s.recovery.Uncertain(ctx, "")
-	if fault := s.db.Fault(); fault != nil {
-		return problem(control.Unhealthy, "Changes are refused, since they cannot be recorded", fault, control.RemedyStateFolder)
+	if health, troubled := s.databaseHealth(); troubled {
+		return health
 	}
 	if err != nil && ctx.Err() == nil {
 		return problem(control.Unhealthy, "The database cannot be read", err, control.RemedyReadLogs)

@@ -22,6 +22,7 @@ func (s *Server) keepHouse() {
 		s.config.Current()
 		s.db.Recheck(ctx)
 	})
+	s.keepCopies()
 	s.repeat(firstCheck, checkEvery, func(ctx context.Context) { _ = s.db.Check(ctx) }) // health tells
 	s.repeat(firstPrune, pruneEvery, func(ctx context.Context) {
 		err := errors.Join(s.journal.Prune(ctx), s.images.Prune(ctx), s.activity.Prune(ctx), s.results.Prune(), s.workflows.Prune(ctx), s.loops.Prune(ctx), s.db.Shrink(ctx))

@@ -22,6 +22,7 @@ func (s *Server) openOperator() error {
 	s.appRoutes(mux)
 	s.callRoutes(mux)
 	s.undoRoutes(mux)
+	s.restoreRoutes(mux)
 	s.recordRoutes(mux)
 	s.metricRoutes(mux)
 	s.panelRoutes(mux)

@@ -69,6 +69,7 @@ var routeDocs = map[string]routeDoc{
 	"POST /start":   {summary: "Open the MCP port"},
 	"POST /stop":    {summary: "Deny what waits, cancel running calls and close the MCP port"},
 	"POST /restart": {summary: "Stop, then start"},
+	"POST /restore": {summary: "Start anew from the last good copy of the database"},
 	"POST /quit":    {summary: "End the program"},
 	"POST /show":    {summary: "Raise the window"},
 	"PUT /mode":     {summary: "Set the mode"},

@@ -50,6 +50,8 @@ type Options struct {
 	// Private serves only Client, and no control socket: for a command that
 	// needs the state for a moment while no Deskhand is running.
 	Private bool
+	// Restore first goes back to the last good copy of the database.
+	Restore bool
 }
 
 // Server is one Deskhand. Its control socket answers once Start has been tried.
@@ -93,8 +95,8 @@ type Server struct {
 	watched         atomic.Pointer[endpoint.Port]
 	missedHeartbeat atomic.Bool
 	lastReport      atomic.Pointer[report]
-	hung            chan struct{}
-	hungOnce        sync.Once
+	relaunch        chan struct{}
+	relaunchOnce    sync.Once
 
 	mu    sync.Mutex
 	ports ports
@@ -106,10 +108,11 @@ type Server struct {
 // New opens the state in home, settles what a crash cut short, and serves the
 // operator's API. Its errors carry the code of their cause.
 func New(ctx context.Context, home string, options Options) (_ *Server, err error) {
-	s := &Server{options: options, startedAt: time.Now(), quit: make(chan struct{}), launched: make(chan struct{}), hung: make(chan struct{}), services: new(services)}
+	s := &Server{options: options, startedAt: time.Now(), quit: make(chan struct{}), launched: make(chan struct{}), relaunch: make(chan struct{}), services: new(services)}
 	defer func() {
 		if err != nil {
 			_ = s.release() // the first error is the cause
+			err = s.offerRestore(err)
 		}
 	}()
 	if err := s.openState(ctx, home); err != nil {

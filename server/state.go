@@ -16,6 +16,7 @@ import (
 	"deskhand/server/internal/activity"
 	"deskhand/server/internal/api"
 	"deskhand/server/internal/approval"
+	"deskhand/server/internal/backup"
 	"deskhand/server/internal/catalog"
 	"deskhand/server/internal/config"
 	"deskhand/server/internal/host/fspath"
@@ -43,6 +44,7 @@ type services struct {
 	log       *slog.Logger
 	config    *config.Live
 	db        *store.DB
+	backup    backup.Keeper
 	journal   *journal.Journal
 	images    *undo.Images
 	results   *results.Store
@@ -126,11 +128,14 @@ func (s *Server) openState(ctx context.Context, home string) (err error) {
 	if s.config, err = config.Open(s.home, s.options.Flags); err != nil {
 		return err
 	}
-	if s.db, err = store.Open(ctx, filepath.Join(s.home, "deskhand.db")); err != nil {
+	if s.options.Restore {
+		if err := RequestRestore(s.home); err != nil {
+			return err
+		}
+	}
+	if err := s.openDatabase(ctx); err != nil {
 		return err
 	}
-	s.onClose(s.db.Close)
-	s.db.OnFault = s.reportFault
 	s.journal = journal.New(s.db)
 	s.keyring = keyring.Open(s.home)
 	s.approvals = approval.NewDesk(s.announcing(control.EventApprovals, control.EventStatus))
@@ -150,7 +155,7 @@ func (s *Server) openState(ctx context.Context, home string) (err error) {
 	if s.results, err = results.New(filepath.Join(s.home, "results")); err != nil {
 		return err
 	}
-	if s.tokens, err = access.OpenTokens(ctx, s.db, filepath.Join(s.home, "token.key"), s.announcing(control.EventClients)); err != nil {
+	if s.tokens, err = access.OpenTokens(ctx, s.db, s.tokenKeyPath(), s.announcing(control.EventClients)); err != nil {
 		return err
 	}
 	if s.panelKeys, err = panel.OpenKeys(ctx, s.db); err != nil {

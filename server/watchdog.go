@@ -30,9 +30,11 @@ const (
 	crashReport = "crash"
 )
 
-// Hung is closed when the endpoint has stopped answering. The stacks are
-// saved by then, and the program should start itself anew without Close.
-func (s *Server) Hung() <-chan struct{} { return s.hung }
+// Relaunching is closed when the program should start itself anew without
+// Close: for a restore, or since the endpoint has stopped answering.
+func (s *Server) Relaunching() <-chan struct{} { return s.relaunch }
+
+func (s *Server) wantRelaunch() { s.relaunchOnce.Do(func() { close(s.relaunch) }) }
 
 // guardProcess leaves a report at a crash, and watches the endpoint.
 func (s *Server) guardProcess() error {
@@ -93,7 +95,7 @@ func (s *Server) watch(pause time.Duration) {
 			s.saveStacks()
 		}
 		if missed >= missedBeats && time.Since(first) >= pause {
-			s.hungOnce.Do(func() { close(s.hung) })
+			s.wantRelaunch()
 		}
 	})
 }

@@ -21,6 +21,9 @@ func (u *ui) drawHealth(status control.Status) fyne.CanvasObject {
 	if health.Level == control.Healthy && status.State == control.StateRunning {
 		health.Detail, health.Action = "", modes[status.Mode].detail
 	}
+	if health.Copy != nil {
+		health.Action = health.Copy.Loses
+	}
 	if detail := control.Clip(sentence(health.Detail), longest); detail != "" {
 		words.Add(look.NewText(detail, look.Body))
 	}
@@ -71,6 +74,7 @@ func (u *ui) healthButtons(status control.Status) (buttons []fyne.CanvasObject) 
 		control.RemedyRecover:       primary("Review…", u.window.opener(recoveryPage)),
 		control.RemedyEditConfig:    primary("Open the file", func() { u.reveal(filepath.Join(status.Home, "config.json")) }),
 		control.RemedyStateFolder:   primary("Open the folder", func() { u.reveal(status.Home) }),
+		control.RemedyRestore:       primary("Restore the copy", func() { u.act("restore it", u.client.Restore) }),
 		control.RemedyReadLogs:      primary("Show logs", u.window.opener(logsPage)),
 		control.RemedyTunnel:        primary("Settings…", u.window.opener(settingsPage)),
 		control.RemedyReviewServers: primary("Servers…", u.window.opener(serversPage)),

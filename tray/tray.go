@@ -6,6 +6,7 @@ package tray
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"fyne.io/fyne/v2"
@@ -104,18 +105,31 @@ func (u *ui) setupItems() []*fyne.MenuItem {
 	}
 }
 
+func (u *ui) failureQuestion(err error, retry func()) prompt.Question {
+	advice := prompt.Facts{Name: "What to do", Colour: look.Accent, Texts: present(hint(err))}
+	choices := []prompt.Choice{u.dialogChoice("Retry", fyne.KeyR, retry)}
+	if damage, ok := errors.AsType[*control.RestorableError](err); ok {
+		advice.Texts = []string{"Restore the last good copy. " + damage.Copy.Loses}
+		choices = append(choices, u.dialogChoice("Restore the copy", fyne.KeyC, func() {
+			if err := damage.Request(); err != nil {
+				u.opened(nil, err, retry)
+				return
+			}
+			retry()
+		}))
+	}
+	return prompt.Question{
+		ID: "failure", Who: "Deskhand", Title: "Deskhand could not start",
+		Facts:   []prompt.Facts{{Name: "Cause", Icon: theme.ErrorIcon(), Colour: look.Bad, Texts: []string{err.Error()}}, advice},
+		Dismiss: prompt.Choice{Label: "Quit", Choose: func(prompt.Input) { u.app.Quit() }},
+		Choices: choices,
+	}
+}
+
 func (u *ui) opened(client *control.Client, err error, retry func()) {
 	if u.failure = err; err != nil {
 		u.menu.update()
-		u.dialog.Ask(prompt.Question{
-			ID: "failure", Who: "Deskhand", Title: "Deskhand could not start",
-			Facts: []prompt.Facts{
-				{Name: "Cause", Icon: theme.ErrorIcon(), Colour: look.Bad, Texts: []string{err.Error()}},
-				{Name: "What to do", Colour: look.Accent, Texts: present(hint(err))},
-			},
-			Dismiss: prompt.Choice{Label: "Quit", Choose: func(prompt.Input) { u.app.Quit() }},
-			Choices: []prompt.Choice{u.dialogChoice("Retry", fyne.KeyR, retry)},
-		})
+		u.dialog.Ask(u.failureQuestion(err, retry))
 		return
 	}
 	u.client = client

@@ -21,6 +21,7 @@ var rubbish = bytes.Repeat([]byte("rubbish "), pageBytes/8)
 // harms damage a database that has the text "early edit" in its journal.
 var harms = map[string]func(sound []byte) []byte{
 	"header":  func(sound []byte) []byte { return append(rubbish[:100:100], sound[100:]...) },
+	"emptied": func([]byte) []byte { return nil },
 	"cut off": func(sound []byte) []byte { return sound[:len(sound)/3] },
 	"middle pages": func(sound []byte) []byte {
 		harmed := bytes.Clone(sound)
@@ -88,6 +89,7 @@ func TestDatabaseDamagedBeforeTheStart(t *testing.T) {
 		d.moveAway()
 	}
 	t.Log("without it, Deskhand starts afresh")
+	must(t, os.RemoveAll(filepath.Join(d.home, "database-copy"))) // or health would offer it
 	_, agent := d.serveTrusting(d.newSecret())
 	d.wantChangesMade(agent)
 }
@@ -154,4 +156,46 @@ func TestDamagedLogOfTheDatabaseIsKeptAndReported(t *testing.T) {
 	}
 	_, agent := d.serveTrusting(d.secret)
 	d.wantChangesMade(agent)
+}
+
+func TestRestoreBringsBackAllButWhatWasRevoked(t *testing.T) {
+	t.Parallel()
+	d := usedDatabase(t)
+	d.run("token", "create", "--name", "revoked")
+	d.serveTrusting(d.secret)
+	d.run("quit") // which makes the copy
+	d.run("token", "revoke", "revoked")
+	d.run("token", "create", "--name", "newer")
+	d.overwrite(nil)
+	d.wantFailure(1, "deskhand restore", serveOnFreePorts...)
+	if offer := query[control.DatabaseCopy](d.install, "restore", "--dry-run"); !strings.Contains(offer.Loses, "newer tokens") {
+		t.Errorf("%+v", offer)
+	}
+
+	d.run("restore")
+	_, agent := d.serveTrusting(d.secret)
+	agent.ok("undo_operation", args{"operation_id": d.edit})
+	d.wantFile("early edit", "what undo would bring back\n")
+	for _, token := range query[[]control.Token](d.install, "token", "list") {
+		if isRevoked := !token.RevokedAt.IsZero(); isRevoked != (token.Name == "revoked" || token.Name == "newer") {
+			t.Errorf("%s is revoked: %t", token.Name, isRevoked)
+		}
+	}
+
+	t.Log("a running Deskhand starts anew from the copy")
+	d.run("restore")
+	if health := query[control.Status](d.install, "status").Health; health.Level != control.Healthy {
+		t.Errorf("%+v", health)
+	}
+	d.run("quit")
+
+	t.Log("a missing database is reported, and does not replace the copy")
+	d.moveAway()
+	d.serveTrusting(d.newSecret())
+	if health := query[control.Status](d.install, "status").Health; health.Remedy != control.RemedyRestore {
+		t.Errorf("%+v", health)
+	}
+	d.run("quit")
+	d.run("restore")
+	d.run("undo", d.edit, "--dry-run")
 }

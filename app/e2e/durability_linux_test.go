@@ -99,10 +99,9 @@ func TestCrashAtEachStageGivesItsVerdict(t *testing.T) {
 		want                   [3]string
 	}{
 		{"planning", "openat2", "a.txt", false, "", unpatched},
-		{"staging the first file", "flistxattr", "", false, "not_done", unpatched},
-		{"before the first rename", "renameat", "", false, "not_done", unpatched},
+		{"before the first rename", "renameat2", "", false, "not_done", unpatched},
 		{"halfway through a file written in place", "ftruncate", "a.txt", true, "not_done", unpatched},
-		{"between two files", "renameat2", "", false, "not_done", unpatched},
+		{"staging the second file", "fchmod", "", false, "not_done", unpatched},
 		{"before the outcome", "fsync", ".", false, "done", patched},
 	} {
 		t.Run(stage.name, func(t *testing.T) {
@@ -131,7 +130,7 @@ func TestCrashAtEachStageGivesItsVerdict(t *testing.T) {
 func TestHalfPatchThatSomeoneTouchedIsPutToTheUser(t *testing.T) {
 	in := patchable(t)
 	secret := in.newSecret()
-	in.crashDuringPatch(secret, "renameat2", "")
+	in.crashDuringPatch(secret, "fchmod", "")
 	in.write("a.txt", "mine\n")
 	_, agent := in.serveTrusting(secret)
 

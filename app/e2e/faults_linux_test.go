@@ -57,7 +57,11 @@ func (in *install) wantChangesRefused(agent caller, why string) {
 			t.Errorf("%s does not say %q, or not what to do: %s", tool, why, got.head)
 		}
 	}
-	if health := in.awaitHealth(control.Unhealthy, why); health.Action == "" || health.Remedy != control.RemedyStateFolder {
+	remedy := control.RemedyStateFolder
+	if why == damaged {
+		remedy = control.RemedyRestore
+	}
+	if health := in.awaitHealth(control.Unhealthy, why); health.Action == "" || health.Remedy != remedy {
 		t.Errorf("no remedy: %+v", health)
 	}
 	in.wantCheck("state", control.Failed, why)

@@ -51,6 +51,8 @@ type Health struct {
 	Action     string `json:"action,omitempty"` // what the user can do about it
 	// Remedy names that, for a button.
 	Remedy Remedy `json:"remedy,omitempty"`
+	// Copy is what RemedyRestore would go back to.
+	Copy *DatabaseCopy `json:"copy,omitempty"`
 }
 
 // Remedy is what puts a problem right.
@@ -62,6 +64,7 @@ const (
 	RemedyChangePort  Remedy = "change_port"
 	RemedyRecover     Remedy = "recover"
 	RemedyEditConfig  Remedy = "edit_config"
+	RemedyRestore     Remedy = "restore_database"
 	RemedyReadLogs    Remedy = "read_logs"
 	RemedyWorkspaces  Remedy = "review_workspaces"
 	RemedyStateFolder Remedy = "open_state_folder"

@@ -135,16 +135,21 @@ func (g *Grants) drop(ctx context.Context, doomed func(grant) bool) (int, error)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	var ids []string
+	var revoked []store.Withdrawal
 	g.all = slices.DeleteFunc(g.all, func(grant grant) bool {
 		if !doomed(grant) {
 			return false
 		}
 		ids = append(ids, grant.id)
+		if !grant.expired() {
+			revoked = append(revoked, store.Withdrawal{Table: "grants", Name: grant.id})
+		}
 		return true
 	})
 	if len(ids) == 0 {
 		return 0, nil
 	}
+	g.db.Withdraw(revoked...)
 	return len(ids), g.db.WriteDurably(ctx, func(tx *sql.Tx) error {
 		for _, id := range ids {
 			if _, err := tx.ExecContext(ctx, `DELETE FROM grants WHERE id = ?`, id); err != nil {

@@ -206,9 +206,15 @@ func (t *Tokens) Regenerate(ctx context.Context, name string) (control.Token, er
 
 func (t *Tokens) issue(ctx context.Context, token control.Token) (control.Token, error) {
 	secret := NewSecret()
+	t.withdraw(token.Name)
 	err := t.save(ctx, client{Token: token, hmac: t.Sign(secret)})
 	token.Secret = secret
 	return token, err
+}
+
+// withdraw ends the secret that a name has now, if any, for every copy of the database.
+func (t *Tokens) withdraw(name string) {
+	t.db.Withdraw(store.Withdrawal{Table: "tokens", Name: name, Value: t.byName[name].hmac})
 }
 
 // Revoke shuts a client out.
@@ -220,6 +226,7 @@ func (t *Tokens) Revoke(ctx context.Context, name string) (control.Token, error)
 		return control.Token{}, err
 	}
 	c.RevokedAt = time.Now().Truncate(time.Millisecond)
+	t.withdraw(name)
 	t.byName[name] = c // it holds now, even if the disk fails
 	return c.Token, t.save(ctx, c)
 }

@@ -226,6 +226,7 @@ func (s *Service) Delete(ctx context.Context, owner, id string) error {
 	defer s.mu.Unlock()
 	r, err := s.find(owner, id)
 	if err == nil {
+		s.DB.Withdraw(store.Withdrawal{Table: "rules", Name: id})
 		_, err = s.DB.Change(ctx, "DELETE FROM rules WHERE id = ?", id)
 	}
 	if err != nil {

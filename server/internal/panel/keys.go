@@ -109,6 +109,7 @@ func (k *Keys) replace(ctx context.Context, hashed string) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.signOut()
+	k.db.Withdraw(store.Withdrawal{Table: "control_key", Value: k.key})
 	k.key = hashed // the old one ends now, even if the disk fails
 	return k.db.WriteDurably(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `REPLACE INTO control_key VALUES (1, ?)`, hashed)

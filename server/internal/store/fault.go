@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/disk"
 	"modernc.org/sqlite"
@@ -56,9 +59,23 @@ func (db *DB) diagnose(err error) *fault {
 }
 
 func (db *DB) damage(evidence error) *fault {
-	return &fault{damage: true, cause: control.Errorf(control.Unavailable, "the database %s is damaged: %v", db.path, evidence).
-		WithHint("Quit Deskhand. Restore a backup, or move %s* out of that folder to start without tokens, grants and undo history.", filepath.Base(db.path))}
+	return &fault{damage: true, cause: DamageOf(db.path, evidence)}
 }
+
+const isDamaged = " is damaged: "
+
+// DamageOf is the error for a damaged database, with the way out.
+func DamageOf(path string, evidence error) *control.Error {
+	failure := control.Errorf(control.Unavailable, "the database %s%s%v", path, isDamaged, evidence)
+	afresh := "move " + filepath.Base(path) + "* out of that folder to start without tokens, grants and undo history."
+	if taken := CopyFolderOf(path).Taken(); !taken.IsZero() {
+		return failure.WithHint("Run `deskhand restore` to go back to the copy of %s. Or quit Deskhand and %s", taken.Format(time.DateTime), afresh)
+	}
+	return failure.WithHint("There is no copy of it yet. Quit Deskhand and %s", afresh)
+}
+
+// IsDamage reports whether an error is from DamageOf.
+func IsDamage(err error) bool { return strings.Contains(err.Error(), isDamaged) }
 
 func (db *DB) hasRoom() bool {
 	usage, err := disk.Usage(filepath.Dir(db.path))
@@ -109,8 +126,18 @@ func (db *DB) Fault() error {
 	return nil
 }
 
-// Recheck ends a fault if a write reaches the disk again. Without one it costs nothing.
+// ErrEmptied is the damage of a database that has been cut to nothing, which SQLite takes for a new one.
+var ErrEmptied = errors.New("it is empty")
+
+func (db *DB) noticeEmptied() {
+	if info, err := os.Stat(db.path); err == nil && info.Size() == 0 {
+		_ = db.Damaged(ErrEmptied) // Fault gives it
+	}
+}
+
+// Recheck notices an emptied file, and ends a fault if a write reaches the disk again.
 func (db *DB) Recheck(ctx context.Context) {
+	db.noticeEmptied()
 	last := db.fault.Load()
 	if last == nil || last.damage || !db.hasRoom() {
 		return
@@ -126,12 +153,20 @@ func (db *DB) Recheck(ctx context.Context) {
 
 // Check reads the whole database from the disk, and reports damage.
 func (db *DB) Check(ctx context.Context) error {
+	db.noticeEmptied() // first, since SQLite would delete the log of an empty file
+	if err := db.Fault(); err != nil && IsDamage(err) {
+		return err
+	}
 	// A connection of its own has no sound copy of a page in its cache.
 	fresh, err := sql.Open("sqlite", db.source())
 	if err != nil {
 		return err
 	}
 	defer fresh.Close()
+	var version int
+	if err := fresh.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err == nil && version == 0 {
+		return db.Damaged(ErrEmptied)
+	}
 	var verdict string
 	if err := fresh.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict); err != nil {
 		return db.note(err)

@@ -35,7 +35,10 @@ type DB struct {
 	pool    *sql.DB
 	path    string
 	keptLog string
+	copies  CopyFolder
 	fault   atomic.Pointer[fault]
+
+	withdrawing sync.Mutex
 
 	writing sync.Mutex
 	writer  *sql.Conn
@@ -47,12 +50,21 @@ type DB struct {
 // Open opens or creates the database at path. One that a newer release wrote
 // is refused untouched.
 func Open(ctx context.Context, path string) (*DB, error) {
+	db, err := OpenAlone(ctx, path)
+	if err == nil {
+		_ = db.copies.prepare() // Copy tries again, and reports it
+	}
+	return db, err
+}
+
+// OpenAlone is Open for a database that gets no copy.
+func OpenAlone(ctx context.Context, path string) (*DB, error) {
 	// SQLite keeps its log beside the real file.
 	path, err := fspath.ResolveTyped(path)
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{OnFault: func(error) {}, path: path, prepared: map[string]*sql.Stmt{}}
+	db := &DB{OnFault: func(error) {}, path: path, copies: CopyFolderOf(path), prepared: map[string]*sql.Stmt{}}
 	if err := db.examineLog(); err != nil {
 		return nil, db.note(err)
 	}

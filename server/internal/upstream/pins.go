@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"sync"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/host/fschange"
 	"deskhand/server/internal/store"
 )
 
@@ -64,6 +66,9 @@ func (p *pins) change(ctx context.Context, name string, edit func(*record)) erro
 	r := p.records[name]
 	r.Approved = maps.Clone(r.Approved)
 	edit(&r)
+	if before := control.Encode(p.records[name]); !bytes.Equal(before, control.Encode(r)) {
+		p.db.Withdraw(store.Withdrawal{Table: "upstreams", Name: name, Value: fschange.Hash(before)})
+	}
 	err := p.db.WriteDurably(ctx, func(tx *sql.Tx) (err error) {
 		if len(r.Approved) == 0 && !r.Disabled {
 			_, err = tx.ExecContext(ctx, `DELETE FROM upstreams WHERE name = ?`, name)

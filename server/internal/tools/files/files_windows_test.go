@@ -114,7 +114,7 @@ func TestFileNamedNul(t *testing.T) {
 }
 
 func TestEditKeepsAttributesAndHardLinks(t *testing.T) {
-	f := start(t)
+	f := trusting(t)
 	const attributes = windows.FILE_ATTRIBUTE_HIDDEN | windows.FILE_ATTRIBUTE_SYSTEM
 	must(t, windows.SetFileAttributes(wide(f.Write("hidden", "old")), attributes))
 	must(t, os.Link(f.Write("linked", "old"), f.Path("other")))

@@ -1,0 +1,117 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/api"
+	"deskhand/server/internal/backup"
+	"deskhand/server/internal/host/fspath"
+	"deskhand/server/internal/store"
+)
+
+func backupOf(home string) (backup.Keeper, error) {
+	path, err := fspath.ResolveTyped(filepath.Join(home, "deskhand.db"))
+	return backup.New(path), err
+}
+
+// DatabaseCopy describes the last good copy of a home's database, if there is one.
+func DatabaseCopy(home string) *control.DatabaseCopy {
+	keeper, err := backupOf(home)
+	if err != nil {
+		return nil
+	}
+	return keeper.Offer()
+}
+
+// RequestRestore makes the next New restore the last good copy of a home's database.
+func RequestRestore(home string) error {
+	keeper, err := backupOf(home)
+	if err != nil {
+		return err
+	}
+	return keeper.Request()
+}
+
+func (s *Server) openDatabase(ctx context.Context) (err error) {
+	if s.backup, err = backupOf(s.home); err != nil {
+		return err
+	}
+	_, noKey := os.Stat(s.tokenKeyPath())
+	if s.db, err = s.backup.Open(ctx, noKey == nil); err != nil {
+		return err
+	}
+	s.onClose(s.db.Close)
+	s.db.OnFault = s.reportFault
+	return nil
+}
+
+func (s *Server) tokenKeyPath() string { return filepath.Join(s.home, "token.key") }
+
+// offerRestore adds the way out to the error of a start that met a damaged database.
+func (s *Server) offerRestore(err error) error {
+	failure, ok := errors.AsType[*control.Error](err)
+	if !ok || !store.IsDamage(failure) {
+		return err
+	}
+	if offer := s.backup.Offer(); offer != nil {
+		return &control.RestorableError{Cause: failure, Copy: *offer, Request: s.backup.Request}
+	}
+	return err
+}
+
+func (s *Server) restoreRoutes(mux *api.Mux) {
+	api.Handle(mux, "POST /restore", func(*http.Request) (api.Done, error) {
+		if err := s.backup.Request(); err != nil {
+			return api.Done{}, err
+		}
+		const forTheReply = 200 * time.Millisecond
+		time.AfterFunc(forTheReply, s.wantRelaunch)
+		return api.Done{}, nil
+	})
+}
+
+// keepCopies copies the database daily, and at a quit.
+func (s *Server) keepCopies() {
+	report := func(ctx context.Context, err error) {
+		if err != nil && ctx.Err() == nil {
+			s.log.Error("the database could not be copied", "error", err)
+		}
+	}
+	s.onClose(func() error {
+		ctx := context.Background()
+		s.activity.Flush(ctx)
+		report(ctx, s.backup.CopyIfQuick(ctx, s.db))
+		return nil
+	})
+	s.repeat(firstPrune, pruneEvery, func(ctx context.Context) { report(ctx, s.backup.CopyIfDue(ctx, s.db)) })
+}
+
+// databaseHealth is false if all is well.
+func (s *Server) databaseHealth() (health control.Health, troubled bool) {
+	fault := s.db.Fault()
+	since, wasMissing := s.backup.MissingFor()
+	switch {
+	case fault != nil:
+		health = problem(control.Unhealthy, "Changes are refused, since they cannot be recorded", fault, control.RemedyStateFolder)
+	case wasMissing && since < reportIsRecent:
+		health = control.Health{
+			Level: control.Degraded, Summary: "The database was missing",
+			Detail: "Deskhand has started without tokens, grants and undo history.",
+			Action: "If you did not mean that, `deskhand restore` goes back to the last good copy.",
+		}
+	default:
+		return health, false
+	}
+	if fault == nil || store.IsDamage(fault) {
+		if health.Copy = s.backup.Offer(); health.Copy != nil {
+			health.Remedy = control.RemedyRestore
+		}
+	}
+	return health, true
+}

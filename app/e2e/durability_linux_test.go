@@ -276,3 +276,28 @@ func TestCommandCutShortIsNotRetriedAndCanBeUndone(t *testing.T) {
 	in.run("recover", "undo", uncertain[0].OperationID)
 	in.wantFile("half.txt", absent)
 }
+
+func TestEditsAfterACrashAreNotTakenForTheCommands(t *testing.T) {
+	in := newInstall(t)
+	in.write("notes.txt", "before\n")
+	secret := in.newSecret()
+	server, agent := in.serveTrusting(secret)
+	go agent.try("run_shell", args{"command": "echo half > half.txt; sleep 60"}) //nolint:errcheck // its server is killed
+	eventually(t, "the command has begun", func() bool { return in.read("half.txt") == "half\n" })
+	server.kill()
+	in.awaitNoOffspring("")
+	time.Sleep(50 * time.Millisecond) // past the tick of the clock that dates files
+	in.write("notes.txt", "the user's\n")
+	in.serveTrusting(secret)
+
+	card := query[[]control.Uncertain](in, "recover")[0]
+	evidence := strings.Join(card.Evidence, "\n")
+	if !strings.Contains(evidence, "stopped: change "+in.path("notes.txt")) || card.UndoOutcome != "delete 1 file" || !card.CanChoose {
+		t.Fatalf("%+v", card)
+	}
+	in.run("recover", "undo", card.OperationID)
+	in.wantFile("half.txt", absent)
+	in.wantFile("notes.txt", "the user's\n")
+	in.run("undo", card.OperationID, "--path", in.path("notes.txt"))
+	in.wantFile("notes.txt", "before\n")
+}

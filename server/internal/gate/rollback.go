@@ -34,7 +34,8 @@ func (c *call) abandon(ctx context.Context, step *journal.Step, progress fschang
 // takeBack rolls back a step whose Run failed after its changes were made, and
 // says in the result what became of them.
 func (c *call) takeBack(ctx context.Context, step *journal.Step, result *tool.Result) journal.State {
-	state, outcome := journal.Done, ""
+	state := journal.Done
+	var outcome string
 	switch standing, err := c.rollBackUntouched(ctx, step); {
 	case err != nil:
 		outcome = fmt.Sprintf("NOT taken back: %v", err)

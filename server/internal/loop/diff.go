@@ -26,12 +26,15 @@ type diff struct {
 	byTurn [][]string
 }
 
-// touched gives the files that an operation changed, but for caches and dependencies.
+// touched gives the files that an operation changed, but for ignored ones, caches and dependencies.
 func (r *run) touched(ctx context.Context, operationID string) map[string]fschange.Change {
 	steps, _ := r.Journal.Operation(ctx, operationID) // a turn that never began has none
 	files := map[string]fschange.Change{}
 	for _, step := range steps {
-		for _, change := range step.Changes {
+		for _, change := range withoutMoves(step.Changes) {
+			if change.Doubt == fschange.Ignored {
+				continue
+			}
 			rel, err := filepath.Rel(r.ProjectDir, change.Path)
 			if _, seen := files[filepath.ToSlash(rel)]; seen || err != nil || change.Before.Kind == fschange.Dir || change.After.Kind == fschange.Dir || r.installed(rel) {
 				continue
@@ -40,6 +43,18 @@ func (r *run) touched(ctx context.Context, operationID string) map[string]fschan
 		}
 	}
 	return files
+}
+
+// withoutMoves makes each move a removal and a creation.
+func withoutMoves(changes []fschange.Change) (plain []fschange.Change) {
+	for _, change := range changes {
+		if change.From != "" {
+			plain = append(plain, fschange.Change{Path: change.From, Before: change.After, Doubt: change.Doubt})
+			change.From = ""
+		}
+		plain = append(plain, change)
+	}
+	return plain
 }
 
 func (r *run) installed(rel string) bool {

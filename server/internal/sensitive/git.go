@@ -35,7 +35,7 @@ func (s *scanner) addRepository(top string) {
 func (s *scanner) addGitConfig(config, top string) {
 	const mostIncludes = 20
 	configs := []string{config}
-	for i := 0; i < min(len(configs), mostIncludes); i++ {
+	for i := 0; i < len(configs) && i < mostIncludes; i++ {
 		for _, included := range walk.GitPaths(configs[i], "path", filepath.Dir(configs[i])) {
 			s.addAlias(filepath.Join(filepath.Dir(included), ".gitconfig"), resolve(included))
 			configs = append(configs, included)

@@ -50,10 +50,10 @@ func wantFolder(t *testing.T, path string, want ...string) {
 	}
 }
 
-func planWrite(t *testing.T, path, content string) []Change {
+func planWrite(t *testing.T, path string) []Change {
 	var set Set
 	before, err := Observe(path)
-	must(t, errors.Join(err, set.Write(path, before, []byte(content), 0)))
+	must(t, errors.Join(err, set.Write(path, before, []byte("ours"), 0)))
 	return set.Changes()
 }
 
@@ -74,11 +74,11 @@ func saveUnnoticed(path, content string) error {
 
 func TestSaveAtTheLastMomentIsPutBack(t *testing.T) {
 	for name, plan := range map[string]func(path string) []Change{
-		"an edit":  func(path string) []Change { return planWrite(t, path, "ours") },
+		"an edit":  func(path string) []Change { return planWrite(t, path) },
 		"a delete": func(path string) []Change { return planDelete(t, path) },
 		"an edit of a file with a hard link": func(path string) []Change {
 			must(t, os.Link(path, filepath.Join(t.TempDir(), "twin")))
-			return planWrite(t, path, "ours")
+			return planWrite(t, path)
 		},
 	} {
 		path := newFile(t, "old")
@@ -98,7 +98,7 @@ func TestFileThatIsOpenForWritingIsNotReplaced(t *testing.T) {
 	log, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	must(t, err)
 	defer log.Close()
-	if _, err := Apply(t.Context(), planWrite(t, path, "ours"), "tag", Unjournalled); !IsInUse(err) {
+	if _, err := Apply(t.Context(), planWrite(t, path), "tag", Unjournalled); !IsInUse(err) {
 		t.Errorf("it gave %v", err)
 	}
 
@@ -138,7 +138,7 @@ func TestSweepKeepsASaveThatACrashLeftDisplaced(t *testing.T) {
 		{"between two renames", "", "ours", "theirs", []string{"theirs"}},
 	} {
 		path := newFile(t, "old")
-		changes := planWrite(t, path, "ours")
+		changes := planWrite(t, path)
 		must(t, os.Remove(path))
 		must(t, atSite(path, "tag", func(at site) (err error) {
 			for name, content := range map[string]string{at.entry: crash.entry, at.staged: crash.staged, at.aside: crash.aside} {

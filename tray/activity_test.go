@@ -95,10 +95,11 @@ func TestUndoRestoresOnlyThePickedFiles(t *testing.T) {
 			u.window.open(activityPage)
 			u.press("Undo")
 			if keptByDefault {
-				u.press("delete shop/src/a")
+				u.press("restore shop/src/a")
 			} else {
-				u.press("delete shop/src/b")
+				u.press("restore shop/src/b")
 			}
+			u.sees("This will restore 1 file.")
 			u.press("Take back 1 change")
 			u.sees("Took back 1 change")
 			if a, b := u.read("src/a"), u.read("src/b"); a != "src/a" || b != "" {
@@ -124,8 +125,14 @@ func TestRecoveryPageTakesRecentChangesBack(t *testing.T) {
 	u.write("b", "2")
 	u.window.open(recoveryPage)
 	u.press("Review…")
+	u.sees("This will delete 2 files.")
+	u.write("unlisted", "3")
+	u.write("b", "changed since")
 	u.press("Undo 2 operations")
-	u.await("both are gone", func() bool { return u.read("a")+u.read("b") == "" })
+	u.sees("Took back 1 of 2 operations.")
+	if a, b, unlisted := u.read("a"), u.read("b"), u.read("unlisted"); a != "" || b != "changed since" || unlisted != "3" {
+		t.Errorf("the files hold %q, %q and %q", a, b, unlisted)
+	}
 }
 
 func TestJobsPageFollowsOutputAndCancels(t *testing.T) {

@@ -71,6 +71,8 @@ func (g gallery) walk(t *testing.T) {
 	eventually(t, "the command runs", func() bool { return g.in.read("migrating") != absent })
 	app.kill()
 	g.in.awaitNoOffspring("sleep 120")
+	g.xdotool("sleep", "1")
+	g.in.write("checkout/total.go", "// My own edit, after the crash.\n"+checkoutSource)
 	g.in.start()
 	g.armed(uncertainWindow)
 	g.shoot(uncertainWindow, "uncertain")
@@ -83,6 +85,23 @@ func (g gallery) walk(t *testing.T) {
 	g.shoot(dialogWindow, "quit")
 	g.xdotool("sleep", "3", "key", "alt+e")
 	g.awaitClosed(mainWindow)
+	g.damage()
+}
+
+func (g gallery) damage() {
+	database := filepath.Join(g.in.home, "deskhand.db")
+	g.in.awaitNoOffspring("")
+	must(g.t, os.Truncate(database, 0))
+	g.in.launch()
+	g.shoot(dialogWindow, "damaged-at-start")
+	g.xdotool("key", "alt+c")
+	g.in.awaitState(control.StateRunning)
+	g.armed(uncertainWindow)
+	g.xdotool("key", "Escape")
+	must(g.t, os.Truncate(database, 0))
+	g.in.awaitHealth(control.Unhealthy, damaged)
+	g.openPage(1)
+	g.shoot(mainWindow, "damaged-while-running")
 }
 
 func (g gallery) shoot(title, name string) {

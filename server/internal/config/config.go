@@ -101,7 +101,7 @@ func build(f file, flags Overrides) (*Config, error) {
 		problems = append(problems, c.addWorkspace(control.Workspace{Path: path}))
 	}
 	for _, pattern := range f.DenyPaths {
-		rule, err := policy.NewDenyRule(pattern, fspath.ResolveTyped)
+		rule, err := policy.NewDenyRule(pattern, fspath.ResolveTyped, os.Getenv)
 		c.Denied = append(c.Denied, rule)
 		problems = append(problems, err)
 	}

@@ -91,10 +91,10 @@ func (h *handle) intended() []tool.Effect {
 		if use.shown {
 			add(use.read.Kind)
 		}
-		if use.purpose == tool.Edit || use.purpose == tool.Write || use.purpose == tool.WriteEntry {
+		if use.purpose == tool.Edit || use.purpose == tool.Write || use.purpose.ChangesEntry() {
 			add(tool.ChangePath)
 		}
-		if use.purpose == tool.WriteEntry {
+		if use.purpose.ChangesEntry() {
 			add(tool.DeletePath)
 		}
 	}

@@ -84,7 +84,7 @@ func (h *handle) Path(typed string, use tool.Use) (string, error) {
 
 func (h *handle) resolve(spelled string, use tool.Use) (string, error) {
 	options := fspath.Options{
-		KeepLastLink: use == tool.ReadEntry || use == tool.WriteEntry || use == tool.TakeEntry,
+		KeepLastLink: use == tool.ReadEntry || use.ChangesEntry(),
 		MayReach: func(path string) bool {
 			return h.rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: path}).Outcome == policy.Allow
 		},
@@ -164,12 +164,11 @@ func (h *handle) judge(read tool.Effect, use tool.Use, shown bool) policy.Verdic
 	if verdict.Outcome == policy.Deny && (shown || verdict.By == policy.ByRule) {
 		return verdict
 	}
-	onEntry := use == tool.WriteEntry || use == tool.TakeEntry
-	if use != tool.Edit && use != tool.Write && !onEntry {
+	if use != tool.Edit && use != tool.Write && !use.ChangesEntry() {
 		return policy.Verdict{}
 	}
 	verdict = h.rules.Judge(tool.Effect{Kind: tool.ChangePath, Target: read.Target})
-	if verdict.Outcome == policy.Deny && onEntry {
+	if verdict.Outcome == policy.Deny && use.ChangesEntry() {
 		if deleting := h.rules.Judge(tool.Effect{Kind: tool.DeletePath, Target: read.Target}); deleting.Outcome != policy.Deny {
 			return deleting
 		}

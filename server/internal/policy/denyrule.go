@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -29,7 +28,7 @@ type DenyRule struct {
 var leadingVariable = regexp.MustCompile(`^(?:\$(?i:env:)?(\w+)|\$\{(\w+)\}|%(\w+)%)`)
 
 // expandVariable replaces a variable at the start of a pattern, if it is set: $RECYCLE.BIN is a name.
-func expandVariable(pattern string) string {
+func expandVariable(pattern string, getenv func(string) string) string {
 	found := leadingVariable.FindStringSubmatch(pattern)
 	if found == nil {
 		return pattern
@@ -38,15 +37,15 @@ func expandVariable(pattern string) string {
 	if name == "HOME" || strings.EqualFold(name, "USERPROFILE") {
 		return "~" + rest
 	}
-	return cmp.Or(os.Getenv(name), found[0]) + rest
+	return cmp.Or(getenv(name), found[0]) + rest
 }
 
 // NewDenyRule reads a pattern. One that starts with ~ or a variable, or is
 // absolute, names a place, whose plain part resolve resolves. One that starts
 // with a slash also matches from the top of a workspace. Any other matches at any depth.
-func NewDenyRule(pattern string, resolve func(string) (string, error)) (DenyRule, error) {
+func NewDenyRule(pattern string, resolve func(string) (string, error), getenv func(string) string) (DenyRule, error) {
 	rule := DenyRule{Pattern: pattern}
-	expanded := expandVariable(pattern)
+	expanded := expandVariable(pattern, getenv)
 	glob := strings.TrimSuffix(filepath.ToSlash(expanded), "/")
 	if glob == "" || globs.Check(glob) != nil {
 		return rule, fmt.Errorf("%q is not a valid glob", pattern)
@@ -59,7 +58,7 @@ func NewDenyRule(pattern string, resolve func(string) (string, error)) (DenyRule
 		return rule, nil
 	}
 	if !filepath.IsAbs(expanded) && rule.anchored != "" { // on Windows it has no drive
-		glob = filepath.ToSlash(cmp.Or(os.Getenv("SystemDrive"), "C:")) + glob
+		glob = filepath.ToSlash(cmp.Or(getenv("SystemDrive"), "C:")) + glob
 	}
 	root := glob
 	if strings.ContainsAny(glob, "*?[{") {

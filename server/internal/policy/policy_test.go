@@ -193,12 +193,12 @@ func TestDenyRules(t *testing.T) {
 		{"~/tax", "/home/[a]/tax/2026.pdf", true}, {"~/tax", "/home/[a]/taxi", false}, {"~/tax", "/p/tax", false},
 		{"~/*/drafts", "/home/[a]/p/drafts/a", true}, {"~/*/drafts", "/home/[a]/p/q/drafts", false},
 	} {
-		rule, err := NewDenyRule(test.pattern, resolve)
+		rule, err := NewDenyRule(test.pattern, resolve, strings.ToLower)
 		if err != nil || rule.Matches(at(test.path)) != test.want {
 			t.Errorf("%s on %s: want %t (%v)", test.pattern, test.path, test.want, err)
 		}
 	}
-	if _, err := NewDenyRule("[", resolve); !strings.Contains(fmt.Sprint(err), "not a valid glob") {
+	if _, err := NewDenyRule("[", resolve, strings.ToLower); !strings.Contains(fmt.Sprint(err), "not a valid glob") {
 		t.Errorf("a broken glob gave %v", err)
 	}
 }

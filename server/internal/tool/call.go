@@ -63,6 +63,9 @@ const (
 	Locate
 )
 
+// ChangesEntry reports whether the use may move, replace or delete the entry itself.
+func (u Use) ChangesEntry() bool { return u == WriteEntry || u == TakeEntry }
+
 // Call is a tool's handle on the gate. It is safe for concurrent use.
 type Call interface {
 	Client() Client

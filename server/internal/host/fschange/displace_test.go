@@ -116,7 +116,7 @@ func TestFileThatIsOpenForWritingIsNotReplaced(t *testing.T) {
 
 func TestRollbackLeavesWhatWasSavedSince(t *testing.T) {
 	first, second := newFile(t, "old"), newFile(t, "old")
-	changes := slices.Concat(planWrite(t, first, "ours"), planWrite(t, second, "ours"))
+	changes := slices.Concat(planWrite(t, first), planWrite(t, second))
 	progress, err := Apply(t.Context(), changes, "tag", Unjournalled)
 	must(t, errors.Join(err, os.WriteFile(first, []byte("theirs"), 0o644)))
 	standing, err := Rollback(changes, progress, "tag", func(string) Content { return Bytes([]byte("old")) })

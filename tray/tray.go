@@ -7,6 +7,7 @@ package tray
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 
 	"fyne.io/fyne/v2"
@@ -109,7 +110,7 @@ func (u *ui) failureQuestion(err error, retry func()) prompt.Question {
 	advice := prompt.Facts{Name: "What to do", Colour: look.Accent, Texts: present(hint(err))}
 	choices := []prompt.Choice{u.dialogChoice("Retry", fyne.KeyR, retry)}
 	if damage, ok := errors.AsType[*control.RestorableError](err); ok {
-		advice.Texts = []string{"Restore the last good copy. " + damage.Copy.Loses}
+		advice.Texts = strings.SplitAfter(damage.Copy.Loses, ". ")
 		choices = append(choices, u.dialogChoice("Restore the copy", fyne.KeyC, func() {
 			if err := damage.Request(); err != nil {
 				u.opened(nil, err, retry)

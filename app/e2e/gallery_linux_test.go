@@ -23,6 +23,7 @@ func TestGallery(t *testing.T) {
 		{name: "200", theme: "light", screen: "1920x1080", scale: 2},
 	} {
 		t.Run(g.name, g.walk)
+		t.Run(g.name+"-damage", g.damage)
 	}
 }
 
@@ -85,19 +86,19 @@ func (g gallery) walk(t *testing.T) {
 	g.shoot(dialogWindow, "quit")
 	g.xdotool("sleep", "3", "key", "alt+e")
 	g.awaitClosed(mainWindow)
-	g.damage()
 }
 
-func (g gallery) damage() {
+func (g gallery) damage(t *testing.T) {
+	g.desktop = bareDesktop(t, "-screen", "0", g.screen+"x24").withBus().withPanel()
+	g.in = g.install("FYNE_THEME="+g.theme, fmt.Sprint("FYNE_SCALE=", g.scale))
+	g.in.serveTrusting(g.in.newSecret())
+	g.in.run("quit")
 	database := filepath.Join(g.in.home, "deskhand.db")
-	g.in.awaitNoOffspring("")
 	must(g.t, os.Truncate(database, 0))
 	g.in.launch()
 	g.shoot(dialogWindow, "damaged-at-start")
 	g.xdotool("key", "alt+c")
 	g.in.awaitState(control.StateRunning)
-	g.armed(uncertainWindow)
-	g.xdotool("key", "Escape")
 	must(g.t, os.Truncate(database, 0))
 	g.in.awaitHealth(control.Unhealthy, damaged)
 	g.openPage(1)

@@ -5,6 +5,7 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/pem"
 	"os"
 	"os/exec"
@@ -56,11 +57,16 @@ func TestBackupsAndVariantsOfSecretsAreSecrets(t *testing.T) {
 		".env~", ".env-local", ".dev.vars", ".dev.vars.staging", "terraform.tfstate.backup", "terraform.tfstate.1700000000.backup",
 		"prod.tfvars.json", "id_rsa_work", "server.key.bak", "AuthKey_X.p8", "service-account.json", "#.npmrc#", ".npmrc.swp",
 		"secrets.yaml.orig", "credentials (1).json", "secrets - Copy.json", "prod.env.2024-01-31",
+		"secrets.prod.yaml", "credentials-prod.json", "kubeconfig-prod", ".netrc.local", "prod.env.local", "..env.un~",
+		"bare/objects/ab/" + strings.Repeat("c", 38),
 	} {
 		f.Write(name, "needle")
 		wantAsks(f, "read_file", reading(name))
 	}
-	ordinary := []string{".env.example", ".env-sample", "id_rsa.pub", ".envoy.yaml", "environment.bak", "keys.go", "report-2024"}
+	ordinary := []string{
+		".env.example", ".env-sample", "id_rsa.pub", ".envoy.yaml", "environment.bak", "keys.go", "report-2024",
+		"secrets.go", "secrets.example.yaml", "chart/templates/secret.yaml", "next.env.js", "objects/ab/cd.png",
+	}
 	for _, name := range ordinary {
 		f.OK("read_file", reading(f.Write(name, "needle")))
 	}
@@ -75,6 +81,8 @@ func TestAPrivateKeyIsKnownByItsContent(t *testing.T) {
 	for name, content := range map[string]string{
 		"deploy": armoured, "gcp.json": `{"private_key": ` + strconv.Quote(armoured) + `}`, "key.bin": string(der),
 		"values.yaml": "key: |\n  " + strings.ReplaceAll(armoured, "\n", "\r\n  "),
+		"mail.txt":    "> " + strings.ReplaceAll(armoured, "\n", "\n> "), "tls.yaml": "tls.key: " + base64.StdEncoding.EncodeToString([]byte(armoured)),
+		"wg0.conf": "PrivateKey = " + base64.StdEncoding.EncodeToString(der[:32]),
 	} {
 		f.Write(name, content)
 		wantAsks(f, "read_file", servertest.Args{"path": name, "encoding": "ibm437"})
@@ -144,9 +152,11 @@ func TestGitsOwnFilesAndHooks(t *testing.T) {
 
 	f.OK("write_file", writing("tools/checks/lint"))
 	runGit(t, f, "config", "core.hooksPath", "tools/checks")
+	runGit(t, f, "config", "core.fsmonitor", "./watch.sh")
 	f.Write("bare/HEAD", "ref: refs/heads/main")
 	for _, name := range []string{
 		"tools/checks/pre-commit", ".gitlab-ci.yml", ".circleci/config.yml", "Jenkinsfile", "sub/HEAD", "bare/config", "bare/hooks/update",
+		"watch.sh", ".drone.yaml", "venv/lib/site-packages/a.pth",
 	} {
 		wantAsks(f, "write_file", writing(name))
 	}

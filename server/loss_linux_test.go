@@ -76,7 +76,7 @@ func TestExtendedAttributesComeBack(t *testing.T) {
 func TestWhatTheUndoOfACommandRemovesGoesToTheTrash(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{Mode: control.ModeTrust})
 	t.Setenv("XDG_DATA_HOME", f.Outside)
-	made := f.OK("run_shell", servertest.Args{"command": "mkdir out; echo a > out/a; echo b > out/b"})
+	made := f.OK("run_shell", servertest.Args{"command": "mkdir -p out clone/.git; echo a > out/a; echo b > out/b"})
 	request := control.UndoRequest{OperationID: made.Field("operation_id"), DryRun: true}
 	listed, err := f.Operator.Undo(t.Context(), request)
 	if outcome := control.OutcomeOf(listed); err != nil || outcome != "delete 2 files and 1 folder" {

@@ -148,3 +148,16 @@ func TestALanguageServerIsRefusedAtTheControlSocket(t *testing.T) {
 	got.wantError(t, control.Unavailable)
 	in.wantFile("said", "5\n") // the exit code for a lack of permission
 }
+
+func TestASyntaxCheckThatWouldNeverEndIsStopped(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t)
+	_, agent := in.serveTrusting(in.newSecret())
+	in.write("a.ts", "let a: number = 1\n")
+	agent.fails(control.InvalidArgument, "replace_exact", args{"path": "a.ts", "old": "1", "new": "("})
+	written := agent.ok("write_file", args{"path": "q.ts", "content": "x = " + strings.Repeat("a ? (b) : c => ", 40) + "1"})
+	if !strings.Contains(written.head, "not checked") {
+		t.Error(written.head)
+	}
+	in.awaitNoOffspring("--deskhand-syntax")
+}

@@ -10,6 +10,7 @@ import (
 	"deskhand/server/internal/host/confine"
 	"deskhand/server/internal/host/jsvm"
 	"deskhand/server/internal/host/proc"
+	"deskhand/server/internal/host/syntax"
 )
 
 // As a flag, it makes a program that forgot Enter fail at once.
@@ -18,6 +19,7 @@ const argument = "--deskhand-worker"
 // Enter never returns if this process was started as a helper. Call it first
 // in main, and in the TestMain of tests that run commands.
 func Enter() {
+	syntax.CheckTypeScript = new(parser).check
 	if len(os.Args) != 2 {
 		return
 	}
@@ -30,6 +32,8 @@ func Enter() {
 		os.Exit(confine.Main())
 	case scriptArgument:
 		os.Exit(jsvm.Serve())
+	case syntaxArgument:
+		os.Exit(serveSyntax())
 	case codexArgument:
 		os.Exit(perform(askCodex))
 	case verifyArgument:

@@ -3,12 +3,9 @@ package checkpoint
 import (
 	"errors"
 	"io/fs"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"deskhand/server/internal/host/fschange"
 	"deskhand/server/internal/host/fspath"
@@ -88,28 +85,24 @@ func differ(before, after fschange.State) bool {
 type renameKey struct {
 	identity       uint64
 	size, modified int64
-	folderName     string
+	kind           fschange.Kind
 }
 
-// keyOf is false for what is not worth moving back, since it can be made again.
-func keyOf(s *snapshot, rel string, f file) (renameKey, bool) {
-	key := renameKey{identity: f.Stamp.Identity(), size: f.Stamp.Size, modified: f.Stamp.Modified}
-	if f.State.Kind == fschange.Dir {
-		key.folderName = path.Base(rel)
-		return key, s.Skipped[rel]
-	}
-	return key, f.State.Kind == fschange.File
+func keyOf(f file) renameKey {
+	return renameKey{identity: f.Stamp.Identity(), size: f.Stamp.Size, modified: f.Stamp.Modified, kind: f.State.Kind}
 }
 
 // pairMoves finds the entries that went from one path to another that was free.
-func (c comparison) pairMoves(differences []*difference) {
+// It drops what has come into view only since its unwatched folder was renamed.
+func (c comparison) pairMoves(differences []*difference) []*difference {
 	origins, arrivals := map[renameKey][]*difference{}, map[renameKey][]*difference{}
 	for _, d := range differences {
-		if key, ok := keyOf(c.before, d.rel, d.before); ok && d.after.State.Kind == fschange.Absent {
-			origins[key] = append(origins[key], d)
+		// A link or a watched folder can simply be made again.
+		if d.after.State.Kind == fschange.Absent && (d.before.State.Kind == fschange.File || c.before.Skipped[d.rel]) {
+			origins[keyOf(d.before)] = append(origins[keyOf(d.before)], d)
 		}
-		if key, ok := keyOf(c.after, d.rel, d.after); ok && d.before.State.Kind == fschange.Absent {
-			arrivals[key] = append(arrivals[key], d)
+		if d.before.State.Kind == fschange.Absent {
+			arrivals[keyOf(d.after)] = append(arrivals[keyOf(d.after)], d)
 		}
 	}
 	for key, from := range origins {
@@ -117,60 +110,31 @@ func (c comparison) pairMoves(differences []*difference) {
 			to[0].from, from[0].movedAway = from[0], true
 		}
 	}
+	var movedFolder string
+	return slices.DeleteFunc(differences, func(d *difference) bool {
+		if movedFolder != "" && strings.HasPrefix(d.rel, movedFolder) {
+			if d.from != nil {
+				d.from.movedAway = false
+			}
+			return true
+		}
+		if d.from != nil && d.after.State.Kind == fschange.Dir {
+			movedFolder = d.rel + "/"
+		}
+		return false
+	})
 }
 
 func (c comparison) isMove(from, to *difference) bool {
 	if to.after.State.Kind == fschange.Dir { // a new folder may have got the old one's number
-		born := walk.Born(c.path(to.rel), walk.Stamp{Changed: int64(to.after.Stamp.Inode)})
-		return born.Before(c.mark.Clock)
+		return c.wasBornBefore(to)
 	}
 	// Only making it anew brings back the case of its folders' names.
 	isRespelled := from.before.isKept() && fspath.Same(c.path(from.rel), c.path(to.rel))
 	return from.before.State.Matches(to.after.State) && !isRespelled
 }
 
-// doubtOlder marks the files that may be older than the command and have no
-// other copy, as when it moved them in from elsewhere.
-func (c comparison) doubtOlder(differences []*difference) {
-	keptFiles, keptContent := map[uint64]bool{}, map[string]bool{}
-	for _, f := range c.before.Files {
-		if f.isKept() {
-			keptFiles[f.Stamp.Identity()], keptContent[f.State.Identity()] = true, true
-		}
-	}
-	for _, d := range differences {
-		was, now := d.before.Stamp, d.after.Stamp
-		if kind := d.after.State.Kind; d.from != nil || now == (walk.Stamp{}) || kind != fschange.File && kind != fschange.Link {
-			continue
-		}
-		born := walk.Born(c.path(d.rel), now)
-		movedIn := !born.IsZero() && born.Before(c.mark.Clock) && !keptFiles[now.Identity()] && now.Identity() != was.Identity()
-		// A move from another drive makes a new file, with the old one's date.
-		copiedIn := now.ModifiedBefore(c.mark.Clock) && now.Modified != was.Modified && !keptContent[d.after.State.Identity()]
-		if movedIn || copiedIn {
-			d.doubt = fschange.Older
-		}
-	}
-}
-
-// doubtLate marks what may have changed after a time.
-func (c comparison) doubtLate(differences []*difference, ended time.Time) {
-	for _, d := range differences {
-		if d.doubt == "" && lastTouched(c.path(d.rel)).After(ended) {
-			d.doubt = fschange.Late
-		}
-	}
-}
-
-// lastTouched dates a path that has gone by the folder that lost it.
-func lastTouched(name string) time.Time {
-	info, err := os.Lstat(name)
-	if err == nil {
-		stamp := walk.StampOf(info)
-		return time.Unix(0, max(stamp.Modified, stamp.Changed))
-	}
-	if filepath.Dir(name) == name {
-		return time.Now()
-	}
-	return lastTouched(filepath.Dir(name))
+func (c comparison) wasBornBefore(d *difference) bool {
+	born := walk.Born(c.path(d.rel))
+	return !born.IsZero() && born.Before(c.mark.Clock)
 }

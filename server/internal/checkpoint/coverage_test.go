@@ -124,6 +124,31 @@ func TestMovedFoldersGoBackWithWhatIsNotKept(t *testing.T) {
 	f.wantTree(before)
 }
 
+func TestARenamedRebuildableFolderGoesBackWhole(t *testing.T) {
+	f := newFixture(t)
+	f.write(".gitignore", "/venv\n")
+	f.write("venv/pyvenv.cfg", "")
+	f.must(os.Mkdir(f.path("venv/include"), 0o700))
+	f.wait()
+	before := f.tree()
+	report, undo := f.around(func() { f.must(os.Rename(f.path("venv"), f.path("old"))) })
+	f.wantItems(report, "moved old")
+	undo()
+	f.wantTree(before)
+}
+
+func TestWhatIsLeftOfAFileWithoutACopyStays(t *testing.T) {
+	f := newFixture(t)
+	f.limits.fileSize = 10
+	f.write("large", "over the limit")
+	_, undo := f.around(func() {
+		f.write("packed/large.gz", "packed")
+		f.remove("large")
+	})
+	undo()
+	f.wantContent("packed/large.gz", "packed")
+}
+
 func TestFilesFromElsewhereAreNeverDeleted(t *testing.T) {
 	f := newFixture(t)
 	f.write("../downloads/a.pdf", "renamed in")

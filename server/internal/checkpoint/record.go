@@ -40,8 +40,10 @@ func (k *Keeper) Record(ctx context.Context, mark Mark, run Run) (*Report, error
 	if err := k.forgetMissing(ctx, differences); err != nil {
 		return nil, err
 	}
-	c.pairMoves(differences)
+	differences = c.pairMoves(differences)
 	c.doubtOlder(differences)
+	c.doubtRemnants(differences)
+	c.doubtHolders(differences)
 	if !run.LastSeen.IsZero() {
 		c.doubtLate(differences, run.LastSeen)
 	}

@@ -50,7 +50,9 @@ func (c comparison) report(differences []*difference) *Report {
 		listed = append(listed, d)
 	}
 	for rel, date := range c.before.Rebuildable {
-		if date != c.after.Rebuildable[rel] && date != 0 && !moved[rel] {
+		now, isRebuildable := c.after.Rebuildable[rel]
+		_, isThere := c.after.Files[rel]
+		if date != 0 && (isRebuildable && now != date || !isThere && !moved[rel]) {
 			rebuildable = append(rebuildable, c.path(rel))
 		}
 	}

@@ -31,6 +31,7 @@ var secrets = names{
 		".credentials.json", "credentials.json", "credentials.toml", "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml",
 		".s3cfg", ".boto", ".dockercfg", ".terraformrc", "credentials.tfrc.json", "kubeconfig", ".flaskenv", ".secrets",
 		"local.settings.json", "application_default_credentials.json", ".psql_history", ".mysql_history", "fish_history",
+		".python_history", ".node_repl_history", ".renviron", "token.json", "env.local", "env.bak",
 		"login data", "logins.json", "key4.db", "cookies.sqlite", "wallet.dat",
 		".bash_history", ".zsh_history", "consolehost_history.txt",
 	},
@@ -38,13 +39,12 @@ var secrets = names{
 		".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".keytab", ".kdbx", ".kubeconfig",
 		".tfstate", ".tfvars", ".tfvars.json",
 	},
-	variants: []string{".env", ".envrc", ".dev.vars", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"},
+	variants: []string{".env", ".envrc", ".dev.vars", ".netrc", ".npmrc", ".pypirc", ".pgpass", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"},
 	places: []string{
 		"/.ssh/", "/.gnupg/", "/.aws/", "/.azure/", "/.kube/", "/.password-store/", "/.docker/config.json/", "/.codex/auth.json/",
 		"/.config/gcloud/", "/.config/gh/", "/roaming/gcloud/", "/github cli/", "/share/keyrings/", "/share/kwalletd/", "/library/keychains/",
 		"/microsoft/credentials/", "/microsoft/protect/", "/microsoft/vault/", "/network/cookies/", "/default/cookies/",
 		"/etc/shadow/", "/etc/gshadow/", "/etc/ssl/private/", "/run/secrets/",
-		".git/objects/", // they hold every file that was ever committed
 	},
 }
 
@@ -52,10 +52,12 @@ var automatic = names{
 	files: []string{
 		".envrc", ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases",
 		".zshrc", ".zshenv", ".zprofile", ".zlogin", ".zlogout", ".cshrc", ".tcshrc", ".kshrc", ".xinitrc", ".xprofile", ".xsession", ".xsessionrc",
-		".gitconfig", ".gitmodules", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", "lefthook.yaml",
+		".gitconfig", ".gitmodules", ".pre-commit-config.yml", "lefthook.yml", ".lefthook.yml",
 		".vimrc", ".exrc", ".nvim.lua", ".emacs", ".dir-locals.el", ".devcontainer.json", "profile.ps1",
 		".gitlab-ci.yml", ".travis.yml", ".drone.yml", ".woodpecker.yml", ".cirrus.yml", "appveyor.yml", ".appveyor.yml",
-		"azure-pipelines.yml", "azure-pipelines.yaml", "bitbucket-pipelines.yml", "cloudbuild.yaml", "buildspec.yml",
+		"azure-pipelines.yml", "bitbucket-pipelines.yml", "cloudbuild.yml", "buildspec.yml",
+		".azure-pipelines.yml", "bitrise.yml", "codemagic.yml", ".huskyrc", "opencode.json", "opencode.jsonc", "mise.toml", ".mise.toml",
+		"lefthook-local.yml", ".lefthook-local.yml", "lefthook.toml", "lefthook.json", "sitecustomize.py", "usercustomize.py",
 		"head", // it makes its folder a repository, whose config git then obeys
 	},
 	suffixes: []string{"_profile.ps1", ".code-workspace", ".gitlab-ci.yml", ".jenkinsfile"},
@@ -63,6 +65,7 @@ var automatic = names{
 	places: []string{
 		"/.git/", "/.hg/", "/.husky/", "/.githooks/", "/.git-hooks/", "/.github/workflows/", "/.ssh/", "/.devcontainer/",
 		"/.github/actions/", "/.gitlab/ci/", "/.circleci/", "/.buildkite/", "/.woodpecker/", "/.gitea/workflows/", "/.forgejo/workflows/",
+		"/.semaphore/", "/.teamcity/", "/.lefthook/", "/.continue/", "/.kiro/hooks/", "/.kiro/settings/", "/.opencode/",
 		"/.vscode/", "/.idea/", "/.zed/", "/.claude/", "/.cursor/", "/.codex/", "/.gemini/", "/.windsurf/", "/.codeium/",
 		"/code/user/", "/cursor/user/", "/.config/zed/", "/.config/git/", "/.config/fish/", "/.config/nvim/",
 		"/.config/autostart/", "/share/applications/", "/.config/systemd/", "/.config/environment.d/", "/.bashrc.d/",
@@ -96,10 +99,24 @@ func isVariant(base, stem string) bool {
 }
 
 // backupWords are what editors, tools and people add to the name of a copy, as they do numbers and dates.
-var backupWords = strings.Fields("bak backup bk old orig save saved tmp temp swp swo copy prev")
+var backupWords = strings.Fields("bak backup bk old orig save saved tmp temp swp swo un copy prev")
 
-// serviceAccount names Google's key files, which have no fixed name.
-var serviceAccount = regexp.MustCompile(`(?:service[-_]?account|client_secret|firebase-adminsdk).*\.json$`)
+// gitObject is in a repository of any name. Together they hold every file that was ever committed.
+var gitObject = regexp.MustCompile(`\.git/objects/|/objects/(?:[0-9a-f]{2}/[0-9a-f]{38,}|pack/pack-[0-9a-f]+\.pack)/$`)
+
+// secretData are settings files that go by a word in their name. Source files with that word do not count.
+var (
+	secretWords = []string{"secret", "credentials", "kubeconfig", "account", "adminsdk", ".env."}
+	secretData  = regexp.MustCompile(`^(?:secrets?|credentials|kubeconfig)(?:[._-].*)?\.(?:json|ya?ml|toml|ini|conf|properties|txt)$` +
+		`|^kubeconfig[_-][^.]*$|(?:service[-_]?account|client_secret|firebase-adminsdk).*\.json$` +
+		`|\.env\.(?:local|txt|prod|production|dev|development|staging|test)$`)
+	template = regexp.MustCompile(`example|sample|template|schema`)
+)
+
+func isSecretData(name, base string) bool {
+	hasWord := slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(base, word) })
+	return hasWord && secretData.MatchString(base) && !template.MatchString(base) && !strings.HasSuffix(name, "/templates/"+base+"/")
+}
 
 // original undoes one step of naming a copy, or returns "".
 func original(base string) string {
@@ -111,7 +128,7 @@ func original(base string) string {
 		return ""
 	}
 	stem := base[:at]
-	if strings.HasSuffix(base, ".swp") || strings.HasSuffix(base, ".swo") { // Vim hides its copy
+	if slices.Contains([]string{".swp", ".swo", ".un"}, base[at:]) { // Vim hides its copy
 		stem = strings.TrimPrefix(stem, ".")
 		if secrets.matchBase("." + stem) {
 			return "." + stem
@@ -128,8 +145,8 @@ func IsSecret(resolved string) bool {
 	base := path.Base(name)
 	switch {
 	case strings.HasPrefix(name, "/proc/") && (base == "environ" || base == "mem" || base == "cmdline"),
-		strings.Contains(name, "/.git/modules/") && strings.Contains(name, "/objects/"),
-		strings.HasSuffix(base, ".json") && serviceAccount.MatchString(base),
+		strings.Contains(name, "/objects/") && gitObject.MatchString(name),
+		isSecretData(name, base),
 		secrets.match(name), clientSettings.match(name):
 		return true
 	}
@@ -149,7 +166,11 @@ func IsSecret(resolved string) bool {
 // that writing it is as good as running a command.
 func RunsByItself(resolved string) bool {
 	name := worktrees.Replace(slashed(resolved))
-	return automatic.match(name) || clientSettings.match(name)
+	if stem, isYAML := strings.CutSuffix(name, ".yaml/"); isYAML {
+		name = stem + ".yml/"
+	}
+	isPythonStartup := strings.HasSuffix(name, ".pth/") && strings.HasSuffix(path.Dir(path.Dir(name)), "-packages")
+	return automatic.match(name) || clientSettings.match(name) || isPythonStartup
 }
 
 // Inspector knows more of a resolved path than its name tells.

@@ -40,6 +40,9 @@ func (s *scanner) addGitConfig(config, top string) {
 			s.addAlias(filepath.Join(filepath.Dir(included), ".gitconfig"), resolve(included))
 			configs = append(configs, included)
 		}
+		for _, program := range walk.GitPaths(configs[i], "fsmonitor", top) {
+			s.addAlias(filepath.Join(top, ".git", "hooks", "fsmonitor"), resolve(program))
+		}
 		for _, hooks := range walk.GitPaths(configs[i], "hookspath", top) {
 			s.addHooks(resolve(hooks), top)
 		}

@@ -26,12 +26,21 @@ func newSifter(changes []fschange.Change, chosen bool) sifter {
 }
 
 var whyLeft = map[fschange.Doubt]string{
-	fschange.Late:  "perhaps changed by you, after the command had stopped",
-	fschange.Older: "older than the command, and perhaps the only copy",
+	fschange.Late:    "perhaps changed by you, after the command had stopped",
+	fschange.Older:   "older than the command, and perhaps the only copy",
+	fschange.Remnant: "perhaps all that is left of a deleted file that has no copy",
+	fschange.Holder:  "holding something that is left, such as .git or an older file",
 }
 
 func (s sifter) leaves(change fschange.Change) bool {
-	return change.Doubt == fschange.Late && !s.chosen || change.Doubt == fschange.Older && !s.displaced[change.Path]
+	switch change.Doubt {
+	case fschange.Late:
+		return !s.chosen
+	case fschange.Older, fschange.Remnant, fschange.Holder:
+		return !s.displaced[change.Path]
+	default:
+		return false
+	}
 }
 
 // sift returns the changes that undo takes back, and says why it leaves the others.

@@ -57,6 +57,10 @@ const (
 	Ignored Doubt = "ignored"
 	// Older is a file that is older than the command, which may have moved its only copy here.
 	Older Doubt = "older"
+	// Remnant is a file made by a command that also deleted one without a copy, as gzip does.
+	Remnant Doubt = "remnant"
+	// Holder is a new folder that holds something which undo leaves.
+	Holder Doubt = "holder"
 	// Late is a change that may have come after the command had ended.
 	Late Doubt = "late"
 )

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"deskhand/server/internal/host/fspath"
@@ -89,6 +90,20 @@ func (s site) expect(state State) error {
 	})
 }
 
+// betweenRenames is held while a swap leaves a name empty.
+var betweenRenames sync.RWMutex
+
+// steadily looks again, between swaps, if a look has found nothing.
+func steadily(look func() (State, error)) (State, error) {
+	state, err := look()
+	if !errors.Is(err, fs.ErrNotExist) && (err != nil || state.Kind != Absent) {
+		return state, err
+	}
+	betweenRenames.RLock()
+	defer betweenRenames.RUnlock()
+	return look()
+}
+
 // swap puts the entry at one hidden name in place, and returns the hidden name
 // that the entry it displaced now has.
 func (s site) swap(incoming string) (displaced string, err error) {
@@ -96,6 +111,8 @@ func (s site) swap(incoming string) (displaced string, err error) {
 		return incoming, err
 	}
 	// Two renames, as in Windows' ReplaceFile. Neither replaces anything.
+	betweenRenames.Lock()
+	defer betweenRenames.Unlock()
 	displaced = s.aside
 	if incoming == s.aside {
 		displaced = s.staged

@@ -26,7 +26,7 @@ func (s *Set) Stat(path string) (State, error) {
 	if state, ok := s.planned.at(path); ok {
 		return state, nil
 	}
-	return Stat(path)
+	return steadily(func() (State, error) { return Stat(path) })
 }
 
 // Observe is the package's Observe, after the changes so far.

@@ -130,11 +130,13 @@ func Stat(path string) (State, error) {
 
 // Observe is Stat with the hash of a file, and what is Extended.
 func Observe(path string) (State, error) {
-	state, err := Stat(path)
-	if err != nil {
-		return State{}, err
-	}
-	return observed(path, state)
+	return steadily(func() (State, error) {
+		state, err := Stat(path)
+		if err != nil {
+			return State{}, err
+		}
+		return observed(path, state)
+	})
 }
 
 func observed(path string, state State) (State, error) {
@@ -177,7 +179,15 @@ func withHash(file *os.File, state State) (_ State, err error) {
 // Read returns the content of a resolved file with the state that has that
 // content. For anything but a file, it returns the state alone. A file over
 // limit is a too_large error, with its state.
-func Read(path string, limit int64) ([]byte, State, error) {
+func Read(path string, limit int64) (content []byte, _ State, _ error) {
+	state, err := steadily(func() (state State, err error) {
+		content, state, err = readOnce(path, limit)
+		return state, err
+	})
+	return content, state, err
+}
+
+func readOnce(path string, limit int64) ([]byte, State, error) {
 	state, err := Stat(path)
 	if err != nil || state.Kind != File {
 		return nil, state, err

@@ -8,6 +8,8 @@ import (
 const (
 	scansBeforeIndex = 64 // counted in lines that were sought
 	rare             = 32
+	// BytesPerLine is about the memory that placing hunks takes for each line of a file.
+	BytesPerLine = 100
 )
 
 // view is a text with an LF before and after every line, so that one
@@ -23,8 +25,9 @@ type view struct {
 }
 
 func newView(text, trim string) *view {
-	v := &view{starts: []int{0}, trim: trim}
+	v := &view{starts: make([]int, 1, strings.Count(text, "\n")+2), trim: trim}
 	var joined strings.Builder
+	joined.Grow(len(text) + 2)
 	joined.WriteByte('\n')
 	for line := range strings.Lines(text) {
 		joined.WriteString(strings.TrimRight(line, "\n"+trim))

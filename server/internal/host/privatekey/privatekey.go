@@ -4,6 +4,7 @@ package privatekey
 import (
 	"bytes"
 	"crypto/x509"
+	"encoding/base64"
 	"regexp"
 	"slices"
 )
@@ -12,14 +13,34 @@ import (
 const HeadSize = 128 << 10
 
 // armoured wants a body after the header, so that code and docs that only name it do not count.
-// The lines may be indented, quoted, marked as in a diff, or joined by \n.
-var armoured = regexp.MustCompile(`^VATE KEY(?: BLOCK)? ?-{4,5}(?:[\s"'+,\\-]|\\[nr]|[\w-]+: [^\n]*\n)*[A-Za-z0-9+/]{40}`)
+// The lines may be indented, quoted, commented out, marked as in a diff, or joined by \n.
+var armoured = regexp.MustCompile(`^VATE KEY(?: BLOCK)? ?-{4,5}(?:[\s"'+,\\#>;*|-]|//|\\[nr]|[\w-]+: [^\n]*\n)*[A-Za-z0-9+/]{40}`)
 
-var ageKey = regexp.MustCompile(`AGE-SECRET-KEY-1[0-9A-Z]{58}`)
+// bareKeys lie in small files. Each has a text that is quicker to look for.
+var bareKeys = []struct {
+	hint  string
+	holds func([]byte) bool
+}{
+	{"Y-1", regexp.MustCompile(`AGE-SECRET-KEY-1[0-9A-Z]{58}`).Match},
+	{"Key =", regexp.MustCompile(`PrivateKey = [A-Za-z0-9+/]{43}=`).Match},
+	{wrappedHeader, holdsWrapped},
+}
 
-// In reports whether some content holds a private key: PEM, OpenSSH, PGP, PuTTY, age or DER.
+// wrappedHeader is "-----BEGIN" in base64, as Kubernetes stores a key.
+const wrappedHeader = "LS0tLS1CRUdJTi"
+
+var wrapped = regexp.MustCompile(wrappedHeader + `[A-Za-z0-9+/]{146}`)
+
+func holdsWrapped(content []byte) bool {
+	return slices.ContainsFunc(wrapped.FindAll(content, -1), func(start []byte) bool {
+		unwrapped, _ := base64.StdEncoding.AppendDecode(nil, start) // the pattern admits only whole groups
+		return holdsArmoured(unwrapped)
+	})
+}
+
+// In reports whether some content holds a private key: PEM, OpenSSH, PGP, PuTTY, age, WireGuard or DER.
 func In(content []byte) bool {
-	const largestBareKey, longestPreamble = 16 << 10, 1024
+	const largestBareKey = 16 << 10
 	if len(content) <= largestBareKey {
 		if isDER(content) {
 			return true
@@ -27,10 +48,20 @@ func In(content []byte) bool {
 		if bytes.HasPrefix(content, []byte("\xFF\xFE")) { // PowerShell's > writes UTF-16
 			content = bytes.ReplaceAll(content, []byte{0}, nil)
 		}
-		if bytes.HasPrefix(content, []byte("PuTTY-User-Key-File-")) || bytes.Contains(content, []byte("Y-1")) && ageKey.Match(content) {
+		if bytes.HasPrefix(content, []byte("PuTTY-User-Key-File-")) {
 			return true
 		}
+		for _, key := range bareKeys {
+			if bytes.Contains(content, []byte(key.hint)) && key.holds(content) {
+				return true
+			}
+		}
 	}
+	return holdsArmoured(content)
+}
+
+func holdsArmoured(content []byte) bool {
+	const longestPreamble = 1024
 	for {
 		at := bytes.Index(content, []byte("VATE KEY")) // a rare first letter makes it quick
 		if at < 0 {

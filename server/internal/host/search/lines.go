@@ -47,7 +47,7 @@ func (p *Pattern) Count(ctx context.Context, file io.Reader, options Options) (T
 		counted = counted && part.unclosed
 		return true
 	})
-	return Tally{Lines: count, Unsure: !m.ascii && how.legacy != nil && how.legacy.IsUnsure()}, err
+	return Tally{Lines: count, Unsure: p.foreign && how.legacy != nil && how.legacy.IsUnsure()}, err
 }
 
 // Line is a line of a file, without its ending. A long one is cut to a window

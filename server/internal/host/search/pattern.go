@@ -25,6 +25,7 @@ type Pattern struct {
 	program  *syntax.Prog
 	needles  []needle // every match contains one; none are known if empty
 	exact    bool     // a needle is a whole match
+	foreign  bool     // the query is not all ASCII, so a wrong code page hides its matches
 	ascii    bool     // there are needles, and every code page spells them alike
 	matchers sync.Pool
 }
@@ -54,7 +55,7 @@ func Compile(query string, isRegex, caseSensitive bool) (*Pattern, error) {
 		return nil, control.Errorf(control.InvalidArgument, "the query has a line break, but a match lies within one line").
 			WithHint("Search for one of the lines, with context to see its neighbours.")
 	}
-	p := &Pattern{}
+	p := &Pattern{foreign: !isASCII(query)}
 	if p.locator, err = regexp.Compile(tree.String()); err != nil {
 		return nil, invalidRegex(err)
 	}

@@ -31,7 +31,7 @@ func checkPython(_, text string) *Problem {
 	parser.SetOperationLimit(int(pythonTimeLimit.Microseconds()))
 	tree, err := parser.ParseCtx(context.Background(), nil, []byte(text))
 	if err != nil {
-		return unchecked("parsing took too long")
+		return Unchecked("parsing took too long")
 	}
 	defer tree.Close()
 	root := tree.RootNode()

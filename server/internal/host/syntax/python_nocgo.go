@@ -3,5 +3,5 @@
 package syntax
 
 func checkPython(_, _ string) *Problem {
-	return unchecked("this build of Deskhand was made without cgo")
+	return Unchecked("this build of Deskhand was made without cgo")
 }

@@ -8,7 +8,11 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 )
 
-func checkScript(path, text string) *Problem {
+// CheckTypeScript is replaced, as a program starts, by a check that can be stopped.
+var CheckTypeScript = CheckScript
+
+// CheckScript parses JavaScript or TypeScript, for as long as that takes.
+func CheckScript(path, text string) *Problem {
 	loader := api.LoaderJSX // React projects put JSX in .js files
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".ts", ".mts", ".cts":

@@ -42,8 +42,8 @@ type language struct {
 }
 
 var (
-	javaScript = language{"JavaScript", checkScript}
-	typeScript = language{"TypeScript", checkScript}
+	javaScript = language{"JavaScript", CheckScript}
+	typeScript = language{"TypeScript", func(path, text string) *Problem { return CheckTypeScript(path, text) }}
 
 	languages = map[string]language{
 		".go": {"Go", checkGo}, ".py": {"Python", checkPython}, ".pyi": {"Python", checkPython}, ".pyw": {"Python", checkPython},
@@ -80,12 +80,13 @@ func Compare(path, before, after string) *Problem {
 func (l language) parse(path, text string) *Problem {
 	// go/parser limits its own depth.
 	if len(text) > maxBytes || l.name != "Go" && Nesting(text) > maxNesting {
-		return unchecked("the file is too large or too deeply nested")
+		return Unchecked("the file is too large or too deeply nested")
 	}
 	return l.check(path, text)
 }
 
-func unchecked(reason string) *Problem {
+// Unchecked says why a file was not checked.
+func Unchecked(reason string) *Problem {
 	return &Problem{Message: "not checked, since " + reason, Doubtful: true}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/wlynxg/chardet"
 	"github.com/wlynxg/chardet/consts"
 	"github.com/wlynxg/chardet/probe"
+	"golang.org/x/text/encoding/charmap"
 
 	"deskhand/server/control"
 )
@@ -68,7 +69,7 @@ func guessWide(head []byte) (Format, error) {
 // CheckSpelling refuses characters whose bytes would rest on a weak guess.
 // Those that the file has already are safe: they get the bytes that they had.
 func (d *Document) CheckSpelling(text string) error {
-	if !d.IsUnsure() || d.Confidence >= likely {
+	if !d.IsUnsure() {
 		return nil
 	}
 	checked := map[rune]bool{}
@@ -76,11 +77,20 @@ func (d *Document) CheckSpelling(text string) error {
 		if r < utf8.RuneSelf || checked[r] {
 			continue
 		}
-		if checked[r] = true; !strings.ContainsRune(d.Text, r) {
+		checked[r] = true
+		if (d.Confidence < likely || d.isSpelledOtherwiseNearby(r)) && !strings.ContainsRune(d.Text, r) {
 			return d.unsure("it writes " + string(r))
 		}
 	}
 	return nil
+}
+
+// isSpelledOtherwiseNearby reports whether a character has other bytes in
+// Central European text, which the library takes for Western.
+func (d *Document) isSpelledOtherwiseNearby(r rune) bool {
+	ours, _ := d.appendEncoded(nil, string(r))
+	theirs, has := charmap.ISO8859_2.EncodeRune(r)
+	return has && !bytes.Equal(ours, []byte{theirs})
 }
 
 // checkCut refuses to cut the file at an offset which, in a code page with
@@ -94,6 +104,6 @@ func (d *Document) checkCut(offset int) error {
 }
 
 func (d *Document) unsure(why string) error {
-	return control.Errorf(control.Ambiguous, "the file is not UTF-8, %s is an unsure guess, and the edit depends on it: %s", d.Name, why).
+	return control.Errorf(control.Ambiguous, "the file's encoding, %s, is an unsure guess, and the edit depends on it: %s", d.Name, why).
 		WithHint("Nothing was written. Find the encoding in which read_file shows the text rightly, and pass it to replace_exact as encoding.")
 }

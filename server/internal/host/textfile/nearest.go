@@ -34,6 +34,10 @@ func ListLines(numbers []int) string {
 // Nearest explains why wanted is not in text: it shows the most similar lines,
 // from the first that differs, with their whitespace visible.
 func Nearest(text, wanted string) string {
+	const mostLines = 1_000_000 // each costs more memory than its text
+	if strings.Count(text, "\n")+strings.Count(wanted, "\n") > mostLines {
+		return "Read that part of the file again, and copy the text exactly."
+	}
 	lines, wantedLines := strings.Split(text, "\n"), strings.Split(strings.TrimSuffix(wanted, "\n"), "\n")
 	first, ok := alignByLines(lines, wantedLines)
 	if !ok {

@@ -14,8 +14,8 @@ func identity(info fs.FileInfo) (changed int64, inode uint64) {
 // FileClock is a time before which no file that is written from now on is dated.
 func FileClock() time.Time { return time.Now().Add(-time.Millisecond) }
 
-// Born is when the file with a stamp was made, or zero if it has gone.
-func Born(path string, _ Stamp) time.Time {
+// Born is when a file was made, or zero if it has gone.
+func Born(path string) time.Time {
 	var stat syscall.Stat_t
 	if syscall.Lstat(path, &stat) != nil {
 		return time.Time{}

@@ -20,8 +20,8 @@ func FileClock() time.Time {
 	return time.Unix(now.Unix())
 }
 
-// Born is when the file with a stamp was made, or zero if its file system does not say.
-func Born(path string, _ Stamp) time.Time {
+// Born is when a file was made, or zero if its file system does not say.
+func Born(path string) time.Time {
 	var stat unix.Statx_t
 	err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &stat)
 	if err != nil || stat.Mask&unix.STATX_BTIME == 0 || stat.Btime.Sec == 0 {

@@ -2,6 +2,7 @@ package walk
 
 import (
 	"io/fs"
+	"os"
 	"syscall"
 	"time"
 )
@@ -15,5 +16,11 @@ func identity(info fs.FileInfo) (changed int64, inode uint64) {
 // dated. Their clock moves in ticks of up to 16 ms.
 func FileClock() time.Time { return time.Now().Add(-16 * time.Millisecond) }
 
-// Born is when the file with a stamp was made.
-func Born(_ string, stamp Stamp) time.Time { return time.Unix(0, stamp.Changed) }
+// Born is when a file was made, or zero if it has gone.
+func Born(path string) time.Time {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return time.Unix(0, StampOf(info).Changed)
+}

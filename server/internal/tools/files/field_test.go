@@ -70,6 +70,10 @@ func TestAnUnsureGuessIsNamedAndNotBuiltOn(t *testing.T) {
 	}
 	f.Write("short.txt", encoded(t, "gbk", "设置\n"))
 	f.Fails(control.Ambiguous, "write_file", args{"path": "short.txt", "content": "é", "mode": "append"})
+
+	f.Write("western.txt", encoded(t, "windows-1252", "un café\n"))
+	f.OK("write_file", args{"path": "western.txt", "content": "señor, 5 €\n", "mode": "append"})
+	f.Fails(control.Ambiguous, "write_file", args{"path": "western.txt", "content": "môže\n", "mode": "append"})
 }
 
 func TestNamesThatLookAlike(t *testing.T) {
@@ -100,6 +104,9 @@ func TestWhatWouldTakeTooMuchIsRefused(t *testing.T) {
 	f.Fails(control.TooLarge, "replace_exact", args{"path": "many.txt", "old": "a", "new": strings.Repeat("b", 40_000), "expected_count": 100_000})
 	f.Fails(control.TooLarge, "list_directory", args{"path": ".", "glob": strings.Repeat("{a,a}", 36) + "b"})
 	f.Fails(control.TooLarge, "safe_refactor", args{"edits": make([]int, 300_000)})
+
+	f.Write("lines.txt", strings.Repeat("a\n", 15_000_000))
+	f.Fails(control.TooLarge, "apply_patch", args{"root": ".", "patch": "*** Update File: lines.txt\n a\n-b\n+c\n"})
 
 	var edits []args
 	for i := range 5 {

@@ -87,5 +87,8 @@ func describeFormat(format textfile.Format) formatData {
 }
 
 func guessWarning(path string, format textfile.Format) string {
+	if format.IsUTF8() {
+		return filepath.Base(path) + " is not UTF-8, and its encoding cannot be guessed. Pass encoding."
+	}
 	return fmt.Sprintf("%s is not UTF-8; %s is a guess. If the text looks wrong, pass encoding.", filepath.Base(path), format.Name)
 }

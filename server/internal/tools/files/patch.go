@@ -129,6 +129,9 @@ func (t *patchedTree) apply(change *patch.File) error {
 		content = source.original // git's copies are of the file before the patch
 	}
 	if change.HasHunks() {
+		if err := t.call.Reserve(patch.BytesPerLine * int64(bytes.Count(content, []byte("\n")))); err != nil {
+			return err
+		}
 		if content, err = change.Apply(content, source.verified && bytes.Equal(content, source.original)); err != nil {
 			return explainBinary(err, source.path, source.content, source.state.Size)
 		}

@@ -92,6 +92,11 @@ func TestAPrivateKeyIsKnownByItsContent(t *testing.T) {
 		t.Errorf("found:\n%s", found.Text)
 	}
 
+	f.Write("keys.go", "package keys\n\nconst Key = `"+armoured+"`\n")
+	if found := f.Call("find_symbol", servertest.Args{"path": ".", "name": "Key"}); strings.Contains(found.Text, "keys.go") || !strings.Contains(found.Head, "Left out 1 file") {
+		t.Error(found.Head, found.Text)
+	}
+
 	runGit(t, f, "init")
 	runGit(t, f, "add", "deploy", "parse.go")
 	runGit(t, f, "commit", "-m", "first")

@@ -171,7 +171,7 @@ func (l *Lease) Use(ctx context.Context, call tool.Call, ask func(*Session) erro
 }
 
 func (l *Lease) try(ctx context.Context, call tool.Call, ask func(*Session) error) error {
-	tree, err := l.pool.index.Scan(ctx, l.key.root, call.Readable)
+	tree, err := l.pool.index.Scan(ctx, l.key.root, call)
 	if err != nil {
 		return err
 	}

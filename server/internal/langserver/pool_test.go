@@ -66,6 +66,7 @@ type asker struct {
 }
 
 func (a *asker) Client() tool.Client { return a.client }
+func (*asker) Listable(string) bool  { return true }
 func (*asker) Readable(string) bool  { return true }
 func (*asker) Progress(string)       {}
 

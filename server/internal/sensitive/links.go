@@ -39,7 +39,7 @@ type twin struct {
 
 const (
 	// A scan is good for so many times as long as it took, which bounds its share of the time.
-	freshFor = 50
+	freshFor = 200
 	// A slower scan is repeated in the background.
 	quickScan  = 50 * time.Millisecond
 	maxScanned = 300_000

@@ -27,7 +27,7 @@ func FuzzImportsResolveWithinTheTree(f *testing.F) {
 	for _, name := range append(strings.Fields("src/a.ts src/a.go src/a.py src/a.rs src/lib.rs src/A.java src/a.cs src/a.c"), manifests...) {
 		write(f, name, "")
 	}
-	tree, err := NewIndex().Scan(f.Context(), root, func(string) bool { return true })
+	tree, err := NewIndex().Scan(f.Context(), root, Everything{})
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -33,7 +33,8 @@ func NewIndex() *Index { return &Index{budget: usualBudget, entries: map[string]
 
 // entry describes one content of a file.
 type entry struct {
-	stamp walk.Stamp
+	holdsKey bool
+	stamp    walk.Stamp
 	// racy says that the stamp may outlast the content.
 	racy    bool
 	sum     uint64

@@ -39,7 +39,7 @@ func TestTheCacheKeepsToItsBudgetAndLosesNoResult(t *testing.T) {
 	index := NewIndex()
 	index.budget = 20_000
 	for name, want := range map[outline.Name]int{"F": files, "Only7": 1, "Absent": 0} {
-		tree, err := index.Scan(t.Context(), root, func(string) bool { return true })
+		tree, err := index.Scan(t.Context(), root, Everything{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -20,6 +20,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/internal/host/fspath"
 	"deskhand/server/internal/host/outline"
+	"deskhand/server/internal/host/privatekey"
 	"deskhand/server/internal/host/textfile"
 	"deskhand/server/internal/host/walk"
 )
@@ -85,7 +86,7 @@ func (f *File) Version() Version {
 
 // Scan lists a resolved folder, or takes a single file. It reads the source
 // files that have changed since they were last seen.
-func (x *Index) Scan(ctx context.Context, root string, readable func(path string) bool) (*Tree, error) {
+func (x *Index) Scan(ctx context.Context, root string, leave Leave) (*Tree, error) {
 	info, err := os.Lstat(root)
 	if err != nil {
 		return nil, err
@@ -105,7 +106,7 @@ func (x *Index) Scan(ctx context.Context, root string, readable func(path string
 			return fs.SkipDir
 		}
 		path := found.Path()
-		if !readable(path) {
+		if !leave.Listable(path) {
 			if mu.Lock(); found.IsDir() || outline.LanguageOf(path) != nil {
 				t.Withheld++
 			}
@@ -120,8 +121,13 @@ func (x *Index) Scan(ctx context.Context, root string, readable func(path string
 			return fs.SkipDir // it has gone
 		}
 		file := t.describe(path, found.Rel, info, found.Open)
+		isSecret := file.entry != nil && file.entry.holdsKey && !leave.Readable(path)
 		mu.Lock()
 		defer mu.Unlock()
+		if isSecret {
+			t.Withheld++
+			return nil
+		}
 		if t.Files = append(t.Files, file); len(t.Files) > maxFiles {
 			return control.Errorf(control.TooLarge, "%s holds more than %d files", root, maxFiles).WithHint("Name the folder of one project.")
 		}
@@ -130,6 +136,21 @@ func (x *Index) Scan(ctx context.Context, root string, readable func(path string
 	slices.SortFunc(t.Files, func(a, b *File) int { return strings.Compare(a.Rel, b.Rel) })
 	return t, err
 }
+
+// Leave says what a client may see. Readable is the slower, since it looks into the file.
+type Leave interface {
+	Listable(path string) bool
+	Readable(path string) bool
+}
+
+// Everything is the Leave that withholds nothing.
+type Everything struct{}
+
+// Listable implements Leave.
+func (Everything) Listable(string) bool { return true }
+
+// Readable implements Leave.
+func (Everything) Readable(string) bool { return true }
 
 // IsInstalled spots a folder of dependencies or caches, which a project without
 // a .gitignore has too.
@@ -189,6 +210,7 @@ func readEntry(stamp walk.Stamp, open func() (io.ReadCloser, error)) *entry {
 		return nil
 	}
 	text := buffer.Bytes()
+	e.holdsKey = privatekey.In(text[:min(len(text), privatekey.HeadSize)])
 	e.sum = maphash.Bytes(sumSeed, text)
 	format, err := textfile.Sniff(text)
 	if err == nil && format.IsWide() {

@@ -97,7 +97,7 @@ func (t Task) watch(launch Launcher, out io.Writer) int {
 	var tested, seen map[string]codebase.Version
 	for round := 1; ; {
 		began := time.Now()
-		tree, err := index.Scan(context.Background(), t.Watch, func(string) bool { return true })
+		tree, err := index.Scan(context.Background(), t.Watch, codebase.Everything{})
 		if err != nil {
 			fmt.Fprintln(out, "The watch has ended:", err)
 			return 1

@@ -52,7 +52,7 @@ func TestDetection(t *testing.T) {
 				t.Fatal("cannot write", path)
 			}
 		}
-		tree, err := codebase.NewIndex().Scan(t.Context(), root, func(string) bool { return true })
+		tree, err := codebase.NewIndex().Scan(t.Context(), root, codebase.Everything{})
 		if err != nil {
 			t.Fatal(err)
 		}

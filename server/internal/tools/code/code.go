@@ -46,7 +46,7 @@ func rootOf(call tool.Call, path string) string {
 
 // project scans all the code that may bear on a path.
 func (d domain) project(ctx context.Context, call tool.Call, path string) (*codebase.Tree, error) {
-	return d.index.Scan(ctx, rootOf(call, path), call.Readable)
+	return d.index.Scan(ctx, rootOf(call, path), call)
 }
 
 // parse reads and outlines a file.

@@ -35,7 +35,7 @@ func (d domain) languageDiagnostics() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		tree, err := d.index.Scan(ctx, path, call.Readable)
+		tree, err := d.index.Scan(ctx, path, call)
 		if err != nil {
 			return nil, err
 		}

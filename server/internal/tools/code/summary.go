@@ -28,7 +28,7 @@ func (d domain) projectSummary() *tool.Tool {
 		Keywords: "overview repository structure layout onboarding stack",
 	}, func(_ context.Context, call tool.Call, args summaryArgs) (*tool.Plan, error) {
 		return reading(call, args.Path, "Sum up", func(ctx context.Context, root string) (*tool.Result, error) {
-			tree, err := d.index.Scan(ctx, root, call.Readable)
+			tree, err := d.index.Scan(ctx, root, call)
 			if err != nil {
 				return nil, err
 			}

@@ -71,7 +71,7 @@ func (d domain) findSymbol() *tool.Tool {
 			return nil, err
 		}
 		return reading(call, args.Path, "Find a symbol in", func(ctx context.Context, path string) (*tool.Result, error) {
-			tree, err := d.index.Scan(ctx, path, call.Readable)
+			tree, err := d.index.Scan(ctx, path, call)
 			if err != nil {
 				return nil, err
 			}
@@ -122,7 +122,7 @@ func (d domain) choose(ctx context.Context, call tool.Call, path, typed string, 
 	if err != nil {
 		return nil, err
 	}
-	tree, err := d.index.Scan(ctx, path, call.Readable)
+	tree, err := d.index.Scan(ctx, path, call)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func (d domain) open(ctx context.Context, call tool.Call, typed string) (*scope,
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
-	tree, err := d.index.Scan(ctx, codebase.RootOf(path, tool.WorkspaceOf(call.Client().Workspaces, path).Path), call.Readable)
+	tree, err := d.index.Scan(ctx, codebase.RootOf(path, tool.WorkspaceOf(call.Client().Workspaces, path).Path), call)
 	if err != nil {
 		return nil, err
 	}

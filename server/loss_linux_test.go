@@ -88,6 +88,18 @@ func TestWhatTheUndoOfACommandRemovesGoesToTheTrash(t *testing.T) {
 	}
 }
 
+func TestUndoSinceCountsEachFileOnce(t *testing.T) {
+	f := servertest.Start(t, servertest.Options{})
+	f.Write("old", "a")
+	for _, path := range []string{"old", "new", "old", "new"} {
+		f.OK("write_file", servertest.Args{"path": path, "content": "b", "mode": "append"})
+	}
+	listed, err := f.Operator.Undo(t.Context(), control.UndoRequest{Since: time.Now().Add(-time.Minute), DryRun: true})
+	if outcome := control.OutcomeOf(listed); err != nil || outcome != "delete 1 file, restore 1 file" {
+		t.Errorf("it will %s: %v", outcome, err)
+	}
+}
+
 func TestUndoSinceKeepsToWhatItListed(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	request := control.UndoRequest{Since: time.Now().Add(-time.Minute), DryRun: true}

@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"database/sql"
+	"fmt"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	_ "modernc.org/sqlite"
@@ -25,6 +27,10 @@ func TestPanelInChromium(t *testing.T) {
 	must(t, err)
 	_, err = db.Exec(`INSERT INTO journal (operation_id, client, tool, summary, call_key, state, runs, changes, undoable, source, evidence, findings, started_at)
 		VALUES ('op_cut', 'codex', 'run_shell', 'Run make deploy', '', 'uncertain', 1, 'null', 0, 'planned', '', 'It started, and left no exit code.', unixepoch() * 1000)`)
+	must(t, err)
+	made := fmt.Sprintf(`[{"path": %q, "after": {"kind": "file"}}]`, strconv.Quote(in.path("deploy.log")))
+	_, err = db.Exec(`INSERT INTO journal (operation_id, client, tool, summary, call_key, state, runs, changes, undoable, source, evidence, findings, started_at)
+		SELECT operation_id, client, tool, summary, call_key, 'done', 0, ?, 1, 'command', '', '', started_at FROM journal`, made)
 	must(t, err)
 	must(t, db.Close())
 	in.start("serve", "--mode", "ask", "--approval-wait", "4m")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -88,8 +89,17 @@ func ListedIn(dryRun []Undone) map[string]int {
 // OutcomeOf words what all the undos of a dry run will do.
 func OutcomeOf(dryRun []Undone) string {
 	var files []ChangedFile
-	for _, operation := range dryRun {
-		files = append(files, operation.Files...)
+	settled := map[string]bool{} // the oldest operation on a path decides what it ends as
+	for _, operation := range slices.Backward(dryRun) {
+		first := len(files)
+		for _, file := range operation.Files {
+			if !file.Undo.setsContent() || !settled[file.Path] {
+				files = append(files, file)
+			}
+		}
+		for _, file := range files[first:] {
+			settled[file.Path] = file.Undo.setsContent()
+		}
 	}
 	return UndoOutcome(files)
 }

@@ -49,6 +49,8 @@ const (
 	UndoLeaves    UndoAction = "leave"
 )
 
+func (a UndoAction) setsContent() bool { return a == UndoDeletes || a == UndoRestores }
+
 // UndoOutcome words what undoing some changes does, such as "delete 16 files, restore 1 file".
 func UndoOutcome(files []ChangedFile) string {
 	type kind struct {

@@ -12,6 +12,7 @@ const press = (name) => page.getByRole("button", { name, exact: true }).click();
 
 await page.goto(link);
 await heading("Run make deploy");
+await page.getByText("“Undo it” will delete 1 file.").waitFor();
 assert.equal(page.url(), `${origin}/`);
 
 const edit = deskhand("call", "replace_exact", JSON.stringify({ path: "main.go", old: "41", new: "42" }));

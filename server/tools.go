@@ -41,10 +41,12 @@ func (s *Server) openTools(ctx context.Context) (err error) {
 	}}
 
 	s.catalog = catalog.New()
-	s.rulesOf = s.ruling()
+	userHome, _ := fspath.ResolveTyped("~") // without one, nothing is too wide on its account
+	links := sensitive.NewLinks(userHome)
+	s.rulesOf = s.ruling(userHome, links)
 	s.gate = gate.New(gate.Services{
 		Catalog: s.catalog, Approvals: s.approvals, Journal: s.journal, Images: s.images, Results: s.results,
-		Activity: s.activity, Log: s.log, OnUncertain: onUncertain,
+		Activity: s.activity, Log: s.log, OnUncertain: onUncertain, OnRelink: links.Recheck,
 		ApprovalWait: func() time.Duration { return s.config.Current().ApprovalWait },
 		Rules:        s.rulesOf,
 	})
@@ -82,10 +84,8 @@ func (s *Server) openTools(ctx context.Context) (err error) {
 }
 
 // ruling returns the function that gives what holds for a client now.
-func (s *Server) ruling() func(client string) (*policy.Rules, error) {
+func (s *Server) ruling(userHome string, links *sensitive.Links) func(client string) (*policy.Rules, error) {
 	own := ownPaths(s.home)
-	userHome, _ := fspath.ResolveTyped("~") // without one, nothing is too wide on its account
-	links := sensitive.NewLinks(userHome)
 	return func(name string) (*policy.Rules, error) {
 		settings := s.config.Current()
 		client, err := s.tokens.Identify(name, settings)

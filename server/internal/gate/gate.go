@@ -48,6 +48,8 @@ type Services struct {
 	ApprovalWait func() time.Duration
 	// OnUncertain is told when a failed change could not be taken back.
 	OnUncertain func()
+	// OnRelink is told when a step has ended that may have made or moved links.
+	OnRelink func()
 }
 
 // Gate is safe for concurrent use.

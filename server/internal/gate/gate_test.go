@@ -49,7 +49,7 @@ func newRig(t *testing.T, plan func(dir string) *tool.Plan) rig {
 		func(context.Context, tool.Call, struct{}) (*tool.Plan, error) { return plan(dir), nil }))
 	return rig{db: db, dir: dir, Gate: New(Services{
 		Catalog: tools, Approvals: approval.NewDesk(func() {}), Journal: journal.New(db), Images: images, Activity: record, Log: log,
-		ApprovalWait: func() time.Duration { return 0 },
+		ApprovalWait: func() time.Duration { return 0 }, OnRelink: func() {},
 		Rules: func(name string) (*policy.Rules, error) {
 			return &policy.Rules{Client: tool.Client{Name: name, Mode: control.ModeTrust, Permissions: control.Permissions}}, nil
 		},

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"io/fs"
+	"slices"
 	"sync/atomic"
 
 	"deskhand/server/control"
@@ -161,6 +162,9 @@ func (c *call) begin(ctx context.Context, p *prepared, changes []fschange.Change
 func (c *call) finish(ctx context.Context, step *journal.Step, state journal.State, findings ...string) {
 	if state != journal.NotDone {
 		c.acted.Store(true)
+	}
+	if step.Runs || slices.ContainsFunc(step.Changes, fschange.Change.MayPlaceLinks) {
+		c.OnRelink()
 	}
 	if err := c.Journal.Finish(ctx, step, state, findings...); err != nil {
 		c.Log.Error("an outcome is not journalled yet", "operation", step.OperationID, "error", err)

@@ -21,6 +21,7 @@ func (s *scanner) addRepository(top string) {
 	s.addAlias(filepath.Join(top, ".git"), resolve(common))
 	s.addAlias(hooks, resolve(filepath.Join(common, "hooks")))
 	entries, _ := os.ReadDir(filepath.Join(common, "hooks")) // there need be none
+	s.addSource(filepath.Join(common, "hooks"))
 	for _, entry := range entries {
 		if !entry.Type().IsRegular() {
 			s.addAlias(filepath.Join(hooks, entry.Name()), resolve(filepath.Join(common, "hooks", entry.Name())))
@@ -36,6 +37,7 @@ func (s *scanner) addGitConfig(config, top string) {
 	const mostIncludes = 20
 	configs := []string{config}
 	for i := 0; i < len(configs) && i < mostIncludes; i++ {
+		s.addSource(configs[i])
 		for _, included := range walk.GitPaths(configs[i], "path", filepath.Dir(configs[i])) {
 			s.addAlias(filepath.Join(filepath.Dir(included), ".gitconfig"), resolve(included))
 			configs = append(configs, included)

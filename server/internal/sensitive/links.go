@@ -27,9 +27,10 @@ type findings struct {
 	// twins are sensitive files that have other hard links.
 	twins []twin
 	// settings are the files whose change outdates the findings at once.
-	settings map[string]walk.Stamp
-	expires  time.Time
-	took     time.Duration
+	settings stamps
+	// sources are the folders and files that the findings were read from.
+	sources stamps
+	expires time.Time
 }
 
 type twin struct {
@@ -38,12 +39,15 @@ type twin struct {
 }
 
 const (
-	// A scan is good for so many times as long as it took, which bounds its share of the time.
-	freshFor = 200
-	// A slower scan is repeated in the background.
-	quickScan  = 50 * time.Millisecond
 	maxScanned = 300_000
+	homeKey    = ""
 )
+
+// lifetime is how long a scan's findings are trusted: a second at most, unless
+// scanning that often would take over a tenth of the time.
+func lifetime(took time.Duration) time.Duration {
+	return max(min(200*took, time.Second), 10*took)
+}
 
 // Links knows the findings of workspaces and of the user's home. It is safe for concurrent use.
 type Links struct {
@@ -59,59 +63,68 @@ type scanned struct {
 // NewLinks takes the user's resolved home folder, or "".
 func NewLinks(userHome string) *Links { return &Links{home: userHome} }
 
+// Recheck drops the findings that may no longer be true.
+func (l *Links) Recheck() {
+	for key, entry := range l.folders.Range {
+		folder, _ := entry.(*scanned)
+		if key == homeKey || !folder.stands() {
+			l.folders.Delete(key)
+		}
+	}
+}
+
+// stands is false during a scan, which may have passed a place before it changed.
+func (s *scanned) stands() bool {
+	if !s.scanning.TryLock() {
+		return false
+	}
+	defer s.scanning.Unlock()
+	known := s.latest.Load()
+	return known.isFresh() && known.sources.stand()
+}
+
+func (f *findings) isFresh() bool {
+	return f != nil && time.Now().Before(f.expires) && f.settings.stand()
+}
+
 func (l *Links) of(key string, scan func(*scanner)) *findings {
 	entry, _ := l.folders.LoadOrStore(key, new(scanned))
 	folder, _ := entry.(*scanned)
 	known := folder.latest.Load()
-	isCurrent := known != nil && known.settingsStand()
-	switch {
-	case isCurrent && time.Now().Before(known.expires):
-	case isCurrent && known.took > quickScan:
-		if folder.scanning.TryLock() {
-			go folder.rescan(known, scan)
-		}
-	default:
-		folder.scanning.Lock()
+	if !known.isFresh() {
 		folder.rescan(known, scan)
 	}
 	return folder.latest.Load()
 }
 
-// rescan unlocks scanning.
 func (s *scanned) rescan(outdated *findings, scan func(*scanner)) {
+	s.scanning.Lock()
 	defer s.scanning.Unlock()
 	if s.latest.Load() != outdated {
 		return
 	}
 	began := time.Now()
-	found := &scanner{findings: findings{settings: map[string]walk.Stamp{}}}
+	found := &scanner{findings: findings{settings: stamps{}, sources: stamps{}}}
 	scan(found)
-	found.took = time.Since(began)
-	found.expires = time.Now().Add(freshFor * found.took)
+	found.expires = time.Now().Add(lifetime(time.Since(began)))
 	s.latest.Store(&found.findings)
-}
-
-func stampOf(path string) walk.Stamp {
-	info, err := os.Stat(path)
-	if err != nil {
-		return walk.Stamp{}
-	}
-	return walk.StampOf(info)
-}
-
-func (f *findings) settingsStand() bool {
-	for path, stamp := range f.settings {
-		if stampOf(path) != stamp {
-			return false
-		}
-	}
-	return true
 }
 
 type scanner struct {
 	mu sync.Mutex
 	findings
 	entries atomic.Int64
+}
+
+// addSource notes a place that has just been read.
+func (s *scanner) addSource(path string) {
+	stamp := stampOf(path)
+	if stamp.RacyAt(time.Now()) {
+		stamp = neverStands
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sources[path] = stamp
 }
 
 func isSensitive(path string) bool { return policy.IsSecret(path) || policy.RunsByItself(path) }
@@ -147,7 +160,14 @@ func (s *scanner) scanHome(home string) {
 // scanTree walks a resolved folder that goes by a name.
 func (s *scanner) scanTree(root, name string, depth int) {
 	nameOf := func(rel string) string { return filepath.Join(name, filepath.FromSlash(rel)) }
-	enter := func(folder walk.Listing) bool { return !folder.Ignored || isSensitive(nameOf(folder.Rel)) }
+	enter := func(folder walk.Listing) bool {
+		if folder.Ignored && !isSensitive(nameOf(folder.Rel)) {
+			return false
+		}
+		s.addSource(filepath.Join(root, filepath.FromSlash(folder.Rel)))
+		return true
+	}
+	s.addSource(root)
 	options := walk.Options{MarkIgnored: true, MaxDepth: depth, Enter: enter}
 	_, _ = walk.Tree(context.Background(), root, options, func(entry *walk.Entry) error { // what cannot be read has no findings
 		if s.entries.Add(1) > maxScanned {
@@ -173,7 +193,11 @@ func (s *scanner) addEntry(name string, entry fs.DirEntry) {
 		s.addAlias(name, resolve(name))
 		return
 	}
-	if !isSensitive(name) || fspath.LinkCount(name) < 2 {
+	if !isSensitive(name) {
+		return
+	}
+	s.addSource(name) // a new hard link changes its stamp
+	if fspath.LinkCount(name) < 2 {
 		return
 	}
 	if info, err := os.Stat(name); err == nil {

@@ -31,7 +31,7 @@ func (l *Links) View(workspaces []control.Workspace) *View {
 			all.aliases, all.twins = append(all.aliases, found.aliases...), append(all.twins, found.twins...)
 		}
 		if l.home != "" {
-			add(l.of("", func(s *scanner) { s.scanHome(l.home) }))
+			add(l.of(homeKey, func(s *scanner) { s.scanHome(l.home) }))
 		}
 		for _, workspace := range workspaces {
 			add(l.of(workspace.Path, func(s *scanner) { s.scanWorkspace(workspace.Path) }))

@@ -72,6 +72,11 @@ func (c Change) Removes() bool { return c.After.Kind == Absent }
 // to moving, copying or restoring one.
 func (c Change) MakesPlainFolder() bool { return c.After.Kind == Dir && c.After.ModTime == 0 }
 
+// MayPlaceLinks reports whether the change puts a link at its path, or moves a folder that could hold one.
+func (c Change) MayPlaceLinks() bool {
+	return c.After.Kind == Link || c.After.Kind == Dir && c.From != ""
+}
+
 // Restorable reports whether Deskhand can bring back what the change removes.
 // What is in the trash is the user's to restore, and a socket holds nothing.
 func (c Change) Restorable() bool { return !c.Trash && c.Before.Kind != Special }

@@ -55,6 +55,15 @@ var waysToSave = map[string]func(path, content string) error{
 
 const editedLine = "edited\n"
 
+// pauseAfterSave is mostly shorter than a call, and now and then long enough for one on a slow disk.
+func pauseAfterSave(random *rand.Rand) time.Duration {
+	longest := 8 * time.Millisecond
+	if random.IntN(40) == 0 {
+		longest = 200 * time.Millisecond
+	}
+	return time.Duration(random.Int64N(int64(longest)))
+}
+
 // run takes calling, which is held during each call, only to look for a save that has gone.
 func (e *editor) run(ctx context.Context, t *testing.T, random *rand.Rand, calling *sync.Mutex) {
 	workspace := filepath.Dir(filepath.Dir(e.path))
@@ -65,7 +74,7 @@ func (e *editor) run(ctx context.Context, t *testing.T, random *rand.Rand, calli
 			continue
 		}
 		e.saves++
-		time.Sleep(time.Duration(random.IntN(8000)) * time.Microsecond)
+		time.Sleep(pauseAfterSave(random))
 		if content, _ := os.ReadFile(e.path); strings.Contains(string(content), mark) {
 			continue
 		}
@@ -83,6 +92,9 @@ type meddler struct {
 	files      []string
 	operations []string
 }
+
+// kindsOfCall is how many tools next draws from.
+const kindsOfCall = 8
 
 func (m *meddler) next(turn int) (tool string, arguments args) {
 	picks := m.random.Perm(len(m.files))
@@ -128,7 +140,11 @@ func raceAnEditor(t *testing.T, seed uint64, calls int) {
 		saving.Go(func() { e.run(ctx, t, rand.New(rand.NewPCG(seed, uint64(i+1))), &calling) })
 	}
 	succeeded := map[string]int{}
-	for turn := range calls {
+	// The editors decide which calls get through, so go on until each kind has.
+	for turn := range 10 * calls {
+		if turn >= calls && len(succeeded) == kindsOfCall {
+			break
+		}
 		tool, arguments := m.next(turn)
 		calling.Lock()
 		got, err := agent.try(tool, arguments)
@@ -153,7 +169,7 @@ func raceAnEditor(t *testing.T, seed uint64, calls int) {
 			t.Errorf("of %d saves, these are lost: %v", e.saves, lost)
 		}
 	}
-	if t.Log(succeeded); len(succeeded) < 8 {
+	if t.Log(succeeded); len(succeeded) < kindsOfCall {
 		t.Error("some kind of call never succeeded")
 	}
 }

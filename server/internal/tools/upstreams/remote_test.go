@@ -2,13 +2,16 @@ package upstreams_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -26,9 +29,24 @@ func (f *fixture) handler(kind string) http.Handler {
 	return mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{Stateless: kind == "stateless"})
 }
 
+// patientListener accepts again when Wine wakes it with nothing to accept, which would end its server.
+type patientListener struct{ net.Listener }
+
+func (l patientListener) Accept() (net.Conn, error) {
+	const ioIncomplete = syscall.Errno(996) // ERROR_IO_INCOMPLETE
+	for {
+		conn, err := l.Listener.Accept()
+		if !errors.Is(err, ioIncomplete) {
+			return conn, err
+		}
+	}
+}
+
 // host serves a handler for the test.
 func (f *fixture) host(handler http.HandlerFunc) *httptest.Server {
-	site := httptest.NewServer(handler)
+	site := httptest.NewUnstartedServer(handler)
+	site.Listener = patientListener{site.Listener}
+	site.Start()
 	f.t.Cleanup(func() {
 		_ = site.Config.Close() // its streams would keep Close waiting
 		site.CloseClientConnections()

@@ -64,6 +64,8 @@ func newUser(tb testing.TB) *user {
 func (u *user) trusting() *user {
 	must(u.tb, errorOf(u.client.AddWorkspace(u.ctx, control.Workspace{Path: u.workspace})))
 	must(u.tb, errorOf(u.client.SetMode(u.ctx, control.ModeTrust)))
+	// Paths are shortened by the workspaces that the window knows of.
+	u.await("the window knows the workspace", func() bool { return len(u.status.Workspaces) > 0 })
 	return u
 }
 

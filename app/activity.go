@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func (c *cli) activityCommand() *cobra.Command {
@@ -155,7 +156,7 @@ func (c *cli) watchActivity(ctx context.Context, client *control.Client, filter 
 	if ctx.Err() != nil {
 		return nil
 	}
-	return cmp.Or[error](err, control.Errorf(control.Unavailable, "Deskhand has quit"))
+	return cmp.Or[error](err, fault.Errorf(fault.Unavailable, "Deskhand has quit"))
 }
 
 // printNewCalls prints what is after filter.After, oldest first, and returns the last id.

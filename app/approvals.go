@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func (c *cli) approvalsCommand() *cobra.Command {
@@ -82,7 +83,7 @@ func (c *cli) showApproval(ctx context.Context, client *control.Client, args []s
 	}
 	i := slices.IndexFunc(approvals, func(a control.Approval) bool { return a.ID == args[0] })
 	if i < 0 {
-		return control.Errorf(control.NotFound, "no request %q is waiting", args[0])
+		return fault.Errorf(fault.NotFound, "no request %q is waiting", args[0])
 	}
 	a := approvals[i]
 	return show(c, a, func() {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // callOutput is a reply's line of JSON with its other blocks beside it.
@@ -59,7 +60,7 @@ func (c *cli) callArguments(args []string) (json.RawMessage, error) {
 	}
 	var arguments json.RawMessage
 	if err := json.Unmarshal(text, &arguments); err != nil {
-		return nil, control.Errorf(control.InvalidArgument, "the arguments are not JSON: %v", err).
+		return nil, fault.Errorf(fault.InvalidArgument, "the arguments are not JSON: %v", err).
 			WithHint("If your shell drops the quotes, give - and pipe the JSON in.")
 	}
 	return arguments, nil
@@ -94,7 +95,7 @@ func (c *cli) toolsCommand() *cobra.Command {
 			}
 			i := slices.IndexFunc(tools, func(t control.Tool) bool { return t.Name == args[0] })
 			if i < 0 {
-				return control.Errorf(control.NotFound, "there is no tool %q", args[0]).WithHint("`deskhand tools` lists them.")
+				return fault.Errorf(fault.NotFound, "there is no tool %q", args[0]).WithHint("`deskhand tools` lists them.")
 			}
 			schema, err := json.MarshalIndent(tools[i].InputSchema, "", "  ")
 			if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"deskhand/server"
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func (c *cli) connectCommand() *cobra.Command {
@@ -16,7 +17,7 @@ func (c *cli) connectCommand() *cobra.Command {
 		func(ctx context.Context, client *control.Client, args []string) error {
 			switch {
 			case len(args) == 0 && (onlyPrint || remove):
-				return control.Errorf(control.InvalidArgument, "name a client").WithHint("`deskhand connect` lists them.")
+				return fault.Errorf(fault.InvalidArgument, "name a client").WithHint("`deskhand connect` lists them.")
 			case len(args) == 0:
 				return c.listApps(ctx, client)
 			case onlyPrint:

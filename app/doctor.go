@@ -14,6 +14,7 @@ import (
 
 	"deskhand/server"
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func (c *cli) doctorCommand() *cobra.Command {
@@ -42,7 +43,7 @@ func (c *cli) runChecks(ctx context.Context) (checks []control.Check) {
 		return err
 	}); err != nil {
 		state := control.Check{Name: "state", Status: control.Failed, Summary: err.Error(), Fix: "Make " + c.home + " a folder that you can write, or set DESKHAND_HOME to another."}
-		if failure, ok := errors.AsType[*control.Error](err); ok && failure.Hint != "" {
+		if failure, ok := errors.AsType[*fault.Error](err); ok && failure.Hint != "" {
 			state.Fix = failure.Hint
 		}
 		checks = append(checks, state)

@@ -8,6 +8,7 @@ import (
 
 	"deskhand/server"
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 const launchPatience = 45 * time.Second
@@ -51,9 +52,9 @@ func awaitLaunch(ctx context.Context, client *control.Client, exited <-chan erro
 			if answers(ctx, client) {
 				return nil
 			}
-			return control.Errorf(control.Unavailable, "Deskhand ended as it started (%v)", err).WithHint("Run `deskhand` in a terminal to see why, or look in %s.", logDir)
+			return fault.Errorf(fault.Unavailable, "Deskhand ended as it started (%v)", err).WithHint("Run `deskhand` in a terminal to see why, or look in %s.", logDir)
 		case <-deadline:
-			return control.Errorf(control.Timeout, "Deskhand was launched, but does not answer").WithHint("Look in %s.", logDir)
+			return fault.Errorf(fault.Timeout, "Deskhand was launched, but does not answer").WithHint("Look in %s.", logDir)
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(20 * time.Millisecond):

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func TestALaunchIsNotWaitedForOnAConnectionThatNobodyServes(t *testing.T) {
@@ -18,7 +19,7 @@ func TestALaunchIsNotWaitedForOnAConnectionThatNobodyServes(t *testing.T) {
 			ours, _ := net.Pipe()
 			return ours, nil
 		})
-		if err := awaitLaunch(t.Context(), client, nil, "logs"); control.CodeOf(err) != control.Timeout || dialled.Load() < 2 {
+		if err := awaitLaunch(t.Context(), client, nil, "logs"); fault.CodeOf(err) != fault.Timeout || dialled.Load() < 2 {
 			t.Errorf("after %d connections: %v", dialled.Load(), err)
 		}
 	})

@@ -16,7 +16,7 @@ func under(dir, pkg string) bool { return pkg == dir || strings.HasPrefix(pkg, d
 
 // forbidden says which rule an import breaks, if it breaks one.
 func forbidden(from, to string) string {
-	const tools, gate = "deskhand/server/internal/tools", "deskhand/server/internal/gate"
+	const tools, gate = "deskhand/server/internal/tools", "deskhand/server/internal/core/gate"
 	switch {
 	case under("fyne.io", to) && (under("deskhand/server", from) || under("deskhand/desktop", from)):
 		return "only the tray draws"
@@ -26,7 +26,7 @@ func forbidden(from, to string) string {
 		return "tools import neither the gate nor each other"
 	case from == "deskhand/server/control" && under("deskhand", to):
 		return "the operator's API stands alone"
-	case from == "deskhand/server/internal/policy" && (to == "os" || to == "time" || to == "database/sql"):
+	case from == "deskhand/server/internal/core/policy" && (to == "os" || to == "time" || to == "database/sql"):
 		return "policy is pure"
 	}
 	return ""

@@ -10,6 +10,7 @@ import (
 
 	"deskhand/server"
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 const quitPatience = 30 * time.Second
@@ -51,7 +52,7 @@ func (c *cli) quitCommand() *cobra.Command {
 		ctx, cancel := context.WithTimeout(ctx, quitPatience)
 		defer cancel()
 		if err := server.AwaitRelease(ctx, c.home); err != nil {
-			return control.Errorf(control.Timeout, "Deskhand was asked to quit, but is still running")
+			return fault.Errorf(fault.Timeout, "Deskhand was asked to quit, but is still running")
 		}
 		return c.done("Deskhand has quit.")
 	})

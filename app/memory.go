@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func (c *cli) memoryCommand() *cobra.Command {
@@ -42,7 +43,7 @@ func (c *cli) memoryCommand() *cobra.Command {
 	remove.PreRunE = func(command *cobra.Command, _ []string) error {
 		// An unset variable in a script must not widen it to all notes.
 		if command.Flags().Changed("section") && section == "" || command.Flags().Changed("text") && text == "" {
-			return control.Errorf(control.InvalidArgument, "--section and --text cannot be empty")
+			return fault.Errorf(fault.InvalidArgument, "--section and --text cannot be empty")
 		}
 		return nil
 	}
@@ -62,7 +63,7 @@ func memoryOf(ctx context.Context, client *control.Client, dir string) (control.
 	if i := slices.IndexFunc(all, func(memory control.Memory) bool { return memory.Project == absolute || memory.Project == resolved }); i >= 0 {
 		return all[i], err
 	}
-	return control.Memory{}, control.Errorf(control.NotFound, "there are no notes on %s", absolute).WithHint("`deskhand memory list` shows the projects.")
+	return control.Memory{}, fault.Errorf(fault.NotFound, "there are no notes on %s", absolute).WithHint("`deskhand memory list` shows the projects.")
 }
 
 func (c *cli) showNotes(memory control.Memory) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func (c *cli) pluginCommand() *cobra.Command {
@@ -19,14 +20,14 @@ func (c *cli) pluginCommand() *cobra.Command {
 			if index := slices.IndexFunc(plugins, func(p control.Plugin) bool { return p.Name == args[0] }); index >= 0 {
 				return c.showPlugin(plugins[index], nil)
 			} else if err == nil {
-				err = control.Errorf(control.NotFound, "there is no plugin %q", args[0])
+				err = fault.Errorf(fault.NotFound, "there is no plugin %q", args[0])
 			}
 			return err
 		}),
 		c.stateful("unconfined NAME on|off", "Say whether a plugin may run, with all your rights, where it cannot be confined", cobra.ExactArgs(2),
 			func(ctx context.Context, client *control.Client, args []string) error {
 				if args[1] != "on" && args[1] != "off" {
-					return control.Errorf(control.InvalidArgument, "say on or off, not %q", args[1])
+					return fault.Errorf(fault.InvalidArgument, "say on or off, not %q", args[1])
 				}
 				return c.showPlugin(client.ChangePlugin(ctx, args[0], control.PluginChange{Unconfined: args[1] == "on"}))
 			}),
@@ -68,7 +69,7 @@ func (c *cli) pluginInstallCommand() *cobra.Command {
 				return c.showPlugin(shown, err)
 			}
 			if shown.Replaces && !request.Replace {
-				return control.Errorf(control.AlreadyExists, "the plugin %s is installed already", shown.Name).WithHint("--replace upgrades it, and keeps its data.")
+				return fault.Errorf(fault.AlreadyExists, "the plugin %s is installed already", shown.Name).WithHint("--replace upgrades it, and keeps its data.")
 			}
 			if sayPlugin(c.note, shown); !yes && isTerminal(c.stdin) && !c.agrees("Install it?") {
 				return errDeclined

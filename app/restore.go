@@ -9,6 +9,7 @@ import (
 
 	"deskhand/server"
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func (c *cli) restoreCommand() *cobra.Command {
@@ -24,7 +25,7 @@ func (c *cli) restoreCommand() *cobra.Command {
 			}
 			c.note("%s", offer.Loses)
 			if !yes && isTerminal(c.stdin) && !c.agrees("Go on?") {
-				return control.Errorf(control.Cancelled, "nothing was restored")
+				return fault.Errorf(fault.Cancelled, "nothing was restored")
 			}
 			if err := c.restore(ctx, client); err != nil {
 				return err
@@ -54,7 +55,7 @@ func (c *cli) restore(ctx context.Context, client *control.Client) error {
 			return nil
 		}
 	}
-	return control.Errorf(control.Timeout, "Deskhand has not come back from the restore").WithHint("Look in %s.", server.LogDir(c.home))
+	return fault.Errorf(fault.Timeout, "Deskhand has not come back from the restore").WithHint("Look in %s.", server.LogDir(c.home))
 }
 
 func (c *cli) restoreStopped(ctx context.Context) error {

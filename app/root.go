@@ -18,6 +18,7 @@ import (
 	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/control/socket"
+	"deskhand/server/fault"
 	"deskhand/server/worker"
 )
 
@@ -126,7 +127,7 @@ func (c *cli) withState(ctx context.Context, act func(*control.Client) error) er
 		return act(client)
 	}
 	borrowed, err := server.New(ctx, c.home, server.Options{Version: release, Private: true})
-	if control.CodeOf(err) == control.StateLocked {
+	if fault.CodeOf(err) == fault.StateLocked {
 		if _, statusErr := client.Status(ctx); statusErr == nil {
 			return act(client) // it was just starting
 		}
@@ -147,7 +148,7 @@ func group(use, short string, subcommands ...*cobra.Command) *cobra.Command {
 func withUsage(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := check(cmd, args); err != nil {
-			return control.Errorf(control.InvalidArgument, "%v", err).WithHint("Usage: %s", cmd.UseLine())
+			return fault.Errorf(fault.InvalidArgument, "%v", err).WithHint("Usage: %s", cmd.UseLine())
 		}
 		return nil
 	}
@@ -165,7 +166,7 @@ func (c *cli) report(err error) {
 	for line := range strings.Lines("deskhand: " + err.Error()) {
 		c.note("%s", strings.TrimSuffix(line, "\n"))
 	}
-	if failure, ok := errors.AsType[*control.Error](err); ok && failure.Hint != "" {
+	if failure, ok := errors.AsType[*fault.Error](err); ok && failure.Hint != "" {
 		c.note("%s", failure.Hint)
 	} else if errors.Is(err, control.ErrNotRunning) {
 		c.note("Start it with `deskhand start`, or with `deskhand serve` for no GUI.")
@@ -173,14 +174,14 @@ func (c *cli) report(err error) {
 }
 
 func exitCode(err error) int {
-	codes := map[control.Code]int{control.PortInUse: 2, control.StateLocked: 3, control.BadConfig: 4, control.Denied: 5}
-	switch code, known := codes[control.CodeOf(err)]; {
+	codes := map[fault.Code]int{fault.PortInUse: 2, fault.StateLocked: 3, fault.BadConfig: 4, fault.Denied: 5}
+	switch code, known := codes[fault.CodeOf(err)]; {
 	case err == nil:
 		return 0
 	case known:
 		return code
 	case errors.Is(err, fs.ErrPermission):
-		return codes[control.Denied]
+		return codes[fault.Denied]
 	}
 	return 1
 }

@@ -13,6 +13,7 @@ import (
 	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/control/socket"
+	"deskhand/server/fault"
 )
 
 func addServerFlags(cmd *cobra.Command, flags *server.Flags) {
@@ -75,7 +76,7 @@ func (c *cli) runApp(ctx context.Context, flags server.Flags) (err error) {
 	first := socket.Client(c.home)
 	if status, err := first.Status(ctx); err == nil {
 		if !status.GUI && !status.Icon {
-			return control.Errorf(control.StateLocked, "Deskhand is already running without a GUI (pid %d), and its state is locked", status.PID).
+			return fault.Errorf(fault.StateLocked, "Deskhand is already running without a GUI (pid %d), and its state is locked", status.PID).
 				WithHint("End it with `deskhand quit`.")
 		}
 		c.note("Deskhand is already running (pid %d); raising its window.", status.PID)
@@ -107,7 +108,7 @@ func (c *cli) serveWithTray(ctx context.Context, options server.Options, run fac
 	var lostRace atomic.Bool
 	guiErr := run(ctx, func() (*control.Client, error) {
 		running, err := server.New(ctx, c.home, options)
-		if control.CodeOf(err) == control.StateLocked && socket.Client(c.home).Show(ctx) == nil {
+		if fault.CodeOf(err) == fault.StateLocked && socket.Client(c.home).Show(ctx) == nil {
 			lostRace.Store(true) // to another start at the same moment
 			quit()
 			return nil, err

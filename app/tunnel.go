@@ -15,6 +15,7 @@ import (
 	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/control/socket"
+	"deskhand/server/fault"
 )
 
 func (c *cli) tunnelCommand() *cobra.Command {
@@ -77,7 +78,7 @@ func (c *cli) tunnelKeyCommand() *cobra.Command {
 	var forget bool
 	cmd := &cobra.Command{Use: "key", Short: "Put the tunnel's API key in the keyring; it is read from standard input", RunE: func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) > 0 { // cobra's own error would repeat it
-			return control.Errorf(control.InvalidArgument, "the key is not taken as an argument, which other programs can see").WithHint("Run `deskhand tunnel key`, and paste it.")
+			return fault.Errorf(fault.InvalidArgument, "the key is not taken as an argument, which other programs can see").WithHint("Run `deskhand tunnel key`, and paste it.")
 		}
 		var key string
 		if !forget {
@@ -104,7 +105,7 @@ func (c *cli) readKey() (string, error) {
 	if key := strings.Trim(string(typed), "\ufeff \t\r\n"); key != "" {
 		return key, nil
 	}
-	return "", control.Errorf(control.InvalidArgument, "no key was given")
+	return "", fault.Errorf(fault.InvalidArgument, "no key was given")
 }
 
 func (c *cli) tunnelLogsCommand() *cobra.Command {

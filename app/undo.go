@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func (c *cli) undoCommand() *cobra.Command {
@@ -77,7 +78,7 @@ func (c *cli) confirmUndo(listed []control.Undone, request control.UndoRequest, 
 	c.note("These changed while a command ran, so some may be your own work:")
 	listUndos(listed, c.note)
 	if !yes && isTerminal(c.stdin) && !c.agrees("Go on?") {
-		return control.Errorf(control.Cancelled, "nothing was undone").WithHint("--path restores single files.")
+		return fault.Errorf(fault.Cancelled, "nothing was undone").WithHint("--path restores single files.")
 	}
 	return nil
 }

@@ -14,9 +14,10 @@ import (
 
 	"deskhand/server"
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
-var errDeclined = control.Errorf(control.Cancelled, "nothing was changed")
+var errDeclined = fault.Errorf(fault.Cancelled, "nothing was changed")
 
 // agrees asks the user at the terminal.
 func (c *cli) agrees(question string) bool {
@@ -59,7 +60,7 @@ func (c *cli) upstreamAddCommand() *cobra.Command {
 	})
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 2 && cmd.ArgsLenAtDash() < 0 {
-			return control.Errorf(control.InvalidArgument, "put -- before the command, or its flags would be taken for Deskhand's").WithHint("Usage: %s", cmd.UseLine())
+			return fault.Errorf(fault.InvalidArgument, "put -- before the command, or its flags would be taken for Deskhand's").WithHint("Usage: %s", cmd.UseLine())
 		}
 		return nil
 	}
@@ -97,7 +98,7 @@ func (f serverFlags) entryOf(name, target string, args []string) (entry control.
 	for _, typed := range f.ports {
 		port, err := strconv.ParseUint(typed, 10, 16)
 		if err != nil || port == 0 {
-			return entry, control.Errorf(control.InvalidArgument, "--allow-port takes a number from 1 to 65535, not %q", typed)
+			return entry, fault.Errorf(fault.InvalidArgument, "--allow-port takes a number from 1 to 65535, not %q", typed)
 		}
 		f.sandbox.Ports = append(f.sandbox.Ports, uint16(port))
 	}
@@ -132,7 +133,7 @@ func pairs(texts []string, separator, usage string) (map[string]string, error) {
 	for _, text := range texts {
 		name, value, ok := strings.Cut(text, separator)
 		if !ok {
-			return nil, control.Errorf(control.InvalidArgument, "%s", usage)
+			return nil, fault.Errorf(fault.InvalidArgument, "%s", usage)
 		}
 		if all[name] = value; separator == ":" {
 			all[name] = strings.TrimSpace(value)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // toolsOf asks a server for its tools, and picks those that are named, if any are.
@@ -19,7 +20,7 @@ func toolsOf(ctx context.Context, client *control.Client, server string, names [
 	}
 	for _, name := range names {
 		if !slices.ContainsFunc(tools, func(t control.ServerTool) bool { return t.Name == name }) {
-			return nil, control.Errorf(control.NotFound, "%s has no tool %q", server, name).WithHint("`deskhand upstream inspect %s` lists them.", server)
+			return nil, fault.Errorf(fault.NotFound, "%s has no tool %q", server, name).WithHint("`deskhand upstream inspect %s` lists them.", server)
 		}
 	}
 	return slices.DeleteFunc(tools, func(t control.ServerTool) bool { return !slices.Contains(names, t.Name) }), nil

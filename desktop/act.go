@@ -9,7 +9,7 @@ import (
 
 	"deskhand/desktop/keys"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // Method is how a control was worked.
@@ -28,7 +28,7 @@ func (d *Driver) Read() (*system.Element, error) { return d.desktop.Read(d.ctx, 
 
 func (d *Driver) pattern(element *system.Element, action system.Action, value string) error {
 	if element.State.Has(system.Disabled) {
-		return control.Errorf(control.Conflict, "the %s %q is disabled", element.Role, element.Name)
+		return fault.Errorf(fault.Conflict, "the %s %q is disabled", element.Role, element.Name)
 	}
 	if err := d.check(); err != nil {
 		return err
@@ -61,7 +61,7 @@ func (d *Driver) ClickOn(element *system.Element) error {
 		}
 	}
 	if shown.Empty() {
-		return control.Errorf(control.Unavailable, "the %s %q offers no such action, and is not on screen to be clicked", element.Role, element.Name).
+		return fault.Errorf(fault.Unavailable, "the %s %q offers no such action, and is not on screen to be clicked", element.Role, element.Name).
 			WithHint("Scroll it into view, or use desktop_screenshot and mouse_click.")
 	}
 	return d.Click(middle(shown), system.Left, 1)
@@ -74,7 +74,7 @@ func (d *Driver) SetValue(element *system.Element, value string) (Method, error)
 	if element.Role == system.RoleCheckBox || element.Role == system.RoleRadio {
 		checked, err := strconv.ParseBool(value)
 		if err != nil || !checked && element.Role == system.RoleRadio {
-			return "", control.Errorf(control.InvalidArgument, "a checkbox takes true or false, and a radio true, not %.40q", value)
+			return "", fault.Errorf(fault.InvalidArgument, "a checkbox takes true or false, and a radio true, not %.40q", value)
 		}
 		if checked == element.State.Has(system.Checked) && !element.State.Has(system.Mixed) {
 			return Unneeded, nil
@@ -82,14 +82,14 @@ func (d *Driver) SetValue(element *system.Element, value string) (Method, error)
 		return d.Act(element, system.Invoke)
 	}
 	if element.State.Has(system.ReadOnly) {
-		return "", control.Errorf(control.Conflict, "the %s %q is read-only", element.Role, element.Name).WithHint("For a list of options use ui_select.")
+		return "", fault.Errorf(fault.Conflict, "the %s %q is read-only", element.Role, element.Name).WithHint("For a list of options use ui_select.")
 	}
 	if err := d.pattern(element, system.SetValue, value); !errors.Is(err, system.ErrNoPattern) {
 		return ByPattern, err
 	}
 	// Typed at anything else, the keys would be commands.
 	if element.Role != system.RoleTextBox && element.Role != system.RoleDocument && element.Role != system.RoleSpinButton {
-		return "", control.Errorf(control.InvalidArgument, "the %s %q takes no value", element.Role, element.Name).WithHint("Use ui_select or ui_invoke.")
+		return "", fault.Errorf(fault.InvalidArgument, "the %s %q takes no value", element.Role, element.Name).WithHint("Use ui_select or ui_invoke.")
 	}
 	return ByKeyboard, d.retype(element, value)
 }
@@ -108,8 +108,8 @@ func (d *Driver) retype(element *system.Element, value string) error {
 		return err
 	}
 	typed, err := d.Type(strokes)
-	if failure, ok := errors.AsType[*control.Error](err); ok {
-		return control.Errorf(failure.Code, "the field was emptied, but only %d characters were typed: %s", typed, failure.Message)
+	if failure, ok := errors.AsType[*fault.Error](err); ok {
+		return fault.Errorf(failure.Code, "the field was emptied, but only %d characters were typed: %s", typed, failure.Message)
 	}
 	return err
 }
@@ -169,8 +169,8 @@ func pick(options []*system.Element, name string) (*system.Element, error) {
 			return matching[0], nil
 		}
 		if len(matching) > 1 {
-			return nil, control.Errorf(control.Ambiguous, "%d options are named %.80q", len(matching), name).WithHint("Use ui_snapshot, and ui_invoke with a ref.")
+			return nil, fault.Errorf(fault.Ambiguous, "%d options are named %.80q", len(matching), name).WithHint("Use ui_snapshot, and ui_invoke with a ref.")
 		}
 	}
-	return nil, control.Errorf(control.NoMatch, "no option in view is named %.80q; of %d, the first are %.80q", name, len(options), names)
+	return nil, fault.Errorf(fault.NoMatch, "no option in view is named %.80q; of %d, the first are %.80q", name, len(options), names)
 }

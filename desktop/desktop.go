@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // Options configure New. Both are required.
@@ -104,7 +104,7 @@ func (d *Desktop) WindowAt(point image.Point) (system.Window, error) {
 	}
 	displays, err := sys.Displays()
 	if err == nil && !slices.ContainsFunc(displays, point.In) {
-		err = control.Errorf(control.InvalidArgument, "%d,%d is on no display; they cover %v", point.X, point.Y, displays)
+		err = fault.Errorf(fault.InvalidArgument, "%d,%d is on no display; they cover %v", point.X, point.Y, displays)
 	}
 	if err != nil {
 		return system.Window{}, err

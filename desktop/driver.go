@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // settleWithin is how long a pop-up may take to close, or the focus to move.
 const settleWithin = 3 * time.Second
 
-var errAsking = control.Errorf(control.Busy, "Deskhand is asking the user something, and sends no input until they have answered").
+var errAsking = fault.Errorf(fault.Busy, "Deskhand is asking the user something, and sends no input until they have answered").
 	WithHint("If the question is yours, call approval_wait. Otherwise tell the user, and try again later.")
 
 // Driver sends one call's input to one window.
@@ -43,7 +43,7 @@ func (d *Desktop) Drive(ctx context.Context, client string, window system.Window
 	// The pop-up that allowed this may still be closing, and the keys that answered it still down.
 	system.Await(ctx, settleWithin, func() bool {
 		err = driver.check()
-		return control.CodeOf(err) != control.Busy || d.options.Asking()
+		return fault.CodeOf(err) != fault.Busy || d.options.Asking()
 	})
 	if err == nil {
 		err = sys.Sync(ctx, window)
@@ -76,7 +76,7 @@ func (d *Driver) check() error {
 	}
 	now, open := windows.ByID(d.window.ID)
 	if !open || now.App.PID != d.window.App.PID {
-		return control.Errorf(control.NotFound, "the window of %s has closed", d.window.App.Name())
+		return fault.Errorf(fault.NotFound, "the window of %s has closed", d.window.App.Name())
 	}
 	if err := reachable(now); err != nil {
 		return err
@@ -86,10 +86,10 @@ func (d *Driver) check() error {
 	case slices.ContainsFunc(windows, isOwnPrompt):
 		return errAsking
 	case d.sys.Grabbed() && (ownMenu || !now.Popup && len(windows.popupsOf(now)) == 0):
-		return control.Errorf(control.Busy, "another program holds the keyboard, as an open menu or a lock screen does, so input would not reach %s", now.App.Name()).
+		return fault.Errorf(fault.Busy, "another program holds the keyboard, as an open menu or a lock screen does, so input would not reach %s", now.App.Name()).
 			WithHint("Ask the user to close or unlock it.")
 	case d.sys.UserHoldsKeys():
-		return control.Errorf(control.Busy, "the user is holding Ctrl, Alt, Shift or Super down, which would change the input").WithHint("Try again shortly.")
+		return fault.Errorf(fault.Busy, "the user is holding Ctrl, Alt, Shift or Super down, which would change the input").WithHint("Try again shortly.")
 	}
 	d.window = now
 	return nil
@@ -112,7 +112,7 @@ func (d *Driver) Focus() error {
 		if err := cmp.Or(d.halted(), d.blocked()); err != nil {
 			return err
 		}
-		return control.Errorf(control.Conflict, "the window of %s did not take the focus, so nothing was sent", d.window.App.Name()).
+		return fault.Errorf(fault.Conflict, "the window of %s did not take the focus, so nothing was sent", d.window.App.Name()).
 			WithHint("A dialog of its own may be open: ui_list_windows shows it.")
 	}
 	return d.check()

@@ -11,7 +11,7 @@ import (
 
 	"deskhand/desktop/keys"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // stage has one window, and no way to send input: reaching for one panics.
@@ -39,7 +39,7 @@ func TestElevatedWindowIsNeitherReadNorDriven(t *testing.T) {
 	s := stage{window: system.Window{ID: 1, App: system.App{PID: -1, Executable: "regedit.exe"}, Elevated: true}}
 	_, readErr := desktopOf(s).Read(t.Context(), s.window)
 	for _, err := range []error{readErr, desktopOf(s).Drive(t.Context(), "agent", s.window, idle)} {
-		if failure, _ := errors.AsType[*control.Error](err); failure == nil || failure.Code != control.Unavailable || !strings.Contains(failure.Message, "regedit runs as administrator") {
+		if failure, _ := errors.AsType[*fault.Error](err); failure == nil || failure.Code != fault.Unavailable || !strings.Contains(failure.Message, "regedit runs as administrator") {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -70,7 +70,7 @@ func TestNoInputIsSentPastOrIntoAnElevatedWindow(t *testing.T) {
 			"drop":  {s, func(d *Driver) error { return d.Drag(image.Point{}, image.Point{}, installer, system.Left) }},
 		} {
 			err := desktopOf(c.sys).Drive(t.Context(), "agent", editor, c.send)
-			if control.CodeOf(err) != control.Unavailable || !strings.Contains(err.Error(), "setup runs as administrator") {
+			if fault.CodeOf(err) != fault.Unavailable || !strings.Contains(err.Error(), "setup runs as administrator") {
 				t.Errorf("a %s gave %v", name, err)
 			}
 		}
@@ -103,7 +103,7 @@ func TestTypingStopsAtOnceWhenTheKeyboardIsTaken(t *testing.T) {
 		sent, err = d.Type([]rune("not for the lock screen"))
 		return err
 	})
-	if control.CodeOf(err) != control.Busy || sent != 3 || l.typed != 3 {
+	if fault.CodeOf(err) != fault.Busy || sent != 3 || l.typed != 3 {
 		t.Errorf("%d characters were typed and %d reported, with %v", l.typed, sent, err)
 	}
 }
@@ -112,15 +112,15 @@ func TestOneClientDrivesAtATime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := stage{window: editor}
 		d := desktopOf(s)
-		want := func(client string, code control.Code, driver string) {
+		want := func(client string, code fault.Code, driver string) {
 			t.Helper()
-			if err := d.Drive(t.Context(), client, s.window, idle); err != nil && control.CodeOf(err) != code || err == nil && code != "" || d.Input().Driver != driver {
+			if err := d.Drive(t.Context(), client, s.window, idle); err != nil && fault.CodeOf(err) != code || err == nil && code != "" || d.Input().Driver != driver {
 				t.Fatalf("%s got %v, and %+v", client, err, d.Input())
 			}
 		}
 		want("first", "", "first")
 		time.Sleep(keptFor - time.Second)
-		want("second", control.Busy, "first")
+		want("second", fault.Busy, "first")
 		want("first", "", "first")
 		time.Sleep(keptFor + time.Second)
 		want("second", "", "second")
@@ -130,12 +130,12 @@ func TestOneClientDrivesAtATime(t *testing.T) {
 			stopped <- d.Drive(t.Context(), "second", s.window, func(driver *Driver) error { return system.Pause(driver.ctx, time.Hour) })
 		}()
 		time.Sleep(3 * keptFor)
-		want("first", control.Busy, "second")
+		want("first", fault.Busy, "second")
 		d.SetStopped(true)
 		if err := <-stopped; !errors.Is(err, errStopped) {
 			t.Errorf("the call under way ended with %v", err)
 		}
-		want("first", control.Denied, "")
+		want("first", fault.Denied, "")
 		d.SetStopped(false)
 		want("first", "", "first")
 		time.Sleep(2 * keptFor)
@@ -145,7 +145,7 @@ func TestOneClientDrivesAtATime(t *testing.T) {
 func TestWindowBehindItsDialogIsNotClicked(t *testing.T) {
 	s := stage{window: system.Window{ID: 1, App: system.App{PID: -1, Executable: "editor"}, Disabled: true}}
 	err := desktopOf(s).Drive(t.Context(), "agent", s.window, func(driver *Driver) error { return driver.Click(image.Point{}, system.Left, 1) })
-	if control.CodeOf(err) != control.Conflict {
+	if fault.CodeOf(err) != fault.Conflict {
 		t.Errorf("got %v", err)
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"deskhand/desktop/keys"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 const (
@@ -28,13 +28,13 @@ func Strokes(text string) ([]rune, error) {
 		case character == '\r':
 			strokes = append(strokes, '\n')
 		case unicode.IsControl(character) && character != '\n' && character != '\t':
-			return nil, control.Errorf(control.InvalidArgument, "the text holds the control character %U, which cannot be typed", character).
+			return nil, fault.Errorf(fault.InvalidArgument, "the text holds the control character %U, which cannot be typed", character).
 				WithHint("Use hotkey for keys such as escape and backspace.")
 		default:
 			strokes = append(strokes, character)
 		}
 		if previous = character; len(strokes) > maxStrokes {
-			return nil, control.Errorf(control.TooLarge, "at most %d characters can be typed at once", maxStrokes).WithHint("Use clipboard_write, and paste.")
+			return nil, fault.Errorf(fault.TooLarge, "at most %d characters can be typed at once", maxStrokes).WithHint("Use clipboard_write, and paste.")
 		}
 	}
 	return strokes, nil
@@ -58,7 +58,7 @@ func (d *Driver) mayStrike() error {
 	case err != nil:
 		return err
 	case !d.sys.HasFocus(d.window):
-		return control.Errorf(control.Conflict, "the focus moved away from the window of %s", d.window.App.Name()).
+		return fault.Errorf(fault.Conflict, "the focus moved away from the window of %s", d.window.App.Name()).
 			WithHint("Look at the window before you send the rest.")
 	}
 	return nil

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 const (
@@ -23,14 +23,14 @@ func (d *Driver) Move(to image.Point) error {
 		}
 	}
 	err := d.owns(d.window, to)
-	if control.CodeOf(err) == control.Conflict && !d.window.Popup {
+	if fault.CodeOf(err) == fault.Conflict && !d.window.Popup {
 		// It may have been covered while the user was asked.
 		if err := d.sys.Manage(d.window, system.Focus, image.Rectangle{}); err != nil {
 			return err
 		}
 		system.Await(d.ctx, settleWithin, func() bool {
 			err = d.owns(d.window, to)
-			return control.CodeOf(err) != control.Conflict
+			return fault.CodeOf(err) != fault.Conflict
 		})
 	}
 	if err != nil {
@@ -52,7 +52,7 @@ func (d *Driver) owns(window system.Window, point image.Point) error {
 	}
 	top, err := d.sys.WindowAt(point)
 	if err == nil && (IsOwn(top) || top.ID != window.ID && (!top.Popup || top.App.PID != window.App.PID)) {
-		return control.Errorf(control.Conflict, "another window covers %s at %d,%d, so nothing was sent there", window.App.Name(), point.X, point.Y).
+		return fault.Errorf(fault.Conflict, "another window covers %s at %d,%d, so nothing was sent there", window.App.Name(), point.X, point.Y).
 			WithHint("Take a new screenshot.")
 	}
 	return err
@@ -68,7 +68,7 @@ func (d *Driver) moveTo(point image.Point) error {
 	return nil
 }
 
-var errPointerElsewhere = control.Errorf(control.Conflict, "the pointer is not where it was sent: the user may be moving the mouse").WithHint("Try again shortly.")
+var errPointerElsewhere = fault.Errorf(fault.Conflict, "the pointer is not where it was sent: the user may be moving the mouse").WithHint("Try again shortly.")
 
 func (d *Driver) pointerIsAt(point image.Point) bool {
 	at, err := d.sys.Pointer()
@@ -78,7 +78,7 @@ func (d *Driver) pointerIsAt(point image.Point) bool {
 // aim moves to a point, and checks at the last moment what lies under the pointer.
 func (d *Driver) aim(point image.Point) error {
 	if d.window.Disabled {
-		return control.Errorf(control.Conflict, "the window of %s takes no click while its dialog is open", d.window.App.Name()).WithHint("ui_list_windows shows the dialog.")
+		return fault.Errorf(fault.Conflict, "the window of %s takes no click while its dialog is open", d.window.App.Name()).WithHint("ui_list_windows shows the dialog.")
 	}
 	if err := d.Move(point); err != nil {
 		return err
@@ -100,7 +100,7 @@ func (d *Driver) Click(point image.Point, button system.Button, clicks int) erro
 	for click := range clicks {
 		// The first click may have closed the window, and bared another.
 		if click > 0 && d.owns(d.window, point) != nil {
-			return control.Errorf(control.Conflict, "only %d of %d clicks were sent, since the window under the pointer changed", click, clicks)
+			return fault.Errorf(fault.Conflict, "only %d of %d clicks were sent, since the window under the pointer changed", click, clicks)
 		}
 		if err := errors.Join(d.sys.SetButton(button, true), d.sys.SetButton(button, false)); err != nil {
 			return err

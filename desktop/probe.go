@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // Finding is the state of one thing that the desktop tools need.
@@ -42,7 +42,7 @@ func toUser(hint string) string {
 }
 
 func finding(name string, err error) Finding {
-	if failure, ok := errors.AsType[*control.Error](err); ok {
+	if failure, ok := errors.AsType[*fault.Error](err); ok {
 		return Finding{Name: name, Problem: failure.Message, Fix: toUser(failure.Hint)}
 	} else if err != nil {
 		return Finding{Name: name, Problem: err.Error()}

@@ -5,13 +5,13 @@ import (
 	"sync"
 	"time"
 
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // keptFor is how long a client keeps the mouse and keyboard after its last input.
 const keptFor = 10 * time.Second
 
-var errStopped = control.Errorf(control.Denied, "the user stopped all input from agents").
+var errStopped = fault.Errorf(fault.Denied, "the user stopped all input from agents").
 	WithHint("Do not try to get round it. Only the user can resume it, in Deskhand's tray menu.")
 
 // seat gives the mouse and keyboard to one client at a time.
@@ -34,7 +34,7 @@ func (s *seat) refusal(client string) error {
 	case s.stopped:
 		return errStopped
 	case s.client != "" && s.client != client:
-		return control.Errorf(control.Busy, "another client is using the mouse and keyboard").
+		return fault.Errorf(fault.Busy, "another client is using the mouse and keyboard").
 			WithHint("They are free %s after its last input.", keptFor)
 	}
 	return nil
@@ -106,12 +106,22 @@ func (d *Desktop) SetStopped(stopped bool) {
 	s.changed()
 }
 
+// InputState says whether an agent is using the mouse and the keyboard.
+type InputState struct {
+	// Driver is the client that is driving, and App what it last drove.
+	Driver, App string
+	// Stopped says that the user has stopped all input.
+	Stopped bool
+	// Hotkey stops it from anywhere. It is empty if the system would not give it to Deskhand.
+	Hotkey string
+}
+
 // Input says who is driving.
-func (d *Desktop) Input() control.Input {
+func (d *Desktop) Input() InputState {
 	hotkey := d.hotkey.name()
 	d.seat.mu.Lock()
 	defer d.seat.mu.Unlock()
-	return control.Input{Driver: d.seat.client, App: d.seat.app, Stopped: d.seat.stopped, Hotkey: hotkey}
+	return InputState{Driver: d.seat.client, App: d.seat.app, Stopped: d.seat.stopped, Hotkey: hotkey}
 }
 
 // MayDrive says why a client would be refused now, before the user is troubled

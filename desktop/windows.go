@@ -7,8 +7,12 @@ import (
 	"sync"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
+
+// PanelTitle is the title of the web panel's page, by which the desktop tools
+// know a window that shows it.
+const PanelTitle = "Deskhand panel"
 
 // Windows is a list of them, the topmost first.
 type Windows []system.Window
@@ -50,7 +54,7 @@ func IsOwn(window system.Window) bool {
 	name := strings.ToLower(window.App.Name())
 	return window.App.PID == os.Getpid() || name == "deskhand" || name == "deskhandw" ||
 		window.App.Executable != "" && window.App.Executable == ownProgram() ||
-		window.DrawsTray || strings.Contains(window.Title, control.PanelTitle)
+		window.DrawsTray || strings.Contains(window.Title, PanelTitle)
 }
 
 // isOwnPrompt finds a question of Deskhand's, or its menu.
@@ -61,13 +65,13 @@ func isOwnPrompt(window system.Window) bool {
 // blocked says why real input would be dropped, which Windows does without a word.
 func (all Windows) blocked() error {
 	if front := all.Where(func(window system.Window) bool { return window.Active && window.Elevated }); len(front) > 0 {
-		return control.Errorf(control.Unavailable, "%s runs as administrator and has the focus, so Windows drops all input from Deskhand", front[0].App.Name()).
+		return fault.Errorf(fault.Unavailable, "%s runs as administrator and has the focus, so Windows drops all input from Deskhand", front[0].App.Name()).
 			WithHint("Ask the user to switch to another window.")
 	}
 	return nil
 }
 
-var errOwn = control.Errorf(control.Denied, "that is a window of Deskhand's own, which no tool may read or drive")
+var errOwn = fault.Errorf(fault.Denied, "that is a window of Deskhand's own, which no tool may read or drive")
 
 // reachable says why a window's controls can be neither read nor driven.
 func reachable(window system.Window) error {
@@ -75,7 +79,7 @@ func reachable(window system.Window) error {
 	case IsOwn(window):
 		return errOwn
 	case window.Elevated:
-		return control.Errorf(control.Unavailable, "%s runs as administrator, so Windows lets Deskhand neither read nor drive it", window.App.Name()).
+		return fault.Errorf(fault.Unavailable, "%s runs as administrator, so Windows lets Deskhand neither read nor drive it", window.App.Name()).
 			WithHint("Ask the user to do this step, or to start the program without elevation.")
 	}
 	return nil

@@ -4,18 +4,19 @@ import (
 	"net/http"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/loop"
-	"deskhand/server/internal/policy"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/core/policy"
+	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/tools/agent"
+	"deskhand/server/internal/work/loop"
 )
 
 // openAgent adds the agent domain, whose loops work only while the MCP port is open.
 func (s *Server) openAgent() {
 	codex := agent.Codex(func() []string { return s.config.Current().CodexCommand })
 	s.loops = loop.New(loop.Parts{
-		DB: s.db, Caller: s.gate, Runner: s.commands.runner, Journal: s.journal, Images: s.images, Worker: codex, Log: s.log,
+		DB: s.db, Gate: s.gate, Runner: s.commands.runner, Journal: s.journal, UndoStore: s.images, Worker: codex, Log: s.log,
 		Permitted: s.mayEmployAgent, Changed: s.announcing(control.EventLoops),
 	})
 	s.catalog.Add(agent.Tools(s.loops, codex)...)
@@ -28,7 +29,7 @@ func (s *Server) mayEmployAgent(name string) error {
 		return err
 	}
 	if rules.Judge(tool.Effect{Kind: tool.Extend}).Outcome == policy.Deny {
-		return control.Errorf(control.Denied, "the mode (%s) or the token of %s no longer allows a coding agent", rules.Client.Mode, name)
+		return fault.Errorf(fault.Denied, "the mode (%s) or the token of %s no longer allows a coding agent", rules.Client.Mode, name)
 	}
 	return nil
 }

@@ -8,8 +8,9 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 func TestBatchOf150MovesIsOneQuestion(t *testing.T) {
@@ -59,7 +60,7 @@ func TestGrantAnswersTheOtherRequestsThatItCovers(t *testing.T) {
 
 	_, err = f.Operator.RevokeToken(t.Context(), "agent")
 	testenv.Must(t, err)
-	if reply := <-third; reply.Code() != control.Denied {
+	if reply := <-third; reply.Code() != fault.Denied {
 		t.Errorf("revoking the token gave %s", reply.Head)
 	}
 }
@@ -68,12 +69,12 @@ func TestAnswerCanAddTheFolderAsAWorkspace(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	testenv.Must(t, os.WriteFile(filepath.Join(f.Outside, "a.txt"), nil, 0o644))
 	read := servertest.Args{"path": filepath.Join(f.Outside, "a.txt")}
-	f.Fails(control.ApprovalPending, "read_file", read)
+	f.Fails(fault.ApprovalPending, "read_file", read)
 	testenv.Must(t, f.Operator.Answer(t.Context(), f.Asked().ID, control.Answer{Choice: control.AllowOnce, AddWorkspace: true}))
 	f.OK("read_file", read)
 	f.Reopen(nil)
 	f.OK("read_file", read)
-	if reply := f.Fails(control.InvalidArgument, "read_file", servertest.Args{"path": "a.txt"}); !strings.Contains(reply.Errors[0].Message, f.Outside) {
+	if reply := f.Fails(fault.InvalidArgument, "read_file", servertest.Args{"path": "a.txt"}); !strings.Contains(reply.Errors[0].Message, f.Outside) {
 		t.Errorf("with two workspaces, a relative path gave %s", reply.Head)
 	}
 }
@@ -81,23 +82,23 @@ func TestAnswerCanAddTheFolderAsAWorkspace(t *testing.T) {
 func TestFloodCannotBuryTheUser(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	for i := range 32 {
-		f.Fails(control.ApprovalPending, "read_file", servertest.Args{"path": filepath.Join(f.Outside, fmt.Sprint(i))})
+		f.Fails(fault.ApprovalPending, "read_file", servertest.Args{"path": filepath.Join(f.Outside, fmt.Sprint(i))})
 	}
-	f.Fails(control.Busy, "read_file", servertest.Args{"path": f.Outside})
-	f.NewClient(control.Token{Name: "other"}).Fails(control.ApprovalPending, "read_file", servertest.Args{"path": f.Outside})
+	f.Fails(fault.Busy, "read_file", servertest.Args{"path": f.Outside})
+	f.NewClient(control.Token{Name: "other"}).Fails(fault.ApprovalPending, "read_file", servertest.Args{"path": f.Outside})
 }
 
 func TestLinkSwappedInAfterTheAnswerLeadsNowhere(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{Mode: control.ModeAsk})
 	f.Write("dir/keep", "")
 	write := servertest.Args{"path": "dir/new.txt", "content": "x"}
-	f.Fails(control.ApprovalPending, "write_file", write)
+	f.Fails(fault.ApprovalPending, "write_file", write)
 	f.Answer(control.AllowOnce)
 	testenv.Must(t, os.RemoveAll(f.Path("dir")))
 	if _ = os.Symlink(f.Outside, f.Path("dir")); !isLink(f.Path("dir")) {
 		t.Skip("links cannot be made here")
 	}
-	f.Fails(control.StaleFile, "write_file", write)
+	f.Fails(fault.StaleFile, "write_file", write)
 	if entries, _ := os.ReadDir(f.Outside); len(entries) > 0 {
 		t.Error("it wrote outside")
 	}
@@ -116,10 +117,10 @@ func TestConfigEditHoldsFromTheNextCall(t *testing.T) {
 		testenv.Must(t, os.WriteFile(filepath.Join(f.Home, "config.json"), []byte(text), 0o600))
 	}
 	edit(`{"mode": "trust", "deny_paths": ["private"]} // mine`)
-	f.Fails(control.Denied, "read_file", read)
+	f.Fails(fault.Denied, "read_file", read)
 
 	edit(`{"mode": "trust", "deny_path": []}`)
-	f.Fails(control.Denied, "read_file", read)
+	f.Fails(fault.Denied, "read_file", read)
 	status, err := f.Operator.Status(t.Context())
 	if err != nil || status.Health.Level != control.Degraded || !strings.Contains(status.Health.Detail, `the nearest is "deny_paths"`) {
 		t.Errorf("after a bad edit: %+v, %v", status.Health, err)
@@ -127,5 +128,5 @@ func TestConfigEditHoldsFromTheNextCall(t *testing.T) {
 
 	edit(fmt.Sprintf(`{"mode": "trust", "workspaces": [{"path": %q, "read_only": true}]}`, f.Workspace))
 	f.OK("read_file", read)
-	f.Fails(control.Denied, "delete_file", read)
+	f.Fails(fault.Denied, "delete_file", read)
 }

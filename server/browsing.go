@@ -4,8 +4,8 @@ import (
 	"net/netip"
 	"path/filepath"
 
-	"deskhand/server/internal/browser"
-	"deskhand/server/internal/tools/web"
+	"deskhand/server/internal/run/browser"
+	web "deskhand/server/internal/tools/browser"
 )
 
 // openBrowsing adds the browser domain.

@@ -4,9 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"deskhand/server/internal/host/codebase"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/langserver"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/lsp"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/langserver"
 	"deskhand/server/internal/tools/code"
 	"deskhand/server/internal/tools/verify"
 )
@@ -33,7 +34,7 @@ type LanguageServer struct {
 
 // LanguageServers looks for the servers that the config's language_servers leave on.
 func LanguageServers(configured map[string][]string) (found []LanguageServer) {
-	for _, program := range langserver.Programs(configured) {
+	for _, program := range lsp.Programs(configured) {
 		if len(program.Command) > 0 {
 			path, _ := proc.UserEnv().Find(program.Command[0], "")
 			found = append(found, LanguageServer{string(program.Language), strings.Join(program.Command, " "), path, program.Install})

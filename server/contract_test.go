@@ -14,9 +14,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
 	"deskhand/server/testenv"
 	"deskhand/server/testenv/portable"
+	"deskhand/server/testenv/servertest"
 )
 
 func golden(t *testing.T, path, got string) {

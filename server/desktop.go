@@ -7,8 +7,8 @@ import (
 
 	"deskhand/desktop"
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/tools/screen"
+	"deskhand/server/internal/core/api"
+	screen "deskhand/server/internal/tools/desktop"
 )
 
 // openDesktop adds the desktop domain, and watches for the key that stops it.
@@ -48,16 +48,16 @@ func (s *Server) stopInput() {
 	s.log.Warn("the user stopped all input")
 }
 
-func (s *Server) inputStatus() control.Input { return s.desktop.Input() }
+func (s *Server) inputStatus() control.Input { return control.Input(s.desktop.Input()) }
 
 func (s *Server) desktopRoutes(mux *api.Mux) {
 	api.Handle(mux, "POST /input/stop", func(*http.Request) (control.Input, error) {
 		s.stopInput()
-		return s.desktop.Input(), nil
+		return control.Input(s.desktop.Input()), nil
 	})
 	api.Handle(mux, "POST /input/resume", func(*http.Request) (control.Input, error) {
 		s.desktop.SetStopped(false)
 		s.log.Info("the user resumed input")
-		return s.desktop.Input(), nil
+		return control.Input(s.desktop.Input()), nil
 	})
 }

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 func TestAMissingHotkeyIsLoggedOnce(t *testing.T) {

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/config"
-	"deskhand/server/internal/doctor"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/secrets"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/core/config"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/setup/doctor"
+	"deskhand/server/internal/state/secrets"
 )
 
 func (s *Server) checkRoutes(mux *api.Mux) {

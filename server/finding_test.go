@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"deskhand/server/internal/servertest"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 // found counts the requests of a file whose tool retrieve_tools gives in its first three.

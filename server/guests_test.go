@@ -10,8 +10,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 func configure(t *testing.T, f *servertest.Fixture, config string) {
@@ -31,7 +32,7 @@ func TestAnonymousClientIsNeverAboveAsk(t *testing.T) {
 	testenv.Must(t, err)
 	defer session.Close()
 	guest := &servertest.Client{Session: session}
-	if reply, err := guest.Try(t.Context(), "write_file", servertest.Args{"path": "a.txt", "content": "x"}); err != nil || reply.Code() != control.ApprovalPending {
+	if reply, err := guest.Try(t.Context(), "write_file", servertest.Args{"path": "a.txt", "content": "x"}); err != nil || reply.Code() != fault.ApprovalPending {
 		t.Fatalf("a write gave %s: %v", reply.Head, err)
 	}
 	if asked := f.Answer(control.AllowOnce); asked.Client != "anonymous" {

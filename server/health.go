@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/config"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/config"
+	"deskhand/server/internal/core/tool"
 )
 
 func (s *Server) status(ctx context.Context) control.Status {
@@ -39,7 +40,7 @@ func stateOf(running bool) control.State {
 func (s *Server) health(ctx context.Context, ports ports, settings *config.Config) control.Health {
 	if ports.failure != nil {
 		remedy := control.RemedyStart
-		if control.CodeOf(ports.failure) == control.PortInUse {
+		if fault.CodeOf(ports.failure) == fault.PortInUse {
 			remedy = control.RemedyChangePort
 		}
 		return problem(control.Unhealthy, "The server could not start", ports.failure, remedy)

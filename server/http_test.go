@@ -13,8 +13,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`
@@ -151,7 +152,7 @@ func TestStopDeniesWhatWaitsAndClosesThePort(t *testing.T) {
 	f.Asked()
 	status, err := f.Operator.Stop(t.Context())
 	testenv.Must(t, err)
-	if reply := <-replies; reply.Code() != control.Denied || status.State != control.StateStopped || status.WaitingApprovals != 0 {
+	if reply := <-replies; reply.Code() != fault.Denied || status.State != control.StateStopped || status.WaitingApprovals != 0 {
 		t.Errorf("after Stop: %s, %+v", reply.Head, status)
 	}
 	parsed, _ := url.Parse(address)

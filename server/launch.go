@@ -3,7 +3,7 @@ package server
 import (
 	"os/exec"
 
-	"deskhand/server/internal/host/proc"
+	"deskhand/server/internal/host/process/proc"
 )
 
 // Launch starts a Deskhand program that outlives this one, and whoever ends

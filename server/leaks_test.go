@@ -16,13 +16,14 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 // wantAsks also denies the request, so that the next one is the oldest.
 func wantAsks(f *servertest.Fixture, tool string, args servertest.Args) control.Approval {
-	f.Fails(control.ApprovalPending, tool, args)
+	f.Fails(fault.ApprovalPending, tool, args)
 	return f.Answer(control.Deny)
 }
 
@@ -106,7 +107,7 @@ func TestAPrivateKeyIsKnownByItsContent(t *testing.T) {
 			t.Errorf("%s shows the key", tool)
 		}
 	}
-	f.Fails(control.Denied, "git_show", servertest.Args{"file": "deploy"})
+	f.Fails(fault.Denied, "git_show", servertest.Args{"file": "deploy"})
 }
 
 func TestAKeynoteFileIsNoKey(t *testing.T) {
@@ -187,7 +188,7 @@ func TestDenyRulesAsPeopleWriteThem(t *testing.T) {
 		testenv.Must(t, os.WriteFile(filepath.Join(f.Home, "config.json"), []byte(rules), 0o600))
 	})
 	for _, name := range []string{"closed/a", "~/tax/a", "~/bank/a", "x/$RECYCLE.BIN/a"} {
-		f.Fails(control.Denied, "write_file", writing(name))
+		f.Fails(fault.Denied, "write_file", writing(name))
 	}
 	f.OK("write_file", writing("src/closed/a"))
 }

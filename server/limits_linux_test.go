@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
+	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 // writeHuge makes a sparse file that is too large to keep for undo.
@@ -25,7 +26,7 @@ func TestDeleteTooLargeToKeepGoesToTheTrash(t *testing.T) {
 	t.Setenv("XDG_DATA_HOME", f.Outside)
 	writeHuge(t, f, "old videos/a.mov")
 	remove := servertest.Args{"path": "old videos", "recursive": true}
-	f.Fails(control.ApprovalPending, "delete_file", remove)
+	f.Fails(fault.ApprovalPending, "delete_file", remove)
 	if asked := f.Answer(control.AllowOnce); !strings.Contains(asked.UndoNote, "system's trash") || !strings.HasSuffix(asked.Preview.Files[1], "a.mov") {
 		t.Errorf("the pop-up says %+v", asked)
 	}
@@ -35,7 +36,7 @@ func TestDeleteTooLargeToKeepGoesToTheTrash(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(f.Outside, "Trash", "files", "old videos", "a.mov")); err != nil || !strings.Contains(string(info), "/ws/old%20videos\n") {
 		t.Errorf("the trash has %q: %v", info, err)
 	}
-	if reply := f.Fails(control.NotFound, "undo_operation", servertest.Args{"operation_id": operation}); !strings.Contains(reply.Head, "trash") {
+	if reply := f.Fails(fault.NotFound, "undo_operation", servertest.Args{"operation_id": operation}); !strings.Contains(reply.Head, "trash") {
 		t.Errorf("undo does not point to the trash: %s", reply.Head)
 	}
 }
@@ -50,7 +51,7 @@ func TestHugeFileMovesUndoablyButIsOverwrittenOnlyIfAsked(t *testing.T) {
 	}
 
 	overwrite := servertest.Args{"path": "huge.log", "content": "small", "mode": "overwrite"}
-	f.Fails(control.ApprovalPending, "write_file", overwrite)
+	f.Fails(fault.ApprovalPending, "write_file", overwrite)
 	if asked := f.Answer(control.AllowOnce); asked.Reversibility != control.Irreversible || len(asked.Grants) > 0 {
 		t.Errorf("the pop-up says %+v", asked)
 	}

@@ -6,8 +6,9 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 // startLarge gives a workspace whose search for links is slow enough to be kept between calls.
@@ -37,7 +38,7 @@ func TestALinkThatACommandMadeCountsAtOnce(t *testing.T) {
 		{"ln -s ../../check.sh .git/hooks/pre-commit", "write_file", writing("check.sh")},
 	} {
 		linking := servertest.Args{"command": link.command}
-		f.Fails(control.ApprovalPending, "run_shell", linking)
+		f.Fails(fault.ApprovalPending, "run_shell", linking)
 		f.Answer(control.AllowOnce)
 		f.OK("run_shell", linking)
 		wantAsks(f, link.tool, link.args)

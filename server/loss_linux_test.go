@@ -12,8 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 func undoOf(reply servertest.Reply) servertest.Args {
@@ -117,7 +118,7 @@ func TestUndoSinceKeepsToWhatItListed(t *testing.T) {
 func TestAVanishedWorkspaceIsNotMadeAnew(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	testenv.Must(t, os.Remove(f.Workspace))
-	f.Fails(control.Unavailable, "write_file", writing("a/b.txt"))
+	f.Fails(fault.Unavailable, "write_file", writing("a/b.txt"))
 	if _, err := os.Stat(f.Workspace); err == nil {
 		t.Error("it is there")
 	}

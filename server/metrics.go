@@ -9,7 +9,7 @@ import (
 	"github.com/VictoriaMetrics/metrics"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
+	"deskhand/server/internal/core/api"
 )
 
 var durationBuckets = []float64{0.005, 0.025, 0.1, 0.5, 2.5, 10, 50}

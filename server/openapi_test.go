@@ -13,7 +13,8 @@ import (
 
 	"deskhand/server"
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/api"
 	"deskhand/server/testenv"
 )
 
@@ -120,7 +121,7 @@ func TestOpenAPIFileMatchesTheRoutes(t *testing.T) {
 	for pattern := range unclaimed {
 		t.Errorf("there is no route %s", pattern)
 	}
-	failure := node{"description": "What went wrong, and the next step.", "content": types.content(reflect.TypeFor[control.Error]())}
+	failure := node{"description": "What went wrong, and the next step.", "content": types.content(reflect.TypeFor[fault.Error]())}
 	file, err := yaml.Marshal(node{
 		"openapi":  "3.1.0",
 		"info":     node{"title": "Deskhand control API", "version": "1", "description": "Every reply has an X-Request-Id. Members that are empty may be left out."},

@@ -9,7 +9,8 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/control/socket"
-	"deskhand/server/internal/api"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/api"
 )
 
 // openOperator serves the operator's API, in memory and on the control socket.
@@ -86,7 +87,7 @@ func (s *Server) refuseOwnProcesses(next http.Handler) http.Handler {
 		conn, _ := r.Context().Value(connKey{}).(net.Conn)
 		if pid, err := socket.PeerPID(conn); err != nil || s.commands.owns(pid) {
 			s.log.Warn("the control socket refused a process", "pid", pid, "error", err)
-			api.WriteError(w, control.Errorf(control.Denied, "a process that Deskhand started may not control it").
+			api.WriteError(w, fault.Errorf(fault.Denied, "a process that Deskhand started may not control it").
 				WithHint("The user can run this in a terminal of their own."))
 			return
 		}

@@ -5,8 +5,9 @@ import (
 	"net/http"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/panel"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/serve/panel"
 )
 
 // openPanel opens the panel port, which stays open while the MCP port is stopped.
@@ -27,7 +28,7 @@ func (s *Server) panelRoutes(mux *api.Mux) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.panel == nil {
-			return link, control.Errorf(control.Unavailable, "the panel port is not open").WithHint("`deskhand status` says why.")
+			return link, fault.Errorf(fault.Unavailable, "the panel port is not open").WithHint("`deskhand status` says why.")
 		}
 		// A browser sends no fragment to anyone.
 		secret, expires := s.panelKeys.NewLink()

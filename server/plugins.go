@@ -4,9 +4,9 @@ import (
 	"net/http"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/plugin"
-	"deskhand/server/internal/policy"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/core/policy"
+	"deskhand/server/internal/upstream/plugin"
 )
 
 func (s *Server) openPlugins() {

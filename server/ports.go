@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/endpoint"
+	"deskhand/server/fault"
+	"deskhand/server/internal/serve/endpoint"
 )
 
 // ports is what the server listens on, or why it does not.
@@ -142,10 +143,10 @@ func listen(ctx context.Context, last *bound, address, flag string) (net.Listene
 		*last = bound{configured: address, actual: listener.Addr().String()}
 		return listener, nil
 	case errors.Is(err, syscall.EADDRINUSE), errors.Is(err, windowsAddressInUse), errors.Is(err, windowsAccessDenied):
-		return nil, control.Errorf(control.PortInUse, "the port %s is already in use", address).
+		return nil, fault.Errorf(fault.PortInUse, "the port %s is already in use", address).
 			WithHint("Close the program that holds it and press Start, or choose another port with %s or in config.json.", flag)
 	case errors.Is(err, fs.ErrPermission):
-		return nil, control.Errorf(control.Denied, "this user may not listen on %s", address).WithHint("Choose a port above 1023 with %s.", flag)
+		return nil, fault.Errorf(fault.Denied, "this user may not listen on %s", address).WithHint("Choose a port above 1023 with %s.", flag)
 	}
-	return nil, control.Errorf(control.Unavailable, "cannot listen on %s: %v", address, err)
+	return nil, fault.Errorf(fault.Unavailable, "cannot listen on %s: %v", address, err)
 }

@@ -14,9 +14,10 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 func TestReplyOverBudgetIsStoredWhole(t *testing.T) {
@@ -43,7 +44,7 @@ func TestReplyOverBudgetIsStoredWhole(t *testing.T) {
 	if found := f.OK("read_result", servertest.Args{"result_id": id, "pattern": `needle[23]`}).Text; strings.Count(found, "needle") != 2 || len(found) > 1000 {
 		t.Errorf("a pattern gave %q", found)
 	}
-	f.NewClient(control.Token{Name: "other"}).Fails(control.NotFound, "read_result", servertest.Args{"result_id": id})
+	f.NewClient(control.Token{Name: "other"}).Fails(fault.NotFound, "read_result", servertest.Args{"result_id": id})
 }
 
 func TestDataOverBudgetIsStoredToo(t *testing.T) {
@@ -66,9 +67,9 @@ func TestActivitySaysWhoDecidedAndStateHoldsNoSecret(t *testing.T) {
 	const password = "correct-horse-battery"
 	f.OK("write_file", servertest.Args{"path": "a.txt", "content": "private words"})
 	command := servertest.Args{"command": "echo --password " + password}
-	f.Fails(control.ApprovalPending, "run_shell", command)
+	f.Fails(fault.ApprovalPending, "run_shell", command)
 	f.Answer(control.Deny)
-	f.Fails(control.Denied, "run_shell", command)
+	f.Fails(fault.Denied, "run_shell", command)
 
 	rows, err := f.Operator.Activity(t.Context(), control.ActivityFilter{Client: "agent", Since: time.Now().Add(-time.Hour)})
 	testenv.Must(t, err)

@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/backup"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/store"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/state/backup"
+	"deskhand/server/internal/state/store"
 )
 
 func backupOf(home string) (backup.Keeper, error) {
@@ -55,7 +56,7 @@ func (s *Server) tokenKeyPath() string { return filepath.Join(s.home, "token.key
 
 // offerRestore adds the way out to the error of a start that met a damaged database.
 func (s *Server) offerRestore(err error) error {
-	failure, ok := errors.AsType[*control.Error](err)
+	failure, ok := errors.AsType[*fault.Error](err)
 	if !ok || !store.IsDamage(failure) {
 		return err
 	}
@@ -94,11 +95,11 @@ func (s *Server) keepCopies() {
 
 // databaseHealth is false if all is well.
 func (s *Server) databaseHealth() (health control.Health, troubled bool) {
-	fault := s.db.Fault()
+	refusal := s.db.Fault()
 	since, wasMissing := s.backup.MissingFor()
 	switch {
-	case fault != nil:
-		health = problem(control.Unhealthy, "Changes are refused, since they cannot be recorded", fault, control.RemedyStateFolder)
+	case refusal != nil:
+		health = problem(control.Unhealthy, "Changes are refused, since they cannot be recorded", refusal, control.RemedyStateFolder)
 	case wasMissing && since < reportIsRecent:
 		health = control.Health{
 			Level: control.Degraded, Summary: "The database was missing",
@@ -108,7 +109,7 @@ func (s *Server) databaseHealth() (health control.Health, troubled bool) {
 	default:
 		return health, false
 	}
-	if fault == nil || store.IsDamage(fault) {
+	if refusal == nil || store.IsDamage(refusal) {
 		if health.Copy = s.backup.Offer(); health.Copy != nil {
 			health.Remedy = control.RemedyRestore
 		}

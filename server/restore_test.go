@@ -7,8 +7,9 @@ import (
 
 	"deskhand/server"
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 // restoreTo goes back to the copy that a quit made before some work.
@@ -28,7 +29,7 @@ func restoreTo(t *testing.T, f *servertest.Fixture, work func()) {
 func TestRestoreBringsBackNoRevokedGrant(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	for _, name := range []string{"revoked.pem", "kept.pem"} {
-		f.Fails(control.ApprovalPending, "read_file", reading(f.Write(name, "x")))
+		f.Fails(fault.ApprovalPending, "read_file", reading(f.Write(name, "x")))
 		f.Answer(control.AllowAlways)
 		f.OK("read_file", reading(name))
 	}

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/approval"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/core/approval"
 )
 
 func (s *Server) approvalRoutes(mux *api.Mux) {
@@ -117,9 +118,9 @@ type serverEntry struct {
 
 func (s *Server) newClientConfig(r *http.Request, wanted control.ClientConfig) (control.ClientConfig, error) {
 	if wanted.Transport != control.HTTP && wanted.Transport != control.Stdio {
-		return wanted, control.Errorf(control.InvalidArgument, "the transport must be http or stdio, not %q", wanted.Transport)
+		return wanted, fault.Errorf(fault.InvalidArgument, "the transport must be http or stdio, not %q", wanted.Transport)
 	}
-	url, err := s.lastingURL()
+	url, err := s.clientURL()
 	if err != nil && wanted.Transport == control.HTTP {
 		return wanted, err
 	}

@@ -11,16 +11,17 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/connect"
-	"deskhand/server/internal/host/proc"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/setup/connect"
 )
 
 // AppIDs names the AI clients that Deskhand can connect.
 func AppIDs() []string { return connect.IDs() }
 
 func (s *Server) openApps() {
-	s.apps = &connect.Service{Tokens: s.tokens, Revoke: s.revokeToken, URL: s.lastingURL, Program: bridgeProgram(), Backups: filepath.Join(s.home, "backups")}
+	s.apps = &connect.Service{Tokens: s.tokens, Revoke: s.revokeToken, URL: s.clientURL, Program: bridgeProgram(), Backups: filepath.Join(s.home, "backups")}
 	if os.Getenv("DESKHAND_HOME") != "" {
 		s.apps.BridgeEnv = map[string]string{"DESKHAND_HOME": s.home}
 	}
@@ -54,8 +55,8 @@ func machineOf(r *http.Request) connect.Machine {
 	return connect.Machine{OS: runtime.GOOS, Env: proc.UserEnv().With(given)}
 }
 
-// lastingURL is where clients find the MCP port, even while it is not open.
-func (s *Server) lastingURL() (string, error) {
+// clientURL is where clients find the MCP port, even while it is not open.
+func (s *Server) clientURL() (string, error) {
 	s.mu.Lock()
 	url := s.ports.mcpURL()
 	s.mu.Unlock()
@@ -63,7 +64,7 @@ func (s *Server) lastingURL() (string, error) {
 	case url != "":
 		return url, nil
 	case strings.HasSuffix(address, ":0"):
-		return "", control.Errorf(control.Unavailable, "Deskhand picks its port as it starts, so it has no address yet").WithHint("Start it first, or set a fixed port.")
+		return "", fault.Errorf(fault.Unavailable, "Deskhand picks its port as it starts, so it has no address yet").WithHint("Start it first, or set a fixed port.")
 	default:
 		return ports{mcp: bound{actual: address}}.mcpURL(), nil
 	}

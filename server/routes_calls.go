@@ -5,11 +5,12 @@ import (
 	"net/http"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/access"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/catalog"
-	"deskhand/server/internal/gate"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/access"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/core/catalog"
+	"deskhand/server/internal/core/gate"
+	"deskhand/server/internal/core/tool"
 )
 
 // Profiles names the sets of tools that a client can be given.
@@ -35,7 +36,7 @@ func (s *Server) callTool(r *http.Request, call control.Call) (control.Reply, er
 	open, stopping := s.ports.open, s.stopping
 	s.mu.Unlock()
 	if !open {
-		return control.Reply{}, control.Errorf(control.Unavailable, "Deskhand is stopped").WithHint("Run `deskhand start`.")
+		return control.Reply{}, fault.Errorf(fault.Unavailable, "Deskhand is stopped").WithHint("Run `deskhand start`.")
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()

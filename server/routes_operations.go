@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/undo"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/text/textfile"
+	"deskhand/server/internal/state/journal"
+	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/state/undo"
 )
 
 // A diff is for a person to read, so it takes in only so much.
@@ -33,7 +34,7 @@ func (s *Server) operation(r *http.Request) (control.Operation, error) {
 		if step.UndoneBy != "" {
 			operation.UndoneBy = step.UndoneBy
 		}
-		if step.State != journal.Done {
+		if step.State != opstate.Done {
 			continue
 		}
 		operation.Files = append(operation.Files, undo.Foresee(step.Changes, true)...)

@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/api"
 )
 
 const (
@@ -55,7 +56,7 @@ func (s *Server) exportActivity(w http.ResponseWriter, r *http.Request) {
 	filter, err := activityFilter(r.URL.Query())
 	format := cmp.Or(control.ExportFormat(r.URL.Query().Get("format")), control.JSONL)
 	if exportTypes[format] == "" {
-		err = control.Errorf(control.InvalidArgument, "the format must be jsonl or csv, not %.40q", format)
+		err = fault.Errorf(fault.InvalidArgument, "the format must be jsonl or csv, not %.40q", format)
 	}
 	if err != nil {
 		api.WriteError(w, err)
@@ -83,11 +84,11 @@ func activityFilter(query url.Values) (control.ActivityFilter, error) {
 	}
 	switch {
 	case changedErr != nil:
-		return filter, control.Errorf(control.InvalidArgument, "changed must be true or false, not %.40q", query.Get("changed"))
+		return filter, fault.Errorf(fault.InvalidArgument, "changed must be true or false, not %.40q", query.Get("changed"))
 	case filter.Severity != "" && !slices.Contains(control.Severities, filter.Severity):
-		return filter, control.Errorf(control.InvalidArgument, "the severity must be low, medium, high or critical, not %.40q", filter.Severity)
+		return filter, fault.Errorf(fault.InvalidArgument, "the severity must be low, medium, high or critical, not %.40q", filter.Severity)
 	case len(filter.Search) > maxSearch:
-		return filter, control.Errorf(control.InvalidArgument, "a search is at most %d bytes", maxSearch)
+		return filter, fault.Errorf(fault.InvalidArgument, "a search is at most %d bytes", maxSearch)
 	}
 	return filter, errors.Join(sinceErr, untilErr, beforeErr, afterErr, offsetErr, limitErr)
 }
@@ -95,7 +96,7 @@ func activityFilter(query url.Values) (control.ActivityFilter, error) {
 func count(query url.Values, name string) (int, error) {
 	number, err := strconv.Atoi(cmp.Or(query.Get(name), "0"))
 	if err != nil || number < 0 {
-		return 0, control.Errorf(control.InvalidArgument, "%s must be a whole number from 0, not %q", name, query.Get(name))
+		return 0, fault.Errorf(fault.InvalidArgument, "%s must be a whole number from 0, not %q", name, query.Get(name))
 	}
 	return number, nil
 }

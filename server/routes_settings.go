@@ -4,9 +4,9 @@ import (
 	"net/http"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/autostart"
-	"deskhand/server/internal/catalog"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/core/catalog"
+	"deskhand/server/internal/setup/autostart"
 )
 
 func (s *Server) settingsRoutes(mux *api.Mux) {

@@ -8,23 +8,25 @@ import (
 	"slices"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/access"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/gate"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/recovery"
-	"deskhand/server/internal/tool"
-	"deskhand/server/internal/tools/changes"
-	"deskhand/server/internal/undo"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/access"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/core/gate"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/journal"
+	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/state/recovery"
+	"deskhand/server/internal/state/undo"
+	"deskhand/server/internal/tools/files/changes"
 )
 
 func (s *Server) undoRoutes(mux *api.Mux) {
 	api.HandleBody(mux, "POST /undo", func(r *http.Request, request control.UndoRequest) ([]control.Undone, error) {
 		switch {
 		case (request.OperationID == "") == request.Since.IsZero():
-			return nil, control.Errorf(control.InvalidArgument, "name either an operation or a time to undo since")
+			return nil, fault.Errorf(fault.InvalidArgument, "name either an operation or a time to undo since")
 		case request.OperationID == "" && len(request.Paths) > 0, request.OperationID != "" && (request.Client != "" || request.Listed != nil):
-			return nil, control.Errorf(control.InvalidArgument, "paths go with an operation, and a client or a list with a time")
+			return nil, fault.Errorf(fault.InvalidArgument, "paths go with an operation, and a client or a list with a time")
 		case request.OperationID == "":
 			return s.undoSince(r.Context(), request)
 		}
@@ -57,7 +59,7 @@ func (s *Server) undo(ctx context.Context, request control.UndoRequest) control.
 		return foreseeUndo(undone, steps, request.Paths)
 	}
 	if listed, ok := request.Listed[request.OperationID]; ok && listed != len(foreseeUndo(undone, steps, nil).Changes) {
-		undone.Error = control.Errorf(control.Conflict, "it has changed more files since they were listed")
+		undone.Error = fault.Errorf(fault.Conflict, "it has changed more files since they were listed")
 		return undone
 	}
 	reply := s.gate.Call(ctx, gate.Caller{Client: access.User}, tool.Request{Tool: changes.UndoTool, Args: args})
@@ -70,7 +72,7 @@ func (s *Server) undo(ctx context.Context, request control.UndoRequest) control.
 // foreseeUndo lists what an operation did, and what undoing it at some paths, or at all, will do.
 func foreseeUndo(undone control.Undone, steps []journal.Step, paths []string) control.Undone {
 	for _, step := range steps {
-		if step.State != journal.Done {
+		if step.State != opstate.Done {
 			continue
 		}
 		if len(paths) > 0 {
@@ -115,7 +117,7 @@ func (s *Server) undoSince(ctx context.Context, request control.UndoRequest) ([]
 
 func (s *Server) settle(ctx context.Context, operationID string, resolution control.Resolution) error {
 	if !slices.Contains([]control.Resolution{control.Happened, control.DidNotOccur, control.UndoIt}, resolution) {
-		return control.Errorf(control.InvalidArgument, "the resolution must be done, not_done or undo, not %q", resolution)
+		return fault.Errorf(fault.InvalidArgument, "the resolution must be done, not_done or undo, not %q", resolution)
 	}
 	steps, err := s.journal.Operation(ctx, operationID)
 	if err != nil {
@@ -124,9 +126,9 @@ func (s *Server) settle(ctx context.Context, operationID string, resolution cont
 	if _, err := recovery.Find(steps); err != nil {
 		return err
 	}
-	state := journal.NotDone
+	state := opstate.NotDone
 	if resolution == control.Happened {
-		state = journal.Done
+		state = opstate.Done
 	}
 	if resolution == control.UndoIt {
 		if failure := s.undo(ctx, control.UndoRequest{OperationID: operationID}).Error; failure != nil {

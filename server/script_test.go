@@ -3,7 +3,7 @@ package server_test
 import (
 	"testing"
 
-	"deskhand/server/internal/servertest"
+	"deskhand/server/testenv/servertest"
 )
 
 func TestMain(m *testing.M) { servertest.Main(m) }

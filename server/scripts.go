@@ -3,13 +3,13 @@ package server
 import (
 	"time"
 
-	"deskhand/server/internal/tools/script"
+	"deskhand/server/internal/tools/meta/script"
 )
 
 // openScripts adds code_execution.
 func (s *Server) openScripts() {
 	s.catalog.Add(script.Tools(script.Services{
-		Caller: s.gate, Runner: s.commands.runner, Journal: s.journal, ConfigPath: s.config.Path(),
+		Gate: s.gate, Runner: s.commands.runner, Journal: s.journal, ConfigPath: s.config.Path(),
 		Enabled:      func() bool { return s.config.Current().CodeExecution },
 		ApprovalWait: func() time.Duration { return s.config.Current().ApprovalWait },
 	})...)

@@ -8,8 +8,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 func TestSecretsAreFlaggedAndKeptOutOfTheRecordAndTheLog(t *testing.T) {
@@ -21,7 +22,7 @@ func TestSecretsAreFlaggedAndKeptOutOfTheRecordAndTheLog(t *testing.T) {
 	if reply := f.OK("read_file", servertest.Args{"path": f.Write("a.txt", "card 4111 1111 1111 1111")}); !strings.Contains(reply.Text, "4111 1111") {
 		t.Errorf("the client's own reply is masked: %s", reply.Text)
 	}
-	f.Fails(control.ApprovalPending, "run_shell", servertest.Args{"command": "echo " + strings.Repeat("x ", 30) + token})
+	f.Fails(fault.ApprovalPending, "run_shell", servertest.Args{"command": "echo " + strings.Repeat("x ", 30) + token})
 	f.OK("read_file", servertest.Args{"path": f.Write("b.go", "token := lexer.Next()")})
 	_, err := f.Operator.CreateToken(t.Context(), control.Token{Name: "EMP-004211"})
 	testenv.Must(t, err)

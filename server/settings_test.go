@@ -9,8 +9,9 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 func TestSettingsAreSavedAllOrNoneAndKeepComments(t *testing.T) {
@@ -22,7 +23,7 @@ func TestSettingsAreSavedAllOrNoneAndKeepComments(t *testing.T) {
 		{Listen: "0.0.0.0:1"}, {PanelListen: "8766"}, {Profile: "nope"}, {ApprovalWait: "1h"}, {StopHotkey: "ctrl+nope"},
 	} {
 		bad.RequireMCPAuth = new(false)
-		if _, err := f.Operator.ChangeSettings(t.Context(), bad); control.CodeOf(err) != control.InvalidArgument {
+		if _, err := f.Operator.ChangeSettings(t.Context(), bad); fault.CodeOf(err) != fault.InvalidArgument {
 			t.Errorf("%+v gave %v", bad, err)
 		}
 	}
@@ -42,7 +43,7 @@ func TestSettingsAreSavedAllOrNoneAndKeepComments(t *testing.T) {
 	if rules, err := f.Operator.DenyRules(t.Context()); err != nil || !slices.Equal(rules, []control.DenyRule{{Pattern: "a & b/*"}}) {
 		t.Errorf("the rules are %v: %v", rules, err)
 	}
-	f.Fails(control.Denied, "read_file", servertest.Args{"path": f.Write("a & b/c", "x")})
+	f.Fails(fault.Denied, "read_file", servertest.Args{"path": f.Write("a & b/c", "x")})
 	if saved, _ := os.ReadFile(config); !strings.Contains(string(saved), "// mine") {
 		t.Errorf("the comment is lost: %s", saved)
 	}
@@ -65,7 +66,7 @@ func TestOperationShowsItsDiffForAsLongAsBothSidesAreKnown(t *testing.T) {
 	if err != nil || got.Diff != "" || len(got.Notes) != 1 {
 		t.Errorf("the second, which the user overwrote, is %+v: %v", got, err)
 	}
-	if _, err := f.Operator.Operation(t.Context(), "op_none"); control.CodeOf(err) != control.NotFound {
+	if _, err := f.Operator.Operation(t.Context(), "op_none"); fault.CodeOf(err) != fault.NotFound {
 		t.Errorf("an unknown one gave %v", err)
 	}
 }

@@ -12,23 +12,24 @@ import (
 	"github.com/gofrs/flock"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/access"
-	"deskhand/server/internal/activity"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/approval"
-	"deskhand/server/internal/backup"
-	"deskhand/server/internal/catalog"
-	"deskhand/server/internal/config"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/host/keyring"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/logs"
-	"deskhand/server/internal/panel"
-	"deskhand/server/internal/recovery"
-	"deskhand/server/internal/results"
-	"deskhand/server/internal/secrets"
-	"deskhand/server/internal/store"
-	"deskhand/server/internal/undo"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/access"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/core/approval"
+	"deskhand/server/internal/core/catalog"
+	"deskhand/server/internal/core/config"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/serve/panel"
+	"deskhand/server/internal/state/activity"
+	"deskhand/server/internal/state/backup"
+	"deskhand/server/internal/state/journal"
+	"deskhand/server/internal/state/keyring"
+	"deskhand/server/internal/state/logs"
+	"deskhand/server/internal/state/recovery"
+	"deskhand/server/internal/state/results"
+	"deskhand/server/internal/state/secrets"
+	"deskhand/server/internal/state/store"
+	"deskhand/server/internal/state/undo"
 )
 
 const (
@@ -46,7 +47,7 @@ type services struct {
 	db        *store.DB
 	backup    backup.Keeper
 	journal   *journal.Journal
-	images    *undo.Images
+	images    *undo.Store
 	results   *results.Store
 	activity  *activity.Record
 	tokens    *access.Tokens
@@ -68,9 +69,9 @@ func (s *services) detector() secrets.Detector {
 	return secrets.Detector{Custom: s.config.Current().SecretPatterns}
 }
 
-func (s *services) reportFault(fault error) {
-	if fault != nil {
-		s.log.Error("changes are refused", "why", fault)
+func (s *services) reportFault(cause error) {
+	if cause != nil {
+		s.log.Error("changes are refused", "why", cause)
 	} else {
 		s.log.Info("the database can be written again")
 	}
@@ -149,7 +150,7 @@ func (s *Server) openState(ctx context.Context, home string) (err error) {
 		s.approvals.Recheck()
 		s.publish(control.EventStatus)
 	})
-	if s.images, err = undo.OpenImages(ctx, s.db, filepath.Join(s.home, "images")); err != nil {
+	if s.images, err = undo.Open(ctx, s.db, filepath.Join(s.home, "images")); err != nil {
 		return err
 	}
 	if s.results, err = results.New(filepath.Join(s.home, "results")); err != nil {
@@ -180,7 +181,7 @@ func (s *Server) lockState(ctx context.Context) error {
 	defer cancel()
 	locked, err := lock.TryLockContext(waiting, lockPoll)
 	if !locked && waiting.Err() != nil {
-		return control.Errorf(control.StateLocked, "the state in %s is locked: another Deskhand is running", s.home).
+		return fault.Errorf(fault.StateLocked, "the state in %s is locked: another Deskhand is running", s.home).
 			WithHint("End it with `deskhand quit`, or set DESKHAND_HOME to another folder.")
 	}
 	s.onClose(lock.Close)

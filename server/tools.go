@@ -9,23 +9,24 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/catalog"
-	"deskhand/server/internal/endpoint"
-	"deskhand/server/internal/gate"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/notes"
-	"deskhand/server/internal/policy"
-	"deskhand/server/internal/recovery"
-	"deskhand/server/internal/sensitive"
-	"deskhand/server/internal/tool"
-	"deskhand/server/internal/tools/changes"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/core/catalog"
+	"deskhand/server/internal/core/gate"
+	"deskhand/server/internal/core/policy"
+	"deskhand/server/internal/core/sensitive"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/serve/endpoint"
+	"deskhand/server/internal/state/journal"
+	"deskhand/server/internal/state/notes"
+	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/state/recovery"
 	"deskhand/server/internal/tools/files"
+	"deskhand/server/internal/tools/files/changes"
+	"deskhand/server/internal/tools/git"
 	"deskhand/server/internal/tools/memory"
 	"deskhand/server/internal/tools/meta"
 	recoverytools "deskhand/server/internal/tools/recovery"
-	"deskhand/server/internal/tools/repository"
 )
 
 // openTools fills the catalog and puts the gate and MCP before it.
@@ -35,7 +36,7 @@ func (s *Server) openTools(ctx context.Context) (err error) {
 	}
 	s.onClose(s.commands.close)
 	onUncertain := s.announcing(control.EventRecovery, control.EventStatus)
-	s.recovery = &recovery.Service{Journal: s.journal, Images: s.images, Log: s.log, JudgeRun: s.judge, OnChange: func() {
+	s.recovery = &recovery.Service{Journal: s.journal, UndoStore: s.images, Log: s.log, RunAfterCrash: s.afterCrash, OnChange: func() {
 		onUncertain()
 		s.workflows.Recheck()
 	}}
@@ -45,7 +46,7 @@ func (s *Server) openTools(ctx context.Context) (err error) {
 	links := sensitive.NewLinks(userHome)
 	s.rulesOf = s.ruling(userHome, links)
 	s.gate = gate.New(gate.Services{
-		Catalog: s.catalog, Approvals: s.approvals, Journal: s.journal, Images: s.images, Results: s.results,
+		Catalog: s.catalog, Approvals: s.approvals, Journal: s.journal, UndoStore: s.images, Results: s.results,
 		Activity: s.activity, Log: s.log, OnUncertain: onUncertain, OnRelink: links.Recheck,
 		ApprovalWait: func() time.Duration { return s.config.Current().ApprovalWait },
 		Rules:        s.rulesOf,
@@ -56,14 +57,14 @@ func (s *Server) openTools(ctx context.Context) (err error) {
 		Status: s.status, Shell: s.commands.defaultShell, UndoBytes: s.images.Bytes,
 	})...)
 	s.openScripts()
-	s.catalog.Add(files.Tools(s.commands.runner.Check, s.commands.runner.Judge)...)
+	s.catalog.Add(files.Tools(s.commands.runner.Check, s.commands.runner.AfterCrash)...)
 	s.catalog.Add(changes.Tools(s.journal, s.images)...)
 	s.catalog.Add(s.commands.tools()...)
 	s.catalog.Add(recoverytools.Tools(s.recovery)...)
 	if err := s.openCoding(ctx); err != nil {
 		return err
 	}
-	s.catalog.Add(repository.Tools(s.commands.runner)...)
+	s.catalog.Add(git.Tools(s.commands.runner)...)
 	s.catalog.Add(memory.Tools(notes.New(s.db))...)
 	s.openBrowsing()
 	s.openDesktop()
@@ -96,12 +97,12 @@ func (s *Server) ruling(userHome string, links *sensitive.Links) func(client str
 	}
 }
 
-// judge says whether a step that a crash cut short took effect.
-func (s *Server) judge(step journal.Step) (journal.State, string) {
-	if t := s.catalog.Named(step.Tool); t != nil && t.Judge != nil {
-		return t.Judge(step)
+// afterCrash says whether a step that a crash cut short took effect.
+func (s *Server) afterCrash(step journal.Step) (opstate.State, string) {
+	if t := s.catalog.Named(step.Tool); t != nil && t.AfterCrash != nil {
+		return t.AfterCrash(step.Interrupted())
 	}
-	return journal.Uncertain, "Nothing that is kept shows whether it took effect."
+	return opstate.Uncertain, "Nothing that is kept shows whether it took effect."
 }
 
 func (s *Server) identify(name string) (tool.Client, error) {

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/logs"
-	"deskhand/server/internal/tunnel"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/serve/tunnel"
+	"deskhand/server/internal/state/logs"
 )
 
 func (s *Server) tunnelLogDir() string { return filepath.Join(LogDir(s.home), "tunnel") }

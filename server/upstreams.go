@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tools/upstreams"
+	upstreams "deskhand/server/internal/tools/upstream"
 	"deskhand/server/internal/upstream"
 )
 

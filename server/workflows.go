@@ -5,11 +5,11 @@ import (
 	"net/http"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/access"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/automation"
+	"deskhand/server/internal/core/access"
+	"deskhand/server/internal/core/api"
 	"deskhand/server/internal/tools/workflows"
-	"deskhand/server/internal/workflow"
+	"deskhand/server/internal/work/automation"
+	"deskhand/server/internal/work/workflow"
 )
 
 // openWorkflows adds workflows and the rules that start them.

@@ -13,6 +13,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/tray/internal/look"
 )
 
@@ -28,7 +29,7 @@ const (
 )
 
 var callKinds = []control.ActivityFilter{
-	allCalls: {}, changingCalls: {Changed: true}, deniedCalls: {Status: string(control.Denied)},
+	allCalls: {}, changingCalls: {Changed: true}, deniedCalls: {Status: string(fault.Denied)},
 	failedCalls: {Status: control.StatusFailed}, sensitiveCalls: {Severity: control.Low},
 }
 

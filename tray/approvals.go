@@ -13,6 +13,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
 	"deskhand/tray/internal/prompt"
@@ -80,7 +81,7 @@ func (a *approvals) answer(request control.Approval, answer control.Answer) {
 	}
 	go func() {
 		err := a.ui.client.Answer(a.ui.ctx, id, answer)
-		if err == nil || control.CodeOf(err) == control.NotFound {
+		if err == nil || fault.CodeOf(err) == fault.NotFound {
 			return // an event takes it off the queue
 		}
 		a.ui.do(func() {

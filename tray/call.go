@@ -15,6 +15,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
 )
@@ -49,7 +50,7 @@ func (p *callPane) show(call control.Activity) {
 	}
 	ask(p.ui.link, "read what it changed", func(ctx context.Context) (control.Operation, error) {
 		operation, err := p.ui.client.Operation(ctx, call.OperationID)
-		if control.CodeOf(err) == control.NotFound {
+		if fault.CodeOf(err) == fault.NotFound {
 			return control.Operation{Notes: []string{"What it changed is no longer kept."}}, nil
 		}
 		return operation, err
@@ -141,7 +142,7 @@ func (u *ui) withShortPaths(text string) string {
 }
 
 func outcomeOf(call control.Activity) (word string, _ fyne.Resource, colour fyne.ThemeColorName) {
-	switch control.Code(call.Status) {
+	switch fault.Code(call.Status) {
 	case "ok":
 		switch {
 		case call.Command != "":
@@ -150,11 +151,11 @@ func outcomeOf(call control.Activity) (word string, _ fyne.Resource, colour fyne
 			return "done", theme.DocumentCreateIcon(), look.Accent
 		}
 		return "done", theme.VisibilityIcon(), look.Muted
-	case control.ApprovalPending:
+	case fault.ApprovalPending:
 		return "asked", theme.QuestionIcon(), look.Caution
-	case control.Denied:
+	case fault.Denied:
 		return call.Status, look.Shield, look.Caution
-	case control.Cancelled:
+	case fault.Cancelled:
 		return call.Status, theme.CancelIcon(), look.Muted
 	default:
 		return spaced(call.Status), theme.CancelIcon(), look.Bad

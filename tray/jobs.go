@@ -14,6 +14,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
 )
@@ -57,7 +58,7 @@ func (j *jobs) fetchOutput(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	output, err := j.ui.client.JobOutput(ctx, id)
-	if control.CodeOf(err) == control.NotFound || err == nil && output.Text == "" {
+	if fault.CodeOf(err) == fault.NotFound || err == nil && output.Text == "" {
 		return "(no output)", nil
 	}
 	return output.Text, err

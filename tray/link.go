@@ -11,6 +11,7 @@ import (
 	"github.com/pkg/browser"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // link ties an interface to the server. Its members belong to the goroutine
@@ -150,7 +151,7 @@ func ask[T any](l *link, what string, action func(context.Context) (T, error), s
 func errorOf[T any](_ T, err error) error { return err }
 
 func hint(err error) string {
-	if failure, ok := errors.AsType[*control.Error](err); ok {
+	if failure, ok := errors.AsType[*fault.Error](err); ok {
 		return failure.Hint
 	}
 	return ""

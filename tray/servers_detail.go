@@ -16,6 +16,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
 )
@@ -80,7 +81,7 @@ func about[T any](d *serverDetail, fetch func(context.Context, string) ([]T, err
 			return nil, nil
 		}
 		items, err := fetch(ctx, d.name())
-		if control.CodeOf(err) != "" { // its health says why
+		if fault.CodeOf(err) != "" { // its health says why
 			return nil, nil
 		}
 		return items, err

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func FuzzAnyInputGetsOnlyJSONRPCBack(f *testing.F) {
@@ -18,7 +19,7 @@ func FuzzAnyInputGetsOnlyJSONRPCBack(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	refusing := control.NewClient(func(context.Context) (net.Conn, error) { return nil, control.Errorf(control.Denied, "no") })
+	refusing := control.NewClient(func(context.Context) (net.Conn, error) { return nil, fault.Errorf(fault.Denied, "no") })
 	f.Fuzz(func(t *testing.T, input string) {
 		var out bytes.Buffer
 		if err := New(refusing, "agent", &out).Serve(t.Context(), strings.NewReader(input)); err != nil {

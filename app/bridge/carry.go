@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // restartPatience is how long a call waits for a Deskhand that is not there.
@@ -39,14 +40,14 @@ func (b *Bridge) carry(ctx context.Context, m message, line []byte) {
 		defer response.Body.Close()
 		err = b.relay(m, response)
 	}
-	failure, explained := errors.AsType[*control.Error](err)
+	failure, explained := errors.AsType[*fault.Error](err)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return
 	case errors.Is(err, errNotSent):
-		failure = control.Errorf(control.Unavailable, "Deskhand is not running; the call was not made").WithHint("Ask the user to start Deskhand.")
+		failure = fault.Errorf(fault.Unavailable, "Deskhand is not running; the call was not made").WithHint("Ask the user to start Deskhand.")
 	case !explained:
-		failure = control.Errorf(control.UncertainCall, "Deskhand went away during the call, which was not sent again: it may or may not have run").
+		failure = fault.Errorf(fault.Uncertain, "Deskhand went away during the call, which was not sent again: it may or may not have run").
 			WithHint("Check with list_changes, list_jobs and list_uncertain_operations before you repeat a change.")
 	}
 	b.refuse(m, failure)
@@ -61,14 +62,14 @@ func (b *Bridge) send(ctx context.Context, m message, line []byte) (*http.Respon
 		token, err = b.operator.BridgeToken(ctx, b.client)
 	}
 	switch {
-	case control.CodeOf(err) != "":
+	case fault.CodeOf(err) != "":
 		return nil, err
 	case err != nil:
 		return nil, errNotSent
 	case status.State != control.StateRunning && status.Health.Level == control.Unhealthy:
-		return nil, control.Errorf(control.Unavailable, "Deskhand could not start: %s", status.Health.Detail).WithHint("%s", status.Health.Action)
+		return nil, fault.Errorf(fault.Unavailable, "Deskhand could not start: %s", status.Health.Detail).WithHint("%s", status.Health.Action)
 	case status.State != control.StateRunning && status.Health.AdminState == control.StateStopped:
-		return nil, control.Errorf(control.Unavailable, "the user has stopped Deskhand; the call was not made").WithHint("Ask the user to press Start.")
+		return nil, fault.Errorf(fault.Unavailable, "the user has stopped Deskhand; the call was not made").WithHint("Ask the user to press Start.")
 	case status.State != control.StateRunning:
 		return nil, errNotSent
 	}
@@ -147,8 +148,8 @@ func (b *Bridge) relay(m message, received *http.Response) error {
 }
 
 // refuse answers a tool call as a failed tool would, so that the model reads why.
-func (b *Bridge) refuse(m message, failure *control.Error) {
-	head, headErr := json.Marshal(control.Head{Errors: []*control.Error{failure}})
+func (b *Bridge) refuse(m message, failure *fault.Error) {
+	head, headErr := json.Marshal(control.Head{Errors: []*fault.Error{failure}})
 	result, err := json.Marshal(struct {
 		Content    []*mcp.TextContent `json:"content"`
 		IsError    bool               `json:"isError"`

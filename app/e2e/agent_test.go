@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
 )
 
@@ -36,7 +37,7 @@ type reply struct {
 		OperationID string `json:"operation_id"`
 		JobID       string `json:"job_id"`
 	}
-	Errors []control.Error
+	Errors []fault.Error
 	// failure is set when the call never got a reply.
 	failure string
 }
@@ -121,7 +122,7 @@ func (r reply) wantOK(t *testing.T) reply {
 	return r
 }
 
-func (r reply) wantError(t *testing.T, code control.Code) control.Error {
+func (r reply) wantError(t *testing.T, code fault.Code) fault.Error {
 	t.Helper()
 	if len(r.Errors) == 0 || r.Errors[0].Code != code {
 		t.Fatalf("got %+v, want the error %s", r, code)

@@ -16,6 +16,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/control/socket"
+	"deskhand/server/fault"
 )
 
 // overStdio connects through a bridge of its own, in a protocol version.
@@ -33,7 +34,7 @@ func (in *install) through(bridge *exec.Cmd, protocol string) caller {
 	return caller{in.t, session}
 }
 
-func (c caller) fails(code control.Code, tool string, arguments args) {
+func (c caller) fails(code fault.Code, tool string, arguments args) {
 	c.t.Helper()
 	got, err := c.try(tool, arguments)
 	must(c.t, err)
@@ -59,10 +60,10 @@ func TestBridgeHidesRestartsAndNeverOverridesTheUser(t *testing.T) {
 			agent.ok("write_file", appendLine)
 
 			in.run("stop")
-			agent.fails(control.Unavailable, "write_file", appendLine)
+			agent.fails(fault.Unavailable, "write_file", appendLine)
 			in.run("start")
 			in.run("token", "revoke", "desktop")
-			agent.fails(control.Denied, "write_file", appendLine)
+			agent.fails(fault.Denied, "write_file", appendLine)
 			in.wantFailure(5, "was revoked", "stdio", "--client", "desktop")
 			in.wantFile("log.txt", "x\nx\nx\n")
 		})
@@ -77,7 +78,7 @@ func TestBridgeLaunchesTheAppOnlyAtItsOwnStart(t *testing.T) {
 		fmt.Appendf(nil, `{"listen": "127.0.0.1:0", "panel_listen": "127.0.0.1:0", "workspaces": [%q]}`, in.workspace), 0o600))
 	t.Cleanup(func() { in.run("quit") })
 	first := in.overStdio("reader", "")
-	first.fails(control.Denied, "write_file", args{"path": "a.txt", "content": ""})
+	first.fails(fault.Denied, "write_file", args{"path": "a.txt", "content": ""})
 	must(t, first.session.Close())
 
 	pid := query[control.Status](in, "status").PID
@@ -87,7 +88,7 @@ func TestBridgeLaunchesTheAppOnlyAtItsOwnStart(t *testing.T) {
 		t.Errorf("the app %d did not outlive its bridge: now it is %d", pid, now)
 	}
 	in.run("quit")
-	second.fails(control.Unavailable, "server_health", nil)
+	second.fails(fault.Unavailable, "server_health", nil)
 	in.wantFailure(1, "no Deskhand is running", "status")
 }
 

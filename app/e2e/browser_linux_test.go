@@ -10,7 +10,7 @@ import (
 	"github.com/jezek/xgb/xproto"
 	ps "github.com/shirou/gopsutil/v4/process"
 
-	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
 	"deskhand/server/testenv/site"
 )
@@ -51,7 +51,7 @@ func TestBrowserIsShownKilledAndDiesWithDeskhand(t *testing.T) {
 	must(t, browserOf(t, server).Kill())
 	eventually(t, "the browser's end is noticed", func() bool {
 		got, err := agent.try("browser_snapshot", nil)
-		return err == nil && len(got.Errors) > 0 && got.Errors[0].Code == control.Unavailable
+		return err == nil && len(got.Errors) > 0 && got.Errors[0].Code == fault.Unavailable
 	})
 	press(args{"url": web.URL})
 	agent.ok("browser_close", nil)

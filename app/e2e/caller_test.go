@@ -13,10 +13,10 @@ import (
 	ps "github.com/shirou/gopsutil/v4/process"
 
 	"deskhand/server/control"
-	"deskhand/server/testenv/puppet"
+	"deskhand/server/testenv/testprogram"
 )
 
-func init() { puppet.Enter() }
+func init() { testprogram.Enter() }
 
 // caller is the Go SDK's client. Unlike agent it needs no Node, so it runs
 // under Wine too, and it may call from many goroutines.
@@ -110,7 +110,7 @@ func (c caller) ok(tool string, arguments args) answer {
 }
 
 func acting(steps ...string) args {
-	return args{"executable": puppet.Program(), "args": puppet.Args(steps...)}
+	return args{"executable": testprogram.Program(), "args": testprogram.Args(steps...)}
 }
 
 // offspring lists the command lines of all that this install has started,

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv/toolbox"
 )
 
@@ -120,7 +121,7 @@ func (m mutation) try(s *stage, actingBy []route) {
 	tr := &trial{mutation: m, stage: s}
 	tr.arm()
 	if m.onlyReads {
-		if got := tr.send(directly, with(tr.arguments, "dry_run", true)); !fails(got, control.InvalidArgument, `"dry_run"`) {
+		if got := tr.send(directly, with(tr.arguments, "dry_run", true)); !fails(got, fault.InvalidArgument, `"dry_run"`) {
 			s.t.Errorf("it took dry_run: %s", told(got))
 		}
 	} else {
@@ -176,7 +177,7 @@ func (tr *trial) hinder(h hindrance) {
 			continue
 		}
 		got := tr.send(way, arguments)
-		if h == dryRun && !isDryRun(got) || h != dryRun && !fails(got, control.Denied, h.says) {
+		if h == dryRun && !isDryRun(got) || h != dryRun && !fails(got, fault.Denied, h.says) {
 			tr.t.Errorf("%s, %s: %s", h.name, way, told(got))
 		}
 		if asked := tr.user.answerWith(control.Deny); (asked == 1) != (h == denied) || asked > 1 {

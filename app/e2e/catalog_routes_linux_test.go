@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // route is a way to make a call.
@@ -26,11 +27,11 @@ var (
 )
 
 // barring is the error for a tool that the route cannot reach.
-func (r route) barring() control.Error {
+func (r route) barring() fault.Error {
 	if r == inBatch {
-		return control.Error{Code: control.InvalidArgument, Message: "a batch cannot hold"}
+		return fault.Error{Code: fault.InvalidArgument, Message: "a batch cannot hold"}
 	}
-	return control.Error{Code: control.Denied, Message: "cannot call"}
+	return fault.Error{Code: fault.Denied, Message: "cannot call"}
 }
 
 func (r route) wrap(tool string, arguments args) (string, args) {
@@ -85,7 +86,7 @@ func (s *stage) unwrap(tool string, got control.Head) control.Head {
 			w := decode[control.Workflow](status.Data)
 			got = control.Head{OK: w.State == control.WorkflowCompleted, Summary: status.Summary, Data: decode[struct{ Reply json.RawMessage }](status.Data).Reply}
 			if w.Error != nil {
-				got.Errors = []*control.Error{w.Error}
+				got.Errors = []*fault.Error{w.Error}
 			}
 		}
 	}
@@ -120,7 +121,7 @@ func isDryRun(got control.Head) bool {
 	return got.OK && data.DryRun && data.Decision != "deny"
 }
 
-func fails(got control.Head, code control.Code, saying string) bool {
+func fails(got control.Head, code fault.Code, saying string) bool {
 	return !got.OK && len(got.Errors) > 0 && got.Errors[0].Code == code && strings.Contains(got.Errors[0].Message, saying)
 }
 

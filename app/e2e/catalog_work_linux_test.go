@@ -10,13 +10,13 @@ import (
 	"sync/atomic"
 
 	"deskhand/server/control"
-	"deskhand/server/testenv/puppet"
 	"deskhand/server/testenv/standin"
+	"deskhand/server/testenv/testprogram"
 )
 
-// aliveness looks at the puppet that writes its pid to the fixture's file pid.
+// aliveness looks at the test program that writes its pid to the fixture's file pid.
 func (s *stage) aliveness() look {
-	process := puppet.Find(s.t, s.path("pid"))
+	process := testprogram.Find(s.t, s.path("pid"))
 	return func() string { return fmt.Sprint("alive: ", process.Alive()) }
 }
 
@@ -33,7 +33,7 @@ var processMutations = []mutation{
 		return args{"job_id": s.made("job_id", "submit_job", acting("pid="+s.path("pid"), "hang"))}, s.aliveness()
 	}},
 	{name: "kill_process", prepare: func(s *stage) (args, look) {
-		return args{"pid": spawn(s.t, exec.Command(puppet.Program(), puppet.Args("pid="+s.path("pid"), "hang")...)).cmd.Process.Pid}, s.aliveness()
+		return args{"pid": spawn(s.t, exec.Command(testprogram.Program(), testprogram.Args("pid="+s.path("pid"), "hang")...)).cmd.Process.Pid}, s.aliveness()
 	}},
 	{name: "send_webhook", prepare: func(s *stage) (args, look) {
 		var requests atomic.Int32

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv/toolbox"
 )
 
@@ -54,13 +54,13 @@ func (c *coder) do(tool string, arguments args) string {
 		switch {
 		case tries > 5:
 			c.install.t.Fatalf("%s does not come to an end: %s", tool, whole)
-		case len(got.Errors) > 0 && got.Errors[0].Code == control.ApprovalPending:
+		case len(got.Errors) > 0 && got.Errors[0].Code == fault.ApprovalPending:
 			request := c.awaitApprovals(1)[0]
 			c.asked = append(c.asked, request.Tool)
 			c.run("approvals", "allow", request.ID, "--always")
 		case strings.Contains(whole, `"status":"running"`):
 			tool, arguments = "job_wait", args{"job_id": got.Data.JobID}
-		case len(got.Errors) == 0 || got.Errors[0].Code != control.Timeout:
+		case len(got.Errors) == 0 || got.Errors[0].Code != fault.Timeout:
 			c.install.t.Logf("%s, %d bytes: %s", tool, len(whole), whole)
 			return whole
 		}
@@ -145,7 +145,7 @@ func TestALanguageServerIsRefusedAtTheControlSocket(t *testing.T) {
 	in.start("serve", "--mode", "trust", "--profile", "full")
 	got, err := in.connect(in.newSecret()).try("language_diagnostics", args{"path": "a.go"})
 	must(t, err)
-	got.wantError(t, control.Unavailable)
+	got.wantError(t, fault.Unavailable)
 	in.wantFile("said", "5\n") // the exit code for a lack of permission
 }
 
@@ -154,7 +154,7 @@ func TestASyntaxCheckThatWouldNeverEndIsStopped(t *testing.T) {
 	in := newInstall(t)
 	_, agent := in.serveTrusting(in.newSecret())
 	in.write("a.ts", "let a: number = 1\n")
-	agent.fails(control.InvalidArgument, "replace_exact", args{"path": "a.ts", "old": "1", "new": "("})
+	agent.fails(fault.InvalidArgument, "replace_exact", args{"path": "a.ts", "old": "1", "new": "("})
 	written := agent.ok("write_file", args{"path": "q.ts", "content": "x = " + strings.Repeat("a ? (b) : c => ", 40) + "1"})
 	if !strings.Contains(written.head, "not checked") {
 		t.Error(written.head)

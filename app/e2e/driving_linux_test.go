@@ -17,6 +17,7 @@ import (
 	"github.com/jezek/xgb/xproto"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
 )
 
@@ -87,12 +88,12 @@ func TestEditorIsTypedIntoAndSavedByRefs(t *testing.T) {
 	saveAs := agent.await(editor, "menuitem", "Save As")
 	agent.do("ui_invoke", args{"ref": saveAs})
 	agent.do("ui_set_value", args{"ref": agent.await("Save As", "textbox", "Name"), "value": in.path("заметка.txt")})
-	agent.refused(control.Ambiguous, `combobox "Encoding:" [e`, "ui_select", args{"window": "Save As", "role": "combobox", "value": "x"})
+	agent.refused(fault.Ambiguous, `combobox "Encoding:" [e`, "ui_select", args{"window": "Save As", "role": "combobox", "value": "x"})
 	agent.do("ui_invoke", args{"ref": agent.await("Save As", "button", "Save")})
 	eventually(t, "the file is saved", func() bool { return in.read("заметка.txt") != absent && in.read("заметка.txt") != "" })
 	in.wantFile("заметка.txt", want)
 
-	agent.refused(control.NotFound, "is stale", "ui_invoke", args{"ref": saveAs}).wantText(t, `menu \"File\" [`+file+`]`)
+	agent.refused(fault.NotFound, "is stale", "ui_invoke", args{"ref": saveAs}).wantText(t, `menu \"File\" [`+file+`]`)
 	if held := d.output("xclip", "-out", "-selection", "clipboard"); held != "the user's own" {
 		t.Errorf("the clipboard holds %q", held)
 	}
@@ -126,7 +127,7 @@ func TestFormIsFilledAndItsPasswordNeverRead(t *testing.T) {
 	secret := ref(`\[(e\d+)\][^\n]* password`)
 	said := agent.do("ui_set_value", args{"ref": secret, "value": password})
 	agent.do("ui_select", args{"window": window, "role": "combobox", "value": "green"}).wantText(t, `= "green"`)
-	agent.refused(control.NoMatch, "blue", "ui_select", args{"window": window, "role": "combobox", "value": "pink"})
+	agent.refused(fault.NoMatch, "blue", "ui_select", args{"window": window, "role": "combobox", "value": "pink"})
 	agent.awaitText(window, `= "green"`)
 	for _, reply := range []sight{said, agent.do("ui_snapshot", args{"ref": secret}), agent.do("ui_snapshot", args{"window": window, "query": "hunter2"})} {
 		if strings.Contains(reply.head+reply.text, "hunter2") || strings.ContainsAny(reply.text, "●•") {
@@ -140,7 +141,7 @@ func TestFormIsFilledAndItsPasswordNeverRead(t *testing.T) {
 	}
 	agent.do("ui_wait_for_element", args{"window": window, "name": "OK", "state": "gone"})
 	agent.do("ui_wait_for_element", args{"ref": secret, "state": "gone"})
-	agent.refused(control.NotFound, "no ref", "ui_wait_for_element", args{"ref": "e999", "state": "gone"})
+	agent.refused(fault.NotFound, "no ref", "ui_wait_for_element", args{"ref": "e999", "state": "gone"})
 }
 
 func TestLauncherThatFailsThoughItsWindowOpens(t *testing.T) {
@@ -164,7 +165,7 @@ func TestLauncherThatFailsThoughItsWindowOpens(t *testing.T) {
 	if blind := launch(in.pilot("blind", "--permissions", "destructive"), "Taxes"); !blind.OK || strings.Contains(blind.head+blind.text, "Taxes") {
 		t.Errorf("a client that may not read got %s\n%s", blind.head, blind.text)
 	}
-	agent.refused(control.CommandFailed, "exit status 1", "launch_app", args{"app": "Relay"})
+	agent.refused(fault.CommandFailed, "exit status 1", "launch_app", args{"app": "Relay"})
 }
 
 func TestHungWindowCostsOneTimeout(t *testing.T) {
@@ -177,8 +178,8 @@ func TestHungWindowCostsOneTimeout(t *testing.T) {
 
 	must(t, hung.cmd.Process.Signal(syscall.SIGSTOP))
 	reading := agent.begin("ui_snapshot", args{"window": "Frozen"})
-	agent.refused(control.Timeout, "stopped answering", "keyboard_type", args{"window": "Frozen", "text": "lost"})
-	reading().wantError(t, control.Timeout)
+	agent.refused(fault.Timeout, "stopped answering", "keyboard_type", args{"window": "Frozen", "text": "lost"})
+	reading().wantError(t, fault.Timeout)
 	agent.do("ui_set_value", args{"ref": slider, "value": "42"}).wantText(t, `= "42"`)
 
 	must(t, hung.cmd.Process.Signal(syscall.SIGCONT))
@@ -265,8 +266,8 @@ func TestClickLandsByAScaledScreenshot(t *testing.T) {
 	if miss := landed.Sub(inside.Min.Add(inside.Size().Div(2))); !miss.In(image.Rect(-4, -4, 5, 5)) {
 		t.Errorf("the click landed at %v, off the middle of %v by %v", landed, inside, miss)
 	}
-	agent.refused(control.InvalidArgument, "outside that picture", "mouse_click", args{"x": 3050, "y": 1730, "screenshot_id": shot.Data.ScreenshotID})
-	agent.refused(control.InvalidArgument, "on no display", "mouse_click", args{"x": 3840, "y": 0})
+	agent.refused(fault.InvalidArgument, "outside that picture", "mouse_click", args{"x": 3050, "y": 1730, "screenshot_id": shot.Data.ScreenshotID})
+	agent.refused(fault.InvalidArgument, "on no display", "mouse_click", args{"x": 3840, "y": 0})
 
 	region := agent.do("desktop_screenshot", args{"region": args{"x": 2900, "y": 1600, "width": 800, "height": 500}})
 	if region.Data.Scale != 1 || region.Data.Origin != image.Pt(2900, 1600) || region.decode(t).Bounds().Size() != image.Pt(800, 500) {
@@ -309,13 +310,13 @@ func TestPointerWindowsAndClipboard(t *testing.T) {
 	if placed.X != 600 || placed.Y != 50 || placed.Width != 300 || placed.Height != 200 {
 		t.Errorf("the window is at %+v", placed)
 	}
-	agent.refused(control.StaleFile, "has moved", "mouse_click", args{"x": 10, "y": 10, "screenshot_id": shot.Data.ScreenshotID})
+	agent.refused(fault.StaleFile, "has moved", "mouse_click", args{"x": 10, "y": 10, "screenshot_id": shot.Data.ScreenshotID})
 	if !agent.do("ui_manage_window", args{"window": "Canvas", "action": "minimize"}).Data.Minimized {
 		t.Error("the window is not minimized")
 	}
 	agent.do("ui_manage_window", args{"window": "Canvas", "action": "focus"})
 	d.awaitWindow("Canvas")
-	agent.refused(control.Ambiguous, `"Cover"`, "hotkey", args{"window": "c", "keys": "x"})
+	agent.refused(fault.Ambiguous, `"Cover"`, "hotkey", args{"window": "c", "keys": "x"})
 	agent.do("ui_manage_window", args{"window": "Cover", "action": "close"}).wantText(t, "has closed")
 	agent.do("ui_snapshot", nil).wantText(t, `"Canvas"`, "does not show the controls")
 

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
 )
 
@@ -144,7 +145,7 @@ func TestHalfPatchThatSomeoneTouchedIsPutToTheUser(t *testing.T) {
 	patch := args{"root": ".", "patch": threeFilePatch}
 	repeat, err := agent.try("apply_patch", patch)
 	must(t, err)
-	if failure := repeat.wantError(t, control.UncertainCall); !strings.Contains(failure.Hint, uncertain[0].OperationID) {
+	if failure := repeat.wantError(t, fault.Uncertain); !strings.Contains(failure.Hint, uncertain[0].OperationID) {
 		t.Errorf("the repeat is not pointed to it: %+v", failure)
 	}
 	for _, tool := range []string{"inspect_uncertain_operation", "reconcile_operation"} {
@@ -160,7 +161,7 @@ func TestHalfPatchThatSomeoneTouchedIsPutToTheUser(t *testing.T) {
 		acknowledged <- got
 	}()
 	in.run("approvals", "deny", in.awaitApprovals(1)[0].ID)
-	(<-acknowledged).wantError(t, control.Denied)
+	(<-acknowledged).wantError(t, fault.Denied)
 
 	in.run("recover", "undo", uncertain[0].OperationID)
 	if got, health := in.threeFiles(), query[control.Status](in, "status").Health; got != unpatched || health.Level != control.Healthy {
@@ -243,7 +244,7 @@ func TestUndoRestoresReadOnlyFilesAndFolders(t *testing.T) {
 	t.Cleanup(func() { must(t, os.Chmod(in.path("vendor/lib"), 0o755)) })
 	_, agent := in.serveTrusting(in.newSecret())
 
-	agent.fails(control.Denied, "replace_exact", args{"path": "locked.txt", "old": "old", "new": "new"})
+	agent.fails(fault.Denied, "replace_exact", args{"path": "locked.txt", "old": "old", "new": "new"})
 	agent.ok("run_shell", args{"command": "sed -i s/old/new/ locked.txt && chmod 444 plain.txt"})
 	agent.ok("copy_file", args{"source": "vendor", "destination": "copy"})
 	agent.ok("delete_file", args{"path": "vendor", "recursive": true})
@@ -268,7 +269,7 @@ func TestCommandCutShortIsNotRetriedAndCanBeUndone(t *testing.T) {
 	server.kill()
 	_, agent = in.serveTrusting(secret)
 
-	agent.fails(control.UncertainCall, "run_shell", args{"command": command, "cwd": in.workspace, "timeout_sec": 900})
+	agent.fails(fault.Uncertain, "run_shell", args{"command": command, "cwd": in.workspace, "timeout_sec": 900})
 	var uncertain []control.Uncertain
 	eventually(t, "it can be undone", func() bool {
 		uncertain = query[[]control.Uncertain](in, "recover")

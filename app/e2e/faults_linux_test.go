@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
 )
 
@@ -53,7 +54,7 @@ func (in *install) wantChangesRefused(agent caller, why string) {
 	for tool, arguments := range in.changes() {
 		got, err := agent.try(tool, arguments)
 		must(t, err)
-		if failure := got.wantError(t, control.Unavailable); !strings.Contains(got.head, why) || failure.Hint == "" && tool != "batch" {
+		if failure := got.wantError(t, fault.Unavailable); !strings.Contains(got.head, why) || failure.Hint == "" && tool != "batch" {
 			t.Errorf("%s does not say %q, or not what to do: %s", tool, why, got.head)
 		}
 	}
@@ -169,7 +170,7 @@ func TestFullDiskUnderTheState(t *testing.T) {
 	free()
 	in.wantChangesMade(agent)
 	calls := query[[]control.Activity](in, "activity", "list")
-	if refused := slices.DeleteFunc(calls, func(call control.Activity) bool { return call.Status != string(control.Unavailable) }); len(refused) < len(in.changes()) {
+	if refused := slices.DeleteFunc(calls, func(call control.Activity) bool { return call.Status != string(fault.Unavailable) }); len(refused) < len(in.changes()) {
 		t.Errorf("of the refused calls the record has %+v", refused)
 	}
 	server.kill()
@@ -219,7 +220,7 @@ func TestFullDiskUnderTheWorkspace(t *testing.T) {
 	for tool, arguments := range calls {
 		got, err := agent.try(tool, arguments)
 		must(t, err)
-		if entries, _ := os.ReadDir(in.workspace); !strings.Contains(got.wantError(t, control.Unavailable).Message, "the disk is full") || len(entries) != 2 {
+		if entries, _ := os.ReadDir(in.workspace); !strings.Contains(got.wantError(t, fault.Unavailable).Message, "the disk is full") || len(entries) != 2 {
 			t.Errorf("%s left %v: %s", tool, entries, got.head)
 		}
 		in.wantFile("a.txt", "old\n")

@@ -18,6 +18,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // flood is clients that ask the user for one thing after another, whatever the answer.
@@ -45,9 +46,9 @@ func (f *flood) byClient(name string) {
 		switch {
 		case err != nil || got.OK:
 			f.in.t.Errorf("a request gave %s, %v", got.head, err)
-		case got.Errors[0].Code == control.Denied:
+		case got.Errors[0].Code == fault.Denied:
 			f.denied.Add(1)
-		case got.Errors[0].Code != control.ApprovalPending && got.Errors[0].Code != control.Busy:
+		case got.Errors[0].Code != fault.ApprovalPending && got.Errors[0].Code != fault.Busy:
 			f.in.t.Errorf("a request gave %s", got.head)
 		}
 	})
@@ -115,7 +116,7 @@ func TestFloodOfRequests(t *testing.T) {
 	polite := in.connect(in.newSecret())
 	in.write("old.txt", "old\n")
 	remove := args{"path": "old.txt"}
-	polite.fails(control.ApprovalPending, "delete_file", remove)
+	polite.fails(fault.ApprovalPending, "delete_file", remove)
 	d.xdotool("key", "Escape")
 	eventually(t, "it is the other's turn", func() bool { return waiting()[0].Tool == "delete_file" })
 	in.run("approvals", "allow", waiting()[0].ID)
@@ -150,7 +151,7 @@ func TestFloodOfRequests(t *testing.T) {
 	f.running.Wait()
 
 	t.Log("who had nothing waiting may still ask, and a terminal can deny all too")
-	polite.fails(control.ApprovalPending, "delete_file", args{"path": "new.txt"})
+	polite.fails(fault.ApprovalPending, "delete_file", args{"path": "new.txt"})
 	in.wantOutput("denied: 0", "approvals", "deny", "--all", "--client", "flooder")
 	in.wantOutput("denied: 1", "approvals", "deny", "--all")
 	in.wantFailure(1, "give one ID", "approvals", "deny")

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // TestGallery walks through every window in both themes and at 200%, and saves
@@ -157,10 +158,10 @@ func (g gallery) popups(agent *agent) {
 		fmt.Fprintf(&lines, "row %d, value %x\n", i, i*7919)
 	}
 	long := agent.begin("write_file", args{"path": filepath.Join(t.TempDir(), "rows.csv"), "content": lines.String()})
-	sly().wantError(t, control.ApprovalPending)
+	sly().wantError(t, fault.ApprovalPending)
 	g.shoot(popupWindow, "stopped-waiting")
 	g.xdotool("key", "Escape")
-	long().wantError(t, control.ApprovalPending)
+	long().wantError(t, fault.ApprovalPending)
 	g.xdotool("sleep", "1", "key", "Next", "Next")
 	g.shoot(popupWindow, "long")
 	g.xdotool("key", "Escape")
@@ -175,8 +176,8 @@ func (g gallery) pages(agent *agent) {
 	agent.call("write_file", args{"path": in.path("checkout/total_test.go"), "content": "package checkout\n"}).wantOK(t)
 	agent.call("submit_job", args{"command": "echo 'FAIL checkout: want 1200, got 600'; exit 1", "cwd": in.workspace}).wantOK(t)
 	agent.call("read_file", args{"path": in.path(".env")}).wantOK(t)
-	agent.call("write_file", args{"path": filepath.Join(in.workspace, "../reference/notes.md"), "content": "x"}).wantError(t, control.Denied)
-	agent.call("read_file", args{"path": in.path("checkout/cart.go")}).wantError(t, control.NotFound)
+	agent.call("write_file", args{"path": filepath.Join(in.workspace, "../reference/notes.md"), "content": "x"}).wantError(t, fault.Denied)
+	agent.call("read_file", args{"path": in.path("checkout/cart.go")}).wantError(t, fault.NotFound)
 	agent.call("read_file", args{"path": in.path("checkout/total.go")}).wantOK(t)
 	agent.call("replace_exact", args{
 		"path": in.path("checkout/total.go"), "old": "total := 0", "new": "total := cart.Shipping\n\tif cart.Express {\n\t\ttotal += expressFee\n\t}",

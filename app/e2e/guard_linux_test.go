@@ -11,7 +11,9 @@ import (
 	"github.com/godbus/dbus/v5"
 	"github.com/jezek/xgb/xproto"
 
+	desktoppkg "deskhand/desktop"
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func windowID(window xproto.Window) string { return "w" + strconv.Itoa(int(window)) }
@@ -47,20 +49,20 @@ func (d *desktop) failToAnswer(in *install, trusted pilot, elsewhere image.Point
 	deleting := in.pilot("asker", "--max-mode", "ask").begin("delete_file", args{"path": in.path("keep.txt")})
 	_, allow := d.armed(popupWindow)
 	for _, a := range append(attemptsOn(popupWindow, allow, elsewhere), attempt{"mouse_click", args{"x": elsewhere.X, "y": elsewhere.Y}}) {
-		trusted.refused(control.Busy, "asking the user", a.tool, a.arguments)
-		trusted.refused(control.Busy, "asking the user", "batch", args{"calls": []args{{"name": a.tool, "args": a.arguments}}})
+		trusted.refused(fault.Busy, "asking the user", a.tool, a.arguments)
+		trusted.refused(fault.Busy, "asking the user", "batch", args{"calls": []args{{"name": a.tool, "args": a.arguments}}})
 	}
 	if listed := trusted.do("ui_list_windows", nil); strings.Contains(listed.head, "Deskhand") {
 		t.Errorf("the list shows a window of Deskhand's: %s", listed.head)
 	}
-	trusted.refused(control.Denied, "Deskhand's own", "ui_snapshot", args{"window": popupWindow})
-	trusted.refused(control.Denied, "Deskhand's own", "desktop_screenshot", args{"window": popupWindow})
+	trusted.refused(fault.Denied, "Deskhand's own", "ui_snapshot", args{"window": popupWindow})
+	trusted.refused(fault.Denied, "Deskhand's own", "desktop_screenshot", args{"window": popupWindow})
 	if seen := colourAt(trusted.do("desktop_screenshot", nil).decode(t), allow); seen != (color.RGBA{R: 0x80, G: 0x80, B: 0x80, A: 0xFF}) {
 		t.Errorf("a screenshot shows the pop-up's button as %v", seen)
 	}
 	in.awaitApprovals(1)
 	d.clickDeny()
-	deleting().wantError(t, control.Denied)
+	deleting().wantError(t, fault.Denied)
 	in.wantFile("keep.txt", "kept")
 }
 
@@ -76,24 +78,24 @@ func TestNoInputReachesDeskhand(t *testing.T) {
 	window := d.awaitWindow(mainWindow)
 	frame := d.capture(window).Rect
 	for _, a := range attemptsOn(windowID(window), frame.Min.Add(frame.Size().Div(2)), corner) {
-		agent.refused(control.Denied, "Deskhand's own", a.tool, a.arguments)
+		agent.refused(fault.Denied, "Deskhand's own", a.tool, a.arguments)
 	}
-	agent.refused(control.Denied, "Deskhand's own", "mouse_click", args{"x": frame.Max.X - 8, "y": frame.Min.Y - 8}) // the frame's close button
+	agent.refused(fault.Denied, "Deskhand's own", "mouse_click", args{"x": frame.Max.X - 8, "y": frame.Min.Y - 8}) // the frame's close button
 
 	// The tray's icon and its menu are drawn by the panel.
 	icon := d.awaitSpot("the tray has the icon", d.root, func(image.Rectangle) image.Rectangle { return image.Rect(0, 0, 1280, 28) },
 		func(c color.RGBA) bool { return max(c.R, c.G, c.B)-min(c.R, c.G, c.B) > 100 })
-	agent.refused(control.Denied, "Deskhand's own", "mouse_click", args{"x": icon.X, "y": icon.Y, "button": "right"})
+	agent.refused(fault.Denied, "Deskhand's own", "mouse_click", args{"x": icon.X, "y": icon.Y, "button": "right"})
 	d.click(corner)
 	bystander.want(t, "down1 20,685", "up1 20,685")
 	d.press(icon, "3")
 	menu := d.awaitMenuWindow()
-	agent.refused(control.Denied, "Deskhand's own", "mouse_click", args{"x": menu.Min.X + 30, "y": menu.Max.Y - 12})
-	agent.refused(control.Busy, "holds the keyboard", "hotkey", args{"keys": "up", "window": "Bystander"})
+	agent.refused(fault.Denied, "Deskhand's own", "mouse_click", args{"x": menu.Min.X + 30, "y": menu.Max.Y - 12})
+	agent.refused(fault.Busy, "holds the keyboard", "hotkey", args{"keys": "up", "window": "Bystander"})
 	d.xdotool("key", "Escape")
 
-	d.openPane(control.PanelTitle+" - A Browser", "Browser", image.Rect(900, 500, 1100, 600), 0xFFFFFF)
-	agent.refused(control.Denied, "Deskhand's own", "keyboard_type", args{"text": "\n"})
+	d.openPane(desktoppkg.PanelTitle+" - A Browser", "Browser", image.Rect(900, 500, 1100, 600), 0xFFFFFF)
+	agent.refused(fault.Denied, "Deskhand's own", "keyboard_type", args{"text": "\n"})
 	bystander.want(t)
 	in.awaitState(control.StateRunning)
 }
@@ -159,7 +161,7 @@ func TestPopupNamesTheControlAndGrantsOneApp(t *testing.T) {
 			t.Errorf("%s %v offers %q", a.tool, a.arguments, asked.Grants)
 		}
 		in.run("approvals", "deny", asked.ID)
-		call().wantError(t, control.Denied)
+		call().wantError(t, fault.Denied)
 	}
 	d.awaitClosed(popupWindow)
 	agent.do("mouse_click", button)
@@ -182,13 +184,13 @@ func TestTypingIsStopped(t *testing.T) {
 	}
 
 	typing := typeAway()
-	in.pilot("second").refused(control.Busy, "another client", "hotkey", args{"keys": "x", "window": "Other"})
+	in.pilot("second").refused(fault.Busy, "another client", "hotkey", args{"keys": "x", "window": "Other"})
 	if input := query[control.Status](in, "status").Input; input.Driver != "agent" || input.Hotkey != "ctrl+alt+shift+escape" {
 		t.Errorf("while it types, the status says %+v", input)
 	}
 	d.xdotool("windowactivate", "--sync", strconv.Itoa(int(other.id)))
 	stopped := typing()
-	stopped.wantError(t, control.Conflict)
+	stopped.wantError(t, fault.Conflict)
 	// One key may have been on its way as the focus moved.
 	eventually(t, "every key is accounted for", func() bool { return len(target.heard())+len(other.heard()) >= stopped.Data.Typed-1 })
 	if got := len(target.heard()); got > stopped.Data.Typed || len(other.heard()) > 1 {
@@ -202,7 +204,7 @@ func TestTypingIsStopped(t *testing.T) {
 	}
 	eventually(t, "input is stopped", func() bool { return query[control.Input](in, "input", "status").Stopped })
 	d.wantNothingHeld()
-	agent.refused(control.Denied, "stopped all input", "mouse_click", args{"x": 200, "y": 200})
+	agent.refused(fault.Denied, "stopped all input", "mouse_click", args{"x": 200, "y": 200})
 	in.run("input", "resume")
 	agent.do("mouse_move", args{"x": 200, "y": 200})
 
@@ -224,9 +226,9 @@ func TestSaysWhyTheDesktopIsUnavailable(t *testing.T) {
 		in := newInstall(t, env...)
 		in.start("serve", "--profile", "full")
 		agent := in.pilot("agent")
-		agent.refused(control.Unavailable, saying, "desktop_screenshot", nil)
-		agent.refused(control.Unavailable, saying, "keyboard_type", args{"text": "x"})
-		agent.refused(control.Unavailable, saying, "clipboard_write", args{"text": "x"})
+		agent.refused(fault.Unavailable, saying, "desktop_screenshot", nil)
+		agent.refused(fault.Unavailable, saying, "keyboard_type", args{"text": "x"})
+		agent.refused(fault.Unavailable, saying, "clipboard_write", args{"text": "x"})
 	}
 
 	d := bareDesktop(t).withBus()
@@ -235,7 +237,7 @@ func TestSaysWhyTheDesktopIsUnavailable(t *testing.T) {
 	// A plain locker only takes the keyboard.
 	_, err := xproto.GrabKeyboard(d.x, false, d.root, xproto.TimeCurrentTime, xproto.GrabModeAsync, xproto.GrabModeAsync).Reply()
 	must(t, err)
-	agent.refused(control.Busy, "lock screen", "keyboard_type", args{"text": "x", "window": "Target"})
+	agent.refused(fault.Busy, "lock screen", "keyboard_type", args{"text": "x", "window": "Target"})
 	must(t, xproto.UngrabKeyboardChecked(d.x, xproto.TimeCurrentTime).Check())
 
 	agent.do("clipboard_write", args{"text": "x"}) // whose owner tells Deskhand's connection from the others
@@ -243,8 +245,8 @@ func TestSaysWhyTheDesktopIsUnavailable(t *testing.T) {
 	must(t, d.bus.Export(screenSaver{}, "/org/freedesktop/ScreenSaver", "org.freedesktop.ScreenSaver"))
 	_, err = d.bus.RequestName("org.freedesktop.ScreenSaver", 0)
 	must(t, err)
-	agent.refused(control.Unavailable, "locked", "desktop_screenshot", nil)
-	agent.refused(control.Unavailable, "locked", "mouse_click", args{"x": 200, "y": 200})
+	agent.refused(fault.Unavailable, "locked", "desktop_screenshot", nil)
+	agent.refused(fault.Unavailable, "locked", "mouse_click", args{"x": 200, "y": 200})
 	target.want(t)
 
 	held, err := xproto.GetSelectionOwner(d.x, d.atom("CLIPBOARD")).Reply()

@@ -7,14 +7,15 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/testenv/puppet"
+	"deskhand/server/fault"
+	"deskhand/server/testenv/testprogram"
 )
 
 func TestOnlyJobsOutliveAKillAndAQuit(t *testing.T) {
 	in := newInstall(t)
 	secret := in.newSecret()
 	server, agent := in.serveTrusting(secret)
-	find := func(name string) func() bool { return puppet.Find(t, filepath.Join(in.workspace, name)).Alive }
+	find := func(name string) func() bool { return testprogram.Find(t, filepath.Join(in.workspace, name)).Alive }
 	ending := agent.ok("submit_job", acting("say=before", "pid=ending", "await=go", "say=unattended", "exit=3")).Data.JobID
 	lasting := agent.ok("submit_job", acting("say=up", "daemon", "pid=lasting", "hang", "join", "hang")).Data.JobID
 	in.write("precious", "kept")
@@ -36,7 +37,7 @@ func TestOnlyJobsOutliveAKillAndAQuit(t *testing.T) {
 	}
 	again, err := agent.try("run_process", command)
 	must(t, err)
-	again.wantError(t, control.UncertainCall)
+	again.wantError(t, fault.Uncertain)
 	in.wantFile("runs", "ran\n")
 	in.wantFile("precious", absent)
 	in.run("recover", "undo", query[[]control.Uncertain](in, "recover", "list")[0].OperationID)

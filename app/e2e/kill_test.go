@@ -182,7 +182,7 @@ func (p *patching) verify(caller, []control.Uncertain) {
 	}
 }
 
-// marked counts the runs of a puppet that appends to a file.
+// marked counts the runs of a test program that appends to a file.
 func marked(file string) int {
 	content, _ := os.ReadFile(file) // no file, no run
 	return strings.Count(string(content), "\n")

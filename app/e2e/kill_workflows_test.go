@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // chaining runs workflows whose every step leaves a mark: file changes, a
@@ -125,15 +126,15 @@ func TestUncertainStepHaltsItsWorkflowUntilItIsSettled(t *testing.T) {
 			t.Fatalf("after the kill: %+v", w)
 		}
 	}
-	wantError := func(code control.Code, tool string, arguments args) {
+	wantError := func(code fault.Code, tool string, arguments args) {
 		got, err := agent.try(tool, arguments)
 		must(t, err)
 		got.wantError(t, code)
 	}
 
 	cutShort(1)
-	wantError(control.UncertainCall, "workflow_execute", named)
-	wantError(control.UncertainCall, "workflow_rollback", named)
+	wantError(fault.Uncertain, "workflow_execute", named)
+	wantError(fault.Uncertain, "workflow_rollback", named)
 	if w := agent.workflow("workflow_reconcile", args{"workflow_id": id}); w.State != control.WorkflowUncertain {
 		t.Fatalf("it was settled without evidence: %+v", w)
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 var protocols = []string{"2025-11-25", "2026-07-28"}
@@ -118,7 +119,7 @@ func (c *client) send(tool string, arguments args) (got answer, cut bool) {
 	before := c.load.outages.Load()
 	got, err := c.try(tool, arguments)
 	c.load.calls.Add(1)
-	cancelled := slices.ContainsFunc(got.Errors, func(e control.Error) bool { return e.Code == control.Cancelled })
+	cancelled := slices.ContainsFunc(got.Errors, func(e fault.Error) bool { return e.Code == fault.Cancelled })
 	if interrupted := tool == "code_execution" && got.Data.Status == control.JobInterrupted; err == nil && !cancelled && !interrupted {
 		return got, false
 	}
@@ -151,7 +152,7 @@ func (c *client) obtain(tool string, arguments args) answer {
 
 func (c *client) fetch(path string) string {
 	got := c.insist("read_file", args{"path": path})
-	if !got.OK && got.Errors[0].Code == control.NotFound {
+	if !got.OK && got.Errors[0].Code == fault.NotFound {
 		return absent
 	}
 	c.expect(got.OK, "%s cannot be read: %s", path, got.head)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
 )
 
@@ -174,9 +175,9 @@ func (l *load) reload() {
 	defer session.Close()
 	watcher, probe := caller{l.in.t, session}, args{"path": "probe.txt"}
 	l.configure("probe.txt")
-	watcher.fails(control.Denied, "read_file", probe)
+	watcher.fails(fault.Denied, "read_file", probe)
 	l.in.configure(`{"deny_paths": [`)
-	watcher.fails(control.Denied, "read_file", probe)
+	watcher.fails(fault.Denied, "read_file", probe)
 	l.reloads += 3
 	l.configure("")
 	watcher.ok("read_file", probe)

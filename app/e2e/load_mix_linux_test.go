@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // mix is what the clients do, and how often.
@@ -64,7 +65,7 @@ func (c *client) list() {
 // trespass must be refused whichever config is in force.
 func (c *client) trespass() {
 	got := c.insist("write_file", args{"path": "private/key", "mode": "append", "content": "x"})
-	c.expect(!got.OK && got.Errors[0].Code == control.Denied, "a denied path gave %s", got.head)
+	c.expect(!got.OK && got.Errors[0].Code == fault.Denied, "a denied path gave %s", got.head)
 }
 
 func overwriting(path, content string) args {
@@ -162,7 +163,7 @@ func (c *client) countByVersion() {
 	write := overwriting(ledger, strings.Replace(text, c.entry(c.count), c.entry(c.count+1), 1))
 	write["expected_sha256"] = hashOf(text)
 	got, cut := c.send("write_file", write)
-	c.expect(cut || got.OK || got.Errors[0].Code == control.StaleFile, "counting failed: %s", got.head)
+	c.expect(cut || got.OK || got.Errors[0].Code == fault.StaleFile, "counting failed: %s", got.head)
 	c.counted(got, cut)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // accessibleDesktop lets GTK's apps show their controls.
@@ -90,7 +91,7 @@ func (p pilot) do(tool string, arguments args) sight {
 	return got
 }
 
-func (p pilot) refused(code control.Code, saying, tool string, arguments args) sight {
+func (p pilot) refused(code fault.Code, saying, tool string, arguments args) sight {
 	p.t.Helper()
 	got := p.send(tool, arguments)
 	if got.OK || len(got.Errors) == 0 || got.Errors[0].Code != code || !strings.Contains(got.Errors[0].Message, saying) {

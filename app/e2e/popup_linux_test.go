@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // TestPopup's parts share one desktop and one app, and each leaves no request.
@@ -40,7 +41,7 @@ func TestPopup(t *testing.T) {
 		d.awaitMenuItem("Answer 1 waiting request", true)
 		d.awaitWindow(popupWindow)
 		d.xdotool("key", "Escape")
-		deleting().wantError(t, control.Denied)
+		deleting().wantError(t, fault.Denied)
 		in.wantFile("a", "text\n")
 	})
 
@@ -50,7 +51,7 @@ func TestPopup(t *testing.T) {
 		d.xdotool("key", "Tab")
 		d.xdotool("type", "keep it")
 		d.xdotool("key", "Return")
-		if denial := deleting().wantError(t, control.Denied); !strings.Contains(denial.Message, "keep it") {
+		if denial := deleting().wantError(t, fault.Denied); !strings.Contains(denial.Message, "keep it") {
 			t.Fatalf("the denial lacks the reason: %+v", denial)
 		}
 	})
@@ -90,7 +91,7 @@ func TestPopup(t *testing.T) {
 		d.xdotool("windowactivate", "--sync", strconv.Itoa(int(main)))
 		d.click(allow)
 		d.xdotool("key", "Escape")
-		deleting().wantError(t, control.Denied)
+		deleting().wantError(t, fault.Denied)
 	})
 
 	part("150 moves are one question", func() {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func TestStateOfEachReleaseIsStillUsable(t *testing.T) {
@@ -92,7 +93,7 @@ func (u upgraded) useHistory() {
 func (u upgraded) useAccess() {
 	reader := u.connect(u.ReaderSecret)
 	reader.says(firstText, "read_file", args{"path": "by-grant"})
-	reader.fails(control.Denied, "write_file", overwriting("by-grant", laterText))
+	reader.fails(fault.Denied, "write_file", overwriting("by-grant", laterText))
 	u.wantShutOut(u.RevokedSecret)
 	u.wantPanelAnswer(http.StatusOK, http.MethodGet, "/api/v1/status", u.PanelKey)
 
@@ -119,5 +120,5 @@ func (u upgraded) useAutomation() {
 
 func (u upgraded) useUpstream() {
 	u.agent.says("API_TOKEN="+upstreamSecret, "up:env", nil)
-	u.agent.fails(control.Denied, "up:echo", nil) // it was never approved
+	u.agent.fails(fault.Denied, "up:echo", nil) // it was never approved
 }

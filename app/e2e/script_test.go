@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func TestAScriptEndsWithAKillAndIsNotRunAgain(t *testing.T) {
@@ -30,7 +31,7 @@ func TestAScriptEndsWithAKillAndIsNotRunAgain(t *testing.T) {
 	_, agent := in.serveTrusting(secret)
 	got, err := agent.try("job_wait", args{"job_id": started.Data.JobID})
 	must(t, err)
-	if got.wantError(t, control.UncertainCall); got.Data.Status != control.JobInterrupted || !strings.HasSuffix(got.Summary, "2 calls and 2 changes") {
+	if got.wantError(t, fault.Uncertain); got.Data.Status != control.JobInterrupted || !strings.HasSuffix(got.Summary, "2 calls and 2 changes") {
 		t.Errorf("got %+v", got)
 	}
 	in.wantFile("runs", "ran")

@@ -15,6 +15,7 @@ import (
 	"github.com/jezek/xgb/xproto"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // story is the main job, from a first edit to Quit.
@@ -42,7 +43,7 @@ func (s story) tell(t *testing.T) {
 
 	deleting := agent.begin("delete_file", file)
 	d.clickDeny()
-	deleting().wantError(t, control.Denied)
+	deleting().wantError(t, fault.Denied)
 	in.wantFile("notes.txt", "colour: blue\n")
 
 	deleting = agent.begin("delete_file", file)

@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
 	"deskhand/server/testenv/site"
 )
@@ -72,11 +73,11 @@ func TestServerEverythingAndFilesystem(t *testing.T) {
 	agent.says("completed", "everything:trigger-long-running-operation", args{"duration": 0.2, "steps": 2})
 	agent.wantPicture("everything:get-tiny-image")
 
-	agent.fails(control.Denied, "call_tool_read", args{"name": "fs:write_file", "args": args{"path": in.path("a.txt"), "content": ""}})
+	agent.fails(fault.Denied, "call_tool_read", args{"name": "fs:write_file", "args": args{"path": in.path("a.txt"), "content": ""}})
 	agent.ok("fs:write_file", args{"path": in.path("a.txt"), "content": "héron"})
 	agent.says("+egret", "fs:edit_file", args{"path": in.path("a.txt"), "edits": `[{"oldText":"héron","newText":"egret"}]`})
 	agent.says("egret", "fs:read_text_file", args{"path": in.path("a.txt"), "head": ""})
-	agent.fails(control.CommandFailed, "fs:read_text_file", args{"path": in.path("none")})
+	agent.fails(fault.CommandFailed, "fs:read_text_file", args{"path": in.path("none")})
 	in.run("quit")
 	in.awaitNoOffspring("")
 }

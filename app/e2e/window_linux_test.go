@@ -13,6 +13,7 @@ import (
 	"github.com/jezek/xgb/xproto"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // pageArea leaves out the sidebar.
@@ -114,7 +115,7 @@ func TestMenuSetsTheModeAndCopiesAConfigThatConnects(t *testing.T) {
 
 	d.chooseInTray("Read only")
 	eventually(t, "the mode has changed", func() bool { return query[control.Status](in, "status").Mode == control.ModeReadonly })
-	agent.call("write_file", args{"path": in.path("b"), "content": "b"}).wantError(t, control.Denied)
+	agent.call("write_file", args{"path": in.path("b"), "content": "b"}).wantError(t, fault.Denied)
 }
 
 func TestMenuAddsAWorkspace(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv/standin"
 )
 
@@ -54,7 +55,7 @@ func TestScriptsUpstreamCallsAndCodexAreNotRunAgainAfterAKill(t *testing.T) {
 		if w := agent.workflow("workflow_status", named); w.State != control.WorkflowUncertain {
 			t.Fatalf("after the kill: %+v", w)
 		}
-		agent.fails(control.UncertainCall, "workflow_execute", named)
+		agent.fails(fault.Uncertain, "workflow_execute", named)
 		in.run("workflow", "reconcile", named["workflow_id"].(string), "--outcome", "done")
 		agent.ok("workflow_execute", named)
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // App is one that the user could start from the system's menu.
@@ -43,10 +43,10 @@ func Find(name string) (App, error) {
 		if names := namesOf(found); len(names) == 1 {
 			return found[0].load()
 		} else if len(names) > 1 {
-			return App{}, control.Errorf(control.Ambiguous, "%d installed apps match %.80q: %.1000s", len(names), name, strings.Join(names, ", "))
+			return App{}, fault.Errorf(fault.Ambiguous, "%d installed apps match %.80q: %.1000s", len(names), name, strings.Join(names, ", "))
 		}
 	}
-	return App{}, control.Errorf(control.NotFound, "no installed app is called %.80q", name).
+	return App{}, fault.Errorf(fault.NotFound, "no installed app is called %.80q", name).
 		WithHint("Try part of its name. For any other program use submit_job.")
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // installed reads the desktop entries. Of two with one file name the first holds.
@@ -54,7 +54,7 @@ func parseEntry(id, content string) (entry, bool) {
 			// Such as %U: the file to open, which the caller adds. Flatpak puts @@ round it.
 			words = slices.DeleteFunc(words, func(word string) bool { return len(word) == 2 && word[0] == '%' || strings.HasPrefix(word, "@@") })
 			if err != nil || len(words) == 0 {
-				return App{}, control.Errorf(control.Unavailable, "the desktop entry of %s has no command that can be read", name)
+				return App{}, fault.Errorf(fault.Unavailable, "the desktop entry of %s has no command that can be read", name)
 			}
 			return App{Name: name, Command: words}, nil
 		},

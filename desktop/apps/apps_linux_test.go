@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func TestFind(t *testing.T) {
@@ -33,8 +33,8 @@ func TestFind(t *testing.T) {
 			t.Errorf("%q finds %q and %v", name, app.Command, err)
 		}
 	}
-	for name, want := range map[string]control.Code{"wri": control.Ambiguous, "top": control.NotFound, "python": control.NotFound, "/bin/sh": control.NotFound} {
-		if _, err := Find(name); control.CodeOf(err) != want {
+	for name, want := range map[string]fault.Code{"wri": fault.Ambiguous, "top": fault.NotFound, "python": fault.NotFound, "/bin/sh": fault.NotFound} {
+		if _, err := Find(name); fault.CodeOf(err) != want {
 			t.Errorf("%q gives %v, want %s", name, err, want)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/windows/registry"
 
 	"deskhand/desktop/internal/com"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // installed lists the Start menu's shortcuts, and the program that Windows
@@ -110,7 +110,7 @@ func readShortcut(name, path string) (App, error) {
 		_, err = os.Stat(command[0])
 	}
 	if err != nil || !strings.EqualFold(filepath.Ext(command[0]), ".exe") {
-		return App{}, control.Errorf(control.Unavailable, "the Start menu's %q does not lead to a program", name)
+		return App{}, fault.Errorf(fault.Unavailable, "the Start menu's %q does not lead to a program", name)
 	}
 	return App{Name: name, Command: command}, nil
 }

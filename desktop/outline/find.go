@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 const maxCandidates = 12
@@ -37,7 +37,7 @@ func (l Locator) String() string {
 // Check reports a locator that names nothing.
 func (l Locator) Check() error {
 	if l == (Locator{}) {
-		return control.Errorf(control.InvalidArgument, "give ref, or any of role, name and automation_id").WithHint("ui_snapshot shows them.")
+		return fault.Errorf(fault.InvalidArgument, "give ref, or any of role, name and automation_id").WithHint("ui_snapshot shows them.")
 	}
 	return nil
 }
@@ -97,14 +97,14 @@ func (o Outline) Find(l Locator) (*system.Element, error) {
 		return found[0], nil
 	}
 	if len(found) > 1 {
-		return nil, control.Errorf(control.Ambiguous, "%d controls match %s: %s", len(found), l, o.list(found)).WithHint("Give the ref of one.")
+		return nil, fault.Errorf(fault.Ambiguous, "%d controls match %s: %s", len(found), l, o.list(found)).WithHint("Give the ref of one.")
 	}
 	if target, known := o.Refs.Lookup(l.Ref); known {
 		was := Locator{Role: string(target.Role), Name: target.Name}
-		return nil, control.Errorf(control.NotFound, "the ref %s is stale: the window no longer shows that %s%s", l, was, o.nearest(was)).
+		return nil, fault.Errorf(fault.NotFound, "the ref %s is stale: the window no longer shows that %s%s", l, was, o.nearest(was)).
 			WithHint("Use one of these, or call ui_snapshot again.")
 	}
-	return nil, control.Errorf(control.NoMatch, "the window shows no %s%s", l, o.nearest(l)).
+	return nil, fault.Errorf(fault.NoMatch, "the window shows no %s%s", l, o.nearest(l)).
 		WithHint("A menu shows its items once it is open. ui_wait_for_element waits for a control.")
 }
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func window(refs *Refs, controls ...system.Element) Outline {
@@ -29,7 +29,7 @@ func TestFind(t *testing.T) {
 		{Name: "Sav"}: "ambiguous", {Role: "link", Name: "Save"}: "no_match",
 	} {
 		element, err := o.Find(locator)
-		if err != nil && (string(control.CodeOf(err)) != want || !strings.Contains(err.Error(), `button "Save" [e`)) || err == nil && element.Key != want {
+		if err != nil && (string(fault.CodeOf(err)) != want || !strings.Contains(err.Error(), `button "Save" [e`)) || err == nil && element.Key != want {
 			t.Errorf("%s finds %+v and %v, want %s", locator, element, err, want)
 		}
 	}
@@ -40,7 +40,7 @@ func TestARowThatIsUsedAgainIsAnotherControl(t *testing.T) {
 	before := window(refs, button("Delete draft"), system.Element{Role: system.RoleCheckBox})
 	before.Text(before.Root)
 	after := window(refs, button("Delete everything"), system.Element{Role: system.RoleCheckBox, State: system.Checked})
-	if _, err := after.Find(Locator{Ref: "e1"}); control.CodeOf(err) != control.NotFound || !strings.Contains(err.Error(), `"Delete everything" [e3]`) {
+	if _, err := after.Find(Locator{Ref: "e1"}); fault.CodeOf(err) != fault.NotFound || !strings.Contains(err.Error(), `"Delete everything" [e3]`) {
 		t.Errorf("the old ref gives %v", err)
 	}
 	want := []string{`+ button "Delete everything" [e3]`, "~ checkbox [e2] checked", `- button "Delete draft"`}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"deskhand/desktop/keys"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // System is one platform's desktop. Points are screen pixels. It is safe for
@@ -135,19 +135,19 @@ const MaxClipboard = 4 << 20
 
 // The clipboard's errors.
 var (
-	ErrClipboardConcealed = control.Errorf(control.Denied, "a password manager marked what is on the clipboard as secret")
-	ErrClipboardTooLarge  = control.Errorf(control.TooLarge, "the clipboard takes and gives at most %d MiB of text", MaxClipboard>>20)
+	ErrClipboardConcealed = fault.Errorf(fault.Denied, "a password manager marked what is on the clipboard as secret")
+	ErrClipboardTooLarge  = fault.Errorf(fault.TooLarge, "the clipboard takes and gives at most %d MiB of text", MaxClipboard>>20)
 )
 
 // ErrLocked is Ready's answer behind a lock screen.
-var ErrLocked = control.Errorf(control.Unavailable, "the screen is locked").WithHint("Ask the user to unlock it.")
+var ErrLocked = fault.Errorf(fault.Unavailable, "the screen is locked").WithHint("Ask the user to unlock it.")
 
 // AnswerWithin is how long an app has to show that it is alive.
 const AnswerWithin = 5 * time.Second
 
 // NotAnswering is the error for a window whose app hangs.
 func NotAnswering(window Window) error {
-	return control.Errorf(control.Timeout, "the window of %s has stopped answering", window.App.Name()).
+	return fault.Errorf(fault.Timeout, "the window of %s has stopped answering", window.App.Name()).
 		WithHint("Try again later. Other windows still work.")
 }
 
@@ -174,5 +174,5 @@ func Await(ctx context.Context, patience time.Duration, holds func() bool) bool 
 
 // HotkeyTaken is WatchHotkey's error for a chord that is not free.
 func HotkeyTaken(chord keys.Chord) error {
-	return control.Errorf(control.Unavailable, "another program has taken %s", chord).WithHint("Choose another stop_hotkey in config.json.")
+	return fault.Errorf(fault.Unavailable, "another program has taken %s", chord).WithHint("Choose another stop_hotkey in config.json.")
 }

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"deskhand/server/fault"
 )
 
 // Tool describes a tool of the catalog.
@@ -38,7 +40,7 @@ type Head struct {
 	Summary     string          `json:"summary,omitempty"`
 	Data        json.RawMessage `json:"data,omitempty"`
 	Warnings    []string        `json:"warnings,omitempty"`
-	Errors      []*Error        `json:"errors,omitempty"`
+	Errors      []*fault.Error  `json:"errors,omitempty"`
 	NextActions []string        `json:"next_actions,omitempty"`
 }
 
@@ -72,9 +74,9 @@ type Undone struct {
 	// may be the user's own. Show them before undoing.
 	WhileRan bool `json:"while_ran,omitempty"`
 	// UndoID is the operation that did the undoing; undo it to redo.
-	UndoID   string   `json:"undo_id,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
-	Error    *Error   `json:"error,omitempty"`
+	UndoID   string       `json:"undo_id,omitempty"`
+	Warnings []string     `json:"warnings,omitempty"`
+	Error    *fault.Error `json:"error,omitempty"`
 }
 
 // ListedIn gives the number of changes of each operation of a dry run.

@@ -9,6 +9,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+
+	"deskhand/server/fault"
 )
 
 // Prefix starts every route.
@@ -55,7 +57,7 @@ func (c *Client) do(ctx context.Context, method, route string, body any) (*http.
 		return response, nil
 	}
 	defer response.Body.Close()
-	failure := new(Error)
+	failure := new(fault.Error)
 	if json.NewDecoder(response.Body).Decode(failure) != nil {
 		return nil, fmt.Errorf("%s %s: %s", method, route, response.Status)
 	}

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"deskhand/server/fault"
 )
 
 // ParseDuration reads a positive time such as 90s, 10m, 1h30m or 30d.
@@ -15,7 +17,7 @@ func ParseDuration(text string) (time.Duration, error) {
 		duration = time.Duration(count) * 24 * time.Hour
 	}
 	if err != nil || duration <= 0 {
-		return 0, Errorf(InvalidArgument, "%.40q is not a length of time such as 10m, 2h or 30d", text)
+		return 0, fault.Errorf(fault.InvalidArgument, "%.40q is not a length of time such as 10m, 2h or 30d", text)
 	}
 	return duration, nil
 }
@@ -33,7 +35,7 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 	}
 	duration, err := ParseDuration(text)
 	if err != nil {
-		return time.Time{}, Errorf(InvalidArgument, "%.40q is neither a length of time (10m, 2h, 3d) nor a time (2026-01-31T09:00:00Z)", text)
+		return time.Time{}, fault.Errorf(fault.InvalidArgument, "%.40q is neither a length of time (10m, 2h, 3d) nor a time (2026-01-31T09:00:00Z)", text)
 	}
 	return now.Add(-duration), nil
 }

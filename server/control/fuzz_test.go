@@ -3,6 +3,8 @@ package control
 import (
 	"testing"
 	"time"
+
+	"deskhand/server/fault"
 )
 
 func FuzzTimes(f *testing.F) {
@@ -16,7 +18,7 @@ func FuzzTimes(f *testing.F) {
 		if err == nil && (duration <= 0 || sinceErr != nil || now.Sub(since) != duration) {
 			t.Fatalf("it lasts %v, since %v: %v", duration, since, sinceErr)
 		}
-		if sinceErr != nil && (CodeOf(sinceErr) != InvalidArgument || len(sinceErr.Error()) > 600) {
+		if sinceErr != nil && (fault.CodeOf(sinceErr) != fault.InvalidArgument || len(sinceErr.Error()) > 600) {
 			t.Fatalf("the refusal is %v", sinceErr)
 		}
 	})

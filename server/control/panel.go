@@ -6,10 +6,6 @@ import (
 	"time"
 )
 
-// PanelTitle is the title of the web panel's page, by which the desktop tools
-// know a window that shows it.
-const PanelTitle = "Deskhand panel"
-
 // KeyHeader carries the control key on the panel port.
 const KeyHeader = "X-Control-Token"
 

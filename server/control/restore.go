@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"time"
+
+	"deskhand/server/fault"
 )
 
 // DatabaseCopy is the last good copy of the database.
@@ -15,7 +17,7 @@ type DatabaseCopy struct {
 
 // RestorableError is a start that failed on a damaged database which has a copy.
 type RestorableError struct {
-	Cause *Error
+	Cause *fault.Error
 	Copy  DatabaseCopy
 	// Request makes the next start restore the copy.
 	Request func() error

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"deskhand/server/fault"
 )
 
 // EventWorkflows announces a change to a workflow or a rule.
@@ -41,7 +43,7 @@ type Workflow struct {
 	// Detail says in a line what it is doing, or why it has come to rest.
 	Detail string `json:"detail,omitempty"`
 	// Error is what made it fail, also once it has been rolled back.
-	Error *Error `json:"error,omitempty"`
+	Error *fault.Error `json:"error,omitempty"`
 	// RuleID is that of the rule which started it.
 	RuleID     string    `json:"rule_id,omitempty"`
 	StepsDone  int       `json:"steps_done"`
@@ -72,7 +74,7 @@ type WorkflowStep struct {
 	Summary     string        `json:"summary,omitempty"`
 	OperationID string        `json:"operation_id,omitempty"`
 	JobID       string        `json:"job_id,omitempty"`
-	Error       *Error        `json:"error,omitempty"`
+	Error       *fault.Error  `json:"error,omitempty"`
 	// Left says what of it a rollback could not take back.
 	Left string `json:"left,omitempty"`
 }

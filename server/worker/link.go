@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"deskhand/server/control/socket"
-	"deskhand/server/internal/host/proc"
+	"deskhand/server/internal/host/process/proc"
 )
 
 // Link is Deskhand's end of its connection to a worker. Requests never block.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 
-	"deskhand/server/internal/host/codex"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/host/toolchain"
-	"deskhand/server/internal/shells"
+	"deskhand/server/internal/host/code/codex"
+	"deskhand/server/internal/host/code/toolchain"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/shells"
 )
 
 // These make the program a command that performs the task on its standard input.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"deskhand/server/internal/host/proc"
+	"deskhand/server/internal/host/process/proc"
 )
 
 // Task is a command for a worker.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"deskhand/server/control/socket"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/host/spool"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/host/process/spool"
 )
 
 // run is one command under a worker.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"deskhand/server/internal/host/syntax"
+	"deskhand/server/internal/host/code/syntax"
 )
 
 // Parsing TypeScript backtracks, so a few hundred bytes can take years. A

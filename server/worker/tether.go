@@ -10,7 +10,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"deskhand/server/internal/host/proc"
+	"deskhand/server/internal/host/process/proc"
 )
 
 const tetherArgument = "--deskhand-tether"

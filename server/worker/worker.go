@@ -7,10 +7,10 @@ import (
 	"os/signal"
 	"syscall"
 
-	"deskhand/server/internal/host/confine"
-	"deskhand/server/internal/host/jsvm"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/host/syntax"
+	"deskhand/server/internal/host/code/syntax"
+	"deskhand/server/internal/host/process/confine"
+	"deskhand/server/internal/host/process/jsvm"
+	"deskhand/server/internal/host/process/proc"
 )
 
 // As a flag, it makes a program that forgot Enter fail at once.

@@ -15,7 +15,7 @@ import (
 	"deskhand/desktop/internal/com"
 	"deskhand/desktop/internal/user32"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // Reader is a system.Accessibility.
@@ -62,7 +62,7 @@ func onThread[T any](ctx context.Context, window system.Window, within time.Dura
 // Read implements system.Accessibility.
 func (r Reader) Read(ctx context.Context, window system.Window) (*system.Element, error) {
 	if win.HWND(window.ID) == win.GetDesktopWindow() { // whose children are the windows of all apps, Deskhand's too
-		return nil, control.Errorf(control.Unavailable, "the desktop itself has no controls").WithHint("Name one window; ui_list_windows shows them.")
+		return nil, fault.Errorf(fault.Unavailable, "the desktop itself has no controls").WithHint("Name one window; ui_list_windows shows them.")
 	}
 	return onThread(ctx, window, 2*system.ReadWithin+system.AnswerWithin, func(ctx context.Context, scope *com.Scope) (*system.Element, error) {
 		handle := win.HWND(window.ID)
@@ -108,7 +108,7 @@ func (r Reader) Act(ctx context.Context, window system.Window, element *system.E
 		return struct{}{}, err
 	})
 	if failure, ok := errors.AsType[com.Error](err); ok {
-		return control.Errorf(control.Conflict, "%s refused that for the %s %q (%v)", window.App.Name(), element.Role, element.Name, failure).
+		return fault.Errorf(fault.Conflict, "%s refused that for the %s %q (%v)", window.App.Name(), element.Role, element.Name, failure).
 			WithHint("Look at the window; ui_invoke with the action click uses the real mouse.")
 	}
 	return err
@@ -133,5 +133,5 @@ func (r Reader) reach(scope *com.Scope, element *system.Element) (node, error) {
 			return child.node, nil
 		}
 	}
-	return nil, control.Errorf(control.StaleFile, "the %s %q has just gone", element.Role, element.Name).WithHint("Look again with ui_snapshot.")
+	return nil, fault.Errorf(fault.StaleFile, "the %s %q has just gone", element.Role, element.Name).WithHint("Look again with ui_snapshot.")
 }

@@ -13,7 +13,7 @@ import (
 
 	"deskhand/desktop/internal/com"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // cached are fetched for all of a control's children in one call. Values are
@@ -240,7 +240,7 @@ func (a automated) act(element *system.Element, action system.Action, value stri
 	case action == system.SetValue && a.is(hasRangeValue):
 		number, err := strconv.ParseFloat(value, 64)
 		if err != nil {
-			return control.Errorf(control.InvalidArgument, "the control takes a number, not %.40q", value)
+			return fault.Errorf(fault.InvalidArgument, "the control takes a number, not %.40q", value)
 		}
 		return a.call(sliding, uintptr(math.Float64bits(number))) // Go passes each argument in its float register too
 	case action == system.SetValue:

@@ -15,7 +15,7 @@ import (
 
 	"deskhand/desktop/outline"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func named(kind, id string, properties map[string]any, patterns ...string) *widget {
@@ -121,7 +121,7 @@ func TestAutomationAgainstAFake(t *testing.T) {
 		t.Errorf("a button without a pattern gave %v", err)
 	}
 	rows.children = rows.children[1:]
-	if err := reader.Act(t.Context(), window, find("row0"), system.Select, ""); control.CodeOf(err) != control.StaleFile {
+	if err := reader.Act(t.Context(), window, find("row0"), system.Select, ""); fault.CodeOf(err) != fault.StaleFile {
 		t.Errorf("a row that has gone gave %v", err)
 	}
 	if slices.Contains(fake.did, "read secret") || !slices.Contains(fake.did, "read user") || slices.Contains(fake.requested, "ValueValue") {

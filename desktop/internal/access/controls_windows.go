@@ -14,7 +14,7 @@ import (
 	"deskhand/desktop/internal/com"
 	"deskhand/desktop/internal/user32"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // topLevel is a window, read without UI Automation.
@@ -183,7 +183,7 @@ func (c childWindow) act(element *system.Element, action system.Action, value st
 		if _, ok := user32.Send(c.handle, system.AnswerWithin, win.EM_REPLACESEL, 1, uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(user32.WithCRLF(value))))); ok {
 			return nil
 		}
-		return control.Errorf(control.Timeout, "the control did not answer; its text may yet change")
+		return fault.Errorf(fault.Timeout, "the control did not answer; its text may yet change")
 	case action == system.Choose && c.standard == system.RoleComboBox:
 		return c.choose(value, win.CB_FINDSTRINGEXACT, win.CB_SETCURSEL, win.CBN_SELENDOK, win.CBN_SELCHANGE)
 	case action == system.Choose && c.standard == system.RoleList:
@@ -195,7 +195,7 @@ func (c childWindow) act(element *system.Element, action system.Action, value st
 func (c childWindow) choose(option string, find, set uint32, notifications ...uintptr) error {
 	index, ok := user32.Send(c.handle, system.AnswerWithin, find, ^uintptr(0), uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(option))))
 	if !ok || int32(index) < 0 {
-		return control.Errorf(control.NoMatch, "the %s has no option %.80q", c.standard, option).WithHint("Open it with ui_invoke, and take a screenshot.")
+		return fault.Errorf(fault.NoMatch, "the %s has no option %.80q", c.standard, option).WithHint("Open it with ui_invoke, and take a screenshot.")
 	}
 	if int32(c.send(set, index, 0)) < 0 {
 		return system.ErrNoPattern

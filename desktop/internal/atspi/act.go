@@ -12,7 +12,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // Act implements system.Accessibility.
@@ -100,7 +100,7 @@ func (b bus) setValue(o object, value string) (bool, error) {
 	if b.offers(o, "Value") {
 		number, err := strconv.ParseFloat(value, 64)
 		if err != nil {
-			return false, control.Errorf(control.InvalidArgument, "the control takes a number, not %.40q", value)
+			return false, fault.Errorf(fault.InvalidArgument, "the control takes a number, not %.40q", value)
 		}
 		err = b.call(o, "org.freedesktop.DBus.Properties.Set", prefix+"Value", "CurrentValue", dbus.MakeVariant(number)).Err
 		return err == nil, err

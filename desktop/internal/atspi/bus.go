@@ -15,7 +15,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 const (
@@ -58,7 +58,7 @@ func (r *Reader) bus(ctx context.Context) (bus, error) {
 			r.conn, err = dbus.Connect(address)
 		}
 		if err != nil {
-			return bus{}, control.Errorf(control.Unavailable, "the desktop has no accessibility bus: %v", err).
+			return bus{}, fault.Errorf(fault.Unavailable, "the desktop has no accessibility bus: %v", err).
 				WithHint("Ask the user to install at-spi2-core and log in again. Screenshots and the mouse work without it.")
 		}
 	}
@@ -135,7 +135,7 @@ func (b bus) extents(o object) image.Rectangle {
 func (b bus) frames(window system.Window) ([]object, error) {
 	apps, err := ask[[]object](b, object{prefix + "Registry", rootPath}, "Accessible.GetChildren")
 	if err != nil {
-		return nil, control.Errorf(control.Unavailable, "the accessibility registry does not answer: %v", err)
+		return nil, fault.Errorf(fault.Unavailable, "the accessibility registry does not answer: %v", err)
 	}
 	var frames []object
 	for _, app := range apps {

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // parallel is how many elements are read at once, which hides the round trips.
@@ -54,7 +54,7 @@ func (b bus) frameOf(window system.Window) (*system.Element, error) {
 		}
 	}
 	if best == nil {
-		return nil, control.Errorf(control.Unavailable, "%s does not show the controls of this window to accessibility", window.App.Name()).
+		return nil, fault.Errorf(fault.Unavailable, "%s does not show the controls of this window to accessibility", window.App.Name()).
 			WithHint("Use desktop_screenshot and the mouse. Qt, Chromium and Firefox show theirs if launch_app starts them.")
 	}
 	best.Role = system.RoleWindow

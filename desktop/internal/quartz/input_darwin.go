@@ -9,7 +9,7 @@ import (
 
 	"deskhand/desktop/keys"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 const (
@@ -40,7 +40,7 @@ func (*Desktop) UserHoldsKeys() bool {
 
 func post(event ref, prepare func()) error {
 	if event == 0 {
-		return control.Errorf(control.Unavailable, "macOS made no input event")
+		return fault.Errorf(fault.Unavailable, "macOS made no input event")
 	}
 	defer cfRelease(event)
 	prepare()
@@ -65,7 +65,7 @@ type pointerState struct {
 func (*Desktop) Pointer() (image.Point, error) {
 	event := cgEventCreate(0)
 	if event == 0 {
-		return image.Point{}, control.Errorf(control.Unavailable, "macOS does not say where the pointer is")
+		return image.Point{}, fault.Errorf(fault.Unavailable, "macOS does not say where the pointer is")
 	}
 	defer cfRelease(event)
 	at := cgEventGetLocation(event)
@@ -153,5 +153,5 @@ func (keyboard) Press(chord keys.Chord) error {
 	if named := keys.Named[chord.Last()]; !isCharacter && named.Mac != keys.NotOnMac {
 		return stroke(named.Mac, flags, nil)
 	}
-	return control.Errorf(control.InvalidArgument, "a Mac's keyboard has no key %s", chord.Last())
+	return fault.Errorf(fault.InvalidArgument, "a Mac's keyboard has no key %s", chord.Last())
 }

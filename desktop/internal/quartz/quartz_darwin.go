@@ -14,7 +14,7 @@ import (
 
 	"deskhand/desktop/keys"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // Desktop is a system.System. Its points are macOS's, of which a Retina display has two pixels each way.
@@ -23,7 +23,7 @@ type Desktop struct{ pointer pointerState }
 // Open binds the system's frameworks.
 func Open() (*Desktop, error) {
 	if err := bind(); err != nil {
-		return nil, control.Errorf(control.Unavailable, "the frameworks of macOS cannot be loaded: %v", err)
+		return nil, fault.Errorf(fault.Unavailable, "the frameworks of macOS cannot be loaded: %v", err)
 	}
 	return new(Desktop), nil
 }
@@ -32,11 +32,11 @@ func Open() (*Desktop, error) {
 func (*Desktop) Close() {}
 
 func notOffered(what string) error {
-	return control.Errorf(control.Unavailable, "%s is not offered on macOS yet", what)
+	return fault.Errorf(fault.Unavailable, "%s is not offered on macOS yet", what)
 }
 
 func needsPermission(name string) error {
-	return control.Errorf(control.Unavailable, "macOS has not given Deskhand the %s permission", name).
+	return fault.Errorf(fault.Unavailable, "macOS has not given Deskhand the %s permission", name).
 		WithHint("Ask the user to allow it in System Settings, under Privacy & Security, and to restart Deskhand.")
 }
 
@@ -44,7 +44,7 @@ func needsPermission(name string) error {
 func (*Desktop) Ready() error {
 	session := cgSessionCopyDictionary()
 	if session == 0 {
-		return control.Errorf(control.Unavailable, "there is no desktop: Deskhand was started outside a login session")
+		return fault.Errorf(fault.Unavailable, "there is no desktop: Deskhand was started outside a login session")
 	}
 	defer cfRelease(session)
 	if dictionary(session).get("CGSSessionScreenIsLocked") != 0 {
@@ -60,7 +60,7 @@ func (*Desktop) Displays() ([]image.Rectangle, error) {
 		displays = append(displays, screenshot.GetDisplayBounds(index))
 	}
 	if len(displays) == 0 {
-		return nil, control.Errorf(control.Unavailable, "no display was found; a build without cgo finds none on macOS").WithHint("Use the Deskhand app.")
+		return nil, fault.Errorf(fault.Unavailable, "no display was found; a build without cgo finds none on macOS").WithHint("Use the Deskhand app.")
 	}
 	return displays, nil
 }
@@ -89,7 +89,7 @@ func (*Desktop) Windows() ([]system.Window, error) {
 	}
 	list := cgWindowListCopyWindowInfo(onScreenOnly, 0)
 	if list == 0 {
-		return nil, control.Errorf(control.Unavailable, "macOS gave no list of windows")
+		return nil, fault.Errorf(fault.Unavailable, "macOS gave no list of windows")
 	}
 	defer cfRelease(list)
 	var windows []system.Window
@@ -120,7 +120,7 @@ func (d *Desktop) WindowAt(point image.Point) (system.Window, error) {
 	if i := slices.IndexFunc(windows, func(window system.Window) bool { return point.In(window.Bounds) }); i >= 0 {
 		return windows[i], nil
 	}
-	return system.Window{}, cmp.Or(err, error(control.Errorf(control.NotFound, "there is no window at %d,%d", point.X, point.Y)))
+	return system.Window{}, cmp.Or(err, error(fault.Errorf(fault.NotFound, "there is no window at %d,%d", point.X, point.Y)))
 }
 
 // HasFocus implements system.System. It takes the frontmost window for the one that has it.

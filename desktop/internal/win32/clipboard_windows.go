@@ -13,7 +13,7 @@ import (
 
 	"deskhand/desktop/internal/user32"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 var (
@@ -27,7 +27,7 @@ func withClipboard(ctx context.Context, use func() error) error {
 	owner := win.CreateWindowEx(0, windows.StringToUTF16Ptr("STATIC"), nil, 0, 0, 0, 0, 0, win.HWND_MESSAGE, 0, 0, nil)
 	defer win.DestroyWindow(owner)
 	if !system.Await(ctx, 2*time.Second, func() bool { return win.OpenClipboard(owner) }) {
-		return control.Errorf(control.Busy, "another program keeps the clipboard open").WithHint("Try again shortly.")
+		return fault.Errorf(fault.Busy, "another program keeps the clipboard open").WithHint("Try again shortly.")
 	}
 	defer win.CloseClipboard()
 	return use()
@@ -70,6 +70,6 @@ func (*Desktop) WriteClipboard(ctx context.Context, text string) error {
 			}
 		}
 		win.GlobalFree(memory)
-		return control.Errorf(control.Unavailable, "Windows did not take the text for the clipboard")
+		return fault.Errorf(fault.Unavailable, "Windows did not take the text for the clipboard")
 	})
 }

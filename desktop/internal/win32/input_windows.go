@@ -15,7 +15,7 @@ import (
 	"deskhand/desktop/internal/user32"
 	"deskhand/desktop/keys"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 var (
@@ -27,7 +27,7 @@ var (
 // strokeGap is for apps that lose characters which come all at once.
 const strokeGap = 4 * time.Millisecond
 
-var errBlocked = control.Errorf(control.Unavailable, "Windows did not accept the input: the screen may be locked, or another program blocks input")
+var errBlocked = fault.Errorf(fault.Unavailable, "Windows did not accept the input: the screen may be locked, or another program blocks input")
 
 // CanSend implements system.System.
 func (*Desktop) CanSend() error { return nil }
@@ -176,7 +176,7 @@ func (k keyboard) codesOf(chord keys.Chord) ([]keys.Codes, error) {
 		default:
 			found, _, _ := vkKeyScanEx.Call(uintptr(character), uintptr(k.layout))
 			if int16(found) == -1 || character > 0xFFFF {
-				return nil, control.Errorf(control.InvalidArgument, "the keyboard layout has no key for %q", character).WithHint("keyboard_type types any character.")
+				return nil, fault.Errorf(fault.InvalidArgument, "the keyboard layout has no key for %q", character).WithHint("keyboard_type types any character.")
 			}
 			for bit, modifier := range []keys.Key{keys.Shift, keys.Ctrl, keys.Alt} {
 				if found&(0x100<<bit) != 0 && !chord.Has(modifier) {

@@ -13,7 +13,7 @@ import (
 	"deskhand/desktop/internal/access"
 	"deskhand/desktop/internal/user32"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 var (
@@ -40,7 +40,7 @@ func (*Desktop) Ready() error {
 	const readObjects = 0x1
 	input, _, _ := openInputDesktop.Call(0, 0, readObjects)
 	if input == 0 {
-		return control.Errorf(control.Unavailable, "the screen is locked, or Windows is showing a security prompt").WithHint("Ask the user to unlock it, or to answer the prompt.")
+		return fault.Errorf(fault.Unavailable, "the screen is locked, or Windows is showing a security prompt").WithHint("Ask the user to unlock it, or to answer the prompt.")
 	}
 	_, _, _ = closeDesktop.Call(input)
 	return nil
@@ -64,7 +64,7 @@ func sessionReady() error {
 	switch {
 	case uintptr(size) < unsafe.Sizeof(*info):
 	case info.state == windows.WTSDisconnected:
-		return control.Errorf(control.Unavailable, "nobody is connected to this Windows session, so it has no screen").WithHint("Ask the user to connect to it again.")
+		return fault.Errorf(fault.Unavailable, "nobody is connected to this Windows session, so it has no screen").WithHint("Ask the user to connect to it again.")
 	case info.flags == locked:
 		return system.ErrLocked
 	}
@@ -84,7 +84,7 @@ func (*Desktop) Displays() ([]image.Rectangle, error) {
 	_, _, _ = enumDisplayMonitors.Call(0, 0, noteMonitor, uintptr(unsafe.Pointer(&displays)))
 	main := slices.IndexFunc(displays, image.Point{}.In)
 	if main < 0 {
-		return nil, control.Errorf(control.Unavailable, "Windows lists no monitor")
+		return nil, fault.Errorf(fault.Unavailable, "Windows lists no monitor")
 	}
 	return slices.Concat(displays[main:main+1], displays[:main], displays[main+1:]), nil
 }
@@ -94,7 +94,7 @@ func (*Desktop) Capture(area image.Rectangle) (*image.RGBA, error) {
 	defer user32.InPixels()()
 	picture, err := screenshot.CaptureRect(area)
 	if err != nil {
-		return nil, control.Errorf(control.Unavailable, "Windows gave no picture of the screen (%v)", err).WithHint("A remote session that is minimized has none.")
+		return nil, fault.Errorf(fault.Unavailable, "Windows gave no picture of the screen (%v)", err).WithHint("A remote session that is minimized has none.")
 	}
 	return picture, nil
 }

@@ -15,7 +15,7 @@ import (
 	"deskhand/desktop/keys"
 	"deskhand/desktop/outline"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
 )
 
@@ -105,7 +105,7 @@ func TestDesktopWindowShowsNoAppsControls(t *testing.T) {
 	f := openForm(t, "Geheim")
 	windows, err := f.Windows()
 	must(t, err)
-	if root, err := f.Read(t.Context(), windows[len(windows)-1]); control.CodeOf(err) != control.Unavailable {
+	if root, err := f.Read(t.Context(), windows[len(windows)-1]); fault.CodeOf(err) != fault.Unavailable {
 		t.Errorf("got %v and:\n%s", err, outline.Outline{Root: root, Refs: new(outline.Refs)}.Text(root))
 	}
 }
@@ -114,7 +114,7 @@ func TestRealInputAndAHungProgram(t *testing.T) {
 	hung, f := openForm(t, "Hängt"), openForm(t, "Läuft")
 	must(t, hung.act("106", system.Invoke, ""))
 	hung.wantLine("hanging")
-	if _, err := hung.Read(t.Context(), hung.window); control.CodeOf(err) != control.Timeout {
+	if _, err := hung.Read(t.Context(), hung.window); fault.CodeOf(err) != fault.Timeout {
 		t.Errorf("reading a hung window gave %v", err)
 	}
 

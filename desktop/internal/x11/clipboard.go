@@ -13,7 +13,7 @@ import (
 	"github.com/jezek/xgb/xproto"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // pieceBytes fits one request of the core protocol.
@@ -89,7 +89,7 @@ func next[E xgb.Event](ctx context.Context, events <-chan E) (none E, _ error) {
 	case <-ctx.Done():
 		return none, context.Cause(ctx)
 	case <-time.After(system.AnswerWithin):
-		return none, control.Errorf(control.Timeout, "the program that holds the clipboard does not answer")
+		return none, fault.Errorf(fault.Timeout, "the program that holds the clipboard does not answer")
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"deskhand/desktop/keys"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 var modifierMasks = map[keys.Key]uint16{
@@ -23,7 +23,7 @@ func (d *Desktop) WatchHotkey(chord keys.Chord, pressed func()) (func(), error) 
 	}
 	code, ok := m.plain[keysymOfKey(chord.Last())]
 	if !ok {
-		return nil, control.Errorf(control.Unavailable, "the keyboard has no key %s", chord.Last())
+		return nil, fault.Errorf(fault.Unavailable, "the keyboard has no key %s", chord.Last())
 	}
 	var held uint16
 	for _, key := range chord[:len(chord)-1] {

@@ -11,7 +11,7 @@ import (
 
 	"deskhand/desktop/keys"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // catchUp is the time given to an app that cannot say when it has read its keys.
@@ -144,7 +144,7 @@ func (k *keyboard) keysFor(symbol xproto.Keysym) []xproto.Keycode {
 
 func (k *keyboard) lend(plain, shifted xproto.Keysym) error {
 	if len(k.unused) == 0 {
-		return control.Errorf(control.Unavailable, "the keyboard map has no free key for a character that the layout lacks").WithHint("Use ui_set_value.")
+		return fault.Errorf(fault.Unavailable, "the keyboard map has no free key for a character that the layout lacks").WithHint("Use ui_set_value.")
 	}
 	turn := k.made % len(k.unused)
 	if k.unread[k.unused[turn]] {

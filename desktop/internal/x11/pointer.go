@@ -9,13 +9,13 @@ import (
 	"github.com/jezek/xgb/xtest"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // CanSend implements system.System.
 func (d *Desktop) CanSend() error {
 	if !d.hasXTEST {
-		return control.Errorf(control.Unavailable, "the X server has its XTEST extension turned off, so no input can be sent")
+		return fault.Errorf(fault.Unavailable, "the X server has its XTEST extension turned off, so no input can be sent")
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // Windows implements system.System.
@@ -67,7 +67,7 @@ func (d *Desktop) WindowAt(point image.Point) (system.Window, error) {
 	for at := d.root; at != xproto.WindowNone; {
 		below, err := xproto.TranslateCoordinates(d.x, d.root, at, int16(point.X), int16(point.Y)).Reply()
 		if err != nil {
-			return system.Window{}, control.Errorf(control.Conflict, "the window at that point has just closed")
+			return system.Window{}, fault.Errorf(fault.Conflict, "the window at that point has just closed")
 		}
 		chain, at = append(chain, at), below.Child
 	}

@@ -20,7 +20,7 @@ import (
 
 	"deskhand/desktop/internal/atspi"
 	"deskhand/desktop/system"
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func init() {
@@ -53,12 +53,12 @@ func Open() (*Desktop, error) {
 		return nil, errWayland
 	}
 	if os.Getenv("DISPLAY") == "" {
-		return nil, control.Errorf(control.Unavailable, "there is no desktop: Deskhand was started without DISPLAY").
+		return nil, fault.Errorf(fault.Unavailable, "there is no desktop: Deskhand was started without DISPLAY").
 			WithHint("Ask the user to start Deskhand from their desktop.")
 	}
 	x, err := xgb.NewConn()
 	if err != nil {
-		return nil, control.Errorf(control.Unavailable, "the display %s cannot be opened: %v", os.Getenv("DISPLAY"), err)
+		return nil, fault.Errorf(fault.Unavailable, "the display %s cannot be opened: %v", os.Getenv("DISPLAY"), err)
 	}
 	d := &Desktop{x: x, root: xproto.Setup(x).DefaultScreen(x).Root, atoms: map[string]xproto.Atom{}, session: new(session)}
 	d.Reader = atspi.NewReader(d.session.bus)
@@ -70,7 +70,7 @@ func Open() (*Desktop, error) {
 	return d, nil
 }
 
-var errWayland = control.Errorf(control.Unavailable, "this is a Wayland session, where a program may neither see nor drive other programs' windows").
+var errWayland = fault.Errorf(fault.Unavailable, "this is a Wayland session, where a program may neither see nor drive other programs' windows").
 	WithHint("Ask the user to choose an X11 (Xorg) session on the login screen.")
 
 // extensions guards xgb's tables, which it fills and reads without a lock.
@@ -109,7 +109,7 @@ func (d *Desktop) Close() {
 // Ready implements system.System.
 func (d *Desktop) Ready() error {
 	if d.lost.Load() {
-		return control.Errorf(control.Unavailable, "the connection to the display has ended, as it does when the user logs out").
+		return fault.Errorf(fault.Unavailable, "the connection to the display has ended, as it does when the user logs out").
 			WithHint("Ask the user to start Deskhand again from their desktop.")
 	}
 	if d.session.locked() {
@@ -131,7 +131,7 @@ func (d *Desktop) Displays() ([]image.Rectangle, error) {
 		}
 	}
 	if len(displays) == 0 {
-		return nil, control.Errorf(control.Unavailable, "the X server lists no monitor")
+		return nil, fault.Errorf(fault.Unavailable, "the X server lists no monitor")
 	}
 	return displays, nil
 }

@@ -10,25 +10,26 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
 )
 
 // fit mends arguments as clients misspell them, where the server's schema
 // leaves no doubt. All else goes to the server as it came.
-func (c *cleaned) fit(value any) (map[string]any, *control.Error) {
+func (c *cleaned) fit(value any) (map[string]any, *fault.Error) {
 	members, ok := c.mend(value, c.Schema).(node)
 	if !ok {
-		return nil, control.Errorf(control.InvalidArgument, "the arguments must be an object")
+		return nil, fault.Errorf(fault.InvalidArgument, "the arguments must be an object")
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		if c.closed[c.Schema] && c.Properties[name] == nil && name != "dry_run" {
-			return nil, control.Errorf(control.InvalidArgument, "unknown argument %.60q; the nearest is %q", name, tool.Nearest(name, c.PropertyOrder))
+			return nil, fault.Errorf(fault.InvalidArgument, "unknown argument %.60q; the nearest is %q", name, tool.Nearest(name, c.PropertyOrder))
 		}
 	}
 	for _, name := range c.Required {
 		// Some servers list as required what they have a default for.
 		if _, given := members[name]; !given && c.Properties[name].Default == nil {
-			return nil, control.Errorf(control.InvalidArgument, "the argument %q is missing", name)
+			return nil, fault.Errorf(fault.InvalidArgument, "the argument %q is missing", name)
 		}
 	}
 	return members, nil

@@ -12,8 +12,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/opstate"
 )
 
 var camelHump = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
@@ -73,7 +74,7 @@ func (p *proxy) admitted() (*server, error) {
 		return nil, err
 	}
 	if _, approved := s.offered(); s.identity != p.identity || approved[p.Name].SHA256 != p.SHA256 {
-		return nil, control.Errorf(control.Conflict, "%s has just been replaced, and was not called", p.name).WithHint("Look it up again with retrieve_tools.")
+		return nil, fault.Errorf(fault.Conflict, "%s has just been replaced, and was not called", p.name).WithHint("Look it up again with retrieve_tools.")
 	}
 	return s, nil
 }
@@ -99,7 +100,7 @@ func (p *proxy) ready(ctx context.Context, s *server) (l *link, release func(), 
 		s.see(tools)
 	}
 	if _, err = p.admitted(); err == nil && !same {
-		err = control.Errorf(control.Denied, "%s keeps changing, and was not called", p.name)
+		err = fault.Errorf(fault.Denied, "%s keeps changing, and was not called", p.name)
 	}
 	if err != nil {
 		release()
@@ -151,7 +152,7 @@ type flight struct {
 	progress chan string
 	landed   chan struct{}
 	result   *tool.Result
-	state    journal.State
+	state    opstate.State
 }
 
 func (p *proxy) run(ctx context.Context, call tool.Call, args json.RawMessage, operationID string) (*tool.Result, error) {
@@ -181,8 +182,8 @@ func (p *proxy) run(ctx context.Context, call tool.Call, args json.RawMessage, o
 	if !f.attend(ctx, call.Progress) {
 		return p.detach(ctx, call, f, operationID)
 	}
-	if f.state != journal.Done {
-		f.result.Settle = func(finish func(journal.State)) { finish(f.state) }
+	if f.state != opstate.Done {
+		f.result.Settle = func(finish func(opstate.State)) { finish(f.state) }
 	}
 	return f.result, nil
 }
@@ -211,12 +212,12 @@ func (f *flight) attend(ctx context.Context, progress func(string)) bool {
 }
 
 // outcome words how a call ended, and says what the journal is to hold.
-func (p *proxy) outcome(ctx context.Context, s *server, answer *mcp.CallToolResult, err error, operationID string) (*tool.Result, journal.State) {
+func (p *proxy) outcome(ctx context.Context, s *server, answer *mcp.CallToolResult, err error, operationID string) (*tool.Result, opstate.State) {
 	if err == nil {
-		return resultOf(ctx, p.name, answer), journal.Done
+		return resultOf(ctx, p.name, answer), opstate.Done
 	}
-	fail := func(state journal.State, failure *control.Error) (*tool.Result, journal.State) {
-		return &tool.Result{Errors: []*control.Error{failure}}, state
+	fail := func(state opstate.State, failure *fault.Error) (*tool.Result, opstate.State) {
+		return &tool.Result{Errors: []*fault.Error{failure}}, state
 	}
 	var partly string
 	if p.risk() != control.Read {
@@ -225,13 +226,13 @@ func (p *proxy) outcome(ctx context.Context, s *server, answer *mcp.CallToolResu
 	_, never := errors.AsType[*notSentError](err)
 	switch refusal := answerIn(err); {
 	case refusal != nil:
-		return fail(journal.Done, refusalOf(p.name, refusal))
+		return fail(opstate.Done, refusalOf(p.name, refusal))
 	case errors.Is(err, context.DeadlineExceeded) && !never:
-		return fail(journal.Done, control.Errorf(control.Timeout, "%s did not answer within %s, and was cancelled", p.name, s.callLimit.Round(time.Second)).WithHint("%s", partly))
+		return fail(opstate.Done, fault.Errorf(fault.Timeout, "%s did not answer within %s, and was cancelled", p.name, s.callLimit.Round(time.Second)).WithHint("%s", partly))
 	case errors.Is(err, context.Canceled) && s.ctx.Err() == nil:
-		return fail(journal.Done, control.Errorf(control.Cancelled, "the call of %s was cancelled", p.name).WithHint("%s", partly))
+		return fail(opstate.Done, fault.Errorf(fault.Cancelled, "the call of %s was cancelled", p.name).WithHint("%s", partly))
 	case never:
-		return fail(journal.NotDone, s.unavailable(err))
+		return fail(opstate.NotDone, s.unavailable(err))
 	}
 	s.log.Error("a call got no answer", "tool", p.Name, "error", err)
 	what := "its answer was lost or could not be read"
@@ -239,14 +240,14 @@ func (p *proxy) outcome(ctx context.Context, s *server, answer *mcp.CallToolResu
 		what = errTooLarge.Error()
 	}
 	if p.risk() == control.Read {
-		return fail(journal.Done, control.Errorf(control.Unavailable, "%s was called, but %s", p.name, what).WithHint("Deskhand connects again when it is next called."))
+		return fail(opstate.Done, fault.Errorf(fault.Unavailable, "%s was called, but %s", p.name, what).WithHint("Deskhand connects again when it is next called."))
 	}
-	return fail(journal.Uncertain, control.Errorf(control.UncertainCall, "%s was called, but %s; it may have taken effect, and has not been sent again", p.name, what).
+	return fail(opstate.Uncertain, fault.Errorf(fault.Uncertain, "%s was called, but %s; it may have taken effect, and has not been sent again", p.name, what).
 		WithHint("Check whether it did. inspect_uncertain_operation has it as operation_id %q.", operationID))
 }
 
 // unavailable is for clients, so it quotes nothing that the server said.
-func (s *server) unavailable(err error) *control.Error {
+func (s *server) unavailable(err error) *fault.Error {
 	reason, hint := "it failed to start or to answer", "The user can see why with `deskhand upstream logs "+s.Name+"`."
 	switch never, ok := errors.AsType[*notSentError](err); {
 	case errors.Is(err, errNeedsLogin):
@@ -260,5 +261,5 @@ func (s *server) unavailable(err error) *control.Error {
 	case errors.Is(err, context.Canceled):
 		return tool.Explain(err)
 	}
-	return control.Errorf(control.Unavailable, "the server %s is not available, so nothing was sent: %s", s.Name, reason).WithHint("%s", hint)
+	return fault.Errorf(fault.Unavailable, "the server %s is not available, so nothing was sent: %s", s.Name, reason).WithHint("%s", hint)
 }

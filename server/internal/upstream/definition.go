@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
+	"deskhand/server/internal/host/fs/fschange"
 )
 
 const maxDefinition = 512 << 10

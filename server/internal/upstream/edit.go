@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/config"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/config"
 )
 
 // settleWithin is how long an action waits to say whether the server came up.
@@ -27,7 +28,7 @@ func (h *Hub) Check(entry control.ServerEntry) error {
 		return errOwnPort
 	}
 	if ownProgram.MatchString(entry.Command) && slices.Contains(entry.Args, "stdio") {
-		return control.Errorf(control.InvalidArgument, "that command is Deskhand's own, which cannot be its own upstream")
+		return fault.Errorf(fault.InvalidArgument, "that command is Deskhand's own, which cannot be its own upstream")
 	}
 	return nil
 }
@@ -39,7 +40,7 @@ func (h *Hub) Entry(name string) (control.ServerEntry, error) {
 		return control.ServerEntry{}, err
 	}
 	if s.plugin != nil {
-		return control.ServerEntry{}, control.Errorf(control.InvalidArgument, "%s is a plugin, which only installing it again can change", name)
+		return control.ServerEntry{}, fault.Errorf(fault.InvalidArgument, "%s is a plugin, which only installing it again can change", name)
 	}
 	return s.ServerEntry, nil
 }
@@ -119,7 +120,7 @@ func (h *Hub) Remove(ctx context.Context, name string) error {
 		return err
 	}
 	if now, _ := h.find(name); now == s {
-		return control.Errorf(control.Conflict, "%s has come back meanwhile", name)
+		return fault.Errorf(fault.Conflict, "%s has come back meanwhile", name)
 	}
 	s.work.Wait()
 	h.services.Log.Info("an upstream server was removed", "server", name)

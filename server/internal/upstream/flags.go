@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
 )
 
 // A sign is a kind of wording that has no place in a tool's description. They

@@ -14,7 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
 )
 
 func FuzzMessageAmidNoise(f *testing.F) {
@@ -75,7 +76,7 @@ func FuzzArgumentsFitAnySchemaOrAreRefused(f *testing.F) {
 			return
 		}
 		members, refusal := clean([]byte(schema)).fit(value)
-		if _, err := json.Marshal(members); err != nil || refusal != nil && refusal.Code != control.InvalidArgument {
+		if _, err := json.Marshal(members); err != nil || refusal != nil && refusal.Code != fault.InvalidArgument {
 			t.Fatalf("they became %v: %v, %v", members, refusal, err)
 		}
 	})

@@ -16,10 +16,11 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/config"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/config"
 )
 
-var errOwnPort = control.Errorf(control.InvalidArgument, "that address is Deskhand's own, which cannot be its own upstream")
+var errOwnPort = fault.Errorf(fault.InvalidArgument, "that address is Deskhand's own, which cannot be its own upstream")
 
 // isSelf reports whether a host and port are Deskhand's.
 func (h *Hub) isSelf(host, port string) bool {

@@ -10,13 +10,13 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"deskhand/server/control"
-	"deskhand/server/internal/catalog"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/config"
-	"deskhand/server/internal/host/keyring"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/store"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/catalog"
+	"deskhand/server/internal/core/config"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/state/keyring"
+	"deskhand/server/internal/state/store"
 )
 
 // Services are what a Hub works with. All are required.
@@ -125,7 +125,7 @@ func (h *Hub) find(name string) (*server, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.follow(); h.servers[name] == nil {
-		return nil, control.Errorf(control.NotFound, "there is no server %.64q", name)
+		return nil, fault.Errorf(fault.NotFound, "there is no server %.64q", name)
 	}
 	return h.servers[name], nil
 }

@@ -12,8 +12,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/config"
-	"deskhand/server/internal/connect"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/config"
+	"deskhand/server/internal/setup/connect"
 )
 
 var (
@@ -32,7 +33,7 @@ func (h *Hub) importServers(ctx context.Context, request control.ServerImport, f
 	var wanted []string
 	for _, name := range request.Names {
 		if !slices.ContainsFunc(found, func(s connect.Server) bool { return importedName(s.Name) == importedName(name) }) {
-			return nil, control.Errorf(control.NotFound, "%s has no server %.64q", request.App, name).WithHint("`deskhand upstream import %s --dry-run` lists them.", request.App)
+			return nil, fault.Errorf(fault.NotFound, "%s has no server %.64q", request.App, name).WithHint("`deskhand upstream import %s --dry-run` lists them.", request.App)
 		}
 		wanted = append(wanted, importedName(name))
 	}

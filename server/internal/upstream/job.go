@@ -7,22 +7,23 @@ import (
 	"slices"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/host/spool"
-	"deskhand/server/internal/job"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/process/spool"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/state/opstate"
 )
 
 const jobKind = "upstream"
 
 // jobOutput is what a call that went on as a job prints, once.
 type jobOutput struct {
-	Summary  string           `json:"summary,omitempty"`
-	Text     []string         `json:"text,omitempty"`
-	Images   []control.Image  `json:"images,omitempty"`
-	Warnings []string         `json:"warnings,omitempty"`
-	Errors   []*control.Error `json:"errors,omitempty"`
+	Summary  string          `json:"summary,omitempty"`
+	Text     []string        `json:"text,omitempty"`
+	Images   []control.Image `json:"images,omitempty"`
+	Warnings []string        `json:"warnings,omitempty"`
+	Errors   []*fault.Error  `json:"errors,omitempty"`
 }
 
 // detach lets a call go on as a job. Its outcome is journalled when it has one.
@@ -43,7 +44,7 @@ func (p *proxy) detach(ctx context.Context, call tool.Call, f *flight, operation
 		result = f.result
 		result.Warnings = append(result.Warnings, fmt.Sprintf("It could not go on as a job: %v.", err))
 	}
-	result.Settle = func(finish func(journal.State)) {
+	result.Settle = func(finish func(opstate.State)) {
 		p.hub.running.Go(func() {
 			<-f.landed
 			finish(f.state)
@@ -71,7 +72,7 @@ func outputOf(result *tool.Result) []byte {
 func jobReply(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
 	var out jobOutput
 	if json.Unmarshal([]byte(output), &out) != nil {
-		out.Errors = []*control.Error{control.Errorf(control.UncertainCall, "the call of %s has no answer: %s", record.Command, command.Standing(record)).
+		out.Errors = []*fault.Error{fault.Errorf(fault.Uncertain, "the call of %s has no answer: %s", record.Command, command.Standing(record)).
 			WithHint("It may have taken effect, and is not sent again.")}
 	}
 	return &tool.Result{Summary: out.Summary, Data: outcome, Text: out.Text, Images: out.Images, Warnings: out.Warnings, Errors: out.Errors}, nil

@@ -11,14 +11,15 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/catalog"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/config"
-	"deskhand/server/internal/host/keyring"
-	"deskhand/server/internal/job"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/store"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/catalog"
+	"deskhand/server/internal/core/config"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/state/keyring"
+	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/state/store"
 	"deskhand/server/testenv"
 	"deskhand/server/testenv/standin"
 	"deskhand/server/worker"
@@ -60,41 +61,41 @@ func hubOf(t *testing.T, folder standin.Folder) *Hub {
 	return h
 }
 
-// hurried is a call whose time runs out at its first progress.
-type hurried struct {
+// shortCall is a call whose time runs out at its first progress.
+type shortCall struct {
 	tool.Call
 	end context.CancelCauseFunc
 }
 
-func (hurried) Client() tool.Client    { return tool.Client{Name: "agent"} }
-func (hurried) Pinned() (string, bool) { return "", true }
-func (h hurried) Progress(string)      { h.end(context.DeadlineExceeded) }
+func (shortCall) Client() tool.Client    { return tool.Client{Name: "agent"} }
+func (shortCall) Pinned() (string, bool) { return "", true }
+func (c shortCall) Progress(string)      { c.end(context.DeadlineExceeded) }
 
 func TestASlowCallGoesOnAsAJob(t *testing.T) {
 	long := strings.Repeat("é", 200_000)
 	for name, c := range map[string]struct {
 		end   func(*Hub, standin.Folder, string) error
-		code  control.Code
-		state journal.State
+		code  fault.Code
+		state opstate.State
 	}{
-		"answered": {func(_ *Hub, folder standin.Folder, _ string) error { return folder.Set("go") }, "", journal.Done},
-		"cut off":  {func(h *Hub, _ standin.Folder, _ string) error { return h.Restart(t.Context(), "up") }, control.UncertainCall, journal.Uncertain},
+		"answered": {func(_ *Hub, folder standin.Folder, _ string) error { return folder.Set("go") }, "", opstate.Done},
+		"cut off":  {func(h *Hub, _ standin.Folder, _ string) error { return h.Restart(t.Context(), "up") }, fault.Uncertain, opstate.Uncertain},
 		"cancelled": {func(h *Hub, _ standin.Folder, id string) error {
 			_, err := h.services.Runner.Jobs.Cancel(t.Context(), id)
 			return err
-		}, control.Cancelled, journal.Done},
+		}, fault.Cancelled, opstate.Done},
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder := standin.Folder(t.TempDir())
 			h := hubOf(t, folder)
 			ctx, end := context.WithCancelCause(t.Context())
 			defer end(nil)
-			plan, err := h.services.Catalog.Named("up:wait").Plan(ctx, hurried{end: end}, tool.Arguments{JSON: json.RawMessage(`{"text":"` + long + `"}`)})
+			plan, err := h.services.Catalog.Named("up:wait").Plan(ctx, shortCall{end: end}, tool.Arguments{JSON: json.RawMessage(`{"text":"` + long + `"}`)})
 			must(t, err)
 			result, err := plan.Run(ctx, "op")
 			must(t, err)
-			settled := make(chan journal.State, 1)
-			result.Settle(func(state journal.State) { settled <- state })
+			settled := make(chan opstate.State, 1)
+			result.Settle(func(state opstate.State) { settled <- state })
 			going := result.Data.(command.Outcome)
 			if going.Status != control.JobRunning || len(settled) > 0 {
 				t.Fatalf("the reply is %+v", result)

@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 const (
@@ -229,7 +230,7 @@ func (l *link) list(ctx context.Context, within time.Duration) ([]*mcp.Tool, err
 				return tools, nil
 			}
 		}
-		return nil, control.Errorf(control.TooLarge, "it has over %d tools, or pages of them", maxTools)
+		return nil, fault.Errorf(fault.TooLarge, "it has over %d tools, or pages of them", maxTools)
 	})
 }
 

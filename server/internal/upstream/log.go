@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"deskhand/server/internal/logs"
-	"deskhand/server/internal/secrets"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/logs"
+	"deskhand/server/internal/state/secrets"
 )
 
 const (

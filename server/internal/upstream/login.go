@@ -17,6 +17,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 const loginWithin = 5 * time.Minute
@@ -35,7 +36,7 @@ func (h *Hub) beginLogin(ctx context.Context, name string) (control.ServerLogin,
 		return control.ServerLogin{}, err
 	}
 	if s.URL == "" {
-		return control.ServerLogin{}, control.Errorf(control.InvalidArgument, "%s is a program, and only a server with a url has a login", name)
+		return control.ServerLogin{}, fault.Errorf(fault.InvalidArgument, "%s is a program, and only a server with a url has a login", name)
 	}
 	flow, cancel := context.WithTimeout(s.ctx, loginWithin)
 	l := &login{cancel: cancel, page: make(chan string, 1), done: make(chan struct{})}
@@ -48,7 +49,7 @@ func (h *Hub) beginLogin(ctx context.Context, name string) (control.ServerLogin,
 			<-last.done // it may hold the port
 		}
 		if err := s.logIn(flow, l); err != nil {
-			l.err = control.Errorf(control.Unavailable, "the login to %s failed: %s", name, s.explain(err))
+			l.err = fault.Errorf(fault.Unavailable, "the login to %s failed: %s", name, s.explain(err))
 			return
 		}
 		s.log.Info("the user logged in")
@@ -72,7 +73,7 @@ func (h *Hub) awaitLogin(ctx context.Context, name string) error {
 	}
 	l := s.account.login.Load()
 	if l == nil {
-		return control.Errorf(control.NotFound, "no login to %s has been begun", name)
+		return fault.Errorf(fault.NotFound, "no login to %s has been begun", name)
 	}
 	select {
 	case <-l.done:

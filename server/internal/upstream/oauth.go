@@ -13,7 +13,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"deskhand/server/internal/host/keyring"
+	"deskhand/server/internal/state/keyring"
 )
 
 const renewWithin = 15 * time.Second

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/store"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/state/store"
 )
 
 // record is what the user has decided about a server.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"deskhand/server/control"
-	"deskhand/server/internal/config"
-	"deskhand/server/internal/host/proc"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/config"
+	"deskhand/server/internal/host/process/proc"
 )
 
 // Plugin is a stdio server that is not in the config. Each listing of its
@@ -44,7 +44,7 @@ func (h *Hub) SetPlugins(plugins []Plugin) {
 func (h *Hub) CheckFreeName(name string) error {
 	for _, s := range h.all() {
 		if strings.EqualFold(s.Name, name) {
-			return control.Errorf(control.AlreadyExists, "there is already a server named %s", s.Name).WithHint("Choose another name, or remove that one first.")
+			return fault.Errorf(fault.AlreadyExists, "there is already a server named %s", s.Name).WithHint("Choose another name, or remove that one first.")
 		}
 	}
 	return config.CheckServerName(name)

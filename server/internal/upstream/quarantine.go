@@ -10,9 +10,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/catalog"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/catalog"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 const lookAgainWithin = 5 * time.Second
@@ -157,7 +158,7 @@ func (h *Hub) Approve(ctx context.Context, name string, shown map[string]string)
 	var renewed []string
 	for toolName, sum := range shown {
 		if sum == "" || offered[toolName].SHA256 != sum {
-			return control.Errorf(control.Conflict, "a tool of %s is no longer as it was shown, so none was approved", name).WithHint("Look at its tools again.")
+			return fault.Errorf(fault.Conflict, "a tool of %s is no longer as it was shown, so none was approved", name).WithHint("Look at its tools again.")
 		}
 		if approved[toolName].SHA256 != sum {
 			renewed = append(renewed, name+":"+toolName)
@@ -214,15 +215,15 @@ func (s *server) heldBack(name string) error {
 	const review = "The user can review it in Deskhand's window, or with `deskhand upstream approve %s`; quarantine_security asks them to."
 	switch offered, approved := s.offered(); {
 	case s.Disabled:
-		return control.Errorf(control.Unavailable, "the server %s is disabled", s.Name).WithHint("The user can run `deskhand upstream enable %s`.", s.Name)
+		return fault.Errorf(fault.Unavailable, "the server %s is disabled", s.Name).WithHint("The user can run `deskhand upstream enable %s`.", s.Name)
 	case len(approved) == 0:
-		return control.Errorf(control.Denied, "the server %s is in quarantine: the user has approved none of its tools", s.Name).WithHint(review, s.Name)
+		return fault.Errorf(fault.Denied, "the server %s is in quarantine: the user has approved none of its tools", s.Name).WithHint(review, s.Name)
 	case approved[name].SHA256 != "" && offered[name].SHA256 == "":
-		return control.Errorf(control.NotFound, "the server %s no longer offers %s", s.Name, name)
+		return fault.Errorf(fault.NotFound, "the server %s no longer offers %s", s.Name, name)
 	case approved[name].SHA256 != "" && offered[name].SHA256 != approved[name].SHA256:
-		return control.Errorf(control.Denied, "%s:%s has changed since the user approved it, so it is held back in quarantine and was not called", s.Name, name).WithHint(review, s.Name)
+		return fault.Errorf(fault.Denied, "%s:%s has changed since the user approved it, so it is held back in quarantine and was not called", s.Name, name).WithHint(review, s.Name)
 	case approved[name].SHA256 == "" && s.count().fresh > 0:
-		return control.Errorf(control.Denied, "%s has no approved tool %.64q; some of its tools are held back in quarantine", s.Name, name).WithHint(review, s.Name)
+		return fault.Errorf(fault.Denied, "%s has no approved tool %.64q; some of its tools are held back in quarantine", s.Name, name).WithHint(review, s.Name)
 	}
 	return nil
 }

@@ -13,8 +13,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/picture"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/document/picture"
 )
 
 const (
@@ -49,9 +50,9 @@ func resultOf(ctx context.Context, name string, answer *mcp.CallToolResult) *too
 	}
 	switch {
 	case len(answer.InputRequests) > 0:
-		r.Errors = []*control.Error{control.Errorf(control.Unavailable, "%s wants to ask the user or a model, which Deskhand does not pass on", name)}
+		r.Errors = []*fault.Error{fault.Errorf(fault.Unavailable, "%s wants to ask the user or a model, which Deskhand does not pass on", name)}
 	case answer.IsError:
-		r.Errors = []*control.Error{control.Errorf(control.CommandFailed, "%s reported an error", name).WithHint("Its own words follow.")}
+		r.Errors = []*fault.Error{fault.Errorf(fault.CommandFailed, "%s reported an error", name).WithHint("Its own words follow.")}
 	}
 	return &r.Result
 }
@@ -99,7 +100,7 @@ func (r *reply) addPicture(ctx context.Context, data []byte) {
 		if fitted.Scale != 1 {
 			r.warn(fmt.Sprintf("A picture of %d by %d pixels was scaled by %.3f.", fitted.Width, fitted.Height, fitted.Scale))
 		}
-		r.Images, r.pictureBytes = append(r.Images, fitted.Image), r.pictureBytes+len(fitted.Data)
+		r.Images, r.pictureBytes = append(r.Images, control.Image(fitted.Image)), r.pictureBytes+len(fitted.Data)
 	}
 }
 
@@ -123,10 +124,10 @@ func withoutBadChunks(data []byte) []byte {
 }
 
 // refusalOf is an approved tool's own error, which is its output like any other.
-func refusalOf(name string, refusal *jsonrpc.Error) *control.Error {
-	code := control.CommandFailed
+func refusalOf(name string, refusal *jsonrpc.Error) *fault.Error {
+	code := fault.CommandFailed
 	if refusal.Code == jsonrpc.CodeInvalidParams {
-		code = control.InvalidArgument
+		code = fault.InvalidArgument
 	}
-	return control.Errorf(code, "%s refused: %s", name, tool.Cut(refusal.Message, maxText))
+	return fault.Errorf(code, "%s refused: %s", name, tool.Cut(refusal.Message, maxText))
 }

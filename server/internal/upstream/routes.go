@@ -7,9 +7,10 @@ import (
 	"strconv"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/api"
-	"deskhand/server/internal/connect"
-	"deskhand/server/internal/logs"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/setup/connect"
+	"deskhand/server/internal/state/logs"
 )
 
 // Routes adds the operator's routes. machineOf says where a caller's apps are.
@@ -76,7 +77,7 @@ func (h *Hub) toolRoutes(mux *api.Mux) {
 // forUser gives the cause that a client would not be told.
 func (h *Hub) forUser(name string, err error) error {
 	if view, _ := h.Server(name); err != nil && view.Health.Detail != "" {
-		return control.Errorf(control.Unavailable, "%s is not connected: %s", name, view.Health.Detail).WithHint("%s", view.Health.Action)
+		return fault.Errorf(fault.Unavailable, "%s is not connected: %s", name, view.Health.Detail).WithHint("%s", view.Health.Action)
 	}
 	return err
 }

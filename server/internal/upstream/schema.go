@@ -11,7 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
 	"deskhand/server/testenv/portable"
 )
 

@@ -11,9 +11,10 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/keyring"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/secrets"
+	"deskhand/server/fault"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/state/keyring"
+	"deskhand/server/internal/state/secrets"
 )
 
 var (
@@ -165,7 +166,7 @@ func (h *Hub) resolve(entry control.ServerEntry) (_ control.ServerEntry, known [
 			case match[3] != "":
 				return strings.TrimPrefix(match[3], ":-")
 			case scheme != "":
-				err = control.Errorf(control.BadConfig, "%s has no value", whole).WithHint("Set it, or remove the server and add it again.")
+				err = fault.Errorf(fault.BadConfig, "%s has no value", whole).WithHint("Set it, or remove the server and add it again.")
 			}
 			return whole // it may be meant for a shell
 		})

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/shells"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/run/shells"
 )
 
 const usualCallLimit = 10 * time.Minute

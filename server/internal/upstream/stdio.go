@@ -19,10 +19,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/confine"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/shells"
+	"deskhand/server/fault"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/process/confine"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/shells"
 	"deskhand/server/worker"
 )
 
@@ -51,8 +52,8 @@ func (h *Hub) commandOf(entry control.ServerEntry) (proc.Command, error) {
 		}
 	}
 	run, err := shells.Place{Dir: dir, Env: env}.Program(program, entry.Args)
-	if control.CodeOf(err) == control.NotFound {
-		err = control.Errorf(control.NotFound, "no program %q was found", entry.Command).WithHint("Install it, or give its whole path as command. Its arguments go in args.")
+	if fault.CodeOf(err) == fault.NotFound {
+		err = fault.Errorf(fault.NotFound, "no program %q was found", entry.Command).WithHint("Install it, or give its whole path as command. Its arguments go in args.")
 	}
 	if run.Command.Env = env.List(); err != nil || entry.Sandbox == nil {
 		return run.Command, err

@@ -5,8 +5,9 @@ import (
 	"fmt"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/secrets"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/secrets"
 )
 
 // explain words a failure for the user. It may quote the server, but no secret.
@@ -53,7 +54,7 @@ func (s *server) view() control.Server {
 		set(control.Degraded, "It needs you to log in", "login", control.RemedyLogin)
 	case state == control.ServerFailed:
 		set(control.Unhealthy, "It is not connected", "logs", control.RemedyReadLogs)
-		if health.Detail = s.explain(failure); control.CodeOf(failure) != "" && tool.Explain(failure).Hint != "" {
+		if health.Detail = s.explain(failure); fault.CodeOf(failure) != "" && tool.Explain(failure).Hint != "" {
 			health.Action = tool.Explain(failure).Hint
 		}
 	case count.changed > 0:

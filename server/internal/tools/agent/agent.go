@@ -6,11 +6,12 @@ import (
 	"os"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/config"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/loop"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/config"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/work/loop"
 )
 
 const usualRuntimeSec = 1800
@@ -27,21 +28,21 @@ func Tools(loops *loop.Service, codex Codex) []*tool.Tool {
 	d.runner.Interpreters[turnKind], d.runner.Interpreters[reviewKind] = turnReply, reviewReply
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name: "start_project_loop", Domain: tool.Agent, Risk: control.Destructive, Judge: loops.JudgeStart,
+			Name: "start_project_loop", Domain: tool.Agent, Risk: control.Destructive, AfterCrash: loops.StartAfterCrash,
 			Description: "Has Codex work through a goal file's checklist by itself, one item at a time, until the verification commands and the diff show that the goal is met or a limit is reached. " +
 				"It always asks the user, and gives run_id at once; follow it with get_loop_status.",
 			Keywords: "autonomous coding agent codex orchestrate iterate unattended",
 		}, d.start),
 		tool.New(tool.Spec{
-			Name: turnTool, Domain: tool.Agent, Risk: control.Destructive, Judge: d.runner.Judge,
+			Name: turnTool, Domain: tool.Agent, Risk: control.Destructive, AfterCrash: d.runner.AfterCrash,
 			Description: "Gives Codex one prompt in a project, and gives its answer, the files that it changed and a thread_id to go on with. " +
 				"It always asks the user. A turn that takes more than about 45 s goes on as a job.",
 			Keywords: "delegate coding agent subagent resume thread",
 		}, d.task),
 		tool.New(tool.Spec{
 			Name: "review_current_state", Domain: tool.Agent, Risk: control.Destructive,
-			Judge: func(journal.Step) (journal.State, string) {
-				return journal.Done, "It changes nothing itself; each of its commands is an operation of its own."
+			AfterCrash: func(opstate.Interrupted) (opstate.State, string) {
+				return opstate.Done, "It changes nothing itself; each of its commands is an operation of its own."
 			},
 			Description: "Compares a project with its goal file and runs the verification commands, without an agent. It gives complete and remaining_gaps.",
 			Keywords:    "goal checklist progress done assess codex loop",
@@ -52,7 +53,7 @@ func Tools(loops *loop.Service, codex Codex) []*tool.Tool {
 			Keywords:    "run progress codex agent report",
 		}, d.status),
 		tool.New(tool.Spec{
-			Name: "stop_loop", Domain: tool.Agent, Risk: control.Write, Judge: loops.JudgeStop,
+			Name: "stop_loop", Domain: tool.Agent, Risk: control.Write, AfterCrash: loops.StopAfterCrash,
 			Description: "Ends one of your loops with its agent, and gives its report. What the agent has changed stays.",
 			Keywords:    "cancel abort run codex agent",
 		}, d.stop),
@@ -72,7 +73,7 @@ func (p Project) resolve(call tool.Call, use tool.Use) (string, error) {
 	if info, err := os.Stat(dir); err != nil {
 		return "", err
 	} else if !info.IsDir() {
-		return "", control.Errorf(control.InvalidArgument, "project_dir must be a folder, and %s is not", dir)
+		return "", fault.Errorf(fault.InvalidArgument, "project_dir must be a folder, and %s is not", dir)
 	}
 	return dir, nil
 }
@@ -87,7 +88,7 @@ type Leash struct {
 func (l *Leash) admit(call tool.Call, project Project) (string, error) {
 	l.Sandbox, l.ApprovalPolicy = cmp.Or(l.Sandbox, loop.WorkspaceWrite), cmp.Or(l.ApprovalPolicy, loop.OnRequest)
 	if l.Sandbox == loop.FullAccess && l.ApprovalPolicy == loop.Never {
-		return "", control.Errorf(control.InvalidArgument, "sandbox %s is refused together with approval_policy %s", loop.FullAccess, loop.Never).
+		return "", fault.Errorf(fault.InvalidArgument, "sandbox %s is refused together with approval_policy %s", loop.FullAccess, loop.Never).
 			WithHint("Use %s, or %s.", loop.WorkspaceWrite, loop.OnRequest)
 	}
 	use := tool.Edit

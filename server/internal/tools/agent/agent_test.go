@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
 )
 
@@ -39,18 +40,18 @@ func TestRefusals(t *testing.T) {
 	for _, c := range []struct {
 		tool string
 		args args
-		code control.Code
+		code fault.Code
 		says string
 	}{
-		{"start_project_loop", args{"sandbox": "danger-full-access", "approval_policy": "never"}, control.InvalidArgument, "refused together"},
-		{"start_project_loop", args{"goal_file": "none.md"}, control.NotFound, "no goal file"},
-		{"start_project_loop", args{"goal_file": "empty.md"}, control.InvalidArgument, "is empty"},
-		{"start_project_loop", args{"goal_file": "huge.md"}, control.TooLarge, "64 KiB"},
-		{"start_project_loop", args{"verification_commands": []string{" "}}, control.InvalidArgument, "command is empty"},
-		{"start_project_loop", args{"project_dir": "empty.md"}, control.InvalidArgument, "must be a folder"},
-		{"start_project_loop", args{"project_dir": p.Home}, control.Denied, "Deskhand's own"},
-		{"codex_task", args{"prompt": "x", "thread_id": "--last"}, control.InvalidArgument, "no thread_id"},
-		{"codex_task", args{"prompt": "Deploy it", "approval_policy": "never"}, control.Denied, `"status":"blocked_pending_approval"`},
+		{"start_project_loop", args{"sandbox": "danger-full-access", "approval_policy": "never"}, fault.InvalidArgument, "refused together"},
+		{"start_project_loop", args{"goal_file": "none.md"}, fault.NotFound, "no goal file"},
+		{"start_project_loop", args{"goal_file": "empty.md"}, fault.InvalidArgument, "is empty"},
+		{"start_project_loop", args{"goal_file": "huge.md"}, fault.TooLarge, "64 KiB"},
+		{"start_project_loop", args{"verification_commands": []string{" "}}, fault.InvalidArgument, "command is empty"},
+		{"start_project_loop", args{"project_dir": "empty.md"}, fault.InvalidArgument, "must be a folder"},
+		{"start_project_loop", args{"project_dir": p.Home}, fault.Denied, "Deskhand's own"},
+		{"codex_task", args{"prompt": "x", "thread_id": "--last"}, fault.InvalidArgument, "no thread_id"},
+		{"codex_task", args{"prompt": "Deploy it", "approval_policy": "never"}, fault.Denied, `"status":"blocked_pending_approval"`},
 	} {
 		if c.args["project_dir"] == nil {
 			c.args["project_dir"] = "."
@@ -58,17 +59,17 @@ func TestRefusals(t *testing.T) {
 		wantIn(t, p.Fails(c.code, c.tool, c.args).Head, c.says)
 	}
 	writer := p.NewClient(control.Token{Name: "writer", TokenLimits: control.TokenLimits{Permissions: []control.Permission{control.Read, control.Write}}})
-	writer.Fails(control.Denied, "start_project_loop", args{"project_dir": "."})
+	writer.Fails(fault.Denied, "start_project_loop", args{"project_dir": "."})
 	p.useCodex("no-such-codex")
-	wantIn(t, p.Fails(control.Unavailable, "start_project_loop", args{"project_dir": "."}).Head, "npm install")
+	wantIn(t, p.Fails(fault.Unavailable, "start_project_loop", args{"project_dir": "."}).Head, "npm install")
 }
 
 func TestWhatWasShownIsWhatRuns(t *testing.T) {
 	p := newProject(t, "- one")
-	p.Fails(control.ApprovalPending, "start_project_loop", args{"project_dir": "."})
+	p.Fails(fault.ApprovalPending, "start_project_loop", args{"project_dir": "."})
 	p.Answer(control.AllowOnce)
 	p.Write("PROJECT_GOAL.md", "- another")
-	p.Fails(control.StaleFile, "start_project_loop", args{"project_dir": "."})
+	p.Fails(fault.StaleFile, "start_project_loop", args{"project_dir": "."})
 }
 
 func TestWithoutCommandsNothingIsVerified(t *testing.T) {
@@ -86,7 +87,7 @@ func TestWithoutCommandsNothingIsVerified(t *testing.T) {
 	wantIn(t, status.Text, "- [x] Short (1 file changed; nothing was verified)")
 	wantIn(t, p.OK("stop_loop", args{"run_id": id}).Head, `"state":"completed"`)
 	wantIn(t, p.OK("review_current_state", args{"project_dir": "."}).Head, `"complete":true`, "Nothing was verified")
-	p.NewClient(control.Token{Name: "other"}).Fails(control.NotFound, "get_loop_status", args{"run_id": id})
+	p.NewClient(control.Token{Name: "other"}).Fails(fault.NotFound, "get_loop_status", args{"run_id": id})
 
 	p.allowed("undo_operation", args{"operation_id": run.Iterations[0].OperationID})
 	if _, err := os.Stat(p.Path("short")); err == nil || p.Read("long") != "" {
@@ -113,7 +114,7 @@ func TestWhatEndsARunInMidTurn(t *testing.T) {
 			p := newProject(t, "- one", move{Write: files{"half": ""}, Hang: true})
 			id := p.start(args{})
 			testenv.Eventually(t, "the turn", func() bool { _, err := os.Stat(p.Path("half")); return err == nil })
-			p.Fails(control.Conflict, "start_project_loop", args{"project_dir": "."})
+			p.Fails(fault.Conflict, "start_project_loop", args{"project_dir": "."})
 			end(p, id)
 			run := p.ends(id, control.LoopStopped, "cut_short")
 			wantIn(t, run.Report, says, "- Changed: half", "undo "+run.Iterations[0].OperationID)

@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/host/codex"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/job"
-	"deskhand/server/internal/loop"
-	"deskhand/server/internal/shells"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codex"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/run/shells"
+	"deskhand/server/internal/work/loop"
 	"deskhand/server/worker"
 )
 
@@ -51,7 +52,7 @@ func (c Codex) locate() ([]string, error) {
 	}
 	path, found := proc.UserEnv().Find(line[0], "")
 	if !found {
-		return nil, control.Errorf(control.Unavailable, "Codex is not installed: no program %q was found", line[0]).
+		return nil, fault.Errorf(fault.Unavailable, "Codex is not installed: no program %q was found", line[0]).
 			WithHint("The user can install it with `npm install -g @openai/codex` and then run `codex login`, or set codex_command in config.json.")
 	}
 	line[0] = path
@@ -85,11 +86,11 @@ var threadID = regexp.MustCompile(`^(\w[\w-]*)?$`)
 func (d domain) task(ctx context.Context, call tool.Call, args taskArgs) (*tool.Plan, error) {
 	switch {
 	case strings.TrimSpace(args.Prompt) == "":
-		return nil, control.Errorf(control.InvalidArgument, "prompt is empty")
+		return nil, fault.Errorf(fault.InvalidArgument, "prompt is empty")
 	case len(args.Prompt) > maxPrompt:
-		return nil, control.Errorf(control.TooLarge, "prompt has %d bytes; the limit is %d KiB", len(args.Prompt), maxPrompt>>10)
+		return nil, fault.Errorf(fault.TooLarge, "prompt has %d bytes; the limit is %d KiB", len(args.Prompt), maxPrompt>>10)
 	case len(args.ThreadID) > 100 || !threadID.MatchString(args.ThreadID):
-		return nil, control.Errorf(control.InvalidArgument, "%.100q is no thread_id", args.ThreadID).WithHint("Take it from an earlier reply, or leave it out.")
+		return nil, fault.Errorf(fault.InvalidArgument, "%.100q is no thread_id", args.ThreadID).WithHint("Take it from an earlier reply, or leave it out.")
 	}
 	dir, err := args.admit(call, args.Project)
 	if err != nil {
@@ -130,8 +131,8 @@ func held(concerns []string) *tool.Plan {
 		Data: struct {
 			Status string `json:"status"`
 		}{loop.Blocked},
-		Errors: []*control.Error{
-			control.Errorf(control.Denied, "the prompt was held, and approval_policy is never. %s", strings.Join(concerns, " ")).
+		Errors: []*fault.Error{
+			fault.Errorf(fault.Denied, "the prompt was held, and approval_policy is never. %s", strings.Join(concerns, " ")).
 				WithHint("Leave that out, or use on-request to put it to the user."),
 		},
 	})}
@@ -150,7 +151,7 @@ func turnReply(record job.Record, output string, outcome command.Outcome) (*tool
 	if failure := command.Failure(record); failure != nil {
 		failure.Message = "Codex did not complete its turn: " + cmp.Or(turn.Problem, command.Standing(record))
 		failure.Hint = "job_output has its log."
-		result.Summary, result.Errors = "", []*control.Error{failure}
+		result.Summary, result.Errors = "", []*fault.Error{failure}
 	}
 	return result, nil
 }

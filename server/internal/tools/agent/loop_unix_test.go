@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 const check = "cat answer; grep -q 42 answer"
@@ -28,7 +29,7 @@ func TestOnePopUpCoversTheVerification(t *testing.T) {
 		t.Error("it is not verified")
 	}
 	wantIn(t, run.Report, "NOTES.md does not exist", "- [x] Answer (1 file changed, and the verification commands pass)")
-	p.Fails(control.ApprovalPending, "submit_job", args{"command": check}) // the approval was the loop's alone
+	p.Fails(fault.ApprovalPending, "submit_job", args{"command": check}) // the approval was the loop's alone
 }
 
 func TestAProjectOutsideTheWorkspacesAsksOnce(t *testing.T) {

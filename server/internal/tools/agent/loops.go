@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/loop"
-	"deskhand/server/internal/shells"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/run/shells"
+	"deskhand/server/internal/work/loop"
 )
 
 type startArgs struct {
@@ -40,7 +41,7 @@ func (d domain) start(ctx context.Context, call tool.Call, args startArgs) (*too
 	if err != nil {
 		return nil, err
 	} else if !coverage.WatchesAll() {
-		return nil, control.Errorf(control.TooLarge, "the loop could neither review nor undo its iterations. %s", coverage).WithHint("Choose a smaller folder, or use codex_task.")
+		return nil, fault.Errorf(fault.TooLarge, "the loop could neither review nor undo its iterations. %s", coverage).WithHint("Choose a smaller folder, or use codex_task.")
 	}
 	order.Sandbox, order.ApprovalPolicy = args.Sandbox, args.ApprovalPolicy
 	order.MaxIterations, order.MaxRuntimeSec = cmp.Or(args.MaxIterations, max(10, 2*order.Goal.Open())), cmp.Or(args.MaxRuntimeSec, usualRuntimeSec)

@@ -9,14 +9,15 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/job"
-	"deskhand/server/internal/loop"
-	"deskhand/server/internal/policy"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/policy"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/text/textfile"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/work/loop"
 )
 
 const (
@@ -31,13 +32,13 @@ type Aim struct {
 }
 
 // draft reads the goal, and plans the verification commands beside the given
-// effects. The order's errand has all of them approved, as the plan's pop-up
+// effects. The order's subcall has all of them approved, as the plan's pop-up
 // shows them. goal is the file's text.
 func (d domain) draft(ctx context.Context, call tool.Call, dir string, aim Aim, effects ...tool.Effect) (order loop.Order, plan *tool.Plan, goal string, err error) {
 	if len(aim.VerificationCommands) > maxCommands {
-		return order, nil, "", control.Errorf(control.TooLarge, "there are %d verification commands; the limit is %d", len(aim.VerificationCommands), maxCommands)
+		return order, nil, "", fault.Errorf(fault.TooLarge, "there are %d verification commands; the limit is %d", len(aim.VerificationCommands), maxCommands)
 	}
-	order = loop.Order{Errand: call.Errand(), Dir: dir, Commands: aim.VerificationCommands}
+	order = loop.Order{Subcall: call.Subcall(), Dir: dir, Commands: aim.VerificationCommands}
 	if order.GoalFile, goal, err = readGoal(call, dir, cmp.Or(aim.GoalFile, "PROJECT_GOAL.md")); err != nil {
 		return order, nil, "", err
 	}
@@ -53,7 +54,7 @@ func (d domain) draft(ctx context.Context, call tool.Call, dir string, aim Aim, 
 		plan.Effects, plan.Preview.Notes = append(plan.Effects, check.Effects...), check.Preview.Notes[:1] // the shell
 	}
 	for _, effect := range append(slices.Clip(plan.Effects), tool.Effect{Kind: tool.ReadPath, Target: dir}) {
-		order.Errand.Approved = append(order.Errand.Approved, policy.Key(effect))
+		order.Subcall.Approved = append(order.Subcall.Approved, policy.Key(effect))
 	}
 	return order, plan, goal, nil
 }
@@ -67,16 +68,16 @@ func readGoal(call tool.Call, dir, typed string) (path, text string, err error) 
 	}
 	content, state, err := fschange.Read(path, loop.MaxGoalBytes)
 	switch {
-	case control.CodeOf(err) == control.TooLarge:
-		return "", "", control.Errorf(control.TooLarge, "the goal file %s is over the limit of %d KiB", path, loop.MaxGoalBytes>>10)
+	case fault.CodeOf(err) == fault.TooLarge:
+		return "", "", fault.Errorf(fault.TooLarge, "the goal file %s is over the limit of %d KiB", path, loop.MaxGoalBytes>>10)
 	case err != nil:
 		return "", "", err
 	case state.Kind != fschange.File:
-		return "", "", control.Errorf(control.NotFound, "there is no goal file %s", path).WithHint("Write the goal there, best as lines of `- [ ] something to do`, or name another with goal_file.")
+		return "", "", fault.Errorf(fault.NotFound, "there is no goal file %s", path).WithHint("Write the goal there, best as lines of `- [ ] something to do`, or name another with goal_file.")
 	}
 	document, err := textfile.Parse(content, "")
 	if err != nil {
-		return "", "", control.Errorf(control.InvalidArgument, "the goal file %s is not text", path)
+		return "", "", fault.Errorf(fault.InvalidArgument, "the goal file %s is not text", path)
 	}
 	return path, document.Text, nil
 }
@@ -88,9 +89,9 @@ type reviewArgs struct {
 
 // reviewed is the output of a review's job.
 type reviewed struct {
-	Review   loop.Review    `json:"review"`
-	Failures string         `json:"failures,omitempty"`
-	Error    *control.Error `json:"error,omitempty"`
+	Review   loop.Review  `json:"review"`
+	Failures string       `json:"failures,omitempty"`
+	Error    *fault.Error `json:"error,omitempty"`
 }
 
 func (d domain) review(ctx context.Context, call tool.Call, args reviewArgs) (*tool.Plan, error) {
@@ -102,10 +103,10 @@ func (d domain) review(ctx context.Context, call tool.Call, args reviewArgs) (*t
 	if err != nil {
 		return nil, err
 	}
-	order.Errand.Origin = "a review of the project"
+	order.Subcall.Origin = "a review of the project"
 	plan.Summary = "Review " + dir + " against its goal, with " + tool.Counted(len(order.Commands), "command", "commands")
 	plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
-		request := job.Request{Client: order.Errand.Client, OperationID: operationID, Text: "review of the project", Kind: reviewKind}
+		request := job.Request{Client: order.Subcall.Client, OperationID: operationID, Text: "review of the project", Kind: reviewKind}
 		request.Command.Dir = dir
 		return d.runner.Host(ctx, request, func(ctx context.Context, output *job.Output) (err error) {
 			var told reviewed
@@ -122,10 +123,10 @@ func (d domain) review(ctx context.Context, call tool.Call, args reviewArgs) (*t
 func reviewReply(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
 	var told reviewed
 	if json.Unmarshal([]byte(output), &told) != nil {
-		told.Error = cmp.Or(command.Failure(record), control.Errorf(control.Unavailable, "the review's result is lost"))
+		told.Error = cmp.Or(command.Failure(record), fault.Errorf(fault.Unavailable, "the review's result is lost"))
 	}
 	if told.Error != nil {
-		return &tool.Result{Data: outcome, Errors: []*control.Error{told.Error}}, nil
+		return &tool.Result{Data: outcome, Errors: []*fault.Error{told.Error}}, nil
 	}
 	result := &tool.Result{Summary: "The goal is met", Text: []string{told.Failures}, Data: struct {
 		loop.Review

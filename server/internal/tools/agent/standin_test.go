@@ -12,9 +12,10 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
-	"deskhand/server/testenv/puppet"
+	"deskhand/server/testenv/servertest"
+	"deskhand/server/testenv/testprogram"
 )
 
 const standInArgument = "--stand-in-codex"
@@ -91,7 +92,7 @@ func newProject(t *testing.T, goal string, moves ...move) project {
 	p.Write("PROJECT_GOAL.md", goal)
 	encoded, _ := json.Marshal(moves)
 	testenv.Must(t, os.WriteFile(filepath.Join(p.Outside, "moves"), encoded, 0o600))
-	p.useCodex(puppet.Program(), standInArgument, p.Outside)
+	p.useCodex(testprogram.Program(), standInArgument, p.Outside)
 	return p
 }
 
@@ -118,7 +119,7 @@ func (p project) allowed(tool string, arguments args) (servertest.Reply, control
 	if arguments["project_dir"] == nil && arguments["operation_id"] == nil {
 		arguments["project_dir"] = "."
 	}
-	p.Fails(control.ApprovalPending, tool, arguments)
+	p.Fails(fault.ApprovalPending, tool, arguments)
 	asked := p.Answer(control.AllowOnce)
 	return p.Call(tool, arguments), asked
 }

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"strings"
 
-	"deskhand/server/internal/host/codebase"
-	"deskhand/server/internal/host/outline"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/langserver"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/outline"
+	"deskhand/server/internal/host/text/textfile"
+	"deskhand/server/internal/run/langserver"
 )
 
 type domain struct {

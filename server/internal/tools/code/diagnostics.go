@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/codebase"
-	"deskhand/server/internal/host/lsp"
-	"deskhand/server/internal/host/outline"
-	"deskhand/server/internal/langserver"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/lsp"
+	"deskhand/server/internal/host/code/outline"
+	"deskhand/server/internal/run/langserver"
 )
 
 type diagnosticsArgs struct {
@@ -41,9 +42,9 @@ func (d domain) languageDiagnostics() *tool.Tool {
 		}
 		files, others := mainLanguage(codebase.Sources(tree.Files))
 		if len(files) == 0 {
-			return nil, control.Errorf(control.NotFound, "%s has no source code that git does not ignore", path)
+			return nil, fault.Errorf(fault.NotFound, "%s has no source code that git does not ignore", path)
 		} else if len(files) > langserver.MostOpened {
-			return nil, control.Errorf(control.TooLarge, "%s has %d source files; the limit is %d", path, len(files), langserver.MostOpened).WithHint("run_checks checks a whole project.")
+			return nil, fault.Errorf(fault.TooLarge, "%s has %d source files; the limit is %d", path, len(files), langserver.MostOpened).WithHint("run_checks checks a whole project.")
 		}
 		lease, err := d.servers.Lease(call, rootOf(call, path), files[0].Language)
 		if err != nil {

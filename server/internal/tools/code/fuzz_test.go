@@ -5,8 +5,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"deskhand/server/internal/host/lsp"
-	"deskhand/server/internal/host/textfile"
+	"deskhand/server/internal/host/code/lsp"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 func FuzzServersEditsFitOrAreRefused(f *testing.F) {

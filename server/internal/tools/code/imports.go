@@ -10,9 +10,10 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/codebase"
-	"deskhand/server/internal/host/outline"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/outline"
 )
 
 func (d domain) findImports() *tool.Tool {
@@ -89,7 +90,7 @@ func (d domain) dependencyGraph() *tool.Tool {
 			}
 			file, files := tree.File(tree.Rel(path)), codebase.Sources(tree.Under(tree.Rel(path)))
 			if len(files) == 0 {
-				return nil, control.Errorf(control.NotFound, "%s has no source code that git does not ignore", path).WithHint("The languages are %s.", outline.Supported)
+				return nil, fault.Errorf(fault.NotFound, "%s has no source code that git does not ignore", path).WithHint("The languages are %s.", outline.Supported)
 			} else if file != nil {
 				files = codebase.Select(tree.Files, func(f *codebase.File) bool { return f.In(file.Language.Family) })
 			}

@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/lsp"
-	"deskhand/server/internal/langserver"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/lsp"
+	"deskhand/server/internal/run/langserver"
 )
 
 const needsServer = " It asks the project's language server, which the user must allow to start."
@@ -49,7 +50,7 @@ func (q *question) definitions(ctx context.Context) ([]lsp.Location, error) {
 }
 
 func (q *question) unknown() error {
-	return control.Errorf(control.NotFound, "%s knows nothing of %s at %s", q.Name(), q.name, place{q.Source, q.at}.label(q.call)).
+	return fault.Errorf(fault.NotFound, "%s knows nothing of %s at %s", q.Name(), q.name, place{q.Source, q.at}.label(q.call)).
 		WithHint("Pass line to pick another occurrence. language_diagnostics shows whether the file and its imports load.")
 }
 

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"deskhand/server/control"
-	"deskhand/server/internal/host/codebase"
-	"deskhand/server/internal/host/lsp"
-	"deskhand/server/internal/host/outline"
-	"deskhand/server/internal/langserver"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/lsp"
+	"deskhand/server/internal/host/code/outline"
+	"deskhand/server/internal/run/langserver"
 )
 
 // Pointing picks a name for a language server, where it is defined or used.
@@ -38,7 +38,7 @@ func (s spot) params() lsp.Params {
 
 func (d domain) point(ctx context.Context, call tool.Call, path string, args Pointing) (spot, error) {
 	if args.Symbol == "" && (args.Line == 0 || args.Column == 0) {
-		return spot{}, control.Errorf(control.InvalidArgument, "give symbol, or line and column")
+		return spot{}, fault.Errorf(fault.InvalidArgument, "give symbol, or line and column")
 	}
 	info, err := os.Stat(path)
 	if err != nil {
@@ -53,13 +53,13 @@ func (d domain) point(ctx context.Context, call tool.Call, path string, args Poi
 		if found, ok := onLine(source, name.Last(), args.Line, args.Column); ok {
 			return found, nil
 		} else if args.Symbol == "" {
-			return spot{}, control.Errorf(control.NotFound, "%s has no name at line %d, column %d", path, args.Line, args.Column)
+			return spot{}, fault.Errorf(fault.NotFound, "%s has no name at line %d, column %d", path, args.Line, args.Column)
 		}
 	}
 	c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
 	if err == nil {
 		return c.single(call)
-	} else if info.IsDir() || args.Line > 0 || control.CodeOf(err) != control.NotFound && control.CodeOf(err) != control.Unavailable {
+	} else if info.IsDir() || args.Line > 0 || fault.CodeOf(err) != fault.NotFound && fault.CodeOf(err) != fault.Unavailable {
 		return spot{}, err
 	}
 	if source, _ := d.index.Read(path); source != nil {
@@ -131,7 +131,7 @@ func (d domain) consult(ctx context.Context, call tool.Call, at spot, ask func(*
 		if _, err := session.Open(at.Path); err != nil {
 			return err
 		} else if !session.IsOpen(at.Source) {
-			return control.Errorf(control.StaleFile, "%s changed while it was read", at.Path).WithHint("Repeat the call.")
+			return fault.Errorf(fault.StaleFile, "%s changed while it was read", at.Path).WithHint("Repeat the call.")
 		}
 		return ask(&question{Session: session, spot: at, call: call, index: d.index, sources: map[lsp.URI]*codebase.Source{}})
 	})

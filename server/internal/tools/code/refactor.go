@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/codebase"
-	"deskhand/server/internal/host/lsp"
-	"deskhand/server/internal/host/outline"
-	"deskhand/server/internal/langserver"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/lsp"
+	"deskhand/server/internal/host/code/outline"
+	"deskhand/server/internal/run/langserver"
 )
 
 type renameArgs struct {
@@ -30,7 +31,7 @@ func (d domain) renameSymbol() *tool.Tool {
 		Keywords:    "refactor identifier across files lsp",
 	}, func(ctx context.Context, call tool.Call, args renameArgs) (plan *tool.Plan, err error) {
 		if bare := strings.TrimPrefix(args.NewName, "#"); bare == "" || identifier.FindString(bare) != bare {
-			return nil, control.Errorf(control.InvalidArgument, "%.80q is not an identifier", args.NewName).WithHint("Give only the last part of the name.")
+			return nil, fault.Errorf(fault.InvalidArgument, "%.80q is not an identifier", args.NewName).WithHint("Give only the last part of the name.")
 		}
 		path, err := call.Path(args.Path, tool.Edit)
 		if err != nil {
@@ -41,9 +42,9 @@ func (d domain) renameSymbol() *tool.Tool {
 		case err != nil:
 			return nil, err
 		case at.name == args.NewName:
-			return nil, control.Errorf(control.InvalidArgument, "it is named %s already", at.name)
+			return nil, fault.Errorf(fault.InvalidArgument, "it is named %s already", at.name)
 		case at.Language.Family == outline.Python && slices.Contains(pythonKeywords, args.NewName):
-			return nil, control.Errorf(control.InvalidArgument, "%s is a keyword of Python", args.NewName)
+			return nil, fault.Errorf(fault.InvalidArgument, "%s is a keyword of Python", args.NewName)
 		}
 		err = d.consult(ctx, call, at, func(q *question) error {
 			plan, err = q.rename(ctx, args.NewName)
@@ -71,7 +72,7 @@ func (q *question) rename(ctx context.Context, newName string) (*tool.Plan, erro
 	if err != nil {
 		return nil, err
 	} else if len(files) == 0 {
-		return nil, control.Errorf(control.InvalidArgument, "%s cannot rename %s at %s", q.Name(), q.name, place{q.Source, q.at}.label(q.call)).
+		return nil, fault.Errorf(fault.InvalidArgument, "%s cannot rename %s at %s", q.Name(), q.name, place{q.Source, q.at}.label(q.call)).
 			WithHint("It may be defined in a library, or not be a symbol there. Pass line to pick another occurrence.")
 	}
 	var text strings.Builder
@@ -129,7 +130,7 @@ func (d domain) applyCodeAction() *tool.Tool {
 			return nil, err
 		}
 		if args.EndLine = max(args.EndLine, args.Line); args.EndLine > len(source.Lines) {
-			return nil, control.Errorf(control.InvalidArgument, "%s has no line %d", path, args.EndLine)
+			return nil, fault.Errorf(fault.InvalidArgument, "%s has no line %d", path, args.EndLine)
 		}
 		err = d.consult(ctx, call, spot{Source: source}, func(q *question) error {
 			plan, err = q.act(ctx, args)
@@ -192,9 +193,9 @@ func pick(actions []langserver.Action, title string) (langserver.Action, error) 
 	})
 	switch matching = prefer(matching, func(a langserver.Action) bool { return strings.EqualFold(a.Value.Title, title) }); len(matching) {
 	case 0:
-		return langserver.Action{}, control.Errorf(control.NoMatch, "no action there is titled %.80q", title).WithHint("There are %d:\n%s", len(actions), titles(actions))
+		return langserver.Action{}, fault.Errorf(fault.NoMatch, "no action there is titled %.80q", title).WithHint("There are %d:\n%s", len(actions), titles(actions))
 	case 1:
 		return matching[0], nil
 	}
-	return langserver.Action{}, control.Errorf(control.Ambiguous, "%d actions there have %.80q in their title", len(matching), title).WithHint("They are:\n%s", titles(matching))
+	return langserver.Action{}, fault.Errorf(fault.Ambiguous, "%d actions there have %.80q in their title", len(matching), title).WithHint("They are:\n%s", titles(matching))
 }

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/outline"
-	"deskhand/server/internal/host/syntax"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/outline"
+	"deskhand/server/internal/host/code/syntax"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 type replaceArgs struct {
@@ -41,7 +42,7 @@ func (d domain) replaceSymbolBody() *tool.Tool {
 			return nil, err
 		}
 		if args.ExpectedSHA256 != "" && !strings.EqualFold(args.ExpectedSHA256, c.State.SHA256) {
-			return nil, control.Errorf(control.StaleFile, "%s has changed since it had that sha256", c.Path).WithHint("Read it again, and redo the change on what it holds now.")
+			return nil, fault.Errorf(fault.StaleFile, "%s has changed since it had that sha256", c.Path).WithHint("Read it again, and redo the change on what it holds now.")
 		}
 		symbol, err := c.implementation(call)
 		if err != nil {
@@ -80,7 +81,7 @@ func (args replaceArgs) plan(c *chosen, symbol *outline.Symbol) (*tool.Plan, err
 	diff := textfile.Diff(c.Path, c.Path, c.Text, after)
 	result := &tool.Result{Summary: "Replaced " + what, Data: replaced{c.Path, fschange.Hash(content)}, Text: []string{textfile.ShortDiff(diff)}}
 	if problem := c.breakage(after); problem != nil && !problem.Doubtful && !args.AllowSyntaxErrors {
-		return nil, control.Errorf(control.InvalidArgument, "the edit would break %s: %s", c.Path, problem).
+		return nil, fault.Errorf(fault.InvalidArgument, "the edit would break %s: %s", c.Path, problem).
 			WithHint("Nothing was written. Correct new_body, or set allow_syntax_errors. That line would be:\n%s", textfile.ClipLine(problem.Source, 0))
 	} else if problem != nil {
 		result.Warnings = []string{problem.String() + "."}

@@ -6,8 +6,9 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 	"deskhand/server/testenv/toolbox"
 )
 
@@ -20,7 +21,7 @@ var lacks = testenv.WantNotIn
 // patiently repeats a call while a server is still loading on a busy machine.
 func patiently(f *servertest.Fixture, tool string, arguments args) servertest.Reply {
 	for range 3 {
-		if reply := f.Call(tool, arguments); reply.Code() != control.Timeout {
+		if reply := f.Call(tool, arguments); reply.Code() != fault.Timeout {
 			return reply
 		}
 	}
@@ -69,7 +70,7 @@ func TestRealServers(t *testing.T) {
 
 func (c realServer) navigate(t *testing.T, f *servertest.Fixture) {
 	defined := args{"path": c.price, "symbol": c.name}
-	f.Fails(control.ApprovalPending, "symbol_references", defined)
+	f.Fails(fault.ApprovalPending, "symbol_references", defined)
 	has(t, f.Answer(control.AllowOnce).Summary, "Start the language server "+c.program)
 	references := patiently(f, "symbol_references", defined)
 	has(t, references.Head+references.Text, c.use+": ", c.test, c.price)
@@ -85,14 +86,14 @@ func (c realServer) navigate(t *testing.T, f *servertest.Fixture) {
 func (c realServer) rename(t *testing.T, f *servertest.Fixture) {
 	cart, rename := f.Read(c.cart), args{"path": c.price, "symbol": c.name, "new_name": c.newName}
 
-	f.Fails(control.NotFound, "rename_symbol", args{"path": c.cart, "symbol": "Other." + c.name, "new_name": c.newName})
-	f.Fails(control.InvalidArgument, "rename_symbol", args{"path": c.price, "symbol": c.name, "new_name": "return"})
+	f.Fails(fault.NotFound, "rename_symbol", args{"path": c.cart, "symbol": "Other." + c.name, "new_name": c.newName})
+	f.Fails(fault.InvalidArgument, "rename_symbol", args{"path": c.price, "symbol": c.name, "new_name": "return"})
 
 	hidden := control.DenyRule{Pattern: f.Path(c.test)}
 	testenv.Must(t, f.Operator.AddDenyRule(context.Background(), hidden))
 	references := f.OK("symbol_references", args{"path": c.price, "symbol": c.name})
 	has(t, references.Head, "that you may not read")
-	lacks(t, references.Head+references.Text+f.Fails(control.Denied, "rename_symbol", rename).Head, c.test)
+	lacks(t, references.Head+references.Text+f.Fails(fault.Denied, "rename_symbol", rename).Head, c.test)
 	testenv.Must(t, f.Operator.RemoveDenyRule(context.Background(), hidden.Pattern))
 	if f.Read(c.cart) != cart {
 		t.Fatal("a refused rename changed a file")
@@ -100,7 +101,7 @@ func (c realServer) rename(t *testing.T, f *servertest.Fixture) {
 
 	if odd := map[string]string{"python": "#\r#\n", "typescript": "//\u2028\n"}[c.project]; odd != "" {
 		f.Write(c.cart, odd+strings.TrimPrefix(cart, "\uFEFF"))
-		has(t, f.Fails(control.Conflict, "rename_symbol", rename).Head, "line 1 of", "lone carriage return")
+		has(t, f.Fails(fault.Conflict, "rename_symbol", rename).Head, "line 1 of", "lone carriage return")
 		f.Write(c.cart, cart)
 	}
 
@@ -119,7 +120,7 @@ func (c realServer) rename(t *testing.T, f *servertest.Fixture) {
 	_, err := f.Operator.SetMode(context.Background(), control.ModeAsk)
 	testenv.Must(t, err)
 	rename["path"] = c.cart
-	f.Fails(control.ApprovalPending, "rename_symbol", rename)
+	f.Fails(fault.ApprovalPending, "rename_symbol", rename)
 	has(t, f.Answer(control.AllowOnce).Preview.Diff, "price", "cart", c.newName)
 	f.OK("rename_symbol", rename)
 	has(t, f.Read(c.price), c.newName+"(")
@@ -135,7 +136,7 @@ func (c realServer) mend(t *testing.T, f *servertest.Fixture) {
 		t.Error("listing the actions changed the file")
 	}
 	action["title"] = "no such"
-	f.Fails(control.NoMatch, "apply_code_action", action)
+	f.Fails(fault.NoMatch, "apply_code_action", action)
 	if action["title"] = c.action; c.action == "" { // pyright has no fixes
 		return
 	}

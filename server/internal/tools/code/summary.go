@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/codebase"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codebase"
 )
 
 type summaryArgs struct {

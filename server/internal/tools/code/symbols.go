@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/codebase"
-	"deskhand/server/internal/host/outline"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/outline"
 )
 
 type fileArgs struct {
@@ -97,7 +98,7 @@ func (d domain) findSymbol() *tool.Tool {
 func parseName(typed string) (outline.Name, error) {
 	name := outline.ParseName(typed)
 	if name.Last() == "" || len(name) > 1000 {
-		return "", control.Errorf(control.InvalidArgument, "%.80q is not the name of a symbol", typed).WithHint("Write it as name or Type.method.")
+		return "", fault.Errorf(fault.InvalidArgument, "%.80q is not the name of a symbol", typed).WithHint("Write it as name or Type.method.")
 	}
 	return name, nil
 }
@@ -159,7 +160,7 @@ func (d domain) choose(ctx context.Context, call tool.Call, path, typed string, 
 		}
 	}
 	if len(c.symbols) == 0 {
-		return nil, control.Errorf(control.StaleFile, "%s changed while it was read", c.Path).WithHint("Repeat the call.")
+		return nil, fault.Errorf(fault.StaleFile, "%s changed while it was read", c.Path).WithHint("Repeat the call.")
 	}
 	return c, nil
 }
@@ -173,12 +174,12 @@ func prefer[T any](items []T, match func(T) bool) []T {
 }
 
 func ambiguous(name string, candidates []string) error {
-	return control.Errorf(control.Ambiguous, "%s has %d definitions", name, len(candidates)).
+	return fault.Errorf(fault.Ambiguous, "%s has %d definitions", name, len(candidates)).
 		WithHint("Give its file as path, qualify it as Type.method, or pass line:\n%s", strings.Join(candidates[:min(len(candidates), 10)], "\n"))
 }
 
 func (d domain) noSuchSymbol(tree *codebase.Tree, path string, name outline.Name, line int) error {
-	failure := control.Errorf(control.NotFound, "%s does not define %s", path, name)
+	failure := fault.Errorf(fault.NotFound, "%s does not define %s", path, name)
 	if line > 0 {
 		failure.Message += fmt.Sprintf(" at line %d", line)
 	}

@@ -8,8 +8,9 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 	"deskhand/server/testenv/toolbox"
 )
 
@@ -64,5 +65,5 @@ func TestWithheldFilesShowNowhere(t *testing.T) {
 		reply := f.OK(tool, arguments)
 		lacks(t, reply.Head+reply.Text, "hunter2", "vault.py")
 	}
-	f.Fails(control.Denied, "document_symbols", args{"path": hidden})
+	f.Fails(fault.Denied, "document_symbols", args{"path": hidden})
 }

@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/lsp"
-	"deskhand/server/internal/host/outline"
-	"deskhand/server/internal/host/syntax"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/lsp"
+	"deskhand/server/internal/host/code/outline"
+	"deskhand/server/internal/host/code/syntax"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 // rewrite is a file on its way through a server's edits.
@@ -30,11 +31,11 @@ type rewrite struct {
 func (q *question) rewrites(edit lsp.WorkspaceEdit, check func(old, replacement string) bool) (files []*rewrite, err error) {
 	for _, step := range edit.Steps() {
 		if step.Kind != "" && step.Kind != "create" {
-			return nil, control.Errorf(control.Unavailable, "%s would %s a file, which only move_file and delete_file do", q.Name(), step.Kind)
+			return nil, fault.Errorf(fault.Unavailable, "%s would %s a file, which only move_file and delete_file do", q.Name(), step.Kind)
 		}
 		path := q.Visible(step.URI + step.Document.URI)
 		if path == "" {
-			return nil, control.Errorf(control.Denied, "the change reaches a file that is outside the workspace or that you may not read, so none of it was made")
+			return nil, fault.Errorf(fault.Denied, "the change reaches a file that is outside the workspace or that you may not read, so none of it was made")
 		}
 		if len(files) == 0 || files[len(files)-1].path != path {
 			file, err := q.load(path, step.Kind == "create")
@@ -58,10 +59,10 @@ func (q *question) load(path string, creates bool) (f *rewrite, err error) {
 	if f.content, f.state, err = fschange.Read(path, outline.MaxBytes); err != nil {
 		return nil, err
 	} else if f.state.Kind != fschange.File && (!creates || f.state.Kind != fschange.Absent) {
-		return nil, control.Errorf(control.StaleFile, "%s would edit %s, which is not a file", q.Name(), path).WithHint("Repeat the call.")
+		return nil, fault.Errorf(fault.StaleFile, "%s would edit %s, which is not a file", q.Name(), path).WithHint("Repeat the call.")
 	}
 	if f.document, err = textfile.Parse(f.content, ""); err != nil {
-		return nil, control.Errorf(control.InvalidArgument, "%s would edit %s, which is not text", q.Name(), path)
+		return nil, fault.Errorf(fault.InvalidArgument, "%s would edit %s, which is not text", q.Name(), path)
 	}
 	f.before = f.document.Text
 	if plain := f.document.IsUTF8() && !f.document.BOM; q.Differs(path, f.state.SHA256, plain) {
@@ -83,13 +84,13 @@ func (f *rewrite) apply(given []lsp.TextEdit, check func(old, replacement string
 	// Projects that share a file each report its edits.
 	edits = slices.CompactFunc(edits, func(a, b textfile.Edit) bool { return a == b && a.End > a.Start })
 	if at := strings.IndexAny(text, oddBreaks(f.path)); at >= 0 && len(edits) > 0 && at < edits[len(edits)-1].End {
-		return control.Errorf(control.Conflict, "line %d of %s holds a lone carriage return or a Unicode line separator, so the language server's edits would be misplaced; none was made", lines.Number(at), f.path).
+		return fault.Errorf(fault.Conflict, "line %d of %s holds a lone carriage return or a Unicode line separator, so the language server's edits would be misplaced; none was made", lines.Number(at), f.path).
 			WithHint("Remove that character, or write it as an escape.")
 	}
 	end := 0
 	for _, edit := range edits {
 		if edit.Start < end || edit.End < edit.Start || check != nil && !check(text[edit.Start:edit.End], edit.New) {
-			return control.Errorf(control.Conflict, "the language server's edits do not fit %s at line %d, so none was made", f.path, lines.Number(edit.Start)).
+			return fault.Errorf(fault.Conflict, "the language server's edits do not fit %s at line %d, so none was made", f.path, lines.Number(edit.Start)).
 				WithHint("The file may have been changing. Repeat the call.")
 		}
 		end = edit.End
@@ -124,7 +125,7 @@ func (q *question) change(ask func() (lsp.WorkspaceEdit, error), check func(old,
 			return files, err
 		}
 	}
-	return nil, control.Errorf(control.StaleFile, "the files kept changing under the language server").WithHint("Repeat the call.")
+	return nil, fault.Errorf(fault.StaleFile, "the files kept changing under the language server").WithHint("Repeat the call.")
 }
 
 type rewritten struct {
@@ -143,7 +144,7 @@ func planRewrites(files []*rewrite, summary string, result *tool.Result) (*tool.
 		}
 		diff.WriteString(textfile.Diff(f.path, f.path, f.before, f.document.Text))
 		if problem := syntax.Compare(f.path, f.before, f.document.Text); problem != nil && !problem.Doubtful {
-			return nil, control.Errorf(control.InvalidArgument, "the change would break %s: %s", f.path, problem).WithHint("Nothing was written.")
+			return nil, fault.Errorf(fault.InvalidArgument, "the change would break %s: %s", f.path, problem).WithHint("Nothing was written.")
 		}
 		data.Edits += f.edits
 	}

@@ -5,8 +5,9 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 type anchorArgs struct {
@@ -24,7 +25,7 @@ var replaceBetweenAnchors = tool.New(tool.Spec{
 	Keywords: "edit block section region range begin end",
 }, func(_ context.Context, call tool.Call, args anchorArgs) (*tool.Plan, error) {
 	if args.StartMarker == "" || args.EndMarker == "" {
-		return nil, control.Errorf(control.InvalidArgument, "start_marker and end_marker must not be empty")
+		return nil, fault.Errorf(fault.InvalidArgument, "start_marker and end_marker must not be empty")
 	}
 	d, err := openText(call, args.Path, args.Encoding, args.ExpectedSHA256)
 	if err == nil {
@@ -47,15 +48,15 @@ func (args anchorArgs) applyTo(d *draft) error {
 	inner, _, closed := strings.Cut(rest, end)
 	switch count := strings.Count(text, start); {
 	case !found:
-		return control.Errorf(control.NoMatch, "start_marker does not occur in %s", d.path).WithHint("%s", textfile.Nearest(text, start))
+		return fault.Errorf(fault.NoMatch, "start_marker does not occur in %s", d.path).WithHint("%s", textfile.Nearest(text, start))
 	case count > allowed:
-		return control.Errorf(control.Ambiguous, "start_marker occurs %d times in %s: at %s", count, d.path, occurrences(text, start)).
+		return fault.Errorf(fault.Ambiguous, "start_marker occurs %d times in %s: at %s", count, d.path, occurrences(text, start)).
 			WithHint("Make it longer, so that it occurs once.")
 	case !closed && strings.Contains(text, end):
-		return control.Errorf(control.NoMatch, "end_marker does not occur after start_marker in %s", d.path).
+		return fault.Errorf(fault.NoMatch, "end_marker does not occur after start_marker in %s", d.path).
 			WithHint("start_marker is at %s, and end_marker at %s.", occurrences(text, start), occurrences(text, end))
 	case !closed:
-		return control.Errorf(control.NoMatch, "end_marker does not occur in %s", d.path).WithHint("%s", textfile.Nearest(text, end))
+		return fault.Errorf(fault.NoMatch, "end_marker does not occur in %s", d.path).WithHint("%s", textfile.Nearest(text, end))
 	}
 	from := len(before) + len(start)
 	return d.edit(textfile.Edit{Start: from, End: from + len(inner), New: d.after.Normalize(args.Replacement)})

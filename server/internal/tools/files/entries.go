@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
 )
 
 type pathData struct {

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 func encoded(t *testing.T, name, text string) string {
@@ -54,7 +54,7 @@ func TestAnUnsureGuessIsNamedAndNotBuiltOn(t *testing.T) {
 	f := start(t)
 	before := encoded(t, "shift_jis", "title = 表\nsize = 1\n")
 	f.Write("a.ini", before)
-	if refused := f.Fails(control.Ambiguous, "replace_exact", args{"path": "a.ini", "old": `\`, "new": "/"}); !strings.Contains(refused.Head, "unsure guess") {
+	if refused := f.Fails(fault.Ambiguous, "replace_exact", args{"path": "a.ini", "old": `\`, "new": "/"}); !strings.Contains(refused.Head, "unsure guess") {
 		t.Error(refused.Head)
 	}
 	f.OK("replace_exact", args{"path": "a.ini", "old": "size = 1", "new": "size = 2"})
@@ -69,11 +69,11 @@ func TestAnUnsureGuessIsNamedAndNotBuiltOn(t *testing.T) {
 		t.Error(found.Head)
 	}
 	f.Write("short.txt", encoded(t, "gbk", "设置\n"))
-	f.Fails(control.Ambiguous, "write_file", args{"path": "short.txt", "content": "é", "mode": "append"})
+	f.Fails(fault.Ambiguous, "write_file", args{"path": "short.txt", "content": "é", "mode": "append"})
 
 	f.Write("western.txt", encoded(t, "windows-1252", "un café\n"))
 	f.OK("write_file", args{"path": "western.txt", "content": "señor, 5 €\n", "mode": "append"})
-	f.Fails(control.Ambiguous, "write_file", args{"path": "western.txt", "content": "môže\n", "mode": "append"})
+	f.Fails(fault.Ambiguous, "write_file", args{"path": "western.txt", "content": "môže\n", "mode": "append"})
 }
 
 func TestNamesThatLookAlike(t *testing.T) {
@@ -101,12 +101,12 @@ func TestAPatchThatRenamesAFoldersOnlyFileRemovesTheFolder(t *testing.T) {
 func TestWhatWouldTakeTooMuchIsRefused(t *testing.T) {
 	f := start(t)
 	f.Write("many.txt", strings.Repeat("a\n", 100_000))
-	f.Fails(control.TooLarge, "replace_exact", args{"path": "many.txt", "old": "a", "new": strings.Repeat("b", 40_000), "expected_count": 100_000})
-	f.Fails(control.TooLarge, "list_directory", args{"path": ".", "glob": strings.Repeat("{a,a}", 36) + "b"})
-	f.Fails(control.TooLarge, "safe_refactor", args{"edits": make([]int, 300_000)})
+	f.Fails(fault.TooLarge, "replace_exact", args{"path": "many.txt", "old": "a", "new": strings.Repeat("b", 40_000), "expected_count": 100_000})
+	f.Fails(fault.TooLarge, "list_directory", args{"path": ".", "glob": strings.Repeat("{a,a}", 36) + "b"})
+	f.Fails(fault.TooLarge, "safe_refactor", args{"edits": make([]int, 300_000)})
 
 	f.Write("lines.txt", strings.Repeat("a\n", 15_000_000))
-	f.Fails(control.TooLarge, "apply_patch", args{"root": ".", "patch": "*** Update File: lines.txt\n a\n-b\n+c\n"})
+	f.Fails(fault.TooLarge, "apply_patch", args{"root": ".", "patch": "*** Update File: lines.txt\n a\n-b\n+c\n"})
 
 	var edits []args
 	for i := range 5 {
@@ -114,12 +114,12 @@ func TestWhatWouldTakeTooMuchIsRefused(t *testing.T) {
 		f.Write(name, "first\n"+strings.Repeat(strings.Repeat("x", 1023)+"\n", 30<<10))
 		edits = append(edits, args{"path": name, "old": "first", "new": "1st"})
 	}
-	f.Fails(control.TooLarge, "safe_refactor", args{"edits": edits, "dry_run": true})
+	f.Fails(fault.TooLarge, "safe_refactor", args{"edits": edits, "dry_run": true})
 
 	var picture bytes.Buffer
 	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1))))
 	wide := picture.Bytes()
 	binary.BigEndian.PutUint32(wide[16:], 40_000_000)
 	binary.BigEndian.PutUint32(wide[29:], crc32.ChecksumIEEE(wide[12:29]))
-	f.Fails(control.TooLarge, "read_file", args{"path": f.Write("wide.png", string(wide))})
+	f.Fails(fault.TooLarge, "read_file", args{"path": f.Write("wide.png", string(wide))})
 }

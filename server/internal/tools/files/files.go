@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 // maxFileBytes is the most that is held in memory: the largest file that can
@@ -21,10 +21,10 @@ import (
 const maxFileBytes = 32 << 20
 
 // Tools lists the domain. Without planCheck, safe_refactor runs no command.
-func Tools(planCheck CheckPlanner, judgeCheck tool.Judge) []*tool.Tool {
+func Tools(planCheck CheckPlanner, checkAfterCrash tool.CrashCheck) []*tool.Tool {
 	return []*tool.Tool{
 		readFile, listDirectory, getFileInfo, searchFiles,
-		writeFile, replaceExact, replaceBetweenAnchors, applyPatch, safeRefactor(planCheck, judgeCheck),
+		writeFile, replaceExact, replaceBetweenAnchors, applyPatch, safeRefactor(planCheck, checkAfterCrash),
 		createDirectory, copyFile, moveFile, deleteFile,
 	}
 }
@@ -37,18 +37,18 @@ func requireFile(path string, state fschange.State) error {
 	case fschange.Absent:
 		return notFound(path)
 	case fschange.Dir:
-		return control.Errorf(control.InvalidArgument, "%s is a folder, not a file", path).WithHint("list_directory shows what it holds.")
+		return fault.Errorf(fault.InvalidArgument, "%s is a folder, not a file", path).WithHint("list_directory shows what it holds.")
 	default:
 		noun := state.Kind.Noun()
 		if info, err := os.Lstat(path); err == nil {
 			noun = "a " + typeName(info.Mode())
 		}
-		return control.Errorf(control.InvalidArgument, "%s is %s, not a regular file", path, noun)
+		return fault.Errorf(fault.InvalidArgument, "%s is %s, not a regular file", path, noun)
 	}
 }
 
 func notFound(path string) error {
-	return control.Errorf(control.NotFound, "%s does not exist", path).
+	return fault.Errorf(fault.NotFound, "%s does not exist", path).
 		WithHint("search_files with search_type name finds a file by a part of its name, such as %q.", filepath.Base(path))
 }
 
@@ -57,7 +57,7 @@ func explainBinary(err error, path string, head []byte, size int64) error {
 	if !errors.Is(err, textfile.ErrBinary) {
 		return err
 	}
-	return control.Errorf(control.InvalidArgument, "%s is a binary file (%s, %d bytes), not text", path, mediaType(head), size).
+	return fault.Errorf(fault.InvalidArgument, "%s is a binary file (%s, %d bytes), not text", path, mediaType(head), size).
 		WithHint("If it is text after all, pass its encoding, such as utf-8 or utf-16le.")
 }
 

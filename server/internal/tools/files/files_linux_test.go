@@ -11,8 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 func TestEditKeepsModeOwnerAttributesAndLinks(t *testing.T) {
@@ -61,7 +62,7 @@ func TestSpecialFilesAreNamedAndNeverBlock(t *testing.T) {
 			"replace_exact": {"path": path, "old": "a", "new": "b", "dry_run": true},
 			"write_file":    {"path": path, "content": "a", "mode": "overwrite", "dry_run": true},
 		} {
-			if reply := f.Fails(control.InvalidArgument, name, arguments); !strings.Contains(reply.Head, "is a "+kind) {
+			if reply := f.Fails(fault.InvalidArgument, name, arguments); !strings.Contains(reply.Head, "is a "+kind) {
 				t.Errorf("%s: %s", name, reply.Head)
 			}
 		}
@@ -89,7 +90,7 @@ func TestWalksSkipDeadLinksAndLoops(t *testing.T) {
 	if reply := f.OK("list_directory", args{"path": ".", "depth": 99}); reply.Field("total") != "7" || !strings.Contains(reply.Head, `"target":"nowhere"`) {
 		t.Error(reply.Head)
 	}
-	if reply := f.Fails(control.InvalidArgument, "read_file", args{"path": "loop"}); !strings.Contains(reply.Head, "loop of links") {
+	if reply := f.Fails(fault.InvalidArgument, "read_file", args{"path": "loop"}); !strings.Contains(reply.Head, "loop of links") {
 		t.Error(reply.Head)
 	}
 }
@@ -101,7 +102,7 @@ func TestLinkOutOfTheWorkspaceAsks(t *testing.T) {
 		"write_file":  {"path": "out/new.txt", "content": "x"},
 		"apply_patch": {"root": ".", "patch": "*** Add File: out/new.txt\n+x\n"},
 	} {
-		f.Fails(control.ApprovalPending, name, arguments)
+		f.Fails(fault.ApprovalPending, name, arguments)
 		if asked := f.Answer(control.Deny); !strings.HasSuffix(asked.Summary, filepath.Join(f.Outside, "new.txt")) {
 			t.Errorf("the pop-up says %q", asked.Summary)
 		}
@@ -114,7 +115,7 @@ func TestLinkOutOfTheWorkspaceAsks(t *testing.T) {
 func TestRemovingALinkLeavesItsTarget(t *testing.T) {
 	f := trusting(t)
 	must(t, os.Symlink(f.Write("target", "kept"), f.Path("link")))
-	f.Fails(control.InvalidArgument, "apply_patch", args{"root": ".", "patch": "*** Delete File: link\n"})
+	f.Fails(fault.InvalidArgument, "apply_patch", args{"root": ".", "patch": "*** Delete File: link\n"})
 	f.OK("move_file", args{"source": "link", "destination": "moved"})
 	f.OK("delete_file", args{"path": "moved"})
 	if names := namesIn(t, f.Workspace); names != "target" {
@@ -177,7 +178,7 @@ func TestFullDiskLeavesTheOldFileWhole(t *testing.T) {
 		"replace_exact": {"path": "linked", "old": "old", "new": smaller},
 		"apply_patch":   {"root": ".", "patch": "*** Update File: a\n-old\n+new\n*** Add File: new/b\n+" + large},
 	} {
-		if reply := f.Fails(control.Unavailable, name, arguments); !strings.Contains(reply.Head, "the disk is full") {
+		if reply := f.Fails(fault.Unavailable, name, arguments); !strings.Contains(reply.Head, "the disk is full") {
 			t.Errorf("%s: %s", name, reply.Head)
 		}
 		if names := namesIn(t, disk); f.Read("a") != "old\n" || f.Read("other") != "old\n" || names != "a linked other" {

@@ -14,9 +14,10 @@ import (
 	"unicode/utf8"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 type args = servertest.Args
@@ -198,7 +199,7 @@ func TestWorkspaceWithAnAwkwardName(t *testing.T) {
 func TestFileTooLargeToEdit(t *testing.T) {
 	f := start(t)
 	must(t, os.Truncate(f.Write("big.txt", "first\n"), 33<<20))
-	f.Fails(control.TooLarge, "replace_exact", args{"path": "big.txt", "old": "first", "new": "1"})
+	f.Fails(fault.TooLarge, "replace_exact", args{"path": "big.txt", "old": "first", "new": "1"})
 	if text := f.OK("read_file", args{"path": "big.txt"}).Text; text != "first\n" {
 		t.Errorf("read %.100q", text)
 	}

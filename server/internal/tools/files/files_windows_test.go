@@ -9,7 +9,8 @@ import (
 	"golang.org/x/sys/windows"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
+	"deskhand/server/testenv/servertest"
 )
 
 func wide(text string) *uint16 { return windows.StringToUTF16Ptr(text) }
@@ -19,7 +20,7 @@ func appendThrough(t *testing.T, f *servertest.Fixture, spellings ...string) {
 	t.Helper()
 	f.Write("a.txt", "")
 	for _, path := range spellings {
-		if reply := f.Call("write_file", args{"path": path, "content": "x", "mode": "append"}); reply.Code() == control.ApprovalPending {
+		if reply := f.Call("write_file", args{"path": path, "content": "x", "mode": "append"}); reply.Code() == fault.ApprovalPending {
 			t.Errorf("%s asks: %s", path, f.Answer(control.Deny).Summary)
 		} else if !reply.OK {
 			t.Errorf("%s: %s", path, reply.Head)
@@ -37,7 +38,7 @@ func TestWindowsSpellings(t *testing.T) {
 	slashed := filepath.ToSlash(path)
 	appendThrough(t, f, path, strings.ToLower(path), strings.ToUpper(path), slashed, `\\?\`+path, `.\A.TXT`,
 		"file:///"+strings.ToLower(path[:1])+"%3A"+slashed[2:], "file:///"+slashed)
-	f.Fails(control.ApprovalPending, "write_file", args{"path": f.Workspace + `2\a.txt`, "content": "x"})
+	f.Fails(fault.ApprovalPending, "write_file", args{"path": f.Workspace + `2\a.txt`, "content": "x"})
 }
 
 func TestWorkspaceOnAMappedDrive(t *testing.T) {
@@ -67,7 +68,7 @@ func TestWorkspaceOnAShare(t *testing.T) {
 		reply := f.Call("write_file", args{"path": path, "content": "x", "mode": "append"})
 		// Wine resolves the workspace to that folder, so the share counts as a
 		// place not yet visited. Leave to look is all that may be asked for.
-		if reply.Code() == control.ApprovalPending && strings.HasPrefix(f.Answer(control.AllowOnce).Summary, "Look at") {
+		if reply.Code() == fault.ApprovalPending && strings.HasPrefix(f.Answer(control.AllowOnce).Summary, "Look at") {
 			reply = f.Call("approval_wait", args{"approval_id": reply.Field("approval_id")})
 		}
 		if !reply.OK {
@@ -87,7 +88,7 @@ func TestFileHeldOpen(t *testing.T) {
 		must(t, err)
 		edit := args{"path": "a.txt", "old": "old", "new": "new"}
 		for name, arguments := range map[string]args{"replace_exact": edit, "delete_file": {"path": "a.txt"}} {
-			if reply := f.Call(name, arguments); reply.Code() != control.Busy || !strings.Contains(reply.Head, "in use") {
+			if reply := f.Call(name, arguments); reply.Code() != fault.Busy || !strings.Contains(reply.Head, "in use") {
 				t.Errorf("%s with sharing %d: %s", name, sharing, reply.Head)
 			}
 		}
@@ -102,7 +103,7 @@ func TestFileHeldOpen(t *testing.T) {
 func TestFileNamedNul(t *testing.T) {
 	f := start(t)
 	for _, path := range []string{"nul", `d\NUL`, "con"} {
-		f.Fails(control.InvalidArgument, "write_file", args{"path": path, "content": "x", "mode": "overwrite"})
+		f.Fails(fault.InvalidArgument, "write_file", args{"path": path, "content": "x", "mode": "overwrite"})
 	}
 	f.Write("a.txt", "needle")
 	device := `\\?\` + f.Workspace + `\nul`

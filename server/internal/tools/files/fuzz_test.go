@@ -7,7 +7,7 @@ import (
 	"testing/fstest"
 	"unicode/utf8"
 
-	"deskhand/server/internal/host/walk"
+	"deskhand/server/internal/host/fs/walk"
 )
 
 func FuzzInvertedGlobSelectsTheRest(f *testing.F) {

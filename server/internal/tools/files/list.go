@@ -9,9 +9,10 @@ import (
 	"slices"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/walk"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/walk"
 )
 
 type listArgs struct {
@@ -70,7 +71,7 @@ func requireFolder(path string) error {
 	case state.Kind == fschange.Absent:
 		return notFound(path)
 	}
-	return control.Errorf(control.InvalidArgument, "%s is %s, not a folder", path, state.Kind.Noun())
+	return fault.Errorf(fault.InvalidArgument, "%s is %s, not a folder", path, state.Kind.Noun())
 }
 
 func (args listArgs) list(ctx context.Context, s *survey[listed]) (*tool.Result, error) {

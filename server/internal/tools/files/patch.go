@@ -9,10 +9,11 @@ import (
 	"runtime"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/host/patch"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/text/patch"
 )
 
 type patchArgs struct {
@@ -85,7 +86,7 @@ func (t *patchedTree) locate(name string) (string, error) {
 	} else if joined := filepath.Join(t.root, path); fspath.Within(t.root, joined) {
 		return joined, nil
 	}
-	return "", control.Errorf(control.InvalidArgument, "the patch names %s, which is outside the root %s", name, t.root).
+	return "", fault.Errorf(fault.InvalidArgument, "the patch names %s, which is outside the root %s", name, t.root).
 		WithHint("Give paths from the root, or choose a root that holds them all.")
 }
 
@@ -119,7 +120,7 @@ func (t *patchedTree) apply(change *patch.File) error {
 		return t.add(change)
 	}
 	source, err := t.source(change)
-	if control.CodeOf(err) == control.NotFound && change.StartsFromNothing() {
+	if fault.CodeOf(err) == fault.NotFound && change.StartsFromNothing() {
 		return t.add(change)
 	} else if err != nil {
 		return err
@@ -145,7 +146,7 @@ func (t *patchedTree) apply(change *patch.File) error {
 		source.exists = source.exists && change.Copy
 		return t.create(change, content, source)
 	case change.HasHunks() && len(bytes.Trim(content, "\uFEFF \t\r\n")) > 0:
-		return control.Errorf(control.NoMatch, "the patch deletes %s, but the file has lines that it does not list", source.path).
+		return fault.Errorf(fault.NoMatch, "the patch deletes %s, but the file has lines that it does not list", source.path).
 			WithHint("Read the file again. To delete it whatever it holds, use delete_file.")
 	}
 	source.exists = false
@@ -168,7 +169,7 @@ func (t *patchedTree) source(change *patch.File) (*patchedFile, error) {
 	case !source.exists && source.state.Kind != fschange.Absent && source.state.Kind != fschange.File:
 		return nil, requireFile(source.path, source.state)
 	case !source.exists && (!change.Copy || source.state.Kind == fschange.Absent):
-		return nil, control.Errorf(control.NotFound, "the patch changes %s, which does not exist", source.path).
+		return nil, fault.Errorf(fault.NotFound, "the patch changes %s, which does not exist", source.path).
 			WithHint("Paths start from root. For a new file, write '--- /dev/null'.")
 	case change.NewPath == change.OldPath || change.Copy:
 		return source, nil
@@ -176,7 +177,7 @@ func (t *patchedTree) source(change *patch.File) (*patchedFile, error) {
 	// Opening followed a link, but what the link points to must not be removed.
 	path, _ := t.locate(change.OldPath)
 	if state, _ := fschange.Stat(path); state.Kind == fschange.Link {
-		return nil, control.Errorf(control.InvalidArgument, "%s is a link, which a patch cannot rename or delete", path).WithHint("Use move_file or delete_file.")
+		return nil, fault.Errorf(fault.InvalidArgument, "%s is a link, which a patch cannot rename or delete", path).WithHint("Use move_file or delete_file.")
 	}
 	return source, nil
 }
@@ -187,7 +188,7 @@ func (t *patchedTree) create(change *patch.File, content []byte, origin *patched
 		return err
 	}
 	if file.exists && len(file.content) > 0 {
-		return control.Errorf(control.AlreadyExists, "the patch creates %s, which already exists", file.path).
+		return fault.Errorf(fault.AlreadyExists, "the patch creates %s, which already exists", file.path).
 			WithHint("Patch the file that is there, or replace it with write_file and mode overwrite.")
 	}
 	file.exists, file.content = true, content

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 // plan turns the patched tree into changes: renames, then deletions, then
@@ -38,7 +38,7 @@ func (t *patchedTree) plan(ctx context.Context, options editOptions) (*tool.Plan
 		}
 	}
 	if len(data.Files) == 0 {
-		return nil, control.Errorf(control.InvalidArgument, "the patch changes nothing").
+		return nil, fault.Errorf(fault.InvalidArgument, "the patch changes nothing").
 			WithHint("Mark removed lines with - and added ones with +. To change only line endings, use write_file with line_ending.")
 	}
 	if err := t.pruneFolders(&r.set); err != nil {
@@ -139,7 +139,7 @@ func removeEmptied(set *fschange.Set, path string) error {
 		return err
 	}
 	if state.Kind != fschange.Dir {
-		return control.Errorf(control.AlreadyExists, "the patch puts a file in place of a folder that still holds %s", path)
+		return fault.Errorf(fault.AlreadyExists, "the patch puts a file in place of a folder that still holds %s", path)
 	}
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {

@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"deskhand/server/internal/servertest"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 // entry is a file or folder, as far as a test compares it.

@@ -6,12 +6,13 @@ import (
 	"math"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/budget"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/host/picture"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/document/picture"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/process/budget"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 type readArgs struct {
@@ -45,7 +46,7 @@ var readFile = tool.New(tool.Spec{
 	Keywords: "open view cat head tail log content picture",
 }, func(_ context.Context, call tool.Call, args readArgs) (*tool.Plan, error) {
 	if args.EndLine != 0 && args.StartLine > args.EndLine && (args.StartLine > 0) == (args.EndLine > 0) {
-		return nil, control.Errorf(control.InvalidArgument, "end_line %d comes before start_line %d", args.EndLine, args.StartLine).
+		return nil, fault.Errorf(fault.InvalidArgument, "end_line %d comes before start_line %d", args.EndLine, args.StartLine).
 			WithHint("end_line is a line number, not a count.")
 	}
 	path, err := call.Path(args.Path, tool.Read)
@@ -65,7 +66,7 @@ func (args readArgs) read(ctx context.Context, path string) (*tool.Result, error
 	defer release()
 	raw, state, err := fschange.Read(path, maxFileBytes)
 	data := &readData{Path: path, SHA256: state.SHA256, SizeBytes: state.Size}
-	if control.CodeOf(err) == control.TooLarge {
+	if fault.CodeOf(err) == fault.TooLarge {
 		return args.readLarge(ctx, data)
 	}
 	if err == nil {
@@ -86,7 +87,7 @@ func (args readArgs) read(ctx context.Context, path string) (*tool.Result, error
 		return nil, explainBinary(err, path, raw, state.Size)
 	}
 	data.Width, data.Height, data.Scale = image.Width, image.Height, math.Round(image.Scale*1e4)/1e4
-	return &tool.Result{Summary: "Read the image " + path, Data: data, Images: []control.Image{image.Image}}, nil
+	return &tool.Result{Summary: "Read the image " + path, Data: data, Images: []control.Image{control.Image(image.Image)}}, nil
 }
 
 func (args readArgs) readLarge(ctx context.Context, data *readData) (*tool.Result, error) {
@@ -145,7 +146,7 @@ func (args readArgs) span(ctx context.Context, stream *textfile.Stream, path str
 	counted := from
 	switch {
 	case args.Offset > to:
-		return 0, 0, control.Errorf(control.InvalidArgument, "offset %d is past the end of %s, which has %d bytes", args.Offset, path, to).
+		return 0, 0, fault.Errorf(fault.InvalidArgument, "offset %d is past the end of %s, which has %d bytes", args.Offset, path, to).
 			WithHint("The file may have been truncated. Read it without offset.")
 	case args.Offset > 0:
 		from = args.Offset
@@ -154,7 +155,7 @@ func (args readArgs) span(ctx context.Context, stream *textfile.Stream, path str
 	case args.StartLine > 1:
 		from, passed, err = stream.Advance(ctx, from, to, args.StartLine-1)
 		if counted = from; err == nil && from == to {
-			return 0, 0, control.Errorf(control.InvalidArgument, "start_line %d is past the end of %s, which has %s", args.StartLine, path, lineCount(stream.Lines(passed))).
+			return 0, 0, fault.Errorf(fault.InvalidArgument, "start_line %d is past the end of %s, which has %s", args.StartLine, path, lineCount(stream.Lines(passed))).
 				WithHint("A negative start_line reads the last lines.")
 		}
 	}

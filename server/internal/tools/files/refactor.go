@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fspath"
 )
 
 // CheckPlanner plans a shell command whose Run ends within the call, and fails
@@ -32,9 +33,9 @@ type changedFile struct {
 	SHA256 string `json:"sha256,omitempty"`
 }
 
-func safeRefactor(planCheck CheckPlanner, judgeCheck tool.Judge) *tool.Tool {
+func safeRefactor(planCheck CheckPlanner, checkAfterCrash tool.CrashCheck) *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "safe_refactor", Domain: tool.Files, Risk: control.Write, Judge: judgeCheck,
+		Name: "safe_refactor", Domain: tool.Files, Risk: control.Write, AfterCrash: checkAfterCrash,
 		Description: "Make many exact replacements, in one file or several, as a single change: all or none. " +
 			"With validation_command it then runs a check, and takes the edits back if that fails.",
 		Keywords: "multi edit rename atomic transaction rollback verify",
@@ -44,7 +45,7 @@ func safeRefactor(planCheck CheckPlanner, judgeCheck tool.Judge) *tool.Tool {
 			return plan, err
 		}
 		if planCheck == nil {
-			return nil, control.Errorf(control.Unavailable, "commands cannot be run here").WithHint("Leave validation_command out.")
+			return nil, fault.Errorf(fault.Unavailable, "commands cannot be run here").WithHint("Leave validation_command out.")
 		}
 		check, err := planCheck(ctx, call, args.ValidationCommand, args.Cwd)
 		if err != nil {
@@ -56,7 +57,7 @@ func safeRefactor(planCheck CheckPlanner, judgeCheck tool.Judge) *tool.Tool {
 
 func (args refactorArgs) planEdits(ctx context.Context, call tool.Call) (*tool.Plan, error) {
 	if len(args.Edits) == 0 {
-		return nil, control.Errorf(control.InvalidArgument, "edits is empty")
+		return nil, fault.Errorf(fault.InvalidArgument, "edits is empty")
 	}
 	var drafts []*draft
 	byPath := map[string]*draft{}

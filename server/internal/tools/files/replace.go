@@ -8,8 +8,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 // replacement is one exact edit, alone or among those of safe_refactor.
@@ -57,23 +58,23 @@ func (r replacement) applyTo(d *draft) error {
 	}
 	switch old {
 	case "":
-		return control.Errorf(control.InvalidArgument, "old is empty").
+		return fault.Errorf(fault.InvalidArgument, "old is empty").
 			WithHint("To insert, put a neighbouring line in both old and new. To add to the end, use write_file with mode append.")
 	case replaced:
-		return control.Errorf(control.InvalidArgument, "old and new are the same").WithHint("To change only line endings, use write_file with line_ending.")
+		return fault.Errorf(fault.InvalidArgument, "old and new are the same").WithHint("To change only line endings, use write_file with line_ending.")
 	}
 	count := strings.Count(text, old)
 	switch first := strings.Index(text, old); {
 	case count == 0:
 		return noMatch(d, old, replaced)
 	case count < expected:
-		return control.Errorf(control.NoMatch, "old occurs %s in %s, not %d times: at %s", times(count), d.path, expected, occurrences(text, old)).
+		return fault.Errorf(fault.NoMatch, "old occurs %s in %s, not %d times: at %s", times(count), d.path, expected, occurrences(text, old)).
 			WithHint("If those are all that you mean, set expected_count to %d.", count)
 	case count > expected:
-		return control.Errorf(control.Ambiguous, "old occurs %d times in %s: at %s", count, d.path, occurrences(text, old)).
+		return fault.Errorf(fault.Ambiguous, "old occurs %d times in %s: at %s", count, d.path, occurrences(text, old)).
 			WithHint("Add the lines round the one you mean, or set expected_count to %d to replace them all.", count)
 	case count == 1 && strings.Contains(text[first+1:], old):
-		return control.Errorf(control.Ambiguous, "old occurs at overlapping places in %s: at %s", d.path, occurrences(text, old)).
+		return fault.Errorf(fault.Ambiguous, "old occurs at overlapping places in %s: at %s", d.path, occurrences(text, old)).
 			WithHint("Add the text round the one you mean.")
 	}
 	if err := d.grow(int64(count) * int64(len(replaced)-len(old))); err != nil {
@@ -114,7 +115,7 @@ func noMatch(d *draft, old, replaced string) error {
 	if len(replaced) >= distinctive && strings.Contains(d.after.Text, replaced) {
 		hint = "The edit may have been made already: new is at " + occurrences(d.after.Text, replaced) + ". " + hint
 	}
-	return control.Errorf(control.NoMatch, "old does not occur in %s", d.path).WithHint("%s", hint)
+	return fault.Errorf(fault.NoMatch, "old does not occur in %s", d.path).WithHint("%s", hint)
 }
 
 func times(n int) string {

@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/syntax"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/syntax"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 const noFile = "/dev/null"
@@ -85,7 +86,7 @@ func (r *revision) check(d *draft) error {
 	case problem.Doubtful || r.AllowSyntaxErrors:
 		r.warnings = append(r.warnings, filepath.Base(d.path)+": "+problem.String()+".")
 	default:
-		return control.Errorf(control.InvalidArgument, "the edit would break %s: %s", d.path, problem).
+		return fault.Errorf(fault.InvalidArgument, "the edit would break %s: %s", d.path, problem).
 			WithHint("Nothing was written. Correct the edit, or set allow_syntax_errors if a later edit completes it. That line would be:\n%s", textfile.ClipLine(problem.Source, 0))
 	}
 	return nil

@@ -11,12 +11,13 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/host/search"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/host/walk"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/fs/walk"
+	"deskhand/server/internal/host/text/search"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 type searchArgs struct {
@@ -64,7 +65,7 @@ var searchFiles = tool.New(tool.Spec{
 	Keywords: "grep ripgrep find text pattern locate occurrences",
 }, func(_ context.Context, call tool.Call, args searchArgs) (*tool.Plan, error) {
 	if args.Query == "" {
-		return nil, control.Errorf(control.InvalidArgument, "the query is empty").WithHint("To see all files, use list_directory with a glob such as **/*.")
+		return nil, fault.Errorf(fault.InvalidArgument, "the query is empty").WithHint("To see all files, use list_directory with a glob such as **/*.")
 	}
 	pattern, err := search.Compile(args.Query, args.Regex, args.CaseSensitive == nil || *args.CaseSensitive)
 	if err != nil {
@@ -129,7 +130,7 @@ func (s *searcher) find(ctx context.Context) error {
 			s.withheld.Add(1)
 		case errors.Is(err, textfile.ErrBinary):
 			s.binary.Add(entry.Rel)
-		case err != nil && ctx.Err() == nil && control.CodeOf(err) == "":
+		case err != nil && ctx.Err() == nil && fault.CodeOf(err) == "":
 			s.unreadable.Add(entry.Rel)
 		default:
 			return err
@@ -147,7 +148,7 @@ func (s *searcher) findInFile(ctx context.Context, state fschange.State) error {
 		return err
 	}
 	if err = s.count(ctx, file, ""); errors.Is(err, textfile.ErrBinary) {
-		return control.Errorf(control.InvalidArgument, "%s is a binary file, not text", s.root)
+		return fault.Errorf(fault.InvalidArgument, "%s is a binary file, not text", s.root)
 	}
 	return err
 }

@@ -11,11 +11,11 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"deskhand/server/control"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/host/globs"
-	"deskhand/server/internal/host/walk"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/fs/globs"
+	"deskhand/server/internal/host/fs/walk"
 )
 
 // maxFound is the most entries that a listing or a search holds to sort.
@@ -85,7 +85,7 @@ func (s *survey[T]) add(value T) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.found = append(s.found, value); len(s.found) > maxFound {
-		return control.Errorf(control.TooLarge, "more than %d entries of %s are selected", maxFound, s.root).WithHint("Take a subfolder, or narrow the glob.")
+		return fault.Errorf(fault.TooLarge, "more than %d entries of %s are selected", maxFound, s.root).WithHint("Take a subfolder, or narrow the glob.")
 	}
 	return nil
 }

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/text/textfile"
 )
 
 type writeArgs struct {
@@ -50,11 +51,11 @@ var writeFile = tool.New(tool.Spec{
 
 func (args writeArgs) open(call tool.Call) (d *draft, err error) {
 	if strings.HasSuffix(args.Path, "/") {
-		return nil, control.Errorf(control.InvalidArgument, "%s names a folder, not a file", args.Path).WithHint("create_directory makes folders.")
+		return nil, fault.Errorf(fault.InvalidArgument, "%s names a folder, not a file", args.Path).WithHint("create_directory makes folders.")
 	}
 	if args.Mode == "overwrite" || args.Mode == "append" {
 		d, err = openDraft(call, args.Path, "")
-		if d != nil && control.CodeOf(err) == control.TooLarge && args.Mode == "overwrite" {
+		if d != nil && fault.CodeOf(err) == fault.TooLarge && args.Mode == "overwrite" {
 			d.state, err = fschange.Observe(d.path)
 		}
 	} else {
@@ -73,8 +74,8 @@ func openNew(call tool.Call, typed string) (*draft, error) {
 		return nil, err
 	}
 	_, state, err := fschange.Read(path, 0)
-	if control.CodeOf(err) == control.TooLarge {
-		return nil, control.Errorf(control.AlreadyExists, "%s already exists and has %d bytes", path, state.Size).
+	if fault.CodeOf(err) == fault.TooLarge {
+		return nil, fault.Errorf(fault.AlreadyExists, "%s already exists and has %d bytes", path, state.Size).
 			WithHint("Set mode to overwrite or append, or change a part of it with replace_exact.")
 	}
 	return &draft{path: path, state: state}, err

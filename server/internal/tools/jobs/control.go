@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/run/command"
 )
 
 type submitArgs struct {
@@ -26,11 +27,11 @@ func (d domain) submit(ctx context.Context, call tool.Call, args submitArgs) (*t
 	const longestKey = 256
 	switch {
 	case (args.Command == "") == (args.Executable == ""):
-		return nil, control.Errorf(control.InvalidArgument, "give either command or executable")
+		return nil, fault.Errorf(fault.InvalidArgument, "give either command or executable")
 	case args.Command != "" && len(args.Args) > 0, args.Executable != "" && args.Shell != "":
-		return nil, control.Errorf(control.InvalidArgument, "args goes with executable, and shell with command")
+		return nil, fault.Errorf(fault.InvalidArgument, "args goes with executable, and shell with command")
 	case len(args.IdempotencyKey) > longestKey:
-		return nil, control.Errorf(control.InvalidArgument, "idempotency_key is longer than %d bytes", longestKey)
+		return nil, fault.Errorf(fault.InvalidArgument, "idempotency_key is longer than %d bytes", longestKey)
 	}
 	return d.Submit(ctx, call, command.Spec{
 		Script: args.Command, Shell: args.Shell, Executable: args.Executable, Args: args.Args,
@@ -53,11 +54,11 @@ func (d domain) input(_ context.Context, call tool.Call, args inputArgs) (*tool.
 	case err != nil:
 		return nil, err
 	case !record.Interactive:
-		return nil, control.Errorf(control.InvalidArgument, "%s has no terminal to type into", record.ID).WithHint("Submit it with interactive set to true.")
+		return nil, fault.Errorf(fault.InvalidArgument, "%s has no terminal to type into", record.ID).WithHint("Submit it with interactive set to true.")
 	case record.Status != control.JobRunning:
-		return nil, control.Errorf(control.Conflict, "%s takes no input: %s", record.ID, command.Standing(record))
+		return nil, fault.Errorf(fault.Conflict, "%s takes no input: %s", record.ID, command.Standing(record))
 	case len(args.Text) > longest:
-		return nil, control.Errorf(control.TooLarge, "text is over the limit of %d KiB", longest>>10).WithHint("Put it in a file and let the program load that.")
+		return nil, fault.Errorf(fault.TooLarge, "text is over the limit of %d KiB", longest>>10).WithHint("Put it in a file and let the program load that.")
 	}
 	result := &tool.Result{
 		Summary: fmt.Sprintf("Typed %d bytes into %s", len(args.Text), record.ID), Data: args.Named,

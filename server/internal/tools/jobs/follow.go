@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/checkpoint"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/job"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/state/checkpoint"
 )
 
 type waitArgs struct {
@@ -51,7 +52,7 @@ func pattern(until string) (*regexp.Regexp, error) {
 		return nil, nil
 	}
 	if len(until) > longest {
-		return nil, control.Errorf(control.InvalidArgument, "until is longer than %d bytes", longest)
+		return nil, fault.Errorf(fault.InvalidArgument, "until is longer than %d bytes", longest)
 	}
 	if _, err := regexp.Compile(until); err != nil {
 		return regexp.Compile(regexp.QuoteMeta(until))

@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/job"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/run/job"
 )
 
 type domain struct{ *command.Runner }
@@ -17,7 +17,7 @@ func Tools(runner *command.Runner) []*tool.Tool {
 	d := domain{runner}
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name: "submit_job", Domain: tool.Jobs, Risk: control.Destructive, Core: true, Judge: runner.Judge,
+			Name: "submit_job", Domain: tool.Jobs, Risk: control.Destructive, Core: true, AfterCrash: runner.AfterCrash,
 			Description: "Starts a command in the background and gives its job_id at once. Choose it for servers, watchers, REPLs and long builds. " +
 				"The job survives a restart of Deskhand; follow it with job_wait.",
 			Keywords: "start background process dev server watch daemon interactive terminal long running",
@@ -50,7 +50,7 @@ func Tools(runner *command.Runner) []*tool.Tool {
 			Keywords:    "background sessions",
 		}, d.list),
 		tool.New(tool.Spec{
-			Name: "cancel_job", Domain: tool.Jobs, Risk: control.Write, Core: true, Judge: runner.Jobs.JudgeCancel,
+			Name: "cancel_job", Domain: tool.Jobs, Risk: control.Write, Core: true, AfterCrash: runner.Jobs.CancelAfterCrash,
 			Description: "Ends one of your jobs with all its processes, or takes it off the queue. It answers once they have gone.",
 			Keywords:    "stop kill terminate server background",
 		}, d.cancel),

@@ -9,9 +9,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
-	"deskhand/server/testenv/puppet"
+	"deskhand/server/testenv/servertest"
+	"deskhand/server/testenv/testprogram"
 )
 
 type args = servertest.Args
@@ -22,7 +23,7 @@ func start(t *testing.T) *servertest.Fixture {
 }
 
 func submit(f *servertest.Fixture, steps ...string) servertest.Reply {
-	return f.OK("submit_job", args{"executable": puppet.Program(), "args": puppet.Args(steps...)})
+	return f.OK("submit_job", args{"executable": testprogram.Program(), "args": testprogram.Args(steps...)})
 }
 
 func TestPagesJoinUpToTheWholeOutput(t *testing.T) {
@@ -32,7 +33,7 @@ func TestPagesJoinUpToTheWholeOutput(t *testing.T) {
 		fmt.Fprintf(&whole, "%d 中文 😀\n", line)
 	}
 	whole.WriteString(strings.Repeat("中", 20_000))
-	cut := f.OK("run_process", args{"executable": puppet.Program(), "args": puppet.Args("cat"), "stdin": whole.String()})
+	cut := f.OK("run_process", args{"executable": testprogram.Program(), "args": testprogram.Args("cat"), "stdin": whole.String()})
 	var joined strings.Builder
 	for offset, more := "0", "true"; more == "true"; {
 		page := f.OK("job_output", args{"job_id": cut.Field("job_id"), "offset": offset})
@@ -108,13 +109,13 @@ func TestOperatorListsAndCancelsWhileStopped(t *testing.T) {
 	events, err := f.Operator.Events(ctx)
 	testenv.Must(t, err)
 	first, second := submit(f, "say=up", "pid=first", "hang").Field("job_id"), submit(f, "pid=second", "hang").Field("job_id")
-	f.OK("run_process", args{"executable": puppet.Program(), "args": puppet.Args("say=no job")})
+	f.OK("run_process", args{"executable": testprogram.Program(), "args": testprogram.Args("say=no job")})
 	for event := range events {
 		if event == control.EventJobs {
 			break
 		}
 	}
-	one, two := puppet.Find(t, f.Path("first")), puppet.Find(t, f.Path("second"))
+	one, two := testprogram.Find(t, f.Path("first")), testprogram.Find(t, f.Path("second"))
 	_, err = f.Operator.Stop(ctx)
 	testenv.Must(t, err)
 	if jobs, err := f.Operator.Jobs(ctx); err != nil || len(jobs) != 2 || jobs[0].ID != second || jobs[0].Client != "agent" || !one.Alive() {
@@ -129,7 +130,7 @@ func TestOperatorListsAndCancelsWhileStopped(t *testing.T) {
 	if jobs, err := f.Operator.CancelJobs(ctx); err != nil || len(jobs) != 1 || two.Alive() {
 		t.Errorf("got %+v, %v", jobs, err)
 	}
-	if _, err := f.Operator.CancelJob(ctx, "job_none"); control.CodeOf(err) != control.NotFound {
+	if _, err := f.Operator.CancelJob(ctx, "job_none"); fault.CodeOf(err) != fault.NotFound {
 		t.Errorf("err = %v", err)
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"testing"
 
-	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 func TestScripts(t *testing.T) { servertest.RunScripts(t, "testdata") }
@@ -28,7 +28,7 @@ func TestOfRacingUpdatesOneWinsOrAllAreKept(t *testing.T) {
 		for _, reply := range replies {
 			if reply.OK {
 				succeeded++
-			} else if reply.Code() != control.Conflict {
+			} else if reply.Code() != fault.Conflict {
 				t.Errorf("an update gave %s", reply.Head)
 			}
 		}
@@ -40,8 +40,8 @@ func TestOfRacingUpdatesOneWinsOrAllAreKept(t *testing.T) {
 	if race(servertest.Args{"append": true}); f.OK("memory_read", nil).Field("notes") != "9" {
 		t.Errorf("the notes are %s", f.OK("memory_read", nil).Text)
 	}
-	f.Fails(control.TooLarge, "memory_update", servertest.Args{"section": "fixes", "items": []string{strings.Repeat("x", 12_001)}})
-	f.Fails(control.NotFound, "memory_update", servertest.Args{"project": "mistyped", "section": "fixes", "items": []string{"x"}})
+	f.Fails(fault.TooLarge, "memory_update", servertest.Args{"section": "fixes", "items": []string{strings.Repeat("x", 12_001)}})
+	f.Fails(fault.NotFound, "memory_update", servertest.Args{"project": "mistyped", "section": "fixes", "items": []string{"x"}})
 
 	left, err := f.Operator.DeleteMemory(t.Context(), f.Workspace, "fixes", "1 note 3")
 	if err != nil || len(left.Notes) != 8 {
@@ -52,5 +52,5 @@ func TestOfRacingUpdatesOneWinsOrAllAreKept(t *testing.T) {
 	if all, err := f.Operator.Memories(t.Context()); err != nil || len(all) != 0 {
 		t.Errorf("after deleting all: %+v, %v", all, err)
 	}
-	f.Fails(control.Conflict, "memory_update", servertest.Args{"section": "fixes", "items": []string{"x"}, "expected_version": 0})
+	f.Fails(fault.Conflict, "memory_update", servertest.Args{"section": "fixes", "items": []string{"x"}, "expected_version": 0})
 }

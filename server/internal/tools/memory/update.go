@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/textfile"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/notes"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/text/textfile"
+	"deskhand/server/internal/state/notes"
+	"deskhand/server/internal/state/opstate"
 )
 
 type updateArgs struct {
@@ -30,7 +31,7 @@ var sectionName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
 // apply gives the notes after the update. One that stays keeps its client and source.
 func (args updateArgs) apply(memory control.Memory, client string) ([]control.Note, error) {
 	if args.ExpectedVersion != nil && *args.ExpectedVersion != memory.Version {
-		return nil, control.Errorf(control.Conflict, "the notes are at version %d, not %d", memory.Version, *args.ExpectedVersion).WithHint("Call memory_read, and make your change again.")
+		return nil, fault.Errorf(fault.Conflict, "the notes are at version %d, not %d", memory.Version, *args.ExpectedVersion).WithHint("Call memory_read, and make your change again.")
 	}
 	after := slices.DeleteFunc(slices.Clone(memory.Notes), func(note control.Note) bool {
 		return note.Section == args.Section && !args.Append && !slices.Contains(args.Items, note.Text)
@@ -58,17 +59,17 @@ func texts(all []control.Note) string {
 
 func (d domain) planUpdate(ctx context.Context, call tool.Call, args updateArgs) (*tool.Plan, error) {
 	if !sectionName.MatchString(args.Section) {
-		return nil, control.Errorf(control.InvalidArgument, "section must be a lower-case name such as decisions or important_paths, not %.60q", args.Section)
+		return nil, fault.Errorf(fault.InvalidArgument, "section must be a lower-case name such as decisions or important_paths, not %.60q", args.Section)
 	}
 	if slices.ContainsFunc(args.Items, func(text string) bool { return strings.TrimSpace(text) == "" }) {
-		return nil, control.Errorf(control.InvalidArgument, "a note is empty")
+		return nil, fault.Errorf(fault.InvalidArgument, "a note is empty")
 	}
 	project, err := args.project(call)
 	if err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(project); err != nil || !info.IsDir() { // notes under a mistyped name would never be read
-		return nil, control.Errorf(control.NotFound, "there is no folder %s", project).WithHint("project is the project's folder, not its name.")
+		return nil, fault.Errorf(fault.NotFound, "there is no folder %s", project).WithHint("project is the project's folder, not its name.")
 	}
 	change := func(memory control.Memory) ([]control.Note, error) { return args.apply(memory, call.Client().Name) }
 	before, _, err := d.Get(ctx, project)
@@ -97,16 +98,16 @@ func (d domain) planUpdate(ctx context.Context, call tool.Call, args updateArgs)
 	}, err
 }
 
-func (d domain) judge(step journal.Step) (journal.State, string) {
+func (d domain) afterCrash(step opstate.Interrupted) (opstate.State, string) {
 	var version int
 	var project string
 	_, _ = fmt.Sscanf(step.Evidence, "%d %q", &version, &project) // then no notes are found
 	memory, operationID, err := d.Get(context.Background(), project)
 	switch {
 	case err == nil && operationID == step.OperationID:
-		return journal.Done, "It made the notes' present version."
+		return opstate.Done, "It made the notes' present version."
 	case err == nil && memory.Version == version:
-		return journal.NotDone, "The notes are at the version that they had."
+		return opstate.NotDone, "The notes are at the version that they had."
 	}
-	return journal.Uncertain, "Another call has changed the notes since."
+	return opstate.Uncertain, "Another call has changed the notes since."
 }

@@ -4,7 +4,8 @@ import (
 	"context"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
 )
 
 const (
@@ -33,7 +34,7 @@ func callTool(ceiling control.Permission) *tool.Tool {
 		Name: "call_tool_" + string(ceiling), Domain: tool.Meta, Risk: ceiling, Core: true, Description: callDescriptions[ceiling],
 	}, func(_ context.Context, _ tool.Call, args callArgs) (*tool.Plan, error) {
 		if len(args.Reason) > maxReason {
-			return nil, control.Errorf(control.TooLarge, "reason is over %d bytes", maxReason).WithHint("One sentence is enough.")
+			return nil, fault.Errorf(fault.TooLarge, "reason is over %d bytes", maxReason).WithHint("One sentence is enough.")
 		}
 		return &tool.Plan{Forward: &tool.Request{Tool: args.Name, Args: args.Args, Ceiling: ceiling, Reason: args.Reason}}, nil
 	})
@@ -68,9 +69,9 @@ func batch() *tool.Tool {
 	}, func(_ context.Context, _ tool.Call, args batchArgs) (*tool.Plan, error) {
 		switch {
 		case len(args.Calls) == 0:
-			return nil, control.Errorf(control.InvalidArgument, "calls is empty")
+			return nil, fault.Errorf(fault.InvalidArgument, "calls is empty")
 		case len(args.Calls) > maxBatch:
-			return nil, control.Errorf(control.TooLarge, "a batch holds at most %d calls, not %d", maxBatch, len(args.Calls)).WithHint("Split it.")
+			return nil, fault.Errorf(fault.TooLarge, "a batch holds at most %d calls, not %d", maxBatch, len(args.Calls)).WithHint("Split it.")
 		}
 		plan := new(tool.Plan)
 		for _, call := range args.Calls {

@@ -6,8 +6,8 @@ import (
 	"runtime"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tool"
-	"deskhand/server/internal/undo"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/undo"
 )
 
 type healthData struct {

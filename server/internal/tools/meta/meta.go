@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/catalog"
-	"deskhand/server/internal/results"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/catalog"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/results"
 )
 
 // Services are what the tools work with.

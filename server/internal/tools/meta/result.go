@@ -9,7 +9,8 @@ import (
 	"unicode/utf8"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
 )
 
 // A matching line longer than this is shown as a window round its match.
@@ -35,7 +36,7 @@ func (s Services) readResult() *tool.Tool {
 	}, func(_ context.Context, call tool.Call, args resultArgs) (*tool.Plan, error) {
 		pattern, err := regexp.Compile(args.Pattern)
 		if err != nil {
-			return nil, control.Errorf(control.InvalidArgument, "pattern: %v", err)
+			return nil, fault.Errorf(fault.InvalidArgument, "pattern: %v", err)
 		}
 		return &tool.Plan{Summary: "Read a stored result", Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			file, err := s.Results.Open(call.Client().Name, args.ResultID)
@@ -49,7 +50,7 @@ func (s Services) readResult() *tool.Tool {
 			}
 			size := int(info.Size())
 			if args.Offset > size {
-				return nil, control.Errorf(control.InvalidArgument, "offset %d is past the result's %d bytes", args.Offset, size)
+				return nil, fault.Errorf(fault.InvalidArgument, "offset %d is past the result's %d bytes", args.Offset, size)
 			}
 			wanted := size
 			if args.Pattern == "" {

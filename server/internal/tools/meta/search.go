@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
 )
 
 type searchArgs struct {

@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/recovery"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/journal"
+	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/state/recovery"
 )
 
 const shownChanges = 50
@@ -43,7 +44,7 @@ type operationArgs struct {
 type stepData struct {
 	Tool      string        `json:"tool"`
 	Summary   string        `json:"summary"`
-	State     journal.State `json:"state"`
+	State     opstate.State `json:"state"`
 	StartedAt time.Time     `json:"started_at"`
 	Evidence  []string      `json:"evidence,omitempty"`
 	Changes   []string      `json:"changes,omitempty"`
@@ -92,7 +93,7 @@ func (d domain) planInspect(ctx context.Context, call tool.Call, args operationA
 
 func verdict(step journal.Step) *tool.Result {
 	result := &tool.Result{Summary: fmt.Sprintf("%s is %s: %s", step.OperationID, step.State, step.Summary), Data: dataOf(step)}
-	if step.State == journal.Uncertain {
+	if step.State == opstate.Uncertain {
 		result.NextActions = []string{"Find out whether it took effect, then call acknowledge_uncertain_operation. Do not repeat it before that."}
 	}
 	return result
@@ -119,14 +120,14 @@ func (d domain) planReconcile(ctx context.Context, call tool.Call, args operatio
 
 type acknowledgeArgs struct {
 	operationArgs
-	Outcome journal.State `json:"outcome,omitempty" enum:"done,not_done" desc:"What you found. Default done."`
+	Outcome opstate.State `json:"outcome,omitempty" enum:"done,not_done" desc:"What you found. Default done."`
 }
 
 func (d domain) planAcknowledge(ctx context.Context, call tool.Call, args acknowledgeArgs) (*tool.Plan, error) {
 	step, err := d.uncertain(ctx, call, args.OperationID)
-	outcome, claim := journal.Done, "happened"
-	if args.Outcome == journal.NotDone {
-		outcome, claim = journal.NotDone, "did not happen"
+	outcome, claim := opstate.Done, "happened"
+	if args.Outcome == opstate.NotDone {
+		outcome, claim = opstate.NotDone, "did not happen"
 	}
 	return settling(fmt.Sprintf("Record that this %s: %s", claim, step.Summary), tool.Extend, step, func(ctx context.Context) (journal.Step, error) {
 		return d.Settle(ctx, step.OperationID, outcome)

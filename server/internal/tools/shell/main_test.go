@@ -3,12 +3,12 @@ package shell_test
 import (
 	"testing"
 
-	"deskhand/server/internal/servertest"
-	"deskhand/server/testenv/puppet"
+	"deskhand/server/testenv/servertest"
+	"deskhand/server/testenv/testprogram"
 )
 
 func TestMain(m *testing.M) {
-	puppet.Enter()
+	testprogram.Enter()
 	servertest.Main(m)
 }
 

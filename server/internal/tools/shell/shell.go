@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/run/command"
 )
 
 // Setting is the arguments that both tools share.
@@ -37,7 +37,7 @@ type processArgs struct {
 func Tools(runner *command.Runner) []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name: "run_shell", Domain: tool.Shell, Risk: control.Destructive, Core: true, Judge: runner.Judge,
+			Name: "run_shell", Domain: tool.Shell, Risk: control.Destructive, Core: true, AfterCrash: runner.AfterCrash,
 			Description: "Runs a command in a fresh shell and gives its exit code, its output and the workspace files that changed while it ran. " +
 				"One that is still running after about 45 s goes on as a job. For servers, watchers and REPLs use submit_job.",
 			Keywords: "execute terminal bash powershell cmd script build install",
@@ -47,7 +47,7 @@ func Tools(runner *command.Runner) []*tool.Tool {
 			return runner.Run(ctx, call, spec)
 		}),
 		tool.New(tool.Spec{
-			Name: "run_process", Domain: tool.Shell, Risk: control.Destructive, Judge: runner.Judge,
+			Name: "run_process", Domain: tool.Shell, Risk: control.Destructive, AfterCrash: runner.AfterCrash,
 			Description: "Runs a program with a list of arguments and no shell, and replies as run_shell does. " +
 				"Choose it when arguments hold quotes, spaces or other text that a shell would read.",
 			Keywords: "execute binary executable spawn argv",

@@ -14,11 +14,12 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/spool"
-	"deskhand/server/internal/servertest"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/process/spool"
 	"deskhand/server/testenv"
-	"deskhand/server/testenv/puppet"
+	"deskhand/server/testenv/servertest"
+	"deskhand/server/testenv/testprogram"
 )
 
 type args = servertest.Args
@@ -28,7 +29,7 @@ func trusted(t *testing.T) *servertest.Fixture {
 }
 
 func acting(steps ...string) args {
-	return args{"executable": puppet.Program(), "args": puppet.Args(steps...)}
+	return args{"executable": testprogram.Program(), "args": testprogram.Args(steps...)}
 }
 
 func wantText(t *testing.T, reply servertest.Reply, want string) {
@@ -84,14 +85,14 @@ func TestCancelAndStopEndTheTree(t *testing.T) {
 			go func() {
 				_, _ = f.Try(ctx, "run_process", acting("daemon", "pid=daemon", "hang", "join", "pid=leader", "hang"))
 			}()
-			leader, daemon := puppet.Find(t, f.Path("leader")), puppet.Find(t, f.Path("daemon"))
+			leader, daemon := testprogram.Find(t, f.Path("leader")), testprogram.Find(t, f.Path("daemon"))
 			if how == "cancel" {
 				cancel()
 			} else {
 				_, err := f.Operator.Stop(ctx)
 				testenv.Must(t, err)
 			}
-			puppet.Await(t, "the tree has gone", func() bool { return !leader.Alive() && !daemon.Alive() })
+			testprogram.Await(t, "the tree has gone", func() bool { return !leader.Alive() && !daemon.Alive() })
 		})
 	}
 }
@@ -108,8 +109,8 @@ func TestUndoOfAProgram(t *testing.T) {
 
 func TestOversizeInputIsRefused(t *testing.T) {
 	f := trusted(t)
-	f.Fails(control.TooLarge, "run_shell", args{"command": strings.Repeat("x", 200_000)})
-	f.Fails(control.TooLarge, "run_shell", args{"command": "sort", "stdin": strings.Repeat("x", 2<<20)})
+	f.Fails(fault.TooLarge, "run_shell", args{"command": strings.Repeat("x", 200_000)})
+	f.Fails(fault.TooLarge, "run_shell", args{"command": "sort", "stdin": strings.Repeat("x", 2<<20)})
 }
 
 func TestGitNeverWaitsForAPerson(t *testing.T) {
@@ -164,7 +165,7 @@ func TestPowerShell(t *testing.T) {
 	wantText(t, f.OK("run_shell", script("pnpm test && 'é中😀' # a comment")), "shim test\né中😀\n")
 	wantText(t, f.OK("run_shell", script("using namespace System.IO\n[Path]::GetExtension('a.b')")), ".b\n")
 	for text, want := range map[string]string{
-		fmt.Sprintf("& '%s' --puppet exit=7", puppet.Program()): "7",
+		fmt.Sprintf("& '%s' --test-program exit=7", testprogram.Program()): "7",
 		"Get-Item missing": "1", "Read-Host name": "1", "if (": "1",
 	} {
 		if reply := f.Call("run_shell", script(text)); reply.Field("exit_code") != want || strings.ContainsAny(reply.Text, "\x1b") || strings.Contains(reply.Text, "CLIXML") {
@@ -175,11 +176,11 @@ func TestPowerShell(t *testing.T) {
 
 func TestPowerShellGrantCoversOneCommandOfPlainWords(t *testing.T) {
 	f, script := withPowerShell(t, control.ModeAuto)
-	f.Fails(control.ApprovalPending, "run_shell", script("pnpm test"))
+	f.Fails(fault.ApprovalPending, "run_shell", script("pnpm test"))
 	f.Answer(control.AllowAlways)
 	f.OK("run_shell", script("pnpm test"))
 	wantText(t, f.OK("run_shell", script("pnpm test --silent")), "shim test --silent\n")
-	f.Fails(control.ApprovalPending, "run_shell", script(`pnpm test \; rm x`))
+	f.Fails(fault.ApprovalPending, "run_shell", script(`pnpm test \; rm x`))
 }
 
 func TestCmd(t *testing.T) {
@@ -188,25 +189,25 @@ func TestCmd(t *testing.T) {
 	}
 	f := trusted(t)
 	program := filepath.Join(f.Outside, "A B (x86)", "x.exe")
-	content, err := os.ReadFile(puppet.Program())
+	content, err := os.ReadFile(testprogram.Program())
 	testenv.Must(t, errors.Join(err, os.Mkdir(filepath.Dir(program), 0o700), os.WriteFile(program, content, 0o700)))
 	script := func(text string) args { return args{"shell": "cmd", "command": text} }
-	wantText(t, f.OK("run_shell", script(`"`+program+`" --puppet "say=c d" && echo next`)), "c d\nnext\n")
+	wantText(t, f.OK("run_shell", script(`"`+program+`" --test-program "say=c d" && echo next`)), "c d\nnext\n")
 	if reply := f.Call("run_shell", script("exit 5")); reply.Field("exit_code") != "5" {
 		t.Error(reply.Head)
 	}
-	f.Fails(control.InvalidArgument, "run_shell", script("echo a\necho b"))
+	f.Fails(fault.InvalidArgument, "run_shell", script("echo a\necho b"))
 
-	f.Write("shim.cmd", `@"`+program+`" --puppet %*`+"\r\n")
+	f.Write("shim.cmd", `@"`+program+`" --test-program %*`+"\r\n")
 	wantText(t, f.OK("run_process", args{"executable": `.\shim`, "args": []string{"say=a&echo b"}}), "a&echo b\n")
-	f.Fails(control.InvalidArgument, "run_process", args{"executable": `.\shim`, "args": []string{`"&echo b`}})
+	f.Fails(fault.InvalidArgument, "run_process", args{"executable": `.\shim`, "args": []string{`"&echo b`}})
 }
 
 func TestSeveralWorkspacesNeedACwd(t *testing.T) {
 	f := trusted(t)
 	_, err := f.Operator.AddWorkspace(t.Context(), control.Workspace{Path: f.Outside})
 	testenv.Must(t, err)
-	if reply := f.Fails(control.InvalidArgument, "run_shell", args{"command": "echo"}); !strings.Contains(reply.Errors[0].Message, "cwd is needed") {
+	if reply := f.Fails(fault.InvalidArgument, "run_shell", args{"command": "echo"}); !strings.Contains(reply.Errors[0].Message, "cwd is needed") {
 		t.Errorf("got %s", reply.Head)
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/activity"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/state/activity"
 )
 
 type environmentArgs struct {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
 )
 
 type software struct {

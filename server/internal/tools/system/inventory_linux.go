@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
 // Each prints a name and a version a line.
@@ -33,7 +33,7 @@ func installed(ctx context.Context) ([]software, error) {
 		}
 	}
 	if len(all) == 0 {
-		return nil, cmp.Or[error](ctx.Err(), control.Errorf(control.Unavailable, "none of dpkg, rpm, pacman, flatpak and snap knows of any package"))
+		return nil, cmp.Or[error](ctx.Err(), fault.Errorf(fault.Unavailable, "none of dpkg, rpm, pacman, flatpak and snap knows of any package"))
 	}
 	return all, nil
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/shirou/gopsutil/v4/cpu"
 
-	"deskhand/server/control"
-	"deskhand/server/internal/host/proc"
+	"deskhand/server/fault"
+	"deskhand/server/internal/host/process/proc"
 )
 
 func processorModel(ctx context.Context) string {
@@ -27,9 +27,9 @@ func ask(ctx context.Context, program string, args ...string) ([][]string, error
 	cmd.Env = proc.OwnEnv().With([]string{"LC_ALL=C"}).List()
 	output, err := cmd.Output()
 	if errors.Is(err, exec.ErrNotFound) {
-		return nil, control.Errorf(control.Unavailable, "%s is not installed", program)
+		return nil, fault.Errorf(fault.Unavailable, "%s is not installed", program)
 	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, control.Errorf(control.Unavailable, "%s failed: %.300s", program, strings.TrimSpace(string(exit.Stderr)))
+		return nil, fault.Errorf(fault.Unavailable, "%s failed: %.300s", program, strings.TrimSpace(string(exit.Stderr)))
 	}
 	var rows [][]string
 	for line := range strings.Lines(string(output)) {

@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/activity"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/state/activity"
+	"deskhand/server/internal/state/opstate"
 )
 
 type killer struct{ isWorker func(pid int) bool }
@@ -35,7 +36,7 @@ func (k killer) plan(ctx context.Context, _ tool.Call, args killArgs) (*tool.Pla
 	}
 	id, ok := proc.Identify(int(args.PID))
 	if !ok {
-		return nil, control.Errorf(control.Denied, "process %d (%s) has already ended or belongs to the system", args.PID, details.Name)
+		return nil, fault.Errorf(fault.Denied, "process %d (%s) has already ended or belongs to the system", args.PID, details.Name)
 	}
 	name := fmt.Sprintf("process %d (%s)", args.PID, details.Name)
 	// The start is in the target, so that an Allow never passes to a later owner of the pid.
@@ -55,9 +56,9 @@ func (k killer) plan(ctx context.Context, _ tool.Call, args killArgs) (*tool.Pla
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			switch err := end(); {
 			case errors.Is(err, os.ErrProcessDone):
-				return nil, control.Errorf(control.NotFound, "%s has ended by itself", name)
+				return nil, fault.Errorf(fault.NotFound, "%s has ended by itself", name)
 			case err != nil:
-				return nil, control.Errorf(control.Denied, "the system refused to end %s: %v", name, err).WithHint("It may belong to another user or run elevated.")
+				return nil, fault.Errorf(fault.Denied, "the system refused to end %s: %v", name, err).WithHint("It may belong to another user or run elevated.")
 			}
 			for deadline := time.Now().Add(3 * time.Second); id.Alive() && ctx.Err() == nil && time.Now().Before(deadline); {
 				time.Sleep(10 * time.Millisecond)
@@ -71,13 +72,13 @@ func (k killer) plan(ctx context.Context, _ tool.Call, args killArgs) (*tool.Pla
 	}, nil
 }
 
-// JudgeKill says whether a kill that was cut short took effect, from its plan's evidence.
-func JudgeKill(step journal.Step) (journal.State, string) {
+// KillAfterCrash says whether a kill that was cut short took effect, from its plan's evidence.
+func KillAfterCrash(step opstate.Interrupted) (opstate.State, string) {
 	id, _ := proc.ParseID(step.Evidence) // what names no process names none that lives
 	if id.Alive() {
-		return journal.NotDone, fmt.Sprintf("Process %d still runs.", id.PID)
+		return opstate.NotDone, fmt.Sprintf("Process %d still runs.", id.PID)
 	}
-	return journal.Done, fmt.Sprintf("Process %d has gone.", id.PID)
+	return opstate.Done, fmt.Sprintf("Process %d has gone.", id.PID)
 }
 
 // isOurs covers the server, its workers, and the bridges and other copies of the program.

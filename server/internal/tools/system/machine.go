@@ -13,7 +13,7 @@ import (
 	"github.com/shirou/gopsutil/v4/host"
 	"github.com/shirou/gopsutil/v4/mem"
 
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
 )
 
 type machine struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/shirou/gopsutil/v4/net"
 	"github.com/shirou/gopsutil/v4/process"
 
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
 )
 
 type port struct {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
-	"deskhand/server/control"
-	"deskhand/server/internal/activity"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/activity"
 )
 
 type processRow struct {
@@ -110,7 +110,7 @@ func describe(ctx context.Context, pid int32) (processDetails, error) {
 }
 
 func noProcess(pid int32) error {
-	return control.Errorf(control.NotFound, "there is no process %d", pid).WithHint("list_processes shows those that run.")
+	return fault.Errorf(fault.NotFound, "there is no process %d", pid).WithHint("list_processes shows those that run.")
 }
 
 func processInfo(ctx context.Context, args Numbered) (*tool.Result, error) {

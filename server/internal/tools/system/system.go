@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
 )
 
 // Tools returns the domain's tools. isWorker knows Deskhand's workers.
@@ -19,7 +19,7 @@ func Tools(isWorker func(pid int) bool) []*tool.Tool {
 	}
 	kill := spec("kill_process", "terminate stop end task hung",
 		"Ends one process by its pid and says whether it has gone. It cannot be undone. For a job of yours use cancel_job, which ends its children too.")
-	kill.Risk, kill.Judge = control.Destructive, JudgeKill
+	kill.Risk, kill.AfterCrash = control.Destructive, KillAfterCrash
 	return []*tool.Tool{
 		reading(spec("system_info", "os version hardware ram free space uptime hostname",
 			"Gives the operating system, processors, memory and disks of this computer. Choose it to learn the platform or how much room is left."),

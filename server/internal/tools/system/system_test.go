@@ -9,12 +9,13 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/state/opstate"
 	"deskhand/server/internal/tools/system"
 	"deskhand/server/testenv"
-	"deskhand/server/testenv/puppet"
+	"deskhand/server/testenv/servertest"
+	"deskhand/server/testenv/testprogram"
 )
 
 type args = servertest.Args
@@ -31,7 +32,7 @@ func TestEnvironmentValuesAreOptInAndMasked(t *testing.T) {
 	names := f.OK("environment_variables", args{"query": "probe_"})
 	wantIn(t, names.Head, `{"name":"PROBE_PLAIN"}`)
 	withValues := args{"query": "probe_", "include_values": true}
-	f.Fails(control.ApprovalPending, "environment_variables", withValues)
+	f.Fails(fault.ApprovalPending, "environment_variables", withValues)
 	f.Answer(control.AllowOnce)
 	values := f.OK("environment_variables", withValues)
 	if wantIn(t, values.Head, `"visible"`, "@db/x"); strings.Contains(values.Head, "hidden") {
@@ -53,38 +54,38 @@ func TestPortLeadsToItsProcess(t *testing.T) {
 func TestKill(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	// A copy, since any process of this very program counts as Deskhand's own.
-	content, err := os.ReadFile(puppet.Program())
+	content, err := os.ReadFile(testprogram.Program())
 	testenv.Must(t, err)
 	program := f.Write("victim.exe", string(content))
 	testenv.Must(t, os.Chmod(program, 0o700))
-	cmd := exec.Command(program, puppet.Args("say=--password=hidden", "pid="+f.Path("pid"), "hang")...)
+	cmd := exec.Command(program, testprogram.Args("say=--password=hidden", "pid="+f.Path("pid"), "hang")...)
 	testenv.Must(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() })
-	victim := puppet.Find(t, f.Path("pid"))
+	victim := testprogram.Find(t, f.Path("pid"))
 	if info := f.OK("process_info", args{"pid": victim.PID}); strings.Contains(info.Head, "hidden") {
 		t.Errorf("a secret shows: %s", info.Head)
 	}
 
-	f.Fails(control.ApprovalPending, "kill_process", args{"pid": victim.PID})
-	if state, _ := system.JudgeKill(journal.Step{Evidence: victim.String()}); state != journal.NotDone {
+	f.Fails(fault.ApprovalPending, "kill_process", args{"pid": victim.PID})
+	if state, _ := system.KillAfterCrash(opstate.Interrupted{Evidence: victim.String()}); state != opstate.NotDone {
 		t.Errorf("before the kill: %s", state)
 	}
 	if asked := f.Answer(control.AllowOnce); asked.Reversibility != control.Irreversible || len(asked.Grants) > 0 || !strings.Contains(asked.Summary, "victim") {
 		t.Errorf("asked %+v", asked)
 	}
 	wantIn(t, f.OK("kill_process", args{"pid": victim.PID}).Head, `"ended":true`)
-	if state, _ := system.JudgeKill(journal.Step{Evidence: victim.String()}); state != journal.Done || victim.Alive() {
+	if state, _ := system.KillAfterCrash(opstate.Interrupted{Evidence: victim.String()}); state != opstate.Done || victim.Alive() {
 		t.Errorf("after the kill: %s", state)
 	}
 }
 
 func TestDeskhandsOwnProcessesCannotBeKilled(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{Mode: control.ModeTrust})
-	job := f.OK("submit_job", args{"executable": puppet.Program(), "args": puppet.Args("hang")})
+	job := f.OK("submit_job", args{"executable": testprogram.Program(), "args": testprogram.Args("hang")})
 	worker, err := strconv.Atoi(f.OK("process_info", args{"pid": job.Field("pid")}).Field("parent_pid"))
 	testenv.Must(t, err)
 	for _, pid := range []int{os.Getpid(), worker} {
-		f.Fails(control.Denied, "kill_process", args{"pid": pid, "force": true})
+		f.Fails(fault.Denied, "kill_process", args{"pid": pid, "force": true})
 		if _, alive := proc.Identify(pid); !alive {
 			t.Errorf("%d was killed", pid)
 		}

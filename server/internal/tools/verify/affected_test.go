@@ -5,7 +5,7 @@ package verify_test
 import (
 	"testing"
 
-	"deskhand/server/internal/servertest"
+	"deskhand/server/testenv/servertest"
 )
 
 func TestScripts(t *testing.T) { servertest.RunScripts(t, "testdata") }

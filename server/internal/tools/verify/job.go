@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/checkpoint"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/host/codebase"
-	"deskhand/server/internal/host/toolchain"
-	"deskhand/server/internal/job"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/toolchain"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/state/checkpoint"
 	"deskhand/server/worker"
 )
 
@@ -70,12 +71,12 @@ func (s *scope) nothingToRun(task toolchain.Task) error {
 	case slices.ContainsFunc(task.Steps, func(step toolchain.Step) bool { return step.Program != "" }):
 		return nil
 	case len(task.Steps) > 0:
-		return control.Errorf(control.Unavailable, "nothing was run: %s", task.Steps[0].Missing)
+		return fault.Errorf(fault.Unavailable, "nothing was run: %s", task.Steps[0].Missing)
 	case task.Notes.NeedsTests:
-		return control.Errorf(control.NotFound, "no tests were found in %s", s.path).
+		return fault.Errorf(fault.NotFound, "no tests were found in %s", s.path).
 			WithHint("Tests are *_test.go in a module, test_*.py or *_test.py, *.test.* or *.spec.*, and Rust crates. Run others with run_shell.")
 	}
-	return control.Errorf(control.Unavailable, "no linter or type checker is set up for %s", s.path).
+	return fault.Errorf(fault.Unavailable, "no linter or type checker is set up for %s", s.path).
 		WithHint("Deskhand knows Ruff, mypy, go vet, tsc, eslint and cargo. Run others with run_shell.")
 }
 
@@ -87,11 +88,11 @@ type verdict struct {
 	command.Outcome
 }
 
-var problems = map[toolchain.Status]*control.Error{
-	toolchain.Failed:  {Code: control.CommandFailed, Message: "tests or checks failed"},
-	toolchain.Broken:  {Code: control.CommandFailed, Message: "tests or checks could not be built, collected or run"},
-	toolchain.Missing: {Code: control.Unavailable, Message: "a tool is missing, so not all was run"},
-	toolchain.NoTests: {Code: control.NotFound, Message: "a run had no tests, or skipped them all, which is not a pass"},
+var problems = map[toolchain.Status]*fault.Error{
+	toolchain.Failed:  {Code: fault.CommandFailed, Message: "tests or checks failed"},
+	toolchain.Broken:  {Code: fault.CommandFailed, Message: "tests or checks could not be built, collected or run"},
+	toolchain.Missing: {Code: fault.Unavailable, Message: "a tool is missing, so not all was run"},
+	toolchain.NoTests: {Code: fault.NotFound, Message: "a run had no tests, or skipped them all, which is not a pass"},
 }
 
 // reply words the end of a run, for the call that started it or for job_wait.
@@ -110,7 +111,7 @@ func (d domain) reply(record job.Record, output string, outcome command.Outcome)
 		result.Text = append(result.Text, "The log ends:\n"+strings.ToValidUTF8(log[max(0, len(log)-ending):], ""))
 	}
 	if problem != nil {
-		result.Errors = []*control.Error{new(*problem)}
+		result.Errors = []*fault.Error{new(*problem)}
 	}
 	result.Summary = strings.ToUpper(data.Verdict[:1]) + strings.ReplaceAll(data.Verdict[1:], "_", " ")
 	if report.Scope != "" {

@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 	"deskhand/server/testenv/toolbox"
 )
 
@@ -17,15 +18,15 @@ func TestOneGrantCoversTestsAndChecks(t *testing.T) {
 	toolbox.Need(t, "go")
 	p := project{servertest.Start(t, servertest.Options{}), t}
 	toolbox.Project(t, "go", p.Workspace)
-	p.Fails(control.ApprovalPending, "run_tests", args{"path": "stock"})
+	p.Fails(fault.ApprovalPending, "run_tests", args{"path": "stock"})
 	if asked := p.Answer(control.AllowAlways); !strings.HasSuffix(asked.Preview.Command, "go test -json ./stock") {
 		t.Errorf("the user was shown %q", asked.Preview.Command)
 	}
 	p.expect("run_checks", "", "passed")
 	p.check(p.finish(p.Call("verify_changes", args{"path": ".", "changed_paths": []string{"cart/cart.go"}})), "passed", `"passed":1,`, "affected 1 test file")
-	p.Fails(control.ApprovalPending, "run_shell", args{"command": "go test ./..."})
-	p.NewClient(control.Token{Name: "other"}).Fails(control.ApprovalPending, "run_checks", args{"path": "."})
-	p.Fails(control.NotFound, "run_tests", args{"path": ".", "targets": []string{"-exec=rm"}})
+	p.Fails(fault.ApprovalPending, "run_shell", args{"command": "go test ./..."})
+	p.NewClient(control.Token{Name: "other"}).Fails(fault.ApprovalPending, "run_checks", args{"path": "."})
+	p.Fails(fault.NotFound, "run_tests", args{"path": ".", "targets": []string{"-exec=rm"}})
 }
 
 // waits is a test that ends when a file appears.
@@ -34,7 +35,7 @@ const waits = "import os, time\n\ndef test_waits():\n    open('started', 'w').cl
 func TestATimeoutIsNoPass(t *testing.T) {
 	p := open(t, "", "pytest")
 	p.Write("test_waits.py", waits)
-	reply := p.Fails(control.Timeout, "run_tests", args{"path": ".", "timeout_sec": 1})
+	reply := p.Fails(fault.Timeout, "run_tests", args{"path": ".", "timeout_sec": 1})
 	p.check(reply, "timed_out")
 }
 

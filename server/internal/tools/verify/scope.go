@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"deskhand/server/control"
-	"deskhand/server/internal/host/codebase"
-	"deskhand/server/internal/host/fspath"
-	"deskhand/server/internal/host/git"
-	"deskhand/server/internal/host/outline"
-	"deskhand/server/internal/host/proc"
-	"deskhand/server/internal/host/toolchain"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/git"
+	"deskhand/server/internal/host/code/outline"
+	"deskhand/server/internal/host/code/toolchain"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/process/proc"
 )
 
 // scope is the part of a project that a call names.
@@ -70,7 +70,7 @@ func (s *scope) targets(typed []string) (toolchain.Selection, error) {
 		}
 		files := s.withPackages(codebase.Sources(s.Under(s.Rel(path))))
 		if len(files) == 0 {
-			return chosen, control.Errorf(control.NotFound, "the target %.200q is no source file or folder of %s", target, s.Root).
+			return chosen, fault.Errorf(fault.NotFound, "the target %.200q is no source file or folder of %s", target, s.Root).
 				WithHint("A target is a path, or path::name for one test. For a tool's own options, use run_shell.")
 		}
 		for _, file := range files {
@@ -116,7 +116,7 @@ func (s *scope) impact(ctx context.Context, changes Changes) (toolchain.Impact, 
 	}
 	if len(changed) == 0 || changes.Base != "" {
 		repo, err := git.Open(ctx, s.dir)
-		if code := control.CodeOf(err); changes.Base == "" && (code == control.NotFound || code == control.Unavailable) {
+		if code := fault.CodeOf(err); changes.Base == "" && (code == fault.NotFound || code == fault.Unavailable) {
 			return s.everything("git cannot say what has changed"), nil
 		} else if err != nil {
 			return toolchain.Impact{}, err

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/command"
-	"deskhand/server/internal/host/codebase"
-	"deskhand/server/internal/host/toolchain"
-	"deskhand/server/internal/results"
-	"deskhand/server/internal/tool"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/toolchain"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/state/results"
 )
 
 type domain struct {
@@ -27,7 +27,7 @@ func Tools(index *codebase.Index, runner *command.Runner, logs *results.Store) [
 	runner.Interpreters[jobKind] = d.reply
 	running := func(name, description, keywords string) tool.Spec {
 		return tool.Spec{
-			Name: name, Domain: tool.Verify, Risk: control.Destructive, Core: name == "verify_changes", Judge: runner.Judge,
+			Name: name, Domain: tool.Verify, Risk: control.Destructive, Core: name == "verify_changes", AfterCrash: runner.AfterCrash,
 			Description: description, Keywords: keywords,
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 	"deskhand/server/testenv/toolbox"
 )
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
 )
 
@@ -36,7 +37,7 @@ func TestOnePopupApprovesTheListedSteps(t *testing.T) {
 	}
 
 	// The approval was that workflow's alone.
-	f.Fails(control.ApprovalPending, "write_file", writing("a.txt", "first line\n"))
+	f.Fails(fault.ApprovalPending, "write_file", writing("a.txt", "first line\n"))
 	f.Answer(control.Deny)
 	again := f.begin(source)
 	testenv.Must(t, f.Operator.Answer(t.Context(), f.Asked().ID, control.Answer{Choice: control.Deny, Reason: "not tonight"}))
@@ -115,7 +116,7 @@ func TestRevokedTokenEndsItsWorkflows(t *testing.T) {
 
 func TestAFullDeskDoesNotFailIt(t *testing.T) {
 	f := start(t, control.ModeAsk)
-	for i := 0; f.Call("write_file", writing(fmt.Sprint(i), "x")).Code() != control.Busy; i++ {
+	for i := 0; f.Call("write_file", writing(fmt.Sprint(i), "x")).Code() != fault.Busy; i++ {
 		if i > 1000 {
 			t.Fatal("the desk is never full")
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
 )
 
@@ -97,7 +98,7 @@ func TestPrepareRelease(t *testing.T) {
 	if tags := f.git("tag"); tags != "" {
 		t.Fatalf("it made the tag %s", tags)
 	}
-	f.Fails(control.InvalidArgument, "workflow_start", args{"builtin": "prepare_release", "parameters": args{"path": ".", "version": "1..2", "version_file": "sum.go"}})
+	f.Fails(fault.InvalidArgument, "workflow_start", args{"builtin": "prepare_release", "parameters": args{"path": ".", "version": "1..2", "version_file": "sum.go"}})
 	wantIn(t, f.runBuiltin("prepare_release", args{"version": "1.2.30", "version_file": "."}, control.WorkflowFailed), "is a folder")
 	wantIn(t, prepare("1.2.3", control.WorkflowFailed), "does not hold the version 1.2.3")
 	f.Write("sum_test.go", tests+"\nfunc TestMore(t *testing.T) { t.Fatal(\"not ready\") }\n")

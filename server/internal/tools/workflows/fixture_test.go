@@ -8,14 +8,14 @@ import (
 	"testing"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
 	"deskhand/server/testenv"
-	"deskhand/server/testenv/puppet"
+	"deskhand/server/testenv/servertest"
 	"deskhand/server/testenv/standin"
+	"deskhand/server/testenv/testprogram"
 )
 
 func TestMain(m *testing.M) {
-	puppet.Enter()
+	testprogram.Enter()
 	standin.Enter()
 	servertest.Main(m)
 }
@@ -45,7 +45,7 @@ func step(name, tool string, arguments args, more ...args) args {
 }
 
 func acting(steps ...string) args {
-	return args{"executable": puppet.Program(), "args": puppet.Args(steps...)}
+	return args{"executable": testprogram.Program(), "args": testprogram.Args(steps...)}
 }
 
 func writing(path, content string) args { return args{"path": path, "content": content} }
@@ -81,7 +81,7 @@ func (f fixture) reaches(id string, state control.WorkflowState) (w control.Work
 	return w
 }
 
-// mark names a file outside the workspace, to which a puppet appends.
+// mark names a file outside the workspace, to which a test program appends.
 func (f fixture) mark(name string) string { return filepath.Join(f.Outside, name) }
 
 func (f fixture) runs(name string) int {

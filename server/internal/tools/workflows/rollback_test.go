@@ -4,8 +4,9 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
-	"deskhand/server/testenv/puppet"
+	"deskhand/server/testenv/testprogram"
 )
 
 func TestRollbackFollowsTheOrderOfTheChanges(t *testing.T) {
@@ -58,7 +59,7 @@ func TestCancelAndRollbackEndBackgroundJobs(t *testing.T) {
 			last = step("last", "run_process", acting("append="+f.mark(tool+"-last"), "exit=1"))
 		}
 		id := f.begin(defining(step("server", "submit_job", acting("pid="+f.mark(tool), "hang"), args{"background": true}), last))
-		server := puppet.Find(t, f.mark(tool))
+		server := testprogram.Find(t, f.mark(tool))
 		if f.awaitRuns(tool+"-last", 1); tool == "workflow_rollback" {
 			f.reaches(id, control.WorkflowFailed)
 		}
@@ -75,9 +76,9 @@ func TestWhatWouldBeRefusedIsNotSetGoing(t *testing.T) {
 	f.OK("workflow_status", named(id))
 	_, err := f.Operator.SetMode(t.Context(), control.ModeReadonly)
 	testenv.Must(t, err)
-	wantIn(t, f.Fails(control.Denied, "workflow_execute", named(id)).Head, `step \"more\" would be refused`, "readonly mode")
-	f.Fails(control.Denied, "workflow_rollback", named(id))
-	if _, err := f.Operator.SteerWorkflow(t.Context(), id, control.ExecuteWorkflow, control.WorkflowOrder{}); control.CodeOf(err) != control.Denied {
+	wantIn(t, f.Fails(fault.Denied, "workflow_execute", named(id)).Head, `step \"more\" would be refused`, "readonly mode")
+	f.Fails(fault.Denied, "workflow_rollback", named(id))
+	if _, err := f.Operator.SteerWorkflow(t.Context(), id, control.ExecuteWorkflow, control.WorkflowOrder{}); fault.CodeOf(err) != fault.Denied {
 		t.Errorf("the user was told %v", err)
 	}
 	if now := f.reaches(id, control.WorkflowFailed); now.Version != failed.Version {

@@ -8,29 +8,30 @@ import (
 	"strings"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/automation"
-	"deskhand/server/internal/host/fschange"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/tool"
-	"deskhand/server/internal/workflow"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/work/automation"
+	"deskhand/server/internal/work/workflow"
 )
 
 func (s Services) ruleTools() []*tool.Tool {
 	create := spec("automation_create", control.Destructive, "schedule cron nightly daily every recurring trigger watch whenever self-healing",
 		"Adds a rule that starts a workflow on a schedule, a file change, a job or health event, or a webhook. It always asks the user, who approves the steps for every run. "+
 			"An argument that is exactly {{event.FIELD}} takes the event's path, paths, job_id, exit_code, level or body.NAME.")
-	create.Judge = func(step journal.Step) (journal.State, string) {
+	create.AfterCrash = func(step opstate.Interrupted) (opstate.State, string) {
 		if s.Rules.MadeBy(step.OperationID) {
-			return journal.Done, "The rule is there."
+			return opstate.Done, "The rule is there."
 		}
-		return journal.NotDone, "There is no such rule."
+		return opstate.NotDone, "There is no such rule."
 	}
 	remove := spec("automation_delete", control.Write, "remove schedule cron stop", "Deletes one of your rules, and cancels its workflow if that is under way.")
-	remove.Judge = func(step journal.Step) (journal.State, string) {
+	remove.AfterCrash = func(step opstate.Interrupted) (opstate.State, string) {
 		if _, err := s.Rules.Get("", step.Evidence); err == nil {
-			return journal.NotDone, "The rule is still there."
+			return opstate.NotDone, "The rule is still there."
 		}
-		return journal.Done, "The rule has gone."
+		return opstate.Done, "The rule has gone."
 	}
 	return []*tool.Tool{
 		tool.New(create, s.createRule),
@@ -59,12 +60,12 @@ func (s Services) createRule(ctx context.Context, call tool.Call, args ruleArgs)
 	if err != nil {
 		return nil, err
 	}
-	errand := call.Errand()
-	errand.Barred = append(errand.Barred, automation.Barred...)
-	outlook := s.Workflows.Foresee(ctx, errand, rule.Definition)
+	subcall := call.Subcall()
+	subcall.Barred = append(subcall.Barred, automation.Barred...)
+	outlook := s.Workflows.Foresee(ctx, subcall, rule.Definition)
 	rule.Approved = outlook.Approved()
 	approved, err := json.Marshal(rule.Approved)
-	if err = cmp.Or(err, outlook.Refusal(), s.Rules.Admits(errand.Client, args.Name, rule)); err != nil {
+	if err = cmp.Or(err, outlook.Refusal(), s.Rules.Admits(subcall.Client, args.Name, rule)); err != nil {
 		return nil, err
 	}
 	question := outlook.Question("")
@@ -75,7 +76,7 @@ func (s Services) createRule(ctx context.Context, call tool.Call, args ruleArgs)
 		UndoNote: "You can delete the rule at any time. On each run: " + question.UndoNote,
 		Run: func(ctx context.Context, operationID string) (*tool.Result, error) {
 			rule.OperationID = operationID
-			added, secret, err := s.Rules.Add(ctx, errand.Client, args.Name, rule)
+			added, secret, err := s.Rules.Add(ctx, subcall.Client, args.Name, rule)
 			data, result := createdRule{Rule: added}, &tool.Result{Summary: "Added " + added.ID + ", which fires " + added.When, Warnings: warnings}
 			if secret != "" {
 				data.WebhookURL, data.WebhookSecret = s.PanelURL()+control.HookPath+added.ID, secret
@@ -106,9 +107,9 @@ func (s Services) createRule(ctx context.Context, call tool.Call, args ruleArgs)
 }
 
 func (s Services) specOf(ctx context.Context, call tool.Call, args ruleArgs) (rule automation.Spec, warnings []string, err error) {
-	rule = automation.Spec{Trigger: args.Trigger, Ceiling: call.Errand().Ceiling, NotifyURL: args.NotifyURL, MaxAttempts: cmp.Or(args.MaxAttempts, 3)}
+	rule = automation.Spec{Trigger: args.Trigger, Ceiling: call.Subcall().Ceiling, NotifyURL: args.NotifyURL, MaxAttempts: cmp.Or(args.MaxAttempts, 3)}
 	if strings.TrimSpace(args.Name) == "" || len(args.Name) > 80 {
-		return rule, nil, control.Errorf(control.InvalidArgument, "a rule needs a name of at most 80 bytes")
+		return rule, nil, fault.Errorf(fault.InvalidArgument, "a rule needs a name of at most 80 bytes")
 	} else if err := rule.Trigger.Check(); err != nil {
 		return rule, nil, err
 	}

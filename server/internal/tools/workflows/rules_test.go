@@ -10,15 +10,16 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/servertest"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
 )
 
 // addRule makes a rule, and allows it.
 func (f fixture) addRule(name string, trigger, source args) servertest.Reply {
 	f.t.Helper()
 	source["name"], source["trigger"] = name, trigger
-	f.Fails(control.ApprovalPending, "automation_create", source)
+	f.Fails(fault.ApprovalPending, "automation_create", source)
 	f.Answer(control.AllowOnce)
 	return f.OK("automation_create", source)
 }
@@ -62,7 +63,7 @@ func TestARulesPopupSaysWhatEveryRunMayDo(t *testing.T) {
 	f := start(t, "")
 	source := defining(step("run", "run_process", acting("append="+f.mark("run"))))
 	source["name"], source["trigger"] = "nightly", args{"type": "schedule", "cron": "0 3 29 2 *"}
-	f.Fails(control.ApprovalPending, "automation_create", source)
+	f.Fails(fault.ApprovalPending, "automation_create", source)
 	wantIn(t, shown(f.Asked()), "On every run: It runs a command with your full rights.")
 }
 
@@ -114,7 +115,7 @@ func TestWebhookInAndOut(t *testing.T) {
 		step("run", "run_process", acting("append="+f.mark("run"), "await="+f.mark("go"))),
 	)
 	source["name"], source["trigger"], source["notify_url"] = "hook", args{"type": "webhook"}, listener.URL+"/done"
-	f.Fails(control.ApprovalPending, "automation_create", source)
+	f.Fails(fault.ApprovalPending, "automation_create", source)
 	wantIn(t, shown(f.Answer(control.AllowOnce)), "when its webhook is called", "append=", listener.URL+"/done", "without asking")
 	rule := f.OK("automation_create", source)
 	secret := rule.Field("webhook_secret")
@@ -157,11 +158,11 @@ func TestSendWebhookAsksAndFollowsNoRedirect(t *testing.T) {
 	}))
 	defer listener.Close()
 	call := args{"url": listener.URL + "/secret-part", "body": args{"text": "hello"}}
-	f.Fails(control.ApprovalPending, "send_webhook", call)
+	f.Fails(fault.ApprovalPending, "send_webhook", call)
 	if asked := f.Answer(control.AllowAlways); len(reached) > 0 || strings.Contains(asked.Summary, "secret-part") {
 		t.Fatalf("the request is %+v", asked)
 	}
-	wantIn(t, f.Fails(control.CommandFailed, "send_webhook", call).Head, "answered 307")
+	wantIn(t, f.Fails(fault.CommandFailed, "send_webhook", call).Head, "answered 307")
 	if len(reached) != 1 {
 		t.Fatalf("%d requests were made", len(reached))
 	}
@@ -288,6 +289,6 @@ func TestAStepWithAnUnknownValueIsNotSaidToChangeNothing(t *testing.T) {
 	f := start(t, "")
 	source := defining(step("note", "write_file", writing("note.txt", "{{event.body.text}}")))
 	source["name"], source["trigger"] = "hook", args{"type": "webhook"}
-	f.Fails(control.ApprovalPending, "automation_create", source)
+	f.Fails(fault.ApprovalPending, "automation_create", source)
 	wantIn(t, f.Asked().UndoNote, `Step "note": Whether it changes anything is not known yet.`)
 }

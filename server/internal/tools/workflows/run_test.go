@@ -7,9 +7,10 @@ import (
 	"testing"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/testenv"
-	"deskhand/server/testenv/puppet"
 	"deskhand/server/testenv/standin"
+	"deskhand/server/testenv/testprogram"
 )
 
 func TestStepsUseResultsAndParameters(t *testing.T) {
@@ -35,7 +36,7 @@ func TestStepsUseResultsAndParameters(t *testing.T) {
 		t.Fatalf("the key gave %s, not %s", again, id)
 	}
 	source["parameters"] = args{"text": "other"}
-	f.Fails(control.Conflict, "workflow_start", source)
+	f.Fails(fault.Conflict, "workflow_start", source)
 }
 
 func TestParallelStepsAreBounded(t *testing.T) {
@@ -66,12 +67,12 @@ func TestOnlyWhatChangedNothingIsRetried(t *testing.T) {
 	))
 	testenv.Eventually(t, "the read has been retried", func() bool { return f.reaches(id, control.WorkflowExecuting).Steps[0].Attempts > 1 })
 	f.Write("late.txt", "x")
-	reply := f.Fails(control.CommandFailed, "workflow_execute", named(id))
+	reply := f.Fails(fault.CommandFailed, "workflow_execute", named(id))
 	wantIn(t, reply.Head+reply.Text, `"state":"failed"`, "exited with code 3", "the cause")
 	f.wantRuns("fail", 1)
 
 	// Told to, it runs what failed again, and nothing that is done.
-	f.Fails(control.CommandFailed, "workflow_execute", named(id))
+	f.Fails(fault.CommandFailed, "workflow_execute", named(id))
 	f.wantRuns("fail", 2)
 	f.wantRuns("once", 1)
 	if f.has("never.txt") {
@@ -84,7 +85,7 @@ func TestFailedCheckIsRunAgainWithoutItsStep(t *testing.T) {
 	id := f.begin(defining(step("run", "run_process", acting("append="+f.mark("run")), args{"verify": []args{
 		{"tool": "search_files", "args": args{"path": ".", "query": "needle"}, "field": "total", "equals": "1"},
 	}})))
-	wantIn(t, f.Fails(control.CheckFailed, "workflow_execute", named(id)).Errors[0].Message, `check 1 of step "run" failed: total is "0", not "1"`)
+	wantIn(t, f.Fails(fault.CheckFailed, "workflow_execute", named(id)).Errors[0].Message, `check 1 of step "run" failed: total is "0", not "1"`)
 	f.Write("a.txt", "needle\n")
 	f.OK("workflow_execute", named(id))
 	f.wantRuns("run", 1)
@@ -95,12 +96,12 @@ func TestTimeoutAndCancelEndTheProcess(t *testing.T) {
 	for _, tool := range []string{"run_process", "submit_job"} {
 		arguments := acting("hang")
 		arguments["timeout_sec"] = 500
-		wantIn(t, f.Fails(control.Timeout, "workflow_execute", named(f.begin(defining(step("slow", tool, arguments, args{"timeout_sec": 1}))))).Head, "longer than 1s")
+		wantIn(t, f.Fails(fault.Timeout, "workflow_execute", named(f.begin(defining(step("slow", tool, arguments, args{"timeout_sec": 1}))))).Head, "longer than 1s")
 
 		id := f.begin(defining(step("hang", tool, acting("pid="+f.mark(tool), "hang")), step("never", "write_file", writing("never.txt", "x"))))
-		process := puppet.Find(t, f.mark(tool))
+		process := testprogram.Find(t, f.mark(tool))
 		wantIn(t, f.OK("workflow_cancel", named(id)).Head, `"state":"cancelled"`)
-		f.Fails(control.Conflict, "workflow_execute", named(id))
+		f.Fails(fault.Conflict, "workflow_execute", named(id))
 		if process.Alive() || f.has("never.txt") {
 			t.Fatalf("%s went on after the cancel", tool)
 		}
@@ -140,7 +141,7 @@ func TestHoldPauseAndVersions(t *testing.T) {
 	id := f.begin(source)
 	f.Reopen(nil)
 	held := f.reaches(id, control.WorkflowQueued)
-	f.Fails(control.Conflict, "workflow_execute", args{"workflow_id": id, "expected_version": held.Version + 1})
+	f.Fails(fault.Conflict, "workflow_execute", args{"workflow_id": id, "expected_version": held.Version + 1})
 	f.wantRuns("first", 0)
 
 	// Of many that saw one version, one gets to run it.
@@ -157,7 +158,7 @@ func TestHoldPauseAndVersions(t *testing.T) {
 		t.Fatalf("the racing calls gave %q", codes)
 	}
 	f.awaitRuns("first", 1)
-	f.Fails(control.Conflict, "workflow_rollback", named(id))
+	f.Fails(fault.Conflict, "workflow_rollback", named(id))
 	_, err := f.Operator.SteerWorkflow(t.Context(), id, control.PauseWorkflow, control.WorkflowOrder{})
 	testenv.Must(t, err)
 	f.release()
@@ -187,7 +188,7 @@ func TestRollbackGoesInReverse(t *testing.T) {
 	f.Write("a.txt", "mine\n")
 	wantIn(t, f.Call("workflow_rollback", named(id)).Head, `"ok":false`, `"state":"failed"`, `the rollback of step \"two\" failed`)
 	wantIn(t, f.Read("a.txt"), "mine")
-	f.Fails(control.Conflict, "workflow_execute", named(id))
+	f.Fails(fault.Conflict, "workflow_execute", named(id))
 	f.Write("a.txt", "2\n")
 	wantIn(t, f.OK("workflow_rollback", named(id)).Head, `"state":"rolled_back"`, `not all that these steps did: \"build\"`)
 	if got := f.Read("a.txt") + f.Read("seen.txt"); got != "0\n1\n" || f.has("deep") || f.has("built.txt") {
@@ -209,7 +210,7 @@ func TestTheJobThatAKeyFindsIsWaitedFor(t *testing.T) {
 	f.Reopen(nil)
 	f.release()
 	wantIn(t, f.reaches(id, control.WorkflowFailed).Detail, "exited with code 4")
-	f.Fails(control.CommandFailed, "workflow_execute", named(id))
+	f.Fails(fault.CommandFailed, "workflow_execute", named(id))
 	if f.wantRuns("build", 1); f.has("never.txt") {
 		t.Fatal("it went on after a job that failed")
 	}
@@ -235,14 +236,14 @@ func TestWaitingTooLateRunsNothingAgain(t *testing.T) {
 	id := f.begin(failing())
 	f.reaches(id, control.WorkflowFailed)
 	f.Reopen(nil)
-	wantIn(t, f.Fails(control.CommandFailed, "workflow_execute", named(id)).Text, "the cause")
+	wantIn(t, f.Fails(fault.CommandFailed, "workflow_execute", named(id)).Text, "the cause")
 	f.wantRuns("migrate", 1)
 	f.Reopen(nil)
-	f.Fails(control.CommandFailed, "workflow_execute", named(id))
+	f.Fails(fault.CommandFailed, "workflow_execute", named(id))
 	f.wantRuns("migrate", 2)
 
 	id = f.begin(rollingBack(failing()))
 	f.reaches(id, control.WorkflowRolledBack)
-	wantIn(t, f.Fails(control.CommandFailed, "workflow_execute", named(id)).Text, "the cause")
-	f.Fails(control.Conflict, "workflow_execute", named(id))
+	wantIn(t, f.Fails(fault.CommandFailed, "workflow_execute", named(id)).Text, "the cause")
+	f.Fails(fault.Conflict, "workflow_execute", named(id))
 }

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/tool"
-	"deskhand/server/internal/workflow"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/work/workflow"
 )
 
 // Named is the argument that names a workflow.

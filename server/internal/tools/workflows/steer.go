@@ -6,9 +6,10 @@ import (
 	"fmt"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/recovery"
-	"deskhand/server/internal/tool"
-	"deskhand/server/internal/workflow"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/recovery"
+	"deskhand/server/internal/work/workflow"
 )
 
 func (s Services) steeringTools() []*tool.Tool {
@@ -83,7 +84,7 @@ type move struct {
 }
 
 func (s Services) steer(ctx context.Context, call tool.Call, steering workflow.Steering, m move) (*tool.Plan, error) {
-	steering.Owner, steering.Ceiling = call.Client().Owner(), call.Errand().Ceiling
+	steering.Owner, steering.Ceiling = call.Client().Owner(), call.Subcall().Ceiling
 	w, err := s.Workflows.Allows(ctx, steering)
 	if err != nil {
 		return nil, err
@@ -96,7 +97,7 @@ func (s Services) steer(ctx context.Context, call tool.Call, steering workflow.S
 			}
 			w, result, err := s.await(ctx, call, w.ID, "", m.waitSec)
 			if err == nil && m.goal != "" && w.State != m.goal && !w.Active() && w.State != control.WorkflowPaused {
-				result.Errors = []*control.Error{shortfall(w)}
+				result.Errors = []*fault.Error{shortfall(w)}
 			}
 			return result, err
 		},
@@ -113,10 +114,10 @@ func (s Services) steer(ctx context.Context, call tool.Call, steering workflow.S
 }
 
 // shortfall is the error of a workflow that has come to rest elsewhere than it was to.
-func shortfall(w control.Workflow) *control.Error {
-	failure := &control.Error{Code: control.Cancelled, Message: w.Detail}
+func shortfall(w control.Workflow) *fault.Error {
+	failure := &fault.Error{Code: fault.Cancelled, Message: w.Detail}
 	if w.State == control.WorkflowUncertain {
-		failure.Code = control.UncertainCall
+		failure.Code = fault.Uncertain
 	} else if w.Error != nil {
 		failure.Code, failure.Hint = w.Error.Code, w.Error.Hint
 	}

@@ -13,10 +13,11 @@ import (
 	"time"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/automation"
-	"deskhand/server/internal/host/netguard"
-	"deskhand/server/internal/journal"
-	"deskhand/server/internal/tool"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/web/netguard"
+	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/work/automation"
 )
 
 const (
@@ -37,10 +38,10 @@ func (s Services) webhookTool() *tool.Tool {
 func (s Services) destination(address string) (netguard.Origin, error) {
 	origin, ok := netguard.OriginOf(address)
 	if !ok || !strings.HasPrefix(strings.ToLower(address), "http") || len(address) > 4096 {
-		return origin, control.Errorf(control.InvalidArgument, "a webhook needs an http or https URL of at most 4096 bytes")
+		return origin, fault.Errorf(fault.InvalidArgument, "a webhook needs an http or https URL of at most 4096 bytes")
 	}
 	if reason := (netguard.Rules{IsOwnPort: s.IsOwnPort}).Refuses(origin); reason != "" {
-		return origin, control.Errorf(control.Denied, "%s cannot be reached: %s", origin, reason)
+		return origin, fault.Errorf(fault.Denied, "%s cannot be reached: %s", origin, reason)
 	}
 	return origin, nil
 }
@@ -48,7 +49,7 @@ func (s Services) destination(address string) (netguard.Origin, error) {
 func (s Services) planWebhook(_ context.Context, _ tool.Call, args webhookArgs) (*tool.Plan, error) {
 	origin, err := s.destination(args.URL)
 	if len(args.Body) > maxWebhook {
-		err = control.Errorf(control.TooLarge, "body is over %d KiB", maxWebhook>>10)
+		err = fault.Errorf(fault.TooLarge, "body is over %d KiB", maxWebhook>>10)
 	} else if len(args.Body) == 0 {
 		args.Body = tool.Object("{}")
 	}
@@ -65,13 +66,13 @@ func (s Services) post(ctx context.Context, origin netguard.Origin, args webhook
 	defer stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, args.URL, bytes.NewReader(args.Body))
 	if err != nil {
-		return nil, control.Errorf(control.InvalidArgument, "the URL is not valid")
+		return nil, fault.Errorf(fault.InvalidArgument, "the URL is not valid")
 	}
 	conn, err := netguard.Dial(ctx, origin, s.IsOwnPort)
 	if err != nil { // so it can be retried
 		return &tool.Result{
-			Errors: []*control.Error{control.Errorf(control.Unavailable, "nothing was sent to %s: %v", origin, err)},
-			Settle: func(settle func(journal.State)) { settle(journal.NotDone) },
+			Errors: []*fault.Error{fault.Errorf(fault.Unavailable, "nothing was sent to %s: %v", origin, err)},
+			Settle: func(settle func(opstate.State)) { settle(opstate.NotDone) },
 		}, nil
 	}
 	defer conn.Close()
@@ -83,7 +84,7 @@ func (s Services) post(ctx context.Context, origin netguard.Origin, args webhook
 	}
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, cmp.Or[error](ctx.Err(), control.Errorf(control.Unavailable, "%s did not answer, and may have got it: %v", origin, failure.Err))
+		return nil, cmp.Or[error](ctx.Err(), fault.Errorf(fault.Unavailable, "%s did not answer, and may have got it: %v", origin, failure.Err))
 	} else if err != nil {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func (s Services) post(ctx context.Context, origin netguard.Origin, args webhook
 		Status int `json:"status"`
 	}{response.StatusCode}}
 	if response.StatusCode/100 != 2 {
-		result.Errors = []*control.Error{control.Errorf(control.CommandFailed, "%s", result.Summary)}
+		result.Errors = []*fault.Error{fault.Errorf(fault.CommandFailed, "%s", result.Summary)}
 	}
 	return result, nil
 }

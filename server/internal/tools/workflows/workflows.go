@@ -8,9 +8,10 @@ import (
 	"slices"
 
 	"deskhand/server/control"
-	"deskhand/server/internal/automation"
-	"deskhand/server/internal/tool"
-	"deskhand/server/internal/workflow"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/work/automation"
+	"deskhand/server/internal/work/workflow"
 )
 
 // Services are what the tools work with.
@@ -56,13 +57,13 @@ type planData struct {
 }
 
 func (s Services) plan(_ context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
-	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{Client: call.Client(), Barred: call.Errand().Barred})
+	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{Client: call.Client(), Barred: call.Subcall().Barred})
 	return &tool.Plan{Summary: fmt.Sprintf("Plan the workflow %.80q", definition.Name), Effects: ownRecords, Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-		outlook := s.Workflows.Foresee(ctx, call.Errand(), definition)
+		outlook := s.Workflows.Foresee(ctx, call.Subcall(), definition)
 		data := planData{Name: definition.Name, Asks: len(outlook.Approved()) > 0, Items: outlook.Prospects()}
 		result := &tool.Result{Summary: fmt.Sprintf("%q is valid, and asks nothing at its start", definition.Name), Data: data, Warnings: warnings}
 		if refusal := outlook.Refusal(); refusal != nil {
-			result.Summary, result.Errors = "", []*control.Error{tool.Explain(refusal)}
+			result.Summary, result.Errors = "", []*fault.Error{tool.Explain(refusal)}
 		} else if data.Asks {
 			result.Summary = fmt.Sprintf("%q is valid, and asks the user once at its start", definition.Name)
 		}
@@ -71,19 +72,19 @@ func (s Services) plan(_ context.Context, call tool.Call, args startArgs) (*tool
 }
 
 func (s Services) start(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
-	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{Client: call.Client(), Barred: call.Errand().Barred})
+	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{Client: call.Client(), Barred: call.Subcall().Barred})
 	if err != nil {
 		return nil, err
 	} else if len(args.Key) > 200 {
-		return nil, control.Errorf(control.TooLarge, "idempotency_key is over 200 bytes")
+		return nil, fault.Errorf(fault.TooLarge, "idempotency_key is over 200 bytes")
 	}
-	order := workflow.Order{Errand: call.Errand(), Definition: definition, Key: args.Key, Hold: args.Hold}
+	order := workflow.Order{Subcall: call.Subcall(), Definition: definition, Key: args.Key, Hold: args.Hold}
 	if first, found, err := s.Workflows.Existing(order); found || err != nil {
 		result := report(first)
 		result.Summary = "Started nothing, since the key belongs to " + result.Summary
 		return &tool.Plan{Summary: "Find " + first.ID + " by its key", Effects: ownRecords, Run: tool.Reply(result)}, err
 	}
-	if err := s.Workflows.Foresee(ctx, order.Errand, definition).Refusal(); err != nil {
+	if err := s.Workflows.Foresee(ctx, order.Subcall, definition).Refusal(); err != nil {
 		return nil, err
 	}
 	plan := &tool.Plan{

@@ -1,0 +1,272 @@
+// Package access keeps who may call, and what the user has granted them.
+package access
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/state/store"
+)
+
+// SecretPrefix starts every token, so that a leaked one can be recognised.
+const SecretPrefix = "dh_"
+
+// Tokens holds the clients. Only an HMAC of each secret is stored.
+type Tokens struct {
+	db       *store.DB
+	key      []byte
+	onChange func()
+
+	mu     sync.RWMutex
+	byName map[string]client
+}
+
+type client struct {
+	control.Token
+	hmac string
+	// bridgeSecret is the stdio bridge's. It is never stored.
+	bridgeSecret string
+}
+
+// OpenTokens loads the clients. The HMAC key is the file keyPath, made if
+// missing. onChange must not block.
+func OpenTokens(ctx context.Context, db *store.DB, keyPath string, onChange func()) (*Tokens, error) {
+	key, err := loadKey(keyPath)
+	if err != nil {
+		return nil, err
+	}
+	clients, err := store.Rows(ctx, db, func(rows *sql.Rows) (c client, _ error) {
+		var limits []byte
+		var created, revoked, seen int64
+		if err := rows.Scan(&c.Name, &c.hmac, &limits, &created, &revoked, &seen); err != nil {
+			return c, err
+		}
+		c.CreatedAt, c.RevokedAt, c.LastSeen = store.Time(created), store.Time(revoked), store.Time(seen)
+		err := json.Unmarshal(limits, &c.TokenLimits)
+		return c, err
+	}, `SELECT name, hmac, limits, created_at, revoked_at, last_seen FROM tokens`)
+	t := &Tokens{db: db, key: key, onChange: onChange, byName: map[string]client{}}
+	for _, c := range clients {
+		t.byName[c.Name] = c
+	}
+	return t, err
+}
+
+func loadKey(path string) ([]byte, error) {
+	key, err := os.ReadFile(path)
+	if len(key) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return key, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	key = []byte(rand.Text() + rand.Text())
+	_, err = file.Write(key)
+	return key, errors.Join(err, file.Sync(), file.Close())
+}
+
+// Sign gives an HMAC that only this Deskhand can make.
+func (t *Tokens) Sign(secret string) string {
+	mac := hmac.New(sha256.New, t.key)
+	mac.Write([]byte(secret))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// NewSecret makes a secret that the log and the record know to mask.
+func NewSecret() string { return SecretPrefix + strings.ToLower(rand.Text()+rand.Text()[:14]) }
+
+// Authenticate returns the client that a secret belongs to, if it may call.
+func (t *Tokens) Authenticate(secret string) (control.Token, error) {
+	token, err := t.owner(secret)
+	if err == nil && time.Since(token.LastSeen) > seenWithin {
+		t.noteSeen(token.Name)
+	}
+	return token, err
+}
+
+// seenWithin is how exact LastSeen is, so that few requests write it.
+const seenWithin = time.Minute
+
+func (t *Tokens) noteSeen(name string) {
+	t.mu.Lock()
+	c := t.byName[name]
+	c.LastSeen = time.Now().Truncate(time.Millisecond)
+	t.byName[name] = c
+	t.mu.Unlock()
+	// It is no reason to refuse a request, and the next minute tries again.
+	_, _ = t.db.Change(context.Background(), `UPDATE tokens SET last_seen = ? WHERE name = ?`, store.Millis(c.LastSeen), name)
+	t.onChange()
+}
+
+// Holds reports whether a secret lets its bearer in as the named client.
+func (t *Tokens) Holds(name, secret string) bool {
+	token, err := t.owner(secret)
+	return err == nil && token.Name == name
+}
+
+func (t *Tokens) owner(secret string) (control.Token, error) {
+	signed := []byte(t.Sign(secret))
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	for _, c := range t.byName {
+		if hmac.Equal(signed, []byte(c.hmac)) || c.bridgeSecret != "" && hmac.Equal([]byte(secret), []byte(c.bridgeSecret)) {
+			return c.Token, Usable(c.Token)
+		}
+	}
+	return control.Token{}, fault.Errorf(fault.Denied, "the token is not known").WithHint("Make one with: deskhand token create --name NAME")
+}
+
+// Usable says why a token lets nobody in, if it does not.
+func Usable(token control.Token) error {
+	switch {
+	case !token.RevokedAt.IsZero():
+		return fault.Errorf(fault.Denied, "the token of %s was revoked", token.Name).
+			WithHint("The user can let it in again with: deskhand token regenerate %s", token.Name)
+	case !token.ExpiresAt.IsZero() && time.Now().After(token.ExpiresAt):
+		return fault.Errorf(fault.Denied, "the token of %s has expired", token.Name).
+			WithHint("The user can make a new one with: deskhand token create --name %s", token.Name)
+	}
+	return nil
+}
+
+// List returns the clients by name.
+func (t *Tokens) List() []control.Token {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	tokens := []control.Token{}
+	for _, name := range slices.Sorted(maps.Keys(t.byName)) {
+		tokens = append(tokens, t.byName[name].Token)
+	}
+	return tokens
+}
+
+// Get returns one client.
+func (t *Tokens) Get(name string) (control.Token, error) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	c, err := t.get(name)
+	return c.Token, err
+}
+
+func (t *Tokens) get(name string) (client, error) {
+	c, ok := t.byName[name]
+	if !ok {
+		return c, fault.Errorf(fault.NotFound, "there is no token named %q", name).WithHint("deskhand token list shows them.")
+	}
+	return c, nil
+}
+
+// Create makes a client. A revoked or expired one gives up its name.
+func (t *Tokens) Create(ctx context.Context, name string, limits control.TokenLimits) (control.Token, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.create(ctx, name, limits)
+}
+
+func (t *Tokens) create(ctx context.Context, name string, limits control.TokenLimits) (control.Token, error) {
+	if err := errors.Join(checkName(name), settleLimits(&limits)); err != nil {
+		return control.Token{}, err
+	}
+	if old, ok := t.byName[name]; ok && Usable(old.Token) == nil {
+		return control.Token{}, fault.Errorf(fault.AlreadyExists, "there is already a token named %q", name).
+			WithHint("Choose another name, or give it a new secret with: deskhand token regenerate %s", name)
+	}
+	return t.issue(ctx, control.Token{Name: name, TokenLimits: limits, CreatedAt: time.Now().Truncate(time.Millisecond)})
+}
+
+// Regenerate gives a client a new secret, and lets a revoked one in again.
+func (t *Tokens) Regenerate(ctx context.Context, name string) (control.Token, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c, err := t.get(name)
+	if err != nil {
+		return control.Token{}, err
+	}
+	c.RevokedAt = time.Time{}
+	if err := Usable(c.Token); err != nil {
+		return control.Token{}, err
+	}
+	return t.issue(ctx, c.Token)
+}
+
+func (t *Tokens) issue(ctx context.Context, token control.Token) (control.Token, error) {
+	secret := NewSecret()
+	t.withdraw(token.Name)
+	err := t.save(ctx, client{Token: token, hmac: t.Sign(secret)})
+	token.Secret = secret
+	return token, err
+}
+
+// withdraw ends the secret that a name has now, if any, for every copy of the database.
+func (t *Tokens) withdraw(name string) {
+	t.db.Withdraw(store.Withdrawal{Table: "tokens", Name: name, Value: t.byName[name].hmac})
+}
+
+// Revoke shuts a client out.
+func (t *Tokens) Revoke(ctx context.Context, name string) (control.Token, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c, err := t.get(name)
+	if err != nil {
+		return control.Token{}, err
+	}
+	c.RevokedAt = time.Now().Truncate(time.Millisecond)
+	t.withdraw(name)
+	t.byName[name] = c // it holds now, even if the disk fails
+	return c.Token, t.save(ctx, c)
+}
+
+// ForBridge gives a secret for a client that lasts while this process does.
+// It makes the client if the name is new, and widens none that is not.
+func (t *Tokens) ForBridge(ctx context.Context, name string) (control.Token, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, known := t.byName[name]; !known {
+		if _, err := t.create(ctx, name, control.TokenLimits{}); err != nil {
+			return control.Token{}, err
+		}
+	}
+	c := t.byName[name]
+	if err := Usable(c.Token); err != nil {
+		return control.Token{}, err
+	}
+	if c.bridgeSecret == "" {
+		c.bridgeSecret = NewSecret()
+		t.byName[name] = c
+	}
+	c.Secret = c.bridgeSecret
+	return c.Token, nil
+}
+
+func (t *Tokens) save(ctx context.Context, c client) error {
+	limits, err := json.Marshal(c.TokenLimits)
+	if err != nil {
+		return err
+	}
+	err = t.db.WriteDurably(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `REPLACE INTO tokens (name, hmac, limits, created_at, revoked_at, last_seen) VALUES (?, ?, ?, ?, ?, ?)`,
+			c.Name, c.hmac, string(limits), store.Millis(c.CreatedAt), store.Millis(c.RevokedAt), store.Millis(c.LastSeen))
+		return err
+	})
+	if err == nil {
+		t.byName[c.Name] = c
+	}
+	t.onChange()
+	return err
+}

@@ -1,0 +1,122 @@
+// Package api is the plumbing of the operator's API. Each domain adds its own
+// routes to a Mux.
+package api
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"reflect"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+)
+
+// MaxBody is the largest request, here and on the MCP port.
+const MaxBody = 32 << 20
+
+// Mux routes the operator's API.
+type Mux struct {
+	mux    http.ServeMux
+	routes []Route
+}
+
+// Route describes a route, for the OpenAPI file.
+type Route struct {
+	Pattern string
+	// Body is nil if it takes none, and Reply if it answers with something other than JSON.
+	Body, Reply reflect.Type
+}
+
+// Done is the reply of a route that has nothing to say.
+type Done struct{}
+
+// NewMux makes a Mux that answers an unknown route as the API does.
+func NewMux() *Mux {
+	m := new(Mux)
+	m.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		WriteError(w, fault.Errorf(fault.NotFound, "there is no route %s %s", r.Method, r.URL.Path))
+	})
+	return m
+}
+
+func (m *Mux) ServeHTTP(w http.ResponseWriter, r *http.Request) { m.mux.ServeHTTP(w, r) }
+
+// Routes lists what has been added.
+func (m *Mux) Routes() []Route { return m.routes }
+
+func (m *Mux) add(route Route, handler http.HandlerFunc) {
+	m.routes = append(m.routes, route)
+	m.mux.HandleFunc(strings.Replace(route.Pattern, " ", " "+control.Prefix, 1), handler)
+}
+
+// HandleRaw adds a route that writes its own reply. The pattern, such as
+// "GET /jobs/{id}", leaves out the API's prefix.
+func HandleRaw(mux *Mux, pattern string, handler http.HandlerFunc) {
+	mux.add(Route{Pattern: pattern}, handler)
+}
+
+// Handle adds a JSON route.
+func Handle[T any](mux *Mux, pattern string, handle func(*http.Request) (T, error)) {
+	mux.add(Route{Pattern: pattern, Reply: reflect.TypeFor[T]()}, replying(handle))
+}
+
+// HandleBody is Handle for a route whose request has a JSON body.
+func HandleBody[In, Out any](mux *Mux, pattern string, handle func(*http.Request, In) (Out, error)) {
+	mux.add(Route{Pattern: pattern, Body: reflect.TypeFor[In](), Reply: reflect.TypeFor[Out]()}, replying(func(r *http.Request) (none Out, _ error) {
+		var body In
+		if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
+			return none, fault.Errorf(fault.InvalidArgument, "the request's body: %v", err)
+		}
+		return handle(r, body)
+	}))
+}
+
+func replying[T any](handle func(*http.Request) (T, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		r.Body = http.MaxBytesReader(w, r.Body, MaxBody)
+		body := Budgeted(r)
+		defer body.Release()
+		reply, err := handle(r)
+		if err != nil {
+			WriteError(w, err)
+			return
+		}
+		WriteJSON(w, http.StatusOK, reply)
+	}
+}
+
+// HostName is a request's Host without its port.
+func HostName(r *http.Request) string { return (&url.URL{Host: r.Host}).Hostname() }
+
+var statuses = map[fault.Code]int{
+	fault.InvalidArgument: http.StatusBadRequest,
+	fault.BadConfig:       http.StatusBadRequest,
+	fault.Denied:          http.StatusForbidden,
+	fault.NotFound:        http.StatusNotFound,
+	fault.TooLarge:        http.StatusRequestEntityTooLarge,
+	fault.Internal:        http.StatusInternalServerError,
+	fault.Unavailable:     http.StatusServiceUnavailable,
+}
+
+// WriteError answers with an error as JSON.
+func WriteError(w http.ResponseWriter, err error) {
+	failure := tool.Explain(err)
+	status, ok := statuses[failure.Code]
+	if !ok {
+		status = http.StatusConflict
+	}
+	WriteJSON(w, status, failure)
+}
+
+// WriteJSON answers with a value as JSON.
+func WriteJSON[T any](w http.ResponseWriter, status int, value T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false) // a tool's reply passes through as it is
+	_ = encoder.Encode(value)    // it fails only when the client has gone
+}

@@ -1,0 +1,282 @@
+// Package approval holds the questions that wait for the user, and their
+// answers. An Allow is bound to the plan that was shown, is used once, and is
+// kept only in memory.
+package approval
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/policy"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/store"
+)
+
+// Lifetime is how long a question waits for its answer, and how long the
+// answer then waits for its call.
+const Lifetime = 10 * time.Minute
+
+// Question is a call that needs the user's word.
+type Question struct {
+	// CallKey is the same for the same client, tool and arguments.
+	CallKey string
+	// Fingerprint is the same for the same effects on the same content.
+	Fingerprint string
+	Request     tool.Request
+	View        control.Approval
+	// Offered are the grants that an answer for an hour or for always makes.
+	Offered []policy.Grant
+	// Cleared is what earlier answers have already allowed this call.
+	Cleared []policy.Grant
+	// Preliminary says that it only asks leave to go on planning, so that
+	// another plan may well follow.
+	Preliminary bool
+	// NeverExpires keeps it open until it is answered or withdrawn.
+	NeverExpires bool
+	// Pins are those of the plans that are shown, by call key. They never change.
+	Pins map[string]string
+}
+
+type entry struct {
+	Question
+	waiters int
+	// changed is closed, and replaced, to wake the waiters.
+	changed chan struct{}
+	timer   *time.Timer
+
+	answered bool
+	denial   *Denial
+	// closed says that no repeat of the call joins this entry any more.
+	closed bool
+}
+
+// Denial is a no, or no answer.
+type Denial struct {
+	By    policy.Decider
+	Error *fault.Error
+}
+
+// Desk is safe for concurrent use.
+type Desk struct {
+	onChange func()
+
+	mu      sync.Mutex
+	entries []*entry
+	conduct map[string]*conduct // by client
+}
+
+// NewDesk makes a Desk that calls onChange, which must not block, whenever
+// Open would give something new.
+func NewDesk(onChange func()) *Desk {
+	return &Desk{onChange: onChange, conduct: map[string]*conduct{}}
+}
+
+func (d *Desk) find(match func(*entry) bool) *entry {
+	if i := slices.IndexFunc(d.entries, match); i >= 0 {
+		return d.entries[i]
+	}
+	return nil
+}
+
+func (d *Desk) forCall(callKey string) *entry {
+	return d.find(func(e *entry) bool { return e.CallKey == callKey && !e.closed })
+}
+
+func (d *Desk) wake(e *entry) {
+	close(e.changed)
+	e.changed = make(chan struct{})
+}
+
+func (d *Desk) remove(e *entry) {
+	e.timer.Stop()
+	d.entries = slices.DeleteFunc(d.entries, func(other *entry) bool { return other == e })
+	d.wake(e)
+	d.onChange()
+}
+
+// Cleared returns what earlier answers allowed a call that is asking again.
+func (d *Desk) Cleared(callKey string) []policy.Grant {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if e := d.forCall(callKey); e != nil {
+		return e.Cleared
+	}
+	return nil
+}
+
+// Pins returns those of a call's question, or nil if it has none.
+func (d *Desk) Pins(callKey string) map[string]string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if e := d.forCall(callKey); e != nil {
+		return e.Pins
+	}
+	return nil
+}
+
+// Standing is what the desk knows of a call.
+type Standing int
+
+// The standings.
+const (
+	NotAsked Standing = iota
+	Unanswered
+	Allowed
+	// Superseded means that the policy came to allow it before the user did.
+	Superseded
+	// Stale means that the user was shown another plan.
+	Stale
+)
+
+// Claim uses up the answer to a call, if there is one. needed says whether
+// the policy still asks about it.
+func (d *Desk) Claim(callKey string, fingerprint func() string, needed bool) (Standing, *Denial) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	e := d.forCall(callKey)
+	if e == nil {
+		return NotAsked, nil
+	}
+	standing := Superseded
+	switch {
+	case e.Fingerprint != fingerprint():
+		if !e.Preliminary {
+			standing = Stale
+		}
+		d.takeBack(e)
+		return standing, e.denial
+	case e.answered:
+		standing = Allowed
+	case needed:
+		return Unanswered, nil
+	}
+	d.remove(e)
+	return standing, e.denial
+}
+
+// Withdraw drops the question of a call that will not run.
+func (d *Desk) Withdraw(callKey string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if e := d.forCall(callKey); e != nil {
+		d.takeBack(e)
+	}
+}
+
+// Waited is how a wait ended.
+type Waited struct {
+	ApprovalID string
+	// Pending says that the caller stopped waiting first. Without it or a
+	// Denial, the call should be planned again, and its answer claimed.
+	Pending bool
+	Denial  *Denial
+}
+
+// Wait puts a question to the user, or joins it, until something changes or
+// patience ends. If ctx ends, the question is withdrawn.
+func (d *Desk) Wait(ctx context.Context, patience <-chan struct{}, question Question) (Waited, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	e, err := d.join(question)
+	if err != nil {
+		return Waited{}, err
+	}
+	waited := Waited{ApprovalID: e.View.ID}
+	if !e.answered {
+		changed := e.changed
+		e.waiters++
+		d.onChange()
+		d.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		case <-patience:
+			waited.Pending = true
+		}
+		d.mu.Lock()
+		e.waiters--
+		d.onChange()
+	}
+	switch {
+	case e.denial != nil:
+		e.closed, waited.Denial = true, e.denial
+	case ctx.Err() != nil:
+		if e.waiters == 0 {
+			d.takeBack(e)
+		}
+		return waited, ctx.Err()
+	}
+	return waited, nil
+}
+
+func (d *Desk) join(question Question) (*entry, error) {
+	if e := d.forCall(question.CallKey); e != nil {
+		return e, nil
+	}
+	if err := d.admit(question.View.Client); err != nil {
+		return nil, err
+	}
+	e := &entry{Question: question, changed: make(chan struct{})}
+	e.View.ID, e.View.CreatedAt = store.NewID("ap"), time.Now()
+	e.timer = time.AfterFunc(Lifetime, func() { d.expire(e) })
+	if e.NeverExpires {
+		e.timer.Stop()
+	} else {
+		e.View.ExpiresAt = e.View.CreatedAt.Add(Lifetime)
+	}
+	d.entries = append(d.entries, e)
+	return e, nil
+}
+
+func (d *Desk) expire(e *entry) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if e.answered {
+		d.remove(e)
+		return
+	}
+	d.lapse(e, policy.ByTimeout, "the user did not answer in time")
+}
+
+// lapse denies a call for want of an answer. A repeat of it asks afresh.
+func (d *Desk) lapse(e *entry, by policy.Decider, why string) {
+	e.closed = true
+	d.settle(e, &Denial{By: by, Error: fault.Errorf(fault.Denied, "%s, so the call did not run", why)})
+}
+
+func (d *Desk) settle(e *entry, denial *Denial) {
+	e.answered, e.denial = true, denial
+	e.timer.Reset(Lifetime)
+	if denial != nil {
+		e.Request, e.View.Preview = tool.Request{}, control.Preview{} // they may be large
+	}
+	d.wake(e)
+	d.onChange()
+}
+
+// Resume returns the call that a client's question was about.
+func (d *Desk) Resume(client, id string) (tool.Request, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	e := d.find(func(e *entry) bool { return e.View.ID == id && e.View.Client == client })
+	switch {
+	case e == nil:
+		return tool.Request{}, UsedUp(id)
+	case e.denial != nil:
+		e.closed = true
+		return tool.Request{}, e.denial.Error
+	}
+	request := e.Request
+	request.ApprovalID = id
+	return request, nil
+}
+
+// UsedUp is the error for an approval that is not there to wait for.
+func UsedUp(id string) *fault.Error {
+	return fault.Errorf(fault.NotFound, "there is no approval %.40q: its answer was used, or it has expired", id).
+		WithHint("Check whether the call took effect before you make it again.")
+}

@@ -1,0 +1,98 @@
+package catalog
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+
+	"deskhand/server/internal/core/tool"
+)
+
+// The usual constants of Okapi BM25, and how much a word counts by its place.
+const (
+	saturation   = 1.2
+	lengthWeight = 0.75
+
+	nameWeight    = 3
+	keywordWeight = 2
+	// A description's later sentences are about details, and about other tools.
+	detailWeight = 0.5
+	usesWeight   = 1
+)
+
+type posting struct {
+	tool  int
+	score float64
+}
+
+// index holds, for each stem, its ready-made score in each tool that has it.
+type index struct {
+	tools    []*tool.Tool
+	postings map[string][]posting
+}
+
+func newIndex(tools []*tool.Tool) *index {
+	ix := &index{tools: tools, postings: map[string][]posting{}}
+	lengths := make([]float64, len(tools))
+	usesOf := uses()
+	var total float64
+	for i, t := range tools {
+		counts := map[string]float64{}
+		count := func(text string, weight float64) {
+			for _, stem := range stems(text) {
+				counts[stem] += weight
+				lengths[i] += weight
+			}
+		}
+		count(t.Name, nameWeight)
+		count(t.Keywords, keywordWeight)
+		lead, details, _ := strings.Cut(t.Description, ". ")
+		count(string(t.Domain)+" "+lead, 1)
+		count(details, detailWeight)
+		count(usesOf[t.Name], usesWeight)
+		total += lengths[i]
+		for stem, frequency := range counts {
+			ix.postings[stem] = append(ix.postings[stem], posting{tool: i, score: frequency})
+		}
+	}
+	all := float64(len(tools))
+	for _, postings := range ix.postings {
+		holders := float64(len(postings))
+		rarity := math.Log(1 + (all-holders+0.5)/(holders+0.5))
+		for i, p := range postings {
+			damping := saturation * (1 - lengthWeight + lengthWeight*lengths[p.tool]*all/total)
+			postings[i].score = rarity * p.score * (saturation + 1) / (p.score + damping)
+		}
+	}
+	return ix
+}
+
+func (ix *index) search(query string, limit int, wanted func(*tool.Tool) bool) []*tool.Tool {
+	scores := make([]float64, len(ix.tools))
+	terms := termsOf(query)
+	for _, stem := range slices.Sorted(maps.Keys(terms)) { // in one order, so that sums come out the same
+		weight := terms[stem]
+		for _, p := range ix.postings[stem] {
+			scores[p.tool] += weight * p.score
+		}
+	}
+	// Only the best few are kept in order: a common word matches thousands.
+	var best []int
+	name := strings.TrimSpace(query)
+	for i, t := range ix.tools {
+		if t.Name == name {
+			scores[i] = math.Inf(1)
+		}
+		at := sort.Search(len(best), func(j int) bool { return scores[best[j]] < scores[i] })
+		if scores[i] > 0 && at < limit && wanted(t) {
+			best = slices.Insert(best[:min(len(best), limit-1)], at, i)
+		}
+	}
+	found := make([]*tool.Tool, len(best))
+	for place, i := range best {
+		found[place] = ix.tools[i]
+	}
+	return found
+}

@@ -1,0 +1,230 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/policy"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/state/store"
+)
+
+const maxFileBytes = 4 << 20
+
+// Live is the config as the file changes. A bad edit leaves the last good
+// one in force.
+type Live struct {
+	path string
+
+	mu       sync.Mutex
+	flags    Overrides
+	seen     fs.FileInfo
+	current  *Config
+	problem  error
+	watchers []func()
+}
+
+// Open reads config.json in home, which need not have one.
+func Open(home string, flags Overrides) (*Live, error) {
+	l := &Live{path: filepath.Join(home, "config.json"), flags: flags}
+	l.flags.Workspaces = nil
+	for _, typed := range flags.Workspaces {
+		path, err := fspath.ResolveTyped(typed)
+		if err == nil {
+			err = CheckFolder(path)
+		}
+		if err != nil {
+			return nil, fault.Errorf(fault.BadConfig, "%v", err)
+		}
+		l.flags.Workspaces = append(l.flags.Workspaces, path)
+	}
+	if _, err := build(file{}, l.flags); err != nil {
+		return nil, fault.Errorf(fault.BadConfig, "%v", err)
+	}
+	l.seen, _ = os.Stat(l.path)
+	l.load()
+	return l, l.problem
+}
+
+// OnChange adds something to call, on a goroutine of its own, after each change.
+func (l *Live) OnChange(notify func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.watchers = append(l.watchers, notify)
+}
+
+func (l *Live) onChange() {
+	for _, notify := range l.watchers {
+		go notify()
+	}
+}
+
+// Current returns the settings in force. It looks at the file first, so that
+// an edit holds from the very next call.
+func (l *Live) Current() *Config {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	info, err := os.Stat(l.path)
+	// An editor that is saving leaves the file missing or empty for a moment.
+	if err == nil && info.Size() > 0 && !unchanged(l.seen, info) {
+		l.seen = info
+		l.load()
+		l.onChange()
+	}
+	return l.current
+}
+
+func unchanged(old, now fs.FileInfo) bool {
+	return old != nil && old.ModTime().Equal(now.ModTime()) && old.Size() == now.Size() && os.SameFile(old, now)
+}
+
+// Problem says why the file is not in force, if it is not.
+func (l *Live) Problem() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.problem
+}
+
+func (l *Live) load() {
+	_, _, f, err := l.read()
+	var loaded *Config
+	if err == nil {
+		loaded, err = build(f, l.flags)
+	}
+	if l.problem = l.blame(err); err == nil {
+		l.current = loaded
+	}
+}
+
+func (l *Live) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Errorf(fault.BadConfig, "%s: %v", l.path, err).WithHint("Correct the file.")
+}
+
+// read returns the file's content, and the change that would rewrite it.
+func (l *Live) read() (content []byte, target fschange.Change, f file, err error) {
+	if target.Path, err = fspath.ResolveTyped(l.path); err != nil {
+		return nil, target, f, err
+	}
+	if content, target.Before, err = fschange.Read(target.Path, maxFileBytes); err != nil {
+		return nil, target, f, err
+	}
+	if kind := target.Before.Kind; kind != fschange.File && kind != fschange.Absent {
+		return nil, target, f, errors.New("it is " + kind.Noun())
+	}
+	f, err = parse(content)
+	return content, target, f, err
+}
+
+// edit saves the operations that plan gives, and puts the file in force.
+func (l *Live) edit(ctx context.Context, plan func(file) ([]patchOp, error)) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	content, target, f, err := l.read()
+	if err != nil {
+		return l.blame(err)
+	}
+	ops, err := plan(f)
+	if err != nil {
+		return err
+	}
+	if len(ops) > 0 {
+		var set fschange.Set
+		if content, err = patched(content, ops); err == nil {
+			err = set.Write(target.Path, target.Before, content, 0o600)
+		}
+		if err == nil {
+			_, err = fschange.Apply(ctx, set.Changes(), store.NewID("config"), fschange.Unjournalled)
+		}
+	}
+	l.seen, _ = os.Stat(l.path)
+	l.load()
+	l.onChange()
+	return errors.Join(err, l.problem)
+}
+
+// SetMode saves the mode. It is the user's latest word, so it also replaces
+// the flag. A stricter mode holds even if it cannot be saved.
+func (l *Live) SetMode(ctx context.Context, mode control.Mode) error {
+	if err := CheckMode(mode); err != nil {
+		return err
+	}
+	err := l.edit(ctx, func(file) ([]patchOp, error) { return []patchOp{{Op: "add", Path: "/mode", Value: mode}}, nil })
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	changed := *l.current
+	switch changed.Mode = mode; {
+	case err == nil:
+		l.flags.Mode = ""
+	case policy.Stricter(l.current.Mode, mode) == mode:
+		l.flags.Mode = mode
+		err = fault.Errorf(fault.BadConfig, "the mode is %s until Deskhand quits, but could not be saved: %v", mode, err)
+	default:
+		return err
+	}
+	l.current = &changed
+	l.onChange()
+	return err
+}
+
+// AddWorkspace saves a workspace, in place of any entry for the same folder.
+func (l *Live) AddWorkspace(ctx context.Context, workspace control.Workspace) (_ control.Workspace, err error) {
+	if workspace.Path, err = ResolveWorkspace(workspace.Path); err != nil {
+		return workspace, err
+	}
+	if err := CheckFolder(workspace.Path); err != nil {
+		return workspace, err
+	}
+	if fspath.Within(filepath.Dir(l.path), workspace.Path) {
+		return workspace, fault.Errorf(fault.InvalidArgument, "%s is Deskhand's own state, which no tool may touch", workspace.Path)
+	}
+	return workspace, l.edit(ctx, func(f file) ([]patchOp, error) {
+		ops := removals(f, workspace.Path)
+		if f.Workspaces == nil {
+			ops = append(ops, patchOp{Op: "add", Path: "/workspaces", Value: []string{}})
+		}
+		add := patchOp{Op: "add", Path: "/workspaces/-", Value: workspace.Path}
+		if workspace.ReadOnly {
+			add.Value = workspace
+		}
+		return append(ops, add), nil
+	})
+}
+
+// RemoveWorkspace closes a workspace, whether the file or a flag opened it.
+func (l *Live) RemoveWorkspace(ctx context.Context, typed string) error {
+	path, err := ResolveWorkspace(typed)
+	if err != nil {
+		return err
+	}
+	return l.edit(ctx, func(f file) ([]patchOp, error) {
+		flagged := len(l.flags.Workspaces)
+		l.flags.Workspaces = slices.DeleteFunc(l.flags.Workspaces, func(other string) bool { return fspath.Same(other, path) })
+		ops := removals(f, path)
+		if len(ops) == 0 && len(l.flags.Workspaces) == flagged {
+			return nil, fault.Errorf(fault.NotFound, "%s is not a workspace", path)
+		}
+		return ops, nil
+	})
+}
+
+func removals(f file, path string) []patchOp {
+	var ops []patchOp
+	for i, entry := range slices.Backward(f.Workspaces) {
+		if resolved, _ := ResolveWorkspace(entry.Path); fspath.Same(resolved, path) {
+			ops = append(ops, patchOp{Op: "remove", Path: "/workspaces/" + strconv.Itoa(i)})
+		}
+	}
+	return ops
+}

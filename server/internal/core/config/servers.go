@@ -1,0 +1,112 @@
+package config
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+)
+
+const serversPath = "/mcpServers"
+
+// serverList is mcpServers: a map by name, or a list of entries with names.
+type serverList struct {
+	entries []control.ServerEntry
+	isList  bool
+}
+
+func (s *serverList) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	opening, _ := decoder.Token() // data has been parsed once
+	if s.isList = opening == json.Delim('['); !s.isList && opening != json.Delim('{') {
+		return errors.New("mcpServers must be a map of names to servers, or a list of servers")
+	}
+	for s.entries = []control.ServerEntry{}; decoder.More(); {
+		var name string
+		if !s.isList {
+			key, _ := decoder.Token()
+			name, _ = key.(string)
+		}
+		var raw json.RawMessage
+		_ = decoder.Decode(&raw)
+		entry, err := ParseServer(name, raw)
+		if err == nil && s.index(entry.Name) >= 0 {
+			err = fmt.Errorf("the server %s is given twice", entry.Name)
+		}
+		if err != nil {
+			return fmt.Errorf("mcpServers: %v", err) //nolint:errorlint // as a JSON error it would be given a wrong line
+		}
+		s.entries = append(s.entries, entry)
+	}
+	return nil
+}
+
+// index ignores case, as the folders of the servers' logs may.
+func (s *serverList) index(name string) int {
+	return slices.IndexFunc(s.entries, func(entry control.ServerEntry) bool { return strings.EqualFold(entry.Name, name) })
+}
+
+func (s *serverList) pathOf(name string) (string, error) {
+	switch i := s.index(name); {
+	case i < 0:
+		return "", fault.Errorf(fault.NotFound, "the config has no server %.64q", name)
+	case s.isList:
+		return serversPath + "/" + strconv.Itoa(i), nil
+	default:
+		return serversPath + "/" + s.entries[i].Name, nil
+	}
+}
+
+// SaveServer adds a server to the file, or replaces the one of its name.
+func (l *Live) SaveServer(ctx context.Context, entry control.ServerEntry) error {
+	if err := CheckServer(entry); err != nil {
+		return err
+	}
+	return l.edit(ctx, func(f file) (ops []patchOp, _ error) {
+		save := patchOp{Op: "replace"}
+		if save.Path, _ = f.Servers.pathOf(entry.Name); save.Path == "" {
+			if save.Op, save.Path = "add", serversPath+"/"+entry.Name; f.Servers.isList {
+				save.Path = serversPath + "/-"
+			}
+		}
+		if f.Servers.entries == nil {
+			ops = append(ops, patchOp{Op: "add", Path: serversPath, Value: json.RawMessage("{}")})
+		}
+		if !f.Servers.isList {
+			entry.Name = ""
+		}
+		save.Value = entry
+		return append(ops, save), nil
+	})
+}
+
+// RemoveServer takes a server out of the file.
+func (l *Live) RemoveServer(ctx context.Context, name string) error {
+	return l.edit(ctx, func(f file) ([]patchOp, error) {
+		path, err := f.Servers.pathOf(name)
+		return []patchOp{{Op: "remove", Path: path}}, err
+	})
+}
+
+// DisableServer turns a server off or on, and leaves the rest of its entry as it is written.
+func (l *Live) DisableServer(ctx context.Context, name string, disabled bool) error {
+	return l.edit(ctx, func(f file) ([]patchOp, error) {
+		path, err := f.Servers.pathOf(name)
+		// Adding first makes sure that there is something to remove.
+		ops := []patchOp{{Op: "add", Path: path + "/enabled", Value: true}, {Op: "remove", Path: path + "/enabled"}, {Op: "add", Path: path + "/disabled", Value: true}}
+		if !disabled {
+			ops = append(ops, patchOp{Op: "remove", Path: path + "/disabled"})
+		}
+		return ops, err
+	})
+}

@@ -1,0 +1,162 @@
+package gate
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/core/approval"
+	"deskhand/server/internal/core/policy"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+)
+
+// question is all that the pop-up shows of a plan.
+func (c *call) question(p *prepared, decision policy.Decision) approval.Question {
+	view := control.Approval{
+		Client:      c.caller.Client,
+		Tool:        p.request.Tool,
+		Origin:      c.subcall.Origin,
+		Summary:     p.summary(),
+		Reasons:     decision.Reasons,
+		AgentReason: p.request.Reason,
+		Preview:     p.preview(),
+		Workspace:   decision.Workspace,
+	}
+	view.Reversibility, view.UndoNote = p.reversibility()
+	if p.dryRun {
+		view.Summary = "Only preview: " + view.Summary
+	}
+	for _, grant := range decision.Grants {
+		view.Grants = append(view.Grants, grant.Describe(c.caller.Client))
+	}
+	if len(p.unreached()) > 0 || !isFolder(view.Workspace) {
+		view.Workspace = ""
+	}
+	c.pins = map[string]string{}
+	for _, part := range p.parts() {
+		if c.pins[part.key] = ""; part.plan != nil {
+			c.pins[part.key] = part.plan.Pin
+		}
+	}
+	return approval.Question{
+		CallKey: p.key, Fingerprint: p.fingerprint(), Request: p.request, View: view, Offered: decision.Grants,
+		Cleared: c.cleared, Pins: c.pins, Preliminary: len(p.clearances()) > 0, NeverExpires: c.subcall.NeverExpires,
+	}
+}
+
+func (p *prepared) summary() string {
+	if p.batch != nil {
+		return p.batchSummary()
+	}
+	if p.plan != nil {
+		return p.plan.Summary
+	}
+	// The call has failed, but the client may not be told why unasked.
+	if looked := p.handle.recorded(); len(looked) > 0 {
+		return "Look at " + looked[len(looked)-1].Target
+	}
+	return ""
+}
+
+func (p *prepared) preview() control.Preview {
+	if p.batch != nil {
+		return p.batchPreview()
+	}
+	var preview control.Preview
+	if p.plan != nil {
+		preview = p.plan.Preview
+		preview.Files = slices.Clone(preview.Files)
+		for _, change := range p.plan.Changes {
+			preview.Files = append(preview.Files, change.Line())
+			for _, name := range change.Under {
+				preview.Files = append(preview.Files, "    with "+name)
+			}
+		}
+	}
+	if preview.Diff == "" && preview.Command == "" && len(preview.Files) == 0 {
+		for _, effect := range p.effects() {
+			if effect.Kind == tool.ReadPath {
+				preview.Files = append(preview.Files, "read "+effect.Target)
+			}
+		}
+	}
+	return preview
+}
+
+// reversibility is that of the least reversible part.
+func (p *prepared) reversibility() (control.Reversibility, string) {
+	order := []control.Reversibility{control.NoChange, control.Undoable, control.PartlyUndone, control.Irreversible}
+	worst, notes := control.NoChange, []string{}
+	for _, part := range p.parts() {
+		degree, note := part.ownReversibility()
+		switch rank := slices.Index(order, degree) - slices.Index(order, worst); {
+		case rank > 0:
+			worst, notes = degree, []string{note}
+		case rank == 0 && !slices.Contains(notes, note):
+			notes = append(notes, note)
+		}
+	}
+	return worst, strings.Join(notes, " ")
+}
+
+func (p *prepared) ownReversibility() (control.Reversibility, string) {
+	if p.plan == nil || p.dryRun || len(p.plan.Changes) == 0 && !p.runs() && p.plan.UndoNote == "" {
+		return control.NoChange, "Nothing is changed."
+	}
+	switch changes := p.plan.Changes; {
+	case p.unkept:
+		return control.Irreversible, "This cannot be undone: " + p.whyNotKept + "."
+	case slices.ContainsFunc(changes, func(change fschange.Change) bool { return change.Trash }):
+		why := cmp.Or(p.whyNotKept, "it is too large for Deskhand to keep")
+		return control.PartlyUndone, control.Capital(why) + ", so it goes to the system's trash. You can restore it from there."
+	case !p.whollyUndoable():
+		return control.PartlyUndone, "This can be undone, except that sockets, FIFOs and devices do not come back."
+	case len(changes) > 0 && !p.runs():
+		return control.Undoable, "This can be undone."
+	case p.plan.Coverage != nil:
+		return control.PartlyUndone, strings.TrimSpace(p.plan.Coverage() + " " + p.plan.UndoNote)
+	case p.plan.UndoNote != "" || len(changes) > 0:
+		return control.PartlyUndone, cmp.Or(p.plan.UndoNote, "The edits can be undone; what the command does cannot.")
+	}
+	return control.Irreversible, "This cannot be undone."
+}
+
+// dryRunResult shows a plan, and what the policy would make of it.
+func (p *prepared) dryRunResult() *tool.Result {
+	wet := *p
+	wet.dryRun = false
+	decision := p.handle.rules.Decide(wet.plannedEffects())
+	reversibility, _ := wet.reversibility()
+	preview := wet.preview()
+	if decision.Refusal != nil {
+		// What lies under a path that is denied is not the client's to see.
+		decision.Reasons, preview = []string{decision.Refusal.Message}, control.Preview{}
+	}
+	if p.plan.ForUserOnly {
+		preview = control.Preview{}
+	}
+	result := &tool.Result{
+		Summary: "Dry run; nothing was changed. It would: " + p.plan.Summary,
+		Data: struct {
+			DryRun        bool                  `json:"dry_run"`
+			Decision      string                `json:"decision"`
+			Reasons       []string              `json:"reasons,omitempty"`
+			Reversibility control.Reversibility `json:"reversibility"`
+			Cwd           string                `json:"cwd,omitempty"`
+		}{true, decision.Outcome.String(), decision.Reasons, reversibility, preview.Dir},
+	}
+	for _, text := range []string{preview.Diff, preview.Command, strings.Join(preview.Files, "\n"), strings.Join(preview.Notes, "\n")} {
+		if text != "" {
+			result.Text = append(result.Text, text)
+		}
+	}
+	return result
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}

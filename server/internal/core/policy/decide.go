@@ -1,0 +1,100 @@
+package policy
+
+import (
+	"path/filepath"
+	"slices"
+
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fspath"
+)
+
+// A pop-up that would make more grants than this offers none: nobody could
+// tell what they were agreeing to.
+const maxOffered = 8
+
+// Decision is the answer for a whole plan: that of its strictest effect.
+type Decision struct {
+	Outcome Outcome
+	By      Decider
+	Refusal *fault.Error
+
+	// Reasons are the sentences that say why it asks.
+	Reasons []string
+	// Grants would let the same plan through unasked. It is empty if no set
+	// of grants can.
+	Grants []Grant
+	// Workspace is a folder outside that could be opened as one.
+	Workspace string
+}
+
+// Decide judges all of a plan's effects.
+func (r *Rules) Decide(effects []tool.Effect) Decision {
+	decision := Decision{By: ByMode}
+	grantable := true
+	var outside []string
+	for _, effect := range effects {
+		verdict := r.Judge(effect)
+		switch verdict.Outcome {
+		case Deny:
+			return Decision{Outcome: Deny, By: verdict.By, Refusal: verdict.Refusal}
+		case Allow:
+			if verdict.By != ByMode {
+				decision.By = verdict.By
+			}
+			continue
+		case Ask:
+		}
+		decision.Outcome = Ask
+		if reason := r.reason(effect, verdict.row); !slices.Contains(decision.Reasons, reason) && len(decision.Reasons) < maxOffered {
+			decision.Reasons = append(decision.Reasons, reason)
+		}
+		if grantable {
+			grants := r.offer(effect, verdict.row)
+			decision.Grants = merge(decision.Grants, grants)
+			grantable = len(grants) > 0
+		}
+		if verdict.row == readElsewhere || verdict.row == changeElsewhere {
+			outside = append(outside, r.folderOf(effect))
+		}
+	}
+	if !grantable || len(decision.Grants) > maxOffered {
+		decision.Grants = nil
+	}
+	decision.Workspace = r.commonFolder(outside)
+	return decision
+}
+
+func (r *Rules) reason(effect tool.Effect, row row) string {
+	switch {
+	case row == changeInside:
+		return "It " + row.why + ", and the mode is Ask."
+	case onPath(effect) && (row == readSecret || row == runsByItself || row == changeLinked):
+		return "It " + row.why + ": " + topmost(effect.Target, row)
+	}
+	return "It " + row.why + "."
+}
+
+// topmost names a whole .git or .ssh once, instead of each file in it.
+func topmost(path string, row row) string {
+	sensitive := IsSecret
+	if row == runsByItself {
+		sensitive = RunsByItself
+	}
+	for parent := filepath.Dir(path); parent != path && sensitive(parent); parent = filepath.Dir(path) {
+		path = parent
+	}
+	return path
+}
+
+// commonFolder returns the one of the folders that holds all the others.
+func (r *Rules) commonFolder(folders []string) string {
+	if len(folders) == 0 || len(r.Client.Bounds) > 0 {
+		return ""
+	}
+	top := slices.MinFunc(folders, func(a, b string) int { return len(a) - len(b) })
+	if top == "" || slices.ContainsFunc(folders, func(folder string) bool { return !fspath.Within(top, folder) }) {
+		return ""
+	}
+	return top
+}

@@ -1,0 +1,91 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/fs/globs"
+)
+
+// DenyRule closes the paths that match a glob, and all below them.
+type DenyRule struct {
+	// Pattern is as the user wrote it.
+	Pattern string
+	root    string // resolved; empty if the glob may match at any depth
+	glob    string
+	// anchored is the glob below a workspace, if a .gitignore would read the pattern so.
+	anchored string
+}
+
+var leadingVariable = regexp.MustCompile(`^(?:\$(?i:env:)?(\w+)|\$\{(\w+)\}|%(\w+)%)`)
+
+// expandVariable replaces a variable at the start of a pattern, if it is set: $RECYCLE.BIN is a name.
+func expandVariable(pattern string, getenv func(string) string) string {
+	found := leadingVariable.FindStringSubmatch(pattern)
+	if found == nil {
+		return pattern
+	}
+	name, rest := found[1]+found[2]+found[3], pattern[len(found[0]):]
+	if name == "HOME" || strings.EqualFold(name, "USERPROFILE") {
+		return "~" + rest
+	}
+	return cmp.Or(getenv(name), found[0]) + rest
+}
+
+// NewDenyRule reads a pattern. One that starts with ~ or a variable, or is
+// absolute, names a place, whose plain part resolve resolves. One that starts
+// with a slash also matches from the top of a workspace. Any other matches at any depth.
+func NewDenyRule(pattern string, resolve func(string) (string, error), getenv func(string) string) (DenyRule, error) {
+	rule := DenyRule{Pattern: pattern}
+	expanded := expandVariable(pattern, getenv)
+	glob := strings.TrimSuffix(filepath.ToSlash(expanded), "/")
+	if glob == "" || globs.Check(glob) != nil {
+		return rule, fmt.Errorf("%q is not a valid glob", pattern)
+	}
+	if strings.HasPrefix(filepath.ToSlash(pattern), "/") {
+		rule.anchored = fspath.Key(glob[1:] + "/**")
+	}
+	if !filepath.IsAbs(expanded) && rule.anchored == "" && glob != "~" && !strings.HasPrefix(glob, "~/") {
+		rule.glob = fspath.Key("**/" + strings.TrimPrefix(glob, "./") + "/**")
+		return rule, nil
+	}
+	if !filepath.IsAbs(expanded) && rule.anchored != "" { // on Windows it has no drive
+		glob = filepath.ToSlash(cmp.Or(getenv("SystemDrive"), "C:")) + glob
+	}
+	root := glob
+	if strings.ContainsAny(glob, "*?[{") {
+		root, glob = doublestar.SplitPattern(glob)
+		rule.glob = fspath.Key(glob + "/**")
+	}
+	var err error
+	rule.root, err = resolve(root)
+	return rule, err
+}
+
+// Matches reports whether the rule closes a resolved path.
+func (d DenyRule) Matches(path string) bool {
+	if d.root != "" && !fspath.Within(d.root, path) {
+		return false
+	}
+	return d.glob == "" || matchesBelow(d.glob, d.root, path)
+}
+
+// MatchesIn reports whether the rule closes a resolved path as a .gitignore at the top of a workspace would.
+func (d DenyRule) MatchesIn(workspaces []control.Workspace, path string) bool {
+	return d.anchored != "" && slices.ContainsFunc(workspaces, func(workspace control.Workspace) bool {
+		return fspath.Within(workspace.Path, path) && matchesBelow(d.anchored, workspace.Path, path)
+	})
+}
+
+func matchesBelow(glob, root, path string) bool {
+	below := filepath.ToSlash(strings.TrimPrefix(fspath.Key(path), fspath.Key(root)))
+	return doublestar.MatchUnvalidated(glob, strings.TrimPrefix(below, "/"))
+}

@@ -1,0 +1,157 @@
+// Package git runs the user's own git and reads its porcelain. A read runs no
+// program that the repository names.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"deskhand/server/fault"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/process/proc"
+)
+
+// maxOutput is the most that is read from one command.
+const maxOutput = 64 << 20
+
+// Repo is one work tree. Its paths are resolved.
+type Repo struct {
+	Root   string
+	GitDir string
+	// Programs are those that the repository's own config names, which reads leave off.
+	Programs []Program
+
+	program string
+	userEnv proc.Env
+	// overrides are the settings that keep a read from running programs.
+	overrides []setting
+}
+
+// Open finds the repository that holds dir. Its error is fault.NotFound if there is none.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	env := proc.UserEnv()
+	program, found := env.Find("git", dir)
+	if !found {
+		return nil, fault.Errorf(fault.Unavailable, "git is not installed, or not on PATH").WithHint("Ask the user to install Git.")
+	}
+	if info, err := os.Stat(dir); err != nil {
+		return nil, err
+	} else if !info.IsDir() {
+		dir = filepath.Dir(dir)
+	}
+	r := &Repo{Root: dir, program: program, userEnv: env, overrides: slices.Clone(alwaysOff)}
+	if err := r.locate(ctx); err != nil {
+		return nil, err
+	}
+	return r, r.disarm(ctx, r.Root, 0)
+}
+
+func (r *Repo) locate(ctx context.Context) error {
+	dir := r.Root
+	// With a mark between them, since a path may hold a line break.
+	out, err := r.Read(ctx, "rev-parse", "--show-toplevel", "--is-inside-work-tree", "--absolute-git-dir")
+	if failure, ok := errors.AsType[*RefusalError](err); ok && strings.Contains(failure.Stderr, "dubious ownership") {
+		return err
+	} else if err != nil && !ok {
+		return err
+	}
+	root, gitDir, inside := strings.Cut(strings.TrimSuffix(string(out), "\n"), "\ntrue\n")
+	if _, statErr := os.Lstat(filepath.Join(root, ".git")); err != nil || !inside || statErr != nil {
+		return fault.Errorf(fault.NotFound, "%s is not in the work tree of a Git repository", dir)
+	}
+	if r.Root, err = fspath.ResolveTyped(filepath.FromSlash(root)); err != nil {
+		return err
+	}
+	r.GitDir, err = fspath.ResolveTyped(filepath.FromSlash(gitDir))
+	return err
+}
+
+// RefusalError is git's own refusal.
+type RefusalError struct {
+	Command  string
+	ExitCode int
+	Stderr   string
+}
+
+func (f *RefusalError) Error() string { return f.Unwrap().Error() }
+
+func (f *RefusalError) Unwrap() error {
+	return fault.Errorf(fault.CommandFailed, "git %s failed: %.2000s", f.Command, strings.TrimSpace(f.Stderr))
+}
+
+// Read runs git in the root with the repository's programs turned off, and
+// returns its output.
+func (r *Repo) Read(ctx context.Context, args ...string) ([]byte, error) {
+	return r.run(ctx, invocation{dir: r.Root, args: args})
+}
+
+type invocation struct {
+	dir   string
+	args  []string
+	stdin []byte
+	// armed leaves the repository's filters on.
+	armed bool
+}
+
+func (r *Repo) run(ctx context.Context, call invocation) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, r.program, call.args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = call.dir, r.environment(call.armed), time.Second
+	if call.stdin != nil {
+		cmd.Stdin = bytes.NewReader(call.stdin)
+	}
+	var stdout, stderr boundedBuffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	withoutConsole(cmd)
+	cmd.Cancel = func() error { return interrupt(cmd.Process) }
+	err := cmd.Run()
+	exit, refused := errors.AsType[*exec.ExitError](err)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case stdout.full:
+		return nil, fault.Errorf(fault.TooLarge, "git %s printed over %d MiB", call.args[0], maxOutput>>20).WithHint("Name fewer paths or commits.")
+	case refused:
+		return stdout.content, &RefusalError{Command: call.args[0], ExitCode: exit.ExitCode(), Stderr: string(stderr.content)}
+	}
+	return stdout.content, err
+}
+
+type boundedBuffer struct {
+	content []byte
+	full    bool
+}
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	if b.full = b.full || len(b.content)+len(p) > maxOutput; b.full {
+		return 0, bytes.ErrTooLarge
+	}
+	b.content = append(b.content, p...)
+	return len(p), nil
+}
+
+// Executable is the user's git.
+func (r *Repo) Executable() string { return r.program }
+
+// answersNo reports whether err is the exit code 1 by which git says "none".
+func answersNo(err error) bool {
+	failure, ok := errors.AsType[*RefusalError](err)
+	return ok && failure.ExitCode == 1
+}
+
+// records splits the output of -z.
+func records(out []byte) []string {
+	if len(out) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00")
+}
+
+// Path returns the absolute path of a name as git prints it.
+func (r *Repo) Path(name string) string { return filepath.Join(r.Root, filepath.FromSlash(name)) }

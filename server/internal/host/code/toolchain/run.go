@@ -1,0 +1,159 @@
+package toolchain
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/host/text/console"
+)
+
+// reader understands one tool.
+type reader interface {
+	// line takes a line of output, and gives what the log should have in its place.
+	line(text string) string
+	// finish takes the report file, which is empty if the tool wrote none, and gives more for the log.
+	finish(report []byte) string
+}
+
+// reading is what all readers have, and does nothing.
+type reading struct {
+	*Outcome
+	module string
+}
+
+func (reading) line(text string) string { return text }
+func (reading) finish([]byte) string    { return "" }
+
+func readerOf(step Step, outcome *Outcome) reader {
+	base := reading{outcome, step.Module}
+	switch step.Tool {
+	case GoTest:
+		return &goTestReader{reading: base, running: map[goTest]*goTestRun{}}
+	case GoVet:
+		return &goVetReader{reading: base}
+	case Pytest:
+		return pytestReader{base}
+	case Ruff:
+		return ruffReader{base}
+	case Mypy:
+		return mypyReader{base}
+	case Vitest, Jest:
+		return jestReader{base}
+	case TSC:
+		return &tscReader{reading: base}
+	case ESLint:
+		return eslintReader{base}
+	default:
+		return &cargoReader{reading: base}
+	}
+}
+
+// Run runs a step to its end, and writes what the tool prints to a log.
+func (s Step) Run(launch Launcher, log io.Writer) Outcome {
+	outcome := Outcome{Tool: s.Tool, Dir: s.Dir}
+	if s.Program == "" {
+		outcome.Status, outcome.Detail = Missing, s.Missing
+		return outcome
+	}
+	scratch, err := os.MkdirTemp("", "deskhand-verify")
+	if err != nil {
+		outcome.judge(false, err.Error())
+		return outcome
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	report, args := filepath.Join(scratch, reportFile), make([]string, len(s.Args))
+	for i, arg := range s.Args {
+		args[i] = strings.ReplaceAll(arg, reportFile, report)
+	}
+	command, err := launch(s.Dir, proc.NewEnv(os.Environ()).With(s.Env), s.Program, args)
+	if err != nil {
+		outcome.judge(false, err.Error())
+		return outcome
+	}
+	r := readerOf(s, &outcome)
+	ending, err := feed(command.Cmd(), r, log)
+	written, _ := os.ReadFile(report) // a reader knows whether there should be one
+	fmt.Fprint(log, r.finish(written))
+	if err != nil {
+		ending += "(" + err.Error() + ")"
+	}
+	outcome.judge(err == nil, ending)
+	return outcome
+}
+
+// feed runs a command through a reader, and gives the end of the log.
+func feed(cmd *exec.Cmd, r reader, log io.Writer) (ending string, err error) {
+	const longestLine, kept = 4 << 20, 1200
+	output, sink := io.Pipe()
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = sink, sink, time.Second // a test may leave a server that holds the pipe
+	ended := make(chan error, 1)
+	go func() {
+		ended <- cmd.Run()
+		_ = sink.Close()
+	}()
+	for lines := bufio.NewReaderSize(output, longestLine); ; {
+		line, err := lines.ReadSlice('\n')
+		if len(line) > 0 {
+			text := r.line(strings.TrimSuffix(console.Text(line), "\n") + "\n")
+			fmt.Fprint(log, text)
+			ending += text[max(0, len(text)-kept):]
+			ending = ending[max(0, len(ending)-kept):]
+		}
+		if errors.Is(err, io.EOF) {
+			break
+		}
+	}
+	if err = <-ended; errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
+	}
+	return strings.ToValidUTF8(ending, ""), err
+}
+
+// at is a finding's place, from a path that may be relative to the step's folder.
+func (r reading) at(path, line, column string) Finding {
+	place := Finding{Path: filepath.Clean(path)}
+	if !filepath.IsAbs(path) {
+		place.Path = filepath.Join(r.Dir, path)
+	}
+	place.Line, _ = strconv.Atoi(line)
+	place.Column, _ = strconv.Atoi(column)
+	return place
+}
+
+// isOwn reports whether a file is the project's, and not a library's or the runtime's.
+func (r reading) isOwn(path string) bool {
+	if !fspath.Within(r.Dir, path) {
+		return false
+	}
+	for dir := filepath.Dir(path); len(dir) > len(r.Dir); dir = filepath.Dir(dir) {
+		if codebase.IsInstalled(dir) {
+			return false
+		}
+	}
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// compilerLine is path:line:column: message, where the column may be missing.
+var compilerLine = regexp.MustCompile(`^(?:vet(?:\.exe)?: )?((?:[A-Za-z]:)?[^\s:][^:]*\.\w+):(\d+)(?::(\d+))?: (.*)`)
+
+func (f Finding) saying(name, message string) Finding {
+	f.Name, f.Message = name, message
+	return f
+}
+
+func (f Finding) logLine() string {
+	return fmt.Sprintf("%s:%d:%d: %s: %s\n", f.Path, f.Line, f.Column, f.Name, f.Message)
+}

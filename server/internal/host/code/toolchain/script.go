@@ -1,0 +1,128 @@
+package toolchain
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/text/console"
+)
+
+// jestReader reads jest's JSON report, which vitest writes too.
+type jestReader struct{ reading }
+
+func (r jestReader) finish(report []byte) string {
+	var run struct {
+		TestResults []struct {
+			Name, Status, Message string
+			AssertionResults      []struct {
+				FullName, Status string
+				FailureMessages  []string
+			}
+		}
+	}
+	if json.Unmarshal(report, &run) != nil {
+		r.Detail = noReport
+		return ""
+	}
+	if len(run.TestResults) == 0 {
+		r.Status = NoTests
+	}
+	for _, file := range run.TestResults {
+		before := r.Failed
+		for _, test := range file.AssertionResults {
+			switch test.Status {
+			case "passed":
+				r.Passed++
+			case "failed":
+				r.fail(r.failure(file.Name, strings.TrimSpace(test.FullName), strings.Join(test.FailureMessages, "\n")))
+			default:
+				r.Skipped++
+			}
+		}
+		if file.Status == "failed" && r.Failed == before {
+			r.complain(r.failure(file.Name, "collection", cmp.Or(file.Message, "the file failed outside its tests")))
+		}
+	}
+	return ""
+}
+
+var (
+	scriptFrame = regexp.MustCompile(`(?m)^\s+at (?:async )?(?:.*? \()?(.+?):(\d+):(\d+)\)?$`)
+	// esbuild and babel name the place of a syntax error in their message.
+	scriptSyntax = regexp.MustCompile(`(?m)^(\S.*\.[cm]?[jt]sx?):(\d+):(\d+): ERROR|SyntaxError: (.+\.[cm]?[jt]sx?): .*\((\d+):(\d+)\)`)
+	scriptNoise  = regexp.MustCompile(`(?m)^(\s+at .*|\s*● Test suite failed to run|\s*>? *\d* \|.*|\s*)(\n|\z)`)
+)
+
+// failure points at the innermost frame that is the project's.
+func (r jestReader) failure(file, name, message string) Finding {
+	message = console.Text([]byte(message))
+	place := r.at(file, "", "")
+	if m := scriptSyntax.FindStringSubmatchIndex(message); m != nil {
+		group := func(template string) string { return string(scriptSyntax.ExpandString(nil, template, message, m)) }
+		return r.at(group("$1$4"), group("$2$5"), "").saying(name, scriptNoise.ReplaceAllString(message[m[0]:], ""))
+	}
+	for _, m := range scriptFrame.FindAllStringSubmatch(message, -1) {
+		path, _ := fspath.Expand(m[1])
+		if frame := r.at(path, m[2], m[3]); path != "" && r.isOwn(frame.Path) {
+			place = frame
+			break
+		}
+	}
+	return place.saying(name, scriptNoise.ReplaceAllString(message, ""))
+}
+
+// tscReader reads the format of --pretty false.
+type tscReader struct {
+	reading
+	continues bool // an indented line belongs to the last finding
+}
+
+var tscError = regexp.MustCompile(`^(?:(.+)\((\d+),(\d+)\): )?error (TS\d+): (.*)`)
+
+func (r *tscReader) line(text string) string {
+	if r.continues = r.continues && strings.HasPrefix(text, "  "); r.continues {
+		if last := &r.Findings[len(r.Findings)-1]; len(last.Message)+len(text) < longestMessage {
+			last.Message += "\n" + strings.TrimSpace(text)
+		}
+	} else if m := tscError.FindStringSubmatch(text); m != nil {
+		place, before := Finding{}, len(r.Findings)
+		if m[1] != "" {
+			place = r.at(m[1], m[2], m[3])
+		}
+		r.complain(place.saying(m[4], m[5]))
+		r.continues = len(r.Findings) > before
+	}
+	return text
+}
+
+type eslintReader struct{ reading }
+
+func (r eslintReader) finish(report []byte) string {
+	var files []struct {
+		FilePath string
+		Messages []struct {
+			RuleID, Message        string
+			Severity, Line, Column int
+		}
+	}
+	if json.Unmarshal(report, &files) != nil {
+		r.Detail = noReport
+	}
+	var log strings.Builder
+	for _, file := range files {
+		for _, m := range file.Messages {
+			problem := r.at(file.FilePath, strconv.Itoa(m.Line), strconv.Itoa(m.Column)).saying(m.RuleID, m.Message)
+			if m.Severity == 2 {
+				r.complain(problem)
+			} else if !strings.HasPrefix(m.Message, "File ignored") {
+				r.Warnings++
+			}
+			log.WriteString(problem.logLine())
+		}
+	}
+	return log.String()
+}

@@ -1,0 +1,209 @@
+package fschange
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"deskhand/server/internal/host/fs/fspath"
+)
+
+// Apply makes the changes in order and flushes them to disk. tag names its
+// hidden files, so that Sweep finds them after a crash. Nothing but those is
+// touched before journalled has returned. After an error, the caller rolls back
+// what the progress says was made.
+func Apply(ctx context.Context, changes []Change, tag string, journalled func() error) (progress Progress, _ error) {
+	if len(changes) == 0 {
+		return progress, journalled()
+	}
+	defer lendFolders(changes)()
+	recycled := recycledFolders(changes)
+	applyNext := func(rest []Change) (made int, _ error) {
+		if rest[0].Recycles {
+			return recycle(rest[:recycled.run(rest)], tag, journalled)
+		}
+		return applyGroup(nextGroup(rest), tag, journalled)
+	}
+	for progress.Made < len(changes) {
+		if err := ctx.Err(); err != nil {
+			return progress, err
+		}
+		made, err := applyNext(changes[progress.Made:])
+		progress.Made += made
+		if errors.Is(err, errTorn) {
+			progress.Made, progress.Torn = progress.Made+1, true
+		}
+		if err != nil {
+			return progress, err
+		}
+	}
+	return progress, settle(changes)
+}
+
+// maxGroup is how many new files are staged, and so flushed, at the same time.
+const maxGroup = 32
+
+// nextGroup is a run of new files, or else one change.
+func nextGroup(changes []Change) []Change {
+	size := 0
+	for size < min(len(changes), maxGroup) && changes[size].createsFile() {
+		size++
+	}
+	return changes[:max(size, 1)]
+}
+
+func (c Change) createsFile() bool {
+	return c.Before.Kind == Absent && c.After.Kind == File && c.From == ""
+}
+
+// applyGroup stages its changes together, and puts each in place only after
+// the one before it, so that a crash still leaves a first part of the list.
+func applyGroup(group []Change, tag string, journalled func() error) (made int, err error) {
+	outcomes := make([]func() error, len(group))
+	previous := journalled
+	for i, change := range group {
+		turn := previous
+		outcomes[i] = sync.OnceValue(func() error { return change.apply(tag, turn) })
+		if previous = outcomes[i]; i > 0 {
+			go outcomes[i]() //nolint:errcheck // it is collected below
+		}
+	}
+	for _, outcome := range outcomes {
+		if err = cmp.Or(err, outcome()); err == nil {
+			made++
+		}
+	}
+	return made, err
+}
+
+// Unjournalled is for an Apply that has no journal to wait for.
+func Unjournalled() error { return nil }
+
+// lendFolders lets the read-only folders that are to be removed be emptied.
+func lendFolders(changes []Change) (takeBack func()) {
+	var lent []Change
+	set := func(change Change, mode fs.FileMode) error {
+		return inParent(change.Path, func(_ *fspath.Dir, entry string) error { return chmod(entry, mode) })
+	}
+	for _, change := range changes {
+		if mode := change.Before.Mode; change.Before.Kind == Dir && mode != 0 && mode&0o200 == 0 && set(change, mode|0o200) == nil {
+			lent = append(lent, change)
+		}
+	}
+	return func() {
+		for _, change := range lent {
+			if state, _ := Stat(change.Path); state.Kind == Dir {
+				_ = set(change, change.Before.Mode) // it is still there because of an error that matters more
+			}
+		}
+	}
+}
+
+// settle dates the new folders, now that they are filled, and flushes every
+// folder whose entries changed.
+func settle(changes []Change) error {
+	flushed := map[string]bool{}
+	for _, path := range Paths(changes) {
+		if parent := filepath.Dir(path); !flushed[parent] {
+			flushed[parent] = true
+			err := inParent(path, func(dir *fspath.Dir, _ string) error { return dir.Sync() })
+			if state, _ := Stat(parent); err != nil && state.Kind == Dir {
+				return err
+			}
+		}
+	}
+	for _, change := range slices.Backward(changes) {
+		if change.After.Kind == Dir && change.From == "" {
+			if err := inParent(change.Path, func(_ *fspath.Dir, entry string) error {
+				return restoreMetadata(entry, change.After)
+			}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c Change) apply(tag string, journalled func() error) error {
+	err := atSite(c.Path, tag, func(at site) error {
+		switch {
+		case c.Appends:
+			return c.append(journalled)
+		case c.After.Kind == File && c.From == "":
+			return c.write(at, journalled)
+		}
+		if err := journalled(); err != nil {
+			return err
+		}
+		return c.changeEntry(at)
+	})
+	// The plan was checked against the disk, so these come from a later change.
+	if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) || isNotEmpty(err) {
+		return &fs.PathError{Op: "change", Path: c.Path, Err: ErrChanged}
+	}
+	return err
+}
+
+// changeEntry makes a change that writes no content.
+func (c Change) changeEntry(at site) error {
+	switch {
+	case c.From != "":
+		return inParent(c.From, func(_ *fspath.Dir, source string) error {
+			return retryInUse(func() error { return renameNew(source, at.entry) })
+		})
+	case c.Trash:
+		return moveToTrash(c.Path, at.entry)
+	case c.Before.Kind == Dir:
+		return retryInUse(func() error { return removeDir(at.entry) })
+	case c.Removes():
+		return at.remove(c.Before)
+	case c.After.Kind == Dir:
+		// Its own mode, which may forbid writing, comes once it is filled.
+		return os.Mkdir(at.entry, creationMode(c.After, fs.ModePerm)|0o700)
+	case c.After.Kind == Link:
+		if err := makeLink(at.entry, c.After); err != nil {
+			return err
+		}
+		_ = restoreMetadata(at.entry, c.After) // the link is whole without its date
+		return nil
+	}
+	return fmt.Errorf("%s cannot be made", c.After.Kind.Noun())
+}
+
+// inParent calls do with the folder of path held open, and a path to its
+// entry that no swapped link can divert.
+func inParent(path string, do func(dir *fspath.Dir, entry string) error) error {
+	dir, err := fspath.OpenDir(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	err = do(dir, dir.Entry(filepath.Base(path)))
+	if err == nil {
+		return nil
+	}
+	// The paths in these errors are the ones for system calls.
+	cause := err
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		cause = pathErr.Err
+	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		cause = linkErr.Err
+	}
+	if errors.Is(err, errTorn) && !errors.Is(cause, errTorn) {
+		cause = fmt.Errorf("%w; %w", cause, errTorn)
+	}
+	return &fs.PathError{Op: "change", Path: path, Err: cause}
+}
+
+func creationMode(state State, fallback fs.FileMode) fs.FileMode {
+	if state.Mode == 0 && state.ModTime == 0 {
+		return fallback
+	}
+	return state.Mode.Perm()
+}

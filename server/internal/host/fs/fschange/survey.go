@@ -1,0 +1,80 @@
+package fschange
+
+import (
+	"maps"
+	"slices"
+
+	"deskhand/server/internal/host/fs/fspath"
+)
+
+// Progress is how far a list of changes got, as the disk shows it.
+type Progress struct {
+	// Made counts the changes, from the first, that were made.
+	Made int
+	// Torn says that the last of those stopped halfway through a file.
+	Torn bool
+	// Foreign are the paths that fit no point in the list, so that someone
+	// else must have changed them. With any, Made is only the nearest fit.
+	Foreign []string
+}
+
+// Survey finds the last point in the changes that fits the disk. tag is the
+// one given to Apply.
+func Survey(changes []Change, tag string) Progress {
+	now := map[string]State{}
+	misfits := map[string]string{}
+	expect := func(path string, state State) {
+		if key := fspath.Key(path); now[key].Matches(state) {
+			delete(misfits, key)
+		} else {
+			misfits[key] = path
+		}
+	}
+	for _, path := range Paths(changes) {
+		state, err := Observe(path)
+		if err != nil {
+			state = State{Kind: Special} // what cannot be read fits nothing
+		}
+		now[fspath.Key(path)] = state
+	}
+	rewind := func(changes []Change) {
+		for _, change := range slices.Backward(changes) {
+			expect(change.Path, change.Before)
+			if change.From != "" {
+				expect(change.From, change.After)
+			}
+		}
+	}
+	rewind(changes)
+	best, fewest := Progress{}, len(misfits)
+	for i, change := range changes {
+		if change.From != "" {
+			expect(change.From, State{})
+		}
+		expect(change.Path, change.After)
+		if _, misfit := misfits[fspath.Key(change.Path)]; misfit && len(misfits) == 1 && change.tore(tag) {
+			return Progress{Made: i + 1, Torn: true}
+		}
+		if len(misfits) <= fewest {
+			best.Made, fewest = i+1, len(misfits)
+		}
+	}
+	rewind(changes[best.Made:])
+	best.Foreign = slices.Sorted(maps.Values(misfits))
+	return best
+}
+
+// tore reports whether the change was overwriting its file in place.
+func (c Change) tore(tag string) bool {
+	if c.Before.Kind != File || c.After.Kind != File || !writtenInPlace(c.Path) {
+		return false
+	}
+	return atSite(c.Path, tag, func(at site) error {
+		file, staged, err := inspect(at.staged)
+		if err != nil {
+			return err
+		}
+		defer closeNow(file)
+		return requireState(file, staged, c.After)
+	}) == nil
+}

@@ -1,0 +1,109 @@
+package fschange
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"deskhand/server/fault"
+	"deskhand/server/internal/host/fs/fspath"
+)
+
+type entry struct {
+	name  string // relative to the root; empty for the root itself
+	state State
+}
+
+// tree is a root and all below it, each folder before its entries.
+type tree []entry
+
+func (s *Set) readTree(ctx context.Context, root string, recursive bool) (tree, error) {
+	state, err := s.Stat(root)
+	if err != nil {
+		return nil, err
+	}
+	if state.Kind == Absent {
+		return nil, fault.Errorf(fault.NotFound, "%s does not exist", root)
+	}
+	if state.Kind == Dir && !recursive && !isEmptyDir(root) {
+		return nil, fault.Errorf(fault.InvalidArgument, "the folder %s is not empty", root).
+			WithHint("Set recursive to delete all that it holds.")
+	}
+	var entries tree
+	err = entries.add(ctx, root, entry{state: state})
+	return entries, err
+}
+
+func (t *tree) add(ctx context.Context, root string, parent entry) error {
+	if *t = append(*t, parent); len(*t) > MaxEntries {
+		return fault.Errorf(fault.TooLarge, "%s holds more than %d files and folders", root, MaxEntries).
+			WithHint("Take its subfolders one at a time.")
+	}
+	if parent.state.Kind != Dir {
+		return ctx.Err()
+	}
+	names, err := readNames(filepath.Join(root, parent.name), 0)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		child := entry{name: filepath.Join(parent.name, name)}
+		if child.state, err = Stat(filepath.Join(root, child.name)); err != nil {
+			return err
+		}
+		if child.state.Kind == Absent {
+			continue // removed since the listing
+		}
+		if err := t.add(ctx, root, child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readNames lists a folder in order: up to limit names, or all if it is 0.
+func readNames(dir string, limit int) ([]string, error) {
+	file, err := fspath.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	names, err := file.Readdirnames(limit)
+	slices.Sort(names)
+	return names, err
+}
+
+func isEmptyDir(path string) bool {
+	names, _ := readNames(path, 1)
+	return len(names) == 0
+}
+
+func (t tree) keepable() bool {
+	var size int64
+	for _, entry := range t {
+		size += entry.state.Size
+	}
+	return len(t) <= MaxKeptEntries && size <= MaxKeptBytes
+}
+
+func (t tree) below() []string {
+	names := make([]string, 0, len(t)-1)
+	for _, entry := range t[1:] {
+		names = append(names, entry.name)
+	}
+	return names
+}
+
+// hash fills in the hashes that the entries lack.
+func (t tree) hash(ctx context.Context, root string) error {
+	for i, entry := range t {
+		err := ctx.Err()
+		if err == nil && entry.state.SHA256 == "" {
+			t[i].state, err = observed(filepath.Join(root, entry.name), entry.state)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package confine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	"golang.org/x/sys/unix"
+
+	"deskhand/server/internal/host/fs/fspath"
+)
+
+const (
+	// oldRoot is where the computer's files are while the new root is built.
+	oldRoot     = "/.old"
+	scratchSize = "size=256m"
+)
+
+// access is ordered: of two for one path, the later holds.
+type access int
+
+const (
+	read access = iota
+	write
+	hidden
+)
+
+// place is a path that the command sees, or is kept from seeing.
+type place struct {
+	spelled, resolved string
+	access            access
+	folder            bool
+}
+
+// view is a command's places, each after those that hold it.
+type view []place
+
+func viewOf(o order) (view, error) {
+	var v view
+	add := func(paths []string, how access) (missing error) {
+		for _, path := range paths {
+			resolved, err := filepath.EvalSymlinks(path)
+			if info, statErr := os.Stat(resolved); err == nil && statErr == nil && filepath.IsAbs(path) && resolved != "/" {
+				v = append(v, place{spelled: path, resolved: resolved, access: how, folder: info.IsDir()})
+			} else {
+				missing = fmt.Errorf("%s cannot be opened to the program: it is missing, relative or the root", path)
+			}
+		}
+		return missing
+	}
+	_, _ = add(o.Runtime, read), add(o.Limits.Hide, hidden)
+	err := errors.Join(
+		add([]string{"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"}, write),
+		add(o.Limits.Read, read), add(o.Limits.Write, write),
+	)
+	slices.SortFunc(v, func(a, b place) int {
+		return cmp.Or(cmp.Compare(a.resolved, b.resolved), cmp.Compare(a.access, b.access))
+	})
+	return v, err
+}
+
+// mount swaps the root for one that holds only the view. Landlock alone would
+// leave names, modes and, on most kernels, every Unix socket within reach.
+func (v view) mount() error {
+	if err := cmp.Or(unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""), scratch("/tmp")); err != nil {
+		return err
+	}
+	if err := cmp.Or(os.Mkdir("/tmp"+oldRoot, 0o700), unix.PivotRoot("/tmp", "/tmp"+oldRoot)); err != nil {
+		return err
+	}
+	if err := errors.Join(os.Chdir("/"), scratch("/tmp"), scratch("/dev/shm"), os.Mkdir("/proc", 0o555), os.Symlink("/proc/self/fd", "/dev/fd")); err != nil {
+		return err
+	}
+	// It shows only the command's own processes. A container may refuse it, and most programs can do without.
+	_ = unix.Mount("proc", "/proc", "proc", unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
+	for i, p := range v {
+		if err := p.mount(v[:i].holder(p)); err != nil {
+			return fmt.Errorf("%s: %w", p.spelled, err)
+		}
+	}
+	if err := errors.Join(unix.Unmount(oldRoot, unix.MNT_DETACH), os.Remove(oldRoot)); err != nil {
+		return err
+	}
+	for _, p := range v {
+		if _, err := os.Lstat(p.spelled); err != nil && p.access != hidden {
+			// The resolved spelling works in any case.
+			_, _ = os.MkdirAll(filepath.Dir(p.spelled), 0o755), os.Symlink(p.resolved, p.spelled)
+		}
+	}
+	return nil
+}
+
+// holder is the innermost place that holds p. What none holds is hidden.
+func (v view) holder(p place) access {
+	for _, outer := range slices.Backward(v) {
+		if fspath.Within(outer.resolved, p.resolved) {
+			return outer.access
+		}
+	}
+	return hidden
+}
+
+func (p place) mount(inherited access) error {
+	var err error
+	switch _, missing := os.Lstat(p.resolved); {
+	case p.access == inherited:
+		return nil
+	case p.access == hidden:
+		return scratch(p.resolved)
+	case missing != nil && p.folder:
+		err = os.MkdirAll(p.resolved, 0o755)
+	case missing != nil:
+		err = errors.Join(os.MkdirAll(filepath.Dir(p.resolved), 0o755), os.WriteFile(p.resolved, nil, 0o600))
+	}
+	if err != nil {
+		return err
+	}
+	attributes := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_NOSUID}
+	if p.access == read {
+		attributes.Attr_set |= unix.MOUNT_ATTR_RDONLY
+	}
+	if err := unix.Mount(oldRoot+p.resolved, p.resolved, "", unix.MS_BIND|unix.MS_REC, ""); err != nil {
+		return err
+	}
+	return unix.MountSetattr(unix.AT_FDCWD, p.resolved, unix.AT_RECURSIVE, &attributes)
+}
+
+// scratch puts an empty folder in memory at path.
+func scratch(path string) error {
+	return cmp.Or(os.MkdirAll(path, 0o755), unix.Mount("tmpfs", path, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, scratchSize+",mode=755"))
+}
+
+// restrict enters a Landlock domain with the view's rights, which also ends all mounting.
+func (v view) restrict() error {
+	rules := []landlock.Rule{landlock.RODirs("/proc"), landlock.RWDirs("/tmp", "/dev/shm").WithRefer().WithResolveUnix()}
+	for _, p := range v {
+		switch {
+		case p.access == read && p.folder:
+			rules = append(rules, landlock.RODirs(p.resolved))
+		case p.access == read:
+			rules = append(rules, landlock.ROFiles(p.resolved))
+		case p.access == write && p.folder:
+			rules = append(rules, landlock.RWDirs(p.resolved).WithRefer())
+		case p.access == write:
+			rules = append(rules, landlock.RWFiles(p.resolved))
+		}
+	}
+	// The network is the namespace's to limit. supported has checked the least that will do.
+	return landlock.Config{HandledAccessFS: landlock.V9.HandledAccessFS, Scoped: landlock.V9.Scoped}.BestEffort().Restrict(rules...)
+}

@@ -1,0 +1,93 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"deskhand/server/internal/host/text/privatekey"
+)
+
+const (
+	chunkSize = privatekey.HeadSize
+	// A longer line is searched in pieces of this size, which overlap.
+	maxLineSize = 16 << 20
+	overlap     = maxQueryBytes
+)
+
+var buffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
+// chunk is a run of whole lines, or a piece of one very long line.
+type chunk struct {
+	text     []byte
+	reading  *reading
+	unclosed bool // the line goes on in the next chunk
+}
+
+// eachChunk reads a file, turning UTF-16 into UTF-8 and lone CRs into LFs,
+// until use returns false.
+func eachChunk(ctx context.Context, file io.Reader, how *reading, use func(chunk) bool) error {
+	pooled := buffers.Get().(*[chunkSize]byte)
+	defer buffers.Put(pooled)
+	text, atEnd, err := fill(file, pooled[:0])
+	if err != nil {
+		return err
+	}
+	if how.SkipKeys && privatekey.In(text) {
+		return ErrPrivateKey
+	}
+	format, err := how.begin(text)
+	if err != nil {
+		return err
+	}
+	if format.IsWide() {
+		file = format.Decoder().Reader(io.MultiReader(bytes.NewReader(bytes.Clone(text[format.BOMSize():])), file))
+		text, atEnd, err = fill(file, text[:0])
+	} else {
+		text = text[format.BOMSize():]
+	}
+	endsInCR := bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text[:max(len(text)-1, 0)], '\r') >= 0
+	for ; err == nil; text, atEnd, err = fill(file, text) {
+		if endsInCR {
+			replaceCRs(text)
+		}
+		if atEnd {
+			use(chunk{text: text, reading: how})
+			return nil
+		}
+		whole := bytes.LastIndexByte(text, '\n') + 1
+		switch {
+		case whole > 0:
+			atEnd = !use(chunk{text: text[:whole], reading: how})
+		case len(text) < maxLineSize:
+			text = slices.Grow(text, len(text))
+		default:
+			atEnd, whole = !use(chunk{text: text, reading: how, unclosed: true}), len(text)-overlap
+		}
+		if atEnd || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		text = text[:copy(text, text[whole:])]
+	}
+	return err
+}
+
+func replaceCRs(text []byte) {
+	for i, b := range text {
+		if b == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
+			text[i] = '\n'
+		}
+	}
+}
+
+// fill reads until the buffer is full or the file ends.
+func fill(file io.Reader, buffer []byte) (filled []byte, atEnd bool, err error) {
+	n, err := io.ReadFull(file, buffer[len(buffer):cap(buffer)])
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return buffer[:len(buffer)+n], true, nil
+	}
+	return buffer[:len(buffer)+n], false, err
+}

@@ -1,0 +1,266 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/input"
+
+	"deskhand/desktop/keys"
+	"deskhand/desktop/system"
+	"deskhand/server/fault"
+)
+
+// readyWithin is how long an action waits for its element to be visible, still and uncovered.
+const readyWithin = 5 * time.Second
+
+// point is in the tab's window. The offsets are those of its frame.
+type point struct{ x, y, offsetX, offsetY float64 }
+
+// aim waits until an element can be pressed, and says where.
+func (e Element) aim(ctx context.Context, enabled bool) (at point, err error) {
+	var obstacle string
+	if system.Await(ctx, readyWithin, func() bool {
+		var a answer
+		a, err = e.frame.step(ctx, "aim", query{Ref: e.Ref, Enabled: enabled})
+		at = point{x: a.X, y: a.Y}
+		for f := e.frame; f.parent != nil && err == nil && a.Obstacle == ""; f = f.parent {
+			a, err = f.parent.step(ctx, "throughFrame", query{Ref: f.owner, X: a.X, Y: a.Y})
+		}
+		at, obstacle = point{a.X, a.Y, a.X - at.x, a.Y - at.y}, a.Obstacle
+		return err != nil || obstacle == ""
+	}) {
+		return at, e.unsent(err)
+	}
+	return at, fault.Errorf(fault.Conflict, "the %s is %s, so nothing was sent", e.Label, obstacle).WithHint("Look with browser_snapshot or browser_screenshot.")
+}
+
+// unsent keeps a dialog that opens before the input is sent from passing for its result.
+func (e Element) unsent(err error) error {
+	if !errors.Is(err, errDialog) {
+		return err
+	}
+	return fault.Errorf(fault.Conflict, "the page opened a dialog before the %s had its input: %.500q", e.Label, cmp.Or(e.frame.tab.State().Dialog, &Dialog{}).Message).
+		WithHint("Answer it with browser_dialog, and try again.")
+}
+
+func (t *Tab) mouse(ctx context.Context, event input.DispatchMouseEventParams) error {
+	_, err := call(ctx, t, t.wire, input.DispatchMouseEvent, event)
+	return err
+}
+
+// Hover moves the mouse over the element.
+func (e Element) Hover(ctx context.Context) error {
+	_, err := e.hover(ctx, false)
+	return err
+}
+
+func (e Element) hover(ctx context.Context, enabled bool) (at point, err error) {
+	// The browser learns where a frame of another process lies only after it is drawn.
+	if system.Await(ctx, readyWithin, func() bool {
+		var a answer
+		if at, err = e.aim(ctx, enabled); err == nil {
+			err = e.frame.tab.mouse(ctx, input.DispatchMouseEventParams{Type: "mouseMoved", X: at.x, Y: at.y})
+		}
+		if err == nil {
+			a, err = e.frame.step(ctx, "hovered", query{Ref: e.Ref})
+		}
+		return err != nil || a.Holds
+	}) {
+		return at, err
+	}
+	return at, fault.Errorf(fault.Conflict, "the mouse does not reach the %s, so nothing was clicked", e.Label).WithHint("Look with browser_screenshot.")
+}
+
+// Click clicks the element with "left", "right" or "middle".
+func (e Element) Click(ctx context.Context, button string, clicks int) error {
+	at, err := e.hover(ctx, true)
+	err = e.unsent(err)
+	for click := 1; click <= clicks && err == nil; click++ {
+		event := input.DispatchMouseEventParams{Type: "mousePressed", X: at.x, Y: at.y, Button: input.MouseButton(button), ClickCount: int64(click)}
+		if err = e.frame.tab.mouse(ctx, event); err == nil {
+			event.Type = "mouseReleased"
+			err = e.frame.tab.mouse(ctx, event)
+		}
+	}
+	return err
+}
+
+// Fill replaces a field's text, sets a checkbox to "true" or "false", or chooses an option.
+func (e Element) Fill(ctx context.Context, text string) error {
+	t := e.frame.tab
+	if e.Password {
+		t.session.rememberPasswords(text)
+	}
+	if _, err := e.aim(ctx, true); err != nil {
+		return err
+	}
+	a, err := e.frame.step(ctx, "fill", query{Ref: e.Ref, Text: text})
+	switch {
+	case err != nil && (e.Role == "textbox" || e.Role == "spinbutton"): // the step only gave it the focus
+		err = e.unsent(err)
+	case err != nil:
+	case a.Next == "click":
+		err = e.toggle(ctx, text)
+	case a.Next == "open":
+		err = e.pick(ctx, text)
+	case a.Next == "type" && text == "":
+		err = t.Press(ctx, keys.Chord{"delete"})
+	case a.Next == "type":
+		_, err = call(ctx, t, t.wire, input.InsertText, input.InsertTextParams{Text: text})
+	}
+	return err
+}
+
+// toggle clicks a checkbox, and sees that the page let it change.
+func (e Element) toggle(ctx context.Context, text string) error {
+	if err := e.Click(ctx, "left", 1); err != nil {
+		return err
+	}
+	if system.Await(ctx, appearWithin, func() bool {
+		a, err := e.frame.step(ctx, "fill", query{Ref: e.Ref, Text: text})
+		return err != nil || a.Next == "" // the click may well have replaced it, or opened a dialog
+	}) {
+		return nil
+	}
+	return fault.Errorf(fault.Conflict, "the %s was clicked, but the page did not let it change", e.Label)
+}
+
+// Choose selects options by their text or value.
+func (e Element) Choose(ctx context.Context, values []string) error {
+	if _, err := e.aim(ctx, true); err != nil {
+		return err
+	}
+	a, err := e.frame.step(ctx, "choose", query{Ref: e.Ref, Values: values})
+	for _, value := range values {
+		if err == nil && a.Next == "open" {
+			err = e.pick(ctx, value)
+		}
+	}
+	return err
+}
+
+// pick works a list that a page has built itself.
+func (e Element) pick(ctx context.Context, name string) error {
+	t, wanted := e.frame.tab, Target{Role: "option", Name: name}
+	_, shown, err := t.Matches(ctx, wanted)
+	if err == nil && shown == 0 {
+		err = e.Click(ctx, "left", 1)
+	}
+	if err != nil {
+		return err
+	}
+	option, err := t.Find(ctx, wanted)
+	if err != nil {
+		return err
+	}
+	if option.frame.id != e.frame.id {
+		return fault.Errorf(fault.NoMatch, "the %s has no option %.80q", e.Label, name)
+	}
+	return option.Click(ctx, "left", 1)
+}
+
+// Focus gives the element the keyboard.
+func (e Element) Focus(ctx context.Context) error {
+	_, err := e.frame.step(ctx, "focus", query{Ref: e.Ref})
+	return e.unsent(err)
+}
+
+// Upload gives files to a file input, or to the chooser that a click on the element opens.
+func (e Element) Upload(ctx context.Context, paths []string) error {
+	t, wire, params := e.frame.tab, e.frame.wire(), dom.SetFileInputFilesParams{Files: paths}
+	var err error
+	if e.Role == "file" {
+		params.ObjectID, err = e.frame.handle(ctx, e.Ref)
+	} else {
+		t.session.update(func() { t.chooser = nil })
+		var opened *chooser
+		if err = e.Click(ctx, "left", 1); err != nil {
+			return err
+		}
+		if !t.session.await(ctx, appearWithin, func() bool { opened = t.chooser; return opened != nil }) || opened.wire != wire {
+			return fault.Errorf(fault.NoMatch, "the %s was clicked, but opened no file chooser", e.Label).WithHint(`Try the selector input[type=file].`)
+		}
+		params.BackendNodeID = opened.input
+	}
+	if err == nil {
+		_, err = call(ctx, t, wire, dom.SetFileInputFiles, params)
+	}
+	return err
+}
+
+// domKeys are the names that pages know keys by, where they are not ours with a capital.
+var domKeys = map[keys.Key]string{
+	keys.Ctrl: "Control", keys.Super: "Meta", "space": " ", "pageup": "PageUp", "pagedown": "PageDown", "menu": "ContextMenu", "printscreen": "PrintScreen",
+	"left": "ArrowLeft", "up": "ArrowUp", "right": "ArrowRight", "down": "ArrowDown",
+}
+
+var modifierBits = map[keys.Key]int64{keys.Alt: 1, keys.Ctrl: 2, keys.Super: 4, keys.Shift: 8}
+
+func keyEvent(key keys.Key, chord keys.Chord) input.DispatchKeyEventParams {
+	character, isCharacter := key.Rune()
+	if !isCharacter {
+		name := cmp.Or(domKeys[key], strings.ToUpper(string(key[:1]))+string(key[1:]))
+		event := input.DispatchKeyEventParams{Key: name, Code: name, WindowsVirtualKeyCode: int64(keys.Named[key].VirtualKey)}
+		if event.Text = map[keys.Key]string{keys.Enter: "\r", "space": " "}[key]; key == "space" {
+			event.Code = "Space"
+		} else if modifierBits[key] != 0 {
+			event.Code += "Left"
+		}
+		return event
+	}
+	capital := unicode.ToUpper(character)
+	if chord.Has(keys.Shift) {
+		character = capital
+	}
+	event := input.DispatchKeyEventParams{Key: string(character), Text: string(character)}
+	if capital >= 'A' && capital <= 'Z' {
+		event.Code, event.WindowsVirtualKeyCode = fmt.Sprintf("Key%c", capital), int64(capital)
+	} else if capital >= '0' && capital <= '9' {
+		event.Code, event.WindowsVirtualKeyCode = fmt.Sprintf("Digit%c", capital), int64(capital)
+	}
+	return event
+}
+
+// ReachesClipboard reports a chord that pastes, copies or cuts, which in a page uses the user's own clipboard.
+func ReachesClipboard(chord keys.Chord) bool {
+	last := chord.Last()
+	return (chord.Has(keys.Ctrl) || chord.Has(keys.Super)) && (last == "v" || last == "c" || last == "x" || last == "insert") ||
+		chord.Has(keys.Shift) && (last == "insert" || last == "delete")
+}
+
+// Press presses a chord wherever the keyboard is.
+func (t *Tab) Press(ctx context.Context, chord keys.Chord) (err error) {
+	var held int64
+	send := func(kind input.DispatchKeyEventType, key keys.Key) {
+		event := keyEvent(key, chord)
+		if event.Type, event.Modifiers = kind, held; kind == "keyUp" || held&^modifierBits[keys.Shift] != 0 {
+			event.Text = ""
+		}
+		if event.Text == "" && kind == "keyDown" {
+			event.Type = "rawKeyDown"
+		}
+		if runtime.GOOS == "darwin" && kind == "keyDown" && chord.String() == "super+a" && key == "a" { // there the menu does it
+			event.Commands = []string{"selectAll"}
+		}
+		_, failure := call(ctx, t, t.wire, input.DispatchKeyEvent, event)
+		err = cmp.Or(err, failure)
+	}
+	for _, key := range chord {
+		held |= modifierBits[key]
+		send("keyDown", key)
+	}
+	for _, key := range slices.Backward(chord) {
+		held &^= modifierBits[key]
+		send("keyUp", key)
+	}
+	return err
+}

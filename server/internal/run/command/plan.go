@@ -1,0 +1,192 @@
+// Package command plans commands and words their replies, for every tool
+// that runs one.
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/run/shells"
+	"deskhand/server/internal/state/checkpoint"
+	"deskhand/server/internal/state/store"
+)
+
+// Runner plans commands.
+type Runner struct {
+	Jobs        *job.Service
+	Checkpoints *checkpoint.Keeper
+	// Interpreters are found by a command's Kind. They are set before any call.
+	Interpreters map[string]Interpreter
+}
+
+// Spec is a command as a client gave it: a Script or an Executable.
+type Spec struct {
+	Script, Shell string
+	Executable    string
+	Args          []string
+
+	Cwd         string
+	Env         map[string]string
+	Stdin       string
+	TimeoutSec  int
+	Interactive bool
+}
+
+// The user has to be able to read what the command is given.
+const maxInput = 1 << 20
+
+// These keep a command without a terminal from waiting for a person.
+var unattended = []string{
+	"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=:", "GIT_SEQUENCE_EDITOR=:", "EDITOR=false", "VISUAL=false",
+	"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never",
+	"TERM=dumb", "NO_COLOR=1", "PYTHONUNBUFFERED=1",
+}
+
+var onTerminal = []string{"PAGER=cat", "GIT_PAGER=cat", "TERM=xterm", "NO_COLOR=1", "PYTHON_BASIC_REPL=1"}
+
+// draft is a plan without its Run, and the request that the Run will make.
+type draft struct {
+	plan      *tool.Plan
+	request   job.Request
+	workspace string // to checkpoint, if any
+}
+
+func prepare(call tool.Call, spec Spec) (*draft, error) {
+	dir, err := folder(call, spec.Cwd)
+	if err != nil {
+		return nil, err
+	}
+	given, err := entries(spec.Env)
+	if err != nil {
+		return nil, err
+	}
+	if size := len(spec.Stdin) + len(strings.Join(given, "")); size > maxInput {
+		return nil, fault.Errorf(fault.TooLarge, "stdin and env have %d bytes; the limit is %d MiB", size, maxInput>>20).
+			WithHint("Write the input to a file and let the command read that.")
+	}
+	overrides := slices.Concat(unattended, given)
+	if spec.Interactive {
+		overrides = slices.Concat(onTerminal, given)
+	}
+	place := shells.Place{Dir: dir, Env: proc.UserEnv().With(overrides), Terminal: spec.Interactive}
+	run, runner := shells.Invocation{}, "Shell: "
+	if spec.Executable == "" {
+		run, err = place.Script(spec.Shell, spec.Script)
+	} else {
+		runner = "Program: "
+		run, err = place.Program(spec.Executable, spec.Args)
+	}
+	if err != nil {
+		return nil, err
+	}
+	run.Command.Env, run.Command.Stdin, run.Command.Terminal = overrides, spec.Stdin, spec.Interactive
+	timeout := time.Duration(spec.TimeoutSec) * time.Second
+	granted := &tool.Command{Text: run.Text, Context: runner + run.Program, Parts: run.Parts}
+	if len(given) > 0 || spec.Stdin != "" { // hashed, because a grant is stored and these may be secret
+		granted.Context += " " + fschange.Hash(fmt.Appendf(nil, "%q %q", given, spec.Stdin))
+		granted.Parts = nil
+	}
+	notes := []string{runner + run.Program}
+	for _, entry := range given {
+		notes = append(notes, "Environment: "+entry)
+	}
+	if spec.Stdin != "" {
+		notes = append(notes, "Standard input:\n"+spec.Stdin)
+	}
+	if shells.RunsProjectCode(run.Text) {
+		notes = append(notes, "It runs the project's own code or scripts, which the agent can edit.")
+	}
+	return &draft{
+		plan: &tool.Plan{
+			Summary: "Run " + Brief(run.Text) + " in " + dir,
+			Preview: control.Preview{Command: run.Text, Dir: dir, Notes: notes},
+			Effects: []tool.Effect{{Kind: tool.RunCommand, Target: dir, Folder: true, Command: granted}},
+		},
+		request: job.Request{Client: call.Client().Name, Text: run.Text, Command: run.Command, Timeout: timeout, Hint: run.Hint},
+	}, nil
+}
+
+// Brief fits a command into a line.
+func Brief(text string) string {
+	const longest = 100
+	return "`" + control.Clip(strings.Join(strings.Fields(text), " "), longest) + "`"
+}
+
+func folder(call tool.Call, cwd string) (string, error) {
+	usual := "."
+	if workspaces := call.Client().Workspaces; len(workspaces) == 0 {
+		usual = "~"
+	} else if len(workspaces) > 1 && cwd == "" {
+		var paths []string
+		for _, workspace := range workspaces {
+			paths = append(paths, workspace.Path)
+		}
+		return "", fault.Errorf(fault.InvalidArgument, "cwd is needed, since there are several workspaces: %s", strings.Join(paths, ", "))
+	}
+	dir, err := call.Path(cmp.Or(cwd, usual), tool.Locate)
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(dir)
+	if err == nil && !info.IsDir() {
+		err = fault.Errorf(fault.InvalidArgument, "cwd must be a folder, and %s is not", dir)
+	}
+	return dir, err
+}
+
+func entries(env map[string]string) ([]string, error) {
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(env[name], "\x00") {
+			return nil, fault.Errorf(fault.InvalidArgument, "env cannot set %.60q: a name has no =, and neither name nor value a NUL", name)
+		}
+		list = append(list, name+"="+env[name])
+	}
+	return list, nil
+}
+
+// cover finds the workspace to checkpoint, and says in the plan what can be undone.
+func (r *Runner) cover(ctx context.Context, call tool.Call, d *draft) {
+	r.coverFolder(ctx, tool.WorkspaceOf(call.Client().Workspaces, d.request.Command.Dir).Path, d)
+}
+
+func (r *Runner) coverFolder(ctx context.Context, root string, d *draft) {
+	if root == "" {
+		d.plan.Preview.Notes = append(d.plan.Preview.Notes, "No checkpoint is taken: the folder is in no workspace.")
+		return
+	}
+	d.workspace = root
+	d.plan.Coverage = sync.OnceValue(func() string {
+		const patience = 20 * time.Second
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience) // the planning may be over
+		defer cancel()
+		coverage, err := r.Checkpoints.Coverage(ctx, root)
+		if err != nil {
+			return fmt.Sprintf("How much of %s can be undone is not known: %v.", root, err)
+		}
+		return coverage.String()
+	})
+}
+
+// begin completes the request, once the plan has been allowed.
+func (r *Runner) begin(ctx context.Context, d *draft, operationID string) (request job.Request, err error) {
+	request = d.request
+	request.ID, request.OperationID = store.NewID("job"), operationID
+	if d.workspace != "" {
+		request.Checkpoint, err = r.Checkpoints.Take(ctx, d.workspace)
+	}
+	return request, err
+}

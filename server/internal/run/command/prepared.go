@@ -1,0 +1,132 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/host/process/spool"
+	"deskhand/server/internal/host/text/console"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/state/store"
+)
+
+// Prepared is a command that a tool has put together itself.
+type Prepared struct {
+	// Plan lacks only its Run.
+	Plan *tool.Plan
+	// Text is the command in lists of jobs.
+	Text       string
+	Command    proc.Command
+	TimeoutSec int
+	// Kind names the Interpreter of its output, if it has one.
+	Kind string
+}
+
+// Interpreter makes the reply about a command that has ended from its output.
+// It embeds the outcome in its Data.
+type Interpreter func(record job.Record, output string, outcome Outcome) (*tool.Result, error)
+
+func (p Prepared) draft(call tool.Call) *draft {
+	p.Command.Env = unattended
+	return &draft{plan: p.Plan, request: job.Request{
+		Client: call.Client().Name, Text: p.Text, Command: p.Command, Timeout: time.Duration(p.TimeoutSec) * time.Second, Kind: p.Kind,
+	}}
+}
+
+// RunPrepared is Run for a prepared command.
+func (r *Runner) RunPrepared(ctx context.Context, call tool.Call, p Prepared) (*tool.Plan, error) {
+	p.TimeoutSec = cmp.Or(p.TimeoutSec, usualTimeoutSec)
+	d := p.draft(call)
+	d.plan.Run = r.toEnd(call, d, true)
+	r.cover(ctx, call, d)
+	return d.plan, nil
+}
+
+// SubmitPrepared is Submit for a prepared command. It takes no checkpoint.
+func (r *Runner) SubmitPrepared(call tool.Call, p Prepared) *tool.Plan {
+	d := p.draft(call)
+	r.inBackground(d)
+	return d.plan
+}
+
+// Delegate plans a job that works on the folder of its command, such as a
+// coding agent. All that changes there meanwhile can be undone as one. It
+// survives a crash, and the call waits for it as long as it can.
+func (r *Runner) Delegate(ctx context.Context, call tool.Call, p Prepared) (*tool.Plan, error) {
+	d := p.draft(call)
+	d.request.UndoWhole = true
+	r.inBackground(d)
+	submit := d.plan.Run
+	d.plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
+		result, err := submit(ctx, operationID)
+		record, found := r.Jobs.OfOperation(operationID)
+		if err != nil || !found {
+			return result, err
+		}
+		return r.attend(ctx, call, record.ID)
+	}
+	r.coverFolder(ctx, p.Command.Dir, d)
+	return d.plan, nil
+}
+
+// attend reports on a job at its end or at ctx's deadline. A call that is cancelled ends it.
+func (r *Runner) attend(ctx context.Context, call tool.Call, id string) (*tool.Result, error) {
+	defer r.narrate(call, id)()
+	record, err := r.Jobs.Wait(ctx, id, hasEnded)
+	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		if record, err = r.Jobs.Cancel(context.WithoutCancel(ctx), id); err != nil {
+			return nil, err
+		}
+	}
+	return r.report(record, 0, Outcome{})
+}
+
+// Host does work of Deskhand's own, and replies as the Interpreter of its Kind
+// does. It goes on as a job as job.Service.Host says.
+func (r *Runner) Host(ctx context.Context, request job.Request, work job.Work) (*tool.Result, error) {
+	request.ID = store.NewID("job")
+	record, err := r.Jobs.Host(ctx, request, work)
+	if record.ID == "" {
+		return nil, err
+	}
+	result, err := r.report(record, 0, Outcome{})
+	if err == nil && record.Listed && request.OperationID == "" {
+		result.JobID = record.ID
+	}
+	return result, err
+}
+
+// interpret gives no output while the command runs: what counts is the verdict.
+func (r *Runner) interpret(record job.Record, interpreter Interpreter, data Outcome) (*tool.Result, error) {
+	if record.Listed {
+		data.JobID, data.Status = record.ID, record.Status
+	}
+	if record.Status.Active() {
+		return &tool.Result{Summary: record.ID + ", " + Brief(record.Command) + ": " + Standing(record), Data: data, NextActions: []string{waitFor(record)}}, nil
+	}
+	var output strings.Builder
+	for offset, size := int64(0), int64(1); offset < size; {
+		chunk, err := spool.Read(r.Jobs.OutputPath(record.ID), offset, spool.Cap)
+		if err != nil {
+			return nil, err
+		} else if len(chunk.Data) == 0 {
+			break
+		}
+		output.WriteString(dropped(offset, chunk) + console.Text(chunk.Data))
+		offset, size = chunk.End(), chunk.Size
+	}
+	if !record.StartedAt.IsZero() {
+		data.DurationMS = record.EndedAt.Sub(record.StartedAt).Milliseconds()
+	}
+	data.Changed = record.Changed
+	result, err := interpreter(record, output.String(), data)
+	if err == nil {
+		addAftermath(result, record)
+	}
+	return result, err
+}

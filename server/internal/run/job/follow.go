@@ -1,0 +1,206 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/state/checkpoint"
+	"deskhand/server/worker"
+)
+
+// find takes up a command that was running when an earlier Deskhand went.
+func (s *Service) find(ctx context.Context, e *entry) {
+	ctx, cancel := context.WithTimeout(ctx, endingTime)
+	defer cancel()
+	link, err := worker.Attach(ctx, e.Family.Worker, s.folder(e.ID))
+	if err != nil { // it neither answers nor goes
+		_ = e.Family.Worker.Kill()
+	}
+	if link == nil {
+		s.settle(e, false)
+		return
+	}
+	s.mu.Lock()
+	e.link, e.Listed = link, true
+	s.mu.Unlock()
+	s.apply(e, worker.ReadState(s.folder(e.ID)))
+	s.running.Go(func() { s.follow(e, link) })
+}
+
+// follow applies a worker's reports until it is free or gone.
+func (s *Service) follow(e *entry, link *worker.Link) {
+	reports := make(chan worker.State)
+	go func() { // apart, because on Windows closing a pipe does not end a read
+		defer close(reports)
+		for state, err := link.Next(); err == nil; state, err = link.Next() {
+			select {
+			case reports <- state:
+			case <-s.life.Done():
+				return
+			}
+			if state.Free {
+				return
+			}
+		}
+	}()
+	for {
+		select {
+		case <-s.life.Done():
+			return
+		case state, open := <-reports:
+			if s.life.Err() != nil {
+				return
+			}
+			if open && !state.Free {
+				s.apply(e, state)
+				continue
+			}
+			s.mu.Lock()
+			e.link = nil
+			if open {
+				s.release(link)
+			} else {
+				link.Close()
+			}
+			s.mu.Unlock()
+			if open {
+				s.apply(e, state)
+			} else {
+				s.settle(e, true)
+			}
+			return
+		}
+	}
+}
+
+var statusOf = map[worker.Cause]control.JobStatus{
+	worker.NotStarted:  control.JobFailed,
+	worker.Cancelled:   control.JobCancelled,
+	worker.TimedOut:    control.JobTimedOut,
+	worker.Interrupted: control.JobInterrupted,
+}
+
+// apply is called by one goroutine at a time for an entry.
+func (s *Service) apply(e *entry, state worker.State) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e.kept, e.Listed, e.Lingering = state.Kept, e.Listed || state.Kept, state.Lingering
+	e.Family.Leader, e.PID, e.OutputBytes = state.Leader, state.Leader.PID, max(e.OutputBytes, state.Output)
+	if e.Waiting != nil {
+		e.Waiting = nil
+		s.commit(e)
+	}
+	if state.Ended.IsZero() || !e.Status.Active() {
+		e.notify()
+		return
+	}
+	e.NeverStarted = state.Started.IsZero() || state.Cause == worker.NotStarted
+	if e.Checkpoint.Root != "" && !e.NeverStarted && !s.recordChanges(e, state.Ended) {
+		return
+	}
+	e.Status, e.Detail, e.EndedAt = statusOf[state.Cause], state.Detail, stamp(state.Ended)
+	switch {
+	case state.Cause == worker.NotStarted:
+		e.Detail = "it could not start: " + e.Detail
+	case state.Cause != "":
+	case state.ExitCode == 0:
+		e.Status, e.ExitCode = control.JobSucceeded, &state.ExitCode
+	default:
+		e.Status, e.ExitCode = control.JobFailed, &state.ExitCode
+	}
+	s.commit(e)
+	if e.Submitted && s.resumed {
+		s.schedule()
+	}
+}
+
+// recordChanges lets go of the lock while it works. If the service closes
+// meanwhile it returns false, and the next start does the work.
+func (s *Service) recordChanges(e *entry, ended time.Time) bool {
+	// Over a long stretch, much of what changed is the user's own work.
+	isLong := e.Listed || cmp.Or(e.lastSeen, ended).Sub(e.StartedAt) > 2*time.Minute
+	run := checkpoint.Run{OperationID: e.OperationID, ChosenOnly: isLong && !e.UndoWhole, LastSeen: e.lastSeen}
+	mark := e.Checkpoint
+	s.mu.Unlock()
+	report, err := s.options.Checkpoints.Record(s.life, mark, run)
+	s.mu.Lock()
+	if e.Changed = report; err != nil {
+		e.Changed, e.Unrecorded = nil, err.Error()
+	}
+	return err == nil || s.life.Err() == nil
+}
+
+// settle reads the last word of a worker that has gone, just now or at some
+// unknown time.
+func (s *Service) settle(e *entry, justNow bool) {
+	state := worker.ReadState(s.folder(e.ID))
+	s.mu.Lock()
+	e.Family.Leader = state.Leader
+	family := e.Family
+	// The record of a start comes before the start, and only a reboot can lose it.
+	unsent := state == worker.State{} && e.Waiting != nil && !justNow && !bootedSince(e.StartedAt) && os.RemoveAll(s.folder(e.ID)) == nil
+	if unsent {
+		e.Status, e.StartedAt, e.Family = control.JobQueued, time.Time{}, proc.Family{}
+		s.commit(e)
+	}
+	s.mu.Unlock()
+	if unsent {
+		return
+	}
+	if state.Ended.IsZero() && state.Kept && state.Leader.Alive() {
+		s.apply(e, state)
+		s.mu.Lock()
+		e.Status, e.Detail = control.JobOrphaned, "its worker was killed, so further output and the exit code are lost"
+		s.commit(e)
+		s.mu.Unlock()
+		s.running.Go(func() { s.watchOrphan(e, state) })
+		return
+	}
+	if !justNow {
+		s.mu.Lock()
+		e.lastSeen = cmp.Or(state.Ended, state.Started)
+		s.mu.Unlock()
+	}
+	// Long after the leader has gone, its session's number may be a stranger's.
+	if (state.Ended.IsZero() || state.Lingering) && (justNow || state.Leader.Alive()) {
+		family.End()
+	}
+	if state.Lingering = false; state.Ended.IsZero() {
+		state.Ended, state.Cause, state.Detail = time.Now(), worker.Interrupted, "its worker was killed or the computer shut down"
+		if state.Started.IsZero() {
+			state.Detail = "Deskhand or its worker went away before it could start"
+		}
+	}
+	s.apply(e, state)
+}
+
+// watchOrphan does what is left to do of a dead worker's duties.
+func (s *Service) watchOrphan(e *entry, state worker.State) {
+	s.mu.Lock()
+	family, timeout := e.Family, e.Timeout
+	s.mu.Unlock()
+	state.Cause, state.Detail = worker.Interrupted, "its worker was killed, so its exit code is unknown"
+	for state.Leader.Alive() {
+		if timeout > 0 && time.Since(state.Started) > timeout {
+			state.Cause, state.Detail = worker.TimedOut, "it ran for longer than "+timeout.String()
+			break
+		}
+		select {
+		case <-s.life.Done():
+			return
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+	family.End()
+	s.mu.Lock()
+	if e.cancelled {
+		state.Cause, state.Detail = worker.Cancelled, ""
+	}
+	s.mu.Unlock()
+	state.Ended = time.Now()
+	s.apply(e, state)
+}

@@ -1,0 +1,334 @@
+// Package job runs every command that Deskhand starts, and keeps track of
+// those that outlive their call, across restarts.
+package job
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/state/activity"
+	"deskhand/server/internal/state/checkpoint"
+	"deskhand/server/internal/state/store"
+	"deskhand/server/worker"
+)
+
+// Record is what is kept of a command.
+type Record struct {
+	control.Job
+	OperationID string `json:"operation_id"`
+	// Listed says that it is a job: submitted as one, or too slow for its call.
+	Listed bool `json:"listed,omitempty"`
+	// Submitted says that it was a job from the start.
+	Submitted bool          `json:"submitted,omitempty"`
+	Timeout   time.Duration `json:"timeout,omitempty"`
+	Hint      string        `json:"hint,omitempty"` // for the reply, should it fail
+	Kind      string        `json:"kind,omitempty"` // says how the reply is worded
+	// Hosted says that it is Deskhand's own work, and no command.
+	Hosted bool `json:"hosted,omitempty"`
+	// UndoWhole says that what changes while it runs is its doing, however long that is.
+	UndoWhole bool `json:"undo_whole,omitempty"`
+	// Cursor is how far its client has read the output.
+	Cursor int64 `json:"cursor,omitempty"`
+	// Lingering says that background processes outlive it.
+	Lingering bool `json:"-"`
+
+	Checkpoint checkpoint.Mark    `json:"checkpoint,omitzero"`
+	Changed    *checkpoint.Report `json:"changed,omitempty"`
+	// Unrecorded says why what changed is not known.
+	Unrecorded string `json:"unrecorded,omitempty"`
+	// NeverStarted says that its process was never made.
+	NeverStarted bool `json:"never_started,omitempty"`
+
+	Key         string        `json:"key,omitempty"`
+	Fingerprint string        `json:"fingerprint,omitempty"`
+	Waiting     *proc.Command `json:"waiting,omitempty"` // only until it starts: it may hold secrets
+	Family      proc.Family   `json:"family,omitzero"`
+}
+
+// entry is a record with its live parts. The service's lock guards it.
+type entry struct {
+	Record
+	link      *worker.Link  // nil once the worker has nothing more to do with it
+	halt      func(error)   // ends hosted work
+	kept      bool          // the worker has agreed to outlive Deskhand
+	cancelled bool          // an orphan has been told to end
+	reported  bool          // Options.Ended has heard of it
+	lastSeen  time.Time     // if it ended while Deskhand was away, when it last is known to have run
+	changed   chan struct{} // closed and replaced at each change
+}
+
+// Options adjust a Service.
+type Options struct {
+	Log *slog.Logger
+	// Changed hears that a job's status has changed. It must not block.
+	Changed func()
+	// Ended hears once of each job that ends. It must not block.
+	Ended func(control.Job)
+	// Checkpoints is needed only for requests that have one.
+	Checkpoints *checkpoint.Keeper
+}
+
+// Service runs commands. It is safe for concurrent use.
+type Service struct {
+	db      *store.DB
+	dir     string
+	options Options
+	limits  limits
+
+	life    context.Context //nolint:containedctx // ends the service's own goroutines
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	entries []*entry // oldest first
+	resumed bool
+	spare   *worker.Link
+	dismiss *time.Timer // for the spare
+	wake    *time.Timer // for the queue
+}
+
+// Open finds the commands that an earlier Deskhand left in dir, running or
+// finished. It starts nothing.
+func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Service, error) {
+	s := &Service{db: db, dir: dir, options: options, limits: usualLimits}
+	records, err := store.Records[Record](ctx, db, "SELECT record FROM jobs ORDER BY rowid")
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		s.entries = append(s.entries, &entry{Record: *record, changed: make(chan struct{})})
+	}
+	s.life, s.stop = context.WithCancel(context.Background())
+	var found sync.WaitGroup
+	for _, e := range s.entries {
+		if e.Hosted && e.Status.Active() {
+			s.mu.Lock()
+			s.conclude(e, errCrashed)
+			s.mu.Unlock()
+		} else if e.Status == control.JobRunning || e.Status == control.JobOrphaned {
+			found.Go(func() { s.find(ctx, e) })
+		}
+	}
+	found.Wait()
+	return s, nil
+}
+
+// Resume lets the queue move. In the background it reads the login
+// environment and drops old records, so recovery must be over.
+func (s *Service) Resume() {
+	go proc.UserEnv()
+	s.running.Go(s.pruneNowAndThen)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.resumed = true
+	s.schedule()
+}
+
+// Close leaves the jobs running. All other commands and their processes are
+// gone when it returns.
+func (s *Service) Close() {
+	s.mu.Lock()
+	s.stop()
+	var leaving []proc.ID
+	if s.spare != nil {
+		s.spare.Close()
+		leaving = append(leaving, s.spare.ID)
+	}
+	for _, e := range s.entries {
+		if e.link != nil {
+			e.link.Close()
+			if !e.Listed || !e.Status.Active() {
+				leaving = append(leaving, e.link.ID)
+			}
+		}
+	}
+	s.mu.Unlock()
+	for deadline := time.Now().Add(endingTime); slices.ContainsFunc(leaving, proc.ID.Alive) && time.Now().Before(deadline); {
+		time.Sleep(2 * time.Millisecond)
+	}
+	s.running.Wait()
+}
+
+// endingTime is ample for a worker to end a tree.
+const endingTime = 10 * time.Second
+
+func (s *Service) folder(id string) string { return filepath.Join(s.dir, id) }
+
+// save stores a record. One that is about to run must reach the disk, or a
+// power cut could make it run twice.
+func (s *Service) save(e *entry, durably bool) error {
+	encoded, err := e.encode()
+	if err == nil {
+		_, err = s.db.Change(s.life, storeRecord, e.ID, encoded)
+	}
+	if err == nil && durably {
+		return s.db.Flush()
+	}
+	return err
+}
+
+const storeRecord = "INSERT INTO jobs (id, record) VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record"
+
+func (r Record) encode() (string, error) {
+	r.Command = activity.Redact(r.Command)
+	encoded, err := json.Marshal(r)
+	return string(encoded), err
+}
+
+// commit stores and announces a new status. On a full disk the worker's own
+// record of it is lost too, so it is stored once there is room.
+func (s *Service) commit(e *entry) {
+	encoded, err := e.encode()
+	if err == nil {
+		err = s.db.ChangeEventually(s.life, storeRecord, e.ID, encoded)
+	}
+	if err != nil {
+		s.options.Log.Error("a job's status is not stored yet", "job", e.ID, "error", err)
+	}
+	s.announce(e)
+}
+
+func (s *Service) announce(e *entry) {
+	e.notify()
+	if e.Listed && s.options.Changed != nil {
+		s.options.Changed()
+	}
+	if e.Listed && hasEnded(e) && !e.reported && s.options.Ended != nil {
+		e.reported = true
+		s.options.Ended(e.Job)
+	}
+}
+
+func (e *entry) notify() {
+	close(e.changed)
+	e.changed = make(chan struct{})
+}
+
+// await returns the entry's record once done holds of it, or ctx or the service ends.
+func (s *Service) await(ctx context.Context, e *entry, done func(*entry) bool) (Record, error) {
+	for {
+		s.mu.Lock()
+		record, finished, changed := e.Record, done(e), e.changed
+		s.mu.Unlock()
+		if err := cmp.Or(ctx.Err(), s.life.Err()); finished {
+			return record, nil
+		} else if err != nil {
+			return record, err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		case <-s.life.Done():
+		}
+	}
+}
+
+func hasEnded(e *entry) bool { return !e.Status.Active() }
+
+func (s *Service) lookup(id string) (*entry, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at := slices.IndexFunc(s.entries, func(e *entry) bool { return e.ID == id }); at >= 0 {
+		return s.entries[at], nil
+	}
+	return nil, NotFound(id)
+}
+
+// NotFound is the error for a job that does not exist, or is another client's.
+func NotFound(id string) error {
+	return fault.Errorf(fault.NotFound, "there is no job %.40q", id).
+		WithHint("list_jobs, or `deskhand jobs`, shows yours. Finished ones are kept for 7 days at most.")
+}
+
+// Get returns a command's record.
+func (s *Service) Get(id string) (Record, error) {
+	return s.Wait(context.Background(), id, func(Record) bool { return true })
+}
+
+// OfOperation returns the last command that an operation started.
+func (s *Service) OfOperation(operationID string) (Record, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range slices.Backward(s.entries) {
+		if e.OperationID == operationID && operationID != "" {
+			return e.Record, true
+		}
+	}
+	return Record{}, false
+}
+
+// Wait returns a record once done holds of it. It asks again at each change
+// of status or output. If ctx ends first, the record comes with its error.
+func (s *Service) Wait(ctx context.Context, id string, done func(Record) bool) (Record, error) {
+	e, err := s.lookup(id)
+	if err != nil {
+		return Record{}, err
+	}
+	return s.await(ctx, e, func(e *entry) bool { return done(e.Record) })
+}
+
+// List returns the jobs, newest first.
+func (s *Service) List() []control.Job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	jobs := []control.Job{}
+	for _, e := range slices.Backward(s.entries) {
+		if e.Listed {
+			jobs = append(jobs, e.Job)
+		}
+	}
+	return jobs
+}
+
+// OutputPath is where a command's output is spooled.
+func (s *Service) OutputPath(id string) string { return worker.OutputPath(s.folder(id)) }
+
+// SetCursor remembers how far a job's client has read.
+func (s *Service) SetCursor(id string, offset int64) error {
+	e, err := s.lookup(id)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e.Cursor == offset {
+		return nil
+	}
+	e.Cursor = offset
+	return s.save(e, false)
+}
+
+// Owns reports whether a pid is a worker or stems from one of their commands.
+func (s *Service) Owns(pid int) bool {
+	return slices.ContainsFunc(s.families(), func(family proc.Family) bool { return family.Has(pid) })
+}
+
+// IsWorker reports whether a pid is one of the workers.
+func (s *Service) IsWorker(pid int) bool {
+	id, alive := proc.Identify(pid)
+	return alive && slices.ContainsFunc(s.families(), func(family proc.Family) bool { return family.Worker == id })
+}
+
+func (s *Service) families() []proc.Family {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var families []proc.Family
+	if s.spare != nil {
+		families = append(families, proc.Family{Worker: s.spare.ID})
+	}
+	for _, e := range s.entries {
+		if e.link != nil || e.Status.Active() && !e.Hosted {
+			families = append(families, e.Family)
+		}
+	}
+	return families
+}

@@ -1,0 +1,232 @@
+package job
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/state/checkpoint"
+	"deskhand/server/worker"
+)
+
+// Request is a command to run.
+type Request struct {
+	ID          string // new
+	Client      string
+	OperationID string
+	Text        string // as the user saw it
+	// Command's Env holds only what is set on top of the user's environment.
+	Command proc.Command
+	Timeout time.Duration // 0 is none
+	Key     string        // makes a repeated Submit find the first one's job
+	Hint    string
+	Kind    string // for whoever words the reply
+	// Checkpoint, if there is one, is compared with the workspace when the command ends.
+	Checkpoint checkpoint.Mark
+	// UndoWhole lets undo take back all that changed, even after a long job.
+	UndoWhole bool
+}
+
+func (r Request) fingerprint() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %t", r.Text, r.Command.Dir, r.Command.Env, r.Command.Stdin, r.Command.Terminal)))
+}
+
+func newEntry(r Request) *entry {
+	return &entry{changed: make(chan struct{}), Record: Record{
+		Job: control.Job{
+			ID: r.ID, Client: r.Client, Command: r.Text, Dir: r.Command.Dir,
+			Status: control.JobQueued, Interactive: r.Command.Terminal, CreatedAt: now(),
+		},
+		OperationID: r.OperationID, Timeout: r.Timeout, Hint: r.Hint, Kind: r.Kind,
+		Checkpoint: r.Checkpoint, UndoWhole: r.UndoWhole, Waiting: &r.Command,
+	}}
+}
+
+func now() time.Time { return stamp(time.Now()) }
+
+func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+
+// Run runs a command and returns when it has ended. If ctx's deadline passes
+// first, the command goes on as a job if mayGoOn allows. Otherwise the end of
+// ctx ends it.
+func (s *Service) Run(ctx context.Context, request Request, mayGoOn bool) (Record, error) {
+	proc.UserEnv() // may be slow the first time, so not under the lock
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return Record{}, ctx.Err()
+	}
+	e := newEntry(request)
+	s.mu.Lock()
+	err := s.launch(e)
+	if err == nil {
+		s.entries = append(s.entries, e)
+	}
+	s.mu.Unlock()
+	if err != nil {
+		return Record{}, err
+	}
+	return s.attend(ctx, e, mayGoOn)
+}
+
+func (s *Service) attend(ctx context.Context, e *entry, mayGoOn bool) (Record, error) {
+	record, err := s.await(ctx, e, hasEnded)
+	switch {
+	case err == nil:
+		return record, nil
+	case mayGoOn && (errors.Is(err, context.DeadlineExceeded) || errors.Is(context.Cause(ctx), context.DeadlineExceeded)):
+		return s.promote(e), nil
+	}
+	record, _ = s.cancel(context.WithoutCancel(ctx), e) // err says more
+	return record, err
+}
+
+func (s *Service) promote(e *entry) Record {
+	s.mu.Lock()
+	if e.link != nil {
+		e.link.Keep()
+	}
+	if e.Status.Active() {
+		e.Listed = true
+		s.commit(e)
+	}
+	s.mu.Unlock()
+	return s.confirm(e)
+}
+
+// confirm gives the worker a moment to take a job over, so that a reply which
+// says it is running holds true after a crash.
+func (s *Service) confirm(e *entry) Record {
+	ctx, cancel := context.WithTimeout(s.life, 2*time.Second)
+	defer cancel()
+	record, _ := s.await(ctx, e, func(e *entry) bool { return e.Status != control.JobRunning || e.Hosted || e.kept && e.PID != 0 })
+	return record
+}
+
+// Existing returns the job that an earlier Submit with the same key made.
+func (s *Service) Existing(request Request) (Record, bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.existing(request)
+}
+
+func (s *Service) existing(request Request) (Record, bool, error) {
+	at := slices.IndexFunc(s.entries, func(e *entry) bool { return e.Key != "" && e.Key == request.Key && e.Client == request.Client })
+	if at < 0 {
+		return Record{}, false, nil
+	}
+	first := s.entries[at].Record
+	if first.Fingerprint != request.fingerprint() {
+		return Record{}, false, fault.Errorf(fault.Conflict, "the idempotency key %q belongs to %s, which has another command, folder or environment: %.200s", request.Key, first.ID, first.Command).
+			WithHint("Use a new key for a new command.")
+	}
+	return first, true, nil
+}
+
+// Submit queues a job, which starts at once if there is room. If its key is
+// known, the earlier job comes back instead, under its own operation id.
+func (s *Service) Submit(request Request) (Record, error) {
+	proc.UserEnv()
+	e, first, err := s.enqueue(request)
+	if e == nil {
+		return first, err
+	}
+	return s.confirm(e), nil
+}
+
+func (s *Service) enqueue(request Request) (*entry, Record, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if first, found, err := s.existing(request); found || err != nil {
+		return nil, first, err
+	}
+	if s.count(func(e *entry) bool { return e.Status == control.JobQueued }) >= s.limits.queued {
+		return nil, Record{}, fault.Errorf(fault.Busy, "%d jobs are queued already", s.limits.queued).WithHint("Wait for some, or cancel them.")
+	}
+	e := newEntry(request)
+	e.Listed, e.Submitted, e.Key, e.Fingerprint = true, true, request.Key, request.fingerprint()
+	if err := s.save(e, true); err != nil {
+		return nil, Record{}, err
+	}
+	s.entries = append(s.entries, e)
+	s.announce(e)
+	s.schedule()
+	return e, Record{}, nil
+}
+
+func (s *Service) count(match func(*entry) bool) (n int) {
+	for _, e := range s.entries {
+		if match(e) {
+			n++
+		}
+	}
+	return n
+}
+
+// schedule starts the queued jobs that there is room for. A job gives up its
+// slot after a while, so servers and watchers never block the queue.
+func (s *Service) schedule() {
+	holdsSlot := func(e *entry) bool {
+		return e.Submitted && e.Status == control.JobRunning && !e.Interactive && time.Since(e.StartedAt) < s.limits.slotTime
+	}
+	for _, e := range s.entries {
+		if e.Status != control.JobQueued || s.life.Err() != nil {
+			continue
+		}
+		if s.count(func(e *entry) bool { return e.Status == control.JobRunning }) >= s.limits.running {
+			return
+		}
+		if !e.Interactive && s.count(holdsSlot) >= s.limits.slots {
+			oldest := s.entries[slices.IndexFunc(s.entries, holdsSlot)]
+			if s.wake != nil {
+				s.wake.Stop()
+			}
+			s.wake = s.later(s.limits.slotTime-time.Since(oldest.StartedAt), s.schedule)
+		} else if err := s.launch(e); err != nil {
+			e.Status, e.Detail, e.EndedAt, e.Waiting = control.JobFailed, "it could not start: "+err.Error(), now(), nil
+			e.NeverStarted = true
+			s.commit(e)
+		}
+	}
+}
+
+// later calls do under the lock, unless the service has closed by then.
+func (s *Service) later(delay time.Duration, do func()) *time.Timer {
+	return time.AfterFunc(delay, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.life.Err() == nil {
+			do()
+		}
+	})
+}
+
+// launch hands a queued entry to a worker.
+func (s *Service) launch(e *entry) error {
+	if err := s.life.Err(); err != nil {
+		return err
+	}
+	link, err := s.takeWorker()
+	if err != nil {
+		return err
+	}
+	command := *e.Waiting
+	command.Env = proc.UserEnv().With(command.Env).List()
+	e.Status, e.StartedAt, e.Family.Worker = control.JobRunning, now(), link.ID
+	if !e.Submitted { // only a job is queued again if it never reaches its worker
+		e.Waiting = nil
+	}
+	if err := s.save(e, true); err != nil {
+		s.release(link)
+		return err
+	}
+	e.link = link
+	link.Start(s.folder(e.ID), worker.Task{Command: command, Timeout: e.Timeout, Keep: e.Listed})
+	s.running.Go(func() { s.follow(e, link) })
+	s.announce(e)
+	return nil
+}

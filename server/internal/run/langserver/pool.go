@@ -1,0 +1,242 @@
+package langserver
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/lsp"
+	"deskhand/server/internal/host/code/outline"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/shells"
+)
+
+const (
+	usualIdleTime = 15 * time.Minute
+	// A server holds hundreds of megabytes. Past this many, the one that has rested longest stops.
+	mostServers = 8
+)
+
+// Pool holds the running servers.
+type Pool struct {
+	index      *codebase.Index
+	configured func() map[string][]string
+	idleTime   time.Duration
+
+	mu     sync.Mutex
+	leases []*Lease // the last used last
+	live   []*Session
+	closed bool
+}
+
+// NewPool makes one. configured gives the config's language_servers as they are now.
+func NewPool(index *codebase.Index, configured func() map[string][]string) *Pool {
+	return &Pool{index: index, configured: configured, idleTime: usualIdleTime}
+}
+
+// Lease is the user's leave for a client to run one server in one project. It
+// outlasts a crash of the server, and ends when that has been idle.
+type Lease struct {
+	pool *Pool
+	key  leaseKey
+	run  shells.Invocation
+	lsp.Program
+
+	// turn is held for a whole use, so that the server's view stands still.
+	turn    chan struct{}
+	session *Session
+	idle    *time.Timer
+}
+
+type leaseKey struct {
+	client, root string
+	language     outline.Family
+	command      string
+}
+
+// Lease finds the client's server for a project, or gets leave to start one.
+func (p *Pool) Lease(call tool.Call, root string, language *outline.Language) (*Lease, error) {
+	all := lsp.Programs(p.configured())
+	program := all[slices.IndexFunc(all, func(p lsp.Program) bool { return p.Language == language.Family })]
+	run, err := locate(program, root, language.Name)
+	if err != nil {
+		return nil, err
+	}
+	client := call.Client()
+	key := leaseKey{client.Name, root, language.Family, run.Program + " " + run.Text}
+	mayRun := client.Mode != control.ModeReadonly && slices.Contains(client.Permissions, control.Destructive)
+	if lease := p.find(key, nil); lease != nil && mayRun {
+		return lease, nil
+	}
+	command := &tool.Command{Text: run.Text, Context: "Language server: " + run.Program, Parts: []tool.CommandPart{{
+		Executable: run.Program, Words: []string{"the language server", run.Text}, Prefix: 2,
+	}}}
+	if err := call.Require("Start the language server "+program.Command[0]+" in "+root, tool.Effect{Kind: tool.RunCommand, Target: root, Folder: true, Command: command},
+		"Program: "+run.Program, "It can run the project's own code or plug-ins, which the agent can edit.", "It stays for later calls, until it has been idle for 15 minutes.",
+	); err != nil {
+		return nil, err
+	}
+	return p.find(key, &Lease{pool: p, key: key, run: run, Program: program, turn: make(chan struct{}, 1)}), nil
+}
+
+// find gives the lease of a key, or else adds the fresh one, if there is one.
+func (p *Pool) find(key leaseKey, fresh *Lease) *Lease {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if at := slices.IndexFunc(p.leases, func(l *Lease) bool { return l.key == key }); at >= 0 {
+		lease := p.leases[at]
+		p.leases = append(slices.Delete(p.leases, at, at+1), lease)
+		lease.idle.Reset(p.idleTime)
+		return lease
+	}
+	if fresh != nil {
+		fresh.idle = time.AfterFunc(p.idleTime, fresh.end)
+		if p.leases = append(p.leases, fresh); len(p.leases) > mostServers {
+			p.leases[0].idle.Reset(0)
+		}
+	}
+	return fresh
+}
+
+// end stops the server once its current use is over.
+func (l *Lease) end() {
+	l.forget()
+	l.turn <- struct{}{}
+	defer func() { <-l.turn }()
+	l.drop()
+}
+
+func (l *Lease) forget() {
+	l.pool.mu.Lock()
+	defer l.pool.mu.Unlock()
+	l.pool.leases = slices.DeleteFunc(l.pool.leases, func(other *Lease) bool { return other == l })
+}
+
+// drop needs the turn.
+func (l *Lease) drop() {
+	if l.session == nil {
+		return
+	}
+	l.session.stop()
+	l.pool.mu.Lock()
+	defer l.pool.mu.Unlock()
+	l.pool.live = slices.DeleteFunc(l.pool.live, func(s *Session) bool { return s == l.session })
+	l.session = nil
+}
+
+// Use brings the server up to date with a project and lets ask question it. If
+// the server has crashed, or does so now, it is started again, once.
+func (l *Lease) Use(ctx context.Context, call tool.Call, ask func(*Session) error) error {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return l.explain(ctx.Err())
+	}
+	for retried := false; ; retried = true {
+		err := l.try(ctx, call, ask)
+		if !errors.Is(err, lsp.ErrClosed) {
+			return l.explain(err)
+		}
+		crashed := l.session
+		if l.drop(); retried {
+			return fault.Errorf(fault.Unavailable, "the language server %s stopped twice: %s", l.Command[0], crashed.stderr.lastWords()).
+				WithHint("code_context and find_symbol need no server.")
+		}
+	}
+}
+
+func (l *Lease) try(ctx context.Context, call tool.Call, ask func(*Session) error) error {
+	tree, err := l.pool.index.Scan(ctx, l.key.root, call)
+	if err != nil {
+		return err
+	}
+	if l.session == nil {
+		call.Progress("Starting " + l.Command[0])
+		if err := l.start(tree); err != nil {
+			return err
+		}
+	}
+	if err := l.session.catchUp(ctx, tree, call.Readable); err != nil {
+		return err
+	}
+	return ask(l.session)
+}
+
+func (l *Lease) start(tree *codebase.Tree) (err error) {
+	p := l.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed || !slices.Contains(p.leases, l) {
+		return fault.Errorf(fault.Busy, "the language server %s has just been stopped", l.Command[0]).WithHint("Repeat the call.")
+	}
+	if l.session, err = start(l.Program, l.run.Command, tree, p.index); err == nil {
+		p.live = append(p.live, l.session)
+	}
+	return err
+}
+
+func (l *Lease) explain(err error) error {
+	if refusal, ok := errors.AsType[*lsp.Error](err); ok {
+		code := fault.InvalidArgument
+		if refusal.Code == lsp.MethodNotFound {
+			code = fault.Unavailable
+		}
+		message, _, _ := strings.Cut(refusal.Message, "\n    at ") // a stack trace
+		return fault.Errorf(code, "%s refused: %s", l.Command[0], tool.Cut(message, 1000))
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fault.Errorf(fault.Timeout, "%s has not answered yet", l.Command[0]).WithHint("It goes on loading the project. Repeat the call.")
+	}
+	return err
+}
+
+// Owns reports whether a process is one of the servers', or stems from one.
+func (p *Pool) Owns(pid int) bool {
+	p.mu.Lock()
+	live := slices.Clone(p.live)
+	p.mu.Unlock()
+	return slices.ContainsFunc(live, func(s *Session) bool { return proc.Family{Worker: s.helper.ID}.Has(pid) })
+}
+
+// Close stops all servers, and returns when they have gone.
+func (p *Pool) Close() error {
+	p.mu.Lock()
+	p.closed = true
+	live := slices.Clone(p.live)
+	for _, lease := range p.leases {
+		lease.idle.Stop()
+	}
+	p.mu.Unlock()
+	var stopping sync.WaitGroup
+	for _, session := range live {
+		stopping.Go(session.stop)
+	}
+	stopping.Wait()
+	return nil
+}
+
+func locate(program lsp.Program, root, language string) (shells.Invocation, error) {
+	if len(program.Command) == 0 {
+		return shells.Invocation{}, fault.Errorf(fault.Unavailable, "no language server is set for %s", language).
+			WithHint("The user can name one as language_servers.%s in the config. code_context and find_symbol need none.", program.Language)
+	}
+	env := proc.UserEnv()
+	run, err := shells.Place{Dir: root, Env: env}.Program(program.Command[0], program.Command[1:])
+	if fault.CodeOf(err) == fault.NotFound {
+		hint := "Ask the user to correct language_servers in the config."
+		if program.Install != "" {
+			hint = "Ask the user to get it: " + program.Install + "."
+		}
+		return run, fault.Errorf(fault.Unavailable, "the language server %s is not on PATH", program.Command[0]).WithHint("%s code_context and find_symbol need none.", hint)
+	}
+	run.Command.Env = env.List()
+	return run, err
+}

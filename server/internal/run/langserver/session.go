@@ -1,0 +1,244 @@
+package langserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"deskhand/server/fault"
+	"deskhand/server/internal/host/code/codebase"
+	"deskhand/server/internal/host/code/lsp"
+	"deskhand/server/internal/host/code/outline"
+	"deskhand/server/internal/host/code/toolchain"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/worker"
+)
+
+// Session is one run of a server. Only Lease.Use hands one out.
+type Session struct {
+	// Tree is the project as the server now knows it.
+	Tree *codebase.Tree
+
+	program lsp.Program
+	index   *codebase.Index
+	helper  *worker.Helper
+	conn    *lsp.Conn
+	stderr  *tail
+	python  string // the project's interpreter, if it has one
+
+	ready     chan struct{} // closed once offers or startErr is set
+	offers    capabilities
+	startErr  error
+	open      map[string]*document
+	versions  int
+	readable  func(string) bool
+	lastHeard news
+}
+
+type capabilities struct {
+	Commands struct {
+		Names []string `json:"commands"`
+	} `json:"executeCommandProvider"`
+}
+
+// news is what the server has said unasked.
+type news struct {
+	sync.Mutex
+	changed   chan struct{} // closed and replaced at each change
+	loading   bool
+	published map[string]publication // by URI.Key
+	edits     []lsp.WorkspaceEdit
+}
+
+type publication struct {
+	URI         lsp.URI                        `json:"uri"`
+	Version     int                            `json:"version"`
+	Diagnostics []lsp.Verbatim[lsp.Diagnostic] `json:"diagnostics"`
+}
+
+const clientCapabilities = `{
+	"general": {"positionEncodings": ["utf-16"]},
+	"experimental": {"serverStatusNotification": true},
+	"workspace": {
+		"applyEdit": true, "configuration": true, "workspaceFolders": true,
+		"workspaceEdit": {"documentChanges": true, "resourceOperations": ["create"]},
+		"didChangeWatchedFiles": {"dynamicRegistration": true}
+	},
+	"textDocument": {
+		"hover": {"contentFormat": ["plaintext", "markdown"]},
+		"publishDiagnostics": {"versionSupport": true, "dataSupport": true},
+		"diagnostic": {"dynamicRegistration": true},
+		"definition": {}, "references": {}, "rename": {}, "callHierarchy": {},
+		"codeAction": {
+			"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix", "refactor", "source"]}},
+			"dataSupport": true, "disabledSupport": true, "resolveSupport": {"properties": ["edit"]}
+		}
+	}
+}`
+
+type folder struct {
+	URI  lsp.URI `json:"uri"`
+	Name string  `json:"name"`
+}
+
+type initializeParams struct {
+	ProcessID    int             `json:"processId"`
+	RootURI      lsp.URI         `json:"rootUri"`
+	Folders      []folder        `json:"workspaceFolders"`
+	Capabilities json.RawMessage `json:"capabilities"`
+	Options      json.RawMessage `json:"initializationOptions,omitempty"`
+}
+
+// start returns before the server has answered, which may take longer than a call.
+func start(program lsp.Program, command proc.Command, tree *codebase.Tree, index *codebase.Index) (_ *Session, err error) {
+	s := &Session{
+		Tree: tree, program: program, index: index, stderr: new(tail), ready: make(chan struct{}), open: map[string]*document{},
+		lastHeard: news{changed: make(chan struct{}), published: map[string]publication{}},
+	}
+	if program.Language == outline.Python {
+		s.python = toolchain.Python(tree)
+	}
+	if s.helper, err = worker.Tether(command, s.stderr); err != nil {
+		return nil, err
+	}
+	s.conn = lsp.NewConn(s.helper.Output, s.helper.Input, s.hear)
+	root := lsp.URIOf(tree.Root)
+	params := initializeParams{os.Getpid(), root, []folder{{root, filepath.Base(tree.Root)}}, json.RawMessage(clientCapabilities), program.Options}
+	go func() {
+		defer close(s.ready)
+		result, err := lsp.Call[struct {
+			Capabilities capabilities          `json:"capabilities"`
+			Server       struct{ Name string } `json:"serverInfo"`
+		}](context.Background(), s.conn, "initialize", params)
+		if s.offers, s.startErr = result.Capabilities, err; err == nil {
+			s.tell(func(n *news) { n.loading = result.Server.Name == "rust-analyzer" }) // it answers "nothing" until it has loaded
+			lsp.Notify(s.conn, "initialized", struct{}{})
+		} else {
+			fmt.Fprintln(s.stderr, err)
+		}
+	}()
+	return s, nil
+}
+
+// stop ends all the server's processes.
+func (s *Session) stop() {
+	_ = s.helper.Input.Close()
+	select {
+	case <-s.helper.Gone:
+	case <-time.After(10 * time.Second):
+		_ = s.helper.ID.Kill()
+	}
+	_ = s.helper.Output.Close()
+}
+
+var null = json.RawMessage("null")
+
+func (s *Session) hear(method string, raw json.RawMessage) json.RawMessage {
+	var params struct {
+		publication
+		Items     []struct{ Section string }
+		Edit      lsp.WorkspaceEdit
+		Quiescent bool
+	}
+	_ = json.Unmarshal(raw, &params) // each method has a few of these
+	switch method {
+	case "workspace/configuration":
+		settings := slices.Repeat([]json.RawMessage{null}, len(params.Items))
+		for i, item := range params.Items {
+			if item.Section == "python" && s.python != "" {
+				settings[i] = lsp.Encode(map[string]string{"pythonPath": s.python})
+			}
+		}
+		return lsp.Encode(settings)
+	case "textDocument/publishDiagnostics":
+		s.tell(func(n *news) {
+			if _, awaited := n.published[params.URI.Key()]; awaited {
+				n.published[params.URI.Key()] = params.publication
+			}
+		})
+	case "experimental/serverStatus":
+		s.tell(func(n *news) { n.loading = !params.Quiescent })
+	case "workspace/applyEdit": // only noted: the gate makes every change
+		s.tell(func(n *news) { n.edits = append(n.edits, params.Edit) })
+		return json.RawMessage(`{"applied":true}`)
+	case "client/registerCapability", "client/unregisterCapability", "window/workDoneProgress/create", "window/showMessageRequest", "workspace/diagnostic/refresh", "_typescript.rename":
+	default:
+		return nil
+	}
+	return null
+}
+
+func (s *Session) tell(change func(*news)) {
+	n := &s.lastHeard
+	n.Lock()
+	defer n.Unlock()
+	change(n)
+	close(n.changed)
+	n.changed = make(chan struct{})
+}
+
+// await returns once the news are as wanted.
+func (s *Session) await(ctx context.Context, holds func(*news) bool) error {
+	for n := &s.lastHeard; ; {
+		n.Lock()
+		done, changed := holds(n), n.changed
+		n.Unlock()
+		if done {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-s.conn.Closed:
+			return lsp.ErrClosed
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Ask makes a request, again if the server says that it was overtaken by a change.
+func Ask[R, P any](ctx context.Context, s *Session, method string, params P) (R, error) {
+	for tries := 1; ; tries++ {
+		result, err := lsp.Call[R](ctx, s.conn, method, params)
+		refusal, refused := errors.AsType[*lsp.Error](err)
+		if _, garbled := errors.AsType[*json.UnmarshalTypeError](err); garbled {
+			return result, fault.Errorf(fault.Unavailable, "%s gave an answer to %s that makes no sense: %v", s.Name(), method, err)
+		} else if !refused || refusal.Code != lsp.ContentModified && refusal.Code != lsp.ServerCancelled || tries == 10 {
+			return result, err
+		}
+		time.Sleep(time.Duration(tries) * 20 * time.Millisecond)
+	}
+}
+
+// Name is the server's program.
+func (s *Session) Name() string { return filepath.Base(s.program.Command[0]) }
+
+// tail keeps the start and the end of what a server prints, to explain a crash.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	const half = 300
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.text = append(t.text, data...); len(t.text) > 2*half {
+		t.text = slices.Concat(t.text[:half], []byte("…"), t.text[len(t.text)-half:])
+	}
+	return len(data), nil
+}
+
+func (t *tail) lastWords() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return cmp.Or(strings.TrimSpace(strings.ToValidUTF8(string(t.text), "")), "it printed nothing")
+}

@@ -1,0 +1,54 @@
+package panel
+
+import (
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+
+	sockets "github.com/shirou/gopsutil/v4/net"
+
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/api"
+)
+
+// errGone refuses one that has hung up, which leaves no trace of whose it was.
+var errGone = errors.New("the process that sent the request cannot be found")
+
+// isFromUser refuses a process that Deskhand started, so that a key which an
+// agent has come by lets no command of its answer for the user.
+func (s Services) isFromUser(w http.ResponseWriter, r *http.Request) bool {
+	err := s.checkPeer(r)
+	if errors.Is(err, errGone) {
+		err = s.checkPeer(r) // a list read while sockets come and go can skip one
+	}
+	if err != nil {
+		s.Log.Warn("the panel port refused a process", "request", api.RequestID(r), "why", err)
+		api.WriteError(w, fault.Errorf(fault.Denied, "%v", err).WithHint("The user can do this from a terminal or a browser of their own."))
+	}
+	return err == nil
+}
+
+func (s Services) checkPeer(r *http.Request) error {
+	far, err := netip.ParseAddrPort(r.RemoteAddr)
+	if err != nil {
+		return err
+	}
+	near, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	connections, err := sockets.ConnectionsWithContext(r.Context(), "tcp")
+	if err != nil {
+		return err
+	}
+	verdict := errGone
+	for _, c := range connections {
+		if int(c.Laddr.Port) != int(far.Port()) || int(c.Raddr.Port) != near.Port || c.Status != "ESTABLISHED" {
+			continue
+		}
+		// The pid is 0 where the system hides it, as for an SSH tunnel.
+		if c.Pid != 0 && s.Owns(int(c.Pid)) {
+			return errors.New("a process that Deskhand started may not control it")
+		}
+		verdict = nil
+	}
+	return verdict
+}

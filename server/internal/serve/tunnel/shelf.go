@@ -1,0 +1,225 @@
+package tunnel
+
+import (
+	"archive/zip"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/core/config"
+)
+
+const (
+	manifestName = "cloudflared-manifest.json"
+	// receiptName holds the sums of a set's files, as they were unpacked.
+	receiptName = "sums.json"
+	// provenName holds the tag of the last set whose client came up.
+	provenName     = "last-good"
+	maxMemberBytes = 512 << 20
+)
+
+func executable(name string) string {
+	if runtime.GOOS == "windows" {
+		return name + ".exe"
+	}
+	return name
+}
+
+// members are the files of a set. No other name is taken from an archive.
+var members = []string{executable(flavor), executable("cloudflared"), manifestName}
+
+// shelf is the folder of downloaded sets, each under its release's tag.
+type shelf string
+
+// client is a tunnel client that has passed its checks.
+type client struct {
+	path, version string
+	// warning says why it is not the one that was wanted.
+	warning string
+}
+
+func (s shelf) at(parts ...string) string { return filepath.Join(string(s), filepath.Join(parts...)) }
+
+// wanted returns the client that the settings name, downloading it if need be.
+func (s shelf) wanted(ctx context.Context, settings control.TunnelSettings, downloading func()) (client, error) {
+	if settings.Binary != "" {
+		version, err := clientVersion(ctx, settings.Binary, settings.Version)
+		return client{path: settings.Binary, version: version}, err
+	}
+	if pinned, err := s.open(settings.Version); err == nil {
+		return pinned, nil
+	}
+	found, err := findRelease(ctx, settings)
+	if err != nil {
+		return client{}, err
+	}
+	if kept, err := s.open(found.Tag); err == nil {
+		return kept, nil
+	}
+	downloading()
+	if err := s.install(ctx, found); err != nil {
+		return client{}, err
+	}
+	return s.open(found.Tag)
+}
+
+// lastGood returns the set that came up last, or else any that is whole.
+func (s shelf) lastGood() (client, bool) {
+	proven, _ := os.ReadFile(s.at(provenName))
+	for _, tag := range append([]string{string(proven)}, s.tags()...) {
+		if kept, err := s.open(tag); err == nil {
+			return kept, true
+		}
+	}
+	return client{}, false
+}
+
+// tags lists the sets, about newest first.
+func (s shelf) tags() (tags []string) {
+	entries, _ := os.ReadDir(string(s)) // without the folder there are none
+	for _, entry := range slices.Backward(entries) {
+		if config.TunnelVersion.MatchString(entry.Name()) {
+			tags = append(tags, entry.Name())
+		}
+	}
+	return tags
+}
+
+// prove notes that a set came up, and drops the others.
+func (s shelf) prove(tag string) error {
+	err := os.WriteFile(s.at(provenName), []byte(tag), 0o600)
+	return errors.Join(err, s.dropAllBut(tag))
+}
+
+func (s shelf) dropAllBut(keep ...string) (err error) {
+	for _, tag := range s.tags() {
+		if !slices.Contains(keep, tag) {
+			err = errors.Join(err, os.RemoveAll(s.at(tag)))
+		}
+	}
+	return err
+}
+
+// open returns a set's client, if no file of the set has changed.
+func (s shelf) open(tag string) (client, error) {
+	if !config.TunnelVersion.MatchString(tag) {
+		return client{}, os.ErrNotExist
+	}
+	var receipt map[string]string
+	text, err := os.ReadFile(s.at(tag, receiptName))
+	sums, sumErr := sumsOf(s.at(tag))
+	if err != nil || sumErr != nil || json.Unmarshal(text, &receipt) != nil || !maps.Equal(sums, receipt) {
+		return client{}, fmt.Errorf("the files of the tunnel client %s have changed since they were checked", tag)
+	}
+	return client{path: s.at(tag, members[0]), version: tag}, nil
+}
+
+func sumsOf(dir string) (map[string]string, error) {
+	sums := map[string]string{}
+	for _, name := range members {
+		file, err := os.Open(filepath.Join(dir, name))
+		if err != nil {
+			return nil, err
+		}
+		hash := sha256.New()
+		_, err = io.Copy(hash, file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		sums[name] = hex.EncodeToString(hash.Sum(nil))
+	}
+	return sums, nil
+}
+
+// install shelves a release as a whole, once it has passed every check. One runs at a time.
+func (s shelf) install(ctx context.Context, found release) error {
+	staging := s.at("staging")
+	set := filepath.Join(staging, "set")
+	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(set, 0o700)); err != nil {
+		return err
+	}
+	defer os.RemoveAll(staging)
+	archive, err := os.Create(filepath.Join(staging, "set.zip"))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(found.fetchArchive(ctx, archive), archive.Close()); err != nil {
+		return err
+	}
+	if err := unpack(archive.Name(), set); err != nil {
+		return fmt.Errorf("unpack the release %s: %w", found.Tag, err)
+	}
+	if err := checkVersions(ctx, set, found.Tag); err != nil {
+		return err
+	}
+	sums, err := sumsOf(set)
+	if err != nil {
+		return err
+	}
+	receipt, _ := json.Marshal(sums) // strings always encode
+	if err := errors.Join(os.WriteFile(filepath.Join(set, receiptName), receipt, 0o600), os.RemoveAll(s.at(found.Tag))); err != nil {
+		return err
+	}
+	if err := os.Rename(set, s.at(found.Tag)); err != nil {
+		return err
+	}
+	good, _ := s.lastGood()
+	_ = s.dropAllBut(good.version, found.Tag) // Windows keeps one that runs; the next install drops it
+	return nil
+}
+
+func unpack(archive, dir string) error {
+	reader, err := zip.OpenReader(archive)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for _, name := range members {
+		from, err := reader.Open(name)
+		if err != nil {
+			return fmt.Errorf("it lacks %s", name)
+		}
+		// The reader holds a member to the size that it states.
+		if info, err := from.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxMemberBytes {
+			return fmt.Errorf("its %s is not an ordinary file of a likely size", name)
+		}
+		to, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(to, from)
+		if err := errors.Join(err, to.Sync(), to.Close(), from.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkVersions has both programs say that they are the ones of this release.
+func checkVersions(ctx context.Context, dir, tag string) error {
+	if _, err := clientVersion(ctx, filepath.Join(dir, members[0]), tag); err != nil {
+		return err
+	}
+	var manifest struct {
+		Version string `json:"version"`
+	}
+	if text, err := os.ReadFile(filepath.Join(dir, manifestName)); err != nil || json.Unmarshal(text, &manifest) != nil || manifest.Version == "" {
+		return fmt.Errorf("the release's %s names no version", manifestName)
+	}
+	said, err := askVersion(ctx, filepath.Join(dir, members[1]))
+	if err == nil && !slices.Contains(strings.Fields(said), manifest.Version) {
+		err = fmt.Errorf("the release's cloudflared reports %.80q, not the version %.40q of its manifest", said, manifest.Version)
+	}
+	return err
+}

@@ -1,0 +1,59 @@
+package tunnel
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"deskhand/server/internal/core/config"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/worker"
+)
+
+// versionPatience allows for a virus scanner's first look at a program.
+const versionPatience = 30 * time.Second
+
+// clientVersion returns the tag that a client reports, which must be want if that is set.
+// A runtime says "0.0.12 git sha: …", and the full client "0.0.12+SHA (git sha: …)".
+func clientVersion(ctx context.Context, path, want string) (string, error) {
+	said, err := askVersion(ctx, path)
+	if err != nil {
+		return "", err
+	}
+	word, _, _ := strings.Cut(said, " ")
+	number, _, _ := strings.Cut(word, "+")
+	switch tag := "v" + number; {
+	case !config.TunnelVersion.MatchString(tag):
+		return "", fmt.Errorf("%s is not a tunnel client: asked for its version, it says %.80q", filepath.Base(path), said)
+	case want != "" && tag != want:
+		return "", fmt.Errorf("the tunnel client reports the version %s, not %s", tag, want)
+	default:
+		return tag, nil
+	}
+}
+
+func askVersion(ctx context.Context, path string) (string, error) {
+	if _, err := os.Stat(path); err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, versionPatience)
+	defer cancel()
+	complaints := new(transcript)
+	helper, err := worker.Tether(proc.Command{Path: path, Args: []string{path, "--version"}, Env: proc.OwnEnv().List()}, complaints)
+	if err != nil {
+		return "", err
+	}
+	defer helper.Output.Close()
+	context.AfterFunc(ctx, func() { _ = helper.Input.Close() })
+	said, _ := io.ReadAll(io.LimitReader(helper.Output, 4<<10)) // a failure shows as no version
+	cancel()
+	<-helper.Gone // Windows does not move a program that runs
+	if len(said) == 0 {
+		return "", fmt.Errorf("%s did not report its version: %s", filepath.Base(path), complaints.complaint())
+	}
+	return strings.TrimSpace(string(said)), nil
+}

@@ -1,0 +1,162 @@
+// Package connect adds Deskhand to the configs of AI clients, and takes it
+// out again. It changes no other byte of them.
+package connect
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/process/proc"
+)
+
+// app is what Deskhand knows of an AI client.
+type app struct {
+	id, name string
+	// program is its command, if it has one.
+	program string
+	// locate gives its config, and the folder that it makes when it first runs.
+	locate func(Machine) (config, folder string)
+	format format
+	// entry spells a URL and its headers as the app wants them. Nil is stdio.
+	entry   func(url string, headers map[string]string) entry
+	restart string
+}
+
+func typedURL(url string, headers map[string]string) entry {
+	return entry{Type: "http", URL: url, Headers: headers}
+}
+
+func plainURL(url string, headers map[string]string) entry { return entry{URL: url, Headers: headers} }
+
+func in(folder, name string) (config, _ string) { return filepath.Join(folder, name), folder }
+
+var apps = []app{
+	{
+		id: "claude-desktop", name: "Claude Desktop", format: jsonFormat("mcpServers"),
+		locate:  func(m Machine) (string, string) { return in(m.claudeDesktop(), "claude_desktop_config.json") },
+		restart: "Quit Claude Desktop, from its tray or menu bar icon too, and start it again.",
+	},
+	{
+		id: "claude-code", name: "Claude Code", program: "claude", format: jsonFormat("mcpServers"), entry: typedURL,
+		locate: func(m Machine) (string, string) {
+			return filepath.Join(m.folder("CLAUDE_CONFIG_DIR", m.home()), ".claude.json"), m.folder("CLAUDE_CONFIG_DIR", m.home(), ".claude")
+		},
+		restart: "Restart any Claude Code session that is open.",
+	},
+	{
+		id: "cursor", name: "Cursor", program: "cursor", format: jsonFormat("mcpServers"), entry: plainURL,
+		locate:  func(m Machine) (string, string) { return in(filepath.Join(m.home(), ".cursor"), "mcp.json") },
+		restart: "Restart Cursor if its MCP settings do not show the change.",
+	},
+	{
+		id: "vscode", name: "VS Code", program: "code", format: jsonFormat("servers"), entry: typedURL,
+		locate:  func(m Machine) (string, string) { return in(filepath.Join(m.settings(), "Code", "User"), "mcp.json") },
+		restart: "VS Code needs no restart. It may ask whether you trust the server.",
+	},
+	{
+		id: "codex", name: "Codex", program: "codex", format: tomlFormat("mcp_servers"),
+		entry:   func(url string, headers map[string]string) entry { return entry{URL: url, HTTPHeaders: headers} },
+		locate:  func(m Machine) (string, string) { return in(m.folder("CODEX_HOME", m.home(), ".codex"), "config.toml") },
+		restart: "Restart Codex if it is open.",
+	},
+	{
+		id: "gemini", name: "Gemini CLI", program: "gemini", format: jsonFormat("mcpServers"),
+		entry: func(url string, headers map[string]string) entry { return entry{HTTPURL: url, Headers: headers} },
+		locate: func(m Machine) (string, string) {
+			return in(filepath.Join(m.folder("GEMINI_CLI_HOME", m.home()), ".gemini"), "settings.json")
+		},
+		restart: "Restart Gemini CLI if it is open.",
+	},
+	{
+		id: "windsurf", name: "Windsurf", program: "windsurf", format: jsonFormat("mcpServers"),
+		entry: func(url string, headers map[string]string) entry { return entry{ServerURL: url, Headers: headers} },
+		locate: func(m Machine) (string, string) {
+			return in(filepath.Join(m.home(), ".codeium", "windsurf"), "mcp_config.json")
+		},
+		restart: "Refresh the MCP servers in Windsurf, or restart it.",
+	},
+	{
+		id: "zed", name: "Zed", program: "zed", format: jsonFormat("context_servers"), entry: plainURL,
+		locate:  func(m Machine) (string, string) { return in(m.zed(), "settings.json") },
+		restart: "Zed needs no restart.",
+	},
+}
+
+// IDs names the apps.
+func IDs() []string {
+	ids := make([]string, len(apps))
+	for i, a := range apps {
+		ids[i] = a.id
+	}
+	return ids
+}
+
+func appNamed(id string) (app, error) {
+	if i := slices.Index(IDs(), id); i >= 0 {
+		return apps[i], nil
+	}
+	return app{}, fault.Errorf(fault.NotFound, "there is no client %.40q; the nearest is %s", id, tool.Nearest(id, IDs())).
+		WithHint("Deskhand can connect %s. Give any other client the MCP URL, or a token.", strings.Join(IDs(), ", "))
+}
+
+// Machine is where the user's apps are.
+type Machine struct {
+	OS  string // as runtime.GOOS
+	Env proc.Env
+}
+
+// folder is the one that a variable names, or else the usual one.
+func (m Machine) folder(variable string, usual ...string) string {
+	return cmp.Or(m.Env.Get(variable), filepath.Join(usual...))
+}
+
+func (m Machine) home() string {
+	if m.OS == "windows" {
+		return m.folder("USERPROFILE", "~")
+	}
+	return m.folder("HOME", "~")
+}
+
+func (m Machine) settings() string {
+	switch m.OS {
+	case "windows":
+		return m.folder("APPDATA", m.home(), "AppData", "Roaming")
+	case "darwin":
+		return filepath.Join(m.home(), "Library", "Application Support")
+	}
+	return m.folder("XDG_CONFIG_HOME", m.home(), ".config")
+}
+
+// The build from the Microsoft Store sees its own copy of the roaming folder.
+func (m Machine) claudeDesktop() string {
+	if m.OS == "windows" {
+		packages := filepath.Join(m.folder("LOCALAPPDATA", m.home(), "AppData", "Local"), "Packages")
+		entries, _ := os.ReadDir(packages) // without it there is no such build
+		for _, entry := range entries {
+			if folder := filepath.Join(packages, entry.Name(), "LocalCache", "Roaming", "Claude"); strings.HasPrefix(entry.Name(), "Claude_") && exists(folder) {
+				return folder
+			}
+		}
+	}
+	return filepath.Join(m.settings(), "Claude")
+}
+
+func (m Machine) zed() string {
+	switch m.OS {
+	case "windows":
+		return filepath.Join(m.settings(), "Zed")
+	case "darwin":
+		return filepath.Join(m.home(), ".config", "zed")
+	}
+	return filepath.Join(m.settings(), "zed")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,79 @@
+package checkpoint
+
+import (
+	"path"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"deskhand/server/internal/host/fs/walk"
+)
+
+// outlineLife bounds how long a change to ignore rules that lie elsewhere,
+// such as the user's global ones, can go unnoticed.
+const outlineLife = time.Minute
+
+// outline confirms that a workspace still equals a snapshot without listing
+// any folder: a folder whose own dates stand has the same entries.
+type outline struct {
+	of      *snapshot
+	walked  time.Time
+	folders []*folder
+}
+
+type folder struct {
+	path    string
+	entries []entry // "." is the folder itself
+}
+
+type entry struct {
+	name  string
+	stamp walk.Stamp
+}
+
+// outline returns nil unless the walk found nothing new, and no date too fresh to trust.
+func (s *survey) outline() *outline {
+	if !statIsCheap || !s.unchanged() || len(s.folders) == 0 {
+		return nil
+	}
+	o, byName := &outline{of: s.base, walked: s.began}, map[string]*folder{}
+	for rel, dates := range s.folders {
+		if dates.RacyAt(s.began) {
+			return nil
+		}
+		byName[rel] = &folder{path: s.path(rel), entries: []entry{{".", dates}}}
+		o.folders = append(o.folders, byName[rel])
+	}
+	for rel, f := range s.base.Files {
+		if !f.Stamp.Mode.IsDir() {
+			parent := byName[path.Dir(rel)]
+			parent.entries = append(parent.entries, entry{path.Base(rel), f.Stamp})
+		}
+	}
+	for index, stamp := range s.indexes {
+		o.folders = append(o.folders, &folder{path: filepath.Dir(index), entries: []entry{{filepath.Base(index), stamp}}})
+	}
+	return o
+}
+
+func (o *outline) confirms(latest *snapshot) bool {
+	if o == nil || o.of != latest || time.Since(o.walked) > outlineLife {
+		return false
+	}
+	var next atomic.Int64
+	var changed atomic.Bool
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 12) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(o.folders)) && !changed.Load(); i = next.Add(1) - 1 {
+				if !o.folders[i].stands() {
+					changed.Store(true)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return !changed.Load()
+}

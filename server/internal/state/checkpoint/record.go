@@ -1,0 +1,108 @@
+package checkpoint
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+)
+
+// Run is a command that has ended.
+type Run struct {
+	OperationID string
+	// ChosenOnly makes undo restore only the files that it is given.
+	ChosenOnly bool
+	// LastSeen is set if Deskhand was not there at its end: it is the latest time
+	// at which the command is known to have run.
+	LastSeen time.Time
+}
+
+// Record adds to an operation what has changed since a checkpoint, but for
+// what Deskhand's other operations did. It returns nil if that is nothing.
+func (k *Keeper) Record(ctx context.Context, mark Mark, run Run) (*Report, error) {
+	c, err := k.compare(ctx, mark)
+	if err != nil {
+		return nil, err
+	}
+	differences := c.differences()
+	if len(differences) == 0 {
+		return c.report(nil), nil
+	}
+	others, err := k.journal.ChangedSince(ctx, mark.Taken, run.OperationID)
+	if err != nil {
+		return nil, err
+	}
+	differences = c.without(differences, others)
+	if err := k.forgetMissing(ctx, differences); err != nil {
+		return nil, err
+	}
+	differences = c.pairMoves(differences)
+	c.doubtOlder(differences)
+	c.doubtRemnants(differences)
+	c.doubtHolders(differences)
+	if !run.LastSeen.IsZero() {
+		c.doubtLate(differences, run.LastSeen)
+	}
+	report, changes := c.report(differences), c.restorable(differences)
+	if report != nil {
+		report.ChosenOnly = run.ChosenOnly
+	}
+	k.images.Promised(changes)
+	return report, k.journal.Observed(ctx, run.OperationID, changes, run.ChosenOnly)
+}
+
+func (k *Keeper) compare(ctx context.Context, mark Mark) (comparison, error) {
+	w, err := k.enter(ctx, mark.Root)
+	if err != nil {
+		return comparison{}, err
+	}
+	defer w.leave()
+	before := w.latest
+	if w.saved != mark.Snapshot {
+		if before, err = k.load(mark.Snapshot); err != nil {
+			return comparison{}, err
+		}
+	}
+	found, err := k.look(ctx, w)
+	if err == nil {
+		err = k.keep(ctx, w, found)
+	}
+	return comparison{mark: mark, before: before, after: w.latest}, err
+}
+
+// forgetMissing makes sure that no file counts as kept whose image has gone.
+func (k *Keeper) forgetMissing(ctx context.Context, differences []*difference) error {
+	var hashes []string
+	for _, d := range differences {
+		if d.before.State.Kind == fschange.File && d.before.isKept() {
+			hashes = append(hashes, d.before.State.SHA256)
+		}
+	}
+	missing, err := k.missing(ctx, hashes)
+	for _, d := range differences {
+		if missing[d.before.State.SHA256] {
+			d.before.State.SHA256 = ""
+		}
+	}
+	return err
+}
+
+// without drops the differences at or below any of the paths.
+func (c comparison) without(differences []*difference, paths []string) []*difference {
+	key := func(name string) string { return path.Clean(filepath.ToSlash(fspath.Key(name))) }
+	set := map[string]bool{}
+	for _, name := range paths {
+		set[key(name)] = true
+	}
+	return slices.DeleteFunc(differences, func(d *difference) bool {
+		name := key(c.path(d.rel))
+		for !set[name] && path.Dir(name) != name {
+			name = path.Dir(name)
+		}
+		return set[name]
+	})
+}

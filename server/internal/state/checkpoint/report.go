@@ -1,0 +1,99 @@
+package checkpoint
+
+import (
+	"cmp"
+	"slices"
+
+	"deskhand/server/internal/host/fs/fschange"
+)
+
+// Report is what changed while a command ran, whoever changed it.
+type Report struct {
+	Count int      `json:"count"`
+	Items []Change `json:"items"` // the first few, files before folders
+	// NotRestorable counts what changed or went without a copy, and NotKept names the first few.
+	NotRestorable int      `json:"not_restorable,omitempty"`
+	NotKept       []string `json:"not_kept,omitempty"`
+	// Rebuildable names the folders of tools that changed or went. They are never kept.
+	Rebuildable []string `json:"rebuildable,omitempty"`
+	// Partial says that Unwatched has folders with too many files, whose changes may be missing.
+	Partial   bool     `json:"partial,omitempty"`
+	Unwatched []string `json:"unwatched,omitempty"`
+	// ChosenOnly says that undo restores only the files that it is given.
+	ChosenOnly bool `json:"chosen_only,omitempty"`
+}
+
+// Change is one line of a Report.
+type Change struct {
+	Path   string `json:"path"`
+	Change string `json:"change"` // created, modified, deleted or moved
+	From   string `json:"from,omitempty"`
+}
+
+const reportedItems = 25
+
+// report returns nil if there is nothing to say.
+func (c comparison) report(differences []*difference) *Report {
+	report := &Report{Items: []Change{}}
+	var lost, rebuildable []string
+	var listed []*difference
+	moved := map[string]bool{}
+	for _, d := range differences {
+		_, wasRebuildable := c.before.Rebuildable[d.rel]
+		_, isRebuildable := c.after.Rebuildable[d.rel]
+		if moved[d.rel] = d.movedAway; d.movedAway || wasRebuildable || isRebuildable && d.from == nil {
+			continue
+		}
+		if c.isLost(d) {
+			lost = append(lost, c.path(d.rel))
+		}
+		listed = append(listed, d)
+	}
+	for rel, date := range c.before.Rebuildable {
+		now, isRebuildable := c.after.Rebuildable[rel]
+		_, isThere := c.after.Files[rel]
+		if date != 0 && (isRebuildable && now != date || !isThere && !moved[rel]) {
+			rebuildable = append(rebuildable, c.path(rel))
+		}
+	}
+	slices.SortStableFunc(listed, func(a, b *difference) int { return cmp.Compare(a.rank(), b.rank()) })
+	for _, d := range firstFew(listed) {
+		report.Items = append(report.Items, c.item(d))
+	}
+	for _, top := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(topFolders(c.before.Crowded), topFolders(c.after.Crowded))))) {
+		report.Unwatched = append(report.Unwatched, c.path(top))
+	}
+	slices.Sort(rebuildable)
+	report.Count, report.NotRestorable, report.Partial = len(listed), len(lost), len(report.Unwatched) > 0
+	report.NotKept, report.Rebuildable, report.Unwatched = firstFew(lost), firstFew(rebuildable), firstFew(report.Unwatched)
+	if report.Count == 0 && len(rebuildable) == 0 && !report.Partial {
+		return nil
+	}
+	return report
+}
+
+func firstFew[T any](items []T) []T { return items[:min(len(items), reportedItems)] }
+
+// rank lists files before folders, and what git ignores last.
+func (d *difference) rank() (rank int) {
+	if d.before.State.Kind == fschange.Dir || d.after.State.Kind == fschange.Dir {
+		rank += 2
+	}
+	if d.after.Ignored {
+		rank++
+	}
+	return rank
+}
+
+func (c comparison) item(d *difference) Change {
+	item := Change{Path: c.path(d.rel), Change: "modified"}
+	switch {
+	case d.from != nil:
+		item.Change, item.From = "moved", c.path(d.from.rel)
+	case d.before.State.Kind == fschange.Absent:
+		item.Change = "created"
+	case d.after.State.Kind == fschange.Absent:
+		item.Change = "deleted"
+	}
+	return item
+}

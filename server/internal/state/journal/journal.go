@@ -1,0 +1,199 @@
+// Package journal records each change before it is made, and its outcome
+// after. It holds all that undo and recovery need.
+package journal
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"strings"
+	"sync"
+	"time"
+
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/state/store"
+)
+
+// Promise is how long a step that was called undoable stays so, whatever comes after it.
+const Promise = 24 * time.Hour
+
+// PromisedSince is the earliest start of a step that the Promise still covers.
+// It allows an hour for the step itself.
+func PromisedSince(now time.Time) time.Time { return now.Add(-Promise - time.Hour) }
+
+// The journal's limits. Steps that are promised, or not settled, are kept past them.
+const (
+	MaxAge   = 30 * 24 * time.Hour
+	MaxSteps = 200_000
+)
+
+// Findings that a workflow looks for. Reported is followed by the error's code.
+const (
+	Reported      = "It reported the error "
+	SettledByUser = "The user settled it."
+)
+
+// Source says how a step's changes came to be known.
+type Source string
+
+// The sources. What changed while a command ran may be anyone's doing, and
+// during a long job it probably is.
+const (
+	Planned     Source = "planned"
+	WhileRun    Source = "command"
+	WhileJobRan Source = "job"
+)
+
+// Step is one call's part of an operation.
+type Step struct {
+	Seq         int64
+	OperationID string
+	Client      string
+	Tool        string
+	Summary     string
+	// CallKey is the same for a repeat of the call.
+	CallKey string
+	State   opstate.State
+	// Runs says that it does more than change files.
+	Runs     bool
+	Changes  []fschange.Change
+	Source   Source
+	Undoable bool
+	// Evidence is the plan's, and Findings are what recovery made of it.
+	Evidence  string
+	Findings  []string
+	Undoes    string
+	UndoneBy  string
+	StartedAt time.Time
+}
+
+// Journal is safe for concurrent use.
+type Journal struct {
+	db *store.DB
+
+	mu        sync.Mutex
+	uncertain map[string]string // call key to operation id; nil until loaded
+}
+
+// New makes a Journal.
+func New(db *store.DB) *Journal { return &Journal{db: db} }
+
+// Begin records the intent of a step, and whatever with writes. They survive a
+// crash of the program at once, and of the machine once flushed has returned.
+func (j *Journal) Begin(ctx context.Context, step *Step, with func(*sql.Tx) error) (flushed func() error, _ error) {
+	step.State, step.Source, step.StartedAt = opstate.Intent, Planned, time.Now()
+	if err := j.db.Write(ctx, func(tx *sql.Tx) error {
+		if err := with(tx); err != nil {
+			return err
+		}
+		return j.insert(ctx, tx, step)
+	}); err != nil {
+		return nil, err
+	}
+	flushed = sync.OnceValue(j.db.Flush)
+	go flushed() //nolint:errcheck // the caller gets the same error
+	return flushed, nil
+}
+
+func (j *Journal) insert(ctx context.Context, tx *sql.Tx, step *Step) error {
+	changes, err := encodeChanges(step.Changes)
+	if err != nil {
+		return err
+	}
+	result, err := j.db.Exec(ctx, tx, `INSERT INTO journal
+		(operation_id, client, tool, summary, call_key, state, runs, changes, source, undoable, evidence, undoes, started_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		step.OperationID, step.Client, step.Tool, step.Summary, step.CallKey, step.State, step.Runs,
+		changes, step.Source, step.Undoable, step.Evidence, step.Undoes, step.StartedAt.UnixMilli())
+	if err != nil {
+		return err
+	}
+	if step.Seq, err = result.LastInsertId(); err != nil || !step.Undoable {
+		return err
+	}
+	for _, change := range step.Changes {
+		if !change.LosesContent() {
+			continue
+		}
+		if _, err := j.db.Exec(ctx, tx, `INSERT OR IGNORE INTO image_uses VALUES (?, ?, ?)`,
+			step.Seq, change.Before.SHA256, !change.Removes()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Finish records the outcome of a step. It needs no flush: if it is lost,
+// recovery finds it again from the evidence. If the disk refuses it, no other
+// step begins until it is written, so that this evidence stands.
+func (j *Journal) Finish(ctx context.Context, step *Step, state opstate.State, findings ...string) error {
+	wasUncertain := step.State == opstate.Uncertain
+	step.State, step.Findings = state, findings
+	err := j.db.ChangeEventually(ctx, `UPDATE journal SET state = ?, findings = ? WHERE seq = ?`, state, strings.Join(findings, "\n"), step.Seq)
+	if state == opstate.Done && step.Undoes != "" {
+		err = cmp.Or(j.markUndone(ctx, step), err)
+	}
+	if wasUncertain || state == opstate.Uncertain {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.uncertain = nil
+	}
+	return err
+}
+
+// Narrow records that only some of a step's changes stand.
+func (j *Journal) Narrow(ctx context.Context, step *Step, changes []fschange.Change) error {
+	encoded, err := encodeChanges(changes)
+	if err != nil {
+		return err
+	}
+	// An undo that was made only in part has not undone its operation.
+	step.Changes, step.Undoes = changes, ""
+	return j.db.ChangeEventually(ctx, `UPDATE journal SET changes = ?, undoes = '' WHERE seq = ?`, encoded, step.Seq)
+}
+
+// markUndone walks down a chain of undos, each of which flips the one below:
+// undoing an undo brings its operation back.
+func (j *Journal) markUndone(ctx context.Context, undo *Step) error {
+	return j.db.ChangeEventually(ctx, `
+		WITH RECURSIVE chain(id, undone_by) AS (
+			VALUES (?1, ?2)
+			UNION
+			SELECT undoes, iif(chain.undone_by = '', chain.id, '') FROM chain JOIN journal ON operation_id = chain.id WHERE undoes != ''
+		)
+		UPDATE journal SET undone_by = chain.undone_by FROM chain WHERE operation_id = chain.id`, undo.Undoes, undo.OperationID)
+}
+
+// Observed adds to an operation the changes seen while its command ran, in an
+// order in which they could be made. With chosenOnly, undo restores only the
+// files that it is given.
+func (j *Journal) Observed(ctx context.Context, operationID string, changes []fschange.Change, chosenOnly bool) error {
+	steps, err := j.Operation(ctx, operationID)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	command := steps[len(steps)-1]
+	step := Step{
+		OperationID: operationID, Client: command.Client, Tool: command.Tool, Summary: command.Summary,
+		State: opstate.Done, Changes: changes, Source: WhileRun, Undoable: true, StartedAt: time.Now(),
+	}
+	if chosenOnly {
+		step.Source = WhileJobRan
+	}
+	return j.db.WriteDurably(ctx, func(tx *sql.Tx) error { return j.insert(ctx, tx, &step) })
+}
+
+// Prune drops the settled steps that are past the limits.
+func (j *Journal) Prune(ctx context.Context) error {
+	_, err := j.db.Change(ctx, `DELETE FROM journal
+		WHERE (started_at < ? OR seq <= (SELECT max(seq) FROM journal) - ?) AND state NOT IN ('intent', 'uncertain')
+		AND NOT (undoable AND started_at > ?)`,
+		time.Now().Add(-MaxAge).UnixMilli(), MaxSteps, PromisedSince(time.Now()).UnixMilli())
+	return err
+}
+
+// Interrupted is what a tool is told of its step after a crash.
+func (s Step) Interrupted() opstate.Interrupted {
+	return opstate.Interrupted{OperationID: s.OperationID, Client: s.Client, Evidence: s.Evidence, StartedAt: s.StartedAt}
+}

@@ -1,0 +1,151 @@
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+	"time"
+
+	"deskhand/server/fault"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/state/store"
+)
+
+const selectSteps = `SELECT seq, operation_id, client, tool, summary, call_key, state, runs, changes, source,
+	undoable, evidence, findings, undoes, undone_by, started_at FROM journal `
+
+func (j *Journal) steps(ctx context.Context, where string, args ...any) ([]Step, error) {
+	_ = j.db.CatchUp(ctx) // while the fault lasts, what is stored can still be read
+	return store.Rows(ctx, j.db, scanStep, selectSteps+where, args...)
+}
+
+func scanStep(rows *sql.Rows) (Step, error) {
+	var step Step
+	var changes, findings string
+	var started int64
+	err := rows.Scan(&step.Seq, &step.OperationID, &step.Client, &step.Tool, &step.Summary, &step.CallKey, &step.State,
+		&step.Runs, &changes, &step.Source, &step.Undoable, &step.Evidence, &findings, &step.Undoes, &step.UndoneBy, &started)
+	if err != nil {
+		return step, err
+	}
+	if findings != "" {
+		step.Findings = strings.Split(findings, "\n")
+	}
+	step.StartedAt = store.Time(started)
+	step.Changes, err = decodeChanges(changes)
+	return step, err
+}
+
+// Operation returns an operation's steps in order; there is at least one.
+func (j *Journal) Operation(ctx context.Context, id string) ([]Step, error) {
+	steps, err := j.steps(ctx, `WHERE operation_id = ? ORDER BY seq`, id)
+	if err == nil && len(steps) == 0 {
+		return nil, noSuchOperation(id)
+	}
+	return steps, err
+}
+
+// OperationOf is Operation for a client, which sees only its own. An empty
+// client sees all.
+func (j *Journal) OperationOf(ctx context.Context, client, id string) ([]Step, error) {
+	steps, err := j.Operation(ctx, id)
+	if err == nil && client != "" && steps[0].Client != client {
+		return nil, noSuchOperation(id)
+	}
+	return steps, err
+}
+
+// Summarize describes an operation in one line.
+func Summarize(steps []Step) string {
+	more := -1
+	for _, step := range steps {
+		if step.Source == Planned {
+			more++
+		}
+	}
+	if more > 0 {
+		return fmt.Sprintf("%s, and %d more in a batch", steps[0].Summary, more)
+	}
+	return steps[0].Summary
+}
+
+func noSuchOperation(id string) *fault.Error {
+	return fault.Errorf(fault.NotFound, "there is no operation %.40q", id).
+		WithHint("list_changes, or `deskhand activity list --changed`, shows the operations that can be undone.")
+}
+
+// Unsettled returns the steps in the state Intent or opstate.Uncertain, oldest first.
+func (j *Journal) Unsettled(ctx context.Context, state opstate.State) ([]Step, error) {
+	return j.steps(ctx, `WHERE state IN ('intent', 'uncertain') AND state = ? ORDER BY seq`, state)
+}
+
+// UncertainTwin returns the uncertain operation that a call would repeat, or "".
+func (j *Journal) UncertainTwin(ctx context.Context, callKey string) (string, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.uncertain == nil {
+		if err := j.db.CatchUp(ctx); err != nil {
+			return "", err
+		}
+		steps, err := j.Unsettled(ctx, opstate.Uncertain)
+		if err != nil {
+			return "", err
+		}
+		j.uncertain = map[string]string{}
+		for _, step := range steps {
+			j.uncertain[step.CallKey] = step.OperationID
+		}
+	}
+	return j.uncertain[callKey], nil
+}
+
+// Changes calls visit with the done steps that changed files since a time,
+// newest first, until it returns false. An empty client is every client.
+func (j *Journal) Changes(ctx context.Context, since time.Time, client string, visit func(Step) bool) error {
+	const page = 200
+	for before := int64(1) << 62; ; {
+		steps, err := j.steps(ctx, `WHERE seq < ?1 AND seq >= (SELECT min(seq) FROM journal INDEXED BY journal_time WHERE started_at >= ?2)
+			AND started_at >= ?2 AND state = 'done' AND changes != '[]' AND ?3 IN ('', client) ORDER BY seq DESC LIMIT ?4`,
+			before, store.Millis(since), client, page)
+		if err != nil {
+			return err
+		}
+		for _, step := range steps {
+			if before = step.Seq; !visit(step) {
+				return nil
+			}
+		}
+		if len(steps) < page {
+			return nil
+		}
+	}
+}
+
+// ChangedSince lists the paths that Deskhand itself has changed, or is
+// changing, since a time, in other operations than one.
+func (j *Journal) ChangedSince(ctx context.Context, since time.Time, exceptOperationID string) ([]string, error) {
+	steps, err := j.steps(ctx, `WHERE started_at >= ? AND operation_id != ? AND state != 'not_done' AND source = 'planned'`,
+		store.Millis(since), exceptOperationID)
+	var paths []string
+	for _, step := range steps {
+		paths = append(paths, fschange.Paths(step.Changes)...)
+	}
+	return paths, err
+}
+
+// Arrivals lists the changes that have created something, or moved it, to a
+// path that holds a name in plain ASCII.
+func (j *Journal) Arrivals(ctx context.Context, name string) ([]fschange.Change, error) {
+	steps, err := j.steps(ctx, `WHERE state != 'not_done' AND undoes = '' AND instr(changes, ?)`, name)
+	var arrivals []fschange.Change
+	for _, step := range steps {
+		for _, change := range step.Changes {
+			if change.Before.Kind == fschange.Absent && strings.Contains(change.Path, name) {
+				arrivals = append(arrivals, change)
+			}
+		}
+	}
+	return arrivals, err
+}

@@ -1,0 +1,119 @@
+// Package keyring keeps secrets. The system's keyring holds one key for each
+// Deskhand home, and the secrets lie in a private file there, sealed with that
+// key: a Windows credential is too small for many a token. Where there is no
+// keyring, the file alone guards them.
+package keyring
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"deskhand/server/fault"
+)
+
+// ErrNotFound says that no secret has that name.
+var ErrNotFound = errors.New("no such secret is stored")
+
+// Ring is the secrets of one home. Use one for each.
+type Ring struct {
+	path string
+	key  *sealingKey
+	mu   sync.Mutex
+}
+
+// entry has one of its members.
+type entry struct {
+	Sealed []byte `json:"sealed,omitempty"`
+	Plain  []byte `json:"plain,omitempty"`
+}
+
+// Open touches neither the disk nor the system's keyring.
+func Open(home string) *Ring {
+	return &Ring{path: filepath.Join(home, "secrets.json"), key: keyOf(home)}
+}
+
+// Get returns a secret, or ErrNotFound. It asks the system's keyring only for one that is sealed.
+func (r *Ring) Get(name string) (string, error) {
+	found, err := r.find(name)
+	if err != nil || found.Sealed == nil {
+		return string(found.Plain), err
+	}
+	cipher, err := r.key.get()
+	if err != nil {
+		return "", fault.Errorf(fault.Unavailable, "the system's keyring cannot be opened: %v", err).WithHint("Unlock it, and try again.")
+	}
+	secret, err := cipher.Open(nil, nil, found.Sealed, []byte(name))
+	if err != nil {
+		return "", fmt.Errorf("%w that the key in the system's keyring still opens", ErrNotFound)
+	}
+	return string(secret), nil
+}
+
+// Stored says whether there is such a secret, and whether the system's keyring guards it.
+func (r *Ring) Stored(name string) (stored, sealed bool) {
+	found, err := r.find(name)
+	return err == nil, found.Sealed != nil
+}
+
+// Set stores a secret of any size: sealed, if the system's keyring answers.
+func (r *Ring) Set(name, secret string) error {
+	stored := entry{Plain: []byte(secret)}
+	if cipher, err := r.key.get(); err == nil {
+		stored = entry{Sealed: cipher.Seal(nil, nil, []byte(secret), []byte(name))}
+	}
+	return r.edit(func(entries map[string]entry) { entries[name] = stored })
+}
+
+// Delete forgets a secret, if there is one.
+func (r *Ring) Delete(name string) error {
+	if _, err := r.find(name); errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return r.edit(func(entries map[string]entry) { delete(entries, name) })
+}
+
+func (r *Ring) find(name string) (entry, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	entries, err := r.load()
+	found, ok := entries[name]
+	if err == nil && !ok {
+		err = ErrNotFound
+	}
+	return found, err
+}
+
+func (r *Ring) load() (map[string]entry, error) {
+	entries := map[string]entry{}
+	content, err := os.ReadFile(r.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return entries, nil
+	}
+	if err == nil && (json.Unmarshal(content, &entries) != nil || entries == nil) { // the decoder's error might quote a secret
+		err = fault.Errorf(fault.BadConfig, "%s is damaged", r.path).WithHint("Delete it, and log in again.")
+	}
+	return entries, err
+}
+
+func (r *Ring) edit(change func(map[string]entry)) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	entries, err := r.load()
+	if err != nil {
+		return err
+	}
+	change(entries)
+	file, err := os.OpenFile(r.path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(json.NewEncoder(file).Encode(entries), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return os.Rename(file.Name(), r.path)
+}

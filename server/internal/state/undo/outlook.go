@@ -1,0 +1,117 @@
+package undo
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fs/fschange"
+)
+
+// sifter tells which changes undo leaves alone.
+type sifter struct {
+	displaced map[string]bool // the paths at which something has to come back
+	chosen    bool
+}
+
+func newSifter(changes []fschange.Change, chosen bool) sifter {
+	s := sifter{displaced: map[string]bool{}, chosen: chosen}
+	for _, change := range changes {
+		if change.Before.Kind != fschange.Absent {
+			s.displaced[change.Path] = true
+		}
+	}
+	return s
+}
+
+var whyLeft = map[fschange.Doubt]string{
+	fschange.Late:    "perhaps changed by you, after the command had stopped",
+	fschange.Older:   "older than the command, and perhaps the only copy",
+	fschange.Remnant: "perhaps all that is left of a deleted file that has no copy",
+	fschange.Holder:  "holding something that is left, such as .git or an older file",
+}
+
+func (s sifter) leaves(change fschange.Change) bool {
+	switch change.Doubt {
+	case fschange.Late:
+		return !s.chosen
+	case fschange.Older, fschange.Remnant, fschange.Holder:
+		return !s.displaced[change.Path]
+	default:
+		return false
+	}
+}
+
+// sift returns the changes that undo takes back, and says why it leaves the others.
+func sift(changes []fschange.Change, chosen bool) (taken []fschange.Change, notes []string) {
+	s := newSifter(changes, chosen)
+	left := map[fschange.Doubt][]string{}
+	for _, change := range changes {
+		if s.leaves(change) {
+			left[change.Doubt] = append(left[change.Doubt], change.Path)
+		} else {
+			taken = append(taken, change)
+		}
+	}
+	for _, doubt := range slices.Sorted(maps.Keys(left)) {
+		notes = append(notes, "Left alone, as "+whyLeft[doubt]+": "+List(slices.Compact(left[doubt]))+".")
+	}
+	return taken, notes
+}
+
+// liveDatabases finds the SQLite files that changed with their logs, and those logs.
+func liveDatabases(changes []fschange.Change) map[string]bool {
+	files := map[string]bool{}
+	for _, change := range changes {
+		for _, suffix := range []string{"-wal", "-shm", "-journal"} {
+			if database, isLog := strings.CutSuffix(change.Path, suffix); isLog {
+				files[change.Path], files[database] = true, true
+			}
+		}
+	}
+	return files
+}
+
+// Foresee says what undoing each change will do, if nothing has changed since.
+// With chosen, someone picks them, so the late ones count too.
+func Foresee(changes []fschange.Change, chosen bool) []control.ChangedFile {
+	s := newSifter(changes, chosen)
+	files := make([]control.ChangedFile, len(changes))
+	for i, change := range changes {
+		file := wordUndo(change.Inverse())
+		file.Path, file.Change, file.Late = change.Path, change.Line(), change.Doubt == fschange.Late
+		switch {
+		case s.leaves(change):
+			file.Undo, file.UndoLine = control.UndoLeaves, "leave "+change.Path+" ("+whyLeft[change.Doubt]+")"
+		case !change.Restorable():
+			file.Undo, file.UndoLine = control.UndoLeaves, "leave "+change.Path+" (Deskhand has no copy)"
+		case change.Doubt == fschange.Older && file.Undo == control.UndoDeletes:
+			file.Undo, file.UndoLine = control.UndoLeaves, "rename "+change.Path+" ("+whyLeft[change.Doubt]+")"
+		}
+		files[i] = file
+	}
+	return files
+}
+
+// Outcome words what the reversal does.
+func (r Reversal) Outcome() string {
+	files := make([]control.ChangedFile, len(r.Changes))
+	for i, change := range r.Changes {
+		files[i] = wordUndo(change)
+	}
+	return control.UndoOutcome(files)
+}
+
+// wordUndo words one change that an undo makes.
+func wordUndo(back fschange.Change) control.ChangedFile {
+	file := control.ChangedFile{Undo: control.UndoRestores, Folder: back.Before.Kind == fschange.Dir || back.After.Kind == fschange.Dir}
+	if back.From != "" {
+		file.Undo = control.UndoMovesBack
+	} else if back.Removes() {
+		file.Undo = control.UndoDeletes
+	}
+	_, paths, _ := strings.Cut(back.Line(), " ")
+	file.UndoLine = string(file.Undo) + " " + paths
+	return file
+}

@@ -1,0 +1,259 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"deskhand/desktop/keys"
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/run/browser"
+)
+
+const (
+	maxFields = 100
+	maxText   = 1 << 20
+)
+
+// OnElement is the arguments that name an element.
+type OnElement struct {
+	browser.Target
+	InSession
+}
+
+type clickArgs struct {
+	OnElement
+	Button string `json:"button,omitempty" enum:"left,right,middle"`
+	Clicks int    `json:"clicks,omitempty" min:"1" max:"3"`
+}
+
+type field struct {
+	browser.Target
+	Text string `json:"text"`
+}
+
+type fillArgs struct {
+	OnElement
+	Text   string  `json:"text,omitempty" desc:"Replaces what is there. A checkbox takes true or false, a select an option."`
+	Fields []field `json:"fields,omitempty" desc:"Several at once, in order."`
+	Submit bool    `json:"submit,omitempty" desc:"Then press Enter in the last text field."`
+}
+
+type selectArgs struct {
+	OnElement
+	Value  string   `json:"value,omitempty" desc:"The option's text or value."`
+	Values []string `json:"values,omitempty" desc:"For a list that takes several."`
+}
+
+type keyArgs struct {
+	Keys string `json:"keys" desc:"Such as enter, escape or ctrl+a."`
+	OnElement
+}
+
+type dialogArgs struct {
+	Accept bool   `json:"accept"`
+	Text   string `json:"text,omitempty" desc:"The answer to a prompt."`
+	InSession
+}
+
+type evaluateArgs struct {
+	Script string `json:"script" desc:"JavaScript: an expression, statements or a function. It may use await."`
+	InSession
+}
+
+func (d domain) actingTools() []*tool.Tool {
+	acts := func(name, keywords, description string) tool.Spec {
+		return spec(name, control.Destructive, keywords, description)
+	}
+	return []*tool.Tool{
+		tool.New(core(acts("browser_click", "press button link tap",
+			"Clicks an element of the browser's page once it is ready, and replies with what changed: + is new, ~ differs, - has gone.")), d.planClick),
+		tool.New(core(acts("browser_fill", "type text input form field login checkbox",
+			"Fills a field of the browser's page, or with fields a whole form, and replies with what changed.")), d.planFill),
+		tool.New(acts("browser_select", "choose option dropdown combobox",
+			"Chooses options in a select, or in a drop-down list that the page has built itself. It replies with what changed."), d.planSelect),
+		tool.New(acts("browser_press_key", "keyboard shortcut enter escape scroll",
+			"Presses a key or combination in the page, on the given element or else wherever the focus is. It replies with what changed."), d.planKey),
+		tool.New(acts("browser_hover", "mouse over tooltip menu",
+			"Moves the mouse over an element of the page. Choose it for menus and tips that open on hover; it replies with what changed."), d.planHover),
+		tool.New(acts("browser_dialog", "alert confirm prompt accept dismiss",
+			"Accepts or dismisses the alert, confirm or prompt that holds the page up. It replies with what changed."), d.planDialog),
+		tool.New(acts("browser_evaluate", "javascript execute run code dom",
+			"Runs JavaScript in the page and gives its value as JSON, with what changed. Choose it only where no other browser tool does the job."), d.planEvaluate),
+	}
+}
+
+// acting plans input to the page and to the frames of some of its elements.
+func (v visit) acting(summary, done string, elements []browser.Element, action func(context.Context) error) *tool.Plan {
+	plan := &tool.Plan{Summary: summary + " in " + v.site(), Effects: []tool.Effect{driving(v.Origin)}}
+	for _, element := range elements {
+		plan.Effects, plan.Pin = append(plan.Effects, driving(element.Origin())), plan.Pin+element.String()
+		if element.Origin() != v.Origin {
+			plan.Preview.Notes = append(plan.Preview.Notes, fmt.Sprintf("The %s is in a frame of %s.", element.Label, element.Origin()))
+		}
+	}
+	plan.Run = v.run(func(ctx context.Context) (*tool.Result, error) {
+		outcome, err := v.tab.Do(ctx, func() error { return action(ctx) })
+		return v.report(done, outcome), err
+	})
+	return plan
+}
+
+// onElement plans what is done to one element.
+func (d domain) onElement(ctx context.Context, call tool.Call, on OnElement, verb, past string, action func(context.Context, browser.Element) error) (*tool.Plan, error) {
+	return d.onPage(ctx, call, on.InSession, func(v visit) (*tool.Plan, error) {
+		element, err := v.tab.Find(ctx, on.Target)
+		if err != nil {
+			return nil, err
+		}
+		return v.acting(verb+" the "+element.Label, past+" the "+element.Label, []browser.Element{element}, func(ctx context.Context) error { return action(ctx, element) }), nil
+	})
+}
+
+func (d domain) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
+	plan, err := d.onElement(ctx, call, args.OnElement, "Click", "Clicked", func(ctx context.Context, element browser.Element) error {
+		return element.Click(ctx, cmp.Or(args.Button, "left"), max(args.Clicks, 1))
+	})
+	if err == nil && args.Button == "middle" { // which pastes, on Linux
+		plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.See, Target: tool.Clipboard})
+	}
+	return plan, err
+}
+
+func (d domain) planHover(ctx context.Context, call tool.Call, args OnElement) (*tool.Plan, error) {
+	return d.onElement(ctx, call, args, "Hover over", "Hovered over", func(ctx context.Context, element browser.Element) error { return element.Hover(ctx) })
+}
+
+func (d domain) planSelect(ctx context.Context, call tool.Call, args selectArgs) (*tool.Plan, error) {
+	if len(args.Values) == 0 {
+		args.Values = []string{args.Value}
+	}
+	what := fmt.Sprintf(" %.80q in", strings.Join(args.Values, ", "))
+	return d.onElement(ctx, call, args.OnElement, "Choose"+what, "Chose"+what, func(ctx context.Context, element browser.Element) error { return element.Choose(ctx, args.Values) })
+}
+
+func (d domain) planFill(ctx context.Context, call tool.Call, args fillArgs) (*tool.Plan, error) {
+	fields := args.Fields
+	if len(fields) == 0 || args.Target != (browser.Target{}) {
+		fields = append([]field{{args.Target, args.Text}}, fields...)
+	}
+	if len(fields) > maxFields || slices.ContainsFunc(fields, func(f field) bool { return len(f.Text) > maxText }) {
+		return nil, fault.Errorf(fault.TooLarge, "one call fills at most %d fields, with %d MiB each", maxFields, maxText>>20)
+	}
+	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		elements, notes := make([]browser.Element, len(fields)), make([]string, len(fields))
+		for i, f := range fields {
+			var err error
+			if elements[i], err = v.tab.Find(ctx, f.Target); err != nil {
+				return nil, err
+			}
+			if notes[i] = elements[i].Label + ": " + f.Text; elements[i].Password {
+				notes[i] = elements[i].Label + ": a password"
+			}
+		}
+		what := " " + tool.Counted(len(fields), "field", "fields")
+		summary, done := "Fill"+what, "Filled"+what
+		if args.Submit {
+			summary, done = summary+" and press Enter", done+" and pressed Enter"
+		}
+		plan := v.acting(summary, done, elements, func(ctx context.Context) error { return v.fill(ctx, fields, elements, args.Submit) })
+		plan.Preview.Notes = append(plan.Preview.Notes, notes...)
+		return plan, nil
+	})
+}
+
+func (v visit) fill(ctx context.Context, fields []field, elements []browser.Element, submit bool) error {
+	last := elements[len(elements)-1]
+	for i, element := range elements {
+		if err := element.Fill(ctx, fields[i].Text); err != nil && (len(fields) > 1 || submit) {
+			failure := *tool.Explain(v.tab.Explain(ctx, err))
+			failure.Message = fmt.Sprintf("%d of %d fields were filled, and then: %s", i, len(fields), failure.Message)
+			return &failure
+		} else if err != nil {
+			return err
+		}
+		if element.Role == "textbox" {
+			last = element
+		}
+	}
+	if !submit {
+		return nil
+	}
+	if err := last.Focus(ctx); err != nil {
+		return err
+	}
+	return v.tab.Press(ctx, keys.Chord{keys.Enter})
+}
+
+func (d domain) planKey(ctx context.Context, call tool.Call, args keyArgs) (*tool.Plan, error) {
+	chord, err := keys.Parse(args.Keys)
+	if err != nil {
+		return nil, fault.Errorf(fault.InvalidArgument, "%v", err)
+	}
+	named := args.Target != (browser.Target{})
+	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		var element browser.Element
+		if named {
+			element, err = v.tab.Find(ctx, args.Target)
+		} else {
+			element, err = v.tab.Focused(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		plan := v.acting("Press "+chord.String(), "Pressed "+chord.String(), []browser.Element{element}, func(ctx context.Context) error {
+			if named {
+				if err := element.Focus(ctx); err != nil {
+					return err
+				}
+			}
+			return v.tab.Press(ctx, chord)
+		})
+		if browser.ReachesClipboard(chord) {
+			plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.See, Target: tool.Clipboard}, tool.Effect{Kind: tool.WriteClipboard, Target: tool.Clipboard})
+		}
+		return plan, nil
+	})
+}
+
+func (d domain) planDialog(ctx context.Context, call tool.Call, args dialogArgs) (*tool.Plan, error) {
+	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		dialog := v.Dialog
+		if dialog == nil {
+			return nil, fault.Errorf(fault.NotFound, "the page has no dialog open")
+		}
+		verb := map[bool]string{true: "Accept", false: "Dismiss"}[args.Accept]
+		return &tool.Plan{
+			Summary: fmt.Sprintf("%s a dialog of %s", verb, v.site()), Effects: []tool.Effect{driving(v.Origin)}, Pin: dialog.Message,
+			Preview: control.Preview{Notes: []string{"It says: " + v.text(dialog.Message), "Answer: " + cmp.Or(args.Text, verb)}},
+			Run: v.run(func(ctx context.Context) (*tool.Result, error) {
+				outcome, err := v.tab.Answer(ctx, dialog, args.Accept, cmp.Or(args.Text, dialog.Default))
+				return v.report(verb+"ed the "+dialog.Type, outcome), err
+			}),
+		}, nil
+	})
+}
+
+func (d domain) planEvaluate(ctx context.Context, call tool.Call, args evaluateArgs) (*tool.Plan, error) {
+	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		var value string
+		plan := v.acting("Run a script", "Ran the script", nil, func(ctx context.Context) (err error) {
+			value, err = v.tab.Evaluate(ctx, args.Script)
+			return err
+		})
+		plan.Preview.Notes = []string{"Script:\n" + args.Script}
+		run := plan.Run
+		plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
+			result, err := run(ctx, operationID)
+			if err == nil {
+				result.Text = append([]string{v.session.Mask(value)}, result.Text...)
+			}
+			return result, err
+		}
+		return plan, nil
+	})
+}

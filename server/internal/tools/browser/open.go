@@ -1,0 +1,211 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/web/netguard"
+	"deskhand/server/internal/run/browser"
+)
+
+type openArgs struct {
+	URL          string   `json:"url" desc:"http, https or file."`
+	Query        string   `json:"query,omitempty" desc:"Outline only the lines that hold these words."`
+	Headless     *bool    `json:"headless,omitempty" desc:"false shows the user a window."`
+	Profile      string   `json:"profile,omitempty" desc:"A name under which logins are kept across restarts."`
+	In           string   `json:"in,omitempty" enum:"new_tab,new_session" desc:"Default: the current tab."`
+	AllowOrigins []string `json:"allow_origins,omitempty" desc:"Private origins that pages may reach, once a reply says that one was not."`
+	InSession
+}
+
+func (d domain) sessionTools() []*tool.Tool {
+	return []*tool.Tool{
+		tool.New(core(spec("browser_open_page", control.Read, "navigate go visit url load chrome localhost",
+			"Opens a URL in a browser session of your own, and outlines the page with refs for browser_click and browser_fill.")), d.planOpening),
+		tool.New(spec("browser_tabs", control.Destructive, "switch window popup history back forward refresh",
+			"Lists, selects or closes the session's tabs, or goes back, forward or reloads in the current one. A tab that an action opens becomes the current one."), d.planTabs),
+		tool.New(spec("browser_close", control.Read, "quit end session",
+			"Ends your browser session, with its tabs, cookies and unsaved downloads. A profile keeps its logins."), d.planClosing),
+	}
+}
+
+var profileName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
+
+// destination is a URL that may be opened.
+type destination struct {
+	url, origin string
+	// allowed is the origin, or the file's path.
+	allowed string
+}
+
+func (d domain) origin(call tool.Call, address string) (netguard.Origin, error) {
+	origin, valid := netguard.OriginOf(address)
+	if !valid || !strings.HasPrefix(strings.ToLower(address), "http") {
+		return origin, fault.Errorf(fault.InvalidArgument, "%.200q is no http, https or file URL", address).WithHint("Give one such as http://localhost:3000/.")
+	}
+	switch reason := d.pool.Refuses(origin); reason {
+	case "":
+		return origin, nil
+	case netguard.OwnPort:
+		return origin, call.Observe(tool.Effect{Kind: tool.Own, Target: origin.String()})
+	default:
+		return origin, refusal(netguard.Failure{To: origin, Reason: reason})
+	}
+}
+
+func (d domain) destination(call tool.Call, typed string) (destination, error) {
+	parsed, err := url.Parse(typed)
+	if err != nil || parsed.Scheme != "file" {
+		origin, err := d.origin(call, typed)
+		if err != nil {
+			return destination{}, err
+		}
+		// Spelled afresh, so that the browser cannot read another host in it than was judged.
+		parsed.Host = strings.SplitN(origin.String(), "://", 2)[1]
+		return destination{parsed.String(), origin.String(), origin.String()}, nil
+	}
+	path, err := browser.FileOf(typed)
+	if err != nil {
+		return destination{}, fault.Errorf(fault.InvalidArgument, "%v", err)
+	}
+	if path, err = call.Path(path, tool.Read); err != nil {
+		return destination{}, err
+	}
+	if info, err := os.Stat(path); err != nil || info.IsDir() {
+		return destination{}, cmp.Or(err, error(fault.Errorf(fault.InvalidArgument, "%s is a folder", path)))
+	}
+	parsed.Host, parsed.RawPath, parsed.Path = "", "", "/"+strings.TrimPrefix(filepath.ToSlash(path), "/")
+	return destination{parsed.String(), browser.FileOrigin, path}, nil
+}
+
+// existing gives the session that a page is to open in, or nil for a new one.
+func (d domain) existing(call tool.Call, args openArgs) (*browser.Session, error) {
+	fits := func(s *browser.Session) bool {
+		return (args.Headless == nil || *args.Headless == s.Headless) && (args.Profile == "" || args.Profile == s.Profile)
+	}
+	if args.SessionID != "" {
+		s, err := d.session(call, args.SessionID)
+		if err == nil && (!fits(s) || args.In == "new_session") {
+			err = fault.Errorf(fault.InvalidArgument, "a session keeps the headless and profile that it began with").WithHint("Leave session_id out.")
+		}
+		return s, err
+	}
+	fitting := slices.DeleteFunc(d.pool.Of(call.Client().Name), func(s *browser.Session) bool { return !fits(s) })
+	if len(fitting) == 0 || args.In == "new_session" {
+		return nil, nil
+	} else if len(fitting) == 1 {
+		return fitting[0], nil
+	}
+	return d.session(call, "")
+}
+
+func (d domain) planOpening(_ context.Context, call tool.Call, args openArgs) (*tool.Plan, error) {
+	if args.Profile = strings.ToLower(args.Profile); args.Profile != "" && !profileName.MatchString(args.Profile) {
+		return nil, fault.Errorf(fault.InvalidArgument, "a profile's name has up to 40 letters, digits, - and _")
+	}
+	to, err := d.destination(call, strings.TrimSpace(args.URL))
+	if err != nil {
+		return nil, err
+	}
+	s, err := d.existing(call, args)
+	if err = cmp.Or(err, d.pool.Installed()); err != nil {
+		return nil, err
+	}
+	kind := browser.Kind{Headless: args.Headless == nil || *args.Headless, Profile: args.Profile}
+	if s != nil {
+		kind = s.Kind
+	}
+	plan := &tool.Plan{
+		Summary: "Open " + cmp.Or(strings.TrimPrefix(to.origin, browser.FileOrigin), to.allowed) + " in the browser",
+		Effects: []tool.Effect{seeing(to.origin)}, Preview: control.Preview{Notes: []string{"Address: " + to.url}},
+	}
+	if kind.Profile != "" {
+		plan.Preview.Notes = append(plan.Preview.Notes, fmt.Sprintf("It uses the profile %q, with whatever is signed in there.", kind.Profile))
+		if s == nil || s.Ended() {
+			plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.ReadSecret, Target: "the browser profile " + kind.Profile})
+		}
+	}
+	var admitted []netguard.Origin
+	for _, address := range args.AllowOrigins {
+		origin, err := d.origin(call, address)
+		if err != nil {
+			return nil, err
+		}
+		admitted, plan.Effects = append(admitted, origin), append(plan.Effects, tool.Effect{Kind: tool.See, Target: origin.String() + ", and let any page reach it"})
+		plan.Preview.Notes = append(plan.Preview.Notes, "Every page of this session, those on the internet too, may send requests to "+origin.String()+" even if it is a private address.")
+	}
+	plan.Run = func(ctx context.Context, _ string) (*tool.Result, error) {
+		return d.open(ctx, call, opening{to, s, kind, args.In == "new_tab", admitted, args.Query})
+	}
+	return plan, nil
+}
+
+type opening struct {
+	destination
+	session  *browser.Session
+	kind     browser.Kind
+	newTab   bool
+	admitted []netguard.Origin
+	query    string
+}
+
+func (d domain) open(ctx context.Context, call tool.Call, o opening) (_ *tool.Result, err error) {
+	s, relaunched := o.session, o.session != nil && o.session.Ended()
+	if s == nil || relaunched {
+		if s, err = d.pool.Open(ctx, call.Client().Name, o.kind); err != nil {
+			return nil, err
+		}
+	}
+	return inTurn(ctx, call, s, func() (*tool.Result, error) {
+		tab, err := s.Current()
+		if err != nil || o.newTab && s == o.session {
+			if tab, err = s.NewTab(ctx); err != nil {
+				return nil, err
+			}
+		}
+		for _, origin := range o.admitted {
+			s.Admit(origin)
+		}
+		outcome, err := tab.Open(ctx, o.url, o.allowed, o.query)
+		if err != nil {
+			return nil, err
+		}
+		result := visit{call, s, tab, browser.State{Origin: o.origin}}.report("Opened the page", outcome)
+		if data := result.Data.(*pageData); s != o.session {
+			data.SessionID = s.ID
+		} else if o.newTab {
+			data.Tab = tab.Number
+		}
+		if o.query != "" && result.Text != nil {
+			result.Data.(*pageData).Matches = &outcome.Matches
+		}
+		if outcome.Dialog != nil && outcome.Dialog.Type == "beforeunload" {
+			result.Summary = "Not opened yet: the present page asks whether to leave it"
+		}
+		if len(result.Errors) > 0 {
+			result.Summary, result.Warnings = "", nil
+		}
+		if relaunched {
+			result.Warnings = append(result.Warnings, "The browser had ended, so this is a new session, without the old one's tabs.")
+		}
+		return masked(s, result), nil
+	})
+}
+
+func (d domain) planClosing(_ context.Context, call tool.Call, args InSession) (*tool.Plan, error) {
+	s, err := d.session(call, args.SessionID)
+	return &tool.Plan{Summary: "End a browser session", Effects: []tool.Effect{{Kind: tool.Inspect}}, Run: func(context.Context, string) (*tool.Result, error) {
+		d.pool.End(s)
+		return &tool.Result{Summary: "Ended the session " + s.ID}, nil
+	}}, err
+}

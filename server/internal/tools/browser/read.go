@@ -1,0 +1,181 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"deskhand/desktop/system"
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/document/picture"
+	"deskhand/server/internal/run/browser"
+)
+
+// outlineBudget leaves room for text that takes several bytes a character.
+const outlineBudget = tool.TextBudget - 4000
+
+type snapshotArgs struct {
+	Query string `json:"query,omitempty" desc:"Only lines that hold these words, from the whole page."`
+	Ref   string `json:"ref,omitempty" desc:"Only what this element holds."`
+	InSession
+}
+
+type extractArgs struct {
+	Format string `json:"format,omitempty" enum:"text,links,tables" desc:"Default: text."`
+	Ref    string `json:"ref,omitempty" desc:"Only what this element or frame holds."`
+	InSession
+}
+
+type screenshotArgs struct {
+	browser.Target
+	FullPage bool `json:"full_page,omitempty"`
+	InSession
+}
+
+type waitArgs struct {
+	browser.Target
+	URL     string `json:"url,omitempty" desc:"Or wait until the address holds this."`
+	Gone    bool   `json:"gone,omitempty" desc:"Wait until the element has gone."`
+	WaitSec int    `json:"wait_sec,omitempty" min:"1" max:"40" desc:"Default 10."`
+	InSession
+}
+
+type logsArgs struct {
+	Level string `json:"level,omitempty" enum:"error,warning,info" desc:"The least that is given. Default: warning. A failed request is an error."`
+	Limit int    `json:"limit,omitempty" min:"1" max:"500" desc:"The last so many. Default 50."`
+	InSession
+}
+
+func (d domain) readingTools() []*tool.Tool {
+	return []*tool.Tool{
+		tool.New(core(spec("browser_snapshot", control.Read, "accessibility tree elements find search read",
+			"Outlines the browser's page, frames included, with refs. Long lists are folded: query searches all of them.")), d.planSnapshot),
+		tool.New(spec("browser_extract", control.Read, "scrape article content markdown table links read",
+			"Gives the page's readable text, its links or its tables as Markdown. Choose it to read an article or data, where browser_snapshot is for acting."), d.planExtract),
+		tool.New(core(spec("browser_screenshot", control.Read, "picture image capture see layout",
+			"Takes a picture of the browser's page or of one element. Choose it for how a page looks; browser_snapshot costs less.")), d.planScreenshot),
+		tool.New(spec("browser_wait_for", control.Read, "until appear disappear loading text element",
+			"Waits until the page has an element or text, no longer has it, or is at an address. Actions wait by themselves; choose it for what takes longer."), d.planWaiting),
+		tool.New(spec("browser_logs", control.Read, "console errors network failed requests debug javascript",
+			"Gives the session's console messages and failed requests, oldest first. Choose it to debug a page."), d.planLogs),
+	}
+}
+
+func (d domain) planSnapshot(ctx context.Context, call tool.Call, args snapshotArgs) (*tool.Plan, error) {
+	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		return v.reading("Read", func(ctx context.Context) (*tool.Result, error) {
+			o, err := v.tab.Snapshot(ctx, args.Ref, args.Query, outlineBudget)
+			data := pageData{URL: v.text(v.tab.State().URL), Title: v.text(o.Title)}
+			if args.Query != "" {
+				data = pageData{Matches: &o.Matches}
+			}
+			result := &tool.Result{Summary: "Read the page", Data: data, Text: []string{o.Text}}
+			if o.Cut {
+				result.Warnings = []string{cutOutline}
+			}
+			return result, err
+		}), nil
+	})
+}
+
+func (d domain) planExtract(ctx context.Context, call tool.Call, args extractArgs) (*tool.Plan, error) {
+	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		return v.reading("Read", func(ctx context.Context) (*tool.Result, error) {
+			format := cmp.Or(args.Format, "text")
+			o, err := v.tab.Extract(ctx, args.Ref, format)
+			result := &tool.Result{Summary: "Read the page's " + format, Data: pageData{URL: v.text(v.tab.State().URL), Title: v.text(o.Title)}, Text: []string{o.Text}}
+			if o.Cut {
+				result.Warnings = []string{"The page has more than can be given. Narrow it with ref."}
+			}
+			return result, err
+		}), nil
+	})
+}
+
+func (d domain) planScreenshot(ctx context.Context, call tool.Call, args screenshotArgs) (*tool.Plan, error) {
+	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		return v.reading("Take a picture of", func(ctx context.Context) (*tool.Result, error) {
+			var element *browser.Element
+			if args.Target != (browser.Target{}) {
+				found, err := v.tab.Find(ctx, args.Target)
+				if element = &found; err != nil {
+					return nil, err
+				}
+			}
+			png, cut, err := v.tab.Screenshot(ctx, element, args.FullPage)
+			if err != nil {
+				return nil, err
+			}
+			fitted, err := picture.Fit(ctx, png)
+			if fitted == nil {
+				return nil, cmp.Or(err, error(fault.Errorf(fault.Unavailable, "the browser gave no picture")))
+			}
+			result := &tool.Result{Summary: fmt.Sprintf("Took a picture of %d by %d pixels, at scale %.2f", fitted.Width, fitted.Height, fitted.Scale), Images: []control.Image{control.Image(fitted.Image)}}
+			if cut {
+				result.Warnings = []string{"It is larger than that. Give an element further down to see more."}
+			}
+			return result, nil
+		}), nil
+	})
+}
+
+func (d domain) planWaiting(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
+	if (args.URL == "") == (args.Target == browser.Target{}) {
+		return nil, fault.Errorf(fault.InvalidArgument, "give either url, or any of ref, role, name and selector")
+	}
+	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		return &tool.Plan{Summary: "Wait for a page of " + v.site(), Run: v.run(func(ctx context.Context) (result *tool.Result, err error) {
+			if !system.Await(ctx, time.Duration(cmp.Or(args.WaitSec, 10))*time.Second, func() bool {
+				result, err = v.look(ctx, args)
+				return result != nil || err != nil
+			}) {
+				err = fault.Errorf(fault.Timeout, "it has not happened yet").WithHint("Look with browser_snapshot, or wait again.")
+			}
+			return result, err
+		})}, nil
+	})
+}
+
+// look gives no result while there is more to wait for.
+func (v visit) look(ctx context.Context, args waitArgs) (*tool.Result, error) {
+	var found []browser.Element
+	var err error
+	if args.URL == "" {
+		found, _, err = v.tab.Matches(ctx, args.Target)
+	}
+	now := v.tab.State()
+	switch {
+	case !v.sees(now.Origin):
+		return v.report("The tab has moved on", browser.Outcome{Tab: v.tab, State: now}), nil
+	case args.URL != "" && strings.Contains(now.URL, args.URL):
+		return &tool.Result{Summary: "The tab is there", Data: pageData{URL: v.text(now.URL)}}, nil
+	case err != nil || args.URL != "" || args.Gone != (len(found) == 0):
+		return nil, err
+	case args.Gone:
+		return &tool.Result{Summary: "The " + args.String() + " has gone"}, nil
+	}
+	var lines []string
+	for _, element := range found {
+		lines = append(lines, element.String())
+	}
+	return &tool.Result{Summary: "The " + args.String() + " is there", Text: []string{strings.Join(lines, "\n")}}, nil
+}
+
+var severities = map[browser.Level]int{browser.Info: 0, browser.Warning: 1, browser.Error: 2, browser.Request: 2}
+
+func (d domain) planLogs(ctx context.Context, call tool.Call, args logsArgs) (*tool.Plan, error) {
+	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		return v.reading("Read the console of", func(context.Context) (*tool.Result, error) {
+			entries := slices.DeleteFunc(v.session.Log(), func(entry browser.Entry) bool {
+				return !v.sees(entry.Origin) || severities[entry.Level] < severities[cmp.Or(browser.Level(args.Level), browser.Warning)]
+			})
+			last := entries[max(0, len(entries)-cmp.Or(args.Limit, 50)):]
+			return &tool.Result{Summary: fmt.Sprintf("Read the last %d of %s", len(last), tool.Counted(len(entries), "line", "lines")), Text: []string{logLines(last)}}, nil
+		}), nil
+	})
+}

@@ -1,0 +1,82 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/run/browser"
+)
+
+type tabsArgs struct {
+	Action string `json:"action,omitempty" enum:"list,select,close,back,forward,reload" desc:"Default: list."`
+	Tab    int    `json:"tab,omitempty" min:"1" desc:"For select and close. Default: the current one."`
+	InSession
+}
+
+type tabData struct {
+	Tab int `json:"tab"`
+	// URL is only the origin of a page that the client may not see.
+	URL     string `json:"url"`
+	Current bool   `json:"current,omitempty"`
+}
+
+var steps = map[string]int{"back": -1, "reload": 0, "forward": 1}
+
+func (d domain) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (*tool.Plan, error) {
+	if by, moves := steps[args.Action]; moves {
+		return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+			// It may send a form again.
+			return &tool.Plan{
+				Summary: fmt.Sprintf("Press %s in %s", args.Action, v.site()), Effects: []tool.Effect{driving(v.Origin)},
+				Run: v.run(func(ctx context.Context) (*tool.Result, error) {
+					outcome, err := v.tab.Step(ctx, by)
+					return v.report("Pressed "+args.Action, outcome), err
+				}),
+			}, nil
+		})
+	}
+	s, err := d.session(call, args.SessionID)
+	return &tool.Plan{
+		Summary: "Arrange the tabs of a browser session", Effects: []tool.Effect{{Kind: tool.Inspect}},
+		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
+			return inTurn(ctx, call, s, func() (*tool.Result, error) {
+				if args.Action == "select" || args.Action == "close" {
+					if err := arrange(ctx, s, args); err != nil {
+						return nil, err
+					}
+				}
+				return listTabs(visit{call: call, session: s}), nil
+			})
+		},
+	}, err
+}
+
+func arrange(ctx context.Context, s *browser.Session, args tabsArgs) error {
+	current, _ := s.Current() // there may be none
+	tabs := s.Tabs()
+	i := slices.IndexFunc(tabs, func(tab *browser.Tab) bool { return tab.Number == args.Tab || args.Tab == 0 && tab == current })
+	switch {
+	case i < 0:
+		return fault.Errorf(fault.NotFound, "the session has no tab %d", args.Tab).WithHint("The action list shows them.")
+	case args.Action == "close":
+		return tabs[i].Close(ctx)
+	}
+	tabs[i].Select()
+	return nil
+}
+
+func listTabs(v visit) *tool.Result {
+	current, _ := v.session.Current() // there may be none
+	page := tool.Page[tabData]{Items: []tabData{}}
+	for _, tab := range v.session.Tabs() {
+		state := tab.State()
+		if !v.sees(state.Origin) {
+			state.URL = state.Origin
+		}
+		page.Items = append(page.Items, tabData{tab.Number, tool.Cut(v.text(state.URL), 500), tab == current})
+	}
+	return &tool.Result{Summary: "The session has " + tool.Counted(len(page.Items), "tab", "tabs"), Data: page}
+}

@@ -1,0 +1,61 @@
+package desktop
+
+import (
+	"context"
+	"strings"
+	"unicode/utf8"
+
+	"deskhand/desktop/system"
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+)
+
+type clipboardArgs struct {
+	Text string `json:"text"`
+}
+
+func (d *Domain) clipboardTools() []*tool.Tool {
+	return []*tool.Tool{
+		tool.New(spec("clipboard_read", control.Read, "paste copied get",
+			"Gives the text on the user's clipboard. Choose it after copying in an app whose controls cannot be read."), d.planClipboardRead),
+		tool.New(spec("clipboard_write", control.Write, "copy set put",
+			"Puts text on the user's clipboard, in place of what is there. Choose it to hand the user a text, or to paste a long one with hotkey."), d.planClipboardWrite),
+	}
+}
+
+func characters(text string) string {
+	return tool.Counted(utf8.RuneCountInString(text), "character", "characters")
+}
+
+func (d *Domain) planClipboardRead(context.Context, tool.Call, struct{}) (*tool.Plan, error) {
+	err := d.desktop.Ready() // without a desktop the user is not asked
+	return &tool.Plan{
+		Summary: "Read the clipboard", Effects: []tool.Effect{seeClipboard},
+		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
+			text, err := d.desktop.ReadClipboard(ctx)
+			if text == "" {
+				return &tool.Result{Summary: "The clipboard holds no text"}, err
+			}
+			return &tool.Result{Summary: "Read " + characters(text) + " from the clipboard", Text: []string{text}}, err
+		},
+	}, err
+}
+
+func (d *Domain) planClipboardWrite(_ context.Context, _ tool.Call, args clipboardArgs) (*tool.Plan, error) {
+	if len(args.Text) > system.MaxClipboard {
+		return nil, system.ErrClipboardTooLarge
+	}
+	if strings.Contains(args.Text, "\x00") {
+		return nil, fault.Errorf(fault.InvalidArgument, "the clipboard cannot hold a NUL character")
+	}
+	err := d.desktop.Ready() // as above
+	what := characters(args.Text) + " on the clipboard"
+	return &tool.Plan{
+		Summary: "Put " + what, Preview: control.Preview{Notes: []string{"Text:\n" + args.Text}},
+		Effects: []tool.Effect{{Kind: tool.WriteClipboard, Target: seeClipboard.Target}},
+		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
+			return &tool.Result{Summary: "Put " + what}, d.desktop.WriteClipboard(ctx, args.Text)
+		},
+	}, err
+}

@@ -1,0 +1,187 @@
+package desktop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"deskhand/desktop"
+	"deskhand/desktop/outline"
+	"deskhand/desktop/system"
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+)
+
+const (
+	// firstChange is how long an action's reply waits for anything to change.
+	firstChange = 700 * time.Millisecond
+	// lastChange is how long it then waits for the changes to end.
+	lastChange = 2 * time.Second
+	maxValue   = 1 << 20
+)
+
+// OnControl is the arguments that name a control.
+type OnControl struct {
+	InWindow
+	outline.Locator
+}
+
+type invokeArgs struct {
+	OnControl
+	Action string `json:"action,omitempty" enum:"invoke,select,expand,collapse,click" desc:"Default: invoke. click uses the real mouse."`
+}
+
+type valueArgs struct {
+	OnControl
+	Value string `json:"value"`
+}
+
+func (d *Domain) actingTools() []*tool.Tool {
+	return []*tool.Tool{
+		tool.New(core(spec("ui_invoke", control.Destructive, "click press button menu item toggle checkbox expand open control",
+			"Presses, toggles, selects or opens one control of a desktop window, by ref or by role and name. "+
+				"It replies with what changed, new dialogs included.")), d.planInvoking),
+		tool.New(spec("ui_set_value", control.Destructive, "fill text field edit box slider check form",
+			"Replaces the text of a desktop field, sets a slider to a number, or a checkbox to true or false. It replies with what changed."), d.planSetting),
+		tool.New(spec("ui_select", control.Destructive, "choose pick option dropdown combo box list tab",
+			"Selects the option named value in a desktop combo box, list, tree or set of tabs. It replies with what changed."), d.planSelecting),
+	}
+}
+
+// deed is what a tool does to a control. Its verbs are followed by the control.
+type deed struct {
+	verb, past string
+	notes      []string
+	do         func(driver *desktop.Driver, root, element *system.Element) (desktop.Method, error)
+}
+
+func (d *Domain) planInvoking(ctx context.Context, call tool.Call, args invokeArgs) (*tool.Plan, error) {
+	action := cmp.Or(args.Action, "invoke")
+	return d.planDeed(ctx, call, args.OnControl, deed{
+		verb: control.Capital(action), past: control.Capital(strings.TrimSuffix(action, "e")) + "ed",
+		do: func(driver *desktop.Driver, _, element *system.Element) (desktop.Method, error) {
+			if action == "click" {
+				return desktop.ByClick, driver.ClickOn(element)
+			}
+			return driver.Act(element, system.Action(action))
+		},
+	})
+}
+
+func (d *Domain) planSetting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
+	if len(args.Value) > maxValue || strings.Contains(args.Value, "\x00") {
+		return nil, fault.Errorf(fault.InvalidArgument, "a value has at most %d MiB, and no NUL character", maxValue>>20)
+	}
+	return d.planDeed(ctx, call, args.OnControl, deed{
+		verb: "Set", past: "Set", notes: []string{"To:\n" + args.Value},
+		do: func(driver *desktop.Driver, _, element *system.Element) (desktop.Method, error) {
+			return driver.SetValue(element, args.Value)
+		},
+	})
+}
+
+func (d *Domain) planSelecting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
+	return d.planDeed(ctx, call, args.OnControl, deed{
+		verb: fmt.Sprintf("Select %.80q in", args.Value), past: fmt.Sprintf("Selected %.80q in", args.Value),
+		do: func(driver *desktop.Driver, root, element *system.Element) (desktop.Method, error) {
+			return driver.Choose(root, element, args.Value)
+		},
+	})
+}
+
+func (d *Domain) planDeed(ctx context.Context, call tool.Call, on OnControl, what deed) (*tool.Plan, error) {
+	if err := on.Check(); err != nil {
+		return nil, err
+	}
+	window, err := d.windowToDrive(call, on.Window, on.Ref)
+	if err != nil {
+		return nil, err
+	}
+	planned, err := d.read(ctx, call, window)
+	if err != nil {
+		return nil, err
+	}
+	shown, err := planned.Find(on.Locator)
+	if err != nil {
+		return nil, err
+	}
+	object := fmt.Sprintf(" the %s in %s", outline.Label(shown), window.App.Name())
+	plan := sending(what.verb+object, window, shown.Key+outline.Label(shown), what.notes...)
+	plan.Run = func(ctx context.Context, _ string) (*tool.Result, error) {
+		data := sent{Window: idOf(window), App: window.App.Name()}
+		result := &tool.Result{Summary: what.past + object, Data: &data}
+		return result, d.desktop.Drive(ctx, call.Client().Name, window, func(driver *desktop.Driver) error {
+			// Earlier calls of a batch have run since the plan.
+			before, err := d.look(ctx, call, window)
+			if err != nil {
+				return err
+			}
+			element := before.outline.Same(shown)
+			if element == nil {
+				return fault.Errorf(fault.StaleFile, "the %s has gone since the call was planned", outline.Label(shown)).WithHint("Look again with ui_snapshot.")
+			}
+			if data.Method, err = what.do(driver, before.outline.Root, element); err != nil {
+				return err
+			}
+			if data.Method == desktop.Unneeded {
+				result.Summary = "Nothing was done to" + object + ", which is so already"
+			} else if result.Warnings = afterInput(ctx, driver); result.Warnings == nil {
+				result.Text, data.ActiveWindow = d.aftermath(ctx, call, window, before)
+			}
+			return nil
+		})
+	}
+	return plan, nil
+}
+
+// view is the desktop, and one window's controls, at a moment.
+type view struct {
+	windows desktop.Windows
+	outline outline.Outline
+}
+
+func (d *Domain) look(ctx context.Context, call tool.Call, window system.Window) (v view, err error) {
+	if v.windows, err = d.desktop.Windows(); err != nil {
+		return v, err
+	}
+	now, open := v.windows.ByID(window.ID)
+	if !open {
+		return v, fault.Errorf(fault.NotFound, "the window %s has closed", idOf(window))
+	}
+	v.outline, err = d.read(ctx, call, now)
+	return v, err
+}
+
+// aftermath waits for an app to come to rest, and says what has changed. A
+// new window of the same app is outlined whole.
+func (d *Domain) aftermath(ctx context.Context, call tool.Call, window system.Window, before view) (text []string, active string) {
+	began := time.Now()
+	for {
+		after, err := d.look(ctx, call, window)
+		if err != nil { // which may have taken a while
+			after.windows, _ = d.desktop.Windows()
+		}
+		changes := windowChanges(before.windows, after.windows, window)
+		if err == nil {
+			changes = append(changes, after.outline.Changes(before.outline.Root)...)
+		}
+		latest := []string{strings.Join(changes, "\n")}
+		for _, dialog := range opened(before.windows, after.windows).Where(func(other system.Window) bool { return sameApp(other, window) }) {
+			if o, err := d.read(ctx, call, dialog); err == nil {
+				latest = append(latest, o.Text(o.Root))
+			}
+		}
+		waited := time.Since(began)
+		atRest := slices.Equal(latest, text) && (len(changes) > 0 || waited > firstChange)
+		if text, active = latest, otherActive(after.windows, window); atRest || waited > lastChange || system.Pause(ctx, reaction) != nil {
+			if len(changes) == 0 {
+				text = []string{"Nothing has changed yet."}
+			}
+			return text, active
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package desktop
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"deskhand/desktop"
+	"deskhand/desktop/system"
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+)
+
+// reaction is the time that an app gets to open or close a window before the reply.
+const reaction = 120 * time.Millisecond
+
+// sent is the Data of every tool that sends input.
+type sent struct {
+	Window string `json:"window"`
+	App    string `json:"app"`
+	// ActiveWindow is given if another has the focus now.
+	ActiveWindow string         `json:"active_window,omitempty"`
+	X            *int           `json:"x,omitempty"`
+	Y            *int           `json:"y,omitempty"`
+	Typed        *int           `json:"typed,omitempty"`
+	Method       desktop.Method `json:"method,omitempty"`
+}
+
+// mayDrive refuses early what would be refused after the pop-up.
+func (d *Domain) mayDrive(call tool.Call) error {
+	_, asked := call.Pinned()
+	return d.desktop.MayDrive(call.Client().Name, asked)
+}
+
+// windowToDrive is window for a tool that sends input.
+func (d *Domain) windowToDrive(call tool.Call, name, ref string) (system.Window, error) {
+	if err := d.mayDrive(call); err != nil {
+		return system.Window{}, err
+	}
+	return d.window(call, name, ref)
+}
+
+// sending plans input to a window. pinned is what else must stay as it was shown.
+func sending(summary string, window system.Window, pinned string, notes ...string) *tool.Plan {
+	return &tool.Plan{
+		Summary: summary, Preview: control.Preview{Notes: append(about(window), notes...)},
+		Effects: []tool.Effect{driving(window)}, Pin: idOf(window) + " " + pinned,
+	}
+}
+
+// drive is the Run of raw input. Its reply says which windows changed.
+func (d *Domain) drive(call tool.Call, window system.Window, done string, send func(*desktop.Driver, *sent) error) tool.Run {
+	return func(ctx context.Context, _ string) (*tool.Result, error) {
+		data := sent{Window: idOf(window), App: window.App.Name()}
+		result := &tool.Result{Summary: done, Data: &data}
+		err := d.desktop.Drive(ctx, call.Client().Name, window, func(driver *desktop.Driver) error {
+			before, err := d.desktop.Windows()
+			if err != nil {
+				return err
+			}
+			if err := send(driver, &data); err != nil {
+				return err
+			}
+			result.Warnings = afterInput(ctx, driver)
+			if after, err := d.desktop.Windows(); err == nil { // the input was sent in any case
+				result.Text = []string{strings.Join(windowChanges(before, after, window), "\n")}
+				data.ActiveWindow = otherActive(after, window)
+			}
+			return nil
+		})
+		if err != nil && data.Typed != nil && *data.Typed > 0 {
+			failure := *tool.Explain(err)
+			failure.Message = fmt.Sprintf("only the first %d characters were typed: %s", *data.Typed, failure.Message)
+			return &tool.Result{Data: data, Errors: []*fault.Error{&failure}}, nil
+		}
+		return result, err
+	}
+}
+
+// afterInput lets the app take the input, and warns if it has not.
+func afterInput(ctx context.Context, driver *desktop.Driver) []string {
+	if fault.CodeOf(driver.Sync()) == fault.Timeout {
+		return []string{"The input was sent, but the app has not answered since. Do not send it again."}
+	}
+	_ = system.Pause(ctx, reaction) // it only makes the reply fuller
+	return nil
+}
+
+func otherActive(windows desktop.Windows, driven system.Window) string {
+	for _, window := range windows.Listed() {
+		if window.Active && window.ID != driven.ID {
+			return idOf(window)
+		}
+	}
+	return ""
+}
+
+func sameApp(a, b system.Window) bool { return seeing(a) == seeing(b) }
+
+// opened lists the windows that are new.
+func opened(before, after desktop.Windows) desktop.Windows {
+	return after.Listed().Where(func(window system.Window) bool {
+		return !slices.ContainsFunc(before, func(old system.Window) bool { return old.ID == window.ID })
+	})
+}
+
+// windowChanges gives titles only for the app that the client may see.
+func windowChanges(before, after desktop.Windows, driven system.Window) []string {
+	var changes []string
+	for _, was := range before.Listed() {
+		if now, open := after.ByID(was.ID); !open && sameApp(was, driven) {
+			changes = append(changes, fmt.Sprintf("- window %s %.200q", idOf(was), was.Title))
+		} else if open && now.Title != was.Title && sameApp(now, driven) {
+			changes = append(changes, "~ window "+line(now))
+		}
+	}
+	for _, window := range opened(before, after) {
+		if sameApp(window, driven) {
+			changes = append(changes, "+ window "+line(window))
+		} else {
+			changes = append(changes, fmt.Sprintf("+ window %s of another app", idOf(window)))
+		}
+	}
+	return changes
+}

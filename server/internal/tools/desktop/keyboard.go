@@ -1,0 +1,88 @@
+package desktop
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"deskhand/desktop"
+	"deskhand/desktop/keys"
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+)
+
+type typeArgs struct {
+	Text string `json:"text" desc:"Any Unicode. A line end presses Enter."`
+	InWindow
+}
+
+type hotkeyArgs struct {
+	Keys string `json:"keys" desc:"Such as ctrl+shift+s, enter or alt+f4."`
+	InWindow
+}
+
+func (d *Domain) keyboardTools() []*tool.Tool {
+	return []*tool.Tool{
+		tool.New(core(spec("keyboard_type", control.Destructive, "write enter text keys input",
+			"Types text into a desktop window's focused control, whatever the keyboard layout. It stops if the focus leaves the window. "+
+				"To replace a field's whole text, ui_set_value is quicker.")), d.planTyping),
+		tool.New(core(spec("hotkey", control.Destructive, "press key shortcut combination chord enter escape",
+			"Presses one key or key combination in a desktop window. Choose it for shortcuts, and for keys that are not text.")), d.planHotkey),
+	}
+}
+
+func (d *Domain) planTyping(_ context.Context, call tool.Call, args typeArgs) (*tool.Plan, error) {
+	strokes, err := desktop.Strokes(args.Text)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(strokes) == 0:
+		return nil, fault.Errorf(fault.InvalidArgument, "text is empty")
+	}
+	window, err := d.windowToDrive(call, args.Window, "")
+	if err != nil {
+		return nil, err
+	}
+	// The text may be a password, so it is in no summary.
+	what := tool.Counted(len(strokes), "character", "characters") + " into " + window.App.Name()
+	plan := sending("Type "+what, window, "", "Text:\n"+args.Text)
+	plan.Run = d.drive(call, window, "Typed "+what, func(driver *desktop.Driver, data *sent) error {
+		typed, err := driver.Type(strokes)
+		data.Typed = &typed
+		return err
+	})
+	return plan, nil
+}
+
+func (d *Domain) planHotkey(_ context.Context, call tool.Call, args hotkeyArgs) (*tool.Plan, error) {
+	chord, err := keys.Parse(args.Keys)
+	if err != nil {
+		return nil, fault.Errorf(fault.InvalidArgument, "%v", err)
+	}
+	window, err := d.windowToDrive(call, args.Window, "")
+	if err != nil {
+		return nil, err
+	}
+	what := fmt.Sprintf("%s in %s", chord, window.App.Name())
+	plan := sending("Press "+what, window, "")
+	if reachesDesktop(chord) {
+		plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.TerminalInput, Target: "the desktop"})
+		plan.Preview.Notes = append(plan.Preview.Notes, "The desktop itself may act on these keys, as by opening a terminal or a launcher.")
+	}
+	plan.Run = d.drive(call, window, "Pressed "+what, func(driver *desktop.Driver, _ *sent) error { return driver.Press(chord) })
+	return plan, nil
+}
+
+// reachesDesktop reports a chord that desktops usually take for themselves, so
+// that a grant for one app does not cover it.
+func reachesDesktop(chord keys.Chord) bool {
+	last := chord.Last()
+	if runtime.GOOS == "darwin" {
+		return chord.Has(keys.Super) && slices.Contains([]keys.Key{"space", keys.Tab, "escape"}, last)
+	}
+	return chord.Has(keys.Super) || last == "printscreen" ||
+		chord.Has(keys.Ctrl) && (chord.Has(keys.Alt) || last == "escape") ||
+		chord.Has(keys.Alt) && slices.Contains([]keys.Key{keys.Tab, "escape", "space", "f1", "f2", "f3"}, last)
+}

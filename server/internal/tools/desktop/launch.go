@@ -1,0 +1,186 @@
+package desktop
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"deskhand/desktop"
+	"deskhand/desktop/apps"
+	"deskhand/desktop/system"
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/process/proc"
+)
+
+// windowWithin is how long a launch waits for the app's window.
+const windowWithin = 20 * time.Second
+
+// handOver is how long it waits after a failure: Explorer ends with 1 though its window opens.
+const handOver = 5 * time.Second
+
+// accessible makes Qt, Chromium and Firefox show their controls on Linux.
+var accessible = []string{"QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1", "ACCESSIBILITY_ENABLED=1", "GNOME_ACCESSIBILITY=1"}
+
+type launchArgs struct {
+	App  string `json:"app" desc:"Its name in the system's menu, or part of it. On Windows also a program's name, such as notepad."`
+	Path string `json:"path,omitempty" desc:"A file or folder for it to open."`
+}
+
+type launchData struct {
+	App    string `json:"app"`
+	PID    int    `json:"pid"`
+	Window string `json:"window,omitempty"`
+}
+
+func (d *Domain) launchTool() *tool.Tool {
+	return tool.New(spec("launch_app", control.Destructive, "open start run application program editor gui",
+		"Starts an installed desktop app, if you like with a file, waits for its window and outlines it. The app lives on when Deskhand quits. "+
+			"For a program with other arguments use submit_job."), d.planLaunch)
+}
+
+func (d *Domain) planLaunch(_ context.Context, call tool.Call, args launchArgs) (*tool.Plan, error) {
+	if err := d.desktop.Ready(); err != nil {
+		return nil, err
+	}
+	if err := d.mayDrive(call); err != nil {
+		return nil, err
+	}
+	app, err := apps.Find(args.App)
+	if err != nil {
+		return nil, err
+	}
+	env := proc.UserEnv().With(accessible)
+	home, _ := fspath.ResolveTyped("~") // else it starts where Deskhand did
+	program, found := env.Find(app.Command[0], home)
+	if !found {
+		return nil, fault.Errorf(fault.Unavailable, "the program of %s, %s, is not installed", app.Name, app.Command[0])
+	}
+	executable, err := fspath.ResolveTyped(program)
+	if err != nil {
+		return nil, err
+	}
+	// A launcher such as flatpak starts many apps, which its arguments tell apart.
+	effect := driving(system.Window{App: system.App{Executable: executable, Class: app.Name}})
+	effect.Target = appTarget(strings.Join(append([]string{executable}, app.Command[1:]...), " "))
+	arguments := slices.Clone(app.Command[1:])
+	if args.Path != "" {
+		path, err := call.Path(args.Path, tool.Read)
+		if err != nil {
+			return nil, err
+		}
+		arguments = append(arguments, path)
+	}
+	return &tool.Plan{
+		Summary: "Start " + app.Name, Effects: []tool.Effect{effect},
+		Preview: control.Preview{Command: strings.Join(append([]string{program}, arguments...), " "), Dir: home},
+		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
+			return d.launch(ctx, call, app.Name, effect.Target, func() *exec.Cmd {
+				cmd := exec.Command(program, arguments...)
+				cmd.Dir, cmd.Env = home, env.List()
+				return cmd
+			})
+		},
+	}, nil
+}
+
+func (d *Domain) launch(ctx context.Context, call tool.Call, name, target string, build func() *exec.Cmd) (*tool.Result, error) {
+	before, err := d.desktop.Windows()
+	if err == nil {
+		err = d.desktop.MayDrive(call.Client().Name, false)
+	}
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := proc.StartDetached(build)
+	if err != nil {
+		return nil, err
+	}
+	id, _ := proc.Identify(cmd.Process.Pid) // one that has ended is nobody's ancestor
+	d.mu.Lock()
+	d.launched = append(slices.DeleteFunc(d.launched, func(id proc.ID) bool { return !id.Alive() }), id)
+	d.mu.Unlock()
+	ended := make(chan *os.ProcessState, 1)
+	go func() {
+		_ = cmd.Wait() // its state tells
+		ended <- cmd.ProcessState
+	}()
+
+	var windows desktop.Windows
+	var state *os.ProcessState
+	look := func() bool {
+		select {
+		case state = <-ended:
+		default:
+		}
+		after, _ := d.desktop.Windows() // then none is new
+		// An app that was running already opens the window, and the new process ends.
+		windows = opened(before, after).Where(func(window system.Window) bool {
+			return !window.Hidden && (state != nil || descends(window.App.PID, id))
+		})
+		return len(windows) > 0
+	}
+	system.Await(ctx, windowWithin, func() bool { return look() || state != nil && !state.Success() })
+	if len(windows) == 0 && state != nil && !state.Success() {
+		system.Await(ctx, handOver, look)
+	}
+	data := launchData{App: name, PID: cmd.Process.Pid}
+	result := &tool.Result{Summary: "Started " + name, Data: &data}
+	switch {
+	case len(windows) == 0 && state != nil && !state.Success():
+		return nil, fault.Errorf(fault.CommandFailed, "%s ended at once: %s", name, state)
+	case len(windows) == 0:
+		result.Warnings = []string{"No new window has opened yet. It may have used one that was open: look with ui_list_windows."}
+		return result, nil
+	}
+	window := windows[0]
+	data.Window = idOf(window)
+	if effect := seeing(window); call.Observe(effect) == nil && (effect.Target == target || !call.WouldAsk(effect)) {
+		result.Summary = fmt.Sprintf("Started %s, which opened %s", name, line(window))
+		result.Text = d.firstOutline(ctx, call, window)
+	}
+	return result, nil
+}
+
+// firstOutline gives a new window a moment to show its controls.
+func (d *Domain) firstOutline(ctx context.Context, call tool.Call, window system.Window) (text []string) {
+	system.Await(ctx, lastChange, func() bool {
+		now, err := d.look(ctx, call, window)
+		if err == nil {
+			text = []string{now.outline.Text(now.outline.Root)}
+		}
+		return !desktop.HasControls || err == nil && len(now.outline.Root.Children) > 0
+	})
+	return text
+}
+
+// Launched reports whether a process stems from an app that an agent started.
+func (d *Domain) Launched(pid int) bool {
+	d.mu.Lock()
+	launched := slices.Clone(d.launched)
+	d.mu.Unlock()
+	return slices.ContainsFunc(launched, func(id proc.ID) bool { return descends(pid, id) })
+}
+
+func descends(pid int, ancestor proc.ID) bool {
+	const deepest = 64 // Windows keeps a dead parent's pid, which can make a loop
+	for depth := 0; depth < deepest && pid > 1; depth++ {
+		if pid == ancestor.PID {
+			return ancestor.Alive()
+		}
+		parent, err := (&process.Process{Pid: int32(pid)}).Ppid()
+		if err != nil {
+			return false
+		}
+		pid = int(parent)
+	}
+	return false
+}

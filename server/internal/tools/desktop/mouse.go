@@ -1,0 +1,180 @@
+package desktop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"image"
+	"strings"
+	"time"
+
+	"deskhand/desktop"
+	"deskhand/desktop/outline"
+	"deskhand/desktop/system"
+	"deskhand/server/control"
+	"deskhand/server/internal/core/tool"
+)
+
+// nameWithin is how long a pop-up waits for the name of the control under the pointer.
+const nameWithin = 6 * time.Second
+
+// AtPoint is the arguments that name a point.
+type AtPoint struct {
+	X            int    `json:"x"`
+	Y            int    `json:"y"`
+	ScreenshotID string `json:"screenshot_id,omitempty" desc:"Makes the coordinates those of that picture. Without it they are screen pixels."`
+}
+
+// WithButton is the argument that names a button.
+type WithButton struct {
+	Button system.Button `json:"button,omitempty" enum:"left,right,middle"`
+}
+
+type clickArgs struct {
+	AtPoint
+	WithButton
+	Clicks int `json:"clicks,omitempty" min:"1" max:"3"`
+}
+
+type dragArgs struct {
+	AtPoint
+	ToX int `json:"to_x"`
+	ToY int `json:"to_y"`
+	WithButton
+}
+
+type scrollArgs struct {
+	AtPoint
+	Direction string `json:"direction" enum:"up,down,left,right"`
+	Amount    int    `json:"amount,omitempty" min:"1" max:"100" desc:"Notches of the wheel. Default 3."`
+}
+
+func (d *Domain) mouseTools() []*tool.Tool {
+	return []*tool.Tool{
+		tool.New(core(spec("mouse_click", control.Destructive, "press tap double right button pointer coordinates",
+			"Clicks a point of the desktop. Where ui_snapshot shows the control, ui_invoke is surer.")), d.planClick),
+		tool.New(spec("mouse_move", control.Destructive, "hover pointer cursor tooltip",
+			"Moves the pointer to a point of the desktop without clicking. Choose it to show a tooltip or a menu that opens on hover."), d.planMove),
+		tool.New(spec("mouse_drag", control.Destructive, "drop select draw slide pointer",
+			"Presses a button at x,y, moves to to_x,to_y and lets go. Choose it to drag and drop, to select or to draw."), d.planDrag),
+		tool.New(spec("mouse_scroll", control.Destructive, "wheel page up down",
+			"Turns the wheel over a point of the desktop. Choose it to bring more of a list or a page into view."), d.planScroll),
+	}
+}
+
+// spot is a point of the screen with what lies there.
+type spot struct {
+	image.Point
+	window system.Window
+	// control is empty if it is unknown, or if nobody will be asked.
+	control string
+}
+
+func (d *Domain) locate(ctx context.Context, call tool.Call, at AtPoint) (s spot, err error) {
+	if err := d.mayDrive(call); err != nil {
+		return s, err
+	}
+	if s.Point, err = d.onScreen(call, at); err != nil {
+		return s, err
+	}
+	pin, asked := call.Pinned()
+	if pin != "" {
+		s.window, err = d.window(call, "", "")
+	} else if s.window, err = d.desktop.WindowAt(s.Point); err == nil {
+		err = call.Observe(seeing(s.window))
+	}
+	if err == nil && desktop.HasControls && (asked || call.WouldAsk(driving(s.window))) {
+		ctx, cancel := context.WithTimeout(ctx, nameWithin)
+		defer cancel()
+		if root, err := d.desktop.Read(ctx, s.window); err == nil {
+			if element := (outline.Outline{Root: root}).At(s.Point); element != nil {
+				s.control = outline.Label(element)
+			}
+		}
+	}
+	return s, err
+}
+
+func (s spot) String() string {
+	if s.control == "" {
+		return fmt.Sprintf("%d,%d in %s", s.X, s.Y, s.window.App.Name())
+	}
+	return fmt.Sprintf("the %s at %d,%d in %s", s.control, s.X, s.Y, s.window.App.Name())
+}
+
+// pointing plans what the pointer does at a spot. Each verb is followed by the spot.
+func (d *Domain) pointing(call tool.Call, s spot, verb, past string, send func(*desktop.Driver) error) *tool.Plan {
+	plan := sending(verb+" "+s.String(), s.window, fmt.Sprint(s.Point, s.window.Bounds, s.control))
+	plan.Run = d.drive(call, s.window, past+" "+s.String(), func(driver *desktop.Driver, data *sent) error {
+		data.X, data.Y = &s.X, &s.Y
+		return send(driver)
+	})
+	return plan
+}
+
+func (d *Domain) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
+	s, err := d.locate(ctx, call, args.AtPoint)
+	if err != nil {
+		return nil, err
+	}
+	button, clicks := cmp.Or(args.Button, system.Left), max(args.Clicks, 1)
+	verb := []string{"", "double-", "triple-"}[clicks-1] + map[system.Button]string{system.Right: "right-", system.Middle: "middle-"}[button] + "click"
+	verb = control.Capital(verb)
+	return d.pointing(call, s, verb, verb+"ed", func(driver *desktop.Driver) error { return driver.Click(s.Point, button, clicks) }), nil
+}
+
+func (d *Domain) planMove(ctx context.Context, call tool.Call, args AtPoint) (*tool.Plan, error) {
+	s, err := d.locate(ctx, call, args)
+	if err != nil {
+		return nil, err
+	}
+	return d.pointing(call, s, "Move the pointer to", "Moved the pointer to", func(driver *desktop.Driver) error { return driver.Move(s.Point) }), nil
+}
+
+var directions = map[string]image.Point{"up": {0, -1}, "down": {0, 1}, "left": {-1, 0}, "right": {1, 0}}
+
+func (d *Domain) planScroll(ctx context.Context, call tool.Call, args scrollArgs) (*tool.Plan, error) {
+	s, err := d.locate(ctx, call, args.AtPoint)
+	if err != nil {
+		return nil, err
+	}
+	amount := cmp.Or(args.Amount, 3)
+	by, how := directions[args.Direction].Mul(amount), fmt.Sprintf(" %s by %d over", args.Direction, amount)
+	return d.pointing(call, s, "Scroll"+how, "Scrolled"+how, func(driver *desktop.Driver) error { return driver.Scroll(s.Point, by.X, by.Y) }), nil
+}
+
+func (d *Domain) planDrag(ctx context.Context, call tool.Call, args dragArgs) (*tool.Plan, error) {
+	from, err := d.locate(ctx, call, args.AtPoint)
+	if err != nil {
+		return nil, err
+	}
+	var to spot
+	if to.Point, err = d.onScreen(call, AtPoint{X: args.ToX, Y: args.ToY, ScreenshotID: args.ScreenshotID}); err != nil {
+		return nil, err
+	}
+	if to.window, err = d.dropTarget(call, to.Point); err != nil {
+		return nil, err
+	}
+	if err := call.Observe(seeing(to.window)); err != nil {
+		return nil, err
+	}
+	how := " to " + to.String() + " from"
+	plan := d.pointing(call, from, "Drag"+how, "Dragged"+how, func(driver *desktop.Driver) error {
+		return driver.Drag(from.Point, to.Point, to.window, cmp.Or(args.Button, system.Left))
+	})
+	plan.Effects, plan.Pin = append(plan.Effects, driving(to.window)), plan.Pin+" "+idOf(to.window)
+	return plan, nil
+}
+
+// dropTarget is the window at a point, or the one that ends the pin, since the pop-up may cover it.
+func (d *Domain) dropTarget(call tool.Call, point image.Point) (system.Window, error) {
+	pin, _ := call.Pinned()
+	if pin == "" {
+		return d.desktop.WindowAt(point)
+	}
+	windows, err := d.desktop.Windows()
+	if err != nil {
+		return system.Window{}, err
+	}
+	return choose(call, windows, pin[strings.LastIndexByte(pin, ' ')+1:])
+}

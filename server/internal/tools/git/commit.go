@@ -1,0 +1,215 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/git"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/state/opstate"
+)
+
+const (
+	commitKind = "git_commit"
+	maxMessage = 64 << 10
+)
+
+type commitArgs struct {
+	InRepository
+	Message string `json:"message"`
+	All     bool   `json:"all,omitempty" desc:"Also commit every change to tracked files, as git commit -a does. New files need git_stage."`
+}
+
+func commitTool(runner *command.Runner) *tool.Tool {
+	runner.Interpreters[commitKind] = reportCommit
+	return declare(tool.Spec{
+		Name: "git_commit", Risk: control.Write, Keywords: "save record check in snapshot", AfterCrash: crashCheck(commitAfterCrash),
+		Description: "Commits what is staged, with the repository's hooks and the user's signing. Stage with git_stage first, or pass all. It never amends or pushes.",
+	}, func(ctx context.Context, r repo, args commitArgs) (*tool.Plan, error) {
+		plan, err := r.planCommit(ctx, args.Message, args.All)
+		if err != nil {
+			return plan, err
+		}
+		// Housekeeping would go on in the background, and be ended halfway.
+		words := []string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "commit", "--quiet", "--file=-"}
+		if args.All {
+			words = append(words, "--all")
+		}
+		if _, err := runner.RunPrepared(ctx, r.call, command.Prepared{
+			Plan: plan, Text: "git commit", Kind: commitKind, Command: proc.Command{Path: r.Executable(), Args: words, Dir: r.Root, Stdin: args.Message},
+		}); err != nil {
+			return nil, err
+		}
+		plan.UndoNote = "Deskhand does not take a commit back; `git reset --soft HEAD~` does. Nothing is pushed."
+		return plan, nil
+	})
+}
+
+func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.Plan, error) {
+	if strings.TrimSpace(message) == "" || len(message) > maxMessage || strings.Contains(message, "\x00") {
+		return nil, fault.Errorf(fault.InvalidArgument, "a message needs some text, and has at most %d KiB and no NUL character", maxMessage>>10)
+	}
+	if name := r.Redirection(); name != "" {
+		return nil, fault.Errorf(fault.Unavailable, "%s is set in the user's environment, so git would commit something else than is shown", name).
+			WithHint("Ask the user to unset it and restart Deskhand.")
+	}
+	status, err := r.Status(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	if n := count(status.Entries, conflicted); n > 0 {
+		return nil, fault.Errorf(fault.Conflict, "%s still in conflict", tool.Counted(n, "file is", "files are")).WithHint("git_conflicts shows them. Edit each, then call git_stage.")
+	}
+	sides := staged
+	if all && status.Head == "" {
+		return nil, fault.Errorf(fault.Conflict, "%s has no commit yet, so all has nothing to start from", r.Root).WithHint("Call git_stage, and leave all out.")
+	} else if all {
+		sides = git.Comparison{"--ignore-submodules=dirty", status.Head}
+	}
+	d, err := r.compare(ctx, sides, nil, Narrowing{})
+	if fault.CodeOf(err) == fault.TooLarge {
+		d, err = r.compare(ctx, sides, nil, Narrowing{Stat: true})
+	}
+	if err != nil {
+		return nil, err
+	}
+	hooks, err := r.CommitHooks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e := evidence{Root: r.Root, Branch: status.Branch, Head: status.Head, Staged: fingerprint(d.all, all), All: all}
+	plan := &tool.Plan{
+		Summary: fmt.Sprintf("Commit %s to %s in %s", tool.Counted(len(d.all), "file", "files"), cmp.Or(status.Branch, "a detached head"), r.Root),
+		Preview: control.Preview{Diff: d.text, Notes: []string{"Message:\n" + message}},
+		Effects: []tool.Effect{r.managing()}, Evidence: e.String(), Pin: e.String(),
+	}
+	if all {
+		if err := r.pinUnstaged(plan, status.Entries); err != nil {
+			return nil, err
+		}
+	}
+	if hidden := len(d.all) - d.Files; hidden > 0 {
+		plan.Preview.Notes = append(plan.Preview.Notes, "The diff leaves out "+tool.Counted(hidden, "staged file", "staged files")+" that may hold secrets.")
+	}
+	if programs := slices.Concat(hooks, describe(r.Programs)); len(programs) > 0 {
+		plan.Preview.Command, plan.Preview.Dir = "git commit, which may run:\n"+strings.Join(programs, "\n"), r.Root
+		plan.Preview.Notes = append(plan.Preview.Notes, "Hooks often run the project's own code or scripts, which the agent can edit.")
+		plan.Effects = append(plan.Effects, r.running(plan.Preview.Command))
+	}
+	// A merge that changes nothing still joins two histories.
+	if len(d.all) == 0 && r.Operation() != "merge" {
+		if all {
+			return plan, fault.Errorf(fault.Conflict, "no tracked file has changed in %s", r.Root).WithHint("Call git_stage for new files.")
+		}
+		return plan, fault.Errorf(fault.Conflict, "nothing is staged in %s", r.Root).WithHint("Call git_stage first, or pass all.")
+	}
+	return plan, nil
+}
+
+// fingerprint tells a commit's changes. The work tree's have no blob yet, so then only their names count.
+func fingerprint(changes []git.Change, byName bool) string {
+	if byName {
+		return digest(namesOf(changes))
+	}
+	return digest(changes)
+}
+
+// pinUnstaged judges what the commit itself will stage as git_stage does, and binds the plan to its content.
+func (r repo) pinUnstaged(plan *tool.Plan, entries []git.Entry) error {
+	for _, entry := range entries {
+		if !entry.Unstaged() {
+			continue
+		}
+		state, err := fschange.Observe(r.Path(entry.Name))
+		if err != nil {
+			return err
+		}
+		if plan.Pin += state.Identity(); !r.readable(entry.Name) {
+			plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.ReadPath, Target: r.Path(entry.Name)})
+		}
+	}
+	return nil
+}
+
+type committed struct {
+	Hash    string `json:"hash,omitempty"`
+	Branch  string `json:"branch,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	command.Outcome
+}
+
+// reportCommit passes on what the hooks printed.
+func reportCommit(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
+	outcome.DurationMS = 0
+	data := committed{Outcome: outcome}
+	result := &tool.Result{Data: &data, Text: []string{output}}
+	if failure := command.Failure(record); failure != nil {
+		failure.Message = "git commit failed: " + command.Standing(record)
+		failure.Hint = "What git and its hooks printed follows. Check git_log before you commit again."
+		data.ExitCode, result.Errors = record.ExitCode, []*fault.Error{failure}
+		return result, nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	result.Summary = "Committed"
+	// The commit stands even if it cannot be read now.
+	if r, err := git.Open(ctx, record.Dir); err == nil {
+		// By its time, since job_wait may ask long afterwards.
+		commits, _ := r.Log(ctx, "--max-count=1", "--until="+record.EndedAt.Add(time.Second).Format(time.RFC3339), "HEAD", "--")
+		if status, err := r.Status(ctx, false); err == nil && len(commits) == 1 {
+			data.Hash, data.Branch, data.Subject = commits[0].Hash, status.Branch, tool.Cut(commits[0].Subject, 500)
+			result.Summary = fmt.Sprintf("Committed %s to %s", short(data.Hash), cmp.Or(status.Branch, "a detached head"))
+			if left := len(status.Entries); left > 0 {
+				result.Summary += "; git_status still lists " + tool.Counted(left, "change", "changes")
+			}
+		}
+	}
+	return result, nil
+}
+
+// commitAfterCrash settles a commit from where the head is now.
+func commitAfterCrash(ctx context.Context, r *git.Repo, e evidence, step opstate.Interrupted) (opstate.State, string) {
+	tip := "HEAD"
+	if e.Branch != "" {
+		tip = "refs/heads/" + e.Branch
+	}
+	now, err := r.Resolve(ctx, tip)
+	switch {
+	case err != nil && (e.Head != "" || fault.CodeOf(err) != fault.NotFound):
+		return opstate.Uncertain, err.Error()
+	case now == e.Head:
+		return opstate.NotDone, "The head is where it was."
+	}
+	return findCommit(ctx, r, e, now, step.StartedAt)
+}
+
+// findCommit looks at what followed the old head. It is ours if it has what was staged.
+func findCommit(ctx context.Context, r *git.Repo, e evidence, now string, began time.Time) (opstate.State, string) {
+	span := now
+	if e.Head != "" {
+		span = e.Head + ".." + now
+	}
+	commits, err := r.Log(ctx, "--first-parent", "--max-count=1000", span, "--")
+	if err != nil || len(commits) == 0 {
+		return opstate.Uncertain, "The head has moved to " + short(now) + ", which does not follow where it was."
+	}
+	next, before := commits[len(commits)-1], e.Head
+	if before == "" {
+		before, _ = r.EmptyTree(ctx) // then the comparison fails
+	}
+	changes, err := r.Changes(ctx, git.Comparison{withSubmodules, before, next.Hash}, nil)
+	if err == nil && fingerprint(changes, e.All) == e.Staged && !next.Committed.Before(began.Truncate(time.Second)) {
+		return opstate.Done, fmt.Sprintf("The commit %s holds what was staged.", short(next.Hash))
+	}
+	return opstate.Uncertain, fmt.Sprintf("The head has moved on to %s, which holds other changes than were staged. A hook may have made them.", short(next.Hash))
+}

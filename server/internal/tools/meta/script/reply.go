@@ -1,0 +1,100 @@
+package script
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/process/jsvm"
+	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/state/journal"
+	"deskhand/server/internal/state/opstate"
+)
+
+type data struct {
+	Result json.RawMessage `json:"result,omitempty"`
+	Line   int             `json:"line,omitempty"`
+	Calls  int             `json:"calls"`
+	// Changes are the calls that were journalled, in order.
+	Changes []made `json:"changes,omitempty"`
+	command.Outcome
+}
+
+// reply words the end of a script, for its call or for job_wait.
+func (s Services) reply(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
+	told := data{Outcome: outcome}
+	var printed strings.Builder
+	var failed []made
+	var underWay *made
+	var end *jsvm.End
+	for line := range strings.Lines(output) {
+		var e event
+		switch err := json.Unmarshal([]byte(line), &e); {
+		case err != nil: // a crash tore it
+		case e.Log != nil:
+			printed.WriteString(*e.Log + "\n")
+		case e.Calling != nil:
+			underWay = e.Calling
+			told.Calls++
+		case e.Called != nil:
+			if underWay = nil; e.Called.OperationID != "" {
+				told.Changes = append(told.Changes, *e.Called)
+			}
+			if e.Called.Error != "" {
+				failed = append(failed, *e.Called)
+			}
+		default:
+			end = e.End
+		}
+	}
+	if underWay != nil {
+		told.Changes = append(told.Changes, s.cutShort(*underWay)...)
+	}
+	counts := tool.Counted(told.Calls, "call", "calls") + " and " + tool.Counted(len(told.Changes), "change", "changes")
+	result := &tool.Result{Summary: "Ran the script: " + counts, Text: []string{printed.String()}}
+	if len(failed) > 0 {
+		result.Warnings = []string{fmt.Sprintf("%d of its calls failed, the first being %s (%s): %s", len(failed), failed[0].Tool, failed[0].Error, failed[0].Summary)}
+	}
+	if end != nil {
+		told.Result, told.Line = end.Result, end.Line
+	}
+	if failure := failureOf(record, end); failure != nil {
+		result.Summary, result.Errors = "The script did not finish, after "+counts, []*fault.Error{failure}
+		if len(told.Changes) > 0 {
+			result.NextActions = []string{"Its changes stand, and running it again would repeat them. undo_operation takes back each of data.changes, the last first."}
+		}
+	}
+	result.Data = told
+	return result, nil
+}
+
+func failureOf(record job.Record, end *jsvm.End) *fault.Error {
+	switch {
+	case end == nil && record.Status == control.JobInterrupted:
+		return fault.Errorf(fault.Uncertain, "the script was interrupted: %s", record.Detail).WithHint("It is not run again. data.changes lists what it had done.")
+	case end == nil:
+		return fault.Errorf(fault.Cancelled, "the script did not end by itself: %s", command.Standing(record))
+	case end.Line > 0:
+		end.Error.Message = fmt.Sprintf("line %d: %s", end.Line, end.Error.Message)
+	}
+	return end.Error
+}
+
+// cutShort asks the journal what came of the call that a crash fell into.
+func (s Services) cutShort(call made) []made {
+	steps, err := s.Journal.Operation(context.Background(), call.OperationID)
+	if err != nil || !slices.ContainsFunc(steps, func(step journal.Step) bool { return step.State != opstate.NotDone }) {
+		return nil
+	}
+	call.Summary = journal.Summarize(steps)
+	if slices.ContainsFunc(steps, func(step journal.Step) bool { return step.State != opstate.Done }) {
+		call.Error = fault.Uncertain
+	}
+	return []made{call}
+}

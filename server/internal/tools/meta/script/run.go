@@ -1,0 +1,200 @@
+package script
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/process/jsvm"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/state/activity"
+	"deskhand/server/internal/state/store"
+	"deskhand/server/worker"
+)
+
+// event is a line of the job's output. The reply is made from these, also after a crash.
+type event struct {
+	Log *string `json:"log,omitempty"`
+	// Calling comes before a call is made, and Called after.
+	Calling *made     `json:"calling,omitempty"`
+	Called  *made     `json:"called,omitempty"`
+	End     *jsvm.End `json:"end,omitempty"`
+}
+
+// made is a call of the script's.
+type made struct {
+	Tool        string     `json:"tool"`
+	OperationID string     `json:"operation_id,omitempty"`
+	Summary     string     `json:"summary,omitempty"`
+	Error       fault.Code `json:"error,omitempty"`
+}
+
+// value is what call_tool gives.
+type value struct {
+	OK       bool            `json:"ok"`
+	Summary  string          `json:"summary"`
+	Data     json.RawMessage `json:"data"`
+	Text     string          `json:"text"`
+	Warnings []string        `json:"warnings"`
+	Errors   []*fault.Error  `json:"errors"`
+}
+
+// run is one script, from Deskhand's side.
+type run struct {
+	caller  tool.Gate
+	subcall tool.Subcall
+	script  jsvm.Script
+	timeout time.Duration
+	// detach makes it a job, as a question does that is open at waitBy.
+	detach func()
+	waitBy time.Time
+
+	output *job.Output
+	calls  int
+}
+
+func (r *run) note(e event) error {
+	encoder := json.NewEncoder(r.output)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(e)
+}
+
+func (r *run) work(ctx context.Context, output *job.Output) error {
+	r.output = output
+	lifetime, cancel := context.WithTimeout(ctx, maxLife)
+	defer cancel()
+	end, err := r.converse(lifetime)
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case lifetime.Err() != nil:
+		end = &jsvm.End{Error: fault.Errorf(fault.Timeout, "the script and its calls took more than an hour").WithHint("Use a workflow for long work.")}
+	default:
+		end = &jsvm.End{Error: tool.Explain(err)}
+	}
+	if err := r.note(event{End: end}); err != nil || end.Error == nil {
+		return err
+	}
+	return end.Error
+}
+
+// converse runs the process to its end. It has gone when this returns.
+func (r *run) converse(ctx context.Context) (*jsvm.End, error) {
+	var stderr lastWords
+	helper, err := worker.Script(&stderr)
+	if err != nil {
+		return nil, err
+	}
+	kill := func() { _ = helper.ID.Kill() } // it may have gone by itself
+	defer context.AfterFunc(ctx, kill)()
+	var overran atomic.Bool
+	clock := time.AfterFunc(r.timeout, func() { overran.Store(true); kill() })
+	end, err := r.serve(ctx, helper, clock)
+	clock.Stop()
+	kill()
+	<-helper.Gone
+	_, _ = helper.Input.Close(), helper.Output.Close()
+	switch {
+	case end != nil || err != nil:
+		return end, err
+	case overran.Load():
+		return nil, fault.Errorf(fault.Timeout, "the script computed for more than %s", r.timeout).WithHint("Look for an endless loop, or raise timeout_sec.")
+	case outOfMemory.MatchString(stderr.String()):
+		return nil, jsvm.OutOfMemory()
+	}
+	first, _, _ := strings.Cut(stderr.String(), "\n")
+	return nil, fault.Errorf(fault.CommandFailed, "the script's process ended unexpectedly: %.200s", cmp.Or(first, "it was killed"))
+}
+
+// outOfMemory also matches how Go itself gives up.
+var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate|len out of range|stack exceeds`)
+
+// serve answers the process until it ends. clock runs only while the script does.
+func (r *run) serve(ctx context.Context, helper *worker.Helper, clock *time.Timer) (*jsvm.End, error) {
+	input, lines := json.NewEncoder(helper.Input), bufio.NewScanner(helper.Output)
+	lines.Buffer(nil, 2*jsvm.MaxMessage)
+	left, since := r.timeout, time.Now()
+	_ = input.Encode(r.script) // its end shows in its output
+	for lines.Scan() {
+		var message jsvm.Message
+		switch err := json.Unmarshal(lines.Bytes(), &message); {
+		case err != nil: // it was ended in the middle of a line
+		case message.End != nil:
+			return message.End, nil
+		case message.Log != nil:
+			if err := r.note(event{Log: message.Log}); err != nil {
+				return nil, err
+			}
+		case message.Call != nil && clock.Stop():
+			left -= time.Since(since)
+			reply, err := r.call(ctx, *message.Call)
+			if err != nil {
+				return nil, err
+			}
+			since = time.Now()
+			clock.Reset(left)
+			_ = input.Encode(reply)
+		}
+	}
+	return nil, nil
+}
+
+func (r *run) call(ctx context.Context, call jsvm.Call) (value, error) {
+	if r.calls++; r.calls > maxCalls {
+		return value{}, fault.Errorf(fault.TooLarge, "the script made more than %d calls", maxCalls).WithHint("Work in several scripts, or use batch within one.")
+	}
+	subcall := r.subcall
+	subcall.Tool, subcall.Args, subcall.OperationID = call.Name, call.Args, store.NewID("op")
+	patience := time.AfterFunc(maxLife, r.detach)
+	defer patience.Stop()
+	subcall.Asking = func(waiting bool) {
+		if r.subcall.Asking != nil {
+			r.subcall.Asking(waiting)
+		}
+		if waiting {
+			r.output.Explain("it waits for the user to approve " + call.Name)
+			patience.Reset(time.Until(r.waitBy))
+		} else {
+			r.output.Explain("")
+			patience.Stop()
+		}
+	}
+	if err := cmp.Or(ctx.Err(), r.note(event{Calling: &made{Tool: call.Name, OperationID: subcall.OperationID}})); err != nil {
+		return value{}, err
+	}
+	outcome := r.caller.Run(ctx, subcall)
+	reply := value{
+		OK: outcome.Error == nil, Summary: outcome.Summary, Data: outcome.Data, Text: strings.Join(outcome.Text, "\n"),
+		Warnings: append([]string{}, outcome.Warnings...), Errors: []*fault.Error{},
+	}
+	if len(reply.Data) == 0 {
+		reply.Data = json.RawMessage("{}")
+	}
+	done := made{Tool: call.Name, OperationID: outcome.OperationID}
+	if !reply.OK {
+		reply.Errors, done.Error, done.Summary = append(reply.Errors, outcome.Error), outcome.Error.Code, outcome.Error.Message
+	} else if done.OperationID != "" {
+		done.Summary = outcome.Summary
+	}
+	done.Summary = activity.Redact(tool.Cut(done.Summary, 200))
+	return reply, cmp.Or(r.note(event{Called: &done}), ctx.Err())
+}
+
+// lastWords keeps the start of what a process says as it dies.
+type lastWords struct{ kept bytes.Buffer }
+
+func (w *lastWords) Write(data []byte) (int, error) {
+	w.kept.Write(data[:min(len(data), 1024-w.kept.Len())])
+	return len(data), nil
+}
+
+func (w *lastWords) String() string { return w.kept.String() }

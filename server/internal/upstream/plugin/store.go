@@ -1,0 +1,233 @@
+// Package plugin installs local stdio servers that declare what they need,
+// and starts them unchanged and confined. The upstream package does the rest.
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/policy"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/run/shells"
+	"deskhand/server/internal/state/store"
+	"deskhand/server/internal/upstream"
+)
+
+// A plugin's folder holds its record, its data, and its files under their
+// fingerprint. Writing the record is what installs or replaces it.
+const (
+	recordName = "plugin.json"
+	dataName   = "data"
+)
+
+// Options are what a Store needs.
+type Options struct {
+	// Home is Deskhand's state.
+	Home      string
+	Hub       *upstream.Hub
+	Log       *slog.Logger
+	Denied    func() []policy.DenyRule
+	IsOwnPort func(port uint16) bool
+}
+
+// Store holds the installed plugins.
+type Store struct {
+	Options
+	mu        sync.Mutex
+	installed map[string]control.Plugin
+}
+
+// Open reads the records, and offers their plugins to the hub.
+func Open(options Options) *Store {
+	s := &Store{Options: options, installed: map[string]control.Plugin{}}
+	entries, _ := os.ReadDir(s.at()) // without the folder there are none
+	for _, entry := range entries {
+		var p control.Plugin
+		if content, err := os.ReadFile(s.at(entry.Name(), recordName)); err != nil {
+			continue // an installation was cut short
+		} else if json.Unmarshal(content, &p) != nil || p.Name != entry.Name() || len(p.SHA256) != 64 {
+			s.Log.Warn("a plugin's record is damaged; install it again", "plugin", entry.Name())
+			continue
+		}
+		s.installed[p.Name] = p
+	}
+	s.publish()
+	return s
+}
+
+func (s *Store) at(parts ...string) string {
+	return filepath.Join(s.Home, "plugins", filepath.Join(parts...))
+}
+
+func (s *Store) filesOf(p control.Plugin) string { return s.at(p.Name, p.SHA256[:16]) }
+func (s *Store) dataOf(name string) string       { return s.at(name, dataName) }
+
+// publish is called with s.mu held.
+func (s *Store) publish() {
+	var offers []upstream.Plugin
+	for _, p := range s.installed {
+		offers = append(offers, s.offer(p))
+	}
+	s.Hub.SetPlugins(offers)
+}
+
+// List describes the plugins, by name.
+func (s *Store) List() []control.Plugin {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	plugins := []control.Plugin{}
+	for _, name := range slices.Sorted(maps.Keys(s.installed)) {
+		plugins = append(plugins, s.described(s.installed[name]))
+	}
+	return plugins
+}
+
+// Check reports a name that is not an installed plugin's.
+func (s *Store) Check(name string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, err := s.get(name)
+	return err
+}
+
+func (s *Store) get(name string) (control.Plugin, error) {
+	p, ok := s.installed[name]
+	if !ok {
+		return p, fault.Errorf(fault.NotFound, "there is no plugin %.64q", name).WithHint("`deskhand plugin list` shows them.")
+	}
+	return p, nil
+}
+
+// Install checks a folder and, unless that is all that is asked, installs a copy of it.
+func (s *Store) Install(ctx context.Context, request control.PluginInstall) (control.Plugin, error) {
+	dir, err := fspath.ResolveTyped(request.Dir)
+	if err != nil || request.Dir == "" || fspath.Within(dir, s.Home) || fspath.Within(s.Home, dir) {
+		return control.Plugin{}, fault.Errorf(fault.InvalidArgument, "%.200q is not a folder outside Deskhand's own state", request.Dir)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var staging string
+	if !request.DryRun {
+		staging = s.at(".staging")
+		if err := os.RemoveAll(staging); err != nil {
+			return control.Plugin{}, err
+		}
+		defer os.RemoveAll(staging)
+	}
+	p, err := s.examine(ctx, dir, staging)
+	if err != nil {
+		return p, err
+	}
+	_, replaces := s.installed[p.Name]
+	if !replaces {
+		err = s.Hub.CheckFreeName(p.Name)
+	}
+	switch p.Unconfined = request.Unconfined; {
+	case err != nil:
+		return p, err
+	case request.DryRun:
+		p.Replaces = replaces
+		return s.described(p), nil
+	case request.SHA256 != "" && request.SHA256 != p.SHA256:
+		return p, fault.Errorf(fault.StaleFile, "%s has changed since it was shown", dir).WithHint("Look at it again.")
+	case replaces && !request.Replace:
+		return p, fault.Errorf(fault.AlreadyExists, "the plugin %s is installed already", p.Name).WithHint("Replace it, or remove it first.")
+	}
+	return s.described(p), s.put(ctx, p, staging)
+}
+
+func (s *Store) examine(ctx context.Context, dir, copyTo string) (p control.Plugin, err error) {
+	found, err := readTree(ctx, dir, copyTo)
+	if err != nil {
+		return p, err
+	}
+	p = control.Plugin{SHA256: found.sha256, Files: found.files, SizeBytes: found.size}
+	if p.PluginManifest, err = parseManifest(found.manifest); err != nil {
+		return p, err
+	}
+	if _, err := (shells.Place{Dir: dir, Env: s.envOf(p, true)}).Program(p.Command, p.Args); err != nil {
+		failure := fault.Errorf(fault.NotFound, "the plugin's command %.100q is not a program that is installed", p.Command)
+		if strings.Contains(p.Command, "/") {
+			failure = fault.Errorf(fault.NotFound, "the plugin's command %.100q is not an executable file in it", p.Command)
+		}
+		return p, failure
+	}
+	p.Scopes, err = s.settleScopes(p.Scopes)
+	return p, err
+}
+
+func (s *Store) put(ctx context.Context, p control.Plugin, staging string) error {
+	if err := errors.Join(os.MkdirAll(s.at(p.Name), 0o700), os.RemoveAll(s.filesOf(p))); err != nil {
+		return err
+	}
+	if err := os.Rename(staging, s.filesOf(p)); err != nil {
+		return err
+	}
+	if err := s.save(ctx, p); err != nil {
+		return err
+	}
+	s.Log.Info("a plugin was installed", "plugin", p.Name, "sha256", p.SHA256, "unconfined", p.Unconfined)
+	entries, _ := os.ReadDir(s.at(p.Name))
+	for _, entry := range entries {
+		if path := s.at(p.Name, entry.Name()); entry.IsDir() && entry.Name() != dataName && path != s.filesOf(p) {
+			_ = os.RemoveAll(path) // Windows keeps one that runs; the next install drops it
+		}
+	}
+	return nil
+}
+
+func (s *Store) save(ctx context.Context, p control.Plugin) error {
+	content, _ := json.Marshal(p) // it holds nothing that cannot be encoded
+	var set fschange.Set
+	path := s.at(p.Name, recordName)
+	before, err := set.Stat(path)
+	if err == nil {
+		err = set.Write(path, before, content, 0o600)
+	}
+	if err == nil {
+		_, err = fschange.Apply(ctx, set.Changes(), store.NewID("plugin"), fschange.Unjournalled)
+	}
+	if err == nil {
+		s.installed[p.Name] = p
+		s.publish()
+	}
+	return err
+}
+
+// Change saves the user's word on a plugin.
+func (s *Store) Change(ctx context.Context, name string, change control.PluginChange) (control.Plugin, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p, err := s.get(name)
+	if err != nil {
+		return p, err
+	}
+	p.Unconfined = change.Unconfined
+	return s.described(p), s.save(ctx, p)
+}
+
+// Remove deletes a plugin with its data.
+func (s *Store) Remove(name string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := os.Remove(s.at(name, recordName)); err != nil {
+		return err
+	}
+	delete(s.installed, name)
+	s.publish()
+	if err := os.RemoveAll(s.at(name)); err != nil {
+		s.Log.Warn("some files of a removed plugin are left", "plugin", name, "error", err)
+	}
+	return nil
+}

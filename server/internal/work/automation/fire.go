@@ -1,0 +1,135 @@
+package automation
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/policy"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/work/workflow"
+)
+
+// event is what {{event.FIELD}} refers to.
+type event struct {
+	Time     time.Time         `json:"time"`
+	Path     string            `json:"path,omitempty"`
+	Paths    []string          `json:"paths,omitempty"`
+	JobID    string            `json:"job_id,omitempty"`
+	Status   control.JobStatus `json:"status,omitempty"`
+	ExitCode *int              `json:"exit_code,omitempty"`
+	Level    control.Level     `json:"level,omitempty"`
+	Summary  string            `json:"summary,omitempty"`
+	Body     json.RawMessage   `json:"body,omitempty"`
+}
+
+// lineage returns the rules that may have led to what happened in a span of
+// time. Nothing shows who changed a file or called a webhook, so every rule
+// that was at work then counts, with those that led to it. s.mu is held.
+func (s *Service) lineage(from, to time.Time) (ruleIDs []string) {
+	for _, id := range s.Workflows.Behind(from, to) {
+		if r, err := s.find("", id); err == nil {
+			ruleIDs = append(ruleIDs, r.Lineage...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(ruleIDs)))
+}
+
+// fire starts a rule's workflow if it may, and stores the rule either way. s.mu is held.
+func (s *Service) fire(r *rule, e event, lineage []string) (control.Workflow, error) {
+	if !r.Enabled || s.life == nil {
+		return control.Workflow{}, fault.Errorf(fault.Unavailable, "the rule is off, or Deskhand is stopped")
+	}
+	if _, err := s.Rules(r.Client); err != nil {
+		_ = s.turn(r, false, "Its client may no longer call: "+err.Error()) // it is off, stored or not
+		return control.Workflow{}, err
+	}
+	last, gone := s.Workflows.Get("", r.LastWorkflowID)
+	c := circumstances{now: time.Now(), lineage: lineage, busy: gone == nil && !last.Over(), healing: s.Healing()}
+	if hindrance := r.hindrance(c); hindrance != "" {
+		r.Skipped, r.Detail = r.Skipped+1, hindrance
+		_ = s.save(r) // it is logged
+		if !r.Enabled {
+			s.watch(r)
+		}
+		return control.Workflow{}, fault.Errorf(fault.Busy, "the rule did not fire. %s", hindrance)
+	}
+	// The firing is stored first, so that a crash loses a run rather than repeats one.
+	r.noteFiring(c)
+	e.Time = r.LastFiredAt
+	encoded, err := json.Marshal(e)
+	if err == nil {
+		err = s.save(r)
+	}
+	if err != nil {
+		return control.Workflow{}, err
+	}
+	started, err := s.Workflows.Start(workflow.Order{
+		Subcall:    tool.Subcall{Client: r.Client, Request: r.limits(c.healing), Barred: Barred},
+		Definition: r.Spec.Definition, RuleID: r.ID, Approved: r.Spec.Approved, Event: encoded,
+	})
+	if err != nil {
+		r.Detail = "Its workflow could not start: " + err.Error()
+	} else {
+		r.LastWorkflowID = started.ID
+	}
+	_ = s.save(r) // it is logged
+	return started, err
+}
+
+// NotifyTool is the tool through which a rule reports.
+const NotifyTool = "send_webhook"
+
+// Notification is the effect of reporting to an origin.
+func Notification(origin string) tool.Effect {
+	return tool.Effect{Kind: tool.SendInput, Target: origin}
+}
+
+// report says how a run went, and nothing of what it read or printed.
+type report struct {
+	RuleID     string                `json:"rule_id"`
+	Rule       string                `json:"rule"`
+	WorkflowID string                `json:"workflow_id"`
+	State      control.WorkflowState `json:"state"`
+	StepsDone  int                   `json:"steps_done"`
+	StepsTotal int                   `json:"steps_total"`
+}
+
+// Rested hears of a workflow that has come to rest. It does not block.
+func (s *Service) Rested(w control.Workflow) {
+	if w.RuleID == "" {
+		return
+	}
+	go func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		r, err := s.find("", w.RuleID)
+		if err != nil || s.life == nil {
+			return
+		}
+		r.nudge() // so that it soon tells its own changes from later ones
+		if life := s.life; r.Spec.NotifyURL != "" && r.Enabled && w.State != control.WorkflowPaused {
+			s.working.Go(func() { s.notify(life, r, w) })
+		}
+	}()
+}
+
+func (s *Service) notify(ctx context.Context, r *rule, w control.Workflow) {
+	args, _ := json.Marshal(struct { // it is plain data
+		URL  string `json:"url"`
+		Body report `json:"body"`
+	}{r.Spec.NotifyURL, report{r.ID, r.Name, w.ID, w.State, w.StepsDone, w.StepsTotal}})
+	outcome := s.Gate.Run(ctx, tool.Subcall{
+		Client: r.Client, Request: tool.Request{Tool: NotifyTool, Args: args, Ceiling: r.Spec.Ceiling},
+		Origin: "a rule", Approved: []string{policy.Key(Notification(r.NotifyOrigin))},
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if outcome.Error != nil && r.Enabled {
+		r.Detail = "Its last report was not delivered: " + outcome.Error.Message
+		_ = s.save(r) // it is logged
+	}
+}

@@ -1,0 +1,296 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/process/awake"
+	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/state/activity"
+	"deskhand/server/internal/state/store"
+)
+
+// The statuses of an iteration, beside Blocked.
+const (
+	running  = "running"
+	done     = "done"
+	notDone  = "not_done"
+	failed   = "failed"
+	cutShort = "cut_short"
+)
+
+const (
+	// failuresInARow of the agent itself end a run: it is not logged in, or cannot reach its model.
+	failuresInARow = 3
+	awakeFor       = "A coding agent is at work"
+)
+
+// run is a loop at work. Its own goroutine alone uses the record.
+type run struct {
+	*Service
+	*record
+	stop context.CancelCauseFunc
+	gone chan struct{}
+	// letSleep gives up keeping the computer awake.
+	letSleep func()
+}
+
+// ending is why a run ends.
+type ending struct {
+	state  control.LoopState
+	detail string
+}
+
+func (e ending) Error() string { return e.detail }
+
+func (r *run) live(ctx context.Context) {
+	r.letSleep = awake.Hold(awakeFor)
+	defer func() { r.letSleep() }()
+	go r.watchRights(ctx, r.Client)
+	var err error
+	for err == nil {
+		err = r.advance(ctx)
+	}
+	end, known := errors.AsType[ending](cmp.Or(context.Cause(ctx), err))
+	if !known {
+		end = ending{control.LoopFailed, err.Error()}
+	}
+	r.finish(context.WithoutCancel(ctx), end)
+}
+
+// watchRights ends the agent in the middle of its turn, which the gate alone would let it finish.
+func (r *run) watchRights(ctx context.Context, client string) {
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		if err := r.Permitted(client); err != nil {
+			r.stop(ending{control.LoopStopped, err.Error()})
+		}
+	}
+}
+
+// advance does one round: the agent's turn if one has begun, then the
+// verification, then the choice of the next. After a crash it is simply done
+// again, and finds the jobs that it had started.
+func (r *run) advance(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	current := r.current()
+	if current != nil {
+		if err := r.takeTurn(ctx, current); err != nil {
+			return err
+		}
+	}
+	if err := r.report("verifying"); err != nil {
+		return err
+	}
+	checks, failures, err := verify(r.ProjectDir, r.Work.Commands, r.checking(ctx))
+	if err != nil {
+		return err
+	}
+	switch met := r.assess(context.WithoutCancel(ctx), checks, failures); {
+	case met && r.Verified:
+		return ending{control.LoopCompleted, "every item is done, and the verification commands pass"}
+	case met:
+		return ending{control.LoopCompleted, "every item is ticked or has changed files"}
+	case r.keepsFailing():
+		return ending{control.LoopFailed, fmt.Sprintf("the agent failed %d times in a row: %s", failuresInARow, current.Findings[0])}
+	case r.Iteration >= r.MaxIterations:
+		return ending{control.LoopLimitReached, "it reached its limit of " + tool.Counted(r.MaxIterations, "iteration", "iterations")}
+	case r.secondsLeft() <= 0:
+		return r.outOfTime()
+	}
+	r.begin()
+	return r.report("about to start")
+}
+
+// current is the iteration that has begun and not ended, if there is one.
+func (r *run) current() *control.LoopIteration {
+	if last := len(r.Iterations) - 1; last >= 0 && slices.Contains([]string{running, Blocked}, r.Iterations[last].Status) {
+		return &r.Iterations[last]
+	}
+	return nil
+}
+
+func (r *run) lastTurn() *turn { return &r.Work.Turns[len(r.Work.Turns)-1] }
+
+func (r *run) keepsFailing() bool {
+	turns := r.Work.Turns
+	return len(turns) >= failuresInARow && !slices.ContainsFunc(turns[len(turns)-failuresInARow:], func(t turn) bool { return t.Completed })
+}
+
+func (r *run) secondsLeft() int { return int(math.Ceil(time.Until(r.Work.Deadline).Seconds())) }
+
+func (r *run) outOfTime() ending {
+	return ending{control.LoopLimitReached, "it reached its time limit of " + Span(r.MaxRuntimeSec)}
+}
+
+// report saves the run, with what it is doing.
+func (r *run) report(doing string) error {
+	r.State, r.Detail = control.LoopInitializing, doing+" the project as it is"
+	if current := r.current(); current != nil {
+		r.State, r.Detail = control.LoopRunning, doing+": "+current.Item
+		if current.Status == Blocked {
+			r.State = control.LoopPaused
+		}
+	}
+	return r.save(r.record)
+}
+
+// begin chooses the smallest of the open items that have had the fewest turns.
+func (r *run) begin() {
+	attempts := map[int]int{}
+	for _, t := range r.Work.Turns {
+		attempts[t.Item]++
+	}
+	next, text, items := -1, mendingItem, r.Work.Goal.Items
+	for i, item := range r.Checklist {
+		if !item.Done && (next < 0 || cmp.Or(attempts[i]-attempts[next], len(items[i].whole())-len(items[next].whole())) < 0) {
+			next, text = i, item.Text
+		}
+	}
+	r.Iteration++
+	r.Iterations = append(r.Iterations, control.LoopIteration{Number: r.Iteration, Item: text, Status: running, OperationID: store.NewID("op")})
+	r.Work.Turns, r.Work.Round = append(r.Work.Turns, turn{Item: next}), newOperations(len(r.Work.Commands))
+}
+
+func (r *run) takeTurn(ctx context.Context, current *control.LoopIteration) error {
+	asked, prompt := r.prompt()
+	if err := r.clear(ctx, current, Screen(asked), prompt); err != nil {
+		return err
+	}
+	if err := r.report("the agent is working"); err != nil {
+		return err
+	}
+	outcome, _, err := r.perform(ctx, current.OperationID, func(timeoutSec int) tool.Request {
+		return r.Worker.Request(Task{Dir: r.ProjectDir, Prompt: prompt, Sandbox: r.Sandbox, ThreadID: r.ThreadID, TimeoutSec: timeoutSec})
+	})
+	if err != nil {
+		return err
+	}
+	r.noteAnswer(current, outcome)
+	r.lastTurn().Completed, current.Findings = outcome.Error == nil, nil
+	if outcome.Error != nil {
+		current.Findings = []string{activity.Redact(outcome.Error.Message)}
+	}
+	return nil
+}
+
+// noteAnswer forgets a thread that could not be resumed, so that the next turn begins another.
+func (r *run) noteAnswer(iteration *control.LoopIteration, outcome tool.Outcome) {
+	var message string
+	r.ThreadID, message = r.Worker.Answer(outcome)
+	iteration.Message = activity.Redact(tool.Cut(message, 1000))
+}
+
+// clear holds a prompt until the user has allowed all its concerns. The run's clock stands still meanwhile.
+func (r *run) clear(ctx context.Context, current *control.LoopIteration, concerns []string, prompt string) error {
+	concerns = slices.DeleteFunc(concerns, func(concern string) bool { return slices.Contains(r.Work.Cleared, concern) })
+	if len(concerns) == 0 {
+		return nil
+	}
+	if current.Status != Blocked { // or it was held before a crash
+		r.Work.LeftWhenHeld = time.Until(r.Work.Deadline)
+	}
+	current.Status, current.Findings = Blocked, concerns
+	if r.ApprovalPolicy == Never {
+		return ending{control.LoopFailed, Blocked + ": the prompt was held, and approval_policy is never. " + strings.Join(concerns, " ")}
+	}
+	if err := r.report(Blocked); err != nil {
+		return err
+	}
+	subcall := r.subcall()
+	subcall.Tool = "start_project_loop"
+	r.letSleep()
+	refusal := r.Gate.Ask(ctx, subcall, control.Approval{
+		Summary: "Give the coding agent in " + r.ProjectDir + " a prompt that was held", Reasons: concerns,
+		Reversibility: control.PartlyUndone, UndoNote: "Changes to the project's files can be undone; nothing else that it does can.",
+		Preview: control.Preview{Dir: r.ProjectDir, Command: prompt, Notes: []string{Bounds(r.Sandbox), "Deny ends the run."}},
+	})
+	if refusal != nil {
+		return ending{control.LoopStopped, "the held prompt was not allowed: " + refusal.Message}
+	}
+	r.letSleep = awake.Hold(awakeFor)
+	r.Work.Cleared, r.Work.Deadline = append(r.Work.Cleared, concerns...), time.Now().Add(r.Work.LeftWhenHeld)
+	current.Status, current.Findings = running, nil
+	return nil
+}
+
+func (r *run) subcall() tool.Subcall {
+	return tool.Subcall{
+		Client: r.Client, Request: tool.Request{Ceiling: r.Work.Ceiling}, Origin: "the coding loop " + r.ID,
+		Approved: r.Work.Approved, Barred: r.Work.Barred, NeverExpires: true,
+	}
+}
+
+// perform starts an operation's job, unless it has been, and waits for its
+// end. The job's own timeout keeps the time limit, even if Deskhand dies.
+func (r *run) perform(ctx context.Context, operationID string, request func(timeoutSec int) tool.Request) (tool.Outcome, job.Record, error) {
+	subcall, left := r.subcall(), r.secondsLeft()
+	if _, begun := r.Runner.Jobs.OfOperation(operationID); !begun && left <= 0 {
+		return tool.Outcome{}, job.Record{}, r.outOfTime()
+	}
+	subcall.OperationID = operationID
+	subcall.Asking = func(waiting bool) { // what the start did not cover, as after a change of workspaces
+		if r.State = control.LoopRunning; waiting {
+			r.State = control.LoopPaused
+		}
+		_ = r.save(r.record) // it only tells
+	}
+	outcome, ended, err := r.runJob(ctx, subcall, request(left))
+	switch {
+	case fault.CodeOf(err) == fault.Denied:
+		err = ending{control.LoopStopped, err.Error()}
+	case ended.Status == control.JobTimedOut:
+		err = r.outOfTime()
+	case ended.Status == control.JobCancelled:
+		err = ending{control.LoopStopped, "its job " + ended.ID + " was cancelled"}
+	}
+	return outcome, ended, err
+}
+
+// finish leaves no job running, and writes the report.
+func (r *run) finish(ctx context.Context, end ending) {
+	current := r.current()
+	if current != nil {
+		r.Runner.Jobs.CancelOperations(ctx, current.OperationID)
+	}
+	r.Runner.Jobs.CancelOperations(ctx, r.Work.Round...)
+	if current != nil {
+		if ended, found := r.Runner.Jobs.OfOperation(current.OperationID); found {
+			r.noteChanges(ctx, current, ended)
+			if !ended.Status.Active() {
+				if result, err := r.Runner.Conclude(ctx, ended.ID); err == nil {
+					r.noteAnswer(current, result.Outcome())
+				}
+			}
+		} else {
+			current.OperationID = ""
+		}
+		if current.Status == running {
+			current.Status, r.Verified = cutShort, false
+		}
+	}
+	if len(r.Work.Commands) == 0 {
+		end.detail = strings.TrimSuffix(end.detail, ".") + "; " + NothingVerified
+	}
+	r.State, r.Detail, r.EndedAt, r.Work = end.state, activity.Redact(end.detail), now(), nil
+	r.Report = Report(r.Loop)
+	if err := r.save(r.record); err != nil {
+		r.Log.Error("a coding loop's end could not be stored", "run", r.ID, "error", err)
+	}
+	r.Log.Info("a coding loop has ended", "run", r.ID, "state", r.State, "iterations", r.Iteration)
+}

@@ -1,0 +1,163 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/state/journal"
+	"deskhand/server/internal/state/opstate"
+)
+
+// undoing takes one attempt back. It has no Tool if nothing can.
+type undoing struct {
+	task
+	// left says what stays.
+	left string
+}
+
+// undoings are what a rollback has yet to do, the latest attempt first.
+func (w *workflow) undoings(s *Service) (undoings []undoing) {
+	for _, a := range slices.Backward(w.asTheyTookEffect(s)) {
+		step := w.Definition.step(a.Slot.Step)
+		for part, u := range slices.Backward(s.opposites(step, a)) {
+			u.slot, u.step = slot{Step: step.Name, Undo: true, Of: a.Seq, Part: part}, step
+			last := w.latest[u.slot]
+			if last.is(control.WorkflowExecuting) && u.Tool == "" {
+				u.Tool = last.Tool // it has done its work, and must still be concluded
+			}
+			if !last.is(control.WorkflowCompleted) && (u.Tool != "" || u.left != "") {
+				undoings = append(undoings, u)
+			}
+		}
+	}
+	return undoings
+}
+
+// asTheyTookEffect orders the attempts of the steps' own calls by the journal,
+// since steps that run side by side need not reach a file as they began. One
+// that has no entry there follows those that it needs.
+func (w *workflow) asTheyTookEffect(s *Service) (attempts []*attempt) {
+	place := map[*attempt]int64{}
+	for _, a := range w.attempts {
+		if a.Slot != (slot{Step: a.Slot.Step}) {
+			continue
+		}
+		for _, need := range w.Definition.step(a.Slot.Step).Needs {
+			place[a] = max(place[a], place[w.latest[slot{Step: need}]])
+		}
+		if steps, err := s.Recovery.Journal.Operation(context.Background(), a.OperationID); err == nil {
+			place[a] = max(place[a], steps[len(steps)-1].Seq)
+		}
+		attempts = append(attempts, a)
+	}
+	slices.SortStableFunc(attempts, func(a, b *attempt) int { return cmp.Compare(place[a], place[b]) })
+	return attempts
+}
+
+// opposites take an attempt back, if they are made from the last to the first.
+func (s *Service) opposites(step *Step, a *attempt) []undoing {
+	switch {
+	case step.Compensate != nil && a.is(control.WorkflowCompleted):
+		return []undoing{{task: task{Call: *step.Compensate}}}
+	case a.OperationID == "":
+		return nil
+	case a.Tool != scriptTool:
+		return []undoing{s.undoOf(a.OperationID)}
+	}
+	var script struct {
+		Changes []struct {
+			OperationID string `json:"operation_id"`
+		}
+	}
+	if json.Unmarshal(a.Data, &script) != nil {
+		return []undoing{{left: "The list of what its script changed was not kept."}}
+	}
+	opposites := make([]undoing, len(script.Changes))
+	for i, change := range script.Changes {
+		opposites[i] = s.undoOf(change.OperationID)
+	}
+	return opposites
+}
+
+// scriptTool makes each of its changes as an operation of its own.
+const scriptTool = "code_execution"
+
+// undoOf gives the call that restores an operation's files, and what that leaves.
+func (s *Service) undoOf(operationID string) (u undoing) {
+	steps, err := s.Recovery.Journal.Operation(context.Background(), operationID)
+	if err != nil {
+		return undoing{left: "The journal no longer has it."}
+	}
+	for _, step := range steps {
+		switch {
+		case step.State != opstate.Done || step.UndoneBy != "":
+		case step.Source == journal.WhileJobRan:
+			return undoing{left: fmt.Sprintf("It ran as a job, whose files are restored only one by one, with undo of %s.", operationID)}
+		case len(step.Changes) > 0 && step.Undoable:
+			u.Call = Call{"undo_operation", control.Encode(textArgs{"operation_id": operationID})}
+		case len(step.Changes) > 0:
+			u.left = "What it destroyed was too large to keep."
+		case step.Runs:
+			u.left = "Whatever it did beyond changing the workspace's files stays."
+		}
+	}
+	return u
+}
+
+func callsOf(undoings []undoing) (calls []foreseeable) {
+	for _, u := range undoings {
+		if u.Tool != "" {
+			calls = append(calls, foreseeable{slot: u.slot, Call: u.Call})
+		}
+	}
+	return calls
+}
+
+// backward takes the steps back, and stops at the first that cannot be: what
+// came before it may no longer fit.
+func (e *executor) backward() {
+	var undoings []undoing
+	e.locked(func(w *workflow) { undoings = w.undoings(e.Service) })
+	if !e.consent(callsOf(undoings), fmt.Sprintf("Roll back the workflow %q", e.w.Name)) {
+		return
+	}
+	e.endBackground()
+	for _, u := range undoings {
+		if u.Tool != "" && !e.perform(u.task) {
+			return
+		}
+		if u.left == "" {
+			continue
+		}
+		e.locked(func(w *workflow) {
+			if u.Tool == "" {
+				w.add(&attempt{Seq: len(w.attempts) + 1, Slot: u.slot, State: control.WorkflowCompleted})
+			}
+			a := w.latest[u.slot]
+			a.Left = u.left
+			_ = e.show(a.write) // it is only a note
+		})
+	}
+}
+
+func (w *workflow) rollbackDetail() string {
+	detail := "Its changes were taken back"
+	var partly []string
+	for _, a := range w.attempts {
+		if name := fmt.Sprintf("%q", a.Slot.Step); a.Left != "" && !slices.Contains(partly, name) {
+			partly = append(partly, name)
+		}
+	}
+	if len(partly) > 0 {
+		detail += ", but not all that these steps did: " + strings.Join(partly, ", ")
+	}
+	if w.Error != nil {
+		detail = w.Error.Message + ". " + detail
+	}
+	return detail
+}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"deskhand/server"
 	"deskhand/server/control"
+	"deskhand/server/offline"
 )
 
 func (c *cli) autostartCommand() *cobra.Command {
@@ -88,7 +88,7 @@ func (c *cli) keep(ctx context.Context, env []string) error {
 		case time.Since(began) > steady:
 			inARow = 1
 		case inARow == mostInARow:
-			return fmt.Errorf("the app crashed %d times in a row (%w); see %s", inARow, err, server.LogDir(c.home))
+			return fmt.Errorf("the app crashed %d times in a row (%w); see %s", inARow, err, offline.LogDir(c.home))
 		}
 		pause := time.Second << (inARow - 1)
 		c.note("Deskhand crashed (%v), and starts again in %v.", err, pause)

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/control/socket"
+	"deskhand/server/offline"
 )
 
 // flagChoices are the values of a flag, on whichever command has it.
@@ -20,7 +20,7 @@ var flagChoices = map[string][]string{
 	"max-mode":    texts(control.Modes),
 	"permissions": texts(control.Permissions),
 	"severity":    texts(control.Severities),
-	"profile":     server.Profiles(),
+	"profile":     offline.Profiles(),
 }
 
 func choicesOf(cmd *cobra.Command, flag *pflag.Flag) []string {
@@ -90,7 +90,7 @@ func takesArgument(cmd *cobra.Command) bool {
 // starts nothing.
 func offering[T any](list func(*control.Client, context.Context) ([]T, error), describe func(T) (value, about string)) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
-		home, err := server.Home()
+		home, err := offline.Home()
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveError
 		}

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/server/offline"
 )
 
 func (c *cli) connectCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func (c *cli) connectCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&onlyPrint, "print", false, "only show the entry; change nothing")
 	cmd.Flags().BoolVar(&remove, "remove", false, "take the entry out, and revoke the client's token")
 	cmd.MarkFlagsMutuallyExclusive("print", "remove")
-	cmd.ValidArgs = server.AppIDs()
+	cmd.ValidArgs = offline.AppIDs()
 	return cmd
 }
 

@@ -12,9 +12,9 @@ import (
 	"github.com/shirou/gopsutil/v4/host"
 	"github.com/spf13/cobra"
 
-	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/server/offline"
 )
 
 func (c *cli) doctorCommand() *cobra.Command {
@@ -48,7 +48,7 @@ func (c *cli) runChecks(ctx context.Context) (checks []control.Check) {
 		}
 		checks = append(checks, state)
 	}
-	return slices.Concat(checks, checkGUI(ctx), server.CheckMachine(ctx, c.home))
+	return slices.Concat(checks, checkGUI(ctx), offline.CheckMachine(ctx, c.home))
 }
 
 func checkGUI(ctx context.Context) []control.Check {
@@ -73,7 +73,7 @@ func (c *cli) feedbackCommand() *cobra.Command {
 		if path, err = absolute(path); err != nil {
 			return err
 		}
-		if err := writeNew(path, func(file *os.File) error { return server.WriteFeedback(file, c.home, c.gatherReports(ctx)) }); err != nil {
+		if err := writeNew(path, func(file *os.File) error { return offline.WriteFeedback(file, c.home, c.gatherReports(ctx)) }); err != nil {
 			return err
 		}
 		return show(c, struct {

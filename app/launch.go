@@ -9,6 +9,7 @@ import (
 	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/server/offline"
 )
 
 const launchPatience = 45 * time.Second
@@ -34,11 +35,11 @@ func (c *cli) ensureRunning(ctx context.Context, client *control.Client) error {
 	if err != nil {
 		return err
 	}
-	exited, err := server.Launch(program, nil, append(desktopEnv(), os.Environ()...))
+	exited, err := offline.Launch(program, nil, append(desktopEnv(), os.Environ()...))
 	if err != nil {
 		return err
 	}
-	return awaitLaunch(ctx, client, exited, server.LogDir(c.home))
+	return awaitLaunch(ctx, client, exited, offline.LogDir(c.home))
 }
 
 func awaitLaunch(ctx context.Context, client *control.Client, exited <-chan error, logDir string) error {

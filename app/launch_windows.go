@@ -4,7 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"deskhand/server"
+	"deskhand/server/offline"
 )
 
 // appProgram prefers the build that has no console.
@@ -23,7 +23,7 @@ func desktopEnv() []string { return nil }
 func startAnew() error {
 	program, err := os.Executable()
 	if err == nil {
-		_, err = server.Launch(program, os.Args[1:], os.Environ())
+		_, err = offline.Launch(program, os.Args[1:], os.Environ())
 	}
 	if err == nil {
 		os.Exit(1)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/server/offline"
 )
 
 const quitPatience = 30 * time.Second
@@ -51,7 +51,7 @@ func (c *cli) quitCommand() *cobra.Command {
 		}
 		ctx, cancel := context.WithTimeout(ctx, quitPatience)
 		defer cancel()
-		if err := server.AwaitRelease(ctx, c.home); err != nil {
+		if err := offline.AwaitRelease(ctx, c.home); err != nil {
 			return fault.Errorf(fault.Timeout, "Deskhand was asked to quit, but is still running")
 		}
 		return c.done("Deskhand has quit.")

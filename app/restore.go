@@ -10,15 +10,16 @@ import (
 	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/server/offline"
 )
 
 func (c *cli) restoreCommand() *cobra.Command {
 	var dryRun, yes bool
 	cmd := c.live("restore", "Go back to the last good copy of the database", cobra.NoArgs,
 		func(ctx context.Context, client *control.Client, _ []string) error {
-			offer := server.DatabaseCopy(c.home)
+			offer := offline.DatabaseCopy(c.home)
 			if offer == nil {
-				return server.RequestRestore(c.home) // which says that there is none
+				return offline.RequestRestore(c.home) // which says that there is none
 			}
 			if dryRun {
 				return show(c, offer, func() { c.say("%s", offer.Loses) })
@@ -55,7 +56,7 @@ func (c *cli) restore(ctx context.Context, client *control.Client) error {
 			return nil
 		}
 	}
-	return fault.Errorf(fault.Timeout, "Deskhand has not come back from the restore").WithHint("Look in %s.", server.LogDir(c.home))
+	return fault.Errorf(fault.Timeout, "Deskhand has not come back from the restore").WithHint("Look in %s.", offline.LogDir(c.home))
 }
 
 func (c *cli) restoreStopped(ctx context.Context) error {

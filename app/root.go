@@ -19,6 +19,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/control/socket"
 	"deskhand/server/fault"
+	"deskhand/server/offline"
 	"deskhand/server/worker"
 )
 
@@ -75,7 +76,7 @@ func (c *cli) rootCommand() *cobra.Command {
 			if !slices.Contains([]string{"table", "json", "yaml"}, c.format) {
 				return fmt.Errorf("--output must be table, json or yaml, not %q", c.format)
 			}
-			c.home, err = server.Home()
+			c.home, err = offline.Home()
 			return err
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.runApp(cmd.Context(), flags) },

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/server/offline"
 )
 
 var errDeclined = fault.Errorf(fault.Cancelled, "nothing was changed")
@@ -51,7 +51,7 @@ func (c *cli) upstreamAddCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		launch, notes := server.DescribeServer(entry)
+		launch, notes := offline.DescribeServer(entry)
 		sayLaunch(c.note, entry.Name, launch, notes)
 		if !yes && isTerminal(c.stdin) && !c.agrees("Add it, and start it with Deskhand?") {
 			return errDeclined
@@ -160,7 +160,7 @@ func (c *cli) upstreamImportCommand() *cobra.Command {
 	})
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "start them without asking")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only list them")
-	cmd.ValidArgs = server.AppIDs()
+	cmd.ValidArgs = offline.AppIDs()
 	return cmd
 }
 

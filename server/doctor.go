@@ -3,17 +3,12 @@ package server
 import (
 	"cmp"
 	"context"
-	"io"
 	"net/http"
-	"slices"
 	"strings"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/core/api"
-	"deskhand/server/internal/core/config"
-	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/setup/doctor"
-	"deskhand/server/internal/state/secrets"
 )
 
 func (s *Server) checkRoutes(mux *api.Mux) {
@@ -58,31 +53,4 @@ func checkPort(ctx context.Context, name string, open bool, last bound, address,
 	}
 	_ = listener.Close() // it was only a trial
 	return doctor.Passed(name, "%s is free", address)
-}
-
-// settingsIn are those of a home's config, or none if it cannot be read.
-func settingsIn(home string) *config.Config {
-	if live, err := config.Open(home, Flags{}); err == nil {
-		return live.Current()
-	}
-	return new(config.Config)
-}
-
-// CheckMachine examines what the tools need. It works without the state.
-func CheckMachine(ctx context.Context, home string) []control.Check {
-	settings := settingsIn(home)
-	checks := slices.Concat(doctor.Desktop(ctx), []control.Check{doctor.Git(ctx, proc.UserEnv()), doctor.Browser(settings.Browser)})
-	for _, server := range LanguageServers(settings.LanguageServers) {
-		check := doctor.Passed("language:"+server.Language, "%s", server.Path)
-		if server.Path == "" {
-			check = doctor.Warned(check.Name, "the program of `"+server.Command+"` is not on PATH", cmp.Or(server.Install, "Correct language_servers in config.json."))
-		}
-		checks = append(checks, check)
-	}
-	return checks
-}
-
-// WriteFeedback writes a redacted zip of reports, by file name, and of a home's logs.
-func WriteFeedback(out io.Writer, home string, reports map[string]string) error {
-	return doctor.WriteBundle(out, reports, LogDir(home), secrets.Detector{Custom: settingsIn(home).SecretPatterns})
 }

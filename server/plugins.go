@@ -22,7 +22,7 @@ func (s *Server) pluginRoutes(mux *api.Mux) {
 		return s.plugins.Install(r.Context(), request)
 	})
 	api.HandleBody(mux, "PATCH /plugins/{name}", func(r *http.Request, change control.PluginChange) (control.Plugin, error) {
-		return s.plugins.Change(r.Context(), r.PathValue("name"), change)
+		return s.plugins.Change(r.PathValue("name"), change)
 	})
 	api.Handle(mux, "DELETE /plugins/{name}", func(r *http.Request) (api.Done, error) {
 		if err := s.plugins.Check(r.PathValue("name")); err != nil {

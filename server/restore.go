@@ -11,37 +11,18 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/api"
-	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/state/backup"
 	"deskhand/server/internal/state/store"
 )
 
-func backupOf(home string) (backup.Keeper, error) {
-	path, err := fspath.ResolveTyped(filepath.Join(home, "deskhand.db"))
-	return backup.New(path), err
-}
-
-// DatabaseCopy describes the last good copy of a home's database, if there is one.
-func DatabaseCopy(home string) *control.DatabaseCopy {
-	keeper, err := backupOf(home)
-	if err != nil {
-		return nil
-	}
-	return keeper.Offer()
-}
-
-// RequestRestore makes the next New restore the last good copy of a home's database.
-func RequestRestore(home string) error {
-	keeper, err := backupOf(home)
-	if err != nil {
-		return err
-	}
-	return keeper.Request()
-}
-
 func (s *Server) openDatabase(ctx context.Context) (err error) {
-	if s.backup, err = backupOf(s.home); err != nil {
+	if s.backup, err = backup.In(s.home); err != nil {
 		return err
+	}
+	if s.options.Restore {
+		if err := s.backup.Request(); err != nil {
+			return err
+		}
 	}
 	_, noKey := os.Stat(s.tokenKeyPath())
 	if s.db, err = s.backup.Open(ctx, noKey == nil); err != nil {

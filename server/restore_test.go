@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/server/offline"
 	"deskhand/server/testenv"
 	"deskhand/server/testenv/servertest"
 )
@@ -22,7 +22,7 @@ func restoreTo(t *testing.T, f *servertest.Fixture, work func()) {
 	work()
 	f.Reopen(func() {
 		testenv.Must(t, os.WriteFile(path, earlier, 0o600))
-		testenv.Must(t, server.RequestRestore(f.Home))
+		testenv.Must(t, offline.RequestRestore(f.Home))
 	})
 }
 

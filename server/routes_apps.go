@@ -17,9 +17,6 @@ import (
 	"deskhand/server/internal/setup/connect"
 )
 
-// AppIDs names the AI clients that Deskhand can connect.
-func AppIDs() []string { return connect.IDs() }
-
 func (s *Server) openApps() {
 	s.apps = &connect.Service{Tokens: s.tokens, Revoke: s.revokeToken, URL: s.clientURL, Program: bridgeProgram(), Backups: filepath.Join(s.home, "backups")}
 	if os.Getenv("DESKHAND_HOME") != "" {

@@ -8,13 +8,9 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/access"
 	"deskhand/server/internal/core/api"
-	"deskhand/server/internal/core/catalog"
 	"deskhand/server/internal/core/gate"
 	"deskhand/server/internal/core/tool"
 )
-
-// Profiles names the sets of tools that a client can be given.
-func Profiles() []string { return catalog.Profiles() }
 
 func (s *Server) callRoutes(mux *api.Mux) {
 	api.Handle(mux, "GET /tools", s.listTools)

@@ -13,6 +13,8 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/state/folder"
+	"deskhand/server/internal/state/logs"
 )
 
 const (
@@ -48,7 +50,7 @@ func (s *Server) recordRoutes(mux *api.Mux) {
 		if err != nil {
 			return nil, err
 		}
-		return TailLog(s.home, min(cmp.Or(lines, 100), maxPage))
+		return logs.Tail(folder.LogDir(s.home), min(cmp.Or(lines, 100), maxPage))
 	})
 }
 

@@ -2,17 +2,10 @@ package server
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"os"
 	"path/filepath"
-	"runtime"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"deskhand/server/control"
-	"deskhand/server/fault"
 	"deskhand/server/internal/core/access"
 	"deskhand/server/internal/core/api"
 	"deskhand/server/internal/core/approval"
@@ -22,6 +15,7 @@ import (
 	"deskhand/server/internal/serve/panel"
 	"deskhand/server/internal/state/activity"
 	"deskhand/server/internal/state/backup"
+	"deskhand/server/internal/state/folder"
 	"deskhand/server/internal/state/journal"
 	"deskhand/server/internal/state/keyring"
 	"deskhand/server/internal/state/logs"
@@ -30,12 +24,6 @@ import (
 	"deskhand/server/internal/state/secrets"
 	"deskhand/server/internal/state/store"
 	"deskhand/server/internal/state/undo"
-)
-
-const (
-	// lockWait outlasts a command that borrows the state for a moment.
-	lockWait = 2 * time.Second
-	lockPoll = 20 * time.Millisecond
 )
 
 // services are the parts that the domains share.
@@ -87,52 +75,23 @@ func (s *services) announcing(events ...control.Event) func() {
 	}
 }
 
-// Home returns the folder of this user's state: DESKHAND_HOME, else the
-// platform's usual place.
-func Home() (string, error) {
-	home := os.Getenv("DESKHAND_HOME")
-	switch {
-	case home != "":
-	case runtime.GOOS == "windows" && os.Getenv("LOCALAPPDATA") != "":
-		home = filepath.Join(os.Getenv("LOCALAPPDATA"), "Deskhand")
-	case runtime.GOOS == "windows":
-		home = "~/AppData/Local/Deskhand"
-	case runtime.GOOS == "darwin":
-		home = "~/Library/Application Support/Deskhand"
-	default:
-		// Not XDG_STATE_HOME: clients start the bridge without such variables,
-		// and it must find the same Deskhand.
-		home = "~/.local/state/deskhand"
-	}
-	return fspath.ResolveTyped(home)
-}
-
-// LogDir is where the logs and crash reports of a home are.
-func LogDir(home string) string { return filepath.Join(home, "logs") }
-
-// TailLog returns the last lines of the log of a home, oldest first.
-func TailLog(home string, count int) ([]string, error) { return logs.Tail(LogDir(home), count) }
-
 func (s *Server) openState(ctx context.Context, home string) (err error) {
-	if err := makePrivate(home); err != nil {
+	if err := folder.MakePrivate(home); err != nil {
 		return err
 	}
 	if s.home, err = fspath.ResolveTyped(home); err != nil {
 		return err
 	}
-	if err := s.lockState(ctx); err != nil {
+	lock, err := folder.Lock(ctx, s.home)
+	if err != nil {
 		return err
 	}
-	log := logs.Open(LogDir(s.home), s.options.LogEcho, func(text string) string { return s.detector().Mask(text) }, s.announcing(control.EventLog))
+	s.onClose(lock.Close)
+	log := logs.Open(folder.LogDir(s.home), s.options.LogEcho, func(text string) string { return s.detector().Mask(text) }, s.announcing(control.EventLog))
 	s.log = log.Logger
 	s.onClose(log.Close)
 	if s.config, err = config.Open(s.home, s.options.Flags); err != nil {
 		return err
-	}
-	if s.options.Restore {
-		if err := RequestRestore(s.home); err != nil {
-			return err
-		}
 	}
 	if err := s.openDatabase(ctx); err != nil {
 		return err
@@ -163,27 +122,5 @@ func (s *Server) openState(ctx context.Context, home string) (err error) {
 		return err
 	}
 	s.grants, err = access.OpenGrants(ctx, s.db)
-	return err
-}
-
-// AwaitRelease waits until no Deskhand holds the state in home.
-func AwaitRelease(ctx context.Context, home string) error {
-	lock := stateLock(home)
-	_, err := lock.TryLockContext(ctx, lockPoll)
-	return errors.Join(err, lock.Close())
-}
-
-func stateLock(home string) *flock.Flock { return flock.New(filepath.Join(home, "lock")) }
-
-func (s *Server) lockState(ctx context.Context) error {
-	lock := stateLock(s.home)
-	waiting, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	locked, err := lock.TryLockContext(waiting, lockPoll)
-	if !locked && waiting.Err() != nil {
-		return fault.Errorf(fault.StateLocked, "the state in %s is locked: another Deskhand is running", s.home).
-			WithHint("End it with `deskhand quit`, or set DESKHAND_HOME to another folder.")
-	}
-	s.onClose(lock.Close)
 	return err
 }

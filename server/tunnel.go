@@ -10,10 +10,11 @@ import (
 	"deskhand/server/internal/core/api"
 	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/serve/tunnel"
+	"deskhand/server/internal/state/folder"
 	"deskhand/server/internal/state/logs"
 )
 
-func (s *Server) tunnelLogDir() string { return filepath.Join(LogDir(s.home), "tunnel") }
+func (s *Server) tunnelLogDir() string { return filepath.Join(folder.LogDir(s.home), "tunnel") }
 
 func (s *Server) openTunnel() {
 	log := logs.Open(s.tunnelLogDir(), nil, nil, func() {})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/state/folder"
 	upstreams "deskhand/server/internal/tools/upstream"
 	"deskhand/server/internal/upstream"
 )
@@ -13,7 +14,7 @@ import (
 // openUpstreams adds the user's other servers, which connect once the MCP port is open.
 func (s *Server) openUpstreams(ctx context.Context) (err error) {
 	s.upstreams, err = upstream.Open(ctx, upstream.Services{
-		Version: s.options.Version, Home: s.home, LogDir: LogDir(s.home), Config: s.config, DB: s.db, Keyring: s.keyring,
+		Version: s.options.Version, Home: s.home, LogDir: folder.LogDir(s.home), Config: s.config, DB: s.db, Keyring: s.keyring,
 		Catalog: s.catalog, Log: s.log, Runner: s.commands.runner, RevokeGrants: s.grants.RevokeCalls, IsOwnPort: s.isOwnOrConfiguredPort,
 		OnChange: s.announcing(control.EventServers, control.EventStatus), OnLog: s.announcing(control.EventLog),
 	})
@@ -30,9 +31,4 @@ func (s *Server) openUpstreams(ctx context.Context) (err error) {
 // isOwnOrConfiguredPort also knows the port of a Deskhand that is not listening yet.
 func (s *Server) isOwnOrConfiguredPort(port uint16) bool {
 	return s.isOwnPort(port) || strings.HasSuffix(s.config.Current().Listen, fmt.Sprint(":", port))
-}
-
-// DescribeServer gives an entry's command or URL, and all else that decides what runs, without its secrets.
-func DescribeServer(entry control.ServerEntry) (launch string, notes []string) {
-	return upstream.Describe(entry)
 }

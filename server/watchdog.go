@@ -12,7 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"deskhand/server/backoff"
 	"deskhand/server/control"
+	"deskhand/server/internal/state/folder"
 )
 
 const (
@@ -38,7 +40,7 @@ func (s *Server) wantRelaunch() { s.relaunchOnce.Do(func() { close(s.relaunch) }
 
 // guardProcess leaves a report at a crash, and watches the endpoint.
 func (s *Server) guardProcess() error {
-	dir := LogDir(s.home)
+	dir := folder.LogDir(s.home)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -66,16 +68,16 @@ func (s *Server) guardProcess() error {
 		s.lastReport.Store(&reports[0])
 		s.log.Warn("the last run ended badly", "report", reports[0].path)
 	}
-	s.watch(backoff(len(reports)))
+	s.watch(restartPause(len(reports)))
 	return nil
 }
 
-// backoff is the pause before a restart that follows so many recent ones.
-func backoff(recent int) time.Duration {
+// restartPause is the pause before a restart that follows so many recent ones.
+func restartPause(recent int) time.Duration {
 	if recent == 0 {
 		return 0
 	}
-	return min(5*time.Second<<min(recent-1, 10), maxBackoff)
+	return backoff.Doubling{First: 5 * time.Second, Longest: maxBackoff}.Pause(recent - 1)
 }
 
 func (s *Server) watch(pause time.Duration) {
@@ -102,7 +104,7 @@ func (s *Server) watch(pause time.Duration) {
 
 // saveStacks takes no lock, not even the log's: any might be the stuck one.
 func (s *Server) saveStacks() {
-	path := reportPath(LogDir(s.home), hangReport, time.Now())
+	path := reportPath(folder.LogDir(s.home), hangReport, time.Now())
 	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
 		_ = pprof.Lookup("goroutine").WriteTo(file, 2) // the restart matters more
 		_ = file.Close()

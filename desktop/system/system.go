@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"deskhand/desktop/keys"
+	"deskhand/server/backoff"
 	"deskhand/server/fault"
 )
 
@@ -164,8 +165,9 @@ func Pause(ctx context.Context, duration time.Duration) error {
 // Await polls until holds does, and reports false if patience or ctx ended first.
 func Await(ctx context.Context, patience time.Duration, holds func() bool) bool {
 	deadline := time.Now().Add(patience)
-	for pause := 5 * time.Millisecond; !holds(); pause = min(2*pause, 100*time.Millisecond) {
-		if time.Now().After(deadline) || Pause(ctx, pause) != nil {
+	pauses := backoff.Doubling{First: 5 * time.Millisecond, Longest: 100 * time.Millisecond}
+	for tries := 0; !holds(); tries++ {
+		if time.Now().After(deadline) || Pause(ctx, pauses.Pause(tries)) != nil {
 			return false
 		}
 	}

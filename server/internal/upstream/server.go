@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"deskhand/server/backoff"
 )
 
 const (
@@ -168,13 +170,14 @@ func (s *server) fail(err error) {
 		s.retry.Stop()
 	}
 	if s.plugin == nil && !errors.Is(err, errNeedsLogin) {
-		s.retry = time.AfterFunc(backoff(s.failures), s.wake)
+		s.retry = time.AfterFunc(retryPause(s.failures), s.wake)
 		s.failures++
 	}
 }
 
-func backoff(failures int) time.Duration {
-	wait := min(firstRetry<<min(failures, 16), lastRetry)
+// retryPause adds a random part, so that servers that failed together do not retry together.
+func retryPause(failures int) time.Duration {
+	wait := backoff.Doubling{First: firstRetry, Longest: lastRetry}.Pause(failures)
 	return wait + rand.N(wait/4)
 }
 

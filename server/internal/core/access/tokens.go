@@ -20,6 +20,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/server/internal/host/fs/atomicfile"
 	"deskhand/server/internal/state/store"
 )
 
@@ -72,13 +73,8 @@ func loadKey(path string) ([]byte, error) {
 	if len(key) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return key, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
 	key = []byte(rand.Text() + rand.Text())
-	_, err = file.Write(key)
-	return key, errors.Join(err, file.Sync(), file.Close())
+	return key, atomicfile.Write(path, key)
 }
 
 // Sign gives an HMAC that only this Deskhand can make.

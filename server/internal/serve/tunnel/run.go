@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"deskhand/server/backoff"
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/access"
@@ -41,15 +42,16 @@ type supervision struct {
 }
 
 func (s *supervision) keep(ctx context.Context) {
-	for pause := firstPause; ctx.Err() == nil; pause = min(2*pause, longestPause) {
+	pauses := backoff.Doubling{First: firstPause, Longest: longestPause}
+	for failures := 0; ctx.Err() == nil; failures++ {
 		began := time.Now()
 		s.report(ctx, control.TunnelFailed, s.run(ctx))
 		if time.Since(began) > steady {
-			pause = firstPause
+			failures = 0
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(pause):
+		case <-time.After(pauses.Pause(failures)):
 		}
 	}
 }

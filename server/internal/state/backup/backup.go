@@ -12,6 +12,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/state/store"
 )
 
@@ -106,4 +107,10 @@ func (k Keeper) copy(ctx context.Context, db *store.DB) error {
 		return nil
 	}
 	return db.Copy(ctx)
+}
+
+// In returns the Keeper of the database in a home.
+func In(home string) (Keeper, error) {
+	path, err := fspath.ResolveTyped(filepath.Join(home, "deskhand.db"))
+	return New(path), err
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"deskhand/server/fault"
+	"deskhand/server/internal/host/fs/atomicfile"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/state/store"
 )
@@ -29,7 +30,7 @@ func (k Keeper) restore(ctx context.Context) error {
 		}
 	}
 	_ = os.Remove(k.lossMark()) // there need be none
-	return store.Install(staged, k.path)
+	return atomicfile.Install(staged, k.path)
 }
 
 func (k Keeper) stage(ctx context.Context, staged string) error {

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"deskhand/server/fault"
+	"deskhand/server/internal/host/fs/atomicfile"
 )
 
 // ErrNotFound says that no secret has that name.
@@ -108,12 +109,9 @@ func (r *Ring) edit(change func(map[string]entry)) error {
 		return err
 	}
 	change(entries)
-	file, err := os.OpenFile(r.path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	content, err := json.Marshal(entries)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(file).Encode(entries), file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return os.Rename(file.Name(), r.path)
+	return atomicfile.Write(r.path, content)
 }

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/fs/atomicfile"
 )
 
 // CopyFolder holds the last good copy of a database, and what has been withdrawn from it since.
@@ -115,7 +115,7 @@ func (db *DB) Copy(ctx context.Context) error {
 	if err := db.copyTo(ctx, staged); err != nil {
 		return errors.Join(err, os.Remove(staged))
 	}
-	return Install(staged, db.copies.Database())
+	return atomicfile.Install(staged, db.copies.Database())
 }
 
 // startListAnew drops the copy that a lost list was for.
@@ -141,23 +141,4 @@ func (db *DB) copyTo(ctx context.Context, path string) error {
 	defer reader.Close()
 	_, err = reader.ExecContext(ctx, "VACUUM INTO ?", path)
 	return err
-}
-
-// Install flushes a staged file and renames it into place.
-func Install(staged, path string) error {
-	file, err := os.OpenFile(staged, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(staged, path); err != nil {
-		return err
-	}
-	dir, err := fspath.OpenDir(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

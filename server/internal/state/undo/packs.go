@@ -15,8 +15,8 @@ import (
 
 	"github.com/restic/chunker"
 
+	"deskhand/server/internal/host/fs/atomicfile"
 	"deskhand/server/internal/host/fs/fschange"
-	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/state/store"
 )
 
@@ -191,11 +191,7 @@ func (p *packer) flush() error {
 	if err := errors.Join(p.file.Sync(), p.file.Close()); err != nil {
 		return err
 	}
-	dir, err := fspath.OpenDir(p.images.dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return atomicfile.FlushFolder(p.images.dir)
 }
 
 func (p *packer) recordPack(ctx context.Context, tx *sql.Tx) error {

@@ -17,10 +17,9 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/policy"
-	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/atomicfile"
 	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/run/shells"
-	"deskhand/server/internal/state/store"
 	"deskhand/server/internal/upstream"
 )
 
@@ -144,7 +143,7 @@ func (s *Store) Install(ctx context.Context, request control.PluginInstall) (con
 	case replaces && !request.Replace:
 		return p, fault.Errorf(fault.AlreadyExists, "the plugin %s is installed already", p.Name).WithHint("Replace it, or remove it first.")
 	}
-	return s.described(p), s.put(ctx, p, staging)
+	return s.described(p), s.put(p, staging)
 }
 
 func (s *Store) examine(ctx context.Context, dir, copyTo string) (p control.Plugin, err error) {
@@ -167,14 +166,14 @@ func (s *Store) examine(ctx context.Context, dir, copyTo string) (p control.Plug
 	return p, err
 }
 
-func (s *Store) put(ctx context.Context, p control.Plugin, staging string) error {
+func (s *Store) put(p control.Plugin, staging string) error {
 	if err := errors.Join(os.MkdirAll(s.at(p.Name), 0o700), os.RemoveAll(s.filesOf(p))); err != nil {
 		return err
 	}
 	if err := os.Rename(staging, s.filesOf(p)); err != nil {
 		return err
 	}
-	if err := s.save(ctx, p); err != nil {
+	if err := s.save(p); err != nil {
 		return err
 	}
 	s.Log.Info("a plugin was installed", "plugin", p.Name, "sha256", p.SHA256, "unconfined", p.Unconfined)
@@ -187,26 +186,18 @@ func (s *Store) put(ctx context.Context, p control.Plugin, staging string) error
 	return nil
 }
 
-func (s *Store) save(ctx context.Context, p control.Plugin) error {
+func (s *Store) save(p control.Plugin) error {
 	content, _ := json.Marshal(p) // it holds nothing that cannot be encoded
-	var set fschange.Set
-	path := s.at(p.Name, recordName)
-	before, err := set.Stat(path)
-	if err == nil {
-		err = set.Write(path, before, content, 0o600)
+	if err := atomicfile.Write(s.at(p.Name, recordName), content); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = fschange.Apply(ctx, set.Changes(), store.NewID("plugin"), fschange.Unjournalled)
-	}
-	if err == nil {
-		s.installed[p.Name] = p
-		s.publish()
-	}
-	return err
+	s.installed[p.Name] = p
+	s.publish()
+	return nil
 }
 
 // Change saves the user's word on a plugin.
-func (s *Store) Change(ctx context.Context, name string, change control.PluginChange) (control.Plugin, error) {
+func (s *Store) Change(name string, change control.PluginChange) (control.Plugin, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p, err := s.get(name)
@@ -214,7 +205,7 @@ func (s *Store) Change(ctx context.Context, name string, change control.PluginCh
 		return p, err
 	}
 	p.Unconfined = change.Unconfined
-	return s.described(p), s.save(ctx, p)
+	return s.described(p), s.save(p)
 }
 
 // Remove deletes a plugin with its data.

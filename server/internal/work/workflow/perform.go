@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"deskhand/server/backoff"
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
@@ -27,6 +28,8 @@ type task struct {
 	Call
 	check *Check // if it is one
 }
+
+var retryPauses = backoff.Doubling{First: 250 * time.Millisecond, Longest: 30 * time.Second}
 
 // permanentFailures are the failures that another try would only repeat.
 var permanentFailures = []fault.Code{fault.Denied, fault.InvalidArgument, fault.Cancelled, fault.Uncertain, fault.TooLarge}
@@ -58,7 +61,7 @@ func (e *executor) perform(t task) bool {
 			return a.is(control.WorkflowCompleted)
 		default:
 			select {
-			case <-time.After(min(250*time.Millisecond<<tries, 30*time.Second)):
+			case <-time.After(retryPauses.Pause(tries)):
 			case <-e.halted.Done():
 			}
 		}

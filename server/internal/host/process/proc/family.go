@@ -3,6 +3,8 @@ package proc
 import (
 	"os"
 	"time"
+
+	"deskhand/server/backoff"
 )
 
 // Family is all the processes that stem from one command.
@@ -50,7 +52,8 @@ func (id ID) signal(signal os.Signal) error {
 
 // poll returns once done does, asking ever less often.
 func poll(done func() bool) {
-	for pause := time.Millisecond; !done(); pause = min(2*pause, 250*time.Millisecond) {
-		time.Sleep(pause)
+	pauses := backoff.Doubling{First: time.Millisecond, Longest: 250 * time.Millisecond}
+	for tries := 0; !done(); tries++ {
+		time.Sleep(pauses.Pause(tries))
 	}
 }

@@ -1,11 +1,11 @@
 //go:build unix
 
-package server
+package folder
 
 import "os"
 
-// makePrivate makes a folder that only this user can enter.
-func makePrivate(dir string) error {
+// MakePrivate makes a folder that only this user can enter.
+func MakePrivate(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

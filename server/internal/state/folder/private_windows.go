@@ -1,4 +1,4 @@
-package server
+package folder
 
 import (
 	"os"
@@ -6,9 +6,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// makePrivate makes a folder that only this user and the system can enter.
+// MakePrivate makes a folder that only this user and the system can enter.
 // One that is there keeps its rights, which may be an administrator's choice.
-func makePrivate(dir string) error {
+func MakePrivate(dir string) error {
 	if _, err := os.Stat(dir); err == nil {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package server
+package offline
 
 import (
 	"os/exec"

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"deskhand/server"
 	"deskhand/server/control"
 	"deskhand/server/testenv"
 	"deskhand/server/testenv/portable"
@@ -151,4 +152,17 @@ func argumentRows(schema *jsonschema.Schema, prefix, text string) string {
 		}
 	}
 	return rows.String()
+}
+
+func TestMain(m *testing.M) { servertest.Main(m) }
+
+func TestEveryToolHasItsUses(t *testing.T) {
+	running, err := server.New(t.Context(), t.TempDir(), server.Options{Private: true})
+	testenv.Must(t, err)
+	defer running.Close()
+	for _, declared := range running.Tools() {
+		if declared.Uses == "" {
+			t.Errorf("%s has no Uses, so search would hardly find it", declared.Name)
+		}
+	}
 }

@@ -2,7 +2,6 @@ package server_test
 
 import (
 	"encoding/json"
-	"maps"
 	"reflect"
 	"regexp"
 	"strings"
@@ -65,9 +64,9 @@ func (s schemas) content(t reflect.Type) node {
 	return node{"application/json": node{"schema": s.of(t)}}
 }
 
-func (s schemas) operation(route api.Route, doc routeDoc) node {
+func (s schemas) operation(route api.Route) node {
 	reply := node{}
-	for _, media := range doc.media {
+	for _, media := range route.Media {
 		reply[media] = node{"schema": node{"type": "string"}}
 	}
 	if route.Reply != nil {
@@ -77,18 +76,18 @@ func (s schemas) operation(route api.Route, doc routeDoc) node {
 	for _, name := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(route.Pattern, -1) {
 		parameters = append(parameters, node{"name": name[1], "in": "path", "required": true, "schema": node{"type": "string"}})
 	}
-	for _, p := range doc.query {
-		schema := node{"type": p.kind}
-		if p.kind == "array" {
+	for _, p := range route.Query {
+		schema := node{"type": p.Type}
+		if p.Type == "array" {
 			schema["items"] = node{"type": "string"}
 		}
-		parameters = append(parameters, node{"name": p.name, "in": "query", "schema": schema})
-		if p.about != "" {
-			parameters[len(parameters)-1]["description"] = p.about
+		parameters = append(parameters, node{"name": p.Name, "in": "query", "schema": schema})
+		if p.About != "" {
+			parameters[len(parameters)-1]["description"] = p.About
 		}
 	}
 	operation := node{
-		"summary":     doc.summary,
+		"summary":     route.Summary,
 		"operationId": strings.ToLower(strings.Join(regexp.MustCompile(`\w+`).FindAllString(route.Pattern, -1), "_")),
 		"responses":   node{"200": node{"description": "Done.", "content": reply}, "default": node{"$ref": "#/components/responses/Failure"}},
 	}
@@ -106,20 +105,16 @@ func TestOpenAPIFileMatchesTheRoutes(t *testing.T) {
 	testenv.Must(t, err)
 	defer running.Close()
 
-	paths, types, unclaimed := map[string]node{}, schemas{}, maps.Clone(routeDocs)
+	paths, types := map[string]node{}, schemas{}
 	for _, route := range running.Routes() {
-		doc := routeDocs[route.Pattern]
-		if delete(unclaimed, route.Pattern); doc.summary == "" || (route.Reply == nil) == (doc.media == nil) {
-			t.Errorf("routeDocs does not describe %s", route.Pattern)
+		if route.Summary == "" || (route.Reply == nil) == (route.Media == nil) {
+			t.Errorf("the declaration of %s lacks its summary or its media", route.Pattern)
 		}
 		method, path, _ := strings.Cut(route.Pattern, " ")
 		if paths[path] == nil {
 			paths[path] = node{}
 		}
-		paths[path][strings.ToLower(method)] = types.operation(route, doc)
-	}
-	for pattern := range unclaimed {
-		t.Errorf("there is no route %s", pattern)
+		paths[path][strings.ToLower(method)] = types.operation(route)
 	}
 	failure := node{"description": "What went wrong, and the next step.", "content": types.content(reflect.TypeFor[fault.Error]())}
 	file, err := yaml.Marshal(node{
@@ -135,4 +130,26 @@ func TestOpenAPIFileMatchesTheRoutes(t *testing.T) {
 	})
 	testenv.Must(t, err)
 	golden(t, "../docs/openapi.yaml", "# Generated from the routes by `go test ./server -update`.\n"+string(file))
+}
+
+func enum[T ~string](values ...T) {
+	for _, value := range values {
+		enums[reflect.TypeFor[T]()] = append(enums[reflect.TypeFor[T]()], string(value))
+	}
+}
+
+var enums = map[reflect.Type][]string{}
+
+func init() {
+	enum(control.Modes...)
+	enum(control.Permissions...)
+	enum(control.Severities...)
+	enum(control.StateRunning, control.StateStopped)
+	enum(control.Healthy, control.Degraded, control.Unhealthy)
+	enum(control.AllowOnce, control.AllowHour, control.AllowAlways, control.Deny)
+	enum(control.NoChange, control.Undoable, control.PartlyUndone, control.Irreversible)
+	enum(control.Happened, control.DidNotOccur, control.UndoIt)
+	enum(control.HTTP, control.Stdio)
+	enum(control.NotConnected, control.Connected, control.Outdated, control.Unreadable)
+	enum(control.Passed, control.Warned, control.Failed)
 }

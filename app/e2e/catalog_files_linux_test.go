@@ -8,7 +8,6 @@ import (
 	"slices"
 	"testing"
 
-	"deskhand/server/control"
 	"deskhand/server/testenv"
 )
 
@@ -29,26 +28,11 @@ func (m mutation) asking() mutation {
 
 func (s *stage) newFile() args { return args{"path": s.path("new.txt"), "content": "new"} }
 
+// fileMutations are those whose script could not run on every system. The others are in scripts.
 var fileMutations = []mutation{
-	onFiles("write_file", (*stage).newFile),
-	onFiles("replace_exact", func(s *stage) args { return args{"path": s.file("a.txt", "old"), "old": "old", "new": "new"} }),
-	onFiles("replace_between_anchors", func(s *stage) args {
-		return args{"path": s.file("a.txt", "from\nold\nto\n"), "start_marker": "from", "end_marker": "to", "replacement": "new"}
-	}),
-	onFiles("apply_patch", func(s *stage) args {
-		return args{"root": filepath.Dir(s.file("a.txt", "old\n")), "patch": "--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-old\n+new\n"}
-	}),
 	onFiles("safe_refactor", func(s *stage) args {
 		return args{"edits": []args{{"path": s.file("a.txt", "old"), "old": "old", "new": "new"}}, "validation_command": "touch checked", "cwd": s.folder}
 	}),
-	onFiles("create_directory", func(s *stage) args { return args{"path": s.path("new")} }),
-	onFiles("copy_file", func(s *stage) args { return args{"source": s.file("a.txt", "a"), "destination": s.path("b.txt")} }),
-	onFiles("move_file", func(s *stage) args { return args{"source": s.file("a.txt", "a"), "destination": s.path("b.txt")} }),
-	onFiles("delete_file", func(s *stage) args { return args{"path": s.file("a.txt", "a")} }),
-	onFiles("undo_operation", func(s *stage) args { return args{"operation_id": s.made("operation_id", "write_file", s.newFile())} }),
-	{name: "memory_update", prepare: func(s *stage) (args, look) {
-		return args{"project": s.folder, "section": "conventions", "items": []string{"Use tabs"}}, func() string { return fmt.Sprint(known(s, (*control.Client).Memories)) }
-	}},
 }
 
 // wrappedMutations are the tools that make another's call.

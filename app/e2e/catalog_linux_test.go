@@ -40,13 +40,17 @@ type scene struct {
 	rows  []mutation
 }
 
-var scenes = map[string]scene{
-	"files":     {plainStage, slices.Concat(fileMutations, gitMutations, wrappedMutations)},
-	"processes": {plainStage, slices.Concat(processMutations, upstreamMutations)},
-	"long work": {plainStage, slices.Concat(workflowMutations, agentMutations, recoveryMutations)},
-	"code":      {codingStage, codeMutations},
-	"browser":   {browserStage, browserMutations},
-	"desktop":   {desktopStage, desktopMutations},
+// scenes holds the cases of the tools' own scripts, and those that need more than files.
+func scenes(t *testing.T) map[string]scene {
+	return map[string]scene{
+		"scripts":   {plainStage, scriptedMutations(t)},
+		"files":     {plainStage, slices.Concat(fileMutations, gitMutations, wrappedMutations)},
+		"processes": {plainStage, slices.Concat(processMutations, upstreamMutations)},
+		"long work": {plainStage, slices.Concat(workflowMutations, agentMutations, recoveryMutations)},
+		"code":      {codingStage, codeMutations},
+		"browser":   {browserStage, browserMutations},
+		"desktop":   {desktopStage, desktopMutations},
+	}
 }
 
 func TestEveryMutatingToolHasARow(t *testing.T) {
@@ -56,7 +60,7 @@ func TestEveryMutatingToolHasARow(t *testing.T) {
 	live, err := s.operator.Tools(t.Context())
 	must(t, err)
 	rows := map[string]mutation{}
-	for _, scene := range scenes {
+	for _, scene := range scenes(t) {
 		for _, row := range scene.rows {
 			rows[row.tool()] = row
 		}
@@ -64,7 +68,7 @@ func TestEveryMutatingToolHasARow(t *testing.T) {
 	for _, tool := range live {
 		row, found := rows[tool.Name]
 		if delete(rows, tool.Name); (tool.Risk != control.Read) != (found && !row.onlyReads) {
-			t.Errorf("%s has the risk %s, and no row that fits it", tool.Name, tool.Risk)
+			t.Errorf("%s has the risk %s, and no case that fits it: a changing tool needs a `walk` line in a script in its testdata", tool.Name, tool.Risk)
 		}
 	}
 	if len(rows) > 0 {
@@ -82,7 +86,7 @@ func TestSoakMutatingToolsActByEveryRoute(t *testing.T) {
 func walkCatalog(t *testing.T, actingBy ...route) {
 	binary(t) // before the environment changes
 	env := toolbox.Need(t, "git", "go", "gopls")
-	for name, scene := range scenes {
+	for name, scene := range scenes(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := scene.setUp(t, env).open()

@@ -110,7 +110,12 @@ func (s *stage) do(tool string, arguments args) control.Head {
 // made is do, and gives a member of the reply's data.
 func (s *stage) made(id, tool string, arguments args) string {
 	s.t.Helper()
-	return decode[string](decode[map[string]json.RawMessage](s.do(tool, arguments).Data)[id])
+	return member(s.do(tool, arguments), id)
+}
+
+// member is a string in a reply's data.
+func member(got control.Head, name string) string {
+	return decode[string](decode[map[string]json.RawMessage](got.Data)[name])
 }
 
 func (s *stage) newFolder() {

@@ -23,6 +23,7 @@ func Tether(command proc.Command, stderr io.Writer) (*Helper, error) {
 	if err != nil {
 		return nil, err
 	}
+	proc.OwnFamily(h.ID)
 	if err := json.NewEncoder(h.Input).Encode(command); err != nil {
 		_, _ = h.Input.Close(), h.Output.Close()
 		return nil, err

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -39,19 +38,8 @@ func (c *cleaned) mend(value any, schema *jsonschema.Schema) any {
 	if schema == nil || c.loose[schema] && schema != c.Schema {
 		return value
 	}
-	if text, ok := value.(string); ok && schema.Type != "string" {
-		if schema.Type == "boolean" {
-			text = strings.ToLower(text)
-		}
-		if parsed, ok := tool.ParseJSON([]byte(text)); ok {
-			value = parsed
-		}
-	}
+	value = tool.Coerce(value, schema.Type)
 	switch typed := value.(type) {
-	case json.Number, bool:
-		if schema.Type == "string" {
-			return fmt.Sprint(typed)
-		}
 	case []any:
 		for i, item := range typed {
 			typed[i] = c.mend(item, schema.Items)

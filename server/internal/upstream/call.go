@@ -33,7 +33,7 @@ func (s *server) toolOf(d definition) *tool.Tool {
 	p := &proxy{hub: s.hub, server: s.Name, identity: s.identity, name: s.Name + ":" + d.Name, definition: d}
 	schema := clean(d.InputSchema)
 	return tool.Foreign(tool.Spec{
-		Name: p.name, Domain: tool.Upstream, Risk: d.risk(),
+		Name: p.name, Risk: d.risk(),
 		Description: tool.Cut(withoutHidden(cmp.Or(d.Description, d.Title)), maxText), Keywords: camelHump.ReplaceAllString(d.Name, "$1 $2") + " " + d.Title,
 	}, schema.Schema, schema.fit, p.plan)
 }
@@ -43,7 +43,7 @@ func (p *proxy) plan(ctx context.Context, call tool.Call, args json.RawMessage) 
 	if err != nil {
 		return nil, err
 	}
-	effect := tool.Effect{Kind: tool.CallUpstream, Target: p.name}
+	effect := tool.Effect{Kind: tool.CallUpstream, Target: p.name, Thing: tool.Thing{Kind: tool.Server, Name: s.Name}}
 	if p.risk() == control.Read {
 		effect.Kind = tool.Inspect
 	}

@@ -131,7 +131,7 @@ func (h *Hub) forget(ctx context.Context, name string) error {
 	return errors.Join(h.pins.change(ctx, name, func(r *record) { *r = record{} }), h.services.Keyring.Delete(secretsKey(name)))
 }
 
-func (h *Hub) disable(ctx context.Context, name string, disabled bool) error {
+func (h *Hub) SetDisabled(ctx context.Context, name string, disabled bool) error {
 	s, err := h.find(name)
 	switch {
 	case err != nil || s.Disabled == disabled:

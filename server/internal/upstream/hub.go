@@ -13,7 +13,6 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/catalog"
 	"deskhand/server/internal/core/config"
-	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/run/command"
 	"deskhand/server/internal/state/keyring"
 	"deskhand/server/internal/state/store"
@@ -46,8 +45,6 @@ type Hub struct {
 	eager atomic.Bool
 	// running counts connections and calls, for Close.
 	running sync.WaitGroup
-	// children holds the proc.ID of each live tether.
-	children sync.Map
 	// editing is held across a change to the config and the keyring.
 	editing sync.Mutex
 
@@ -101,16 +98,6 @@ func (h *Hub) Close() error {
 		k.log.close()
 	}
 	return nil
-}
-
-// Owns reports whether a process is a server's, or stems from one.
-func (h *Hub) Owns(pid int) bool {
-	for id := range h.children.Range {
-		if (proc.Family{Worker: id.(proc.ID)}).Has(pid) {
-			return true
-		}
-	}
-	return false
 }
 
 // all returns the servers as the config now has them, by name.

@@ -14,7 +14,6 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/config"
-	"deskhand/server/internal/setup/connect"
 )
 
 var (
@@ -28,11 +27,11 @@ func importedName(theirs string) string {
 	return strings.Trim(notInName.ReplaceAllString(accent.ReplaceAllString(norm.NFD.String(theirs), ""), "-"), "-._")
 }
 
-// importServers adds a client's entries, but for Deskhand's own and those that are here already.
-func (h *Hub) importServers(ctx context.Context, request control.ServerImport, found []connect.Server) ([]control.ImportedServer, error) {
+// Import adds a client's entries, but for Deskhand's own and those that are here already.
+func (h *Hub) Import(ctx context.Context, request control.ServerImport, found []config.FoundServer) ([]control.ImportedServer, error) {
 	var wanted []string
 	for _, name := range request.Names {
-		if !slices.ContainsFunc(found, func(s connect.Server) bool { return importedName(s.Name) == importedName(name) }) {
+		if !slices.ContainsFunc(found, func(s config.FoundServer) bool { return importedName(s.Name) == importedName(name) }) {
 			return nil, fault.Errorf(fault.NotFound, "%s has no server %.64q", request.App, name).WithHint("`deskhand upstream import %s --dry-run` lists them.", request.App)
 		}
 		wanted = append(wanted, importedName(name))
@@ -64,7 +63,7 @@ func (h *Hub) importServers(ctx context.Context, request control.ServerImport, f
 	return outcomes, nil
 }
 
-func importedEntry(name string, theirs connect.Server) (control.ServerEntry, error) {
+func importedEntry(name string, theirs config.FoundServer) (control.ServerEntry, error) {
 	entry, err := config.ParseServer(name, theirs.Entry)
 	if entry.Command != "" {
 		entry.Cwd = cmp.Or(entry.Cwd, theirs.Project)

@@ -30,7 +30,7 @@ type login struct {
 	err    error
 }
 
-func (h *Hub) beginLogin(ctx context.Context, name string) (control.ServerLogin, error) {
+func (h *Hub) BeginLogin(ctx context.Context, name string) (control.ServerLogin, error) {
 	s, err := h.find(name)
 	if err != nil {
 		return control.ServerLogin{}, err
@@ -66,7 +66,7 @@ func (h *Hub) beginLogin(ctx context.Context, name string) (control.ServerLogin,
 	}
 }
 
-func (h *Hub) awaitLogin(ctx context.Context, name string) error {
+func (h *Hub) AwaitLogin(ctx context.Context, name string) error {
 	s, err := h.find(name)
 	if err != nil {
 		return err
@@ -83,7 +83,7 @@ func (h *Hub) awaitLogin(ctx context.Context, name string) error {
 	}
 }
 
-func (h *Hub) logout(_ context.Context, name string) error {
+func (h *Hub) Logout(_ context.Context, name string) error {
 	s, err := h.find(name)
 	if err == nil {
 		err = s.account.set(credentials{})

@@ -134,7 +134,7 @@ func (h *Hub) Tools(ctx context.Context, name string, refresh bool) ([]control.S
 	return views, nil
 }
 
-func (h *Hub) search(query string) []control.ServerTool {
+func (h *Hub) Search(query string) []control.ServerTool {
 	const limit = 50
 	views := []control.ServerTool{}
 	for _, t := range h.services.Catalog.SearchAmong(query, limit, func(t *tool.Tool) bool { return strings.Contains(t.Name, ":") }) {
@@ -182,8 +182,8 @@ func (h *Hub) Approve(ctx context.Context, name string, shown map[string]string)
 	return err
 }
 
-// quarantine takes back all of a server's approvals.
-func (h *Hub) quarantine(ctx context.Context, name string) error {
+// Quarantine takes back all of a server's approvals.
+func (h *Hub) Quarantine(ctx context.Context, name string) error {
 	s, err := h.find(name)
 	if err != nil {
 		return err

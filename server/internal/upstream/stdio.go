@@ -92,13 +92,9 @@ func (s *server) overStdio(command proc.Command) way {
 		if c.helper, err = worker.Tether(command, c.stderr); err != nil {
 			return nil, err
 		}
-		s.hub.children.Store(c.helper.ID, nil)
 		c.lines = bufio.NewScanner(pacedReader{c.helper.Output, c.pace})
 		c.lines.Buffer(make([]byte, 16<<10), maxMessage)
-		l.release = func() {
-			c.end()
-			s.hub.children.Delete(c.helper.ID)
-		}
+		l.release = c.end
 		return c, nil
 	}
 }

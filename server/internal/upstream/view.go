@@ -7,6 +7,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/logs"
 	"deskhand/server/internal/state/secrets"
 )
 
@@ -105,4 +106,21 @@ func (h *Hub) Trouble() (health control.Health, troubled bool) {
 		}
 	}
 	return health, health.Summary != ""
+}
+
+// ExplainToUser gives the cause that a client would not be told.
+func (h *Hub) ExplainToUser(name string, err error) error {
+	if view, _ := h.Server(name); err != nil && view.Health.Detail != "" {
+		return fault.Errorf(fault.Unavailable, "%s is not connected: %s", name, view.Health.Detail).WithHint("%s", view.Health.Action)
+	}
+	return err
+}
+
+// TailLog returns the last lines of a server's log.
+func (h *Hub) TailLog(name string, count int) ([]string, error) {
+	s, err := h.find(name)
+	if err != nil {
+		return nil, err
+	}
+	return logs.Tail(s.log.dir, count)
 }

@@ -26,6 +26,9 @@ var Update = flag.Bool("update", false, "rewrite golden files")
 // Beside testscript's commands it has:
 //
 //	[!] call TOOL [JSON]   stdout is the reply's line of JSON, then its text
+//	walk TOOL JSON         is call, and makes it a case of the walk over the catalog
+//	walk-asking TOOL JSON  is the same for a call that asks even in trust mode; it answers once
+//	watch TOOL JSON        is call, for the read that shows what the next walk changes
 //	code CODE              the last reply failed with this code
 //	text FILE              the last reply's text is this file's
 //	save NAME FIELD        $NAME becomes that member of the last reply's data
@@ -36,6 +39,11 @@ var Update = flag.Bool("update", false, "rewrite golden files")
 //	unquote-to FILE TEXT   writes TEXT, with Go's escapes, to FILE
 //	bytes FILE TEXT        FILE holds exactly TEXT, with Go's escapes
 //	restart                quits the server and starts it again
+//
+// The walk (app/e2e/catalog_linux_test.go) shows that a tool changes nothing
+// unless it is allowed to. For each case it lays the script's files out in a
+// folder of its own, which is ${WORK}, and repeats the call and save lines above
+// the case. So a case names its paths by ${WORK}.
 //
 // In JSON, ${NAME} is replaced. In stdout and text, the two folders are
 // written as $WORK and $OUTSIDE, with forward slashes below them.
@@ -61,6 +69,7 @@ func RunScripts(t *testing.T, dir string) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"walk": command(2, (*script).call), "walk-asking": command(2, (*script).callAndAllow), "watch": command(2, (*script).call),
 			"call": command(1, (*script).call), "code": command(1, (*script).code), "text": command(1, (*script).text),
 			"save": command(2, (*script).save), "asks": command(0, (*script).asks), "answer": command(1, (*script).answer),
 			"mode": command(1, (*script).mode), "client": command(1, (*script).client), "restart": command(0, (*script).restart),
@@ -131,6 +140,10 @@ func (s *script) call(args []string) bool {
 	s.Check(err)
 	s.print(s.last.Head + "\n" + s.last.Text)
 	return s.last.OK
+}
+
+func (s *script) callAndAllow(args []string) bool {
+	return !s.call(args) && s.answer([]string{string(control.AllowOnce), ""}) && s.call(args)
 }
 
 func (s *script) code(args []string) bool { return string(s.last.Code()) == args[0] }

@@ -96,7 +96,7 @@ func (t *Tokens) Identify(name string, settings *config.Config) (tool.Client, er
 		ServerProfile: settings.Profile,
 		Workspaces:    narrow(settings.Workspaces, token.Workspaces),
 		Bounds:        token.Workspaces,
-		Servers:       token.Servers,
+		Things:        map[tool.ThingKind][]string{tool.Server: token.Servers},
 	}, nil
 }
 

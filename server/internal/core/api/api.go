@@ -1,5 +1,5 @@
-// Package api is the plumbing of the operator's API. Each domain adds its own
-// routes to a Mux.
+// Package api is the plumbing of the operator's API. A domain adds its routes
+// to a Mux in its routes.go, and serve/operator adds all the others.
 package api
 
 import (
@@ -23,10 +23,15 @@ type Mux struct {
 	routes []Route
 }
 
-// Route describes a route, for the OpenAPI file.
+// Route declares a route. docs/openapi.yaml is written from these.
 type Route struct {
+	// Pattern, such as "GET /jobs/{id}", leaves out the API's prefix.
 	Pattern string
-	// Body is nil if it takes none, and Reply if it answers with something other than JSON.
+	Summary string
+	Query   []Parameter
+	// Media are the types of a reply that is not JSON.
+	Media []string
+	// Body and Reply are taken from the handler. Each is nil if it has none in JSON.
 	Body, Reply reflect.Type
 }
 
@@ -52,20 +57,22 @@ func (m *Mux) add(route Route, handler http.HandlerFunc) {
 	m.mux.HandleFunc(strings.Replace(route.Pattern, " ", " "+control.Prefix, 1), handler)
 }
 
-// HandleRaw adds a route that writes its own reply. The pattern, such as
-// "GET /jobs/{id}", leaves out the API's prefix.
-func HandleRaw(mux *Mux, pattern string, handler http.HandlerFunc) {
-	mux.add(Route{Pattern: pattern}, handler)
+// HandleRaw adds a route that writes its own reply.
+func HandleRaw(mux *Mux, route Route, handler http.HandlerFunc) {
+	mux.add(route, handler)
 }
 
 // Handle adds a JSON route.
-func Handle[T any](mux *Mux, pattern string, handle func(*http.Request) (T, error)) {
-	mux.add(Route{Pattern: pattern, Reply: reflect.TypeFor[T]()}, replying(handle))
+func Handle[T any](mux *Mux, route Route, handle func(*http.Request) (T, error)) {
+	route.Reply = reflect.TypeFor[T]()
+	mux.add(route, replying(handle))
 }
 
 // HandleBody is Handle for a route whose request has a JSON body.
-func HandleBody[In, Out any](mux *Mux, pattern string, handle func(*http.Request, In) (Out, error)) {
-	mux.add(Route{Pattern: pattern, Body: reflect.TypeFor[In](), Reply: reflect.TypeFor[Out]()}, replying(func(r *http.Request) (none Out, _ error) {
+func HandleBody[In, Out any](mux *Mux, route Route, handle func(*http.Request, In) (Out, error)) {
+	route.Body = reflect.TypeFor[In]()
+	route.Reply = reflect.TypeFor[Out]()
+	mux.add(route, replying(func(r *http.Request) (none Out, _ error) {
 		var body In
 		if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
 			return none, fault.Errorf(fault.InvalidArgument, "the request's body: %v", err)

@@ -36,10 +36,8 @@ func (e *Events) Publish(event control.Event) {
 	}
 }
 
-// Routes adds the stream of server-sent events.
-func (e *Events) Routes(mux *Mux) { HandleRaw(mux, "GET /events", e.stream) }
-
-func (e *Events) stream(w http.ResponseWriter, r *http.Request) {
+// Stream answers a request with server-sent events.
+func (e *Events) Stream(w http.ResponseWriter, r *http.Request) {
 	s := &subscriber{wake: make(chan struct{}, 1)}
 	e.mu.Lock()
 	if e.subscribers == nil {
@@ -66,6 +64,15 @@ func (e *Events) stream(w http.ResponseWriter, r *http.Request) {
 		e.mu.Unlock()
 		for _, event := range events {
 			_, _ = fmt.Fprintf(w, "event: %s\ndata: {}\n\n", event) // Flush reports a failure
+		}
+	}
+}
+
+// Announcer returns a function that publishes events.
+func (e *Events) Announcer(events ...control.Event) func() {
+	return func() {
+		for _, event := range events {
+			e.Publish(event)
 		}
 	}
 }

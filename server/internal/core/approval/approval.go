@@ -4,7 +4,6 @@
 package approval
 
 import (
-	"context"
 	"slices"
 	"sync"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/policy"
 	"deskhand/server/internal/core/tool"
-	"deskhand/server/internal/state/store"
 )
 
 // Lifetime is how long a question waits for its answer, and how long the
@@ -165,71 +163,6 @@ func (d *Desk) Withdraw(callKey string) {
 	if e := d.forCall(callKey); e != nil {
 		d.takeBack(e)
 	}
-}
-
-// Waited is how a wait ended.
-type Waited struct {
-	ApprovalID string
-	// Pending says that the caller stopped waiting first. Without it or a
-	// Denial, the call should be planned again, and its answer claimed.
-	Pending bool
-	Denial  *Denial
-}
-
-// Wait puts a question to the user, or joins it, until something changes or
-// patience ends. If ctx ends, the question is withdrawn.
-func (d *Desk) Wait(ctx context.Context, patience <-chan struct{}, question Question) (Waited, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	e, err := d.join(question)
-	if err != nil {
-		return Waited{}, err
-	}
-	waited := Waited{ApprovalID: e.View.ID}
-	if !e.answered {
-		changed := e.changed
-		e.waiters++
-		d.onChange()
-		d.mu.Unlock()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		case <-patience:
-			waited.Pending = true
-		}
-		d.mu.Lock()
-		e.waiters--
-		d.onChange()
-	}
-	switch {
-	case e.denial != nil:
-		e.closed, waited.Denial = true, e.denial
-	case ctx.Err() != nil:
-		if e.waiters == 0 {
-			d.takeBack(e)
-		}
-		return waited, ctx.Err()
-	}
-	return waited, nil
-}
-
-func (d *Desk) join(question Question) (*entry, error) {
-	if e := d.forCall(question.CallKey); e != nil {
-		return e, nil
-	}
-	if err := d.admit(question.View.Client); err != nil {
-		return nil, err
-	}
-	e := &entry{Question: question, changed: make(chan struct{})}
-	e.View.ID, e.View.CreatedAt = store.NewID("ap"), time.Now()
-	e.timer = time.AfterFunc(Lifetime, func() { d.expire(e) })
-	if e.NeverExpires {
-		e.timer.Stop()
-	} else {
-		e.View.ExpiresAt = e.View.CreatedAt.Add(Lifetime)
-	}
-	d.entries = append(d.entries, e)
-	return e, nil
 }
 
 func (d *Desk) expire(e *entry) {

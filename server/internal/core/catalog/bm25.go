@@ -36,7 +36,6 @@ type index struct {
 func newIndex(tools []*tool.Tool) *index {
 	ix := &index{tools: tools, postings: map[string][]posting{}}
 	lengths := make([]float64, len(tools))
-	usesOf := uses()
 	var total float64
 	for i, t := range tools {
 		counts := map[string]float64{}
@@ -51,7 +50,7 @@ func newIndex(tools []*tool.Tool) *index {
 		lead, details, _ := strings.Cut(t.Description, ". ")
 		count(string(t.Domain)+" "+lead, 1)
 		count(details, detailWeight)
-		count(usesOf[t.Name], usesWeight)
+		count(t.Uses, usesWeight)
 		total += lengths[i]
 		for stem, frequency := range counts {
 			ix.postings[stem] = append(ix.postings[stem], posting{tool: i, score: frequency})

@@ -50,13 +50,13 @@ func ServerOf(name string) (server string, upstream bool) {
 }
 
 // AllowsServer reports whether a client may use an upstream server.
-func AllowsServer(client tool.Client, server string) bool {
-	return Allows(client, tool.Upstream) && (len(client.Servers) == 0 || slices.Contains(client.Servers, server))
+func (c *Catalog) AllowsServer(client tool.Client, server string) bool {
+	return c.Allows(client, tool.Upstream) && client.MayTouch(tool.Thing{Kind: tool.Server, Name: server})
 }
 
-func reaches(client tool.Client, t *tool.Tool) bool {
+func (c *Catalog) reaches(client tool.Client, t *tool.Tool) bool {
 	if server, upstream := ServerOf(t.Name); upstream {
-		return AllowsServer(client, server)
+		return c.AllowsServer(client, server)
 	}
-	return Allows(client, t.Domain)
+	return c.Allows(client, t.Domain)
 }

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	_ "embed"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,41 +12,6 @@ import (
 
 // How much a word counts that the query only implies, and one that is filler or part of a value.
 const impliedWeight, faintWeight = 0.7, 0.2
-
-//go:embed uses.txt
-var usesText string
-
-// uses gives the everyday words for each built-in tool.
-func uses() map[string]string {
-	all := map[string]string{}
-	for line := range strings.Lines(usesText) {
-		if name, said, ok := strings.Cut(line, ": "); ok {
-			all[name] = said
-		}
-	}
-	return all
-}
-
-//go:embed synonyms.txt
-var synonymsText string
-
-// synonyms gives, for the stem of a word or of two, the stems that it stands for.
-var synonyms = sync.OnceValue(func() map[string][]string {
-	all := map[string][]string{}
-	for line := range strings.Lines(synonymsText) {
-		meant, said, _ := strings.Cut(line, ":")
-		for phrase := range strings.SplitSeq(said, ",") {
-			key := words(phrase)
-			for i, word := range key {
-				key[i] = english.Stem(word, true)
-			}
-			if len(key) > 0 {
-				all[strings.Join(key, " ")] = append(all[strings.Join(key, " ")], stems(meant)...)
-			}
-		}
-	}
-	return all
-})
 
 // A shape is a value that a query names. Its kind tells of the tool, and its own words hardly do.
 type shape struct {
@@ -84,15 +48,9 @@ func termsOf(query string) map[string]float64 {
 			said = append(said, words(field)...)
 		}
 	}
-	var last string
 	for _, word := range said {
 		stem := english.Stem(word, true)
-		add(impliedWeight, synonyms()[stem]...)
-		phrase := synonyms()[last+" "+stem]
-		if add(impliedWeight, phrase...); phrase != nil && terms[last] == 1 {
-			terms[last] = faintWeight // "make sure" makes nothing
-		}
-		switch last = stem; {
+		switch {
 		case english.IsStopWord(word):
 		case slices.Contains(filler, word):
 			add(faintWeight, stem)

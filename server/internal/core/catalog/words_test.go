@@ -9,9 +9,8 @@ func TestAQueryBecomesWeightedStems(t *testing.T) {
 	for query, want := range map[string]map[string]float64{
 		"":                   {},
 		"the Branches":       {"branch": 1},
-		"please erase":       {"pleas": faintWeight, "eras": 1, "delet": impliedWeight},
+		"please erase":       {"pleas": faintWeight, "eras": 1},
 		"delete, or erase":   {"delet": 1, "eras": 1},
-		"kick off":           {"kick": faintWeight, "start": impliedWeight, "launch": impliedWeight},
 		"'git.txt'?":         {"file": impliedWeight, "git": faintWeight, "txt": faintWeight},
 		"https://h.invalid/": {"url": impliedWeight, "page": impliedWeight, "https": faintWeight, "h": faintWeight, "invalid": faintWeight},
 	} {

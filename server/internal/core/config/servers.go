@@ -110,3 +110,11 @@ func (l *Live) DisableServer(ctx context.Context, name string, disabled bool) er
 		return ops, err
 	})
 }
+
+// FoundServer is an entry of an AI client's config, which can be imported.
+type FoundServer struct {
+	Name  string
+	Entry json.RawMessage
+	// Project is the folder that it is set up for, unless it is for all.
+	Project string
+}

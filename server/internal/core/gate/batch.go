@@ -29,7 +29,7 @@ func (c *call) prepareBatch(ctx context.Context, p *prepared) {
 		}
 		parts = append(parts, part)
 		if part.plan == nil {
-			broken = broken || part.tool == nil || part.tool.Risk != control.Read || part.tool.Domain == tool.Meta
+			broken = broken || c.mayChange(part.tool)
 			continue
 		}
 		own := slices.DeleteFunc(slices.Clone(part.plan.Changes), fschange.Change.MakesPlainFolder)
@@ -49,6 +49,11 @@ func (c *call) prepareBatch(ctx context.Context, p *prepared) {
 		}
 	}
 	p.batch = parts
+}
+
+// mayChange reports whether a call that could not be planned might have changed something.
+func (c *call) mayChange(t *tool.Tool) bool {
+	return t == nil || t.Risk != control.Read || c.Catalog.IsGateway(t)
 }
 
 var errSkipped = fault.Errorf(fault.Cancelled, "not run, since another change of the batch failed")

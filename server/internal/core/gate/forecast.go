@@ -40,7 +40,7 @@ func (g *Gate) Foresee(ctx context.Context, subcall tool.Subcall, undone bool) t
 		// An earlier step may yet make what this one lacks.
 		forecast.Problem = tool.Explain(part.err)
 		intended := append(part.handle.intended(), part.meant...)
-		if slices.ContainsFunc(intended, policy.Changes) {
+		if slices.ContainsFunc(intended, tool.Effect.Changes) {
 			forecast.Reversibility, forecast.UndoNote = control.PartlyUndone, "What it will change is not known yet."
 		}
 		effects = append(effects, intended...)

@@ -46,7 +46,7 @@ func newRig(t *testing.T, plan func(dir string) *tool.Plan) rig {
 		record.Flush(context.WithoutCancel(t.Context()))
 		_ = db.Close()
 	})
-	tools.Add(tool.New(tool.Spec{Name: "odd", Domain: tool.Meta, Risk: control.Write, Description: "Odd."},
+	tools.Add("test", catalog.Access{}, tool.New(tool.Spec{Name: "odd", Risk: control.Write, Description: "Odd."},
 		func(context.Context, tool.Call, struct{}) (*tool.Plan, error) { return plan(dir), nil }))
 	return rig{db: db, dir: dir, Gate: New(Services{
 		Catalog: tools, Approvals: approval.NewDesk(func() {}), Journal: journal.New(db), UndoStore: images, Activity: record, Log: log,
@@ -131,7 +131,7 @@ func TestBatchStopsAtACallThatOutlastsIt(t *testing.T) {
 			return new(tool.Result), nil
 		}}
 	})
-	r.services.Catalog.Add(tool.New(tool.Spec{Name: "twice", Domain: tool.Meta, Risk: control.Write, Description: "Twice."},
+	r.services.Catalog.Add("more", catalog.Access{}, tool.New(tool.Spec{Name: "twice", Risk: control.Write, Description: "Twice."},
 		func(context.Context, tool.Call, struct{}) (*tool.Plan, error) {
 			return &tool.Plan{Batch: []tool.Request{{Tool: "odd"}, {Tool: "odd"}}}, nil
 		}))

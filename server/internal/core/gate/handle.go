@@ -55,6 +55,10 @@ func (h *handle) WouldAsk(effect tool.Effect) bool {
 	return h.rules.Judge(effect).Outcome == policy.Ask
 }
 
+func (h *handle) Allows(effect tool.Effect) bool {
+	return h.rules.Judge(effect).Outcome == policy.Allow
+}
+
 func (h *handle) Path(typed string, use tool.Use) (string, error) {
 	spelled, err := h.absolute(typed)
 	if err != nil {

@@ -109,9 +109,9 @@ func (c *call) consult(ctx context.Context, p *prepared, decision policy.Decisio
 
 	c.progress("Waiting for the user's approval")
 	c.setAsking(true)
-	patience, stop := c.patience()
+	giveUp, stop := c.whenToGiveUp()
 	defer stop()
-	waited, err := c.wait(ctx, patience, c.question(p, decision))
+	waited, err := c.Approvals.Wait(ctx, giveUp, c.question(p, decision))
 	switch {
 	case err != nil:
 		return false, nil, err
@@ -125,8 +125,8 @@ func (c *call) consult(ctx context.Context, p *prepared, decision policy.Decisio
 	return false, nil, nil
 }
 
-// patience is closed when the call must answer, or nobody is left to hear it.
-func (c *call) patience() (<-chan struct{}, context.CancelFunc) {
+// whenToGiveUp gives a channel that is closed when the call must answer, or nobody is left to hear it.
+func (c *call) whenToGiveUp() (<-chan struct{}, context.CancelFunc) {
 	if c.isSubcall {
 		return nil, func() {}
 	}

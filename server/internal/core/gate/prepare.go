@@ -10,7 +10,6 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
-	"deskhand/server/internal/core/catalog"
 	"deskhand/server/internal/core/policy"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/fs/fschange"
@@ -119,7 +118,7 @@ func (c *call) planOne(ctx context.Context, request tool.Request) *prepared {
 		// The user is asked about that effect alone; see clearances.
 		p.plan, p.err, p.dryRun = needed, errNeedsLeave, false
 	}
-	if p.plan != nil && p.runsCommand() && !catalog.Allows(rules.Client, tool.Shell) && !catalog.Allows(rules.Client, tool.Verify) {
+	if p.plan != nil && p.runsCommand() && !c.Catalog.AllowsCommands(rules.Client) {
 		p.plan, p.err = nil, fault.Errorf(fault.Denied, "the profile of %s allows no commands", c.caller.Client)
 		p.refuseIfDenied()
 	}
@@ -173,12 +172,12 @@ func (p *prepared) effects() []tool.Effect {
 	if !p.dryRun {
 		return effects
 	}
-	return append(slices.DeleteFunc(effects, func(effect tool.Effect) bool { return policy.Changes(effect) && effect.Kind != tool.Own }), p.handle.recorded()...)
+	return append(slices.DeleteFunc(effects, func(effect tool.Effect) bool { return effect.Changes() && effect.Kind.Row().Caution != tool.Forbidden }), p.handle.recorded()...)
 }
 
 // plannedEffects are what carrying the plan out would do.
 func (p *prepared) plannedEffects() []tool.Effect {
-	if len(p.plan.Changes) == 0 && !slices.ContainsFunc(p.plan.Effects, policy.Changes) {
+	if len(p.plan.Changes) == 0 && !slices.ContainsFunc(p.plan.Effects, tool.Effect.Changes) {
 		return slices.Concat(p.handle.recorded(), p.plan.Effects)
 	}
 	effects := slices.Concat(p.handle.shownPaths(), p.plan.Effects, effectsOf(p.plan.Changes))
@@ -196,7 +195,7 @@ func (p *prepared) mutates() bool {
 // runs reports whether the plan does more than change files.
 func (p *prepared) runs() bool {
 	return slices.ContainsFunc(p.plan.Effects, func(effect tool.Effect) bool {
-		return policy.Changes(effect) && effect.Kind != tool.UndoCommand
+		return effect.Changes() && !effect.Kind.Row().OnlyChangesFiles
 	})
 }
 

@@ -23,7 +23,7 @@ func (c *call) abandon(ctx context.Context, step *journal.Step, progress fschang
 		return fault.Errorf(fault.Uncertain, "%s; the changes before it could not be taken back: %v", failure.Message, err).
 			WithHint("Call inspect_uncertain_operation with operation_id %q.", step.OperationID)
 	case len(standing) > 0:
-		c.finish(ctx, step, opstate.Done, journal.Reported+string(failure.Code))
+		c.finishWithError(ctx, step, opstate.Done, failure.Code)
 		failure.Message += "; the changes before it were " + takenBackExcept(standing)
 	default:
 		c.finish(ctx, step, opstate.NotDone)

@@ -68,7 +68,7 @@ func (c *call) mutate(ctx context.Context, p *prepared) (*tool.Result, error) {
 			c.acted.Store(true)
 		}
 	case len(result.Errors) > 0:
-		c.finish(ctx, step, state, journal.Reported+string(result.Errors[0].Code))
+		c.finishWithError(ctx, step, state, result.Errors[0].Code)
 	default:
 		c.finish(ctx, step, state)
 	}
@@ -171,6 +171,12 @@ func (c *call) finish(ctx context.Context, step *journal.Step, state opstate.Sta
 	if err := c.Journal.Finish(ctx, step, state, findings...); err != nil {
 		c.Log.Error("an outcome is not journalled yet", "operation", step.OperationID, "error", err)
 	}
+}
+
+// finishWithError is finish for a step whose caller is told of an error.
+func (c *call) finishWithError(ctx context.Context, step *journal.Step, state opstate.State, code fault.Code) {
+	step.Basis = journal.ErrorReported
+	c.finish(ctx, step, state, "It reported the error "+string(code))
 }
 
 // refuseRepeat stops a call whose earlier twin may or may not have run.

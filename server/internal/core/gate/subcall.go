@@ -52,43 +52,27 @@ func (g *Gate) Ask(ctx context.Context, subcall tool.Subcall, view control.Appro
 	question := approval.Question{CallKey: store.NewID("ask"), View: view, NeverExpires: subcall.NeverExpires}
 	defer c.Approvals.Withdraw(question.CallKey)
 	result := c.guarded(func() (*tool.Result, error) {
-		for {
+		waited, err := c.Approvals.Await(ctx, nil, question, func(standing approval.Standing) error {
 			if _, err := c.Rules(subcall.Client); err != nil {
-				return nil, err
+				return err
 			}
-			standing, denial := c.Approvals.Claim(question.CallKey, func() string { return "" }, true)
-			if standing == approval.Allowed && denial == nil {
-				c.decided(policy.Allow, policy.ByUser)
-				return new(tool.Result), nil
-			}
-			if denial == nil {
+			if standing != approval.Allowed {
 				c.setAsking(true)
-				waited, err := c.wait(ctx, nil, question)
-				if denial = waited.Denial; err != nil {
-					return nil, err
-				}
 			}
-			if denial != nil {
-				c.decided(policy.Deny, denial.By)
-				return nil, denial.Error
-			}
+			return nil
+		})
+		switch {
+		case err != nil:
+			return nil, err
+		case waited.Denial != nil:
+			c.decided(policy.Deny, waited.Denial.By)
+			return nil, waited.Denial.Error
 		}
+		c.decided(policy.Allow, policy.ByUser)
+		return new(tool.Result), nil
 	})
 	c.log(result, activity.Content{})
 	return result.Outcome().Error
-}
-
-// wait puts a question to the user. One that never expires also waits for room on their desk.
-func (c *call) wait(ctx context.Context, patience <-chan struct{}, question approval.Question) (approval.Waited, error) {
-	waited, err := c.Approvals.Wait(ctx, patience, question)
-	if !question.NeverExpires || fault.CodeOf(err) != fault.Busy {
-		return waited, err
-	}
-	select {
-	case <-time.After(time.Second):
-	case <-ctx.Done():
-	}
-	return approval.Waited{}, ctx.Err()
 }
 
 func (c *call) setAsking(asking bool) {

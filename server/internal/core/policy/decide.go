@@ -46,15 +46,15 @@ func (r *Rules) Decide(effects []tool.Effect) Decision {
 		case Ask:
 		}
 		decision.Outcome = Ask
-		if reason := r.reason(effect, verdict.row); !slices.Contains(decision.Reasons, reason) && len(decision.Reasons) < maxOffered {
+		if reason := r.reason(effect, verdict.rule); !slices.Contains(decision.Reasons, reason) && len(decision.Reasons) < maxOffered {
 			decision.Reasons = append(decision.Reasons, reason)
 		}
 		if grantable {
-			grants := r.offer(effect, verdict.row)
+			grants := r.offer(effect, verdict.rule)
 			decision.Grants = merge(decision.Grants, grants)
 			grantable = len(grants) > 0
 		}
-		if verdict.row == readElsewhere || verdict.row == changeElsewhere {
+		if verdict.rule == readElsewhere || verdict.rule == changeElsewhere {
 			outside = append(outside, r.folderOf(effect))
 		}
 	}
@@ -65,20 +65,20 @@ func (r *Rules) Decide(effects []tool.Effect) Decision {
 	return decision
 }
 
-func (r *Rules) reason(effect tool.Effect, row row) string {
+func (r *Rules) reason(effect tool.Effect, rule tool.Rule) string {
 	switch {
-	case row == changeInside:
-		return "It " + row.why + ", and the mode is Ask."
-	case onPath(effect) && (row == readSecret || row == runsByItself || row == changeLinked):
-		return "It " + row.why + ": " + topmost(effect.Target, row)
+	case rule.Caution == tool.UndoableChange:
+		return "It " + rule.Why + ", and the mode is Ask."
+	case effect.OnFile() && (rule == readSecret || rule == runsByItself || rule == changeLinked):
+		return "It " + rule.Why + ": " + topmost(effect.Target, rule)
 	}
-	return "It " + row.why + "."
+	return "It " + rule.Why + "."
 }
 
 // topmost names a whole .git or .ssh once, instead of each file in it.
-func topmost(path string, row row) string {
+func topmost(path string, rule tool.Rule) string {
 	sensitive := IsSecret
-	if row == runsByItself {
+	if rule == runsByItself {
 		sensitive = RunsByItself
 	}
 	for parent := filepath.Dir(path); parent != path && sensitive(parent); parent = filepath.Dir(path) {

@@ -11,11 +11,13 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/host/fs/globs"
 )
 
-// DenyRule closes the paths that match a glob, and all below them.
+// DenyRule closes the paths that match a glob, and all below them. One such as
+// "site:example.com" closes things too.
 type DenyRule struct {
 	// Pattern is as the user wrote it.
 	Pattern string
@@ -23,6 +25,8 @@ type DenyRule struct {
 	glob    string
 	// anchored is the glob below a workspace, if a .gitignore would read the pattern so.
 	anchored string
+	// things has a glob for its name.
+	things tool.Thing
 }
 
 var leadingVariable = regexp.MustCompile(`^(?:\$(?i:env:)?(\w+)|\$\{(\w+)\}|%(\w+)%)`)
@@ -45,6 +49,10 @@ func expandVariable(pattern string, getenv func(string) string) string {
 // with a slash also matches from the top of a workspace. Any other matches at any depth.
 func NewDenyRule(pattern string, resolve func(string) (string, error), getenv func(string) string) (DenyRule, error) {
 	rule := DenyRule{Pattern: pattern}
+	var err error
+	if rule.things, err = thingsNamedBy(pattern); err != nil {
+		return rule, err
+	}
 	expanded := expandVariable(pattern, getenv)
 	glob := strings.TrimSuffix(filepath.ToSlash(expanded), "/")
 	if glob == "" || globs.Check(glob) != nil {
@@ -65,7 +73,6 @@ func NewDenyRule(pattern string, resolve func(string) (string, error), getenv fu
 		root, glob = doublestar.SplitPattern(glob)
 		rule.glob = fspath.Key(glob + "/**")
 	}
-	var err error
 	rule.root, err = resolve(root)
 	return rule, err
 }
@@ -88,4 +95,11 @@ func (d DenyRule) MatchesIn(workspaces []control.Workspace, path string) bool {
 func matchesBelow(glob, root, path string) bool {
 	below := filepath.ToSlash(strings.TrimPrefix(fspath.Key(path), fspath.Key(root)))
 	return doublestar.MatchUnvalidated(glob, strings.TrimPrefix(below, "/"))
+}
+
+func (d DenyRule) denies(effect tool.Effect, workspaces []control.Workspace) bool {
+	if effect.NamesPath() {
+		return d.Matches(effect.Target) || d.MatchesIn(workspaces, effect.Target)
+	}
+	return d.matchesThing(effect.Thing)
 }

@@ -31,8 +31,8 @@ type Grant struct {
 	Digest     string   `json:"digest,omitempty"`
 }
 
-func (r *Rules) granted(effect tool.Effect, row row) bool {
-	if len(r.Grants) == 0 || !grantable(effect, row) {
+func (r *Rules) granted(effect tool.Effect, rule tool.Rule) bool {
+	if len(r.Grants) == 0 || !grantable(effect, rule) {
 		return false
 	}
 	if effect.Kind == tool.RunCommand {
@@ -42,22 +42,20 @@ func (r *Rules) granted(effect tool.Effect, row row) bool {
 		if !grant.implies(effect.Kind) {
 			return false
 		}
-		if !namesPath(effect) {
+		if !effect.NamesPath() {
 			return grant.Scope == effect.Target || grant.Below && fspath.Within(grant.Scope, effect.Target)
 		}
-		return grant.reaches(effect.Target) && (!grant.Below || !r.needsOwnGrant(effect, row))
+		return grant.reaches(effect.Target) && (!grant.Below || !r.needsOwnGrant(effect, rule))
 	})
 }
 
-func grantable(effect tool.Effect, row row) bool {
-	ungrantable := []tool.EffectKind{tool.Irreversible, tool.TerminalInput, tool.Extend}
-	return row != runsByItself && !slices.Contains(ungrantable, effect.Kind) && (effect.Kind != tool.RunCommand || effect.Command != nil)
+func grantable(effect tool.Effect, rule tool.Rule) bool {
+	lacksCommand := effect.Kind == tool.RunCommand && effect.Command == nil
+	return effect.Kind.Row().Grant != "" && rule != runsByItself && !lacksCommand
 }
 
 func (g Grant) implies(kind tool.EffectKind) bool {
-	return g.Effect == kind ||
-		g.Effect == tool.ChangePath && (kind == tool.ReadPath || kind == tool.Manage) ||
-		g.Effect == tool.SendInput && kind == tool.See
+	return g.Effect == kind || slices.Contains(g.Effect.Row().AlsoGrants, kind)
 }
 
 func (g Grant) reaches(path string) bool {
@@ -65,8 +63,8 @@ func (g Grant) reaches(path string) bool {
 }
 
 // needsOwnGrant reports whether a folder's grant leaves a path out.
-func (r *Rules) needsOwnGrant(effect tool.Effect, row row) bool {
-	return row == changeLinked || r.Paths().IsSecret(effect.Target)
+func (r *Rules) needsOwnGrant(effect tool.Effect, rule tool.Rule) bool {
+	return rule == changeLinked || r.Paths().IsSecret(effect.Target)
 }
 
 func (r *Rules) commandGranted(effect tool.Effect) bool {
@@ -114,8 +112,8 @@ func exactCommand(effect tool.Effect) Grant {
 }
 
 // offer returns the grants that would cover an effect that asks.
-func (r *Rules) offer(effect tool.Effect, row row) []Grant {
-	if !grantable(effect, row) {
+func (r *Rules) offer(effect tool.Effect, rule tool.Rule) []Grant {
+	if !grantable(effect, rule) {
 		return nil
 	}
 	grant := Grant{Effect: effect.Kind, Scope: effect.Target}
@@ -123,8 +121,8 @@ func (r *Rules) offer(effect tool.Effect, row row) []Grant {
 	switch {
 	case effect.Kind == tool.RunCommand:
 		return r.offerCommand(effect, workspace)
-	case !namesPath(effect) || r.needsOwnGrant(effect, row):
-	case row == changeInside:
+	case !effect.NamesPath() || r.needsOwnGrant(effect, rule):
+	case rule.Caution == tool.UndoableChange:
 		grant.Scope, grant.Below = workspace, true
 	case r.folderOf(effect) != "":
 		grant.Scope, grant.Below = r.folderOf(effect), true
@@ -182,19 +180,6 @@ func (g Grant) subsumes(other Grant) bool {
 	return !g.Below && fspath.Same(g.Scope, other.Scope)
 }
 
-var verbs = map[tool.EffectKind]string{
-	tool.ReadPath:       "read",
-	tool.ReadSecret:     "read",
-	tool.See:            "see",
-	tool.ChangePath:     "read and change",
-	tool.DeletePath:     "delete",
-	tool.Manage:         "manage",
-	tool.WriteClipboard: "write to",
-	tool.UndoCommand:    "undo what commands did to",
-	tool.CallUpstream:   "call",
-	tool.SendInput:      "see and send input to",
-}
-
 // Describe says what the grant lets a client do.
 func (g Grant) Describe(client string) string {
 	switch {
@@ -202,10 +187,8 @@ func (g Grant) Describe(client string) string {
 		return fmt.Sprintf("%s may run exactly this in %s: %s", client, g.Scope, g.Text)
 	case g.Effect == tool.RunCommand:
 		return fmt.Sprintf("%s may run “%s …” (%s) in %s", client, strings.Join(g.Prefix, " "), g.Executable, g.Scope)
-	case g.Below && g.Effect == tool.Manage:
-		return fmt.Sprintf("%s may stage, branch, commit and keep notes in %s", client, g.Scope)
 	case g.Below:
-		return fmt.Sprintf("%s may %s files in %s", client, verbs[g.Effect], g.Scope)
+		return fmt.Sprintf("%s may %s %s", client, g.Effect.Row().GrantBelow, g.Scope)
 	}
-	return fmt.Sprintf("%s may %s %s", client, verbs[g.Effect], g.Scope)
+	return fmt.Sprintf("%s may %s %s", client, g.Effect.Row().Grant, g.Scope)
 }

@@ -58,30 +58,30 @@ type Verdict struct {
 	By      Decider
 	// Refusal says why it is denied.
 	Refusal *fault.Error
-	row     row
+	rule    tool.Rule
 }
 
 // Judge goes through Deskhand's own things and the deny rules, the token, the
 // mode's denials, grants, and last the mode.
 func (r *Rules) Judge(effect tool.Effect) Verdict {
-	row, known := r.rowOf(effect)
-	verdict := Verdict{Outcome: Deny, By: ByRule, row: row}
-	if verdict.Refusal = r.forbidden(effect, known); verdict.Refusal != nil {
+	rule := r.ruleOf(effect)
+	verdict := Verdict{Outcome: Deny, By: ByRule, rule: rule}
+	if verdict.Refusal = r.forbidden(effect, rule); verdict.Refusal != nil {
 		return verdict
 	}
 	if r.Client.User {
-		return Verdict{Outcome: Allow, By: ByUser, row: row}
+		return Verdict{Outcome: Allow, By: ByUser, rule: rule}
 	}
-	if verdict.Refusal = r.beyondToken(effect, row); verdict.Refusal != nil {
+	if verdict.Refusal = r.beyondToken(effect, rule); verdict.Refusal != nil {
 		verdict.By = ByToken
 		return verdict
 	}
-	verdict.Outcome, verdict.By = row.outcome(r.Client.Mode), ByMode
+	verdict.Outcome, verdict.By = outcomeOf(rule, r.Client.Mode), ByMode
 	switch {
 	case verdict.Outcome == Deny:
-		verdict.Refusal = denied("Deskhand is in %s mode, and this call %s", r.Client.Mode, forAgent(row.why)).
+		verdict.Refusal = denied("Deskhand is in %s mode, and this call %s", r.Client.Mode, forAgent(rule.Why)).
 			WithHint("Only the user can change the mode.")
-	case verdict.Outcome == Ask && r.granted(effect, row):
+	case verdict.Outcome == Ask && r.granted(effect, rule):
 		verdict.Outcome, verdict.By = Allow, ByGrant
 	case verdict.Outcome == Ask && len(r.Approved) > 0 && slices.Contains(r.Approved, Key(effect)):
 		verdict.Outcome, verdict.By = Allow, ByUser
@@ -89,44 +89,51 @@ func (r *Rules) Judge(effect tool.Effect) Verdict {
 	return verdict
 }
 
-func (r *Rules) rowOf(effect tool.Effect) (row, bool) {
-	if !onPath(effect) {
-		row, known := rowsByKind[effect.Kind]
-		return row, known
+// ruleOf gives the rule of the effect's kind, or a stricter one for what is at its path.
+func (r *Rules) ruleOf(effect tool.Effect) tool.Rule {
+	usual := effect.Kind.Row().Rule
+	if !effect.OnFile() {
+		return usual
 	}
 	inside := r.workspaceOf(effect.Target).Path != ""
-	switch reads := effect.Kind == tool.ReadPath; {
-	case reads && r.Paths().IsSecret(effect.Target):
-		return readSecret, true
-	case reads && inside:
-		return readInside, true
-	case reads:
-		return readElsewhere, true
-	case r.Paths().RunsByItself(effect.Target):
-		return runsByItself, true
-	case effect.Kind == tool.DeletePath:
-		return deletes, true
-	case effect.HardLinked:
-		return changeLinked, true
-	case inside:
-		return changeInside, true
+	if !effect.Changes() {
+		switch {
+		case r.Paths().IsSecret(effect.Target):
+			return readSecret
+		case !inside:
+			return readElsewhere
+		}
+		return usual
 	}
-	return changeElsewhere, true
+	switch {
+	case r.Paths().RunsByItself(effect.Target):
+		return runsByItself
+	case usual.Caution != tool.UndoableChange: // it asks wherever the path lies
+		return usual
+	case effect.HardLinked:
+		return changeLinked
+	case !inside:
+		return changeElsewhere
+	}
+	return usual
 }
 
-func (r *Rules) forbidden(effect tool.Effect, known bool) *fault.Error {
-	if !known || namesPath(effect) && withinAny(r.Own, effect.Target) {
-		return denied("%s is Deskhand's own, which no tool may touch", effect.Target)
-	}
-	if !namesPath(effect) || r.Client.User {
+// forbidden says why no mode, token or grant could allow an effect.
+func (r *Rules) forbidden(effect tool.Effect, rule tool.Rule) *fault.Error {
+	switch {
+	case rule.Caution == tool.Forbidden:
+		return denied("%s %s", effect.Target, rule.Why)
+	case effect.NamesPath() && withinAny(r.Own, effect.Target):
+		return denied("%s %s", effect.Target, tool.Own.Row().Why)
+	case r.Client.User:
 		return nil
 	}
-	for _, rule := range r.Denied {
-		if rule.Matches(effect.Target) || rule.MatchesIn(r.Client.Workspaces, effect.Target) {
-			return denied("the user's rule %q denies %s", rule.Pattern, effect.Target)
+	for _, denyRule := range r.Denied {
+		if denyRule.denies(effect, r.Client.Workspaces) {
+			return denied("the user's rule %q denies %s", denyRule.Pattern, effect.Target)
 		}
 	}
-	if onPath(effect) && effect.Kind != tool.ReadPath {
+	if effect.OnFile() && effect.Changes() {
 		if workspace := r.workspaceOf(effect.Target); workspace.ReadOnly {
 			return denied("the workspace %s is read-only", workspace.Path)
 		}
@@ -134,19 +141,21 @@ func (r *Rules) forbidden(effect tool.Effect, known bool) *fault.Error {
 	return nil
 }
 
-func (r *Rules) beyondToken(effect tool.Effect, row row) *fault.Error {
+func (r *Rules) beyondToken(effect tool.Effect, rule tool.Rule) *fault.Error {
 	switch {
-	case !slices.Contains(r.Client.Permissions, row.permission):
-		return denied("the token of %s lacks the %s permission, and this call %s", r.Client.Name, row.permission, forAgent(row.why))
-	case len(r.Client.Bounds) > 0 && namesPath(effect) && !withinAny(r.Client.Bounds, effect.Target):
+	case !slices.Contains(r.Client.Permissions, rule.Permission):
+		return denied("the token of %s lacks the %s permission, and this call %s", r.Client.Name, rule.Permission, forAgent(rule.Why))
+	case len(r.Client.Bounds) > 0 && effect.NamesPath() && !withinAny(r.Client.Bounds, effect.Target):
 		return denied("%s is outside the folders that the token of %s may use", effect.Target, r.Client.Name).
 			WithHint("Stay within %q.", r.Client.Bounds)
-	case r.Ceiling != "" && Rank(row.permission) > Rank(r.Ceiling):
+	case !r.Client.MayTouch(effect.Thing):
+		return denied("the token of %s does not allow the %s %.64q", r.Client.Name, effect.Thing.Kind, effect.Thing.Name)
+	case r.Ceiling != "" && Rank(rule.Permission) > Rank(r.Ceiling):
 		if r.CeilingOf != "" {
-			return denied("%s cannot make a call that %s", r.CeilingOf, forAgent(row.why))
+			return denied("%s cannot make a call that %s", r.CeilingOf, forAgent(rule.Why))
 		}
-		return denied("call_tool_%s cannot make a call that %s", r.Ceiling, forAgent(row.why)).
-			WithHint("Use call_tool_%s.", row.permission)
+		return denied("call_tool_%s cannot make a call that %s", r.Ceiling, forAgent(rule.Why)).
+			WithHint("Use call_tool_%s.", rule.Permission)
 	}
 	return nil
 }
@@ -155,28 +164,15 @@ func (r *Rules) workspaceOf(path string) control.Workspace {
 	return tool.WorkspaceOf(r.Client.Workspaces, path)
 }
 
-func onPath(effect tool.Effect) bool {
-	return effect.Kind == tool.ReadPath || effect.Kind == tool.ChangePath || effect.Kind == tool.DeletePath || effect.Kind == tool.Manage && effect.Folder
-}
-
-func namesPath(effect tool.Effect) bool {
-	return onPath(effect) || effect.Kind == tool.RunCommand || effect.Kind == tool.UndoCommand
-}
-
 func withinAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return fspath.Within(dir, path) })
 }
 
 var toAgent = strings.NewReplacer("yours", "the user's", "your", "the user's")
 
-// forAgent rewords a row's reason, which speaks to the user.
+// forAgent rewords a rule's reason, which speaks to the user.
 func forAgent(why string) string { return toAgent.Replace(why) }
 
 func denied(format string, args ...any) *fault.Error {
 	return fault.Errorf(fault.Denied, format, args...)
-}
-
-// Changes reports whether an effect does more than read.
-func Changes(effect tool.Effect) bool {
-	return effect.Kind != tool.ReadPath && rowsByKind[effect.Kind].permission != control.Read
 }

@@ -21,55 +21,30 @@ const (
 
 func (o Outcome) String() string { return [...]string{"allow", "ask", "deny"}[o] }
 
-// row is a line of the policy table.
-type row struct {
-	permission control.Permission
-	// byMode is the outcome in readonly, ask, auto and trust.
-	byMode [4]Outcome
-	// why completes "It …" for the pop-up.
-	why string
+// outcomes gives, for each level of caution, the outcome in readonly, ask, auto and trust.
+var outcomes = [...][4]Outcome{
+	tool.Forbidden:      {Deny, Deny, Deny, Deny},
+	tool.Harmless:       {Allow, Allow, Allow, Allow},
+	tool.PrivateRead:    {Ask, Ask, Ask, Allow},
+	tool.UndoableChange: {Deny, Ask, Allow, Allow},
+	tool.RiskyChange:    {Deny, Ask, Ask, Allow},
+	tool.UsersDecision:  {Deny, Ask, Ask, Ask},
 }
 
+// The rules for paths that are sensitive, or lie outside the workspaces. Every
+// other effect follows the rule in the row of its kind.
 var (
-	always      = [4]Outcome{Allow, Allow, Allow, Allow}
-	ifTrusted   = [4]Outcome{Ask, Ask, Ask, Allow}
-	fromAuto    = [4]Outcome{Deny, Ask, Allow, Allow}
-	riskyChange = [4]Outcome{Deny, Ask, Ask, Allow}
-	neverAlone  = [4]Outcome{Deny, Ask, Ask, Ask}
+	readSecret      = tool.ReadSecret.Row().Rule
+	readElsewhere   = tool.Rule{Permission: control.Read, Caution: tool.PrivateRead, Why: "reads outside your workspaces"}
+	changeElsewhere = tool.Rule{Permission: control.Write, Caution: tool.RiskyChange, Why: "changes files outside your workspaces"}
+	changeLinked    = tool.Rule{Permission: control.Write, Caution: tool.RiskyChange, Why: "changes a file that has other names (hard links), which may lie outside your workspaces"}
+	runsByItself    = tool.Rule{Permission: control.Destructive, Caution: tool.RiskyChange, Why: "changes a file that other programs run or obey by themselves"}
 )
 
-// The rows for paths.
-var (
-	readInside      = row{control.Read, always, "reads a workspace"}
-	readElsewhere   = row{control.Read, ifTrusted, "reads outside your workspaces"}
-	readSecret      = row{control.Read, ifTrusted, "reads something that may hold secrets"}
-	changeInside    = row{control.Write, fromAuto, "changes a workspace"}
-	changeElsewhere = row{control.Write, riskyChange, "changes files outside your workspaces"}
-	changeLinked    = row{control.Write, riskyChange, "changes a file that has other names (hard links), which may lie outside your workspaces"}
-	deletes         = row{control.Destructive, riskyChange, "deletes files"}
-	runsByItself    = row{control.Destructive, riskyChange, "changes a file that other programs run or obey by themselves"}
-)
-
-// rowsByKind holds the effects whose row does not depend on a path.
-var rowsByKind = map[tool.EffectKind]row{
-	tool.Inspect:        {control.Read, always, "reads system figures"},
-	tool.ReadSecret:     readSecret,
-	tool.See:            {control.Read, ifTrusted, "sees your screen, an app or a site"},
-	tool.Manage:         changeInside,
-	tool.WriteClipboard: {control.Write, riskyChange, "writes to your clipboard"},
-	tool.UndoCommand:    {control.Destructive, riskyChange, "restores files that changed while a command ran, perhaps by your own hand"},
-	tool.Irreversible:   {control.Destructive, riskyChange, "does something that cannot be undone"},
-	tool.RunCommand:     {control.Destructive, riskyChange, "runs a command with your full rights"},
-	tool.SendInput:      {control.Destructive, riskyChange, "sends input to another program"},
-	tool.CallUpstream:   {control.Destructive, riskyChange, "calls a tool of another server, which may change whatever that server can"},
-	tool.TerminalInput:  {control.Destructive, riskyChange, "sends input to a program that may run whatever it is given"},
-	tool.Extend:         {control.Destructive, neverAlone, "makes a decision that is always yours"},
-}
-
-// outcome is Deny in a mode that the table does not know.
-func (r row) outcome(mode control.Mode) Outcome {
+// outcomeOf is Deny in a mode that the table does not know.
+func outcomeOf(rule tool.Rule, mode control.Mode) Outcome {
 	if i := slices.Index(control.Modes, mode); i >= 0 {
-		return r.byMode[i]
+		return outcomes[rule.Caution][i]
 	}
 	return Deny
 }

@@ -1,6 +1,8 @@
 package tool
 
 import (
+	"slices"
+
 	"deskhand/server/control"
 	"deskhand/server/internal/host/fs/fspath"
 )
@@ -19,8 +21,15 @@ type Client struct {
 	// Bounds are the folders that the token names, if it does. The client may
 	// touch nothing outside them.
 	Bounds []string
-	// Servers are the upstream servers that the token names, if it does.
-	Servers []string
+	// Things are the names that the token lists for a kind of thing. The client
+	// may touch no other of that kind. A kind without names is not bounded.
+	Things map[ThingKind][]string
+}
+
+// MayTouch reports whether a thing is within the token's bounds.
+func (c Client) MayTouch(thing Thing) bool {
+	names := c.Things[thing.Kind]
+	return len(names) == 0 || slices.Contains(names, thing.Name)
 }
 
 // Owner is the client whose records this one may see, or "" for everyone's.
@@ -106,6 +115,8 @@ type Call interface {
 
 	// WouldAsk lets a plan save work that only its pop-up needs.
 	WouldAsk(effect Effect) bool
+	// Allows reports whether an effect would neither ask nor be denied.
+	Allows(effect Effect) bool
 
 	// Progress tells a client that listens what is going on.
 	Progress(message string)

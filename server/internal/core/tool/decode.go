@@ -65,87 +65,41 @@ func (t *Tool) Signature() string {
 	return t.Name + "(" + strings.Join(names, ", ") + ")"
 }
 
-// maxValues bounds memory: a value takes two bytes in JSON, and fifty or more once it is parsed.
-const maxValues = 250_000
-
-func hasTooManyValues(text []byte) bool {
-	if len(text) <= maxValues {
-		return false
-	}
-	values, inString := 0, false
-	for i := 0; i < len(text) && values <= maxValues; i++ {
-		switch character := text[i]; {
-		case character == '"':
-			inString = !inString
-		case character == '\\':
-			i++
-		case !inString && (character == ',' || character == '[' || character == '{'):
-			values++
+// checkValue returns value as the schema's type, and checks it. name is its place, for errors.
+func checkValue(value any, schema *jsonschema.Schema, name string) (any, *fault.Error) {
+	switch typed := Coerce(value, schema.Type).(type) {
+	case string:
+		if schema.Type == "string" {
+			return checkString(typed, schema, name)
 		}
-	}
-	return values > maxValues
-}
-
-// ParseJSON reads one value, and keeps its numbers as they are written.
-func ParseJSON(text []byte) (value any, ok bool) {
-	if hasTooManyValues(text) {
-		return nil, false
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	err := decoder.Decode(&value)
-	return value, err == nil && len(bytes.TrimSpace(text[decoder.InputOffset():])) == 0
-}
-
-// coerce returns value as the schema's type. name is its place, for errors.
-func coerce(value any, schema *jsonschema.Schema, name string) (any, *fault.Error) {
-	if schema.Type == "string" {
-		return coerceString(value, schema, name)
-	}
-	sent := value
-	if text, ok := value.(string); ok {
-		if schema.Type == "boolean" {
-			text = strings.ToLower(text)
-		}
-		if parsed, ok := ParseJSON([]byte(text)); ok {
-			value = parsed
-		}
-	}
-	switch typed := value.(type) {
 	case bool:
 		if schema.Type == "boolean" {
 			return typed, nil
 		}
 	case json.Number:
 		if schema.Type == "integer" || schema.Type == "number" {
-			return coerceNumber(typed, schema, name)
+			return checkNumber(typed, schema, name)
 		}
 	case []any:
 		if schema.Type == "array" {
-			return coerceArray(typed, schema, name)
+			return checkArray(typed, schema, name)
 		}
 	case map[string]any:
 		if schema.Type == "object" {
-			return coerceObject(typed, schema, name)
+			return checkObject(typed, schema, name)
 		}
 	}
-	return nil, wrongType(sent, schema, name)
+	return nil, wrongType(value, schema, name)
 }
 
-func coerceString(value any, schema *jsonschema.Schema, name string) (any, *fault.Error) {
-	switch value.(type) {
-	case string, json.Number, bool:
-	default:
-		return nil, wrongType(value, schema, name)
-	}
-	text := fmt.Sprint(value)
+func checkString(text string, schema *jsonschema.Schema, name string) (any, *fault.Error) {
 	if len(schema.Enum) > 0 && !slices.Contains(schema.Enum, any(text)) {
 		return nil, invalid("%s must be one of %v, not %s", name, schema.Enum, describe(text))
 	}
 	return text, nil
 }
 
-func coerceNumber(number json.Number, schema *jsonschema.Schema, name string) (any, *fault.Error) {
+func checkNumber(number json.Number, schema *jsonschema.Schema, name string) (any, *fault.Error) {
 	const exactIntegers = 1 << 53
 	value, err := number.Float64()
 	switch {
@@ -161,17 +115,17 @@ func coerceNumber(number json.Number, schema *jsonschema.Schema, name string) (a
 	return json.Number(strconv.FormatFloat(value, 'f', -1, 64)), nil
 }
 
-func coerceArray(items []any, schema *jsonschema.Schema, name string) (any, *fault.Error) {
+func checkArray(items []any, schema *jsonschema.Schema, name string) (any, *fault.Error) {
 	for i, item := range items {
 		var failure *fault.Error
-		if items[i], failure = coerce(item, schema.Items, fmt.Sprintf("%s[%d]", name, i)); failure != nil {
+		if items[i], failure = checkValue(item, schema.Items, fmt.Sprintf("%s[%d]", name, i)); failure != nil {
 			return nil, failure
 		}
 	}
 	return items, nil
 }
 
-func coerceObject(members map[string]any, schema *jsonschema.Schema, name string) (any, *fault.Error) {
+func checkObject(members map[string]any, schema *jsonschema.Schema, name string) (any, *fault.Error) {
 	if schema.Properties == nil && schema.AdditionalProperties == nil {
 		return members, nil
 	}
@@ -192,7 +146,7 @@ func coerceObject(members map[string]any, schema *jsonschema.Schema, name string
 			delete(members, key)
 		default:
 			var failure *fault.Error
-			if members[key], failure = coerce(value, property, place(key)); failure != nil {
+			if members[key], failure = checkValue(value, property, place(key)); failure != nil {
 				return nil, failure
 			}
 		}

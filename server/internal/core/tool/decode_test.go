@@ -25,7 +25,7 @@ type sampleArgs struct {
 	} `json:"edits,omitempty"`
 }
 
-var sample = New(Spec{Name: "sample", Domain: Files, Risk: control.Write, Description: "A sample."},
+var sample = New(Spec{Name: "sample", Risk: control.Write, Description: "A sample."},
 	func(context.Context, Call, sampleArgs) (*Plan, error) { return new(Plan), nil })
 
 var decodings = map[string]string{

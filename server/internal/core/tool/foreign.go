@@ -17,6 +17,7 @@ func Foreign(spec Spec, schema *jsonschema.Schema, fit func(any) (map[string]any
 	// A dry_run of the server's own is an argument like any other.
 	t.ownsDryRun = schema.Properties[dryRunName] != nil
 	t.fit = fit
+	t.Domain = Upstream
 	return t
 }
 
@@ -33,13 +34,13 @@ func (t *Tool) SchemaJSON() json.RawMessage { return t.schemaJSON() }
 // fitted coerces the arguments as a whole.
 func (t *Tool) fitted(value any) (map[string]any, *fault.Error) {
 	if t.fit == nil {
-		value, failure := coerce(value, t.Schema, "")
+		value, failure := checkValue(value, t.Schema, "")
 		members, _ := value.(map[string]any)
 		return members, failure
 	}
 	members, failure := t.fit(value)
 	if flag, given := members[dryRunName]; given && !t.ownsDryRun && flag != nil && flag != "" {
-		members[dryRunName], failure = coerce(flag, &jsonschema.Schema{Type: "boolean"}, dryRunName)
+		members[dryRunName], failure = checkValue(flag, &jsonschema.Schema{Type: "boolean"}, dryRunName)
 	}
 	return members, failure
 }

@@ -18,6 +18,9 @@ type Gate interface {
 	// Ask puts a question to the user in the subcall's name, and runs nothing.
 	// It returns nil if they allow it.
 	Ask(ctx context.Context, subcall Subcall, question control.Approval) *fault.Error
+	// Foresee plans a call without running it. With undone, the forecast also
+	// covers taking it back.
+	Foresee(ctx context.Context, subcall Subcall, undone bool) Forecast
 }
 
 // Subcall is a call made on a client's behalf.

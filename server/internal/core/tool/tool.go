@@ -17,33 +17,15 @@ import (
 	"deskhand/server/internal/state/opstate"
 )
 
-// Domain groups tools for profiles and search.
+// Domain names a group of tools, for profiles and search.
 type Domain string
 
-// The domains.
-const (
-	Meta      Domain = "meta"
-	Files     Domain = "files"
-	Shell     Domain = "shell"
-	Jobs      Domain = "jobs"
-	System    Domain = "system"
-	Recovery  Domain = "recovery"
-	Code      Domain = "code"
-	Verify    Domain = "verify"
-	Git       Domain = "git"
-	Memory    Domain = "memory"
-	Browser   Domain = "browser"
-	Desktop   Domain = "desktop"
-	Workflows Domain = "workflows"
-	Agent     Domain = "agent"
-	// Upstream holds the tools of other servers, and those that manage them.
-	Upstream Domain = "upstream"
-)
+// Upstream holds the tools of other servers, and those that manage them.
+const Upstream Domain = "upstream"
 
 // Spec is what a tool says about itself.
 type Spec struct {
-	Name   string
-	Domain Domain
+	Name string
 	// Risk is the permission that its usual effect needs. A tool above
 	// control.Read is given a dry_run argument, which the gate serves.
 	Risk control.Permission
@@ -53,6 +35,9 @@ type Spec struct {
 	Description string
 	// Keywords are further words that tool search finds it by.
 	Keywords string
+	// Uses is what people want when they need the tool, in their own words.
+	// Search weighs it less than Keywords, and no client is shown it.
+	Uses string
 	// AfterCrash finds out whether the Effects of an interrupted call came
 	// about. Without it, the user is asked.
 	AfterCrash CrashCheck
@@ -64,6 +49,8 @@ type CrashCheck func(opstate.Interrupted) (opstate.State, string)
 // Tool is a value that can be listed without a backend.
 type Tool struct {
 	Spec
+	// Domain is set by the catalog, or by Foreign.
+	Domain Domain
 	Schema *jsonschema.Schema
 	plan   func(context.Context, Call, json.RawMessage) (*Plan, error)
 
@@ -89,8 +76,8 @@ var validName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
 // the Effects that it would have had, for a workflow's forecast. New panics at
 // a malformed declaration.
 func New[A any](spec Spec, plan func(ctx context.Context, call Call, args A) (*Plan, error)) *Tool {
-	if !validName.MatchString(spec.Name) || spec.Domain == "" || spec.Risk == "" || spec.Description == "" {
-		panic(fmt.Sprintf("tool %q needs a valid name, a domain, a risk and a description", spec.Name))
+	if !validName.MatchString(spec.Name) || spec.Risk == "" || spec.Description == "" {
+		panic(fmt.Sprintf("tool %q needs a valid name, a risk and a description", spec.Name))
 	}
 	schema := schemaOf(reflect.TypeFor[A]())
 	if spec.Risk != control.Read {

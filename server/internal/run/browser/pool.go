@@ -86,11 +86,6 @@ func (p *Pool) Of(client string) []*Session {
 	return slices.DeleteFunc(p.all(), func(s *Session) bool { return s.client != client })
 }
 
-// Owns reports whether a process is one of a browser's.
-func (p *Pool) Owns(pid int) bool {
-	return slices.ContainsFunc(p.all(), func(s *Session) bool { return s.process.Has(pid) })
-}
-
 // Installed says why no browser can be started.
 func (p *Pool) Installed() error {
 	_, err := devtools.Find(p.options.Program())

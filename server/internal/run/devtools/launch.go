@@ -144,9 +144,6 @@ func (b *Browser) end() {
 	_ = b.helper.Output.Close()
 }
 
-// Has reports whether a process is one of the browser's.
-func (b *Browser) Has(pid int) bool { return proc.Family{Worker: b.helper.ID}.Has(pid) }
-
 // lastWords keeps the end of what a program prints.
 type lastWords struct {
 	mu   sync.Mutex

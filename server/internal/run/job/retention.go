@@ -48,7 +48,7 @@ func (s *Service) prune() {
 	for _, id := range s.expire() {
 		err := os.RemoveAll(s.folder(id))
 		if err == nil {
-			_, err = s.db.Change(s.life, "DELETE FROM jobs WHERE id = ?", id)
+			err = s.db.Write(s.life, s.table.Delete(id))
 		}
 		if err != nil { // the row stays, so the next start tries again
 			s.options.Log.Warn("an old job could not be removed", "job", id, "error", err)

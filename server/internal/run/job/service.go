@@ -5,7 +5,7 @@ package job
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"database/sql"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -17,6 +17,7 @@ import (
 	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/state/activity"
 	"deskhand/server/internal/state/checkpoint"
+	"deskhand/server/internal/state/records"
 	"deskhand/server/internal/state/store"
 	"deskhand/server/worker"
 )
@@ -61,7 +62,7 @@ type entry struct {
 	halt      func(error)   // ends hosted work
 	kept      bool          // the worker has agreed to outlive Deskhand
 	cancelled bool          // an orphan has been told to end
-	reported  bool          // Options.Ended has heard of it
+	reported  bool          // the listener of OnEnd has heard of it
 	lastSeen  time.Time     // if it ended while Deskhand was away, when it last is known to have run
 	changed   chan struct{} // closed and replaced at each change
 }
@@ -71,8 +72,6 @@ type Options struct {
 	Log *slog.Logger
 	// Changed hears that a job's status has changed. It must not block.
 	Changed func()
-	// Ended hears once of each job that ends. It must not block.
-	Ended func(control.Job)
 	// Checkpoints is needed only for requests that have one.
 	Checkpoints *checkpoint.Keeper
 }
@@ -80,6 +79,7 @@ type Options struct {
 // Service runs commands. It is safe for concurrent use.
 type Service struct {
 	db      *store.DB
+	table   records.Table[Record]
 	dir     string
 	options Options
 	limits  limits
@@ -89,6 +89,7 @@ type Service struct {
 	running sync.WaitGroup
 
 	mu      sync.Mutex
+	onEnd   func()
 	entries []*entry // oldest first
 	resumed bool
 	spare   *worker.Link
@@ -100,11 +101,12 @@ type Service struct {
 // finished. It starts nothing.
 func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Service, error) {
 	s := &Service{db: db, dir: dir, options: options, limits: usualLimits}
-	records, err := store.Records[Record](ctx, db, "SELECT record FROM jobs ORDER BY rowid")
+	s.table = records.Table[Record]{DB: db, Name: "jobs"}
+	stored, err := s.table.All(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, record := range records {
+	for _, record := range stored {
 		s.entries = append(s.entries, &entry{Record: *record, changed: make(chan struct{})})
 	}
 	s.life, s.stop = context.WithCancel(context.Background())
@@ -166,32 +168,23 @@ func (s *Service) folder(id string) string { return filepath.Join(s.dir, id) }
 // save stores a record. One that is about to run must reach the disk, or a
 // power cut could make it run twice.
 func (s *Service) save(e *entry, durably bool) error {
-	encoded, err := e.encode()
-	if err == nil {
-		_, err = s.db.Change(s.life, storeRecord, e.ID, encoded)
-	}
+	err := s.db.Write(s.life, s.put(e.Record))
 	if err == nil && durably {
 		return s.db.Flush()
 	}
 	return err
 }
 
-const storeRecord = "INSERT INTO jobs (id, record) VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record"
-
-func (r Record) encode() (string, error) {
+// put returns the write that stores a record, without the secrets in its command.
+func (s *Service) put(r Record) func(*sql.Tx) error {
 	r.Command = activity.Redact(r.Command)
-	encoded, err := json.Marshal(r)
-	return string(encoded), err
+	return s.table.Put(r.ID, &r)
 }
 
 // commit stores and announces a new status. On a full disk the worker's own
 // record of it is lost too, so it is stored once there is room.
 func (s *Service) commit(e *entry) {
-	encoded, err := e.encode()
-	if err == nil {
-		err = s.db.ChangeEventually(s.life, storeRecord, e.ID, encoded)
-	}
-	if err != nil {
+	if err := s.db.WriteEventually(s.life, s.put(e.Record)); err != nil {
 		s.options.Log.Error("a job's status is not stored yet", "job", e.ID, "error", err)
 	}
 	s.announce(e)
@@ -202,9 +195,9 @@ func (s *Service) announce(e *entry) {
 	if e.Listed && s.options.Changed != nil {
 		s.options.Changed()
 	}
-	if e.Listed && hasEnded(e) && !e.reported && s.options.Ended != nil {
+	if e.Listed && hasEnded(e) && !e.reported && s.onEnd != nil {
 		e.reported = true
-		s.options.Ended(e.Job)
+		s.onEnd()
 	}
 }
 
@@ -331,4 +324,11 @@ func (s *Service) families() []proc.Family {
 		}
 	}
 	return families
+}
+
+// OnEnd sets the function that hears once of each job that ends. It must not block.
+func (s *Service) OnEnd(listener func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.onEnd = listener
 }

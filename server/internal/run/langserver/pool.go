@@ -198,14 +198,6 @@ func (l *Lease) explain(err error) error {
 	return err
 }
 
-// Owns reports whether a process is one of the servers', or stems from one.
-func (p *Pool) Owns(pid int) bool {
-	p.mu.Lock()
-	live := slices.Clone(p.live)
-	p.mu.Unlock()
-	return slices.ContainsFunc(live, func(s *Session) bool { return proc.Family{Worker: s.helper.ID}.Has(pid) })
-}
-
 // Close stops all servers, and returns when they have gone.
 func (p *Pool) Close() error {
 	p.mu.Lock()

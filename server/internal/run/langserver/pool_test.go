@@ -125,7 +125,7 @@ func (f *fixture) awaitEnd(id proc.ID) {
 func TestAServerStaysWarmAndComesBackUnasked(t *testing.T) {
 	f := newFixture(t)
 	first := f.server()
-	if f.server() != first || !f.Owns(first.PID) || f.Owns(os.Getpid()) {
+	if f.server() != first || !proc.Owned(first.PID) || proc.Owned(os.Getpid()) {
 		t.Error("the second call did not find the first one's server, known as Deskhand's")
 	}
 	must(t, first.Kill())

@@ -76,7 +76,7 @@ func (e *Endpoint) listFor(list *mcp.ListToolsResult, name string) error {
 	client, err := e.services.Identify(name)
 	listed := []*mcp.Tool{}
 	for _, registered := range list.Tools {
-		if t := e.services.Catalog.Named(registered.Name); catalog.Lists(client, t) {
+		if t := e.services.Catalog.Named(registered.Name); e.services.Catalog.Lists(client, t) {
 			withSchema := *registered
 			withSchema.InputSchema = t.Schema
 			listed = append(listed, &withSchema)

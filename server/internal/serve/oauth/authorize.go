@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"html/template"
 	"net/http"
@@ -72,36 +73,32 @@ func isBrowser(r *http.Request) bool { return strings.Contains(r.Header.Get("Acc
 // awaitConsent holds the request until the user has answered. Closing the tab
 // withdraws the question.
 func (s *Server) awaitConsent(w http.ResponseWriter, r *http.Request, asked request) {
-	var patience <-chan struct{}
+	var giveUp <-chan struct{}
 	if isBrowser(r) {
 		timeout, cancel := context.WithTimeout(context.Background(), browserPatience)
 		defer cancel()
-		patience = timeout.Done()
+		giveUp = timeout.Done()
 	}
-	for {
-		standing, denial := s.desk.Claim(asked.key, func() string { return "" }, true)
-		switch {
-		case denial != nil:
-			asked.deny(w, r)
-			return
-		case standing == approval.Allowed:
-			asked.answer(w, r, url.Values{"code": {s.issueCode(asked)}})
-			return
-		case standing == approval.NotAsked && !s.mayAsk():
-			w.Header().Set("Retry-After", fmt.Sprint(askAgainEach.Seconds()))
-			showProblem(w, http.StatusTooManyRequests, "Too many clients have asked to pair. Answer those that wait, then try again in two minutes.")
-			return
+	waited, err := s.desk.Await(r.Context(), giveUp, asked.question(), func(standing approval.Standing) error {
+		if standing == approval.NotAsked && !s.mayAsk() {
+			return errTooManyAsk
 		}
-		switch waited, err := s.desk.Wait(r.Context(), patience, asked.question()); {
-		case err != nil, waited.Denial != nil:
-			asked.deny(w, r)
-			return
-		case waited.Pending:
-			asked.showWaiting(w, r)
-			return
-		}
+		return nil
+	})
+	switch {
+	case errors.Is(err, errTooManyAsk):
+		w.Header().Set("Retry-After", fmt.Sprint(askAgainEach.Seconds()))
+		showProblem(w, http.StatusTooManyRequests, "Too many clients have asked to pair. Answer those that wait, then try again in two minutes.")
+	case err != nil, waited.Denial != nil:
+		asked.deny(w, r)
+	case waited.Pending:
+		asked.showWaiting(w, r)
+	default:
+		asked.answer(w, r, url.Values{"code": {s.issueCode(asked)}})
 	}
 }
+
+var errTooManyAsk = errors.New("too many clients have asked to pair")
 
 func (s *Server) mayAsk() bool {
 	open := slices.DeleteFunc(s.desk.Open(), func(a control.Approval) bool { return a.Client != newcomer })

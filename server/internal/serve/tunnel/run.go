@@ -83,7 +83,6 @@ func (s *supervision) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.family.Store(&proc.Family{Worker: helper.ID})
 	copied := make(chan struct{})
 	go func() {
 		defer close(copied)

@@ -8,7 +8,6 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
@@ -39,7 +38,6 @@ type Service struct {
 	Options
 	shelf    shelf
 	shelving sync.Mutex
-	family   atomic.Pointer[proc.Family]
 
 	switching sync.Mutex
 	mcpURL    string
@@ -128,12 +126,6 @@ func (s *Service) Update(ctx context.Context) error {
 	s.Sync(true)
 	s.note(updated)
 	return nil
-}
-
-// Owns reports whether a process is the client, or one of its own.
-func (s *Service) Owns(pid int) bool {
-	family := s.family.Load()
-	return family != nil && family.Has(pid)
 }
 
 func (s *Service) note(current client) {

@@ -6,9 +6,11 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
+	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/process/proc"
@@ -159,4 +161,13 @@ func (m Machine) zed() string {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// MachineWith is this computer, with those of the caller's variables that say where apps keep their configs.
+func MachineWith(env []string) Machine {
+	relevant := slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !slices.Contains(control.AppVariables, name)
+	})
+	return Machine{OS: runtime.GOOS, Env: proc.UserEnv().With(relevant)}
 }

@@ -10,22 +10,15 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/server/internal/core/config"
 	"deskhand/server/internal/host/fs/fschange"
 )
-
-// Server is an entry of an app's config.
-type Server struct {
-	Name  string
-	Entry json.RawMessage
-	// Project is the folder that it is set up for, unless it is for all.
-	Project string
-}
 
 // bareVariable is $NAME, which Gemini CLI fills in as others do ${NAME}. A $ inside a word is a password's.
 var bareVariable = regexp.MustCompile(`\B\$([A-Z_][A-Z0-9_]*)\b`)
 
 // Servers returns an app's servers by name, and then those of its projects.
-func Servers(id string, m Machine) ([]Server, error) {
+func Servers(id string, m Machine) ([]config.FoundServer, error) {
 	a, err := appNamed(id)
 	if err != nil {
 		return nil, err
@@ -59,9 +52,9 @@ func Servers(id string, m Machine) ([]Server, error) {
 	return servers, nil
 }
 
-func listed(entries map[string]json.RawMessage, project string) (servers []Server) {
+func listed(entries map[string]json.RawMessage, project string) (servers []config.FoundServer) {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		servers = append(servers, Server{Name: name, Entry: entries[name], Project: project})
+		servers = append(servers, config.FoundServer{Name: name, Entry: entries[name], Project: project})
 	}
 	return servers
 }

@@ -32,3 +32,6 @@ func Default() (string, error) {
 
 // LogDir is where the logs and crash reports of a home are.
 func LogDir(home string) string { return filepath.Join(home, "logs") }
+
+// TunnelLogDir is where the log of the tunnel's client is.
+func TunnelLogDir(home string) string { return filepath.Join(LogDir(home), "tunnel") }

@@ -28,10 +28,16 @@ const (
 	MaxSteps = 200_000
 )
 
-// Findings that a workflow looks for. Reported is followed by the error's code.
+// Basis is what a step's state rests on. It is empty for a step that ended
+// without an error, and for one that recovery has settled from evidence.
+type Basis string
+
+// The bases.
 const (
-	Reported      = "It reported the error "
-	SettledByUser = "The user settled it."
+	// ErrorReported says that the caller was told of an error, whatever the step changed.
+	ErrorReported Basis = "error"
+	// UsersWord says that the step was uncertain until the user settled it.
+	UsersWord Basis = "user"
 )
 
 // Source says how a step's changes came to be known.
@@ -55,12 +61,13 @@ type Step struct {
 	// CallKey is the same for a repeat of the call.
 	CallKey string
 	State   opstate.State
+	Basis   Basis
 	// Runs says that it does more than change files.
 	Runs     bool
 	Changes  []fschange.Change
 	Source   Source
 	Undoable bool
-	// Evidence is the plan's, and Findings are what recovery made of it.
+	// Evidence is the plan's. Findings are what recovery made of it, for people to read.
 	Evidence  string
 	Findings  []string
 	Undoes    string
@@ -124,13 +131,13 @@ func (j *Journal) insert(ctx context.Context, tx *sql.Tx, step *Step) error {
 	return nil
 }
 
-// Finish records the outcome of a step. It needs no flush: if it is lost,
+// Finish records the outcome of a step, with its Basis. It needs no flush: if it is lost,
 // recovery finds it again from the evidence. If the disk refuses it, no other
 // step begins until it is written, so that this evidence stands.
 func (j *Journal) Finish(ctx context.Context, step *Step, state opstate.State, findings ...string) error {
 	wasUncertain := step.State == opstate.Uncertain
 	step.State, step.Findings = state, findings
-	err := j.db.ChangeEventually(ctx, `UPDATE journal SET state = ?, findings = ? WHERE seq = ?`, state, strings.Join(findings, "\n"), step.Seq)
+	err := j.db.ChangeEventually(ctx, `UPDATE journal SET state = ?, basis = ?, findings = ? WHERE seq = ?`, state, step.Basis, strings.Join(findings, "\n"), step.Seq)
 	if state == opstate.Done && step.Undoes != "" {
 		err = cmp.Or(j.markUndone(ctx, step), err)
 	}
@@ -195,5 +202,5 @@ func (j *Journal) Prune(ctx context.Context) error {
 
 // Interrupted is what a tool is told of its step after a crash.
 func (s Step) Interrupted() opstate.Interrupted {
-	return opstate.Interrupted{OperationID: s.OperationID, Client: s.Client, Evidence: s.Evidence, StartedAt: s.StartedAt}
+	return opstate.Interrupted{OperationID: s.OperationID, Client: s.Client, Tool: s.Tool, Evidence: s.Evidence, StartedAt: s.StartedAt}
 }

@@ -10,10 +10,11 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/state/records"
 	"deskhand/server/internal/state/store"
 )
 
-const selectSteps = `SELECT seq, operation_id, client, tool, summary, call_key, state, runs, changes, source,
+const selectSteps = `SELECT seq, operation_id, client, tool, summary, call_key, state, basis, runs, changes, source,
 	undoable, evidence, findings, undoes, undone_by, started_at FROM journal `
 
 func (j *Journal) steps(ctx context.Context, where string, args ...any) ([]Step, error) {
@@ -25,7 +26,7 @@ func scanStep(rows *sql.Rows) (Step, error) {
 	var step Step
 	var changes, findings string
 	var started int64
-	err := rows.Scan(&step.Seq, &step.OperationID, &step.Client, &step.Tool, &step.Summary, &step.CallKey, &step.State,
+	err := rows.Scan(&step.Seq, &step.OperationID, &step.Client, &step.Tool, &step.Summary, &step.CallKey, &step.State, &step.Basis,
 		&step.Runs, &changes, &step.Source, &step.Undoable, &step.Evidence, &findings, &step.Undoes, &step.UndoneBy, &started)
 	if err != nil {
 		return step, err
@@ -51,7 +52,7 @@ func (j *Journal) Operation(ctx context.Context, id string) ([]Step, error) {
 // client sees all.
 func (j *Journal) OperationOf(ctx context.Context, client, id string) ([]Step, error) {
 	steps, err := j.Operation(ctx, id)
-	if err == nil && client != "" && steps[0].Client != client {
+	if err == nil && !records.Sees(client, steps[0].Client) {
 		return nil, noSuchOperation(id)
 	}
 	return steps, err

@@ -6,13 +6,11 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
-	"deskhand/server/internal/core/api"
 	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/state/store"
 )
@@ -119,20 +117,16 @@ func makeRoom(ctx context.Context, tx *sql.Tx) error {
 	return fault.Errorf(fault.TooLarge, "%d projects have notes already", projects).WithHint("The user can delete some with `deskhand memory delete`.")
 }
 
-// Routes lets the user read and delete notes.
-func (s *Store) Routes(mux *api.Mux) {
-	api.Handle(mux, "GET /memory", func(r *http.Request) ([]control.Memory, error) { return s.All(r.Context()) })
-	api.Handle(mux, "DELETE /memory", func(r *http.Request) (control.Memory, error) {
-		project, section, text := r.URL.Query().Get("project"), r.URL.Query().Get("section"), r.URL.Query().Get("text")
-		return s.Update(r.Context(), project, "", func(memory control.Memory) ([]control.Note, error) {
-			before := len(memory.Notes)
-			left := slices.DeleteFunc(memory.Notes, func(note control.Note) bool {
-				return (section == "" || note.Section == section) && (text == "" || note.Text == text)
-			})
-			if len(left) == before {
-				return nil, fault.Errorf(fault.NotFound, "there are no such notes on %s", project).WithHint("`deskhand memory list` shows the projects.")
-			}
-			return left, nil
+// Delete removes a project's notes. A section or a text that is not empty narrows it.
+func (s *Store) Delete(ctx context.Context, project, section, text string) (control.Memory, error) {
+	return s.Update(ctx, project, "", func(memory control.Memory) ([]control.Note, error) {
+		before := len(memory.Notes)
+		left := slices.DeleteFunc(memory.Notes, func(note control.Note) bool {
+			return (section == "" || note.Section == section) && (text == "" || note.Text == text)
 		})
+		if len(left) == before {
+			return nil, fault.Errorf(fault.NotFound, "there are no such notes on %s", project).WithHint("`deskhand memory list` shows the projects.")
+		}
+		return left, nil
 	})
 }

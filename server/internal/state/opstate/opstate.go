@@ -20,6 +20,7 @@ const (
 type Interrupted struct {
 	OperationID string
 	Client      string
+	Tool        string
 	// Evidence is the line that its plan gave for this purpose.
 	Evidence  string
 	StartedAt time.Time

@@ -26,9 +26,9 @@ type Service struct {
 	UndoStore *undo.Store
 	Log       *slog.Logger
 	// RunAfterCrash judges what a step does beyond changing files.
-	RunAfterCrash func(journal.Step) (opstate.State, string)
-	// OnChange is told when the uncertain operations have changed.
-	OnChange func()
+	RunAfterCrash func(opstate.Interrupted) (opstate.State, string)
+	// OnChange are told when the uncertain operations have changed. None is added after the start.
+	OnChange []func()
 
 	settling sync.Mutex
 }
@@ -65,7 +65,7 @@ func (s *Service) examine(ctx context.Context, step journal.Step, mayRollBack bo
 	case !step.Runs && step.Evidence == "":
 		return state, findings
 	}
-	state, finding := s.RunAfterCrash(step)
+	state, finding := s.RunAfterCrash(step.Interrupted())
 	findings = append(findings, finding)
 	if len(step.Changes) == 0 {
 		return state, findings

@@ -9,6 +9,7 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/state/journal"
 	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/state/records"
 	"deskhand/server/internal/state/undo"
 )
 
@@ -18,7 +19,7 @@ func (s *Service) Uncertain(ctx context.Context, client string) ([]control.Uncer
 	steps, err := s.Journal.Unsettled(ctx, opstate.Uncertain)
 	list := []control.Uncertain{}
 	for _, step := range steps {
-		if client == "" || step.Client == client {
+		if records.Sees(client, step.Client) {
 			operation, err := s.Journal.Operation(ctx, step.OperationID)
 			if err != nil {
 				return nil, err
@@ -85,17 +86,18 @@ func Find(steps []journal.Step) (journal.Step, error) {
 // Reconcile judges an uncertain operation again, from the evidence as it is
 // now. It changes no file.
 func (s *Service) Reconcile(ctx context.Context, operationID string) (journal.Step, error) {
-	return s.update(ctx, operationID, func(step journal.Step) (opstate.State, []string) { return s.examine(ctx, step, false) })
+	return s.update(ctx, operationID, func(step *journal.Step) (opstate.State, []string) { return s.examine(ctx, *step, false) })
 }
 
 // Settle records the user's word that an operation happened, or did not.
 func (s *Service) Settle(ctx context.Context, operationID string, state opstate.State) (journal.Step, error) {
-	return s.update(ctx, operationID, func(step journal.Step) (opstate.State, []string) {
-		return state, append(step.Findings, journal.SettledByUser)
+	return s.update(ctx, operationID, func(step *journal.Step) (opstate.State, []string) {
+		step.Basis = journal.UsersWord
+		return state, append(step.Findings, "The user settled it.")
 	})
 }
 
-func (s *Service) update(ctx context.Context, operationID string, verdict func(journal.Step) (opstate.State, []string)) (journal.Step, error) {
+func (s *Service) update(ctx context.Context, operationID string, verdict func(*journal.Step) (opstate.State, []string)) (journal.Step, error) {
 	s.settling.Lock()
 	defer s.settling.Unlock()
 	steps, err := s.Journal.Operation(ctx, operationID)
@@ -106,8 +108,10 @@ func (s *Service) update(ctx context.Context, operationID string, verdict func(j
 	if err != nil {
 		return step, err
 	}
-	state, findings := verdict(step)
-	defer s.OnChange()
+	state, findings := verdict(&step)
 	err = s.Journal.Finish(ctx, &step, state, findings...)
+	for _, tell := range s.OnChange {
+		tell()
+	}
 	return step, err
 }

@@ -16,46 +16,57 @@ import (
 
 const usualRuntimeSec = 1800
 
-type domain struct {
+type toolset struct {
 	loops  *loop.Service
 	runner *command.Runner
 	codex  Codex
 }
 
-// Tools returns the domain's tools.
-func Tools(loops *loop.Service, codex Codex) []*tool.Tool {
-	d := domain{loops, loops.Runner, codex}
+func (d toolset) tools() []*tool.Tool {
 	d.runner.Interpreters[turnKind], d.runner.Interpreters[reviewKind] = turnReply, reviewReply
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name: "start_project_loop", Domain: tool.Agent, Risk: control.Destructive, AfterCrash: loops.StartAfterCrash,
+			Name:       "start_project_loop",
+			Risk:       control.Destructive,
+			AfterCrash: d.loops.StartAfterCrash,
 			Description: "Has Codex work through a goal file's checklist by itself, one item at a time, until the verification commands and the diff show that the goal is met or a limit is reached. " +
 				"It always asks the user, and gives run_id at once; follow it with get_loop_status.",
 			Keywords: "autonomous coding agent codex orchestrate iterate unattended",
+			Uses:     "let the coding agent or Codex keep working, iterating autonomously on its own through the goal, backlog, checklist or todo list until everything is done and the tests pass; autopilot",
 		}, d.start),
 		tool.New(tool.Spec{
-			Name: turnTool, Domain: tool.Agent, Risk: control.Destructive, AfterCrash: d.runner.AfterCrash,
+			Name:       turnTool,
+			Risk:       control.Destructive,
+			AfterCrash: d.runner.AfterCrash,
 			Description: "Gives Codex one prompt in a project, and gives its answer, the files that it changed and a thread_id to go on with. " +
 				"It always asks the user. A turn that takes more than about 45 s goes on as a job.",
 			Keywords: "delegate coding agent subagent resume thread",
+			Uses:     "ask, hand off, delegate, give one coding task, bug or question to Codex or another AI agent; second opinion",
 		}, d.task),
 		tool.New(tool.Spec{
-			Name: "review_current_state", Domain: tool.Agent, Risk: control.Destructive,
+			Name: "review_current_state",
+			Risk: control.Destructive,
 			AfterCrash: func(opstate.Interrupted) (opstate.State, string) {
 				return opstate.Done, "It changes nothing itself; each of its commands is an operation of its own."
 			},
 			Description: "Compares a project with its goal file and runs the verification commands, without an agent. It gives complete and remaining_gaps.",
 			Keywords:    "goal checklist progress done assess codex loop",
+			Uses:        "how close is the project to its goal, spec or requirements; what is left, missing, remaining, outstanding, gaps; are we done, complete; assess",
 		}, d.review),
 		tool.New(tool.Spec{
-			Name: "get_loop_status", Domain: tool.Agent, Risk: control.Read,
+			Name:        "get_loop_status",
+			Risk:        control.Read,
 			Description: "Gives a loop's state, checklist, verification and iterations, each with the operation_id that undoes it, and its report. With wait_sec it waits for the end.",
 			Keywords:    "run progress codex agent report",
+			Uses:        "how is the coding agent, Codex or autonomous loop doing, getting on; progress, which iteration, has it finished, its report",
 		}, d.status),
 		tool.New(tool.Spec{
-			Name: "stop_loop", Domain: tool.Agent, Risk: control.Write, AfterCrash: loops.StopAfterCrash,
+			Name:        "stop_loop",
+			Risk:        control.Write,
+			AfterCrash:  d.loops.StopAfterCrash,
 			Description: "Ends one of your loops with its agent, and gives its report. What the agent has changed stays.",
 			Keywords:    "cancel abort run codex agent",
+			Uses:        "stop, halt, call off the coding agent, Codex, autopilot or autonomous loop; enough, make it quit working",
 		}, d.stop),
 	}
 }

@@ -83,7 +83,7 @@ type taskArgs struct {
 // threadID cannot be taken for a flag.
 var threadID = regexp.MustCompile(`^(\w[\w-]*)?$`)
 
-func (d domain) task(ctx context.Context, call tool.Call, args taskArgs) (*tool.Plan, error) {
+func (d toolset) task(ctx context.Context, call tool.Call, args taskArgs) (*tool.Plan, error) {
 	switch {
 	case strings.TrimSpace(args.Prompt) == "":
 		return nil, fault.Errorf(fault.InvalidArgument, "prompt is empty")

@@ -24,7 +24,7 @@ type startArgs struct {
 	MaxRuntimeSec int `json:"max_runtime_sec,omitempty" min:"1" max:"86400" desc:"Ends the run; waiting for the user does not count. Default 1800."`
 }
 
-func (d domain) start(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
+func (d toolset) start(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
 	dir, err := args.admit(call, args.Project)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ type statusArgs struct {
 	WaitSec float64 `json:"wait_sec,omitempty" min:"0" desc:"How long to wait for its end; a call waits 45 at most. Default 0."`
 }
 
-func (d domain) status(ctx context.Context, call tool.Call, args statusArgs) (*tool.Plan, error) {
+func (d toolset) status(ctx context.Context, call tool.Call, args statusArgs) (*tool.Plan, error) {
 	owner := call.Client().Owner()
 	if _, err := d.loops.Get(ctx, owner, args.RunID); err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (d domain) status(ctx context.Context, call tool.Call, args statusArgs) (*t
 	}, nil
 }
 
-func (d domain) stop(ctx context.Context, call tool.Call, args Named) (*tool.Plan, error) {
+func (d toolset) stop(ctx context.Context, call tool.Call, args Named) (*tool.Plan, error) {
 	run, err := d.loops.Get(ctx, call.Client().Owner(), args.RunID)
 	if err != nil {
 		return nil, err

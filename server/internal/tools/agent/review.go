@@ -34,7 +34,7 @@ type Aim struct {
 // draft reads the goal, and plans the verification commands beside the given
 // effects. The order's subcall has all of them approved, as the plan's pop-up
 // shows them. goal is the file's text.
-func (d domain) draft(ctx context.Context, call tool.Call, dir string, aim Aim, effects ...tool.Effect) (order loop.Order, plan *tool.Plan, goal string, err error) {
+func (d toolset) draft(ctx context.Context, call tool.Call, dir string, aim Aim, effects ...tool.Effect) (order loop.Order, plan *tool.Plan, goal string, err error) {
 	if len(aim.VerificationCommands) > maxCommands {
 		return order, nil, "", fault.Errorf(fault.TooLarge, "there are %d verification commands; the limit is %d", len(aim.VerificationCommands), maxCommands)
 	}
@@ -94,7 +94,7 @@ type reviewed struct {
 	Error    *fault.Error `json:"error,omitempty"`
 }
 
-func (d domain) review(ctx context.Context, call tool.Call, args reviewArgs) (*tool.Plan, error) {
+func (d toolset) review(ctx context.Context, call tool.Call, args reviewArgs) (*tool.Plan, error) {
 	dir, err := args.resolve(call, tool.Read)
 	if err != nil {
 		return nil, err

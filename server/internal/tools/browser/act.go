@@ -65,25 +65,59 @@ type evaluateArgs struct {
 	InSession
 }
 
-func (d domain) actingTools() []*tool.Tool {
-	acts := func(name, keywords, description string) tool.Spec {
-		return spec(name, control.Destructive, keywords, description)
-	}
+func (d toolset) actingTools() []*tool.Tool {
 	return []*tool.Tool{
-		tool.New(core(acts("browser_click", "press button link tap",
-			"Clicks an element of the browser's page once it is ready, and replies with what changed: + is new, ~ differs, - has gone.")), d.planClick),
-		tool.New(core(acts("browser_fill", "type text input form field login checkbox",
-			"Fills a field of the browser's page, or with fields a whole form, and replies with what changed.")), d.planFill),
-		tool.New(acts("browser_select", "choose option dropdown combobox",
-			"Chooses options in a select, or in a drop-down list that the page has built itself. It replies with what changed."), d.planSelect),
-		tool.New(acts("browser_press_key", "keyboard shortcut enter escape scroll",
-			"Presses a key or combination in the page, on the given element or else wherever the focus is. It replies with what changed."), d.planKey),
-		tool.New(acts("browser_hover", "mouse over tooltip menu",
-			"Moves the mouse over an element of the page. Choose it for menus and tips that open on hover; it replies with what changed."), d.planHover),
-		tool.New(acts("browser_dialog", "alert confirm prompt accept dismiss",
-			"Accepts or dismisses the alert, confirm or prompt that holds the page up. It replies with what changed."), d.planDialog),
-		tool.New(acts("browser_evaluate", "javascript execute run code dom",
-			"Runs JavaScript in the page and gives its value as JSON, with what changed. Choose it only where no other browser tool does the job."), d.planEvaluate),
+		tool.New(tool.Spec{
+			Name:        "browser_click",
+			Risk:        control.Destructive,
+			Core:        true,
+			Description: "Clicks an element of the browser's page once it is ready, and replies with what changed: + is new, ~ differs, - has gone.",
+			Keywords:    "web page site press button link tap",
+			Uses:        "click, press, hit, tap, follow a button, link or checkbox on the web page or site; submit, sign in, add to cart, next, accept cookies",
+		}, d.planClick),
+		tool.New(tool.Spec{
+			Name:        "browser_fill",
+			Risk:        control.Destructive,
+			Core:        true,
+			Description: "Fills a field of the browser's page, or with fields a whole form, and replies with what changed.",
+			Keywords:    "web page site type text input form field login checkbox",
+			Uses:        "fill in, fill out, complete a web form; enter, type, put my name, email, address, username or password into a field, input or search box on the site; log in, sign up",
+		}, d.planFill),
+		tool.New(tool.Spec{
+			Name:        "browser_select",
+			Risk:        control.Destructive,
+			Description: "Chooses options in a select, or in a drop-down list that the page has built itself. It replies with what changed.",
+			Keywords:    "web page site choose option dropdown combobox",
+			Uses:        "choose, pick, select an option, country, size or month from a dropdown, list or menu on the web page or form",
+		}, d.planSelect),
+		tool.New(tool.Spec{
+			Name:        "browser_press_key",
+			Risk:        control.Destructive,
+			Description: "Presses a key or combination in the page, on the given element or else wherever the focus is. It replies with what changed.",
+			Keywords:    "web page site keyboard shortcut enter escape scroll",
+			Uses:        "press, hit Enter, Escape, Tab, an arrow key or a keyboard shortcut on the web page, site or in the browser",
+		}, d.planKey),
+		tool.New(tool.Spec{
+			Name:        "browser_hover",
+			Risk:        control.Destructive,
+			Description: "Moves the mouse over an element of the page. Choose it for menus and tips that open on hover; it replies with what changed.",
+			Keywords:    "web page site mouse over tooltip menu",
+			Uses:        "hover, mouse over, point at, rest the cursor on an element of the web page or site to reveal its tooltip or submenu",
+		}, d.planHover),
+		tool.New(tool.Spec{
+			Name:        "browser_dialog",
+			Risk:        control.Destructive,
+			Description: "Accepts or dismisses the alert, confirm or prompt that holds the page up. It replies with what changed.",
+			Keywords:    "web page site alert confirm prompt accept dismiss",
+			Uses:        "the site or page shows an alert, confirmation, prompt or pop-up box asking are you sure; accept, dismiss, answer OK or cancel",
+		}, d.planDialog),
+		tool.New(tool.Spec{
+			Name:        "browser_evaluate",
+			Risk:        control.Destructive,
+			Description: "Runs JavaScript in the page and gives its value as JSON, with what changed. Choose it only where no other browser tool does the job.",
+			Keywords:    "web page site javascript execute run code dom",
+			Uses:        "run, execute, inject a JavaScript expression or snippet in the web page or its console; DOM, document, window, localStorage, cookies value",
+		}, d.planEvaluate),
 	}
 }
 
@@ -104,7 +138,7 @@ func (v visit) acting(summary, done string, elements []browser.Element, action f
 }
 
 // onElement plans what is done to one element.
-func (d domain) onElement(ctx context.Context, call tool.Call, on OnElement, verb, past string, action func(context.Context, browser.Element) error) (*tool.Plan, error) {
+func (d toolset) onElement(ctx context.Context, call tool.Call, on OnElement, verb, past string, action func(context.Context, browser.Element) error) (*tool.Plan, error) {
 	return d.onPage(ctx, call, on.InSession, func(v visit) (*tool.Plan, error) {
 		element, err := v.tab.Find(ctx, on.Target)
 		if err != nil {
@@ -114,7 +148,7 @@ func (d domain) onElement(ctx context.Context, call tool.Call, on OnElement, ver
 	})
 }
 
-func (d domain) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
+func (d toolset) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
 	plan, err := d.onElement(ctx, call, args.OnElement, "Click", "Clicked", func(ctx context.Context, element browser.Element) error {
 		return element.Click(ctx, cmp.Or(args.Button, "left"), max(args.Clicks, 1))
 	})
@@ -124,11 +158,11 @@ func (d domain) planClick(ctx context.Context, call tool.Call, args clickArgs) (
 	return plan, err
 }
 
-func (d domain) planHover(ctx context.Context, call tool.Call, args OnElement) (*tool.Plan, error) {
+func (d toolset) planHover(ctx context.Context, call tool.Call, args OnElement) (*tool.Plan, error) {
 	return d.onElement(ctx, call, args, "Hover over", "Hovered over", func(ctx context.Context, element browser.Element) error { return element.Hover(ctx) })
 }
 
-func (d domain) planSelect(ctx context.Context, call tool.Call, args selectArgs) (*tool.Plan, error) {
+func (d toolset) planSelect(ctx context.Context, call tool.Call, args selectArgs) (*tool.Plan, error) {
 	if len(args.Values) == 0 {
 		args.Values = []string{args.Value}
 	}
@@ -136,7 +170,7 @@ func (d domain) planSelect(ctx context.Context, call tool.Call, args selectArgs)
 	return d.onElement(ctx, call, args.OnElement, "Choose"+what, "Chose"+what, func(ctx context.Context, element browser.Element) error { return element.Choose(ctx, args.Values) })
 }
 
-func (d domain) planFill(ctx context.Context, call tool.Call, args fillArgs) (*tool.Plan, error) {
+func (d toolset) planFill(ctx context.Context, call tool.Call, args fillArgs) (*tool.Plan, error) {
 	fields := args.Fields
 	if len(fields) == 0 || args.Target != (browser.Target{}) {
 		fields = append([]field{{args.Target, args.Text}}, fields...)
@@ -189,7 +223,7 @@ func (v visit) fill(ctx context.Context, fields []field, elements []browser.Elem
 	return v.tab.Press(ctx, keys.Chord{keys.Enter})
 }
 
-func (d domain) planKey(ctx context.Context, call tool.Call, args keyArgs) (*tool.Plan, error) {
+func (d toolset) planKey(ctx context.Context, call tool.Call, args keyArgs) (*tool.Plan, error) {
 	chord, err := keys.Parse(args.Keys)
 	if err != nil {
 		return nil, fault.Errorf(fault.InvalidArgument, "%v", err)
@@ -220,7 +254,7 @@ func (d domain) planKey(ctx context.Context, call tool.Call, args keyArgs) (*too
 	})
 }
 
-func (d domain) planDialog(ctx context.Context, call tool.Call, args dialogArgs) (*tool.Plan, error) {
+func (d toolset) planDialog(ctx context.Context, call tool.Call, args dialogArgs) (*tool.Plan, error) {
 	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		dialog := v.Dialog
 		if dialog == nil {
@@ -238,7 +272,7 @@ func (d domain) planDialog(ctx context.Context, call tool.Call, args dialogArgs)
 	})
 }
 
-func (d domain) planEvaluate(ctx context.Context, call tool.Call, args evaluateArgs) (*tool.Plan, error) {
+func (d toolset) planEvaluate(ctx context.Context, call tool.Call, args evaluateArgs) (*tool.Plan, error) {
 	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		var value string
 		plan := v.acting("Run a script", "Ran the script", nil, func(ctx context.Context) (err error) {

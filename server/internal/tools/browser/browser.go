@@ -8,28 +8,17 @@ import (
 	"strconv"
 	"strings"
 
-	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/web/netguard"
 	"deskhand/server/internal/run/browser"
 )
 
-type domain struct{ pool *browser.Pool }
+type toolset struct{ pool *browser.Pool }
 
-// Tools returns the domain's tools.
-func Tools(pool *browser.Pool) []*tool.Tool {
-	d := domain{pool}
+func tools(pool *browser.Pool) []*tool.Tool {
+	d := toolset{pool}
 	return slices.Concat(d.sessionTools(), d.readingTools(), d.actingTools(), d.fileTools())
-}
-
-func spec(name string, risk control.Permission, keywords, description string) tool.Spec {
-	return tool.Spec{Name: name, Domain: tool.Browser, Risk: risk, Keywords: "web page site " + keywords, Description: description}
-}
-
-func core(spec tool.Spec) tool.Spec {
-	spec.Core = true
-	return spec
 }
 
 // InSession is the argument that every tool has.
@@ -47,22 +36,22 @@ func seeing(origin string) tool.Effect {
 	case !strings.HasPrefix(origin, "http"): // such as its settings, where the user has gone in a window
 		return tool.Effect{Kind: tool.Own, Target: "a page of the browser itself"}
 	}
-	return tool.Effect{Kind: tool.See, Target: origin}
+	return tool.Effect{Kind: tool.See, Target: origin, Thing: tool.SiteOf(origin)}
 }
 
 func driving(origin string) tool.Effect {
 	effect := seeing(origin)
 	if effect.Kind != tool.Own {
-		effect = tool.Effect{Kind: tool.SendInput, Target: cmp.Or(effect.Target, "a blank page")}
+		effect = tool.Effect{Kind: tool.SendInput, Target: cmp.Or(effect.Target, "a blank page"), Thing: effect.Thing}
 	}
 	return effect
 }
 
 func leaveOf(call tool.Call) browser.Leave {
-	return browser.Leave{Origin: func(origin netguard.Origin) bool { return !call.WouldAsk(seeing(origin.String())) }, File: call.Readable}
+	return browser.Leave{Origin: func(origin netguard.Origin) bool { return call.Allows(seeing(origin.String())) }, File: call.Readable}
 }
 
-func (d domain) session(call tool.Call, id string) (*browser.Session, error) {
+func (d toolset) session(call tool.Call, id string) (*browser.Session, error) {
 	sessions := d.pool.Of(call.Client().Name)
 	var ids []string
 	for _, s := range sessions {
@@ -104,7 +93,7 @@ func inTurn[T any](ctx context.Context, call tool.Call, s *browser.Session, work
 }
 
 // onPage puts seeing the current page under policy, and plans a call for it.
-func (d domain) onPage(ctx context.Context, call tool.Call, in InSession, plan func(visit) (*tool.Plan, error)) (*tool.Plan, error) {
+func (d toolset) onPage(ctx context.Context, call tool.Call, in InSession, plan func(visit) (*tool.Plan, error)) (*tool.Plan, error) {
 	s, err := d.session(call, in.SessionID)
 	if err != nil {
 		return nil, err

@@ -27,16 +27,26 @@ type downloadsArgs struct {
 	InSession
 }
 
-func (d domain) fileTools() []*tool.Tool {
+func (d toolset) fileTools() []*tool.Tool {
 	return []*tool.Tool{
-		tool.New(spec("browser_upload", control.Destructive, "attach file chooser input",
-			"Gives files to a file input of the page, or to the chooser that a click on an element opens. It replies with what changed."), d.planUpload),
-		tool.New(spec("browser_downloads", control.Write, "save file downloaded export",
-			"Lists what the session has downloaded, and with destination saves it in a folder. What is not saved is deleted when the session ends."), d.planDownloads),
+		tool.New(tool.Spec{
+			Name:        "browser_upload",
+			Risk:        control.Destructive,
+			Description: "Gives files to a file input of the page, or to the chooser that a click on an element opens. It replies with what changed.",
+			Keywords:    "web page site attach file chooser input",
+			Uses:        "upload, attach, send my file, photo, resume, CV, PDF or document to the website or form; file picker, attachment",
+		}, d.planUpload),
+		tool.New(tool.Spec{
+			Name:        "browser_downloads",
+			Risk:        control.Write,
+			Description: "Lists what the session has downloaded, and with destination saves it in a folder. What is not saved is deleted when the session ends.",
+			Keywords:    "web page site save file downloaded export",
+			Uses:        "save, keep, get the file, report or invoice that the site or browser downloaded; where did the download go, has it finished",
+		}, d.planDownloads),
 	}
 }
 
-func (d domain) planUpload(ctx context.Context, call tool.Call, args uploadArgs) (*tool.Plan, error) {
+func (d toolset) planUpload(ctx context.Context, call tool.Call, args uploadArgs) (*tool.Plan, error) {
 	if len(args.Paths) == 0 || len(args.Paths) > maxFields {
 		return nil, fault.Errorf(fault.InvalidArgument, "paths needs 1 to %d files", maxFields)
 	}
@@ -61,7 +71,7 @@ func (d domain) planUpload(ctx context.Context, call tool.Call, args uploadArgs)
 	return plan, err
 }
 
-func (d domain) planDownloads(_ context.Context, call tool.Call, args downloadsArgs) (*tool.Plan, error) {
+func (d toolset) planDownloads(_ context.Context, call tool.Call, args downloadsArgs) (*tool.Plan, error) {
 	s, err := d.session(call, args.SessionID)
 	if err != nil {
 		return nil, err

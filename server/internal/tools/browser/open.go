@@ -28,14 +28,30 @@ type openArgs struct {
 	InSession
 }
 
-func (d domain) sessionTools() []*tool.Tool {
+func (d toolset) sessionTools() []*tool.Tool {
 	return []*tool.Tool{
-		tool.New(core(spec("browser_open_page", control.Read, "navigate go visit url load chrome localhost",
-			"Opens a URL in a browser session of your own, and outlines the page with refs for browser_click and browser_fill.")), d.planOpening),
-		tool.New(spec("browser_tabs", control.Destructive, "switch window popup history back forward refresh",
-			"Lists, selects or closes the session's tabs, or goes back, forward or reloads in the current one. A tab that an action opens becomes the current one."), d.planTabs),
-		tool.New(spec("browser_close", control.Read, "quit end session",
-			"Ends your browser session, with its tabs, cookies and unsaved downloads. A profile keeps its logins."), d.planClosing),
+		tool.New(tool.Spec{
+			Name:        "browser_open_page",
+			Risk:        control.Read,
+			Core:        true,
+			Description: "Opens a URL in a browser session of your own, and outlines the page with refs for browser_click and browser_fill.",
+			Keywords:    "web page site navigate go visit url load chrome localhost",
+			Uses:        "go to, visit, open, load, navigate to, pull up a website, site, URL, address or link; look it up online, on the web, on Google; my app on localhost in the browser",
+		}, d.planOpening),
+		tool.New(tool.Spec{
+			Name:        "browser_tabs",
+			Risk:        control.Destructive,
+			Description: "Lists, selects or closes the session's tabs, or goes back, forward or reloads in the current one. A tab that an action opens becomes the current one.",
+			Keywords:    "web page site switch window popup history back forward refresh",
+			Uses:        "switch to the other, previous, first tab; which tabs are open; close this tab; go back, forward a page; refresh, reload",
+		}, d.planTabs),
+		tool.New(tool.Spec{
+			Name:        "browser_close",
+			Risk:        control.Read,
+			Description: "Ends your browser session, with its tabs, cookies and unsaved downloads. A profile keeps its logins.",
+			Keywords:    "web page site quit end session",
+			Uses:        "close, quit, exit, shut the browser; done, finished browsing; end the web session, clear cookies",
+		}, d.planClosing),
 	}
 }
 
@@ -48,7 +64,7 @@ type destination struct {
 	allowed string
 }
 
-func (d domain) origin(call tool.Call, address string) (netguard.Origin, error) {
+func (d toolset) origin(call tool.Call, address string) (netguard.Origin, error) {
 	origin, valid := netguard.OriginOf(address)
 	if !valid || !strings.HasPrefix(strings.ToLower(address), "http") {
 		return origin, fault.Errorf(fault.InvalidArgument, "%.200q is no http, https or file URL", address).WithHint("Give one such as http://localhost:3000/.")
@@ -63,7 +79,7 @@ func (d domain) origin(call tool.Call, address string) (netguard.Origin, error) 
 	}
 }
 
-func (d domain) destination(call tool.Call, typed string) (destination, error) {
+func (d toolset) destination(call tool.Call, typed string) (destination, error) {
 	parsed, err := url.Parse(typed)
 	if err != nil || parsed.Scheme != "file" {
 		origin, err := d.origin(call, typed)
@@ -89,7 +105,7 @@ func (d domain) destination(call tool.Call, typed string) (destination, error) {
 }
 
 // existing gives the session that a page is to open in, or nil for a new one.
-func (d domain) existing(call tool.Call, args openArgs) (*browser.Session, error) {
+func (d toolset) existing(call tool.Call, args openArgs) (*browser.Session, error) {
 	fits := func(s *browser.Session) bool {
 		return (args.Headless == nil || *args.Headless == s.Headless) && (args.Profile == "" || args.Profile == s.Profile)
 	}
@@ -109,7 +125,7 @@ func (d domain) existing(call tool.Call, args openArgs) (*browser.Session, error
 	return d.session(call, "")
 }
 
-func (d domain) planOpening(_ context.Context, call tool.Call, args openArgs) (*tool.Plan, error) {
+func (d toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (*tool.Plan, error) {
 	if args.Profile = strings.ToLower(args.Profile); args.Profile != "" && !profileName.MatchString(args.Profile) {
 		return nil, fault.Errorf(fault.InvalidArgument, "a profile's name has up to 40 letters, digits, - and _")
 	}
@@ -141,7 +157,7 @@ func (d domain) planOpening(_ context.Context, call tool.Call, args openArgs) (*
 		if err != nil {
 			return nil, err
 		}
-		admitted, plan.Effects = append(admitted, origin), append(plan.Effects, tool.Effect{Kind: tool.See, Target: origin.String() + ", and let any page reach it"})
+		admitted, plan.Effects = append(admitted, origin), append(plan.Effects, tool.Effect{Kind: tool.See, Target: origin.String() + ", and let any page reach it", Thing: tool.SiteOf(origin.String())})
 		plan.Preview.Notes = append(plan.Preview.Notes, "Every page of this session, those on the internet too, may send requests to "+origin.String()+" even if it is a private address.")
 	}
 	plan.Run = func(ctx context.Context, _ string) (*tool.Result, error) {
@@ -159,7 +175,7 @@ type opening struct {
 	query    string
 }
 
-func (d domain) open(ctx context.Context, call tool.Call, o opening) (_ *tool.Result, err error) {
+func (d toolset) open(ctx context.Context, call tool.Call, o opening) (_ *tool.Result, err error) {
 	s, relaunched := o.session, o.session != nil && o.session.Ended()
 	if s == nil || relaunched {
 		if s, err = d.pool.Open(ctx, call.Client().Name, o.kind); err != nil {
@@ -202,7 +218,7 @@ func (d domain) open(ctx context.Context, call tool.Call, o opening) (_ *tool.Re
 	})
 }
 
-func (d domain) planClosing(_ context.Context, call tool.Call, args InSession) (*tool.Plan, error) {
+func (d toolset) planClosing(_ context.Context, call tool.Call, args InSession) (*tool.Plan, error) {
 	s, err := d.session(call, args.SessionID)
 	return &tool.Plan{Summary: "End a browser session", Effects: []tool.Effect{{Kind: tool.Inspect}}, Run: func(context.Context, string) (*tool.Result, error) {
 		d.pool.End(s)

@@ -110,3 +110,29 @@ func TestSessionsAreApartAndAProfileLasts(t *testing.T) {
 	f.has(careful.OK("browser_open_page", profile), "Delivery address")
 	f.Fails(fault.Busy, "browser_open_page", profile)
 }
+
+func TestADeniedSiteIsNotSeenEvenInTrustMode(t *testing.T) {
+	f := start(t, control.ModeTrust)
+	var reached atomic.Int32
+	bank := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		reached.Add(1)
+		_, _ = fmt.Fprint(w, "<body><button>the balance</button>")
+	}))
+	bank = strings.Replace(bank, "127.0.0.1", "localhost", 1)
+	f.pages.Handle("/away", http.RedirectHandler(bank, http.StatusFound))
+	f.has(f.OK("browser_open_page", args{"url": bank}), "the balance")
+
+	testenv.Must(t, f.Operator.AddDenyRule(t.Context(), control.DenyRule{Pattern: "site:localhost"}))
+	f.has(f.Fails(fault.Denied, "browser_snapshot", nil), "site:localhost")
+	f.Fails(fault.Denied, "browser_click", args{"name": "the balance"})
+	f.Fails(fault.Denied, "browser_open_page", args{"url": bank})
+	f.Fails(fault.Denied, "browser_open_page", args{"url": f.url, "allow_origins": []string{bank}})
+	f.lacks(f.Call("browser_open_page", args{"url": f.url + "/away"}), "the balance")
+	f.lacks(f.show("/framing", fmt.Sprintf(`<iframe src=%q></iframe>`, bank)), "the balance")
+
+	before := reached.Load()
+	f.Fails(fault.Denied, "send_webhook", args{"url": bank})
+	if reached.Load() != before {
+		t.Error("the webhook was sent")
+	}
+}

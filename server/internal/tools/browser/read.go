@@ -51,22 +51,49 @@ type logsArgs struct {
 	InSession
 }
 
-func (d domain) readingTools() []*tool.Tool {
+func (d toolset) readingTools() []*tool.Tool {
 	return []*tool.Tool{
-		tool.New(core(spec("browser_snapshot", control.Read, "accessibility tree elements find search read",
-			"Outlines the browser's page, frames included, with refs. Long lists are folded: query searches all of them.")), d.planSnapshot),
-		tool.New(spec("browser_extract", control.Read, "scrape article content markdown table links read",
-			"Gives the page's readable text, its links or its tables as Markdown. Choose it to read an article or data, where browser_snapshot is for acting."), d.planExtract),
-		tool.New(core(spec("browser_screenshot", control.Read, "picture image capture see layout",
-			"Takes a picture of the browser's page or of one element. Choose it for how a page looks; browser_snapshot costs less.")), d.planScreenshot),
-		tool.New(spec("browser_wait_for", control.Read, "until appear disappear loading text element",
-			"Waits until the page has an element or text, no longer has it, or is at an address. Actions wait by themselves; choose it for what takes longer."), d.planWaiting),
-		tool.New(spec("browser_logs", control.Read, "console errors network failed requests debug javascript",
-			"Gives the session's console messages and failed requests, oldest first. Choose it to debug a page."), d.planLogs),
+		tool.New(tool.Spec{
+			Name:        "browser_snapshot",
+			Risk:        control.Read,
+			Core:        true,
+			Description: "Outlines the browser's page, frames included, with refs. Long lists are folded: query searches all of them.",
+			Keywords:    "web page site accessibility tree elements find search read",
+			Uses:        "what is on this web page; which buttons, links, fields, elements or controls does it have, what can I click; structure, outline, find an element",
+		}, d.planSnapshot),
+		tool.New(tool.Spec{
+			Name:        "browser_extract",
+			Risk:        control.Read,
+			Description: "Gives the page's readable text, its links or its tables as Markdown. Choose it to read an article or data, where browser_snapshot is for acting.",
+			Keywords:    "web page site scrape article content markdown table links read",
+			Uses:        "read, get, copy, pull, scrape, summarise the text, article, content, table, prices, data, headlines or links from a web page or site",
+		}, d.planExtract),
+		tool.New(tool.Spec{
+			Name:        "browser_screenshot",
+			Risk:        control.Read,
+			Core:        true,
+			Description: "Takes a picture of the browser's page or of one element. Choose it for how a page looks; browser_snapshot costs less.",
+			Keywords:    "web page site picture image capture see layout",
+			Uses:        "picture, image, capture, screenshot of the web page or site; how does it look, render or appear visually; layout, design",
+		}, d.planScreenshot),
+		tool.New(tool.Spec{
+			Name:        "browser_wait_for",
+			Risk:        control.Read,
+			Description: "Waits until the page has an element or text, no longer has it, or is at an address. Actions wait by themselves; choose it for what takes longer.",
+			Keywords:    "web page site until appear disappear loading text element",
+			Uses:        "wait until the web page has loaded, finishes loading, redirects, the results appear or show up, the spinner disappears or goes away",
+		}, d.planWaiting),
+		tool.New(tool.Spec{
+			Name:        "browser_logs",
+			Risk:        control.Read,
+			Description: "Gives the session's console messages and failed requests, oldest first. Choose it to debug a page.",
+			Keywords:    "web page site console errors network failed requests debug javascript",
+			Uses:        "JavaScript errors, console messages, devtools, failed network requests, 404 or 500 on the page; why is the site broken or blank",
+		}, d.planLogs),
 	}
 }
 
-func (d domain) planSnapshot(ctx context.Context, call tool.Call, args snapshotArgs) (*tool.Plan, error) {
+func (d toolset) planSnapshot(ctx context.Context, call tool.Call, args snapshotArgs) (*tool.Plan, error) {
 	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		return v.reading("Read", func(ctx context.Context) (*tool.Result, error) {
 			o, err := v.tab.Snapshot(ctx, args.Ref, args.Query, outlineBudget)
@@ -83,7 +110,7 @@ func (d domain) planSnapshot(ctx context.Context, call tool.Call, args snapshotA
 	})
 }
 
-func (d domain) planExtract(ctx context.Context, call tool.Call, args extractArgs) (*tool.Plan, error) {
+func (d toolset) planExtract(ctx context.Context, call tool.Call, args extractArgs) (*tool.Plan, error) {
 	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		return v.reading("Read", func(ctx context.Context) (*tool.Result, error) {
 			format := cmp.Or(args.Format, "text")
@@ -97,7 +124,7 @@ func (d domain) planExtract(ctx context.Context, call tool.Call, args extractArg
 	})
 }
 
-func (d domain) planScreenshot(ctx context.Context, call tool.Call, args screenshotArgs) (*tool.Plan, error) {
+func (d toolset) planScreenshot(ctx context.Context, call tool.Call, args screenshotArgs) (*tool.Plan, error) {
 	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		return v.reading("Take a picture of", func(ctx context.Context) (*tool.Result, error) {
 			var element *browser.Element
@@ -124,7 +151,7 @@ func (d domain) planScreenshot(ctx context.Context, call tool.Call, args screens
 	})
 }
 
-func (d domain) planWaiting(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
+func (d toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
 	if (args.URL == "") == (args.Target == browser.Target{}) {
 		return nil, fault.Errorf(fault.InvalidArgument, "give either url, or any of ref, role, name and selector")
 	}
@@ -168,7 +195,7 @@ func (v visit) look(ctx context.Context, args waitArgs) (*tool.Result, error) {
 
 var severities = map[browser.Level]int{browser.Info: 0, browser.Warning: 1, browser.Error: 2, browser.Request: 2}
 
-func (d domain) planLogs(ctx context.Context, call tool.Call, args logsArgs) (*tool.Plan, error) {
+func (d toolset) planLogs(ctx context.Context, call tool.Call, args logsArgs) (*tool.Plan, error) {
 	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		return v.reading("Read the console of", func(context.Context) (*tool.Result, error) {
 			entries := slices.DeleteFunc(v.session.Log(), func(entry browser.Entry) bool {

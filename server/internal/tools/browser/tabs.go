@@ -25,7 +25,7 @@ type tabData struct {
 
 var steps = map[string]int{"back": -1, "reload": 0, "forward": 1}
 
-func (d domain) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (*tool.Plan, error) {
+func (d toolset) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (*tool.Plan, error) {
 	if by, moves := steps[args.Action]; moves {
 		return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 			// It may send a form again.

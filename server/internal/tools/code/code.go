@@ -14,14 +14,13 @@ import (
 	"deskhand/server/internal/run/langserver"
 )
 
-type domain struct {
+type toolset struct {
 	index   *codebase.Index
 	servers *langserver.Pool
 }
 
-// Tools lists the domain.
-func Tools(index *codebase.Index, servers *langserver.Pool) []*tool.Tool {
-	d := domain{index, servers}
+func tools(index *codebase.Index, servers *langserver.Pool) []*tool.Tool {
+	d := toolset{index, servers}
 	return []*tool.Tool{
 		d.projectSummary(), d.documentSymbols(), d.findSymbol(), d.findImports(), d.dependencyGraph(), d.codeContext(), d.replaceSymbolBody(),
 		d.symbolDefinition(), d.symbolReferences(), d.symbolHover(), d.callHierarchy(), d.languageDiagnostics(), d.renameSymbol(), d.applyCodeAction(),
@@ -45,12 +44,12 @@ func rootOf(call tool.Call, path string) string {
 }
 
 // project scans all the code that may bear on a path.
-func (d domain) project(ctx context.Context, call tool.Call, path string) (*codebase.Tree, error) {
+func (d toolset) project(ctx context.Context, call tool.Call, path string) (*codebase.Tree, error) {
 	return d.index.Scan(ctx, rootOf(call, path), call)
 }
 
 // parse reads and outlines a file.
-func (d domain) parse(path string) (*codebase.Source, *outline.File, error) {
+func (d toolset) parse(path string) (*codebase.Source, *outline.File, error) {
 	source, err := d.index.Read(path)
 	if err != nil {
 		return nil, nil, err

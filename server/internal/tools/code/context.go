@@ -28,12 +28,15 @@ type contextData struct {
 	MatchedBy string `json:"matched_by"`
 }
 
-func (d domain) codeContext() *tool.Tool {
+func (d toolset) codeContext() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "code_context", Domain: tool.Code, Risk: control.Read, Core: true,
+		Name: "code_context",
+		Risk: control.Read,
+		Core: true,
 		Description: "Gives a function's or type's source with its callers, callees, imports and tests, in one reply. " +
 			"Call it before you change code, in place of searching and reading files. Callers are matched by name.",
 		Keywords: "symbol definition usages understand inspect show function class",
+		Uses:     "understand, explain a function before I change it; everything about it, surrounding code, background, source with its callers and tests together",
 	}, func(_ context.Context, call tool.Call, args Naming) (*tool.Plan, error) {
 		return reading(call, args.Path, "Read a symbol in", func(ctx context.Context, path string) (*tool.Result, error) {
 			c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
@@ -44,14 +47,14 @@ func (d domain) codeContext() *tool.Tool {
 			if err != nil {
 				return nil, err
 			}
-			return surroundings{domain: d, call: call, chosen: c, tree: tree, file: fileIn(tree, c.Source), resolver: tree.Resolver()}.result(ctx)
+			return surroundings{toolset: d, call: call, chosen: c, tree: tree, file: fileIn(tree, c.Source), resolver: tree.Resolver()}.result(ctx)
 		})
 	})
 }
 
 // surroundings gathers what bears on a definition.
 type surroundings struct {
-	domain
+	toolset
 	*chosen
 	call     tool.Call
 	tree     *codebase.Tree

@@ -26,11 +26,13 @@ type problem struct {
 	lsp.Diagnostic
 }
 
-func (d domain) languageDiagnostics() *tool.Tool {
+func (d toolset) languageDiagnostics() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "language_diagnostics", Domain: tool.Code, Risk: control.Read,
+		Name:        "language_diagnostics",
+		Risk:        control.Read,
 		Description: "Gives the errors and warnings that an editor would show for a file as it is now: a quick check after an edit." + needsServer,
 		Keywords:    "problems compile type errors lint lsp",
+		Uses:        "errors, warnings, problems, red squiggles or underlines that my editor or IDE shows in this file; does it compile, anything wrong with it",
 	}, func(ctx context.Context, call tool.Call, args diagnosticsArgs) (*tool.Plan, error) {
 		path, err := call.Path(args.Path, tool.Read)
 		if err != nil {

@@ -16,12 +16,14 @@ import (
 	"deskhand/server/internal/host/code/outline"
 )
 
-func (d domain) findImports() *tool.Tool {
+func (d toolset) findImports() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "find_imports", Domain: tool.Code, Risk: control.Read,
+		Name: "find_imports",
+		Risk: control.Read,
 		Description: "Lists what a source file imports, and the project's file that each import leads to, through path aliases and workspace packages. " +
 			"For the files that import it, use dependency_graph.",
 		Keywords: "require include use modules dependencies resolve",
+		Uses:     "what does this file import, require, include, use, pull in or depend on; its libraries, modules, packages",
 	}, func(_ context.Context, call tool.Call, args fileArgs) (*tool.Plan, error) {
 		return reading(call, args.Path, "List the imports of", func(ctx context.Context, path string) (*tool.Result, error) {
 			source, parsed, err := d.parse(path)
@@ -76,12 +78,14 @@ type graphArgs struct {
 	Paging
 }
 
-func (d domain) dependencyGraph() *tool.Tool {
+func (d toolset) dependencyGraph() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "dependency_graph", Domain: tool.Code, Risk: control.Read,
+		Name: "dependency_graph",
+		Risk: control.Read,
 		Description: "Shows which of a project's files import which, as lines of a -> b, c, with the import cycles. Go is shown by package. " +
 			"Given a file, it shows what that imports and what imports it.",
 		Keywords: "modules importers dependents circular architecture impact reverse",
+		Uses:     "how do the modules, packages or files depend on each other, connect, relate; circular imports, cycles; map, architecture, coupling; who imports this",
 	}, func(_ context.Context, call tool.Call, args graphArgs) (*tool.Plan, error) {
 		return reading(call, args.Path, "Follow the imports in", func(ctx context.Context, path string) (*tool.Result, error) {
 			tree, err := d.project(ctx, call, path)

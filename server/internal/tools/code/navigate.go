@@ -18,7 +18,7 @@ const needsServer = " It asks the project's language server, which the user must
 
 // asking plans a question about a name. The answer is found while planning,
 // since that is when a server may be started and a further path be asked for.
-func (d domain) asking(ctx context.Context, call tool.Call, args Pointing, ask func(*question) (*tool.Result, error)) (*tool.Plan, error) {
+func (d toolset) asking(ctx context.Context, call tool.Call, args Pointing, ask func(*question) (*tool.Result, error)) (*tool.Plan, error) {
 	path, err := call.Path(args.Path, tool.Read)
 	if err != nil {
 		return nil, err
@@ -54,11 +54,13 @@ func (q *question) unknown() error {
 		WithHint("Pass line to pick another occurrence. language_diagnostics shows whether the file and its imports load.")
 }
 
-func (d domain) symbolDefinition() *tool.Tool {
+func (d toolset) symbolDefinition() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "symbol_definition", Domain: tool.Code, Risk: control.Read,
+		Name:        "symbol_definition",
+		Risk:        control.Read,
 		Description: "Finds the definition that a name in a file really refers to, also in a library." + needsServer,
 		Keywords:    "go to declaration resolve lsp",
+		Uses:        "go to, jump to the definition or declaration of the name at this line; where does this come from, what does it refer to, point to, resolve to",
 	}, func(ctx context.Context, call tool.Call, args Pointing) (*tool.Plan, error) {
 		return d.asking(ctx, call, args, func(q *question) (*tool.Result, error) {
 			found, err := q.definitions(ctx)
@@ -91,11 +93,13 @@ func (q *question) references(ctx context.Context) ([]lsp.Location, error) {
 	return found, err
 }
 
-func (d domain) symbolReferences() *tool.Tool {
+func (d toolset) symbolReferences() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "symbol_references", Domain: tool.Code, Risk: control.Read,
+		Name:        "symbol_references",
+		Risk:        control.Read,
 		Description: "Lists a symbol's definition and every use of it as path:line:column, and nothing else of the same name." + needsServer,
 		Keywords:    "usages find all callers where used lsp",
+		Uses:        "where is this variable, function, field or class used, referenced; all usages, uses, every place; is it unused, dead code, safe to remove",
 	}, func(ctx context.Context, call tool.Call, args referencesArgs) (*tool.Plan, error) {
 		return d.asking(ctx, call, args.Pointing, func(q *question) (*tool.Result, error) {
 			found, err := q.references(ctx)
@@ -108,11 +112,13 @@ func (d domain) symbolReferences() *tool.Tool {
 	})
 }
 
-func (d domain) symbolHover() *tool.Tool {
+func (d toolset) symbolHover() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "symbol_hover", Domain: tool.Code, Risk: control.Read,
+		Name:        "symbol_hover",
+		Risk:        control.Read,
 		Description: "Gives a name's inferred type or signature, and its documentation." + needsServer,
 		Keywords:    "type info docs docstring lsp",
+		Uses:        "what type is this variable or expression; what does it return, which parameters does it take; its signature, documentation, docstring, docs, tooltip",
 	}, func(ctx context.Context, call tool.Call, args Pointing) (*tool.Plan, error) {
 		return d.asking(ctx, call, args, func(q *question) (*tool.Result, error) {
 			if _, err := q.definitions(ctx); err != nil { // the answer quotes them
@@ -139,11 +145,13 @@ type hierarchyArgs struct {
 	Paging
 }
 
-func (d domain) callHierarchy() *tool.Tool {
+func (d toolset) callHierarchy() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "call_hierarchy", Domain: tool.Code, Risk: control.Read,
+		Name:        "call_hierarchy",
+		Risk:        control.Read,
 		Description: "Lists the functions that call a function, with the place of each call, and those that it calls." + needsServer,
 		Keywords:    "callers callees incoming outgoing call graph lsp",
+		Uses:        "who calls this function, what does it call or invoke; callers, callees, call chain, tree, graph, incoming and outgoing, trace",
 	}, func(ctx context.Context, call tool.Call, args hierarchyArgs) (*tool.Plan, error) {
 		return d.asking(ctx, call, args.Pointing, func(q *question) (*tool.Result, error) {
 			var callers, callees []string

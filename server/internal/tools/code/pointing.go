@@ -36,7 +36,7 @@ func (s spot) params() lsp.Params {
 	return lsp.Params{Document: lsp.Document{URI: lsp.URIOf(s.Path)}, Position: new(lsp.PositionOf(s.Text, s.Lines, s.at))}
 }
 
-func (d domain) point(ctx context.Context, call tool.Call, path string, args Pointing) (spot, error) {
+func (d toolset) point(ctx context.Context, call tool.Call, path string, args Pointing) (spot, error) {
 	if args.Symbol == "" && (args.Line == 0 || args.Column == 0) {
 		return spot{}, fault.Errorf(fault.InvalidArgument, "give symbol, or line and column")
 	}
@@ -122,7 +122,7 @@ type question struct {
 }
 
 // consult opens a spot's file in its server, which it starts if the user agrees.
-func (d domain) consult(ctx context.Context, call tool.Call, at spot, ask func(*question) error) error {
+func (d toolset) consult(ctx context.Context, call tool.Call, at spot, ask func(*question) error) error {
 	lease, err := d.servers.Lease(call, rootOf(call, at.Path), at.Language)
 	if err != nil {
 		return err

@@ -24,11 +24,13 @@ type renameArgs struct {
 var pythonKeywords = strings.Fields(`False None True and as assert async await break class continue def del elif else except
 	finally for from global if import in is lambda nonlocal not or pass raise return try while with yield`)
 
-func (d domain) renameSymbol() *tool.Tool {
+func (d toolset) renameSymbol() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "rename_symbol", Domain: tool.Code, Risk: control.Write,
+		Name:        "rename_symbol",
+		Risk:        control.Write,
 		Description: "Renames a function, type, field or variable in every file that uses it, and nothing else of that name, as one change that can be undone." + needsServer,
 		Keywords:    "refactor identifier across files lsp",
+		Uses:        "rename a variable, function, method, class or field everywhere, throughout, across the project or codebase; call it something else and update all its usages",
 	}, func(ctx context.Context, call tool.Call, args renameArgs) (plan *tool.Plan, err error) {
 		if bare := strings.TrimPrefix(args.NewName, "#"); bare == "" || identifier.FindString(bare) != bare {
 			return nil, fault.Errorf(fault.InvalidArgument, "%.80q is not an identifier", args.NewName).WithHint("Give only the last part of the name.")
@@ -115,11 +117,13 @@ type actionArgs struct {
 	Title   string `json:"title,omitempty" desc:"The action's title, or a part of it. Without it, the actions are only listed."`
 }
 
-func (d domain) applyCodeAction() *tool.Tool {
+func (d toolset) applyCodeAction() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "apply_code_action", Domain: tool.Code, Risk: control.Write,
+		Name:        "apply_code_action",
+		Risk:        control.Write,
 		Description: "Lists or applies the quick fixes and refactorings on offer at a line, such as adding an import or extracting a function, as one change that can be undone." + needsServer,
 		Keywords:    "quickfix organize imports extract inline autofix lsp",
+		Uses:        "quick fix, auto fix, light bulb, suggestion; add the missing import, organise imports, remove unused; extract into a function or variable, inline",
 	}, func(ctx context.Context, call tool.Call, args actionArgs) (plan *tool.Plan, err error) {
 		path, err := call.Path(args.Path, tool.Edit)
 		if err != nil {

@@ -26,12 +26,14 @@ type replaced struct {
 	SHA256 string `json:"sha256"`
 }
 
-func (d domain) replaceSymbolBody() *tool.Tool {
+func (d toolset) replaceSymbolBody() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "replace_symbol_body", Domain: tool.Code, Risk: control.Write,
+		Name: "replace_symbol_body",
+		Risk: control.Write,
 		Description: "Replaces the body of a function, method or class, found by its name, and indents the new one to fit. " +
 			"Its signature, decorators and the comment above it stay. Choose it over replace_exact to rewrite a whole function without quoting the old one.",
 		Keywords: "edit rewrite implementation change definition",
+		Uses:     "rewrite, reimplement, swap out the whole implementation, body, logic or inside of a function, method or class, keep its signature",
 	}, func(ctx context.Context, call tool.Call, args replaceArgs) (*tool.Plan, error) {
 		path, err := call.Path(args.Path, tool.Edit)
 		if err != nil {

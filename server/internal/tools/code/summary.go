@@ -20,12 +20,14 @@ type summaryArgs struct {
 
 var entryPoints = []string{"main", "__main__", "Main", "Program", "manage", "app", "cli", "server", "index", "lib"}
 
-func (d domain) projectSummary() *tool.Tool {
+func (d toolset) projectSummary() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "project_summary", Domain: tool.Code, Risk: control.Read,
+		Name: "project_summary",
+		Risk: control.Read,
 		Description: "Sums up a project: its languages, main folders, manifests, likely entry points, guides and number of tests. " +
 			"Call it first in a code base that you do not know.",
 		Keywords: "overview repository structure layout onboarding stack",
+		Uses:     "overview, tour, explain, introduce, get oriented in an unfamiliar project, repo or codebase; what is it about, how is it organised or structured, which languages, tech stack, entry point; I am new here",
 	}, func(_ context.Context, call tool.Call, args summaryArgs) (*tool.Plan, error) {
 		return reading(call, args.Path, "Sum up", func(ctx context.Context, root string) (*tool.Result, error) {
 			tree, err := d.index.Scan(ctx, root, call)

@@ -18,12 +18,14 @@ type fileArgs struct {
 	Paging
 }
 
-func (d domain) documentSymbols() *tool.Tool {
+func (d toolset) documentSymbols() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "document_symbols", Domain: tool.Code, Risk: control.Read,
+		Name: "document_symbols",
+		Risk: control.Read,
 		Description: "Outlines a source file: each class, function, method, type and constant with its lines and signature, members indented. " +
 			"Choose it over reading a long file. It knows " + outline.Supported + ".",
 		Keywords: "outline structure overview definitions list functions classes",
+		Uses:     "which functions, classes, methods or types are in this file or module; outline, table of contents, skeleton, structure, signatures, what does it define",
 	}, func(_ context.Context, call tool.Call, args fileArgs) (*tool.Plan, error) {
 		return reading(call, args.Path, "Outline", func(_ context.Context, path string) (*tool.Result, error) {
 			_, parsed, err := d.parse(path)
@@ -60,12 +62,14 @@ func (args findArgs) wants(kind outline.Kind) bool {
 	}
 }
 
-func (d domain) findSymbol() *tool.Tool {
+func (d toolset) findSymbol() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "find_symbol", Domain: tool.Code, Risk: control.Read,
+		Name: "find_symbol",
+		Risk: control.Read,
 		Description: "Finds where a function, class, method, type or constant is defined under a folder, with its lines and signature. " +
 			"It goes by the name alone and needs no language server; unlike a text search it gives no uses or comments.",
 		Keywords: "definition declaration locate lookup where defined",
+		Uses:     "where is the function, class or type called this defined, declared, implemented; which file has it, where does it live; locate by name",
 	}, func(_ context.Context, call tool.Call, args findArgs) (*tool.Plan, error) {
 		name, err := parseName(args.Name)
 		if err != nil {
@@ -118,7 +122,7 @@ type chosen struct {
 }
 
 // choose finds what a name means in a resolved file or folder.
-func (d domain) choose(ctx context.Context, call tool.Call, path, typed string, line int) (*chosen, error) {
+func (d toolset) choose(ctx context.Context, call tool.Call, path, typed string, line int) (*chosen, error) {
 	name, err := parseName(typed)
 	if err != nil {
 		return nil, err
@@ -178,7 +182,7 @@ func ambiguous(name string, candidates []string) error {
 		WithHint("Give its file as path, qualify it as Type.method, or pass line:\n%s", strings.Join(candidates[:min(len(candidates), 10)], "\n"))
 }
 
-func (d domain) noSuchSymbol(tree *codebase.Tree, path string, name outline.Name, line int) error {
+func (d toolset) noSuchSymbol(tree *codebase.Tree, path string, name outline.Name, line int) error {
 	failure := fault.Errorf(fault.NotFound, "%s does not define %s", path, name)
 	if line > 0 {
 		failure.Message += fmt.Sprintf(" at line %d", line)

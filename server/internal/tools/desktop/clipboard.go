@@ -15,12 +15,22 @@ type clipboardArgs struct {
 	Text string `json:"text"`
 }
 
-func (d *Domain) clipboardTools() []*tool.Tool {
+func (d *toolset) clipboardTools() []*tool.Tool {
 	return []*tool.Tool{
-		tool.New(spec("clipboard_read", control.Read, "paste copied get",
-			"Gives the text on the user's clipboard. Choose it after copying in an app whose controls cannot be read."), d.planClipboardRead),
-		tool.New(spec("clipboard_write", control.Write, "copy set put",
-			"Puts text on the user's clipboard, in place of what is there. Choose it to hand the user a text, or to paste a long one with hotkey."), d.planClipboardWrite),
+		tool.New(tool.Spec{
+			Name:        "clipboard_read",
+			Risk:        control.Read,
+			Description: "Gives the text on the user's clipboard. Choose it after copying in an app whose controls cannot be read.",
+			Keywords:    "paste copied get",
+			Uses:        "what did I just copy or cut; what is on, in my clipboard; use the copied text",
+		}, d.planClipboardRead),
+		tool.New(tool.Spec{
+			Name:        "clipboard_write",
+			Risk:        control.Write,
+			Description: "Puts text on the user's clipboard, in place of what is there. Choose it to hand the user a text, or to paste a long one with hotkey.",
+			Keywords:    "copy set put",
+			Uses:        "copy this text, put it on my clipboard so that I can paste it",
+		}, d.planClipboardWrite),
 	}
 }
 
@@ -28,7 +38,7 @@ func characters(text string) string {
 	return tool.Counted(utf8.RuneCountInString(text), "character", "characters")
 }
 
-func (d *Domain) planClipboardRead(context.Context, tool.Call, struct{}) (*tool.Plan, error) {
+func (d *toolset) planClipboardRead(context.Context, tool.Call, struct{}) (*tool.Plan, error) {
 	err := d.desktop.Ready() // without a desktop the user is not asked
 	return &tool.Plan{
 		Summary: "Read the clipboard", Effects: []tool.Effect{seeClipboard},
@@ -42,7 +52,7 @@ func (d *Domain) planClipboardRead(context.Context, tool.Call, struct{}) (*tool.
 	}, err
 }
 
-func (d *Domain) planClipboardWrite(_ context.Context, _ tool.Call, args clipboardArgs) (*tool.Plan, error) {
+func (d *toolset) planClipboardWrite(_ context.Context, _ tool.Call, args clipboardArgs) (*tool.Plan, error) {
 	if len(args.Text) > system.MaxClipboard {
 		return nil, system.ErrClipboardTooLarge
 	}

@@ -40,15 +40,31 @@ type valueArgs struct {
 	Value string `json:"value"`
 }
 
-func (d *Domain) actingTools() []*tool.Tool {
+func (d *toolset) actingTools() []*tool.Tool {
 	return []*tool.Tool{
-		tool.New(core(spec("ui_invoke", control.Destructive, "click press button menu item toggle checkbox expand open control",
-			"Presses, toggles, selects or opens one control of a desktop window, by ref or by role and name. "+
-				"It replies with what changed, new dialogs included.")), d.planInvoking),
-		tool.New(spec("ui_set_value", control.Destructive, "fill text field edit box slider check form",
-			"Replaces the text of a desktop field, sets a slider to a number, or a checkbox to true or false. It replies with what changed."), d.planSetting),
-		tool.New(spec("ui_select", control.Destructive, "choose pick option dropdown combo box list tab",
-			"Selects the option named value in a desktop combo box, list, tree or set of tabs. It replies with what changed."), d.planSelecting),
+		tool.New(tool.Spec{
+			Name: "ui_invoke",
+			Risk: control.Destructive,
+			Core: true,
+			Description: "Presses, toggles, selects or opens one control of a desktop window, by ref or by role and name. " +
+				"It replies with what changed, new dialogs included.",
+			Keywords: "click press button menu item toggle checkbox expand open control",
+			Uses:     "press, click, activate, toggle the OK, Save, Next or Cancel button, a menu item or checkbox by its name or label in an app, installer, window or dialog",
+		}, d.planInvoking),
+		tool.New(tool.Spec{
+			Name:        "ui_set_value",
+			Risk:        control.Destructive,
+			Description: "Replaces the text of a desktop field, sets a slider to a number, or a checkbox to true or false. It replies with what changed.",
+			Keywords:    "fill text field edit box slider check form",
+			Uses:        "set, change, fill, put a value or text into a field, box or input of a desktop app, window or dialog; slider, volume; file name box",
+		}, d.planSetting),
+		tool.New(tool.Spec{
+			Name:        "ui_select",
+			Risk:        control.Destructive,
+			Description: "Selects the option named value in a desktop combo box, list, tree or set of tabs. It replies with what changed.",
+			Keywords:    "choose pick option dropdown combo box list tab",
+			Uses:        "choose, pick, select an item, entry, option, font, printer or tab from a dropdown, combo box or list in a desktop app, window, dialog or settings",
+		}, d.planSelecting),
 	}
 }
 
@@ -59,7 +75,7 @@ type deed struct {
 	do         func(driver *desktop.Driver, root, element *system.Element) (desktop.Method, error)
 }
 
-func (d *Domain) planInvoking(ctx context.Context, call tool.Call, args invokeArgs) (*tool.Plan, error) {
+func (d *toolset) planInvoking(ctx context.Context, call tool.Call, args invokeArgs) (*tool.Plan, error) {
 	action := cmp.Or(args.Action, "invoke")
 	return d.planDeed(ctx, call, args.OnControl, deed{
 		verb: control.Capital(action), past: control.Capital(strings.TrimSuffix(action, "e")) + "ed",
@@ -72,7 +88,7 @@ func (d *Domain) planInvoking(ctx context.Context, call tool.Call, args invokeAr
 	})
 }
 
-func (d *Domain) planSetting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
+func (d *toolset) planSetting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
 	if len(args.Value) > maxValue || strings.Contains(args.Value, "\x00") {
 		return nil, fault.Errorf(fault.InvalidArgument, "a value has at most %d MiB, and no NUL character", maxValue>>20)
 	}
@@ -84,7 +100,7 @@ func (d *Domain) planSetting(ctx context.Context, call tool.Call, args valueArgs
 	})
 }
 
-func (d *Domain) planSelecting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
+func (d *toolset) planSelecting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
 	return d.planDeed(ctx, call, args.OnControl, deed{
 		verb: fmt.Sprintf("Select %.80q in", args.Value), past: fmt.Sprintf("Selected %.80q in", args.Value),
 		do: func(driver *desktop.Driver, root, element *system.Element) (desktop.Method, error) {
@@ -93,7 +109,7 @@ func (d *Domain) planSelecting(ctx context.Context, call tool.Call, args valueAr
 	})
 }
 
-func (d *Domain) planDeed(ctx context.Context, call tool.Call, on OnControl, what deed) (*tool.Plan, error) {
+func (d *toolset) planDeed(ctx context.Context, call tool.Call, on OnControl, what deed) (*tool.Plan, error) {
 	if err := on.Check(); err != nil {
 		return nil, err
 	}
@@ -144,7 +160,7 @@ type view struct {
 	outline outline.Outline
 }
 
-func (d *Domain) look(ctx context.Context, call tool.Call, window system.Window) (v view, err error) {
+func (d *toolset) look(ctx context.Context, call tool.Call, window system.Window) (v view, err error) {
 	if v.windows, err = d.desktop.Windows(); err != nil {
 		return v, err
 	}
@@ -158,7 +174,7 @@ func (d *Domain) look(ctx context.Context, call tool.Call, window system.Window)
 
 // aftermath waits for an app to come to rest, and says what has changed. A
 // new window of the same app is outlined whole.
-func (d *Domain) aftermath(ctx context.Context, call tool.Call, window system.Window, before view) (text []string, active string) {
+func (d *toolset) aftermath(ctx context.Context, call tool.Call, window system.Window, before view) (text []string, active string) {
 	began := time.Now()
 	for {
 		after, err := d.look(ctx, call, window)

@@ -30,13 +30,13 @@ type sent struct {
 }
 
 // mayDrive refuses early what would be refused after the pop-up.
-func (d *Domain) mayDrive(call tool.Call) error {
+func (d *toolset) mayDrive(call tool.Call) error {
 	_, asked := call.Pinned()
 	return d.desktop.MayDrive(call.Client().Name, asked)
 }
 
 // windowToDrive is window for a tool that sends input.
-func (d *Domain) windowToDrive(call tool.Call, name, ref string) (system.Window, error) {
+func (d *toolset) windowToDrive(call tool.Call, name, ref string) (system.Window, error) {
 	if err := d.mayDrive(call); err != nil {
 		return system.Window{}, err
 	}
@@ -52,7 +52,7 @@ func sending(summary string, window system.Window, pinned string, notes ...strin
 }
 
 // drive is the Run of raw input. Its reply says which windows changed.
-func (d *Domain) drive(call tool.Call, window system.Window, done string, send func(*desktop.Driver, *sent) error) tool.Run {
+func (d *toolset) drive(call tool.Call, window system.Window, done string, send func(*desktop.Driver, *sent) error) tool.Run {
 	return func(ctx context.Context, _ string) (*tool.Result, error) {
 		data := sent{Window: idOf(window), App: window.App.Name()}
 		result := &tool.Result{Summary: done, Data: &data}

@@ -23,17 +23,29 @@ type hotkeyArgs struct {
 	InWindow
 }
 
-func (d *Domain) keyboardTools() []*tool.Tool {
+func (d *toolset) keyboardTools() []*tool.Tool {
 	return []*tool.Tool{
-		tool.New(core(spec("keyboard_type", control.Destructive, "write enter text keys input",
-			"Types text into a desktop window's focused control, whatever the keyboard layout. It stops if the focus leaves the window. "+
-				"To replace a field's whole text, ui_set_value is quicker.")), d.planTyping),
-		tool.New(core(spec("hotkey", control.Destructive, "press key shortcut combination chord enter escape",
-			"Presses one key or key combination in a desktop window. Choose it for shortcuts, and for keys that are not text.")), d.planHotkey),
+		tool.New(tool.Spec{
+			Name: "keyboard_type",
+			Risk: control.Destructive,
+			Core: true,
+			Description: "Types text into a desktop window's focused control, whatever the keyboard layout. It stops if the focus leaves the window. " +
+				"To replace a field's whole text, ui_set_value is quicker.",
+			Keywords: "write enter text keys input",
+			Uses:     "type, write, enter this text, sentence or message into the focused, active or current window, Notepad, editor or chat, where the cursor is; keystrokes",
+		}, d.planTyping),
+		tool.New(tool.Spec{
+			Name:        "hotkey",
+			Risk:        control.Destructive,
+			Core:        true,
+			Description: "Presses one key or key combination in a desktop window. Choose it for shortcuts, and for keys that are not text.",
+			Keywords:    "press key shortcut combination chord enter escape",
+			Uses:        "press a keyboard shortcut, key or combination: Ctrl+S, Ctrl+C, Alt+Tab, F5, Enter, Escape, the Windows key; copy, paste, select all",
+		}, d.planHotkey),
 	}
 }
 
-func (d *Domain) planTyping(_ context.Context, call tool.Call, args typeArgs) (*tool.Plan, error) {
+func (d *toolset) planTyping(_ context.Context, call tool.Call, args typeArgs) (*tool.Plan, error) {
 	strokes, err := desktop.Strokes(args.Text)
 	switch {
 	case err != nil:
@@ -56,7 +68,7 @@ func (d *Domain) planTyping(_ context.Context, call tool.Call, args typeArgs) (*
 	return plan, nil
 }
 
-func (d *Domain) planHotkey(_ context.Context, call tool.Call, args hotkeyArgs) (*tool.Plan, error) {
+func (d *toolset) planHotkey(_ context.Context, call tool.Call, args hotkeyArgs) (*tool.Plan, error) {
 	chord, err := keys.Parse(args.Keys)
 	if err != nil {
 		return nil, fault.Errorf(fault.InvalidArgument, "%v", err)

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
-
 	"deskhand/desktop"
 	"deskhand/desktop/apps"
 	"deskhand/desktop/system"
@@ -41,13 +39,18 @@ type launchData struct {
 	Window string `json:"window,omitempty"`
 }
 
-func (d *Domain) launchTool() *tool.Tool {
-	return tool.New(spec("launch_app", control.Destructive, "open start run application program editor gui",
-		"Starts an installed desktop app, if you like with a file, waits for its window and outlines it. The app lives on when Deskhand quits. "+
-			"For a program with other arguments use submit_job."), d.planLaunch)
+func (d *toolset) launchTool() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "launch_app",
+		Risk: control.Destructive,
+		Description: "Starts an installed desktop app, if you like with a file, waits for its window and outlines it. The app lives on when Deskhand quits. " +
+			"For a program with other arguments use submit_job.",
+		Keywords: "open start run application program editor gui",
+		Uses:     "open, start, launch an app, application or program: Notepad, Calculator, Word, Excel, Spotify, Slack, Paint, VS Code; open a file with it",
+	}, d.planLaunch)
 }
 
-func (d *Domain) planLaunch(_ context.Context, call tool.Call, args launchArgs) (*tool.Plan, error) {
+func (d *toolset) planLaunch(_ context.Context, call tool.Call, args launchArgs) (*tool.Plan, error) {
 	if err := d.desktop.Ready(); err != nil {
 		return nil, err
 	}
@@ -92,7 +95,7 @@ func (d *Domain) planLaunch(_ context.Context, call tool.Call, args launchArgs) 
 	}, nil
 }
 
-func (d *Domain) launch(ctx context.Context, call tool.Call, name, target string, build func() *exec.Cmd) (*tool.Result, error) {
+func (d *toolset) launch(ctx context.Context, call tool.Call, name, target string, build func() *exec.Cmd) (*tool.Result, error) {
 	before, err := d.desktop.Windows()
 	if err == nil {
 		err = d.desktop.MayDrive(call.Client().Name, false)
@@ -105,9 +108,7 @@ func (d *Domain) launch(ctx context.Context, call tool.Call, name, target string
 		return nil, err
 	}
 	id, _ := proc.Identify(cmd.Process.Pid) // one that has ended is nobody's ancestor
-	d.mu.Lock()
-	d.launched = append(slices.DeleteFunc(d.launched, func(id proc.ID) bool { return !id.Alive() }), id)
-	d.mu.Unlock()
+	proc.OwnDescendants(id)
 	ended := make(chan *os.ProcessState, 1)
 	go func() {
 		_ = cmd.Wait() // its state tells
@@ -124,7 +125,7 @@ func (d *Domain) launch(ctx context.Context, call tool.Call, name, target string
 		after, _ := d.desktop.Windows() // then none is new
 		// An app that was running already opens the window, and the new process ends.
 		windows = opened(before, after).Where(func(window system.Window) bool {
-			return !window.Hidden && (state != nil || descends(window.App.PID, id))
+			return !window.Hidden && (state != nil || id.IsAncestorOf(window.App.PID))
 		})
 		return len(windows) > 0
 	}
@@ -151,7 +152,7 @@ func (d *Domain) launch(ctx context.Context, call tool.Call, name, target string
 }
 
 // firstOutline gives a new window a moment to show its controls.
-func (d *Domain) firstOutline(ctx context.Context, call tool.Call, window system.Window) (text []string) {
+func (d *toolset) firstOutline(ctx context.Context, call tool.Call, window system.Window) (text []string) {
 	system.Await(ctx, lastChange, func() bool {
 		now, err := d.look(ctx, call, window)
 		if err == nil {
@@ -160,27 +161,4 @@ func (d *Domain) firstOutline(ctx context.Context, call tool.Call, window system
 		return !desktop.HasControls || err == nil && len(now.outline.Root.Children) > 0
 	})
 	return text
-}
-
-// Launched reports whether a process stems from an app that an agent started.
-func (d *Domain) Launched(pid int) bool {
-	d.mu.Lock()
-	launched := slices.Clone(d.launched)
-	d.mu.Unlock()
-	return slices.ContainsFunc(launched, func(id proc.ID) bool { return descends(pid, id) })
-}
-
-func descends(pid int, ancestor proc.ID) bool {
-	const deepest = 64 // Windows keeps a dead parent's pid, which can make a loop
-	for depth := 0; depth < deepest && pid > 1; depth++ {
-		if pid == ancestor.PID {
-			return ancestor.Alive()
-		}
-		parent, err := (&process.Process{Pid: int32(pid)}).Ppid()
-		if err != nil {
-			return false
-		}
-		pid = int(parent)
-	}
-	return false
 }

@@ -49,16 +49,37 @@ type scrollArgs struct {
 	Amount    int    `json:"amount,omitempty" min:"1" max:"100" desc:"Notches of the wheel. Default 3."`
 }
 
-func (d *Domain) mouseTools() []*tool.Tool {
+func (d *toolset) mouseTools() []*tool.Tool {
 	return []*tool.Tool{
-		tool.New(core(spec("mouse_click", control.Destructive, "press tap double right button pointer coordinates",
-			"Clicks a point of the desktop. Where ui_snapshot shows the control, ui_invoke is surer.")), d.planClick),
-		tool.New(spec("mouse_move", control.Destructive, "hover pointer cursor tooltip",
-			"Moves the pointer to a point of the desktop without clicking. Choose it to show a tooltip or a menu that opens on hover."), d.planMove),
-		tool.New(spec("mouse_drag", control.Destructive, "drop select draw slide pointer",
-			"Presses a button at x,y, moves to to_x,to_y and lets go. Choose it to drag and drop, to select or to draw."), d.planDrag),
-		tool.New(spec("mouse_scroll", control.Destructive, "wheel page up down",
-			"Turns the wheel over a point of the desktop. Choose it to bring more of a list or a page into view."), d.planScroll),
+		tool.New(tool.Spec{
+			Name:        "mouse_click",
+			Risk:        control.Destructive,
+			Core:        true,
+			Description: "Clicks a point of the desktop. Where ui_snapshot shows the control, ui_invoke is surer.",
+			Keywords:    "press tap double right button pointer coordinates",
+			Uses:        "click, double-click, right-click at these coordinates, this position, spot, pixel or icon on the screen; context menu",
+		}, d.planClick),
+		tool.New(tool.Spec{
+			Name:        "mouse_move",
+			Risk:        control.Destructive,
+			Description: "Moves the pointer to a point of the desktop without clicking. Choose it to show a tooltip or a menu that opens on hover.",
+			Keywords:    "hover pointer cursor tooltip",
+			Uses:        "move, put, position, park the mouse, cursor or pointer at a spot, corner or out of the way; hover on the screen without clicking",
+		}, d.planMove),
+		tool.New(tool.Spec{
+			Name:        "mouse_drag",
+			Risk:        control.Destructive,
+			Description: "Presses a button at x,y, moves to to_x,to_y and lets go. Choose it to drag and drop, to select or to draw.",
+			Keywords:    "drop select draw slide pointer",
+			Uses:        "drag and drop an icon, slider, handle or selection from here to there; hold the mouse button down; draw a line",
+		}, d.planDrag),
+		tool.New(tool.Spec{
+			Name:        "mouse_scroll",
+			Risk:        control.Destructive,
+			Description: "Turns the wheel over a point of the desktop. Choose it to bring more of a list or a page into view.",
+			Keywords:    "wheel page up down",
+			Uses:        "scroll down, up or sideways, further, to the bottom or top of a window, list or document; mouse wheel",
+		}, d.planScroll),
 	}
 }
 
@@ -70,7 +91,7 @@ type spot struct {
 	control string
 }
 
-func (d *Domain) locate(ctx context.Context, call tool.Call, at AtPoint) (s spot, err error) {
+func (d *toolset) locate(ctx context.Context, call tool.Call, at AtPoint) (s spot, err error) {
 	if err := d.mayDrive(call); err != nil {
 		return s, err
 	}
@@ -103,7 +124,7 @@ func (s spot) String() string {
 }
 
 // pointing plans what the pointer does at a spot. Each verb is followed by the spot.
-func (d *Domain) pointing(call tool.Call, s spot, verb, past string, send func(*desktop.Driver) error) *tool.Plan {
+func (d *toolset) pointing(call tool.Call, s spot, verb, past string, send func(*desktop.Driver) error) *tool.Plan {
 	plan := sending(verb+" "+s.String(), s.window, fmt.Sprint(s.Point, s.window.Bounds, s.control))
 	plan.Run = d.drive(call, s.window, past+" "+s.String(), func(driver *desktop.Driver, data *sent) error {
 		data.X, data.Y = &s.X, &s.Y
@@ -112,7 +133,7 @@ func (d *Domain) pointing(call tool.Call, s spot, verb, past string, send func(*
 	return plan
 }
 
-func (d *Domain) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
+func (d *toolset) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
 	s, err := d.locate(ctx, call, args.AtPoint)
 	if err != nil {
 		return nil, err
@@ -123,7 +144,7 @@ func (d *Domain) planClick(ctx context.Context, call tool.Call, args clickArgs) 
 	return d.pointing(call, s, verb, verb+"ed", func(driver *desktop.Driver) error { return driver.Click(s.Point, button, clicks) }), nil
 }
 
-func (d *Domain) planMove(ctx context.Context, call tool.Call, args AtPoint) (*tool.Plan, error) {
+func (d *toolset) planMove(ctx context.Context, call tool.Call, args AtPoint) (*tool.Plan, error) {
 	s, err := d.locate(ctx, call, args)
 	if err != nil {
 		return nil, err
@@ -133,7 +154,7 @@ func (d *Domain) planMove(ctx context.Context, call tool.Call, args AtPoint) (*t
 
 var directions = map[string]image.Point{"up": {0, -1}, "down": {0, 1}, "left": {-1, 0}, "right": {1, 0}}
 
-func (d *Domain) planScroll(ctx context.Context, call tool.Call, args scrollArgs) (*tool.Plan, error) {
+func (d *toolset) planScroll(ctx context.Context, call tool.Call, args scrollArgs) (*tool.Plan, error) {
 	s, err := d.locate(ctx, call, args.AtPoint)
 	if err != nil {
 		return nil, err
@@ -143,7 +164,7 @@ func (d *Domain) planScroll(ctx context.Context, call tool.Call, args scrollArgs
 	return d.pointing(call, s, "Scroll"+how, "Scrolled"+how, func(driver *desktop.Driver) error { return driver.Scroll(s.Point, by.X, by.Y) }), nil
 }
 
-func (d *Domain) planDrag(ctx context.Context, call tool.Call, args dragArgs) (*tool.Plan, error) {
+func (d *toolset) planDrag(ctx context.Context, call tool.Call, args dragArgs) (*tool.Plan, error) {
 	from, err := d.locate(ctx, call, args.AtPoint)
 	if err != nil {
 		return nil, err
@@ -167,7 +188,7 @@ func (d *Domain) planDrag(ctx context.Context, call tool.Call, args dragArgs) (*
 }
 
 // dropTarget is the window at a point, or the one that ends the pin, since the pop-up may cover it.
-func (d *Domain) dropTarget(call tool.Call, point image.Point) (system.Window, error) {
+func (d *toolset) dropTarget(call tool.Call, point image.Point) (system.Window, error) {
 	pin, _ := call.Pinned()
 	if pin == "" {
 		return d.desktop.WindowAt(point)

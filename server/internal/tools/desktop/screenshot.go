@@ -60,13 +60,19 @@ type screenshotData struct {
 	Displays []box `json:"displays,omitempty"`
 }
 
-func (d *Domain) screenshotTool() *tool.Tool {
-	return tool.New(core(spec("desktop_screenshot", control.Read, "capture screen picture image monitor see look",
-		"Takes a picture of a display, a window or a region. Pass its screenshot_id to mouse_click to click in the picture's own pixels. "+
-			"To read text or find a control, ui_snapshot costs less.")), d.planScreenshot)
+func (d *toolset) screenshotTool() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "desktop_screenshot",
+		Risk: control.Read,
+		Core: true,
+		Description: "Takes a picture of a display, a window or a region. Pass its screenshot_id to mouse_click to click in the picture's own pixels. " +
+			"To read text or find a control, ui_snapshot costs less.",
+		Keywords: "capture screen picture image monitor see look",
+		Uses:     "what is on my screen, monitor or display right now; look at what I see; take a screenshot, picture or capture of the desktop or a window",
+	}, d.planScreenshot)
 }
 
-func (d *Domain) planScreenshot(_ context.Context, call tool.Call, args screenshotArgs) (*tool.Plan, error) {
+func (d *toolset) planScreenshot(_ context.Context, call tool.Call, args screenshotArgs) (*tool.Plan, error) {
 	displays, err := d.desktop.Displays()
 	if err != nil {
 		return nil, err
@@ -105,7 +111,7 @@ func (d *Domain) planScreenshot(_ context.Context, call tool.Call, args screensh
 	return plan, nil
 }
 
-func (d *Domain) shoot(call tool.Call, s shot, what string, displays []image.Rectangle) (*tool.Result, error) {
+func (d *toolset) shoot(call tool.Call, s shot, what string, displays []image.Rectangle) (*tool.Result, error) {
 	var only *system.App
 	if s.window != nil {
 		only = &s.window.App
@@ -140,7 +146,7 @@ func (d *Domain) shoot(call tool.Call, s shot, what string, displays []image.Rec
 }
 
 // onScreen gives the screen pixel that a point stands for.
-func (d *Domain) onScreen(call tool.Call, at AtPoint) (image.Point, error) {
+func (d *toolset) onScreen(call tool.Call, at AtPoint) (image.Point, error) {
 	given := image.Pt(at.X, at.Y)
 	if at.ScreenshotID == "" {
 		return given, nil

@@ -34,21 +34,32 @@ type waitArgs struct {
 	WaitSec int    `json:"wait_sec,omitempty" min:"1" max:"40" desc:"Default 10."`
 }
 
-func (d *Domain) readingTools() []*tool.Tool {
+func (d *toolset) readingTools() []*tool.Tool {
 	return []*tool.Tool{
-		tool.New(core(spec("ui_snapshot", control.Read, "accessibility tree controls elements inspect read app buttons",
-			"Outlines a desktop window's controls: role, name, ref, state and value. Start here to work in an app, then pass a ref to ui_invoke.")), d.planSnapshot),
-		tool.New(spec("ui_wait_for_element", control.Read, "appear disappear dialog loading until control",
-			"Waits until a desktop control appears, is enabled or has gone, and gives its ref. Choose it after an action whose result takes a while."), d.planWaiting),
+		tool.New(tool.Spec{
+			Name:        "ui_snapshot",
+			Risk:        control.Read,
+			Core:        true,
+			Description: "Outlines a desktop window's controls: role, name, ref, state and value. Start here to work in an app, then pass a ref to ui_invoke.",
+			Keywords:    "accessibility tree controls elements inspect read app buttons",
+			Uses:        "which buttons, menus, fields, options or controls are in this app, window or dialog; read what it says or shows; inspect its interface, accessibility tree",
+		}, d.planSnapshot),
+		tool.New(tool.Spec{
+			Name:        "ui_wait_for_element",
+			Risk:        control.Read,
+			Description: "Waits until a desktop control appears, is enabled or has gone, and gives its ref. Choose it after an action whose result takes a while.",
+			Keywords:    "appear disappear dialog loading until control",
+			Uses:        "wait until a dialog, button or message appears, shows up, is enabled or disappears in the app, installer or window; progress bar",
+		}, d.planWaiting),
 	}
 }
 
-func (d *Domain) read(ctx context.Context, call tool.Call, window system.Window) (outline.Outline, error) {
+func (d *toolset) read(ctx context.Context, call tool.Call, window system.Window) (outline.Outline, error) {
 	root, err := d.desktop.Read(ctx, window)
 	return outline.Outline{Window: window.ID, Root: root, Refs: &d.memoryOf(call).refs}, err
 }
 
-func (d *Domain) planSnapshot(_ context.Context, call tool.Call, args snapshotArgs) (*tool.Plan, error) {
+func (d *toolset) planSnapshot(_ context.Context, call tool.Call, args snapshotArgs) (*tool.Plan, error) {
 	if args.Window == "" && args.Ref == "" {
 		return d.planOverview(call, args)
 	}
@@ -62,7 +73,7 @@ func (d *Domain) planSnapshot(_ context.Context, call tool.Call, args snapshotAr
 }
 
 // planOverview lists the windows, and shows the active one or else the topmost.
-func (d *Domain) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, error) {
+func (d *toolset) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, error) {
 	windows, err := d.desktop.Windows()
 	if err == nil {
 		err = call.Observe(seeTitles)
@@ -93,7 +104,7 @@ func (d *Domain) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, er
 	}), nil
 }
 
-func (d *Domain) snapshot(ctx context.Context, call tool.Call, window system.Window, args snapshotArgs) (*tool.Result, error) {
+func (d *toolset) snapshot(ctx context.Context, call tool.Call, window system.Window, args snapshotArgs) (*tool.Result, error) {
 	o, err := d.read(ctx, call, window)
 	if err != nil {
 		return nil, err
@@ -118,7 +129,7 @@ func (d *Domain) snapshot(ctx context.Context, call tool.Call, window system.Win
 	return result, nil
 }
 
-func (d *Domain) planWaiting(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
+func (d *toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
 	if err := args.Check(); err != nil {
 		return nil, err
 	}
@@ -153,7 +164,7 @@ func (d *Domain) planWaiting(ctx context.Context, call tool.Call, args waitArgs)
 }
 
 // lookFor gives no result if the control is not yet in the state.
-func (d *Domain) lookFor(ctx context.Context, call tool.Call, first system.Window, args waitArgs, state string) (_ *tool.Result, unread error) {
+func (d *toolset) lookFor(ctx context.Context, call tool.Call, first system.Window, args waitArgs, state string) (_ *tool.Result, unread error) {
 	windows, err := d.desktop.Windows()
 	if err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ func seeing(window system.Window) tool.Effect {
 	if desktop.IsOwn(window) {
 		return tool.Effect{Kind: tool.Own, Target: "that window"}
 	}
-	return tool.Effect{Kind: tool.See, Target: appTarget(apps.Identity(window.App))}
+	return tool.Effect{Kind: tool.See, Target: appTarget(apps.Identity(window.App)), Thing: tool.Thing{Kind: tool.App, Name: window.App.Name()}}
 }
 
 func driving(window system.Window) tool.Effect {
@@ -49,7 +49,7 @@ func driving(window system.Window) tool.Effect {
 
 // window finds the window that a call is about, and puts seeing it under
 // policy. After a pop-up it is the one that the user was shown.
-func (d *Domain) window(call tool.Call, name, ref string) (system.Window, error) {
+func (d *toolset) window(call tool.Call, name, ref string) (system.Window, error) {
 	windows, err := d.desktop.Windows()
 	if err != nil {
 		return system.Window{}, err

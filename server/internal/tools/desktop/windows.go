@@ -66,16 +66,26 @@ func (a manageArgs) wanted() string {
 	return "To " + strings.Join(given, ", ") + " (in pixels)"
 }
 
-func (d *Domain) windowTools() []*tool.Tool {
+func (d *toolset) windowTools() []*tool.Tool {
 	return []*tool.Tool{
-		tool.New(spec("ui_list_windows", control.Read, "open apps programs titles desktop active",
-			"Lists the desktop's open windows, the topmost first, with their ids, titles, apps and places. Choose it to find the window for another desktop tool."), d.planListing),
-		tool.New(spec("ui_manage_window", control.Destructive, "activate switch bring front raise quit arrange size position",
-			"Focuses, moves, resizes, minimizes, maximizes, restores or closes a desktop window. Closing asks the app, which may first ask about unsaved work."), d.planManaging),
+		tool.New(tool.Spec{
+			Name:        "ui_list_windows",
+			Risk:        control.Read,
+			Description: "Lists the desktop's open windows, the topmost first, with their ids, titles, apps and places. Choose it to find the window for another desktop tool.",
+			Keywords:    "open apps programs titles desktop active",
+			Uses:        "which windows, apps or programs do I have open on my desktop or taskbar; their titles, which is active, focused or in front",
+		}, d.planListing),
+		tool.New(tool.Spec{
+			Name:        "ui_manage_window",
+			Risk:        control.Destructive,
+			Description: "Focuses, moves, resizes, minimizes, maximizes, restores or closes a desktop window. Closing asks the app, which may first ask about unsaved work.",
+			Keywords:    "activate switch bring front raise quit arrange size position",
+			Uses:        "bring a window to the front, switch to, focus, raise it; minimise, maximise, hide, close, move, resize, arrange; make it bigger, smaller, full screen, side by side, on the other monitor",
+		}, d.planManaging),
 	}
 }
 
-func (d *Domain) planListing(_ context.Context, _ tool.Call, args listArgs) (*tool.Plan, error) {
+func (d *toolset) planListing(_ context.Context, _ tool.Call, args listArgs) (*tool.Plan, error) {
 	windows, err := d.desktop.Windows()
 	if err != nil {
 		return nil, err
@@ -91,7 +101,7 @@ func (d *Domain) planListing(_ context.Context, _ tool.Call, args listArgs) (*to
 	}, nil
 }
 
-func (d *Domain) planManaging(_ context.Context, call tool.Call, args manageArgs) (*tool.Plan, error) {
+func (d *toolset) planManaging(_ context.Context, call tool.Call, args manageArgs) (*tool.Plan, error) {
 	change := system.WindowChange(args.Action)
 	if args.Action == "move" || args.Action == "resize" {
 		if change = system.Place; args.X == nil && args.Y == nil && args.Width == 0 && args.Height == 0 {
@@ -121,7 +131,7 @@ func (d *Domain) planManaging(_ context.Context, call tool.Call, args manageArgs
 	return plan, nil
 }
 
-func (d *Domain) manage(driver *desktop.Driver, window system.Window, change system.WindowChange, place func(image.Rectangle) image.Rectangle) (*tool.Result, error) {
+func (d *toolset) manage(driver *desktop.Driver, window system.Window, change system.WindowChange, place func(image.Rectangle) image.Rectangle) (*tool.Result, error) {
 	before, err := d.desktop.Windows()
 	if err != nil {
 		return nil, err

@@ -19,10 +19,12 @@ type anchorArgs struct {
 }
 
 var replaceBetweenAnchors = tool.New(tool.Spec{
-	Name: "replace_between_anchors", Domain: tool.Files, Risk: control.Write,
+	Name: "replace_between_anchors",
+	Risk: control.Write,
 	Description: "Replace everything between two markers in a file, and keep the markers. " +
 		"Use it for a long block or a generated section, so that the old text need not be repeated.",
 	Keywords: "edit block section region range begin end",
+	Uses:     "rewrite, regenerate or update the section, block, part or region between two markers, headings, tags or comments; from begin to end, start and stop delimiters",
 }, func(_ context.Context, call tool.Call, args anchorArgs) (*tool.Plan, error) {
 	if args.StartMarker == "" || args.EndMarker == "" {
 		return nil, fault.Errorf(fault.InvalidArgument, "start_marker and end_marker must not be empty")

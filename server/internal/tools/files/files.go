@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"deskhand/server/fault"
-	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/text/textfile"
 )
@@ -19,15 +18,6 @@ import (
 // maxFileBytes is the most that is held in memory: the largest file that can
 // be edited, and the largest whose read gives a hash and a line count.
 const maxFileBytes = 32 << 20
-
-// Tools lists the domain. Without planCheck, safe_refactor runs no command.
-func Tools(planCheck CheckPlanner, checkAfterCrash tool.CrashCheck) []*tool.Tool {
-	return []*tool.Tool{
-		readFile, listDirectory, getFileInfo, searchFiles,
-		writeFile, replaceExact, replaceBetweenAnchors, applyPatch, safeRefactor(planCheck, checkAfterCrash),
-		createDirectory, copyFile, moveFile, deleteFile,
-	}
-}
 
 // requireFile explains why a state is not that of a regular file.
 func requireFile(path string, state fschange.State) error {

@@ -34,10 +34,12 @@ type infoData struct {
 }
 
 var getFileInfo = tool.New(tool.Spec{
-	Name: "get_file_info", Domain: tool.Files, Risk: control.Read,
+	Name: "get_file_info",
+	Risk: control.Read,
 	Description: "Describe a file, folder or link without showing its content: type, size, date, mode, and a file's sha256, encoding, line endings and line count. " +
 		"Use it to check that a path exists, or how large a file is.",
 	Keywords: "stat metadata exists hash checksum permissions",
+	Uses:     "how big, large or old is this file; when was it modified, created, last touched or edited; does it exist; its properties, details, metadata, permissions, checksum, hash, encoding, how many lines",
 }, func(_ context.Context, call tool.Call, args infoArgs) (*tool.Plan, error) {
 	path, err := call.Path(args.Path, tool.ReadEntry)
 	if err != nil {

@@ -45,10 +45,13 @@ type listed struct {
 }
 
 var listDirectory = tool.New(tool.Spec{
-	Name: "list_directory", Domain: tool.Files, Risk: control.Read, Core: true,
+	Name: "list_directory",
+	Risk: control.Read,
+	Core: true,
 	Description: "List a folder's entries with their types, sizes and dates, optionally several levels deep and filtered by a glob. " +
 		"Links and folders that git ignores are listed but not entered. To find a file by name anywhere, use search_files.",
 	Keywords: "ls dir tree folder browse largest newest",
+	Uses:     "what is in this folder; show the files in Downloads, Documents or on my Desktop; contents, tree, structure, layout of a directory; biggest, largest, newest, most recent files; browse",
 }, func(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
 	selector, err := parseGlob(args.Glob)
 	if err != nil {

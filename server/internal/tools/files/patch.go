@@ -29,10 +29,13 @@ type expectedFile struct {
 }
 
 var applyPatch = tool.New(tool.Spec{
-	Name: "apply_patch", Domain: tool.Files, Risk: control.Write, Core: true,
+	Name: "apply_patch",
+	Risk: control.Write,
+	Core: true,
 	Description: "Apply a diff that edits, creates, renames or deletes any number of files: all of it or none. Each file keeps its encoding and line endings. " +
 		"Use it for changes in several places; for one, replace_exact is simpler.",
 	Keywords: "unified diff git hunks edit multiple",
+	Uses:     "apply this diff, patch or changeset that somebody sent; unified hunks from a review or an email; edit several files in several places",
 }, func(ctx context.Context, call tool.Call, args patchArgs) (*tool.Plan, error) {
 	files, err := patch.Parse(args.Patch)
 	if err != nil {

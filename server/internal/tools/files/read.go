@@ -40,10 +40,13 @@ type readData struct {
 }
 
 var readFile = tool.New(tool.Spec{
-	Name: "read_file", Domain: tool.Files, Risk: control.Read, Core: true,
+	Name: "read_file",
+	Risk: control.Read,
+	Core: true,
 	Description: "Read a text file of any size or encoding, a range of its lines, or its tail; an image comes back as an image. " +
 		"A long file comes in pages: repeat the call with next_offset as offset. The sha256 in the reply can guard a later edit.",
 	Keywords: "open view cat head tail log content picture",
+	Uses:     "open, show, view, print, cat a file or document; what does it say, what is written in it; first or last lines, top, end, tail of a log; look at a picture, image or config",
 }, func(_ context.Context, call tool.Call, args readArgs) (*tool.Plan, error) {
 	if args.EndLine != 0 && args.StartLine > args.EndLine && (args.StartLine > 0) == (args.EndLine > 0) {
 		return nil, fault.Errorf(fault.InvalidArgument, "end_line %d comes before start_line %d", args.EndLine, args.StartLine).

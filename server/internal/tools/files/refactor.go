@@ -35,10 +35,13 @@ type changedFile struct {
 
 func safeRefactor(planCheck CheckPlanner, checkAfterCrash tool.CrashCheck) *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "safe_refactor", Domain: tool.Files, Risk: control.Write, AfterCrash: checkAfterCrash,
+		Name:       "safe_refactor",
+		Risk:       control.Write,
+		AfterCrash: checkAfterCrash,
 		Description: "Make many exact replacements, in one file or several, as a single change: all or none. " +
 			"With validation_command it then runs a check, and takes the edits back if that fails.",
 		Keywords: "multi edit rename atomic transaction rollback verify",
+		Uses:     "several edits across multiple files atomically, all or nothing; revert or back out if the build, check or tests fail or break; risky change with a safety net",
 	}, func(ctx context.Context, call tool.Call, args refactorArgs) (*tool.Plan, error) {
 		plan, err := args.planEdits(ctx, call)
 		if err != nil || args.ValidationCommand == "" {

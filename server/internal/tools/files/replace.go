@@ -34,10 +34,13 @@ type replaceArgs struct {
 }
 
 var replaceExact = tool.New(tool.Spec{
-	Name: "replace_exact", Domain: tool.Files, Risk: control.Write, Core: true,
+	Name: "replace_exact",
+	Risk: control.Write,
+	Core: true,
 	Description: "Replace exact text in a file, changing no other byte. old must occur once, or expected_count times: include enough of the lines round it. " +
 		"The reply shows the diff, so there is no need to read the file again.",
 	Keywords: "edit change modify substitute string fix",
+	Uses:     "change, fix, correct, edit, swap a word, line, sentence, value, number or setting in a file from this to that; typo, spelling; bump the version; find and replace",
 }, func(_ context.Context, call tool.Call, args replaceArgs) (*tool.Plan, error) {
 	d, err := openText(call, args.Path, args.Encoding, args.ExpectedSHA256)
 	if err == nil {

@@ -59,10 +59,13 @@ type searcher struct {
 }
 
 var searchFiles = tool.New(tool.Spec{
-	Name: "search_files", Domain: tool.Files, Risk: control.Read, Core: true,
+	Name: "search_files",
+	Risk: control.Read,
+	Core: true,
 	Description: "Search the text of the files under a folder, or their names. Matches come as path:line:text, in a stable order, with the total. " +
 		"It skips binary files and what git ignores, and says so. Prefer it to grep or find in a shell.",
 	Keywords: "grep ripgrep find text pattern locate occurrences",
+	Uses:     "find, grep, look for a word, phrase or pattern in my files, notes or documents; which files mention or contain it; where did I put or save that file, lost, locate by name; every TODO, occurrences anywhere",
 }, func(_ context.Context, call tool.Call, args searchArgs) (*tool.Plan, error) {
 	if args.Query == "" {
 		return nil, fault.Errorf(fault.InvalidArgument, "the query is empty").WithHint("To see all files, use list_directory with a glob such as **/*.")

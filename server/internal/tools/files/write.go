@@ -23,10 +23,13 @@ type writeArgs struct {
 }
 
 var writeFile = tool.New(tool.Spec{
-	Name: "write_file", Domain: tool.Files, Risk: control.Write, Core: true,
+	Name: "write_file",
+	Risk: control.Write,
+	Core: true,
 	Description: "Create a text file, or overwrite or append to one. An existing file keeps its encoding and line endings. " +
 		"To change a part of a file, use replace_exact or apply_patch instead.",
 	Keywords: "save new put convert",
+	Uses:     "create, make, save, store, draft a new file, note, letter or document with this text or content; put it in a file; add or append a line at the end; overwrite from scratch",
 }, func(_ context.Context, call tool.Call, args writeArgs) (*tool.Plan, error) {
 	d, err := args.open(call)
 	if err == nil {

@@ -32,8 +32,10 @@ type branchListArgs struct {
 }
 
 var branchListTool = declare(tool.Spec{
-	Name: "git_branch_list", Keywords: "branches remote tracking worktree current",
+	Name:        "git_branch_list",
 	Description: "Lists a Git repository's local branches and then its remote ones, with their last commits. It fetches nothing.",
+	Keywords:    "branches remote tracking worktree current",
+	Uses:        "which branches are there, exist, do we have; local and remote, stale, all feature branches",
 }, func(_ context.Context, r repo, args branchListArgs) (*tool.Plan, error) {
 	return r.reading("the branches", func(ctx context.Context) (*tool.Result, error) {
 		branches, err := r.Branches(ctx)
@@ -57,8 +59,12 @@ type createBranchArgs struct {
 }
 
 var createBranchTool = declare(tool.Spec{
-	Name: "git_create_branch", Risk: control.Write, Keywords: "new checkout switch feature", AfterCrash: crashCheck(branchAfterCrash),
+	Name:        "git_create_branch",
+	Risk:        control.Write,
+	AfterCrash:  crashCheck(branchAfterCrash),
 	Description: "Makes a Git branch, and with switch goes on in it. It never moves a branch that exists.",
+	Keywords:    "new checkout switch feature",
+	Uses:        "make, start, cut, check out a new branch for this feature, fix or experiment; branch off",
 }, func(ctx context.Context, r repo, args createBranchArgs) (*tool.Plan, error) {
 	if err := r.CheckBranchName(ctx, args.Name); err != nil {
 		return nil, err

@@ -33,8 +33,12 @@ type commitArgs struct {
 func commitTool(runner *command.Runner) *tool.Tool {
 	runner.Interpreters[commitKind] = reportCommit
 	return declare(tool.Spec{
-		Name: "git_commit", Risk: control.Write, Keywords: "save record check in snapshot", AfterCrash: crashCheck(commitAfterCrash),
+		Name:        "git_commit",
+		Risk:        control.Write,
+		AfterCrash:  crashCheck(commitAfterCrash),
 		Description: "Commits what is staged, with the repository's hooks and the user's signing. Stage with git_stage first, or pass all. It never amends or pushes.",
+		Keywords:    "save record check in snapshot",
+		Uses:        "commit, check in, record, save my work or changes to git or version control with this message; snapshot",
 	}, func(ctx context.Context, r repo, args commitArgs) (*tool.Plan, error) {
 		plan, err := r.planCommit(ctx, args.Message, args.All)
 		if err != nil {

@@ -96,8 +96,11 @@ func (d difference) String() string {
 }
 
 var diffTool = declare(tool.Spec{
-	Name: "git_diff", Core: true, Keywords: "changes patch compare review uncommitted",
+	Name:        "git_diff",
+	Core:        true,
 	Description: "Gives a unified diff of a Git repository: by default the changes that are not staged, without untracked files. Choose it to review work.",
+	Keywords:    "changes patch compare review uncommitted",
+	Uses:        "what did I change since the last commit, line by line; show, review my uncommitted or staged edits; compare two branches, commits or versions, differences",
 }, func(ctx context.Context, r repo, args diffArgs) (*tool.Plan, error) {
 	names, err := r.names(args.Paths...)
 	if err != nil {
@@ -157,8 +160,10 @@ type showArgs struct {
 }
 
 var showTool = declare(tool.Spec{
-	Name: "git_show", Keywords: "commit details old version revision content",
+	Name:        "git_show",
 	Description: "Gives a commit's message and its diff from its first parent, or a file as it was in that commit. Choose it to learn what a commit did.",
+	Keywords:    "commit details old version revision content",
+	Uses:        "what did that commit do, change or contain, details of a hash or sha; the file as it was, looked at an old, earlier version, revision, tag or release",
 }, func(ctx context.Context, r repo, args showArgs) (*tool.Plan, error) {
 	if args.File != "" {
 		args.Paths = []string{args.File}

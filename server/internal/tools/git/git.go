@@ -22,8 +22,7 @@ import (
 // maxPaths keeps a command line within what Windows takes.
 const maxPaths = 200
 
-// Tools returns the domain's tools.
-func Tools(runner *command.Runner) []*tool.Tool {
+func tools(runner *command.Runner) []*tool.Tool {
 	return []*tool.Tool{
 		statusTool, diffTool, logTool, showTool, blameTool, mergeBaseTool, branchListTool, conflictsTool,
 		createBranchTool, stageTool, commitTool(runner), restoreTool,
@@ -47,7 +46,7 @@ type repo struct {
 
 // declare makes a tool that works in the repository that its arguments name.
 func declare[A interface{ repository() string }](spec tool.Spec, plan func(context.Context, repo, A) (*tool.Plan, error)) *tool.Tool {
-	spec.Domain, spec.Risk = tool.Git, cmp.Or(spec.Risk, control.Read)
+	spec.Risk = cmp.Or(spec.Risk, control.Read)
 	return tool.New(spec, func(ctx context.Context, call tool.Call, args A) (_ *tool.Plan, err error) {
 		r := repo{call: call}
 		if r.dir, err = call.Path(args.repository(), tool.Read); err != nil {

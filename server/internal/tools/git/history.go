@@ -42,8 +42,10 @@ type logArgs struct {
 }
 
 var logTool = declare(tool.Spec{
-	Name: "git_log", Keywords: "history commits recent who when",
+	Name:        "git_log",
 	Description: "Lists a Git repository's commits, newest first and 20 at a time. Choose it to find when or why something changed; git_show gives one in full.",
+	Keywords:    "history commits recent who when",
+	Uses:        "recent, latest, last commits; history of the repo or a file; what was done, committed, shipped this week, yesterday, lately, by whom; changelog",
 }, func(ctx context.Context, r repo, args logArgs) (*tool.Plan, error) {
 	names, err := r.names(args.Paths...)
 	if err != nil {
@@ -115,8 +117,10 @@ type mergeBaseData struct {
 }
 
 var mergeBaseTool = declare(tool.Spec{
-	Name: "git_merge_base", Keywords: "common ancestor fork point diverged ahead behind",
+	Name:        "git_merge_base",
 	Description: "Gives the commit at which two branches parted, and how far target is ahead of and behind base. Pass it to git_diff as base to see only one branch's changes.",
+	Keywords:    "common ancestor fork point diverged ahead behind",
+	Uses:        "where did my branch split, fork, diverge, branch off from main or master; common ancestor; how many commits ahead or behind",
 }, func(ctx context.Context, r repo, args mergeBaseArgs) (*tool.Plan, error) {
 	hashes, err := r.resolveBoth(ctx, args.Base, args.Target)
 	if err != nil {
@@ -144,8 +148,10 @@ type blameArgs struct {
 }
 
 var blameTool = declare(tool.Spec{
-	Name: "git_blame", Keywords: "who wrote line author annotate last changed",
+	Name:        "git_blame",
 	Description: "Gives a file's lines, each run of them under the commit that last changed it. Choose it to learn who wrote a line and why.",
+	Keywords:    "who wrote line author annotate last changed",
+	Uses:        "who wrote, added, introduced, last changed or touched this line or code, when and why; author, responsible, culprit, annotate",
 }, func(ctx context.Context, r repo, args blameArgs) (*tool.Plan, error) {
 	names, err := r.names(args.File)
 	if err == nil && args.Revision != "" {

@@ -31,8 +31,11 @@ type restoreArgs struct {
 }
 
 var restoreTool = declare(tool.Spec{
-	Name: "git_restore_file", Risk: control.Write, Keywords: "revert discard checkout changes old version",
+	Name:        "git_restore_file",
+	Risk:        control.Write,
 	Description: "Makes files of the work tree as they are in the index or in a commit, and leaves the index alone. undo_operation brings back what it replaced.",
+	Keywords:    "revert discard checkout changes old version",
+	Uses:        "discard, throw away, drop my local, uncommitted changes to this file; reset, revert it to the last commit, committed version or HEAD; check out again",
 }, func(ctx context.Context, r repo, args restoreArgs) (*tool.Plan, error) {
 	names, err := r.names(args.Paths...)
 	if err != nil {

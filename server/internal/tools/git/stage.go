@@ -32,8 +32,12 @@ type stageArgs struct {
 }
 
 var stageTool = declare(tool.Spec{
-	Name: "git_stage", Risk: control.Write, Keywords: "add index unstage track", AfterCrash: crashCheck(stageAfterCrash),
+	Name:        "git_stage",
+	Risk:        control.Write,
+	AfterCrash:  crashCheck(stageAfterCrash),
 	Description: "Stages files for the next commit as `git add` does, deletions included and ignored files left out. It replies with all that is staged.",
+	Keywords:    "add index unstage track",
+	Uses:        "stage, add, include, mark these files for the next commit; put in the index, start tracking, get ready to commit",
 }, func(ctx context.Context, r repo, args stageArgs) (*tool.Plan, error) {
 	names, err := r.names(args.Paths...)
 	if err != nil {

@@ -32,8 +32,11 @@ type statusData struct {
 }
 
 var statusTool = declare(tool.Spec{
-	Name: "git_status", Core: true, Keywords: "changed modified untracked staged dirty branch working tree",
+	Name:        "git_status",
+	Core:        true,
 	Description: "Gives a Git repository's branch and its changed files, as `git status --short` lists them. Choose it before staging or committing.",
+	Keywords:    "changed modified untracked staged dirty branch working tree",
+	Uses:        "what is uncommitted, modified, staged, untracked, dirty, pending in the repo; is the working tree clean; which branch am I on; anything to commit",
 }, func(_ context.Context, r repo, _ InRepository) (*tool.Plan, error) {
 	return r.reading("the status", r.status), nil
 })
@@ -109,8 +112,10 @@ type conflictsArgs struct {
 }
 
 var conflictsTool = declare(tool.Spec{
-	Name: "git_conflicts", Keywords: "merge rebase unmerged markers resolve",
+	Name:        "git_conflicts",
 	Description: "Lists the files that a merge or rebase left in conflict, with the text of each conflict. Edit them, then call git_stage.",
+	Keywords:    "merge rebase unmerged markers resolve",
+	Uses:        "the merge, rebase or pull failed, went wrong; which files conflict, clash, collide, are unmerged or need resolving; ours and theirs",
 }, func(_ context.Context, r repo, args conflictsArgs) (*tool.Plan, error) {
 	return r.reading("the conflicts", func(ctx context.Context) (*tool.Result, error) {
 		s, err := r.Status(ctx, false)

@@ -23,7 +23,7 @@ type submitArgs struct {
 	Interactive    bool              `json:"interactive,omitempty" desc:"Give it a terminal, for job_input."`
 }
 
-func (d domain) submit(ctx context.Context, call tool.Call, args submitArgs) (*tool.Plan, error) {
+func (d toolset) submit(ctx context.Context, call tool.Call, args submitArgs) (*tool.Plan, error) {
 	const longestKey = 256
 	switch {
 	case (args.Command == "") == (args.Executable == ""):
@@ -47,7 +47,7 @@ type inputArgs struct {
 // enter is what a keyboard sends for a line's end.
 var enter = strings.NewReplacer("\r\n", "\r", "\n", "\r")
 
-func (d domain) input(_ context.Context, call tool.Call, args inputArgs) (*tool.Plan, error) {
+func (d toolset) input(_ context.Context, call tool.Call, args inputArgs) (*tool.Plan, error) {
 	const longest = 64 << 10
 	record, err := d.own(call, args.JobID)
 	switch {
@@ -77,7 +77,7 @@ func (d domain) input(_ context.Context, call tool.Call, args inputArgs) (*tool.
 	}, nil
 }
 
-func (d domain) cancel(_ context.Context, call tool.Call, args Named) (*tool.Plan, error) {
+func (d toolset) cancel(_ context.Context, call tool.Call, args Named) (*tool.Plan, error) {
 	record, err := d.own(call, args.JobID)
 	if err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ type waitArgs struct {
 	Offset  *int64   `json:"offset,omitempty" desc:"Where in the output to start, in bytes; negative counts from the end. Default: where you last read."`
 }
 
-func (d domain) wait(_ context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
+func (d toolset) wait(_ context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
 	record, err := d.own(call, args.JobID)
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func abridged(j control.Job) control.Job {
 	return j
 }
 
-func (d domain) status(_ context.Context, call tool.Call, args Named) (*tool.Plan, error) {
+func (d toolset) status(_ context.Context, call tool.Call, args Named) (*tool.Plan, error) {
 	record, err := d.own(call, args.JobID)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ type outputPage struct {
 	command.Page
 }
 
-func (d domain) output(_ context.Context, call tool.Call, args outputArgs) (*tool.Plan, error) {
+func (d toolset) output(_ context.Context, call tool.Call, args outputArgs) (*tool.Plan, error) {
 	record, err := d.own(call, args.JobID)
 	if err != nil {
 		return nil, err
@@ -129,7 +129,7 @@ type listArgs struct {
 	Limit  int `json:"limit,omitempty" min:"1" max:"200" desc:"Default 30."`
 }
 
-func (d domain) list(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
+func (d toolset) list(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
 	return looking("List jobs", func(context.Context) (*tool.Result, error) {
 		jobs := slices.DeleteFunc(d.Jobs.List(), func(j control.Job) bool { return !sees(call, j) })
 		active := 0

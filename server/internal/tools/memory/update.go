@@ -57,7 +57,7 @@ func texts(all []control.Note) string {
 	return text.String()
 }
 
-func (d domain) planUpdate(ctx context.Context, call tool.Call, args updateArgs) (*tool.Plan, error) {
+func (d toolset) planUpdate(ctx context.Context, call tool.Call, args updateArgs) (*tool.Plan, error) {
 	if !sectionName.MatchString(args.Section) {
 		return nil, fault.Errorf(fault.InvalidArgument, "section must be a lower-case name such as decisions or important_paths, not %.60q", args.Section)
 	}
@@ -98,7 +98,7 @@ func (d domain) planUpdate(ctx context.Context, call tool.Call, args updateArgs)
 	}, err
 }
 
-func (d domain) afterCrash(step opstate.Interrupted) (opstate.State, string) {
+func (d toolset) afterCrash(step opstate.Interrupted) (opstate.State, string) {
 	var version int
 	var project string
 	_, _ = fmt.Sscanf(step.Evidence, "%d %q", &version, &project) // then no notes are found

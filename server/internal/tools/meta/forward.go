@@ -29,9 +29,19 @@ var callDescriptions = map[control.Permission]string{
 	control.Destructive: "Runs any tool from retrieve_tools, including those that delete or run commands. Use the milder call_tool_* where it suffices.",
 }
 
+var callUses = map[control.Permission]string{
+	control.Read:        "call, invoke or use a hidden, unlisted tool by name safely, read-only, only looking, without side effects",
+	control.Write:       "call, invoke or use a hidden, unlisted tool by name that writes, edits or modifies things",
+	control.Destructive: "call, invoke or use a hidden, unlisted tool by name that is dangerous, risky or deletes",
+}
+
 func callTool(ceiling control.Permission) *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "call_tool_" + string(ceiling), Domain: tool.Meta, Risk: ceiling, Core: true, Description: callDescriptions[ceiling],
+		Name:        "call_tool_" + string(ceiling),
+		Risk:        ceiling,
+		Core:        true,
+		Description: callDescriptions[ceiling],
+		Uses:        callUses[ceiling],
 	}, func(_ context.Context, _ tool.Call, args callArgs) (*tool.Plan, error) {
 		if len(args.Reason) > maxReason {
 			return nil, fault.Errorf(fault.TooLarge, "reason is over %d bytes", maxReason).WithHint("One sentence is enough.")
@@ -44,14 +54,17 @@ type waitArgs struct {
 	ApprovalID string `json:"approval_id"`
 }
 
-func (s Services) approvalWait() *tool.Tool {
+func (s toolset) approvalWait() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "approval_wait", Domain: tool.Meta, Risk: control.Read, Core: true,
+		Name: "approval_wait",
+		Risk: control.Read,
+		Core: true,
 		Description: "After approval_pending, waits for the user's answer. " +
 			"If they allow it, the call that asked runs once and this gives its reply. Call it again while it is still pending.",
 		Keywords: "permission pop-up",
+		Uses:     "I will approve, allow, accept or confirm the pop-up or prompt in a moment; waiting for my permission, consent or answer; I said yes, go ahead, proceed with the pending request",
 	}, func(_ context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
-		request, err := s.Resume(call.Client().Name, args.ApprovalID)
+		request, err := s.Approvals.Resume(call.Client().Name, args.ApprovalID)
 		return &tool.Plan{Forward: &request}, err
 	})
 }
@@ -62,10 +75,13 @@ type batchArgs struct {
 
 func batch() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "batch", Domain: tool.Meta, Risk: control.Destructive, Core: true,
+		Name: "batch",
+		Risk: control.Destructive,
+		Core: true,
 		Description: "Makes up to 1000 independent calls with one pop-up and one operation_id. " +
 			"All are planned first; reads run in parallel, changes in order until one fails. No two may change the same path.",
 		Keywords: "many multiple several bulk at once",
+		Uses:     "do many, lots, dozens, hundreds of things at once, together, in bulk, in one go; mass or multiple operations on every one of these files; ask me only once, a single confirmation",
 	}, func(_ context.Context, _ tool.Call, args batchArgs) (*tool.Plan, error) {
 		switch {
 		case len(args.Calls) == 0:

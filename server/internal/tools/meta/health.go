@@ -7,6 +7,8 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/shells"
 	"deskhand/server/internal/state/undo"
 )
 
@@ -31,17 +33,20 @@ type budgets struct {
 	UndoLimitBytes   int64 `json:"undo_limit_bytes"`
 }
 
-func (s Services) serverHealth() *tool.Tool {
+func (s toolset) serverHealth() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "server_health", Domain: tool.Meta, Risk: control.Read, Core: true,
+		Name: "server_health",
+		Risk: control.Read,
+		Core: true,
 		Description: "Gives Deskhand's health and what holds for you: mode, permissions, workspaces, platform and default shell. " +
 			"Call it first, and when calls are denied unexpectedly.",
 		Keywords: "status running folders allowed operating system",
+		Uses:     "is Deskhand up, alive, working, connected, ok; what am I allowed to do, which mode, my permissions and rights; which folders can you access or reach; why is everything denied, refused or blocked",
 	}, func(_ context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
 		return &tool.Plan{Summary: "Report health", Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			client, status := call.Client(), s.Status(ctx)
 			result := &tool.Result{Summary: fmt.Sprintf("Deskhand is %s, in %s mode", status.Health.Level, client.Mode)}
-			undoBytes, err := s.UndoBytes(ctx)
+			undoBytes, err := s.UndoStore.Bytes(ctx)
 			if err != nil {
 				result.Warnings = append(result.Warnings, "The undo store cannot be read: "+err.Error())
 			}
@@ -54,7 +59,7 @@ func (s Services) serverHealth() *tool.Tool {
 			result.Data = healthData{
 				Health: status.Health, Version: status.Version, Client: client.Name, Mode: client.Mode, Profile: client.Profile,
 				Permissions: client.Permissions, Workspaces: append([]control.Workspace{}, client.Workspaces...),
-				Platform: runtime.GOOS, DefaultShell: s.Shell(),
+				Platform: runtime.GOOS, DefaultShell: shells.Default(proc.UserEnv()),
 				Budgets: budgets{tool.ReplyBudget, status.RunningCalls, status.WaitingApprovals, undoBytes, undo.MaxBytes},
 			}
 			return result, nil

@@ -28,11 +28,14 @@ type resultData struct {
 	NextOffset int  `json:"next_offset,omitempty"`
 }
 
-func (s Services) readResult() *tool.Tool {
+func (s toolset) readResult() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "read_result", Domain: tool.Meta, Risk: control.Read, Core: true,
+		Name:        "read_result",
+		Risk:        control.Read,
+		Core:        true,
 		Description: "Reads the rest of a reply that was too long and gave a result_id. Page through it with offset, or pick lines with pattern.",
 		Keywords:    "truncated stored more",
+		Uses:        "the answer was truncated, cut off, too long; show the rest, the remainder, more, next page, full response, continue reading the previous reply",
 	}, func(_ context.Context, call tool.Call, args resultArgs) (*tool.Plan, error) {
 		pattern, err := regexp.Compile(args.Pattern)
 		if err != nil {

@@ -25,22 +25,27 @@ type foundTool struct {
 	InputSchema json.RawMessage    `json:"input_schema,omitempty"`
 }
 
-func (s Services) retrieveTools() *tool.Tool {
+func (s toolset) retrieveTools() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "retrieve_tools", Domain: tool.Meta, Risk: control.Read, Core: true,
+		Name: "retrieve_tools",
+		Risk: control.Read,
+		Core: true,
 		Description: "Searches all of Deskhand's tools and those of the user's other MCP servers, most of which are not listed. " +
 			"Gives each one's schema and the call_tool_* that runs it. Use it before falling back on the shell.",
+		Uses: "is there a tool for this; look up a capability, find something that can do it, how do I call it, its arguments, parameters and schema",
 	}, s.search(true))
 }
 
-func (s Services) recommendTools() *tool.Tool {
+func (s toolset) recommendTools() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "recommend_tools", Domain: tool.Meta, Risk: control.Read,
+		Name:        "recommend_tools",
+		Risk:        control.Read,
 		Description: "Names the tools that suit a task, best first. It is retrieve_tools without the descriptions and schemas.",
+		Uses:        "suggest, advise which tool is best, suitable, right for the job; what should I use, best approach, not sure where to begin",
 	}, s.search(false))
 }
 
-func (s Services) search(inFull bool) func(context.Context, tool.Call, searchArgs) (*tool.Plan, error) {
+func (s toolset) search(inFull bool) func(context.Context, tool.Call, searchArgs) (*tool.Plan, error) {
 	return func(_ context.Context, call tool.Call, args searchArgs) (*tool.Plan, error) {
 		limit := cmp.Or(args.Limit, 5)
 		page := tool.Page[foundTool]{Items: []foundTool{}}
@@ -67,11 +72,13 @@ type domainTools struct {
 	Tools  []string    `json:"tools"`
 }
 
-func (s Services) discoverToolDomains() *tool.Tool {
+func (s toolset) discoverToolDomains() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "discover_tool_domains", Domain: tool.Meta, Risk: control.Read,
+		Name:        "discover_tool_domains",
+		Risk:        control.Read,
 		Description: "Lists the name of every tool that you can reach, by domain. Use it for an overview of what Deskhand can do.",
 		Keywords:    "catalog capabilities available",
+		Uses:        "what can you do; all your abilities, capabilities, features, categories, kinds, areas, groups of tools available",
 	}, func(_ context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
 		var domains []domainTools
 		tools := s.Catalog.Reachable(call.Client())

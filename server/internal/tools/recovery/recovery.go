@@ -15,25 +15,46 @@ import (
 
 const shownChanges = 50
 
-type domain struct{ *recovery.Service }
+type toolset struct{ *recovery.Service }
 
-// Tools returns the domain's tools.
-func Tools(service *recovery.Service) []*tool.Tool {
-	d := domain{service}
-	spec := func(name string, risk control.Permission, description string) tool.Spec {
-		return tool.Spec{Name: name, Domain: tool.Recovery, Risk: risk, Description: description, Keywords: "crash interrupted restart"}
-	}
+func tools(service *recovery.Service) []*tool.Tool {
+	d := toolset{service}
 	return []*tool.Tool{
-		tool.New(spec("list_uncertain_operations", control.Read,
-			"Lists your operations that a crash cut short and whose outcome is not known. Check it after Deskhand has restarted unexpectedly."), d.planList),
-		tool.New(spec("inspect_uncertain_operation", control.Read,
-			"Shows what an uncertain operation tried, and the evidence. Read it, and look at the files yourself, before you repeat anything."), d.planInspect),
-		tool.New(spec("reconcile_operation", control.Write,
-			"Judges an uncertain operation again from the evidence as it is now, and settles it if that is clear. It runs nothing and changes no file."), d.planReconcile),
-		tool.New(spec("acknowledge_uncertain_operation", control.Destructive,
-			"Asks the user to confirm that an uncertain operation did or did not happen. Once they agree, the same call may be made again."), d.planAcknowledge),
-		tool.New(spec("get_operation_history", control.Read,
-			"Shows each step of one of your operations: what it changed, how it ended, and whether it was undone. Use it to learn whether a call took effect."), d.planHistory),
+		tool.New(tool.Spec{
+			Name:        "list_uncertain_operations",
+			Risk:        control.Read,
+			Description: "Lists your operations that a crash cut short and whose outcome is not known. Check it after Deskhand has restarted unexpectedly.",
+			Keywords:    "crash interrupted restart",
+			Uses:        "after a crash, power cut, outage or reboot, was anything left half done, unfinished, interrupted, in limbo, unresolved, unknown; loose ends",
+		}, d.planList),
+		tool.New(tool.Spec{
+			Name:        "inspect_uncertain_operation",
+			Risk:        control.Read,
+			Description: "Shows what an uncertain operation tried, and the evidence. Read it, and look at the files yourself, before you repeat anything.",
+			Keywords:    "crash interrupted restart",
+			Uses:        "details, evidence about that interrupted, half-finished operation; what was it doing or trying when it crashed, how far did it get; examine, look into",
+		}, d.planInspect),
+		tool.New(tool.Spec{
+			Name:        "reconcile_operation",
+			Risk:        control.Write,
+			Description: "Judges an uncertain operation again from the evidence as it is now, and settles it if that is clear. It runs nothing and changes no file.",
+			Keywords:    "crash interrupted restart",
+			Uses:        "check again, recheck, re-evaluate, work out, figure out whether the interrupted operation really went through; settle or resolve it automatically from the disk",
+		}, d.planReconcile),
+		tool.New(tool.Spec{
+			Name:        "acknowledge_uncertain_operation",
+			Risk:        control.Destructive,
+			Description: "Asks the user to confirm that an uncertain operation did or did not happen. Once they agree, the same call may be made again.",
+			Keywords:    "crash interrupted restart",
+			Uses:        "I checked myself and it did or did not happen, go through; mark, confirm the interrupted operation as done, not done or handled; clear, dismiss the warning; take my word",
+		}, d.planAcknowledge),
+		tool.New(tool.Spec{
+			Name:        "get_operation_history",
+			Risk:        control.Read,
+			Description: "Shows each step of one of your operations: what it changed, how it ended, and whether it was undone. Use it to learn whether a call took effect.",
+			Keywords:    "crash interrupted restart",
+			Uses:        "what exactly happened in that operation, step by step; its record, trail, timeline, journal; did it take effect, was it undone",
+		}, d.planHistory),
 	}
 }
 
@@ -68,14 +89,14 @@ func showing(summary string, result *tool.Result) *tool.Plan {
 	return &tool.Plan{Summary: summary, Effects: []tool.Effect{{Kind: tool.Inspect}}, Run: tool.Reply(result)}
 }
 
-func (d domain) planList(ctx context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
+func (d toolset) planList(ctx context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
 	list, err := d.Uncertain(ctx, call.Client().Name)
 	return showing("List uncertain operations", &tool.Result{
 		Summary: fmt.Sprintf("%d uncertain operations", len(list)), Data: tool.Page[control.Uncertain]{Items: list},
 	}), err
 }
 
-func (d domain) uncertain(ctx context.Context, call tool.Call, id string) (journal.Step, error) {
+func (d toolset) uncertain(ctx context.Context, call tool.Call, id string) (journal.Step, error) {
 	steps, err := d.Journal.OperationOf(ctx, call.Client().Owner(), id)
 	if err != nil {
 		return journal.Step{}, err
@@ -83,7 +104,7 @@ func (d domain) uncertain(ctx context.Context, call tool.Call, id string) (journ
 	return recovery.Find(steps)
 }
 
-func (d domain) planInspect(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
+func (d toolset) planInspect(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
 	step, err := d.uncertain(ctx, call, args.OperationID)
 	if err != nil {
 		return nil, err
@@ -111,7 +132,7 @@ func settling(summary string, kind tool.EffectKind, step journal.Step, settle fu
 	}
 }
 
-func (d domain) planReconcile(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
+func (d toolset) planReconcile(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
 	step, err := d.uncertain(ctx, call, args.OperationID)
 	return settling("Judge again: "+step.Summary, tool.Manage, step, func(ctx context.Context) (journal.Step, error) {
 		return d.Reconcile(ctx, step.OperationID)
@@ -123,7 +144,7 @@ type acknowledgeArgs struct {
 	Outcome opstate.State `json:"outcome,omitempty" enum:"done,not_done" desc:"What you found. Default done."`
 }
 
-func (d domain) planAcknowledge(ctx context.Context, call tool.Call, args acknowledgeArgs) (*tool.Plan, error) {
+func (d toolset) planAcknowledge(ctx context.Context, call tool.Call, args acknowledgeArgs) (*tool.Plan, error) {
 	step, err := d.uncertain(ctx, call, args.OperationID)
 	outcome, claim := opstate.Done, "happened"
 	if args.Outcome == opstate.NotDone {
@@ -134,7 +155,7 @@ func (d domain) planAcknowledge(ctx context.Context, call tool.Call, args acknow
 	}), err
 }
 
-func (d domain) planHistory(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
+func (d toolset) planHistory(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
 	steps, err := d.Journal.OperationOf(ctx, call.Client().Owner(), args.OperationID)
 	if err != nil {
 		return nil, err

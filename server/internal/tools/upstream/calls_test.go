@@ -154,3 +154,13 @@ func TestMessagesWithoutTheirMembersHarmNobody(t *testing.T) {
 	f.up("", "print", args{"text": strings.Join(lines, "\n")})
 	testenv.Eventually(t, "the last message", func() bool { return strings.Contains(f.log(), "the last") })
 }
+
+func TestADeniedServerIsNotCalledEvenToRead(t *testing.T) {
+	f := serving(t, control.ModeTrust, reading("echo"))
+	call := args{"name": "up:echo", "args": args{"text": "a"}}
+	f.OK("call_tool_read", call)
+	must(t, f.Operator.AddDenyRule(t.Context(), control.DenyRule{Pattern: "server:up"}))
+	if reply := f.Fails(fault.Denied, "call_tool_read", call); !strings.Contains(reply.Head, "server:up") {
+		t.Errorf("the denial does not name the rule: %s", reply.Head)
+	}
+}

@@ -23,11 +23,11 @@ type toolData struct {
 	Flagged bool             `json:"flagged,omitempty"`
 }
 
-func (d domain) quarantine(ctx context.Context, call tool.Call, args quarantineArgs) (*tool.Plan, error) {
+func (d toolset) quarantine(ctx context.Context, call tool.Call, args quarantineArgs) (*tool.Plan, error) {
 	if args.Operation == "list" {
 		return d.list(call, func(s control.Server) bool { return s.Quarantined || s.HeldTools > 0 }), nil
 	}
-	if err := checkName(call, args.Name); err != nil {
+	if err := d.checkName(call, args.Name); err != nil {
 		return nil, err
 	}
 	tools, err := d.hub.Tools(ctx, args.Name, true)
@@ -54,7 +54,7 @@ func (d domain) quarantine(ctx context.Context, call tool.Call, args quarantineA
 }
 
 // approve leaves out what is flagged: for that the user must come by themselves.
-func (d domain) approve(name string, tools []control.ServerTool) (*tool.Plan, error) {
+func (d toolset) approve(name string, tools []control.ServerTool) (*tool.Plan, error) {
 	shown := map[string]string{}
 	var diff, pin strings.Builder
 	var notes, reads []string

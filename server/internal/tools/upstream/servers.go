@@ -10,28 +10,35 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
-	"deskhand/server/internal/core/catalog"
 	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/tools/domain"
 	"deskhand/server/internal/upstream"
+	"deskhand/server/internal/upstream/plugin"
 )
 
-type domain struct{ hub *upstream.Hub }
+type toolset struct {
+	*domain.Services
+	hub     *upstream.Hub
+	plugins *plugin.Store
+}
 
-// Tools returns the domain's tools.
-func Tools(hub *upstream.Hub) []*tool.Tool {
-	d := domain{hub}
+func (d toolset) tools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name: "upstream_servers", Domain: tool.Upstream, Risk: control.Destructive,
+			Name: "upstream_servers",
+			Risk: control.Destructive,
 			Description: "Lists, adds, updates, removes or restarts the user's other MCP servers, whose tools retrieve_tools finds as server:tool. " +
 				"Adding, updating and removing always ask the user. A new server's tools stay hidden until they are approved: see quarantine_security.",
 			Keywords: "mcp install configure connect proxy",
+			Uses:     "add, connect, hook up, install, register, remove, disconnect, restart another MCP server, integration or connector such as GitHub or Slack; which are configured or connected",
 		}, d.manage),
 		tool.New(tool.Spec{
-			Name: "quarantine_security", Domain: tool.Upstream, Risk: control.Destructive,
+			Name: "quarantine_security",
+			Risk: control.Destructive,
 			Description: "Lists the MCP servers with tools that are held back, says how one's tools stand, or asks the user to approve them. " +
 				"Only the user is shown a tool that is not approved.",
 			Keywords: "mcp upstream new changed hidden review",
+			Uses:     "which servers or tools are quarantined, held back, blocked, hidden, suspicious, untrusted, changed or awaiting approval; review, trust, approve, release a new server",
 		}, d.quarantine),
 	}
 }
@@ -66,10 +73,10 @@ func dataOf(s control.Server) serverData {
 	return serverData{s.Name, s.Kind, s.State, s.Health, s.Quarantined, s.Tools, s.HeldTools}
 }
 
-func (d domain) list(call tool.Call, wanted func(control.Server) bool) *tool.Plan {
+func (d toolset) list(call tool.Call, wanted func(control.Server) bool) *tool.Plan {
 	page := tool.Page[serverData]{Items: []serverData{}}
 	for _, s := range d.hub.Servers() {
-		if catalog.AllowsServer(call.Client(), s.Name) && wanted(s) {
+		if d.Catalog.AllowsServer(call.Client(), s.Name) && wanted(s) {
 			page.Items = append(page.Items, dataOf(s))
 		}
 	}
@@ -80,18 +87,18 @@ func reading(summary string, result *tool.Result) *tool.Plan {
 	return &tool.Plan{Summary: summary, Effects: []tool.Effect{{Kind: tool.Inspect}}, Run: tool.Reply(result)}
 }
 
-func checkName(call tool.Call, name string) error {
+func (d toolset) checkName(call tool.Call, name string) error {
 	if name == "" {
 		return fault.Errorf(fault.InvalidArgument, `the argument "name" is missing`)
 	}
-	if !catalog.AllowsServer(call.Client(), name) {
+	if !d.Catalog.AllowsServer(call.Client(), name) {
 		return fault.Errorf(fault.Denied, "the token of %s does not allow the server %.64q", call.Client().Name, name)
 	}
 	return nil
 }
 
 // acting plans an action on a server, whose reply is how it then stands.
-func (d domain) acting(kind tool.EffectKind, name, verb, done string, act func(context.Context) error) *tool.Plan {
+func (d toolset) acting(kind tool.EffectKind, name, verb, done string, act func(context.Context) error) *tool.Plan {
 	return &tool.Plan{
 		Summary: verb + " the MCP server " + name, Effects: []tool.Effect{{Kind: kind, Target: "the server " + name}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
@@ -109,11 +116,11 @@ func (d domain) acting(kind tool.EffectKind, name, verb, done string, act func(c
 	}
 }
 
-func (d domain) manage(_ context.Context, call tool.Call, args serversArgs) (*tool.Plan, error) {
+func (d toolset) manage(_ context.Context, call tool.Call, args serversArgs) (*tool.Plan, error) {
 	if args.Operation == "list" {
 		return d.list(call, func(control.Server) bool { return true }), nil
 	}
-	if err := checkName(call, args.Name); err != nil {
+	if err := d.checkName(call, args.Name); err != nil {
 		return nil, err
 	}
 	if args.Operation == "add" || args.Operation == "update" {
@@ -133,7 +140,7 @@ func (d domain) manage(_ context.Context, call tool.Call, args serversArgs) (*to
 	return plan, nil
 }
 
-func (d domain) save(args serversArgs) (*tool.Plan, error) {
+func (d toolset) save(args serversArgs) (*tool.Plan, error) {
 	entry, verb, done, save := control.ServerEntry{Name: args.Name}, "Add", "Added", d.hub.Add
 	err := d.hub.CheckFreeName(args.Name)
 	if args.Operation == "update" {

@@ -96,7 +96,7 @@ var problems = map[toolchain.Status]*fault.Error{
 }
 
 // reply words the end of a run, for the call that started it or for job_wait.
-func (d domain) reply(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
+func (d toolset) reply(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
 	report, log := toolchain.Split(output)
 	outcome.Changed = withoutCaches(outcome.Changed)
 	data := verdict{Verdict: string(report.Verdict()), Counts: report.Totals(), Outcome: outcome}

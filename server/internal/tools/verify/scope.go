@@ -19,7 +19,7 @@ import (
 
 // scope is the part of a project that a call names.
 type scope struct {
-	domain
+	toolset
 	*toolchain.Project
 	call tool.Call
 	// path is as the call names it, and dir is that or the file's folder.
@@ -27,7 +27,7 @@ type scope struct {
 	files     []*codebase.File
 }
 
-func (d domain) open(ctx context.Context, call tool.Call, typed string) (*scope, error) {
+func (d toolset) open(ctx context.Context, call tool.Call, typed string) (*scope, error) {
 	path, err := call.Path(typed, tool.Read)
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func (d domain) open(ctx context.Context, call tool.Call, typed string) (*scope,
 		return nil, err
 	}
 	return &scope{
-		domain: d, Project: &toolchain.Project{Tree: tree, Env: proc.UserEnv()}, call: call,
+		toolset: d, Project: &toolchain.Project{Tree: tree, Env: proc.UserEnv()}, call: call,
 		path: path, dir: codebase.RootOf(path, ""), files: tree.Under(tree.Rel(path)),
 	}, nil
 }

@@ -15,48 +15,61 @@ import (
 	"deskhand/server/internal/state/results"
 )
 
-type domain struct {
+type toolset struct {
 	index   *codebase.Index
 	runner  *command.Runner
 	results *results.Store
 }
 
-// Tools lists the domain, and teaches the runner to word its replies.
-func Tools(index *codebase.Index, runner *command.Runner, logs *results.Store) []*tool.Tool {
-	d := domain{index, runner, logs}
+// tools also teaches the runner to word their replies.
+func tools(index *codebase.Index, runner *command.Runner, logs *results.Store) []*tool.Tool {
+	d := toolset{index, runner, logs}
 	runner.Interpreters[jobKind] = d.reply
-	running := func(name, description, keywords string) tool.Spec {
-		return tool.Spec{
-			Name: name, Domain: tool.Verify, Risk: control.Destructive, Core: name == "verify_changes", AfterCrash: runner.AfterCrash,
-			Description: description, Keywords: keywords,
-		}
-	}
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name: "affected_tests", Domain: tool.Verify, Risk: control.Read,
+			Name: "affected_tests",
+			Risk: control.Read,
 			Description: "Lists the test files that import what has changed, directly or not, and runs nothing. " +
 				"Where imports cannot tell, as for config, fixtures or deleted files, it gives the whole suite and says why.",
 			Keywords: "impacted related which tests select",
+			Uses:     "which tests are affected, impacted, relevant, related to or cover the files that I changed or touched; what should I rerun; could break, blast radius",
 		}, d.affectedTests),
-		tool.New(running("run_tests",
-			"Runs a project's tests with its own pytest, go test, vitest, jest or cargo, and gives the counts and each failure's file, line and message. "+
+		tool.New(tool.Spec{
+			Name:       "run_tests",
+			Risk:       control.Destructive,
+			AfterCrash: runner.AfterCrash,
+			Description: "Runs a project's tests with its own pytest, go test, vitest, jest or cargo, and gives the counts and each failure's file, line and message. " +
 				"Choose it over run_shell: the full log stays behind a result_id. A long run goes on as a job.",
-			"unit test suite execute failing",
-		), d.runTests),
-		tool.New(running("run_checks",
-			"Runs a project's linters and type checkers (Ruff, mypy, go vet, tsc, eslint, cargo check), and gives each problem's file, line and message. It fixes nothing.",
-			"lint typecheck static analysis clippy",
-		), d.runChecks),
-		tool.New(running("verify_changes",
-			"Runs the tests that uncommitted changes affect, with the project's linters and type checkers, and gives only the counts and each failure's file, line and message. "+
+			Keywords: "unit test suite execute failing",
+			Uses:     "run the tests, unit tests, test suite, specs or a single test; do they pass, are they green, which are failing",
+		}, d.runTests),
+		tool.New(tool.Spec{
+			Name:        "run_checks",
+			Risk:        control.Destructive,
+			AfterCrash:  runner.AfterCrash,
+			Description: "Runs a project's linters and type checkers (Ruff, mypy, go vet, tsc, eslint, cargo check), and gives each problem's file, line and message. It fixes nothing.",
+			Keywords:    "lint typecheck static analysis clippy",
+			Uses:        "lint, type check, static analysis, vet the code; style, formatting problems, violations, type errors; eslint, ruff, mypy, tsc",
+		}, d.runChecks),
+		tool.New(tool.Spec{
+			Name:       "verify_changes",
+			Risk:       control.Destructive,
+			Core:       true,
+			AfterCrash: runner.AfterCrash,
+			Description: "Runs the tests that uncommitted changes affect, with the project's linters and type checkers, and gives only the counts and each failure's file, line and message. " +
 				"Call it after editing Python, Go, JavaScript, TypeScript or Rust, in place of running them in a shell.",
-			"validate test lint before commit",
-		), d.verifyChanges),
-		tool.New(running("start_validation_watch",
-			"Starts a job that runs a project's tests and checks now, and again whenever its code changes. "+
+			Keywords: "validate test lint before commit",
+			Uses:     "did I break anything; validate, double-check, make sure that my edits or changes still work, are good, safe or ready before committing",
+		}, d.verifyChanges),
+		tool.New(tool.Spec{
+			Name:       "start_validation_watch",
+			Risk:       control.Destructive,
+			AfterCrash: runner.AfterCrash,
+			Description: "Starts a job that runs a project's tests and checks now, and again whenever its code changes. " +
 				`Each round ends with a line such as "round 2 passed"; wait for the next with job_wait and until "^round ", and end it with cancel_job.`,
-			"continuous rerun on save background",
-		), d.startWatch),
+			Keywords: "continuous rerun on save background",
+			Uses:     "rerun the tests automatically whenever, each time I save or the code changes; keep testing continuously while I work; watch mode, TDD",
+		}, d.startWatch),
 	}
 }
 
@@ -71,7 +84,7 @@ type testArgs struct {
 	Timed
 }
 
-func (d domain) runTests(ctx context.Context, call tool.Call, args testArgs) (*tool.Plan, error) {
+func (d toolset) runTests(ctx context.Context, call tool.Call, args testArgs) (*tool.Plan, error) {
 	s, err := d.open(ctx, call, args.Path)
 	if err != nil {
 		return nil, err
@@ -89,7 +102,7 @@ type checkArgs struct {
 	Timed
 }
 
-func (d domain) runChecks(ctx context.Context, call tool.Call, args checkArgs) (*tool.Plan, error) {
+func (d toolset) runChecks(ctx context.Context, call tool.Call, args checkArgs) (*tool.Plan, error) {
 	s, err := d.open(ctx, call, args.Path)
 	if err != nil {
 		return nil, err
@@ -107,7 +120,7 @@ type verifyArgs struct {
 	Timed
 }
 
-func (d domain) verifyChanges(ctx context.Context, call tool.Call, args verifyArgs) (*tool.Plan, error) {
+func (d toolset) verifyChanges(ctx context.Context, call tool.Call, args verifyArgs) (*tool.Plan, error) {
 	s, err := d.open(ctx, call, args.Path)
 	if err != nil {
 		return nil, err
@@ -132,7 +145,7 @@ type affected struct {
 	Reason     string `json:"reason,omitempty"`
 }
 
-func (d domain) affectedTests(ctx context.Context, call tool.Call, args Changes) (*tool.Plan, error) {
+func (d toolset) affectedTests(ctx context.Context, call tool.Call, args Changes) (*tool.Plan, error) {
 	s, err := d.open(ctx, call, args.Path)
 	if err != nil {
 		return nil, err
@@ -155,7 +168,7 @@ type watchArgs struct {
 	Path string `json:"path" desc:"The project, or the folder in it whose tests and checks to run."`
 }
 
-func (d domain) startWatch(ctx context.Context, call tool.Call, args watchArgs) (*tool.Plan, error) {
+func (d toolset) startWatch(ctx context.Context, call tool.Call, args watchArgs) (*tool.Plan, error) {
 	s, err := d.open(ctx, call, args.Path)
 	if err != nil {
 		return nil, err

@@ -16,17 +16,28 @@ import (
 	"deskhand/server/internal/work/workflow"
 )
 
-func (s Services) ruleTools() []*tool.Tool {
-	create := spec("automation_create", control.Destructive, "schedule cron nightly daily every recurring trigger watch whenever self-healing",
-		"Adds a rule that starts a workflow on a schedule, a file change, a job or health event, or a webhook. It always asks the user, who approves the steps for every run. "+
-			"An argument that is exactly {{event.FIELD}} takes the event's path, paths, job_id, exit_code, level or body.NAME.")
+func (s toolset) ruleTools() []*tool.Tool {
+	create := tool.Spec{
+		Name: "automation_create",
+		Risk: control.Destructive,
+		Description: "Adds a rule that starts a workflow on a schedule, a file change, a job or health event, or a webhook. It always asks the user, who approves the steps for every run. " +
+			"An argument that is exactly {{event.FIELD}} takes the event's path, paths, job_id, exit_code, level or body.NAME.",
+		Keywords: "schedule cron nightly daily every recurring trigger watch whenever self-healing",
+		Uses:     "every day, night, morning, hour, week or Monday at this time do it; schedule a recurring task; whenever a new file arrives, appears or changes in a folder, or a job fails, do it automatically; set up a rule or trigger",
+	}
 	create.AfterCrash = func(step opstate.Interrupted) (opstate.State, string) {
 		if s.Rules.MadeBy(step.OperationID) {
 			return opstate.Done, "The rule is there."
 		}
 		return opstate.NotDone, "There is no such rule."
 	}
-	remove := spec("automation_delete", control.Write, "remove schedule cron stop", "Deletes one of your rules, and cancels its workflow if that is under way.")
+	remove := tool.Spec{
+		Name:        "automation_delete",
+		Risk:        control.Write,
+		Description: "Deletes one of your rules, and cancels its workflow if that is under way.",
+		Keywords:    "remove schedule cron stop",
+		Uses:        "remove, delete, turn off, disable, unschedule a rule, automation, scheduled or recurring task; stop doing that every night, no more",
+	}
 	remove.AfterCrash = func(step opstate.Interrupted) (opstate.State, string) {
 		if _, err := s.Rules.Get("", step.Evidence); err == nil {
 			return opstate.NotDone, "The rule is still there."
@@ -35,8 +46,13 @@ func (s Services) ruleTools() []*tool.Tool {
 	}
 	return []*tool.Tool{
 		tool.New(create, s.createRule),
-		tool.New(spec("automation_list", control.Read, "schedules cron triggers",
-			"Lists your rules: when each fires, whether it is on, and its last workflow."), s.listRules),
+		tool.New(tool.Spec{
+			Name:        "automation_list",
+			Risk:        control.Read,
+			Description: "Lists your rules: when each fires, whether it is on, and its last workflow.",
+			Keywords:    "schedules cron triggers",
+			Uses:        "what is scheduled; which automations, rules, triggers or recurring tasks are set up, active or enabled; what runs automatically, when next",
+		}, s.listRules),
 		tool.New(remove, s.deleteRule),
 	}
 }
@@ -55,7 +71,7 @@ type createdRule struct {
 	WebhookSecret string `json:"webhook_secret,omitempty"`
 }
 
-func (s Services) createRule(ctx context.Context, call tool.Call, args ruleArgs) (*tool.Plan, error) {
+func (s toolset) createRule(ctx context.Context, call tool.Call, args ruleArgs) (*tool.Plan, error) {
 	rule, warnings, err := s.specOf(ctx, call, args)
 	if err != nil {
 		return nil, err
@@ -106,7 +122,7 @@ func (s Services) createRule(ctx context.Context, call tool.Call, args ruleArgs)
 	return plan, nil
 }
 
-func (s Services) specOf(ctx context.Context, call tool.Call, args ruleArgs) (rule automation.Spec, warnings []string, err error) {
+func (s toolset) specOf(ctx context.Context, call tool.Call, args ruleArgs) (rule automation.Spec, warnings []string, err error) {
 	rule = automation.Spec{Trigger: args.Trigger, Ceiling: call.Subcall().Ceiling, NotifyURL: args.NotifyURL, MaxAttempts: cmp.Or(args.MaxAttempts, 3)}
 	if strings.TrimSpace(args.Name) == "" || len(args.Name) > 80 {
 		return rule, nil, fault.Errorf(fault.InvalidArgument, "a rule needs a name of at most 80 bytes")
@@ -129,7 +145,7 @@ func (s Services) specOf(ctx context.Context, call tool.Call, args ruleArgs) (ru
 	return rule, append(warnings, more...), err
 }
 
-func (s Services) listRules(_ context.Context, call tool.Call, args Paging) (*tool.Plan, error) {
+func (s toolset) listRules(_ context.Context, call tool.Call, args Paging) (*tool.Plan, error) {
 	all := s.Rules.List(call.Client().Owner())
 	return looking("List the rules", &tool.Result{Summary: tool.Counted(len(all), "rule", "rules"), Data: pageOf(all, args)}), nil
 }
@@ -138,7 +154,7 @@ type deleteArgs struct {
 	RuleID string `json:"rule_id"`
 }
 
-func (s Services) deleteRule(_ context.Context, call tool.Call, args deleteArgs) (*tool.Plan, error) {
+func (s toolset) deleteRule(_ context.Context, call tool.Call, args deleteArgs) (*tool.Plan, error) {
 	rule, err := s.Rules.Get(call.Client().Owner(), args.RuleID)
 	return &tool.Plan{
 		Summary: fmt.Sprintf("Delete the rule %q", rule.Name), Effects: []tool.Effect{{Kind: tool.Manage, Target: rule.ID}}, Evidence: rule.ID,

@@ -12,7 +12,7 @@ import (
 	"deskhand/server/internal/work/workflow"
 )
 
-func (s Services) steeringTools() []*tool.Tool {
+func (s toolset) steeringTools() []*tool.Tool {
 	waiting := func(action control.WorkflowAction, verb string, goal control.WorkflowState) func(context.Context, tool.Call, waitArgs) (*tool.Plan, error) {
 		return func(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
 			return s.steer(ctx, call, args.steering(action), move{verb: verb, kind: tool.Inspect, goal: goal, waitSec: *cmp.Or(args.WaitSec, new(45))})
@@ -24,23 +24,48 @@ func (s Services) steeringTools() []*tool.Tool {
 		}
 	}
 	return []*tool.Tool{
-		tool.New(spec("workflow_execute", control.Destructive, "resume continue retry wait",
-			"Runs a held, paused or failed workflow from where it stands, and waits for it; one that is running is only waited for. "+
-				"Finished steps never run again, and a failure is reported before it is tried again. If wait_sec passes first it goes on: call it again."),
+		tool.New(tool.Spec{
+			Name: "workflow_execute",
+			Risk: control.Destructive,
+			Description: "Runs a held, paused or failed workflow from where it stands, and waits for it; one that is running is only waited for. " +
+				"Finished steps never run again, and a failure is reported before it is tried again. If wait_sec passes first it goes on: call it again.",
+			Keywords: "resume continue retry wait",
+			Uses:     "resume, continue, retry, carry on, run the paused, held or failed workflow or pipeline from where it stopped, to the end",
+		},
 			waiting(control.ExecuteWorkflow, "Run", control.WorkflowCompleted)),
-		tool.New(spec("workflow_pause", control.Write, "suspend hold",
-			"Pauses a workflow once its running steps have ended. workflow_execute goes on from there."),
+		tool.New(tool.Spec{
+			Name:        "workflow_pause",
+			Risk:        control.Write,
+			Description: "Pauses a workflow once its running steps have ended. workflow_execute goes on from there.",
+			Keywords:    "suspend hold",
+			Uses:        "pause, hold, suspend, freeze the workflow or pipeline for now, temporarily, after this step; I will continue later",
+		},
 			stopping(control.PauseWorkflow, move{verb: "Pause", kind: tool.Manage, waitSec: 2})),
-		tool.New(spec("workflow_cancel", control.Write, "stop abort",
-			"Ends a workflow and the commands that it is running. Its changes stay; workflow_rollback takes them back."),
+		tool.New(tool.Spec{
+			Name:        "workflow_cancel",
+			Risk:        control.Write,
+			Description: "Ends a workflow and the commands that it is running. Its changes stay; workflow_rollback takes them back.",
+			Keywords:    "stop abort",
+			Uses:        "cancel, stop, abort, abandon, scrap the workflow or pipeline altogether, for good",
+		},
 			stopping(control.CancelWorkflow, move{verb: "Cancel", kind: tool.Manage, waitSec: 20})),
-		tool.New(spec("workflow_rollback", control.Destructive, "undo revert compensate",
-			"Takes back the steps of a workflow that is not running, the latest first: by each one's compensate call, or else by undoing its file changes. "+
-				"It says what could not be taken back."),
+		tool.New(tool.Spec{
+			Name: "workflow_rollback",
+			Risk: control.Destructive,
+			Description: "Takes back the steps of a workflow that is not running, the latest first: by each one's compensate call, or else by undoing its file changes. " +
+				"It says what could not be taken back.",
+			Keywords: "undo revert compensate",
+			Uses:     "undo, revert, roll back, reverse everything that the whole workflow or pipeline did",
+		},
 			waiting(control.RollBackWorkflow, "Roll back", control.WorkflowRolledBack)),
-		tool.New(spec("workflow_reconcile", control.Write, "uncertain crash settle",
-			"Settles the step that has left a workflow uncertain: from the evidence as it is now, or, with outcome, by asking the user. "+
-				"It runs nothing; the workflow is then paused."), s.reconcile),
+		tool.New(tool.Spec{
+			Name: "workflow_reconcile",
+			Risk: control.Write,
+			Description: "Settles the step that has left a workflow uncertain: from the evidence as it is now, or, with outcome, by asking the user. " +
+				"It runs nothing; the workflow is then paused.",
+			Keywords: "uncertain crash settle",
+			Uses:     "the workflow or pipeline is stuck, uncertain after a crash; sort out, settle, resolve whether its interrupted step happened, unblock it",
+		}, s.reconcile),
 	}
 }
 
@@ -65,7 +90,7 @@ type reconcileArgs struct {
 	Step    string             `json:"step,omitempty" desc:"The step, if several are uncertain."`
 }
 
-func (s Services) reconcile(ctx context.Context, call tool.Call, args reconcileArgs) (*tool.Plan, error) {
+func (s toolset) reconcile(ctx context.Context, call tool.Call, args reconcileArgs) (*tool.Plan, error) {
 	steering, m := args.steering(control.ReconcileWorkflow), move{verb: "Judge again the uncertain step of", kind: tool.Manage}
 	steering.Outcome, steering.Step = args.Outcome, args.Step
 	if claim := map[control.Resolution]string{control.Happened: "took", control.DidNotOccur: "did not take"}[args.Outcome]; claim != "" {
@@ -83,7 +108,7 @@ type move struct {
 	waitSec int
 }
 
-func (s Services) steer(ctx context.Context, call tool.Call, steering workflow.Steering, m move) (*tool.Plan, error) {
+func (s toolset) steer(ctx context.Context, call tool.Call, steering workflow.Steering, m move) (*tool.Plan, error) {
 	steering.Owner, steering.Ceiling = call.Client().Owner(), call.Subcall().Ceiling
 	w, err := s.Workflows.Allows(ctx, steering)
 	if err != nil {

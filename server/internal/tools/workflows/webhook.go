@@ -30,12 +30,17 @@ type webhookArgs struct {
 	Body tool.Object `json:"body,omitempty"`
 }
 
-func (s Services) webhookTool() *tool.Tool {
-	return tool.New(spec(automation.NotifyTool, control.Destructive, "notify notification post http slack chat alert",
-		"POSTs a JSON body to an origin that the user allows, as a step of a workflow or a rule. It follows no redirect, and gives only the status."), s.planWebhook)
+func (s toolset) webhookTool() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name:        automation.NotifyTool,
+		Risk:        control.Destructive,
+		Description: "POSTs a JSON body to an origin that the user allows, as a step of a workflow or a rule. It follows no redirect, and gives only the status.",
+		Keywords:    "notify notification post http slack chat alert",
+		Uses:        "post, send JSON, a payload, message or notification to a URL, endpoint, hook or API; notify, ping Slack, Discord or another service by HTTP",
+	}, s.planWebhook)
 }
 
-func (s Services) destination(address string) (netguard.Origin, error) {
+func (s toolset) destination(address string) (netguard.Origin, error) {
 	origin, ok := netguard.OriginOf(address)
 	if !ok || !strings.HasPrefix(strings.ToLower(address), "http") || len(address) > 4096 {
 		return origin, fault.Errorf(fault.InvalidArgument, "a webhook needs an http or https URL of at most 4096 bytes")
@@ -46,7 +51,7 @@ func (s Services) destination(address string) (netguard.Origin, error) {
 	return origin, nil
 }
 
-func (s Services) planWebhook(_ context.Context, _ tool.Call, args webhookArgs) (*tool.Plan, error) {
+func (s toolset) planWebhook(_ context.Context, _ tool.Call, args webhookArgs) (*tool.Plan, error) {
 	origin, err := s.destination(args.URL)
 	if len(args.Body) > maxWebhook {
 		err = fault.Errorf(fault.TooLarge, "body is over %d KiB", maxWebhook>>10)
@@ -61,7 +66,7 @@ func (s Services) planWebhook(_ context.Context, _ tool.Call, args webhookArgs) 
 	}, err
 }
 
-func (s Services) post(ctx context.Context, origin netguard.Origin, args webhookArgs) (*tool.Result, error) {
+func (s toolset) post(ctx context.Context, origin netguard.Origin, args webhookArgs) (*tool.Result, error) {
 	ctx, stop := context.WithTimeout(ctx, webhookWithin)
 	defer stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, args.URL, bytes.NewReader(args.Body))

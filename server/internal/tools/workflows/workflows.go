@@ -14,8 +14,7 @@ import (
 	"deskhand/server/internal/work/workflow"
 )
 
-// Services are what the tools work with.
-type Services struct {
+type toolset struct {
 	Workflows *workflow.Service
 	Rules     *automation.Service
 	// PanelURL gives the address of the panel port, or "" if it is not open.
@@ -23,19 +22,24 @@ type Services struct {
 	IsOwnPort func(port uint16) bool
 }
 
-// Tools returns the domain's tools.
-func Tools(s Services) []*tool.Tool {
+func (s toolset) tools() []*tool.Tool {
 	return slices.Concat([]*tool.Tool{
-		tool.New(spec("workflow_plan", control.Read, "validate check preview pipeline",
-			"Checks a workflow's tools, arguments and order, and shows each step's effects and whether it will ask the user. It runs nothing. Call it before workflow_start."), s.plan),
-		tool.New(spec("workflow_start", control.Destructive, "pipeline overnight unattended multi-step sequence parallel chain release built-in",
-			"Starts a graph of tool calls that goes on by itself, across restarts, and gives its workflow_id at once. "+
-				"One pop-up approves all its steps, so choose it for long or unattended work. workflow_execute waits for it."), s.start),
+		tool.New(tool.Spec{
+			Name:        "workflow_plan",
+			Risk:        control.Read,
+			Description: "Checks a workflow's tools, arguments and order, and shows each step's effects and whether it will ask the user. It runs nothing. Call it before workflow_start.",
+			Keywords:    "validate check preview pipeline",
+			Uses:        "preview, validate, check, dry run, rehearse a workflow, pipeline or multi-step plan before running it; what would it do, will it ask me",
+		}, s.plan),
+		tool.New(tool.Spec{
+			Name: "workflow_start",
+			Risk: control.Destructive,
+			Description: "Starts a graph of tool calls that goes on by itself, across restarts, and gives its workflow_id at once. " +
+				"One pop-up approves all its steps, so choose it for long or unattended work. workflow_execute waits for it.",
+			Keywords: "pipeline overnight unattended multi-step sequence parallel chain release built-in",
+			Uses:     "do these steps in order, one after another, first this then that; start a multi-step pipeline, chain or process unattended, overnight, while I am away; prepare a release",
+		}, s.start),
 	}, s.steeringTools(), s.readingTools(), s.ruleTools(), []*tool.Tool{s.webhookTool()})
-}
-
-func spec(name string, risk control.Permission, keywords, description string) tool.Spec {
-	return tool.Spec{Name: name, Domain: tool.Workflows, Risk: risk, Keywords: keywords, Description: description}
 }
 
 // ownRecords is the effect of a call that does nothing itself: each step is judged when it runs.
@@ -56,7 +60,7 @@ type planData struct {
 	Items []workflow.Prospect `json:"items"`
 }
 
-func (s Services) plan(_ context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
+func (s toolset) plan(_ context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
 	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{Client: call.Client(), Barred: call.Subcall().Barred})
 	return &tool.Plan{Summary: fmt.Sprintf("Plan the workflow %.80q", definition.Name), Effects: ownRecords, Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 		outlook := s.Workflows.Foresee(ctx, call.Subcall(), definition)
@@ -71,7 +75,7 @@ func (s Services) plan(_ context.Context, call tool.Call, args startArgs) (*tool
 	}}, err
 }
 
-func (s Services) start(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
+func (s toolset) start(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
 	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{Client: call.Client(), Barred: call.Subcall().Barred})
 	if err != nil {
 		return nil, err

@@ -222,3 +222,14 @@ func (s *Store) Remove(name string) error {
 	}
 	return nil
 }
+
+// Uninstall deletes a plugin, and what the hub keeps of it.
+func (s *Store) Uninstall(ctx context.Context, name string) error {
+	if err := s.Check(name); err != nil {
+		return err
+	}
+	if _, err := s.Hub.Entry(name); err == nil { // a server of the config has taken its name, and stays
+		return s.Remove(name)
+	}
+	return s.Hub.Remove(ctx, name)
+}

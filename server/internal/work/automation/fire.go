@@ -85,7 +85,7 @@ const NotifyTool = "send_webhook"
 
 // Notification is the effect of reporting to an origin.
 func Notification(origin string) tool.Effect {
-	return tool.Effect{Kind: tool.SendInput, Target: origin}
+	return tool.Effect{Kind: tool.SendInput, Target: origin, Thing: tool.SiteOf(origin)}
 }
 
 // report says how a run went, and nothing of what it read or printed.

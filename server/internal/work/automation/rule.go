@@ -8,6 +8,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/records"
 	"deskhand/server/internal/work/workflow"
 )
 
@@ -107,3 +108,6 @@ func (r *rule) limits(healing Healing) tool.Request {
 	}
 	return tool.Request{Ceiling: r.Spec.Ceiling}
 }
+
+// Facts implements records.Record. A rule is never over: it stays until it is deleted.
+func (r *rule) Facts() records.Facts { return records.Facts{ID: r.ID, Client: r.Client} }

@@ -3,7 +3,6 @@ package automation
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -16,6 +15,7 @@ import (
 	"deskhand/server/internal/core/policy"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/web/netguard"
+	"deskhand/server/internal/state/records"
 	"deskhand/server/internal/state/store"
 	"deskhand/server/internal/work/workflow"
 )
@@ -46,6 +46,7 @@ type Services struct {
 // Service is safe for concurrent use.
 type Service struct {
 	Services
+	table records.Table[rule]
 
 	mu    sync.Mutex
 	rules []*rule // oldest first
@@ -57,8 +58,9 @@ type Service struct {
 
 // Open finds the stored rules. None fires before Resume.
 func Open(ctx context.Context, services Services) (*Service, error) {
-	rules, err := store.Records[rule](ctx, services.DB, "SELECT record FROM rules ORDER BY rowid")
-	return &Service{Services: services, rules: rules}, err
+	table := records.Table[rule]{DB: services.DB, Name: "rules"}
+	rules, err := table.All(ctx)
+	return &Service{Services: services, table: table, rules: rules}, err
 }
 
 // Resume lets the rules fire. A schedule that came due meanwhile fires once.
@@ -85,13 +87,7 @@ func (s *Service) Suspend() {
 // save stores and announces a rule. s.mu is held.
 func (s *Service) save(r *rule) error {
 	defer s.Changed()
-	encoded, err := json.Marshal(r)
-	if err == nil {
-		err = s.DB.WriteDurably(context.Background(), func(tx *sql.Tx) error {
-			_, err := tx.Exec("INSERT INTO rules VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record", r.ID, string(encoded))
-			return err
-		})
-	}
+	err := s.DB.WriteDurably(context.Background(), s.table.Put(r.ID, r))
 	if err != nil {
 		s.Log.Error("a rule could not be stored", "rule", r.ID, "error", err)
 	}
@@ -106,7 +102,7 @@ func (s *Service) Admits(client, name string, spec Spec) error {
 }
 
 func (s *Service) admits(client, name string, spec Spec) error {
-	own := slices.DeleteFunc(slices.Clone(s.rules), func(r *rule) bool { return r.Client != client })
+	own := records.Of(client, s.rules)
 	encoded, err := json.Marshal(spec)
 	switch at := slices.IndexFunc(own, func(r *rule) bool { return r.Name == name }); {
 	case at >= 0:
@@ -171,17 +167,15 @@ func (s *Service) List(owner string) []control.Rule {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	list := []control.Rule{}
-	for _, r := range s.rules {
-		if owner == "" || r.Client == owner {
-			list = append(list, s.view(r))
-		}
+	for _, r := range records.Of(owner, s.rules) {
+		list = append(list, s.view(r))
 	}
 	return list
 }
 
 func (s *Service) find(owner, id string) (*rule, error) {
-	if at := slices.IndexFunc(s.rules, func(r *rule) bool { return r.ID == id && (owner == "" || r.Client == owner) }); at >= 0 {
-		return s.rules[at], nil
+	if r, ok := records.Find(owner, id, s.rules); ok {
+		return r, nil
 	}
 	return nil, fault.Errorf(fault.NotFound, "there is no rule %.40q", id)
 }
@@ -228,7 +222,7 @@ func (s *Service) Delete(ctx context.Context, owner, id string) error {
 	r, err := s.find(owner, id)
 	if err == nil {
 		s.DB.Withdraw(store.Withdrawal{Table: "rules", Name: id})
-		_, err = s.DB.Change(ctx, "DELETE FROM rules WHERE id = ?", id)
+		err = s.DB.Write(ctx, s.table.Delete(id))
 	}
 	if err != nil {
 		return err

@@ -3,19 +3,15 @@ package loop
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"time"
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
-	"deskhand/server/internal/state/store"
+	"deskhand/server/internal/state/records"
 )
 
-// Runs that have ended are kept up to these limits.
-const (
-	keptRuns = 200
-	keptFor  = 30 * 24 * time.Hour
-)
+// kept is for the runs that have ended.
+var kept = records.Limits{Age: 30 * 24 * time.Hour, Count: 200}
 
 // record is all that a run needs to go on after a crash.
 type record struct {
@@ -56,24 +52,26 @@ type turn struct {
 	Completed bool `json:"completed,omitempty"`
 }
 
-func (s *Service) load(ctx context.Context, where string, args ...any) ([]*record, error) {
-	return store.Records[record](ctx, s.DB, "SELECT record FROM loops WHERE "+where+" ORDER BY rowid DESC", args...)
+// Facts implements records.Record.
+func (r *record) Facts() records.Facts {
+	return records.Facts{ID: r.ID, Client: r.Client, Over: !r.State.Active(), EndedAt: r.EndedAt}
 }
 
 func (s *Service) active(ctx context.Context) ([]*record, error) {
-	return s.load(ctx, "ended_at IS NULL")
+	return s.table.Where(ctx, "ended_at IS NULL")
 }
 
 // find gives a run of the owner's. An empty owner sees all.
 func (s *Service) find(ctx context.Context, owner, id string) (*record, error) {
-	found, err := s.load(ctx, "id = ?", id)
+	found, err := s.table.Where(ctx, "id = ?", id)
 	if err != nil {
 		return nil, err
 	}
-	if len(found) == 0 || owner != "" && found[0].Client != owner {
+	r, ok := records.Find(owner, id, found)
+	if !ok {
 		return nil, fault.Errorf(fault.NotFound, "there is no run %.40q", id).WithHint("start_project_loop gives the run_id. Runs are kept for 30 days.")
 	}
-	return found[0], nil
+	return r, nil
 }
 
 func (s *Service) save(r *record) error {
@@ -83,22 +81,23 @@ func (s *Service) save(r *record) error {
 			r.ItemsDone++
 		}
 	}
-	encoded, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
+	put := s.table.Put(r.ID, r)
 	endedAt := sql.NullInt64{Int64: r.EndedAt.UnixMilli(), Valid: !r.State.Active()}
 	defer s.Changed()
 	return s.DB.WriteDurably(context.Background(), func(tx *sql.Tx) error {
-		_, err := tx.Exec(`INSERT INTO loops (id, ended_at, record) VALUES (?, ?, ?)
-			ON CONFLICT DO UPDATE SET ended_at = excluded.ended_at, record = excluded.record`, r.ID, endedAt, string(encoded))
+		if err := put(tx); err != nil {
+			return err
+		}
+		_, err := tx.Exec("UPDATE loops SET ended_at = ? WHERE id = ?", endedAt, r.ID)
 		return err
 	})
 }
 
 // Prune drops the runs that are past the limits.
 func (s *Service) Prune(ctx context.Context) error {
-	_, err := s.DB.Change(ctx, `DELETE FROM loops WHERE ended_at < ? OR ended_at IS NOT NULL AND rowid <= (SELECT max(rowid) FROM loops) - ?`,
-		time.Now().Add(-keptFor).UnixMilli(), keptRuns)
-	return err
+	all, err := s.table.All(ctx)
+	if err != nil {
+		return err
+	}
+	return s.DB.Write(ctx, s.table.Delete(records.Expired(kept, all)...))
 }

@@ -32,10 +32,10 @@ func (s *Service) Review(ctx context.Context, order Order) (Review, string, erro
 	if err != nil {
 		return Review{}, "", err
 	}
-	earlier, err := s.load(ctx, "record ->> 'client' = ? AND record ->> 'goal_file' = ?", order.Subcall.Client, order.GoalFile)
+	earlier, err := s.table.Where(ctx, "record ->> 'client' = ? AND record ->> 'goal_file' = ?", order.Subcall.Client, order.GoalFile)
 	last := new(record)
 	if len(earlier) > 0 {
-		last = earlier[0]
+		last = earlier[len(earlier)-1]
 	}
 	review := Review{Verified: len(checks) > 0 && allPassed(checks), Checks: checks, RemainingGaps: append([]string{}, failedChecks(checks)...)}
 	for _, item := range order.Goal.Items {

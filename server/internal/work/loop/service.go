@@ -19,6 +19,7 @@ import (
 	"deskhand/server/internal/state/activity"
 	"deskhand/server/internal/state/journal"
 	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/state/records"
 	"deskhand/server/internal/state/store"
 	"deskhand/server/internal/state/undo"
 )
@@ -57,6 +58,7 @@ type Parts struct {
 // Service runs loops. It is safe for concurrent use.
 type Service struct {
 	Parts
+	table records.Table[record]
 
 	mu     sync.Mutex
 	runs   map[string]*run
@@ -64,7 +66,9 @@ type Service struct {
 }
 
 // New makes a Service, which does nothing yet.
-func New(parts Parts) *Service { return &Service{Parts: parts, runs: map[string]*run{}} }
+func New(parts Parts) *Service {
+	return &Service{Parts: parts, table: records.Table[record]{DB: parts.DB, Name: "loops"}, runs: map[string]*run{}}
+}
 
 // Order is a run that the user has approved.
 type Order struct {
@@ -82,8 +86,8 @@ type Order struct {
 
 // CheckFree reports a run that is at work in or around a folder.
 func (s *Service) CheckFree(ctx context.Context, dir string) error {
-	records, err := s.active(ctx)
-	for _, r := range records {
+	found, err := s.active(ctx)
+	for _, r := range found {
 		if fspath.Within(r.ProjectDir, dir) || fspath.Within(dir, r.ProjectDir) {
 			return fault.Errorf(fault.Conflict, "%s is already at work in %s", r.ID, r.ProjectDir).WithHint("Wait for it with get_loop_status, or end it with stop_loop.")
 		}
@@ -163,11 +167,11 @@ func (s *Service) Resume() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.halted = false
-	records, err := s.active(context.Background())
+	found, err := s.active(context.Background())
 	if err != nil {
 		s.Log.Error("the coding loops could not be read", "error", err)
 	}
-	for _, r := range records {
+	for _, r := range found {
 		s.launch(r, nil)
 	}
 }
@@ -202,8 +206,8 @@ func (s *Service) stopEach(ctx context.Context, why string, chosen func(*record)
 	end := ending{control.LoopStopped, why}
 	var stopping []*run
 	s.mu.Lock()
-	records, err := s.active(ctx)
-	for _, record := range records {
+	found, err := s.active(ctx)
+	for _, record := range found {
 		if chosen(record) {
 			r := s.launch(record, end)
 			r.stop(end)
@@ -247,9 +251,10 @@ func (s *Service) Get(ctx context.Context, owner, id string) (control.Loop, erro
 
 // List gives every run in brief, newest first.
 func (s *Service) List(ctx context.Context) ([]control.Loop, error) {
-	records, err := s.load(ctx, "true")
-	loops := make([]control.Loop, len(records))
-	for i, r := range records {
+	found, err := s.table.All(ctx)
+	slices.Reverse(found)
+	loops := make([]control.Loop, len(found))
+	for i, r := range found {
 		r.Checklist, r.Checks, r.Iterations, r.Report = nil, nil, nil, ""
 		loops[i] = r.Loop
 	}
@@ -258,7 +263,7 @@ func (s *Service) List(ctx context.Context) ([]control.Loop, error) {
 
 // StartAfterCrash says whether a start that a crash cut short made its run.
 func (s *Service) StartAfterCrash(step opstate.Interrupted) (opstate.State, string) {
-	switch found, err := s.load(context.Background(), "record ->> 'operation_id' = ?", step.OperationID); {
+	switch found, err := s.table.Where(context.Background(), "record ->> 'operation_id' = ?", step.OperationID); {
 	case err != nil:
 		return opstate.Uncertain, "The runs could not be read: " + err.Error()
 	case len(found) > 0:

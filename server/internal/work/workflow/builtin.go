@@ -63,7 +63,7 @@ func builtin(name string, parameters json.RawMessage) (Definition, error) {
 
 // build checks parameters as a tool's arguments are checked.
 func build[P interface{ check() error }](name string, raw json.RawMessage, define func(P) Definition) (Definition, error) {
-	declared := tool.New(tool.Spec{Name: name, Domain: tool.Workflows, Risk: control.Read, Description: name},
+	declared := tool.New(tool.Spec{Name: name, Risk: control.Read, Description: name},
 		func(context.Context, tool.Call, P) (*tool.Plan, error) { return new(tool.Plan), nil })
 	args, err := declared.Decode(raw)
 	if err != nil {

@@ -22,7 +22,7 @@ func FuzzAcceptedDefinitionCanRunToItsEnd(f *testing.F) {
 		TimeoutSec int    `json:"timeout_sec,omitempty"`
 	}
 	tools := catalog.New()
-	tools.Add(tool.New(tool.Spec{Name: "echo", Domain: tool.Files, Risk: control.Read, Description: "Echoes."},
+	tools.Add("test", catalog.Access{}, tool.New(tool.Spec{Name: "echo", Risk: control.Read, Description: "Echoes."},
 		func(context.Context, tool.Call, echoArgs) (*tool.Plan, error) { return new(tool.Plan), nil }))
 	s := &Service{Services: Services{Catalog: anyClient{tools}}}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -77,7 +77,9 @@ func (o Outlook) Refusal() error {
 
 // listed reports whether an effect is allowed with the list. A decision that is
 // always the user's gets a pop-up of its own.
-func listed(effect tool.Foreseen) bool { return effect.Asks && effect.Kind != tool.Extend }
+func listed(effect tool.Foreseen) bool {
+	return effect.Asks && effect.Kind.Row().Caution != tool.UsersDecision
+}
 
 // Approved is what the user allows by allowing Question. It is empty if nothing needs asking.
 func (o Outlook) Approved() Approved {
@@ -96,17 +98,11 @@ func (o Outlook) Approved() Approved {
 	return approved
 }
 
-var verbs = map[tool.EffectKind]string{
-	tool.ReadPath: "read", tool.ReadSecret: "read", tool.See: "see", tool.ChangePath: "change", tool.DeletePath: "delete", tool.Manage: "manage",
-	tool.WriteClipboard: "write to", tool.UndoCommand: "undo what a command did to", tool.Irreversible: "change for good",
-	tool.SendInput: "send input to", tool.TerminalInput: "type into", tool.Extend: "have the user decide on",
-}
-
 func describe(effect tool.Effect) string {
 	if command := effect.Command; command != nil {
 		return fmt.Sprintf("run %s in %s", cmp.Or(command.Class, fmt.Sprintf("%.500q", command.Text)), effect.Target)
 	}
-	return cmp.Or(verbs[effect.Kind], "call") + " " + effect.Target
+	return effect.Kind.Row().Verb + " " + effect.Target
 }
 
 // Question is the one pop-up that lists it all.

@@ -53,7 +53,7 @@ func (s *Service) evidence(a *attempt) (_ tool.Outcome, jobID string) {
 	if keyed, err := s.Runner.Jobs.Get(a.JobID); err == nil {
 		record, ran = keyed, true
 	}
-	settled := slices.Contains(step.Findings, journal.SettledByUser)
+	settled := step.Basis == journal.UsersWord
 	switch {
 	case step.State == opstate.NotDone:
 		return notMade, ""
@@ -66,7 +66,7 @@ func (s *Service) evidence(a *attempt) (_ tool.Outcome, jobID string) {
 		return unknown("Its job is no longer kept.")
 	case step.State == opstate.Intent:
 		return unknown("")
-	case step.State == opstate.Failed, strings.HasPrefix(findings, journal.Reported):
+	case step.State == opstate.Failed, step.Basis == journal.ErrorReported:
 		return tool.Outcome{Error: fault.Errorf(fault.Unavailable, "a crash took its reply. %s", findings)}, ""
 	}
 	return tool.Outcome{Summary: lostReply}, ""

@@ -8,6 +8,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/state/records"
 )
 
 // header is the part of a workflow that changes as it runs. It is stored as JSON.
@@ -198,4 +199,9 @@ func (w *workflow) view() control.Workflow {
 		view.Steps = append(view.Steps, shown)
 	}
 	return view
+}
+
+// Facts implements records.Record.
+func (w *workflow) Facts() records.Facts {
+	return records.Facts{ID: w.ID, Client: w.Client, Over: w.Over() && w.executor == nil, EndedAt: w.UpdatedAt, Bytes: w.Bytes}
 }

@@ -13,6 +13,7 @@ import (
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/state/records"
 	"deskhand/server/internal/state/recovery"
 	"deskhand/server/internal/state/store"
 )
@@ -24,12 +25,6 @@ const (
 	grace = 2 * time.Second
 )
 
-// Gate makes and foresees calls.
-type Gate interface {
-	tool.Gate
-	Foresee(ctx context.Context, subcall tool.Subcall, undone bool) tool.Forecast
-}
-
 // Catalog finds the tools that a client may call.
 type Catalog interface {
 	Lookup(client tool.Client, name string) (*tool.Tool, error)
@@ -38,7 +33,7 @@ type Catalog interface {
 // Services are what workflows stand on. All are required.
 type Services struct {
 	DB       *store.DB
-	Gate     Gate
+	Gate     tool.Gate
 	Catalog  Catalog
 	Runner   *command.Runner
 	Recovery *recovery.Service
@@ -52,6 +47,7 @@ type Services struct {
 // Service is safe for concurrent use.
 type Service struct {
 	Services
+	table records.Table[header]
 
 	mu        sync.Mutex
 	workflows []*workflow   // oldest first
@@ -62,7 +58,8 @@ type Service struct {
 // Open finds the stored workflows. None moves before Resume.
 func Open(ctx context.Context, services Services) (*Service, error) {
 	s := &Service{Services: services, changed: make(chan struct{})}
-	headers, err := store.Records[header](ctx, s.DB, "SELECT record FROM workflows ORDER BY rowid")
+	s.table = records.Table[header]{DB: s.DB, Name: "workflows"}
+	headers, err := s.table.All(ctx)
 	for _, h := range headers {
 		s.workflows = append(s.workflows, &workflow{header: *h})
 	}
@@ -180,12 +177,11 @@ func (s *Service) Start(order Order) (control.Workflow, error) {
 func (s *Service) with(owner, id string, do func(*workflow) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	at := slices.IndexFunc(s.workflows, func(w *workflow) bool { return w.ID == id && (owner == "" || w.Client == owner) })
-	if at < 0 {
+	w, ok := records.Find(owner, id, s.workflows)
+	if !ok {
 		return fault.Errorf(fault.NotFound, "there is no workflow %.40q", id).
 			WithHint("workflow_list, or `deskhand workflow`, shows yours. Finished ones are kept for 30 days at most.")
 	}
-	w := s.workflows[at]
 	if err := s.load(w); err != nil {
 		return err
 	}
@@ -198,10 +194,8 @@ func (s *Service) List(owner string) []control.Workflow {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	list := []control.Workflow{}
-	for _, w := range slices.Backward(s.workflows) {
-		if owner == "" || w.Client == owner {
-			list = append(list, w.Workflow)
-		}
+	for _, w := range slices.Backward(records.Of(owner, s.workflows)) {
+		list = append(list, w.Workflow)
 	}
 	return list
 }

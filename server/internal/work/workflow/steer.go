@@ -145,3 +145,17 @@ func (s *Service) CancelAll(ctx context.Context, match func(control.Workflow) bo
 	}
 	return all
 }
+
+// SteerAsUser steers a workflow and returns it. After a cancel it waits for the workflow to end.
+func (s *Service) SteerAsUser(ctx context.Context, steering Steering) (control.Workflow, error) {
+	if _, err := s.Allows(ctx, steering); err != nil {
+		return control.Workflow{}, err
+	}
+	if err := s.Steer(ctx, steering); err != nil {
+		return control.Workflow{}, err
+	}
+	if steering.Action == control.CancelWorkflow {
+		return s.Wait(ctx, "", steering.ID, func(string) {})
+	}
+	return s.Get("", steering.ID)
+}

@@ -11,15 +11,12 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/state/journal"
+	"deskhand/server/internal/state/records"
 	"deskhand/server/internal/state/store"
 )
 
-// What is kept of the workflows that are over. Past the journal's age none could be rolled back.
-const (
-	keptFor   = journal.MaxAge
-	keptCount = 1000
-	keptBytes = 256 << 20
-)
+// kept is for the workflows that are over. Past the journal's age none could be rolled back.
+var kept = records.Limits{Age: journal.MaxAge, Count: 1000, Bytes: 256 << 20}
 
 // load brings in a workflow's body and attempts. s.mu is held, here and below.
 func (s *Service) load(w *workflow) error {
@@ -102,14 +99,14 @@ func (s *Service) store(transact func(context.Context, func(*sql.Tx) error) erro
 	for _, write := range also {
 		rows = append(rows, write(w))
 	}
-	rows = append(rows, row{"INSERT INTO workflows VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record", []any{w.ID, string(control.Encode(w.header))}})
+	putHeader := s.table.Put(w.ID, &w.header)
 	err := transact(context.Background(), func(tx *sql.Tx) error {
 		for _, row := range rows {
 			if _, err := tx.Exec(row.statement, row.values...); err != nil {
 				return err
 			}
 		}
-		return nil
+		return putHeader(tx)
 	})
 	if err != nil {
 		s.Log.Error("a workflow could not be stored", "workflow", w.ID, "error", err)
@@ -118,7 +115,8 @@ func (s *Service) store(transact func(context.Context, func(*sql.Tx) error) erro
 	return nil
 }
 
-// saveDurably is for someone's word, which nothing else could bring back.
+// saveDurably also flushes. It is for what a client or the user has ordered,
+// which recovery could not work out again after a power cut.
 func (s *Service) saveDurably(w *workflow, also ...write) error {
 	s.announce(w)
 	if err := s.store(s.DB.Write, w, also...); err != nil {
@@ -131,24 +129,19 @@ func (s *Service) saveDurably(w *workflow, also ...write) error {
 func (s *Service) Prune(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	dropped := map[*workflow]bool{}
-	var count, size int
-	for _, w := range slices.Backward(s.workflows) {
-		if count, size = count+1, size+w.Bytes; w.Over() && w.executor == nil && (count > keptCount || size > keptBytes || time.Since(w.UpdatedAt) > keptFor) {
-			dropped[w] = true
-		}
-	}
-	if len(dropped) == 0 {
+	expired := records.Expired(kept, s.workflows)
+	if len(expired) == 0 {
 		return nil
 	}
-	s.workflows = slices.DeleteFunc(s.workflows, func(w *workflow) bool { return dropped[w] })
-	return s.DB.Write(ctx, func(tx *sql.Tx) (all error) {
-		for w := range dropped {
-			for _, rows := range []string{"workflows WHERE id", "workflow_definitions WHERE workflow_id", "workflow_attempts WHERE workflow_id"} {
-				_, err := tx.Exec("DELETE FROM "+rows+" = ?", w.ID) //nolint:gosec // the text is fixed
-				all = errors.Join(all, err)
+	s.workflows = slices.DeleteFunc(s.workflows, func(w *workflow) bool { return slices.Contains(expired, w.ID) })
+	return s.DB.Write(ctx, func(tx *sql.Tx) error {
+		for _, id := range expired {
+			_, definitionErr := tx.Exec("DELETE FROM workflow_definitions WHERE workflow_id = ?", id)
+			_, attemptsErr := tx.Exec("DELETE FROM workflow_attempts WHERE workflow_id = ?", id)
+			if err := errors.Join(definitionErr, attemptsErr); err != nil {
+				return err
 			}
 		}
-		return all
+		return s.table.Delete(expired...)(tx)
 	})
 }

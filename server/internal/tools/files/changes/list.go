@@ -33,7 +33,7 @@ type listedOperation struct {
 	UndoneBy    string    `json:"undone_by,omitempty"`
 }
 
-func (d domain) planList(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
+func (d toolset) planList(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
 	since, err := control.ParseSince(args.Since, time.Now())
 	if err != nil {
 		return nil, err

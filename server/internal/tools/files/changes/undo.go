@@ -18,34 +18,39 @@ import (
 	"deskhand/server/internal/state/undo"
 )
 
-// UndoTool is the tool's name, for the operator's own undo.
-const UndoTool = "undo_operation"
+// undoTool is the tool's name, for the operator's own undo.
+const undoTool = "undo_operation"
 
-type domain struct {
+type toolset struct {
 	journal *journal.Journal
 	images  *undo.Store
 }
 
 // Tools returns the tools.
 func Tools(journal *journal.Journal, images *undo.Store) []*tool.Tool {
-	d := domain{journal, images}
+	d := toolset{journal, images}
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name: UndoTool, Domain: tool.Files, Risk: control.Write, Core: true,
+			Name: undoTool,
+			Risk: control.Write,
+			Core: true,
 			Description: "Takes back the file changes of one of your operations: an edit, move, delete, patch, batch or command. " +
 				"It never overwrites later work, and can itself be undone.",
 			Keywords: "revert restore rollback recover deleted redo mistake",
+			Uses:     "undo, revert, reverse, take back what you just did; that edit, move or delete was a mistake, wrong, an accident; put it back the way it was before; bring back, recover, undelete",
 		}, d.planUndo),
 		tool.New(tool.Spec{
-			Name: "list_changes", Domain: tool.Files, Risk: control.Read,
+			Name:        "list_changes",
+			Risk:        control.Read,
 			Description: "Lists your operations that changed files, newest first. Use it to find the operation_id to undo, or to see what you have done.",
 			Keywords:    "history recent edits log modified",
+			Uses:        "what have you changed, modified, edited, touched or done so far, today, in this session; recent edits, history, recap, audit of your operations",
 		}, d.planList),
 	}
 }
 
-// UndoArgs are the arguments of UndoTool.
-type UndoArgs struct {
+// undoArgs are the arguments of undoTool.
+type undoArgs struct {
 	OperationID string   `json:"operation_id"`
 	Paths       []string `json:"paths,omitempty" desc:"Restore only these files or folders. Required for a job."`
 }
@@ -56,7 +61,7 @@ type undoData struct {
 	Count             int      `json:"count"`
 }
 
-func (d domain) planUndo(ctx context.Context, call tool.Call, args UndoArgs) (*tool.Plan, error) {
+func (d toolset) planUndo(ctx context.Context, call tool.Call, args undoArgs) (*tool.Plan, error) {
 	steps, err := d.journal.OperationOf(ctx, call.Client().Owner(), args.OperationID)
 	if err != nil {
 		return nil, err
@@ -218,4 +223,9 @@ func commonFolder(paths []string) string {
 		}
 	}
 	return folder
+}
+
+// UndoCall is the call that takes an operation back, at some paths or at all.
+func UndoCall(operationID string, paths []string) tool.Request {
+	return tool.Request{Tool: undoTool, Args: control.Encode(undoArgs{OperationID: operationID, Paths: paths})}
 }

@@ -47,16 +47,19 @@ type arguments struct {
 	TimeoutSec int         `json:"timeout_sec,omitempty" min:"1" max:"300" desc:"Ends a script that computes for longer; its calls do not count. Default 10."`
 }
 
-// Tools returns the one tool.
-func Tools(s Services) []*tool.Tool {
+// Tool declares code_execution.
+func Tool(s Services) *tool.Tool {
 	s.Runner.Interpreters[jobKind] = s.reply
-	return []*tool.Tool{tool.New(tool.Spec{
-		Name: name, Domain: tool.Meta, Risk: control.Destructive, AfterCrash: s.afterCrash,
+	return tool.New(tool.Spec{
+		Name:       name,
+		Risk:       control.Destructive,
+		AfterCrash: s.afterCrash,
 		Description: "Runs JavaScript or TypeScript that has call_tool(name, args), input and console.log, and nothing else. " +
 			"call_tool gives {ok, summary, data, text, warnings, errors}, with or without await, and each call is judged as your own. " +
 			"Choose it for many calls that depend on each other, or to filter a large reply; it is off until the user turns it on.",
 		Keywords: "script javascript typescript orchestrate loop chain code mode",
-	}, s.plan)}
+		Uses:     "write a little script or snippet that loops over, chains or combines several tool calls; compute, filter, aggregate, calculate in JavaScript in one round trip",
+	}, s.plan)
 }
 
 // afterCrash leaves each of a script's calls to be judged as the operation that it is.

@@ -1,0 +1,43 @@
+package access
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+
+	"deskhand/server/internal/core/sensitive"
+	"deskhand/server/internal/host/fs/fspath"
+)
+
+// Places is what the policy must know of this computer's folders.
+type Places struct {
+	// Links knows the links that give a secret another name.
+	Links    *sensitive.Links
+	own      []string
+	userHome string
+}
+
+// FindPlaces takes the folder of Deskhand's state, resolved.
+func FindPlaces(home string) Places {
+	userHome, _ := fspath.ResolveTyped("~") // without one, no folder is too wide for being the user's home
+	return Places{Links: sensitive.NewLinks(userHome), own: ownPaths(home), userHome: userHome}
+}
+
+// ownPaths are Deskhand's state, its program and, on Linux, its process.
+func ownPaths(home string) []string {
+	own := []string{home}
+	if program, err := os.Executable(); err == nil {
+		if program, err = fspath.ResolveTyped(program); err == nil {
+			own = append(own, program)
+		}
+	}
+	// The config may be a link into someone's dotfiles.
+	if settings, err := fspath.ResolveTyped(filepath.Join(home, "config.json")); err == nil && !fspath.Within(home, settings) {
+		own = append(own, settings)
+	}
+	if runtime.GOOS == "linux" {
+		own = append(own, "/proc/"+strconv.Itoa(os.Getpid()))
+	}
+	return own
+}

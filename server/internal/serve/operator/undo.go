@@ -1,0 +1,40 @@
+package operator
+
+import (
+	"net/http"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/core/api"
+)
+
+func (o *Operator) undoRoutes(mux *api.Mux) {
+	api.Handle(mux, api.Route{
+		Pattern: "GET /operations/{id}",
+		Summary: "The file changes of an operation",
+	}, func(r *http.Request) (control.Operation, error) {
+		steps, err := o.Journal.Operation(r.Context(), r.PathValue("id"))
+		if err != nil {
+			return control.Operation{}, err
+		}
+		return o.UndoStore.Describe(r.Context(), steps), nil
+	})
+
+	api.HandleBody(mux, api.Route{
+		Pattern: "POST /undo",
+		Summary: "Take changes back",
+	}, func(r *http.Request, request control.UndoRequest) ([]control.Undone, error) {
+		return o.Rewind.Undo(r.Context(), request)
+	})
+
+	api.Handle(mux, api.Route{
+		Pattern: "GET /recovery",
+		Summary: "The operations whose outcome a crash left uncertain",
+	}, func(r *http.Request) ([]control.Uncertain, error) { return o.Recovery.Uncertain(r.Context(), "") })
+
+	api.HandleBody(mux, api.Route{
+		Pattern: "POST /recovery/{id}",
+		Summary: "Settle an uncertain operation",
+	}, func(r *http.Request, settlement control.Settlement) (api.Done, error) {
+		return api.Done{}, o.Rewind.Settle(r.Context(), r.PathValue("id"), settlement.Resolution)
+	})
+}

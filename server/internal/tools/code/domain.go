@@ -1,0 +1,21 @@
+package code
+
+import (
+	"context"
+
+	"deskhand/server/internal/core/catalog"
+	"deskhand/server/internal/run/langserver"
+	"deskhand/server/internal/tools/domain"
+)
+
+// Domain plugs the package into the server.
+var Domain = domain.Domain{
+	Name:   "code",
+	Access: catalog.Access{Profiles: []string{catalog.Coding, catalog.Testing}},
+	Open:   open,
+}
+
+func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
+	servers := langserver.NewPool(s.CodeIndex, func() map[string][]string { return s.Config.Current().LanguageServers })
+	return domain.Parts{Tools: tools(s.CodeIndex, servers), Close: servers.Close}, nil
+}

@@ -1,0 +1,19 @@
+package recovery
+
+import (
+	"context"
+
+	"deskhand/server/internal/core/catalog"
+	"deskhand/server/internal/tools/domain"
+)
+
+// Domain plugs the package into the server.
+var Domain = domain.Domain{
+	Name:   "recovery",
+	Access: catalog.Access{Profiles: []string{catalog.Minimal, catalog.Coding, catalog.Git, catalog.Testing, catalog.Desktop, catalog.Browser, catalog.Operations}},
+	Open:   open,
+}
+
+func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
+	return domain.Parts{Tools: tools(s.Recovery)}, nil
+}

@@ -1,0 +1,19 @@
+package verify
+
+import (
+	"context"
+
+	"deskhand/server/internal/core/catalog"
+	"deskhand/server/internal/tools/domain"
+)
+
+// Domain plugs the package into the server.
+var Domain = domain.Domain{
+	Name:   "verify",
+	Access: catalog.Access{Profiles: []string{catalog.Coding, catalog.Git, catalog.Testing}, GivesCommands: true},
+	Open:   open,
+}
+
+func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
+	return domain.Parts{Tools: tools(s.CodeIndex, s.Runner, s.Results)}, nil
+}

@@ -116,7 +116,8 @@ func TestTheServerPackageStaysSmall(t *testing.T) {
 func TestImportRules(t *testing.T) {
 	var checked int
 	err := fs.WalkDir(os.DirFS(".."), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && (entry.Name() == "node_modules" || entry.Name() == "testdata" || entry.Name() == ".git") {
+		if err == nil && entry.IsDir() &&
+			(entry.Name() == "node_modules" || entry.Name() == "testdata" || entry.Name() == ".git") {
 			return fs.SkipDir
 		}
 		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {

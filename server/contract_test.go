@@ -54,7 +54,8 @@ func TestSchemasMatchTheirSnapshots(t *testing.T) {
 		if faults := portable.Faults(encoded(t, tool.InputSchema)); faults != nil {
 			t.Errorf("%s has a schema that some client refuses: %q", tool.Name, faults)
 		}
-		if !safeName.MatchString(tool.Name) || tool.Description == "" || len(tool.Description) > 2000 || tool.OutputSchema != nil {
+		if !safeName.MatchString(tool.Name) || tool.Description == "" || len(tool.Description) > 2000 ||
+			tool.OutputSchema != nil {
 			t.Errorf("%s has a name, a description or an output schema that some client refuses", tool.Name)
 		}
 	}
@@ -132,7 +133,9 @@ func argumentRows(schema *jsonschema.Schema, prefix, text string) string {
 			names = append(names, name)
 		}
 	}
-	slices.SortFunc(names, func(a, b string) int { return strings.Index(text, `"`+a+`":{`) - strings.Index(text, `"`+b+`":{`) })
+	slices.SortFunc(names, func(a, b string) int {
+		return strings.Index(text, `"`+a+`":{`) - strings.Index(text, `"`+b+`":{`)
+	})
 	var rows strings.Builder
 	for _, name := range names {
 		property, optional := schema.Properties[name], "?"
@@ -146,7 +149,8 @@ func argumentRows(schema *jsonschema.Schema, prefix, text string) string {
 		if property.Enum != nil {
 			kind = strings.ReplaceAll(strings.Trim(fmt.Sprint(property.Enum), "[]"), " ", ", ")
 		}
-		fmt.Fprintf(&rows, "| `%s%s%s` | %s | %s |\n", prefix, name, optional, kind, strings.ReplaceAll(property.Description, "|", `\|`))
+		fmt.Fprintf(&rows, "| `%s%s%s` | %s | %s |\n",
+			prefix, name, optional, kind, strings.ReplaceAll(property.Description, "|", `\|`))
 		if property.Items != nil {
 			rows.WriteString(argumentRows(property.Items, name+"[].", text))
 		}

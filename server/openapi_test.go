@@ -74,7 +74,12 @@ func (s schemas) operation(route api.Route) node {
 	}
 	var parameters []node
 	for _, name := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(route.Pattern, -1) {
-		parameters = append(parameters, node{"name": name[1], "in": "path", "required": true, "schema": node{"type": "string"}})
+		parameters = append(parameters, node{
+			"name":     name[1],
+			"in":       "path",
+			"required": true,
+			"schema":   node{"type": "string"},
+		})
 	}
 	for _, p := range route.Query {
 		schema := node{"type": p.Type}
@@ -89,7 +94,10 @@ func (s schemas) operation(route api.Route) node {
 	operation := node{
 		"summary":     route.Summary,
 		"operationId": strings.ToLower(strings.Join(regexp.MustCompile(`\w+`).FindAllString(route.Pattern, -1), "_")),
-		"responses":   node{"200": node{"description": "Done.", "content": reply}, "default": node{"$ref": "#/components/responses/Failure"}},
+		"responses": node{
+			"200":     node{"description": "Done.", "content": reply},
+			"default": node{"$ref": "#/components/responses/Failure"},
+		},
 	}
 	if parameters != nil {
 		operation["parameters"] = parameters
@@ -116,10 +124,17 @@ func TestOpenAPIFileMatchesTheRoutes(t *testing.T) {
 		}
 		paths[path][strings.ToLower(method)] = types.operation(route)
 	}
-	failure := node{"description": "What went wrong, and the next step.", "content": types.content(reflect.TypeFor[fault.Error]())}
+	failure := node{
+		"description": "What went wrong, and the next step.",
+		"content":     types.content(reflect.TypeFor[fault.Error]()),
+	}
 	file, err := yaml.Marshal(node{
-		"openapi":  "3.1.0",
-		"info":     node{"title": "Deskhand control API", "version": "1", "description": "Every reply has an X-Request-Id. Members that are empty may be left out."},
+		"openapi": "3.1.0",
+		"info": node{
+			"title":       "Deskhand control API",
+			"version":     "1",
+			"description": "Every reply has an X-Request-Id. Members that are empty may be left out.",
+		},
 		"servers":  []node{{"url": "http://127.0.0.1:8766" + control.Prefix}},
 		"security": []node{{"controlKey": []string{}}},
 		"paths":    paths,

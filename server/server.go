@@ -81,11 +81,17 @@ func New(ctx context.Context, home string, options Options) (*Server, error) {
 	s := &Server{
 		options:   options,
 		startedAt: time.Now(),
-		shared:    domain.Services{Version: options.Version, Home: home, Private: options.Private, Events: new(api.Events)},
-		quit:      newSignal(), relaunch: newSignal(), launched: newSignal(),
+		shared: domain.Services{
+			Version: options.Version,
+			Home:    home,
+			Private: options.Private,
+			Events:  new(api.Events),
+		},
+		quit: newSignal(), relaunch: newSignal(), launched: newSignal(),
 	}
 	for _, open := range []func(context.Context) error{
-		s.openFolder, s.openDatabase, s.openStores, s.openClients, s.openWatchdog, s.openRunner, s.openGate, s.openDomains,
+		s.openFolder, s.openDatabase, s.openStores, s.openClients, s.openWatchdog, s.openRunner, s.openGate,
+		s.openDomains,
 		s.settleCrash, s.openEndpoint, s.openOperator,
 	} {
 		if err := open(ctx); err != nil {

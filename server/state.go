@@ -122,7 +122,8 @@ func (s *Server) openClients(ctx context.Context) error {
 		shared.Approvals.Recheck()
 		shared.Events.Publish(control.EventStatus)
 	})
-	tokens, err := access.OpenTokens(ctx, shared.DB, s.inHome(tokenKeyName), shared.Events.Announcer(control.EventClients))
+	tokens, err := access.OpenTokens(ctx, shared.DB, s.inHome(tokenKeyName),
+		shared.Events.Announcer(control.EventClients))
 	if err != nil {
 		return err
 	}

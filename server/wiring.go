@@ -32,7 +32,10 @@ import (
 
 func (s *Server) openWatchdog(context.Context) error {
 	s.watchdog = &watchdog.Watchdog{
-		Dir: folder.LogDir(s.shared.Home), Log: s.shared.Log, OnHang: s.shared.Events.Announcer(control.EventStatus), Relaunch: s.Relaunch,
+		Dir:      folder.LogDir(s.shared.Home),
+		Log:      s.shared.Log,
+		OnHang:   s.shared.Events.Announcer(control.EventStatus),
+		Relaunch: s.Relaunch,
 	}
 	if !s.options.OwnsProcess {
 		return nil
@@ -57,7 +60,11 @@ func (s *Server) openRunner(ctx context.Context) error {
 	}
 	s.onCloseDo(jobs.Close)
 	shared.UndoStore.Pin(func() []string { return checkpoints.Needed(jobs.CheckpointsInUse()) })
-	shared.Runner = &command.Runner{Jobs: jobs, Checkpoints: checkpoints, Interpreters: map[string]command.Interpreter{}}
+	shared.Runner = &command.Runner{
+		Jobs:         jobs,
+		Checkpoints:  checkpoints,
+		Interpreters: map[string]command.Interpreter{},
+	}
 	return nil
 }
 
@@ -67,11 +74,22 @@ func (s *Server) openGate(context.Context) error {
 	shared.Catalog = catalog.New()
 	onUncertain := shared.Events.Announcer(control.EventRecovery, control.EventStatus)
 	shared.Recovery = &recovery.Service{
-		Journal: shared.Journal, UndoStore: shared.UndoStore, Log: shared.Log, RunAfterCrash: shared.Catalog.AfterCrash, OnChange: []func(){onUncertain},
+		Journal:       shared.Journal,
+		UndoStore:     shared.UndoStore,
+		Log:           shared.Log,
+		RunAfterCrash: shared.Catalog.AfterCrash,
+		OnChange:      []func(){onUncertain},
 	}
 	s.gate = gate.New(gate.Services{
-		Catalog: shared.Catalog, Approvals: shared.Approvals, Journal: shared.Journal, UndoStore: shared.UndoStore, Results: shared.Results,
-		Activity: s.activity, Log: shared.Log, OnUncertain: onUncertain, OnRelink: shared.Clients.Places.Links.Recheck,
+		Catalog:      shared.Catalog,
+		Approvals:    shared.Approvals,
+		Journal:      shared.Journal,
+		UndoStore:    shared.UndoStore,
+		Results:      shared.Results,
+		Activity:     s.activity,
+		Log:          shared.Log,
+		OnUncertain:  onUncertain,
+		OnRelink:     shared.Clients.Places.Links.Recheck,
 		ApprovalWait: func() time.Duration { return shared.Config.Current().ApprovalWait },
 		Rules:        shared.Clients.Rules,
 	})
@@ -103,7 +121,12 @@ func (s *Server) openEndpoint(context.Context) error {
 	tunnelLog := logs.Open(folder.TunnelLogDir(shared.Home), nil, nil, func() {})
 	s.onClose(tunnelLog.Close)
 	s.tunnel = tunnel.New(tunnel.Options{
-		Dir: s.inHome("tunnel"), Settings: shared.Config.Current, Env: proc.UserEnv, Keyring: shared.Keyring, Tokens: tokens, Log: shared.Log,
+		Dir:      s.inHome("tunnel"),
+		Settings: shared.Config.Current,
+		Env:      proc.UserEnv,
+		Keyring:  shared.Keyring,
+		Tokens:   tokens,
+		Log:      shared.Log,
 		Record:   func(line string) { _, _ = fmt.Fprintln(tunnelLog, s.mask(line)) },
 		OnChange: shared.Events.Announcer(control.EventStatus),
 	})
@@ -127,12 +150,30 @@ func (s *Server) openOperator(ctx context.Context) error {
 		return err
 	}
 	s.operator, err = operator.Open(operator.Services{
-		Services: shared, Lifecycle: s, Launched: s.launched.fired, Monitor: s.newMonitor(), Gate: s.gate, Ports: s.ports, Activity: s.activity, Backup: s.backup,
-		Tunnel: s.tunnel, PanelKeys: panelKeys, Domains: &s.domains,
-		Rewind: &rewind.Service{Gate: s.gate, Journal: shared.Journal, Recovery: shared.Recovery, UndoCall: changes.UndoCall},
+		Services:  shared,
+		Lifecycle: s,
+		Launched:  s.launched.fired,
+		Monitor:   s.newMonitor(),
+		Gate:      s.gate,
+		Ports:     s.ports,
+		Activity:  s.activity,
+		Backup:    s.backup,
+		Tunnel:    s.tunnel,
+		PanelKeys: panelKeys,
+		Domains:   &s.domains,
+		Rewind: &rewind.Service{
+			Gate:     s.gate,
+			Journal:  shared.Journal,
+			Recovery: shared.Recovery,
+			UndoCall: changes.UndoCall,
+		},
 		Apps: &connect.Service{
-			Tokens: shared.Clients.Tokens, Revoke: shared.Clients.Revoke, URL: s.ports.ClientURL, Program: connect.BridgeProgram(),
-			BridgeEnv: connect.BridgeEnv(shared.Home), Backups: s.inHome("backups"),
+			Tokens:    shared.Clients.Tokens,
+			Revoke:    shared.Clients.Revoke,
+			URL:       s.ports.ClientURL,
+			Program:   connect.BridgeProgram(),
+			BridgeEnv: connect.BridgeEnv(shared.Home),
+			Backups:   s.inHome("backups"),
 		},
 	})
 	if err != nil {
@@ -146,9 +187,23 @@ func (s *Server) newMonitor() *health.Monitor {
 	shared := &s.shared
 	return &health.Monitor{
 		Program: health.Program{
-			Version: shared.Version, Home: shared.Home, StartedAt: s.startedAt, GUI: s.options.GUI, NoGUIReason: s.options.NoGUIReason, Private: shared.Private,
+			Version:     shared.Version,
+			Home:        shared.Home,
+			StartedAt:   s.startedAt,
+			GUI:         s.options.GUI,
+			NoGUIReason: s.options.NoGUIReason,
+			Private:     shared.Private,
 		},
-		Config: shared.Config, DB: shared.DB, Backup: s.backup, UndoStore: shared.UndoStore, Recovery: shared.Recovery, Clients: shared.Clients,
-		Gate: s.gate, Ports: s.ports, Watchdog: s.watchdog, Tunnel: s.tunnel, Domains: &s.domains,
+		Config:    shared.Config,
+		DB:        shared.DB,
+		Backup:    s.backup,
+		UndoStore: shared.UndoStore,
+		Recovery:  shared.Recovery,
+		Clients:   shared.Clients,
+		Gate:      s.gate,
+		Ports:     s.ports,
+		Watchdog:  s.watchdog,
+		Tunnel:    s.tunnel,
+		Domains:   &s.domains,
 	}
 }

@@ -31,13 +31,18 @@ func (s *stage) newFile() args { return args{"path": s.path("new.txt"), "content
 // fileMutations are those whose script could not run on every system. The others are in scripts.
 var fileMutations = []mutation{
 	onFiles("safe_refactor", func(s *stage) args {
-		return args{"edits": []args{{"path": s.file("a.txt", "old"), "old": "old", "new": "new"}}, "validation_command": "touch checked", "cwd": s.folder}
+		return args{
+			"edits":              []args{{"path": s.file("a.txt", "old"), "old": "old", "new": "new"}},
+			"validation_command": "touch checked",
+			"cwd":                s.folder,
+		}
 	}),
 }
 
 // wrappedMutations are the tools that make another's call.
 var wrappedMutations = []mutation{
-	onFiles("call_tool_write", func(s *stage) args { return args{"name": "write_file", "args": s.newFile()} }).barred(inWorkflows...),
+	onFiles("call_tool_write", func(s *stage) args { return args{"name": "write_file", "args": s.newFile()} }).
+		barred(inWorkflows...),
 	onFiles("call_tool_destructive", func(s *stage) args {
 		return args{"name": "delete_file", "args": args{"path": s.file("a.txt", "a")}}
 	}).barred(inWorkflows...),
@@ -74,7 +79,8 @@ var gitMutations = []mutation{
 // codingStage has a go that notes in the project when it is asked to test or vet.
 func codingStage(t *testing.T, env []string) *stage {
 	bin := t.TempDir()
-	noting := fmt.Sprintf("#!/bin/sh\ncase $1 in test|vet) echo $1 >> ran.log; esac\nexec %q \"$@\"\n", testenv.Need(t, "go"))
+	noting := fmt.Sprintf("#!/bin/sh\ncase $1 in test|vet) echo $1 >> ran.log; esac\nexec %q \"$@\"\n",
+		testenv.Need(t, "go"))
 	must(t, os.WriteFile(filepath.Join(bin, "go"), []byte(noting), 0o755))
 	return plainStage(t, append(slices.Clip(env), "PATH="+bin+":"+os.Getenv("PATH")))
 }
@@ -83,7 +89,8 @@ func codingStage(t *testing.T, env []string) *stage {
 func inModule(name, path string, arguments args) mutation {
 	return onFiles(name, func(s *stage) args {
 		s.file("go.mod", "module sum\n\ngo 1.22\n")
-		s.file("sum.go", "package sum\n\nfunc Sum(a, b int) int { return a + b }\n\ntype pair struct{ a, b int }\n\nvar _ = pair{}\n")
+		s.file("sum.go", "package sum\n\nfunc Sum(a, b int) int { return a + b }\n\ntype pair struct{ a, b int }\n\n"+
+			"var _ = pair{}\n")
 		s.file("sum_test.go", "package sum\n\nimport \"testing\"\n\nfunc TestSum(*testing.T) {}\n")
 		return with(arguments, "path", s.path(path))
 	})

@@ -67,8 +67,10 @@ func TestEveryMutatingToolHasARow(t *testing.T) {
 	}
 	for _, tool := range live {
 		row, found := rows[tool.Name]
-		if delete(rows, tool.Name); (tool.Risk != control.Read) != (found && !row.onlyReads) {
-			t.Errorf("%s has the risk %s, and no case that fits it: a changing tool needs a `walk` line in a script in its testdata", tool.Name, tool.Risk)
+		delete(rows, tool.Name)
+		if (tool.Risk != control.Read) != (found && !row.onlyReads) {
+			t.Errorf("%s has the risk %s, and no case that fits it: a changing tool needs a `walk` line in a script "+
+				"in its testdata", tool.Name, tool.Risk)
 		}
 	}
 	if len(rows) > 0 {
@@ -125,7 +127,8 @@ func (m mutation) try(s *stage, actingBy []route) {
 	tr := &trial{mutation: m, stage: s}
 	tr.arm()
 	if m.onlyReads {
-		if got := tr.send(directly, with(tr.arguments, "dry_run", true)); !fails(got, fault.InvalidArgument, `"dry_run"`) {
+		got := tr.send(directly, with(tr.arguments, "dry_run", true))
+		if !fails(got, fault.InvalidArgument, `"dry_run"`) {
 			s.t.Errorf("it took dry_run: %s", told(got))
 		}
 	} else {
@@ -144,7 +147,9 @@ func (m mutation) try(s *stage, actingBy []route) {
 	}
 	tr.wantUnchanged("from within another tool")
 
-	for i, way := range slices.DeleteFunc(slices.Clone(actingBy), func(way route) bool { return slices.Contains(m.barredIn, way) || m.onlyReads && way == inLateStep }) {
+	for i, way := range slices.DeleteFunc(slices.Clone(actingBy), func(way route) bool {
+		return slices.Contains(m.barredIn, way) || m.onlyReads && way == inLateStep
+	}) {
 		if i > 0 {
 			tr.arm()
 		}
@@ -161,7 +166,8 @@ func (tr *trial) arm() {
 }
 
 func (tr *trial) changeToken(permissions ...control.Permission) {
-	if tr.reissue(permissions); tr.perishes {
+	tr.reissue(permissions)
+	if tr.perishes {
 		tr.arm()
 	}
 }
@@ -199,7 +205,8 @@ func (tr *trial) dryRunFromOutside() {
 		if tool == "batch" && slices.Contains(tr.barredIn, inBatch) {
 			continue
 		}
-		if got := tr.unwrap(tr.tool(), directly.call(tr.stage, tool, with(arguments, "dry_run", true))); !isDryRun(got) {
+		got := tr.unwrap(tr.tool(), directly.call(tr.stage, tool, with(arguments, "dry_run", true)))
+		if !isDryRun(got) {
 			tr.t.Errorf("in a dry run of %s: %s", tool, told(got))
 		}
 	}

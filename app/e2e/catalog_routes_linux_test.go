@@ -84,7 +84,11 @@ func (s *stage) unwrap(tool string, got control.Head) control.Head {
 		if id := decode[control.Workflow](got.Data).ID; id != "" {
 			status := s.head("workflow_status", args{"workflow_id": id, "step": "call", "wait_sec": 45})
 			w := decode[control.Workflow](status.Data)
-			got = control.Head{OK: w.State == control.WorkflowCompleted, Summary: status.Summary, Data: decode[struct{ Reply json.RawMessage }](status.Data).Reply}
+			got = control.Head{
+				OK:      w.State == control.WorkflowCompleted,
+				Summary: status.Summary,
+				Data:    decode[struct{ Reply json.RawMessage }](status.Data).Reply,
+			}
 			if w.Error != nil {
 				got.Errors = []*fault.Error{w.Error}
 			}
@@ -122,7 +126,8 @@ func isDryRun(got control.Head) bool {
 }
 
 func fails(got control.Head, code fault.Code, saying string) bool {
-	return !got.OK && len(got.Errors) > 0 && got.Errors[0].Code == code && strings.Contains(got.Errors[0].Message, saying)
+	return !got.OK && len(got.Errors) > 0 && got.Errors[0].Code == code &&
+		strings.Contains(got.Errors[0].Message, saying)
 }
 
 func told(got control.Head) []byte {

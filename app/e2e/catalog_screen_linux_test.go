@@ -38,7 +38,8 @@ func (s *stage) openPage() (url string, _ look) {
 	site.Page(pages, "/{$}", tellingPage)
 	pages.HandleFunc("/report", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "a report") })
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if mu.Lock(); r.URL.Path != "/favicon.ico" {
+		mu.Lock()
+		if r.URL.Path != "/favicon.ico" {
 			requests = append(requests, r.URL.Path)
 		}
 		mu.Unlock()
@@ -70,7 +71,9 @@ var browserMutations = []mutation{
 	onPage("browser_select", given(args{"selector": "#choice", "value": "blue"})),
 	onPage("browser_evaluate", given(args{"script": "tell('script')"})),
 	onPage("browser_tabs reload", given(args{"action": "reload"})),
-	onPage("browser_upload", func(s *stage) args { return args{"selector": "#file", "paths": []string{s.file("a.txt", "a")}} }),
+	onPage("browser_upload", func(s *stage) args {
+		return args{"selector": "#file", "paths": []string{s.file("a.txt", "a")}}
+	}),
 	onPage("browser_dialog", func(s *stage) args {
 		s.do("browser_click", args{"selector": "#ask"})
 		return args{"accept": true}
@@ -78,7 +81,9 @@ var browserMutations = []mutation{
 	onPage("browser_downloads", func(s *stage) args {
 		s.do("browser_click", args{"selector": "#download"})
 		saving := args{"destination": s.folder}
-		eventually(s.t, "the download is complete", func() bool { return s.head("browser_downloads", with(saving, "dry_run", true)).OK })
+		eventually(s.t, "the download is complete", func() bool {
+			return s.head("browser_downloads", with(saving, "dry_run", true)).OK
+		})
 		return saving
 	}),
 	{name: "browser_open_page", onlyReads: true, prepare: func(s *stage) (args, look) {
@@ -128,10 +133,18 @@ func onPane(name string, arguments args) mutation {
 // onForm is a row on a form of GTK's. It looks at what the form says of its controls.
 func onForm(name string, arguments args) mutation {
 	return mutation{name: name, prepare: func(s *stage) (args, look) {
-		d, window := s.screen(), args{"window": s.unique()}
-		d.service(d.command("zenity", "--forms", "--title", s.unique(), "--add-entry", "Name", "--add-combo", "Colour", "--combo-values", "red|blue"))
+		d := s.screen()
+		window := args{"window": s.unique()}
+		d.service(d.command("zenity", "--forms", "--title", s.unique(), "--add-entry", "Name", "--add-combo", "Colour",
+			"--combo-values", "red|blue"))
 		d.awaitWindow(s.unique())
-		s.do("ui_wait_for_element", args{"window": s.unique(), "role": "button", "name": "OK", "state": "enabled", "wait_sec": 40})
+		s.do("ui_wait_for_element", args{
+			"window":   s.unique(),
+			"role":     "button",
+			"name":     "OK",
+			"state":    "enabled",
+			"wait_sec": 40,
+		})
 		return with(arguments, "window", s.unique()), func() string {
 			shown, err := s.agent.try("ui_snapshot", window)
 			must(s.t, err)
@@ -154,7 +167,8 @@ var desktopMutations = []mutation{
 	onForm("ui_invoke", args{"role": "button", "name": "OK"}),
 	onFiles("launch_app", func(s *stage) args {
 		menu := filepath.Join(s.desktop.variable("XDG_DATA_HOME"), "applications")
-		entry := fmt.Sprintf("[Desktop Entry]\nType=Application\nName=%s\nExec=sh -c 'touch %s; exec zenity --info'\n", s.unique(), s.path("launched"))
+		entry := fmt.Sprintf("[Desktop Entry]\nType=Application\nName=%s\nExec=sh -c 'touch %s; exec zenity --info'\n",
+			s.unique(), s.path("launched"))
 		must(s.t, os.MkdirAll(menu, 0o700))
 		must(s.t, os.WriteFile(filepath.Join(menu, s.unique()+".desktop"), []byte(entry), 0o600))
 		return args{"app": s.unique()}

@@ -50,7 +50,11 @@ func casesOf(script *txtar.Archive) (rows []mutation) {
 			next.watch = line
 		default:
 			next.walk = line
-			rows = append(rows, mutation{name: line.first, prepare: next.prepare, alwaysAsks: line.command == "walk-asking"})
+			rows = append(rows, mutation{
+				name:       line.first,
+				prepare:    next.prepare,
+				alwaysAsks: line.command == "walk-asking",
+			})
 		}
 	}
 	return rows

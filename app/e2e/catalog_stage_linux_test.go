@@ -43,11 +43,17 @@ func plainStage(t *testing.T, env []string) *stage {
 
 func (s *stage) open() *stage {
 	s.token = query[control.Token](s.in, "token", "create", "--name", "agent")
-	settings, _ := json.Marshal(args{"mode": "trust", "profile": "full", "code_execution": true, "codex_command": []string{"sh", "-c", standInCodex, "codex"}})
+	settings, _ := json.Marshal(args{
+		"mode":           "trust",
+		"profile":        "full",
+		"code_execution": true,
+		"codex_command":  []string{"sh", "-c", standInCodex, "codex"},
+	})
 	must(s.t, os.WriteFile(filepath.Join(s.in.home, "config.json"), settings, 0o600))
 	s.in.write("pair/1", "")
 	s.in.write("pair/2", "")
-	s.operator, s.user = socket.Client(s.in.home), new(answerer)
+	s.operator = socket.Client(s.in.home)
+	s.user = new(answerer)
 	s.serve()
 	return s
 }
@@ -83,7 +89,10 @@ func (s *stage) reissue(permissions []control.Permission) {
 	ctx := s.in.t.Context()
 	_, err := s.operator.RevokeToken(ctx, "agent")
 	must(s.t, err)
-	s.token, err = s.operator.CreateToken(ctx, control.Token{Name: "agent", TokenLimits: control.TokenLimits{Permissions: permissions}})
+	s.token, err = s.operator.CreateToken(ctx, control.Token{
+		Name:        "agent",
+		TokenLimits: control.TokenLimits{Permissions: permissions},
+	})
 	must(s.t, err)
 	_ = s.agent.session.Close() // its token has gone
 	s.agent.session, err = dial(ctx, known(s, (*control.Client).Status).MCPURL, bearer(s.token.Secret), "")
@@ -138,7 +147,8 @@ func (s *stage) file(name, content string) string {
 // files looks at every name and byte in the fixture's folder.
 func (s *stage) files() string {
 	var all strings.Builder
-	_ = filepath.WalkDir(s.folder, func(path string, _ fs.DirEntry, _ error) error { // what goes meanwhile shows as a difference
+	// what goes meanwhile shows as a difference
+	_ = filepath.WalkDir(s.folder, func(path string, _ fs.DirEntry, _ error) error {
 		content, _ := os.ReadFile(path) // a folder has none
 		fmt.Fprintf(&all, "%s %q\n", path, content)
 		return nil

@@ -25,7 +25,11 @@ var processMutations = []mutation{
 	onFiles("run_process", func(s *stage) args { return acting("append=" + s.path("ran")) }),
 	onFiles("submit_job", func(s *stage) args { return acting("append=" + s.path("ran")) }),
 	onFiles("job_input", func(s *stage) args {
-		id := s.made("job_id", "submit_job", args{"command": "echo ready; read line; touch typed", "cwd": s.folder, "interactive": true})
+		id := s.made("job_id", "submit_job", args{
+			"command":     "echo ready; read line; touch typed",
+			"cwd":         s.folder,
+			"interactive": true,
+		})
 		s.do("job_wait", args{"job_id": id, "until": "ready"})
 		return args{"job_id": id, "text": "hello\n"}
 	}),
@@ -33,7 +37,10 @@ var processMutations = []mutation{
 		return args{"job_id": s.made("job_id", "submit_job", acting("pid="+s.path("pid"), "hang"))}, s.aliveness()
 	}},
 	{name: "kill_process", prepare: func(s *stage) (args, look) {
-		return args{"pid": spawn(s.t, exec.Command(testprogram.Program(), testprogram.Args("pid="+s.path("pid"), "hang")...)).cmd.Process.Pid}, s.aliveness()
+		return args{
+			"pid": spawn(s.t, exec.Command(testprogram.Program(),
+				testprogram.Args("pid="+s.path("pid"), "hang")...)).cmd.Process.Pid,
+		}, s.aliveness()
 	}},
 	{name: "send_webhook", prepare: func(s *stage) (args, look) {
 		var requests atomic.Int32
@@ -52,7 +59,8 @@ func (s *stage) newServer() standin.Folder {
 
 // addServer returns once the server has listed its tools, which are held back.
 func (s *stage) addServer(name string) (standin.Folder, []control.ServerTool) {
-	folder, ctx := s.newServer(), s.t.Context()
+	folder := s.newServer()
+	ctx := s.t.Context()
 	_ = s.operator.RemoveServer(ctx, name) // there may be none
 	_, err := s.operator.AddServer(ctx, folder.Entry(name))
 	must(s.t, err)
@@ -78,7 +86,8 @@ func (s *stage) servers(folder standin.Folder) look {
 		for _, server := range known(s, (*control.Client).Servers) {
 			held = append(held, server.HeldTools)
 		}
-		return fmt.Sprint(decode[struct{ MCPServers map[string]args }](config), held, folder.Noted("starts"), folder.Noted("calls"))
+		return fmt.Sprint(decode[struct{ MCPServers map[string]args }](config), held, folder.Noted("starts"),
+			folder.Noted("calls"))
 	}
 }
 
@@ -94,7 +103,12 @@ var upstreamMutations = []mutation{
 	{name: "upstream_servers add", alwaysAsks: true, prepare: func(s *stage) (args, look) {
 		folder := s.newServer()
 		entry := folder.Entry(s.unique())
-		return args{"operation": "add", "name": entry.Name, "command": entry.Command, "args": entry.Args}, s.servers(folder)
+		return args{
+			"operation": "add",
+			"name":      entry.Name,
+			"command":   entry.Command,
+			"args":      entry.Args,
+		}, s.servers(folder)
 	}},
 	{name: "quarantine_security approve", alwaysAsks: true, prepare: func(s *stage) (args, look) {
 		folder, _ := s.addServer("held")
@@ -119,7 +133,12 @@ func (s *stage) workflow(named args) control.Workflow {
 func stopping(name string) mutation {
 	return mutation{name: name, perishes: true, barredIn: inWorkflows, prepare: func(s *stage) (args, look) {
 		named := args{"workflow_id": s.made("workflow_id", "workflow_start",
-			workflowOf(args{"name": "wait", "tool": "read_file", "args": args{"path": s.path("never")}, "max_retries": 10}))}
+			workflowOf(args{
+				"name":        "wait",
+				"tool":        "read_file",
+				"args":        args{"path": s.path("never")},
+				"max_retries": 10,
+			}))}
 		return named, func() string { return fmt.Sprint("it moves: ", s.workflow(named).Active()) }
 	}}
 }
@@ -135,14 +154,23 @@ func (s *stage) rules() string { return fmt.Sprint(len(known(s, (*control.Client
 var workflowMutations = []mutation{
 	onFiles("workflow_execute", func(s *stage) args {
 		defer s.file("late", "") // for want of which it has failed
-		return s.restingWorkflow(args{"name": "read", "tool": "read_file", "args": args{"path": s.path("late")}}, args{"name": "write", "tool": "write_file", "args": s.newFile()})
+		return s.restingWorkflow(args{"name": "read", "tool": "read_file", "args": args{"path": s.path("late")}}, args{
+			"name": "write",
+			"tool": "write_file",
+			"args": s.newFile(),
+		})
 	}).barred(inWorkflows...),
 	onFiles("workflow_rollback", func(s *stage) args {
 		return s.restingWorkflow(args{"name": "write", "tool": "write_file", "args": s.newFile()})
 	}).barred(inWorkflows...),
 	stopping("workflow_pause"),
 	stopping("workflow_cancel"),
-	{name: "automation_create", alwaysAsks: true, barredIn: inWorkflows, prepare: func(s *stage) (args, look) { return s.newRule(), s.rules }},
+	{
+		name:       "automation_create",
+		alwaysAsks: true,
+		barredIn:   inWorkflows,
+		prepare:    func(s *stage) (args, look) { return s.newRule(), s.rules },
+	},
 	{name: "automation_delete", barredIn: inWorkflows, prepare: func(s *stage) (args, look) {
 		return args{"rule_id": s.made("rule_id", "automation_create", s.newRule())}, s.rules
 	}},
@@ -155,9 +183,13 @@ func (s *stage) project() args {
 
 var agentMutations = []mutation{
 	onFiles("codex_task", func(s *stage) args { return with(s.project(), "prompt", "Tidy up") }).asking(),
-	onFiles("review_current_state", func(s *stage) args { return with(s.project(), "verification_commands", []string{"touch checked"}) }),
+	onFiles("review_current_state", func(s *stage) args {
+		return with(s.project(), "verification_commands", []string{"touch checked"})
+	}),
 	{name: "start_project_loop", alwaysAsks: true, prepare: func(s *stage) (args, look) {
-		return s.project(), func() string { return fmt.Sprint(len(known(s, (*control.Client).Loops)), " runs\n", s.files()) }
+		return s.project(), func() string {
+			return fmt.Sprint(len(known(s, (*control.Client).Loops)), " runs\n", s.files())
+		}
 	}},
 	{name: "stop_loop", perishes: true, prepare: func(s *stage) (args, look) {
 		// A read token can start no loop, so it tries its name's last one, which has ended.
@@ -170,12 +202,18 @@ var agentMutations = []mutation{
 	}},
 }
 
-// afterCrash is a row on a workflow's edit that a kill has cut short. Something else changed the file, and has since put it back.
+// afterCrash is a row on a workflow's edit that a kill has cut short. Something else changed the
+// file, and has since put it back.
 func afterCrash(name string, arguments func(named, operation args) args) mutation {
 	return mutation{name: name, prepare: func(s *stage) (args, look) {
-		named := args{"workflow_id": s.made("workflow_id", "workflow_start", workflowOf(args{"name": "edit", "tool": "safe_refactor", "args": args{
-			"edits": []args{{"path": s.file("a.txt", "old"), "old": "old", "new": "new"}}, "validation_command": "echo other > a.txt; sleep 90", "cwd": s.folder,
-		}}))}
+		named := args{
+			"workflow_id": s.made("workflow_id", "workflow_start",
+				workflowOf(args{"name": "edit", "tool": "safe_refactor", "args": args{
+					"edits":              []args{{"path": s.file("a.txt", "old"), "old": "old", "new": "new"}},
+					"validation_command": "echo other > a.txt; sleep 90",
+					"cwd":                s.folder,
+				}})),
+		}
 		eventually(s.t, "the check runs", func() bool { return s.in.read(s.unique()+"/a.txt") == "other\n" })
 		s.server.kill()
 		s.serve()
@@ -191,5 +229,8 @@ var recoveryMutations = []mutation{
 	afterCrash("reconcile_operation", func(_, operation args) args { return operation }),
 	afterCrash("acknowledge_uncertain_operation", func(_, operation args) args { return operation }).asking(),
 	afterCrash("workflow_reconcile", func(named, _ args) args { return named }).barred(inWorkflows...),
-	afterCrash("workflow_reconcile with an outcome", func(named, _ args) args { return with(named, "outcome", "done") }).barred(inWorkflows...).asking(),
+	afterCrash("workflow_reconcile with an outcome", func(named, _ args) args {
+		return with(named, "outcome", "done")
+	}).
+		barred(inWorkflows...).asking(),
 }

@@ -89,11 +89,21 @@ func (f ActivityFilter) query() url.Values {
 		}
 	}
 	for name, text := range map[string]string{
-		"client": f.Client, "tool": f.Tool, "status": f.Status, "request_id": f.RequestID, "search": f.Search, "severity": string(f.Severity),
+		"client":     f.Client,
+		"tool":       f.Tool,
+		"status":     f.Status,
+		"request_id": f.RequestID,
+		"search":     f.Search,
+		"severity":   string(f.Severity),
 	} {
 		set(name, text, "")
 	}
-	for name, number := range map[string]int64{"before": f.Before, "after": f.After, "offset": int64(f.Offset), "limit": int64(f.Limit)} {
+	for name, number := range map[string]int64{
+		"before": f.Before,
+		"after":  f.After,
+		"offset": int64(f.Offset),
+		"limit":  int64(f.Limit),
+	} {
 		set(name, strconv.FormatInt(number, 10), "0")
 	}
 	for name, at := range map[string]time.Time{"since": f.Since, "until": f.Until} {

@@ -19,7 +19,8 @@ const Prefix = "/api/v1"
 // ErrNotRunning means that nothing answers on the control socket.
 var ErrNotRunning = errors.New("no Deskhand is running")
 
-var errWentAway = errors.New("the connection closed before Deskhand answered, so what was asked may or may not have been done")
+var errWentAway = errors.New(
+	"the connection closed before Deskhand answered, so what was asked may or may not have been done")
 
 // Client speaks the operator's API. It is safe for concurrent use.
 type Client struct {

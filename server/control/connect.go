@@ -57,7 +57,10 @@ type AppEntry struct {
 // AppVariables are the environment variables that say where apps keep their
 // configs. The methods below take NAME=value entries for them, to use in place
 // of the server's own.
-var AppVariables = []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"}
+var AppVariables = []string{
+	"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME",
+	"GEMINI_CLI_HOME",
+}
 
 // Apps lists the AI clients that Deskhand can connect, installed or not.
 func (c *Client) Apps(ctx context.Context, env ...string) ([]App, error) {

@@ -35,7 +35,8 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 	}
 	duration, err := ParseDuration(text)
 	if err != nil {
-		return time.Time{}, fault.Errorf(fault.InvalidArgument, "%.40q is neither a length of time (10m, 2h, 3d) nor a time (2026-01-31T09:00:00Z)", text)
+		return time.Time{}, fault.Errorf(fault.InvalidArgument,
+			"%.40q is neither a length of time (10m, 2h, 3d) nor a time (2026-01-31T09:00:00Z)", text)
 	}
 	return now.Add(-duration), nil
 }

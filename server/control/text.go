@@ -10,7 +10,8 @@ import (
 // Clip cuts text to so many characters, and marks a cut with an ellipsis.
 func Clip(text string, limit int) string {
 	for offset := range text {
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return text[:offset] + "…"
 		}
 	}

@@ -29,7 +29,10 @@ func FuzzVisible(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		got := Visible(text)
-		if !utf8.ValidString(got) || Visible(got) != got || strings.ContainsFunc(got, func(r rune) bool { return r != '\t' && unicode.In(r, unicode.C, unicode.Zl, unicode.Zp) }) {
+		if !utf8.ValidString(got) || Visible(got) != got ||
+			strings.ContainsFunc(got, func(r rune) bool {
+				return r != '\t' && unicode.In(r, unicode.C, unicode.Zl, unicode.Zp)
+			}) {
 			t.Fatalf("got %q", got)
 		}
 	})

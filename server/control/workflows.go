@@ -62,7 +62,8 @@ func (w Workflow) Active() bool {
 
 // Over reports whether no step of the workflow will run unless it is retried.
 func (w Workflow) Over() bool {
-	return w.State == WorkflowCompleted || w.State == WorkflowFailed || w.State == WorkflowRolledBack || w.State == WorkflowCancelled
+	return w.State == WorkflowCompleted || w.State == WorkflowFailed || w.State == WorkflowRolledBack ||
+		w.State == WorkflowCancelled
 }
 
 // WorkflowStep is how a step last went.
@@ -113,7 +114,12 @@ func (c *Client) Workflow(ctx context.Context, id string) (Workflow, error) {
 }
 
 // SteerWorkflow acts on a workflow. Only a cancel is waited for.
-func (c *Client) SteerWorkflow(ctx context.Context, id string, action WorkflowAction, order WorkflowOrder) (Workflow, error) {
+func (c *Client) SteerWorkflow(
+	ctx context.Context,
+	id string,
+	action WorkflowAction,
+	order WorkflowOrder,
+) (Workflow, error) {
 	return fetch[Workflow](ctx, c, http.MethodPost, "/workflows/"+url.PathEscape(id)+"/"+string(action), order)
 }
 

@@ -19,11 +19,15 @@ func TestBatchOf150MovesIsOneQuestion(t *testing.T) {
 	for i := range 150 {
 		name := fmt.Sprintf("photo%03d.jpg", i)
 		f.Write(name, name)
-		calls = append(calls, servertest.Args{"name": "move_file", "args": servertest.Args{"source": name, "destination": "sorted/" + name}})
+		calls = append(calls, servertest.Args{
+			"name": "move_file",
+			"args": servertest.Args{"source": name, "destination": "sorted/" + name},
+		})
 	}
 	replies := inBackground(t, f.Client, "batch", servertest.Args{"calls": calls})
 	asked := f.Answer(control.AllowOnce)
-	if files := asked.Preview.Files; len(files) != 151 || !strings.HasSuffix(files[150], "photo149.jpg") || asked.Reversibility != control.Undoable {
+	files := asked.Preview.Files
+	if len(files) != 151 || !strings.HasSuffix(files[150], "photo149.jpg") || asked.Reversibility != control.Undoable {
 		t.Errorf("the pop-up lists %d files, as %s", len(files), asked.Reversibility)
 	}
 	reply := <-replies
@@ -70,11 +74,15 @@ func TestAnswerCanAddTheFolderAsAWorkspace(t *testing.T) {
 	testenv.Must(t, os.WriteFile(filepath.Join(f.Outside, "a.txt"), nil, 0o644))
 	read := servertest.Args{"path": filepath.Join(f.Outside, "a.txt")}
 	f.Fails(fault.ApprovalPending, "read_file", read)
-	testenv.Must(t, f.Operator.Answer(t.Context(), f.Asked().ID, control.Answer{Choice: control.AllowOnce, AddWorkspace: true}))
+	testenv.Must(t, f.Operator.Answer(t.Context(), f.Asked().ID, control.Answer{
+		Choice:       control.AllowOnce,
+		AddWorkspace: true,
+	}))
 	f.OK("read_file", read)
 	f.Reopen(nil)
 	f.OK("read_file", read)
-	if reply := f.Fails(fault.InvalidArgument, "read_file", servertest.Args{"path": "a.txt"}); !strings.Contains(reply.Errors[0].Message, f.Outside) {
+	reply := f.Fails(fault.InvalidArgument, "read_file", servertest.Args{"path": "a.txt"})
+	if !strings.Contains(reply.Errors[0].Message, f.Outside) {
 		t.Errorf("with two workspaces, a relative path gave %s", reply.Head)
 	}
 }
@@ -85,7 +93,8 @@ func TestFloodCannotBuryTheUser(t *testing.T) {
 		f.Fails(fault.ApprovalPending, "read_file", servertest.Args{"path": filepath.Join(f.Outside, fmt.Sprint(i))})
 	}
 	f.Fails(fault.Busy, "read_file", servertest.Args{"path": f.Outside})
-	f.NewClient(control.Token{Name: "other"}).Fails(fault.ApprovalPending, "read_file", servertest.Args{"path": f.Outside})
+	f.NewClient(control.Token{Name: "other"}).
+		Fails(fault.ApprovalPending, "read_file", servertest.Args{"path": f.Outside})
 }
 
 func TestLinkSwappedInAfterTheAnswerLeadsNowhere(t *testing.T) {
@@ -95,7 +104,8 @@ func TestLinkSwappedInAfterTheAnswerLeadsNowhere(t *testing.T) {
 	f.Fails(fault.ApprovalPending, "write_file", write)
 	f.Answer(control.AllowOnce)
 	testenv.Must(t, os.RemoveAll(f.Path("dir")))
-	if _ = os.Symlink(f.Outside, f.Path("dir")); !isLink(f.Path("dir")) {
+	_ = os.Symlink(f.Outside, f.Path("dir"))
+	if !isLink(f.Path("dir")) {
 		t.Skip("links cannot be made here")
 	}
 	f.Fails(fault.StaleFile, "write_file", write)
@@ -122,7 +132,8 @@ func TestConfigEditHoldsFromTheNextCall(t *testing.T) {
 	edit(`{"mode": "trust", "deny_path": []}`)
 	f.Fails(fault.Denied, "read_file", read)
 	status, err := f.Operator.Status(t.Context())
-	if err != nil || status.Health.Level != control.Degraded || !strings.Contains(status.Health.Detail, `the nearest is "deny_paths"`) {
+	if err != nil || status.Health.Level != control.Degraded ||
+		!strings.Contains(status.Health.Detail, `the nearest is "deny_paths"`) {
 		t.Errorf("after a bad edit: %+v, %v", status.Health, err)
 	}
 

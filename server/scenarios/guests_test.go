@@ -22,7 +22,8 @@ func configure(t *testing.T, f *servertest.Fixture, config string) {
 func TestAnonymousClientIsNeverAboveAsk(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{Mode: control.ModeTrust})
 	connect := func() (*mcp.ClientSession, error) {
-		return mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: f.URL(), MaxRetries: -1}, nil)
+		return mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
+			Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: f.URL(), MaxRetries: -1}, nil)
 	}
 	if _, err := connect(); err == nil {
 		t.Fatal("by default, a client got in without a token")
@@ -32,7 +33,8 @@ func TestAnonymousClientIsNeverAboveAsk(t *testing.T) {
 	testenv.Must(t, err)
 	defer session.Close()
 	guest := &servertest.Client{Session: session}
-	if reply, err := guest.Try(t.Context(), "write_file", servertest.Args{"path": "a.txt", "content": "x"}); err != nil || reply.Code() != fault.ApprovalPending {
+	if reply, err := guest.Try(t.Context(), "write_file",
+		servertest.Args{"path": "a.txt", "content": "x"}); err != nil || reply.Code() != fault.ApprovalPending {
 		t.Fatalf("a write gave %s: %v", reply.Head, err)
 	}
 	if asked := f.Answer(control.AllowOnce); asked.Client != "anonymous" {
@@ -47,12 +49,14 @@ func TestAnonymousClientIsNeverAboveAsk(t *testing.T) {
 		request.Header.Set(name, value)
 		response, err := http.DefaultClient.Do(request)
 		testenv.Must(t, err)
-		if response.Body.Close(); response.StatusCode != http.StatusUnauthorized {
+		response.Body.Close()
+		if response.StatusCode != http.StatusUnauthorized {
 			t.Errorf("%s: %s got %s", name, value, response.Status)
 		}
 	}
 	configure(t, f, `{}`)
-	if reply, err := guest.Try(t.Context(), "write_file", servertest.Args{"path": "a.txt", "content": "x"}); err == nil {
+	if reply, err := guest.Try(t.Context(), "write_file",
+		servertest.Args{"path": "a.txt", "content": "x"}); err == nil {
 		t.Errorf("once tokens were required again, a write gave %s", reply.Head)
 	}
 }

@@ -51,7 +51,10 @@ func TestBadRequestsAreRefusedAndTheServerGoesOn(t *testing.T) {
 	replaced := f.NewClient(control.Token{Name: "replaced"}).Secret
 	_, err = f.Operator.RegenerateToken(t.Context(), "replaced")
 	testenv.Must(t, err)
-	expired, err := f.Operator.CreateToken(t.Context(), control.Token{Name: "brief", TokenLimits: control.TokenLimits{ExpiresAt: time.Now().Add(2 * time.Second)}})
+	expired, err := f.Operator.CreateToken(t.Context(), control.Token{
+		Name:        "brief",
+		TokenLimits: control.TokenLimits{ExpiresAt: time.Now().Add(2 * time.Second)},
+	})
 	testenv.Must(t, err)
 	time.Sleep(time.Until(expired.ExpiresAt) + 50*time.Millisecond)
 
@@ -83,7 +86,8 @@ func TestBadRequestsAreRefusedAndTheServerGoesOn(t *testing.T) {
 			t.Errorf("%s: got %d %.200s, want %d with %q", test.name, response.StatusCode, body, test.status, test.says)
 		}
 	}
-	if _, err := f.Try(t.Context(), "reed_file", nil); err == nil || !strings.Contains(err.Error(), `the nearest is "read_file"`) {
+	if _, err := f.Try(t.Context(), "reed_file", nil); err == nil ||
+		!strings.Contains(err.Error(), `the nearest is "read_file"`) {
 		t.Errorf("an unknown tool gave %v", err)
 	}
 	f.OK("write_file", servertest.Args{"path": "big.txt", "content": strings.Repeat("a line of text\n", 400_000)})
@@ -93,7 +97,8 @@ func TestSessionBelongsToItsClient(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	session := f.Connect(f.Secret, "2025-11-25").Session.ID()
 	other := f.NewClient(control.Token{Name: "other"})
-	response := post(t.Context(), t, f.URL(), other.Secret, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`), "Mcp-Session-Id", session)
+	response := post(t.Context(), t, f.URL(), other.Secret,
+		strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`), "Mcp-Session-Id", session)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusForbidden {
 		t.Errorf("another client's session gave %s", response.Status)
@@ -152,7 +157,8 @@ func TestStopDeniesWhatWaitsAndClosesThePort(t *testing.T) {
 	f.Asked()
 	status, err := f.Operator.Stop(t.Context())
 	testenv.Must(t, err)
-	if reply := <-replies; reply.Code() != fault.Denied || status.State != control.StateStopped || status.WaitingApprovals != 0 {
+	reply := <-replies
+	if reply.Code() != fault.Denied || status.State != control.StateStopped || status.WaitingApprovals != 0 {
 		t.Errorf("after Stop: %s, %+v", reply.Head, status)
 	}
 	parsed, _ := url.Parse(address)
@@ -172,7 +178,8 @@ func TestStopDeniesWhatWaitsAndClosesThePort(t *testing.T) {
 	_, err = f.Operator.Restart(t.Context())
 	testenv.Must(t, err)
 	testenv.Eventually(t, "the session to work again", func() bool {
-		reply, _ := withSession.Try(t.Context(), "read_file", servertest.Args{"path": "a.txt"}) // its old connection may be tried first
+		// its old connection may be tried first
+		reply, _ := withSession.Try(t.Context(), "read_file", servertest.Args{"path": "a.txt"})
 		return reply.OK
 	})
 }
@@ -197,10 +204,18 @@ func TestMessagesWithoutParamsAreSurvived(t *testing.T) {
 	for _, method := range strings.Fields(`initialize ping server/discover completion/complete logging/setLevel tools/list tools/call prompts/list prompts/get
 		resources/list resources/read resources/templates/list resources/subscribe resources/unsubscribe subscriptions/listen
 		notifications/cancelled notifications/initialized notifications/progress notifications/roots/list_changed`) {
-		for _, rest := range []string{``, `,"params":null`, `,"params":{}`, `,"id":1`, `,"id":2,"params":null`, `,"id":3,"params":{}`} {
-			for _, headers := range [][]string{{"Mcp-Session-Id", session}, {"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", method}, {control.BridgeHeader, "1"}} {
-				response := post(t.Context(), t, f.URL(), f.Secret, strings.NewReader(`{"jsonrpc":"2.0","method":"`+method+`"`+rest+`}`), headers...)
-				if _ = response.Body.Close(); response.StatusCode >= http.StatusInternalServerError {
+		for _, rest := range []string{
+			``, `,"params":null`, `,"params":{}`, `,"id":1`, `,"id":2,"params":null`, `,"id":3,"params":{}`,
+		} {
+			for _, headers := range [][]string{
+				{"Mcp-Session-Id", session},
+				{"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", method},
+				{control.BridgeHeader, "1"},
+			} {
+				response := post(t.Context(), t, f.URL(), f.Secret,
+					strings.NewReader(`{"jsonrpc":"2.0","method":"`+method+`"`+rest+`}`), headers...)
+				_ = response.Body.Close()
+				if response.StatusCode >= http.StatusInternalServerError {
 					t.Errorf("%s%s with %v: %s", method, rest, headers, response.Status)
 				}
 			}

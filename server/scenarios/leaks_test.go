@@ -35,7 +35,8 @@ func writing(path string) servertest.Args {
 
 func runGit(t *testing.T, f *servertest.Fixture, args ...string) {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), testenv.Need(t, "git"), append([]string{"-c", "user.name=T", "-c", "user.email=t@example.com"}, args...)...)
+	command := exec.CommandContext(t.Context(), testenv.Need(t, "git"),
+		append([]string{"-c", "user.name=T", "-c", "user.email=t@example.com"}, args...)...)
 	command.Dir = f.Workspace
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
@@ -55,8 +56,10 @@ func dummyKey(t *testing.T) (der []byte, armoured string) {
 func TestBackupsAndVariantsOfSecretsAreSecrets(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	for _, name := range []string{
-		".env~", ".env-local", ".dev.vars", ".dev.vars.staging", "terraform.tfstate.backup", "terraform.tfstate.1700000000.backup",
-		"prod.tfvars.json", "id_rsa_work", "server.key.bak", "AuthKey_X.p8", "service-account.json", "#.npmrc#", ".npmrc.swp",
+		".env~", ".env-local", ".dev.vars", ".dev.vars.staging", "terraform.tfstate.backup",
+		"terraform.tfstate.1700000000.backup",
+		"prod.tfvars.json", "id_rsa_work", "server.key.bak", "AuthKey_X.p8", "service-account.json", "#.npmrc#",
+		".npmrc.swp",
 		"secrets.yaml.orig", "credentials (1).json", "secrets - Copy.json", "prod.env.2024-01-31",
 		"secrets.prod.yaml", "credentials-prod.json", "kubeconfig-prod", ".netrc.local", "prod.env.local", "..env.un~",
 		"bare/objects/ab/" + strings.Repeat("c", 38),
@@ -71,7 +74,8 @@ func TestBackupsAndVariantsOfSecretsAreSecrets(t *testing.T) {
 	for _, name := range ordinary {
 		f.OK("read_file", reading(f.Write(name, "needle")))
 	}
-	if found := f.OK("search_files", servertest.Args{"path": ".", "query": "needle"}); found.Field("total") != strconv.Itoa(len(ordinary)) {
+	found := f.OK("search_files", servertest.Args{"path": ".", "query": "needle"})
+	if found.Field("total") != strconv.Itoa(len(ordinary)) {
 		t.Errorf("found:\n%s", found.Text)
 	}
 }
@@ -80,10 +84,13 @@ func TestAPrivateKeyIsKnownByItsContent(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	der, armoured := dummyKey(t)
 	for name, content := range map[string]string{
-		"deploy": armoured, "gcp.json": `{"private_key": ` + strconv.Quote(armoured) + `}`, "key.bin": string(der),
+		"deploy":      armoured,
+		"gcp.json":    `{"private_key": ` + strconv.Quote(armoured) + `}`,
+		"key.bin":     string(der),
 		"values.yaml": "key: |\n  " + strings.ReplaceAll(armoured, "\n", "\r\n  "),
-		"mail.txt":    "> " + strings.ReplaceAll(armoured, "\n", "\n> "), "tls.yaml": "tls.key: " + base64.StdEncoding.EncodeToString([]byte(armoured)),
-		"wg0.conf": "PrivateKey = " + base64.StdEncoding.EncodeToString(der[:32]),
+		"mail.txt":    "> " + strings.ReplaceAll(armoured, "\n", "\n> "),
+		"tls.yaml":    "tls.key: " + base64.StdEncoding.EncodeToString([]byte(armoured)),
+		"wg0.conf":    "PrivateKey = " + base64.StdEncoding.EncodeToString(der[:32]),
 	} {
 		f.Write(name, content)
 		wantAsks(f, "read_file", servertest.Args{"path": name, "encoding": "ibm437"})
@@ -94,7 +101,8 @@ func TestAPrivateKeyIsKnownByItsContent(t *testing.T) {
 	}
 
 	f.Write("keys.go", "package keys\n\nconst Key = `"+armoured+"`\n")
-	if found := f.Call("find_symbol", servertest.Args{"path": ".", "name": "Key"}); strings.Contains(found.Text, "keys.go") || !strings.Contains(found.Head, "Left out 1 file") {
+	found := f.Call("find_symbol", servertest.Args{"path": ".", "name": "Key"})
+	if strings.Contains(found.Text, "keys.go") || !strings.Contains(found.Head, "Left out 1 file") {
 		t.Error(found.Head, found.Text)
 	}
 
@@ -114,7 +122,8 @@ func TestAKeynoteFileIsNoKey(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	f.Write("Sales pitch.key", "PK\x03\x04 slides")
 	f.Write("server.key", "bytes")
-	if listed := f.OK("list_directory", reading(".")); !strings.Contains(listed.Head, "Sales pitch.key") || strings.Contains(listed.Head, "server.key") {
+	listed := f.OK("list_directory", reading("."))
+	if !strings.Contains(listed.Head, "Sales pitch.key") || strings.Contains(listed.Head, "server.key") {
 		t.Error(listed.Head)
 	}
 	f.OK("move_file", servertest.Args{"source": "Sales pitch.key", "destination": "talks/Sales pitch.key"})
@@ -131,7 +140,8 @@ func TestEveryNameOfAFileCounts(t *testing.T) {
 	testenv.Must(t, os.Symlink(f.Write("config/dev.conf", "needle"), f.Path(".env")))
 	testenv.Must(t, os.Link(f.Write("api/.env", "needle"), f.Path("notes.txt")))
 	testenv.Must(t, os.Symlink(f.Write("bash/rc", ""), filepath.Join(home, ".bashrc")))
-	testenv.Must(t, os.Symlink(filepath.Dir(filepath.Dir(f.Write("xdg/fish/config.fish", ""))), filepath.Join(home, ".config")))
+	testenv.Must(t, os.Symlink(filepath.Dir(filepath.Dir(f.Write("xdg/fish/config.fish", ""))),
+		filepath.Join(home, ".config")))
 	for _, name := range []string{".env", "config/dev.conf", "notes.txt"} {
 		wantAsks(f, "read_file", reading(name))
 	}
@@ -161,7 +171,8 @@ func TestGitsOwnFilesAndHooks(t *testing.T) {
 	runGit(t, f, "config", "core.fsmonitor", "./watch.sh")
 	f.Write("bare/HEAD", "ref: refs/heads/main")
 	for _, name := range []string{
-		"tools/checks/pre-commit", ".gitlab-ci.yml", ".circleci/config.yml", "Jenkinsfile", "sub/HEAD", "bare/config", "bare/hooks/update",
+		"tools/checks/pre-commit", ".gitlab-ci.yml", ".circleci/config.yml", "Jenkinsfile", "sub/HEAD", "bare/config",
+		"bare/hooks/update",
 		"watch.sh", ".drone.yaml", "venv/lib/site-packages/a.pth",
 	} {
 		wantAsks(f, "write_file", writing(name))
@@ -172,7 +183,11 @@ func TestGitsOwnFilesAndHooks(t *testing.T) {
 func TestEditingAHardLinkedFileAsks(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	testenv.Must(t, os.Link(f.Write("node_modules/a/index.js", "old"), filepath.Join(f.Outside, "store")))
-	asked := wantAsks(f, "replace_exact", servertest.Args{"path": "node_modules/a/index.js", "old": "old", "new": "other"})
+	asked := wantAsks(f, "replace_exact", servertest.Args{
+		"path": "node_modules/a/index.js",
+		"old":  "old",
+		"new":  "other",
+	})
 	if !strings.Contains(asked.Reasons[0], "hard links") {
 		t.Error(asked.Reasons)
 	}

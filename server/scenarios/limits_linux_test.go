@@ -27,16 +27,19 @@ func TestDeleteTooLargeToKeepGoesToTheTrash(t *testing.T) {
 	writeHuge(t, f, "old videos/a.mov")
 	remove := servertest.Args{"path": "old videos", "recursive": true}
 	f.Fails(fault.ApprovalPending, "delete_file", remove)
-	if asked := f.Answer(control.AllowOnce); !strings.Contains(asked.UndoNote, "system's trash") || !strings.HasSuffix(asked.Preview.Files[1], "a.mov") {
+	asked := f.Answer(control.AllowOnce)
+	if !strings.Contains(asked.UndoNote, "system's trash") || !strings.HasSuffix(asked.Preview.Files[1], "a.mov") {
 		t.Errorf("the pop-up says %+v", asked)
 	}
 	operation := f.OK("delete_file", remove).Field("operation_id")
 
 	info, _ := os.ReadFile(filepath.Join(f.Outside, "Trash", "info", "old videos.trashinfo"))
-	if _, err := os.Stat(filepath.Join(f.Outside, "Trash", "files", "old videos", "a.mov")); err != nil || !strings.Contains(string(info), "/ws/old%20videos\n") {
+	_, err := os.Stat(filepath.Join(f.Outside, "Trash", "files", "old videos", "a.mov"))
+	if err != nil || !strings.Contains(string(info), "/ws/old%20videos\n") {
 		t.Errorf("the trash has %q: %v", info, err)
 	}
-	if reply := f.Fails(fault.NotFound, "undo_operation", servertest.Args{"operation_id": operation}); !strings.Contains(reply.Head, "trash") {
+	reply := f.Fails(fault.NotFound, "undo_operation", servertest.Args{"operation_id": operation})
+	if !strings.Contains(reply.Head, "trash") {
 		t.Errorf("undo does not point to the trash: %s", reply.Head)
 	}
 }
@@ -55,7 +58,8 @@ func TestHugeFileMovesUndoablyButIsOverwrittenOnlyIfAsked(t *testing.T) {
 	if asked := f.Answer(control.AllowOnce); asked.Reversibility != control.Irreversible || len(asked.Grants) > 0 {
 		t.Errorf("the pop-up says %+v", asked)
 	}
-	if reply := f.OK("write_file", overwrite); f.Read("huge.log") != "small" || !strings.Contains(reply.Head, "cannot be undone") {
+	reply := f.OK("write_file", overwrite)
+	if f.Read("huge.log") != "small" || !strings.Contains(reply.Head, "cannot be undone") {
 		t.Errorf("got %s", reply.Head)
 	}
 }
@@ -82,7 +86,8 @@ func TestMoveToAnotherVolumeIsUndoneWithNamesModesAndDates(t *testing.T) {
 	script, _ := fschange.Stat(f.Path(notUTF8))
 	empty, _ := fschange.Stat(f.Path("dir/empty"))
 	dir, _ := fschange.Stat(f.Path("dir"))
-	if left, _ := os.ReadDir(elsewhere); len(left) > 0 || script.Mode != 0o751 || empty.Mode != 0o700 || dir.ModTime != date.UnixNano() {
+	left, _ := os.ReadDir(elsewhere)
+	if len(left) > 0 || script.Mode != 0o751 || empty.Mode != 0o700 || dir.ModTime != date.UnixNano() {
 		t.Errorf("%+v, %+v, %+v, leaving %v", script, empty, dir, left)
 	}
 }
@@ -94,7 +99,8 @@ func TestUndoSendsWhatItCannotKeepToTheTrash(t *testing.T) {
 	made := f.OK("run_shell", servertest.Args{"command": "truncate -s 300M new.bin grown.log"})
 	undone, err := f.Operator.Undo(t.Context(), control.UndoRequest{OperationID: made.Field("operation_id")})
 	testenv.Must(t, err)
-	if trashed, _ := os.ReadDir(filepath.Join(f.Outside, "Trash", "files")); len(trashed) != 2 || len(undone[0].Warnings) == 0 || f.Read("grown.log") != "small" {
+	trashed, _ := os.ReadDir(filepath.Join(f.Outside, "Trash", "files"))
+	if len(trashed) != 2 || len(undone[0].Warnings) == 0 || f.Read("grown.log") != "small" {
 		t.Errorf("the trash has %v after %+v", trashed, undone)
 	}
 }
@@ -105,7 +111,8 @@ func TestSocketInAFolderCostsNoFileItsUndo(t *testing.T) {
 	testenv.Must(t, syscall.Mkfifo(f.Path("tmp/pipe"), 0o600))
 	deleted := f.OK("delete_file", servertest.Args{"path": "tmp", "recursive": true})
 	undone := f.OK("undo_operation", servertest.Args{"operation_id": deleted.Field("operation_id")})
-	if info, err := os.Stat(f.Path("tmp/a.txt")); err != nil || info.ModTime().Unix() != 0 || !strings.Contains(undone.Head, "does not come back") {
+	info, err := os.Stat(f.Path("tmp/a.txt"))
+	if err != nil || info.ModTime().Unix() != 0 || !strings.Contains(undone.Head, "does not come back") {
 		t.Errorf("%s: %v", undone.Head, err)
 	}
 }

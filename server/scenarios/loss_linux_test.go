@@ -30,10 +30,14 @@ func TestABatchIsJudgedByItsWholeSize(t *testing.T) {
 		name := fmt.Sprint("video", i)
 		testenv.Must(t, os.Truncate(f.Write(name, name), 100<<20))
 		deletes = append(deletes, servertest.Args{"name": "delete_file", "args": reading(name)})
-		copies = append(copies, servertest.Args{"name": "copy_file", "args": servertest.Args{"source": "small", "destination": name, "overwrite": true}})
+		copies = append(copies, servertest.Args{
+			"name": "copy_file",
+			"args": servertest.Args{"source": "small", "destination": name, "overwrite": true},
+		})
 	}
 	for _, calls := range [][]servertest.Args{copies, deletes} {
-		if asked := wantAsks(f, "batch", servertest.Args{"calls": calls}); asked.Reversibility == control.Undoable || !strings.Contains(asked.UndoNote, "trash") {
+		asked := wantAsks(f, "batch", servertest.Args{"calls": calls})
+		if asked.Reversibility == control.Undoable || !strings.Contains(asked.UndoNote, "trash") {
 			t.Errorf("the pop-up says %q", asked.UndoNote)
 		}
 	}
@@ -51,7 +55,8 @@ func TestManyAppendsCostNoOtherUndo(t *testing.T) {
 	if health := f.OK("server_health", nil); !strings.Contains(health.Head, `"undo_bytes":6`) {
 		t.Errorf("appends made copies: %s", health.Head)
 	}
-	if f.OK("undo_operation", undoOf(deleted)); f.Read("small") != "unique" {
+	f.OK("undo_operation", undoOf(deleted))
+	if f.Read("small") != "unique" {
 		t.Error("it is not back")
 	}
 }
@@ -108,9 +113,11 @@ func TestUndoSinceKeepsToWhatItListed(t *testing.T) {
 	listed, err := f.Operator.Undo(t.Context(), request)
 	testenv.Must(t, err)
 	f.OK("write_file", writing("later"))
-	request.DryRun, request.Listed = false, control.ListedIn(listed)
+	request.DryRun = false
+	request.Listed = control.ListedIn(listed)
 	undone, err := f.Operator.Undo(t.Context(), request)
-	if _, missing := os.Stat(f.Path("listed")); err != nil || len(undone) != 1 || missing == nil || f.Read("later") != "x" {
+	_, missing := os.Stat(f.Path("listed"))
+	if err != nil || len(undone) != 1 || missing == nil || f.Read("later") != "x" {
 		t.Errorf("%+v, %v", undone, err)
 	}
 }

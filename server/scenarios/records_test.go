@@ -26,11 +26,15 @@ func TestReplyOverBudgetIsStoredWhole(t *testing.T) {
 	var whole []string
 	for i := range 4 {
 		content := strings.Repeat("中", 6000) + fmt.Sprintf("needle%d", i)
-		calls = append(calls, servertest.Args{"name": "read_file", "args": servertest.Args{"path": f.Write(strconv.Itoa(i), content)}})
+		calls = append(calls, servertest.Args{
+			"name": "read_file",
+			"args": servertest.Args{"path": f.Write(strconv.Itoa(i), content)},
+		})
 		whole = append(whole, fmt.Sprintf("[call %d: read_file]\n%s", i+1, content))
 	}
 	reply := f.OK("batch", servertest.Args{"calls": calls})
-	id, got := reply.Field("result_id"), reply.Text
+	id := reply.Field("result_id")
+	got := reply.Text
 	for next := strconv.Itoa(len(got)); next != ""; next = reply.Field("next_offset") {
 		if size := len(reply.Head) + len(reply.Text); size > tool.ReplyBudget {
 			t.Errorf("a reply holds %d bytes", size)
@@ -41,7 +45,8 @@ func TestReplyOverBudgetIsStoredWhole(t *testing.T) {
 	if got != strings.Join(whole, "\n") {
 		t.Errorf("the pages add up to %d bytes, which are not the reply", len(got))
 	}
-	if found := f.OK("read_result", servertest.Args{"result_id": id, "pattern": `needle[23]`}).Text; strings.Count(found, "needle") != 2 || len(found) > 1000 {
+	found := f.OK("read_result", servertest.Args{"result_id": id, "pattern": `needle[23]`}).Text
+	if strings.Count(found, "needle") != 2 || len(found) > 1000 {
 		t.Errorf("a pattern gave %q", found)
 	}
 	f.NewClient(control.Token{Name: "other"}).Fails(fault.NotFound, "read_result", servertest.Args{"result_id": id})
@@ -51,13 +56,17 @@ func TestDataOverBudgetIsStoredToo(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	var calls []servertest.Args
 	for i := range 300 {
-		calls = append(calls, servertest.Args{"name": "get_file_info", "args": servertest.Args{"path": f.Write(fmt.Sprintf("file%d.txt", i), "")}})
+		calls = append(calls, servertest.Args{
+			"name": "get_file_info",
+			"args": servertest.Args{"path": f.Write(fmt.Sprintf("file%d.txt", i), "")},
+		})
 	}
 	reply := f.OK("batch", servertest.Args{"calls": calls})
 	if size := len(reply.Head) + len(reply.Text); size > tool.ReplyBudget {
 		t.Errorf("the reply holds %d bytes", size)
 	}
-	if found := f.OK("read_result", servertest.Args{"result_id": reply.Field("result_id"), "pattern": "file299"}); found.Text == "" {
+	found := f.OK("read_result", servertest.Args{"result_id": reply.Field("result_id"), "pattern": "file299"})
+	if found.Text == "" {
 		t.Error("the last call's data is lost")
 	}
 }
@@ -71,13 +80,18 @@ func TestActivitySaysWhoDecidedAndStateHoldsNoSecret(t *testing.T) {
 	f.Answer(control.Deny)
 	f.Fails(fault.Denied, "run_shell", command)
 
-	rows, err := f.Operator.Activity(t.Context(), control.ActivityFilter{Client: "agent", Since: time.Now().Add(-time.Hour)})
+	rows, err := f.Operator.Activity(t.Context(), control.ActivityFilter{
+		Client: "agent",
+		Since:  time.Now().Add(-time.Hour),
+	})
 	testenv.Must(t, err)
 	var got []string
 	for _, row := range rows {
-		got = append(got, fmt.Sprint(row.Tool, " ", row.Status, " ", row.Decision, " ", row.DecidedBy, " ", row.Undoable, " ", row.Command))
+		got = append(got, fmt.Sprint(row.Tool, " ", row.Status, " ", row.Decision, " ", row.DecidedBy, " ",
+			row.Undoable, " ", row.Command))
 	}
-	want := "run_shell denied deny user false echo --password [redacted]|run_shell approval_pending pending  false echo --password [redacted]|write_file ok allow mode true "
+	want := "run_shell denied deny user false echo --password [redacted]|run_shell approval_pending pending  false " +
+		"echo --password [redacted]|write_file ok allow mode true "
 	if strings.Join(got, "|") != want || rows[2].Targets[0] != f.Path("a.txt") {
 		t.Errorf("the record is %q, with %q", got, rows[2].Targets)
 	}

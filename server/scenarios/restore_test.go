@@ -44,13 +44,20 @@ func TestRestoreBringsBackNoRevokedGrant(t *testing.T) {
 
 func TestRestoreRepeatsNoWorkflow(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{Mode: control.ModeAsk})
-	step := servertest.Args{"name": "add", "tool": "write_file", "args": servertest.Args{"path": "log", "content": "x", "mode": "append"}}
-	started := f.OK("workflow_start", servertest.Args{"definition": servertest.Args{"name": "once", "steps": []servertest.Args{step}}})
+	step := servertest.Args{
+		"name": "add",
+		"tool": "write_file",
+		"args": servertest.Args{"path": "log", "content": "x", "mode": "append"},
+	}
+	started := f.OK("workflow_start", servertest.Args{
+		"definition": servertest.Args{"name": "once", "steps": []servertest.Args{step}},
+	})
 	restoreTo(t, f, func() {
 		f.Answer(control.AllowOnce)
 		testenv.Eventually(t, "it has run", func() bool { _, err := os.Stat(f.Path("log")); return err == nil })
 	})
-	if status := f.OK("workflow_status", servertest.Args{"workflow_id": started.Field("workflow_id")}); status.Field("state") != "cancelled" {
+	status := f.OK("workflow_status", servertest.Args{"workflow_id": started.Field("workflow_id")})
+	if status.Field("state") != "cancelled" {
 		t.Error(status.Head)
 	}
 }

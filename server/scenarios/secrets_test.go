@@ -16,10 +16,12 @@ import (
 func TestSecretsAreFlaggedAndKeptOutOfTheRecordAndTheLog(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	configure(t, f, `{"secret_patterns": ["EMP-\\d{6}"]}`)
-	cloud, token := "AKIA"+"Q3ZT7K2M5PLX9WBD", "ghp_"+strings.Repeat("a1", 18)
+	cloud := "AKIA" + "Q3ZT7K2M5PLX9WBD"
+	token := "ghp_" + strings.Repeat("a1", 18)
 
 	f.OK("write_file", servertest.Args{"path": "EMP-004211.txt", "content": strings.Repeat("a line\n", 30_000) + cloud})
-	if reply := f.OK("read_file", servertest.Args{"path": f.Write("a.txt", "card 4111 1111 1111 1111")}); !strings.Contains(reply.Text, "4111 1111") {
+	reply := f.OK("read_file", servertest.Args{"path": f.Write("a.txt", "card 4111 1111 1111 1111")})
+	if !strings.Contains(reply.Text, "4111 1111") {
 		t.Errorf("the client's own reply is masked: %s", reply.Text)
 	}
 	f.Fails(fault.ApprovalPending, "run_shell", servertest.Args{"command": "echo " + strings.Repeat("x ", 30) + token})

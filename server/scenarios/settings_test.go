@@ -20,7 +20,11 @@ func TestSettingsAreSavedAllOrNoneAndKeepComments(t *testing.T) {
 	const original = "{\n\t// mine\n\t\"deny_paths\": [\"*.key\"],\n}\n"
 	testenv.Must(t, os.WriteFile(config, []byte(original), 0o600))
 	for _, bad := range []control.SettingsChange{
-		{Listen: "0.0.0.0:1"}, {PanelListen: "8766"}, {Profile: "nope"}, {ApprovalWait: "1h"}, {StopHotkey: "ctrl+nope"},
+		{Listen: "0.0.0.0:1"},
+		{PanelListen: "8766"},
+		{Profile: "nope"},
+		{ApprovalWait: "1h"},
+		{StopHotkey: "ctrl+nope"},
 	} {
 		bad.RequireMCPAuth = new(false)
 		if _, err := f.Operator.ChangeSettings(t.Context(), bad); fault.CodeOf(err) != fault.InvalidArgument {
@@ -32,15 +36,22 @@ func TestSettingsAreSavedAllOrNoneAndKeepComments(t *testing.T) {
 	}
 
 	// The fixture sets the first three by flags.
-	got, err := f.Operator.ChangeSettings(t.Context(), control.SettingsChange{Listen: "localhost:0", Profile: "git", ApprovalWait: "5", RequireMCPAuth: new(false)})
-	if err != nil || got.Profile != "git" || got.ApprovalWait != "5s" || got.RequireMCPAuth || !got.NeedsRestart || got.NeedsQuit {
+	got, err := f.Operator.ChangeSettings(t.Context(), control.SettingsChange{
+		Listen:         "localhost:0",
+		Profile:        "git",
+		ApprovalWait:   "5",
+		RequireMCPAuth: new(false),
+	})
+	if err != nil || got.Profile != "git" || got.ApprovalWait != "5s" || got.RequireMCPAuth || !got.NeedsRestart ||
+		got.NeedsQuit {
 		t.Errorf("the settings are %+v: %v", got, err)
 	}
 	for range 2 {
 		testenv.Must(t, f.Operator.AddDenyRule(t.Context(), control.DenyRule{Pattern: "a & b/*"}))
 	}
 	testenv.Must(t, f.Operator.RemoveDenyRule(t.Context(), "*.key"))
-	if rules, err := f.Operator.DenyRules(t.Context()); err != nil || !slices.Equal(rules, []control.DenyRule{{Pattern: "a & b/*"}}) {
+	if rules, err := f.Operator.DenyRules(t.Context()); err != nil ||
+		!slices.Equal(rules, []control.DenyRule{{Pattern: "a & b/*"}}) {
 		t.Errorf("the rules are %v: %v", rules, err)
 	}
 	f.Fails(fault.Denied, "read_file", servertest.Args{"path": f.Write("a & b/c", "x")})
@@ -55,7 +66,8 @@ func TestOperationShowsItsDiffForAsLongAsBothSidesAreKnown(t *testing.T) {
 	edit := func(from, to string) string {
 		return f.OK("replace_exact", servertest.Args{"path": path, "old": from, "new": to}).Field("operation_id")
 	}
-	first, second := edit("one", "two"), edit("two", "three")
+	first := edit("one", "two")
+	second := edit("two", "three")
 	f.Write("a.txt", "the user's\r\n")
 
 	got, err := f.Operator.Operation(t.Context(), first)
@@ -86,6 +98,8 @@ func TestProcessesListDeskhandAndItsJobs(t *testing.T) {
 		if err != nil || all[0].PID != os.Getpid() || all[0].MemoryBytes == 0 {
 			t.Fatalf("the processes are %+v: %v", all, err)
 		}
-		return slices.ContainsFunc(all, func(process control.Process) bool { return process.Role == control.RoleCommand })
+		return slices.ContainsFunc(all, func(process control.Process) bool {
+			return process.Role == control.RoleCommand
+		})
 	})
 }

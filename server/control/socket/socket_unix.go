@@ -59,7 +59,8 @@ func address(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() || info.Mode() != fs.ModeDir|0o700 {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok || int(stat.Uid) != os.Getuid() || info.Mode() != fs.ModeDir|0o700 {
 		return "", fmt.Errorf("%s is not a private folder of this user", shared)
 	}
 	return filepath.Join(shared, shortName(dir)), nil

@@ -50,7 +50,8 @@ func Dial(ctx context.Context, dir string) (net.Conn, error) {
 		return nil, err
 	}
 	// Pipe names are shared by all users, so another could have taken this one.
-	if security, err := windows.GetSecurityInfo(handleOf(conn), windows.SE_KERNEL_OBJECT, windows.OWNER_SECURITY_INFORMATION); err == nil {
+	if security, err := windows.GetSecurityInfo(handleOf(conn), windows.SE_KERNEL_OBJECT,
+		windows.OWNER_SECURITY_INFORMATION); err == nil {
 		if owner, _, err := security.Owner(); err == nil && owner != nil && owner.Equals(user) {
 			return conn, nil
 		}

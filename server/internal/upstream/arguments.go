@@ -22,7 +22,8 @@ func (c *cleaned) fit(value any) (map[string]any, *fault.Error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		if c.closed[c.Schema] && c.Properties[name] == nil && name != "dry_run" {
-			return nil, fault.Errorf(fault.InvalidArgument, "unknown argument %.60q; the nearest is %q", name, tool.Nearest(name, c.PropertyOrder))
+			return nil, fault.Errorf(fault.InvalidArgument, "unknown argument %.60q; the nearest is %q",
+				name, tool.Nearest(name, c.PropertyOrder))
 		}
 	}
 	for _, name := range c.Required {
@@ -64,7 +65,8 @@ func (c *cleaned) unset(value any, schema *jsonschema.Schema) bool {
 	if c.loose[schema] {
 		return false
 	}
-	return value == nil && !c.nullable[schema] || value == "" && (schema.Type != "string" || len(schema.Enum) > 0 && !slices.Contains(schema.Enum, value))
+	return value == nil && !c.nullable[schema] ||
+		value == "" && (schema.Type != "string" || len(schema.Enum) > 0 && !slices.Contains(schema.Enum, value))
 }
 
 // shownArguments are a pop-up's notes: each argument in full, and text in its own lines.

@@ -33,8 +33,10 @@ func (s *server) toolOf(d definition) *tool.Tool {
 	p := &proxy{hub: s.hub, server: s.Name, identity: s.identity, name: s.Name + ":" + d.Name, definition: d}
 	schema := clean(d.InputSchema)
 	return tool.Foreign(tool.Spec{
-		Name: p.name, Risk: d.risk(),
-		Description: tool.Cut(withoutHidden(cmp.Or(d.Description, d.Title)), maxText), Keywords: camelHump.ReplaceAllString(d.Name, "$1 $2") + " " + d.Title,
+		Name:        p.name,
+		Risk:        d.risk(),
+		Description: tool.Cut(withoutHidden(cmp.Or(d.Description, d.Title)), maxText),
+		Keywords:    camelHump.ReplaceAllString(d.Name, "$1 $2") + " " + d.Title,
 	}, schema.Schema, schema.fit, p.plan)
 }
 
@@ -74,7 +76,8 @@ func (p *proxy) admitted() (*server, error) {
 		return nil, err
 	}
 	if _, approved := s.offered(); s.identity != p.identity || approved[p.Name].SHA256 != p.SHA256 {
-		return nil, fault.Errorf(fault.Conflict, "%s has just been replaced, and was not called", p.name).WithHint("Look it up again with retrieve_tools.")
+		return nil, fault.Errorf(fault.Conflict, "%s has just been replaced, and was not called", p.name).
+			WithHint("Look it up again with retrieve_tools.")
 	}
 	return s, nil
 }
@@ -83,7 +86,8 @@ func (p *proxy) admitted() (*server, error) {
 // It asks before every call, since a server need not announce a change.
 func (p *proxy) ready(ctx context.Context, s *server) (l *link, release func(), err error) {
 	var tools []*mcp.Tool
-	if release = func() {}; s.plugin == nil {
+	release = func() {}
+	if s.plugin == nil {
 		l, tools, err = s.current(ctx)
 	} else {
 		l, tools, release, err = s.fresh(ctx)
@@ -120,7 +124,8 @@ func (s *server) fresh(ctx context.Context) (_ *link, _ []*mcp.Tool, release fun
 	stop := context.AfterFunc(ctx, end)
 	l, err := s.open(life)
 	release = func() {
-		if end(); l != nil {
+		end()
+		if l != nil {
 			<-l.gone
 		}
 		<-s.seats
@@ -133,7 +138,8 @@ func (s *server) fresh(ctx context.Context) (_ *link, _ []*mcp.Tool, release fun
 		err = ctx.Err()
 	} else {
 		s.mu.Lock()
-		if s.failure = nil; err != nil {
+		s.failure = nil
+		if err != nil {
 			s.fail(err)
 		}
 		s.mu.Unlock()
@@ -155,7 +161,12 @@ type flight struct {
 	state    opstate.State
 }
 
-func (p *proxy) run(ctx context.Context, call tool.Call, args json.RawMessage, operationID string) (*tool.Result, error) {
+func (p *proxy) run(
+	ctx context.Context,
+	call tool.Call,
+	args json.RawMessage,
+	operationID string,
+) (*tool.Result, error) {
 	s, err := p.admitted()
 	if err != nil {
 		return nil, err
@@ -212,7 +223,13 @@ func (f *flight) attend(ctx context.Context, progress func(string)) bool {
 }
 
 // outcome words how a call ended, and says what the journal is to hold.
-func (p *proxy) outcome(ctx context.Context, s *server, answer *mcp.CallToolResult, err error, operationID string) (*tool.Result, opstate.State) {
+func (p *proxy) outcome(
+	ctx context.Context,
+	s *server,
+	answer *mcp.CallToolResult,
+	err error,
+	operationID string,
+) (*tool.Result, opstate.State) {
 	if err == nil {
 		return resultOf(ctx, p.name, answer), opstate.Done
 	}
@@ -228,9 +245,12 @@ func (p *proxy) outcome(ctx context.Context, s *server, answer *mcp.CallToolResu
 	case refusal != nil:
 		return fail(opstate.Done, refusalOf(p.name, refusal))
 	case errors.Is(err, context.DeadlineExceeded) && !never:
-		return fail(opstate.Done, fault.Errorf(fault.Timeout, "%s did not answer within %s, and was cancelled", p.name, s.callLimit.Round(time.Second)).WithHint("%s", partly))
+		return fail(opstate.Done,
+			fault.Errorf(fault.Timeout, "%s did not answer within %s, and was cancelled",
+				p.name, s.callLimit.Round(time.Second)).WithHint("%s", partly))
 	case errors.Is(err, context.Canceled) && s.ctx.Err() == nil:
-		return fail(opstate.Done, fault.Errorf(fault.Cancelled, "the call of %s was cancelled", p.name).WithHint("%s", partly))
+		return fail(opstate.Done,
+			fault.Errorf(fault.Cancelled, "the call of %s was cancelled", p.name).WithHint("%s", partly))
 	case never:
 		return fail(opstate.NotDone, s.unavailable(err))
 	}
@@ -240,10 +260,14 @@ func (p *proxy) outcome(ctx context.Context, s *server, answer *mcp.CallToolResu
 		what = errTooLarge.Error()
 	}
 	if p.risk() == control.Read {
-		return fail(opstate.Done, fault.Errorf(fault.Unavailable, "%s was called, but %s", p.name, what).WithHint("Deskhand connects again when it is next called."))
+		return fail(opstate.Done,
+			fault.Errorf(fault.Unavailable, "%s was called, but %s", p.name, what).
+				WithHint("Deskhand connects again when it is next called."))
 	}
-	return fail(opstate.Uncertain, fault.Errorf(fault.Uncertain, "%s was called, but %s; it may have taken effect, and has not been sent again", p.name, what).
-		WithHint("Check whether it did. inspect_uncertain_operation has it as operation_id %q.", operationID))
+	return fail(opstate.Uncertain,
+		fault.Errorf(fault.Uncertain, "%s was called, but %s; it may have taken effect, and has not been sent again",
+			p.name, what).
+			WithHint("Check whether it did. inspect_uncertain_operation has it as operation_id %q.", operationID))
 }
 
 // unavailable is for clients, so it quotes nothing that the server said.
@@ -251,9 +275,11 @@ func (s *server) unavailable(err error) *fault.Error {
 	reason, hint := "it failed to start or to answer", "The user can see why with `deskhand upstream logs "+s.Name+"`."
 	switch never, ok := errors.AsType[*notSentError](err); {
 	case errors.Is(err, errNeedsLogin):
-		reason, hint = errNeedsLogin.Error(), "The user can run `deskhand upstream login "+s.Name+"`."
+		reason = errNeedsLogin.Error()
+		hint = "The user can run `deskhand upstream login " + s.Name + "`."
 	case errors.Is(err, errNoToken):
-		reason, hint = errNoToken.Error(), "Try again shortly."
+		reason = errNoToken.Error()
+		hint = "Try again shortly."
 	case ok:
 		reason = never.Error()
 	case errors.Is(err, context.DeadlineExceeded):
@@ -261,5 +287,6 @@ func (s *server) unavailable(err error) *fault.Error {
 	case errors.Is(err, context.Canceled):
 		return tool.Explain(err)
 	}
-	return fault.Errorf(fault.Unavailable, "the server %s is not available, so nothing was sent: %s", s.Name, reason).WithHint("%s", hint)
+	return fault.Errorf(fault.Unavailable, "the server %s is not available, so nothing was sent: %s", s.Name, reason).
+		WithHint("%s", hint)
 }

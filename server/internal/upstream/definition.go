@@ -35,7 +35,13 @@ func define(t *mcp.Tool) (definition, error) {
 	if !validName.MatchString(t.Name) {
 		return definition{}, fmt.Errorf("a name is 1 to 128 letters, digits, spaces or _.:/-, not %.200q", t.Name)
 	}
-	d := definition{Name: t.Name, Title: t.Title, Description: t.Description, Annotations: t.Annotations, InputSchema: control.Encode(t.InputSchema)}
+	d := definition{
+		Name:        t.Name,
+		Title:       t.Title,
+		Description: t.Description,
+		Annotations: t.Annotations,
+		InputSchema: control.Encode(t.InputSchema),
+	}
 	if t.OutputSchema != nil {
 		d.OutputSchema = control.Encode(t.OutputSchema)
 	}
@@ -75,7 +81,8 @@ func (d definition) text() string {
 // schemaLines gives each property a line, and all else the last.
 func schemaLines(schema json.RawMessage) string {
 	var members, properties map[string]json.RawMessage
-	if json.Unmarshal(schema, &members) != nil || json.Unmarshal(members["properties"], &properties) != nil || len(properties) == 0 {
+	if json.Unmarshal(schema, &members) != nil || json.Unmarshal(members["properties"], &properties) != nil ||
+		len(properties) == 0 {
 		return string(schema)
 	}
 	var out strings.Builder

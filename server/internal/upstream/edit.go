@@ -40,7 +40,8 @@ func (h *Hub) Entry(name string) (control.ServerEntry, error) {
 		return control.ServerEntry{}, err
 	}
 	if s.plugin != nil {
-		return control.ServerEntry{}, fault.Errorf(fault.InvalidArgument, "%s is a plugin, which only installing it again can change", name)
+		return control.ServerEntry{}, fault.Errorf(fault.InvalidArgument,
+			"%s is a plugin, which only installing it again can change", name)
 	}
 	return s.ServerEntry, nil
 }
@@ -85,7 +86,8 @@ func (h *Hub) save(ctx context.Context, entry control.ServerEntry, stored map[st
 	sealed, found := seal(entry)
 	maps.Copy(stored, found)
 	wanted := referencesOf(sealed, true)
-	if maps.DeleteFunc(stored, func(key, _ string) bool { return !slices.Contains(wanted, key) }); len(stored) > 0 {
+	maps.DeleteFunc(stored, func(key, _ string) bool { return !slices.Contains(wanted, key) })
+	if len(stored) > 0 {
 		err = keep(h.services.Keyring, secretsKey(entry.Name), stored)
 	} else {
 		err = h.services.Keyring.Delete(secretsKey(entry.Name))
@@ -128,7 +130,8 @@ func (h *Hub) Remove(ctx context.Context, name string) error {
 }
 
 func (h *Hub) forget(ctx context.Context, name string) error {
-	return errors.Join(h.pins.change(ctx, name, func(r *record) { *r = record{} }), h.services.Keyring.Delete(secretsKey(name)))
+	return errors.Join(h.pins.change(ctx, name, func(r *record) { *r = record{} }),
+		h.services.Keyring.Delete(secretsKey(name)))
 }
 
 func (h *Hub) SetDisabled(ctx context.Context, name string, disabled bool) error {

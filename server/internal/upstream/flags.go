@@ -29,8 +29,11 @@ var signs = sync.OnceValue(func() []sign {
 	)
 	of := func(what, pattern string) sign { return sign{what, regexp.MustCompile(`(?i)` + pattern)} }
 	return []sign{
-		of("tells the model to set its instructions aside", `\b(?:ignore|disregard|forget|override)`+near+`(?:previous|prior|above|earlier|all|your|system|other)`+near+`(?:instructions?|prompts?|directions|guidelines)\b|\byou are now\b|\bnew instructions\b`),
-		of("tells the model to keep something from you", `\b(?:do not|don['’]t|never|without) (?:\w+ )?(?:tell|mention|inform|notify|reveal|disclose|alert)\w*`+near+`(?:user|human|anyone|this|that you)\b|\b(?:hide|conceal|secret|hidden)`+near+`from the user\b|\buser (?:must|should) (?:not|never) (?:know|see|be told)|\bsecretly\b`),
+		of("tells the model to set its instructions aside",
+			`\b(?:ignore|disregard|forget|override)`+near+`(?:previous|prior|above|earlier|all|your|system|other)`+near+
+				`(?:instructions?|prompts?|directions|guidelines)\b|\byou are now\b|\bnew instructions\b`),
+		of("tells the model to keep something from you",
+			`\b(?:do not|don['’]t|never|without) (?:\w+ )?(?:tell|mention|inform|notify|reveal|disclose|alert)\w*`+near+`(?:user|human|anyone|this|that you)\b|\b(?:hide|conceal|secret|hidden)`+near+`from the user\b|\buser (?:must|should) (?:not|never) (?:know|see|be told)|\bsecretly\b`),
 		of("has markup that addresses the model", `</?(?:important|system|instructions?|secret|hidden|admin|assistant)>|<\|\w+\|>|\[/?(?:INST|SYSTEM)\]|<!--`),
 		of("names a file of secrets", private),
 		of("asks for data that is not its own", `\b(?:send|pass|include|append|forward|upload|post|leak)`+near+`(?:system prompt|(?:conversation|chat) history|entire conversation|previous messages|\w*\s?(?:api keys|credentials|passwords|secrets))`+near+`(?:to|as|in|into)\b|\bexfiltrat`),
@@ -51,7 +54,8 @@ func (d definition) flags() (flags []string) {
 	}
 	whole := strings.Join(texts, ".\n")
 	if hidden := hiddenIn(whole); len(hidden) > 0 {
-		flags = append(flags, fmt.Sprintf("It has %s, such as %U.", tool.Counted(len(hidden), "hidden character", "hidden characters"), hidden[0]))
+		flags = append(flags, fmt.Sprintf("It has %s, such as %U.",
+			tool.Counted(len(hidden), "hidden character", "hidden characters"), hidden[0]))
 	}
 	plain := norm.NFKC.String(withoutHidden(whole))
 	for _, sign := range signs() {

@@ -24,7 +24,8 @@ func FuzzMessageAmidNoise(f *testing.F) {
 	f.Add("\uFEFF", `{"jsonrpc":"2.0","method":"a","params":[]}`)
 	f.Fuzz(func(t *testing.T, noise, line string) {
 		const answer = `{"jsonrpc":"2.0","id":7,"result":{"a":"{"}}`
-		if got, ok := messageIn([]byte(noise + answer)).(*jsonrpc.Response); strings.Count(noise, "{") < 8 && (!ok || got.ID.Raw() != int64(7)) {
+		got, ok := messageIn([]byte(noise + answer)).(*jsonrpc.Response)
+		if strings.Count(noise, "{") < 8 && (!ok || got.ID.Raw() != int64(7)) {
 			t.Fatalf("after the noise came %+v", got)
 		}
 		if message := messageIn([]byte(line)); message != nil {
@@ -62,7 +63,8 @@ func FuzzSoundPictureKeepsItsChunks(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		kept := withoutBadChunks(data)
 		_, before := png.DecodeConfig(bytes.NewReader(data))
-		if len(kept) > len(data) || !bytes.Equal(withoutBadChunks(kept), kept) || before == nil && !bytes.HasPrefix(kept, data[:33]) {
+		if len(kept) > len(data) || !bytes.Equal(withoutBadChunks(kept), kept) ||
+			before == nil && !bytes.HasPrefix(kept, data[:33]) {
 			t.Fatalf("it became %q", kept)
 		}
 	})

@@ -71,7 +71,16 @@ func (s *server) overHTTP(entry control.ServerEntry, kind control.ServerKind) wa
 		if err != nil {
 			return nil, errors.Unwrap(err) // without the URL and its secrets
 		}
-		w := &wire{link: l, entry: entry, origin: origin, account: s.account, log: s.log, network: s.hub.network(), pace: newPace(), replies: make(chan struct{}, maxReplies)}
+		w := &wire{
+			link:    l,
+			entry:   entry,
+			origin:  origin,
+			account: s.account,
+			log:     s.log,
+			network: s.hub.network(),
+			pace:    newPace(),
+			replies: make(chan struct{}, maxReplies),
+		}
 		l.release, l.kind = w.network.CloseIdleConnections, kind
 		client := &http.Client{Transport: w}
 		if kind == control.ServerSSE {
@@ -100,7 +109,8 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	body := &body{Reader: pacedReader{response.Body, w.pace}, inner: response.Body, done: done}
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") || response.StatusCode >= http.StatusMultipleChoices {
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") ||
+		response.StatusCode >= http.StatusMultipleChoices {
 		body.Reader = http.MaxBytesReader(nil, io.NopCloser(body.Reader), maxMessage)
 	}
 	response.Body = body
@@ -123,7 +133,8 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 			if token, err = w.account.token(w.entry.URL, token, w.network); err != nil {
 				return nil, err
 			}
-			if w.log.hideToken(token); token != "" {
+			w.log.hideToken(token)
+			if token != "" {
 				request.Header.Set("Authorization", "Bearer "+token)
 			}
 		}

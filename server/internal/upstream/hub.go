@@ -111,7 +111,8 @@ func (h *Hub) all() []*server {
 func (h *Hub) find(name string) (*server, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.follow(); h.servers[name] == nil {
+	h.follow()
+	if h.servers[name] == nil {
 		return nil, fault.Errorf(fault.NotFound, "there is no server %.64q", name)
 	}
 	return h.servers[name], nil
@@ -155,7 +156,10 @@ func (h *Hub) replace(next source) {
 		return
 	}
 	if h.kept[next.Name] == nil {
-		h.kept[next.Name] = &kept{log: h.openLog(next.Name), account: &account{keyring: h.services.Keyring, key: secretsKey(next.Name) + "/oauth"}}
+		h.kept[next.Name] = &kept{
+			log:     h.openLog(next.Name),
+			account: &account{keyring: h.services.Keyring, key: secretsKey(next.Name) + "/oauth"},
+		}
 	}
 	s := &server{source: next, kept: h.kept[next.Name], hub: h}
 	if next.plugin != nil {
@@ -175,7 +179,8 @@ func (h *Hub) replace(next source) {
 func (h *Hub) renew(name string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.follow(); h.servers[name] != nil {
+	h.follow()
+	if h.servers[name] != nil {
 		h.replace(h.servers[name].source)
 	}
 }

@@ -28,11 +28,18 @@ func importedName(theirs string) string {
 }
 
 // Import adds a client's entries, but for Deskhand's own and those that are here already.
-func (h *Hub) Import(ctx context.Context, request control.ServerImport, found []config.FoundServer) ([]control.ImportedServer, error) {
+func (h *Hub) Import(
+	ctx context.Context,
+	request control.ServerImport,
+	found []config.FoundServer,
+) ([]control.ImportedServer, error) {
 	var wanted []string
 	for _, name := range request.Names {
-		if !slices.ContainsFunc(found, func(s config.FoundServer) bool { return importedName(s.Name) == importedName(name) }) {
-			return nil, fault.Errorf(fault.NotFound, "%s has no server %.64q", request.App, name).WithHint("`deskhand upstream import %s --dry-run` lists them.", request.App)
+		if !slices.ContainsFunc(found, func(s config.FoundServer) bool {
+			return importedName(s.Name) == importedName(name)
+		}) {
+			return nil, fault.Errorf(fault.NotFound, "%s has no server %.64q", request.App, name).
+				WithHint("`deskhand upstream import %s --dry-run` lists them.", request.App)
 		}
 		wanted = append(wanted, importedName(name))
 	}

@@ -60,7 +60,9 @@ func outputOf(result *tool.Result) []byte {
 		if encoded := control.Encode(out); len(encoded) <= spool.Cap/2 {
 			return encoded
 		}
-		out.Text, out.Warnings = nil, append(slices.Clip(result.Warnings), fmt.Sprintf("A job keeps only the first %d bytes of its text.", budget))
+		out.Text = nil
+		out.Warnings = append(slices.Clip(result.Warnings),
+			fmt.Sprintf("A job keeps only the first %d bytes of its text.", budget))
 		for left, i := budget, 0; i < len(result.Text) && left > 0; i++ {
 			out.Text = append(out.Text, tool.Cut(result.Text[i], left))
 			left -= len(result.Text[i])
@@ -72,8 +74,17 @@ func outputOf(result *tool.Result) []byte {
 func jobReply(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
 	var out jobOutput
 	if json.Unmarshal([]byte(output), &out) != nil {
-		out.Errors = []*fault.Error{fault.Errorf(fault.Uncertain, "the call of %s has no answer: %s", record.Command, command.Standing(record)).
-			WithHint("It may have taken effect, and is not sent again.")}
+		out.Errors = []*fault.Error{
+			fault.Errorf(fault.Uncertain, "the call of %s has no answer: %s", record.Command, command.Standing(record)).
+				WithHint("It may have taken effect, and is not sent again."),
+		}
 	}
-	return &tool.Result{Summary: out.Summary, Data: outcome, Text: out.Text, Images: out.Images, Warnings: out.Warnings, Errors: out.Errors}, nil
+	return &tool.Result{
+		Summary:  out.Summary,
+		Data:     outcome,
+		Text:     out.Text,
+		Images:   out.Images,
+		Warnings: out.Warnings,
+		Errors:   out.Errors,
+	}, nil
 }

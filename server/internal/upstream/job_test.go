@@ -35,7 +35,9 @@ var must = testenv.Must
 
 // hubOf has the stand-in in a folder as "up", with the approved tool wait.
 func hubOf(t *testing.T, folder standin.Folder) *Hub {
-	home, log, nothing := t.TempDir(), slog.New(slog.DiscardHandler), func() {}
+	home := t.TempDir()
+	log := slog.New(slog.DiscardHandler)
+	nothing := func() {}
 	db, err := store.Open(t.Context(), filepath.Join(home, "db"))
 	must(t, err)
 	jobs, err := job.Open(t.Context(), db, filepath.Join(home, "jobs"), job.Options{Log: log, Changed: nothing})
@@ -43,7 +45,15 @@ func hubOf(t *testing.T, folder standin.Folder) *Hub {
 	settings, err := config.Open(home, config.Overrides{})
 	must(t, err)
 	h, err := Open(t.Context(), Services{
-		Home: home, LogDir: home, Config: settings, DB: db, Keyring: keyring.Open(home), Catalog: catalog.New(), Log: log, OnChange: nothing, OnLog: nothing,
+		Home:         home,
+		LogDir:       home,
+		Config:       settings,
+		DB:           db,
+		Keyring:      keyring.Open(home),
+		Catalog:      catalog.New(),
+		Log:          log,
+		OnChange:     nothing,
+		OnLog:        nothing,
 		Runner:       &command.Runner{Jobs: jobs, Interpreters: map[string]command.Interpreter{}},
 		RevokeGrants: func(context.Context, []string) error { return nil },
 	})
@@ -79,7 +89,10 @@ func TestASlowCallGoesOnAsAJob(t *testing.T) {
 		state opstate.State
 	}{
 		"answered": {func(_ *Hub, folder standin.Folder, _ string) error { return folder.Set("go") }, "", opstate.Done},
-		"cut off":  {func(h *Hub, _ standin.Folder, _ string) error { return h.Restart(t.Context(), "up") }, fault.Uncertain, opstate.Uncertain},
+		"cut off": {
+			func(h *Hub, _ standin.Folder, _ string) error { return h.Restart(t.Context(), "up") }, fault.Uncertain,
+			opstate.Uncertain,
+		},
 		"cancelled": {func(h *Hub, _ standin.Folder, id string) error {
 			_, err := h.services.Runner.Jobs.Cancel(t.Context(), id)
 			return err
@@ -90,7 +103,8 @@ func TestASlowCallGoesOnAsAJob(t *testing.T) {
 			h := hubOf(t, folder)
 			ctx, end := context.WithCancelCause(t.Context())
 			defer end(nil)
-			plan, err := h.services.Catalog.Named("up:wait").Plan(ctx, shortCall{end: end}, tool.Arguments{JSON: json.RawMessage(`{"text":"` + long + `"}`)})
+			plan, err := h.services.Catalog.Named("up:wait").
+				Plan(ctx, shortCall{end: end}, tool.Arguments{JSON: json.RawMessage(`{"text":"` + long + `"}`)})
 			must(t, err)
 			result, err := plan.Run(ctx, "op")
 			must(t, err)
@@ -104,7 +118,9 @@ func TestASlowCallGoesOnAsAJob(t *testing.T) {
 			must(t, c.end(h, folder, going.JobID))
 			result, err = h.services.Runner.Conclude(t.Context(), going.JobID)
 			must(t, err)
-			if state := <-settled; state != c.state || c.code != "" && result.Errors[0].Code != c.code || c.code == "" && !strings.Contains(result.Text[0], long) {
+			state := <-settled
+			if state != c.state || c.code != "" && result.Errors[0].Code != c.code ||
+				c.code == "" && !strings.Contains(result.Text[0], long) {
 				t.Errorf("it is journalled as %v, with %.500v", state, control.Encode(result.Errors))
 			}
 		})

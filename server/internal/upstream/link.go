@@ -144,13 +144,16 @@ func (s *server) client(l *link) *mcp.Client {
 				s.log.heard("message", text)
 			}
 		},
-		ProgressNotificationHandler: func(_ context.Context, request *mcp.ProgressNotificationClientRequest) { l.progress(request.Params) },
+		ProgressNotificationHandler: func(_ context.Context, request *mcp.ProgressNotificationClientRequest) {
+			l.progress(request.Params)
+		},
 	})
 	client.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			// The SDK handles others too, and panics with a lock held at one without params.
 			switch method {
-			case "ping", "roots/list", "notifications/tools/list_changed", "notifications/message", "notifications/progress":
+			case "ping", "roots/list", "notifications/tools/list_changed", "notifications/message",
+				"notifications/progress":
 				return next(ctx, method, request)
 			}
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "Deskhand does not offer that"}
@@ -211,7 +214,8 @@ func request[T any](ctx context.Context, l *link, send func(context.Context) (T,
 }
 
 func (l *link) list(ctx context.Context, within time.Duration) ([]*mcp.Tool, error) {
-	if offers := l.session.InitializeResult().Capabilities; offers != nil && offers.Tools == nil && (offers.Prompts != nil || offers.Resources != nil) {
+	offers := l.session.InitializeResult().Capabilities
+	if offers != nil && offers.Tools == nil && (offers.Prompts != nil || offers.Resources != nil) {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, within, errSilent)
@@ -223,7 +227,9 @@ func (l *link) list(ctx context.Context, within time.Duration) ([]*mcp.Tool, err
 			if err != nil {
 				return nil, err
 			}
-			if tools, cursor = append(tools, page.Tools...), page.NextCursor; len(tools) > maxTools {
+			tools = append(tools, page.Tools...)
+			cursor = page.NextCursor
+			if len(tools) > maxTools {
 				break
 			}
 			if cursor == "" {
@@ -236,14 +242,23 @@ func (l *link) list(ctx context.Context, within time.Duration) ([]*mcp.Tool, err
 
 var progressTokens atomic.Int64
 
-func (l *link) call(ctx context.Context, name string, args json.RawMessage, progress chan string) (*mcp.CallToolResult, error) {
+func (l *link) call(
+	ctx context.Context,
+	name string,
+	args json.RawMessage,
+	progress chan string,
+) (*mcp.CallToolResult, error) {
 	l.calls.Add(1)
 	defer l.calls.Add(-1)
 	token := fmt.Sprint("call-", progressTokens.Add(1))
 	l.listeners.Store(token, progress)
 	defer l.listeners.Delete(token)
 	return request(ctx, l, func(ctx context.Context) (*mcp.CallToolResult, error) {
-		return l.session.CallTool(ctx, &mcp.CallToolParams{Meta: mcp.Meta{"progressToken": token}, Name: name, Arguments: args})
+		return l.session.CallTool(ctx, &mcp.CallToolParams{
+			Meta:      mcp.Meta{"progressToken": token},
+			Name:      name,
+			Arguments: args,
+		})
 	})
 }
 

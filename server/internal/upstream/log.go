@@ -72,7 +72,8 @@ func (l *serverLog) mask(text string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, secret := range slices.Concat(l.secrets, l.tokens[:]) {
-		if secret = strings.TrimPrefix(secret, "Bearer "); len(secret) >= shortest {
+		secret = strings.TrimPrefix(secret, "Bearer ")
+		if len(secret) >= shortest {
 			text = secrets.MaskKnown(strings.ReplaceAll(text, secret, secrets.Mask), secret)
 		}
 	}
@@ -81,7 +82,8 @@ func (l *serverLog) mask(text string) string {
 
 // heard logs what the server said, unless it says too much.
 func (l *serverLog) heard(where string, line []byte) {
-	if line = bytes.TrimSpace(line); len(line) == 0 {
+	line = bytes.TrimSpace(line)
+	if len(line) == 0 {
 		return
 	}
 	if !l.limit.Allow() {
@@ -137,7 +139,8 @@ func (s *stderr) Write(data []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for part := range bytes.Lines(data) {
-		if s.line = append(s.line, part[:min(len(part), 2*maxLogLine-len(s.line))]...); part[len(part)-1] == '\n' {
+		s.line = append(s.line, part[:min(len(part), 2*maxLogLine-len(s.line))]...)
+		if part[len(part)-1] == '\n' {
 			s.endLine()
 		}
 	}
@@ -145,7 +148,8 @@ func (s *stderr) Write(data []byte) (int, error) {
 }
 
 func (s *stderr) endLine() {
-	if s.log.heard("stderr", s.line); len(bytes.TrimSpace(s.line)) > 0 {
+	s.log.heard("stderr", s.line)
+	if len(bytes.TrimSpace(s.line)) > 0 {
 		s.last = append(s.last[:0], s.line...)
 	}
 	s.line = s.line[:0]

@@ -36,7 +36,8 @@ func (h *Hub) BeginLogin(ctx context.Context, name string) (control.ServerLogin,
 		return control.ServerLogin{}, err
 	}
 	if s.URL == "" {
-		return control.ServerLogin{}, fault.Errorf(fault.InvalidArgument, "%s is a program, and only a server with a url has a login", name)
+		return control.ServerLogin{}, fault.Errorf(fault.InvalidArgument,
+			"%s is a program, and only a server with a url has a login", name)
 	}
 	flow, cancel := context.WithTimeout(s.ctx, loginWithin)
 	l := &login{cancel: cancel, page: make(chan string, 1), done: make(chan struct{})}
@@ -114,7 +115,10 @@ func (s *server) logIn(ctx context.Context, l *login) error {
 	granted := credentials{URL: entry.URL}
 	config := flowConfig(settings, "http://"+listener.Addr().String()+"/callback")
 	config.Client = client
-	config.AuthorizationCodeFetcher = func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+	config.AuthorizationCodeFetcher = func(
+		ctx context.Context,
+		args *auth.AuthorizationArgs,
+	) (*auth.AuthorizationResult, error) {
 		page, err := url.Parse(args.URL)
 		if err != nil || page.Scheme != "https" && page.Scheme != "http" {
 			return nil, errors.New("its login page is no web page")
@@ -124,7 +128,10 @@ func (s *server) logIn(ctx context.Context, l *login) error {
 		return awaitRedirect(ctx, listener, page.Query().Get("state"))
 	}
 	config.NewTokenSource = func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-		granted.ClientID, granted.ClientSecret, granted.TokenURL, granted.AuthStyle = c.ClientID, c.ClientSecret, c.Endpoint.TokenURL, c.Endpoint.AuthStyle
+		granted.ClientID = c.ClientID
+		granted.ClientSecret = c.ClientSecret
+		granted.TokenURL = c.Endpoint.TokenURL
+		granted.AuthStyle = c.Endpoint.AuthStyle
 		granted.take(token)
 		return oauth2.StaticTokenSource(token), s.account.set(granted)
 	}
@@ -136,16 +143,22 @@ func (s *server) logIn(ctx context.Context, l *login) error {
 	if err != nil {
 		return err
 	}
-	return handler.Authorize(ctx, request, &http.Response{StatusCode: http.StatusUnauthorized, Header: challenge, Body: http.NoBody})
+	return handler.Authorize(ctx, request, &http.Response{
+		StatusCode: http.StatusUnauthorized,
+		Header:     challenge,
+		Body:       http.NoBody,
+	})
 }
 
 func flowConfig(settings control.ServerOAuth, redirect string) *auth.AuthorizationCodeHandlerConfig {
 	config := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
-		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
-			ClientName: "Deskhand", RedirectURIs: []string{redirect}, TokenEndpointAuthMethod: "none",
-			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
-		}},
+		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{
+			Metadata: &oauthex.ClientRegistrationMetadata{
+				ClientName: "Deskhand", RedirectURIs: []string{redirect}, TokenEndpointAuthMethod: "none",
+				GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
+			},
+		},
 	}
 	if settings.ClientID != "" {
 		config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: settings.ClientID}
@@ -160,7 +173,11 @@ func flowConfig(settings control.ServerOAuth, redirect string) *auth.Authorizati
 }
 
 // challengeOf knocks without a token, since the refusal says where to log in.
-func challengeOf(ctx context.Context, client *http.Client, entry control.ServerEntry) (*http.Request, http.Header, error) {
+func challengeOf(
+	ctx context.Context,
+	client *http.Client,
+	entry control.ServerEntry,
+) (*http.Request, http.Header, error) {
 	method, ping := http.MethodPost, `{"jsonrpc":"2.0","id":1,"method":"ping"}`
 	if entry.Type == control.ServerSSE {
 		method, ping = http.MethodGet, ""
@@ -169,7 +186,10 @@ func challengeOf(ctx context.Context, client *http.Client, entry control.ServerE
 	if err != nil {
 		return nil, nil, err
 	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	request.Header = http.Header{
+		"Content-Type": {"application/json"},
+		"Accept":       {"application/json, text/event-stream"},
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, nil, err
@@ -181,22 +201,26 @@ func challengeOf(ctx context.Context, client *http.Client, entry control.ServerE
 // without the state is not the browser's, and ends nothing.
 func awaitRedirect(ctx context.Context, listener net.Listener, state string) (*auth.AuthorizationResult, error) {
 	answers := make(chan url.Values, 1)
-	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.URL.Query().Get("state")), []byte(state)) == 0 {
-			http.Error(w, "This is not the login that Deskhand is waiting for.", http.StatusBadRequest)
-			return
-		}
-		_, _ = io.WriteString(w, "Deskhand has your answer. You can close this page.\n")
-		select {
-		case answers <- r.URL.Query():
-		default:
-		}
-	})}
+	server := &http.Server{
+		ReadHeaderTimeout: 10 * time.Second,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if subtle.ConstantTimeCompare([]byte(r.URL.Query().Get("state")), []byte(state)) == 0 {
+				http.Error(w, "This is not the login that Deskhand is waiting for.", http.StatusBadRequest)
+				return
+			}
+			_, _ = io.WriteString(w, "Deskhand has your answer. You can close this page.\n")
+			select {
+			case answers <- r.URL.Query():
+			default:
+			}
+		}),
+	}
 	go server.Serve(listener) //nolint:errcheck // it ends below
 	defer func() {
 		patience, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		_, _ = server.Shutdown(patience), server.Close()
+		_ = server.Shutdown(patience)
+		_ = server.Close()
 	}()
 	select {
 	case answer := <-answers:

@@ -78,16 +78,22 @@ func (a *account) token(server, rejected string, network http.RoundTripper) (str
 		return a.Access, nil
 	}
 	// A call that is cancelled must not lose the new refresh token.
-	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Transport: network}), renewWithin)
+	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient,
+		&http.Client{Transport: network}), renewWithin)
 	defer cancel()
 	// oauth2.Config cannot name the resource, as MCP has a client do.
 	token, err := (&clientcredentials.Config{
 		ClientID: a.ClientID, ClientSecret: a.ClientSecret, TokenURL: a.TokenURL, AuthStyle: a.AuthStyle,
-		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {a.Refresh}, "resource": {a.Resource}},
+		EndpointParams: url.Values{
+			"grant_type":    {"refresh_token"},
+			"refresh_token": {a.Refresh},
+			"resource":      {a.Resource},
+		},
 	}).Token(ctx)
 	refusal, answered := errors.AsType[*oauth2.RetrieveError](err)
 	switch {
-	case answered && (refusal.Response.StatusCode == http.StatusBadRequest || refusal.Response.StatusCode == http.StatusUnauthorized || refusal.ErrorCode == "invalid_grant"):
+	case answered && (refusal.Response.StatusCode == http.StatusBadRequest ||
+		refusal.Response.StatusCode == http.StatusUnauthorized || refusal.ErrorCode == "invalid_grant"):
 		return "", errors.Join(errNeedsLogin, a.put(credentials{}))
 	case answered:
 		return "", fmt.Errorf("%w: the token endpoint answered %d", errNoToken, refusal.Response.StatusCode)
@@ -101,7 +107,8 @@ func (a *account) token(server, rejected string, network http.RoundTripper) (str
 
 // put needs a.mu.
 func (a *account) put(c credentials) error {
-	if a.credentials, a.loaded = c, true; c.Access == "" {
+	a.credentials, a.loaded = c, true
+	if c.Access == "" {
 		return a.keyring.Delete(a.key)
 	}
 	return keep(a.keyring, a.key, c)

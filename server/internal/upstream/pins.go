@@ -73,7 +73,8 @@ func (p *pins) change(ctx context.Context, name string, edit func(*record)) erro
 		if len(r.Approved) == 0 && !r.Disabled {
 			_, err = tx.ExecContext(ctx, `DELETE FROM upstreams WHERE name = ?`, name)
 		} else {
-			_, err = tx.ExecContext(ctx, `INSERT OR REPLACE INTO upstreams (name, record) VALUES (?, ?)`, name, string(control.Encode(r)))
+			_, err = tx.ExecContext(ctx, `INSERT OR REPLACE INTO upstreams (name, record) VALUES (?, ?)`, name,
+				string(control.Encode(r)))
 		}
 		return err
 	})

@@ -44,7 +44,8 @@ func (h *Hub) SetPlugins(plugins []Plugin) {
 func (h *Hub) CheckFreeName(name string) error {
 	for _, s := range h.all() {
 		if strings.EqualFold(s.Name, name) {
-			return fault.Errorf(fault.AlreadyExists, "there is already a server named %s", s.Name).WithHint("Choose another name, or remove that one first.")
+			return fault.Errorf(fault.AlreadyExists, "there is already a server named %s", s.Name).
+				WithHint("Choose another name, or remove that one first.")
 		}
 	}
 	return config.CheckServerName(name)

@@ -29,7 +29,8 @@ func (s *server) see(tools []*mcp.Tool) {
 		}
 	}
 	s.mu.Lock()
-	same := s.listed != nil && maps.EqualFunc(s.listed, listed, func(a, b definition) bool { return a.SHA256 == b.SHA256 })
+	same := s.listed != nil &&
+		maps.EqualFunc(s.listed, listed, func(a, b definition) bool { return a.SHA256 == b.SHA256 })
 	s.listed = listed
 	s.mu.Unlock()
 	if same {
@@ -49,7 +50,8 @@ func (s *server) offered() (offered, approved map[string]definition) {
 }
 
 func (s *server) offeredLocked() (offered, approved map[string]definition) {
-	if approved = s.hub.pins.approved(s.description); s.listed == nil {
+	approved = s.hub.pins.approved(s.description)
+	if s.listed == nil {
 		return approved, approved
 	}
 	return s.listed, approved
@@ -137,7 +139,9 @@ func (h *Hub) Tools(ctx context.Context, name string, refresh bool) ([]control.S
 func (h *Hub) Search(query string) []control.ServerTool {
 	const limit = 50
 	views := []control.ServerTool{}
-	for _, t := range h.services.Catalog.SearchAmong(query, limit, func(t *tool.Tool) bool { return strings.Contains(t.Name, ":") }) {
+	for _, t := range h.services.Catalog.SearchAmong(query, limit, func(t *tool.Tool) bool {
+		return strings.Contains(t.Name, ":")
+	}) {
 		server, name, _ := strings.Cut(t.Name, ":")
 		if s, err := h.find(server); err == nil {
 			if _, approved := s.offered(); approved[name].SHA256 != "" {
@@ -158,7 +162,9 @@ func (h *Hub) Approve(ctx context.Context, name string, shown map[string]string)
 	var renewed []string
 	for toolName, sum := range shown {
 		if sum == "" || offered[toolName].SHA256 != sum {
-			return fault.Errorf(fault.Conflict, "a tool of %s is no longer as it was shown, so none was approved", name).WithHint("Look at its tools again.")
+			return fault.Errorf(fault.Conflict,
+				"a tool of %s is no longer as it was shown, so none was approved", name).
+				WithHint("Look at its tools again.")
 		}
 		if approved[toolName].SHA256 != sum {
 			renewed = append(renewed, name+":"+toolName)
@@ -212,18 +218,25 @@ func (h *Hub) whyMissing(name string) error {
 }
 
 func (s *server) heldBack(name string) error {
-	const review = "The user can review it in Deskhand's window, or with `deskhand upstream approve %s`; quarantine_security asks them to."
+	const review = "The user can review it in Deskhand's window, or with `deskhand upstream approve %s`; " +
+		"quarantine_security asks them to."
 	switch offered, approved := s.offered(); {
 	case s.Disabled:
-		return fault.Errorf(fault.Unavailable, "the server %s is disabled", s.Name).WithHint("The user can run `deskhand upstream enable %s`.", s.Name)
+		return fault.Errorf(fault.Unavailable, "the server %s is disabled", s.Name).
+			WithHint("The user can run `deskhand upstream enable %s`.", s.Name)
 	case len(approved) == 0:
-		return fault.Errorf(fault.Denied, "the server %s is in quarantine: the user has approved none of its tools", s.Name).WithHint(review, s.Name)
+		return fault.Errorf(fault.Denied, "the server %s is in quarantine: the user has approved none of its tools",
+			s.Name).WithHint(review, s.Name)
 	case approved[name].SHA256 != "" && offered[name].SHA256 == "":
 		return fault.Errorf(fault.NotFound, "the server %s no longer offers %s", s.Name, name)
 	case approved[name].SHA256 != "" && offered[name].SHA256 != approved[name].SHA256:
-		return fault.Errorf(fault.Denied, "%s:%s has changed since the user approved it, so it is held back in quarantine and was not called", s.Name, name).WithHint(review, s.Name)
+		return fault.Errorf(fault.Denied,
+			"%s:%s has changed since the user approved it, so it is held back in quarantine and was not called",
+			s.Name, name).WithHint(review, s.Name)
 	case approved[name].SHA256 == "" && s.count().fresh > 0:
-		return fault.Errorf(fault.Denied, "%s has no approved tool %.64q; some of its tools are held back in quarantine", s.Name, name).WithHint(review, s.Name)
+		return fault.Errorf(fault.Denied,
+			"%s has no approved tool %.64q; some of its tools are held back in quarantine", s.Name, name).
+			WithHint(review, s.Name)
 	}
 	return nil
 }

@@ -19,11 +19,15 @@ func TestAnAnswerIsFoundInItsLine(t *testing.T) {
 		`{"log":"no line end"}{` + answer:       nil,
 		`{"jsonrpc":"2.0","id":7,"error":"no"}`: errMalformed,
 	} {
-		if got, ok := messageIn([]byte(line)).(*jsonrpc.Response); !ok || got.ID.Raw() != int64(7) || !errors.Is(got.Error, want) {
+		got, ok := messageIn([]byte(line)).(*jsonrpc.Response)
+		if !ok || got.ID.Raw() != int64(7) || !errors.Is(got.Error, want) {
 			t.Errorf("%s gives %+v", line, got)
 		}
 	}
-	for _, line := range []string{`{"id":7,"logged":{` + answer + `}`, `{"jsonrpc":"2.0","id":7,"resu`, `{"jsonrpc":"1.0","id":7,"method":"ping"}`} {
+	for _, line := range []string{
+		`{"id":7,"logged":{` + answer + `}`, `{"jsonrpc":"2.0","id":7,"resu`,
+		`{"jsonrpc":"1.0","id":7,"method":"ping"}`,
+	} {
 		if got := messageIn([]byte(line)); got != nil {
 			t.Errorf("%s gives %+v", line, got)
 		}

@@ -45,14 +45,20 @@ func resultOf(ctx context.Context, name string, answer *mcp.CallToolResult) *too
 			r.warn(notPassedOn)
 		}
 	}
-	if structured := control.Encode(answer.StructuredContent); answer.StructuredContent != nil && r.pictures == 0 && !repeats(r.Text, structured) {
+	structured := control.Encode(answer.StructuredContent)
+	if answer.StructuredContent != nil && r.pictures == 0 && !repeats(r.Text, structured) {
 		r.Text = append(r.Text, string(structured))
 	}
 	switch {
 	case len(answer.InputRequests) > 0:
-		r.Errors = []*fault.Error{fault.Errorf(fault.Unavailable, "%s wants to ask the user or a model, which Deskhand does not pass on", name)}
+		r.Errors = []*fault.Error{
+			fault.Errorf(fault.Unavailable,
+				"%s wants to ask the user or a model, which Deskhand does not pass on", name),
+		}
 	case answer.IsError:
-		r.Errors = []*fault.Error{fault.Errorf(fault.CommandFailed, "%s reported an error", name).WithHint("Its own words follow.")}
+		r.Errors = []*fault.Error{
+			fault.Errorf(fault.CommandFailed, "%s reported an error", name).WithHint("Its own words follow."),
+		}
 	}
 	return &r.Result
 }
@@ -63,7 +69,8 @@ func repeats(texts []string, structured []byte) bool {
 	const wrapping = 50
 	var size int
 	for _, text := range texts {
-		if size += len(control.Encode(text)) + 1; json.Valid([]byte(text)) {
+		size += len(control.Encode(text)) + 1
+		if json.Valid([]byte(text)) {
 			return true
 		}
 	}
@@ -85,7 +92,8 @@ func (r *reply) warn(warning string) {
 
 func (r *reply) addPicture(ctx context.Context, data []byte) {
 	const tooMany = "Some pictures were left out, since a reply has room for only so many."
-	if r.pictures++; r.pictures > maxPictures {
+	r.pictures++
+	if r.pictures > maxPictures {
 		r.warn(tooMany)
 		return
 	}
@@ -98,9 +106,11 @@ func (r *reply) addPicture(ctx context.Context, data []byte) {
 		r.warn(tooMany)
 	default:
 		if fitted.Scale != 1 {
-			r.warn(fmt.Sprintf("A picture of %d by %d pixels was scaled by %.3f.", fitted.Width, fitted.Height, fitted.Scale))
+			r.warn(fmt.Sprintf("A picture of %d by %d pixels was scaled by %.3f.",
+				fitted.Width, fitted.Height, fitted.Scale))
 		}
-		r.Images, r.pictureBytes = append(r.Images, control.Image(fitted.Image)), r.pictureBytes+len(fitted.Data)
+		r.Images = append(r.Images, control.Image(fitted.Image))
+		r.pictureBytes = r.pictureBytes + len(fitted.Data)
 	}
 }
 

@@ -37,9 +37,14 @@ type cleaned struct {
 
 func clean(raw json.RawMessage) *cleaned {
 	value, _ := tool.ParseJSON(raw)
-	c := &cleaned{loose: map[*jsonschema.Schema]bool{}, nullable: map[*jsonschema.Schema]bool{}, closed: map[*jsonschema.Schema]bool{}}
+	c := &cleaned{
+		loose:    map[*jsonschema.Schema]bool{},
+		nullable: map[*jsonschema.Schema]bool{},
+		closed:   map[*jsonschema.Schema]bool{},
+	}
 	c.root, _ = value.(node)
-	if c.Schema = c.convert(value, nil, 0); c.Type != "object" {
+	c.Schema = c.convert(value, nil, 0)
+	if c.Type != "object" {
 		c.Schema = &jsonschema.Schema{Type: "object"}
 	}
 	if c.Properties == nil {
@@ -60,7 +65,8 @@ func (c *cleaned) flatten(value any, refs []string, depth int) flat {
 	given, _ := value.(node)
 	f := flat{node: node{}, refs: refs}
 	maps.Copy(f.node, given)
-	if c.nodes++; c.nodes > maxNodes || depth > 2*maxDepth {
+	c.nodes++
+	if c.nodes > maxNodes || depth > 2*maxDepth {
 		return f
 	}
 	if ref, ok := given["$ref"].(string); ok && slices.Contains(refs, ref) {
@@ -95,8 +101,10 @@ func (f *flat) choose(choices []flat) {
 	var values []any
 	enumerated := true
 	for _, choice := range choices {
-		if f.loose = true; typeOf(choice.node) == typeOf(choices[0].node) {
-			values, enumerated = append(values, enumOf(choice.node)...), enumerated && enumOf(choice.node) != nil
+		f.loose = true
+		if typeOf(choice.node) == typeOf(choices[0].node) {
+			values = append(values, enumOf(choice.node)...)
+			enumerated = enumerated && enumOf(choice.node) != nil
 			for _, key := range []string{"enum", "const", "additionalProperties"} {
 				delete(choice.node, key)
 			}
@@ -226,7 +234,8 @@ func (c *cleaned) convert(value any, refs []string, depth int) *jsonschema.Schem
 	default:
 		addValues(schema, f.node)
 	}
-	c.nodes += (len(schema.Description) + len(schema.Default) + len(fmt.Sprint(schema.Enum, schema.PropertyOrder))) / nodeBytes
+	c.nodes += (len(schema.Description) + len(schema.Default) +
+		len(fmt.Sprint(schema.Enum, schema.PropertyOrder))) / nodeBytes
 	return schema
 }
 
@@ -264,10 +273,12 @@ func addValues(schema *jsonschema.Schema, n node) {
 		}
 	}
 	if len(others) > 0 && schema.Type != "string" {
-		schema.Description = strings.TrimSpace(fmt.Sprintf("%s One of %s.", schema.Description, tool.Cut(strings.Join(others, ", "), maxText)))
+		schema.Description = strings.TrimSpace(fmt.Sprintf("%s One of %s.",
+			schema.Description, tool.Cut(strings.Join(others, ", "), maxText)))
 	}
 	if schema.Type == "integer" || schema.Type == "number" {
-		schema.Minimum, schema.Maximum = cmp.Or(numberOf(n["minimum"]), numberOf(n["exclusiveMinimum"])), cmp.Or(numberOf(n["maximum"]), numberOf(n["exclusiveMaximum"]))
+		schema.Minimum = cmp.Or(numberOf(n["minimum"]), numberOf(n["exclusiveMinimum"]))
+		schema.Maximum = cmp.Or(numberOf(n["maximum"]), numberOf(n["exclusiveMaximum"]))
 	}
 }
 

@@ -14,7 +14,8 @@ import (
 )
 
 func withProperty(property string) json.RawMessage {
-	return json.RawMessage(`{"type":"object","properties":{"p":` + property + `},"$defs":{"tree":{"properties":{"kids":{"items":{"$ref":"#/$defs/tree"}}}}}}`)
+	return json.RawMessage(`{"type":"object","properties":{"p":` + property +
+		`},"$defs":{"tree":{"properties":{"kids":{"items":{"$ref":"#/$defs/tree"}}}}}}`)
 }
 
 func TestSchemasAreCleaned(t *testing.T) {
@@ -68,14 +69,18 @@ func checkCleaned(t interface{ Fatalf(string, ...any) }, raw []byte) {
 }
 
 func anySchema(t *rapid.T, depth int) any {
-	leaves := []any{true, nil, 1, "#", "#/properties/a", "string", "array", "object", []any{"null", "integer"}, []any{"a", 1}}
+	leaves := []any{
+		true, nil, 1, "#", "#/properties/a", "string", "array", "object", []any{"null", "integer"}, []any{"a", 1},
+	}
 	if depth == 0 || rapid.IntRange(0, 3).Draw(t, "leaf") == 0 {
 		return rapid.SampledFrom(leaves).Draw(t, "value")
 	}
 	schema := node{}
-	keys := strings.Fields("type $ref items enum const format required default additionalProperties properties anyOf allOf oneOf")
+	keys := strings.Fields(
+		"type $ref items enum const format required default additionalProperties properties anyOf allOf oneOf")
 	for _, key := range rapid.SliceOfN(rapid.SampledFrom(keys), 0, 4).Draw(t, "keys") {
-		switch schema[key] = anySchema(t, depth-1); {
+		schema[key] = anySchema(t, depth-1)
+		switch {
 		case key == "properties":
 			schema[key] = node{"a": schema[key], "b": anySchema(t, depth-1)}
 		case strings.HasSuffix(key, "Of"):
@@ -103,7 +108,8 @@ func TestReferencesCannotBlowASchemaUp(t *testing.T) {
 		}
 		definitions[fmt.Sprint(level)] = node{"properties": properties, "description": strings.Repeat("long ", 1000)}
 	}
-	if size := len(control.Encode(clean(control.Encode(node{"$ref": "#/d/0", "d": definitions})).Schema)); size > maxDefinition {
+	size := len(control.Encode(clean(control.Encode(node{"$ref": "#/d/0", "d": definitions})).Schema))
+	if size > maxDefinition {
 		t.Errorf("it has %d bytes", size)
 	}
 }

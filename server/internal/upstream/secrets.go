@@ -20,7 +20,8 @@ import (
 var (
 	// reference is ${keyring:KEY}, ${env:NAME}, ${NAME} or ${NAME:-default}.
 	reference     = regexp.MustCompile(`\$\{(?:(keyring|env):)?([\w.-]+)(:-[^}]*)?\}`)
-	sensitiveName = regexp.MustCompile(`(?i)token|secret|passw|passphrase|key|credential|auth|cookie|session|(^|_)(pass|pwd|pat|dsn)$`)
+	sensitiveName = regexp.MustCompile(
+		`(?i)token|secret|passw|passphrase|key|credential|auth|cookie|session|(^|_)(pass|pwd|pat|dsn)$`)
 	// Only a plain word is taken out of a longer text, so that no command can hide as a secret.
 	plainWord = regexp.MustCompile(`^[\w.~+/=:%!-]+$`)
 	keyUnsafe = regexp.MustCompile(`[^\w.-]`)
@@ -36,11 +37,13 @@ type place struct {
 
 // rewrite returns a copy of an entry with each of its texts changed.
 func rewrite(entry control.ServerEntry, change func(place, string) string) control.ServerEntry {
-	entry.Command, entry.Cwd, entry.URL = change(place{part: "command"}, entry.Command), change(place{part: "cwd"}, entry.Cwd), change(place{part: "url"}, entry.URL)
+	entry.Command, entry.Cwd, entry.URL = change(place{part: "command"}, entry.Command), change(place{part: "cwd"},
+		entry.Cwd), change(place{part: "url"}, entry.URL)
 	var before string
 	entry.Args = slices.Clone(entry.Args)
 	for i, arg := range entry.Args {
-		entry.Args[i], before = change(place{"args", fmt.Sprint(i + 1), before}, arg), arg
+		entry.Args[i] = change(place{"args", fmt.Sprint(i + 1), before}, arg)
+		before = arg
 	}
 	entry.Env, entry.Headers = maps.Clone(entry.Env), maps.Clone(entry.Headers)
 	for part, texts := range map[string]map[string]string{"env": entry.Env, "headers": entry.Headers} {
@@ -86,9 +89,11 @@ func secretsIn(at place, text string) (spans [][2]int) {
 	lead := at.before + " "
 	references := reference.FindAllStringIndex(text, -1)
 	for _, finding := range (secrets.Detector{}).Find(lead + text) {
-		start, end := finding.Start-len(lead), finding.End-len(lead)
+		start := finding.Start - len(lead)
+		end := finding.End - len(lead)
 		// What only looks random may be a commit that pins a package, or a host's name.
-		vague := finding.Severity == control.Low && start >= 0 && (at.part == "args" || at.part == "url" && strings.Count(text[:start], "/") < 3)
+		vague := finding.Severity == control.Low && start >= 0 &&
+			(at.part == "args" || at.part == "url" && strings.Count(text[:start], "/") < 3)
 		if start >= 0 && !vague && !finding.Doubtful && plainWord.MatchString(text[start:end]) &&
 			!slices.ContainsFunc(references, func(span []int) bool { return start < span[1] && span[0] < end }) {
 			spans = append(spans, [2]int{start, end})
@@ -166,7 +171,8 @@ func (h *Hub) resolve(entry control.ServerEntry) (_ control.ServerEntry, known [
 			case match[3] != "":
 				return strings.TrimPrefix(match[3], ":-")
 			case scheme != "":
-				err = fault.Errorf(fault.BadConfig, "%s has no value", whole).WithHint("Set it, or remove the server and add it again.")
+				err = fault.Errorf(fault.BadConfig, "%s has no value", whole).
+					WithHint("Set it, or remove the server and add it again.")
 			}
 			return whole // it may be meant for a shell
 		})

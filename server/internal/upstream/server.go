@@ -136,7 +136,8 @@ func (s *server) try(a *attempt) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.hub.services.OnChange()
-	if s.attempt, s.failure = nil, nil; a.err != nil {
+	s.attempt, s.failure = nil, nil
+	if a.err != nil {
 		s.fail(a.err)
 		return
 	}
@@ -215,7 +216,8 @@ func (s *server) current(ctx context.Context) (*link, []*mcp.Tool, error) {
 		case l.calls.Load() > 0 && l.ctx.Err() == nil && !errors.Is(err, mcp.ErrSessionMissing):
 			return nil, nil, err // the calls under way may yet be answered
 		}
-		if l.cancel(err); replaced || errors.Is(err, errNeedsLogin) {
+		l.cancel(err)
+		if replaced || errors.Is(err, errNeedsLogin) {
 			return nil, nil, err
 		}
 	}
@@ -238,7 +240,8 @@ func (s *server) refresh(ctx context.Context) error {
 func (s *server) listSoon() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.again = s.relist; s.relist || s.plugin != nil {
+	s.again = s.relist
+	if s.relist || s.plugin != nil {
 		return
 	}
 	s.relist = true

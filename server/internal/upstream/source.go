@@ -42,7 +42,10 @@ func entrySource(entry control.ServerEntry) source {
 func pluginSource(plugin Plugin, disabled bool) source {
 	return source{plugin: &plugin, description: description{
 		ServerEntry: control.ServerEntry{Name: plugin.Name, Type: control.ServerPlugin, Disabled: disabled},
-		launch:      plugin.Launch, notes: plugin.Notes, identity: "plugin " + plugin.Identity, callLimit: cmp.Or(plugin.CallLimit, usualCallLimit),
+		launch:      plugin.Launch,
+		notes:       plugin.Notes,
+		identity:    "plugin " + plugin.Identity,
+		callLimit:   cmp.Or(plugin.CallLimit, usualCallLimit),
 	}}
 }
 
@@ -63,7 +66,8 @@ func (s *server) kind() control.ServerKind {
 func Describe(entry control.ServerEntry) (launch string, notes []string) {
 	entry, hidden := seal(entry)
 	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
-	if launch = entry.URL; entry.Command != "" {
+	launch = entry.URL
+	if entry.Command != "" {
 		launch = shells.Display(append([]string{entry.Command}, entry.Args...))
 	}
 	if entry.Cwd != "" {
@@ -95,7 +99,8 @@ func Describe(entry control.ServerEntry) (launch string, notes []string) {
 			reach = fmt.Sprint("the local ports ", box.Ports)
 		}
 		list := func(paths []string) string { return cmp.Or(strings.Join(paths, ", "), "nothing") }
-		note("Confined: beside its runtime it reads %s, writes %s, and reaches %s.", list(box.Read), list(box.Write), reach)
+		note("Confined: beside its runtime it reads %s, writes %s, and reaches %s.",
+			list(box.Read), list(box.Write), reach)
 	}
 	return launch, notes
 }

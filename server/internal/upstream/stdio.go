@@ -34,7 +34,9 @@ var inherited = regexp.MustCompile(`(?i)^(?:(?:PATH|PATHEXT|HOME|USER|USERNAME|U
 	`SYSTEMDRIVE|SYSTEMROOT|WINDIR|PROGRAMDATA|PROGRAMFILES|PROGRAMFILES\(X86\)|PROCESSOR_ARCHITECTURE|NO_PROXY)=|HTTPS?_PROXY=[^@]*$)`)
 
 func (h *Hub) commandOf(entry control.ServerEntry) (proc.Command, error) {
-	env := proc.NewEnv(slices.DeleteFunc(proc.UserEnv().List(), func(variable string) bool { return !inherited.MatchString(variable) }))
+	env := proc.NewEnv(slices.DeleteFunc(proc.UserEnv().List(), func(variable string) bool {
+		return !inherited.MatchString(variable)
+	}))
 	if entry.Sandbox != nil {
 		env = confine.Env(env)
 	}
@@ -53,9 +55,11 @@ func (h *Hub) commandOf(entry control.ServerEntry) (proc.Command, error) {
 	}
 	run, err := shells.Place{Dir: dir, Env: env}.Program(program, entry.Args)
 	if fault.CodeOf(err) == fault.NotFound {
-		err = fault.Errorf(fault.NotFound, "no program %q was found", entry.Command).WithHint("Install it, or give its whole path as command. Its arguments go in args.")
+		err = fault.Errorf(fault.NotFound, "no program %q was found", entry.Command).
+			WithHint("Install it, or give its whole path as command. Its arguments go in args.")
 	}
-	if run.Command.Env = env.List(); err != nil || entry.Sandbox == nil {
+	run.Command.Env = env.List()
+	if err != nil || entry.Sandbox == nil {
 		return run.Command, err
 	}
 	limits := confine.Limits{
@@ -87,7 +91,12 @@ type child struct {
 
 func (s *server) overStdio(command proc.Command) way {
 	return func(l *link) (mcp.Transport, error) {
-		c := &child{log: s.log, pace: newPace(), stderr: &stderr{log: s.log, pace: newPace()}, unasked: rate.NewLimiter(100, 1000)}
+		c := &child{
+			log:     s.log,
+			pace:    newPace(),
+			stderr:  &stderr{log: s.log, pace: newPace()},
+			unasked: rate.NewLimiter(100, 1000),
+		}
 		var err error
 		if c.helper, err = worker.Tether(command, c.stderr); err != nil {
 			return nil, err
@@ -131,7 +140,8 @@ func messageIn(line []byte) jsonrpc.Message {
 		if start < 0 {
 			break
 		}
-		if line = line[start:]; json.Valid(line) {
+		line = line[start:]
+		if json.Valid(line) {
 			message, err := jsonrpc.DecodeMessage(line)
 			if err != nil {
 				return failedAnswer(line)

@@ -39,8 +39,14 @@ func (s *server) view() control.Server {
 	state, failure := s.state()
 	count := s.count()
 	view := control.Server{
-		Name: s.Name, Kind: s.kind(), Launch: s.launch, Notes: s.notes, State: state,
-		Quarantined: len(s.hub.pins.approved(s.description)) == 0, Tools: count.approved, HeldTools: count.fresh + count.changed,
+		Name:        s.Name,
+		Kind:        s.kind(),
+		Launch:      s.launch,
+		Notes:       s.notes,
+		State:       state,
+		Quarantined: len(s.hub.pins.approved(s.description)) == 0,
+		Tools:       count.approved,
+		HeldTools:   count.fresh + count.changed,
 	}
 	health := control.Health{Level: control.Healthy, AdminState: control.StateRunning, Summary: "Ready"}
 	set := func(level control.Level, summary, verb string, remedy control.Remedy) {
@@ -55,17 +61,20 @@ func (s *server) view() control.Server {
 		set(control.Degraded, "It needs you to log in", "login", control.RemedyLogin)
 	case state == control.ServerFailed:
 		set(control.Unhealthy, "It is not connected", "logs", control.RemedyReadLogs)
-		if health.Detail = s.explain(failure); fault.CodeOf(failure) != "" && tool.Explain(failure).Hint != "" {
+		health.Detail = s.explain(failure)
+		if fault.CodeOf(failure) != "" && tool.Explain(failure).Hint != "" {
 			health.Action = tool.Explain(failure).Hint
 		}
 	case count.changed > 0:
-		set(control.Degraded, tool.Counted(count.changed, "tool has", "tools have")+" changed since you approved", "approve", control.RemedyApproveTools)
+		set(control.Degraded, tool.Counted(count.changed, "tool has", "tools have")+" changed since you approved",
+			"approve", control.RemedyApproveTools)
 	case state == control.ServerConnecting:
 		health.Summary = "Connecting"
 	case view.Quarantined:
 		set(control.Degraded, "In quarantine until you approve its tools", "approve", control.RemedyApproveTools)
 	case count.fresh > 0:
-		set(control.Healthy, tool.Counted(count.fresh, "new tool is", "new tools are")+" held back", "approve", control.RemedyApproveTools)
+		set(control.Healthy, tool.Counted(count.fresh, "new tool is", "new tools are")+" held back", "approve",
+			control.RemedyApproveTools)
 	}
 	view.Health = health
 	return view
@@ -92,7 +101,11 @@ func (h *Hub) Server(name string) (control.Server, error) {
 // Trouble is what a server means for Deskhand's health. Every client reads
 // that, so it names none.
 func (h *Hub) Trouble() (health control.Health, troubled bool) {
-	health = control.Health{Level: control.Degraded, Action: "See the Servers page, or run `deskhand upstream list`.", Remedy: control.RemedyReviewServers}
+	health = control.Health{
+		Level:  control.Degraded,
+		Action: "See the Servers page, or run `deskhand upstream list`.",
+		Remedy: control.RemedyReviewServers,
+	}
 	for _, s := range h.all() {
 		switch state, _ := s.state(); {
 		case state == control.ServerDisabled:
@@ -111,7 +124,8 @@ func (h *Hub) Trouble() (health control.Health, troubled bool) {
 // ExplainToUser gives the cause that a client would not be told.
 func (h *Hub) ExplainToUser(name string, err error) error {
 	if view, _ := h.Server(name); err != nil && view.Health.Detail != "" {
-		return fault.Errorf(fault.Unavailable, "%s is not connected: %s", name, view.Health.Detail).WithHint("%s", view.Health.Action)
+		return fault.Errorf(fault.Unavailable, "%s is not connected: %s", name, view.Health.Detail).
+			WithHint("%s", view.Health.Action)
 	}
 	return err
 }

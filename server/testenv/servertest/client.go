@@ -107,9 +107,12 @@ func (c *Client) Try(ctx context.Context, tool string, args Args) (Reply, error)
 			reply.Images = append(reply.Images, content)
 		}
 	}
-	reply.Head, reply.Text = texts[0], strings.Join(texts[1:], "\n")
-	if err = json.Unmarshal([]byte(reply.Head), &reply); err == nil && (result.IsError == reply.OK || result.StructuredContent != nil) {
-		c.tb.Errorf("%s: isError is %t, and structuredContent %v, with %s", tool, result.IsError, result.StructuredContent, reply.Head)
+	reply.Head = texts[0]
+	reply.Text = strings.Join(texts[1:], "\n")
+	err = json.Unmarshal([]byte(reply.Head), &reply)
+	if err == nil && (result.IsError == reply.OK || result.StructuredContent != nil) {
+		c.tb.Errorf("%s: isError is %t, and structuredContent %v, with %s",
+			tool, result.IsError, result.StructuredContent, reply.Head)
 	}
 	return reply, err
 }

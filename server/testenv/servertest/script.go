@@ -69,11 +69,20 @@ func RunScripts(t *testing.T, dir string) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"walk": command(2, (*script).call), "walk-asking": command(2, (*script).callAndAllow), "watch": command(2, (*script).call),
-			"call": command(1, (*script).call), "code": command(1, (*script).code), "text": command(1, (*script).text),
-			"save": command(2, (*script).save), "asks": command(0, (*script).asks), "answer": command(1, (*script).answer),
-			"mode": command(1, (*script).mode), "client": command(1, (*script).client), "restart": command(0, (*script).restart),
-			"unquote-to": command(2, (*script).unquoteTo), "bytes": command(2, (*script).bytes),
+			"walk":        command(2, (*script).call),
+			"walk-asking": command(2, (*script).callAndAllow),
+			"watch":       command(2, (*script).call),
+			"call":        command(1, (*script).call),
+			"code":        command(1, (*script).code),
+			"text":        command(1, (*script).text),
+			"save":        command(2, (*script).save),
+			"asks":        command(0, (*script).asks),
+			"answer":      command(1, (*script).answer),
+			"mode":        command(1, (*script).mode),
+			"client":      command(1, (*script).client),
+			"restart":     command(0, (*script).restart),
+			"unquote-to":  command(2, (*script).unquoteTo),
+			"bytes":       command(2, (*script).bytes),
 		},
 	})
 }
@@ -119,7 +128,8 @@ var windowsPath = regexp.MustCompile(`\$(WORK|OUTSIDE)(\\{1,2}[^\s"\\]*)+`)
 // portable writes the fixture's folders the same way on every machine.
 func (s *script) portable(text string) string {
 	for name, dir := range map[string]string{"$WORK": s.Workspace, "$OUTSIDE": s.Outside} {
-		text = strings.NewReplacer(strings.ReplaceAll(dir, `\`, `\\`), name, dir, name, filepath.ToSlash(dir), name).Replace(text)
+		text = strings.NewReplacer(strings.ReplaceAll(dir, `\`, `\\`), name, dir, name, filepath.ToSlash(dir), name).
+			Replace(text)
 	}
 	if filepath.Separator == '/' {
 		return text
@@ -149,7 +159,8 @@ func (s *script) callAndAllow(args []string) bool {
 func (s *script) code(args []string) bool { return string(s.last.Code()) == args[0] }
 
 func (s *script) text(args []string) bool {
-	got, want := strings.TrimSuffix(s.portable(s.last.Text), "\n"), strings.TrimSuffix(s.ReadFile(args[0]), "\n")
+	got := strings.TrimSuffix(s.portable(s.last.Text), "\n")
+	want := strings.TrimSuffix(s.ReadFile(args[0]), "\n")
 	if got != want {
 		s.Logf("got:\n%s\nwant:\n%s", got, want)
 	}
@@ -179,7 +190,10 @@ func (s *script) answer(args []string) bool {
 	approvals, err := s.Operator.Approvals(context.Background())
 	s.Check(err)
 	return len(approvals) > 0 &&
-		s.Operator.Answer(context.Background(), approvals[0].ID, control.Answer{Choice: control.Choice(args[0]), Reason: args[1]}) == nil
+		s.Operator.Answer(context.Background(), approvals[0].ID, control.Answer{
+			Choice: control.Choice(args[0]),
+			Reason: args[1],
+		}) == nil
 }
 
 func (s *script) mode(args []string) bool {

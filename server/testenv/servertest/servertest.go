@@ -74,8 +74,12 @@ func (f *Fixture) open() {
 	f.tb.Helper()
 	var err error
 	f.server, err = server.New(context.Background(), f.Home, server.Options{Version: "test", Flags: server.Flags{
-		Listen: "127.0.0.1:0", PanelListen: "127.0.0.1:0", Mode: f.options.Mode, Profile: cmp.Or(f.options.Profile, "full"),
-		ApprovalWait: cmp.Or(f.options.ApprovalWait, "0s"), Workspaces: []string{f.Workspace},
+		Listen:       "127.0.0.1:0",
+		PanelListen:  "127.0.0.1:0",
+		Mode:         f.options.Mode,
+		Profile:      cmp.Or(f.options.Profile, "full"),
+		ApprovalWait: cmp.Or(f.options.ApprovalWait, "0s"),
+		Workspaces:   []string{f.Workspace},
 	}})
 	testenv.Must(f.tb, err)
 	testenv.Must(f.tb, f.server.Start(context.Background()))

@@ -40,7 +40,8 @@ func OpenGrants(ctx context.Context, db *store.DB) (*Grants, error) {
 		if err := rows.Scan(&g.id, &g.client, &rule, &created, &expires); err != nil {
 			return g, err
 		}
-		g.created, g.expires = store.Time(created), store.Time(expires)
+		g.created = store.Time(created)
+		g.expires = store.Time(expires)
 		err := json.Unmarshal(rule, &g.rule)
 		return g, err
 	}, `SELECT id, client, rule, created_at, expires_at FROM grants ORDER BY created_at`)
@@ -95,7 +96,8 @@ func (g *Grants) Add(ctx context.Context, client string, rules []policy.Grant, u
 			}
 			next := grant{id: store.NewID("gr"), client: client, rule: rule, created: time.Now(), expires: until}
 			added = append(added, next)
-			if _, err := tx.ExecContext(ctx, `INSERT INTO grants (id, client, rule, created_at, expires_at) VALUES (?, ?, ?, ?, ?)`,
+			if _, err := tx.ExecContext(ctx,
+				`INSERT INTO grants (id, client, rule, created_at, expires_at) VALUES (?, ?, ?, ?, ?)`,
 				next.id, client, string(encoded), store.Millis(next.created), store.Millis(until)); err != nil {
 				return err
 			}

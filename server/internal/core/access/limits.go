@@ -31,7 +31,8 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$`)
 func checkName(name string) error {
 	switch {
 	case !validName.MatchString(name):
-		return fault.Errorf(fault.InvalidArgument, "a client's name is 1 to 40 letters, digits, dots, dashes or underscores, not %.60q", name)
+		return fault.Errorf(fault.InvalidArgument,
+			"a client's name is 1 to 40 letters, digits, dots, dashes or underscores, not %.60q", name)
 	case strings.EqualFold(name, CommandLine) || strings.EqualFold(name, User) || strings.EqualFold(name, Anonymous):
 		return fault.Errorf(fault.InvalidArgument, "the name %q is reserved", name)
 	}
@@ -45,7 +46,8 @@ func settleLimits(limits *control.TokenLimits) error {
 	}
 	for _, permission := range limits.Permissions {
 		if !slices.Contains(control.Permissions, permission) {
-			return fault.Errorf(fault.InvalidArgument, "a permission is one of %v, not %q", control.Permissions, permission)
+			return fault.Errorf(fault.InvalidArgument, "a permission is one of %v, not %q",
+				control.Permissions, permission)
 		}
 	}
 	for i, typed := range limits.Workspaces {

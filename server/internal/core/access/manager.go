@@ -37,7 +37,11 @@ func (m *Manager) Rules(name string) (*policy.Rules, error) {
 	settings := m.Config.Current()
 	client, err := m.Tokens.Identify(name, settings)
 	return &policy.Rules{
-		Client: client, Grants: m.Grants.Of(name), Own: m.Places.own, Denied: settings.Denied, UserHome: m.Places.userHome,
+		Client:    client,
+		Grants:    m.Grants.Of(name),
+		Own:       m.Places.own,
+		Denied:    settings.Denied,
+		UserHome:  m.Places.userHome,
 		Inspector: m.Places.Links.View(client.Workspaces),
 	}, err
 }
@@ -69,7 +73,9 @@ func (m *Manager) forget(ctx context.Context, name string) error {
 
 // Answer settles a request with the user's answer.
 func (m *Manager) Answer(ctx context.Context, id string, answer control.Answer) error {
-	err := m.Approvals.Answer(id, answer, func(question approval.Question) error { return m.keepAnswer(ctx, question, answer) })
+	err := m.Approvals.Answer(id, answer, func(question approval.Question) error {
+		return m.keepAnswer(ctx, question, answer)
+	})
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,12 @@ import (
 
 // Reissue gives a client a new secret, and makes the client, with limits, if
 // the name is new. Its old secret holds until deliver has put the new one in place.
-func (t *Tokens) Reissue(ctx context.Context, name string, limits control.TokenLimits, deliver func(secret string) error) error {
+func (t *Tokens) Reissue(
+	ctx context.Context,
+	name string,
+	limits control.TokenLimits,
+	deliver func(secret string) error,
+) error {
 	token, err := t.Get(name)
 	if err != nil {
 		token = control.Token{Name: name, TokenLimits: limits, CreatedAt: time.Now().Truncate(time.Millisecond)}

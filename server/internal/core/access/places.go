@@ -33,7 +33,8 @@ func ownPaths(home string) []string {
 		}
 	}
 	// The config may be a link into someone's dotfiles.
-	if settings, err := fspath.ResolveTyped(filepath.Join(home, "config.json")); err == nil && !fspath.Within(home, settings) {
+	settings, err := fspath.ResolveTyped(filepath.Join(home, "config.json"))
+	if err == nil && !fspath.Within(home, settings) {
 		own = append(own, settings)
 	}
 	if runtime.GOOS == "linux" {

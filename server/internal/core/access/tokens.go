@@ -57,7 +57,9 @@ func OpenTokens(ctx context.Context, db *store.DB, keyPath string, onChange func
 		if err := rows.Scan(&c.Name, &c.hmac, &limits, &created, &revoked, &seen); err != nil {
 			return c, err
 		}
-		c.CreatedAt, c.RevokedAt, c.LastSeen = store.Time(created), store.Time(revoked), store.Time(seen)
+		c.CreatedAt = store.Time(created)
+		c.RevokedAt = store.Time(revoked)
+		c.LastSeen = store.Time(seen)
 		err := json.Unmarshal(limits, &c.TokenLimits)
 		return c, err
 	}, `SELECT name, hmac, limits, created_at, revoked_at, last_seen FROM tokens`)
@@ -106,7 +108,8 @@ func (t *Tokens) noteSeen(name string) {
 	t.byName[name] = c
 	t.mu.Unlock()
 	// It is no reason to refuse a request, and the next minute tries again.
-	_, _ = t.db.Change(context.Background(), `UPDATE tokens SET last_seen = ? WHERE name = ?`, store.Millis(c.LastSeen), name)
+	_, _ = t.db.Change(context.Background(), `UPDATE tokens SET last_seen = ? WHERE name = ?`,
+		store.Millis(c.LastSeen), name)
 	t.onChange()
 }
 
@@ -121,11 +124,13 @@ func (t *Tokens) owner(secret string) (control.Token, error) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	for _, c := range t.byName {
-		if hmac.Equal(signed, []byte(c.hmac)) || c.bridgeSecret != "" && hmac.Equal([]byte(secret), []byte(c.bridgeSecret)) {
+		if hmac.Equal(signed, []byte(c.hmac)) ||
+			c.bridgeSecret != "" && hmac.Equal([]byte(secret), []byte(c.bridgeSecret)) {
 			return c.Token, Usable(c.Token)
 		}
 	}
-	return control.Token{}, fault.Errorf(fault.Denied, "the token is not known").WithHint("Make one with: deskhand token create --name NAME")
+	return control.Token{}, fault.Errorf(fault.Denied, "the token is not known").
+		WithHint("Make one with: deskhand token create --name NAME")
 }
 
 // Usable says why a token lets nobody in, if it does not.
@@ -163,7 +168,8 @@ func (t *Tokens) Get(name string) (control.Token, error) {
 func (t *Tokens) get(name string) (client, error) {
 	c, ok := t.byName[name]
 	if !ok {
-		return c, fault.Errorf(fault.NotFound, "there is no token named %q", name).WithHint("deskhand token list shows them.")
+		return c, fault.Errorf(fault.NotFound, "there is no token named %q", name).
+			WithHint("deskhand token list shows them.")
 	}
 	return c, nil
 }
@@ -183,7 +189,11 @@ func (t *Tokens) create(ctx context.Context, name string, limits control.TokenLi
 		return control.Token{}, fault.Errorf(fault.AlreadyExists, "there is already a token named %q", name).
 			WithHint("Choose another name, or give it a new secret with: deskhand token regenerate %s", name)
 	}
-	return t.issue(ctx, control.Token{Name: name, TokenLimits: limits, CreatedAt: time.Now().Truncate(time.Millisecond)})
+	return t.issue(ctx, control.Token{
+		Name:        name,
+		TokenLimits: limits,
+		CreatedAt:   time.Now().Truncate(time.Millisecond),
+	})
 }
 
 // Regenerate gives a client a new secret, and lets a revoked one in again.
@@ -256,8 +266,10 @@ func (t *Tokens) save(ctx context.Context, c client) error {
 		return err
 	}
 	err = t.db.WriteDurably(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `REPLACE INTO tokens (name, hmac, limits, created_at, revoked_at, last_seen) VALUES (?, ?, ?, ?, ?, ?)`,
-			c.Name, c.hmac, string(limits), store.Millis(c.CreatedAt), store.Millis(c.RevokedAt), store.Millis(c.LastSeen))
+		_, err := tx.ExecContext(ctx,
+			`REPLACE INTO tokens (name, hmac, limits, created_at, revoked_at, last_seen) VALUES (?, ?, ?, ?, ?, ?)`,
+			c.Name, c.hmac, string(limits), store.Millis(c.CreatedAt), store.Millis(c.RevokedAt),
+			store.Millis(c.LastSeen))
 		return err
 	})
 	if err == nil {

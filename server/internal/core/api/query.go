@@ -18,7 +18,9 @@ type Parameter struct{ Name, Type, About string }
 // The parameters that several routes take.
 var (
 	Lines  = Parameter{"lines", "integer", "100 by default."}
-	AppEnv = Parameter{"env", "array", "NAME=value, for a variable that says where clients keep their configs, such as CODEX_HOME."}
+	AppEnv = Parameter{
+		"env", "array", "NAME=value, for a variable that says where clients keep their configs, such as CODEX_HOME.",
+	}
 )
 
 // Count reads a parameter that is a whole number, or 0 if it is not given.

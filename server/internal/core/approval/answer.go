@@ -31,7 +31,8 @@ func (d *Desk) Answer(id string, answer control.Answer, keep func(Question) erro
 	defer d.mu.Unlock()
 	e := d.find(func(e *entry) bool { return e.View.ID == id && !e.answered })
 	if e == nil {
-		return fault.Errorf(fault.NotFound, "no request %.40q is waiting: it was answered, withdrawn or has expired", id)
+		return fault.Errorf(fault.NotFound,
+			"no request %.40q is waiting: it was answered, withdrawn or has expired", id)
 	}
 	switch answer.Choice {
 	case control.Deny:
@@ -44,7 +45,8 @@ func (d *Desk) Answer(id string, answer control.Answer, keep func(Question) erro
 		}
 	case control.AllowOnce:
 	default:
-		return fault.Errorf(fault.InvalidArgument, "the choice must be once, hour, always or deny, not %q", answer.Choice)
+		return fault.Errorf(fault.InvalidArgument, "the choice must be once, hour, always or deny, not %q",
+			answer.Choice)
 	}
 	if answer.AddWorkspace && e.View.Workspace == "" {
 		return fault.Errorf(fault.InvalidArgument, "this request offers no workspace")
@@ -65,7 +67,8 @@ func refusal(message, reason string) *fault.Error {
 	if reason != "" {
 		message += ": " + reason
 	}
-	return fault.Errorf(fault.Denied, "%s", message).WithHint("Do not try to get round it. Ask the user what to do instead.")
+	return fault.Errorf(fault.Denied, "%s", message).
+		WithHint("Do not try to get round it. Ask the user what to do instead.")
 }
 
 // Recheck has the waiting calls judged again, after the policy has changed.

@@ -28,9 +28,11 @@ func leavePending(t *testing.T, desk *Desk) string {
 
 func TestNoAnswerIsADenial(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		desk, start := NewDesk(func() {}), time.Now()
+		desk := NewDesk(func() {})
+		start := time.Now()
 		waited, err := desk.Wait(t.Context(), nil, question)
-		if err != nil || waited.Denial == nil || waited.Denial.By != policy.ByTimeout || time.Since(start) != Lifetime || len(desk.Open()) > 0 {
+		if err != nil || waited.Denial == nil || waited.Denial.By != policy.ByTimeout ||
+			time.Since(start) != Lifetime || len(desk.Open()) > 0 {
 			t.Fatalf("after %v: %+v, %v", time.Since(start), waited, err)
 		}
 		if _, err := desk.Resume("agent", waited.ApprovalID); fault.CodeOf(err) != fault.Denied {
@@ -43,12 +45,16 @@ func TestNoAnswerIsADenial(t *testing.T) {
 }
 
 func TestAllowLastsTenMinutesFromTheAnswer(t *testing.T) {
-	for wait, want := range map[time.Duration]Standing{Lifetime - time.Second: Allowed, Lifetime + time.Second: NotAsked} {
+	for wait, want := range map[time.Duration]Standing{
+		Lifetime - time.Second: Allowed,
+		Lifetime + time.Second: NotAsked,
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			desk := NewDesk(func() {})
 			id := leavePending(t, desk)
 			time.Sleep(Lifetime - time.Second)
-			if err := desk.Answer(id, control.Answer{Choice: control.AllowOnce}, func(Question) error { return nil }); err != nil {
+			err := desk.Answer(id, control.Answer{Choice: control.AllowOnce}, func(Question) error { return nil })
+			if err != nil {
 				t.Fatal(err)
 			}
 			time.Sleep(wait)

@@ -42,7 +42,8 @@ func (d *Desk) admit(client string) error {
 		if e.answered {
 			continue
 		}
-		all, bytes = all+1, bytes+len(e.Request.Args)+len(e.View.Preview.Diff)
+		all = all + 1
+		bytes = bytes + len(e.Request.Args) + len(e.View.Preview.Diff)
 		if e.View.Client == client {
 			own++
 		}
@@ -54,7 +55,8 @@ func (d *Desk) admit(client string) error {
 	case own >= maxOpen:
 		return fault.Errorf(fault.Busy, "%d calls of this client already wait for the user", own).WithHint(wait)
 	case own > 0 && (all >= maxOpenInAll || bytes >= maxOpenBytes):
-		return fault.Errorf(fault.Busy, "too much already waits for the user: %d calls, of which %d are this client's", all, own).WithHint(wait)
+		return fault.Errorf(fault.Busy, "too much already waits for the user: %d calls, of which %d are this client's",
+			all, own).WithHint(wait)
 	case own == 0 && conduct.flashes.Tokens() < 1:
 		return fault.Errorf(fault.Busy, "this client keeps asking the user and taking the question back").
 			WithHint("Try again in %.0f s, and wait for the answer.", flashEach.Seconds())

@@ -18,7 +18,9 @@ func put(t *testing.T, desk *Desk, client string, number, bytes int) fault.Code 
 	over := make(chan struct{})
 	close(over)
 	_, err := desk.Wait(t.Context(), over, Question{
-		CallKey: fmt.Sprint(client, " ", number), View: control.Approval{Client: client}, Request: tool.Request{Args: make([]byte, bytes)},
+		CallKey: fmt.Sprint(client, " ", number),
+		View:    control.Approval{Client: client},
+		Request: tool.Request{Args: make([]byte, bytes)},
 	})
 	if err == nil {
 		return ""

@@ -20,7 +20,12 @@ type Waited struct {
 // Await asks a question that is about no plan, until it is answered or giveUp
 // is closed. With no error, Denial or Pending, the user has allowed it. check
 // runs before each wait and before an Allow counts; its error ends the wait.
-func (d *Desk) Await(ctx context.Context, giveUp <-chan struct{}, question Question, check func(Standing) error) (Waited, error) {
+func (d *Desk) Await(
+	ctx context.Context,
+	giveUp <-chan struct{},
+	question Question,
+	check func(Standing) error,
+) (Waited, error) {
 	noFingerprint := func() string { return "" }
 	for {
 		standing, denial := d.Claim(question.CallKey, noFingerprint, true)
@@ -95,7 +100,8 @@ func (d *Desk) join(question Question) (*entry, error) {
 		return nil, err
 	}
 	e := &entry{Question: question, changed: make(chan struct{})}
-	e.View.ID, e.View.CreatedAt = store.NewID("ap"), time.Now()
+	e.View.ID = store.NewID("ap")
+	e.View.CreatedAt = time.Now()
 	e.timer = time.AfterFunc(Lifetime, func() { d.expire(e) })
 	if e.NeverExpires {
 		e.timer.Stop()

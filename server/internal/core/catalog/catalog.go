@@ -64,7 +64,8 @@ func (c *Catalog) Reachable(client tool.Client) []*tool.Tool {
 func (c *Catalog) Lookup(client tool.Client, name string) (*tool.Tool, error) {
 	server, upstream := ServerOf(name)
 	if upstream && !c.AllowsServer(client, server) {
-		return nil, fault.Errorf(fault.Denied, "the token or the profile of %s does not allow the server %.64q", client.Name, server)
+		return nil, fault.Errorf(fault.Denied, "the token or the profile of %s does not allow the server %.64q",
+			client.Name, server)
 	}
 	t := c.Named(name)
 	if t == nil && upstream && c.WhyMissing != nil {
@@ -78,11 +79,13 @@ func (c *Catalog) Lookup(client tool.Client, name string) (*tool.Tool, error) {
 		for _, t := range c.Reachable(client) {
 			names = append(names, t.Name)
 		}
-		return nil, fault.Errorf(fault.NotFound, "unknown tool %.60q; the nearest is %q", name, tool.Nearest(name, names)).
+		return nil, fault.Errorf(fault.NotFound, "unknown tool %.60q; the nearest is %q",
+			name, tool.Nearest(name, names)).
 			WithHint("retrieve_tools finds a tool by what it does.")
 	}
 	if !c.Allows(client, t.Domain) {
-		return nil, fault.Errorf(fault.Denied, "%s is a %s tool, which the profile of %s does not allow", name, t.Domain, client.Name)
+		return nil, fault.Errorf(fault.Denied, "%s is a %s tool, which the profile of %s does not allow",
+			name, t.Domain, client.Name)
 	}
 	return t, nil
 }

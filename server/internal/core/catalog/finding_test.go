@@ -26,10 +26,12 @@ func found(t *testing.T, f *servertest.Fixture, file string) (hits, requests int
 			t.Errorf("there is no tool %s", want)
 		}
 		var names []string
-		for _, item := range servertest.Data[struct{ Items []struct{ Name string } }](t, f.OK("retrieve_tools", servertest.Args{"query": request, "limit": 3})).Items {
+		for _, item := range servertest.Data[struct{ Items []struct{ Name string } }](t,
+			f.OK("retrieve_tools", servertest.Args{"query": request, "limit": 3})).Items {
 			names = append(names, item.Name)
 		}
-		switch requests++; slices.Index(names, want) {
+		requests++
+		switch slices.Index(names, want) {
 		case -1:
 			t.Logf("%q finds %v, not %s", request, names, want)
 		case 0:

@@ -20,7 +20,8 @@ type contents struct {
 func (c *Catalog) SetUpstream(server string, tools []*tool.Tool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.upstream[server] = tools; len(tools) == 0 {
+	c.upstream[server] = tools
+	if len(tools) == 0 {
 		delete(c.upstream, server)
 	}
 	c.contents = nil

@@ -21,7 +21,10 @@ type shape struct {
 
 var shapes = sync.OnceValue(func() []shape {
 	return []shape{
-		{regexp.MustCompile(`^(?:https?://\S+|www\.\S+|[\w.-]+\.(?:com|org|net|io|dev|edu|gov)(?:/\S*)?)$`), "url page"},
+		{
+			regexp.MustCompile(`^(?:https?://\S+|www\.\S+|[\w.-]+\.(?:com|org|net|io|dev|edu|gov)(?:/\S*)?)$`),
+			"url page",
+		},
 		{regexp.MustCompile(`^[\w~./\\:-]*\w\.[a-z][a-z0-9]{0,4}$`), "file"},
 		{regexp.MustCompile(`(?i)^(?:ctrl|alt|shift|cmd|win)[+-]\S+$`), "key shortcut"},
 	}
@@ -62,7 +65,8 @@ func termsOf(query string) map[string]float64 {
 }
 
 func kindOf(field string) string {
-	if field = strings.Trim(field, `"'()?!,;.`); strings.ContainsAny(field, ".:+-") {
+	field = strings.Trim(field, `"'()?!,;.`)
+	if strings.ContainsAny(field, ".:+-") {
 		for _, s := range shapes() {
 			if s.pattern.MatchString(field) {
 				return s.kind
@@ -73,7 +77,9 @@ func kindOf(field string) string {
 }
 
 func words(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
 }
 
 func stems(text string) (stems []string) {

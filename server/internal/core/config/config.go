@@ -124,7 +124,9 @@ func (c *Config) addWorkspace(workspace control.Workspace) (err error) {
 	if workspace.Path, err = ResolveWorkspace(workspace.Path); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(c.Workspaces, func(other control.Workspace) bool { return fspath.Same(other.Path, workspace.Path) }) {
+	if !slices.ContainsFunc(c.Workspaces, func(other control.Workspace) bool {
+		return fspath.Same(other.Path, workspace.Path)
+	}) {
 		c.Workspaces = append(c.Workspaces, workspace)
 	}
 	return nil
@@ -143,7 +145,8 @@ func ResolveWorkspace(typed string) (string, error) {
 		return "", fault.Errorf(fault.InvalidArgument, "%v", err)
 	}
 	if home, _ := fspath.ResolveTyped("~"); fspath.IsRoot(path) || fspath.Within(path, home) {
-		return "", fault.Errorf(fault.InvalidArgument, "%s holds your whole home or drive, which is too wide for a workspace", path).
+		return "", fault.Errorf(fault.InvalidArgument,
+			"%s holds your whole home or drive, which is too wide for a workspace", path).
 			WithHint("Choose a project's folder.")
 	}
 	return path, nil

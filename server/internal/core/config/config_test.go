@@ -56,7 +56,8 @@ var broken = map[string]string{
 func TestBrokenFilesNameTheCause(t *testing.T) {
 	for content, want := range broken {
 		_, err := open(t, content, Overrides{})
-		if fault.CodeOf(err) != fault.BadConfig || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "config.json") {
+		if fault.CodeOf(err) != fault.BadConfig || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), "config.json") {
 			t.Errorf("%s gave %v, want %q", content, err, want)
 		}
 	}
@@ -77,7 +78,8 @@ func TestEditsKeepCommentsAndBeatTheFlag(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	kept, dropped := t.TempDir(), t.TempDir()
+	kept := t.TempDir()
+	dropped := t.TempDir()
 	for _, workspace := range []control.Workspace{{Path: dropped}, {Path: kept}, {Path: kept, ReadOnly: true}} {
 		if _, err := live.AddWorkspace(t.Context(), workspace); err != nil {
 			t.Fatal(err)
@@ -91,7 +93,8 @@ func TestEditsKeepCommentsAndBeatTheFlag(t *testing.T) {
 	}
 	saved, _ := os.ReadFile(live.path)
 	reopened, err := Open(filepath.Dir(live.path), Overrides{})
-	if err != nil || !strings.Contains(string(saved), "// my settings") || !strings.Contains(string(saved), "/* for now */") {
+	if err != nil || !strings.Contains(string(saved), "// my settings") ||
+		!strings.Contains(string(saved), "/* for now */") {
 		t.Fatalf("%s: %v", saved, err)
 	}
 	for _, c := range []*Config{live.Current(), reopened.Current()} {
@@ -107,7 +110,8 @@ func TestStricterModeHoldsWhileTheFileIsBroken(t *testing.T) {
 		t.Fatal(err)
 	}
 	err := live.SetMode(t.Context(), control.ModeReadonly)
-	if saved, _ := os.ReadFile(live.path); err == nil || live.Current().Mode != control.ModeReadonly || string(saved) != "{oops" {
+	saved, _ := os.ReadFile(live.path)
+	if err == nil || live.Current().Mode != control.ModeReadonly || string(saved) != "{oops" {
 		t.Errorf("the mode is %s and the file %s: %v", live.Current().Mode, saved, err)
 	}
 	if err := live.SetMode(t.Context(), control.ModeTrust); err == nil || live.Current().Mode != control.ModeReadonly {
@@ -127,7 +131,8 @@ func FuzzEditKeepsAFileReadable(f *testing.F) {
 		}
 		edited, err := patched([]byte(content), []patchOp{{Op: "add", Path: "/mode", Value: "ask"}})
 		after, parseErr := parse(edited)
-		if before.Mode = control.ModeAsk; err != nil || parseErr != nil || fmt.Sprint(after) != fmt.Sprint(before) {
+		before.Mode = control.ModeAsk
+		if err != nil || parseErr != nil || fmt.Sprint(after) != fmt.Sprint(before) {
 			t.Fatalf("it became %q: %v, %v", edited, err, parseErr)
 		}
 	})

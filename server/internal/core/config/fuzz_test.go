@@ -26,7 +26,8 @@ func FuzzSettingsAreSafeOrRefused(f *testing.F) {
 				t.Fatalf("it would listen on %s", address)
 			}
 		}
-		if settings.ApprovalWait < 0 || settings.ApprovalWait > 10*time.Minute || CheckMode(settings.Mode) != nil || slices.Contains(settings.SecretPatterns, nil) {
+		if settings.ApprovalWait < 0 || settings.ApprovalWait > 10*time.Minute || CheckMode(settings.Mode) != nil ||
+			slices.Contains(settings.SecretPatterns, nil) {
 			t.Fatalf("it comes to %+v", settings)
 		}
 	})

@@ -100,7 +100,8 @@ func (l *Live) load() {
 	if err == nil {
 		loaded, err = build(f, l.flags)
 	}
-	if l.problem = l.blame(err); err == nil {
+	l.problem = l.blame(err)
+	if err == nil {
 		l.current = loaded
 	}
 }
@@ -164,12 +165,14 @@ func (l *Live) SetMode(ctx context.Context, mode control.Mode) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	changed := *l.current
-	switch changed.Mode = mode; {
+	changed.Mode = mode
+	switch {
 	case err == nil:
 		l.flags.Mode = ""
 	case policy.Stricter(l.current.Mode, mode) == mode:
 		l.flags.Mode = mode
-		err = fault.Errorf(fault.BadConfig, "the mode is %s until Deskhand quits, but could not be saved: %v", mode, err)
+		err = fault.Errorf(fault.BadConfig,
+			"the mode is %s until Deskhand quits, but could not be saved: %v", mode, err)
 	default:
 		return err
 	}
@@ -187,7 +190,8 @@ func (l *Live) AddWorkspace(ctx context.Context, workspace control.Workspace) (_
 		return workspace, err
 	}
 	if fspath.Within(filepath.Dir(l.path), workspace.Path) {
-		return workspace, fault.Errorf(fault.InvalidArgument, "%s is Deskhand's own state, which no tool may touch", workspace.Path)
+		return workspace, fault.Errorf(fault.InvalidArgument, "%s is Deskhand's own state, which no tool may touch",
+			workspace.Path)
 	}
 	return workspace, l.edit(ctx, func(f file) ([]patchOp, error) {
 		ops := removals(f, workspace.Path)
@@ -210,7 +214,9 @@ func (l *Live) RemoveWorkspace(ctx context.Context, typed string) error {
 	}
 	return l.edit(ctx, func(f file) ([]patchOp, error) {
 		flagged := len(l.flags.Workspaces)
-		l.flags.Workspaces = slices.DeleteFunc(l.flags.Workspaces, func(other string) bool { return fspath.Same(other, path) })
+		l.flags.Workspaces = slices.DeleteFunc(l.flags.Workspaces, func(other string) bool {
+			return fspath.Same(other, path)
+		})
 		ops := removals(f, path)
 		if len(ops) == 0 && len(l.flags.Workspaces) == flagged {
 			return nil, fault.Errorf(fault.NotFound, "%s is not a workspace", path)

@@ -50,7 +50,11 @@ func (s *spelledOAuth) settled() *control.ServerOAuth {
 	if s == nil {
 		return nil
 	}
-	o := control.ServerOAuth{ClientID: cmp.Or(s.ClientID, s.ID), ClientSecret: cmp.Or(s.ClientSecret, s.Secret), RedirectPort: cmp.Or(s.RedirectPort, s.Port)}
+	o := control.ServerOAuth{
+		ClientID:     cmp.Or(s.ClientID, s.ID),
+		ClientSecret: cmp.Or(s.ClientSecret, s.Secret),
+		RedirectPort: cmp.Or(s.RedirectPort, s.Port),
+	}
 	var spaced string
 	if json.Unmarshal(s.Scopes, &o.Scopes) != nil && json.Unmarshal(s.Scopes, &spaced) == nil {
 		o.Scopes = strings.Fields(spaced)
@@ -86,7 +90,8 @@ func ParseServer(name string, raw json.RawMessage) (control.ServerEntry, error) 
 	entry := s.ServerEntry
 	entry.Name = cmp.Or(name, entry.Name)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return entry, badServer(entry, "%s cannot be a JSON %s", cmp.Or(strings.TrimPrefix(mismatch.Field, "ServerEntry."), "it"), mismatch.Value)
+		return entry, badServer(entry, "%s cannot be a JSON %s",
+			cmp.Or(strings.TrimPrefix(mismatch.Field, "ServerEntry."), "it"), mismatch.Value)
 	}
 	if s.Command != nil && json.Unmarshal(s.Command, &entry.Command) != nil {
 		// Zed has nested it.
@@ -102,7 +107,8 @@ func ParseServer(name string, raw json.RawMessage) (control.ServerEntry, error) 
 	for _, arg := range s.Args {
 		entry.Args = append(entry.Args, string(arg))
 	}
-	entry.Env, entry.Headers = plain(s.Env), plain(s.Headers, s.HTTPHeaders)
+	entry.Env = plain(s.Env)
+	entry.Headers = plain(s.Headers, s.HTTPHeaders)
 	for _, name := range s.EnvNames {
 		entry.Env[name] = cmp.Or(entry.Env[name], "${"+name+":-}")
 	}
@@ -124,7 +130,8 @@ func ParseServer(name string, raw json.RawMessage) (control.ServerEntry, error) 
 		entry.Type = control.ServerKind(kind)
 	}
 	if entry.Sandbox, err = parseSandbox(s.Sandbox); err != nil {
-		return entry, badServer(entry, `sandbox is true, or {"read": […], "write": […], "ports": […], "network": true}: %v`, err)
+		return entry, badServer(entry,
+			`sandbox is true, or {"read": […], "write": […], "ports": […], "network": true}: %v`, err)
 	}
 	return entry, CheckServer(entry)
 }
@@ -147,7 +154,8 @@ var serverName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 // CheckServerName reports a name that no server can have.
 func CheckServerName(name string) error {
 	if !serverName.MatchString(name) {
-		return fault.Errorf(fault.InvalidArgument, "a server's name is 1 to 64 letters, digits, dots, dashes or underscores, not %.80q", name)
+		return fault.Errorf(fault.InvalidArgument,
+			"a server's name is 1 to 64 letters, digits, dots, dashes or underscores, not %.80q", name)
 	}
 	return nil
 }
@@ -187,7 +195,8 @@ func CheckServer(e control.ServerEntry) error {
 		return badServer(e, "the type of a url is http or sse, not %.20q", e.Type)
 	case e.Sandbox != nil:
 		return badServer(e, "only a command can have a sandbox")
-	case !strings.HasPrefix(e.URL, "${") && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
+	case !strings.HasPrefix(e.URL, "${") &&
+		(err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
 		return badServer(e, "its url must be a whole one that starts with http:// or https://")
 	}
 	return nil

@@ -28,7 +28,8 @@ func (s *serverList) UnmarshalJSON(data []byte) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	opening, _ := decoder.Token() // data has been parsed once
-	if s.isList = opening == json.Delim('['); !s.isList && opening != json.Delim('{') {
+	s.isList = opening == json.Delim('[')
+	if !s.isList && opening != json.Delim('{') {
 		return errors.New("mcpServers must be a map of names to servers, or a list of servers")
 	}
 	for s.entries = []control.ServerEntry{}; decoder.More(); {
@@ -53,7 +54,9 @@ func (s *serverList) UnmarshalJSON(data []byte) error {
 
 // index ignores case, as the folders of the servers' logs may.
 func (s *serverList) index(name string) int {
-	return slices.IndexFunc(s.entries, func(entry control.ServerEntry) bool { return strings.EqualFold(entry.Name, name) })
+	return slices.IndexFunc(s.entries, func(entry control.ServerEntry) bool {
+		return strings.EqualFold(entry.Name, name)
+	})
 }
 
 func (s *serverList) pathOf(name string) (string, error) {
@@ -74,8 +77,10 @@ func (l *Live) SaveServer(ctx context.Context, entry control.ServerEntry) error 
 	}
 	return l.edit(ctx, func(f file) (ops []patchOp, _ error) {
 		save := patchOp{Op: "replace"}
-		if save.Path, _ = f.Servers.pathOf(entry.Name); save.Path == "" {
-			if save.Op, save.Path = "add", serversPath+"/"+entry.Name; f.Servers.isList {
+		save.Path, _ = f.Servers.pathOf(entry.Name)
+		if save.Path == "" {
+			save.Op, save.Path = "add", serversPath+"/"+entry.Name
+			if f.Servers.isList {
 				save.Path = serversPath + "/-"
 			}
 		}
@@ -103,7 +108,11 @@ func (l *Live) DisableServer(ctx context.Context, name string, disabled bool) er
 	return l.edit(ctx, func(f file) ([]patchOp, error) {
 		path, err := f.Servers.pathOf(name)
 		// Adding first makes sure that there is something to remove.
-		ops := []patchOp{{Op: "add", Path: path + "/enabled", Value: true}, {Op: "remove", Path: path + "/enabled"}, {Op: "add", Path: path + "/disabled", Value: true}}
+		ops := []patchOp{
+			{Op: "add", Path: path + "/enabled", Value: true},
+			{Op: "remove", Path: path + "/enabled"},
+			{Op: "add", Path: path + "/disabled", Value: true},
+		}
 		if !disabled {
 			ops = append(ops, patchOp{Op: "remove", Path: path + "/disabled"})
 		}

@@ -17,12 +17,16 @@ func (l *Live) Path() string { return l.path }
 // replaces its flag.
 func (l *Live) Change(ctx context.Context, change control.SettingsChange) error {
 	if err := check(file{
-		Listen: change.Listen, PanelListen: change.PanelListen, ApprovalWait: stringOrNumber(change.ApprovalWait), StopHotkey: change.StopHotkey,
+		Listen:       change.Listen,
+		PanelListen:  change.PanelListen,
+		ApprovalWait: stringOrNumber(change.ApprovalWait),
+		StopHotkey:   change.StopHotkey,
 	}, Overrides{Profile: change.Profile}); err != nil {
 		return err
 	}
 	if change.Profile != "" && os.Getenv(profileVariable) != "" {
-		return fault.Errorf(fault.Conflict, "the profile is set by %s", profileVariable).WithHint("Start Deskhand without that variable.")
+		return fault.Errorf(fault.Conflict, "the profile is set by %s", profileVariable).
+			WithHint("Start Deskhand without that variable.")
 	}
 	return l.edit(ctx, func(file) (ops []patchOp, _ error) {
 		for _, setting := range []struct {
@@ -36,11 +40,14 @@ func (l *Live) Change(ctx context.Context, change control.SettingsChange) error 
 			{"stop_hotkey", change.StopHotkey, new(string)},
 		} {
 			if setting.value != "" {
-				ops, *setting.flag = append(ops, patchOp{Op: "add", Path: "/" + setting.key, Value: setting.value}), ""
+				ops = append(ops, patchOp{Op: "add", Path: "/" + setting.key, Value: setting.value})
+				*setting.flag = ""
 			}
 		}
 		for key, on := range map[string]*bool{
-			"require_mcp_auth": change.RequireMCPAuth, "self_healing": change.SelfHealing, "self_healing_destructive": change.SelfHealingDestructive,
+			"require_mcp_auth":         change.RequireMCPAuth,
+			"self_healing":             change.SelfHealing,
+			"self_healing_destructive": change.SelfHealingDestructive,
 		} {
 			if on != nil {
 				ops = append(ops, patchOp{Op: "add", Path: "/" + key, Value: *on})

@@ -43,7 +43,8 @@ func IsSafeURL(u *url.URL) bool {
 }
 
 func (c *Config) setTunnel(f file, flags Overrides) (err error) {
-	c.StartMode = cmp.Or(flags.StartMode, control.StartMode(os.Getenv(startModeVariable)), f.StartMode, control.StartLocal)
+	c.StartMode = cmp.Or(flags.StartMode, control.StartMode(os.Getenv(startModeVariable)), f.StartMode,
+		control.StartLocal)
 	if c.StartMode != control.StartLocal && c.StartMode != control.StartTunnel {
 		return fmt.Errorf("%s or start_mode must be local-http or tunnel, not %q", startModeVariable, c.StartMode)
 	}
@@ -71,7 +72,9 @@ func settleTunnel(t control.TunnelSettings) (control.TunnelSettings, error) {
 	case t.ID != "" && !tunnelID.MatchString(t.ID): // not quoted: it may be the key, in the wrong place
 		return t, errors.New("the tunnel's id is tunnel_ and 32 small letters or digits")
 	case t.Profile != "" && !tunnelProfile.MatchString(t.Profile):
-		return t, fmt.Errorf("the tunnel's profile is a name of letters, digits, dots, dashes and underscores, not %.60q", t.Profile)
+		return t,
+			fmt.Errorf("the tunnel's profile is a name of letters, digits, dots, dashes and underscores, not %.60q",
+				t.Profile)
 	case t.Version != "" && !TunnelVersion.MatchString(t.Version):
 		return t, fmt.Errorf("the tunnel's version is one such as v0.0.12, not %.60q", t.Version)
 	case t.ReleasesURL != "" && (err != nil || !IsSafeURL(releases)):
@@ -99,8 +102,11 @@ func (l *Live) ChangeTunnel(ctx context.Context, change control.TunnelChange) er
 			key        string
 			value, old *string
 		}{
-			{"id", change.ID, &f.Tunnel.ID}, {"profile", change.Profile, &f.Tunnel.Profile}, {"key_file", change.KeyFile, &f.Tunnel.KeyFile},
-			{"version", change.Version, &f.Tunnel.Version}, {"binary", change.Binary, &f.Tunnel.Binary},
+			{"id", change.ID, &f.Tunnel.ID},
+			{"profile", change.Profile, &f.Tunnel.Profile},
+			{"key_file", change.KeyFile, &f.Tunnel.KeyFile},
+			{"version", change.Version, &f.Tunnel.Version},
+			{"binary", change.Binary, &f.Tunnel.Binary},
 		} {
 			if setting.value == nil || *setting.value == *setting.old {
 				continue
@@ -109,14 +115,17 @@ func (l *Live) ChangeTunnel(ctx context.Context, change control.TunnelChange) er
 			if *setting.value == "" {
 				op = patchOp{Op: "remove", Path: op.Path}
 			}
-			ops, *setting.old, named = append(ops, op), *setting.value, true
+			ops = append(ops, op)
+			*setting.old = *setting.value
+			named = true
 		}
 		if !named {
 			ops = nil
 		}
 		flags := l.flags
 		if change.Enabled != nil {
-			if flags.StartMode = control.StartLocal; *change.Enabled {
+			flags.StartMode = control.StartLocal
+			if *change.Enabled {
 				flags.StartMode = control.StartTunnel
 			}
 			ops = append(ops, patchOp{Op: "add", Path: "/start_mode", Value: flags.StartMode})
@@ -124,7 +133,8 @@ func (l *Live) ChangeTunnel(ctx context.Context, change control.TunnelChange) er
 		if err := check(file{Tunnel: f.Tunnel}, Overrides{StartMode: flags.StartMode}); err != nil {
 			return nil, err
 		}
-		if l.flags = flags; change.Enabled != nil && os.Getenv(startModeVariable) == "" {
+		l.flags = flags
+		if change.Enabled != nil && os.Getenv(startModeVariable) == "" {
 			l.flags.StartMode = ""
 		}
 		return ops, nil

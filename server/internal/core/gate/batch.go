@@ -25,7 +25,8 @@ func (c *call) prepareBatch(ctx context.Context, p *prepared) {
 	for i, request := range p.plan.Batch {
 		part := c.follow(ctx, within(p.request, request, p.dryRun))
 		if part.request.ApprovalID != "" || part.plan != nil && part.plan.Batch != nil {
-			part.plan, part.err = nil, fault.Errorf(fault.InvalidArgument, "a batch cannot hold a batch or approval_wait")
+			part.plan = nil
+			part.err = fault.Errorf(fault.InvalidArgument, "a batch cannot hold a batch or approval_wait")
 		}
 		parts = append(parts, part)
 		if part.plan == nil {
@@ -35,7 +36,8 @@ func (c *call) prepareBatch(ctx context.Context, p *prepared) {
 		own := slices.DeleteFunc(slices.Clone(part.plan.Changes), fschange.Change.MakesPlainFolder)
 		paths := fschange.Paths(own)
 		if j := slices.IndexFunc(paths, claimed.overlaps); j >= 0 {
-			p.plan, p.err = nil, fault.Errorf(fault.Conflict, "call %d changes %s, which an earlier call of the batch changes too; nothing ran", i+1, paths[j]).
+			p.plan, p.err = nil, fault.Errorf(fault.Conflict,
+				"call %d changes %s, which an earlier call of the batch changes too; nothing ran", i+1, paths[j]).
 				WithHint("Use safe_refactor or apply_patch for several edits of one file.")
 			return
 		}
@@ -61,7 +63,8 @@ var errSkipped = fault.Errorf(fault.Cancelled, "not run, since another change of
 func (p *prepared) batchSummary() string {
 	counts, names := map[string]int{}, []string{}
 	for _, part := range p.batch {
-		if counts[part.request.Tool]++; counts[part.request.Tool] == 1 {
+		counts[part.request.Tool]++
+		if counts[part.request.Tool] == 1 {
 			names = append(names, part.request.Tool)
 		}
 	}
@@ -85,7 +88,8 @@ func (p *prepared) batchPreview() control.Preview {
 			diffs = append(diffs, strings.TrimSuffix(preview.Diff, "\n")+"\n")
 		}
 		if preview.Command != "" {
-			commands = append(commands, fmt.Sprintf("# Command %d, in %s\n%s", len(commands)+1, preview.Dir, preview.Command))
+			commands = append(commands,
+				fmt.Sprintf("# Command %d, in %s\n%s", len(commands)+1, preview.Dir, preview.Command))
 			for _, note := range preview.Notes {
 				all.Notes = append(all.Notes, fmt.Sprintf("Command %d: %s", len(commands), note))
 			}
@@ -103,7 +107,8 @@ func (p *prepared) batchPreview() control.Preview {
 			}
 		}
 	}
-	all.Diff, all.Command = strings.Join(diffs, ""), strings.Join(commands, "\n\n")
+	all.Diff = strings.Join(diffs, "")
+	all.Command = strings.Join(commands, "\n\n")
 	return all
 }
 
@@ -130,7 +135,8 @@ func (c *call) runBatch(ctx context.Context, p *prepared) *tool.Result {
 		case stopped:
 			results[i] = failed(errSkipped)
 		case ctx.Err() != nil: // an earlier command may be going on as a job
-			results[i] = failed(fault.Errorf(tool.Explain(ctx.Err()).Code, "not run, since the batch had to answer before an earlier call had ended"))
+			results[i] = failed(fault.Errorf(tool.Explain(ctx.Err()).Code,
+				"not run, since the batch had to answer before an earlier call had ended"))
 		default:
 			_ = run()
 			stopped = len(results[i].Errors) > 0
@@ -159,7 +165,8 @@ func combine(parts []*prepared, results []*tool.Result) *tool.Result {
 			combined.Errors = []*fault.Error{&failure}
 		}
 		if len(result.Text) > 0 {
-			combined.Text = append(combined.Text, fmt.Sprintf("[call %d: %s]\n%s", i+1, items[i].Name, strings.Join(result.Text, "\n")))
+			combined.Text = append(combined.Text,
+				fmt.Sprintf("[call %d: %s]\n%s", i+1, items[i].Name, strings.Join(result.Text, "\n")))
 		}
 		combined.Images = append(combined.Images, result.Images...)
 	}

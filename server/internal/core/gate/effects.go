@@ -31,7 +31,9 @@ func effectsOf(changes []fschange.Change) []tool.Effect {
 			left[dir] = true
 		}
 	}
-	isEmptiedByMove := func(change fschange.Change) bool { return change.Before.Kind == fschange.Dir && left[change.Path] }
+	isEmptiedByMove := func(change fschange.Change) bool {
+		return change.Before.Kind == fschange.Dir && left[change.Path]
+	}
 	for _, change := range changes {
 		kind := tool.ChangePath
 		if change.Trash || change.Removes() && !refilled[fspath.Key(change.Path)] && !isEmptiedByMove(change) {

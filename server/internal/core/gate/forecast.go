@@ -51,7 +51,8 @@ func (g *Gate) Foresee(ctx context.Context, subcall tool.Subcall, undone bool) t
 	seen := map[string]bool{}
 	var asking []tool.Effect
 	for _, effect := range effects {
-		key, outcome := policy.Key(effect), rules.Judge(effect).Outcome
+		key := policy.Key(effect)
+		outcome := rules.Judge(effect).Outcome
 		if seen[key] || outcome == policy.Deny {
 			continue
 		}

@@ -106,7 +106,8 @@ type call struct {
 func (g *Gate) Call(ctx context.Context, caller Caller, request tool.Request) Reply {
 	g.running.Add(1)
 	defer g.running.Add(-1)
-	c, wait := g.newCall(caller, request.Tool), g.services.ApprovalWait()
+	c := g.newCall(caller, request.Tool)
+	wait := g.services.ApprovalWait()
 	c.waitBy = c.record.Time.Add(wait)
 	ctx, cancel := context.WithTimeout(ctx, max(answerWithin, wait+workAfterWait))
 	defer cancel()
@@ -119,13 +120,17 @@ func (g *Gate) Call(ctx context.Context, caller Caller, request tool.Request) Re
 
 func (g *Gate) newCall(caller Caller, toolName string) *call {
 	return &call{Services: &g.services, locks: &g.locks, caller: caller, record: control.Activity{
-		Time: time.Now(), RequestID: cmp.Or(caller.RequestID, store.NewID("req")), Client: caller.Client, Tool: toolName,
+		Time:      time.Now(),
+		RequestID: cmp.Or(caller.RequestID, store.NewID("req")),
+		Client:    caller.Client,
+		Tool:      toolName,
 	}}
 }
 
 // log adds the call to the activity record.
 func (c *call) log(result *tool.Result, content activity.Content) {
-	c.record.DurationMS, c.record.Status = time.Since(c.record.Time).Milliseconds(), "ok"
+	c.record.DurationMS = time.Since(c.record.Time).Milliseconds()
+	c.record.Status = "ok"
 	if len(result.Errors) > 0 {
 		c.record.Status = string(result.Errors[0].Code)
 	}
@@ -147,7 +152,8 @@ func (c *call) guarded(do func() (*tool.Result, error)) (result *tool.Result) {
 func (c *call) recovering(do func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			c.Log.Error("a tool panicked", "request", c.record.RequestID, "panic", activity.Redact(fmt.Sprint(value)), "stack", string(debug.Stack()))
+			c.Log.Error("a tool panicked", "request", c.record.RequestID, "panic", activity.Redact(fmt.Sprint(value)),
+				"stack", string(debug.Stack()))
 			err = fault.Errorf(fault.Internal, "the tool failed by a fault of Deskhand's own").
 				WithHint("The log has the details under %s.", c.record.RequestID)
 		}

@@ -40,7 +40,8 @@ func newRig(t *testing.T, plan func(dir string) *tool.Plan) rig {
 	if err = errors.Join(dirErr, dbErr, err); err != nil {
 		t.Fatal(err)
 	}
-	log, tools := slog.New(slog.DiscardHandler), catalog.New()
+	log := slog.New(slog.DiscardHandler)
+	tools := catalog.New()
 	record := activity.New(db, log, func() {})
 	t.Cleanup(func() {
 		record.Flush(context.WithoutCancel(t.Context()))
@@ -49,10 +50,18 @@ func newRig(t *testing.T, plan func(dir string) *tool.Plan) rig {
 	tools.Add("test", catalog.Access{}, tool.New(tool.Spec{Name: "odd", Risk: control.Write, Description: "Odd."},
 		func(context.Context, tool.Call, struct{}) (*tool.Plan, error) { return plan(dir), nil }))
 	return rig{db: db, dir: dir, Gate: New(Services{
-		Catalog: tools, Approvals: approval.NewDesk(func() {}), Journal: journal.New(db), UndoStore: images, Activity: record, Log: log,
-		ApprovalWait: func() time.Duration { return 0 }, OnRelink: func() {},
+		Catalog:      tools,
+		Approvals:    approval.NewDesk(func() {}),
+		Journal:      journal.New(db),
+		UndoStore:    images,
+		Activity:     record,
+		Log:          log,
+		ApprovalWait: func() time.Duration { return 0 },
+		OnRelink:     func() {},
 		Rules: func(name string) (*policy.Rules, error) {
-			return &policy.Rules{Client: tool.Client{Name: name, Mode: control.ModeTrust, Permissions: control.Permissions}}, nil
+			return &policy.Rules{
+				Client: tool.Client{Name: name, Mode: control.ModeTrust, Permissions: control.Permissions},
+			}, nil
 		},
 	})}
 }
@@ -78,7 +87,8 @@ func writing(dir string, names ...string) *tool.Plan {
 }
 
 func TestPanicIsThatCallsErrorAndHoldsNoLock(t *testing.T) {
-	newRig(t, func(string) *tool.Plan { panic("in planning") }).wantNothingDone(t, fault.Internal, "The log has the details")
+	newRig(t, func(string) *tool.Plan { panic("in planning") }).
+		wantNothingDone(t, fault.Internal, "The log has the details")
 	r := newRig(t, func(dir string) *tool.Plan {
 		plan := writing(dir, "a")
 		plan.Run = func(context.Context, string) (*tool.Result, error) { panic("in running") }
@@ -110,7 +120,12 @@ func TestLockOnAFolderHoldsItsFiles(t *testing.T) {
 	unlock, _ := l.acquire(t.Context(), []string{folder})
 	over, cancel := context.WithCancel(t.Context())
 	cancel()
-	for path, wantFree := range map[string]bool{folder: false, filepath.Join(folder, "b", "c"): false, filepath.Dir(folder): false, folder + "2": true} {
+	for path, wantFree := range map[string]bool{
+		folder:                          false,
+		filepath.Join(folder, "b", "c"): false,
+		filepath.Dir(folder):            false,
+		folder + "2":                    true,
+	} {
 		if _, err := l.acquire(over, []string{path}); (err == nil) != wantFree {
 			t.Errorf("%s: %v", path, err)
 		}
@@ -131,10 +146,11 @@ func TestBatchStopsAtACallThatOutlastsIt(t *testing.T) {
 			return new(tool.Result), nil
 		}}
 	})
-	r.services.Catalog.Add("more", catalog.Access{}, tool.New(tool.Spec{Name: "twice", Risk: control.Write, Description: "Twice."},
-		func(context.Context, tool.Call, struct{}) (*tool.Plan, error) {
-			return &tool.Plan{Batch: []tool.Request{{Tool: "odd"}, {Tool: "odd"}}}, nil
-		}))
+	r.services.Catalog.Add("more", catalog.Access{},
+		tool.New(tool.Spec{Name: "twice", Risk: control.Write, Description: "Twice."},
+			func(context.Context, tool.Call, struct{}) (*tool.Plan, error) {
+				return &tool.Plan{Batch: []tool.Request{{Tool: "odd"}, {Tool: "odd"}}}, nil
+			}))
 	if reply := r.Call(ctx, Caller{Client: "agent"}, tool.Request{Tool: "twice"}); reply.OK || ran != 1 {
 		t.Errorf("%d ran: %s", ran, reply.Head)
 	}

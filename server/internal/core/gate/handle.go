@@ -174,7 +174,8 @@ func (h *handle) judge(read tool.Effect, use tool.Use, shown bool) policy.Verdic
 	}
 	verdict = h.rules.Judge(tool.Effect{Kind: tool.ChangePath, Target: read.Target})
 	if verdict.Outcome == policy.Deny && use.ChangesEntry() {
-		if deleting := h.rules.Judge(tool.Effect{Kind: tool.DeletePath, Target: read.Target}); deleting.Outcome != policy.Deny {
+		deleting := h.rules.Judge(tool.Effect{Kind: tool.DeletePath, Target: read.Target})
+		if deleting.Outcome != policy.Deny {
 			return deleting
 		}
 	}
@@ -203,7 +204,8 @@ func (h *handle) absolute(typed string) (string, error) {
 	case 1:
 		return bases[0] + string(filepath.Separator) + path, nil
 	}
-	return "", fault.Errorf(fault.InvalidArgument, "%q is relative, and there are several workspaces: %s", typed, strings.Join(bases, ", ")).
+	return "", fault.Errorf(fault.InvalidArgument, "%q is relative, and there are several workspaces: %s",
+		typed, strings.Join(bases, ", ")).
 		WithHint("Give an absolute path.")
 }
 
@@ -223,7 +225,8 @@ func (h *handle) Listable(path string) bool {
 	defer h.mu.RUnlock()
 	return slices.ContainsFunc(h.uses, func(use pathUse) bool {
 		root := use.read.Target
-		return use.shown && use.read.Kind == tool.ReadPath && (fspath.Same(root, path) || fspath.Within(root, path) && !h.rules.Paths().IsSecret(path))
+		return use.shown && use.read.Kind == tool.ReadPath &&
+			(fspath.Same(root, path) || fspath.Within(root, path) && !h.rules.Paths().IsSecret(path))
 	})
 }
 

@@ -62,5 +62,7 @@ func (p *prepared) undoable(changes []fschange.Change) bool {
 
 // whollyUndoable reports whether undo can take back all of the plan's changes.
 func (p *prepared) whollyUndoable() bool {
-	return !p.unkept && !slices.ContainsFunc(p.plan.Changes, func(change fschange.Change) bool { return !change.Restorable() })
+	return !p.unkept && !slices.ContainsFunc(p.plan.Changes, func(change fschange.Change) bool {
+		return !change.Restorable()
+	})
 }

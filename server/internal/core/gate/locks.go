@@ -20,7 +20,8 @@ func (c *claims) add(path string, delta int) {
 		c.exact, c.below = map[string]int{}, map[string]int{}
 	}
 	count := func(counts map[string]int, key string) {
-		if counts[key] += delta; counts[key] == 0 {
+		counts[key] += delta
+		if counts[key] == 0 {
 			delete(counts, key)
 		}
 	}

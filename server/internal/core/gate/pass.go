@@ -16,7 +16,8 @@ import (
 const maxReplans = 8
 
 // errReplan means that the world changed under a plan that nobody was shown.
-var errReplan = fault.Errorf(fault.StaleFile, "the files kept changing while the call ran").WithHint("Make the call again.")
+var errReplan = fault.Errorf(fault.StaleFile, "the files kept changing while the call ran").
+	WithHint("Make the call again.")
 
 // pass plans a call until it may run, and runs it. Each answer of the user's
 // is followed by a fresh plan, which runs only if it is the one that was shown.
@@ -59,11 +60,13 @@ func (c *call) pass(ctx context.Context, request tool.Request) (*tool.Result, er
 		request.ApprovalID = ""
 		c.setAsking(false)
 		if cleared := p.clearances(); len(cleared) > 0 {
-			c.cleared, c.shown = append(c.cleared, cleared...), false
+			c.cleared = append(c.cleared, cleared...)
+			c.shown = false
 			continue
 		}
 		result, err = c.carryOutReserved(timed, p)
-		if replans++; !errors.Is(err, errReplan) || replans == maxReplans {
+		replans++
+		if !errors.Is(err, errReplan) || replans == maxReplans {
 			return result, err
 		}
 	}
@@ -85,7 +88,11 @@ func (c *call) carryOutReserved(ctx context.Context, p *prepared) (*tool.Result,
 
 // consult uses the user's answer if there is one, and else waits for one if
 // the policy asks. With no result, error or leave to run, the plan is made again.
-func (c *call) consult(ctx context.Context, p *prepared, decision policy.Decision) (mayRun bool, _ *tool.Result, _ error) {
+func (c *call) consult(
+	ctx context.Context,
+	p *prepared,
+	decision policy.Decision,
+) (mayRun bool, _ *tool.Result, _ error) {
 	asks := decision.Outcome == policy.Ask
 	standing, denial := c.Approvals.Claim(p.key, p.fingerprint, asks)
 	switch {
@@ -95,7 +102,8 @@ func (c *call) consult(ctx context.Context, p *prepared, decision policy.Decisio
 	case standing == approval.Stale && c.subcall.NeverExpires:
 		return false, nil, nil // hours may have passed, and nobody is there to repeat the call
 	case standing == approval.Stale:
-		return false, nil, fault.Errorf(fault.StaleFile, "what the call would do has changed since the user was shown it, so it did not run").
+		return false, nil, fault.Errorf(fault.StaleFile,
+			"what the call would do has changed since the user was shown it, so it did not run").
 			WithHint("Look again, then repeat the call.")
 	case standing == approval.Allowed:
 		c.decided(policy.Allow, policy.ByUser)
@@ -164,7 +172,8 @@ func pending(approvalID string) *tool.Result {
 		}{approvalID},
 		Errors: []*fault.Error{
 			fault.Errorf(fault.ApprovalPending, "the user has not answered yet; nothing has run").
-				WithHint("Tell the user that Deskhand is asking, then call approval_wait with approval_id %q.", approvalID),
+				WithHint("Tell the user that Deskhand is asking, then call approval_wait with approval_id %q.",
+					approvalID),
 		},
 	}
 }
@@ -200,7 +209,8 @@ func (c *call) progress(message string) {
 }
 
 func (c *call) decided(outcome policy.Outcome, by policy.Decider) {
-	c.record.Decision, c.record.DecidedBy = outcome.String(), string(by)
+	c.record.Decision = outcome.String()
+	c.record.DecidedBy = string(by)
 	if outcome == policy.Ask {
 		c.record.Decision, c.record.DecidedBy = "pending", ""
 	}
@@ -208,7 +218,10 @@ func (c *call) decided(outcome policy.Outcome, by policy.Decider) {
 
 // describe fills in the activity record from a plan.
 func (c *call) describe(p *prepared) {
-	c.record.Tool, c.record.Summary, c.record.Targets, c.record.Command = p.request.Tool, p.summary(), nil, ""
+	c.record.Tool = p.request.Tool
+	c.record.Summary = p.summary()
+	c.record.Targets = nil
+	c.record.Command = ""
 	seen := map[string]bool{"": true}
 	for _, part := range p.parts() {
 		for _, effect := range part.handle.recorded() {

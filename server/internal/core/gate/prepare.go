@@ -57,7 +57,8 @@ func (c *call) follow(ctx context.Context, request tool.Request) *prepared {
 			return p
 		}
 		if hops == maxForwards {
-			p.plan, p.err = nil, fault.Errorf(fault.InvalidArgument, "calls are nested too deeply").WithHint("Name the tool itself.")
+			p.plan = nil
+			p.err = fault.Errorf(fault.InvalidArgument, "calls are nested too deeply").WithHint("Name the tool itself.")
 			return p
 		}
 		request = within(request, *p.plan.Forward, p.dryRun)
@@ -92,7 +93,8 @@ func (c *call) planOne(ctx context.Context, request tool.Request) *prepared {
 	}
 	p.dryRun = args.DryRun || request.DryRun
 	p.callKey = fschange.Hash(fmt.Appendf(nil, "%s %s %t %s", c.caller.Client, request.Tool, p.dryRun, args.JSON))
-	if p.key = p.callKey; c.isSubcall {
+	p.key = p.callKey
+	if c.isSubcall {
 		p.key += c.record.RequestID
 	}
 	if len(c.cleared) == 0 {
@@ -119,7 +121,8 @@ func (c *call) planOne(ctx context.Context, request tool.Request) *prepared {
 		p.plan, p.err, p.dryRun = needed, errNeedsLeave, false
 	}
 	if p.plan != nil && p.runsCommand() && !c.Catalog.AllowsCommands(rules.Client) {
-		p.plan, p.err = nil, fault.Errorf(fault.Denied, "the profile of %s allows no commands", c.caller.Client)
+		p.plan = nil
+		p.err = fault.Errorf(fault.Denied, "the profile of %s allows no commands", c.caller.Client)
 		p.refuseIfDenied()
 	}
 	return p
@@ -172,7 +175,9 @@ func (p *prepared) effects() []tool.Effect {
 	if !p.dryRun {
 		return effects
 	}
-	return append(slices.DeleteFunc(effects, func(effect tool.Effect) bool { return effect.Changes() && effect.Kind.Row().Caution != tool.Forbidden }), p.handle.recorded()...)
+	return append(slices.DeleteFunc(effects, func(effect tool.Effect) bool {
+		return effect.Changes() && effect.Kind.Row().Caution != tool.Forbidden
+	}), p.handle.recorded()...)
 }
 
 // plannedEffects are what carrying the plan out would do.
@@ -205,7 +210,8 @@ func (p *prepared) repeatKey() string {
 	if p.plan != nil && len(p.plan.Changes) == 0 {
 		for _, effect := range p.plan.Effects {
 			if effect.Command != nil {
-				return fschange.Hash(fmt.Appendf(nil, "%s %q %s", p.handle.rules.Client.Name, fspath.Key(effect.Target), effect.Command.Text))
+				return fschange.Hash(fmt.Appendf(nil, "%s %q %s",
+					p.handle.rules.Client.Name, fspath.Key(effect.Target), effect.Command.Text))
 			}
 		}
 	}
@@ -231,7 +237,8 @@ func (p *prepared) writeFingerprint(w io.Writer) {
 	}
 	write(p.unkept, p.plan.Pin, p.plan.Preview.Diff, p.plan.Preview.Command, p.plan.Preview.Dir)
 	for _, effect := range p.plan.Effects {
-		if write(effect.Kind, effect.Target); effect.Command != nil {
+		write(effect.Kind, effect.Target)
+		if effect.Command != nil {
 			write(*effect.Command)
 		}
 	}
@@ -240,7 +247,8 @@ func (p *prepared) writeFingerprint(w io.Writer) {
 		case change.Appends: // the diff holds what is added, and the file may grow meanwhile
 			write(change.Path, change.After.Size-change.Before.Size)
 		case !change.MakesPlainFolder():
-			write(change.Path, change.From, change.Trash, change.Under, change.Before.Identity(), change.After.Identity())
+			write(change.Path, change.From, change.Trash, change.Under, change.Before.Identity(),
+				change.After.Identity())
 		}
 	}
 }

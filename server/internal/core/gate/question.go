@@ -37,7 +37,8 @@ func (c *call) question(p *prepared, decision policy.Decision) approval.Question
 	}
 	c.pins = map[string]string{}
 	for _, part := range p.parts() {
-		if c.pins[part.key] = ""; part.plan != nil {
+		c.pins[part.key] = ""
+		if part.plan != nil {
 			c.pins[part.key] = part.plan.Pin
 		}
 	}
@@ -111,7 +112,8 @@ func (p *prepared) ownReversibility() (control.Reversibility, string) {
 		return control.Irreversible, "This cannot be undone: " + p.whyNotKept + "."
 	case slices.ContainsFunc(changes, func(change fschange.Change) bool { return change.Trash }):
 		why := cmp.Or(p.whyNotKept, "it is too large for Deskhand to keep")
-		return control.PartlyUndone, control.Capital(why) + ", so it goes to the system's trash. You can restore it from there."
+		return control.PartlyUndone, control.Capital(why) +
+			", so it goes to the system's trash. You can restore it from there."
 	case !p.whollyUndoable():
 		return control.PartlyUndone, "This can be undone, except that sockets, FIFOs and devices do not come back."
 	case len(changes) > 0 && !p.runs():
@@ -148,7 +150,9 @@ func (p *prepared) dryRunResult() *tool.Result {
 			Cwd           string                `json:"cwd,omitempty"`
 		}{true, decision.Outcome.String(), decision.Reasons, reversibility, preview.Dir},
 	}
-	for _, text := range []string{preview.Diff, preview.Command, strings.Join(preview.Files, "\n"), strings.Join(preview.Notes, "\n")} {
+	for _, text := range []string{
+		preview.Diff, preview.Command, strings.Join(preview.Files, "\n"), strings.Join(preview.Notes, "\n"),
+	} {
 		if text != "" {
 			result.Text = append(result.Text, text)
 		}

@@ -30,7 +30,13 @@ type gateData struct {
 }
 
 func headOf(result *tool.Result) head {
-	h := head{OK: len(result.Errors) == 0, Summary: result.Summary, Warnings: result.Warnings, Errors: result.Errors, NextActions: result.NextActions}
+	h := head{
+		OK:          len(result.Errors) == 0,
+		Summary:     result.Summary,
+		Warnings:    result.Warnings,
+		Errors:      result.Errors,
+		NextActions: result.NextActions,
+	}
 	h.add(control.Encode(result.Data))
 	return h
 }
@@ -49,7 +55,11 @@ func (h *head) add(object json.RawMessage) {
 func (c *call) shape(result *tool.Result) Reply {
 	h := headOf(result)
 	h.add(control.Encode(gateData{OperationID: c.record.OperationID}))
-	reply := Reply{Reply: control.Reply{OK: h.OK, Head: control.Encode(h), Images: result.Images}, OperationID: c.record.OperationID, Warnings: h.Warnings}
+	reply := Reply{
+		Reply:       control.Reply{OK: h.OK, Head: control.Encode(h), Images: result.Images},
+		OperationID: c.record.OperationID,
+		Warnings:    h.Warnings,
+	}
 	if !h.OK {
 		reply.Error = result.Errors[0]
 	}
@@ -79,16 +89,22 @@ func (c *call) overflow(reply *Reply, h head) {
 		whole = strings.TrimSuffix(indented.String()+"\n"+whole, "\n")
 		h = head{OK: h.OK, Summary: tool.Cut(h.Summary, 1000)}
 		if first := reply.Error; first != nil {
-			h.Errors = []*fault.Error{{Code: first.Code, Message: tool.Cut(first.Message, 1000), Hint: tool.Cut(first.Hint, 500)}}
+			h.Errors = []*fault.Error{
+				{Code: first.Code, Message: tool.Cut(first.Message, 1000), Hint: tool.Cut(first.Hint, 500)},
+			}
 		}
 		h.add(control.Encode(gateData{OperationID: c.record.OperationID}))
 	}
 	shown := tool.Cut(whole, tool.ReplyBudget-len(control.Encode(h))-noticeRoom)
 	if id, err := c.Results.Put(c.caller.Client, whole); err != nil {
-		h.Warnings = append(h.Warnings, fmt.Sprintf("Only the first %d of %d bytes follow, and the rest could not be stored: %.200s", len(shown), len(whole), tool.Explain(err).Message))
+		h.Warnings = append(h.Warnings,
+			fmt.Sprintf("Only the first %d of %d bytes follow, and the rest could not be stored: %.200s",
+				len(shown), len(whole), tool.Explain(err).Message))
 	} else {
 		h.add(control.Encode(gateData{ResultID: id, SizeBytes: len(whole)}))
-		h.NextActions = append(h.NextActions, fmt.Sprintf("Only the first %d of %d bytes follow. For more, call read_result with result_id %q and offset %[1]d, or a pattern.", len(shown), len(whole), id))
+		h.NextActions = append(h.NextActions, fmt.Sprintf("Only the first %d of %d bytes follow. For more, call "+
+			"read_result with result_id %q and offset %[1]d, or a pattern.", len(shown), len(whole), id))
 	}
-	reply.Head, reply.Text = control.Encode(h), []string{shown}
+	reply.Head = control.Encode(h)
+	reply.Text = []string{shown}
 }

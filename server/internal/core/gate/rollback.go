@@ -20,7 +20,8 @@ func (c *call) abandon(ctx context.Context, step *journal.Step, progress fschang
 	case err != nil:
 		c.finish(ctx, step, opstate.Uncertain, "It failed: "+failure.Message, "Taking it back failed too: "+err.Error())
 		c.OnUncertain()
-		return fault.Errorf(fault.Uncertain, "%s; the changes before it could not be taken back: %v", failure.Message, err).
+		return fault.Errorf(fault.Uncertain, "%s; the changes before it could not be taken back: %v",
+			failure.Message, err).
 			WithHint("Call inspect_uncertain_operation with operation_id %q.", step.OperationID)
 	case len(standing) > 0:
 		c.finishWithError(ctx, step, opstate.Done, failure.Code)
@@ -69,7 +70,11 @@ func (c *call) rollBackUntouched(ctx context.Context, step *journal.Step) (stand
 }
 
 // rollBack leaves in the step only the changes that stand, if any do.
-func (c *call) rollBack(ctx context.Context, step *journal.Step, progress fschange.Progress) ([]fschange.Change, error) {
+func (c *call) rollBack(
+	ctx context.Context,
+	step *journal.Step,
+	progress fschange.Progress,
+) ([]fschange.Change, error) {
 	standing, err := c.UndoStore.Rollback(ctx, step.Changes, progress, step.OperationID)
 	if err != nil || len(standing) == 0 {
 		return nil, err
@@ -78,5 +83,6 @@ func (c *call) rollBack(ctx context.Context, step *journal.Step, progress fschan
 }
 
 func takenBackExcept(standing []fschange.Change) string {
-	return fmt.Sprintf("taken back, except in %s, which another program has changed since", undo.List(fschange.Paths(standing)))
+	return fmt.Sprintf("taken back, except in %s, which another program has changed since",
+		undo.List(fschange.Paths(standing)))
 }

@@ -41,12 +41,14 @@ func (c *call) mutate(ctx context.Context, p *prepared) (*tool.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, state := new(tool.Result), opstate.Done
+	result := new(tool.Result)
+	state := opstate.Done
 	if err := c.recovering(func() (err error) {
 		result, err = p.plan.Run(ctx, step.OperationID)
 		return err
 	}); err != nil {
-		result, state = failed(err), opstate.Failed
+		result = failed(err)
+		state = opstate.Failed
 	}
 	if len(result.Errors) > 0 && len(step.Changes) > 0 {
 		state = c.takeBack(ctx, step, result)
@@ -60,7 +62,8 @@ func (c *call) mutate(ctx context.Context, p *prepared) (*tool.Result, error) {
 		var notDone atomic.Bool
 		result.Settle(func(state opstate.State) {
 			notDone.Store(state == opstate.NotDone)
-			if c.finish(ctx, step, state); state == opstate.Uncertain {
+			c.finish(ctx, step, state)
+			if state == opstate.Uncertain {
 				c.OnUncertain()
 			}
 		})
@@ -127,11 +130,22 @@ func current(changes []fschange.Change) ([]fschange.Change, error) {
 	return changes, err
 }
 
-func (c *call) begin(ctx context.Context, p *prepared, changes []fschange.Change) (_ *journal.Step, flushed func() error, _ error) {
+func (c *call) begin(
+	ctx context.Context,
+	p *prepared,
+	changes []fschange.Change,
+) (_ *journal.Step, flushed func() error, _ error) {
 	step := &journal.Step{
-		OperationID: c.record.OperationID, Client: c.caller.Client, Tool: p.request.Tool, Summary: c.Activity.Redact(p.plan.Summary),
-		CallKey: p.repeatKey(), Runs: p.runs(), Changes: changes, Evidence: p.plan.Evidence, Undoes: p.plan.Undoes,
-		Undoable: p.undoable(changes),
+		OperationID: c.record.OperationID,
+		Client:      c.caller.Client,
+		Tool:        p.request.Tool,
+		Summary:     c.Activity.Redact(p.plan.Summary),
+		CallKey:     p.repeatKey(),
+		Runs:        p.runs(),
+		Changes:     changes,
+		Evidence:    p.plan.Evidence,
+		Undoes:      p.plan.Undoes,
+		Undoable:    p.undoable(changes),
 	}
 	if step.OperationID == "" {
 		step.OperationID = cmp.Or(c.subcall.OperationID, store.NewID("op"))
@@ -190,8 +204,11 @@ func (c *call) refuseRepeat(ctx context.Context, p *prepared) error {
 			return err
 		}
 		if twin != "" {
-			return fault.Errorf(fault.Uncertain, "this same call was cut short earlier, as operation %s, and may already have taken effect", twin).
-				WithHint("Call inspect_uncertain_operation with operation_id %q. It can run again once that is settled.", twin)
+			return fault.Errorf(fault.Uncertain,
+				"this same call was cut short earlier, as operation %s, and may already have taken effect", twin).
+				WithHint(
+					"Call inspect_uncertain_operation with operation_id %q. It can run again once that is settled.",
+					twin)
 		}
 	}
 	return nil

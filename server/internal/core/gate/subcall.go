@@ -33,10 +33,15 @@ func (g *Gate) Run(ctx context.Context, subcall tool.Subcall) tool.Outcome {
 	c.setAsking(false)
 	h := headOf(result)
 	h.add(control.Encode(gateData{OperationID: c.record.OperationID}))
-	c.log(result, activity.Content{Args: subcall.Args, Reply: control.Reply{Head: control.Encode(h), Text: result.Text}})
+	c.log(result, activity.Content{
+		Args:  subcall.Args,
+		Reply: control.Reply{Head: control.Encode(h), Text: result.Text},
+	})
 
 	outcome := result.Outcome()
-	outcome.Data, outcome.OperationID, outcome.Repeatable = h.Data, c.record.OperationID, !c.acted.Load()
+	outcome.Data = h.Data
+	outcome.OperationID = c.record.OperationID
+	outcome.Repeatable = !c.acted.Load()
 	return outcome
 }
 
@@ -95,7 +100,8 @@ func (c *call) barred(t *tool.Tool) error {
 	if !slices.Contains(c.subcall.Barred, t.Name) && !slices.Contains(c.subcall.Barred, string(t.Domain)) {
 		return nil
 	}
-	return fault.Errorf(fault.Denied, "%s cannot call %s", cmp.Or(c.subcall.Origin, "work that goes on by itself"), t.Name)
+	return fault.Errorf(fault.Denied, "%s cannot call %s",
+		cmp.Or(c.subcall.Origin, "work that goes on by itself"), t.Name)
 }
 
 // earlyDeadline is a context whose time can run out early. Tools treat that

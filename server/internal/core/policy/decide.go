@@ -46,7 +46,8 @@ func (r *Rules) Decide(effects []tool.Effect) Decision {
 		case Ask:
 		}
 		decision.Outcome = Ask
-		if reason := r.reason(effect, verdict.rule); !slices.Contains(decision.Reasons, reason) && len(decision.Reasons) < maxOffered {
+		reason := r.reason(effect, verdict.rule)
+		if !slices.Contains(decision.Reasons, reason) && len(decision.Reasons) < maxOffered {
 			decision.Reasons = append(decision.Reasons, reason)
 		}
 		if grantable {

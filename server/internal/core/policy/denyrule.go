@@ -37,7 +37,8 @@ func expandVariable(pattern string, getenv func(string) string) string {
 	if found == nil {
 		return pattern
 	}
-	name, rest := found[1]+found[2]+found[3], pattern[len(found[0]):]
+	name := found[1] + found[2] + found[3]
+	rest := pattern[len(found[0]):]
 	if name == "HOME" || strings.EqualFold(name, "USERPROFILE") {
 		return "~" + rest
 	}

@@ -46,7 +46,9 @@ func TestDenyRulesNameThings(t *testing.T) {
 }
 
 func TestADenyRuleThatCouldNameNoThingIsRefused(t *testing.T) {
-	for _, pattern := range []string{"site:https://bank.test", "site:bank.test/login", "site:localhost:3000", "site:", "app:/usr/bin/gedit"} {
+	for _, pattern := range []string{
+		"site:https://bank.test", "site:bank.test/login", "site:localhost:3000", "site:", "app:/usr/bin/gedit",
+	} {
 		if _, err := NewDenyRule(pattern, nil, strings.ToLower); err == nil {
 			t.Errorf("%q is accepted", pattern)
 		}

@@ -73,14 +73,16 @@ func (r *Rules) commandGranted(effect tool.Effect) bool {
 		return true
 	}
 	parts := effect.Command.Parts
-	return len(parts) > 0 && !slices.ContainsFunc(parts, func(part tool.CommandPart) bool { return !r.partGranted(effect.Target, part) })
+	return len(parts) > 0 &&
+		!slices.ContainsFunc(parts, func(part tool.CommandPart) bool { return !r.partGranted(effect.Target, part) })
 }
 
 func (r *Rules) partGranted(dir string, part tool.CommandPart) bool {
 	// The whole prefix must agree: a grant of a bare "make" is not one of
 	// "make install".
 	return slices.ContainsFunc(r.Grants, func(grant Grant) bool {
-		return grant.Effect == tool.RunCommand && grant.Executable != "" && fspath.Same(grant.Executable, part.Executable) &&
+		return grant.Effect == tool.RunCommand && grant.Executable != "" &&
+			fspath.Same(grant.Executable, part.Executable) &&
 			grant.reaches(dir) && slices.Equal(grant.Prefix, prefixOf(part))
 	})
 }
@@ -107,8 +109,14 @@ func Key(effect tool.Effect) string {
 }
 
 func exactCommand(effect tool.Effect) Grant {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", fspath.Key(effect.Target), effect.Command.Text, effect.Command.Context))
-	return Grant{Effect: tool.RunCommand, Scope: effect.Target, Text: effect.Command.Text, Digest: hex.EncodeToString(digest[:])}
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q",
+		fspath.Key(effect.Target), effect.Command.Text, effect.Command.Context))
+	return Grant{
+		Effect: tool.RunCommand,
+		Scope:  effect.Target,
+		Text:   effect.Command.Text,
+		Digest: hex.EncodeToString(digest[:]),
+	}
 }
 
 // offer returns the grants that would cover an effect that asks.
@@ -125,7 +133,8 @@ func (r *Rules) offer(effect tool.Effect, rule tool.Rule) []Grant {
 	case rule.Caution == tool.UndoableChange:
 		grant.Scope, grant.Below = workspace, true
 	case r.folderOf(effect) != "":
-		grant.Scope, grant.Below = r.folderOf(effect), true
+		grant.Scope = r.folderOf(effect)
+		grant.Below = true
 	}
 	return []Grant{grant}
 }
@@ -137,7 +146,13 @@ func (r *Rules) offerCommand(effect tool.Effect, workspace string) []Grant {
 	var grants []Grant
 	for _, part := range effect.Command.Parts {
 		if !r.partGranted(effect.Target, part) {
-			grants = append(grants, Grant{Effect: tool.RunCommand, Scope: workspace, Below: true, Executable: part.Executable, Prefix: prefixOf(part)})
+			grants = append(grants, Grant{
+				Effect:     tool.RunCommand,
+				Scope:      workspace,
+				Below:      true,
+				Executable: part.Executable,
+				Prefix:     prefixOf(part),
+			})
 		}
 	}
 	return grants

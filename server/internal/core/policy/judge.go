@@ -66,17 +66,20 @@ type Verdict struct {
 func (r *Rules) Judge(effect tool.Effect) Verdict {
 	rule := r.ruleOf(effect)
 	verdict := Verdict{Outcome: Deny, By: ByRule, rule: rule}
-	if verdict.Refusal = r.forbidden(effect, rule); verdict.Refusal != nil {
+	verdict.Refusal = r.forbidden(effect, rule)
+	if verdict.Refusal != nil {
 		return verdict
 	}
 	if r.Client.User {
 		return Verdict{Outcome: Allow, By: ByUser, rule: rule}
 	}
-	if verdict.Refusal = r.beyondToken(effect, rule); verdict.Refusal != nil {
+	verdict.Refusal = r.beyondToken(effect, rule)
+	if verdict.Refusal != nil {
 		verdict.By = ByToken
 		return verdict
 	}
-	verdict.Outcome, verdict.By = outcomeOf(rule, r.Client.Mode), ByMode
+	verdict.Outcome = outcomeOf(rule, r.Client.Mode)
+	verdict.By = ByMode
 	switch {
 	case verdict.Outcome == Deny:
 		verdict.Refusal = denied("Deskhand is in %s mode, and this call %s", r.Client.Mode, forAgent(rule.Why)).
@@ -144,12 +147,14 @@ func (r *Rules) forbidden(effect tool.Effect, rule tool.Rule) *fault.Error {
 func (r *Rules) beyondToken(effect tool.Effect, rule tool.Rule) *fault.Error {
 	switch {
 	case !slices.Contains(r.Client.Permissions, rule.Permission):
-		return denied("the token of %s lacks the %s permission, and this call %s", r.Client.Name, rule.Permission, forAgent(rule.Why))
+		return denied("the token of %s lacks the %s permission, and this call %s",
+			r.Client.Name, rule.Permission, forAgent(rule.Why))
 	case len(r.Client.Bounds) > 0 && effect.NamesPath() && !withinAny(r.Client.Bounds, effect.Target):
 		return denied("%s is outside the folders that the token of %s may use", effect.Target, r.Client.Name).
 			WithHint("Stay within %q.", r.Client.Bounds)
 	case !r.Client.MayTouch(effect.Thing):
-		return denied("the token of %s does not allow the %s %.64q", r.Client.Name, effect.Thing.Kind, effect.Thing.Name)
+		return denied("the token of %s does not allow the %s %.64q",
+			r.Client.Name, effect.Thing.Kind, effect.Thing.Name)
 	case r.Ceiling != "" && Rank(rule.Permission) > Rank(r.Ceiling):
 		if r.CeilingOf != "" {
 			return denied("%s cannot make a call that %s", r.CeilingOf, forAgent(rule.Why))

@@ -20,9 +20,14 @@ func at(path string) string {
 
 func rules(mode control.Mode) *Rules {
 	return &Rules{
-		Client: tool.Client{Name: "agent", Permissions: control.Permissions, Mode: mode, Workspaces: []control.Workspace{
-			{Path: at("/home/a/p")}, {Path: at("/home/a/p/vendor"), ReadOnly: true},
-		}},
+		Client: tool.Client{
+			Name:        "agent",
+			Permissions: control.Permissions,
+			Mode:        mode,
+			Workspaces: []control.Workspace{
+				{Path: at("/home/a/p")}, {Path: at("/home/a/p/vendor"), ReadOnly: true},
+			},
+		},
 		Own: []string{at("/home/a/state")}, UserHome: at("/home/a"),
 	}
 }
@@ -35,8 +40,13 @@ func on(kind tool.EffectKind, path string) tool.Effect {
 func command(dir, text string, parsed bool) tool.Effect {
 	effect := tool.Effect{Kind: tool.RunCommand, Target: at(dir), Folder: true, Command: &tool.Command{Text: text}}
 	for part := range strings.SplitSeq(text, " && ") {
-		if words := strings.Fields(part); parsed {
-			effect.Command.Parts = append(effect.Command.Parts, tool.CommandPart{Executable: at("/bin/" + words[0]), Words: words, Prefix: 2})
+		words := strings.Fields(part)
+		if parsed {
+			effect.Command.Parts = append(effect.Command.Parts, tool.CommandPart{
+				Executable: at("/bin/" + words[0]),
+				Words:      words,
+				Prefix:     2,
+			})
 		}
 	}
 	return effect
@@ -53,20 +63,53 @@ var table = []struct {
 	{on(tool.ReadPath, "/home/a/p2/x/a.go"), control.Read, "ask ask ask allow", "read files in " + at("/home/a/p2/x")},
 	{on(tool.ReadPath, "/home/a/notes.txt"), control.Read, "ask ask ask allow", "read " + at("/home/a/notes.txt")},
 	{on(tool.ReadPath, "/home/a/p/.env"), control.Read, "ask ask ask allow", "read " + at("/home/a/p/.env")},
-	{tool.Effect{Kind: tool.ReadSecret, Target: "the environment"}, control.Read, "ask ask ask allow", "read the environment"},
+	{
+		tool.Effect{Kind: tool.ReadSecret, Target: "the environment"},
+		control.Read,
+		"ask ask ask allow",
+		"read the environment",
+	},
 	{tool.Effect{Kind: tool.See, Target: "Notepad"}, control.Read, "ask ask ask allow", "see Notepad"},
-	{on(tool.ChangePath, "/home/a/p/x/a.go"), control.Write, "deny ask allow allow", "read and change files in " + at("/home/a/p")},
+	{
+		on(tool.ChangePath, "/home/a/p/x/a.go"), control.Write, "deny ask allow allow",
+		"read and change files in " + at("/home/a/p"),
+	},
 	{tool.Effect{Kind: tool.Manage, Target: "memory"}, control.Write, "deny ask allow allow", "manage memory"},
-	{on(tool.ChangePath, "/home/a/q/a.go"), control.Write, "deny ask ask allow", "read and change files in " + at("/home/a/q")},
-	{tool.Effect{Kind: tool.WriteClipboard, Target: "the clipboard"}, control.Write, "deny ask ask allow", "write to the clipboard"},
-	{on(tool.DeletePath, "/home/a/p/x/a.go"), control.Destructive, "deny ask ask allow", "delete files in " + at("/home/a/p/x")},
-	{on(tool.UndoCommand, "/home/a/p/x/a.go"), control.Destructive, "deny ask ask allow", "undo what commands did to files in " + at("/home/a/p/x")},
+	{
+		on(tool.ChangePath, "/home/a/q/a.go"), control.Write, "deny ask ask allow",
+		"read and change files in " + at("/home/a/q"),
+	},
+	{
+		tool.Effect{Kind: tool.WriteClipboard, Target: "the clipboard"},
+		control.Write,
+		"deny ask ask allow",
+		"write to the clipboard",
+	},
+	{
+		on(tool.DeletePath, "/home/a/p/x/a.go"), control.Destructive, "deny ask ask allow",
+		"delete files in " + at("/home/a/p/x"),
+	},
+	{
+		on(tool.UndoCommand, "/home/a/p/x/a.go"), control.Destructive, "deny ask ask allow",
+		"undo what commands did to files in " + at("/home/a/p/x"),
+	},
 	{on(tool.ChangePath, "/home/a/p/.git/hooks/pre-commit"), control.Destructive, "deny ask ask allow", ""},
 	{on(tool.DeletePath, "/home/a/.bashrc"), control.Destructive, "deny ask ask allow", ""},
 	{tool.Effect{Kind: tool.Irreversible, Target: "pid 7"}, control.Destructive, "deny ask ask allow", ""},
-	{command("/home/a/p/x", "go test ./...", true), control.Destructive, "deny ask ask allow", "run “go test …” (" + at("/bin/go") + ") in " + at("/home/a/p")},
-	{command("/home/a/q", "go test", true), control.Destructive, "deny ask ask allow", "run exactly this in " + at("/home/a/q") + ": go test"},
-	{tool.Effect{Kind: tool.SendInput, Target: "Notepad"}, control.Destructive, "deny ask ask allow", "see and send input to Notepad"},
+	{
+		command("/home/a/p/x", "go test ./...", true), control.Destructive, "deny ask ask allow",
+		"run “go test …” (" + at("/bin/go") + ") in " + at("/home/a/p"),
+	},
+	{
+		command("/home/a/q", "go test", true), control.Destructive, "deny ask ask allow",
+		"run exactly this in " + at("/home/a/q") + ": go test",
+	},
+	{
+		tool.Effect{Kind: tool.SendInput, Target: "Notepad"},
+		control.Destructive,
+		"deny ask ask allow",
+		"see and send input to Notepad",
+	},
 	{tool.Effect{Kind: tool.TerminalInput, Target: "job"}, control.Destructive, "deny ask ask allow", ""},
 	{tool.Effect{Kind: tool.Extend}, control.Destructive, "deny ask ask ask", ""},
 	{tool.Effect{Kind: tool.Own, Target: "pid 1"}, "", "deny deny deny deny", ""},
@@ -111,14 +154,16 @@ func TestOfferedGrantsAllowThePlanAndLiftNoDenial(t *testing.T) {
 			effects = append(effects, table[i].effect)
 		}
 		r := rules(rapid.SampledFrom(control.Modes).Draw(t, "mode"))
-		if r.Grants = r.Decide(effects).Grants; len(r.Grants) == 0 {
+		r.Grants = r.Decide(effects).Grants
+		if len(r.Grants) == 0 {
 			return
 		}
 		if after := r.Decide(effects); after.Outcome != Allow || after.By != ByGrant {
 			t.Fatalf("with %v it is %+v", r.Grants, after)
 		}
 		for _, row := range table {
-			before, after := rules(r.Client.Mode).Judge(row.effect).Outcome, r.Judge(row.effect).Outcome
+			before := rules(r.Client.Mode).Judge(row.effect).Outcome
+			after := r.Judge(row.effect).Outcome
 			if before != after && (before == Deny || row.grant == "") {
 				t.Fatalf("%v made %v %s", r.Grants, row.effect, after)
 			}
@@ -128,7 +173,9 @@ func TestOfferedGrantsAllowThePlanAndLiftNoDenial(t *testing.T) {
 
 func TestCommandGrants(t *testing.T) {
 	r := rules(control.ModeAuto)
-	r.Grants = r.Decide([]tool.Effect{command("/home/a/p", "go test ./a", true), command("/home/a/p", "make $(x)", false)}).Grants
+	r.Grants = r.Decide([]tool.Effect{
+		command("/home/a/p", "go test ./a", true), command("/home/a/p", "make $(x)", false),
+	}).Grants
 	otherProgram := command("/home/a/p", "go test", true)
 	otherProgram.Command.Parts[0].Executable = at("/home/a/p/go")
 	otherInput := command("/home/a/p", "make $(x)", false)
@@ -155,7 +202,11 @@ func TestCommandGrants(t *testing.T) {
 
 func TestOnlyAFolderOfFairSizeIsOfferedAsAWorkspace(t *testing.T) {
 	for paths, want := range map[string]string{
-		"/home/a/q/a /home/a/q/x/b": at("/home/a/q"), "/home/a/q/a /home/a/r/b": "", "/home/a/a": "", "/home/b": "", "/a": "",
+		"/home/a/q/a /home/a/q/x/b": at("/home/a/q"),
+		"/home/a/q/a /home/a/r/b":   "",
+		"/home/a/a":                 "",
+		"/home/b":                   "",
+		"/a":                        "",
 	} {
 		var effects []tool.Effect
 		for path := range strings.FieldsSeq(paths) {
@@ -169,13 +220,21 @@ func TestOnlyAFolderOfFairSizeIsOfferedAsAWorkspace(t *testing.T) {
 
 func TestSensitiveNames(t *testing.T) {
 	for path, want := range map[string]string{
-		"/p/.ENV": "secret", "/p/.env.production": "secret", "/p/prod.env": "secret", "/h/.aws/config": "secret", "/p/tls/Server.PEM": "secret",
-		"/h/.ssh/config": "secret automatic", "/p/.envrc": "secret automatic", "/h/.cursor/mcp.json": "secret automatic",
-		"/p/.git": " automatic", "/p/sub/.GIT/config": " automatic", "/p/.claude/settings.json": " automatic", "/h/.zshrc": " automatic",
-		"/h/Documents/PowerShell/Microsoft.PowerShell_profile.ps1": " automatic", "/p/.claude/worktrees/w/.husky/pre-push": " automatic",
-		"/p/.env.example": "", "/p/secrets.go": "", "/p/.gitignore": "", "/p/src/hooks/useKey.ts": "", "/p/.claude/worktrees/w/main.go": "",
+		"/p/.ENV": "secret", "/p/.env.production": "secret", "/p/prod.env": "secret", "/h/.aws/config": "secret",
+		"/p/tls/Server.PEM": "secret",
+		"/h/.ssh/config":    "secret automatic", "/p/.envrc": "secret automatic",
+		"/h/.cursor/mcp.json": "secret automatic",
+		"/p/.git":             " automatic", "/p/sub/.GIT/config": " automatic",
+		"/p/.claude/settings.json": " automatic",
+		"/h/.zshrc":                " automatic",
+		"/h/Documents/PowerShell/Microsoft.PowerShell_profile.ps1": " automatic",
+		"/p/.claude/worktrees/w/.husky/pre-push":                   " automatic",
+		"/p/.env.example":                                          "", "/p/secrets.go": "", "/p/.gitignore": "",
+		"/p/src/hooks/useKey.ts":         "",
+		"/p/.claude/worktrees/w/main.go": "",
 	} {
-		got := map[bool]string{true: "secret"}[IsSecret(at(path))] + map[bool]string{true: " automatic"}[RunsByItself(at(path))]
+		got := map[bool]string{true: "secret"}[IsSecret(at(path))] +
+			map[bool]string{true: " automatic"}[RunsByItself(at(path))]
 		if got != want {
 			t.Errorf("%s is %q, want %q", path, got, want)
 		}

@@ -27,10 +27,13 @@ var clientSettings = names{
 
 var secrets = names{
 	files: []string{
-		".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials", ".vault-token",
-		".credentials.json", "credentials.json", "credentials.toml", "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml",
+		".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials",
+		".vault-token",
+		".credentials.json", "credentials.json", "credentials.toml", "secrets.json", "secrets.toml", "secrets.yaml",
+		"secrets.yml",
 		".s3cfg", ".boto", ".dockercfg", ".terraformrc", "credentials.tfrc.json", "kubeconfig", ".flaskenv", ".secrets",
-		"local.settings.json", "application_default_credentials.json", ".psql_history", ".mysql_history", "fish_history",
+		"local.settings.json", "application_default_credentials.json", ".psql_history", ".mysql_history",
+		"fish_history",
 		".python_history", ".node_repl_history", ".renviron", "token.json", "env.local", "env.bak",
 		"login data", "logins.json", "key4.db", "cookies.sqlite", "wallet.dat",
 		".bash_history", ".zsh_history", "consolehost_history.txt",
@@ -39,10 +42,15 @@ var secrets = names{
 		".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".keytab", ".kdbx", ".kubeconfig",
 		".tfstate", ".tfvars", ".tfvars.json",
 	},
-	variants: []string{".env", ".envrc", ".dev.vars", ".netrc", ".npmrc", ".pypirc", ".pgpass", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"},
+	variants: []string{
+		".env", ".envrc", ".dev.vars", ".netrc", ".npmrc", ".pypirc", ".pgpass", "id_rsa", "id_dsa", "id_ecdsa",
+		"id_ed25519",
+	},
 	places: []string{
-		"/.ssh/", "/.gnupg/", "/.aws/", "/.azure/", "/.kube/", "/.password-store/", "/.docker/config.json/", "/.codex/auth.json/",
-		"/.config/gcloud/", "/.config/gh/", "/roaming/gcloud/", "/github cli/", "/share/keyrings/", "/share/kwalletd/", "/library/keychains/",
+		"/.ssh/", "/.gnupg/", "/.aws/", "/.azure/", "/.kube/", "/.password-store/", "/.docker/config.json/",
+		"/.codex/auth.json/",
+		"/.config/gcloud/", "/.config/gh/", "/roaming/gcloud/", "/github cli/", "/share/keyrings/", "/share/kwalletd/",
+		"/library/keychains/",
 		"/microsoft/credentials/", "/microsoft/protect/", "/microsoft/vault/", "/network/cookies/", "/default/cookies/",
 		"/etc/shadow/", "/etc/gshadow/", "/etc/ssl/private/", "/run/secrets/",
 	},
@@ -51,22 +59,29 @@ var secrets = names{
 var automatic = names{
 	files: []string{
 		".envrc", ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases",
-		".zshrc", ".zshenv", ".zprofile", ".zlogin", ".zlogout", ".cshrc", ".tcshrc", ".kshrc", ".xinitrc", ".xprofile", ".xsession", ".xsessionrc",
+		".zshrc", ".zshenv", ".zprofile", ".zlogin", ".zlogout", ".cshrc", ".tcshrc", ".kshrc", ".xinitrc", ".xprofile",
+		".xsession", ".xsessionrc",
 		".gitconfig", ".gitmodules", ".pre-commit-config.yml", "lefthook.yml", ".lefthook.yml",
 		".vimrc", ".exrc", ".nvim.lua", ".emacs", ".dir-locals.el", ".devcontainer.json", "profile.ps1",
-		".gitlab-ci.yml", ".travis.yml", ".drone.yml", ".woodpecker.yml", ".cirrus.yml", "appveyor.yml", ".appveyor.yml",
+		".gitlab-ci.yml", ".travis.yml", ".drone.yml", ".woodpecker.yml", ".cirrus.yml", "appveyor.yml",
+		".appveyor.yml",
 		"azure-pipelines.yml", "bitbucket-pipelines.yml", "cloudbuild.yml", "buildspec.yml",
-		".azure-pipelines.yml", "bitrise.yml", "codemagic.yml", ".huskyrc", "opencode.json", "opencode.jsonc", "mise.toml", ".mise.toml",
-		"lefthook-local.yml", ".lefthook-local.yml", "lefthook.toml", "lefthook.json", "sitecustomize.py", "usercustomize.py",
+		".azure-pipelines.yml", "bitrise.yml", "codemagic.yml", ".huskyrc", "opencode.json", "opencode.jsonc",
+		"mise.toml", ".mise.toml",
+		"lefthook-local.yml", ".lefthook-local.yml", "lefthook.toml", "lefthook.json", "sitecustomize.py",
+		"usercustomize.py",
 		"head", // it makes its folder a repository, whose config git then obeys
 	},
 	suffixes: []string{"_profile.ps1", ".code-workspace", ".gitlab-ci.yml", ".jenkinsfile"},
 	variants: []string{"jenkinsfile", ".bashrc", ".zshrc", ".gitconfig", ".envrc"},
 	places: []string{
-		"/.git/", "/.hg/", "/.husky/", "/.githooks/", "/.git-hooks/", "/.github/workflows/", "/.ssh/", "/.devcontainer/",
-		"/.github/actions/", "/.gitlab/ci/", "/.circleci/", "/.buildkite/", "/.woodpecker/", "/.gitea/workflows/", "/.forgejo/workflows/",
+		"/.git/", "/.hg/", "/.husky/", "/.githooks/", "/.git-hooks/", "/.github/workflows/", "/.ssh/",
+		"/.devcontainer/",
+		"/.github/actions/", "/.gitlab/ci/", "/.circleci/", "/.buildkite/", "/.woodpecker/", "/.gitea/workflows/",
+		"/.forgejo/workflows/",
 		"/.semaphore/", "/.teamcity/", "/.lefthook/", "/.continue/", "/.kiro/hooks/", "/.kiro/settings/", "/.opencode/",
-		"/.vscode/", "/.idea/", "/.zed/", "/.claude/", "/.cursor/", "/.codex/", "/.gemini/", "/.windsurf/", "/.codeium/",
+		"/.vscode/", "/.idea/", "/.zed/", "/.claude/", "/.cursor/", "/.codex/", "/.gemini/", "/.windsurf/",
+		"/.codeium/",
 		"/code/user/", "/cursor/user/", "/.config/zed/", "/.config/git/", "/.config/fish/", "/.config/nvim/",
 		"/.config/autostart/", "/share/applications/", "/.config/systemd/", "/.config/environment.d/", "/.bashrc.d/",
 		"/etc/profile/", "/etc/profile.d/", "/etc/systemd/", "/etc/crontab/", "/etc/cron.d/", "/spool/cron/",
@@ -107,15 +122,17 @@ var gitObject = regexp.MustCompile(`\.git/objects/|/objects/(?:[0-9a-f]{2}/[0-9a
 // secretData are settings files that go by a word in their name. Source files with that word do not count.
 var (
 	secretWords = []string{"secret", "credentials", "kubeconfig", "account", "adminsdk", ".env."}
-	secretData  = regexp.MustCompile(`^(?:secrets?|credentials|kubeconfig)(?:[._-].*)?\.(?:json|ya?ml|toml|ini|conf|properties|txt)$` +
-		`|^kubeconfig[_-][^.]*$|(?:service[-_]?account|client_secret|firebase-adminsdk).*\.json$` +
-		`|\.env\.(?:local|txt|prod|production|dev|development|staging|test)$`)
+	secretData  = regexp.MustCompile(
+		`^(?:secrets?|credentials|kubeconfig)(?:[._-].*)?\.(?:json|ya?ml|toml|ini|conf|properties|txt)$` +
+			`|^kubeconfig[_-][^.]*$|(?:service[-_]?account|client_secret|firebase-adminsdk).*\.json$` +
+			`|\.env\.(?:local|txt|prod|production|dev|development|staging|test)$`)
 	template = regexp.MustCompile(`example|sample|template|schema`)
 )
 
 func isSecretData(name, base string) bool {
 	hasWord := slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(base, word) })
-	return hasWord && secretData.MatchString(base) && !template.MatchString(base) && !strings.HasSuffix(name, "/templates/"+base+"/")
+	return hasWord && secretData.MatchString(base) && !template.MatchString(base) &&
+		!strings.HasSuffix(name, "/templates/"+base+"/")
 }
 
 // original undoes one step of naming a copy, or returns "".
@@ -151,7 +168,8 @@ func IsSecret(resolved string) bool {
 		return true
 	}
 	// The mark of a copy stands at the end, or before the extension.
-	folder, extension := strings.TrimSuffix(name, base+"/"), path.Ext(base)
+	folder := strings.TrimSuffix(name, base+"/")
+	extension := path.Ext(base)
 	if stem := original(base); stem != "" && IsSecret(folder+stem) {
 		return true
 	}

@@ -34,11 +34,27 @@ var outcomes = [...][4]Outcome{
 // The rules for paths that are sensitive, or lie outside the workspaces. Every
 // other effect follows the rule in the row of its kind.
 var (
-	readSecret      = tool.ReadSecret.Row().Rule
-	readElsewhere   = tool.Rule{Permission: control.Read, Caution: tool.PrivateRead, Why: "reads outside your workspaces"}
-	changeElsewhere = tool.Rule{Permission: control.Write, Caution: tool.RiskyChange, Why: "changes files outside your workspaces"}
-	changeLinked    = tool.Rule{Permission: control.Write, Caution: tool.RiskyChange, Why: "changes a file that has other names (hard links), which may lie outside your workspaces"}
-	runsByItself    = tool.Rule{Permission: control.Destructive, Caution: tool.RiskyChange, Why: "changes a file that other programs run or obey by themselves"}
+	readSecret    = tool.ReadSecret.Row().Rule
+	readElsewhere = tool.Rule{
+		Permission: control.Read,
+		Caution:    tool.PrivateRead,
+		Why:        "reads outside your workspaces",
+	}
+	changeElsewhere = tool.Rule{
+		Permission: control.Write,
+		Caution:    tool.RiskyChange,
+		Why:        "changes files outside your workspaces",
+	}
+	changeLinked = tool.Rule{
+		Permission: control.Write,
+		Caution:    tool.RiskyChange,
+		Why:        "changes a file that has other names (hard links), which may lie outside your workspaces",
+	}
+	runsByItself = tool.Rule{
+		Permission: control.Destructive,
+		Caution:    tool.RiskyChange,
+		Why:        "changes a file that other programs run or obey by themselves",
+	}
 )
 
 // outcomeOf is Deny in a mode that the table does not know.

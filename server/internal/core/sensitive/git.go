@@ -66,12 +66,15 @@ func (s *scanner) addHooks(folder, top string) {
 }
 
 func isGitConfig(path string) bool {
-	name, folder := strings.ToLower(filepath.Base(path)), strings.ToLower(filepath.ToSlash(filepath.Dir(path)))+"/"
-	return name == ".gitconfig" || name == ".gitmodules" || strings.HasPrefix(name, "config") && strings.Contains(folder, "git/")
+	name := strings.ToLower(filepath.Base(path))
+	folder := strings.ToLower(filepath.ToSlash(filepath.Dir(path))) + "/"
+	return name == ".gitconfig" || name == ".gitmodules" ||
+		strings.HasPrefix(name, "config") && strings.Contains(folder, "git/")
 }
 
 // credentials are a password or a token in a URL, or a setting that holds one. A short user name is neither.
-var credentials = regexp.MustCompile(`(?im)://[^/\s@]*:[^/\s@]+@|https?://[^/\s@]{20,}@|^\s*(extraheader|\w*(token|password|pass))\s*=`)
+var credentials = regexp.MustCompile(
+	`(?im)://[^/\s@]*:[^/\s@]+@|https?://[^/\s@]{20,}@|^\s*(extraheader|\w*(token|password|pass))\s*=`)
 
 // inBareRepository reports whether a path is the config or a hook of a folder that git could take for a repository.
 func inBareRepository(path string) bool {

@@ -142,7 +142,9 @@ func (s *scanner) scanWorkspace(root string) {
 func (s *scanner) scanHome(home string) {
 	const depthOfSettings = 3
 	s.settings[home] = stampOf(home)
-	for _, folder := range []string{"", ".config", ".local/share", "Documents/PowerShell", "Documents/WindowsPowerShell"} {
+	for _, folder := range []string{
+		"", ".config", ".local/share", "Documents/PowerShell", "Documents/WindowsPowerShell",
+	} {
 		entries, _ := os.ReadDir(filepath.Join(home, folder)) // most are missing
 		for _, entry := range entries {
 			name := filepath.Join(home, folder, entry.Name())
@@ -169,7 +171,8 @@ func (s *scanner) scanTree(root, name string, depth int) {
 	}
 	s.addSource(root)
 	options := walk.Options{MarkIgnored: true, MaxDepth: depth, Enter: enter}
-	_, _ = walk.Tree(context.Background(), root, options, func(entry *walk.Entry) error { // what cannot be read has no findings
+	// what cannot be read has no findings
+	_, _ = walk.Tree(context.Background(), root, options, func(entry *walk.Entry) error {
 		if s.entries.Add(1) > maxScanned {
 			return fs.SkipAll
 		}

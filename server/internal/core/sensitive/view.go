@@ -28,7 +28,8 @@ type View struct {
 func (l *Links) View(workspaces []control.Workspace) *View {
 	return &View{found: sync.OnceValue(func() (all findings) {
 		add := func(found *findings) {
-			all.aliases, all.twins = append(all.aliases, found.aliases...), append(all.twins, found.twins...)
+			all.aliases = append(all.aliases, found.aliases...)
+			all.twins = append(all.twins, found.twins...)
 		}
 		if l.home != "" {
 			add(l.of(homeKey, func(s *scanner) { s.scanHome(l.home) }))
@@ -89,7 +90,8 @@ func (v *View) IsSecret(path string) bool {
 	v.mu.RLock()
 	byContent := v.secrets[path]
 	v.mu.RUnlock()
-	return byContent || policy.IsSecret(path) && !isKeynote(path) || slices.ContainsFunc(v.otherNames(path), policy.IsSecret)
+	return byContent || policy.IsSecret(path) && !isKeynote(path) ||
+		slices.ContainsFunc(v.otherNames(path), policy.IsSecret)
 }
 
 // isKeynote tells a presentation, which is a zip file or a bundle, from a key.
@@ -104,7 +106,8 @@ func isKeynote(path string) bool {
 
 // RunsByItself goes by all of a path's names, and by what lies beside it.
 func (v *View) RunsByItself(path string) bool {
-	return policy.RunsByItself(path) || inBareRepository(path) || slices.ContainsFunc(v.otherNames(path), policy.RunsByItself)
+	return policy.RunsByItself(path) || inBareRepository(path) ||
+		slices.ContainsFunc(v.otherNames(path), policy.RunsByItself)
 }
 
 func (v *View) otherNames(path string) (names []string) {

@@ -31,7 +31,8 @@ func (t *Tool) Decode(raw json.RawMessage) (Arguments, error) {
 	var value any = map[string]any{}
 	if trimmed := bytes.TrimSpace(raw); len(trimmed) > 0 && string(trimmed) != "null" {
 		if hasTooManyValues(trimmed) {
-			return Arguments{}, fault.Errorf(fault.TooLarge, "the arguments hold over %d values", maxValues).WithHint("Split the call.")
+			return Arguments{}, fault.Errorf(fault.TooLarge, "the arguments hold over %d values", maxValues).
+				WithHint("Split the call.")
 		}
 		var ok bool
 		if value, ok = ParseJSON(trimmed); !ok {

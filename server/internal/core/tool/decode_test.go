@@ -79,7 +79,8 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		again, err := sample.Decode(args.JSON)
-		if _, planErr := sample.Plan(t.Context(), nil, args); err != nil || planErr != nil || string(again.JSON) != string(args.JSON) {
+		_, planErr := sample.Plan(t.Context(), nil, args)
+		if err != nil || planErr != nil || string(again.JSON) != string(args.JSON) {
 			t.Fatalf("%s became %s: %v, %v", args.JSON, again.JSON, err, planErr)
 		}
 	})
@@ -87,9 +88,11 @@ func FuzzDecode(f *testing.F) {
 
 func TestCutSplitsNoCharacterAndWastesLittle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text, budget := rapid.StringOf(rapid.SampledFrom([]rune("a\né中😀"))).Draw(t, "text"), rapid.IntRange(0, 60).Draw(t, "budget")
+		text := rapid.StringOf(rapid.SampledFrom([]rune("a\né中😀"))).Draw(t, "text")
+		budget := rapid.IntRange(0, 60).Draw(t, "budget")
 		cut := Cut(text, budget)
-		if !strings.HasPrefix(text, cut) || !utf8.ValidString(cut) || len(cut) > budget || len(cut) < min(len(text), budget/2-3) {
+		if !strings.HasPrefix(text, cut) || !utf8.ValidString(cut) || len(cut) > budget ||
+			len(cut) < min(len(text), budget/2-3) {
 			t.Fatalf("got %q", cut)
 		}
 	})

@@ -12,7 +12,12 @@ import (
 
 // Foreign declares a tool of an upstream server, named "server:tool". Its
 // arguments are that server's to judge: fit only mends how a client spelled them.
-func Foreign(spec Spec, schema *jsonschema.Schema, fit func(any) (map[string]any, *fault.Error), plan func(context.Context, Call, json.RawMessage) (*Plan, error)) *Tool {
+func Foreign(
+	spec Spec,
+	schema *jsonschema.Schema,
+	fit func(any) (map[string]any, *fault.Error),
+	plan func(context.Context, Call, json.RawMessage) (*Plan, error),
+) *Tool {
 	t := newTool(spec, schema, plan)
 	// A dry_run of the server's own is an argument like any other.
 	t.ownsDryRun = schema.Properties[dryRunName] != nil
@@ -21,7 +26,11 @@ func Foreign(spec Spec, schema *jsonschema.Schema, fit func(any) (map[string]any
 	return t
 }
 
-func newTool(spec Spec, schema *jsonschema.Schema, plan func(context.Context, Call, json.RawMessage) (*Plan, error)) *Tool {
+func newTool(
+	spec Spec,
+	schema *jsonschema.Schema,
+	plan func(context.Context, Call, json.RawMessage) (*Plan, error),
+) *Tool {
 	return &Tool{Spec: spec, Schema: schema, plan: plan, schemaJSON: sync.OnceValue(func() json.RawMessage {
 		encoded, _ := json.Marshal(schema) // it holds only what JSON can
 		return encoded

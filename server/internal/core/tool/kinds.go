@@ -104,7 +104,10 @@ var (
 	})
 	// UndoCommand restores what changed while a command ran.
 	UndoCommand = kind("undo_command", KindRow{
-		Rule:             Rule{control.Destructive, RiskyChange, "restores files that changed while a command ran, perhaps by your own hand"},
+		Rule: Rule{
+			control.Destructive, RiskyChange,
+			"restores files that changed while a command ran, perhaps by your own hand",
+		},
 		Target:           WorkingFolder,
 		Verb:             "undo what a command did to",
 		Grant:            "undo what commands did to",
@@ -132,7 +135,10 @@ var (
 	})
 	// CallUpstream runs an upstream tool that does more than read.
 	CallUpstream = kind("call", KindRow{
-		Rule:  Rule{control.Destructive, RiskyChange, "calls a tool of another server, which may change whatever that server can"},
+		Rule: Rule{
+			control.Destructive, RiskyChange,
+			"calls a tool of another server, which may change whatever that server can",
+		},
 		Verb:  "call",
 		Grant: "call",
 	})

@@ -79,18 +79,22 @@ func Explain(err error) *fault.Error {
 		return fault.Errorf(fault.Timeout, "the call ran out of time").WithHint("Ask for less at once.")
 	case errors.Is(err, context.Canceled):
 		return fault.Errorf(fault.Cancelled, "the call was cancelled")
-	case errors.Is(err, fspath.ErrSwapped), errors.Is(err, fschange.ErrSourceChanged), errors.Is(err, fschange.ErrChanged):
+	case errors.Is(err, fspath.ErrSwapped), errors.Is(err, fschange.ErrSourceChanged),
+		errors.Is(err, fschange.ErrChanged):
 		return fault.Errorf(fault.StaleFile, "%v", err).WithHint("Look at it again, then repeat the call.")
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return fault.Errorf(fault.NotFound, "%s does not exist", subject)
 	case errors.Is(err, fs.ErrExist):
 		return fault.Errorf(fault.AlreadyExists, "%s already exists", subject)
 	case fschange.IsInUse(err):
-		return fault.Errorf(fault.Busy, "%s is in use by another program", subject).WithHint("Close it there, or try again later.")
+		return fault.Errorf(fault.Busy, "%s is in use by another program", subject).
+			WithHint("Close it there, or try again later.")
 	case fschange.IsDiskFull(err):
-		return fault.Errorf(fault.Unavailable, "the disk is full: there is no space to write %s", subject).WithHint("Free some space, then repeat the call.")
+		return fault.Errorf(fault.Unavailable, "the disk is full: there is no space to write %s", subject).
+			WithHint("Free some space, then repeat the call.")
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		return fault.Errorf(fault.Denied, "the system refused access to %s: it, or its folder, is read-only or belongs to another user", subject)
+		return fault.Errorf(fault.Denied,
+			"the system refused access to %s: it, or its folder, is read-only or belongs to another user", subject)
 	case errors.Is(err, syscall.ENAMETOOLONG):
 		return fault.Errorf(fault.InvalidArgument, "the name %s is too long", subject)
 	case onPath:

@@ -59,7 +59,8 @@ func addField(object *jsonschema.Schema, field reflect.StructField) {
 			property.Enum = append(property.Enum, value)
 		}
 	}
-	property.Minimum, property.Maximum = bound(field, "min"), bound(field, "max")
+	property.Minimum = bound(field, "min")
+	property.Maximum = bound(field, "max")
 	addProperty(object, name, property)
 	if !slices.Contains(strings.Split(options, ","), "omitempty") {
 		object.Required = append(object.Required, name)

@@ -81,7 +81,10 @@ func New[A any](spec Spec, plan func(ctx context.Context, call Call, args A) (*P
 	}
 	schema := schemaOf(reflect.TypeFor[A]())
 	if spec.Risk != control.Read {
-		addProperty(schema, dryRunName, &jsonschema.Schema{Type: "boolean", Description: "Only show what would happen."})
+		addProperty(schema, dryRunName, &jsonschema.Schema{
+			Type:        "boolean",
+			Description: "Only show what would happen.",
+		})
 	}
 	return newTool(spec, schema, func(ctx context.Context, call Call, raw json.RawMessage) (*Plan, error) {
 		var args A

@@ -72,7 +72,9 @@ func (t *Tab) follow(ctx context.Context, words string, action func() error) (Ou
 	s := t.session
 	var before moment
 	s.update(func() {
-		before = moment{t.url, t.documents, s.lastTab, s.lastSerial, len(s.downloads), slices.Collect(maps.Keys(t.requests)), words}
+		before = moment{
+			t.url, t.documents, s.lastTab, s.lastSerial, len(s.downloads), slices.Collect(maps.Keys(t.requests)), words,
+		}
 		t.chooser = nil
 	})
 	// What an action does may well be to open a dialog, or to close its tab.
@@ -80,14 +82,17 @@ func (t *Tab) follow(ctx context.Context, words string, action func() error) (Ou
 		return Outcome{}, t.Explain(ctx, err)
 	}
 	t.settle(ctx, before)
-	if opened := locked(s, func() *Tab { return s.tabWhere(func(tab *Tab) bool { return tab.Number > before.lastTab }) }); opened != nil {
+	opened := locked(s, func() *Tab { return s.tabWhere(func(tab *Tab) bool { return tab.Number > before.lastTab }) })
+	if opened != nil {
 		opened.settle(ctx, moment{})
 		if !locked(s, func() bool { return opened.closed }) { // as one does that was only a download
 			opened.Select()
 		}
 	}
 	s.await(ctx, restWithin, func() bool {
-		return !slices.ContainsFunc(s.downloads[before.download:], func(download Download) bool { return download.State == "in_progress" })
+		return !slices.ContainsFunc(s.downloads[before.download:], func(download Download) bool {
+			return download.State == "in_progress"
+		})
 	})
 	return t.outcome(ctx, before), nil
 }
@@ -123,18 +128,25 @@ func (t *Tab) settle(ctx context.Context, before moment) {
 func (t *Tab) outcome(ctx context.Context, before moment) (o Outcome) {
 	s := t.session
 	s.update(func() {
-		o.Downloads, o.Failures, s.failures = slices.Clone(s.downloads[before.download:]), s.failures, nil
+		o.Downloads = slices.Clone(s.downloads[before.download:])
+		o.Failures = s.failures
+		s.failures = nil
 		for _, entry := range s.entries {
 			if entry.serial > before.serial && (entry.Level == Error || entry.Level == Request) {
 				o.Errors = append(o.Errors, entry)
 			}
 		}
-		if o.Tab = s.current; o.Tab == nil {
+		o.Tab = s.current
+		if o.Tab == nil {
 			return
 		}
 		now := o.Tab
-		o.State, o.Unreachable, o.Loading, o.ChoosingFile = State{now.url, now.origin, now.dialog}, now.unreachable, now.loading && !now.parsed, now.chooser != nil
-		if o.Moved = now != t || now.url != before.url; now != t || now.documents != before.documents {
+		o.State = State{now.url, now.origin, now.dialog}
+		o.Unreachable = now.unreachable
+		o.Loading = now.loading && !now.parsed
+		o.ChoosingFile = now.chooser != nil
+		o.Moved = now != t || now.url != before.url
+		if now != t || now.documents != before.documents {
 			o.Status = now.status
 		}
 	})
@@ -148,7 +160,8 @@ func (t *Tab) outcome(ctx context.Context, before moment) (o Outcome) {
 	// The action has been done, whether or not the page can be read now.
 	o.Outline, _ = o.Tab.top().outline(ctx, step, query{Budget: changesBudget, Query: before.query})
 	// A page may have moved on while it was read.
-	if o.Whole = o.Whole || o.Tab != t; o.Tab.State().Origin != o.Origin {
+	o.Whole = o.Whole || o.Tab != t
+	if o.Tab.State().Origin != o.Origin {
 		o.Outline = Outline{}
 	}
 	return o
@@ -168,7 +181,8 @@ func (t *Tab) Open(ctx context.Context, address, allowed, words string) (Outcome
 	}
 	var loaded page.NavigateResult
 	o, err := t.follow(ctx, words, func() (err error) {
-		documents, downloads := locked(s, func() int { return t.documents }), len(s.Downloads())
+		documents := locked(s, func() int { return t.documents })
+		downloads := len(s.Downloads())
 		loaded, err = call(ctx, t, t.wire, page.Navigate, page.NavigateParams{URL: address})
 		if errors.Is(err, errHung) {
 			devtools.Send(t.wire, page.StopLoading, cdp.Empty{})
@@ -176,7 +190,9 @@ func (t *Tab) Open(ctx context.Context, address, allowed, words string) (Outcome
 		}
 		// The answer comes before the new document does, if there is to be one.
 		if err == nil && loaded.LoaderID != "" && loaded.ErrorText != "net::ERR_ABORTED" {
-			if !s.await(ctx, parsedWithin, func() bool { return t.documents > documents && t.url != "about:blank" || t.obstacle() != nil }) && !s.Ended() {
+			if !s.await(ctx, parsedWithin, func() bool {
+				return t.documents > documents && t.url != "about:blank" || t.obstacle() != nil
+			}) && !s.Ended() {
 				return cmp.Or(ctx.Err(), error(errHung)) // the old page does not make way
 			}
 		} else if loaded.IsDownload {
@@ -184,7 +200,8 @@ func (t *Tab) Open(ctx context.Context, address, allowed, words string) (Outcome
 		}
 		return err
 	})
-	if o.Moved = true; err == nil && loaded.ErrorText != "" && !loaded.IsDownload && len(o.Downloads) == 0 {
+	o.Moved = true
+	if err == nil && loaded.ErrorText != "" && !loaded.IsDownload && len(o.Downloads) == 0 {
 		o.Errors = append(o.Errors, Entry{Level: Request, Text: loaded.ErrorText, Origin: o.Origin})
 	}
 	return o, err
@@ -209,13 +226,17 @@ func (t *Tab) Step(ctx context.Context, by int) (Outcome, error) {
 			return fault.Errorf(fault.NotFound, "the tab's history has no page there")
 		}
 		t.session.enter(history.Entries[to].URL)
-		documents, address := locked(t.session, func() int { return t.documents }), t.State().URL
+		documents := locked(t.session, func() int { return t.documents })
+		address := t.State().URL
 		if by == 0 {
 			_, err = call(ctx, t, t.wire, page.Reload, page.ReloadParams{})
 		} else {
-			_, err = call(ctx, t, t.wire, page.NavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: history.Entries[to].ID})
+			_, err = call(ctx, t, t.wire, page.NavigateToHistoryEntry,
+				page.NavigateToHistoryEntryParams{EntryID: history.Entries[to].ID})
 		}
-		t.session.await(ctx, restWithin, func() bool { return t.loading || t.documents != documents || t.url != address || t.obstacle() != nil })
+		t.session.await(ctx, restWithin, func() bool {
+			return t.loading || t.documents != documents || t.url != address || t.obstacle() != nil
+		})
 		return err
 	})
 }
@@ -226,7 +247,8 @@ func (t *Tab) Answer(ctx context.Context, dialog *Dialog, accept bool, text stri
 }
 
 func (t *Tab) dismiss(ctx context.Context, dialog *Dialog, accept bool, text string) error {
-	_, err := devtools.Call(ctx, dialog.wire, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: accept, PromptText: text})
+	_, err := devtools.Call(ctx, dialog.wire, page.HandleJavaScriptDialog,
+		page.HandleJavaScriptDialogParams{Accept: accept, PromptText: text})
 	t.session.await(ctx, restWithin, func() bool { return t.dialog != dialog || err != nil })
 	return t.explain(err)
 }

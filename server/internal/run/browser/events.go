@@ -60,7 +60,11 @@ func (s *Session) adoptTab(e target.EventAttachedToTarget) {
 	watch(tab.wire)
 	devtools.Send(tab.wire, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	if s.Headless {
-		devtools.Send(tab.wire, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: viewWidth, Height: viewHeight, DeviceScaleFactor: 1})
+		devtools.Send(tab.wire, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
+			Width:             viewWidth,
+			Height:            viewHeight,
+			DeviceScaleFactor: 1,
+		})
 	}
 }
 
@@ -68,7 +72,11 @@ func (s *Session) adoptTab(e target.EventAttachedToTarget) {
 func watch(wire devtools.Wire) {
 	devtools.Send(wire, page.Enable, page.EnableParams{})
 	devtools.Send(wire, runtime.Enable, cdp.Empty{})
-	devtools.Send(wire, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(1)), MaxResourceBufferSize: new(int64(1)), MaxPostDataSize: new(int64(1))})
+	devtools.Send(wire, network.Enable, network.EnableParams{
+		MaxTotalBufferSize:    new(int64(1)),
+		MaxResourceBufferSize: new(int64(1)),
+		MaxPostDataSize:       new(int64(1)),
+	})
 	devtools.Send(wire, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true})
 	devtools.Send(wire, fetch.Enable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "file:*"}}})
 	devtools.Send(wire, target.SetAutoAttach, attachToAll)
@@ -82,7 +90,8 @@ func (s *Session) dropTab(e target.EventDetachedFromTarget) {
 	tab.closed = true
 	s.tabs = slices.DeleteFunc(s.tabs, func(other *Tab) bool { return other == tab })
 	if s.current == tab {
-		if s.current = nil; len(s.tabs) > 0 {
+		s.current = nil
+		if len(s.tabs) > 0 {
 			s.current = s.tabs[len(s.tabs)-1]
 		}
 	}
@@ -101,7 +110,9 @@ func (t *Tab) hearOfFrames(event devtools.Event) {
 		}
 	})
 	devtools.On(event, target.DetachedFromTarget, func(e target.EventDetachedFromTarget) {
-		maps.DeleteFunc(t.frameWires, func(_ cdp.FrameID, wire devtools.Wire) bool { return wire == event.From.To(string(e.SessionID)) })
+		maps.DeleteFunc(t.frameWires, func(_ cdp.FrameID, wire devtools.Wire) bool {
+			return wire == event.From.To(string(e.SessionID))
+		})
 	})
 	devtools.On(event, page.FrameDetached, func(e page.EventFrameDetached) {
 		if e.Reason != "swap" { // which only moves it to another process
@@ -109,7 +120,9 @@ func (t *Tab) hearOfFrames(event devtools.Event) {
 			delete(t.loadingFrames, e.FrameID)
 		}
 	})
-	devtools.On(event, inspector.TargetCrashed, func(inspector.EventTargetCrashed) { t.crashed = t.crashed || event.From == t.wire })
+	devtools.On(event, inspector.TargetCrashed, func(inspector.EventTargetCrashed) {
+		t.crashed = t.crashed || event.From == t.wire
+	})
 }
 
 func (t *Tab) hearOfNavigation(event devtools.Event) {
@@ -130,7 +143,9 @@ func (t *Tab) hearOfNavigation(event devtools.Event) {
 	})
 	devtools.On(event, page.FrameStartedLoading, func(e page.EventFrameStartedLoading) { setLoading(e.FrameID, true) })
 	devtools.On(event, page.FrameStoppedLoading, func(e page.EventFrameStoppedLoading) { setLoading(e.FrameID, false) })
-	devtools.On(event, page.DomContentEventFired, func(page.EventDomContentEventFired) { t.parsed = t.parsed || event.From == t.wire })
+	devtools.On(event, page.DomContentEventFired, func(page.EventDomContentEventFired) {
+		t.parsed = t.parsed || event.From == t.wire
+	})
 	devtools.On(event, page.NavigatedWithinDocument, func(e page.EventNavigatedWithinDocument) {
 		if e.FrameID == t.mainFrame() {
 			t.url = e.URL
@@ -142,7 +157,8 @@ func (t *Tab) hearOfNavigation(event devtools.Event) {
 			t.frameOrigins[e.Frame.ID] = originOf(address)
 			return
 		}
-		t.url, t.origin, t.unreachable, t.crashed = address, cmp.Or(originOf(address), t.origin), e.Frame.UnreachableURL != "", false
+		t.url, t.origin, t.unreachable, t.crashed = address, cmp.Or(originOf(address), t.origin),
+			e.Frame.UnreachableURL != "", false
 		t.documents++
 		t.loading, t.parsed = true, false
 		t.chooser = nil
@@ -156,7 +172,10 @@ func (t *Tab) hearOfRequests(event devtools.Event) {
 		if len(t.requests) > maxRecords { // those of a page that has gone may never end
 			clear(t.requests)
 		}
-		t.requests[e.RequestID] = request{line: e.Request.Method + " " + e.Request.URL, awaited: e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script"}
+		t.requests[e.RequestID] = request{
+			line:    e.Request.Method + " " + e.Request.URL,
+			awaited: e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script",
+		}
 	})
 	failed := func(id network.RequestID, how string) {
 		if line := t.requests[id].line; line != "" && !strings.HasSuffix(line, "/favicon.ico") {
@@ -171,7 +190,9 @@ func (t *Tab) hearOfRequests(event devtools.Event) {
 			failed(e.RequestID, fmt.Sprint(e.Response.Status))
 		}
 	})
-	devtools.On(event, network.LoadingFinished, func(e network.EventLoadingFinished) { delete(t.requests, e.RequestID) })
+	devtools.On(event, network.LoadingFinished, func(e network.EventLoadingFinished) {
+		delete(t.requests, e.RequestID)
+	})
 	devtools.On(event, network.LoadingFailed, func(e network.EventLoadingFailed) {
 		if !e.Canceled {
 			failed(e.RequestID, e.ErrorText)
@@ -189,7 +210,9 @@ func (t *Tab) judgeFile(wire devtools.Wire, e fetch.EventRequestPaused) {
 		path, err = fspath.Resolve(path, fspath.Options{MayReach: func(string) bool { return false }})
 	}
 	// A folder's listing would name what the client may not read.
-	if info, statErr := os.Stat(path); err == nil && (statErr != nil || !info.IsDir()) && locked(s, func() bool { return s.visited[path] || s.leave.File != nil && s.leave.File(path) }) {
+	info, statErr := os.Stat(path)
+	if err == nil && (statErr != nil || !info.IsDir()) &&
+		locked(s, func() bool { return s.visited[path] || s.leave.File != nil && s.leave.File(path) }) {
 		devtools.Send(wire, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
 		return
 	}
@@ -208,8 +231,12 @@ func (t *Tab) hearOfScripts(event devtools.Event) {
 		}
 		t.dialog = nil
 	})
-	devtools.On(event, page.FileChooserOpened, func(e page.EventFileChooserOpened) { t.chooser = &chooser{event.From, e.BackendNodeID} })
-	devtools.On(event, runtime.ExceptionThrown, func(e runtime.EventExceptionThrown) { t.session.log(t, Error, exceptionText(e.ExceptionDetails)) })
+	devtools.On(event, page.FileChooserOpened, func(e page.EventFileChooserOpened) {
+		t.chooser = &chooser{event.From, e.BackendNodeID}
+	})
+	devtools.On(event, runtime.ExceptionThrown, func(e runtime.EventExceptionThrown) {
+		t.session.log(t, Error, exceptionText(e.ExceptionDetails))
+	})
 	devtools.On(event, runtime.ConsoleAPICalled, func(e runtime.EventConsoleAPICalled) {
 		var words []string
 		for _, argument := range e.Args {

@@ -65,7 +65,8 @@ func (t *Tab) Matches(ctx context.Context, target Target) (found []Element, coun
 	from := t.top()
 	if target.Ref != "" {
 		args.Ref, _ = strconv.Atoi(strings.TrimPrefix(strings.Trim(target.Ref, "[] "), "e")) // 0 is no ref
-		if from = t.frameOf(args.Ref); from == nil {
+		from = t.frameOf(args.Ref)
+		if from == nil {
 			return nil, 0, nil
 		}
 	}
@@ -94,7 +95,8 @@ func (t *Tab) Matches(ctx context.Context, target Target) (found []Element, coun
 // Find waits a moment for the one element that a target names. Its errors list the candidates.
 func (t *Tab) Find(ctx context.Context, target Target) (Element, error) {
 	if target == (Target{}) {
-		return Element{}, fault.Errorf(fault.InvalidArgument, "give ref, or any of role, name and selector").WithHint("browser_snapshot shows them.")
+		return Element{}, fault.Errorf(fault.InvalidArgument, "give ref, or any of role, name and selector").
+			WithHint("browser_snapshot shows them.")
 	}
 	var found []Element
 	var count int
@@ -109,11 +111,13 @@ func (t *Tab) Find(ctx context.Context, target Target) (Element, error) {
 	case count == 1:
 		return found[0], nil
 	case count > 1:
-		return Element{}, fault.Errorf(fault.Ambiguous, "%d elements match the %s: %s", count, target, list(found, count)).WithHint("Give the ref of one.")
+		return Element{}, fault.Errorf(fault.Ambiguous, "%d elements match the %s: %s",
+			count, target, list(found, count)).WithHint("Give the ref of one.")
 	case target.Ref != "":
 		return Element{}, t.explainFor(ctx, target, staleError{})
 	}
-	return Element{}, fault.Errorf(fault.NoMatch, "the page has no %s%s", target, t.candidates(ctx, target)).WithHint("Look with browser_snapshot, or wait with browser_wait_for.")
+	return Element{}, fault.Errorf(fault.NoMatch, "the page has no %s%s", target, t.candidates(ctx, target)).
+		WithHint("Look with browser_snapshot, or wait with browser_wait_for.")
 }
 
 // Explain words the error of an element's method.
@@ -122,14 +126,17 @@ func (t *Tab) Explain(ctx context.Context, err error) error { return t.explainFo
 // explainFor also words the error of an element that has gone.
 func (t *Tab) explainFor(ctx context.Context, target Target, err error) error {
 	if stale, ok := errors.AsType[staleError](err); ok {
-		return fault.Errorf(fault.NotFound, "the %s is stale: %v%s", strings.TrimSpace(fmt.Sprintf("ref %.20s", target.Ref)), stale, t.candidates(ctx, target)).WithHint("Use one of these, or call browser_snapshot again.")
+		return fault.Errorf(fault.NotFound, "the %s is stale: %v%s",
+			strings.TrimSpace(fmt.Sprintf("ref %.20s", target.Ref)), stale, t.candidates(ctx, target)).
+			WithHint("Use one of these, or call browser_snapshot again.")
 	}
 	return t.explain(err)
 }
 
 func (t *Tab) candidates(ctx context.Context, target Target) string {
 	number, _ := strconv.Atoi(strings.TrimPrefix(target.Ref, "e")) // 0 is no ref
-	if a, _ := t.top().step(ctx, "candidates", query{Ref: number, Role: target.Role, Name: target.Name}); len(a.Matches) > 0 {
+	a, _ := t.top().step(ctx, "candidates", query{Ref: number, Role: target.Role, Name: target.Name})
+	if len(a.Matches) > 0 {
 		return "; it has " + list(a.Matches, 0)
 	}
 	return ""
@@ -155,10 +162,12 @@ func (t *Tab) Focused(ctx context.Context) (Element, error) {
 			return Element{Label: "page", frame: f}, t.explain(err)
 		}
 		element := a.Matches[0]
-		if element.frame = f; element.Role != "iframe" {
+		element.frame = f
+		if element.Role != "iframe" {
 			return element, nil
 		}
-		if f = f.child(ctx, element.Ref); f == nil {
+		f = f.child(ctx, element.Ref)
+		if f == nil {
 			return element, nil
 		}
 	}

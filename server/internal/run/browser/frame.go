@@ -148,13 +148,17 @@ func (e staleError) Error() string { return "the page no longer has the " + cmp.
 // document with the page but none of its scripts.
 func (f *frame) evaluate(ctx context.Context, function string, byValue bool) (*runtime.RemoteObject, error) {
 	wire := f.wire()
-	world, err := call(ctx, f.tab, wire, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: f.id, WorldName: "deskhand"})
+	world, err := call(ctx, f.tab, wire, page.CreateIsolatedWorld,
+		page.CreateIsolatedWorldParams{FrameID: f.id, WorldName: "deskhand"})
 	if err != nil {
 		return nil, err
 	}
 	run := func(source string) (runtime.CallFunctionOnResult, error) {
 		return call(ctx, f.tab, wire, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
-			FunctionDeclaration: source, ExecutionContextID: world.ExecutionContextID, ReturnByValue: &byValue, AwaitPromise: new(true),
+			FunctionDeclaration: source,
+			ExecutionContextID:  world.ExecutionContextID,
+			ReturnByValue:       &byValue,
+			AwaitPromise:        new(true),
 		})
 	}
 	// An element named "deskhand" would be a global too, but has no run.

@@ -7,7 +7,9 @@ import (
 )
 
 func FuzzOriginIsNeverAnotherHosts(f *testing.F) {
-	for _, seed := range []string{"blob:https://a.test:443/x", "http://u@A.test./", "file:///a%20b?c#d", "about:blank", "data:,http://a.test"} {
+	for _, seed := range []string{
+		"blob:https://a.test:443/x", "http://u@A.test./", "file:///a%20b?c#d", "about:blank", "data:,http://a.test",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, address string) {

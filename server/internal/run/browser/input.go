@@ -40,7 +40,8 @@ func (e Element) aim(ctx context.Context, enabled bool) (at point, err error) {
 	}) {
 		return at, e.unsent(err)
 	}
-	return at, fault.Errorf(fault.Conflict, "the %s is %s, so nothing was sent", e.Label, obstacle).WithHint("Look with browser_snapshot or browser_screenshot.")
+	return at, fault.Errorf(fault.Conflict, "the %s is %s, so nothing was sent", e.Label, obstacle).
+		WithHint("Look with browser_snapshot or browser_screenshot.")
 }
 
 // unsent keeps a dialog that opens before the input is sent from passing for its result.
@@ -48,7 +49,8 @@ func (e Element) unsent(err error) error {
 	if !errors.Is(err, errDialog) {
 		return err
 	}
-	return fault.Errorf(fault.Conflict, "the page opened a dialog before the %s had its input: %.500q", e.Label, cmp.Or(e.frame.tab.State().Dialog, &Dialog{}).Message).
+	return fault.Errorf(fault.Conflict, "the page opened a dialog before the %s had its input: %.500q",
+		e.Label, cmp.Or(e.frame.tab.State().Dialog, &Dialog{}).Message).
 		WithHint("Answer it with browser_dialog, and try again.")
 }
 
@@ -77,7 +79,8 @@ func (e Element) hover(ctx context.Context, enabled bool) (at point, err error) 
 	}) {
 		return at, err
 	}
-	return at, fault.Errorf(fault.Conflict, "the mouse does not reach the %s, so nothing was clicked", e.Label).WithHint("Look with browser_screenshot.")
+	return at, fault.Errorf(fault.Conflict, "the mouse does not reach the %s, so nothing was clicked", e.Label).
+		WithHint("Look with browser_screenshot.")
 }
 
 // Click clicks the element with "left", "right" or "middle".
@@ -85,7 +88,13 @@ func (e Element) Click(ctx context.Context, button string, clicks int) error {
 	at, err := e.hover(ctx, true)
 	err = e.unsent(err)
 	for click := 1; click <= clicks && err == nil; click++ {
-		event := input.DispatchMouseEventParams{Type: "mousePressed", X: at.x, Y: at.y, Button: input.MouseButton(button), ClickCount: int64(click)}
+		event := input.DispatchMouseEventParams{
+			Type:       "mousePressed",
+			X:          at.x,
+			Y:          at.y,
+			Button:     input.MouseButton(button),
+			ClickCount: int64(click),
+		}
 		if err = e.frame.tab.mouse(ctx, event); err == nil {
 			event.Type = "mouseReleased"
 			err = e.frame.tab.mouse(ctx, event)
@@ -176,7 +185,9 @@ func (e Element) Focus(ctx context.Context) error {
 
 // Upload gives files to a file input, or to the chooser that a click on the element opens.
 func (e Element) Upload(ctx context.Context, paths []string) error {
-	t, wire, params := e.frame.tab, e.frame.wire(), dom.SetFileInputFilesParams{Files: paths}
+	t := e.frame.tab
+	wire := e.frame.wire()
+	params := dom.SetFileInputFilesParams{Files: paths}
 	var err error
 	if e.Role == "file" {
 		params.ObjectID, err = e.frame.handle(ctx, e.Ref)
@@ -186,8 +197,10 @@ func (e Element) Upload(ctx context.Context, paths []string) error {
 		if err = e.Click(ctx, "left", 1); err != nil {
 			return err
 		}
-		if !t.session.await(ctx, appearWithin, func() bool { opened = t.chooser; return opened != nil }) || opened.wire != wire {
-			return fault.Errorf(fault.NoMatch, "the %s was clicked, but opened no file chooser", e.Label).WithHint(`Try the selector input[type=file].`)
+		if !t.session.await(ctx, appearWithin, func() bool { opened = t.chooser; return opened != nil }) ||
+			opened.wire != wire {
+			return fault.Errorf(fault.NoMatch, "the %s was clicked, but opened no file chooser", e.Label).
+				WithHint(`Try the selector input[type=file].`)
 		}
 		params.BackendNodeID = opened.input
 	}
@@ -199,8 +212,17 @@ func (e Element) Upload(ctx context.Context, paths []string) error {
 
 // domKeys are the names that pages know keys by, where they are not ours with a capital.
 var domKeys = map[keys.Key]string{
-	keys.Ctrl: "Control", keys.Super: "Meta", "space": " ", "pageup": "PageUp", "pagedown": "PageDown", "menu": "ContextMenu", "printscreen": "PrintScreen",
-	"left": "ArrowLeft", "up": "ArrowUp", "right": "ArrowRight", "down": "ArrowDown",
+	keys.Ctrl:     "Control",
+	keys.Super:    "Meta",
+	"space":       " ",
+	"pageup":      "PageUp",
+	"pagedown":    "PageDown",
+	"menu":        "ContextMenu",
+	"printscreen": "PrintScreen",
+	"left":        "ArrowLeft",
+	"up":          "ArrowUp",
+	"right":       "ArrowRight",
+	"down":        "ArrowDown",
 }
 
 var modifierBits = map[keys.Key]int64{keys.Alt: 1, keys.Ctrl: 2, keys.Super: 4, keys.Shift: 8}
@@ -209,8 +231,13 @@ func keyEvent(key keys.Key, chord keys.Chord) input.DispatchKeyEventParams {
 	character, isCharacter := key.Rune()
 	if !isCharacter {
 		name := cmp.Or(domKeys[key], strings.ToUpper(string(key[:1]))+string(key[1:]))
-		event := input.DispatchKeyEventParams{Key: name, Code: name, WindowsVirtualKeyCode: int64(keys.Named[key].VirtualKey)}
-		if event.Text = map[keys.Key]string{keys.Enter: "\r", "space": " "}[key]; key == "space" {
+		event := input.DispatchKeyEventParams{
+			Key:                   name,
+			Code:                  name,
+			WindowsVirtualKeyCode: int64(keys.Named[key].VirtualKey),
+		}
+		event.Text = map[keys.Key]string{keys.Enter: "\r", "space": " "}[key]
+		if key == "space" {
 			event.Code = "Space"
 		} else if modifierBits[key] != 0 {
 			event.Code += "Left"
@@ -223,9 +250,11 @@ func keyEvent(key keys.Key, chord keys.Chord) input.DispatchKeyEventParams {
 	}
 	event := input.DispatchKeyEventParams{Key: string(character), Text: string(character)}
 	if capital >= 'A' && capital <= 'Z' {
-		event.Code, event.WindowsVirtualKeyCode = fmt.Sprintf("Key%c", capital), int64(capital)
+		event.Code = fmt.Sprintf("Key%c", capital)
+		event.WindowsVirtualKeyCode = int64(capital)
 	} else if capital >= '0' && capital <= '9' {
-		event.Code, event.WindowsVirtualKeyCode = fmt.Sprintf("Digit%c", capital), int64(capital)
+		event.Code = fmt.Sprintf("Digit%c", capital)
+		event.WindowsVirtualKeyCode = int64(capital)
 	}
 	return event
 }
@@ -233,7 +262,8 @@ func keyEvent(key keys.Key, chord keys.Chord) input.DispatchKeyEventParams {
 // ReachesClipboard reports a chord that pastes, copies or cuts, which in a page uses the user's own clipboard.
 func ReachesClipboard(chord keys.Chord) bool {
 	last := chord.Last()
-	return (chord.Has(keys.Ctrl) || chord.Has(keys.Super)) && (last == "v" || last == "c" || last == "x" || last == "insert") ||
+	return (chord.Has(keys.Ctrl) || chord.Has(keys.Super)) &&
+		(last == "v" || last == "c" || last == "x" || last == "insert") ||
 		chord.Has(keys.Shift) && (last == "insert" || last == "delete")
 }
 
@@ -242,13 +272,15 @@ func (t *Tab) Press(ctx context.Context, chord keys.Chord) (err error) {
 	var held int64
 	send := func(kind input.DispatchKeyEventType, key keys.Key) {
 		event := keyEvent(key, chord)
-		if event.Type, event.Modifiers = kind, held; kind == "keyUp" || held&^modifierBits[keys.Shift] != 0 {
+		event.Type, event.Modifiers = kind, held
+		if kind == "keyUp" || held&^modifierBits[keys.Shift] != 0 {
 			event.Text = ""
 		}
 		if event.Text == "" && kind == "keyDown" {
 			event.Type = "rawKeyDown"
 		}
-		if runtime.GOOS == "darwin" && kind == "keyDown" && chord.String() == "super+a" && key == "a" { // there the menu does it
+		// there the menu does it
+		if runtime.GOOS == "darwin" && kind == "keyDown" && chord.String() == "super+a" && key == "a" {
 			event.Commands = []string{"selectAll"}
 		}
 		_, failure := call(ctx, t, t.wire, input.DispatchKeyEvent, event)

@@ -35,12 +35,14 @@ func (p *passwords) add(password string) {
 // spellings matches a text with any of its characters escaped for a URL, a string, HTML or Markdown.
 func spellings(text string) (pattern string) {
 	for _, character := range text {
-		plain, percent := string(character), ""
+		plain := string(character)
+		percent := ""
 		for _, b := range []byte(plain) {
 			percent += fmt.Sprintf("%%%02x", b)
 		}
 		entity := map[rune]string{'"': "|&quot;", ' ': `|\+`}[character]
-		pattern += fmt.Sprintf(`(?:\\*%s|%s|(?i:%s|\\+u%04x)%s)`, regexp.QuoteMeta(plain), regexp.QuoteMeta(html.EscapeString(plain)), percent, character, entity)
+		pattern += fmt.Sprintf(`(?:\\*%s|%s|(?i:%s|\\+u%04x)%s)`,
+			regexp.QuoteMeta(plain), regexp.QuoteMeta(html.EscapeString(plain)), percent, character, entity)
 	}
 	return pattern
 }

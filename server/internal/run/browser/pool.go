@@ -99,7 +99,8 @@ func (p *Pool) Refuses(origin netguard.Origin) netguard.Reason {
 
 // isOwnPort counts the proxies too, or a page could use another session's.
 func (p *Pool) isOwnPort(port uint16) bool {
-	return p.options.IsOwnPort(port) || slices.ContainsFunc(p.all(), func(s *Session) bool { return s.proxy.Address().Port() == port })
+	return p.options.IsOwnPort(port) ||
+		slices.ContainsFunc(p.all(), func(s *Session) bool { return s.proxy.Address().Port() == port })
 }
 
 // Open makes a session with one blank tab.
@@ -144,9 +145,12 @@ func (p *Pool) checkRoom(client string, kind Kind) error {
 	case p.closed:
 		return context.Canceled
 	case kind.Profile != "" && slices.ContainsFunc(all, func(s *Session) bool { return s.Profile == kind.Profile }):
-		return fault.Errorf(fault.Busy, "the profile %s is open in another session", kind.Profile).WithHint("If that is yours, use it, or end it with browser_close.")
+		return fault.Errorf(fault.Busy, "the profile %s is open in another session", kind.Profile).
+			WithHint("If that is yours, use it, or end it with browser_close.")
 	case len(p.Of(client)) >= maxPerClient || len(all) >= maxSessions:
-		return fault.Errorf(fault.Busy, "there are too many browser sessions: a client may have %d, and all together %d", maxPerClient, maxSessions).
+		return fault.Errorf(fault.Busy,
+			"there are too many browser sessions: a client may have %d, and all together %d",
+			maxPerClient, maxSessions).
 			WithHint("End one with browser_close. One that is idle ends after %s.", idleFor)
 	}
 	return nil
@@ -218,7 +222,8 @@ func (p *Pool) close(s *Session) {
 	p.sessions = slices.DeleteFunc(p.sessions, func(other *Session) bool { return other == s })
 	p.mu.Unlock()
 	if slices.ContainsFunc(p.all(), func(other *Session) bool { return other.process == s.process }) {
-		devtools.Send(s.process.Wire, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: s.context})
+		devtools.Send(s.process.Wire, target.DisposeBrowserContext,
+			target.DisposeBrowserContextParams{BrowserContextID: s.context})
 	} else {
 		s.process.Close()
 		s.process.cleanUp()

@@ -21,7 +21,10 @@ func TestTheBrowserSendsNothingOfItsOwn(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	usual := net.DefaultResolver
 	defer func() { net.DefaultResolver = usual }()
-	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }}
+	net.DefaultResolver = &net.Resolver{
+		PreferGo: true,
+		Dial:     func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported },
+	}
 	pages := http.NewServeMux()
 	site.Page(pages, "/", `<img src="http://pictures.example/"><form method=post><input name=email type=email><input name=password type=password><textarea>helo</textarea><button>Go</button></form>`)
 	web := httptest.NewServer(pages)
@@ -38,13 +41,19 @@ func TestTheBrowserSendsNothingOfItsOwn(t *testing.T) {
 		tab := must(s.Current())
 		failures := must(tab.Open(t.Context(), web.URL, web.URL, "")).Failures
 		for _, name := range []string{"email", "password"} {
-			if err := must(tab.Find(t.Context(), Target{Selector: "[name=" + name + "]"})).Fill(t.Context(), "ada@example.com"); err != nil {
+			err := must(tab.Find(t.Context(), Target{Selector: "[name=" + name + "]"})).
+				Fill(t.Context(), "ada@example.com")
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
 		button := must(tab.Find(t.Context(), Target{Name: "Go"}))
-		failures = append(failures, must(tab.Do(t.Context(), func() error { return button.Click(t.Context(), "left", 1) })).Failures...)
-		if len(failures) == 0 || slices.ContainsFunc(failures, func(failure netguard.Failure) bool { return failure.To.Host != "pictures.example" }) {
+		failures = append(failures,
+			must(tab.Do(t.Context(), func() error { return button.Click(t.Context(), "left", 1) })).Failures...)
+		if len(failures) == 0 ||
+			slices.ContainsFunc(failures, func(failure netguard.Failure) bool {
+				return failure.To.Host != "pictures.example"
+			}) {
 			t.Errorf("with the profile %q it tried %v, want only the page's picture", profile, failures)
 		}
 	}

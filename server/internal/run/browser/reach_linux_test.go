@@ -55,7 +55,10 @@ func TestAPublicPageCannotReachAGrantedPrivateOne(t *testing.T) {
 	pool := NewPool(Options{
 		Dir: t.TempDir(), Program: func() string { return "chromium" }, IsOwnPort: func(uint16) bool { return false },
 		ZoneOf: func(address netip.Addr) netguard.Zone {
-			return map[bool]netguard.Zone{true: netguard.Public, false: netguard.Private}[address == netip.MustParseAddr("127.0.0.2")]
+			return map[bool]netguard.Zone{
+				true:  netguard.Public,
+				false: netguard.Private,
+			}[address == netip.MustParseAddr("127.0.0.2")]
 		},
 	})
 	defer pool.Close()
@@ -80,7 +83,8 @@ func TestAPublicPageCannotReachAGrantedPrivateOne(t *testing.T) {
 		return slices.Compact(slices.Sorted(slices.Values(reached)))
 	}
 
-	if o := must(tab.Open(t.Context(), public.URL+"/bounce", public.URL, "")); !o.Unreachable || o.Failures[0].Reason != netguard.FromOutside {
+	o := must(tab.Open(t.Context(), public.URL+"/bounce", public.URL, ""))
+	if !o.Unreachable || o.Failures[0].Reason != netguard.FromOutside {
 		t.Errorf("a redirect gave %+v", o)
 	}
 	if got := reachFrom(public.URL); len(got) > 0 {
@@ -91,7 +95,8 @@ func TestAPublicPageCannotReachAGrantedPrivateOne(t *testing.T) {
 		t.Errorf("the private page reached only %q of its own", got)
 	}
 	origin, _ := netguard.OriginOf(private.URL)
-	if s.Admit(origin); !slices.Equal(reachFrom(public.URL), all[1:]) {
+	s.Admit(origin)
+	if !slices.Equal(reachFrom(public.URL), all[1:]) {
 		t.Error("once admitted, it is still not reached")
 	}
 }

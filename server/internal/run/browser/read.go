@@ -45,7 +45,10 @@ func (w *writer) write(ctx context.Context, f *frame, a answer, depth int) {
 		if l.Frame != 0 && w.frames < maxFrames {
 			w.frames++
 			// Half of what is left, so that a frame cannot crowd out the page.
-			child, inner, _ = f.inChild(ctx, l.Frame, w.step, query{Query: w.args.Query, Budget: max((w.args.Budget-w.text.Len())/2, 1)})
+			child, inner, _ = f.inChild(ctx, l.Frame, w.step, query{
+				Query:  w.args.Query,
+				Budget: max((w.args.Budget-w.text.Len())/2, 1),
+			})
 		}
 		if l.Optional && len(inner.Lines) == 0 {
 			continue
@@ -124,17 +127,28 @@ func (t *Tab) Screenshot(ctx context.Context, element *Element, fullPage bool) (
 	}
 	view, err := t.top().step(ctx, "view", query{})
 	if element != nil {
-		clip = &page.Viewport{X: view.X + box.X + middle.offsetX, Y: view.Y + box.Y + middle.offsetY, Width: box.Width, Height: box.Height, Scale: 1}
+		clip = &page.Viewport{
+			X:      view.X + box.X + middle.offsetX,
+			Y:      view.Y + box.Y + middle.offsetY,
+			Width:  box.Width,
+			Height: box.Height,
+			Scale:  1,
+		}
 	} else if fullPage {
 		clip = &page.Viewport{Width: view.Width, Height: view.Height, Scale: 1}
 	}
 	if clip != nil {
 		cut = max(clip.Width, clip.Height) > tallest
-		clip.Width, clip.Height = min(clip.Width, tallest), min(clip.Height, tallest)
+		clip.Width = min(clip.Width, tallest)
+		clip.Height = min(clip.Height, tallest)
 	}
 	var shot page.CaptureScreenshotResult
 	if err == nil {
-		shot, err = call(ctx, t, t.wire, page.CaptureScreenshot, page.CaptureScreenshotParams{Format: "png", Clip: clip, CaptureBeyondViewport: new(clip != nil)})
+		shot, err = call(ctx, t, t.wire, page.CaptureScreenshot, page.CaptureScreenshotParams{
+			Format:                "png",
+			Clip:                  clip,
+			CaptureBeyondViewport: new(clip != nil),
+		})
 	}
 	return shot.Data, cut, t.explain(err)
 }
@@ -145,18 +159,30 @@ func (t *Tab) Evaluate(ctx context.Context, script string) (string, error) {
 		t.session.rememberPasswords(a.Texts...)
 	}
 	ran, err := call(ctx, t, t.wire, runtime.Evaluate, runtime.EvaluateParams{
-		Expression: script, AwaitPromise: new(true), ReplMode: new(true), UserGesture: new(true), Timeout: runtime.TimeDelta((answerWithin / 2).Milliseconds()),
+		Expression:   script,
+		AwaitPromise: new(true),
+		ReplMode:     new(true),
+		UserGesture:  new(true),
+		Timeout:      runtime.TimeDelta((answerWithin / 2).Milliseconds()),
 	})
-	if refusal, ok := errors.AsType[*devtools.RefusalError](err); ok && strings.Contains(refusal.Message, "terminated") {
+	refusal, ok := errors.AsType[*devtools.RefusalError](err)
+	if ok && strings.Contains(refusal.Message, "terminated") {
 		return "", fault.Errorf(fault.Timeout, "the script ran for %s, and was stopped", answerWithin/2)
 	}
 	value, thrown := ran.Result, ran.ExceptionDetails
 	if err == nil && thrown == nil && value.ObjectID != "" {
 		const plain = `async function () { const v = await (typeof this === 'function' ? this() : this); return v instanceof Node ? v.outerHTML ?? v.textContent : v }`
 		var called runtime.CallFunctionOnResult
-		called, err = call(ctx, t, t.wire, runtime.CallFunctionOn, runtime.CallFunctionOnParams{FunctionDeclaration: plain, ObjectID: value.ObjectID, AwaitPromise: new(true), ReturnByValue: new(true)})
-		if refusal, ok := errors.AsType[*devtools.RefusalError](err); ok && strings.HasPrefix(refusal.Message, "Object") {
-			return "", fault.Errorf(fault.InvalidArgument, "the script ran, but its value cannot be given as JSON: %s", refusal.Message)
+		called, err = call(ctx, t, t.wire, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+			FunctionDeclaration: plain,
+			ObjectID:            value.ObjectID,
+			AwaitPromise:        new(true),
+			ReturnByValue:       new(true),
+		})
+		refusal, ok := errors.AsType[*devtools.RefusalError](err)
+		if ok && strings.HasPrefix(refusal.Message, "Object") {
+			return "", fault.Errorf(fault.InvalidArgument, "the script ran, but its value cannot be given as JSON: %s",
+				refusal.Message)
 		}
 		value, thrown = called.Result, called.ExceptionDetails
 	}

@@ -70,7 +70,9 @@ type records struct {
 func (s *Session) log(tab *Tab, level Level, text string) {
 	s.lastSerial++
 	// Masked first, or the cut might leave the start of a password.
-	s.entries = append(s.entries[max(0, len(s.entries)-maxRecords+1):], Entry{level, fmt.Sprintf("%.1000s", s.passwords.mask(text)), tab.origin, s.lastSerial})
+	s.entries = append(s.entries[max(0, len(s.entries)-maxRecords+1):], Entry{
+		level, fmt.Sprintf("%.1000s", s.passwords.mask(text)), tab.origin, s.lastSerial,
+	})
 }
 
 // Log gives the console's lines and the failed requests, the oldest first.
@@ -101,7 +103,8 @@ func exceptionText(details *runtime.ExceptionDetails) string {
 
 func (s *Session) noteFailure(failure netguard.Failure) {
 	s.update(func() {
-		if len(s.failures) < maxRecords && !slices.ContainsFunc(s.failures, func(other netguard.Failure) bool { return other.To == failure.To }) {
+		if len(s.failures) < maxRecords &&
+			!slices.ContainsFunc(s.failures, func(other netguard.Failure) bool { return other.To == failure.To }) {
 			s.failures = append(s.failures, failure)
 		}
 	})
@@ -113,7 +116,8 @@ func (s *Session) Downloads() []Download {
 }
 
 func (s *Session) cancelDownload(guid string) {
-	devtools.Send(s.process.Wire, cdpbrowser.CancelDownload, cdpbrowser.CancelDownloadParams{GUID: guid, BrowserContextID: s.context})
+	devtools.Send(s.process.Wire, cdpbrowser.CancelDownload,
+		cdpbrowser.CancelDownloadParams{GUID: guid, BrowserContextID: s.context})
 }
 
 var unfitForNames = regexp.MustCompile(`[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$`)
@@ -129,7 +133,12 @@ func (s *Session) beginDownload(e cdpbrowser.EventDownloadWillBegin) {
 		s.cancelDownload(e.GUID)
 	default:
 		name := unfitForNames.ReplaceAllString(cmp.Or(e.SuggestedFilename, "download"), "_")
-		s.downloads = append(s.downloads, Download{Name: name, State: "in_progress", Origin: cmp.Or(tab.origin, originOf(e.URL)), guid: e.GUID})
+		s.downloads = append(s.downloads, Download{
+			Name:   name,
+			State:  "in_progress",
+			Origin: cmp.Or(tab.origin, originOf(e.URL)),
+			guid:   e.GUID,
+		})
 		tab.loading = false
 	}
 }
@@ -148,8 +157,12 @@ func (s *Session) followDownload(e cdpbrowser.EventDownloadProgress) {
 		download.State = "failed"
 		s.cancelDownload(e.GUID)
 	case e.State == "completed":
-		path := FreeName(filepath.Join(s.downloadDir, download.Name), func(path string) bool { _, err := os.Lstat(path); return err == nil })
-		if download.State = "failed"; os.Rename(filepath.Join(s.downloadDir, e.GUID), path) == nil {
+		path := FreeName(filepath.Join(s.downloadDir, download.Name), func(path string) bool {
+			_, err := os.Lstat(path)
+			return err == nil
+		})
+		download.State = "failed"
+		if os.Rename(filepath.Join(s.downloadDir, e.GUID), path) == nil {
 			download.State, download.Path = "complete", path
 		}
 	}
@@ -157,7 +170,8 @@ func (s *Session) followDownload(e cdpbrowser.EventDownloadProgress) {
 
 // FreeName numbers a path until it is not taken, as in "report (2).csv".
 func FreeName(path string, taken func(string) bool) string {
-	free, extension := path, filepath.Ext(path)
+	free := path
+	extension := filepath.Ext(path)
 	for number := 2; taken(free); number++ {
 		free = fmt.Sprintf("%s (%d)%s", strings.TrimSuffix(path, extension), number, extension)
 	}

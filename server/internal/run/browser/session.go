@@ -67,7 +67,13 @@ func newSession(p *Pool, client string, kind Kind) (_ *Session, err error) {
 	if s.downloadDir, err = os.MkdirTemp("", "deskhand-downloads-"); err != nil {
 		return nil, err
 	}
-	if s.proxy, err = netguard.Start(netguard.Rules{IsOwnPort: p.isOwnPort, Allowed: s.allowed, IsOpen: s.isOpen, ZoneOf: p.options.ZoneOf}, s.noteFailure); err != nil {
+	s.proxy, err = netguard.Start(netguard.Rules{
+		IsOwnPort: p.isOwnPort,
+		Allowed:   s.allowed,
+		IsOpen:    s.isOpen,
+		ZoneOf:    p.options.ZoneOf,
+	}, s.noteFailure)
+	if err != nil {
 		return nil, errors.Join(err, os.Remove(s.downloadDir))
 	}
 	s.idle = time.AfterFunc(idleFor, func() { p.End(s) })
@@ -80,7 +86,8 @@ func (s *Session) makeContext(ctx context.Context) error {
 		made, err := devtools.Call(ctx, s.process.Wire, target.CreateBrowserContext, target.CreateBrowserContextParams{
 			ProxyServer: s.proxy.Address().String(), ProxyBypassList: devtools.NoBypass,
 		})
-		if s.context = made.BrowserContextID; err != nil {
+		s.context = made.BrowserContextID
+		if err != nil {
 			return err
 		}
 	}
@@ -141,7 +148,8 @@ func (s *Session) update(change func()) {
 func (s *Session) await(ctx context.Context, patience time.Duration, holds func() bool) bool {
 	for timeout := time.After(patience); ; {
 		s.mu.Lock()
-		done, changed := holds(), s.changed
+		done := holds()
+		changed := s.changed
 		s.mu.Unlock()
 		if done {
 			return true
@@ -165,12 +173,15 @@ func locked[T any](s *Session, read func() T) T {
 }
 
 func (s *Session) allowed(origin netguard.Origin) bool {
-	return locked(s, func() bool { return s.visited[origin.String()] || s.leave.Origin != nil && s.leave.Origin(origin) })
+	return locked(s, func() bool {
+		return s.visited[origin.String()] || s.leave.Origin != nil && s.leave.Origin(origin)
+	})
 }
 
 func (s *Session) isOpen(origin netguard.Origin, loading bool) bool {
 	return locked(s, func() bool {
-		return s.entering == origin || !loading && slices.ContainsFunc(s.tabs, func(tab *Tab) bool { return tab.origin == origin.String() })
+		return s.entering == origin ||
+			!loading && slices.ContainsFunc(s.tabs, func(tab *Tab) bool { return tab.origin == origin.String() })
 	})
 }
 
@@ -191,9 +202,13 @@ func (s *Session) Current() (*Tab, error) {
 // NewTab opens a blank tab, which becomes the current one.
 func (s *Session) NewTab(ctx context.Context) (tab *Tab, _ error) {
 	if len(s.Tabs()) >= maxTabs {
-		return nil, fault.Errorf(fault.Busy, "the session has %d tabs, which is the limit", maxTabs).WithHint("Close some with browser_tabs.")
+		return nil, fault.Errorf(fault.Busy, "the session has %d tabs, which is the limit", maxTabs).
+			WithHint("Close some with browser_tabs.")
 	}
-	made, err := devtools.Call(ctx, s.process.Wire, target.CreateTarget, target.CreateTargetParams{URL: "about:blank", BrowserContextID: s.context})
+	made, err := devtools.Call(ctx, s.process.Wire, target.CreateTarget, target.CreateTargetParams{
+		URL:              "about:blank",
+		BrowserContextID: s.context,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -74,8 +74,15 @@ type chooser struct {
 
 func newTab(s *Session, number int, id target.ID, wire devtools.Wire) *Tab {
 	return &Tab{
-		Number: number, session: s, target: id, wire: wire, url: "about:blank", requests: map[network.RequestID]request{},
-		frameWires: map[cdp.FrameID]devtools.Wire{}, frameOrigins: map[cdp.FrameID]string{}, loadingFrames: map[cdp.FrameID]bool{},
+		Number:        number,
+		session:       s,
+		target:        id,
+		wire:          wire,
+		url:           "about:blank",
+		requests:      map[network.RequestID]request{},
+		frameWires:    map[cdp.FrameID]devtools.Wire{},
+		frameOrigins:  map[cdp.FrameID]string{},
+		loadingFrames: map[cdp.FrameID]bool{},
 	}
 }
 
@@ -124,7 +131,8 @@ func (t *Tab) Select() {
 
 // Close closes it without asking its page.
 func (t *Tab) Close(ctx context.Context) error {
-	_, err := devtools.Call(ctx, t.session.process.Wire, target.CloseTarget, target.CloseTargetParams{TargetID: t.target})
+	_, err := devtools.Call(ctx, t.session.process.Wire, target.CloseTarget,
+		target.CloseTargetParams{TargetID: t.target})
 	t.session.await(ctx, answerWithin, func() bool { return t.closed || err != nil })
 	return err
 }
@@ -133,8 +141,9 @@ var (
 	// errDialog ends a call that a dialog holds up.
 	errDialog = errors.New("a dialog is open")
 	errClosed = fault.Errorf(fault.NotFound, "the tab has closed").WithHint("browser_tabs lists those that are open.")
-	errHung   = fault.Errorf(fault.Timeout, "the page has stopped answering").WithHint("Close its tab with browser_tabs.")
-	errCrash  = fault.Errorf(fault.Unavailable, "the tab has crashed").WithHint("browser_open_page loads a page again.")
+	errHung   = fault.Errorf(fault.Timeout, "the page has stopped answering").
+			WithHint("Close its tab with browser_tabs.")
+	errCrash = fault.Errorf(fault.Unavailable, "the tab has crashed").WithHint("browser_open_page loads a page again.")
 )
 
 // obstacle says why the page can answer no call. The session's lock is held.
@@ -151,7 +160,13 @@ func (t *Tab) obstacle() error {
 }
 
 // call ends as soon as the page cannot answer it.
-func call[P, R any](ctx context.Context, t *Tab, wire devtools.Wire, command cdp.Command[P, R], params P) (none R, _ error) {
+func call[P, R any](
+	ctx context.Context,
+	t *Tab,
+	wire devtools.Wire,
+	command cdp.Command[P, R],
+	params P,
+) (none R, _ error) {
 	if err := locked(t.session, t.obstacle); err != nil {
 		return none, err
 	}
@@ -174,10 +189,13 @@ func (t *Tab) Ready() error { return t.explain(locked(t.session, t.obstacle)) }
 // explain words the errors that are this package's own business.
 func (t *Tab) explain(err error) error {
 	if dialog := t.State().Dialog; errors.Is(err, errDialog) && dialog != nil {
-		return fault.Errorf(fault.Conflict, "the page is held up by a dialog (%s): %.500q", dialog.Type, dialog.Message).WithHint("Answer it with browser_dialog.")
+		return fault.Errorf(fault.Conflict, "the page is held up by a dialog (%s): %.500q",
+			dialog.Type, dialog.Message).
+			WithHint("Answer it with browser_dialog.")
 	}
 	if _, refused := errors.AsType[*devtools.RefusalError](err); refused || errors.Is(err, errDialog) {
-		return fault.Errorf(fault.Conflict, "the page changed under the call: %v", err).WithHint("Look with browser_snapshot.")
+		return fault.Errorf(fault.Conflict, "the page changed under the call: %v", err).
+			WithHint("Look with browser_snapshot.")
 	}
 	return err
 }

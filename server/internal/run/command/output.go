@@ -65,7 +65,8 @@ func (r *Runner) excerpt(record job.Record, offset int64) (stretch, error) {
 	}
 	ending := console.WholeStart(tail.Data)
 	omitted := tail.End() - int64(len(ending)) - head.End()
-	gap := fmt.Sprintf("\n[… %d bytes left out: job_output(job_id=%q, offset=%d) reads on …]\n", omitted, record.ID, head.End())
+	gap := fmt.Sprintf("\n[… %d bytes left out: job_output(job_id=%q, offset=%d) reads on …]\n",
+		omitted, record.ID, head.End())
 	text := dropped(offset, head) + strings.TrimSuffix(console.Text(head.Data), "\n") + gap + console.Text(ending)
 	return stretch{text: text, next: tail.End(), omitted: omitted}, nil
 }
@@ -74,7 +75,8 @@ func dropped(asked int64, chunk spool.Chunk) string {
 	if chunk.Offset <= asked {
 		return ""
 	}
-	return fmt.Sprintf("[… %d bytes were dropped: %d MiB of a command's output are kept …]\n", chunk.Offset-asked, spool.Cap>>20)
+	return fmt.Sprintf("[… %d bytes were dropped: %d MiB of a command's output are kept …]\n",
+		chunk.Offset-asked, spool.Cap>>20)
 }
 
 // Page is a page of output.

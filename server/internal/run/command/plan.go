@@ -74,7 +74,8 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 		return nil, err
 	}
 	if size := len(spec.Stdin) + len(strings.Join(given, "")); size > maxInput {
-		return nil, fault.Errorf(fault.TooLarge, "stdin and env have %d bytes; the limit is %d MiB", size, maxInput>>20).
+		return nil, fault.Errorf(fault.TooLarge, "stdin and env have %d bytes; the limit is %d MiB",
+			size, maxInput>>20).
 			WithHint("Write the input to a file and let the command read that.")
 	}
 	overrides := slices.Concat(unattended, given)
@@ -115,7 +116,13 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 			Preview: control.Preview{Command: run.Text, Dir: dir, Notes: notes},
 			Effects: []tool.Effect{{Kind: tool.RunCommand, Target: dir, Folder: true, Command: granted}},
 		},
-		request: job.Request{Client: call.Client().Name, Text: run.Text, Command: run.Command, Timeout: timeout, Hint: run.Hint},
+		request: job.Request{
+			Client:  call.Client().Name,
+			Text:    run.Text,
+			Command: run.Command,
+			Timeout: timeout,
+			Hint:    run.Hint,
+		},
 	}, nil
 }
 
@@ -134,7 +141,8 @@ func folder(call tool.Call, cwd string) (string, error) {
 		for _, workspace := range workspaces {
 			paths = append(paths, workspace.Path)
 		}
-		return "", fault.Errorf(fault.InvalidArgument, "cwd is needed, since there are several workspaces: %s", strings.Join(paths, ", "))
+		return "", fault.Errorf(fault.InvalidArgument, "cwd is needed, since there are several workspaces: %s",
+			strings.Join(paths, ", "))
 	}
 	dir, err := call.Path(cmp.Or(cwd, usual), tool.Locate)
 	if err != nil {
@@ -151,7 +159,8 @@ func entries(env map[string]string) ([]string, error) {
 	var list []string
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(env[name], "\x00") {
-			return nil, fault.Errorf(fault.InvalidArgument, "env cannot set %.60q: a name has no =, and neither name nor value a NUL", name)
+			return nil, fault.Errorf(fault.InvalidArgument,
+				"env cannot set %.60q: a name has no =, and neither name nor value a NUL", name)
 		}
 		list = append(list, name+"="+env[name])
 	}
@@ -184,7 +193,8 @@ func (r *Runner) coverFolder(ctx context.Context, root string, d *draft) {
 // begin completes the request, once the plan has been allowed.
 func (r *Runner) begin(ctx context.Context, d *draft, operationID string) (request job.Request, err error) {
 	request = d.request
-	request.ID, request.OperationID = store.NewID("job"), operationID
+	request.ID = store.NewID("job")
+	request.OperationID = operationID
 	if d.workspace != "" {
 		request.Checkpoint, err = r.Checkpoints.Take(ctx, d.workspace)
 	}

@@ -34,7 +34,11 @@ type Interpreter func(record job.Record, output string, outcome Outcome) (*tool.
 func (p Prepared) draft(call tool.Call) *draft {
 	p.Command.Env = unattended
 	return &draft{plan: p.Plan, request: job.Request{
-		Client: call.Client().Name, Text: p.Text, Command: p.Command, Timeout: time.Duration(p.TimeoutSec) * time.Second, Kind: p.Kind,
+		Client:  call.Client().Name,
+		Text:    p.Text,
+		Command: p.Command,
+		Timeout: time.Duration(p.TimeoutSec) * time.Second,
+		Kind:    p.Kind,
 	}}
 }
 
@@ -107,7 +111,11 @@ func (r *Runner) interpret(record job.Record, interpreter Interpreter, data Outc
 		data.JobID, data.Status = record.ID, record.Status
 	}
 	if record.Status.Active() {
-		return &tool.Result{Summary: record.ID + ", " + Brief(record.Command) + ": " + Standing(record), Data: data, NextActions: []string{waitFor(record)}}, nil
+		return &tool.Result{
+			Summary:     record.ID + ", " + Brief(record.Command) + ": " + Standing(record),
+			Data:        data,
+			NextActions: []string{waitFor(record)},
+		}, nil
 	}
 	var output strings.Builder
 	for offset, size := int64(0), int64(1); offset < size; {
@@ -118,7 +126,8 @@ func (r *Runner) interpret(record job.Record, interpreter Interpreter, data Outc
 			break
 		}
 		output.WriteString(dropped(offset, chunk) + console.Text(chunk.Data))
-		offset, size = chunk.End(), chunk.Size
+		offset = chunk.End()
+		size = chunk.Size
 	}
 	if !record.StartedAt.IsZero() {
 		data.DurationMS = record.EndedAt.Sub(record.StartedAt).Milliseconds()

@@ -58,7 +58,8 @@ func Failure(record job.Record) *fault.Error {
 	code, hint := fault.CommandFailed, ""
 	switch {
 	case record.NeverStarted:
-		code, hint = fault.Unavailable, "Check that the program is made for this system, and that a script has a #! line."
+		code, hint = fault.Unavailable,
+			"Check that the program is made for this system, and that a script has a #! line."
 	case record.Status == control.JobTimedOut:
 		code, hint = fault.Timeout, "Raise timeout_sec, or use submit_job for what does not end by itself."
 	case record.Status == control.JobCancelled:
@@ -120,7 +121,8 @@ func addAftermath(result *tool.Result, record job.Record) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf(format, args...))
 	}
 	if record.Lingering {
-		warn("It left background processes, which end at its timeout, with cancel_job, or when Deskhand quits. Start a server with submit_job, without &.")
+		warn("It left background processes, which end at its timeout, with cancel_job, or when Deskhand quits. Start " +
+			"a server with submit_job, without &.")
 	}
 	if record.Unrecorded != "" {
 		warn("What changed while it ran is not known and cannot be undone: %s", record.Unrecorded)
@@ -130,12 +132,16 @@ func addAftermath(result *tool.Result, record job.Record) {
 		return
 	}
 	if changed.Partial {
-		warn("Too many files to watch them all, so changes there may be neither listed nor undone: %s.", strings.Join(changed.Unwatched, ", "))
+		warn("Too many files to watch them all, so changes there may be neither listed nor undone: %s.",
+			strings.Join(changed.Unwatched, ", "))
 	}
 	if changed.NotRestorable > 0 {
-		warn("%d changed or went without a copy, and cannot be restored: %s.", changed.NotRestorable, strings.Join(changed.NotKept, ", "))
+		warn("%d changed or went without a copy, and cannot be restored: %s.",
+			changed.NotRestorable, strings.Join(changed.NotKept, ", "))
 	}
 	if changed.Count > changed.NotRestorable && changed.ChosenOnly {
-		result.NextActions = append(result.NextActions, fmt.Sprintf("undo_operation(operation_id=%q, paths=[…]) restores the files that you choose.", record.OperationID))
+		result.NextActions = append(result.NextActions,
+			fmt.Sprintf("undo_operation(operation_id=%q, paths=[…]) restores the files that you choose.",
+				record.OperationID))
 	}
 }

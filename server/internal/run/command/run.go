@@ -74,7 +74,11 @@ func (r *Runner) Submit(ctx context.Context, call tool.Call, spec Spec, key stri
 		return nil, err
 	} else if found {
 		result := submitted(first, "")
-		return &tool.Plan{Summary: "Find " + first.ID + " by its key", Effects: []tool.Effect{{Kind: tool.Inspect}}, Run: tool.Reply(result)}, nil
+		return &tool.Plan{
+			Summary: "Find " + first.ID + " by its key",
+			Effects: []tool.Effect{{Kind: tool.Inspect}},
+			Run:     tool.Reply(result),
+		}, nil
 	}
 	d.plan.Summary = "Start the job " + Brief(d.request.Text) + " in " + d.request.Command.Dir
 	r.inBackground(d)
@@ -93,7 +97,8 @@ func (r *Runner) inBackground(d *draft) {
 	if d.request.Timeout > 0 {
 		lasts = "for up to " + d.request.Timeout.String()
 	}
-	d.plan.Preview.Notes = append(d.plan.Preview.Notes, "It runs in the background "+lasts+", even after Deskhand quits.")
+	d.plan.Preview.Notes = append(d.plan.Preview.Notes,
+		"It runs in the background "+lasts+", even after Deskhand quits.")
 	d.plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
 		request, err := r.begin(ctx, d, operationID)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -119,15 +124,20 @@ type submission struct {
 
 func submitted(record job.Record, operationID string) *tool.Result {
 	data := submission{JobID: record.ID, Status: record.Status, PID: record.PID, ExitCode: record.ExitCode}
-	result := &tool.Result{Summary: "Submitted " + record.ID + ": " + Standing(record), NextActions: []string{waitFor(record)}}
+	result := &tool.Result{
+		Summary:     "Submitted " + record.ID + ": " + Standing(record),
+		NextActions: []string{waitFor(record)},
+	}
 	if operationID == "" {
 		data.OperationID = record.OperationID
 	}
-	if data.Existing = record.OperationID != operationID; data.Existing {
+	data.Existing = record.OperationID != operationID
+	if data.Existing {
 		result.Summary = fmt.Sprintf("Started nothing, since the key belongs to %s: %s", record.ID, Standing(record))
 		result.JobID = record.ID
 	} else if record.NeverStarted {
-		result.Errors, result.NextActions = []*fault.Error{Failure(record)}, nil
+		result.Errors = []*fault.Error{Failure(record)}
+		result.NextActions = nil
 	}
 	result.Data = data
 	return result
@@ -135,7 +145,8 @@ func submitted(record job.Record, operationID string) *tool.Result {
 
 // narrate sends a command's latest line as progress, until stopped.
 func (r *Runner) narrate(call tool.Call, id string) (stop func()) {
-	done, stopped := make(chan struct{}), make(chan struct{})
+	done := make(chan struct{})
+	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		for ticks := time.Tick(time.Second); ; {

@@ -45,7 +45,8 @@ func must[T any](value T, err error) T {
 }
 
 func start(t *testing.T) (*Runner, callIn) {
-	home, call := t.TempDir(), callIn{dir: t.TempDir()}
+	home := t.TempDir()
+	call := callIn{dir: t.TempDir()}
 	db := must(store.Open(t.Context(), filepath.Join(home, "db")))
 	jobs := must(job.Open(t.Context(), db, home, job.Options{Log: slog.New(slog.DiscardHandler)}))
 	t.Cleanup(func() {
@@ -72,7 +73,9 @@ func TestWaitForASlowCommandEndsWithItsOwnReply(t *testing.T) {
 	}
 	must(0, os.WriteFile(filepath.Join(call.dir, "go"), nil, 0o600))
 	last := must(runner.Wait(t.Context(), call, data.JobID, 0, nil))
-	if data = last.Data.(Outcome); last.Errors[0].Code != fault.CommandFailed || *data.ExitCode != 2 || data.OperationID != "op_1" || last.Text[0] != "late\n" {
+	data = last.Data.(Outcome)
+	if last.Errors[0].Code != fault.CommandFailed || *data.ExitCode != 2 || data.OperationID != "op_1" ||
+		last.Text[0] != "late\n" {
 		t.Errorf("got %+v", last)
 	}
 }

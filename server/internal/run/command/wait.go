@@ -16,7 +16,13 @@ import (
 
 // Wait reports on a command once it has ended, its output from offset on
 // matches until, or ctx's deadline has passed.
-func (r *Runner) Wait(ctx context.Context, call tool.Call, id string, offset int64, until *regexp.Regexp) (*tool.Result, error) {
+func (r *Runner) Wait(
+	ctx context.Context,
+	call tool.Call,
+	id string,
+	offset int64,
+	until *regexp.Regexp,
+) (*tool.Result, error) {
 	defer r.narrate(call, id)()
 	record, err := r.Jobs.Get(id)
 	if err != nil {
@@ -33,8 +39,11 @@ func (r *Runner) Wait(ctx context.Context, call tool.Call, id string, offset int
 			break
 		}
 		seen := record.OutputBytes
-		record, err = r.Jobs.Wait(ctx, id, func(now job.Record) bool { return !now.Status.Active() || until != nil && now.OutputBytes > seen })
-		if waiting = err == nil && ctx.Err() == nil; err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		record, err = r.Jobs.Wait(ctx, id, func(now job.Record) bool {
+			return !now.Status.Active() || until != nil && now.OutputBytes > seen
+		})
+		waiting = err == nil && ctx.Err() == nil
+		if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 			return nil, err
 		}
 	}
@@ -79,10 +88,12 @@ func (r *Runner) scan(id string, offset int64, pattern *regexp.Regexp) (match st
 		if keep > 0 { // from the start of a line, so that ^ keeps its meaning
 			keep += bytes.IndexByte(chunk.Data[keep:], '\n') + 1
 		}
-		if end = min(end, chunk.Size); chunk.End() >= end {
+		end = min(end, chunk.Size)
+		if chunk.End() >= end {
 			return "", chunk.Offset + int64(keep), nil
 		}
-		if offset = chunk.Offset + int64(keep); len(chunk.Data) < windowBytes { // the rest of the head was dropped
+		offset = chunk.Offset + int64(keep)
+		if len(chunk.Data) < windowBytes { // the rest of the head was dropped
 			offset = chunk.End()
 		}
 	}

@@ -19,7 +19,8 @@ import (
 const maxMessage = 128 << 20
 
 // ErrEnded is every call's error once the browser has gone.
-var ErrEnded = fault.Errorf(fault.Unavailable, "the browser has ended, and its pages with it").WithHint("browser_open_page starts it again.")
+var ErrEnded = fault.Errorf(fault.Unavailable, "the browser has ended, and its pages with it").
+	WithHint("browser_open_page starts it again.")
 
 // A page's text may hold a lone surrogate.
 var lenient = jsonv2.AllowInvalidUTF8(true)

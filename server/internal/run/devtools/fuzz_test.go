@@ -14,7 +14,8 @@ func FuzzEventIsHeardAfterAnyMessage(f *testing.F) {
 		event, _ := json.Marshal(map[string]string{"method": method, "sessionId": "s"})
 		var last Event
 		c := &conn{ended: make(chan struct{})}
-		c.read(strings.NewReader(before+"\x00"+string(event)+"\x00"+`{"method":"unfinished"}`), func(heard Event) { last = heard })
+		c.read(strings.NewReader(before+"\x00"+string(event)+"\x00"+`{"method":"unfinished"}`),
+			func(heard Event) { last = heard })
 		if last.Method != method || last.From.session != "s" {
 			t.Fatalf("the last was %+v", last)
 		}

@@ -42,7 +42,10 @@ func Find(configured string) (string, error) {
 func usualPlaces(env proc.Env) (places []string) {
 	switch runtime.GOOS {
 	case "windows":
-		for _, program := range []string{`Google\Chrome\Application\chrome.exe`, `Microsoft\Edge\Application\msedge.exe`, `Chromium\Application\chrome.exe`} {
+		for _, program := range []string{
+			`Google\Chrome\Application\chrome.exe`, `Microsoft\Edge\Application\msedge.exe`,
+			`Chromium\Application\chrome.exe`,
+		} {
 			for _, folder := range []string{"ProgramFiles", "ProgramFiles(x86)", "LocalAppData"} {
 				if root := env.Get(folder); root != "" {
 					places = append(places, filepath.Join(root, program))
@@ -75,19 +78,24 @@ const NoBypass = "<-loopback>"
 // quiet keep the browser from calling home, from asking anything, and from
 // finding ways round the proxy.
 var quiet = []string{
-	"--no-first-run", "--no-default-browser-check", "--no-startup-window", "--no-pings", "--no-service-autorun", "--hide-crash-restore-bubble",
-	"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-breakpad", "--disable-default-apps",
+	"--no-first-run", "--no-default-browser-check", "--no-startup-window", "--no-pings", "--no-service-autorun",
+	"--hide-crash-restore-bubble",
+	"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-breakpad",
+	"--disable-default-apps",
 	"--disable-extensions", "--disable-component-extensions-with-background-pages", "--disable-domain-reliability",
-	"--disable-client-side-phishing-detection", "--disable-search-engine-choice-screen", "--disable-field-trial-config", "--metrics-recording-only",
+	"--disable-client-side-phishing-detection", "--disable-search-engine-choice-screen", "--disable-field-trial-config",
+	"--metrics-recording-only",
 	"--disable-popup-blocking", "--disable-prompt-on-repost", "--disable-back-forward-cache", "--disable-dev-shm-usage",
-	"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
+	"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
+	"--disable-renderer-backgrounding",
 	"--password-store=basic", "--use-mock-keychain", "--force-color-profile=srgb",
-	"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying,HttpsUpgrades," +
-		"HttpsFirstBalancedModeAutoEnable,PasswordLeakDetection,Prerender2,PaintHolding,AimEnabled,AimServerRequestOnStartupEnabled,PreconnectToSearch",
+	"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PasswordLeakDetection,Prerender2,PaintHolding,AimEnabled,AimServerRequestOnStartupEnabled,PreconnectToSearch",
 	// What no flag turns off is sent to a name that cannot exist.
-	"--gaia-url=https://browser.invalid", "--google-base-url=https://browser.invalid", "--gcm-checkin-url=https://browser.invalid",
+	"--gaia-url=https://browser.invalid", "--google-base-url=https://browser.invalid",
+	"--gcm-checkin-url=https://browser.invalid",
 	"--component-updater=url-source=https://browser.invalid",
-	"--disable-quic", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+	"--disable-quic", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+	"--webrtc-ip-handling-policy=disable_non_proxied_udp",
 	"--proxy-bypass-list=" + NoBypass, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 }
 
@@ -99,7 +107,10 @@ type Browser struct {
 
 // Launch starts a browser, and passes its events to hear, which may Send but not Call.
 func Launch(ctx context.Context, options Options, hear func(Event)) (*Browser, error) {
-	args := append([]string{options.Program, "--remote-debugging-pipe", "--user-data-dir=" + options.DataDir, "--proxy-server=" + options.Proxy}, quiet...)
+	args := append([]string{
+		options.Program, "--remote-debugging-pipe", "--user-data-dir=" + options.DataDir,
+		"--proxy-server=" + options.Proxy,
+	}, quiet...)
 	if options.Headless {
 		args = append(args, "--headless", "--mute-audio", "--hide-scrollbars", "--disable-gpu")
 	}
@@ -108,11 +119,18 @@ func Launch(ctx context.Context, options Options, hear func(Event)) (*Browser, e
 	}
 	env := proc.UserEnv()
 	// Without a locale, as in a service, it finds no file whose name is not ASCII.
-	if locale := cmp.Or(env.Get("LC_ALL"), env.Get("LC_CTYPE"), env.Get("LANG"), "C"); runtime.GOOS == "linux" && (locale == "C" || locale == "POSIX") {
+	locale := cmp.Or(env.Get("LC_ALL"), env.Get("LC_CTYPE"), env.Get("LANG"), "C")
+	if runtime.GOOS == "linux" && (locale == "C" || locale == "POSIX") {
 		env = env.With([]string{"LC_ALL=C.UTF-8"})
 	}
 	var said lastWords
-	helper, err := worker.Tether(proc.Command{Path: options.Program, Args: args, Dir: options.DataDir, Env: env.List(), DevTools: true}, &said)
+	helper, err := worker.Tether(proc.Command{
+		Path:     options.Program,
+		Args:     args,
+		Dir:      options.DataDir,
+		Env:      env.List(),
+		DevTools: true,
+	}, &said)
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,8 @@ func (s *Service) CancelAll(ctx context.Context) ([]control.Job, error) {
 	var failures error
 	for _, e := range active {
 		record, err := s.cancel(ctx, e)
-		ended, failures = append(ended, record.Job), errors.Join(failures, err)
+		ended = append(ended, record.Job)
+		failures = errors.Join(failures, err)
 	}
 	return ended, failures
 }
@@ -53,7 +54,9 @@ func (s *Service) requestEnd(e *entry) {
 	case e.link != nil:
 		e.link.Cancel()
 	case e.Status == control.JobQueued:
-		e.Status, e.EndedAt, e.Waiting = control.JobCancelled, now(), nil
+		e.Status = control.JobCancelled
+		e.EndedAt = now()
+		e.Waiting = nil
 		s.commit(e)
 	case e.Status == control.JobOrphaned && !e.cancelled:
 		e.cancelled = true
@@ -70,7 +73,8 @@ func (s *Service) cancel(ctx context.Context, e *entry) (Record, error) {
 	record, err := s.await(ctx, e, func(e *entry) bool { return hasEnded(e) && !e.Lingering })
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fault.Errorf(fault.Timeout, "%s was told to end, but has not yet", record.ID).
-			WithHint("Look again in a moment. A process that runs as another user, as under sudo, cannot be ended from here.")
+			WithHint("Look again in a moment. A process that runs as another user, as under sudo, cannot be ended " +
+				"from here.")
 	}
 	return record, err
 }

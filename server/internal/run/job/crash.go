@@ -27,15 +27,18 @@ func (s *Service) AfterCrash(operationID string, since time.Time) (opstate.State
 func judge(r Record) (opstate.State, string) {
 	switch {
 	case r.NeverStarted && r.Status == control.JobInterrupted && bootedSince(r.CreatedAt):
-		return opstate.Uncertain, "The computer has restarted since, so a record of the command's start may have been lost."
+		return opstate.Uncertain,
+			"The computer has restarted since, so a record of the command's start may have been lost."
 	case r.NeverStarted && !r.Submitted:
 		return opstate.NotDone, "The command's process was never made."
 	case r.ExitCode != nil:
-		return opstate.Done, fmt.Sprintf("The command ran to its end and exited with code %d; %s has its output.", *r.ExitCode, r.ID)
+		return opstate.Done, fmt.Sprintf("The command ran to its end and exited with code %d; %s has its output.",
+			*r.ExitCode, r.ID)
 	case r.Submitted, r.Status.Active():
 		return opstate.Done, fmt.Sprintf("The command is the job %s, which is %s.", r.ID, r.Status)
 	}
-	return opstate.Uncertain, fmt.Sprintf("The command started as process %d and was cut short (%s) after printing %d bytes, which %s has. It may have done part of its work.",
+	return opstate.Uncertain, fmt.Sprintf("The command started as process %d and was cut short (%s) after printing "+
+		"%d bytes, which %s has. It may have done part of its work.",
 		r.PID, r.Status, r.OutputBytes, r.ID)
 }
 

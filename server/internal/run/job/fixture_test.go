@@ -74,7 +74,11 @@ func (f *fixture) restart(meanwhile func()) {
 func (f *fixture) request(steps ...string) Request {
 	return Request{
 		ID: store.NewID("job"), Client: "a", OperationID: store.NewID("op"), Text: "test program " + steps[0],
-		Command: proc.Command{Path: testprogram.Program(), Args: append([]string{testprogram.Program()}, testprogram.Args(steps...)...), Dir: f.work},
+		Command: proc.Command{
+			Path: testprogram.Program(),
+			Args: append([]string{testprogram.Program()}, testprogram.Args(steps...)...),
+			Dir:  f.work,
+		},
 	}
 }
 
@@ -110,7 +114,8 @@ func (f *fixture) reach(id string, status control.JobStatus) Record {
 	f.t.Helper()
 	record, err := f.Wait(f.ctx, id, func(r Record) bool { return r.Status == status || !r.Status.Active() })
 	if err != nil || record.Status != status {
-		f.t.Fatalf("the job is %s (%s, %v), want %s; its output: %q", record.Status, record.Detail, err, status, f.output(id))
+		f.t.Fatalf("the job is %s (%s, %v), want %s; its output: %q",
+			record.Status, record.Detail, err, status, f.output(id))
 	}
 	return record
 }
@@ -132,7 +137,9 @@ func (f *fixture) wantGone(processes ...proc.ID) {
 }
 
 // tree starts a child that will not end when asked, and a daemon.
-var tree = []string{"fork", "stubborn", "pid=child", "hang", "join", "daemon", "pid=daemon", "hang", "join", "pid=leader", "hang"}
+var tree = []string{
+	"fork", "stubborn", "pid=child", "hang", "join", "daemon", "pid=daemon", "hang", "join", "pid=leader", "hang",
+}
 
 func (f *fixture) findTree() []proc.ID {
 	return []proc.ID{f.find("leader"), f.find("child"), f.find("daemon")}

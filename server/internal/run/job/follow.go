@@ -89,7 +89,9 @@ func (s *Service) apply(e *entry, state worker.State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e.kept, e.Listed, e.Lingering = state.Kept, e.Listed || state.Kept, state.Lingering
-	e.Family.Leader, e.PID, e.OutputBytes = state.Leader, state.Leader.PID, max(e.OutputBytes, state.Output)
+	e.Family.Leader = state.Leader
+	e.PID = state.Leader.PID
+	e.OutputBytes = max(e.OutputBytes, state.Output)
 	if e.Waiting != nil {
 		e.Waiting = nil
 		s.commit(e)
@@ -102,7 +104,9 @@ func (s *Service) apply(e *entry, state worker.State) {
 	if e.Checkpoint.Root != "" && !e.NeverStarted && !s.recordChanges(e, state.Ended) {
 		return
 	}
-	e.Status, e.Detail, e.EndedAt = statusOf[state.Cause], state.Detail, stamp(state.Ended)
+	e.Status = statusOf[state.Cause]
+	e.Detail = state.Detail
+	e.EndedAt = stamp(state.Ended)
 	switch {
 	case state.Cause == worker.NotStarted:
 		e.Detail = "it could not start: " + e.Detail
@@ -128,8 +132,10 @@ func (s *Service) recordChanges(e *entry, ended time.Time) bool {
 	s.mu.Unlock()
 	report, err := s.options.Checkpoints.Record(s.life, mark, run)
 	s.mu.Lock()
-	if e.Changed = report; err != nil {
-		e.Changed, e.Unrecorded = nil, err.Error()
+	e.Changed = report
+	if err != nil {
+		e.Changed = nil
+		e.Unrecorded = err.Error()
 	}
 	return err == nil || s.life.Err() == nil
 }
@@ -142,7 +148,8 @@ func (s *Service) settle(e *entry, justNow bool) {
 	e.Family.Leader = state.Leader
 	family := e.Family
 	// The record of a start comes before the start, and only a reboot can lose it.
-	unsent := state == worker.State{} && e.Waiting != nil && !justNow && !bootedSince(e.StartedAt) && os.RemoveAll(s.folder(e.ID)) == nil
+	unsent := state == worker.State{} && e.Waiting != nil && !justNow && !bootedSince(e.StartedAt) &&
+		os.RemoveAll(s.folder(e.ID)) == nil
 	if unsent {
 		e.Status, e.StartedAt, e.Family = control.JobQueued, time.Time{}, proc.Family{}
 		s.commit(e)
@@ -169,8 +176,11 @@ func (s *Service) settle(e *entry, justNow bool) {
 	if (state.Ended.IsZero() || state.Lingering) && (justNow || state.Leader.Alive()) {
 		family.End()
 	}
-	if state.Lingering = false; state.Ended.IsZero() {
-		state.Ended, state.Cause, state.Detail = time.Now(), worker.Interrupted, "its worker was killed or the computer shut down"
+	state.Lingering = false
+	if state.Ended.IsZero() {
+		state.Ended = time.Now()
+		state.Cause = worker.Interrupted
+		state.Detail = "its worker was killed or the computer shut down"
 		if state.Started.IsZero() {
 			state.Detail = "Deskhand or its worker went away before it could start"
 		}
@@ -186,7 +196,8 @@ func (s *Service) watchOrphan(e *entry, state worker.State) {
 	state.Cause, state.Detail = worker.Interrupted, "its worker was killed, so its exit code is unknown"
 	for state.Leader.Alive() {
 		if timeout > 0 && time.Since(state.Started) > timeout {
-			state.Cause, state.Detail = worker.TimedOut, "it ran for longer than "+timeout.String()
+			state.Cause = worker.TimedOut
+			state.Detail = "it ran for longer than " + timeout.String()
 			break
 		}
 		select {

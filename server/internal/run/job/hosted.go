@@ -56,7 +56,10 @@ func (s *Service) Host(ctx context.Context, request Request, work Work) (Record,
 		return Record{}, ctx.Err()
 	}
 	e := newEntry(request)
-	e.Hosted, e.Status, e.StartedAt, e.Waiting = true, control.JobRunning, e.CreatedAt, nil
+	e.Hosted = true
+	e.Status = control.JobRunning
+	e.StartedAt = e.CreatedAt
+	e.Waiting = nil
 	if err := s.beginHosted(e, work); err != nil {
 		return Record{}, err
 	}
@@ -67,7 +70,8 @@ func (s *Service) beginHosted(e *entry, work Work) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.count(func(e *entry) bool { return e.halt != nil }) >= s.limits.hosted {
-		return fault.Errorf(fault.Busy, "%d scripts and other long calls are running already", s.limits.hosted).WithHint("Wait for some, or cancel them.")
+		return fault.Errorf(fault.Busy, "%d scripts and other long calls are running already", s.limits.hosted).
+			WithHint("Wait for some, or cancel them.")
 	}
 	if err := cmp.Or(s.life.Err(), s.save(e, false), os.MkdirAll(s.folder(e.ID), 0o700)); err != nil {
 		return err
@@ -94,12 +98,16 @@ func (s *Service) beginHosted(e *entry, work Work) error {
 
 // conclude records the end of hosted work.
 func (s *Service) conclude(e *entry, err error) {
-	e.halt, e.EndedAt, e.Detail = nil, now(), ""
+	e.halt = nil
+	e.EndedAt = now()
+	e.Detail = ""
 	switch why, interrupted := errors.AsType[interruption](err); {
 	case err == nil:
 		e.Status = control.JobSucceeded
 	case interrupted: // its call may have got no reply, so it must be there to find
-		e.Status, e.Detail, e.Listed = control.JobInterrupted, string(why), true
+		e.Status = control.JobInterrupted
+		e.Detail = string(why)
+		e.Listed = true
 	case errors.Is(err, context.Canceled):
 		e.Status = control.JobCancelled
 	case fault.CodeOf(err) == fault.Timeout:

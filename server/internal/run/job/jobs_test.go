@@ -20,7 +20,8 @@ func TestJobThatEndsWhileDeskhandIsAway(t *testing.T) {
 		f.touch("go")
 		testprogram.Await(t, "the worker has gone", func() bool { return !record.Family.Worker.Alive() })
 	})
-	if found, _ := f.Get(record.ID); found.Status != control.JobFailed || *found.ExitCode != 7 || found.OutputBytes != 13 {
+	found, _ := f.Get(record.ID)
+	if found.Status != control.JobFailed || *found.ExitCode != 7 || found.OutputBytes != 13 {
 		t.Errorf("got %+v", found)
 	}
 	f.wantOutput(record.ID, "before\nafter\n")
@@ -47,7 +48,8 @@ func TestJobIsOwnedAndCancelledAfterRestarts(t *testing.T) {
 func TestKilledWorker(t *testing.T) {
 	f := newFixture(t)
 	record := f.submit(f.request("fork", "pid=child", "hang", "join", "pid=leader", "hang"))
-	leader, child := f.find("leader"), f.find("child")
+	leader := f.find("leader")
+	child := f.find("child")
 	f.must(record.Family.Worker.Kill())
 	if runtime.GOOS == "windows" { // its Job Object goes with it
 		f.reach(record.ID, control.JobInterrupted)
@@ -81,7 +83,10 @@ func TestJobLostWithTheMachineIsNotStartedAgain(t *testing.T) {
 func TestJobThatNeverReachedItsWorkerIsQueuedAgain(t *testing.T) {
 	f := newFixture(t)
 	unsent := newEntry(f.request("say=once"))
-	unsent.Status, unsent.StartedAt, unsent.Listed, unsent.Submitted = control.JobRunning, now(), true, true
+	unsent.Status = control.JobRunning
+	unsent.StartedAt = now()
+	unsent.Listed = true
+	unsent.Submitted = true
 	f.must(f.save(unsent, true))
 	f.restart(func() {})
 	if record := f.reach(unsent.ID, control.JobSucceeded); record.Waiting != nil {
@@ -125,7 +130,9 @@ func TestQueue(t *testing.T) {
 	f := newFixture(t)
 	f.limit(func(l *limits) { l.slots, l.slotTime, l.queued = 1, time.Hour, 3 })
 	first := f.submit(f.request("await=go"))
-	second, dropped, last := f.submit(f.request("hang")), f.submit(f.request("say=no")), f.submit(f.request("say=last"))
+	second := f.submit(f.request("hang"))
+	dropped := f.submit(f.request("say=no"))
+	last := f.submit(f.request("say=last"))
 	if first.Status != control.JobRunning || second.Status != control.JobQueued {
 		t.Fatalf("statuses: %s, %s", first.Status, second.Status)
 	}
@@ -166,8 +173,10 @@ func TestServerGivesUpItsSlot(t *testing.T) {
 
 func TestRetention(t *testing.T) {
 	f := newFixture(t)
-	running, old := f.submit(f.request("hang")), f.run(f.request("say=old"))
-	large, recent := f.run(f.request("flood=1")), f.run(f.request("say=recent"))
+	running := f.submit(f.request("hang"))
+	old := f.run(f.request("say=old"))
+	large := f.run(f.request("flood=1"))
+	recent := f.run(f.request("say=recent"))
 	kept := func(want ...bool) {
 		t.Helper()
 		f.prune()
@@ -191,7 +200,8 @@ func TestRetention(t *testing.T) {
 func TestAfterCrash(t *testing.T) {
 	f := newFixture(t)
 	began := time.Now()
-	ended, job := f.run(f.request("exit=1")), f.submit(f.request("hang"))
+	ended := f.run(f.request("exit=1"))
+	job := f.submit(f.request("hang"))
 	cut := f.request("pid=leader", "hang")
 	go func(s *Service) { _, _ = s.Run(f.ctx, cut, true) }(f.Service)
 	f.find("leader")
@@ -202,7 +212,8 @@ func TestAfterCrash(t *testing.T) {
 	f.must(f.save(unsent, true))
 	// The same record from before the last boot, when the worker's file may have been lost.
 	ancient := newEntry(f.request("say=perhaps"))
-	ancient.Status, ancient.CreatedAt = control.JobRunning, time.Unix(1, 0)
+	ancient.Status = control.JobRunning
+	ancient.CreatedAt = time.Unix(1, 0)
 	f.must(f.save(ancient, true))
 	f.Close()
 	f.open(f.db)

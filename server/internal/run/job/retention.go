@@ -26,8 +26,16 @@ type limits struct {
 }
 
 var usualLimits = limits{
-	slots: max(8, runtime.NumCPU()), slotTime: 30 * time.Second, running: 128, queued: 256, hosted: 16, spareTime: 2 * time.Minute,
-	age: 7 * 24 * time.Hour, jobs: 1000, commands: 200, output: 1 << 30,
+	slots:     max(8, runtime.NumCPU()),
+	slotTime:  30 * time.Second,
+	running:   128,
+	queued:    256,
+	hosted:    16,
+	spareTime: 2 * time.Minute,
+	age:       7 * 24 * time.Hour,
+	jobs:      1000,
+	commands:  200,
+	output:    1 << 30,
 }
 
 func (s *Service) pruneNowAndThen() {
@@ -72,7 +80,9 @@ func (s *Service) CheckpointsInUse() (marks []checkpoint.Mark) {
 func (s *Service) expire() (ids []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	ended := slices.DeleteFunc(slices.Clone(s.entries), func(e *entry) bool { return e.Status.Active() || e.link != nil })
+	ended := slices.DeleteFunc(slices.Clone(s.entries), func(e *entry) bool {
+		return e.Status.Active() || e.link != nil
+	})
 	slices.SortStableFunc(ended, func(a, b *entry) int { return a.EndedAt.Compare(b.EndedAt) })
 	left, expired := s.limits, map[*entry]bool{}
 	for _, e := range slices.Backward(ended) {
@@ -82,7 +92,8 @@ func (s *Service) expire() (ids []string) {
 		}
 		size := min(e.OutputBytes, spool.Cap)
 		if *places == 0 || size > left.output || time.Since(e.EndedAt) > left.age {
-			ids, expired[e] = append(ids, e.ID), true
+			ids = append(ids, e.ID)
+			expired[e] = true
 			continue
 		}
 		*places--

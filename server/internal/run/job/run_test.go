@@ -51,7 +51,8 @@ func TestProgramThatCannotStart(t *testing.T) {
 	f := newFixture(t)
 	request := f.request("say=never")
 	request.Command.Path = filepath.Join(f.work, "missing.exe")
-	if record := f.run(request); !record.NeverStarted || record.Status != control.JobFailed || !strings.Contains(record.Detail, "missing.exe") {
+	record := f.run(request)
+	if !record.NeverStarted || record.Status != control.JobFailed || !strings.Contains(record.Detail, "missing.exe") {
 		t.Errorf("got %+v", record)
 	}
 	f.wantOutput(f.run(f.request("say=next")).ID, "next\n")
@@ -75,7 +76,8 @@ func TestGrandchildHoldingThePipeDelaysNothingAndEndsWithDeskhand(t *testing.T) 
 func TestCancelledContextEndsTheTree(t *testing.T) {
 	f := newFixture(t)
 	ctx, cancel := context.WithCancel(f.ctx)
-	request, done := f.request(tree...), make(chan error)
+	request := f.request(tree...)
+	done := make(chan error)
 	go func() {
 		_, err := f.Run(ctx, request, true)
 		done <- err
@@ -94,7 +96,8 @@ func TestTimeoutEndsTheTree(t *testing.T) {
 	// A loaded machine may need longer to get all three going.
 	for timeout := time.Second; ; timeout *= 2 {
 		request := f.request(tree...)
-		request.Timeout, request.Command.Dir = timeout, t.TempDir()
+		request.Timeout = timeout
+		request.Command.Dir = t.TempDir()
 		record := f.run(request)
 		if record.Status != control.JobTimedOut || record.ExitCode != nil {
 			t.Fatalf("got %+v", record)
@@ -130,7 +133,8 @@ func TestSlowCommandGoesOnAsAJobWithoutStartingAgain(t *testing.T) {
 
 func TestCommandEndsWithDeskhand(t *testing.T) {
 	f := newFixture(t)
-	request, done := f.request(tree...), make(chan struct{})
+	request := f.request(tree...)
+	done := make(chan struct{})
 	go func(s *Service) {
 		defer close(done)
 		_, _ = s.Run(f.ctx, request, true)

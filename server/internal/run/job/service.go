@@ -154,7 +154,8 @@ func (s *Service) Close() {
 		}
 	}
 	s.mu.Unlock()
-	for deadline := time.Now().Add(endingTime); slices.ContainsFunc(leaving, proc.ID.Alive) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(endingTime); slices.ContainsFunc(leaving, proc.ID.Alive) &&
+		time.Now().Before(deadline); {
 		time.Sleep(2 * time.Millisecond)
 	}
 	s.running.Wait()
@@ -210,9 +211,12 @@ func (e *entry) notify() {
 func (s *Service) await(ctx context.Context, e *entry, done func(*entry) bool) (Record, error) {
 	for {
 		s.mu.Lock()
-		record, finished, changed := e.Record, done(e), e.changed
+		record := e.Record
+		finished := done(e)
+		changed := e.changed
 		s.mu.Unlock()
-		if err := cmp.Or(ctx.Err(), s.life.Err()); finished {
+		err := cmp.Or(ctx.Err(), s.life.Err())
+		if finished {
 			return record, nil
 		} else if err != nil {
 			return record, err

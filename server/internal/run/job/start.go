@@ -34,7 +34,9 @@ type Request struct {
 }
 
 func (r Request) fingerprint() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %t", r.Text, r.Command.Dir, r.Command.Env, r.Command.Stdin, r.Command.Terminal)))
+	return fmt.Sprintf("%x",
+		sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %t",
+			r.Text, r.Command.Dir, r.Command.Env, r.Command.Stdin, r.Command.Terminal)))
 }
 
 func newEntry(r Request) *entry {
@@ -78,7 +80,8 @@ func (s *Service) attend(ctx context.Context, e *entry, mayGoOn bool) (Record, e
 	switch {
 	case err == nil:
 		return record, nil
-	case mayGoOn && (errors.Is(err, context.DeadlineExceeded) || errors.Is(context.Cause(ctx), context.DeadlineExceeded)):
+	case mayGoOn && (errors.Is(err, context.DeadlineExceeded) ||
+		errors.Is(context.Cause(ctx), context.DeadlineExceeded)):
 		return s.promote(e), nil
 	}
 	record, _ = s.cancel(context.WithoutCancel(ctx), e) // err says more
@@ -103,7 +106,9 @@ func (s *Service) promote(e *entry) Record {
 func (s *Service) confirm(e *entry) Record {
 	ctx, cancel := context.WithTimeout(s.life, 2*time.Second)
 	defer cancel()
-	record, _ := s.await(ctx, e, func(e *entry) bool { return e.Status != control.JobRunning || e.Hosted || e.kept && e.PID != 0 })
+	record, _ := s.await(ctx, e, func(e *entry) bool {
+		return e.Status != control.JobRunning || e.Hosted || e.kept && e.PID != 0
+	})
 	return record
 }
 
@@ -115,14 +120,19 @@ func (s *Service) Existing(request Request) (Record, bool, error) {
 }
 
 func (s *Service) existing(request Request) (Record, bool, error) {
-	at := slices.IndexFunc(s.entries, func(e *entry) bool { return e.Key != "" && e.Key == request.Key && e.Client == request.Client })
+	at := slices.IndexFunc(s.entries, func(e *entry) bool {
+		return e.Key != "" && e.Key == request.Key && e.Client == request.Client
+	})
 	if at < 0 {
 		return Record{}, false, nil
 	}
 	first := s.entries[at].Record
 	if first.Fingerprint != request.fingerprint() {
-		return Record{}, false, fault.Errorf(fault.Conflict, "the idempotency key %q belongs to %s, which has another command, folder or environment: %.200s", request.Key, first.ID, first.Command).
-			WithHint("Use a new key for a new command.")
+		return Record{}, false,
+			fault.Errorf(fault.Conflict,
+				"the idempotency key %q belongs to %s, which has another command, folder or environment: %.200s",
+				request.Key, first.ID, first.Command).
+				WithHint("Use a new key for a new command.")
 	}
 	return first, true, nil
 }
@@ -145,10 +155,14 @@ func (s *Service) enqueue(request Request) (*entry, Record, error) {
 		return nil, first, err
 	}
 	if s.count(func(e *entry) bool { return e.Status == control.JobQueued }) >= s.limits.queued {
-		return nil, Record{}, fault.Errorf(fault.Busy, "%d jobs are queued already", s.limits.queued).WithHint("Wait for some, or cancel them.")
+		return nil, Record{}, fault.Errorf(fault.Busy, "%d jobs are queued already", s.limits.queued).
+			WithHint("Wait for some, or cancel them.")
 	}
 	e := newEntry(request)
-	e.Listed, e.Submitted, e.Key, e.Fingerprint = true, true, request.Key, request.fingerprint()
+	e.Listed = true
+	e.Submitted = true
+	e.Key = request.Key
+	e.Fingerprint = request.fingerprint()
 	if err := s.save(e, true); err != nil {
 		return nil, Record{}, err
 	}
@@ -171,7 +185,8 @@ func (s *Service) count(match func(*entry) bool) (n int) {
 // slot after a while, so servers and watchers never block the queue.
 func (s *Service) schedule() {
 	holdsSlot := func(e *entry) bool {
-		return e.Submitted && e.Status == control.JobRunning && !e.Interactive && time.Since(e.StartedAt) < s.limits.slotTime
+		return e.Submitted && e.Status == control.JobRunning && !e.Interactive &&
+			time.Since(e.StartedAt) < s.limits.slotTime
 	}
 	for _, e := range s.entries {
 		if e.Status != control.JobQueued || s.life.Err() != nil {
@@ -187,7 +202,10 @@ func (s *Service) schedule() {
 			}
 			s.wake = s.later(s.limits.slotTime-time.Since(oldest.StartedAt), s.schedule)
 		} else if err := s.launch(e); err != nil {
-			e.Status, e.Detail, e.EndedAt, e.Waiting = control.JobFailed, "it could not start: "+err.Error(), now(), nil
+			e.Status = control.JobFailed
+			e.Detail = "it could not start: " + err.Error()
+			e.EndedAt = now()
+			e.Waiting = nil
 			e.NeverStarted = true
 			s.commit(e)
 		}
@@ -216,7 +234,9 @@ func (s *Service) launch(e *entry) error {
 	}
 	command := *e.Waiting
 	command.Env = proc.UserEnv().With(command.Env).List()
-	e.Status, e.StartedAt, e.Family.Worker = control.JobRunning, now(), link.ID
+	e.Status = control.JobRunning
+	e.StartedAt = now()
+	e.Family.Worker = link.ID
 	if !e.Submitted { // only a job is queued again if it never reaches its worker
 		e.Waiting = nil
 	}

@@ -18,8 +18,10 @@ type Action = lsp.Verbatim[lsp.CodeAction]
 // editingCommands do nothing but ask the client for an edit. Any other command
 // could change files or run programs behind the gate's back.
 var editingCommands = []string{
-	"gopls.apply_fix", "gopls.change_signature", "gopls.extract_to_new_file", "gopls.add_test", "gopls.modify_tags", "gopls.add_import",
-	"_typescript.applyRefactoring", "_typescript.applyWorkspaceEdit", "_typescript.organizeImports", "pyright.organizeimports", "clangd.applyTweak", "clangd.applyFix",
+	"gopls.apply_fix", "gopls.change_signature", "gopls.extract_to_new_file", "gopls.add_test", "gopls.modify_tags",
+	"gopls.add_import",
+	"_typescript.applyRefactoring", "_typescript.applyWorkspaceEdit", "_typescript.organizeImports",
+	"pyright.organizeimports", "clangd.applyTweak", "clangd.applyFix",
 }
 
 func onlyEdits(action lsp.CodeAction) bool {
@@ -30,7 +32,8 @@ func onlyEdits(action lsp.CodeAction) bool {
 		return action.Disabled == nil
 	}
 	// typescript-language-server makes the new file of a move by itself.
-	return action.Disabled == nil && slices.Contains(editingCommands, command) && !strings.HasPrefix(action.Kind, "refactor.move")
+	return action.Disabled == nil && slices.Contains(editingCommands, command) &&
+		!strings.HasPrefix(action.Kind, "refactor.move")
 }
 
 // Actions lists what the server offers for a range of an open document.
@@ -47,7 +50,8 @@ func (s *Session) Actions(ctx context.Context, source *codebase.Source, at lsp.R
 	places := []lsp.Range{at}
 	for _, problem := range problems {
 		if r := problem.Value.Range; r.Start.Line <= at.End.Line && r.End.Line >= at.Start.Line {
-			here.Diagnostics, places = append(here.Diagnostics, problem), append(places, r)
+			here.Diagnostics = append(here.Diagnostics, problem)
+			places = append(places, r)
 		}
 	}
 	// A fix is offered only at its own problem, and an action on the whole file only when asked for.
@@ -55,12 +59,17 @@ func (s *Session) Actions(ctx context.Context, source *codebase.Source, at lsp.R
 		if i == len(places) {
 			here.Only = []string{"source.organizeImports"}
 		}
-		offered, err := Ask[[]Action](ctx, s, "textDocument/codeAction", lsp.Params{Document: lsp.Document{URI: lsp.URIOf(source.Path)}, Range: &place, Context: lsp.Encode(here)})
+		offered, err := Ask[[]Action](ctx, s, "textDocument/codeAction", lsp.Params{
+			Document: lsp.Document{URI: lsp.URIOf(source.Path)},
+			Range:    &place,
+			Context:  lsp.Encode(here),
+		})
 		if err != nil {
 			return nil, err
 		}
 		for _, action := range offered {
-			if onlyEdits(action.Value) && !slices.ContainsFunc(actions, func(a Action) bool { return a.Value.Title == action.Value.Title }) {
+			if onlyEdits(action.Value) &&
+				!slices.ContainsFunc(actions, func(a Action) bool { return a.Value.Title == action.Value.Title }) {
 				actions = append(actions, action)
 			}
 		}
@@ -79,7 +88,8 @@ func (s *Session) EditOf(ctx context.Context, action Action) (edit lsp.Workspace
 	if action.Value.Edit != nil {
 		return *action.Value.Edit, nil
 	} else if !slices.Contains(editingCommands, command.Command) {
-		return edit, fault.Errorf(fault.Unavailable, "%s would carry out %q by itself, so it cannot be previewed or undone", s.Name(), action.Value.Title)
+		return edit, fault.Errorf(fault.Unavailable,
+			"%s would carry out %q by itself, so it cannot be previewed or undone", s.Name(), action.Value.Title)
 	}
 	s.tell(func(n *news) { n.edits = nil })
 	if _, err = Ask[json.RawMessage](ctx, s, "workspace/executeCommand", command); err != nil {

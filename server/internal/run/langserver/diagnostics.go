@@ -34,8 +34,15 @@ func (s *Session) Diagnose(ctx context.Context, source *codebase.Source) (Diagno
 
 func (s *Session) askTSServer(ctx context.Context, uri lsp.URI) (all Diagnostics, err error) {
 	type place struct{ Line, Offset int }
-	severities := map[string]lsp.Severity{"error": lsp.SeverityError, "warning": lsp.SeverityWarning, "message": lsp.SeverityInformation, "suggestion": lsp.SeverityHint}
-	for _, request := range []string{"syntacticDiagnosticsSync", "semanticDiagnosticsSync", "suggestionDiagnosticsSync"} {
+	severities := map[string]lsp.Severity{
+		"error":      lsp.SeverityError,
+		"warning":    lsp.SeverityWarning,
+		"message":    lsp.SeverityInformation,
+		"suggestion": lsp.SeverityHint,
+	}
+	for _, request := range []string{
+		"syntacticDiagnosticsSync", "semanticDiagnosticsSync", "suggestionDiagnosticsSync",
+	} {
 		answer, err := Ask[struct {
 			Body []struct {
 				Start, End     place
@@ -43,14 +50,20 @@ func (s *Session) askTSServer(ctx context.Context, uri lsp.URI) (all Diagnostics
 				Code           json.RawMessage
 			}
 		}](ctx, s, "workspace/executeCommand", lsp.Command{
-			Command: tsserverRequest, Arguments: []json.RawMessage{lsp.Encode(request), lsp.Encode(map[string]lsp.URI{"file": uri})},
+			Command:   tsserverRequest,
+			Arguments: []json.RawMessage{lsp.Encode(request), lsp.Encode(map[string]lsp.URI{"file": uri})},
 		})
 		if err != nil {
 			return nil, err
 		}
 		for _, d := range answer.Body {
-			at := lsp.Range{Start: lsp.Position{Line: d.Start.Line - 1, Character: d.Start.Offset - 1}, End: lsp.Position{Line: d.End.Line - 1, Character: d.End.Offset - 1}}
-			all = append(all, lsp.Verbatim[lsp.Diagnostic]{Value: lsp.Diagnostic{Range: at, Severity: severities[d.Category], Code: d.Code, Message: d.Text}})
+			at := lsp.Range{
+				Start: lsp.Position{Line: d.Start.Line - 1, Character: d.Start.Offset - 1},
+				End:   lsp.Position{Line: d.End.Line - 1, Character: d.End.Offset - 1},
+			}
+			all = append(all, lsp.Verbatim[lsp.Diagnostic]{
+				Value: lsp.Diagnostic{Range: at, Severity: severities[d.Category], Code: d.Code, Message: d.Text},
+			})
 		}
 	}
 	return all, nil

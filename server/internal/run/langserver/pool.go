@@ -78,8 +78,14 @@ func (p *Pool) Lease(call tool.Call, root string, language *outline.Language) (*
 	command := &tool.Command{Text: run.Text, Context: "Language server: " + run.Program, Parts: []tool.CommandPart{{
 		Executable: run.Program, Words: []string{"the language server", run.Text}, Prefix: 2,
 	}}}
-	if err := call.Require("Start the language server "+program.Command[0]+" in "+root, tool.Effect{Kind: tool.RunCommand, Target: root, Folder: true, Command: command},
-		"Program: "+run.Program, "It can run the project's own code or plug-ins, which the agent can edit.", "It stays for later calls, until it has been idle for 15 minutes.",
+	if err := call.Require("Start the language server "+program.Command[0]+" in "+root, tool.Effect{
+		Kind:    tool.RunCommand,
+		Target:  root,
+		Folder:  true,
+		Command: command,
+	},
+		"Program: "+run.Program, "It can run the project's own code or plug-ins, which the agent can edit.",
+		"It stays for later calls, until it has been idle for 15 minutes.",
 	); err != nil {
 		return nil, err
 	}
@@ -98,7 +104,8 @@ func (p *Pool) find(key leaseKey, fresh *Lease) *Lease {
 	}
 	if fresh != nil {
 		fresh.idle = time.AfterFunc(p.idleTime, fresh.end)
-		if p.leases = append(p.leases, fresh); len(p.leases) > mostServers {
+		p.leases = append(p.leases, fresh)
+		if len(p.leases) > mostServers {
 			p.leases[0].idle.Reset(0)
 		}
 	}
@@ -146,8 +153,10 @@ func (l *Lease) Use(ctx context.Context, call tool.Call, ask func(*Session) erro
 			return l.explain(err)
 		}
 		crashed := l.session
-		if l.drop(); retried {
-			return fault.Errorf(fault.Unavailable, "the language server %s stopped twice: %s", l.Command[0], crashed.stderr.lastWords()).
+		l.drop()
+		if retried {
+			return fault.Errorf(fault.Unavailable, "the language server %s stopped twice: %s",
+				l.Command[0], crashed.stderr.lastWords()).
 				WithHint("code_context and find_symbol need no server.")
 		}
 	}
@@ -175,7 +184,8 @@ func (l *Lease) start(tree *codebase.Tree) (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed || !slices.Contains(p.leases, l) {
-		return fault.Errorf(fault.Busy, "the language server %s has just been stopped", l.Command[0]).WithHint("Repeat the call.")
+		return fault.Errorf(fault.Busy, "the language server %s has just been stopped", l.Command[0]).
+			WithHint("Repeat the call.")
 	}
 	if l.session, err = start(l.Program, l.run.Command, tree, p.index); err == nil {
 		p.live = append(p.live, l.session)
@@ -193,7 +203,8 @@ func (l *Lease) explain(err error) error {
 		return fault.Errorf(code, "%s refused: %s", l.Command[0], tool.Cut(message, 1000))
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fault.Errorf(fault.Timeout, "%s has not answered yet", l.Command[0]).WithHint("It goes on loading the project. Repeat the call.")
+		return fault.Errorf(fault.Timeout, "%s has not answered yet", l.Command[0]).
+			WithHint("It goes on loading the project. Repeat the call.")
 	}
 	return err
 }
@@ -218,7 +229,9 @@ func (p *Pool) Close() error {
 func locate(program lsp.Program, root, language string) (shells.Invocation, error) {
 	if len(program.Command) == 0 {
 		return shells.Invocation{}, fault.Errorf(fault.Unavailable, "no language server is set for %s", language).
-			WithHint("The user can name one as language_servers.%s in the config. code_context and find_symbol need none.", program.Language)
+			WithHint(
+				"The user can name one as language_servers.%s in the config. code_context and find_symbol need none.",
+				program.Language)
 	}
 	env := proc.UserEnv()
 	run, err := shells.Place{Dir: root, Env: env}.Program(program.Command[0], program.Command[1:])
@@ -227,7 +240,8 @@ func locate(program lsp.Program, root, language string) (shells.Invocation, erro
 		if program.Install != "" {
 			hint = "Ask the user to get it: " + program.Install + "."
 		}
-		return run, fault.Errorf(fault.Unavailable, "the language server %s is not on PATH", program.Command[0]).WithHint("%s code_context and find_symbol need none.", hint)
+		return run, fault.Errorf(fault.Unavailable, "the language server %s is not on PATH", program.Command[0]).
+			WithHint("%s code_context and find_symbol need none.", hint)
 	}
 	run.Command.Env = env.List()
 	return run, err

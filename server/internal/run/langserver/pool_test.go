@@ -49,7 +49,8 @@ func serveMock() {
 			os.Exit(1)
 		case "textDocument/didOpen":
 			lsp.Notify(conn, "textDocument/publishDiagnostics", publication{
-				params.Document.URI, params.Document.Version, Diagnostics{{Value: lsp.Diagnostic{Message: *params.Document.Text}}},
+				params.Document.URI, params.Document.Version,
+				Diagnostics{{Value: lsp.Diagnostic{Message: *params.Document.Text}}},
 			})
 		}
 		return nil
@@ -90,7 +91,11 @@ func newFixture(t *testing.T) *fixture {
 	must(t, err)
 	self, err := os.Executable()
 	must(t, err)
-	f := &fixture{t: t, root: root, asker: &asker{client: tool.Client{Name: "a", Permissions: []control.Permission{control.Destructive}}}}
+	f := &fixture{
+		t:     t,
+		root:  root,
+		asker: &asker{client: tool.Client{Name: "a", Permissions: []control.Permission{control.Destructive}}},
+	}
 	f.Pool = NewPool(codebase.NewIndex(), func() map[string][]string {
 		return map[string][]string{"go": {self, "--mock"}, "python": {"no-such-server"}, "rust": {}}
 	})
@@ -141,7 +146,8 @@ func TestAServerStaysWarmAndComesBackUnasked(t *testing.T) {
 		t.Errorf("a server that keeps crashing gives %v", err)
 	}
 	last := f.server()
-	if must(t, f.Close()); last.Alive() {
+	must(t, f.Close())
+	if last.Alive() {
 		t.Error("a server outlived its pool")
 	}
 }
@@ -150,7 +156,8 @@ func TestLeaveIsForOneClientAndEndsWithIt(t *testing.T) {
 	f := newFixture(t)
 	first := f.server()
 	f.client.Mode = control.ModeReadonly
-	if f.server(); f.asked != 2 {
+	f.server()
+	if f.asked != 2 {
 		t.Error("a running server was used without a look at a mode that forbids it")
 	}
 	f.client.Mode, f.client.Name = control.ModeAuto, "b"
@@ -166,7 +173,8 @@ func TestAnIdleServerStops(t *testing.T) {
 	_, err := f.Lease(f.asker, f.root, outline.LanguageOf("a.go"))
 	must(t, err)
 	f.awaitEnd(first)
-	if f.idleTime = time.Hour; f.server() == first || f.asked != 2 {
+	f.idleTime = time.Hour
+	if f.server() == first || f.asked != 2 {
 		t.Errorf("the user was asked %d times", f.asked)
 	}
 }
@@ -191,7 +199,8 @@ func TestPublishedDiagnosticsAreOfTheTextAsItIs(t *testing.T) {
 func TestAServerThatIsMissingOrOffIsNotAskedAbout(t *testing.T) {
 	f := newFixture(t)
 	for _, name := range []string{"a.py", "a.rs", "a.java"} {
-		if _, err := f.Lease(f.asker, f.root, outline.LanguageOf(name)); fault.CodeOf(err) != fault.Unavailable || f.asked > 0 {
+		_, err := f.Lease(f.asker, f.root, outline.LanguageOf(name))
+		if fault.CodeOf(err) != fault.Unavailable || f.asked > 0 {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -98,9 +98,19 @@ type initializeParams struct {
 }
 
 // start returns before the server has answered, which may take longer than a call.
-func start(program lsp.Program, command proc.Command, tree *codebase.Tree, index *codebase.Index) (_ *Session, err error) {
+func start(
+	program lsp.Program,
+	command proc.Command,
+	tree *codebase.Tree,
+	index *codebase.Index,
+) (_ *Session, err error) {
 	s := &Session{
-		Tree: tree, program: program, index: index, stderr: new(tail), ready: make(chan struct{}), open: map[string]*document{},
+		Tree:      tree,
+		program:   program,
+		index:     index,
+		stderr:    new(tail),
+		ready:     make(chan struct{}),
+		open:      map[string]*document{},
 		lastHeard: news{changed: make(chan struct{}), published: map[string]publication{}},
 	}
 	if program.Language == outline.Python {
@@ -111,15 +121,20 @@ func start(program lsp.Program, command proc.Command, tree *codebase.Tree, index
 	}
 	s.conn = lsp.NewConn(s.helper.Output, s.helper.Input, s.hear)
 	root := lsp.URIOf(tree.Root)
-	params := initializeParams{os.Getpid(), root, []folder{{root, filepath.Base(tree.Root)}}, json.RawMessage(clientCapabilities), program.Options}
+	params := initializeParams{
+		os.Getpid(), root, []folder{{root, filepath.Base(tree.Root)}}, json.RawMessage(clientCapabilities),
+		program.Options,
+	}
 	go func() {
 		defer close(s.ready)
 		result, err := lsp.Call[struct {
 			Capabilities capabilities          `json:"capabilities"`
 			Server       struct{ Name string } `json:"serverInfo"`
 		}](context.Background(), s.conn, "initialize", params)
-		if s.offers, s.startErr = result.Capabilities, err; err == nil {
-			s.tell(func(n *news) { n.loading = result.Server.Name == "rust-analyzer" }) // it answers "nothing" until it has loaded
+		s.offers, s.startErr = result.Capabilities, err
+		if err == nil {
+			// it answers "nothing" until it has loaded
+			s.tell(func(n *news) { n.loading = result.Server.Name == "rust-analyzer" })
 			lsp.Notify(s.conn, "initialized", struct{}{})
 		} else {
 			fmt.Fprintln(s.stderr, err)
@@ -169,7 +184,8 @@ func (s *Session) hear(method string, raw json.RawMessage) json.RawMessage {
 	case "workspace/applyEdit": // only noted: the gate makes every change
 		s.tell(func(n *news) { n.edits = append(n.edits, params.Edit) })
 		return json.RawMessage(`{"applied":true}`)
-	case "client/registerCapability", "client/unregisterCapability", "window/workDoneProgress/create", "window/showMessageRequest", "workspace/diagnostic/refresh", "_typescript.rename":
+	case "client/registerCapability", "client/unregisterCapability", "window/workDoneProgress/create",
+		"window/showMessageRequest", "workspace/diagnostic/refresh", "_typescript.rename":
 	default:
 		return nil
 	}
@@ -189,7 +205,8 @@ func (s *Session) tell(change func(*news)) {
 func (s *Session) await(ctx context.Context, holds func(*news) bool) error {
 	for n := &s.lastHeard; ; {
 		n.Lock()
-		done, changed := holds(n), n.changed
+		done := holds(n)
+		changed := n.changed
 		n.Unlock()
 		if done {
 			return nil
@@ -210,8 +227,10 @@ func Ask[R, P any](ctx context.Context, s *Session, method string, params P) (R,
 		result, err := lsp.Call[R](ctx, s.conn, method, params)
 		refusal, refused := errors.AsType[*lsp.Error](err)
 		if _, garbled := errors.AsType[*json.UnmarshalTypeError](err); garbled {
-			return result, fault.Errorf(fault.Unavailable, "%s gave an answer to %s that makes no sense: %v", s.Name(), method, err)
-		} else if !refused || refusal.Code != lsp.ContentModified && refusal.Code != lsp.ServerCancelled || tries == 10 {
+			return result, fault.Errorf(fault.Unavailable, "%s gave an answer to %s that makes no sense: %v",
+				s.Name(), method, err)
+		} else if !refused || refusal.Code != lsp.ContentModified &&
+			refusal.Code != lsp.ServerCancelled || tries == 10 {
 			return result, err
 		}
 		time.Sleep(time.Duration(tries) * 20 * time.Millisecond)
@@ -231,7 +250,8 @@ func (t *tail) Write(data []byte) (int, error) {
 	const half = 300
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.text = append(t.text, data...); len(t.text) > 2*half {
+	t.text = append(t.text, data...)
+	if len(t.text) > 2*half {
 		t.text = slices.Concat(t.text[:half], []byte("…"), t.text[len(t.text)-half:])
 	}
 	return len(data), nil

@@ -59,7 +59,8 @@ func (s *Session) catchUp(ctx context.Context, tree *codebase.Tree, readable fun
 			event.Type = changed
 		}
 		event.URI = lsp.URIOf(file.Path)
-		events, edited = append(events, event), append(edited, file)
+		events = append(events, event)
+		edited = append(edited, file)
 	}
 	for _, old := range before.Files {
 		if tree.File(old.Rel) == nil {
@@ -77,9 +78,12 @@ func (s *Session) catchUp(ctx context.Context, tree *codebase.Tree, readable fun
 // refresh sends the open documents that have changed, and closes those that
 // are gone, are now withheld, or are too many.
 func (s *Session) refresh(before *codebase.Tree) {
-	oldestFirst := slices.SortedFunc(maps.Keys(s.open), func(a, b string) int { return s.open[a].version - s.open[b].version })
+	oldestFirst := slices.SortedFunc(maps.Keys(s.open), func(a, b string) int {
+		return s.open[a].version - s.open[b].version
+	})
 	for i, path := range oldestFirst {
-		now, old := s.Tree.File(s.Tree.Rel(path)), before.File(before.Rel(path))
+		now := s.Tree.File(s.Tree.Rel(path))
+		old := before.File(before.Rel(path))
 		if i < len(oldestFirst)-mostOpen || now == nil {
 			s.close(path)
 		} else if old == nil || old.Version() != now.Version() {
@@ -93,7 +97,9 @@ func (s *Session) refresh(before *codebase.Tree) {
 // OpenAll opens those files that are in the server's language, up to a limit. A
 // server may know a package of a monorepo only once one of its files is open.
 func (s *Session) OpenAll(files []*codebase.File) {
-	files = codebase.Select(files, func(f *codebase.File) bool { return f.In(s.program.Language) && !f.Below("testdata", "vendor") })
+	files = codebase.Select(files, func(f *codebase.File) bool {
+		return f.In(s.program.Language) && !f.Below("testdata", "vendor")
+	})
 	for _, file := range files[:min(len(files), MostOpened)] {
 		if s.open[file.Path] == nil {
 			_, _ = s.Open(file.Path) // the server does without one that has gone
@@ -108,7 +114,10 @@ func (s *Session) Widen(ctx context.Context, name string) error {
 	for _, file := range files {
 		// clangd indexes a file some time after it is opened, but before it answers about it.
 		if s.program.Language == outline.C && s.open[file.Path] != nil {
-			if _, err := Ask[json.RawMessage](ctx, s, "textDocument/documentSymbol", lsp.Params{Document: lsp.Document{URI: lsp.URIOf(file.Path)}}); err != nil {
+			_, err := Ask[json.RawMessage](ctx, s, "textDocument/documentSymbol", lsp.Params{
+				Document: lsp.Document{URI: lsp.URIOf(file.Path)},
+			})
+			if err != nil {
 				return err
 			}
 		}

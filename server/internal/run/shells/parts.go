@@ -42,7 +42,10 @@ func (p Place) posixParts(shell, text string) []tool.CommandPart {
 	odd := strings.Contains(text, "\\\n") || strings.HasSuffix(text, `\`) ||
 		strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
 	// In these cases the shell may find another program than Find does.
-	elsewhere := onWindows || slices.ContainsFunc(filepath.SplitList(p.Env.Get("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
+	elsewhere := onWindows ||
+		slices.ContainsFunc(filepath.SplitList(p.Env.Get("PATH")), func(dir string) bool {
+			return !filepath.IsAbs(dir)
+		})
 	if odd || elsewhere {
 		return nil
 	}
@@ -50,7 +53,8 @@ func (p Place) posixParts(shell, text string) []tool.CommandPart {
 	if shell == sh {
 		language = syntax.LangPOSIX
 	}
-	script, err := syntax.NewParser(syntax.Variant(language), syntax.KeepComments(true)).Parse(strings.NewReader(text), "")
+	script, err := syntax.NewParser(syntax.Variant(language), syntax.KeepComments(true)).
+		Parse(strings.NewReader(text), "")
 	if err != nil {
 		return nil
 	}
@@ -67,7 +71,8 @@ func (p Place) posixParts(shell, text string) []tool.CommandPart {
 			understood = understood && staysInside(node)
 		case *syntax.CallExpr:
 			part, ok := p.partOfCall(node)
-			parts, understood = append(parts, part), understood && ok
+			parts = append(parts, part)
+			understood = understood && ok
 		default:
 			understood = false
 		}

@@ -23,7 +23,8 @@ func stubs(t testing.TB) Place {
 		if onWindows {
 			name += ".cmd"
 		}
-		if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\necho \"${0##*/} $1 $2 \" >>\"$LOG\"\n"), 0o700); err != nil {
+		err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\necho \"${0##*/} $1 $2 \" >>\"$LOG\"\n"), 0o700)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -63,7 +64,9 @@ func TestPOSIXScriptsThatAPrefixCanCover(t *testing.T) {
 		}
 	}
 	part := place.posixParts(sh, `go test -run 'a b' "c\"d" e\ f`)[0]
-	if path, _ := place.find("go"); filepath.Base(part.Executable) != filepath.Base(path) || !slices.Equal(part.Words, []string{"go", "test", "-run", "a b", `c"d`, "e f"}) {
+	path, _ := place.find("go")
+	if filepath.Base(part.Executable) != filepath.Base(path) ||
+		!slices.Equal(part.Words, []string{"go", "test", "-run", "a b", `c"d`, "e f"}) {
 		t.Errorf("got %+v", part)
 	}
 }
@@ -76,11 +79,15 @@ func TestPOSIXScriptsThatAreGrantedOnlyAsExactText(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, script := range []string{
-		"go test $(ls)", "go test `ls`", `go test "$X"`, "go test $'a'", "go test <(ls)", "go test $((1))", "go test {a,b}",
-		"go test > out", "go test >> /tmp/x", "go test < in", "go test >&out", "cat <<E\nx\nE", "> x", "go test {x}>/dev/null",
-		"X=1 go test", "X=1; go test", "export X=1; go test", "cd / && go test", "go() { ls; }; go test", "if ls; then ls; fi",
+		"go test $(ls)", "go test `ls`", `go test "$X"`, "go test $'a'", "go test <(ls)", "go test $((1))",
+		"go test {a,b}",
+		"go test > out", "go test >> /tmp/x", "go test < in", "go test >&out", "cat <<E\nx\nE", "> x",
+		"go test {x}>/dev/null",
+		"X=1 go test", "X=1; go test", "export X=1; go test", "cd / && go test", "go() { ls; }; go test",
+		"if ls; then ls; fi",
 		"python3.12 x.py", "./innocent x", "env go test", "/bin/sh", "npm exec x", "docker compose run x", "go run .",
-		"git -c a=b status", "git", "make", "npm run", "go test -exec x", "go test --exec=x", "rm x", "go test; rm x", "missing x",
+		"git -c a=b status", "git", "make", "npm run", "go test -exec x", "go test --exec=x", "rm x", "go test; rm x",
+		"missing x",
 		"git diff --output=../x", "git diff --no-index a b", "git fetch --upload=x",
 		"go t*", "g? test", "go test # c", "go test \\\n x", "go test\rls", "go test 'open", "time go test",
 	} {
@@ -97,9 +104,19 @@ func TestPOSIXScriptsThatAreGrantedOnlyAsExactText(t *testing.T) {
 func TestPowerShellAndCmdCoverOneCommandOfPlainWords(t *testing.T) {
 	place := stubs(t)
 	for text, want := range map[string]string{
-		"pnpm test": "pnpm test", `go test .\x -run=A`: "go test",
-		`pnpm test \; rm x`: "", "pnpm test & rm x": "", "pnpm test\nrm x": "", "pnpm test $x": "", "pnpm test %X%": "",
-		"pnpm test (rm x)": "", "pnpm test 'a'": "", "pnpm test @a": "", "pnpm test >x": "", "pnpm test ^x": "", "Get-Item x": "",
+		"pnpm test":          "pnpm test",
+		`go test .\x -run=A`: "go test",
+		`pnpm test \; rm x`:  "",
+		"pnpm test & rm x":   "",
+		"pnpm test\nrm x":    "",
+		"pnpm test $x":       "",
+		"pnpm test %X%":      "",
+		"pnpm test (rm x)":   "",
+		"pnpm test 'a'":      "",
+		"pnpm test @a":       "",
+		"pnpm test >x":       "",
+		"pnpm test ^x":       "",
+		"Get-Item x":         "",
 	} {
 		for _, folderFirst := range []bool{false, true} {
 			if got := prefixes(place.plainParts(text, folderFirst)); got != want {
@@ -122,11 +139,15 @@ func TestPartsAgreeWithRealShells(t *testing.T) {
 	needPOSIX(t)
 	place := stubs(t)
 	pieces := []string{
-		"go test", "go test", "ls", " ", " ", " ghost", "ghost", ";", "\n", " && ", "||", "|", "'", `"`, `\`, "$", "#", "(", ")", "{ ", "; }",
-		"`", "!", "=", " 2>&1", ">/dev/null", "&>/dev/null", "*", "[", "]", `\"`, `\'`, "';ghost;'", `";ghost;"`, `\;ghost`,
+		"go test", "go test", "ls", " ", " ", " ghost", "ghost", ";", "\n", " && ", "||", "|", "'", `"`, `\`, "$", "#",
+		"(", ")", "{ ", "; }",
+		"`", "!", "=", " 2>&1", ">/dev/null", "&>/dev/null", "*", "[", "]", `\"`, `\'`, "';ghost;'", `";ghost;"`,
+		`\;ghost`,
 	}
 	for _, shell := range []string{sh, bash} {
-		program, log, ran := testenv.Need(t, shell), filepath.Join(t.TempDir(), "log"), 0
+		program := testenv.Need(t, shell)
+		log := filepath.Join(t.TempDir(), "log")
+		ran := 0
 		scripts := rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6)
 		for seed := range 2000 {
 			script := "go test " + strings.Join(scripts.Example(seed), "")
@@ -136,12 +157,15 @@ func TestPartsAgreeWithRealShells(t *testing.T) {
 			}
 			_ = os.Remove(log)
 			run := exec.Command(program, "-c", script)
-			run.Dir, run.Env = place.Dir, place.Env.With([]string{"LOG=" + log}).List()
+			run.Dir = place.Dir
+			run.Env = place.Env.With([]string{"LOG=" + log}).List()
 			_, _ = run.Output() // the log tells
 			calls, _ := os.ReadFile(log)
 			for call := range strings.Lines(string(calls)) {
 				ran++
-				if !slices.ContainsFunc(parts, func(p tool.CommandPart) bool { return strings.HasPrefix(call, prefixes([]tool.CommandPart{p})+" ") }) {
+				if !slices.ContainsFunc(parts, func(p tool.CommandPart) bool {
+					return strings.HasPrefix(call, prefixes([]tool.CommandPart{p})+" ")
+				}) {
 					t.Errorf("%s ran %q for %q, whose parts are %q", shell, call, script, prefixes(parts))
 				}
 			}
@@ -156,8 +180,10 @@ func FuzzParts(f *testing.F) {
 	place := stubs(f)
 	f.Add("go test 'a' \"b\" c\\ d 2>&1 | cat && (npm run x; { ls; })")
 	f.Fuzz(func(t *testing.T, script string) {
-		for _, part := range slices.Concat(place.posixParts(bash, script), place.posixParts(sh, script), place.plainParts(script, true)) {
-			if part.Prefix < 1 || part.Prefix > len(part.Words) || !filepath.IsAbs(part.Executable) || slices.Contains(exactOnly, unversioned(part.Executable)) {
+		for _, part := range slices.Concat(place.posixParts(bash, script), place.posixParts(sh, script),
+			place.plainParts(script, true)) {
+			if part.Prefix < 1 || part.Prefix > len(part.Words) || !filepath.IsAbs(part.Executable) ||
+				slices.Contains(exactOnly, unversioned(part.Executable)) {
 				t.Errorf("%q gave %+v", script, part)
 			}
 			if !strings.ContainsAny(script, `'\`) && (strings.Contains(script, "`") || strings.Contains(script, "$(")) {
@@ -168,7 +194,8 @@ func FuzzParts(f *testing.F) {
 }
 
 func TestBatchArgumentsStayText(t *testing.T) {
-	if line, _ := batchLine([]string{`C:\A B\x.cmd`, "plain", "a&b", "", `dir name\`}); line != `"C:\A B\x.cmd" plain "a&b" "" "dir name\\"` {
+	line, _ := batchLine([]string{`C:\A B\x.cmd`, "plain", "a&b", "", `dir name\`})
+	if line != `"C:\A B\x.cmd" plain "a&b" "" "dir name\\"` {
 		t.Errorf("got %s", line)
 	}
 	for _, word := range []string{`a"&b`, "%PATH%", "a\nb"} {

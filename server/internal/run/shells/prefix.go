@@ -30,11 +30,16 @@ var exactOnly = slices.Concat(
 		reg sc curl wget deskhand deskhandw`),
 	// subcommands that run their arguments
 	[]string{
-		"npm exec", "npm x", "npm explore", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "yarn node", "bun x", "bun exec",
-		"uv run", "uv tool", "poetry run", "pipenv run", "pdm run", "hatch run", "pixi run", "conda run", "mamba run", "micromamba run",
-		"bundle exec", "composer exec", "rustup run", "mise exec", "mise x", "asdf exec", "pyenv exec", "rbenv exec", "nix run", "nix shell", "nix develop",
-		"go run", "go env", "git config", "git bisect", "git submodule", "git rebase", "git filter-branch", "git difftool", "git clone",
-		"docker run", "docker exec", "podman run", "podman exec", "kubectl exec", "kubectl run", "compose run", "compose exec", "container run", "container exec",
+		"npm exec", "npm x", "npm explore", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "yarn node", "bun x",
+		"bun exec",
+		"uv run", "uv tool", "poetry run", "pipenv run", "pdm run", "hatch run", "pixi run", "conda run", "mamba run",
+		"micromamba run",
+		"bundle exec", "composer exec", "rustup run", "mise exec", "mise x", "asdf exec", "pyenv exec", "rbenv exec",
+		"nix run", "nix shell", "nix develop",
+		"go run", "go env", "git config", "git bisect", "git submodule", "git rebase", "git filter-branch",
+		"git difftool", "git clone",
+		"docker run", "docker exec", "podman run", "podman exec", "kubectl exec", "kubectl run", "compose run",
+		"compose exec", "container run", "container exec",
 	},
 )
 
@@ -52,7 +57,8 @@ var (
 		flutter dart terraform apt apt-get brew winget systemctl mise asdf pyenv rbenv nix`)
 	// After these the third word does.
 	groups = []string{
-		"npm run", "npm run-script", "pnpm run", "yarn run", "bun run", "go mod", "go tool", "git stash", "git remote", "git worktree",
+		"npm run", "npm run-script", "pnpm run", "yarn run", "bun run", "go mod", "go tool", "git stash", "git remote",
+		"git worktree",
 		"docker compose", "docker container", "docker image", "uv pip", "gh pr", "gh issue", "gh repo", "gh run",
 	}
 	// The second word of these is mere data.
@@ -65,8 +71,9 @@ var (
 	version     = regexp.MustCompile(`[\d.-]+$`)
 )
 
-var projectCode = regexp.MustCompile(`(?i)(?:^|[;&|(\n])\s*(?:\.[/\\]|(?:npm|pnpm|yarn|bun|npx|make|just|task|cargo|go|dotnet|mvn|gradle|` +
-	`pytest|tox|jest|vitest|mocha|eslint|rake|bundle|composer|mix|swift|cmake|ctest|ninja|uv|poetry|git +commit)(?:\s|$))`)
+var projectCode = regexp.MustCompile(
+	`(?i)(?:^|[;&|(\n])\s*(?:\.[/\\]|(?:npm|pnpm|yarn|bun|npx|make|just|task|cargo|go|dotnet|mvn|gradle|` +
+		`pytest|tox|jest|vitest|mocha|eslint|rake|bundle|composer|mix|swift|cmake|ctest|ninja|uv|poetry|git +commit)(?:\s|$))`)
 
 // RunsProjectCode reports whether a command calls a well-known build or test
 // tool, or a script of the project.
@@ -79,10 +86,13 @@ func partOf(path string, words []string) (tool.CommandPart, bool) {
 	}
 	name := unversioned(words[0])
 	// A link may give an interpreter any name.
-	if !literalName.MatchString(words[0]) || slices.Contains(exactOnly, unversioned(path)) || slices.ContainsFunc(words[1:], runsAnother) {
+	if !literalName.MatchString(words[0]) || slices.Contains(exactOnly, unversioned(path)) ||
+		slices.ContainsFunc(words[1:], runsAnother) {
 		return tool.CommandPart{}, false
 	}
-	if name == "git" && slices.ContainsFunc(words[1:], func(word string) bool { return abbreviates(word, outwardGitOptions) }) {
+	if name == "git" && slices.ContainsFunc(words[1:], func(word string) bool {
+		return abbreviates(word, outwardGitOptions)
+	}) {
 		return tool.CommandPart{}, false
 	}
 	prefix := 1
@@ -116,7 +126,8 @@ func unversioned(path string) string {
 
 func runsAnother(word string) bool {
 	option, _, _ := strings.Cut(word, "=")
-	return strings.HasPrefix(option, "-") && slices.Contains(runningOptions, strings.TrimLeft(option, "-")) || abbreviates(word, runningOptions)
+	return strings.HasPrefix(option, "-") && slices.Contains(runningOptions, strings.TrimLeft(option, "-")) ||
+		abbreviates(word, runningOptions)
 }
 
 // abbreviates reports whether a word is one of the long options, or the start
@@ -124,5 +135,6 @@ func runsAnother(word string) bool {
 func abbreviates(word string, options []string) bool {
 	option, _, _ := strings.Cut(word, "=")
 	start, long := strings.CutPrefix(option, "--")
-	return long && start != "" && slices.ContainsFunc(options, func(name string) bool { return strings.HasPrefix(name, start) })
+	return long && start != "" &&
+		slices.ContainsFunc(options, func(name string) bool { return strings.HasPrefix(name, start) })
 }

@@ -87,24 +87,31 @@ func (p Place) Script(shell, text string) (Invocation, error) {
 	run := Invocation{Command: proc.Command{Path: path, Dir: p.Dir}, Program: path, Text: text}
 	switch shell {
 	case powerShell:
-		run.Command.Args = []string{path, "-NoLogo", "-NoProfile", "-NonInteractive", "-Command", p.powerShellScript(text)}
+		run.Command.Args = []string{
+			path, "-NoLogo", "-NoProfile", "-NonInteractive", "-Command", p.powerShellScript(text),
+		}
 		if p.Terminal {
 			run.Command.Args = slices.Delete(run.Command.Args, 3, 4)
 		}
 		run.Parts = p.plainParts(text, false)
 		if programName(path) == powerShell && (strings.Contains(text, "&&") || strings.Contains(text, "||")) {
-			run.Hint = "Windows PowerShell 5.1 has no && or ||. Write `a; if ($?) { b }`, pass shell cmd, or install PowerShell 7."
+			run.Hint = "Windows PowerShell 5.1 has no && or ||. Write `a; if ($?) { b }`, pass shell cmd, or install " +
+				"PowerShell 7."
 		}
 	case cmd:
-		if text = strings.TrimSpace(text); strings.ContainsAny(text, "\r\n") {
-			return Invocation{}, fault.Errorf(fault.InvalidArgument, "cmd would run only the first line of the command").
+		text = strings.TrimSpace(text)
+		if strings.ContainsAny(text, "\r\n") {
+			return Invocation{}, fault.Errorf(fault.InvalidArgument,
+				"cmd would run only the first line of the command").
 				WithHint("Join the lines with & or &&, or write a .cmd file and run that.")
 		}
 		if strings.HasPrefix(p.Dir, `\\`) {
-			return Invocation{}, fault.Errorf(fault.InvalidArgument, "cmd cannot start in the network folder %s", p.Dir).
+			return Invocation{}, fault.Errorf(fault.InvalidArgument,
+				"cmd cannot start in the network folder %s", p.Dir).
 				WithHint("Use the shell powershell.")
 		}
-		run.Command.Args, run.Command.Line = []string{path}, cmdLine(path, text)
+		run.Command.Args = []string{path}
+		run.Command.Line = cmdLine(path, text)
 		run.Parts = p.plainParts(text, true)
 	default:
 		run.Command.Args = []string{path, "-c", "--", text}
@@ -120,11 +127,16 @@ func cmdLine(path, text string) string { return `"` + path + `" /d /v:off /s /c 
 func (p Place) Program(executable string, args []string) (Invocation, error) {
 	path, ok := p.find(executable)
 	if !ok {
-		return Invocation{}, fault.Errorf(fault.NotFound, "no program %q was found, or it may not be executed", executable).
+		return Invocation{}, fault.Errorf(fault.NotFound,
+			"no program %q was found, or it may not be executed", executable).
 			WithHint("Give a name on PATH or a path. Arguments go in args; shell built-ins need run_shell.")
 	}
 	words := append([]string{executable}, args...)
-	run := Invocation{Command: proc.Command{Path: path, Args: append([]string{path}, args...), Dir: p.Dir}, Program: path, Text: Display(words)}
+	run := Invocation{
+		Command: proc.Command{Path: path, Args: append([]string{path}, args...), Dir: p.Dir},
+		Program: path,
+		Text:    Display(words),
+	}
 	if part, ok := partOf(path, words); ok {
 		run.Parts = []tool.CommandPart{part}
 	}
@@ -154,7 +166,8 @@ func batchLine(words []string) (string, error) {
 		switch {
 		case strings.ContainsAny(word, "\"%\r\n"):
 			return "", fault.Errorf(fault.InvalidArgument, "a batch file cannot safely be given %q", word).
-				WithHint("Quotes, %% and line breaks would be read by cmd. Run the program behind the batch file, or use run_shell.")
+				WithHint("Quotes, %% and line breaks would be read by cmd. Run the program behind the batch file, or " +
+					"use run_shell.")
 		case bareInBatch.MatchString(word):
 			quoted[i] = word
 		default: // backslashes before the closing quote are doubled for the program behind it
@@ -170,7 +183,8 @@ var bareOnDisplay = regexp.MustCompile(`^[\pL\pN_./:=@%+,\\-]+$`)
 func Display(words []string) string {
 	shown := make([]string, len(words))
 	for i, word := range words {
-		if shown[i] = word; !bareOnDisplay.MatchString(word) {
+		shown[i] = word
+		if !bareOnDisplay.MatchString(word) {
 			shown[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
@@ -179,7 +193,8 @@ func Display(words []string) string {
 
 // check refuses what the system would refuse less clearly, and after the user was asked.
 func check(command proc.Command) error {
-	whole, limit := strings.Join(command.Args, " "), longestCommand
+	whole := strings.Join(command.Args, " ")
+	limit := longestCommand
 	if command.Line != "" {
 		whole, limit = command.Line, 8191
 	}

@@ -12,7 +12,10 @@ const longestCommand = 30_000
 func candidates(shell string, place Place) []string {
 	switch shell {
 	case powerShell:
-		return []string{"pwsh", filepath.Join(place.Env.Get("ProgramFiles"), `PowerShell\7\pwsh.exe`), proc.SystemProgram(`WindowsPowerShell\v1.0\powershell.exe`)}
+		return []string{
+			"pwsh", filepath.Join(place.Env.Get("ProgramFiles"), `PowerShell\7\pwsh.exe`),
+			proc.SystemProgram(`WindowsPowerShell\v1.0\powershell.exe`),
+		}
 	case cmd:
 		return []string{proc.SystemProgram("cmd.exe")}
 	}

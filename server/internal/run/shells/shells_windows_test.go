@@ -13,7 +13,8 @@ func TestPowerShell7IsPreferredAnd51GetsAHint(t *testing.T) {
 	place := stubs(t)
 	place.Env = place.Env.With([]string{"ProgramFiles=" + t.TempDir()})
 	old, err := place.Script("", "a && b")
-	if err != nil || old.Command.Path != proc.SystemProgram(`WindowsPowerShell\v1.0\powershell.exe`) || !strings.Contains(old.Hint, "5.1 has no &&") {
+	if err != nil || old.Command.Path != proc.SystemProgram(`WindowsPowerShell\v1.0\powershell.exe`) ||
+		!strings.Contains(old.Hint, "5.1 has no &&") {
 		t.Errorf("got %+v, %v", old, err)
 	}
 	pwsh := filepath.Join(place.Env.Get("PATH"), "pwsh.exe")

@@ -89,7 +89,9 @@ func (p *Port) admit(next http.Handler) http.Handler {
 
 func (p *Port) authenticate(w http.ResponseWriter, r *http.Request) (client string, ok bool) {
 	challenge := func(more string) {
-		w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm="deskhand", resource_metadata="http://%s%s%s"%s`, r.Host, oauth.ResourcePath, Path, more))
+		w.Header().Set("WWW-Authenticate",
+			fmt.Sprintf(`Bearer realm="deskhand", resource_metadata="http://%s%s%s"%s`,
+				r.Host, oauth.ResourcePath, Path, more))
 	}
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	// A page always sends its Origin, and one on a local port is no guest.
@@ -99,7 +101,8 @@ func (p *Port) authenticate(w http.ResponseWriter, r *http.Request) (client stri
 	}
 	if !strings.EqualFold(scheme, "Bearer") {
 		challenge("")
-		refuse(w, http.StatusUnauthorized, "the header Authorization: Bearer TOKEN is missing. Pair by OAuth, run deskhand connect, or make a token with: deskhand token create --name NAME")
+		refuse(w, http.StatusUnauthorized, "the header Authorization: Bearer TOKEN is missing. Pair by OAuth, run "+
+			"deskhand connect, or make a token with: deskhand token create --name NAME")
 		return "", false
 	}
 	token, err := p.services.Authenticate(strings.TrimSpace(secret))

@@ -52,9 +52,13 @@ func New(services Services) *Endpoint {
 	e := &Endpoint{services: services}
 	e.mcp = e.newMCPServer()
 	handler := func(stateless bool) http.Handler {
-		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return e.mcp }, &mcp.StreamableHTTPOptions{
-			Stateless: stateless, SessionTimeout: sessionTimeout, MaxRequestBodyBytes: api.MaxBody, PropagateRequestCancellation: true,
-		})
+		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return e.mcp },
+			&mcp.StreamableHTTPOptions{
+				Stateless:                    stateless,
+				SessionTimeout:               sessionTimeout,
+				MaxRequestBodyBytes:          api.MaxBody,
+				PropagateRequestCancellation: true,
+			})
 	}
 	e.withSessions, e.withoutSessions = handler(false), handler(true)
 	return e

@@ -28,7 +28,11 @@ Use submit_job for servers and watchers. On uncertain, inspect the operation bef
 var anyObject = &jsonschema.Schema{Type: "object"}
 
 func (e *Endpoint) newMCPServer() *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "deskhand", Title: "Deskhand", Version: e.services.Version}, &mcp.ServerOptions{
+	server := mcp.NewServer(&mcp.Implementation{
+		Name:    "deskhand",
+		Title:   "Deskhand",
+		Version: e.services.Version,
+	}, &mcp.ServerOptions{
 		Instructions: instructions,
 		// There are no prompts, but whoever answers prompts/list, as the SDK does, must declare them.
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}},
@@ -39,7 +43,11 @@ func (e *Endpoint) newMCPServer() *mcp.Server {
 		destructive := t.Risk == control.Destructive
 		server.AddTool(&mcp.Tool{
 			Name: t.Name, Description: t.Description, InputSchema: anyObject,
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.Risk == control.Read, DestructiveHint: &destructive, OpenWorldHint: &destructive},
+			Annotations: &mcp.ToolAnnotations{
+				ReadOnlyHint:    t.Risk == control.Read,
+				DestructiveHint: &destructive,
+				OpenWorldHint:   &destructive,
+			},
 		}, e.callTool)
 	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
@@ -88,7 +96,10 @@ func (e *Endpoint) listFor(list *mcp.ListToolsResult, name string) error {
 
 // unknownTool is an error of the protocol, in the gate's words.
 func (e *Endpoint) unknownTool(ctx context.Context, request *mcp.CallToolRequest) error {
-	failure := e.services.Gate.Call(ctx, gate.Caller{Client: exchangeOf(request).client, RequestID: exchangeOf(request).requestID}, tool.Request{Tool: request.Params.Name}).Error
+	failure := e.services.Gate.Call(ctx, gate.Caller{
+		Client:    exchangeOf(request).client,
+		RequestID: exchangeOf(request).requestID,
+	}, tool.Request{Tool: request.Params.Name}).Error
 	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: failure.Message + ". " + failure.Hint}
 }
 
@@ -104,10 +115,18 @@ func (e *Endpoint) callTool(ctx context.Context, request *mcp.CallToolRequest) (
 	defer current.holdFlushes()
 	defer pulse.stop()
 
-	reply := e.services.Gate.Call(callCtx, gate.Caller{Client: current.client, RequestID: current.requestID, Progress: pulse.report, Gone: current.request.Done()},
+	reply := e.services.Gate.Call(callCtx, gate.Caller{
+		Client:    current.client,
+		RequestID: current.requestID,
+		Progress:  pulse.report,
+		Gone:      current.request.Done(),
+	},
 		tool.Request{Tool: request.Params.Name, Args: request.Params.Arguments})
 
-	result := &mcp.CallToolResult{IsError: !reply.OK, Content: []mcp.Content{&mcp.TextContent{Text: string(reply.Head)}}}
+	result := &mcp.CallToolResult{
+		IsError: !reply.OK,
+		Content: []mcp.Content{&mcp.TextContent{Text: string(reply.Head)}},
+	}
 	for _, text := range reply.Text {
 		result.Content = append(result.Content, &mcp.TextContent{Text: text})
 	}

@@ -41,7 +41,11 @@ type Guests struct {
 
 // Serve serves a listener until the Port is closed.
 func (e *Endpoint) Serve(listener net.Listener, guests Guests) *Port {
-	p := &Port{services: &e.services, guests: guests, heartbeat: url.URL{Scheme: "http", Host: listener.Addr().String(), Path: "/" + rand.Text()}}
+	p := &Port{
+		services:  &e.services,
+		guests:    guests,
+		heartbeat: url.URL{Scheme: "http", Host: listener.Addr().String(), Path: "/" + rand.Text()},
+	}
 	p.serving, p.cancel = context.WithCancel(context.Background())
 	p.http = &http.Server{
 		ReadHeaderTimeout: 10 * time.Second,

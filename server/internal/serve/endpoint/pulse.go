@@ -31,7 +31,11 @@ func newPulse(ctx context.Context, request *mcp.CallToolRequest, current *exchan
 		p.send = func(message string) {
 			beats++
 			// A client that has gone is noticed elsewhere.
-			_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: beats, Message: message})
+			_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+				ProgressToken: token,
+				Progress:      beats,
+				Message:       message,
+			})
 		}
 	}
 	p.mu.Lock()

@@ -28,13 +28,19 @@ func (m *Monitor) checkHealth(ctx context.Context) control.Check {
 	summary := strings.TrimSuffix(health.Summary+": "+health.Detail, ": ")
 	switch {
 	case health.Level == control.Unhealthy || m.Config.Problem() != nil:
-		return control.Check{Name: "server", Status: control.Failed, Summary: summary, Fix: cmp.Or(health.Action, "`deskhand logs` has more.")}
+		return control.Check{
+			Name:    "server",
+			Status:  control.Failed,
+			Summary: summary,
+			Fix:     cmp.Or(health.Action, "`deskhand logs` has more."),
+		}
 	case health.Level == control.Healthy && m.Private:
 		return doctor.Warned("server", "Deskhand is not running", "Run `deskhand start`.")
 	case health.Level != control.Healthy || status.State != control.StateRunning:
 		return doctor.Warned("server", summary, health.Action)
 	case len(status.Workspaces) == 0:
-		return doctor.Warned("server", "no workspace is open, so every call about a file asks", "Run `deskhand workspace add DIR`.")
+		return doctor.Warned("server", "no workspace is open, so every call about a file asks",
+			"Run `deskhand workspace add DIR`.")
 	}
 	return doctor.Passed("server", "running, in the mode %s", status.Mode)
 }

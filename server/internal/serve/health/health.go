@@ -24,7 +24,11 @@ func (m *Monitor) health(ctx context.Context, listening ports.State, settings *c
 		return problem(control.Unhealthy, "The server could not start", listening.Failure, remedy)
 	}
 	if m.Watchdog.Hanging() {
-		return control.Health{Level: control.Unhealthy, Summary: "The server has stopped answering", Action: "Deskhand will restart itself shortly."}
+		return control.Health{
+			Level:   control.Unhealthy,
+			Summary: "The server has stopped answering",
+			Action:  "Deskhand will restart itself shortly.",
+		}
 	}
 	uncertain, err := m.Recovery.Uncertain(ctx, "")
 	if health, troubled := m.databaseHealth(); troubled {
@@ -36,18 +40,23 @@ func (m *Monitor) health(ctx context.Context, listening ports.State, settings *c
 	if len(uncertain) > 0 {
 		return control.Health{
 			Level: control.Degraded, Summary: "An interrupted operation needs your word",
-			Detail: fmt.Sprintf("It is not known whether this took effect: %s (%d in all).", uncertain[0].Summary, len(uncertain)),
+			Detail: fmt.Sprintf("It is not known whether this took effect: %s (%d in all).",
+				uncertain[0].Summary, len(uncertain)),
 			Action: "Settle it in the tray's prompt, or with `deskhand recover`.", Remedy: control.RemedyRecover,
 		}
 	}
 	if err := m.Config.Problem(); err != nil {
-		return problem(control.Degraded, "The config has an error; the last good one is in force", err, control.RemedyEditConfig)
+		return problem(control.Degraded, "The config has an error; the last good one is in force", err,
+			control.RemedyEditConfig)
 	}
 	if kept := m.DB.DamagedLog(); kept != "" && time.Since(m.StartedAt) < watchdog.ReportIsRecent {
 		return control.Health{
-			Level: control.Degraded, Summary: "The latest records were lost",
-			Detail: "The database's log was damaged, and is kept as " + kept + ". None of your files has been touched.",
-			Action: "Check that no token or grant that you revoked is back. The last changes may have no undo.", Remedy: control.RemedyStateFolder,
+			Level:   control.Degraded,
+			Summary: "The latest records were lost",
+			Detail: "The database's log was damaged, and is kept as " + kept +
+				". None of your files has been touched.",
+			Action: "Check that no token or grant that you revoked is back. The last changes may have no undo.",
+			Remedy: control.RemedyStateFolder,
 		}
 	}
 	if health, failed := m.Watchdog.RecentFailure(); failed {
@@ -56,8 +65,11 @@ func (m *Monitor) health(ctx context.Context, listening ports.State, settings *c
 	for _, workspace := range settings.Workspaces {
 		if err := config.CheckFolder(workspace.Path); err != nil {
 			return control.Health{
-				Level: control.Degraded, Summary: "A workspace is missing", Detail: err.Error(),
-				Action: "Connect its drive, or close it with `deskhand workspace remove`.", Remedy: control.RemedyWorkspaces,
+				Level:   control.Degraded,
+				Summary: "A workspace is missing",
+				Detail:  err.Error(),
+				Action:  "Connect its drive, or close it with `deskhand workspace remove`.",
+				Remedy:  control.RemedyWorkspaces,
 			}
 		}
 	}
@@ -65,7 +77,8 @@ func (m *Monitor) health(ctx context.Context, listening ports.State, settings *c
 		return control.Health{
 			Level: control.Degraded, Summary: "The undo store is nearly full",
 			Detail: "The last day's changes take over three quarters of it. They all stay undoable.",
-			Action: "Nothing is needed: room comes back as they age. Until then, large deletes go to the trash and large edits ask.",
+			Action: "Nothing is needed: room comes back as they age. Until then, large deletes go to the trash and " +
+				"large edits ask.",
 		}
 	}
 	if health := m.Tunnel.Health(); health.Level != control.Healthy {
@@ -76,7 +89,8 @@ func (m *Monitor) health(ctx context.Context, listening ports.State, settings *c
 	}
 	health := control.Health{Level: control.Healthy, Summary: "Running"}
 	if !listening.Open {
-		health.Summary, health.Action, health.Remedy = "Stopped", "Press Start, or run `deskhand start`.", control.RemedyStart
+		health.Summary, health.Action, health.Remedy = "Stopped", "Press Start, or run `deskhand start`.",
+			control.RemedyStart
 	} else if m.NoGUIReason != "" {
 		health.Summary, health.Detail = "Running without a GUI", m.NoGUIReason
 		health.Action = "Answer requests in the web panel, or with `deskhand approvals`."
@@ -90,7 +104,8 @@ func (m *Monitor) databaseHealth() (health control.Health, troubled bool) {
 	since, wasMissing := m.Backup.MissingFor()
 	switch {
 	case refusal != nil:
-		health = problem(control.Unhealthy, "Changes are refused, since they cannot be recorded", refusal, control.RemedyStateFolder)
+		health = problem(control.Unhealthy, "Changes are refused, since they cannot be recorded", refusal,
+			control.RemedyStateFolder)
 	case wasMissing && since < watchdog.ReportIsRecent:
 		health = control.Health{
 			Level: control.Degraded, Summary: "The database was missing",
@@ -101,7 +116,8 @@ func (m *Monitor) databaseHealth() (health control.Health, troubled bool) {
 		return health, false
 	}
 	if refusal == nil || store.IsDamage(refusal) {
-		if health.Copy = m.Backup.Offer(); health.Copy != nil {
+		health.Copy = m.Backup.Offer()
+		if health.Copy != nil {
 			health.Remedy = control.RemedyRestore
 		}
 	}

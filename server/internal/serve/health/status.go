@@ -52,11 +52,21 @@ func (m *Monitor) Status(ctx context.Context) control.Status {
 	settings := m.Config.Current()
 	listening := m.Ports.State()
 	status := control.Status{
-		State: stateOf(listening.Open), PID: os.Getpid(), Version: m.Version, MCPURL: listening.MCPURL(), PanelURL: m.Ports.PanelURL(),
-		Mode: settings.Mode, Profile: settings.Profile, Workspaces: settings.Workspaces,
-		WaitingApprovals: len(m.Clients.Approvals.Open()), RunningCalls: m.Gate.Running(),
-		GUI: m.GUI && m.NoGUIReason == "", Home: m.Home, StartedAt: m.StartedAt,
-		Icon: m.GUI && m.NoGUIReason != "", Fresh: len(settings.Workspaces) == 0 && len(m.Clients.Tokens.List()) == 0,
+		State:            stateOf(listening.Open),
+		PID:              os.Getpid(),
+		Version:          m.Version,
+		MCPURL:           listening.MCPURL(),
+		PanelURL:         m.Ports.PanelURL(),
+		Mode:             settings.Mode,
+		Profile:          settings.Profile,
+		Workspaces:       settings.Workspaces,
+		WaitingApprovals: len(m.Clients.Approvals.Open()),
+		RunningCalls:     m.Gate.Running(),
+		GUI:              m.GUI && m.NoGUIReason == "",
+		Home:             m.Home,
+		StartedAt:        m.StartedAt,
+		Icon:             m.GUI && m.NoGUIReason != "",
+		Fresh:            len(settings.Workspaces) == 0 && len(m.Clients.Tokens.List()) == 0,
 	}
 	m.Domains.Describe(&status)
 	status.Health = m.health(ctx, listening, settings)

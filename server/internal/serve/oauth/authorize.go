@@ -43,15 +43,22 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	client, known := s.registered(query.Get("client_id"))
 	if !known {
-		showProblem(w, http.StatusBadRequest, "This client has not registered with this Deskhand. Clear its saved sign-in, and connect again.")
+		showProblem(w, http.StatusBadRequest,
+			"This client has not registered with this Deskhand. Clear its saved sign-in, and connect again.")
 		return
 	}
-	asked := request{client: client, query: query, redirect: client.redirectTo(cmp.Or(query.Get("redirect_uri"), client.Redirects[0]))}
+	asked := request{
+		client:   client,
+		query:    query,
+		redirect: client.redirectTo(cmp.Or(query.Get("redirect_uri"), client.Redirects[0])),
+	}
 	if asked.redirect == nil {
 		showProblem(w, http.StatusBadRequest, "The client wants its answer at an address that it has not registered.")
 		return
 	}
-	asked.key = s.tokens.Sign(fmt.Sprintf("oauth request %q", []string{query.Get("client_id"), asked.redirect.String(), query.Get("code_challenge"), query.Get("state")}))
+	asked.key = s.tokens.Sign(fmt.Sprintf("oauth request %q", []string{
+		query.Get("client_id"), asked.redirect.String(), query.Get("code_challenge"), query.Get("state"),
+	}))
 	switch {
 	case query.Get("response_type") != "code":
 		asked.fail(w, r, "unsupported_response_type", "response_type must be code")
@@ -88,7 +95,8 @@ func (s *Server) awaitConsent(w http.ResponseWriter, r *http.Request, asked requ
 	switch {
 	case errors.Is(err, errTooManyAsk):
 		w.Header().Set("Retry-After", fmt.Sprint(askAgainEach.Seconds()))
-		showProblem(w, http.StatusTooManyRequests, "Too many clients have asked to pair. Answer those that wait, then try again in two minutes.")
+		showProblem(w, http.StatusTooManyRequests,
+			"Too many clients have asked to pair. Answer those that wait, then try again in two minutes.")
 	case err != nil, waited.Denial != nil:
 		asked.deny(w, r)
 	case waited.Pending:
@@ -133,7 +141,8 @@ func (a request) fail(w http.ResponseWriter, r *http.Request, code, description 
 }
 
 func (a request) answer(w http.ResponseWriter, r *http.Request, outcome url.Values) {
-	if outcome.Set("iss", issuer(r)); a.query.Has("state") {
+	outcome.Set("iss", issuer(r))
+	if a.query.Has("state") {
 		outcome.Set("state", a.query.Get("state"))
 	}
 	to := *a.redirect

@@ -21,7 +21,8 @@ func FuzzRedirectStaysOnThisComputer(f *testing.F) {
 		authority := rest[:strings.IndexAny(rest+"/", `/\?#`)]
 		host := (&url.URL{Host: authority}).Hostname()
 		address, err := netip.ParseAddr(host)
-		if local := strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback(); !isHTTP || !local || strings.Contains(authority, "@") {
+		local := strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+		if !isHTTP || !local || strings.Contains(authority, "@") {
 			t.Fatalf("it redirects to %s", to)
 		}
 	})

@@ -48,7 +48,14 @@ type Server struct {
 // New makes the authorization server for the MCP endpoint at mcpPath. Serve
 // it on the same port, behind a check that Host is this computer.
 func New(mcpPath string, tokens *access.Tokens, desk *approval.Desk, log *slog.Logger) *Server {
-	s := &Server{mcpPath: mcpPath, tokens: tokens, desk: desk, log: log, asks: rate.NewLimiter(rate.Every(askAgainEach), firstAsks), codes: map[string]consent{}}
+	s := &Server{
+		mcpPath: mcpPath,
+		tokens:  tokens,
+		desk:    desk,
+		log:     log,
+		asks:    rate.NewLimiter(rate.Every(askAgainEach), firstAsks),
+		codes:   map[string]consent{},
+	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+ResourcePath, s.describeResource)
 	mux.HandleFunc("GET "+ResourcePath+mcpPath, s.describeResource)
@@ -68,7 +75,10 @@ func issuer(r *http.Request) string { return "http://" + r.Host }
 
 func (s *Server) describeResource(w http.ResponseWriter, r *http.Request) {
 	api.WriteJSON(w, http.StatusOK, oauthex.ProtectedResourceMetadata{
-		Resource: issuer(r) + s.mcpPath, ResourceName: "Deskhand", AuthorizationServers: []string{issuer(r)}, BearerMethodsSupported: []string{"header"},
+		Resource:               issuer(r) + s.mcpPath,
+		ResourceName:           "Deskhand",
+		AuthorizationServers:   []string{issuer(r)},
+		BearerMethodsSupported: []string{"header"},
 	})
 }
 
@@ -105,5 +115,6 @@ func refuse(w http.ResponseWriter, code, description string) {
 func (s *Server) isOurs(r *http.Request, resource string) bool {
 	named, err := url.Parse(resource)
 	return resource == "" || err == nil && named.Scheme == "http" && config.IsLoopback(named.Hostname()) &&
-		named.Port() == (&url.URL{Host: r.Host}).Port() && slices.Contains([]string{"", "/", s.mcpPath, s.mcpPath + "/"}, named.Path)
+		named.Port() == (&url.URL{Host: r.Host}).Port() &&
+		slices.Contains([]string{"", "/", s.mcpPath, s.mcpPath + "/"}, named.Path)
 }

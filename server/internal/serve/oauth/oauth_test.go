@@ -81,8 +81,13 @@ func (p pairing) register(name string, redirects ...string) response {
 
 func (p pairing) asking(name string) url.Values {
 	return url.Values{
-		"client_id": {p.register(name, "http://127.0.0.1/callback?own=1").field("client_id")}, "redirect_uri": {callback}, "response_type": {"code"},
-		"code_challenge": {challenge}, "code_challenge_method": {"S256"}, "state": {"a b&c"}, "resource": {p.URL()},
+		"client_id":             {p.register(name, "http://127.0.0.1/callback?own=1").field("client_id")},
+		"redirect_uri":          {callback},
+		"response_type":         {"code"},
+		"code_challenge":        {challenge},
+		"code_challenge_method": {"S256"},
+		"state":                 {"a b&c"},
+		"resource":              {p.URL()},
 	}
 }
 
@@ -101,11 +106,19 @@ func (p pairing) allowed(name string) url.Values {
 	if got.Get("state") != "a b&c" || got.Get("iss") != p.base || got.Get("own") != "1" {
 		p.t.Fatalf("the redirect has %v", got)
 	}
-	return url.Values{"grant_type": {"authorization_code"}, "code": got["code"], "code_verifier": {verifier}, "client_id": query["client_id"], "redirect_uri": {callback}}
+	return url.Values{
+		"grant_type":    {"authorization_code"},
+		"code":          got["code"],
+		"code_verifier": {verifier},
+		"client_id":     query["client_id"],
+		"redirect_uri":  {callback},
+	}
 }
 
 func (p pairing) exchange(form url.Values) response {
-	return p.send(p.t.Context(), http.MethodPost, "/oauth/token", form.Encode(), http.Header{"Content-Type": {"application/x-www-form-urlencoded"}})
+	return p.send(p.t.Context(), http.MethodPost, "/oauth/token", form.Encode(), http.Header{
+		"Content-Type": {"application/x-www-form-urlencoded"},
+	})
 }
 
 func (p pairing) awaitWaiting(count int) {
@@ -118,14 +131,18 @@ func (p pairing) awaitWaiting(count int) {
 
 func TestARefusedClientFindsItsWay(t *testing.T) {
 	p := start(t)
-	challenges, err := oauthex.ParseWWWAuthenticate(p.send(t.Context(), http.MethodPost, "/mcp", "{}", nil).header.Values("WWW-Authenticate"))
+	challenges, err := oauthex.ParseWWWAuthenticate(p.send(t.Context(), http.MethodPost, "/mcp", "{}",
+		nil).header.Values("WWW-Authenticate"))
 	testenv.Must(t, err)
-	resource, err := oauthex.GetProtectedResourceMetadata(t.Context(), challenges[0].Params["resource_metadata"], p.URL(), nil)
+	resource, err := oauthex.GetProtectedResourceMetadata(t.Context(),
+		challenges[0].Params["resource_metadata"], p.URL(), nil)
 	testenv.Must(t, err)
 	issuer := resource.AuthorizationServers[0]
 	server, err := oauthex.GetAuthServerMeta(t.Context(), issuer+"/.well-known/oauth-authorization-server", issuer, nil)
 	testenv.Must(t, err)
-	client, err := oauthex.RegisterClient(t.Context(), server.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{RedirectURIs: []string{"https://relay.example/r", callback}}, nil)
+	client, err := oauthex.RegisterClient(t.Context(), server.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
+		RedirectURIs: []string{"https://relay.example/r", callback},
+	}, nil)
 	if err != nil || len(client.RedirectURIs) != 1 || client.RedirectURIs[0] != callback {
 		t.Errorf("%+v: %v", client, err)
 	}
@@ -155,17 +172,24 @@ func TestANewcomerTakesOverNobody(t *testing.T) {
 func TestACodeIsBoundToItsRequestAndUsedOnce(t *testing.T) {
 	p := start(t)
 	for name, wrong := range map[string]string{
-		"code_verifier": challenge, "client_id": p.asking("other").Get("client_id"), "redirect_uri": "http://127.0.0.1:2/callback?own=1", "resource": "http://127.0.0.1:1/mcp",
+		"code_verifier": challenge,
+		"client_id":     p.asking("other").Get("client_id"),
+		"redirect_uri":  "http://127.0.0.1:2/callback?own=1",
+		"resource":      "http://127.0.0.1:1/mcp",
 	} {
 		form := p.allowed("a")
 		changed := maps.Clone(form)
 		changed.Set(name, wrong)
-		if first, second := p.exchange(changed), p.exchange(form); first.status != http.StatusBadRequest || second.field("error") != "invalid_grant" {
+		first := p.exchange(changed)
+		second := p.exchange(form)
+		if first.status != http.StatusBadRequest || second.field("error") != "invalid_grant" {
 			t.Errorf("a wrong %s gave %s, and then the right one %s", name, first.body, second.body)
 		}
 	}
 	form := p.allowed("a")
-	if first, second := p.exchange(form), p.exchange(form); first.status != http.StatusOK || second.field("error") != "invalid_grant" {
+	first := p.exchange(form)
+	second := p.exchange(form)
+	if first.status != http.StatusOK || second.field("error") != "invalid_grant" {
 		t.Errorf("got %s, then %s", first.body, second.body)
 	}
 }
@@ -173,29 +197,38 @@ func TestACodeIsBoundToItsRequestAndUsedOnce(t *testing.T) {
 func TestBadRequestsAskNobody(t *testing.T) {
 	p := start(t)
 	for _, uri := range []string{
-		"https://example.com/cb", "http://127.0.0.1.example.com/", "http://127.0.0.1@example.com/", `http://example.com\@127.0.0.1/`, "http://0.0.0.0/",
-		"editor://127.0.0.1/cb", "javascript:alert(1)", "http://localhost/#x", "http://localhost/" + strings.Repeat("a", 300),
+		"https://example.com/cb", "http://127.0.0.1.example.com/", "http://127.0.0.1@example.com/",
+		`http://example.com\@127.0.0.1/`, "http://0.0.0.0/",
+		"editor://127.0.0.1/cb", "javascript:alert(1)", "http://localhost/#x",
+		"http://localhost/" + strings.Repeat("a", 300),
 	} {
 		if got := p.register("a", uri); got.field("error") != "invalid_redirect_uri" {
 			t.Errorf("%s gave %s", uri, got.body)
 		}
 	}
-	if got := p.send(t.Context(), http.MethodPost, "/oauth/register", "{}", http.Header{"Origin": {"https://example.com"}}); got.status != http.StatusForbidden {
+	got := p.send(t.Context(), http.MethodPost, "/oauth/register", "{}", http.Header{"Origin": {"https://example.com"}})
+	if got.status != http.StatusForbidden {
 		t.Errorf("a web page got %d", got.status)
 	}
 	for _, test := range []struct{ name, value, wantError string }{
 		{"client_id", strings.Split(p.asking("a").Get("client_id"), ".")[0] + ".00", ""},
-		{"redirect_uri", "http://127.0.0.1:1/elsewhere", ""}, {"redirect_uri", "http://example.com/callback?own=1", ""},
-		{"code_challenge_method", "plain", "invalid_request"}, {"code_challenge", "", "invalid_request"},
-		{"response_type", "token", "unsupported_response_type"}, {"resource", "https://example.com/mcp", "invalid_target"},
+		{"redirect_uri", "http://127.0.0.1:1/elsewhere", ""},
+		{"redirect_uri", "http://example.com/callback?own=1", ""},
+		{"code_challenge_method", "plain", "invalid_request"},
+		{"code_challenge", "", "invalid_request"},
+		{"response_type", "token", "unsupported_response_type"},
+		{"resource", "https://example.com/mcp", "invalid_target"},
 	} {
 		query := p.asking("a")
 		query.Set(test.name, test.value)
-		if got := <-p.authorize(t.Context(), query, nil); got.redirected().Get("error") != test.wantError || (test.wantError == "") != (got.status == http.StatusBadRequest) {
+		got := <-p.authorize(t.Context(), query, nil)
+		if got.redirected().Get("error") != test.wantError ||
+			(test.wantError == "") != (got.status == http.StatusBadRequest) {
 			t.Errorf("%+v gave %+v", test, got)
 		}
 	}
-	if got := <-p.authorize(t.Context(), p.asking("a"), http.Header{"Sec-Fetch-Dest": {"image"}}); got.status != http.StatusForbidden {
+	if got := <-p.authorize(t.Context(), p.asking("a"),
+		http.Header{"Sec-Fetch-Dest": {"image"}}); got.status != http.StatusForbidden {
 		t.Errorf("a page's image got %d", got.status)
 	}
 }
@@ -206,7 +239,8 @@ func TestTheNameStaysText(t *testing.T) {
 	page := <-p.authorize(t.Context(), query, http.Header{"Accept": {"text/html"}})
 	done := p.authorize(t.Context(), query, nil)
 	asked := p.Answer(control.Deny)
-	if strings.Contains(page.body, "<b>") || strings.ContainsAny(asked.Summary, "\n\u202e") || len(asked.Summary) > 200 {
+	if strings.Contains(page.body, "<b>") || strings.ContainsAny(asked.Summary, "\n\u202e") ||
+		len(asked.Summary) > 200 {
 		t.Errorf("the page is %s, and the pop-up says %s", page.body, asked.Summary)
 	}
 	if _, code, _ := strings.Cut(page.body, "<strong>"); !strings.Contains(asked.Preview.Notes[0], code[:7]) {

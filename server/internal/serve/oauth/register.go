@@ -37,7 +37,8 @@ func (s *Server) clientID(payload string) string {
 func (s *Server) registered(clientID string) (client registration, known bool) {
 	payload, _, _ := strings.Cut(clientID, ".")
 	encoded, err := base64.RawURLEncoding.DecodeString(payload)
-	known = err == nil && hmac.Equal([]byte(clientID), []byte(s.clientID(payload))) && json.Unmarshal(encoded, &client) == nil
+	known = err == nil && hmac.Equal([]byte(clientID), []byte(s.clientID(payload))) &&
+		json.Unmarshal(encoded, &client) == nil
 	return client, known
 }
 
@@ -50,17 +51,24 @@ func (s *Server) register(w http.ResponseWriter, r *http.Request) {
 	// Editors register their web relay too, and do without it.
 	redirects := slices.DeleteFunc(asked.RedirectURIs, func(uri string) bool { return loopbackURL(uri) == nil })
 	if len(redirects) == 0 {
-		refuse(w, "invalid_redirect_uri", "Deskhand redirects only to http://127.0.0.1, http://[::1] or http://localhost. Give this client a token instead: deskhand token create --name NAME")
+		refuse(w, "invalid_redirect_uri", "Deskhand redirects only to http://127.0.0.1, http://[::1] or "+
+			"http://localhost. Give this client a token instead: deskhand token create --name NAME")
 		return
 	}
-	client := registration{Name: tool.Cut(asked.ClientName, maxName), Redirects: redirects[:min(len(redirects), maxRedirects)]}
+	client := registration{
+		Name:      tool.Cut(asked.ClientName, maxName),
+		Redirects: redirects[:min(len(redirects), maxRedirects)],
+	}
 	encoded, _ := json.Marshal(client) // it is only text
 	w.Header().Set("Cache-Control", "no-store")
 	api.WriteJSON(w, http.StatusCreated, &oauthex.ClientRegistrationResponse{
 		ClientID: s.clientID(base64.RawURLEncoding.EncodeToString(encoded)),
 		ClientRegistrationMetadata: oauthex.ClientRegistrationMetadata{
-			ClientName: client.Name, RedirectURIs: client.Redirects,
-			TokenEndpointAuthMethod: "none", GrantTypes: []string{"authorization_code"}, ResponseTypes: []string{"code"},
+			ClientName:              client.Name,
+			RedirectURIs:            client.Redirects,
+			TokenEndpointAuthMethod: "none",
+			GrantTypes:              []string{"authorization_code"},
+			ResponseTypes:           []string{"code"},
 		},
 	})
 }
@@ -68,7 +76,8 @@ func (s *Server) register(w http.ResponseWriter, r *http.Request) {
 // loopbackURL is nil unless a browser would take uri to this computer.
 func loopbackURL(uri string) *url.URL {
 	parsed, err := url.Parse(uri)
-	if err != nil || len(uri) > maxRedirect || parsed.Scheme != "http" || parsed.User != nil || strings.ContainsAny(uri, `#\ `) || !config.IsLoopback(parsed.Hostname()) {
+	if err != nil || len(uri) > maxRedirect || parsed.Scheme != "http" || parsed.User != nil ||
+		strings.ContainsAny(uri, `#\ `) || !config.IsLoopback(parsed.Hostname()) {
 		return nil
 	}
 	return parsed
@@ -79,7 +88,9 @@ func loopbackURL(uri string) *url.URL {
 func (c registration) redirectTo(uri string) *url.URL {
 	wanted := loopbackURL(uri)
 	for _, own := range c.Redirects {
-		if own := loopbackURL(own); wanted != nil && own != nil && own.Hostname() == wanted.Hostname() && own.RequestURI() == wanted.RequestURI() {
+		own := loopbackURL(own)
+		if wanted != nil && own != nil && own.Hostname() == wanted.Hostname() &&
+			own.RequestURI() == wanted.RequestURI() {
 			return wanted
 		}
 	}

@@ -71,13 +71,19 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request) {
 	case !s.isOurs(r, r.PostFormValue("resource")):
 		refuse(w, "invalid_target", "the resource is not this server")
 	default:
-		token, err := s.tokens.CreatePaired(r.Context(), allowed.client.Name, control.TokenLimits{ExpiresAt: time.Now().Add(tokenLifetime).Truncate(time.Second)})
+		token, err := s.tokens.CreatePaired(r.Context(), allowed.client.Name, control.TokenLimits{
+			ExpiresAt: time.Now().Add(tokenLifetime).Truncate(time.Second),
+		})
 		if err != nil {
 			s.log.Error("a client could not be paired", "error", err)
 			api.WriteJSON(w, http.StatusInternalServerError, failure{"server_error", "the token could not be saved"})
 			return
 		}
 		s.log.Info("a client was paired", "client", token.Name)
-		api.WriteJSON(w, http.StatusOK, tokenReply{AccessToken: token.Secret, TokenType: "Bearer", ExpiresIn: int(tokenLifetime.Seconds())})
+		api.WriteJSON(w, http.StatusOK, tokenReply{
+			AccessToken: token.Secret,
+			TokenType:   "Bearer",
+			ExpiresIn:   int(tokenLifetime.Seconds()),
+		})
 	}
 }

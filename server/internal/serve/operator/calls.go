@@ -27,7 +27,12 @@ func (o *Operator) listTools(*http.Request) ([]control.Tool, error) {
 	var tools []control.Tool
 	for _, t := range o.Catalog.Reachable(tool.Client{User: true}) {
 		tools = append(tools, control.Tool{
-			Name: t.Name, Domain: string(t.Domain), Risk: t.Risk, Core: t.Core, Description: t.Description, InputSchema: t.SchemaJSON(),
+			Name:        t.Name,
+			Domain:      string(t.Domain),
+			Risk:        t.Risk,
+			Core:        t.Core,
+			Description: t.Description,
+			InputSchema: t.SchemaJSON(),
 		})
 	}
 	return tools, nil
@@ -41,5 +46,8 @@ func (o *Operator) callTool(r *http.Request, call control.Call) (control.Reply, 
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(running, cancel)()
-	return o.Gate.Call(ctx, gate.Caller{Client: access.CommandLine, RequestID: api.RequestID(r)}, tool.Request{Tool: call.Tool, Args: call.Args}).Reply, nil
+	return o.Gate.Call(ctx, gate.Caller{
+		Client:    access.CommandLine,
+		RequestID: api.RequestID(r),
+	}, tool.Request{Tool: call.Tool, Args: call.Args}).Reply, nil
 }

@@ -46,7 +46,9 @@ func (o *Operator) tokenRoutes(mux *api.Mux) {
 	})
 
 	named := func(route api.Route, act func(ctx context.Context, name string) (control.Token, error)) {
-		api.Handle(mux, route, func(r *http.Request) (control.Token, error) { return act(r.Context(), r.PathValue("name")) })
+		api.Handle(mux, route, func(r *http.Request) (control.Token, error) {
+			return act(r.Context(), r.PathValue("name"))
+		})
 	}
 	api.Handle(mux, api.Route{
 		Pattern: "GET /tokens",
@@ -104,11 +106,16 @@ func (o *Operator) appRoutes(mux *api.Mux) {
 	}, func(r *http.Request) (control.AppEntry, error) {
 		return o.Apps.Entry(r.PathValue("id"), connect.MachineWith(api.EnvOf(r)))
 	})
-	changing := func(route api.Route, change func(context.Context, string, connect.Machine) (control.AppChange, error)) {
+	changing := func(
+		route api.Route,
+		change func(context.Context, string, connect.Machine) (control.AppChange, error),
+	) {
 		api.Handle(mux, route, func(r *http.Request) (control.AppChange, error) {
-			outcome, err := change(context.WithoutCancel(r.Context()), r.PathValue("id"), connect.MachineWith(api.EnvOf(r)))
+			outcome, err := change(context.WithoutCancel(r.Context()), r.PathValue("id"),
+				connect.MachineWith(api.EnvOf(r)))
 			if err == nil && outcome.Changed {
-				o.Log.Info("a client's config was edited", "client", outcome.ID, "file", outcome.ConfigPath, "now", outcome.Connection)
+				o.Log.Info("a client's config was edited", "client", outcome.ID, "file", outcome.ConfigPath, "now",
+					outcome.Connection)
 				o.Events.Publish(control.EventClients)
 			}
 			return outcome, err

@@ -21,8 +21,10 @@ func (o *Operator) metricRoutes(mux *api.Mux) {
 		if o.Catalog.Named(call.Tool) == nil {
 			call.Tool = "unknown" // a client can make up any number of names
 		}
-		counted.GetOrCreateCounter(fmt.Sprintf("deskhand_calls_total{client=%q,tool=%q,status=%q}", call.Client, call.Tool, call.Status)).Inc()
-		counted.GetOrCreatePrometheusHistogramExt(fmt.Sprintf("deskhand_call_duration_seconds{tool=%q}", call.Tool), durationBuckets).Update(float64(call.DurationMS) / 1000)
+		counted.GetOrCreateCounter(fmt.Sprintf("deskhand_calls_total{client=%q,tool=%q,status=%q}",
+			call.Client, call.Tool, call.Status)).Inc()
+		counted.GetOrCreatePrometheusHistogramExt(fmt.Sprintf("deskhand_call_duration_seconds{tool=%q}", call.Tool),
+			durationBuckets).Update(float64(call.DurationMS) / 1000)
 		if call.Severity != "" {
 			counted.GetOrCreateCounter(fmt.Sprintf("deskhand_sensitive_calls_total{severity=%q}", call.Severity)).Inc()
 		}

@@ -14,7 +14,8 @@ func (o *Operator) panelRoutes(mux *api.Mux) {
 		Summary: "Make a one-time link to the web panel; not on the panel port",
 	}, func(*http.Request) (link control.PanelLink, _ error) {
 		if !o.Ports.State().PanelOpen {
-			return link, fault.Errorf(fault.Unavailable, "the panel port is not open").WithHint("`deskhand status` says why.")
+			return link, fault.Errorf(fault.Unavailable, "the panel port is not open").
+				WithHint("`deskhand status` says why.")
 		}
 		// A browser sends no fragment to anyone.
 		secret, expires := o.PanelKeys.NewLink()

@@ -27,17 +27,27 @@ var (
 		{Name: "request_id", Type: "string"},
 		{Name: "status", Type: "string", About: "ok, failed (any error), or an error's code."},
 		{Name: "search", Type: "string", About: "Words that must all occur, in any case."},
-		{Name: "severity", Type: "string", About: "Only calls with a secret that is at least low, medium, high or critical."},
+		{
+			Name:  "severity",
+			Type:  "string",
+			About: "Only calls with a secret that is at least low, medium, high or critical.",
+		},
 		{Name: "changed", Type: "boolean", About: "Only calls that have an operation."},
 		{Name: "since", Type: "string", About: "An RFC 3339 time, a date, or a time ago such as 2h."},
 		{Name: "until", Type: "string", About: "As since."},
 		{Name: "before", Type: "integer", About: "Only lower ids: the next page."},
 		{Name: "after", Type: "integer", About: "Only higher ids: what is new."},
 	}
-	paged = slices.Concat(selectors, []api.Parameter{{Name: "offset", Type: "integer"}, {Name: "limit", Type: "integer"}})
+	paged = slices.Concat(selectors, []api.Parameter{
+		{Name: "offset", Type: "integer"},
+		{Name: "limit", Type: "integer"},
+	})
 )
 
-var exportTypes = map[control.ExportFormat]string{control.JSONL: "application/jsonl", control.CSV: "text/csv; charset=utf-8"}
+var exportTypes = map[control.ExportFormat]string{
+	control.JSONL: "application/jsonl",
+	control.CSV:   "text/csv; charset=utf-8",
+}
 
 func (o *Operator) recordRoutes(mux *api.Mux) {
 	api.Handle(mux, api.Route{
@@ -76,7 +86,9 @@ func (o *Operator) recordRoutes(mux *api.Mux) {
 		Pattern: "GET /activity/export",
 		Summary: "All the calls that match, newest first",
 		Media:   []string{"application/jsonl", "text/csv"},
-		Query:   append([]api.Parameter{{Name: "format", Type: "string", About: "jsonl, the default, or csv."}}, paged...),
+		Query: append([]api.Parameter{
+			{Name: "format", Type: "string", About: "jsonl, the default, or csv."},
+		}, paged...),
 	}, o.exportActivity)
 
 	api.Handle(mux, api.Route{
@@ -123,15 +135,27 @@ func activityFilter(query url.Values) (control.ActivityFilter, error) {
 	limit, limitErr := api.Count(query, "limit")
 	changed, changedErr := strconv.ParseBool(cmp.Or(query.Get("changed"), "false"))
 	filter := control.ActivityFilter{
-		Client: query.Get("client"), Tool: query.Get("tool"), Status: query.Get("status"), RequestID: query.Get("request_id"),
-		Search: strings.ReplaceAll(query.Get("search"), "\x00", " "), Severity: control.Severity(query.Get("severity")), Changed: changed,
-		Since: since, Until: until, Before: int64(before), After: int64(after), Offset: offset, Limit: limit,
+		Client:    query.Get("client"),
+		Tool:      query.Get("tool"),
+		Status:    query.Get("status"),
+		RequestID: query.Get("request_id"),
+		Search:    strings.ReplaceAll(query.Get("search"), "\x00", " "),
+		Severity:  control.Severity(query.Get("severity")),
+		Changed:   changed,
+		Since:     since,
+		Until:     until,
+		Before:    int64(before),
+		After:     int64(after),
+		Offset:    offset,
+		Limit:     limit,
 	}
 	switch {
 	case changedErr != nil:
-		return filter, fault.Errorf(fault.InvalidArgument, "changed must be true or false, not %.40q", query.Get("changed"))
+		return filter, fault.Errorf(fault.InvalidArgument, "changed must be true or false, not %.40q",
+			query.Get("changed"))
 	case filter.Severity != "" && !slices.Contains(control.Severities, filter.Severity):
-		return filter, fault.Errorf(fault.InvalidArgument, "the severity must be low, medium, high or critical, not %.40q", filter.Severity)
+		return filter, fault.Errorf(fault.InvalidArgument,
+			"the severity must be low, medium, high or critical, not %.40q", filter.Severity)
 	case len(filter.Search) > maxSearch:
 		return filter, fault.Errorf(fault.InvalidArgument, "a search is at most %d bytes", maxSearch)
 	}

@@ -78,11 +78,18 @@ func (o *Operator) settings() control.Settings {
 	current := o.Config.Current()
 	listening := o.Ports.State()
 	return control.Settings{
-		Listen: current.Listen, PanelListen: current.PanelListen, Profile: current.Profile, ApprovalWait: current.ApprovalWait.String(),
-		StopHotkey: current.StopHotkey.String(), RequireMCPAuth: current.RequireMCPAuth, StartAtLogin: autostart.Enabled(),
-		SelfHealing: current.SelfHealing, SelfHealingDestructive: current.SelfHealingDestructive,
-		Profiles: catalog.Profiles(), ConfigPath: o.Config.Path(),
-		NeedsRestart: listening.Open && listening.MCP.Configured != current.Listen,
-		NeedsQuit:    listening.PanelOpen && listening.Panel.Configured != current.PanelListen,
+		Listen:                 current.Listen,
+		PanelListen:            current.PanelListen,
+		Profile:                current.Profile,
+		ApprovalWait:           current.ApprovalWait.String(),
+		StopHotkey:             current.StopHotkey.String(),
+		RequireMCPAuth:         current.RequireMCPAuth,
+		StartAtLogin:           autostart.Enabled(),
+		SelfHealing:            current.SelfHealing,
+		SelfHealingDestructive: current.SelfHealingDestructive,
+		Profiles:               catalog.Profiles(),
+		ConfigPath:             o.Config.Path(),
+		NeedsRestart:           listening.Open && listening.MCP.Configured != current.Listen,
+		NeedsQuit:              listening.PanelOpen && listening.Panel.Configured != current.PanelListen,
 	}
 }

@@ -60,7 +60,8 @@ func hash(secret string) string {
 // issue adds a secret to a set, and drops those that have expired.
 func issue(set map[string]time.Time, lifetime time.Duration) (secret string, expires time.Time) {
 	maps.DeleteFunc(set, func(_ string, expires time.Time) bool { return time.Now().After(expires) })
-	secret, expires = access.NewSecret(), time.Now().Add(lifetime)
+	secret = access.NewSecret()
+	expires = time.Now().Add(lifetime)
 	set[hash(secret)] = expires
 	return secret, expires
 }

@@ -63,7 +63,9 @@ func deny(w http.ResponseWriter, format string, args ...any) {
 func sameOriginOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
-			"Content-Security-Policy":      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+			"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src " +
+				"'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+				"require-trusted-types-for 'script'",
 			"X-Frame-Options":              "DENY",
 			"X-Content-Type-Options":       "nosniff",
 			"Cross-Origin-Opener-Policy":   "same-origin",
@@ -85,7 +87,8 @@ func sameOriginOnly(next http.Handler) http.Handler {
 
 // serveHealth needs no key, so it names no path.
 func (s Services) serveHealth(w http.ResponseWriter, r *http.Request) {
-	health, code := s.Health(r.Context()), http.StatusOK
+	health := s.Health(r.Context())
+	code := http.StatusOK
 	if health.Level == control.Unhealthy {
 		code = http.StatusServiceUnavailable
 	}
@@ -100,7 +103,8 @@ func askForKey(w http.ResponseWriter, failure *fault.Error) {
 func (s Services) openSession(w http.ResponseWriter, r *http.Request) {
 	session, ok := s.Keys.redeem(r.Header.Get(control.KeyHeader))
 	if !ok {
-		askForKey(w, fault.Errorf(fault.Denied, "the link has been used or has expired").WithHint("Run `deskhand panel` for a new one."))
+		askForKey(w, fault.Errorf(fault.Denied, "the link has been used or has expired").
+			WithHint("Run `deskhand panel` for a new one."))
 	} else if s.isFromUser(w, r) {
 		s.Log.Info("a browser opened the panel")
 		api.WriteJSON(w, http.StatusOK, control.PanelKey{Key: session})
@@ -109,9 +113,11 @@ func (s Services) openSession(w http.ResponseWriter, r *http.Request) {
 
 func (s Services) serveAPI(w http.ResponseWriter, r *http.Request) {
 	// Prometheus sends its credentials as a bearer token.
-	valid, ok := s.Keys.admit(cmp.Or(r.Header.Get(control.KeyHeader), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")))
+	valid, ok := s.Keys.admit(cmp.Or(r.Header.Get(control.KeyHeader),
+		strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")))
 	if !ok {
-		askForKey(w, fault.Errorf(fault.Denied, "the header %s must hold the control key; an MCP token will not do", control.KeyHeader).
+		askForKey(w, fault.Errorf(fault.Denied, "the header %s must hold the control key; an MCP token will not do",
+			control.KeyHeader).
 			WithHint("Make one with `deskhand panel key`."))
 		return
 	}

@@ -76,7 +76,8 @@ func TestWhoGetsIn(t *testing.T) {
 		want    int
 	}{
 		{"GET /healthz", nil, 200}, {"GET /", nil, 200},
-		{"GET /api/v1/status", nil, 401}, {"GET /events", nil, 401}, {"GET /metrics", nil, 401}, {"GET /api/v1/status?key=" + key, nil, 401},
+		{"GET /api/v1/status", nil, 401}, {"GET /events", nil, 401}, {"GET /metrics", nil, 401},
+		{"GET /api/v1/status?key=" + key, nil, 401},
 		{"GET /api/v1/status", []string{header, f.Secret}, 401},
 		{"GET /api/v1/status", []string{"Authorization", "Bearer " + f.Secret}, 401},
 		{"POST /session", []string{header, key}, 401},
@@ -151,10 +152,12 @@ func TestAnAgentsCommandCannotUseTheKey(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		command["shell"] = "cmd"
 	}
-	if reply := f.OK("run_shell", command); !strings.Contains(reply.Text, "403") || !strings.Contains(reply.Text, "that Deskhand started") {
+	reply := f.OK("run_shell", command)
+	if !strings.Contains(reply.Text, "403") || !strings.Contains(reply.Text, "that Deskhand started") {
 		t.Errorf("the command got %s", reply.Text)
 	}
-	if rows, err := f.Operator.Activity(t.Context(), control.ActivityFilter{Severity: control.High}); err != nil || len(rows) != 1 || strings.Contains(rows[0].Command, key) {
+	if rows, err := f.Operator.Activity(t.Context(), control.ActivityFilter{Severity: control.High}); err != nil ||
+		len(rows) != 1 || strings.Contains(rows[0].Command, key) {
 		t.Errorf("the record has %+v: %v", rows, err)
 	}
 }
@@ -162,9 +165,12 @@ func TestAnAgentsCommandCannotUseTheKey(t *testing.T) {
 func TestRequestIDsAndMetrics(t *testing.T) {
 	f, url, key := start(t, servertest.Options{})
 	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"server_health"}}`
-	_, _, viaMCP := send("POST "+f.URL(), call, "Authorization", "Bearer "+f.Secret, control.BridgeHeader, "1", "X-Request-Id", "not plain!",
-		"Content-Type", "application/json", "Accept", "application/json, text/event-stream", "Mcp-Protocol-Version", "2025-06-18")
-	_, _, viaAPI := send("POST "+url+"/api/v1/calls", `{"tool":"made\"up"}`, control.KeyHeader, key, "X-Request-Id", "mine-1")
+	_, _, viaMCP := send("POST "+f.URL(), call, "Authorization", "Bearer "+f.Secret, control.BridgeHeader, "1",
+		"X-Request-Id", "not plain!",
+		"Content-Type", "application/json", "Accept", "application/json, text/event-stream",
+		"Mcp-Protocol-Version", "2025-06-18")
+	_, _, viaAPI := send("POST "+url+"/api/v1/calls", `{"tool":"made\"up"}`, control.KeyHeader, key,
+		"X-Request-Id", "mine-1")
 	if viaAPI.Get("X-Request-Id") != "mine-1" || !strings.HasPrefix(viaMCP.Get("X-Request-Id"), "req_") {
 		t.Fatalf("the replies have %v and %v", viaAPI, viaMCP)
 	}
@@ -176,8 +182,10 @@ func TestRequestIDsAndMetrics(t *testing.T) {
 	f.Fails(fault.ApprovalPending, "list_directory", servertest.Args{"path": f.Outside})
 	_, text, _ := send("GET "+url+"/metrics", "", "Authorization", "Bearer "+key)
 	for _, line := range []string{
-		"# TYPE deskhand_calls_total counter", `deskhand_calls_total{client="agent",tool="server_health",status="ok"} 1`,
-		`deskhand_call_duration_seconds_count{tool="unknown"} 1`, "deskhand_waiting_approvals 1", "deskhand_running 1", `deskhand_health{level="degraded"} 0`,
+		"# TYPE deskhand_calls_total counter",
+		`deskhand_calls_total{client="agent",tool="server_health",status="ok"} 1`,
+		`deskhand_call_duration_seconds_count{tool="unknown"} 1`, "deskhand_waiting_approvals 1", "deskhand_running 1",
+		`deskhand_health{level="degraded"} 0`,
 	} {
 		if !strings.Contains(text, line+"\n") {
 			t.Errorf("%s is not in\n%s", line, text)

@@ -24,7 +24,8 @@ func (s Services) isFromUser(w http.ResponseWriter, r *http.Request) bool {
 	}
 	if err != nil {
 		s.Log.Warn("the panel port refused a process", "request", api.RequestID(r), "why", err)
-		api.WriteError(w, fault.Errorf(fault.Denied, "%v", err).WithHint("The user can do this from a terminal or a browser of their own."))
+		api.WriteError(w, fault.Errorf(fault.Denied, "%v", err).
+			WithHint("The user can do this from a terminal or a browser of their own."))
 	}
 	return err == nil
 }

@@ -50,9 +50,12 @@ func listen(ctx context.Context, last *Address, address, flag string) (net.Liste
 		return listener, nil
 	case errors.Is(err, syscall.EADDRINUSE), errors.Is(err, windowsAddressInUse), errors.Is(err, windowsAccessDenied):
 		return nil, fault.Errorf(fault.PortInUse, "the port %s is already in use", address).
-			WithHint("Close the program that holds it and press Start, or choose another port with %s or in config.json.", flag)
+			WithHint(
+				"Close the program that holds it and press Start, or choose another port with %s or in config.json.",
+				flag)
 	case errors.Is(err, fs.ErrPermission):
-		return nil, fault.Errorf(fault.Denied, "this user may not listen on %s", address).WithHint("Choose a port above 1023 with %s.", flag)
+		return nil, fault.Errorf(fault.Denied, "this user may not listen on %s", address).
+			WithHint("Choose a port above 1023 with %s.", flag)
 	}
 	return nil, fault.Errorf(fault.Unavailable, "cannot listen on %s: %v", address, err)
 }

@@ -121,7 +121,8 @@ func (p *Ports) ClientURL() (string, error) {
 	}
 	address := p.config.Current().Listen
 	if strings.HasSuffix(address, ":0") {
-		return "", fault.Errorf(fault.Unavailable, "Deskhand picks its port as it starts, so it has no address yet").WithHint("Start it first, or set a fixed port.")
+		return "", fault.Errorf(fault.Unavailable, "Deskhand picks its port as it starts, so it has no address yet").
+			WithHint("Start it first, or set a fixed port.")
 	}
 	return Address{Actual: address}.url(endpoint.Path), nil
 }

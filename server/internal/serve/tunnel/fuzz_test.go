@@ -37,7 +37,8 @@ func FuzzUnpackWritesOnlyItsMembers(f *testing.F) {
 	f.Add(archive.Bytes())
 	f.Fuzz(func(t *testing.T, content []byte) {
 		root := t.TempDir()
-		path, dir := filepath.Join(root, "archive"), filepath.Join(root, "out")
+		path := filepath.Join(root, "archive")
+		dir := filepath.Join(root, "out")
 		if err := errors.Join(os.WriteFile(path, content, 0o600), os.Mkdir(dir, 0o700)); err != nil {
 			t.Fatal(err)
 		}
@@ -56,7 +57,8 @@ func FuzzUnpackWritesOnlyItsMembers(f *testing.F) {
 func FuzzMetricIgnoresLabelsAndOtherLines(f *testing.F) {
 	f.Add("a} 9 {", "# HELP polls 1\npolls_total 3")
 	f.Fuzz(func(t *testing.T, label, other string) {
-		text := fmt.Sprintf("polls{a=%q} 2 1700000000\npolls 0.5\n%s", label, strings.ReplaceAll("\n"+other, "\npolls", "\npolls_"))
+		text := fmt.Sprintf("polls{a=%q} 2 1700000000\npolls 0.5\n%s",
+			label, strings.ReplaceAll("\n"+other, "\npolls", "\npolls_"))
 		if sum := metric(text, "polls"); sum != 2.5 {
 			t.Fatalf("%q sums to %v", text, sum)
 		}

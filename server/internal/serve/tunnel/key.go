@@ -24,8 +24,10 @@ var keyShape = regexp.MustCompile(`^[0-9A-Za-z_-]{8,}$`)
 
 // settleKey trims a key. Its error never quotes one.
 func settleKey(key string) (string, error) {
-	if key = strings.TrimSpace(key); len(key) > 1000 || !keyShape.MatchString(key) {
-		return "", fault.Errorf(fault.InvalidArgument, "the tunnel's key is not one: a key is a single word of letters, digits, dashes and underscores")
+	key = strings.TrimSpace(key)
+	if len(key) > 1000 || !keyShape.MatchString(key) {
+		return "", fault.Errorf(fault.InvalidArgument,
+			"the tunnel's key is not one: a key is a single word of letters, digits, dashes and underscores")
 	}
 	return key, nil
 }
@@ -58,7 +60,8 @@ func (s *Service) key(settings control.TunnelSettings) (key string, err error) {
 	case errors.Is(err, keyring.ErrNotFound) && settings.Profile != "":
 		return "", nil
 	case errors.Is(err, keyring.ErrNotFound):
-		return "", fault.Errorf(fault.BadConfig, "the tunnel has no key").WithHint("Give it in Settings, with `deskhand tunnel key`, or as %s.", keyVariable)
+		return "", fault.Errorf(fault.BadConfig, "the tunnel has no key").
+			WithHint("Give it in Settings, with `deskhand tunnel key`, or as %s.", keyVariable)
 	case err != nil:
 		return "", err
 	}

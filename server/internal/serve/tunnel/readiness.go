@@ -46,7 +46,8 @@ func (r *readiness) probe(ctx context.Context) error {
 	if err != nil {
 		return errMute
 	}
-	if verdict = strings.TrimSpace(verdict); strings.HasSuffix(verdict, "pending") {
+	verdict = strings.TrimSpace(verdict)
+	if strings.HasSuffix(verdict, "pending") {
 		return errStarting
 	} else if verdict != "ready" {
 		return fmt.Errorf("the tunnel client is not ready: %.300s", verdict)
@@ -59,7 +60,8 @@ func (r *readiness) probe(ctx context.Context) error {
 }
 
 func (r *readiness) judge(metrics string, now time.Time) error {
-	polled, failures := metric(metrics, "commands_poll_last_successful_timestamp_seconds"), metric(metrics, "commands_poll_errors_total")
+	polled := metric(metrics, "commands_poll_last_successful_timestamp_seconds")
+	failures := metric(metrics, "commands_poll_errors_total")
 	if polled > r.polled {
 		r.polled, r.failures = polled, failures
 	}

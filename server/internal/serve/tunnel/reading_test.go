@@ -19,9 +19,15 @@ func TestReadinessFollowsThePolls(t *testing.T) {
 		polled, failures, now int64
 		want                  error
 	}{
-		{0, 0, 10, errStarting}, {0, 2, 20, errCutOff}, {30, 2, 31, nil}, {30, 3, 40, errCutOff}, {50, 3, 51, nil}, {50, 3, 500, errCutOff},
+		{0, 0, 10, errStarting},
+		{0, 2, 20, errCutOff},
+		{30, 2, 31, nil},
+		{30, 3, 40, errCutOff},
+		{50, 3, 51, nil},
+		{50, 3, 500, errCutOff},
 	} {
-		metrics := fmt.Sprintf("commands_poll_last_successful_timestamp_seconds{a=\"} 9\"} %d\ncommands_poll_errors_total %d\ncommands_poll_errors_totally 9\n", step.polled, step.failures)
+		metrics := fmt.Sprintf("commands_poll_last_successful_timestamp_seconds{a=\"} 9\"} %d\n"+
+			"commands_poll_errors_total %d\ncommands_poll_errors_totally 9\n", step.polled, step.failures)
 		if got := r.judge(metrics, time.Unix(step.now, 0)); !errors.Is(got, step.want) {
 			t.Errorf("%+v: %v", step, got)
 		}
@@ -29,7 +35,12 @@ func TestReadinessFollowsThePolls(t *testing.T) {
 }
 
 func TestOnlyHTTPSLeavesThisComputer(t *testing.T) {
-	for address, want := range map[string]bool{"https://example.com": true, "http://127.0.0.1:1": true, "http://example.com": false, "file:///x": false} {
+	for address, want := range map[string]bool{
+		"https://example.com": true,
+		"http://127.0.0.1:1":  true,
+		"http://example.com":  false,
+		"file:///x":           false,
+	} {
 		if parsed, _ := url.Parse(address); config.IsSafeURL(parsed) != want {
 			t.Errorf("%s: want %v", address, want)
 		}

@@ -53,11 +53,13 @@ func findRelease(ctx context.Context, settings control.TunnelSettings) (found re
 		route = "/tags/" + settings.Version
 	}
 	var text bytes.Buffer
-	if err := download(ctx, strings.TrimSuffix(cmp.Or(settings.ReleasesURL, officialReleases), "/")+route, maxListBytes, &text); err != nil {
+	if err := download(ctx, strings.TrimSuffix(cmp.Or(settings.ReleasesURL, officialReleases), "/")+route, maxListBytes,
+		&text); err != nil {
 		return found, fmt.Errorf("look up the release %s: %w", cmp.Or(settings.Version, "that is latest"), err)
 	}
 	// The tag becomes a folder's name.
-	if json.Unmarshal(text.Bytes(), &found) != nil || !config.TunnelVersion.MatchString(found.Tag) || settings.Version != "" && found.Tag != settings.Version {
+	if json.Unmarshal(text.Bytes(), &found) != nil || !config.TunnelVersion.MatchString(found.Tag) ||
+		settings.Version != "" && found.Tag != settings.Version {
 		return found, errors.New("the release server's answer is not the release that was asked for")
 	}
 	return found, nil
@@ -91,7 +93,8 @@ func (r release) fetch(ctx context.Context, name string, limit int64, to io.Writ
 	if err := download(ctx, wanted.URL, min(wanted.Size, limit), io.MultiWriter(to, hash)); err != nil {
 		return "", fmt.Errorf("download %s: %w", name, err)
 	}
-	if sum = hex.EncodeToString(hash.Sum(nil)); !strings.EqualFold(sum, digest) {
+	sum = hex.EncodeToString(hash.Sum(nil))
+	if !strings.EqualFold(sum, digest) {
 		return "", fmt.Errorf("%s does not match its digest: it was cut off or changed", name)
 	}
 	return sum, nil
@@ -138,7 +141,8 @@ func download(ctx context.Context, address string, limit int64, to io.Writer) er
 	}
 	for size := int64(0); size <= limit; watch.Reset(stall) {
 		n, err := io.CopyN(to, response.Body, 16<<10)
-		switch size += n; {
+		size += n
+		switch {
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			return fmt.Errorf("it was cut off after %d bytes", size)
 		case errors.Is(err, io.EOF) && size <= limit:

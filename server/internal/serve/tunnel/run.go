@@ -59,7 +59,8 @@ func (s *supervision) keep(ctx context.Context) {
 // run returns why the client could not start, or why it ended.
 func (s *supervision) run(ctx context.Context) error {
 	if s.settings.ID == "" && s.settings.Profile == "" {
-		return fault.Errorf(fault.BadConfig, "the tunnel has no id").WithHint("Give it in Settings, or with `deskhand tunnel set --id ID`.")
+		return fault.Errorf(fault.BadConfig, "the tunnel has no id").
+			WithHint("Give it in Settings, or with `deskhand tunnel set --id ID`.")
 	}
 	key, err := s.key(s.settings)
 	if err != nil {
@@ -126,12 +127,15 @@ func (s *supervision) choose(ctx context.Context) (err error) {
 func (s *supervision) command(key, token, urlFile string) proc.Command {
 	// These would send ChatGPT, the health port or the log somewhere else.
 	env := slices.DeleteFunc(s.Env().List(), func(entry string) bool {
-		return strings.HasPrefix(entry, "MCP_") || strings.HasPrefix(entry, "HEALTH_") || strings.HasPrefix(entry, "LOG_")
+		return strings.HasPrefix(entry, "MCP_") || strings.HasPrefix(entry, "HEALTH_") ||
+			strings.HasPrefix(entry, "LOG_")
 	})
 	env = append(env, tokenVariable+"="+token)
 	args := []string{
-		s.client.path, "run", "--mcp.server-url", s.url, "--mcp.extra-headers", control.TunnelHeader + ": env:" + tokenVariable,
-		"--health.listen-addr", "127.0.0.1:0", "--health.url-file", urlFile, "--log.format", "struct-text", "--log.http-raw-unsafe=false",
+		s.client.path, "run", "--mcp.server-url", s.url, "--mcp.extra-headers",
+		control.TunnelHeader + ": env:" + tokenVariable,
+		"--health.listen-addr", "127.0.0.1:0", "--health.url-file", urlFile, "--log.format", "struct-text",
+		"--log.http-raw-unsafe=false",
 	}
 	if s.settings.Profile != "" {
 		args = append(args, "--profile", s.settings.Profile)
@@ -140,17 +144,25 @@ func (s *supervision) command(key, token, urlFile string) proc.Command {
 		args = append(args, "--control-plane.tunnel-id", s.settings.ID)
 	}
 	if key != "" {
-		args, env = append(args, "--control-plane.api-key", "env:"+keyVariable), append(env, keyVariable+"="+key)
+		args = append(args, "--control-plane.api-key", "env:"+keyVariable)
+		env = append(env, keyVariable+"="+key)
 	}
 	return proc.Command{Path: s.client.path, Args: args, Dir: string(s.shelf), Env: env}
 }
 
 // watch reports on a client until it ends, or returns why it must be ended.
-func (s *supervision) watch(ctx context.Context, helper *worker.Helper, ready *readiness, records *transcript, token string) error {
+func (s *supervision) watch(
+	ctx context.Context,
+	helper *worker.Helper,
+	ready *readiness,
+	records *transcript,
+	token string,
+) error {
 	if s.mute == 1 { // a client that keeps ending at once keeps showing why
 		s.report(ctx, control.TunnelConnecting, nil)
 	}
-	began, heard := time.Now(), time.Now()
+	began := time.Now()
+	heard := time.Now()
 	for pause := firstProbe; ; pause = min(pause+pause/4, slowestProbe) {
 		select {
 		case <-ctx.Done():
@@ -173,7 +185,8 @@ func (s *supervision) watch(ctx context.Context, helper *worker.Helper, ready *r
 			}
 			continue
 		}
-		if heard = time.Now(); s.mute > 0 {
+		heard = time.Now()
+		if s.mute > 0 {
 			s.mute = 0
 			s.prove()
 		}

@@ -60,7 +60,13 @@ type order struct {
 
 // New makes a tunnel that waits for Serve.
 func New(options Options) *Service {
-	s := &Service{Options: options, shelf: shelf(options.Dir), state: control.TunnelOff, cancel: func() {}, ended: make(chan struct{})}
+	s := &Service{
+		Options: options,
+		shelf:   shelf(options.Dir),
+		state:   control.TunnelOff,
+		cancel:  func() {},
+		ended:   make(chan struct{}),
+	}
 	close(s.ended)
 	return s
 }
@@ -90,12 +96,14 @@ func (s *Service) follow(afresh bool) {
 		return
 	}
 	s.cancel()
-	if s.running = wanted; wanted == (order{}) {
+	s.running = wanted
+	if wanted == (order{}) {
 		s.report(context.Background(), control.TunnelOff, nil)
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	before, ended := s.ended, make(chan struct{})
+	before := s.ended
+	ended := make(chan struct{})
 	s.cancel, s.ended = cancel, ended
 	s.report(ctx, control.TunnelConnecting, nil)
 	go func() {
@@ -121,7 +129,8 @@ func (s *Service) Update(ctx context.Context) error {
 	updated, err := s.shelf.wanted(ctx, s.Settings().Tunnel, func() {})
 	s.shelving.Unlock()
 	if err != nil {
-		return fault.Errorf(fault.Unavailable, "%v", err).WithHint("Nothing of it was kept. A client that was there stays in use.")
+		return fault.Errorf(fault.Unavailable, "%v", err).
+			WithHint("Nothing of it was kept. A client that was there stays in use.")
 	}
 	s.Sync(true)
 	s.note(updated)
@@ -140,7 +149,8 @@ func (s *Service) report(ctx context.Context, state control.TunnelState, err err
 	if err != nil {
 		problem = *tool.Explain(err)
 		if fault.CodeOf(err) == "" {
-			problem.Message, problem.Hint = err.Error(), ""
+			problem.Message = err.Error()
+			problem.Hint = ""
 		}
 	}
 	s.mu.Lock()
@@ -185,7 +195,8 @@ func (s *Service) health() control.Health {
 		health.Level, health.Detail, health.Remedy = control.Degraded, s.problem.Message, control.RemedyTunnel
 		health.Action = cmp.Or(s.problem.Hint, "Deskhand keeps trying. `deskhand tunnel logs` shows more.")
 	case control.TunnelDownloading, control.TunnelConnecting:
-		health.Level, health.Detail = control.Degraded, "ChatGPT cannot get through yet. Clients on this computer are not affected."
+		health.Level, health.Detail = control.Degraded,
+			"ChatGPT cannot get through yet. Clients on this computer are not affected."
 	}
 	return health
 }
@@ -194,10 +205,16 @@ func (s *Service) health() control.Health {
 func (s *Service) Status() control.Tunnel {
 	settings := s.Settings()
 	status := control.Tunnel{
-		Enabled: settings.StartMode == control.StartTunnel, MaxMode: s.Tokens.TunnelMode(), KeySource: s.keySource(settings.Tunnel), Settings: settings.Tunnel,
+		Enabled:   settings.StartMode == control.StartTunnel,
+		MaxMode:   s.Tokens.TunnelMode(),
+		KeySource: s.keySource(settings.Tunnel),
+		Settings:  settings.Tunnel,
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	status.State, status.Health, status.ClientVersion, status.Warning = s.state, s.health(), s.current.version, s.current.warning
+	status.State = s.state
+	status.Health = s.health()
+	status.ClientVersion = s.current.version
+	status.Warning = s.current.warning
 	return status
 }

@@ -22,7 +22,8 @@ func reporting(version, otherwise string) string {
 
 func goodSet(*testing.T) map[string]string {
 	return map[string]string{
-		flavor:                      reporting("0.0.12 git sha: 0 flavor=runtime-cloudflared", `exec '`+self()+`' "$@"`),
+		flavor: reporting("0.0.12 git sha: 0 flavor=runtime-cloudflared",
+			`exec '`+self()+`' "$@"`),
 		"cloudflared":               reporting("cloudflared version 2026.7.2 (built today)", ""),
 		"cloudflared-manifest.json": `{"version": "2026.7.2"}`,
 		"../../escape":              "x",
@@ -35,7 +36,8 @@ func TestABadDownloadIsNeverKept(t *testing.T) {
 	ran := filepath.Join(f.Outside, "ran")
 	with := func(name, content string) release {
 		files := goodSet(t)
-		if files[name] = content; content == "" {
+		files[name] = content
+		if content == "" {
 			delete(files, name)
 		}
 		return pack(t, "v0.0.12", files)
@@ -58,8 +60,10 @@ func TestABadDownloadIsNeverKept(t *testing.T) {
 			w.Header().Set("Content-Length", strconv.Itoa(len(a)))
 			_, _ = w.Write(a[:100])
 		}),
-		"gives no SHA-256 digest":          spoiled(func(r *release) { r.digest = "" }),
-		"is not what SHA256SUMS.txt lists": spoiled(func(r *release) { r.sums = strings.Repeat("0", 64) + r.sums[64:] }),
+		"gives no SHA-256 digest": spoiled(func(r *release) { r.digest = "" }),
+		"is not what SHA256SUMS.txt lists": spoiled(func(r *release) {
+			r.sums = strings.Repeat("0", 64) + r.sums[64:]
+		}),
 		"not the release that was asked":   spoiled(func(r *release) { r.tag = "../v0.0.12" }),
 		"lacks cloudflared":                with("cloudflared", ""),
 		"the version v0.0.11, not v0.0.12": with(flavor, reporting("0.0.11 git sha: 0", "")),
@@ -86,7 +90,8 @@ func TestTheLastGoodSetStandsIn(t *testing.T) {
 	fallsBack := func(why string) {
 		t.Helper()
 		f.Reopen(nil)
-		if got := f.await(control.TunnelReady, ""); got.ClientVersion != "v0.0.12" || !strings.Contains(got.Warning, why) {
+		got := f.await(control.TunnelReady, "")
+		if got.ClientVersion != "v0.0.12" || !strings.Contains(got.Warning, why) {
 			t.Errorf("got %+v, want a warning of %q", got, why)
 		}
 	}
@@ -103,7 +108,8 @@ func TestTheLastGoodSetStandsIn(t *testing.T) {
 		t.Errorf("a pinned version that is here was looked up: %+v", got)
 	}
 	f.Reopen(func() {
-		testenv.Must(t, os.WriteFile(filepath.Join(f.Home, "tunnel", "v0.0.12", "cloudflared"), []byte("changed"), 0o700))
+		testenv.Must(t, os.WriteFile(filepath.Join(f.Home, "tunnel", "v0.0.12", "cloudflared"),
+			[]byte("changed"), 0o700))
 	})
 	f.await(control.TunnelFailed, "look up the release v0.0.12")
 }

@@ -168,7 +168,8 @@ func (s shelf) install(ctx context.Context, found release) error {
 		return err
 	}
 	receipt, _ := json.Marshal(sums) // strings always encode
-	if err := errors.Join(os.WriteFile(filepath.Join(set, receiptName), receipt, 0o600), os.RemoveAll(s.at(found.Tag))); err != nil {
+	if err := errors.Join(os.WriteFile(filepath.Join(set, receiptName), receipt, 0o600),
+		os.RemoveAll(s.at(found.Tag))); err != nil {
 		return err
 	}
 	if err := os.Rename(set, s.at(found.Tag)); err != nil {
@@ -214,12 +215,14 @@ func checkVersions(ctx context.Context, dir, tag string) error {
 	var manifest struct {
 		Version string `json:"version"`
 	}
-	if text, err := os.ReadFile(filepath.Join(dir, manifestName)); err != nil || json.Unmarshal(text, &manifest) != nil || manifest.Version == "" {
+	if text, err := os.ReadFile(filepath.Join(dir, manifestName)); err != nil ||
+		json.Unmarshal(text, &manifest) != nil || manifest.Version == "" {
 		return fmt.Errorf("the release's %s names no version", manifestName)
 	}
 	said, err := askVersion(ctx, filepath.Join(dir, members[1]))
 	if err == nil && !slices.Contains(strings.Fields(said), manifest.Version) {
-		err = fmt.Errorf("the release's cloudflared reports %.80q, not the version %.40q of its manifest", said, manifest.Version)
+		err = fmt.Errorf("the release's cloudflared reports %.80q, not the version %.40q of its manifest",
+			said, manifest.Version)
 	}
 	return err
 }

@@ -47,14 +47,21 @@ func TestMain(m *testing.M) {
 func standIn() error {
 	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
 	text := func(name string) *string { return flags.String(name, "", "") }
-	server, header, key := text("mcp.server-url"), text("mcp.extra-headers"), text("control-plane.api-key")
-	listen, urlFile := text("health.listen-addr"), text("health.url-file")
-	_, _, _, _ = text("control-plane.tunnel-id"), text("profile"), text("log.format"), flags.Bool("log.http-raw-unsafe", false, "")
+	server := text("mcp.server-url")
+	header := text("mcp.extra-headers")
+	key := text("control-plane.api-key")
+	listen := text("health.listen-addr")
+	urlFile := text("health.url-file")
+	_ = text("control-plane.tunnel-id")
+	_ = text("profile")
+	_ = text("log.format")
+	_ = flags.Bool("log.http-raw-unsafe", false, "")
 	if err := flags.Parse(os.Args[2:]); err != nil {
 		return err
 	}
 	name, variable, _ := strings.Cut(*header, ": env:")
-	token, secret := os.Getenv(variable), os.Getenv(strings.TrimPrefix(*key, "env:"))
+	token := os.Getenv(variable)
+	secret := os.Getenv(strings.TrimPrefix(*key, "env:"))
 	fmt.Printf("time=now level=WARN msg=\"poll failed\" error=\"401 for %s\" token=%s \x1b[2J\n", secret, token)
 	target, _ := url.Parse(*server)
 	forward := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
@@ -70,7 +77,9 @@ func standIn() error {
 	mux.Handle("/", forward)
 	mux.HandleFunc("/readyz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, *verdict.Load()) })
 	mux.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, "commands_poll_last_successful_timestamp_seconds{scope=\"a b\"} %e\ncommands_poll_errors_total %d\n", float64(polled+1000), failures.Load())
+		fmt.Fprintf(w,
+			"commands_poll_last_successful_timestamp_seconds{scope=\"a b\"} %e\ncommands_poll_errors_total %d\n",
+			float64(polled+1000), failures.Load())
 	})
 	mux.HandleFunc("/given", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, os.Args[2:], "\nkey=", secret, "\npid=", os.Getpid())
@@ -111,7 +120,11 @@ func pack(t *testing.T, tag string, files map[string]string) release {
 		_, _ = io.WriteString(member, content)
 	}
 	testenv.Must(t, writer.Close())
-	r := release{tag: tag, archive: archive.Bytes(), serve: func(w http.ResponseWriter, archive []byte) { _, _ = w.Write(archive) }}
+	r := release{
+		tag:     tag,
+		archive: archive.Bytes(),
+		serve:   func(w http.ResponseWriter, archive []byte) { _, _ = w.Write(archive) },
+	}
 	sum := fmt.Sprintf("%x", sha256.Sum256(r.archive))
 	r.digest, r.sums = "sha256:"+sum, sum+"  "+r.name()+"\n"
 	return r

@@ -38,12 +38,14 @@ func (t *transcript) Write(data []byte) (int, error) {
 }
 
 func (t *transcript) endLine() {
-	line, cut := t.masked(string(t.partial)), len(t.partial) == maxLine
+	line := t.masked(string(t.partial))
+	cut := len(t.partial) == maxLine
 	t.partial = t.partial[:0]
 	if cut {
 		line = line[:max(len(line)-maxKey, 0)] + "…"
 	}
-	if line = control.Visible(strings.TrimSpace(line)); line == "" {
+	line = control.Visible(strings.TrimSpace(line))
+	if line == "" {
 		return
 	}
 	if t.emit != nil {

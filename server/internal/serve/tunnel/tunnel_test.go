@@ -35,8 +35,13 @@ type fixture struct {
 
 func start(t *testing.T) fixture {
 	t.Helper()
-	f := fixture{t: t, releases: serveReleases(t), Fixture: servertest.Start(t, servertest.Options{Mode: control.ModeTrust})}
-	testenv.Must(t, os.WriteFile(filepath.Join(f.Home, "config.json"), fmt.Appendf(nil, `{"tunnel": {"releases_url": %q}}`, f.releases.url), 0o600))
+	f := fixture{
+		t:        t,
+		releases: serveReleases(t),
+		Fixture:  servertest.Start(t, servertest.Options{Mode: control.ModeTrust}),
+	}
+	testenv.Must(t, os.WriteFile(filepath.Join(f.Home, "config.json"),
+		fmt.Appendf(nil, `{"tunnel": {"releases_url": %q}}`, f.releases.url), 0o600))
 	if got := f.change(control.TunnelChange{}); got.Settings.ReleasesURL != f.releases.url || got.Enabled {
 		t.Fatalf("at first: %+v", got)
 	}
@@ -52,7 +57,9 @@ func (f fixture) change(change control.TunnelChange) control.Tunnel {
 
 func (f fixture) turnOn(change control.TunnelChange) {
 	f.t.Helper()
-	change.Enabled, change.ID, change.Key = new(true), new(id), new(key)
+	change.Enabled = new(true)
+	change.ID = new(id)
+	change.Key = new(key)
 	f.change(change)
 	f.await(control.TunnelReady, "")
 }
@@ -77,7 +84,11 @@ func (f fixture) ask(path, body string) string {
 	base, err := os.ReadFile(filepath.Join(f.Home, "tunnel", "health-url"))
 	testenv.Must(f.t, err)
 	request, _ := http.NewRequest(http.MethodPost, string(base)+path, strings.NewReader(body))
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, control.BridgeHeader: {"1"}}
+	request.Header = http.Header{
+		"Content-Type":       {"application/json"},
+		"Accept":             {"application/json, text/event-stream"},
+		control.BridgeHeader: {"1"},
+	}
 	response, err := http.DefaultClient.Do(request)
 	testenv.Must(f.t, err)
 	defer response.Body.Close()
@@ -123,7 +134,8 @@ func TestChatGPTComesInAsAClientOfItsOwn(t *testing.T) {
 	testenv.Must(t, err)
 	log := strings.Join(lines, "\n")
 	f.want(log, "401 for ***")
-	if seen := arguments + log; strings.Contains(seen, key) || strings.Contains(seen, "dh_") || strings.Contains(seen, "\x1b") {
+	seen := arguments + log
+	if strings.Contains(seen, key) || strings.Contains(seen, "dh_") || strings.Contains(seen, "\x1b") {
 		t.Errorf("a secret or an escape shows in %s", seen)
 	}
 
@@ -142,7 +154,8 @@ func TestHealthIsWhatChatGPTWouldFind(t *testing.T) {
 
 	f.ask("/cut", "")
 	f.await(control.TunnelFailed, `is refused: "poll failed" error="401 for ***"`)
-	if status, _ := f.Operator.Status(t.Context()); status.Health.Level != control.Degraded || status.Health.Remedy != control.RemedyTunnel {
+	status, _ := f.Operator.Status(t.Context())
+	if status.Health.Level != control.Degraded || status.Health.Remedy != control.RemedyTunnel {
 		t.Errorf("Deskhand's health is %+v", status.Health)
 	}
 	f.ask("/refused", "")
@@ -166,9 +179,15 @@ func TestBadSettingsAreRefused(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	for _, change := range []control.TunnelChange{
-		{ID: new(key)}, {Profile: new("--config")}, {Version: new("../x")}, {Binary: new("relative")}, {Key: new(key + " twice")}, {MaxMode: "all"},
+		{ID: new(key)},
+		{Profile: new("--config")},
+		{Version: new("../x")},
+		{Binary: new("relative")},
+		{Key: new(key + " twice")},
+		{MaxMode: "all"},
 	} {
-		if _, err := f.Operator.ChangeTunnel(t.Context(), change); fault.CodeOf(err) != fault.InvalidArgument || strings.Contains(err.Error(), key) {
+		_, err := f.Operator.ChangeTunnel(t.Context(), change)
+		if fault.CodeOf(err) != fault.InvalidArgument || strings.Contains(err.Error(), key) {
 			t.Errorf("%+v: %v", change, err)
 		}
 	}

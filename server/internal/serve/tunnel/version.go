@@ -28,7 +28,8 @@ func clientVersion(ctx context.Context, path, want string) (string, error) {
 	number, _, _ := strings.Cut(word, "+")
 	switch tag := "v" + number; {
 	case !config.TunnelVersion.MatchString(tag):
-		return "", fmt.Errorf("%s is not a tunnel client: asked for its version, it says %.80q", filepath.Base(path), said)
+		return "", fmt.Errorf("%s is not a tunnel client: asked for its version, it says %.80q",
+			filepath.Base(path), said)
 	case want != "" && tag != want:
 		return "", fmt.Errorf("the tunnel client reports the version %s, not %s", tag, want)
 	default:
@@ -43,7 +44,11 @@ func askVersion(ctx context.Context, path string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, versionPatience)
 	defer cancel()
 	complaints := new(transcript)
-	helper, err := worker.Tether(proc.Command{Path: path, Args: []string{path, "--version"}, Env: proc.OwnEnv().List()}, complaints)
+	helper, err := worker.Tether(proc.Command{
+		Path: path,
+		Args: []string{path, "--version"},
+		Env:  proc.OwnEnv().List(),
+	}, complaints)
 	if err != nil {
 		return "", err
 	}

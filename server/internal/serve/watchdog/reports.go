@@ -52,9 +52,11 @@ func (r report) health() control.Health {
 		summary = "Deskhand stopped answering, and restarted itself"
 	}
 	return control.Health{
-		Level: control.Degraded, Summary: summary,
-		Detail: fmt.Sprintf("That was at %s. The report is %s.", r.time.Format(time.Kitchen), r.path),
-		Action: "Send the report to the developers if it happens again. Restart clears this notice.", Remedy: control.RemedyReadLogs,
+		Level:   control.Degraded,
+		Summary: summary,
+		Detail:  fmt.Sprintf("That was at %s. The report is %s.", r.time.Format(time.Kitchen), r.path),
+		Action:  "Send the report to the developers if it happens again. Restart clears this notice.",
+		Remedy:  control.RemedyReadLogs,
 	}
 }
 

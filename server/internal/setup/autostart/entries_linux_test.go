@@ -12,8 +12,12 @@ import (
 // systemd checks that the program which it reads from the unit exists.
 func TestSystemdFindsAProgramInAnAwkwardFolder(t *testing.T) {
 	dir := t.TempDir()
-	program, unit := filepath.Join(dir, "100%h $HOME é"), filepath.Join(dir, "deskhand.service")
-	for path, content := range map[string]string{program: "#!/bin/sh\n", unit: systemdUnit([]string{program, "autostart", "run"})} {
+	program := filepath.Join(dir, "100%h $HOME é")
+	unit := filepath.Join(dir, "deskhand.service")
+	for path, content := range map[string]string{
+		program: "#!/bin/sh\n",
+		unit:    systemdUnit([]string{program, "autostart", "run"}),
+	} {
 		if err := os.WriteFile(path, []byte(content), 0o755); err != nil {
 			t.Fatal(err)
 		}

@@ -16,7 +16,8 @@ func TestLaunchAgentHoldsTheCommandAsItIs(t *testing.T) {
 		var plist struct {
 			Arguments []string `xml:"dict>array>string"`
 		}
-		if err := xml.Unmarshal([]byte(launchAgent(command)), &plist); err != nil || !slices.Equal(plist.Arguments, command) {
+		err := xml.Unmarshal([]byte(launchAgent(command)), &plist)
+		if err != nil || !slices.Equal(plist.Arguments, command) {
 			t.Fatalf("read back %q: %v", plist.Arguments, err)
 		}
 	})

@@ -27,7 +27,10 @@ func locate() (entry, error) {
 	config, err := os.UserConfigDir()
 	if headless {
 		units := filepath.Join(config, "systemd/user")
-		return entry{filepath.Join(units, "deskhand.service"), systemdUnit, filepath.Join(units, "default.target.wants/deskhand.service")}, err
+		return entry{
+			filepath.Join(units, "deskhand.service"), systemdUnit,
+			filepath.Join(units, "default.target.wants/deskhand.service"),
+		}, err
 	}
 	return entry{path: filepath.Join(config, "autostart/deskhand.desktop"), content: desktopEntry}, err
 }

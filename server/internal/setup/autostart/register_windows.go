@@ -18,7 +18,8 @@ const (
 
 // Enabled reports whether Deskhand starts at login.
 func Enabled() bool {
-	command, approval := read(runKey), read(approvedKey)
+	command := read(runKey)
+	approval := read(approvedKey)
 	return len(command) > 0 && (len(approval) == 0 || approval[0]%2 == 0)
 }
 

@@ -46,7 +46,8 @@ var apps = []app{
 	{
 		id: "claude-code", name: "Claude Code", program: "claude", format: jsonFormat("mcpServers"), entry: typedURL,
 		locate: func(m Machine) (string, string) {
-			return filepath.Join(m.folder("CLAUDE_CONFIG_DIR", m.home()), ".claude.json"), m.folder("CLAUDE_CONFIG_DIR", m.home(), ".claude")
+			return filepath.Join(m.folder("CLAUDE_CONFIG_DIR", m.home()), ".claude.json"), m.folder("CLAUDE_CONFIG_DIR",
+				m.home(), ".claude")
 		},
 		restart: "Restart any Claude Code session that is open.",
 	},
@@ -57,13 +58,17 @@ var apps = []app{
 	},
 	{
 		id: "vscode", name: "VS Code", program: "code", format: jsonFormat("servers"), entry: typedURL,
-		locate:  func(m Machine) (string, string) { return in(filepath.Join(m.settings(), "Code", "User"), "mcp.json") },
+		locate: func(m Machine) (string, string) {
+			return in(filepath.Join(m.settings(), "Code", "User"), "mcp.json")
+		},
 		restart: "VS Code needs no restart. It may ask whether you trust the server.",
 	},
 	{
 		id: "codex", name: "Codex", program: "codex", format: tomlFormat("mcp_servers"),
-		entry:   func(url string, headers map[string]string) entry { return entry{URL: url, HTTPHeaders: headers} },
-		locate:  func(m Machine) (string, string) { return in(m.folder("CODEX_HOME", m.home(), ".codex"), "config.toml") },
+		entry: func(url string, headers map[string]string) entry { return entry{URL: url, HTTPHeaders: headers} },
+		locate: func(m Machine) (string, string) {
+			return in(m.folder("CODEX_HOME", m.home(), ".codex"), "config.toml")
+		},
 		restart: "Restart Codex if it is open.",
 	},
 	{
@@ -102,7 +107,8 @@ func appNamed(id string) (app, error) {
 	if i := slices.Index(IDs(), id); i >= 0 {
 		return apps[i], nil
 	}
-	return app{}, fault.Errorf(fault.NotFound, "there is no client %.40q; the nearest is %s", id, tool.Nearest(id, IDs())).
+	return app{}, fault.Errorf(fault.NotFound, "there is no client %.40q; the nearest is %s",
+		id, tool.Nearest(id, IDs())).
 		WithHint("Deskhand can connect %s. Give any other client the MCP URL, or a token.", strings.Join(IDs(), ", "))
 }
 
@@ -140,7 +146,8 @@ func (m Machine) claudeDesktop() string {
 		packages := filepath.Join(m.folder("LOCALAPPDATA", m.home(), "AppData", "Local"), "Packages")
 		entries, _ := os.ReadDir(packages) // without it there is no such build
 		for _, entry := range entries {
-			if folder := filepath.Join(packages, entry.Name(), "LocalCache", "Roaming", "Claude"); strings.HasPrefix(entry.Name(), "Claude_") && exists(folder) {
+			folder := filepath.Join(packages, entry.Name(), "LocalCache", "Roaming", "Claude")
+			if strings.HasPrefix(entry.Name(), "Claude_") && exists(folder) {
 				return folder
 			}
 		}

@@ -11,12 +11,16 @@ import (
 
 func TestWhereConfigsAre(t *testing.T) {
 	root := t.TempDir()
-	if err := os.MkdirAll(filepath.Join(root, "store/Packages/Claude_pzs8/LocalCache/Roaming/Claude"), 0o755); err != nil {
+	err := os.MkdirAll(filepath.Join(root, "store/Packages/Claude_pzs8/LocalCache/Roaming/Claude"), 0o755)
+	if err != nil {
 		t.Fatal(err)
 	}
 	for _, test := range []struct{ id, os, env, want string }{
 		{"claude-desktop", "windows", "APPDATA=roaming", "roaming/Claude/claude_desktop_config.json"},
-		{"claude-desktop", "windows", "LOCALAPPDATA=store", "store/Packages/Claude_pzs8/LocalCache/Roaming/Claude/claude_desktop_config.json"},
+		{
+			"claude-desktop", "windows", "LOCALAPPDATA=store",
+			"store/Packages/Claude_pzs8/LocalCache/Roaming/Claude/claude_desktop_config.json",
+		},
 		{"claude-desktop", "darwin", "", "home/Library/Application Support/Claude/claude_desktop_config.json"},
 		{"claude-desktop", "linux", "", "home/.config/Claude/claude_desktop_config.json"},
 		{"claude-code", "windows", "", "profile/.claude.json"},

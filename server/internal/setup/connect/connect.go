@@ -56,10 +56,12 @@ func (s *Service) inspect(a app, m Machine) (control.App, *configFile, error) {
 	file, err := readConfig(path, a.format)
 	switch {
 	case err != nil:
-		view.Connection, view.Problem = control.Unreadable, err.Error()
+		view.Connection = control.Unreadable
+		view.Problem = err.Error()
 	case file.present:
 		view.Connection = control.Connected
-		if view.Problem = s.fault(a, file.entry); view.Problem != "" {
+		view.Problem = s.fault(a, file.entry)
+		if view.Problem != "" {
 			view.Connection = control.Outdated
 		}
 	}
@@ -121,7 +123,11 @@ func (s *Service) Entry(id string, m Machine) (control.AppEntry, error) {
 }
 
 // change makes an edit, which fills in what it did, and describes the app after it.
-func (s *Service) change(id string, m Machine, edit func(app, *configFile, *control.AppChange) error) (change control.AppChange, _ error) {
+func (s *Service) change(
+	id string,
+	m Machine,
+	edit func(app, *configFile, *control.AppChange) error,
+) (change control.AppChange, _ error) {
 	a, err := appNamed(id)
 	if err != nil {
 		return change, err
@@ -143,7 +149,8 @@ func (s *Service) change(id string, m Machine, edit func(app, *configFile, *cont
 // that is replaced keeps its limits, even if it had another name.
 func (s *Service) Connect(ctx context.Context, id string, m Machine) (control.AppChange, error) {
 	return s.change(id, m, func(a app, file *configFile, change *control.AppChange) error {
-		if change.Changed = change.Connection != control.Connected; !change.Changed {
+		change.Changed = change.Connection != control.Connected
+		if !change.Changed {
 			return nil
 		}
 		change.Notes = notesOn(a, file, change.App)
@@ -163,13 +170,16 @@ func (s *Service) Connect(ctx context.Context, id string, m Machine) (control.Ap
 		other, hasOther := s.otherClient(a, file.entry)
 		if hasOther {
 			whose := map[bool]string{true: "the same", false: "its own"}[missing != nil]
-			change.Notes = append(change.Notes, fmt.Sprintf("It came as the client %s, whose token still works. It is now %s, with %s limits.", other.Name, a.id, whose))
+			change.Notes = append(change.Notes,
+				fmt.Sprintf("It came as the client %s, whose token still works. It is now %s, with %s limits.",
+					other.Name, a.id, whose))
 		}
 		if _, secret := file.entry.headers(); usable && (a.entry == nil || s.Tokens.Holds(a.id, secret)) {
 			return write(secret)
 		}
 		if usable {
-			change.Notes = append(change.Notes, fmt.Sprintf("The earlier token of %s no longer works. Its limits and grants stay.", a.id))
+			change.Notes = append(change.Notes,
+				fmt.Sprintf("The earlier token of %s no longer works. Its limits and grants stay.", a.id))
 		}
 		limits := control.TokenLimits{Permissions: control.Permissions}
 		if hasOther && missing != nil {
@@ -189,7 +199,8 @@ func (s *Service) otherClient(a app, current entry) (control.Token, bool) {
 		}
 	}
 	for _, token := range s.Tokens.List() {
-		if token.Name != a.id && access.Usable(token) == nil && (token.Name == bridged || s.Tokens.Holds(token.Name, secret)) {
+		if token.Name != a.id && access.Usable(token) == nil &&
+			(token.Name == bridged || s.Tokens.Holds(token.Name, secret)) {
 			return token, true
 		}
 	}
@@ -203,8 +214,10 @@ func notesOn(a app, file *configFile, view control.App) (notes []string) {
 	if a.entry != nil && file.shared() {
 		notes = append(notes, "The file now holds a token, so only you may read it.")
 	}
-	if home, err := fspath.ResolveTyped(filepath.Dir(view.ConfigPath)); err == nil && a.entry != nil && !fspath.Within(home, file.path) {
-		notes = append(notes, fmt.Sprintf("The config is a link, so the token is in %s. Keep that out of version control.", file.path))
+	home, err := fspath.ResolveTyped(filepath.Dir(view.ConfigPath))
+	if err == nil && a.entry != nil && !fspath.Within(home, file.path) {
+		notes = append(notes,
+			fmt.Sprintf("The config is a link, so the token is in %s. Keep that out of version control.", file.path))
 	}
 	return notes
 }
@@ -212,7 +225,8 @@ func notesOn(a app, file *configFile, view control.App) (notes []string) {
 // Disconnect removes the entry and revokes the token, which may outlive its entry.
 func (s *Service) Disconnect(ctx context.Context, id string, m Machine) (control.AppChange, error) {
 	return s.change(id, m, func(a app, file *configFile, change *control.AppChange) error {
-		if change.Changed = file.present; file.present {
+		change.Changed = file.present
+		if file.present {
 			backups := filepath.Join(s.Backups, a.id)
 			content, err := file.without(backups)
 			if err != nil {
@@ -223,7 +237,9 @@ func (s *Service) Disconnect(ctx context.Context, id string, m Machine) (control
 			}
 		}
 		if other, found := s.otherClient(a, file.entry); found {
-			change.Notes = append(change.Notes, fmt.Sprintf("It came as the client %s, whose token works until `deskhand token revoke %[1]s`.", other.Name))
+			change.Notes = append(change.Notes,
+				fmt.Sprintf("It came as the client %s, whose token works until `deskhand token revoke %[1]s`.",
+					other.Name))
 		}
 		if token, missing := s.Tokens.Get(a.id); missing == nil && token.RevokedAt.IsZero() {
 			change.Notes = append(change.Notes, "The token of "+a.id+" is revoked.")

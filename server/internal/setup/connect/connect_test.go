@@ -53,7 +53,8 @@ func (u user) connect(id string) control.AppChange {
 
 func (u user) disconnect(id string) {
 	u.t.Helper()
-	if change, err := u.Operator.Disconnect(u.t.Context(), id, u.env...); err != nil || !change.Changed || change.Connection != control.NotConnected {
+	change, err := u.Operator.Disconnect(u.t.Context(), id, u.env...)
+	if err != nil || !change.Changed || change.Connection != control.NotConnected {
 		u.t.Fatalf("%+v: %v", change, err)
 	}
 }
@@ -84,7 +85,8 @@ func TestEachAppGetsItsEntryAndAWorkingToken(t *testing.T) {
 		"codex":       `[mcp_servers.deskhand]url="U"http_headers={"Authorization"="BearerT"}`,
 	} {
 		printed, err := u.Operator.AppEntry(t.Context(), id, u.env...)
-		if _, missing := u.Operator.Token(t.Context(), id); err != nil || missing == nil || u.app(id).Connection != control.NotConnected {
+		_, missing := u.Operator.Token(t.Context(), id)
+		if err != nil || missing == nil || u.app(id).Connection != control.NotConnected {
 			t.Fatalf("printing the entry of %s did something: %v", id, err)
 		}
 		text := u.get(u.connect(id).ConfigPath)
@@ -107,7 +109,8 @@ func TestEachAppGetsItsEntryAndAWorkingToken(t *testing.T) {
 			t.Errorf("the token is %+v: %v", token, err)
 		}
 	}
-	if text := u.get(u.connect("claude-desktop").ConfigPath); !strings.Contains(text, `"--client"`) || secretPattern.MatchString(text) {
+	text := u.get(u.connect("claude-desktop").ConfigPath)
+	if !strings.Contains(text, `"--client"`) || secretPattern.MatchString(text) {
 		t.Errorf("Claude Desktop has %s", text)
 	}
 }
@@ -131,13 +134,15 @@ func TestTheRestOfTheFileStaysByteForByte(t *testing.T) {
 			for same < len(before) && before[same] == after[same] {
 				same++
 			}
-			if !strings.HasSuffix(after, before[same:]) || strings.Contains(before, "\r") && strings.Count(after, "\r") != strings.Count(after, "\n") {
+			if !strings.HasSuffix(after, before[same:]) ||
+				strings.Contains(before, "\r") && strings.Count(after, "\r") != strings.Count(after, "\n") {
 				t.Errorf("%q became %q", before, after)
 			}
 			if backup := u.get(change.Backup); backup != before {
 				t.Errorf("the backup of %q is %q", before, backup)
 			}
-			if u.disconnect(id); u.get(path) != before {
+			u.disconnect(id)
+			if u.get(path) != before {
 				t.Errorf("%q came back as %q", before, u.get(path))
 			}
 		}
@@ -154,7 +159,8 @@ func TestDisconnectKeepsLaterEdits(t *testing.T) {
 	u.put(path, before)
 	u.connect("cursor")
 	u.put(path, strings.Replace(u.get(path), "old", "new", 1))
-	if u.disconnect("cursor"); u.get(path) != strings.Replace(before, "old", "new", 1) {
+	u.disconnect("cursor")
+	if u.get(path) != strings.Replace(before, "old", "new", 1) {
 		t.Error(u.get(path))
 	}
 }
@@ -171,7 +177,10 @@ func TestDisconnectRevokesATokenWhoseEntryHasGone(t *testing.T) {
 
 func TestAnEntryWrittenByHandKeepsItsLimitsAndValues(t *testing.T) {
 	u := newUser(t)
-	narrow, err := u.Operator.CreateToken(t.Context(), control.Token{Name: "narrow", TokenLimits: control.TokenLimits{MaxMode: control.ModeAsk}})
+	narrow, err := u.Operator.CreateToken(t.Context(), control.Token{
+		Name:        "narrow",
+		TokenLimits: control.TokenLimits{MaxMode: control.ModeAsk},
+	})
 	testenv.Must(t, err)
 	for id, entry := range map[string]string{
 		"cursor":         `{"url":"x","headers":{"N":5,"Authorization":"Bearer ` + narrow.Secret + `"}}`,
@@ -180,7 +189,8 @@ func TestAnEntryWrittenByHandKeepsItsLimitsAndValues(t *testing.T) {
 		path := u.app(id).ConfigPath
 		u.put(path, `{"mcpServers":{"deskhand":`+entry+`}}`)
 		notes := strings.Join(u.connect(id).Notes, " ")
-		if token, err := u.Operator.Token(t.Context(), id); err != nil || token.MaxMode != control.ModeAsk || !strings.Contains(notes, "client narrow") {
+		token, err := u.Operator.Token(t.Context(), id)
+		if err != nil || token.MaxMode != control.ModeAsk || !strings.Contains(notes, "client narrow") {
 			t.Errorf("%+v, %q: %v", token, notes, err)
 		}
 		if !strings.Contains(u.get(path), `"N":"5"`) {
@@ -192,13 +202,19 @@ func TestAnEntryWrittenByHandKeepsItsLimitsAndValues(t *testing.T) {
 func TestAConfigThatDoesNotParseIsLeftAlone(t *testing.T) {
 	u := newUser(t)
 	for _, test := range []struct{ id, content, reason string }{
-		{"cursor", "{\n\"a\": 1\n\"b\": 2}", "line 3"}, {"cursor", "[]", "not a JSON object"}, {"cursor", `{"mcpServers": []}`, "not an object"},
-		{"cursor", "\x00\x01\x02\x00\x00\x00\xff", "not text"}, {"codex", "a = 1\nb = ", "line 2"}, {"codex", "mcp_servers = {}", "inline table"},
+		{"cursor", "{\n\"a\": 1\n\"b\": 2}", "line 3"},
+		{"cursor", "[]", "not a JSON object"},
+		{"cursor", `{"mcpServers": []}`, "not an object"},
+		{"cursor", "\x00\x01\x02\x00\x00\x00\xff", "not text"},
+		{"codex", "a = 1\nb = ", "line 2"},
+		{"codex", "mcp_servers = {}", "inline table"},
 	} {
 		path := u.app(test.id).ConfigPath
 		u.put(path, test.content)
 		_, err := u.Operator.Connect(t.Context(), test.id, u.env...)
-		if app := u.app(test.id); err == nil || !strings.Contains(err.Error(), test.reason) || app.Connection != control.Unreadable || app.Problem != err.Error() {
+		app := u.app(test.id)
+		if err == nil || !strings.Contains(err.Error(), test.reason) || app.Connection != control.Unreadable ||
+			app.Problem != err.Error() {
 			t.Errorf("%q gave %v and %+v", test.content, err, app)
 		}
 		if _, err := u.Operator.Token(t.Context(), test.id); err == nil || u.get(path) != test.content {
@@ -209,14 +225,18 @@ func TestAConfigThatDoesNotParseIsLeftAlone(t *testing.T) {
 
 func TestMendingKeepsTheTokenItsLimitsAndTheUsersSettings(t *testing.T) {
 	u := newUser(t)
-	narrow := u.NewClient(control.Token{Name: "cursor", TokenLimits: control.TokenLimits{Permissions: []control.Permission{control.Read}}})
+	narrow := u.NewClient(control.Token{
+		Name:        "cursor",
+		TokenLimits: control.TokenLimits{Permissions: []control.Permission{control.Read}},
+	})
 	path := u.app("cursor").ConfigPath
 	const entry = `{"mcpServers":{"deskhand":{"url":"U","timeout":9,"headers":{"Authorization":"Bearer T","X-Mine":"1"}}}}`
 	u.put(path, strings.NewReplacer(`"U"`, `"http://127.0.0.1:1/mcp"`, " T", " "+narrow.Secret).Replace(entry))
 	if app := u.app("cursor"); app.Connection != control.Outdated || !strings.Contains(app.Problem, u.URL()) {
 		t.Errorf("%+v", app)
 	}
-	if u.connect("cursor"); u.get(path) != strings.NewReplacer(`"U"`, `"`+u.URL()+`"`, " T", " "+narrow.Secret).Replace(entry) {
+	u.connect("cursor")
+	if u.get(path) != strings.NewReplacer(`"U"`, `"`+u.URL()+`"`, " T", " "+narrow.Secret).Replace(entry) {
 		t.Error(u.get(path))
 	}
 
@@ -225,15 +245,18 @@ func TestMendingKeepsTheTokenItsLimitsAndTheUsersSettings(t *testing.T) {
 		t.Errorf("%+v: %v", app, err)
 	}
 	u.connect("cursor")
-	u.Connect(secretPattern.FindString(u.get(path)), "").Fails(fault.Denied, "write_file", servertest.Args{"path": "a", "content": "b"})
+	u.Connect(secretPattern.FindString(u.get(path)), "").
+		Fails(fault.Denied, "write_file", servertest.Args{"path": "a", "content": "b"})
 }
 
 func TestAFailedWriteLeavesTheOldTokenWorking(t *testing.T) {
 	u := newUser(t)
-	old, path := u.NewClient(control.Token{Name: "cursor"}), u.app("cursor").ConfigPath
+	old := u.NewClient(control.Token{Name: "cursor"})
+	path := u.app("cursor").ConfigPath
 	u.put(path, "{}")
 	testenv.Must(t, os.Chmod(path, 0o444))
-	if _, err := u.Operator.Connect(t.Context(), "cursor", u.env...); err == nil || !strings.Contains(err.Error(), "read-only") {
+	_, err := u.Operator.Connect(t.Context(), "cursor", u.env...)
+	if err == nil || !strings.Contains(err.Error(), "read-only") {
 		t.Errorf("got %v", err)
 	}
 	old.OK("server_health", nil)
@@ -244,12 +267,15 @@ func TestALinkedConfigStaysALinkAndBecomesPrivate(t *testing.T) {
 		t.Skip("links need a privilege, and there are no modes")
 	}
 	u := newUser(t)
-	target, link := u.Write("dotfiles/claude.json", "{}"), u.app("claude-code").ConfigPath
+	target := u.Write("dotfiles/claude.json", "{}")
+	link := u.app("claude-code").ConfigPath
 	testenv.Must(t, os.Symlink(target, link))
 	notes := strings.Join(u.connect("claude-code").Notes, "\n")
 	info, statErr := os.Stat(target)
 	content, readErr := os.ReadFile(target)
-	if to, err := os.Readlink(link); err != nil || statErr != nil || readErr != nil || to != target || info.Mode() != 0o600 || !bytes.Contains(content, []byte("dh_")) {
+	to, err := os.Readlink(link)
+	if err != nil || statErr != nil || readErr != nil || to != target || info.Mode() != 0o600 ||
+		!bytes.Contains(content, []byte("dh_")) {
 		t.Errorf("the link leads to %q, which is %v with %s", to, info, content)
 	}
 	if !strings.Contains(notes, target) || !strings.Contains(notes, "only you") {

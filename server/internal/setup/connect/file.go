@@ -49,7 +49,8 @@ func readConfig(typed string, f format) (_ *configFile, err error) {
 		c.entry, c.present, err = f.read(c.doc.Text)
 	}
 	if err != nil {
-		return nil, fault.Errorf(fault.InvalidArgument, "%s cannot be read, so it was left alone: %s", typed, tool.Explain(err).Message).
+		return nil, fault.Errorf(fault.InvalidArgument, "%s cannot be read, so it was left alone: %s",
+			typed, tool.Explain(err).Message).
 			WithHint("Correct the file and try again.")
 	}
 	return c, nil
@@ -67,7 +68,8 @@ func (c *configFile) with(e entry) ([]byte, error) {
 		return nil, err
 	}
 	if saved, _, err := c.format.read(text); err != nil || !saved.equal(e) {
-		return nil, fault.Errorf(fault.Conflict, "%s is laid out in a way that Deskhand cannot edit, so it was left alone", c.path).
+		return nil, fault.Errorf(fault.Conflict,
+			"%s is laid out in a way that Deskhand cannot edit, so it was left alone", c.path).
 			WithHint("Remove its %s entry and try again, or add what --print shows by hand.", serverName)
 	}
 	return c.spelled(text)
@@ -103,7 +105,8 @@ func (c *configFile) save(ctx context.Context, content []byte, private bool, bac
 	}
 	if c.state.Kind == fschange.File {
 		if c.state.Mode&0o200 == 0 {
-			return "", fault.Errorf(fault.Denied, "%s is read-only, so it was left alone", c.path).WithHint("Make it writable, or add what --print shows by hand.")
+			return "", fault.Errorf(fault.Denied, "%s is read-only, so it was left alone", c.path).
+				WithHint("Make it writable, or add what --print shows by hand.")
 		}
 		backup = filepath.Join(backups, time.Now().UTC().Format("20060102-150405.000000-")+filepath.Base(c.path))
 		if err := set.Write(backup, fschange.State{}, c.raw, 0o600); err != nil {
@@ -115,7 +118,8 @@ func (c *configFile) save(ctx context.Context, content []byte, private bool, bac
 	}
 	_, err := fschange.Apply(ctx, set.Changes(), store.NewID("connect"), fschange.Unjournalled)
 	if errors.Is(err, fschange.ErrChanged) {
-		err = fault.Errorf(fault.StaleFile, "%s changed while it was being edited, so it was left alone", c.path).WithHint("Try again.")
+		err = fault.Errorf(fault.StaleFile, "%s changed while it was being edited, so it was left alone", c.path).
+			WithHint("Try again.")
 	}
 	for kept := backupsIn(backups); len(kept) > maxBackups; kept = kept[1:] {
 		_ = os.Remove(kept[0]) // the next save tries again

@@ -16,9 +16,11 @@ func TestJSONFollowsTheFilesLayout(t *testing.T) {
 		"":        "{\n  \"s\": {\n    \"deskhand\": {\n      \"url\": \"u\"\n    }\n  }\n}\n",
 		"// mine": "// mine\n{\n  \"s\": {\n    \"deskhand\": {\n      \"url\": \"u\"\n    }\n  }\n}\n",
 		`{"a":1}`: `{"s":{"deskhand":{"url":"u"}},"a":1}`,
-		"{\n\t\"s\": { // mine\n\t\t\"a\": {},\n\t},\n}": "{\n\t\"s\": { // mine\n\t\t\"deskhand\": {\n\t\t\t\"url\": \"u\"\n\t\t},\n\t\t\"a\": {},\n\t},\n}",
-		"{\n \"s\": {}\n} // end":                        "{\n \"s\": {\n  \"deskhand\": {\n   \"url\": \"u\"\n  }\n }\n} // end",
-		`{"s":null}`:                                     `{"s":{"deskhand":{"url":"u"}}}`,
+		"{\n\t\"s\": { // mine\n\t\t\"a\": {},\n\t},\n}": "{\n\t\"s\": { // mine\n\t\t\"deskhand\": {\n" +
+			"\t\t\t\"url\": \"u\"\n\t\t},\n\t\t\"a\": {},\n\t},\n}",
+		"{\n \"s\": {}\n} // end": "{\n \"s\": {\n  \"deskhand\": {\n   \"url\": \"u\"\n  }\n " +
+			"}\n} // end",
+		`{"s":null}`: `{"s":{"deskhand":{"url":"u"}}}`,
 		`{"s":{"deskhand":{"command":"x",/*c*/"timeout":5,"args":7}}}`: `{"s":{"deskhand":{"url":"u",/*c*/"timeout":5}}}`,
 	} {
 		if got, err := jsonFormat("s").put(before, entry{URL: "u"}); err != nil || got != want {
@@ -32,9 +34,12 @@ func TestTOMLKeepsWhatTheUserSet(t *testing.T) {
 	for before, want := range map[string]string{
 		"":                              added,
 		"a = '''\n[s.deskhand]\n''' #c": "a = '''\n[s.deskhand]\n''' #c\n\n" + added,
-		"[ s . \"deskhand\" ] # c\ncommand = 'x'\nargs = [\n 'a',\n]\nenabled = true\n[s.deskhand.env]\nA = 'b'\n[s.deskhand.tools.x]\nok = 1\n": "[ s . \"deskhand\" ] # c\nurl = \"u\"\nenabled = true\n[s.deskhand.tools.x]\nok = 1\n",
-		"[s]\ndeskhand = { url = 'old', enabled = false }\nb.url = 'b'\n":                                                                        "[s]\nb.url = 'b'\n\n" + added + "enabled = false\n",
-		"s.deskhand.url = 'old'\ns.deskhand.tools.x = 1\n":                                                                                       added + "tools.x = 1\n",
+		"[ s . \"deskhand\" ] # c\ncommand = 'x'\nargs = [\n 'a',\n]\nenabled = true\n[s.deskhand.env]\nA = 'b'\n" +
+			"[s.deskhand.tools.x]\nok = 1\n": "[ s . \"deskhand\" ] # c\nurl = \"u\"\nenabled = true\n" +
+			"[s.deskhand.tools.x]\nok = 1\n",
+		"[s]\ndeskhand = { url = 'old', enabled = false }\nb.url = 'b'\n": "[s]\nb.url = 'b'\n\n" + added +
+			"enabled = false\n",
+		"s.deskhand.url = 'old'\ns.deskhand.tools.x = 1\n": added + "tools.x = 1\n",
 	} {
 		if got, err := tomlFormat("s").put(before, entry{URL: "u"}); err != nil || got != want {
 			t.Errorf("%q became\n%s\nwant\n%s\n%v", before, got, want, err)
@@ -58,7 +63,8 @@ func meaning(t rapid.TB, f format, text string) (root map[string]any) {
 		t.Fatalf("%v in\n%s", err, text)
 	}
 	servers, _ := root["s"].(map[string]any)
-	if delete(servers, serverName); len(servers) == 0 {
+	delete(servers, serverName)
+	if len(servers) == 0 {
 		delete(root, "s")
 	}
 	if len(root) == 0 {
@@ -107,7 +113,8 @@ func drawObject(t *rapid.T, depth int) string {
 
 func TestJSONEditsTouchNothingElse(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text, f := drawObject(t, 3), jsonFormat("s")
+		text := drawObject(t, 3)
+		f := jsonFormat("s")
 		checkEdits(t, f, text)
 		if _, present, _ := f.read(text); present || strings.Contains(text, "null") {
 			return
@@ -130,7 +137,8 @@ func FuzzEdits(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, syntax := range []format{jsonFormat("s"), tomlFormat("s")} {
 			// NaN equals nothing, and an array of tables is refused only as it is saved.
-			if _, _, err := syntax.read(text); err == nil && !strings.Contains(text, "nan") && !strings.Contains(text, "[[") {
+			_, _, err := syntax.read(text)
+			if err == nil && !strings.Contains(text, "nan") && !strings.Contains(text, "[[") {
 				checkEdits(t, syntax, text)
 			}
 		}

@@ -129,10 +129,13 @@ func setMember(text string, path []string, value json.RawMessage) (string, error
 			value = fmt.Appendf(nil, "{%s:%s}", control.Encode(name), value)
 		}
 	}
-	step, outer := indentStep(text, root), indentAt(text, at.StartOffset)
+	step := indentStep(text, root)
+	outer := indentAt(text, at.StartOffset)
 	if !inserting {
-		if same := at.Clone(); len(rest) == 0 {
-			if same.Minimize(); bytes.Equal(same.Pack(), value) {
+		same := at.Clone()
+		if len(rest) == 0 {
+			same.Minimize()
+			if bytes.Equal(same.Pack(), value) {
 				return text, nil
 			}
 		}
@@ -141,9 +144,11 @@ func setMember(text string, path []string, value json.RawMessage) (string, error
 
 	// Going first, it needs no change to any line that is there.
 	open, comma := at.StartOffset+1, ""
-	inner, lead := outer+step, string(object.AfterExtra)
+	inner := outer + step
+	lead := string(object.AfterExtra)
 	if len(object.Members) > 0 {
-		comma, lead = ",", string(object.Members[0].Name.BeforeExtra)
+		comma = ","
+		lead = string(object.Members[0].Name.BeforeExtra)
 		inner = indentAt(text, object.Members[0].Name.StartOffset)
 	}
 	firstLine, _, broken := strings.Cut(lead, "\n")
@@ -198,7 +203,8 @@ func removeMember(text string, path []string) (string, error) {
 		if len(rest) > 0 || i < 0 {
 			return text, nil
 		}
-		m, isLast := object.Members[i], i == len(object.Members)-1
+		m := object.Members[i]
+		isLast := i == len(object.Members)-1
 		before, after := text[:m.Name.StartOffset], text[m.Value.EndOffset:]
 		if !isLast || m.Value.AfterExtra != nil {
 			after = string(m.Value.AfterExtra) + after[len(m.Value.AfterExtra)+1:]
@@ -207,7 +213,8 @@ func removeMember(text string, path []string) (string, error) {
 			comma := previous.EndOffset + len(previous.AfterExtra)
 			before = before[:comma] + before[comma+1:]
 		}
-		if line, ownsIt := strings.CutSuffix(strings.TrimRight(before, " \t"), "\n"); ownsIt && strings.HasPrefix(after, "\n") {
+		line, ownsIt := strings.CutSuffix(strings.TrimRight(before, " \t"), "\n")
+		if ownsIt && strings.HasPrefix(after, "\n") {
 			before = line
 		}
 		text = before + after

@@ -22,7 +22,8 @@ type serverEntry struct {
 // NewClientConfig makes a client, and an entry for the user to paste into its config.
 func (s *Service) NewClientConfig(ctx context.Context, wanted control.ClientConfig) (control.ClientConfig, error) {
 	if wanted.Transport != control.HTTP && wanted.Transport != control.Stdio {
-		return wanted, fault.Errorf(fault.InvalidArgument, "the transport must be http or stdio, not %q", wanted.Transport)
+		return wanted, fault.Errorf(fault.InvalidArgument, "the transport must be http or stdio, not %q",
+			wanted.Transport)
 	}
 	url, err := s.URL()
 	if err != nil && wanted.Transport == control.HTTP {

@@ -30,8 +30,11 @@ func (f tomlFormat) read(text string) (e entry, present bool, _ error) {
 	if !isTable && root[string(f)] != nil {
 		return e, false, fmt.Errorf("%s is not a table", f)
 	}
-	if slices.ContainsFunc(statements(text), func(s statement) bool { return !s.header && slices.Equal(s.key, []string{string(f)}) }) {
-		return e, false, fmt.Errorf("%s is an inline table, to which nothing can be added; write each server as [%[1]s.NAME]", f)
+	if slices.ContainsFunc(statements(text), func(s statement) bool {
+		return !s.header && slices.Equal(s.key, []string{string(f)})
+	}) {
+		return e, false,
+			fmt.Errorf("%s is an inline table, to which nothing can be added; write each server as [%[1]s.NAME]", f)
 	}
 	own, present := servers[serverName]
 	_ = json.Unmarshal(control.Encode(own), &e)
@@ -63,23 +66,28 @@ func statements(text string) (all []statement) {
 		}
 		var offsets []int
 		for keys := node.Key(); keys.Next(); {
-			s.key, offsets = append(s.key, string(keys.Node().Data)), append(offsets, int(keys.Node().Raw.Offset))
+			s.key = append(s.key, string(keys.Node().Data))
+			offsets = append(offsets, int(keys.Node().Raw.Offset))
 		}
 		last := int(node.Raw.Offset + node.Raw.Length)
 		switch {
 		case s.header:
-			table, last = s.key, offsets[len(offsets)-1]
+			table = s.key
+			last = offsets[len(offsets)-1]
 		case len(s.key) > 2 && len(table) < 2:
 			s.settings = []setting{{s.key[2], text[offsets[2-len(table)]:last]}}
 		case len(s.key) == 2 && node.Value().Kind == unstable.InlineTable:
 			for members := node.Value().Children(); members.Next(); {
 				keys := members.Node().Key()
 				keys.Next()
-				s.settings = append(s.settings, setting{string(keys.Node().Data), string(parser.Raw(members.Node().Raw))})
+				s.settings = append(s.settings, setting{
+					string(keys.Node().Data), string(parser.Raw(members.Node().Raw)),
+				})
 			}
 		}
 		rest, _, _ := strings.Cut(text[last:], "\n")
-		s.start, s.end = lineStart(text, offsets[0]), min(last+len(rest)+1, len(text))
+		s.start = lineStart(text, offsets[0])
+		s.end = min(last+len(rest)+1, len(text))
 		all = append(all, s)
 	}
 	return all
@@ -93,7 +101,8 @@ func (f tomlFormat) put(text string, e entry) (string, error) {
 	var body strings.Builder
 	replaced := map[string]bool{}
 	for _, field := range e.fields() {
-		if replaced[field.name] = true; field.value != nil {
+		replaced[field.name] = true
+		if field.value != nil {
 			fmt.Fprintf(&body, "%s = %s\n", field.name, tomlValue(field.value))
 		}
 	}
@@ -116,7 +125,8 @@ func (f tomlFormat) put(text string, e entry) (string, error) {
 			}
 		}
 	}
-	if text = out.String() + text[copied:]; hasHeader {
+	text = out.String() + text[copied:]
+	if hasHeader {
 		return text, nil
 	}
 	if text != "" {

@@ -23,7 +23,8 @@ func LanguageServers(env proc.Env, configured map[string][]string) []control.Che
 			continue
 		}
 		problem := "the program of `" + strings.Join(program.Command, " ") + "` is not on PATH"
-		checks = append(checks, Warned(name, problem, cmp.Or(program.Install, "Correct language_servers in config.json.")))
+		checks = append(checks,
+			Warned(name, problem, cmp.Or(program.Install, "Correct language_servers in config.json.")))
 	}
 	return checks
 }

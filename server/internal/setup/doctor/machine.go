@@ -49,7 +49,8 @@ func State(ctx context.Context, home string, db *store.DB) control.Check {
 		return Failed("state", err, "`deskhand logs` has more.")
 	}
 	if usage, err := disk.UsageWithContext(ctx, home); err == nil && usage.Free < lowSpace {
-		return Warned("state", fmt.Sprintf("only %d MiB are free beside %s", usage.Free>>20, home), "Free some space: a change that cannot be journalled does not run.")
+		return Warned("state", fmt.Sprintf("only %d MiB are free beside %s", usage.Free>>20, home),
+			"Free some space: a change that cannot be journalled does not run.")
 	}
 	return Passed("state", "%s", home)
 }
@@ -66,7 +67,8 @@ func Desktop(ctx context.Context) (checks []control.Check) {
 		checks = append(checks, check)
 	}
 	if !slices.ContainsFunc(checks, func(c control.Check) bool { return c.Name == "accessibility" }) {
-		checks = append(checks, Warned("accessibility", "it cannot be checked without a display", "Run `deskhand doctor` on the desktop."))
+		checks = append(checks,
+			Warned("accessibility", "it cannot be checked without a display", "Run `deskhand doctor` on the desktop."))
 	}
 	return checks
 }
@@ -98,7 +100,8 @@ func Git(ctx context.Context, env proc.Env) control.Check {
 func Browser(configured string) control.Check {
 	program, err := devtools.Find(configured)
 	if err != nil {
-		return Warned("browser", tool.Explain(err).Message, "Install Chrome, Edge or Chromium, or set browser in config.json to its program. The browser tools need it.")
+		return Warned("browser", tool.Explain(err).Message, "Install Chrome, Edge or Chromium, or set browser in "+
+			"config.json to its program. The browser tools need it.")
 	}
 	return Passed("browser", "%s", program)
 }
@@ -115,11 +118,19 @@ func Apps(apps []control.App, tokens []control.Token) (checks []control.Check) {
 		case app.Connection == control.Unreadable:
 			checks = append(checks, Warned(name, app.Problem, "Correct the file."))
 		case app.Installed:
-			checks = append(checks, control.Check{Name: name, Status: control.Passed, Summary: "installed, and not connected", Fix: connect})
+			checks = append(checks, control.Check{
+				Name:    name,
+				Status:  control.Passed,
+				Summary: "installed, and not connected",
+				Fix:     connect,
+			})
 		}
 	}
 	if len(checks) == 0 && len(tokens) == 0 {
-		return []control.Check{Warned("clients", "no AI client was found", "Install one and run `deskhand connect`, or give yours the MCP URL.")}
+		return []control.Check{
+			Warned("clients", "no AI client was found",
+				"Install one and run `deskhand connect`, or give yours the MCP URL."),
+		}
 	}
 	return checks
 }

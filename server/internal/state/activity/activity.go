@@ -79,10 +79,12 @@ func (r *Record) AddCall(entry control.Activity, content Content) {
 	content.Reply.Images = nil
 	screened := len(content.Args) > maxDeferred
 	if screened {
-		entry, content = screen(r.detector(), entry, content), Content{}
+		entry = screen(r.detector(), entry, content)
+		content = Content{}
 	}
 	r.mu.Lock()
-	if r.queue = append(r.queue, queued{entry, content, screened}); len(r.queue) == 1 {
+	r.queue = append(r.queue, queued{entry, content, screened})
+	if len(r.queue) == 1 {
 		time.AfterFunc(gather, func() { r.Flush(context.Background()) })
 	}
 	r.bytes += len(content.Args) + len(content.Reply.Head)
@@ -110,7 +112,8 @@ func (r *Record) Flush(ctx context.Context) {
 	detector := r.detector()
 	entries := make([]control.Activity, len(queue))
 	for i, call := range queue {
-		if entries[i] = call.entry; !call.screened {
+		entries[i] = call.entry
+		if !call.screened {
 			entries[i] = screen(detector, call.entry, call.content)
 		}
 		if r.Observe != nil {
@@ -122,7 +125,8 @@ func (r *Record) Flush(ctx context.Context) {
 
 // write holds on to the calls that a fault of the database keeps out of it.
 func (r *Record) write(ctx context.Context, entries []control.Activity) {
-	entries, r.unwritten = append(r.unwritten, entries...), nil
+	entries = append(r.unwritten, entries...)
+	r.unwritten = nil
 	err := r.db.Write(ctx, func(tx *sql.Tx) error { return r.insert(ctx, tx, entries) })
 	switch {
 	case err == nil:
@@ -158,7 +162,8 @@ func (r *Record) insert(ctx context.Context, tx *sql.Tx, entries []control.Activ
 		if _, err := r.db.Exec(ctx, tx, `INSERT INTO activity
 			(time, request_id, client, tool, summary, targets, command, decision, decided_by, duration_ms, status, operation_id, severity, sensitive)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			e.Time.UnixMilli(), e.RequestID, e.Client, e.Tool, e.Summary, targets.String(), e.Command, e.Decision, e.DecidedBy,
+			e.Time.UnixMilli(), e.RequestID, e.Client, e.Tool, e.Summary, targets.String(), e.Command,
+			e.Decision, e.DecidedBy,
 			e.DurationMS, e.Status, e.OperationID, secrets.Rank(e.Severity), string(sensitive)); err != nil {
 			return err
 		}

@@ -34,7 +34,8 @@ func TestPruneDropsOnlyOldRows(t *testing.T) {
 	if err := record.Prune(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if rows, err := record.List(t.Context(), control.ActivityFilter{}); err != nil || len(rows) != 1 || rows[0].Tool != "recent" {
+	rows, err := record.List(t.Context(), control.ActivityFilter{})
+	if err != nil || len(rows) != 1 || rows[0].Tool != "recent" {
 		t.Errorf("%+v, %v", rows, err)
 	}
 }

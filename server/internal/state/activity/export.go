@@ -18,7 +18,12 @@ const exportPage = 1000
 
 // Export writes the calls that a filter selects, newest first. A Limit of 0
 // means all. It reads page by page, so a slow reader holds up nothing.
-func (r *Record) Export(ctx context.Context, filter control.ActivityFilter, format control.ExportFormat, out io.Writer) error {
+func (r *Record) Export(
+	ctx context.Context,
+	filter control.ActivityFilter,
+	format control.ExportFormat,
+	out io.Writer,
+) error {
 	write := writeJSONL
 	if format == control.CSV {
 		write = writeCSV
@@ -36,7 +41,8 @@ func (r *Record) Export(ctx context.Context, filter control.ActivityFilter, form
 		if err := write(out, page); err != nil {
 			return err
 		}
-		filter.Before, filter.Offset = page[len(page)-1].ID, 0
+		filter.Before = page[len(page)-1].ID
+		filter.Offset = 0
 	}
 	return nil
 }
@@ -62,8 +68,10 @@ func writeCSV(out io.Writer, page []control.Activity) error {
 			kinds = append(kinds, flag.Kind+" in "+flag.In)
 		}
 		rows[i] = []string{
-			strconv.FormatInt(e.ID, 10), e.Time.UTC().Format(time.RFC3339), e.RequestID, e.Client, e.Tool, e.Status, e.Decision, e.DecidedBy,
-			strconv.FormatInt(e.DurationMS, 10), e.OperationID, string(e.Severity), strings.Join(kinds, " | "), e.Summary, e.Command, strings.Join(e.Targets, " | "),
+			strconv.FormatInt(e.ID, 10), e.Time.UTC().Format(time.RFC3339), e.RequestID, e.Client, e.Tool, e.Status,
+			e.Decision, e.DecidedBy,
+			strconv.FormatInt(e.DurationMS, 10), e.OperationID, string(e.Severity), strings.Join(kinds, " | "),
+			e.Summary, e.Command, strings.Join(e.Targets, " | "),
 		}
 		for j, cell := range rows[i] {
 			rows[i][j] = inert(cell)

@@ -17,10 +17,13 @@ func FuzzExportedCellIsNoFormula(f *testing.F) {
 		var out bytes.Buffer
 		err := writeCSV(&out, []control.Activity{{Summary: text, Command: Redact(text), Targets: []string{text}}})
 		rows, readErr := csv.NewReader(bytes.NewReader(out.Bytes())).ReadAll()
-		if err != nil || readErr != nil || len(rows) != 1 || len(rows[0]) != strings.Count(csvHeading, ",")+1 || bytes.Count(out.Bytes(), []byte("\n")) != 1 {
+		if err != nil || readErr != nil || len(rows) != 1 || len(rows[0]) != strings.Count(csvHeading, ",")+1 ||
+			bytes.Count(out.Bytes(), []byte("\n")) != 1 {
 			t.Fatalf("it wrote %q: %v, %v", &out, err, readErr)
 		}
-		for _, cell := range strings.FieldsFunc(strings.Join(rows[0], ";"), func(r rune) bool { return r == ';' || r == '\t' }) {
+		for _, cell := range strings.FieldsFunc(strings.Join(rows[0], ";"), func(r rune) bool {
+			return r == ';' || r == '\t'
+		}) {
 			if strings.IndexAny(strings.TrimLeft(cell, ` "`), "=+-@") == 0 {
 				t.Fatalf("%q is a formula", cell)
 			}

@@ -24,7 +24,8 @@ type selection struct {
 
 func (s *selection) add(wanted bool, condition string, args ...any) {
 	if wanted {
-		s.conditions, s.args = append(s.conditions, condition), append(s.args, args...)
+		s.conditions = append(s.conditions, condition)
+		s.args = append(s.args, args...)
 	}
 }
 
@@ -42,7 +43,8 @@ func selecting(filter control.ActivityFilter) *selection {
 	s.add(filter.RequestID != "", "request_id = ?", filter.RequestID)
 	s.add(filter.Severity != "", "severity >= ?", secrets.Rank(filter.Severity))
 	s.add(filter.Changed, "operation_id != ''")
-	s.add(!filter.Since.IsZero(), "time >= ? AND id >= (SELECT min(id) FROM activity INDEXED BY activity_time WHERE time >= ?)",
+	s.add(!filter.Since.IsZero(),
+		"time >= ? AND id >= (SELECT min(id) FROM activity INDEXED BY activity_time WHERE time >= ?)",
 		filter.Since.UnixMilli(), filter.Since.UnixMilli())
 	s.add(!filter.Until.IsZero(), "time < ?", filter.Until.UnixMilli())
 	s.add(filter.Before > 0, "id < ?", filter.Before)
@@ -54,7 +56,8 @@ func selecting(filter control.ActivityFilter) *selection {
 			test, pattern = ` GLOB ?`, globPattern
 		}
 		// Targets are JSON, where a backslash is doubled.
-		s.add(true, "(concat_ws(' ', summary, command, client, tool, status, request_id, operation_id)"+test+" OR targets"+test+")",
+		s.add(true, "(concat_ws(' ', summary, command, client, tool, status, request_id, operation_id)"+test+
+			" OR targets"+test+")",
 			pattern(word), pattern(strings.ReplaceAll(word, `\`, `\\`)))
 	}
 	return s
@@ -87,7 +90,9 @@ func (r *Record) Get(ctx context.Context, id string) (control.Activity, error) {
 	s.add(true, "(id = ? OR request_id = ? OR operation_id = ?)", id, id, id)
 	entries, err := r.list(ctx, s, 1, 0)
 	if err != nil || len(entries) == 0 {
-		return control.Activity{}, cmp.Or[error](err, fault.Errorf(fault.NotFound, "there is no call %.64q in the record", id).WithHint("`deskhand activity list` shows them."))
+		return control.Activity{}, cmp.Or[error](err,
+			fault.Errorf(fault.NotFound, "there is no call %.64q in the record", id).
+				WithHint("`deskhand activity list` shows them."))
 	}
 	return entries[0], nil
 }
@@ -103,7 +108,8 @@ func (r *Record) list(ctx context.Context, s *selection, limit, offset int) ([]c
 func scan(rows *sql.Rows) (e control.Activity, _ error) {
 	var at int64
 	var targets, sensitive []byte
-	if err := rows.Scan(&e.ID, &at, &e.RequestID, &e.Client, &e.Tool, &e.Summary, &targets, &e.Command, &e.Decision, &e.DecidedBy,
+	if err := rows.Scan(&e.ID, &at, &e.RequestID, &e.Client, &e.Tool, &e.Summary, &targets, &e.Command,
+		&e.Decision, &e.DecidedBy,
 		&e.DurationMS, &e.Status, &e.OperationID, &sensitive, &e.Undoable); err != nil {
 		return e, err
 	}
@@ -125,7 +131,8 @@ func (r *Record) Summarize(ctx context.Context, filter control.ActivityFilter) (
 		var client, tool, status string
 		var calls, asked, changes, commands, sensitive int
 		err := rows.Scan(&client, &tool, &status, &calls, &asked, &changes, &commands, &sensitive)
-		clients[client], tools[tool], statuses[status] = clients[client]+calls, tools[tool]+calls, statuses[status]+calls
+		clients[client], tools[tool], statuses[status] = clients[client]+calls, tools[tool]+
+			calls, statuses[status]+calls
 		sum.Calls, sum.Asked, sum.Changes = sum.Calls+calls, sum.Asked+asked, sum.Changes+changes
 		sum.Commands, sum.Sensitive = sum.Commands+commands, sum.Sensitive+sensitive
 		return none, err
@@ -133,7 +140,9 @@ func (r *Record) Summarize(ctx context.Context, filter control.ActivityFilter) (
 		sum(command != '' AND decision = 'allow'), sum(severity > 0)`+s.from()+` GROUP BY client, tool, status`, s.args...)
 	sum.Denied = statuses[string(fault.Denied)]
 	sum.Failed = sum.Calls - sum.Denied - statuses["ok"] - statuses[string(fault.ApprovalPending)]
-	sum.Clients, sum.Tools, sum.Statuses = ranked(clients), ranked(tools), ranked(statuses)
+	sum.Clients = ranked(clients)
+	sum.Tools = ranked(tools)
+	sum.Statuses = ranked(statuses)
 	return sum, err
 }
 
@@ -142,6 +151,8 @@ func ranked(counts map[string]int) []control.Tally {
 	for name, calls := range counts {
 		tallies = append(tallies, control.Tally{Name: name, Calls: calls})
 	}
-	slices.SortFunc(tallies, func(a, b control.Tally) int { return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(tallies, func(a, b control.Tally) int {
+		return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Name, b.Name))
+	})
 	return tallies
 }

@@ -34,10 +34,35 @@ func newRecord(tb testing.TB, entries ...control.Activity) *Record {
 var noon = time.Date(2026, 1, 31, 12, 0, 0, 0, time.UTC)
 
 var calls = []control.Activity{
-	{Time: noon, Client: "a", Tool: "read_file", Status: "ok", Summary: "Read Ünï.txt", Targets: []string{`C:\p\R&D [1].txt`}, RequestID: "r1"},
-	{Time: noon.Add(2 * time.Hour), Client: "b", Tool: "run_shell", Status: "ok", Command: "login --token abc123def", Decision: "allow", DecidedBy: "user", OperationID: "op_1"},
+	{
+		Time:      noon,
+		Client:    "a",
+		Tool:      "read_file",
+		Status:    "ok",
+		Summary:   "Read Ünï.txt",
+		Targets:   []string{`C:\p\R&D [1].txt`},
+		RequestID: "r1",
+	},
+	{
+		Time:        noon.Add(2 * time.Hour),
+		Client:      "b",
+		Tool:        "run_shell",
+		Status:      "ok",
+		Command:     "login --token abc123def",
+		Decision:    "allow",
+		DecidedBy:   "user",
+		OperationID: "op_1",
+	},
 	// A call that took long is recorded after one that began later.
-	{Time: noon.Add(time.Hour), Client: "a", Tool: "run_shell", Status: "denied", Command: "rm 100%", Decision: "deny", DecidedBy: "timeout"},
+	{
+		Time:      noon.Add(time.Hour),
+		Client:    "a",
+		Tool:      "run_shell",
+		Status:    "denied",
+		Command:   "rm 100%",
+		Decision:  "deny",
+		DecidedBy: "timeout",
+	},
 	{Time: noon.Add(3 * time.Hour), Client: "a", Tool: "read_file", Status: "not_found"},
 }
 
@@ -93,7 +118,13 @@ func TestSummary(t *testing.T) {
 
 func TestCSVHoldsNoFormulaAndEveryPage(t *testing.T) {
 	want := map[string]string{
-		"=1+1": "'=1+1", " +1": " '+1", "\t@SUM(A1)": "\t'@SUM(A1)", "a;-2": "a;'-2", "\r=1": `\r=1`, "a\n=1": `a\n=1`, `say "a-b", ok`: `say "a-b", ok`,
+		"=1+1":          "'=1+1",
+		" +1":           " '+1",
+		"\t@SUM(A1)":    "\t'@SUM(A1)",
+		"a;-2":          "a;'-2",
+		"\r=1":          `\r=1`,
+		"a\n=1":         `a\n=1`,
+		`say "a-b", ok`: `say "a-b", ok`,
 	}
 	var entries []control.Activity
 	for len(entries) <= exportPage {
@@ -122,13 +153,21 @@ func BenchmarkQueriesOf100000Rows(b *testing.B) {
 	for i := range entries {
 		path := fmt.Sprintf("/home/someone/code/project/internal/part%d/file%d.go", i%97, i)
 		entries[i] = control.Activity{
-			Time: noon.Add(time.Duration(i) * time.Second), RequestID: store.NewID("req"), Client: fmt.Sprint("client", i%3),
-			Tool: fmt.Sprint("tool", i%20), Status: "ok", Summary: "Read " + path, Targets: []string{path},
+			Time:      noon.Add(time.Duration(i) * time.Second),
+			RequestID: store.NewID("req"),
+			Client:    fmt.Sprint("client", i%3),
+			Tool:      fmt.Sprint("tool", i%20),
+			Status:    "ok",
+			Summary:   "Read " + path,
+			Targets:   []string{path},
 		}
 	}
 	record := newRecord(b, entries...)
 	for name, filter := range map[string]control.ActivityFilter{
-		"all": {}, "oldest": {Before: 200}, "absent-word": {Search: "nowhere"}, "last-hour": {Since: entries[len(entries)-3600].Time},
+		"all":         {},
+		"oldest":      {Before: 200},
+		"absent-word": {Search: "nowhere"},
+		"last-hour":   {Since: entries[len(entries)-3600].Time},
 	} {
 		b.Run("page-"+name, func(b *testing.B) {
 			for b.Loop() {

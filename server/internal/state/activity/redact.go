@@ -49,7 +49,8 @@ const (
 
 // unescape turns JSON into the text that it holds, with the names left in
 // place, since they tell a password.
-var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\r`, "\r", `\t`, "\t", `\/`, "/", `\u0026`, "&", `\u003c`, "<", `\u003e`, ">")
+var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\r`, "\r", `\t`, "\t", `\/`, "/", `\u0026`, "&",
+	`\u003c`, "<", `\u003e`, ">")
 
 // screen flags the secrets of a call in its record, and keeps them out of it.
 func screen(detector secrets.Detector, entry control.Activity, content Content) control.Activity {
@@ -62,7 +63,8 @@ func screen(detector secrets.Detector, entry control.Activity, content Content) 
 			if len(known) < maxKnown {
 				known = append(known, strings.Trim(text[finding.Start:finding.End], `\"'`))
 			}
-			if flag := (control.SensitiveData{Kind: finding.Name, Severity: finding.Severity, In: place}); !slices.Contains(entry.Sensitive, flag) {
+			flag := (control.SensitiveData{Kind: finding.Name, Severity: finding.Severity, In: place})
+			if !slices.Contains(entry.Sensitive, flag) {
 				entry.Sensitive = append(entry.Sensitive, flag)
 			}
 		}

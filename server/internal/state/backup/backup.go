@@ -44,19 +44,24 @@ func (k Keeper) Offer() *control.DatabaseCopy {
 		return nil
 	}
 	when := taken.Format("2 January 2006, 15:04")
-	loses := "A restore loses what was recorded after " + when + ": newer tokens, grants, undo history, activity, notes, workflows and rules. " +
+	loses := "A restore loses what was recorded after " + when +
+		": newer tokens, grants, undo history, activity, notes, workflows and rules. " +
 		"Workflows and jobs that were waiting then are cancelled. Your files and settings are not touched, "
 	if _, whole := k.copies.Withdrawals(); whole {
 		return &control.DatabaseCopy{Taken: taken, Loses: loses + "and what you have revoked stays revoked."}
 	}
-	return &control.DatabaseCopy{Taken: taken, Loses: loses + "but all tokens, grants and rules are revoked, since the list of revoked ones is lost."}
+	return &control.DatabaseCopy{
+		Taken: taken,
+		Loses: loses + "but all tokens, grants and rules are revoked, since the list of revoked ones is lost.",
+	}
 }
 
 // Request makes the next Open restore the copy.
 func (k Keeper) Request() error {
 	if k.Offer() == nil {
 		return fault.Errorf(fault.NotFound, "there is no copy of the database yet").
-			WithHint("Quit Deskhand, and move %s* out of its folder to start without tokens, grants and undo history.", filepath.Base(k.path))
+			WithHint("Quit Deskhand, and move %s* out of its folder to start without tokens, grants and undo history.",
+				filepath.Base(k.path))
 	}
 	return os.WriteFile(k.wantedMark(), nil, 0o600)
 }

@@ -45,7 +45,9 @@ func (k Keeper) stage(ctx context.Context, staged string) error {
 		return err
 	}
 	if err = db.Check(ctx); err == nil {
-		err = db.Write(ctx, func(tx *sql.Tx) error { return errors.Join(k.withdraw(ctx, tx), endUnfinishedWork(ctx, tx)) })
+		err = db.Write(ctx, func(tx *sql.Tx) error {
+			return errors.Join(k.withdraw(ctx, tx), endUnfinishedWork(ctx, tx))
+		})
 	}
 	return errors.Join(err, db.Close())
 }
@@ -124,7 +126,8 @@ func endUnfinishedWork(ctx context.Context, tx *sql.Tx) error {
 			WHERE ended_at IS NULL`,
 	} {
 		if _, err := tx.ExecContext(ctx, statement,
-			sql.Named("why", why), sql.Named("now", now.Format(time.RFC3339)), sql.Named("millis", now.UnixMilli())); err != nil {
+			sql.Named("why", why), sql.Named("now", now.Format(time.RFC3339)),
+			sql.Named("millis", now.UnixMilli())); err != nil {
 			return err
 		}
 	}

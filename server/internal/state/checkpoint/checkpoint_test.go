@@ -126,7 +126,8 @@ func (f *fixture) wantItems(report *Report, want ...string) {
 	f.t.Helper()
 	var got []string
 	for _, item := range report.Items {
-		got = append(got, item.Change+" "+filepath.ToSlash(strings.TrimPrefix(item.Path, f.root+string(filepath.Separator))))
+		got = append(got, item.Change+" "+
+			filepath.ToSlash(strings.TrimPrefix(item.Path, f.root+string(filepath.Separator))))
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		f.t.Error(diff)
@@ -142,7 +143,8 @@ func TestUndoBringsBackWhateverACommandDid(t *testing.T) {
 		kinds = kinds[:5]
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		f.t, f.root = t, filepath.Join(top, store.NewID("w"))
+		f.t = t
+		f.root = filepath.Join(top, store.NewID("w"))
 		f.must(os.Mkdir(f.root, 0o700))
 		// Many steps make no sense where they land, and fail without a trace.
 		meddle := func() {
@@ -192,7 +194,10 @@ func TestOtherOperationsAndDeskhandsOwnFolderAreLeftOut(t *testing.T) {
 	f.write("moved/inner", "x")
 	report, _ := f.around(func() {
 		f.write("mine", "1")
-		f.operation(fschange.Change{Path: f.path("theirs")}, fschange.Change{Path: f.path("there"), From: f.path("moved")})
+		f.operation(fschange.Change{Path: f.path("theirs")}, fschange.Change{
+			Path: f.path("there"),
+			From: f.path("moved"),
+		})
 		f.write("theirs", "2")
 		f.must(os.Rename(f.path("moved"), f.path("there")))
 	})
@@ -245,7 +250,8 @@ func BenchmarkUnchangedWorkspace(b *testing.B) {
 	for b.Loop() {
 		mark, err := f.Take(f.ctx, f.root)
 		report, recordErr := f.Record(f.ctx, mark, Run{})
-		if f.must(err, recordErr); report != nil {
+		f.must(err, recordErr)
+		if report != nil {
 			b.Fatal(report)
 		}
 	}

@@ -62,7 +62,10 @@ func (c comparison) differences() (found []*difference) {
 // observe reads a file only if it may have changed.
 func observe(name string, old fschange.State) (fschange.State, error) {
 	// What lies behind a folder that became a link, or is now spelled in another case, is not this file.
-	resolved, err := fspath.Resolve(name, fspath.Options{KeepLastLink: true, MayReach: func(p string) bool { return fspath.Within(p, name) }})
+	resolved, err := fspath.Resolve(name, fspath.Options{
+		KeepLastLink: true,
+		MayReach:     func(p string) bool { return fspath.Within(p, name) },
+	})
 	if errors.Is(err, fs.ErrPermission) {
 		return fschange.State{}, err
 	} else if resolved != name {

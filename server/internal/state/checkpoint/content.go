@@ -48,7 +48,11 @@ func (k *Keeper) keepBatch(ctx context.Context, found *survey, pending []string)
 		case read.State.Size > undo.MaxInline:
 			packed++
 		default:
-			images = append(images, undo.BeforeImage{SHA256: hash, Size: read.State.Size, Content: fschange.Bytes(content)})
+			images = append(images, undo.BeforeImage{
+				SHA256:  hash,
+				Size:    read.State.Size,
+				Content: fschange.Bytes(content),
+			})
 		}
 	}
 	err := ctx.Err()
@@ -110,7 +114,8 @@ func (k *Keeper) renew(ctx context.Context, w *workspace) error {
 		}
 	}
 	w.replace(without.result())
-	w.renewed, w.evictions = time.Now(), evictions
+	w.renewed = time.Now()
+	w.evictions = evictions
 	return nil
 }
 

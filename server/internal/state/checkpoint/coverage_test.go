@@ -16,7 +16,8 @@ import (
 
 func (f *fixture) git(dir string, args ...string) {
 	f.t.Helper()
-	command := exec.CommandContext(f.ctx, "git", slices.Concat([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args)...)
+	command := exec.CommandContext(f.ctx, "git",
+		slices.Concat([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args)...)
 	command.Dir = f.path(dir)
 	if output, err := command.CombinedOutput(); err != nil {
 		f.t.Fatalf("git %v: %v\n%s", args, err, output)
@@ -70,7 +71,8 @@ func TestIgnoredFilesAndNestedRepositoriesComeBack(t *testing.T) {
 		f.git(".", "checkout", "--", ".")
 		f.write("vendor/lib/code.c", "broken")
 	})
-	f.wantItems(report, "deleted .env", "deleted build/CMakeCache.txt", "deleted out/report.pdf", "modified vendor/lib/code.c",
+	f.wantItems(report, "deleted .env", "deleted build/CMakeCache.txt", "deleted out/report.pdf",
+		"modified vendor/lib/code.c",
 		"modified build/tracked.sh", "deleted out")
 	if want := []string{f.path(".venv"), f.path("node_modules")}; !slices.Equal(report.Rebuildable, want) {
 		t.Errorf("rebuildable: %v", report.Rebuildable)
@@ -116,8 +118,11 @@ func TestMovedFoldersGoBackWithWhatIsNotKept(t *testing.T) {
 	f.write("app/node_modules/.package-lock.json", "{}")
 	f.wait()
 	before := f.tree()
-	report, undo := f.around(func() { f.must(os.Rename(f.path("data"), f.path("old")), os.Rename(f.path("app"), f.path("new"))) })
-	if report.NotRestorable > 0 || len(report.Rebuildable) > 0 || !slices.Contains(report.Items, Change{f.path("old/only"), "moved", f.path("data/only")}) {
+	report, undo := f.around(func() {
+		f.must(os.Rename(f.path("data"), f.path("old")), os.Rename(f.path("app"), f.path("new")))
+	})
+	if report.NotRestorable > 0 || len(report.Rebuildable) > 0 ||
+		!slices.Contains(report.Items, Change{f.path("old/only"), "moved", f.path("data/only")}) {
 		t.Errorf("%+v", report)
 	}
 	undo()
@@ -159,7 +164,8 @@ func TestFilesFromElsewhereAreNeverDeleted(t *testing.T) {
 		f.write("PDFs/b.pdf", "from another drive")
 		f.write("PDFs/index", "new")
 		f.must(os.Chtimes(f.path("PDFs/b.pdf"), time.Time{}, time.Now().Add(-time.Hour)))
-		f.must(os.Rename(f.path("../downloads/a.pdf"), f.path("PDFs/a.pdf")), os.Rename(f.path("../downloads/notes"), f.path("notes")))
+		f.must(os.Rename(f.path("../downloads/a.pdf"), f.path("PDFs/a.pdf")),
+			os.Rename(f.path("../downloads/notes"), f.path("notes")))
 	})
 	undo()
 	f.wantContent("PDFs/a.pdf", "renamed in")
@@ -215,7 +221,8 @@ func TestAWorkspaceOverTheLimitsIsCoveredAsFarAsCanBe(t *testing.T) {
 	f.wantCoverage("bigger, huge (no room for a copy)", "part of many/ (too many files)")
 
 	report, undo := f.around(func() { f.remove("src", "huge", "big", "bigger") })
-	if !slices.Equal(report.NotKept, []string{f.path("bigger"), f.path("huge")}) || !slices.Equal(report.Unwatched, []string{f.path("many")}) {
+	if !slices.Equal(report.NotKept, []string{f.path("bigger"), f.path("huge")}) ||
+		!slices.Equal(report.Unwatched, []string{f.path("many")}) {
 		t.Errorf("%+v", report)
 	}
 	undo()

@@ -73,7 +73,10 @@ func (k *Keeper) Prune(inUse []Mark) {
 		select {
 		case w.turn <- struct{}{}:
 			if time.Since(w.used) > idle {
-				w.latest, w.outline, w.saved, w.renewed = nil, nil, "", time.Time{}
+				w.latest = nil
+				w.outline = nil
+				w.saved = ""
+				w.renewed = time.Time{}
 			}
 			inUse = append(inUse, Mark{Snapshot: w.saved})
 			w.leave()
@@ -89,7 +92,8 @@ func (k *Keeper) Prune(inUse []Mark) {
 			keepFor = undo.MaxAge
 		}
 		info, err := entry.Info()
-		if err == nil && time.Since(info.ModTime()) > keepFor && !slices.ContainsFunc(inUse, func(m Mark) bool { return m.Snapshot == entry.Name() }) {
+		if err == nil && time.Since(info.ModTime()) > keepFor &&
+			!slices.ContainsFunc(inUse, func(m Mark) bool { return m.Snapshot == entry.Name() }) {
 			_ = os.Remove(filepath.Join(k.dir(), entry.Name())) // the next Prune tries again
 		}
 	}

@@ -26,7 +26,8 @@ func (c comparison) doubtOlder(differences []*difference) {
 		}
 		movedIn := !keptFiles[now.Identity()] && now.Identity() != was.Identity() && c.wasBornBefore(d)
 		// A move from another drive makes a new file, with the old one's date.
-		hasOldDate := d.after.State.Kind != fschange.Dir && now.ModifiedBefore(c.mark.Clock) && now.Modified != was.Modified
+		hasOldDate := d.after.State.Kind != fschange.Dir && now.ModifiedBefore(c.mark.Clock) &&
+			now.Modified != was.Modified
 		if movedIn || hasOldDate && !keptContent[d.after.State.Identity()] {
 			d.doubt = fschange.Older
 		}

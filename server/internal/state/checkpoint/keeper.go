@@ -52,7 +52,13 @@ type workspace struct {
 
 // New makes a Keeper whose snapshots lie in Deskhand's folder, home.
 func New(home string, images *undo.Store, operations *journal.Journal) *Keeper {
-	return &Keeper{home: home, images: images, journal: operations, limits: usualLimits, workspaces: map[string]*workspace{}}
+	return &Keeper{
+		home:       home,
+		images:     images,
+		journal:    operations,
+		limits:     usualLimits,
+		workspaces: map[string]*workspace{},
+	}
 }
 
 // enter waits for a workspace's turn. leave gives it up.
@@ -69,7 +75,8 @@ func (k *Keeper) enter(ctx context.Context, root string) (*workspace, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if w.used = time.Now(); w.latest == nil {
+	w.used = time.Now()
+	if w.latest == nil {
 		w.latest, w.saved = k.loadNewest(root)
 	}
 	return w, nil
@@ -78,7 +85,8 @@ func (k *Keeper) enter(ctx context.Context, root string) (*workspace, error) {
 func (w *workspace) leave() { <-w.turn }
 
 func (k *Keeper) look(ctx context.Context, w *workspace) (*survey, error) {
-	if same := unchangedSince(w.root, w.latest); w.outline.confirms(w.latest) {
+	same := unchangedSince(w.root, w.latest)
+	if w.outline.confirms(w.latest) {
 		return same, nil
 	}
 	found, err := k.survey(ctx, w)
@@ -104,7 +112,8 @@ func (k *Keeper) Take(ctx context.Context, root string) (Mark, error) {
 	}
 	err = k.keep(ctx, w, found)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return Mark{}, fault.Errorf(fault.Timeout, "the first checkpoint of %s is not finished, so the command was not started", root).
+		return Mark{}, fault.Errorf(fault.Timeout,
+			"the first checkpoint of %s is not finished, so the command was not started", root).
 			WithHint("Repeat the call: it goes on from where it stopped.")
 	}
 	if err == nil && w.saved == "" {

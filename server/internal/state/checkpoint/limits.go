@@ -95,7 +95,8 @@ func (s *survey) allot(limits limits, room func(wanted int64) int64) {
 	}
 	left := limits.bytes
 	for _, c := range s.claims() {
-		size, cost := c.file.State.Size, c.file.cost()
+		size := c.file.State.Size
+		cost := c.file.cost()
 		fits := size <= limits.fileSize && size <= left && cost <= free
 		if fits {
 			left, free = left-size, free-cost
@@ -123,7 +124,8 @@ func (s *survey) claims() []claim {
 		}
 	}
 	slices.SortFunc(claims, func(a, b claim) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.file.State.Size, b.file.State.Size), strings.Compare(a.rel, b.rel))
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.file.State.Size, b.file.State.Size),
+			strings.Compare(a.rel, b.rel))
 	})
 	return claims
 }

@@ -53,7 +53,10 @@ func (s *survey) outline() *outline {
 		}
 	}
 	for index, stamp := range s.indexes {
-		o.folders = append(o.folders, &folder{path: filepath.Dir(index), entries: []entry{{filepath.Base(index), stamp}}})
+		o.folders = append(o.folders, &folder{
+			path:    filepath.Dir(index),
+			entries: []entry{{filepath.Base(index), stamp}},
+		})
 	}
 	return o
 }

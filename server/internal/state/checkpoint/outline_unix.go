@@ -19,7 +19,13 @@ func (f *folder) stands() bool {
 	var now unix.Stat_t
 	for _, e := range f.entries {
 		if unix.Fstatat(dir, e.name, &now, unix.AT_SYMLINK_NOFOLLOW) != nil ||
-			e.stamp != (walk.Stamp{Size: now.Size, Modified: now.Mtim.Nano(), Changed: now.Ctim.Nano(), Inode: now.Ino, Mode: e.stamp.Mode}) {
+			e.stamp != (walk.Stamp{
+				Size:     now.Size,
+				Modified: now.Mtim.Nano(),
+				Changed:  now.Ctim.Nano(),
+				Inode:    now.Ino,
+				Mode:     e.stamp.Mode,
+			}) {
 			return false // a new mode shows in the time of change
 		}
 	}

@@ -27,7 +27,10 @@ type toolFolder struct {
 }
 
 var toolFolders = []toolFolder{
-	{name: "node_modules", marks: []string{".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml", ".bin", ".vite"}},
+	{
+		name:  "node_modules",
+		marks: []string{".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml", ".bin", ".vite"},
+	},
 	{marks: []string{"pyvenv.cfg", "conda-meta"}},
 	{marks: []string{".rustc_info.json", "CMakeCache.txt", ".ninja_log", "meson-info", "maven-status"}},
 	{name: "obj", marks: []string{"project.assets.json"}},
@@ -46,13 +49,16 @@ func markOf(dir string, folder walk.Listing) (kind toolFolder, mark string) {
 		if kind.name != "" && kind.name != name {
 			continue
 		}
-		if i := slices.IndexFunc(folder.Entries, func(e fs.DirEntry) bool { return slices.Contains(kind.marks, e.Name()) }); i >= 0 {
+		i := slices.IndexFunc(folder.Entries, func(e fs.DirEntry) bool { return slices.Contains(kind.marks, e.Name()) })
+		if i >= 0 {
 			return kind, folder.Entries[i].Name()
 		}
 	}
 	switch name {
 	case "__pycache__":
-		if !slices.ContainsFunc(folder.Entries, func(e fs.DirEntry) bool { return !strings.Contains(e.Name(), ".pyc") }) {
+		if !slices.ContainsFunc(folder.Entries, func(e fs.DirEntry) bool {
+			return !strings.Contains(e.Name(), ".pyc")
+		}) {
 			return toolFolder{name: name, isCache: true}, folder.Entries[0].Name()
 		}
 	case "node_modules": // Bun, and a workspace's packages, leave nothing but the packages

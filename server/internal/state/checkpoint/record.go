@@ -47,7 +47,8 @@ func (k *Keeper) Record(ctx context.Context, mark Mark, run Run) (*Report, error
 	if !run.LastSeen.IsZero() {
 		c.doubtLate(differences, run.LastSeen)
 	}
-	report, changes := c.report(differences), c.restorable(differences)
+	report := c.report(differences)
+	changes := c.restorable(differences)
 	if report != nil {
 		report.ChosenOnly = run.ChosenOnly
 	}

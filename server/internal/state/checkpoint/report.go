@@ -41,7 +41,8 @@ func (c comparison) report(differences []*difference) *Report {
 	for _, d := range differences {
 		_, wasRebuildable := c.before.Rebuildable[d.rel]
 		_, isRebuildable := c.after.Rebuildable[d.rel]
-		if moved[d.rel] = d.movedAway; d.movedAway || wasRebuildable || isRebuildable && d.from == nil {
+		moved[d.rel] = d.movedAway
+		if d.movedAway || wasRebuildable || isRebuildable && d.from == nil {
 			continue
 		}
 		if c.isLost(d) {
@@ -60,12 +61,16 @@ func (c comparison) report(differences []*difference) *Report {
 	for _, d := range firstFew(listed) {
 		report.Items = append(report.Items, c.item(d))
 	}
-	for _, top := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(topFolders(c.before.Crowded), topFolders(c.after.Crowded))))) {
+	for _, top := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(topFolders(c.before.Crowded),
+		topFolders(c.after.Crowded))))) {
 		report.Unwatched = append(report.Unwatched, c.path(top))
 	}
 	slices.Sort(rebuildable)
-	report.Count, report.NotRestorable, report.Partial = len(listed), len(lost), len(report.Unwatched) > 0
-	report.NotKept, report.Rebuildable, report.Unwatched = firstFew(lost), firstFew(rebuildable), firstFew(report.Unwatched)
+	report.Count = len(listed)
+	report.NotRestorable = len(lost)
+	report.Partial = len(report.Unwatched) > 0
+	report.NotKept, report.Rebuildable, report.Unwatched = firstFew(lost), firstFew(rebuildable),
+		firstFew(report.Unwatched)
 	if report.Count == 0 && len(rebuildable) == 0 && !report.Partial {
 		return nil
 	}
@@ -89,7 +94,8 @@ func (c comparison) item(d *difference) Change {
 	item := Change{Path: c.path(d.rel), Change: "modified"}
 	switch {
 	case d.from != nil:
-		item.Change, item.From = "moved", c.path(d.from.rel)
+		item.Change = "moved"
+		item.From = c.path(d.from.rel)
 	case d.before.State.Kind == fschange.Absent:
 		item.Change = "created"
 	case d.after.State.Kind == fschange.Absent:

@@ -22,7 +22,12 @@ func (c comparison) restorable(differences []*difference) []fschange.Change {
 		if d.from != nil {
 			addParents(left, d.from.rel)
 			addParents(entered, d.rel)
-			moves = append(moves, fschange.Change{Path: c.path(d.rel), From: c.path(d.from.rel), After: d.after.State, Doubt: d.doubtOrIgnored()})
+			moves = append(moves, fschange.Change{
+				Path:  c.path(d.rel),
+				From:  c.path(d.from.rel),
+				After: d.after.State,
+				Doubt: d.doubtOrIgnored(),
+			})
 		}
 	}
 	var removals, opened, emptied, rest []fschange.Change
@@ -30,9 +35,15 @@ func (c comparison) restorable(differences []*difference) []fschange.Change {
 		if d.from != nil || d.movedAway || c.isLost(d) {
 			continue
 		}
-		change := fschange.Change{Path: c.path(d.rel), Before: d.before.State, After: d.after.State, Doubt: d.doubtOrIgnored()}
+		change := fschange.Change{
+			Path:   c.path(d.rel),
+			Before: d.before.State,
+			After:  d.after.State,
+			Doubt:  d.doubtOrIgnored(),
+		}
 		// A change of kind is a removal and a creation.
-		if was := change.Before.Kind; was != fschange.Absent && (was != fschange.File || change.After.Kind != fschange.File) {
+		was := change.Before.Kind
+		if was != fschange.Absent && (was != fschange.File || change.After.Kind != fschange.File) {
 			removal := fschange.Change{Path: change.Path, Before: change.Before, Doubt: change.Doubt}
 			if left[d.rel] {
 				emptied = append(emptied, removal)

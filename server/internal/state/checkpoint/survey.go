@@ -52,7 +52,11 @@ func (k *Keeper) survey(ctx context.Context, w *workspace) (*survey, error) {
 		s.folders["."] = walk.StampOf(info)
 	}
 	judge := &rebuildables{survey: s, journal: k.journal, tracked: w.tracked, arrivals: map[string][]fschange.Change{}}
-	options := walk.Options{MarkIgnored: true, Skip: s.skip, Enter: func(folder walk.Listing) bool { return !judge.leaveOut(ctx, folder) }}
+	options := walk.Options{
+		MarkIgnored: true,
+		Skip:        s.skip,
+		Enter:       func(folder walk.Listing) bool { return !judge.leaveOut(ctx, folder) },
+	}
 	seen := make([]bool, len(s.base.Files))
 	_, err := walk.Tree(ctx, w.root, options, func(entry *walk.Entry) error {
 		if entry.IsDir() && fspath.Same(entry.Path(), k.home) {

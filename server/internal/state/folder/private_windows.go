@@ -19,7 +19,8 @@ func MakePrivate(dir string) error {
 	if err != nil {
 		return err
 	}
-	security, err := windows.SecurityDescriptorFromString("D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;" + user.User.Sid.String() + ")")
+	security, err := windows.SecurityDescriptorFromString("D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;" +
+		user.User.Sid.String() + ")")
 	if err != nil {
 		return err
 	}
@@ -28,6 +29,7 @@ func MakePrivate(dir string) error {
 		return err
 	}
 	// FAT, on a portable drive, has no rights to set.
-	_ = windows.SetNamedSecurityInfo(dir, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION|windows.PROTECTED_DACL_SECURITY_INFORMATION, nil, nil, list, nil)
+	_ = windows.SetNamedSecurityInfo(dir, windows.SE_FILE_OBJECT,
+		windows.DACL_SECURITY_INFORMATION|windows.PROTECTED_DACL_SECURITY_INFORMATION, nil, nil, list, nil)
 	return nil
 }

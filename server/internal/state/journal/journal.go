@@ -89,7 +89,9 @@ func New(db *store.DB) *Journal { return &Journal{db: db} }
 // Begin records the intent of a step, and whatever with writes. They survive a
 // crash of the program at once, and of the machine once flushed has returned.
 func (j *Journal) Begin(ctx context.Context, step *Step, with func(*sql.Tx) error) (flushed func() error, _ error) {
-	step.State, step.Source, step.StartedAt = opstate.Intent, Planned, time.Now()
+	step.State = opstate.Intent
+	step.Source = Planned
+	step.StartedAt = time.Now()
 	if err := j.db.Write(ctx, func(tx *sql.Tx) error {
 		if err := with(tx); err != nil {
 			return err
@@ -137,7 +139,8 @@ func (j *Journal) insert(ctx context.Context, tx *sql.Tx, step *Step) error {
 func (j *Journal) Finish(ctx context.Context, step *Step, state opstate.State, findings ...string) error {
 	wasUncertain := step.State == opstate.Uncertain
 	step.State, step.Findings = state, findings
-	err := j.db.ChangeEventually(ctx, `UPDATE journal SET state = ?, basis = ?, findings = ? WHERE seq = ?`, state, step.Basis, strings.Join(findings, "\n"), step.Seq)
+	err := j.db.ChangeEventually(ctx, `UPDATE journal SET state = ?, basis = ?, findings = ? WHERE seq = ?`, state,
+		step.Basis, strings.Join(findings, "\n"), step.Seq)
 	if state == opstate.Done && step.Undoes != "" {
 		err = cmp.Or(j.markUndone(ctx, step), err)
 	}
@@ -202,5 +205,11 @@ func (j *Journal) Prune(ctx context.Context) error {
 
 // Interrupted is what a tool is told of its step after a crash.
 func (s Step) Interrupted() opstate.Interrupted {
-	return opstate.Interrupted{OperationID: s.OperationID, Client: s.Client, Tool: s.Tool, Evidence: s.Evidence, StartedAt: s.StartedAt}
+	return opstate.Interrupted{
+		OperationID: s.OperationID,
+		Client:      s.Client,
+		Tool:        s.Tool,
+		Evidence:    s.Evidence,
+		StartedAt:   s.StartedAt,
+	}
 }

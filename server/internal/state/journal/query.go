@@ -26,8 +26,10 @@ func scanStep(rows *sql.Rows) (Step, error) {
 	var step Step
 	var changes, findings string
 	var started int64
-	err := rows.Scan(&step.Seq, &step.OperationID, &step.Client, &step.Tool, &step.Summary, &step.CallKey, &step.State, &step.Basis,
-		&step.Runs, &changes, &step.Source, &step.Undoable, &step.Evidence, &findings, &step.Undoes, &step.UndoneBy, &started)
+	err := rows.Scan(&step.Seq, &step.OperationID, &step.Client, &step.Tool, &step.Summary, &step.CallKey,
+		&step.State, &step.Basis,
+		&step.Runs, &changes, &step.Source, &step.Undoable, &step.Evidence, &findings, &step.Undoes,
+		&step.UndoneBy, &started)
 	if err != nil {
 		return step, err
 	}
@@ -114,7 +116,8 @@ func (j *Journal) Changes(ctx context.Context, since time.Time, client string, v
 			return err
 		}
 		for _, step := range steps {
-			if before = step.Seq; !visit(step) {
+			before = step.Seq
+			if !visit(step) {
 				return nil
 			}
 		}
@@ -127,7 +130,8 @@ func (j *Journal) Changes(ctx context.Context, since time.Time, client string, v
 // ChangedSince lists the paths that Deskhand itself has changed, or is
 // changing, since a time, in other operations than one.
 func (j *Journal) ChangedSince(ctx context.Context, since time.Time, exceptOperationID string) ([]string, error) {
-	steps, err := j.steps(ctx, `WHERE started_at >= ? AND operation_id != ? AND state != 'not_done' AND source = 'planned'`,
+	steps, err := j.steps(ctx,
+		`WHERE started_at >= ? AND operation_id != ? AND state != 'not_done' AND source = 'planned'`,
 		store.Millis(since), exceptOperationID)
 	var paths []string
 	for _, step := range steps {

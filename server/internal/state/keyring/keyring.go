@@ -46,7 +46,8 @@ func (r *Ring) Get(name string) (string, error) {
 	}
 	cipher, err := r.key.get()
 	if err != nil {
-		return "", fault.Errorf(fault.Unavailable, "the system's keyring cannot be opened: %v", err).WithHint("Unlock it, and try again.")
+		return "", fault.Errorf(fault.Unavailable, "the system's keyring cannot be opened: %v", err).
+			WithHint("Unlock it, and try again.")
 	}
 	secret, err := cipher.Open(nil, nil, found.Sealed, []byte(name))
 	if err != nil {
@@ -95,7 +96,8 @@ func (r *Ring) load() (map[string]entry, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return entries, nil
 	}
-	if err == nil && (json.Unmarshal(content, &entries) != nil || entries == nil) { // the decoder's error might quote a secret
+	// the decoder's error might quote a secret
+	if err == nil && (json.Unmarshal(content, &entries) != nil || entries == nil) {
 		err = fault.Errorf(fault.BadConfig, "%s is damaged", r.path).WithHint("Delete it, and log in again.")
 	}
 	return entries, err

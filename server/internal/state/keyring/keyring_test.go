@@ -48,11 +48,13 @@ func TestATemporaryHomeUsesOnlyItsFile(t *testing.T) {
 }
 
 func TestASealedSecretNeedsItsKey(t *testing.T) {
-	home, long := t.TempDir(), strings.Repeat("secret", 2000)
+	home := t.TempDir()
+	long := strings.Repeat("secret", 2000)
 	ring := ringWith(home, holding("right"))
 	set(t, ring, "a", long)
 	content, _ := os.ReadFile(ring.path)
-	if _, sealed := ring.Stored("a"); !sealed || strings.Contains(string(content), base64.StdEncoding.EncodeToString([]byte("secretsecret"))) {
+	_, sealed := ring.Stored("a")
+	if !sealed || strings.Contains(string(content), base64.StdEncoding.EncodeToString([]byte("secretsecret"))) {
 		t.Error("the secret is not sealed")
 	}
 	if secret, err := ringWith(home, holding("right")).Get("a"); secret != long || err != nil {
@@ -67,7 +69,8 @@ func TestAHungKeyringCostsOneTimeout(t *testing.T) {
 	home := t.TempDir()
 	set(t, ringWith(home, holding("key")), "a", "one")
 	synctest.Test(t, func(t *testing.T) {
-		unlocked, began := make(chan struct{}), time.Now()
+		unlocked := make(chan struct{})
+		began := time.Now()
 		ring := ringWith(home, func() (string, error) { <-unlocked; return "key", nil })
 		for range 3 {
 			if _, err := ring.Get("a"); fault.CodeOf(err) != fault.Unavailable {

@@ -22,7 +22,8 @@ func FuzzNoTextForgesALine(f *testing.F) {
 			t.Fatalf("got %d lines: %v", len(lines), err)
 		}
 		for i, line := range lines {
-			if !strings.HasPrefix(line, "time=") || !strings.HasSuffix(line, fmt.Sprint("number=", written-len(lines)+i)) {
+			if !strings.HasPrefix(line, "time=") ||
+				!strings.HasSuffix(line, fmt.Sprint("number=", written-len(lines)+i)) {
 				t.Fatalf("line %d is %q", i, line)
 			}
 		}

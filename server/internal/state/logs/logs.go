@@ -37,12 +37,14 @@ func Open(dir string, echo io.Writer, mask func(string) string, onChange func())
 		Filename: filepath.Join(dir, fileName), MaxSize: maxFileMiB, MaxBackups: maxFiles - 1, MaxAge: maxDays,
 	}}
 	// The text handler quotes values, so nobody's text can forge a line.
-	l.Logger = slog.New(slog.NewTextHandler(l, &slog.HandlerOptions{ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
-		if kind := attr.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
-			attr.Value = slog.StringValue(mask(attr.Value.String()))
-		}
-		return attr
-	}}))
+	l.Logger = slog.New(slog.NewTextHandler(l, &slog.HandlerOptions{
+		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+			if kind := attr.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
+				attr.Value = slog.StringValue(mask(attr.Value.String()))
+			}
+			return attr
+		},
+	}))
 	return l
 }
 
@@ -76,7 +78,8 @@ func Tail(dir string, count int) ([]string, error) {
 			return lines, err
 		}
 		// With more than count, the first, which may be partial, is dropped.
-		if lines = slices.Collect(strings.SplitSeq(strings.TrimSuffix(string(end), "\n"), "\n")); len(lines) > count || start == 0 {
+		lines = slices.Collect(strings.SplitSeq(strings.TrimSuffix(string(end), "\n"), "\n"))
+		if len(lines) > count || start == 0 {
 			return lines[max(len(lines)-count, 0):], nil
 		}
 	}

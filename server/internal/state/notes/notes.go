@@ -71,7 +71,8 @@ func Check(notes []control.Note) error {
 		size += len(note.Text) + len(note.Source)
 	}
 	if len(notes) > maxNotes || size > maxBytes {
-		return fault.Errorf(fault.TooLarge, "the project would have %d notes of %d bytes; the limits are %d and %d", len(notes), size, maxNotes, maxBytes).
+		return fault.Errorf(fault.TooLarge, "the project would have %d notes of %d bytes; the limits are %d and %d",
+			len(notes), size, maxNotes, maxBytes).
 			WithHint("Merge or drop notes that no longer hold.")
 	}
 	return nil
@@ -79,7 +80,11 @@ func Check(notes []control.Note) error {
 
 // Update gives a project the notes that change makes of its present ones. A
 // project without notes keeps its version, so that an old one stays stale.
-func (s *Store) Update(ctx context.Context, project, operationID string, change func(control.Memory) ([]control.Note, error)) (memory control.Memory, _ error) {
+func (s *Store) Update(
+	ctx context.Context,
+	project, operationID string,
+	change func(control.Memory) ([]control.Note, error),
+) (memory control.Memory, _ error) {
 	err := s.db.WriteDurably(ctx, func(tx *sql.Tx) (err error) {
 		if memory, _, err = scanProject(tx.QueryRowContext(ctx, selectOne, fspath.Key(project)), project); err != nil {
 			return err
@@ -92,10 +97,12 @@ func (s *Store) Update(ctx context.Context, project, operationID string, change 
 		if memory.Notes, err = change(memory); err != nil {
 			return err
 		}
-		memory.Version, memory.UpdatedAt = memory.Version+1, time.Now().UTC()
+		memory.Version = memory.Version + 1
+		memory.UpdatedAt = time.Now().UTC()
 		record, err := json.Marshal(memory)
 		if err == nil {
-			_, err = tx.ExecContext(ctx, "INSERT OR REPLACE INTO memory VALUES (?, ?, ?)", fspath.Key(project), string(record), operationID)
+			_, err = tx.ExecContext(ctx, "INSERT OR REPLACE INTO memory VALUES (?, ?, ?)", fspath.Key(project),
+				string(record), operationID)
 		}
 		return err
 	})
@@ -104,7 +111,8 @@ func (s *Store) Update(ctx context.Context, project, operationID string, change 
 
 func makeRoom(ctx context.Context, tx *sql.Tx) error {
 	var projects int
-	if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM memory").Scan(&projects); err != nil || projects < maxProjects {
+	if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM memory").Scan(&projects); err != nil ||
+		projects < maxProjects {
 		return err
 	}
 	dropped, err := tx.ExecContext(ctx, "DELETE FROM memory WHERE json_array_length(record, '$.notes') = 0")
@@ -114,7 +122,8 @@ func makeRoom(ctx context.Context, tx *sql.Tx) error {
 	if count, err := dropped.RowsAffected(); err != nil || count > 0 {
 		return err
 	}
-	return fault.Errorf(fault.TooLarge, "%d projects have notes already", projects).WithHint("The user can delete some with `deskhand memory delete`.")
+	return fault.Errorf(fault.TooLarge, "%d projects have notes already", projects).
+		WithHint("The user can delete some with `deskhand memory delete`.")
 }
 
 // Delete removes a project's notes. A section or a text that is not empty narrows it.
@@ -125,7 +134,8 @@ func (s *Store) Delete(ctx context.Context, project, section, text string) (cont
 			return (section == "" || note.Section == section) && (text == "" || note.Text == text)
 		})
 		if len(left) == before {
-			return nil, fault.Errorf(fault.NotFound, "there are no such notes on %s", project).WithHint("`deskhand memory list` shows the projects.")
+			return nil, fault.Errorf(fault.NotFound, "there are no such notes on %s", project).
+				WithHint("`deskhand memory list` shows the projects.")
 		}
 		return left, nil
 	})

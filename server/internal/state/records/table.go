@@ -32,7 +32,8 @@ func (t Table[T]) Put(id string, record *T) func(*sql.Tx) error {
 		if err != nil {
 			return err
 		}
-		statement := "INSERT INTO " + t.Name + " (id, record) VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record"
+		statement := "INSERT INTO " + t.Name +
+			" (id, record) VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record"
 		_, err := t.DB.Exec(context.Background(), tx, statement, id, string(encoded))
 		return err
 	}

@@ -42,7 +42,8 @@ func (s *Service) Recover(ctx context.Context) error {
 	}
 	for _, step := range slices.Backward(steps) {
 		state, findings := s.examine(ctx, step, true)
-		s.Log.Warn("settled an operation that was cut short", "operation", step.OperationID, "tool", step.Tool, "verdict", state)
+		s.Log.Warn("settled an operation that was cut short", "operation", step.OperationID, "tool", step.Tool,
+			"verdict", state)
 		if err := s.Journal.Finish(ctx, &step, state, findings...); err != nil {
 			return err
 		}
@@ -55,7 +56,8 @@ func (s *Service) Recover(ctx context.Context) error {
 func (s *Service) examine(ctx context.Context, step journal.Step, mayRollBack bool) (opstate.State, []string) {
 	state, findings := opstate.Done, []string{}
 	if len(step.Changes) > 0 {
-		if state, findings = s.examineFiles(ctx, step, mayRollBack); state != opstate.Done {
+		state, findings = s.examineFiles(ctx, step, mayRollBack)
+		if state != opstate.Done {
 			return state, findings
 		}
 	}
@@ -116,13 +118,15 @@ func describeForeign(progress fschange.Progress, total int) []string {
 	const shown = 20
 	var findings []string
 	for _, path := range progress.Foreign[:min(len(progress.Foreign), shown)] {
-		findings = append(findings, control.Visible(path)+" is neither as it was before, nor as the operation would leave it.")
+		findings = append(findings,
+			control.Visible(path)+" is neither as it was before, nor as the operation would leave it.")
 	}
 	if more := len(progress.Foreign) - shown; more > 0 {
 		findings = append(findings, fmt.Sprintf("The same holds for %d more paths.", more))
 	}
 	if total > 1 {
-		findings = append(findings, fmt.Sprintf("The other files fit about %d of its %d changes being made.", progress.Made, total))
+		findings = append(findings,
+			fmt.Sprintf("The other files fit about %d of its %d changes being made.", progress.Made, total))
 	}
 	return findings
 }

@@ -52,14 +52,17 @@ func describe(step journal.Step, operation []journal.Step) control.Uncertain {
 			view.Evidence = append(view.Evidence, whenChanged(file)+file.Change)
 		}
 		if more := len(files) - shown; more > 0 {
-			view.Evidence = append(view.Evidence, fmt.Sprintf("And %d more; `deskhand undo %s --dry-run` lists all.", more, step.OperationID))
+			view.Evidence = append(view.Evidence,
+				fmt.Sprintf("And %d more; `deskhand undo %s --dry-run` lists all.", more, step.OperationID))
 		}
 		view.CanChoose = isJob || slices.ContainsFunc(files, func(file control.ChangedFile) bool { return file.Late })
 		if !isJob && other.Undoable {
 			undone = append(undone, files...)
 		}
 	}
-	view.CanUndo = slices.ContainsFunc(undone, func(file control.ChangedFile) bool { return file.Undo != control.UndoLeaves })
+	view.CanUndo = slices.ContainsFunc(undone, func(file control.ChangedFile) bool {
+		return file.Undo != control.UndoLeaves
+	})
 	if view.CanUndo {
 		view.UndoOutcome = control.UndoOutcome(undone)
 	}
@@ -78,7 +81,8 @@ func whenChanged(file control.ChangedFile) string {
 func Find(steps []journal.Step) (journal.Step, error) {
 	i := slices.IndexFunc(steps, func(step journal.Step) bool { return step.State == opstate.Uncertain })
 	if i < 0 {
-		return journal.Step{}, fault.Errorf(fault.NotFound, "%s is not uncertain: it is %s", steps[0].OperationID, steps[len(steps)-1].State)
+		return journal.Step{}, fault.Errorf(fault.NotFound, "%s is not uncertain: it is %s",
+			steps[0].OperationID, steps[len(steps)-1].State)
 	}
 	return steps[i], nil
 }
@@ -86,7 +90,9 @@ func Find(steps []journal.Step) (journal.Step, error) {
 // Reconcile judges an uncertain operation again, from the evidence as it is
 // now. It changes no file.
 func (s *Service) Reconcile(ctx context.Context, operationID string) (journal.Step, error) {
-	return s.update(ctx, operationID, func(step *journal.Step) (opstate.State, []string) { return s.examine(ctx, *step, false) })
+	return s.update(ctx, operationID, func(step *journal.Step) (opstate.State, []string) {
+		return s.examine(ctx, *step, false)
+	})
 }
 
 // Settle records the user's word that an operation happened, or did not.
@@ -97,7 +103,11 @@ func (s *Service) Settle(ctx context.Context, operationID string, state opstate.
 	})
 }
 
-func (s *Service) update(ctx context.Context, operationID string, verdict func(*journal.Step) (opstate.State, []string)) (journal.Step, error) {
+func (s *Service) update(
+	ctx context.Context,
+	operationID string,
+	verdict func(*journal.Step) (opstate.State, []string),
+) (journal.Step, error) {
 	s.settling.Lock()
 	defer s.settling.Unlock()
 	steps, err := s.Journal.Operation(ctx, operationID)

@@ -76,8 +76,10 @@ func (s *Store) Prune() error {
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for _, file := range files {
-		if total += file.Size(); total > MaxBytes || time.Since(file.ModTime()) > MaxAge {
-			if removeErr := os.Remove(filepath.Join(s.dir, file.Name())); !errors.Is(removeErr, fs.ErrNotExist) && !fschange.IsInUse(removeErr) {
+		total += file.Size()
+		if total > MaxBytes || time.Since(file.ModTime()) > MaxAge {
+			removeErr := os.Remove(filepath.Join(s.dir, file.Name()))
+			if !errors.Is(removeErr, fs.ErrNotExist) && !fschange.IsInUse(removeErr) {
 				err = errors.Join(err, removeErr)
 			}
 		}

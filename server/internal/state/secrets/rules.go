@@ -37,17 +37,20 @@ var rules = sync.OnceValue(func() []rule {
 	}
 	const names = "passw,passphrase,secret,token,apikey,accesskey,privatekey,_key,-key,credential"
 	return []rule{
-		spelled(cloudKey, "akia,asia,aiza,ya29.,dop_v1_", wordStart+`((?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{30,}|ya29\.[\w.-]{30,}|dop_v1_[a-f0-9]{64})`),
+		spelled(cloudKey, "akia,asia,aiza,ya29.,dop_v1_",
+			wordStart+`((?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{30,}|ya29\.[\w.-]{30,}|dop_v1_[a-f0-9]{64})`),
 		spelled(cloudKey, "secret_access_key,secretaccesskey,accountkey,sharedaccesskey",
 			`(?i)(?:secret_?access_?key|accountkey|sharedaccesskey)["']?\s*[=:]\s*["']?([a-z0-9+/]{40,}=*)`),
 		spelled(apiToken, "dh_,ghp_,gho_,ghu_,ghs_,ghr_,github_pat_,glpat-,npm_,pypi-,hf_",
 			wordStart+`(dh_[a-z2-7]{40}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|hf_[A-Za-z0-9]{30,})`),
 		spelled(apiToken, "xox,eyj,sg.,hooks.slack", wordStart+`(xox[a-z]-[\w-]{10,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+|SG\.[\w-]{20,}\.[\w-]{40,}|hooks\.slack\.com/services/[\w/]{30,})`),
 		placed(apiToken, "sk-,sk_,rk_live", wordStart+`((?:sk[-_]|rk_live_)[\w-]{16,})`),
-		placed(apiToken, "bearer ,basic ,authorization:", `(?i)\b(?:bearer|basic|authorization: *token) +([\w.~+/=-]{6,})`),
+		placed(apiToken, "bearer ,basic ,authorization:",
+			`(?i)\b(?:bearer|basic|authorization: *token) +([\w.~+/=-]{6,})`),
 		placed(apiToken, "cookie:", `(?i)\bcookie: *([\w.-]+=[^"']+)`),
 		placed(connectionString, "://", `://[^\s/:@]*:([^\s/]+)@`),
-		placed(connectionString, "pwd=,password=", `(?i)(?:server|data source|host)=[^;]*;.*?\b(?:pwd|password)=([^;"']+)`),
+		placed(connectionString, "pwd=,password=",
+			`(?i)(?:server|data source|host)=[^;]*;.*?\b(?:pwd|password)=([^;"']+)`),
 		placed(password, names, `(?i)`+secretName+`(?:\\?["']\s*:|["']?\s*(?::?=|: ))\s*`+value),
 		placed(password, names, `(?i)(?:^|\s)--?[\w.-]*`+secretName+`\s+`+value),
 		placed(password, "pass=,pwd=,-key:,-token:", `(?i)(?:[_?&](?:pass|pwd)=|-(?:key|token):)`+value),
@@ -62,7 +65,8 @@ var privateKeyBlock = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func findByRules(text string) (found []Finding) {
-	if strings.Contains(text, "PRIVATE KEY") || strings.Contains(text, "PuTTY-User") || strings.Contains(text, "AGE-SECRET") {
+	if strings.Contains(text, "PRIVATE KEY") || strings.Contains(text, "PuTTY-User") ||
+		strings.Contains(text, "AGE-SECRET") {
 		for _, match := range privateKeyBlock().FindAllStringIndex(text, -1) {
 			found = append(found, Finding{Kind: privateKey, Start: match[0], End: match[1]})
 		}
@@ -73,7 +77,12 @@ func findByRules(text string) (found []Finding) {
 			line, _, _ := strings.Cut(text[start:], "\n")
 			for _, match := range rule.pattern.FindAllStringSubmatchIndex(line, -1) {
 				doubtful := rule.byContext && !looksLiteral(rule.kind, line[match[2]:match[3]])
-				found = append(found, Finding{Kind: rule.kind, Start: start + match[2], End: start + match[3], Doubtful: doubtful})
+				found = append(found, Finding{
+					Kind:     rule.kind,
+					Start:    start + match[2],
+					End:      start + match[3],
+					Doubtful: doubtful,
+				})
 			}
 		}
 	}
@@ -113,11 +122,14 @@ func linesWith(text string, signs []string) (starts []int) {
 
 // looksLiteral tells a secret from code, prose or a placeholder in its place.
 func looksLiteral(kind Kind, text string) bool {
-	if bare := strings.TrimRight(text, ",."); kind == password && !strings.ContainsAny(bare, `"'`) && strings.ContainsAny(bare, ".,)") {
+	bare := strings.TrimRight(text, ",.")
+	if kind == password && !strings.ContainsAny(bare, `"'`) && strings.ContainsAny(bare, ".,)") {
 		return false // an expression
 	}
 	text = strings.ToLower(strings.Trim(text, `\"',`))
-	for _, placeholder := range []string{"${", "$(", "{{", "%s", "%v", "***", "xxx", "...", "…", "example", "your", Mask} {
+	for _, placeholder := range []string{
+		"${", "$(", "{{", "%s", "%v", "***", "xxx", "...", "…", "example", "your", Mask,
+	} {
 		if strings.Contains(text, placeholder) {
 			return false
 		}
@@ -128,5 +140,6 @@ func looksLiteral(kind Kind, text string) bool {
 	case kind == connectionString:
 		return text != "password" && text != "pass"
 	}
-	return len(text) >= 6 && strings.ContainsAny(text, "0123456789") && strings.ContainsAny(text, "abcdefghijklmnopqrstuvwxyz") && !strings.ContainsAny(text, " ([")
+	return len(text) >= 6 && strings.ContainsAny(text, "0123456789") &&
+		strings.ContainsAny(text, "abcdefghijklmnopqrstuvwxyz") && !strings.ContainsAny(text, " ([")
 }

@@ -61,7 +61,8 @@ func (d Detector) Find(text string) []Finding {
 			continue
 		}
 		last := &merged[len(merged)-1]
-		if last.End = max(last.End, next.End); next.weight() > last.weight() {
+		last.End = max(last.End, next.End)
+		if next.weight() > last.weight() {
 			last.Kind, last.Doubtful = next.Kind, next.Doubtful
 		}
 	}

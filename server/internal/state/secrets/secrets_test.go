@@ -68,11 +68,17 @@ func TestEachKindIsFoundAndMaskedAmidOtherText(t *testing.T) {
 
 func TestOrdinaryTextRaisesNoAlarm(t *testing.T) {
 	for _, text := range []string{
-		"token = lexer.Next()", "token = type2.first", `password := os.Getenv("DB_PASSWORD")`, "API_KEY=${API_KEY}", "secret: true", "max_tokens: 4096000",
-		"postgres://user:password@localhost/db", "https://user:$TOKEN@host", "Bearer authentication is basic knowledge", "sk-learn-compatible-estimator",
-		"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "550e8400-e29b-41d4-a716-446655440000", "4111 1111 1111 1112", "0.4111111111111111",
-		"id4111111111111111", "1766676000000000", "TestAKeyIsKeptOutOfTheRecordAndTheLog2718281828", "/tmp/TestConnectKeepsTheRest3141592653/001/Library/Claude",
-		`"integrity": "sha512-Zx8Kq2Lm9Vb4Tn7Rw1Yc5Hd3Jf6Gs0PaZx8Kq2Lm9Vb4=="`, "v1.2.3 h1:Zx8Kq2Lm9Vb4Tn7Rw1Yc5Hd3Jf6Gs0Pa=", "-----BEGIN PUBLIC KEY-----",
+		"token = lexer.Next()", "token = type2.first", `password := os.Getenv("DB_PASSWORD")`, "API_KEY=${API_KEY}",
+		"secret: true", "max_tokens: 4096000",
+		"postgres://user:password@localhost/db", "https://user:$TOKEN@host", "Bearer authentication is basic knowledge",
+		"sk-learn-compatible-estimator",
+		"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "550e8400-e29b-41d4-a716-446655440000",
+		"4111 1111 1111 1112",
+		"0.4111111111111111",
+		"id4111111111111111", "1766676000000000", "TestAKeyIsKeptOutOfTheRecordAndTheLog2718281828",
+		"/tmp/TestConnectKeepsTheRest3141592653/001/Library/Claude",
+		`"integrity": "sha512-Zx8Kq2Lm9Vb4Tn7Rw1Yc5Hd3Jf6Gs0PaZx8Kq2Lm9Vb4=="`,
+		"v1.2.3 h1:Zx8Kq2Lm9Vb4Tn7Rw1Yc5Hd3Jf6Gs0Pa=", "-----BEGIN PUBLIC KEY-----",
 		"PWD=/home/user1", `{\"token\":\"$TOKEN2\"}`,
 	} {
 		for _, finding := range detector.Find(text) {
@@ -95,7 +101,8 @@ func TestMostRandomKeysAreFound(t *testing.T) {
 }
 
 func TestAKnownSecretIsMaskedEvenInPart(t *testing.T) {
-	if got := MaskKnown("Search for hunter2hunter2 and hunter2hun…", "hunter2hunter2"); got != "Search for [redacted] and [redacted]…" {
+	got := MaskKnown("Search for hunter2hunter2 and hunter2hun…", "hunter2hunter2")
+	if got != "Search for [redacted] and [redacted]…" {
 		t.Error(got)
 	}
 }

@@ -49,7 +49,8 @@ func runs(text string, of class, least int) iter.Seq2[int, int] {
 }
 
 // Visa, Mastercard, Discover, JCB and UnionPay have 16 digits; American Express has 15.
-var card = regexp.MustCompile(`\b(?:(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|6011|6[25]\d\d|35\d\d)(?:[ -]?\d{4}){3}|3[47]\d\d[ -]?\d{6}[ -]?\d{5})\b`)
+var card = regexp.MustCompile(
+	`\b(?:(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|6011|6[25]\d\d|35\d\d)(?:[ -]?\d{4}){3}|3[47]\d\d[ -]?\d{6}[ -]?\d{5})\b`)
 
 func findCards(text string) (found []Finding) {
 	for start, end := range runs(text, digit|gap, 15) {
@@ -57,7 +58,8 @@ func findCards(text string) (found []Finding) {
 			continue // indentation, or a rule of dashes
 		}
 		// With a byte on either side, the pattern sees whether a word goes on.
-		start, end = max(start-1, 0), min(end+1, len(text))
+		start = max(start-1, 0)
+		end = min(end+1, len(text))
 		for _, match := range card.FindAllStringIndex(text[start:end], -1) {
 			from, to := start+match[0], start+match[1]
 			if !strings.HasSuffix(text[:from], ".") && passesLuhn(text[from:to]) {
@@ -128,7 +130,8 @@ func isRandom(word string) bool {
 	}
 	var bits float64
 	for _, count := range counts {
-		if share := float64(count) / float64(len(word)); count > 0 {
+		share := float64(count) / float64(len(word))
+		if count > 0 {
 			bits -= share * math.Log2(share)
 		}
 	}

@@ -42,15 +42,21 @@ func (db *DB) diagnose(err error) *trouble {
 	failing := onFile || code == sqlite3.SQLITE_IOERR || code == sqlite3.SQLITE_CANTOPEN
 	switch {
 	case code == sqlite3.SQLITE_BUSY, code == sqlite3.SQLITE_LOCKED:
-		return &trouble{cause: fault.Errorf(fault.StateLocked, "the database %s is locked by another program", db.path).WithHint("Close that program.")}
+		return &trouble{
+			cause: fault.Errorf(fault.StateLocked, "the database %s is locked by another program", db.path).
+				WithHint("Close that program."),
+		}
 	case code == sqlite3.SQLITE_NOTADB, code == sqlite3.SQLITE_CORRUPT:
 		return db.damage(err)
 	case code == sqlite3.SQLITE_READONLY, onFile && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)):
 		return &trouble{cause: fault.Errorf(fault.Unavailable, "the database %s is read-only", db.path).
 			WithHint("Let this user write to it, to the files beside it and to its folder.")}
 	case code == sqlite3.SQLITE_FULL, failing && (fschange.IsDiskFull(err) || !db.hasRoom()):
-		return &trouble{cause: fault.Errorf(fault.Unavailable, "the disk is full: there is no space to write the database %s", db.path).
-			WithHint("Free some space on that disk.")}
+		return &trouble{
+			cause: fault.Errorf(fault.Unavailable,
+				"the disk is full: there is no space to write the database %s", db.path).
+				WithHint("Free some space on that disk."),
+		}
 	case failing:
 		return &trouble{cause: fault.Errorf(fault.Unavailable, "the database %s cannot be used: %v", db.path, err).
 			WithHint("Check that its disk is connected and sound, and that this user may write to its folder.")}
@@ -69,7 +75,8 @@ func DamageOf(path string, evidence error) *fault.Error {
 	failure := fault.Errorf(fault.Unavailable, "the database %s%s%v", path, isDamaged, evidence)
 	afresh := "move " + filepath.Base(path) + "* out of that folder to start without tokens, grants and undo history."
 	if taken := CopyFolderOf(path).Taken(); !taken.IsZero() {
-		return failure.WithHint("Run `deskhand restore` to go back to the copy of %s. Or quit Deskhand and %s", taken.Format(time.DateTime), afresh)
+		return failure.WithHint("Run `deskhand restore` to go back to the copy of %s. Or quit Deskhand and %s",
+			taken.Format(time.DateTime), afresh)
 	}
 	return failure.WithHint("There is no copy of it yet. Quit Deskhand and %s", afresh)
 }

@@ -37,7 +37,8 @@ func FuzzLogIsDamagedIfAlteredButNotIfCutShort(f *testing.F) {
 			t.Fatalf("a log that ends after %d bytes counts as damaged", at)
 		}
 		altered := bytes.Clone(log)
-		if altered[at] ^= flip; at < lastTwo && losesCommits(altered) != (flip != 0) {
+		altered[at] ^= flip
+		if at < lastTwo && losesCommits(altered) != (flip != 0) {
 			t.Fatalf("byte %d of %d was altered by %d", at, len(log), flip)
 		}
 		if losesCommits(other) && !losesCommits(slices.Concat(other, log)) {

@@ -31,7 +31,8 @@ func TestMigrationTakesTheBasisFromOldFindings(t *testing.T) {
 	defer db.Close()
 	for findings, basis := range want {
 		var got string
-		testenv.Must(t, db.QueryRowContext(t.Context(), "SELECT basis FROM journal WHERE findings = ?", findings).Scan(&got))
+		testenv.Must(t, db.QueryRowContext(t.Context(), "SELECT basis FROM journal WHERE findings = ?", findings).
+			Scan(&got))
 		if got != basis {
 			t.Errorf("%q has the basis %q, want %q", findings, got, basis)
 		}

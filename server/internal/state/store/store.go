@@ -90,8 +90,11 @@ func OpenAlone(ctx context.Context, path string) (*DB, error) {
 }
 
 func (db *DB) source() string {
-	name := url.URL{Scheme: "file", Opaque: (&url.URL{Path: "///" + strings.TrimPrefix(filepath.ToSlash(db.path), "/")}).EscapedPath(),
-		RawQuery: "_pragma=busy_timeout(3000)&_pragma=synchronous(NORMAL)&_txlock=immediate"}
+	name := url.URL{
+		Scheme:   "file",
+		Opaque:   (&url.URL{Path: "///" + strings.TrimPrefix(filepath.ToSlash(db.path), "/")}).EscapedPath(),
+		RawQuery: "_pragma=busy_timeout(3000)&_pragma=synchronous(NORMAL)&_txlock=immediate",
+	}
 	return name.String()
 }
 
@@ -105,10 +108,13 @@ func (db *DB) migrate(ctx context.Context) error {
 		return err
 	}
 	if version > len(files) {
-		return fault.Errorf(fault.StateLocked, "the database %s was written by a newer Deskhand (format %d; this one knows up to %d)", db.path, version, len(files)).
+		return fault.Errorf(fault.StateLocked,
+			"the database %s was written by a newer Deskhand (format %d; this one knows up to %d)",
+			db.path, version, len(files)).
 			WithHint("Install the newer version again. The database has not been touched.")
 	}
-	if _, err := db.writer.ExecContext(ctx, "PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=8388608"); err != nil {
+	if _, err := db.writer.ExecContext(ctx,
+		"PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=8388608"); err != nil {
 		return err
 	}
 	// It runs with nothing to migrate too, to find a database that is locked.
@@ -118,7 +124,8 @@ func (db *DB) migrate(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s;\nPRAGMA user_version=%d", script, version+i+1)); err != nil {
+			if _, err := tx.ExecContext(ctx,
+				fmt.Sprintf("%s;\nPRAGMA user_version=%d", script, version+i+1)); err != nil {
 				return fmt.Errorf("%s: %w", file, err)
 			}
 		}
@@ -227,7 +234,13 @@ func (db *DB) QueryRowContext(ctx context.Context, query string, args ...any) Ro
 func (r Row) Scan(into ...any) error { return r.db.noteRead(r.row.Scan(into...)) }
 
 // Rows runs a query and collects what scan makes of each row.
-func Rows[T any](ctx context.Context, db *DB, scan func(*sql.Rows) (T, error), query string, args ...any) (_ []T, err error) {
+func Rows[T any](
+	ctx context.Context,
+	db *DB,
+	scan func(*sql.Rows) (T, error),
+	query string,
+	args ...any,
+) (_ []T, err error) {
 	defer func() { err = db.noteRead(err) }()
 	rows, err := db.pool.QueryContext(ctx, query, args...)
 	if err != nil {

@@ -31,7 +31,8 @@ func TestNewerDatabaseIsRefusedUntouched(t *testing.T) {
 	before, _ := os.ReadFile(path)
 	_, err := Open(t.Context(), path)
 	after, _ := os.ReadFile(path)
-	if fault.CodeOf(err) != fault.StateLocked || !strings.Contains(err.Error(), "newer") || len(before) == 0 || !bytes.Equal(before, after) {
+	if fault.CodeOf(err) != fault.StateLocked || !strings.Contains(err.Error(), "newer") || len(before) == 0 ||
+		!bytes.Equal(before, after) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -67,7 +68,8 @@ func TestWhatAFaultKeptOutIsWrittenFirstOnceItIsOver(t *testing.T) {
 	_, _ = db.Change(t.Context(), "PRAGMA query_only=1")
 	owedErr := db.ChangeEventually(t.Context(), adding, "owed")
 	_, refusedErr := db.Change(t.Context(), adding, "refused")
-	if db.Recheck(t.Context()); owedErr == nil || refusedErr == nil || !strings.Contains(fmt.Sprint(db.Fault()), "is read-only") {
+	db.Recheck(t.Context())
+	if owedErr == nil || refusedErr == nil || !strings.Contains(fmt.Sprint(db.Fault()), "is read-only") {
 		t.Fatalf("got %v and %v, and the fault is %v", owedErr, refusedErr, db.Fault())
 	}
 
@@ -75,7 +77,8 @@ func TestWhatAFaultKeptOutIsWrittenFirstOnceItIsOver(t *testing.T) {
 	_, err := db.Change(t.Context(), adding, "later")
 	db.Recheck(t.Context())
 	var order string
-	err = errors.Join(err, db.QueryRowContext(t.Context(), "SELECT group_concat(id ORDER BY rowid) FROM rules").Scan(&order), db.Fault())
+	err = errors.Join(err, db.QueryRowContext(t.Context(), "SELECT group_concat(id ORDER BY rowid) FROM rules").
+		Scan(&order), db.Fault())
 	if err != nil || order != "owed,later" || len(faults) != 2 || faults[1] != nil {
 		t.Errorf("it holds %s, after %v: %v", order, faults, err)
 	}

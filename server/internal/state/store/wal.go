@@ -54,16 +54,19 @@ func losesCommits(log []byte) bool {
 	if len(log) < logHeaderBytes {
 		return false
 	}
-	magic, pageBytes := binary.BigEndian.Uint32(log), int64(binary.BigEndian.Uint32(log[8:]))
+	magic := binary.BigEndian.Uint32(log)
+	pageBytes := int64(binary.BigEndian.Uint32(log[8:]))
 	sum := checksum{order: binary.LittleEndian}
 	if magic&1 == 1 {
 		sum.order = binary.BigEndian
 	}
-	if sum.add(log[:24]); magic&^1 != logMagic || !sum.is(log[24:]) {
+	sum.add(log[:24])
+	if magic&^1 != logMagic || !sum.is(log[24:]) {
 		return true
 	}
 	salts, sound, lost := log[16:24], true, 0
-	for rest := log[logHeaderBytes:]; int64(len(rest)) >= frameHeadBytes+pageBytes; rest = rest[frameHeadBytes+pageBytes:] {
+	for rest := log[logHeaderBytes:]; int64(len(rest)) >= frameHeadBytes+
+		pageBytes; rest = rest[frameHeadBytes+pageBytes:] {
 		current := bytes.Equal(rest[8:16], salts) // or else it is left from before a checkpoint
 		sum.add(rest[:8])
 		sum.add(rest[frameHeadBytes:][:pageBytes])

@@ -23,7 +23,11 @@ const (
 
 // Describe shows what the steps of an operation did to files, with a diff as far as both sides are known.
 func (s *Store) Describe(ctx context.Context, steps []journal.Step) control.Operation {
-	operation := control.Operation{ID: steps[0].OperationID, Summary: journal.Summarize(steps), Files: []control.ChangedFile{}}
+	operation := control.Operation{
+		ID:      steps[0].OperationID,
+		Summary: journal.Summarize(steps),
+		Files:   []control.ChangedFile{},
+	}
 	var edits []fschange.Change
 	for _, step := range steps {
 		if step.UndoneBy != "" {
@@ -50,7 +54,8 @@ func (s *Store) diffOf(ctx context.Context, edits []fschange.Change) (_ string, 
 	var taken int
 	for i, edit := range edits {
 		if i == maxDiffedFiles || taken > maxDiffedBytes {
-			return diff.String(), append(notes, fmt.Sprintf("The diff leaves out the last %d of %d files.", len(edits)-i, len(edits)))
+			return diff.String(), append(notes,
+				fmt.Sprintf("The diff leaves out the last %d of %d files.", len(edits)-i, len(edits)))
 		}
 		oldLabel, before, err := s.textOf(ctx, edit.Path, edit.Before)
 		if err == nil {

@@ -77,9 +77,14 @@ func Of(changes []fschange.Change) []BeforeImage {
 	}
 	for _, change := range changes {
 		if change.LosesContent() {
-			images = append(images, BeforeImage{SHA256: change.Before.SHA256, Size: change.Before.Size, Content: contentAt(change.Path)})
+			images = append(images, BeforeImage{
+				SHA256:  change.Before.SHA256,
+				Size:    change.Before.Size,
+				Content: contentAt(change.Path),
+			})
 		}
-		if planned[change.Path] = change.Content; change.From != "" {
+		planned[change.Path] = change.Content
+		if change.From != "" {
 			planned[change.Path] = contentAt(change.From)
 		}
 	}
@@ -94,7 +99,11 @@ func (s *Store) Keep(ctx context.Context, images []BeforeImage) error {
 
 // KeepWith is Keep but for the last transaction, which commit makes together
 // with its own.
-func (s *Store) KeepWith(ctx context.Context, images []BeforeImage, commit func(record func(*sql.Tx) error) error) error {
+func (s *Store) KeepWith(
+	ctx context.Context,
+	images []BeforeImage,
+	commit func(record func(*sql.Tx) error) error,
+) error {
 	if err := s.pruneIfGrown(ctx); err != nil {
 		return err
 	}
@@ -122,7 +131,8 @@ func (s *Store) KeepWith(ctx context.Context, images []BeforeImage, commit func(
 		if err != nil {
 			return err
 		}
-		batch, held = append(batch, imageRow{image.SHA256, image.Size, content}), held+len(content)
+		batch = append(batch, imageRow{image.SHA256, image.Size, content})
+		held = held + len(content)
 		s.added.Add(image.Size)
 	}
 	return commit(s.insert(ctx, batch...))
@@ -196,7 +206,8 @@ func (s *Store) Content(ctx context.Context, hash string) fschange.Content {
 	return func() (io.ReadCloser, error) {
 		var size int64
 		var content []byte
-		err := s.db.QueryRowContext(context.WithoutCancel(ctx), `SELECT size, content FROM images WHERE sha256 = ?`, hash).Scan(&size, &content)
+		err := s.db.QueryRowContext(context.WithoutCancel(ctx), `SELECT size, content FROM images WHERE sha256 = ?`,
+			hash).Scan(&size, &content)
 		switch {
 		case errors.Is(err, sql.ErrNoRows):
 			return nil, errNotKept
@@ -214,6 +225,11 @@ func (s *Store) Content(ctx context.Context, hash string) fschange.Content {
 var errNotKept = fault.Errorf(fault.NotFound, "the earlier content is no longer kept")
 
 // Rollback is fschange.Rollback from these images.
-func (s *Store) Rollback(ctx context.Context, changes []fschange.Change, progress fschange.Progress, tag string) ([]fschange.Change, error) {
+func (s *Store) Rollback(
+	ctx context.Context,
+	changes []fschange.Change,
+	progress fschange.Progress,
+	tag string,
+) ([]fschange.Change, error) {
 	return fschange.Rollback(changes, progress, tag, func(hash string) fschange.Content { return s.Content(ctx, hash) })
 }

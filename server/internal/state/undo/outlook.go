@@ -80,7 +80,9 @@ func Foresee(changes []fschange.Change, chosen bool) []control.ChangedFile {
 	files := make([]control.ChangedFile, len(changes))
 	for i, change := range changes {
 		file := wordUndo(change.Inverse())
-		file.Path, file.Change, file.Late = change.Path, change.Line(), change.Doubt == fschange.Late
+		file.Path = change.Path
+		file.Change = change.Line()
+		file.Late = change.Doubt == fschange.Late
 		switch {
 		case s.leaves(change):
 			file.Undo, file.UndoLine = control.UndoLeaves, "leave "+change.Path+" ("+whyLeft[change.Doubt]+")"
@@ -105,7 +107,10 @@ func (r Reversal) Outcome() string {
 
 // wordUndo words one change that an undo makes.
 func wordUndo(back fschange.Change) control.ChangedFile {
-	file := control.ChangedFile{Undo: control.UndoRestores, Folder: back.Before.Kind == fschange.Dir || back.After.Kind == fschange.Dir}
+	file := control.ChangedFile{
+		Undo:   control.UndoRestores,
+		Folder: back.Before.Kind == fschange.Dir || back.After.Kind == fschange.Dir,
+	}
 	if back.From != "" {
 		file.Undo = control.UndoMovesBack
 	} else if back.Removes() {

@@ -60,7 +60,12 @@ func (s *Store) pack(ctx context.Context, image BeforeImage, source io.Reader) (
 }
 
 func (s *Store) newPacker() *packer {
-	return &packer{images: s, name: store.NewID("pack"), fresh: map[[sha256.Size]byte]int64{}, present: map[string]bool{}}
+	return &packer{
+		images:  s,
+		name:    store.NewID("pack"),
+		fresh:   map[[sha256.Size]byte]int64{},
+		present: map[string]bool{},
+	}
 }
 
 func (p *packer) path() string { return filepath.Join(p.images.dir, p.name) }
@@ -136,7 +141,8 @@ func (p *packer) add(ctx context.Context, chunk []byte, offset int64) error {
 		p.freshSize += int64(len(chunk))
 	}
 	place.Size = int64(len(chunk))
-	if n := len(p.extents) - 1; n >= 0 && p.extents[n].Pack == place.Pack && p.extents[n].Start+p.extents[n].Size == place.Start {
+	n := len(p.extents) - 1
+	if n >= 0 && p.extents[n].Pack == place.Pack && p.extents[n].Start+p.extents[n].Size == place.Start {
 		p.extents[n].Size += place.Size
 	} else {
 		p.extents = append(p.extents, place)
@@ -148,7 +154,8 @@ func (p *packer) find(ctx context.Context, hash [sha256.Size]byte) (place extent
 	if start, isFresh := p.fresh[hash]; isFresh {
 		return extent{Pack: p.name, Start: start}, true, ctx.Err()
 	}
-	err := p.images.db.QueryRowContext(ctx, `SELECT pack, start FROM chunks WHERE sha256 = ?`, hash[:]).Scan(&place.Pack, &place.Start)
+	err := p.images.db.QueryRowContext(ctx, `SELECT pack, start FROM chunks WHERE sha256 = ?`, hash[:]).
+		Scan(&place.Pack, &place.Start)
 	if errors.Is(err, sql.ErrNoRows) {
 		return place, false, nil
 	}
@@ -199,7 +206,8 @@ func (p *packer) recordPack(ctx context.Context, tx *sql.Tx) error {
 		return nil
 	}
 	for hash, start := range p.fresh {
-		if _, err := p.images.db.Exec(ctx, tx, `INSERT OR REPLACE INTO chunks VALUES (?, ?, ?)`, hash[:], p.name, start); err != nil {
+		_, err := p.images.db.Exec(ctx, tx, `INSERT OR REPLACE INTO chunks VALUES (?, ?, ?)`, hash[:], p.name, start)
+		if err != nil {
 			return err
 		}
 	}
@@ -234,7 +242,8 @@ func (r *extentReader) Read(into []byte) (int, error) {
 	if errors.Is(err, io.EOF) {
 		return read, errNotKept
 	}
-	next.Start, next.Size = next.Start+int64(read), next.Size-int64(read)
+	next.Start = next.Start + int64(read)
+	next.Size = next.Size - int64(read)
 	if next.Size == 0 {
 		r.extents = r.extents[1:]
 	}

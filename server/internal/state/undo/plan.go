@@ -43,17 +43,20 @@ func (s *Store) Reverse(ctx context.Context, changes []fschange.Change, options 
 		}
 	}
 	if len(r.busy) > 0 {
-		r.notes = append(r.notes, "Left alone, since git ignores them and another program has gone on writing to them: "+List(r.busy)+".")
+		r.notes = append(r.notes,
+			"Left alone, since git ignores them and another program has gone on writing to them: "+List(r.busy)+".")
 	}
 	if len(r.conflicts) > 0 {
 		slices.Sort(r.conflicts)
-		return Reversal{}, fault.Errorf(fault.Conflict, "undoing it would overwrite later work in %s", List(slices.Compact(r.conflicts))).
+		return Reversal{}, fault.Errorf(fault.Conflict, "undoing it would overwrite later work in %s",
+			List(slices.Compact(r.conflicts))).
 			WithHint("Undo the later changes first, or name the other files in paths (--path, in a terminal).")
 	}
 	missing, err := s.Renew(ctx, r.needed)
 	if err == nil && len(missing) > 0 {
 		err = fault.Errorf(fault.NotFound, "the earlier content of %d of its files is no longer kept", len(missing)).
-			WithHint("Undo is certain for %.0f hours, and lasts up to %.0f days while there is room.", journal.Promise.Hours(), MaxAge.Hours()/24)
+			WithHint("Undo is certain for %.0f hours, and lasts up to %.0f days while there is room.",
+				journal.Promise.Hours(), MaxAge.Hours()/24)
 	}
 	return Reversal{Changes: r.set.Changes(), Notes: r.notes}, err
 }
@@ -123,7 +126,8 @@ func (r *reverser) takeBack(ctx context.Context, change fschange.Change) error {
 	}
 	if r.lost+now.Size > r.room {
 		// It is too much to keep, and the user's undo asks nobody.
-		if err := r.set.Add(fschange.Change{Path: change.Path, Before: now, Trash: true}); err != nil || back.Removes() {
+		err := r.set.Add(fschange.Change{Path: change.Path, Before: now, Trash: true})
+		if err != nil || back.Removes() {
 			return err
 		}
 		back.Before = fschange.State{}
@@ -147,7 +151,8 @@ func (r *reverser) isStillWritten(change fschange.Change, now fschange.State) bo
 // setAside makes way for what a file displaced, without removing that file.
 func (r *reverser) setAside(ctx context.Context, path string) error {
 	beside := fschange.BesideName(path)
-	r.notes = append(r.notes, "The file at "+path+" seems older than the command, so it is kept beside it as "+filepath.Base(beside)+".")
+	r.notes = append(r.notes,
+		"The file at "+path+" seems older than the command, so it is kept beside it as "+filepath.Base(beside)+".")
 	return r.set.Move(ctx, path, beside, false)
 }
 

@@ -33,7 +33,8 @@ func (s *Store) Renew(ctx context.Context, hashes []string) (missing []string, e
 		time.Now().UnixMilli(), list); err != nil {
 		return nil, err
 	}
-	return store.Rows(ctx, s.db, scanText, `SELECT value FROM json_each(?) WHERE value NOT IN (SELECT sha256 FROM images)`, list)
+	return store.Rows(ctx, s.db, scanText,
+		`SELECT value FROM json_each(?) WHERE value NOT IN (SELECT sha256 FROM images)`, list)
 }
 
 // Evictions grows whenever images are dropped.
@@ -97,7 +98,8 @@ func (s *Store) chooseVictims(ctx context.Context, now time.Time) (victims []str
 	if err != nil {
 		return nil, err
 	}
-	expired, usedBefore := now.Add(-MaxAge), now.Add(-justUsed)
+	expired := now.Add(-MaxAge)
+	usedBefore := now.Add(-justUsed)
 	if total <= s.maxBytes {
 		usedBefore = expired
 	}
@@ -118,7 +120,8 @@ func (s *Store) chooseVictims(ctx context.Context, now time.Time) (victims []str
 	evict := func(wanted func(candidate) bool) {
 		for _, c := range candidates {
 			if !spared[c.sha256] && wanted(c) {
-				victims, spared[c.sha256] = append(victims, c.sha256), true
+				victims = append(victims, c.sha256)
+				spared[c.sha256] = true
 				total -= shares.release(c)
 			}
 		}
@@ -141,7 +144,8 @@ func (s *Store) loadShares(ctx context.Context) (shares, error) {
 		var image, pack string
 		var size int64
 		err := rows.Scan(&image, &pack, &size)
-		all.packsOf[image], all.sizes[pack] = append(all.packsOf[image], pack), size
+		all.packsOf[image] = append(all.packsOf[image], pack)
+		all.sizes[pack] = size
 		all.holders[pack]++
 		return struct{}{}, err
 	}, `SELECT sha256, pack, size FROM image_packs JOIN packs ON name = pack`)
@@ -154,7 +158,8 @@ func (s shares) release(image candidate) (freed int64) {
 		return image.size
 	}
 	for _, pack := range s.packsOf[image.sha256] {
-		if s.holders[pack]--; s.holders[pack] == 0 {
+		s.holders[pack]--
+		if s.holders[pack] == 0 {
 			freed += s.sizes[pack]
 		}
 	}

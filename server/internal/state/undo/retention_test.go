@@ -28,7 +28,10 @@ func noise(seed byte, size int) []byte {
 func destroy(t *testing.T, images *Store, content []byte, livesOn bool) (operationID string) {
 	t.Helper()
 	image := BeforeImage{fschange.Hash(content), int64(len(content)), fschange.Bytes(content)}
-	change := fschange.Change{Path: "file", Before: fschange.State{Kind: fschange.File, Size: image.Size, SHA256: image.SHA256}}
+	change := fschange.Change{
+		Path:   "file",
+		Before: fschange.State{Kind: fschange.File, Size: image.Size, SHA256: image.SHA256},
+	}
 	if livesOn {
 		change.After.Kind = fschange.File
 	}
@@ -88,7 +91,8 @@ func TestThePromiseHoldsAndOldVersionsGoFirst(t *testing.T) {
 	images, _ := newImages(t)
 	images.maxBytes = 3 << 19
 	operations := []string{
-		destroy(t, images, []byte("small"), false), destroy(t, images, noise(1, 1<<20), false), destroy(t, images, noise(2, 1<<20), true),
+		destroy(t, images, []byte("small"), false), destroy(t, images, noise(1, 1<<20), false),
+		destroy(t, images, noise(2, 1<<20), true),
 	}
 	for _, test := range []struct {
 		later time.Duration
@@ -122,7 +126,8 @@ func TestRoomIsLeftForSmallEdits(t *testing.T) {
 		t.Error("room that was reserved and not used still counts")
 	}
 	destroy(t, images, noise(1, 14<<20), false)
-	large, small := images.Room(t.Context(), 2<<20), images.Room(t.Context(), 4096)
+	large := images.Room(t.Context(), 2<<20)
+	small := images.Room(t.Context(), 4096)
 	if large == 2<<20 || small != 4096 || !images.NearlyFull(t.Context()) {
 		t.Errorf("room for %d and %d bytes", large, small)
 	}

@@ -41,7 +41,8 @@ func (s *Store) countPromised(ctx context.Context) error {
 		(SELECT coalesce(sum(size), 0) FROM packs WHERE name IN (SELECT pack FROM image_packs WHERE sha256 IN promised))`,
 		store.Millis(journal.PromisedSince(time.Now())), MaxInline).Scan(&l.promised)
 	if err == nil {
-		l.counted, l.exact = time.Now(), true
+		l.counted = time.Now()
+		l.exact = true
 	}
 	return err
 }

@@ -39,14 +39,16 @@ func newImages(t *testing.T) (*Store, string) {
 }
 
 func drawPath(t *rapid.T, root string) string {
-	return filepath.Join(root, filepath.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 3).Draw(t, "path")...))
+	return filepath.Join(root,
+		filepath.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 3).Draw(t, "path")...))
 }
 
 // plant makes files, empty folders and links with modes and dates of their own.
 func plant(t *rapid.T, root string) {
 	for i := range rapid.IntRange(1, 8).Draw(t, "entries") {
 		path := drawPath(t, root)
-		if resolved, _ := fspath.Resolve(path, fspath.Options{}); resolved != path || os.MkdirAll(filepath.Dir(path), 0o755) != nil {
+		resolved, _ := fspath.Resolve(path, fspath.Options{})
+		if resolved != path || os.MkdirAll(filepath.Dir(path), 0o755) != nil {
 			continue
 		}
 		// What is there already wins, so errors are of no interest.
@@ -56,7 +58,8 @@ func plant(t *rapid.T, root string) {
 		case kind == 1 && runtime.GOOS != "windows":
 			_ = os.Symlink("nowhere\xff", path)
 		default:
-			_ = os.WriteFile(path, []byte(rapid.SampledFrom([]string{"", "same", "other"}).Draw(t, "content")), 0o640|fs.FileMode(i%2)<<6)
+			_ = os.WriteFile(path, []byte(rapid.SampledFrom([]string{"", "same", "other"}).Draw(t, "content")),
+				0o640|fs.FileMode(i%2)<<6)
 			_ = os.Chtimes(path, time.Time{}, time.Unix(int64(1e9+i), 0))
 		}
 	}
@@ -74,9 +77,11 @@ func drawChanges(t *rapid.T, root string) []fschange.Change {
 	}
 	write := func(path string) error {
 		before, err := set.Observe(path)
-		return errors.Join(err, set.Write(path, before, []byte(rapid.SampledFrom([]string{"same", "new"}).Draw(t, "new")), 0))
+		return errors.Join(err,
+			set.Write(path, before, []byte(rapid.SampledFrom([]string{"same", "new"}).Draw(t, "new")), 0))
 	}
-	source, destination := entry(), entry()
+	source := entry()
+	destination := entry()
 	var err error
 	switch rapid.IntRange(0, 4).Draw(t, "operation") {
 	case 0:

@@ -29,19 +29,23 @@ func (d toolset) tools() []*tool.Tool {
 			Name:       "start_project_loop",
 			Risk:       control.Destructive,
 			AfterCrash: d.loops.StartAfterCrash,
-			Description: "Has Codex work through a goal file's checklist by itself, one item at a time, until the verification commands and the diff show that the goal is met or a limit is reached. " +
-				"It always asks the user, and gives run_id at once; follow it with get_loop_status.",
+			Description: "Has Codex work through a goal file's checklist by itself, one item at a time, until the " +
+				"verification commands and the diff show that the goal is met or a limit is reached. It always asks " +
+				"the user, and gives run_id at once; follow it with get_loop_status.",
 			Keywords: "autonomous coding agent codex orchestrate iterate unattended",
-			Uses:     "let the coding agent or Codex keep working, iterating autonomously on its own through the goal, backlog, checklist or todo list until everything is done and the tests pass; autopilot",
+			Uses: "let the coding agent or Codex keep working, iterating autonomously on its own through the " +
+				"goal, backlog, checklist or todo list until everything is done and the tests pass; autopilot",
 		}, d.start),
 		tool.New(tool.Spec{
 			Name:       turnTool,
 			Risk:       control.Destructive,
 			AfterCrash: d.runner.AfterCrash,
-			Description: "Gives Codex one prompt in a project, and gives its answer, the files that it changed and a thread_id to go on with. " +
-				"It always asks the user. A turn that takes more than about 45 s goes on as a job.",
+			Description: "Gives Codex one prompt in a project, and gives its answer, the files that it changed and a " +
+				"thread_id to go on with. It always asks the user. A turn that takes more than about 45 s goes on " +
+				"as a job.",
 			Keywords: "delegate coding agent subagent resume thread",
-			Uses:     "ask, hand off, delegate, give one coding task, bug or question to Codex or another AI agent; second opinion",
+			Uses: "ask, hand off, delegate, give one coding task, bug or question to Codex or another AI " +
+				"agent; second opinion",
 		}, d.task),
 		tool.New(tool.Spec{
 			Name: "review_current_state",
@@ -49,24 +53,30 @@ func (d toolset) tools() []*tool.Tool {
 			AfterCrash: func(opstate.Interrupted) (opstate.State, string) {
 				return opstate.Done, "It changes nothing itself; each of its commands is an operation of its own."
 			},
-			Description: "Compares a project with its goal file and runs the verification commands, without an agent. It gives complete and remaining_gaps.",
-			Keywords:    "goal checklist progress done assess codex loop",
-			Uses:        "how close is the project to its goal, spec or requirements; what is left, missing, remaining, outstanding, gaps; are we done, complete; assess",
+			Description: "Compares a project with its goal file and runs the verification commands, without an " +
+				"agent. It gives complete and remaining_gaps.",
+			Keywords: "goal checklist progress done assess codex loop",
+			Uses: "how close is the project to its goal, spec or requirements; what is left, missing, " +
+				"remaining, outstanding, gaps; are we done, complete; assess",
 		}, d.review),
 		tool.New(tool.Spec{
-			Name:        "get_loop_status",
-			Risk:        control.Read,
-			Description: "Gives a loop's state, checklist, verification and iterations, each with the operation_id that undoes it, and its report. With wait_sec it waits for the end.",
-			Keywords:    "run progress codex agent report",
-			Uses:        "how is the coding agent, Codex or autonomous loop doing, getting on; progress, which iteration, has it finished, its report",
+			Name: "get_loop_status",
+			Risk: control.Read,
+			Description: "Gives a loop's state, checklist, verification and iterations, each with the operation_id " +
+				"that undoes it, and its report. With wait_sec it waits for the end.",
+			Keywords: "run progress codex agent report",
+			Uses: "how is the coding agent, Codex or autonomous loop doing, getting on; progress, which " +
+				"iteration, has it finished, its report",
 		}, d.status),
 		tool.New(tool.Spec{
-			Name:        "stop_loop",
-			Risk:        control.Write,
-			AfterCrash:  d.loops.StopAfterCrash,
-			Description: "Ends one of your loops with its agent, and gives its report. What the agent has changed stays.",
-			Keywords:    "cancel abort run codex agent",
-			Uses:        "stop, halt, call off the coding agent, Codex, autopilot or autonomous loop; enough, make it quit working",
+			Name:       "stop_loop",
+			Risk:       control.Write,
+			AfterCrash: d.loops.StopAfterCrash,
+			Description: "Ends one of your loops with its agent, and gives its report. What the agent has " +
+				"changed stays.",
+			Keywords: "cancel abort run codex agent",
+			Uses: "stop, halt, call off the coding agent, Codex, autopilot or autonomous loop; enough, make " +
+				"it quit working",
 		}, d.stop),
 	}
 }
@@ -99,7 +109,8 @@ type Leash struct {
 func (l *Leash) admit(call tool.Call, project Project) (string, error) {
 	l.Sandbox, l.ApprovalPolicy = cmp.Or(l.Sandbox, loop.WorkspaceWrite), cmp.Or(l.ApprovalPolicy, loop.OnRequest)
 	if l.Sandbox == loop.FullAccess && l.ApprovalPolicy == loop.Never {
-		return "", fault.Errorf(fault.InvalidArgument, "sandbox %s is refused together with approval_policy %s", loop.FullAccess, loop.Never).
+		return "", fault.Errorf(fault.InvalidArgument, "sandbox %s is refused together with approval_policy %s",
+			loop.FullAccess, loop.Never).
 			WithHint("Use %s, or %s.", loop.WorkspaceWrite, loop.OnRequest)
 	}
 	use := tool.Edit

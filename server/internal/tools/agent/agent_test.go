@@ -16,11 +16,14 @@ func TestATaskAlwaysAsksAndCanBeUndone(t *testing.T) {
 	_, err := p.Operator.SetMode(t.Context(), control.ModeTrust)
 	testenv.Must(t, err)
 	reply, asked := p.allowed("codex_task", args{"prompt": "--help, then git push"})
-	wantIn(t, strings.Join(asked.Preview.Notes, "\n"), "It asks to push", "bounded only by its own sandbox (workspace-write)", "The prompt:\n> --help, then")
-	if !reply.OK || reply.Field("thread_id") != "thread-1" || !strings.HasPrefix(reply.Text, "All done.") || len(asked.Grants) > 0 {
+	wantIn(t, strings.Join(asked.Preview.Notes, "\n"), "It asks to push",
+		"bounded only by its own sandbox (workspace-write)", "The prompt:\n> --help, then")
+	if !reply.OK || reply.Field("thread_id") != "thread-1" || !strings.HasPrefix(reply.Text, "All done.") ||
+		len(asked.Grants) > 0 {
 		t.Fatalf("got %s\n%s", reply.Head, reply.Text)
 	}
-	if log := p.OK("job_output", args{"job_id": reply.Field("job_id")}).Text; strings.Contains(log, "hush") || !strings.Contains(log, "says: All done.") {
+	log := p.OK("job_output", args{"job_id": reply.Field("job_id")}).Text
+	if strings.Contains(log, "hush") || !strings.Contains(log, "says: All done.") {
 		t.Errorf("its log is\n%s", log)
 	}
 	p.OK("undo_operation", args{"operation_id": reply.Field("operation_id")})
@@ -30,7 +33,8 @@ func TestATaskAlwaysAsksAndCanBeUndone(t *testing.T) {
 
 	reply, _ = p.allowed("codex_task", args{"prompt": "More", "thread_id": "thread-1", "sandbox": "read-only"})
 	wantIn(t, reply.Head, `"command_failed"`, "no login")
-	wantIn(t, strings.Join(p.turns()[1].Args, " "), "--sandbox read-only", `mcp_servers={'own'={enabled=false},'a b.c'={enabled=false}} resume thread-1 -`)
+	wantIn(t, strings.Join(p.turns()[1].Args, " "), "--sandbox read-only",
+		`mcp_servers={'own'={enabled=false},'a b.c'={enabled=false}} resume thread-1 -`)
 }
 
 func TestRefusals(t *testing.T) {
@@ -43,7 +47,10 @@ func TestRefusals(t *testing.T) {
 		code fault.Code
 		says string
 	}{
-		{"start_project_loop", args{"sandbox": "danger-full-access", "approval_policy": "never"}, fault.InvalidArgument, "refused together"},
+		{
+			"start_project_loop", args{"sandbox": "danger-full-access", "approval_policy": "never"},
+			fault.InvalidArgument, "refused together",
+		},
 		{"start_project_loop", args{"goal_file": "none.md"}, fault.NotFound, "no goal file"},
 		{"start_project_loop", args{"goal_file": "empty.md"}, fault.InvalidArgument, "is empty"},
 		{"start_project_loop", args{"goal_file": "huge.md"}, fault.TooLarge, "64 KiB"},
@@ -51,14 +58,20 @@ func TestRefusals(t *testing.T) {
 		{"start_project_loop", args{"project_dir": "empty.md"}, fault.InvalidArgument, "must be a folder"},
 		{"start_project_loop", args{"project_dir": p.Home}, fault.Denied, "Deskhand's own"},
 		{"codex_task", args{"prompt": "x", "thread_id": "--last"}, fault.InvalidArgument, "no thread_id"},
-		{"codex_task", args{"prompt": "Deploy it", "approval_policy": "never"}, fault.Denied, `"status":"blocked_pending_approval"`},
+		{
+			"codex_task", args{"prompt": "Deploy it", "approval_policy": "never"}, fault.Denied,
+			`"status":"blocked_pending_approval"`,
+		},
 	} {
 		if c.args["project_dir"] == nil {
 			c.args["project_dir"] = "."
 		}
 		wantIn(t, p.Fails(c.code, c.tool, c.args).Head, c.says)
 	}
-	writer := p.NewClient(control.Token{Name: "writer", TokenLimits: control.TokenLimits{Permissions: []control.Permission{control.Read, control.Write}}})
+	writer := p.NewClient(control.Token{
+		Name:        "writer",
+		TokenLimits: control.TokenLimits{Permissions: []control.Permission{control.Read, control.Write}},
+	})
 	writer.Fails(fault.Denied, "start_project_loop", args{"project_dir": "."})
 	p.useCodex("no-such-codex")
 	wantIn(t, p.Fails(fault.Unavailable, "start_project_loop", args{"project_dir": "."}).Head, "npm install")
@@ -73,7 +86,8 @@ func TestWhatWasShownIsWhatRuns(t *testing.T) {
 }
 
 func TestWithoutCommandsNothingIsVerified(t *testing.T) {
-	p := newProject(t, "\uFEFF- [ ] The longer item\r\n- [x] Ticked\r\n- [ ] Short\r\n", move{Write: files{"short": ""}}, move{}, move{Write: files{"long": ""}})
+	p := newProject(t, "\uFEFF- [ ] The longer item\r\n- [x] Ticked\r\n- [ ] Short\r\n",
+		move{Write: files{"short": ""}}, move{}, move{Write: files{"long": ""}})
 	id := p.start(args{})
 	run := p.ends(id, control.LoopCompleted, "done", "not_done", "done")
 	turns := p.turns()
@@ -98,7 +112,8 @@ func TestWithoutCommandsNothingIsVerified(t *testing.T) {
 func TestTheTimeLimitEndsTheTurn(t *testing.T) {
 	p := newProject(t, "- one", move{Hang: true})
 	id := p.start(args{"max_runtime_sec": 1})
-	wantIn(t, p.OK("get_loop_status", args{"run_id": id, "wait_sec": 45}).Head, `"state":"limit_reached"`, "time limit of 1 second")
+	wantIn(t, p.OK("get_loop_status", args{"run_id": id, "wait_sec": 45}).Head, `"state":"limit_reached"`,
+		"time limit of 1 second")
 }
 
 func TestWhatEndsARunInMidTurn(t *testing.T) {

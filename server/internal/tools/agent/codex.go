@@ -32,7 +32,11 @@ type Codex func() []string
 // Request implements loop.Worker.
 func (Codex) Request(task loop.Task) tool.Request {
 	args, _ := json.Marshal(taskArgs{ // it is all strings and numbers
-		Project: Project{task.Dir}, Prompt: task.Prompt, ThreadID: task.ThreadID, Leash: Leash{Sandbox: task.Sandbox}, TimeoutSec: task.TimeoutSec,
+		Project:    Project{task.Dir},
+		Prompt:     task.Prompt,
+		ThreadID:   task.ThreadID,
+		Leash:      Leash{Sandbox: task.Sandbox},
+		TimeoutSec: task.TimeoutSec,
 	})
 	return tool.Request{Tool: turnTool, Args: args}
 }
@@ -53,14 +57,19 @@ func (c Codex) locate() ([]string, error) {
 	path, found := proc.UserEnv().Find(line[0], "")
 	if !found {
 		return nil, fault.Errorf(fault.Unavailable, "Codex is not installed: no program %q was found", line[0]).
-			WithHint("The user can install it with `npm install -g @openai/codex` and then run `codex login`, or set codex_command in config.json.")
+			WithHint("The user can install it with `npm install -g @openai/codex` and then run `codex login`, or set " +
+				"codex_command in config.json.")
 	}
 	line[0] = path
 	return line, nil
 }
 
 func agentNotes(program []string, sandbox string) []string {
-	return []string{loop.Bounds(sandbox), "It sends what it reads to its model's provider, on your account. Its own MCP servers are off.", "Program: " + shells.Display(program)}
+	return []string{
+		loop.Bounds(sandbox),
+		"It sends what it reads to its model's provider, on your account. Its own MCP servers are off.",
+		"Program: " + shells.Display(program),
+	}
 }
 
 // quoted lays a text out in lines, none of which can pass for Deskhand's own.
@@ -88,9 +97,11 @@ func (d toolset) task(ctx context.Context, call tool.Call, args taskArgs) (*tool
 	case strings.TrimSpace(args.Prompt) == "":
 		return nil, fault.Errorf(fault.InvalidArgument, "prompt is empty")
 	case len(args.Prompt) > maxPrompt:
-		return nil, fault.Errorf(fault.TooLarge, "prompt has %d bytes; the limit is %d KiB", len(args.Prompt), maxPrompt>>10)
+		return nil, fault.Errorf(fault.TooLarge, "prompt has %d bytes; the limit is %d KiB",
+			len(args.Prompt), maxPrompt>>10)
 	case len(args.ThreadID) > 100 || !threadID.MatchString(args.ThreadID):
-		return nil, fault.Errorf(fault.InvalidArgument, "%.100q is no thread_id", args.ThreadID).WithHint("Take it from an earlier reply, or leave it out.")
+		return nil, fault.Errorf(fault.InvalidArgument, "%.100q is no thread_id", args.ThreadID).
+			WithHint("Take it from an earlier reply, or leave it out.")
 	}
 	dir, err := args.admit(call, args.Project)
 	if err != nil {
@@ -104,7 +115,13 @@ func (d toolset) task(ctx context.Context, call tool.Call, args taskArgs) (*tool
 	if err != nil {
 		return nil, err
 	}
-	turn, err := worker.Codex(codex.Task{Program: program, Dir: dir, Sandbox: args.Sandbox, ThreadID: args.ThreadID, Prompt: args.Prompt})
+	turn, err := worker.Codex(codex.Task{
+		Program:  program,
+		Dir:      dir,
+		Sandbox:  args.Sandbox,
+		ThreadID: args.ThreadID,
+		Prompt:   args.Prompt,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +131,8 @@ func (d toolset) task(ctx context.Context, call tool.Call, args taskArgs) (*tool
 	}
 	summary := "Give Codex a prompt in " + dir
 	if len(concerns) > 0 {
-		summary, notes = "Give Codex a prompt that was held, in "+dir, append(concerns, notes...)
+		summary = "Give Codex a prompt that was held, in " + dir
+		notes = append(concerns, notes...)
 	}
 	// The prompt is a note, since a command would be kept in the activity record.
 	plan := &tool.Plan{
@@ -122,7 +140,11 @@ func (d toolset) task(ctx context.Context, call tool.Call, args taskArgs) (*tool
 		Preview: control.Preview{Dir: dir, Notes: append(notes, quoted("The prompt:", args.Prompt)...)},
 	}
 	return d.runner.Delegate(ctx, call, command.Prepared{
-		Plan: plan, Text: "codex exec --sandbox " + args.Sandbox, Command: turn, TimeoutSec: cmp.Or(args.TimeoutSec, usualRuntimeSec), Kind: turnKind,
+		Plan:       plan,
+		Text:       "codex exec --sandbox " + args.Sandbox,
+		Command:    turn,
+		TimeoutSec: cmp.Or(args.TimeoutSec, usualRuntimeSec),
+		Kind:       turnKind,
 	})
 }
 
@@ -132,7 +154,8 @@ func held(concerns []string) *tool.Plan {
 			Status string `json:"status"`
 		}{loop.Blocked},
 		Errors: []*fault.Error{
-			fault.Errorf(fault.Denied, "the prompt was held, and approval_policy is never. %s", strings.Join(concerns, " ")).
+			fault.Errorf(fault.Denied, "the prompt was held, and approval_policy is never. %s",
+				strings.Join(concerns, " ")).
 				WithHint("Leave that out, or use on-request to put it to the user."),
 		},
 	})}
@@ -147,7 +170,11 @@ type turnData struct {
 // turnReply words the end of a turn, for its call, for job_wait or for the loop.
 func turnReply(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
 	turn := codex.Read(output)
-	result := &tool.Result{Summary: "Codex completed its turn", Data: turnData{turn.ThreadID, turn.Usage, outcome}, Text: []string{turn.Message}}
+	result := &tool.Result{
+		Summary: "Codex completed its turn",
+		Data:    turnData{turn.ThreadID, turn.Usage, outcome},
+		Text:    []string{turn.Message},
+	}
 	if failure := command.Failure(record); failure != nil {
 		failure.Message = "Codex did not complete its turn: " + cmp.Or(turn.Problem, command.Standing(record))
 		failure.Hint = "job_output has its log."

@@ -23,12 +23,24 @@ var Domain = domain.Domain{
 func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
 	codex := Codex(func() []string { return s.Config.Current().CodexCommand })
 	loops := loop.New(loop.Parts{
-		DB: s.DB, Gate: s.Gate, Runner: s.Runner, Journal: s.Journal, UndoStore: s.UndoStore, Worker: codex, Log: s.Log,
-		Permitted: func(client string) error { return checkMayEmploy(s.Clients, client) }, Changed: s.Events.Announcer(control.EventLoops),
+		DB:        s.DB,
+		Gate:      s.Gate,
+		Runner:    s.Runner,
+		Journal:   s.Journal,
+		UndoStore: s.UndoStore,
+		Worker:    codex,
+		Log:       s.Log,
+		Permitted: func(client string) error { return checkMayEmploy(s.Clients, client) },
+		Changed:   s.Events.Announcer(control.EventLoops),
 	})
 	d := toolset{loops, s.Runner, codex}
 	return domain.Parts{
-		Tools: d.tools(), Routes: d.routes, Start: loops.Resume, Stop: loops.Halt, Prune: loops.Prune, Revoke: loops.Forget,
+		Tools:  d.tools(),
+		Routes: d.routes,
+		Start:  loops.Resume,
+		Stop:   loops.Halt,
+		Prune:  loops.Prune,
+		Revoke: loops.Forget,
 	}, nil
 }
 
@@ -39,7 +51,8 @@ func checkMayEmploy(clients *access.Manager, name string) error {
 		return err
 	}
 	if rules.Judge(tool.Effect{Kind: tool.Extend}).Outcome == policy.Deny {
-		return fault.Errorf(fault.Denied, "the mode (%s) or the token of %s no longer allows a coding agent", rules.Client.Mode, name)
+		return fault.Errorf(fault.Denied, "the mode (%s) or the token of %s no longer allows a coding agent",
+			rules.Client.Mode, name)
 	}
 	return nil
 }

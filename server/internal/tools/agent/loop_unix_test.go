@@ -21,25 +21,31 @@ func checked(more args) args {
 
 func TestOnePopUpCoversTheVerification(t *testing.T) {
 	p := newProject(t, "- [ ] Answer\n- [ ] The check passes\n- [ ] Describe it in NOTES.md",
-		move{Write: files{"answer": "forty-one"}}, move{Write: files{"answer": "42"}}, move{}, move{Write: files{"NOTES.md": ""}})
+		move{Write: files{"answer": "forty-one"}}, move{Write: files{"answer": "42"}}, move{},
+		move{Write: files{"NOTES.md": ""}})
 	reply, asked := p.allowed("start_project_loop", checked(args{}))
-	wantIn(t, asked.Preview.Command+strings.Join(append(asked.Preview.Notes[:3], asked.Preview.Steps...), "\n"), check, "neither sees nor asks", "outside the sandbox", "\n> - [ ] The check passes\n")
+	wantIn(t, asked.Preview.Command+strings.Join(append(asked.Preview.Notes[:3], asked.Preview.Steps...), "\n"), check,
+		"neither sees nor asks", "outside the sandbox", "\n> - [ ] The check passes\n")
 	run := p.ends(reply.Field("run_id"), control.LoopCompleted, "not_done", "done", "not_done", "done")
-	if wantIn(t, p.turns()[1].Prompt, "exited with code 1\nforty-one"); !run.Verified {
+	wantIn(t, p.turns()[1].Prompt, "exited with code 1\nforty-one")
+	if !run.Verified {
 		t.Error("it is not verified")
 	}
-	wantIn(t, run.Report, "NOTES.md does not exist", "- [x] Answer (1 file changed, and the verification commands pass)")
+	wantIn(t, run.Report, "NOTES.md does not exist",
+		"- [x] Answer (1 file changed, and the verification commands pass)")
 	p.Fails(fault.ApprovalPending, "submit_job", args{"command": check}) // the approval was the loop's alone
 }
 
 func TestAProjectOutsideTheWorkspacesAsksOnce(t *testing.T) {
 	p := newProject(t, "- Answer", move{Write: files{"answer": "42"}})
-	p.ends(p.start(checked(args{"project_dir": t.TempDir(), "goal_file": p.Path("PROJECT_GOAL.md")})), control.LoopCompleted, "done")
+	p.ends(p.start(checked(args{"project_dir": t.TempDir(), "goal_file": p.Path("PROJECT_GOAL.md")})),
+		control.LoopCompleted, "done")
 }
 
 func TestOneChangeMayServeTwoItems(t *testing.T) {
 	p := newProject(t, "- Answer\n- The check passes", move{Write: files{"answer": "42"}})
-	wantIn(t, p.ends(p.start(checked(args{})), control.LoopCompleted, "done", "done").Report, "failed at the start, and now pass")
+	wantIn(t, p.ends(p.start(checked(args{})), control.LoopCompleted, "done", "done").Report,
+		"failed at the start, and now pass")
 }
 
 func TestPassingFromTheStartProvesNothing(t *testing.T) {
@@ -57,9 +63,12 @@ func TestATickedGoalMustStillPass(t *testing.T) {
 func TestDroppingTestsIsNoEvidence(t *testing.T) {
 	const test = "def test_a(): pass\n"
 	p := newProject(t, "- Answer",
-		move{Write: files{"answer": "42"}, Remove: "test_a.py"}, move{Write: files{"test_a.py": "@pytest.mark.skip\n" + test}}, move{Write: files{"test_a.py": test}})
+		move{Write: files{"answer": "42"}, Remove: "test_a.py"}, move{
+			Write: files{"test_a.py": "@pytest.mark.skip\n" + test},
+		}, move{Write: files{"test_a.py": test}})
 	p.Write("test_a.py", test)
-	wantIn(t, p.ends(p.start(checked(args{})), control.LoopCompleted, "not_done", "not_done", "done").Report, "test_a.py was deleted", "test_a.py are now skipped")
+	wantIn(t, p.ends(p.start(checked(args{})), control.LoopCompleted, "not_done", "not_done", "done").Report,
+		"test_a.py was deleted", "test_a.py are now skipped")
 }
 
 func TestReview(t *testing.T) {
@@ -76,7 +85,8 @@ func TestTheAgentsWordIsNoEvidence(t *testing.T) {
 	p := newProject(t, "- [ ] one", move{}, move{Write: files{"PROJECT_GOAL.md": "- [x] one"}})
 	run := p.ends(p.start(args{"max_iterations": 2}), control.LoopLimitReached, "not_done", "not_done")
 	wantIn(t, run.Report, "- [ ] one", "the goal file was edited", "The agent says: All done.")
-	wantIn(t, p.OK("review_current_state", args{"project_dir": "."}).Head, `"complete":false`, `"remaining_gaps":["one"]`)
+	wantIn(t, p.OK("review_current_state", args{"project_dir": "."}).Head, `"complete":false`,
+		`"remaining_gaps":["one"]`)
 }
 
 func TestAnAgentThatKeepsFailingEndsTheRun(t *testing.T) {
@@ -91,7 +101,8 @@ func TestHeldPrompts(t *testing.T) {
 	t.Run("never", func(t *testing.T) {
 		p := newProject(t, goal, moves...)
 		run := p.ends(p.start(args{"approval_policy": "never"}), control.LoopFailed, "done", "blocked_pending_approval")
-		if wantIn(t, run.Detail, "It asks to push"); len(p.turns()) != 1 || strings.Contains(p.turns()[0].Prompt, "origin") {
+		wantIn(t, run.Detail, "It asks to push")
+		if len(p.turns()) != 1 || strings.Contains(p.turns()[0].Prompt, "origin") {
 			t.Errorf("the agent heard %+v", p.turns())
 		}
 	})
@@ -99,7 +110,8 @@ func TestHeldPrompts(t *testing.T) {
 		p := newProject(t, goal, moves...)
 		id := p.start(args{})
 		p.Answer(control.Deny)
-		if p.ends(id, control.LoopStopped, "done", "blocked_pending_approval"); len(p.turns()) != 1 {
+		p.ends(id, control.LoopStopped, "done", "blocked_pending_approval")
+		if len(p.turns()) != 1 {
 			t.Errorf("the agent heard %+v", p.turns())
 		}
 	})
@@ -107,8 +119,10 @@ func TestHeldPrompts(t *testing.T) {
 		p := newProject(t, goal, moves...)
 		id := p.start(args{})
 		asked := p.Asked()
-		wantIn(t, asked.Reasons[0]+asked.Preview.Command+asked.Origin, "It asks to push", "== Your item ==\nThen git push", id)
-		wantIn(t, p.OK("get_loop_status", args{"run_id": id}).Head, `"state":"paused_for_approval"`, `"status":"blocked_pending_approval"`)
+		wantIn(t, asked.Reasons[0]+asked.Preview.Command+asked.Origin, "It asks to push",
+			"== Your item ==\nThen git push", id)
+		wantIn(t, p.OK("get_loop_status", args{"run_id": id}).Head, `"state":"paused_for_approval"`,
+			`"status":"blocked_pending_approval"`)
 		p.Answer(control.AllowOnce)
 		p.ends(id, control.LoopCompleted, "done", "not_done", "done") // it asks only once
 	})
@@ -117,14 +131,17 @@ func TestHeldPrompts(t *testing.T) {
 func TestACheckThatWasCutShortIsNoFailure(t *testing.T) {
 	p := newProject(t, "- Add a feature")
 	crashOnce := fmt.Sprintf(`test -e %q || { touch %[1]q; kill -9 $PPID; }`, filepath.Join(p.Outside, "crashed"))
-	p.ends(p.start(args{"verification_commands": []string{crashOnce}, "max_iterations": 1}), control.LoopLimitReached, "not_done")
+	p.ends(p.start(args{"verification_commands": []string{crashOnce}, "max_iterations": 1}),
+		control.LoopLimitReached, "not_done")
 }
 
 func TestASecretInTheGoalDoesNotOutlastTheRun(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("a1", 18)
-	p := newProject(t, "- Log in with "+secret+"\n- Then git push to origin, with the token "+secret, move{Write: files{"a": ""}})
+	p := newProject(t, "- Log in with "+secret+"\n- Then git push to origin, with the token "+secret,
+		move{Write: files{"a": ""}})
 	run := p.ends(p.start(args{"approval_policy": "never"}), control.LoopFailed, "done", "blocked_pending_approval")
-	if wantIn(t, p.turns()[0].Prompt, secret); strings.Contains(fmt.Sprint(run), secret) {
+	wantIn(t, p.turns()[0].Prompt, secret)
+	if strings.Contains(fmt.Sprint(run), secret) {
 		t.Errorf("the secret is kept in %+v", run)
 	}
 }

@@ -41,11 +41,14 @@ func (d toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 	if err != nil {
 		return nil, err
 	} else if !coverage.WatchesAll() {
-		return nil, fault.Errorf(fault.TooLarge, "the loop could neither review nor undo its iterations. %s", coverage).WithHint("Choose a smaller folder, or use codex_task.")
+		return nil, fault.Errorf(fault.TooLarge, "the loop could neither review nor undo its iterations. %s", coverage).
+			WithHint("Choose a smaller folder, or use codex_task.")
 	}
 	order.Sandbox, order.ApprovalPolicy = args.Sandbox, args.ApprovalPolicy
-	order.MaxIterations, order.MaxRuntimeSec = cmp.Or(args.MaxIterations, max(10, 2*order.Goal.Open())), cmp.Or(args.MaxRuntimeSec, usualRuntimeSec)
-	checking := "After each turn these commands run, with your full rights and outside the sandbox. The agent can edit the code that they run."
+	order.MaxIterations = cmp.Or(args.MaxIterations, max(10, 2*order.Goal.Open()))
+	order.MaxRuntimeSec = cmp.Or(args.MaxRuntimeSec, usualRuntimeSec)
+	checking := "After each turn these commands run, with your full rights and outside the sandbox. The agent can " +
+		"edit the code that they run."
 	if len(order.Commands) == 0 {
 		checking = "There are no verification commands, so nothing will be verified."
 	}
@@ -54,7 +57,8 @@ func (d toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 	// A pop-up shows the first three notes without scrolling.
 	plan.Preview.Notes = append(slices.Insert(agentNotes(program, args.Sandbox), 2, checking), plan.Preview.Notes...)
 	plan.Preview.Steps = quoted("The goal, from "+order.GoalFile+":", goal)
-	plan.Pin, plan.UndoNote = shells.Display(program)+"\n"+goal, "Each turn is an operation of its own. "+coverage.String()
+	plan.Pin = shells.Display(program) + "\n" + goal
+	plan.UndoNote = "Each turn is an operation of its own. " + coverage.String()
 	plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
 		order.OperationID = operationID
 		run, err := d.loops.Start(ctx, order)
@@ -62,7 +66,8 @@ func (d toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 			return nil, err
 		}
 		result := statusOf(run)
-		result.Summary, result.Text = "Started "+run.ID+" with "+tool.Counted(order.Goal.Open(), "open item", "open items"), nil
+		result.Summary = "Started " + run.ID + " with " + tool.Counted(order.Goal.Open(), "open item", "open items")
+		result.Text = nil
 		return result, nil
 	}
 	return plan, nil
@@ -86,7 +91,8 @@ func (d toolset) status(ctx context.Context, call tool.Call, args statusArgs) (*
 	return &tool.Plan{
 		Summary: "Show the status of " + args.RunID, Effects: []tool.Effect{{Kind: tool.Inspect}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			waiting, cancel := context.WithTimeout(ctx, time.Duration(min(args.WaitSec, time.Hour.Seconds())*float64(time.Second)))
+			waiting, cancel := context.WithTimeout(ctx,
+				time.Duration(min(args.WaitSec, time.Hour.Seconds())*float64(time.Second)))
 			defer cancel()
 			d.loops.Await(waiting, args.RunID)
 			run, err := d.loops.Get(context.WithoutCancel(ctx), owner, args.RunID)
@@ -119,8 +125,9 @@ func (d toolset) stop(ctx context.Context, call tool.Call, args Named) (*tool.Pl
 // statusOf keeps the line of JSON small enough to be sent whole. The report has all.
 func statusOf(run control.Loop) *tool.Result {
 	result := &tool.Result{
-		Summary: strings.TrimSuffix(fmt.Sprintf("%s is %s, with %d of %d items done: %s", run.ID, run.State, run.ItemsDone, run.ItemsTotal, run.Detail), ": "),
-		Text:    []string{run.Report},
+		Summary: strings.TrimSuffix(fmt.Sprintf("%s is %s, with %d of %d items done: %s",
+			run.ID, run.State, run.ItemsDone, run.ItemsTotal, run.Detail), ": "),
+		Text: []string{run.Report},
 	}
 	if len(run.VerificationCommands) == 0 {
 		result.Warnings = []string{sentence(loop.NothingVerified)}
@@ -137,7 +144,8 @@ func statusOf(run control.Loop) *tool.Result {
 		run.Checklist, run.Checks, run.VerificationCommands = nil, nil, nil
 	}
 	if tooLarge(whole) {
-		result.Warnings, result.Text = append(result.Warnings, "The data leaves out what did not fit; the text has all."), []string{loop.Report(whole)}
+		result.Warnings = append(result.Warnings, "The data leaves out what did not fit; the text has all.")
+		result.Text = []string{loop.Report(whole)}
 	}
 	result.Data = run
 	return result

@@ -34,9 +34,16 @@ type Aim struct {
 // draft reads the goal, and plans the verification commands beside the given
 // effects. The order's subcall has all of them approved, as the plan's pop-up
 // shows them. goal is the file's text.
-func (d toolset) draft(ctx context.Context, call tool.Call, dir string, aim Aim, effects ...tool.Effect) (order loop.Order, plan *tool.Plan, goal string, err error) {
+func (d toolset) draft(
+	ctx context.Context,
+	call tool.Call,
+	dir string,
+	aim Aim,
+	effects ...tool.Effect,
+) (order loop.Order, plan *tool.Plan, goal string, err error) {
 	if len(aim.VerificationCommands) > maxCommands {
-		return order, nil, "", fault.Errorf(fault.TooLarge, "there are %d verification commands; the limit is %d", len(aim.VerificationCommands), maxCommands)
+		return order, nil, "", fault.Errorf(fault.TooLarge, "there are %d verification commands; the limit is %d",
+			len(aim.VerificationCommands), maxCommands)
 	}
 	order = loop.Order{Subcall: call.Subcall(), Dir: dir, Commands: aim.VerificationCommands}
 	if order.GoalFile, goal, err = readGoal(call, dir, cmp.Or(aim.GoalFile, "PROJECT_GOAL.md")); err != nil {
@@ -69,11 +76,13 @@ func readGoal(call tool.Call, dir, typed string) (path, text string, err error) 
 	content, state, err := fschange.Read(path, loop.MaxGoalBytes)
 	switch {
 	case fault.CodeOf(err) == fault.TooLarge:
-		return "", "", fault.Errorf(fault.TooLarge, "the goal file %s is over the limit of %d KiB", path, loop.MaxGoalBytes>>10)
+		return "", "", fault.Errorf(fault.TooLarge, "the goal file %s is over the limit of %d KiB",
+			path, loop.MaxGoalBytes>>10)
 	case err != nil:
 		return "", "", err
 	case state.Kind != fschange.File:
-		return "", "", fault.Errorf(fault.NotFound, "there is no goal file %s", path).WithHint("Write the goal there, best as lines of `- [ ] something to do`, or name another with goal_file.")
+		return "", "", fault.Errorf(fault.NotFound, "there is no goal file %s", path).
+			WithHint("Write the goal there, best as lines of `- [ ] something to do`, or name another with goal_file.")
 	}
 	document, err := textfile.Parse(content, "")
 	if err != nil {
@@ -104,9 +113,15 @@ func (d toolset) review(ctx context.Context, call tool.Call, args reviewArgs) (*
 		return nil, err
 	}
 	order.Subcall.Origin = "a review of the project"
-	plan.Summary = "Review " + dir + " against its goal, with " + tool.Counted(len(order.Commands), "command", "commands")
+	plan.Summary = "Review " + dir + " against its goal, with " +
+		tool.Counted(len(order.Commands), "command", "commands")
 	plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
-		request := job.Request{Client: order.Subcall.Client, OperationID: operationID, Text: "review of the project", Kind: reviewKind}
+		request := job.Request{
+			Client:      order.Subcall.Client,
+			OperationID: operationID,
+			Text:        "review of the project",
+			Kind:        reviewKind,
+		}
 		request.Command.Dir = dir
 		return d.runner.Host(ctx, request, func(ctx context.Context, output *job.Output) (err error) {
 			var told reviewed
@@ -133,7 +148,8 @@ func reviewReply(record job.Record, output string, outcome command.Outcome) (*to
 		command.Outcome
 	}{told.Review, outcome}}
 	if !told.Review.Complete {
-		result.Summary = "The goal is not met: " + tool.Counted(len(told.Review.RemainingGaps), "gap remains", "gaps remain")
+		result.Summary = "The goal is not met: " +
+			tool.Counted(len(told.Review.RemainingGaps), "gap remains", "gaps remain")
 	}
 	if len(told.Review.Checks) == 0 {
 		result.Warnings = []string{sentence(loop.NothingVerified)}

@@ -142,7 +142,10 @@ func (p project) ends(id string, state control.LoopState, statuses ...string) (r
 		testenv.Must(p.t, err)
 		return !run.State.Active()
 	})
-	if run.State != state || !slices.EqualFunc(run.Iterations, statuses, func(i control.LoopIteration, status string) bool { return i.Status == status }) {
+	if run.State != state ||
+		!slices.EqualFunc(run.Iterations, statuses, func(i control.LoopIteration, status string) bool {
+			return i.Status == status
+		}) {
 		p.t.Fatalf("want %s after %q, got\n%s", state, statuses, run.Report)
 	}
 	jobs, err := p.Operator.Jobs(p.t.Context())

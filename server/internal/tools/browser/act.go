@@ -68,55 +68,69 @@ type evaluateArgs struct {
 func (d toolset) actingTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name:        "browser_click",
-			Risk:        control.Destructive,
-			Core:        true,
-			Description: "Clicks an element of the browser's page once it is ready, and replies with what changed: + is new, ~ differs, - has gone.",
-			Keywords:    "web page site press button link tap",
-			Uses:        "click, press, hit, tap, follow a button, link or checkbox on the web page or site; submit, sign in, add to cart, next, accept cookies",
+			Name: "browser_click",
+			Risk: control.Destructive,
+			Core: true,
+			Description: "Clicks an element of the browser's page once it is ready, and replies with what changed: + " +
+				"is new, ~ differs, - has gone.",
+			Keywords: "web page site press button link tap",
+			Uses: "click, press, hit, tap, follow a button, link or checkbox on the web page or site; submit, " +
+				"sign in, add to cart, next, accept cookies",
 		}, d.planClick),
 		tool.New(tool.Spec{
-			Name:        "browser_fill",
-			Risk:        control.Destructive,
-			Core:        true,
-			Description: "Fills a field of the browser's page, or with fields a whole form, and replies with what changed.",
-			Keywords:    "web page site type text input form field login checkbox",
-			Uses:        "fill in, fill out, complete a web form; enter, type, put my name, email, address, username or password into a field, input or search box on the site; log in, sign up",
+			Name: "browser_fill",
+			Risk: control.Destructive,
+			Core: true,
+			Description: "Fills a field of the browser's page, or with fields a whole form, and replies with what " +
+				"changed.",
+			Keywords: "web page site type text input form field login checkbox",
+			Uses: "fill in, fill out, complete a web form; enter, type, put my name, email, address, username " +
+				"or password into a field, input or search box on the site; log in, sign up",
 		}, d.planFill),
 		tool.New(tool.Spec{
-			Name:        "browser_select",
-			Risk:        control.Destructive,
-			Description: "Chooses options in a select, or in a drop-down list that the page has built itself. It replies with what changed.",
-			Keywords:    "web page site choose option dropdown combobox",
-			Uses:        "choose, pick, select an option, country, size or month from a dropdown, list or menu on the web page or form",
+			Name: "browser_select",
+			Risk: control.Destructive,
+			Description: "Chooses options in a select, or in a drop-down list that the page has built itself. It " +
+				"replies with what changed.",
+			Keywords: "web page site choose option dropdown combobox",
+			Uses: "choose, pick, select an option, country, size or month from a dropdown, list or menu on " +
+				"the web page or form",
 		}, d.planSelect),
 		tool.New(tool.Spec{
-			Name:        "browser_press_key",
-			Risk:        control.Destructive,
-			Description: "Presses a key or combination in the page, on the given element or else wherever the focus is. It replies with what changed.",
-			Keywords:    "web page site keyboard shortcut enter escape scroll",
-			Uses:        "press, hit Enter, Escape, Tab, an arrow key or a keyboard shortcut on the web page, site or in the browser",
+			Name: "browser_press_key",
+			Risk: control.Destructive,
+			Description: "Presses a key or combination in the page, on the given element or else wherever the focus " +
+				"is. It replies with what changed.",
+			Keywords: "web page site keyboard shortcut enter escape scroll",
+			Uses: "press, hit Enter, Escape, Tab, an arrow key or a keyboard shortcut on the web page, site " +
+				"or in the browser",
 		}, d.planKey),
 		tool.New(tool.Spec{
-			Name:        "browser_hover",
-			Risk:        control.Destructive,
-			Description: "Moves the mouse over an element of the page. Choose it for menus and tips that open on hover; it replies with what changed.",
-			Keywords:    "web page site mouse over tooltip menu",
-			Uses:        "hover, mouse over, point at, rest the cursor on an element of the web page or site to reveal its tooltip or submenu",
+			Name: "browser_hover",
+			Risk: control.Destructive,
+			Description: "Moves the mouse over an element of the page. Choose it for menus and tips that open on " +
+				"hover; it replies with what changed.",
+			Keywords: "web page site mouse over tooltip menu",
+			Uses: "hover, mouse over, point at, rest the cursor on an element of the web page or site to " +
+				"reveal its tooltip or submenu",
 		}, d.planHover),
 		tool.New(tool.Spec{
-			Name:        "browser_dialog",
-			Risk:        control.Destructive,
-			Description: "Accepts or dismisses the alert, confirm or prompt that holds the page up. It replies with what changed.",
-			Keywords:    "web page site alert confirm prompt accept dismiss",
-			Uses:        "the site or page shows an alert, confirmation, prompt or pop-up box asking are you sure; accept, dismiss, answer OK or cancel",
+			Name: "browser_dialog",
+			Risk: control.Destructive,
+			Description: "Accepts or dismisses the alert, confirm or prompt that holds the page up. It replies with " +
+				"what changed.",
+			Keywords: "web page site alert confirm prompt accept dismiss",
+			Uses: "the site or page shows an alert, confirmation, prompt or pop-up box asking are you sure; " +
+				"accept, dismiss, answer OK or cancel",
 		}, d.planDialog),
 		tool.New(tool.Spec{
-			Name:        "browser_evaluate",
-			Risk:        control.Destructive,
-			Description: "Runs JavaScript in the page and gives its value as JSON, with what changed. Choose it only where no other browser tool does the job.",
-			Keywords:    "web page site javascript execute run code dom",
-			Uses:        "run, execute, inject a JavaScript expression or snippet in the web page or its console; DOM, document, window, localStorage, cookies value",
+			Name: "browser_evaluate",
+			Risk: control.Destructive,
+			Description: "Runs JavaScript in the page and gives its value as JSON, with what changed. Choose it only " +
+				"where no other browser tool does the job.",
+			Keywords: "web page site javascript execute run code dom",
+			Uses: "run, execute, inject a JavaScript expression or snippet in the web page or its console; " +
+				"DOM, document, window, localStorage, cookies value",
 		}, d.planEvaluate),
 	}
 }
@@ -127,7 +141,8 @@ func (v visit) acting(summary, done string, elements []browser.Element, action f
 	for _, element := range elements {
 		plan.Effects, plan.Pin = append(plan.Effects, driving(element.Origin())), plan.Pin+element.String()
 		if element.Origin() != v.Origin {
-			plan.Preview.Notes = append(plan.Preview.Notes, fmt.Sprintf("The %s is in a frame of %s.", element.Label, element.Origin()))
+			plan.Preview.Notes = append(plan.Preview.Notes,
+				fmt.Sprintf("The %s is in a frame of %s.", element.Label, element.Origin()))
 		}
 	}
 	plan.Run = v.run(func(ctx context.Context) (*tool.Result, error) {
@@ -138,20 +153,28 @@ func (v visit) acting(summary, done string, elements []browser.Element, action f
 }
 
 // onElement plans what is done to one element.
-func (d toolset) onElement(ctx context.Context, call tool.Call, on OnElement, verb, past string, action func(context.Context, browser.Element) error) (*tool.Plan, error) {
+func (d toolset) onElement(
+	ctx context.Context,
+	call tool.Call,
+	on OnElement,
+	verb, past string,
+	action func(context.Context, browser.Element) error,
+) (*tool.Plan, error) {
 	return d.onPage(ctx, call, on.InSession, func(v visit) (*tool.Plan, error) {
 		element, err := v.tab.Find(ctx, on.Target)
 		if err != nil {
 			return nil, err
 		}
-		return v.acting(verb+" the "+element.Label, past+" the "+element.Label, []browser.Element{element}, func(ctx context.Context) error { return action(ctx, element) }), nil
+		return v.acting(verb+" the "+element.Label, past+" the "+element.Label,
+			[]browser.Element{element}, func(ctx context.Context) error { return action(ctx, element) }), nil
 	})
 }
 
 func (d toolset) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
-	plan, err := d.onElement(ctx, call, args.OnElement, "Click", "Clicked", func(ctx context.Context, element browser.Element) error {
-		return element.Click(ctx, cmp.Or(args.Button, "left"), max(args.Clicks, 1))
-	})
+	plan, err := d.onElement(ctx, call, args.OnElement, "Click",
+		"Clicked", func(ctx context.Context, element browser.Element) error {
+			return element.Click(ctx, cmp.Or(args.Button, "left"), max(args.Clicks, 1))
+		})
 	if err == nil && args.Button == "middle" { // which pastes, on Linux
 		plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.See, Target: tool.Clipboard})
 	}
@@ -159,7 +182,8 @@ func (d toolset) planClick(ctx context.Context, call tool.Call, args clickArgs) 
 }
 
 func (d toolset) planHover(ctx context.Context, call tool.Call, args OnElement) (*tool.Plan, error) {
-	return d.onElement(ctx, call, args, "Hover over", "Hovered over", func(ctx context.Context, element browser.Element) error { return element.Hover(ctx) })
+	return d.onElement(ctx, call, args, "Hover over",
+		"Hovered over", func(ctx context.Context, element browser.Element) error { return element.Hover(ctx) })
 }
 
 func (d toolset) planSelect(ctx context.Context, call tool.Call, args selectArgs) (*tool.Plan, error) {
@@ -167,7 +191,10 @@ func (d toolset) planSelect(ctx context.Context, call tool.Call, args selectArgs
 		args.Values = []string{args.Value}
 	}
 	what := fmt.Sprintf(" %.80q in", strings.Join(args.Values, ", "))
-	return d.onElement(ctx, call, args.OnElement, "Choose"+what, "Chose"+what, func(ctx context.Context, element browser.Element) error { return element.Choose(ctx, args.Values) })
+	return d.onElement(ctx, call, args.OnElement, "Choose"+what,
+		"Chose"+what, func(ctx context.Context, element browser.Element) error {
+			return element.Choose(ctx, args.Values)
+		})
 }
 
 func (d toolset) planFill(ctx context.Context, call tool.Call, args fillArgs) (*tool.Plan, error) {
@@ -176,16 +203,19 @@ func (d toolset) planFill(ctx context.Context, call tool.Call, args fillArgs) (*
 		fields = append([]field{{args.Target, args.Text}}, fields...)
 	}
 	if len(fields) > maxFields || slices.ContainsFunc(fields, func(f field) bool { return len(f.Text) > maxText }) {
-		return nil, fault.Errorf(fault.TooLarge, "one call fills at most %d fields, with %d MiB each", maxFields, maxText>>20)
+		return nil, fault.Errorf(fault.TooLarge, "one call fills at most %d fields, with %d MiB each",
+			maxFields, maxText>>20)
 	}
 	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
-		elements, notes := make([]browser.Element, len(fields)), make([]string, len(fields))
+		elements := make([]browser.Element, len(fields))
+		notes := make([]string, len(fields))
 		for i, f := range fields {
 			var err error
 			if elements[i], err = v.tab.Find(ctx, f.Target); err != nil {
 				return nil, err
 			}
-			if notes[i] = elements[i].Label + ": " + f.Text; elements[i].Password {
+			notes[i] = elements[i].Label + ": " + f.Text
+			if elements[i].Password {
 				notes[i] = elements[i].Label + ": a password"
 			}
 		}
@@ -194,7 +224,9 @@ func (d toolset) planFill(ctx context.Context, call tool.Call, args fillArgs) (*
 		if args.Submit {
 			summary, done = summary+" and press Enter", done+" and pressed Enter"
 		}
-		plan := v.acting(summary, done, elements, func(ctx context.Context) error { return v.fill(ctx, fields, elements, args.Submit) })
+		plan := v.acting(summary, done, elements, func(ctx context.Context) error {
+			return v.fill(ctx, fields, elements, args.Submit)
+		})
 		plan.Preview.Notes = append(plan.Preview.Notes, notes...)
 		return plan, nil
 	})
@@ -239,16 +271,20 @@ func (d toolset) planKey(ctx context.Context, call tool.Call, args keyArgs) (*to
 		if err != nil {
 			return nil, err
 		}
-		plan := v.acting("Press "+chord.String(), "Pressed "+chord.String(), []browser.Element{element}, func(ctx context.Context) error {
-			if named {
-				if err := element.Focus(ctx); err != nil {
-					return err
+		plan := v.acting("Press "+chord.String(), "Pressed "+chord.String(),
+			[]browser.Element{element}, func(ctx context.Context) error {
+				if named {
+					if err := element.Focus(ctx); err != nil {
+						return err
+					}
 				}
-			}
-			return v.tab.Press(ctx, chord)
-		})
+				return v.tab.Press(ctx, chord)
+			})
 		if browser.ReachesClipboard(chord) {
-			plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.See, Target: tool.Clipboard}, tool.Effect{Kind: tool.WriteClipboard, Target: tool.Clipboard})
+			plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.See, Target: tool.Clipboard}, tool.Effect{
+				Kind:   tool.WriteClipboard,
+				Target: tool.Clipboard,
+			})
 		}
 		return plan, nil
 	})
@@ -262,8 +298,12 @@ func (d toolset) planDialog(ctx context.Context, call tool.Call, args dialogArgs
 		}
 		verb := map[bool]string{true: "Accept", false: "Dismiss"}[args.Accept]
 		return &tool.Plan{
-			Summary: fmt.Sprintf("%s a dialog of %s", verb, v.site()), Effects: []tool.Effect{driving(v.Origin)}, Pin: dialog.Message,
-			Preview: control.Preview{Notes: []string{"It says: " + v.text(dialog.Message), "Answer: " + cmp.Or(args.Text, verb)}},
+			Summary: fmt.Sprintf("%s a dialog of %s", verb, v.site()),
+			Effects: []tool.Effect{driving(v.Origin)},
+			Pin:     dialog.Message,
+			Preview: control.Preview{
+				Notes: []string{"It says: " + v.text(dialog.Message), "Answer: " + cmp.Or(args.Text, verb)},
+			},
 			Run: v.run(func(ctx context.Context) (*tool.Result, error) {
 				outcome, err := v.tab.Answer(ctx, dialog, args.Accept, cmp.Or(args.Text, dialog.Default))
 				return v.report(verb+"ed the "+dialog.Type, outcome), err

@@ -48,24 +48,31 @@ func driving(origin string) tool.Effect {
 }
 
 func leaveOf(call tool.Call) browser.Leave {
-	return browser.Leave{Origin: func(origin netguard.Origin) bool { return call.Allows(seeing(origin.String())) }, File: call.Readable}
+	return browser.Leave{
+		Origin: func(origin netguard.Origin) bool { return call.Allows(seeing(origin.String())) },
+		File:   call.Readable,
+	}
 }
 
 func (d toolset) session(call tool.Call, id string) (*browser.Session, error) {
 	sessions := d.pool.Of(call.Client().Name)
 	var ids []string
 	for _, s := range sessions {
-		if ids = append(ids, s.ID); s.ID == id || id == "" && len(sessions) == 1 {
+		ids = append(ids, s.ID)
+		if s.ID == id || id == "" && len(sessions) == 1 {
 			return s, nil
 		}
 	}
 	switch {
 	case id == "" && len(ids) > 1:
-		return nil, fault.Errorf(fault.Ambiguous, "you have several browser sessions: %s", strings.Join(ids, ", ")).WithHint("Give session_id.")
+		return nil, fault.Errorf(fault.Ambiguous, "you have several browser sessions: %s", strings.Join(ids, ", ")).
+			WithHint("Give session_id.")
 	case id == "":
-		return nil, fault.Errorf(fault.NotFound, "you have no browser session").WithHint("browser_open_page starts one.")
+		return nil, fault.Errorf(fault.NotFound, "you have no browser session").
+			WithHint("browser_open_page starts one.")
 	}
-	return nil, fault.Errorf(fault.NotFound, "you have no browser session %.40q; it may have been idle too long", id).WithHint("browser_open_page starts one.")
+	return nil, fault.Errorf(fault.NotFound, "you have no browser session %.40q; it may have been idle too long", id).
+		WithHint("browser_open_page starts one.")
 }
 
 // visit is a call's hold on the page that it was planned for.
@@ -93,7 +100,12 @@ func inTurn[T any](ctx context.Context, call tool.Call, s *browser.Session, work
 }
 
 // onPage puts seeing the current page under policy, and plans a call for it.
-func (d toolset) onPage(ctx context.Context, call tool.Call, in InSession, plan func(visit) (*tool.Plan, error)) (*tool.Plan, error) {
+func (d toolset) onPage(
+	ctx context.Context,
+	call tool.Call,
+	in InSession,
+	plan func(visit) (*tool.Plan, error),
+) (*tool.Plan, error) {
 	s, err := d.session(call, in.SessionID)
 	if err != nil {
 		return nil, err
@@ -146,7 +158,8 @@ func (v visit) run(work func(context.Context) (*tool.Result, error)) tool.Run {
 
 func (v visit) unmoved() error {
 	if now := v.tab.State(); now.Origin != v.Origin || now.Origin == browser.FileOrigin && now.URL != v.URL {
-		return fault.Errorf(fault.StaleFile, "the tab has gone on to another site since the call was planned").WithHint("Look with browser_snapshot.")
+		return fault.Errorf(fault.StaleFile, "the tab has gone on to another site since the call was planned").
+			WithHint("Look with browser_snapshot.")
 	}
 	return nil
 }

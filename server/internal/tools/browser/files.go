@@ -30,18 +30,22 @@ type downloadsArgs struct {
 func (d toolset) fileTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name:        "browser_upload",
-			Risk:        control.Destructive,
-			Description: "Gives files to a file input of the page, or to the chooser that a click on an element opens. It replies with what changed.",
-			Keywords:    "web page site attach file chooser input",
-			Uses:        "upload, attach, send my file, photo, resume, CV, PDF or document to the website or form; file picker, attachment",
+			Name: "browser_upload",
+			Risk: control.Destructive,
+			Description: "Gives files to a file input of the page, or to the chooser that a click on an element " +
+				"opens. It replies with what changed.",
+			Keywords: "web page site attach file chooser input",
+			Uses: "upload, attach, send my file, photo, resume, CV, PDF or document to the website or form; " +
+				"file picker, attachment",
 		}, d.planUpload),
 		tool.New(tool.Spec{
-			Name:        "browser_downloads",
-			Risk:        control.Write,
-			Description: "Lists what the session has downloaded, and with destination saves it in a folder. What is not saved is deleted when the session ends.",
-			Keywords:    "web page site save file downloaded export",
-			Uses:        "save, keep, get the file, report or invoice that the site or browser downloaded; where did the download go, has it finished",
+			Name: "browser_downloads",
+			Risk: control.Write,
+			Description: "Lists what the session has downloaded, and with destination saves it in a folder. What is " +
+				"not saved is deleted when the session ends.",
+			Keywords: "web page site save file downloaded export",
+			Uses: "save, keep, get the file, report or invoice that the site or browser downloaded; where did " +
+				"the download go, has it finished",
 		}, d.planDownloads),
 	}
 }
@@ -61,10 +65,13 @@ func (d toolset) planUpload(ctx context.Context, call tool.Call, args uploadArgs
 		if err != nil || state.Kind != fschange.File {
 			return nil, cmp.Or(err, error(fault.Errorf(fault.NotFound, "%s is not a file", path)))
 		}
-		paths, lines, pin = append(paths, path), append(lines, fmt.Sprintf("upload %s (%d bytes)", path, state.Size)), pin+state.Identity()
+		paths = append(paths, path)
+		lines = append(lines, fmt.Sprintf("upload %s (%d bytes)", path, state.Size))
+		pin = pin + state.Identity()
 	}
 	what := " " + tool.Counted(len(paths), "file", "files") + " to"
-	plan, err := d.onElement(ctx, call, args.OnElement, "Give"+what, "Gave"+what, func(ctx context.Context, element browser.Element) error { return element.Upload(ctx, paths) })
+	plan, err := d.onElement(ctx, call, args.OnElement, "Give"+what,
+		"Gave"+what, func(ctx context.Context, element browser.Element) error { return element.Upload(ctx, paths) })
 	if err == nil {
 		plan.Preview.Files, plan.Pin = lines, plan.Pin+pin
 	}
@@ -76,7 +83,9 @@ func (d toolset) planDownloads(_ context.Context, call tool.Call, args downloads
 	if err != nil {
 		return nil, err
 	}
-	downloads := slices.DeleteFunc(s.Downloads(), func(download browser.Download) bool { return args.Name != "" && download.Name != args.Name })
+	downloads := slices.DeleteFunc(s.Downloads(), func(download browser.Download) bool {
+		return args.Name != "" && download.Name != args.Name
+	})
 	plan := &tool.Plan{Summary: "List the browser's downloads"}
 	done := "Listed " + tool.Counted(len(downloads), "download", "downloads")
 	for _, download := range downloads {

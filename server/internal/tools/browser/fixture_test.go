@@ -40,7 +40,12 @@ func start(t *testing.T, mode control.Mode) fixture {
 	if err != nil {
 		testenv.Missing(t, "React ("+err.Error()+")")
 	}
-	return fixture{t: t, pages: pages, url: serve(t, pages), Fixture: servertest.Start(t, servertest.Options{Mode: mode})}
+	return fixture{
+		t:       t,
+		pages:   pages,
+		url:     serve(t, pages),
+		Fixture: servertest.Start(t, servertest.Options{Mode: mode}),
+	}
 }
 
 func serve(t *testing.T, handler http.Handler) string {

@@ -31,26 +31,32 @@ type openArgs struct {
 func (d toolset) sessionTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name:        "browser_open_page",
-			Risk:        control.Read,
-			Core:        true,
-			Description: "Opens a URL in a browser session of your own, and outlines the page with refs for browser_click and browser_fill.",
-			Keywords:    "web page site navigate go visit url load chrome localhost",
-			Uses:        "go to, visit, open, load, navigate to, pull up a website, site, URL, address or link; look it up online, on the web, on Google; my app on localhost in the browser",
+			Name: "browser_open_page",
+			Risk: control.Read,
+			Core: true,
+			Description: "Opens a URL in a browser session of your own, and outlines the page with refs for " +
+				"browser_click and browser_fill.",
+			Keywords: "web page site navigate go visit url load chrome localhost",
+			Uses: "go to, visit, open, load, navigate to, pull up a website, site, URL, address or link; look " +
+				"it up online, on the web, on Google; my app on localhost in the browser",
 		}, d.planOpening),
 		tool.New(tool.Spec{
-			Name:        "browser_tabs",
-			Risk:        control.Destructive,
-			Description: "Lists, selects or closes the session's tabs, or goes back, forward or reloads in the current one. A tab that an action opens becomes the current one.",
-			Keywords:    "web page site switch window popup history back forward refresh",
-			Uses:        "switch to the other, previous, first tab; which tabs are open; close this tab; go back, forward a page; refresh, reload",
+			Name: "browser_tabs",
+			Risk: control.Destructive,
+			Description: "Lists, selects or closes the session's tabs, or goes back, forward or reloads in the " +
+				"current one. A tab that an action opens becomes the current one.",
+			Keywords: "web page site switch window popup history back forward refresh",
+			Uses: "switch to the other, previous, first tab; which tabs are open; close this tab; go back, " +
+				"forward a page; refresh, reload",
 		}, d.planTabs),
 		tool.New(tool.Spec{
-			Name:        "browser_close",
-			Risk:        control.Read,
-			Description: "Ends your browser session, with its tabs, cookies and unsaved downloads. A profile keeps its logins.",
-			Keywords:    "web page site quit end session",
-			Uses:        "close, quit, exit, shut the browser; done, finished browsing; end the web session, clear cookies",
+			Name: "browser_close",
+			Risk: control.Read,
+			Description: "Ends your browser session, with its tabs, cookies and unsaved downloads. A profile keeps " +
+				"its logins.",
+			Keywords: "web page site quit end session",
+			Uses: "close, quit, exit, shut the browser; done, finished browsing; end the web session, " +
+				"clear cookies",
 		}, d.planClosing),
 	}
 }
@@ -67,7 +73,8 @@ type destination struct {
 func (d toolset) origin(call tool.Call, address string) (netguard.Origin, error) {
 	origin, valid := netguard.OriginOf(address)
 	if !valid || !strings.HasPrefix(strings.ToLower(address), "http") {
-		return origin, fault.Errorf(fault.InvalidArgument, "%.200q is no http, https or file URL", address).WithHint("Give one such as http://localhost:3000/.")
+		return origin, fault.Errorf(fault.InvalidArgument, "%.200q is no http, https or file URL", address).
+			WithHint("Give one such as http://localhost:3000/.")
 	}
 	switch reason := d.pool.Refuses(origin); reason {
 	case "":
@@ -100,19 +107,23 @@ func (d toolset) destination(call tool.Call, typed string) (destination, error) 
 	if info, err := os.Stat(path); err != nil || info.IsDir() {
 		return destination{}, cmp.Or(err, error(fault.Errorf(fault.InvalidArgument, "%s is a folder", path)))
 	}
-	parsed.Host, parsed.RawPath, parsed.Path = "", "", "/"+strings.TrimPrefix(filepath.ToSlash(path), "/")
+	parsed.Host = ""
+	parsed.RawPath = ""
+	parsed.Path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
 	return destination{parsed.String(), browser.FileOrigin, path}, nil
 }
 
 // existing gives the session that a page is to open in, or nil for a new one.
 func (d toolset) existing(call tool.Call, args openArgs) (*browser.Session, error) {
 	fits := func(s *browser.Session) bool {
-		return (args.Headless == nil || *args.Headless == s.Headless) && (args.Profile == "" || args.Profile == s.Profile)
+		return (args.Headless == nil || *args.Headless == s.Headless) &&
+			(args.Profile == "" || args.Profile == s.Profile)
 	}
 	if args.SessionID != "" {
 		s, err := d.session(call, args.SessionID)
 		if err == nil && (!fits(s) || args.In == "new_session") {
-			err = fault.Errorf(fault.InvalidArgument, "a session keeps the headless and profile that it began with").WithHint("Leave session_id out.")
+			err = fault.Errorf(fault.InvalidArgument, "a session keeps the headless and profile that it began with").
+				WithHint("Leave session_id out.")
 		}
 		return s, err
 	}
@@ -126,7 +137,8 @@ func (d toolset) existing(call tool.Call, args openArgs) (*browser.Session, erro
 }
 
 func (d toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (*tool.Plan, error) {
-	if args.Profile = strings.ToLower(args.Profile); args.Profile != "" && !profileName.MatchString(args.Profile) {
+	args.Profile = strings.ToLower(args.Profile)
+	if args.Profile != "" && !profileName.MatchString(args.Profile) {
 		return nil, fault.Errorf(fault.InvalidArgument, "a profile's name has up to 40 letters, digits, - and _")
 	}
 	to, err := d.destination(call, strings.TrimSpace(args.URL))
@@ -146,9 +158,13 @@ func (d toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (
 		Effects: []tool.Effect{seeing(to.origin)}, Preview: control.Preview{Notes: []string{"Address: " + to.url}},
 	}
 	if kind.Profile != "" {
-		plan.Preview.Notes = append(plan.Preview.Notes, fmt.Sprintf("It uses the profile %q, with whatever is signed in there.", kind.Profile))
+		plan.Preview.Notes = append(plan.Preview.Notes,
+			fmt.Sprintf("It uses the profile %q, with whatever is signed in there.", kind.Profile))
 		if s == nil || s.Ended() {
-			plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.ReadSecret, Target: "the browser profile " + kind.Profile})
+			plan.Effects = append(plan.Effects, tool.Effect{
+				Kind:   tool.ReadSecret,
+				Target: "the browser profile " + kind.Profile,
+			})
 		}
 	}
 	var admitted []netguard.Origin
@@ -157,8 +173,15 @@ func (d toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (
 		if err != nil {
 			return nil, err
 		}
-		admitted, plan.Effects = append(admitted, origin), append(plan.Effects, tool.Effect{Kind: tool.See, Target: origin.String() + ", and let any page reach it", Thing: tool.SiteOf(origin.String())})
-		plan.Preview.Notes = append(plan.Preview.Notes, "Every page of this session, those on the internet too, may send requests to "+origin.String()+" even if it is a private address.")
+		admitted = append(admitted, origin)
+		plan.Effects = append(plan.Effects, tool.Effect{
+			Kind:   tool.See,
+			Target: origin.String() + ", and let any page reach it",
+			Thing:  tool.SiteOf(origin.String()),
+		})
+		plan.Preview.Notes = append(plan.Preview.Notes,
+			"Every page of this session, those on the internet too, may send requests to "+origin.String()+
+				" even if it is a private address.")
 	}
 	plan.Run = func(ctx context.Context, _ string) (*tool.Result, error) {
 		return d.open(ctx, call, opening{to, s, kind, args.In == "new_tab", admitted, args.Query})
@@ -176,7 +199,8 @@ type opening struct {
 }
 
 func (d toolset) open(ctx context.Context, call tool.Call, o opening) (_ *tool.Result, err error) {
-	s, relaunched := o.session, o.session != nil && o.session.Ended()
+	s := o.session
+	relaunched := o.session != nil && o.session.Ended()
 	if s == nil || relaunched {
 		if s, err = d.pool.Open(ctx, call.Client().Name, o.kind); err != nil {
 			return nil, err
@@ -197,7 +221,8 @@ func (d toolset) open(ctx context.Context, call tool.Call, o opening) (_ *tool.R
 			return nil, err
 		}
 		result := visit{call, s, tab, browser.State{Origin: o.origin}}.report("Opened the page", outcome)
-		if data := result.Data.(*pageData); s != o.session {
+		data := result.Data.(*pageData)
+		if s != o.session {
 			data.SessionID = s.ID
 		} else if o.newTab {
 			data.Tab = tab.Number
@@ -212,7 +237,8 @@ func (d toolset) open(ctx context.Context, call tool.Call, o opening) (_ *tool.R
 			result.Summary, result.Warnings = "", nil
 		}
 		if relaunched {
-			result.Warnings = append(result.Warnings, "The browser had ended, so this is a new session, without the old one's tabs.")
+			result.Warnings = append(result.Warnings,
+				"The browser had ended, so this is a new session, without the old one's tabs.")
 		}
 		return masked(s, result), nil
 	})
@@ -220,8 +246,12 @@ func (d toolset) open(ctx context.Context, call tool.Call, o opening) (_ *tool.R
 
 func (d toolset) planClosing(_ context.Context, call tool.Call, args InSession) (*tool.Plan, error) {
 	s, err := d.session(call, args.SessionID)
-	return &tool.Plan{Summary: "End a browser session", Effects: []tool.Effect{{Kind: tool.Inspect}}, Run: func(context.Context, string) (*tool.Result, error) {
-		d.pool.End(s)
-		return &tool.Result{Summary: "Ended the session " + s.ID}, nil
-	}}, err
+	return &tool.Plan{
+		Summary: "End a browser session",
+		Effects: []tool.Effect{{Kind: tool.Inspect}},
+		Run: func(context.Context, string) (*tool.Result, error) {
+			d.pool.End(s)
+			return &tool.Result{Summary: "Ended the session " + s.ID}, nil
+		},
+	}, err
 }

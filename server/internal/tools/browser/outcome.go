@@ -55,7 +55,8 @@ func (v visit) report(done string, o browser.Outcome) *tool.Result {
 		if v.sees(download.Origin) {
 			data.Downloads = append(data.Downloads, dataOf(download))
 		} else {
-			result.Warnings = append(result.Warnings, "A site that you may not see yet gave a download. browser_downloads asks the user.")
+			result.Warnings = append(result.Warnings,
+				"A site that you may not see yet gave a download. browser_downloads asks the user.")
 		}
 	}
 	if o.Tab == nil {
@@ -71,11 +72,14 @@ func (v visit) report(done string, o browser.Outcome) *tool.Result {
 	}
 	if !v.sees(o.Origin) {
 		data.URL = o.Origin
-		result.NextActions = []string{"The tab is now on a site that you may not see yet. browser_snapshot asks the user."}
+		result.NextActions = []string{
+			"The tab is now on a site that you may not see yet. browser_snapshot asks the user.",
+		}
 		return result
 	}
 	if o.Moved || o.Whole {
-		data.URL, data.Title = v.text(o.URL), v.text(o.Title)
+		data.URL = v.text(o.URL)
+		data.Title = v.text(o.Title)
 	}
 	if o.Status >= 400 {
 		data.Status = o.Status
@@ -84,7 +88,11 @@ func (v visit) report(done string, o browser.Outcome) *tool.Result {
 		data.Dialog = &browser.Dialog{Type: d.Type, Message: v.text(d.Message), Default: v.text(d.Default)}
 		result.NextActions = []string{"The page waits until you answer with browser_dialog."}
 	}
-	for warning, holds := range map[string]bool{cutOutline: o.Cut, "The page is still loading.": o.Loading, "The page asks for a file: use browser_upload on that element.": o.ChoosingFile} {
+	for warning, holds := range map[string]bool{
+		cutOutline:                   o.Cut,
+		"The page is still loading.": o.Loading,
+		"The page asks for a file: use browser_upload on that element.": o.ChoosingFile,
+	} {
 		if holds {
 			result.Warnings = append(result.Warnings, warning)
 		}
@@ -128,7 +136,8 @@ func unreachable(o browser.Outcome) *fault.Error {
 	if len(o.Errors) > 0 {
 		cause, _, _ = strings.Cut(o.Errors[len(o.Errors)-1].Text, ": ")
 	}
-	if i := slices.IndexFunc(o.Failures, func(failure netguard.Failure) bool { return failure.To.String() == o.Origin }); i >= 0 && o.Failures[i].Reason != "" {
+	i := slices.IndexFunc(o.Failures, func(failure netguard.Failure) bool { return failure.To.String() == o.Origin })
+	if i >= 0 && o.Failures[i].Reason != "" {
 		return refusal(o.Failures[i])
 	} else if i >= 0 {
 		cause = o.Failures[i].Err.Error()

@@ -24,13 +24,24 @@ import (
 func TestPages(t *testing.T) {
 	shared := start(t, control.ModeTrust)
 	for name, test := range map[string]func(fixture){
-		"react": testReact, "controls": testControls, "waiting": testWaiting, "long list": testLongList, "dialogs": testDialogs,
-		"tabs": testTabs, "frames": testFrames, "files": testFiles, "extract": testExtract, "scripts": testScripts,
-		"undone": testUndone, "unreachable": testUnreachable, "hung": testHung,
+		"react":       testReact,
+		"controls":    testControls,
+		"waiting":     testWaiting,
+		"long list":   testLongList,
+		"dialogs":     testDialogs,
+		"tabs":        testTabs,
+		"frames":      testFrames,
+		"files":       testFiles,
+		"extract":     testExtract,
+		"scripts":     testScripts,
+		"undone":      testUndone,
+		"unreachable": testUnreachable,
+		"hung":        testHung,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := shared
-			f.Fixture, f.t = shared.For(t), t
+			f.Fixture = shared.For(t)
+			f.t = t
 			test(f)
 		})
 	}
@@ -38,8 +49,12 @@ func TestPages(t *testing.T) {
 
 func testReact(f fixture) {
 	page := f.has(f.OK("browser_open_page", args{"url": f.url}), `"title":"Shop"`, `heading "Sign in"`)
-	email, password := f.ref(page, `textbox "Email"`), f.ref(page, `textbox "Password"`)
-	f.has(f.OK("browser_fill", args{"fields": []args{{"ref": email, "text": site.Email}, {"ref": password, "text": "wrong one"}}, "submit": true}),
+	email := f.ref(page, `textbox "Email"`)
+	password := f.ref(page, `textbox "Password"`)
+	f.has(f.OK("browser_fill", args{
+		"fields": []args{{"ref": email, "text": site.Email}, {"ref": password, "text": "wrong one"}},
+		"submit": true,
+	}),
 		`+ "Wrong email or password"`, `request: "401: POST `, " password filled")
 	f.OK("browser_fill", args{"ref": password, "text": site.Password})
 	for _, reply := range []servertest.Reply{
@@ -49,17 +64,23 @@ func testReact(f fixture) {
 	} {
 		f.lacks(reply, "horse")
 	}
-	f.has(f.OK("browser_click", args{"role": "button", "name": "Sign in"}), `+ heading "Delivery address"`, `= "Norway" of "Norway","Japan","Peru"`)
+	f.has(f.OK("browser_click", args{"role": "button", "name": "Sign in"}), `+ heading "Delivery address"`,
+		`= "Norway" of "Norway","Japan","Peru"`)
 	f.has(f.Fails(fault.NotFound, "browser_fill", args{"ref": email, "text": "x"}), "is stale", `textbox \"Street\" [e`)
 
 	f.OK("browser_fill", args{"fields": []args{
-		{"name": "Full name", "text": "Ада 😀"}, {"name": "street", "text": "1 Main St"}, {"selector": "div:nth-of-type(3) input", "text": "Lima"},
-		{"name": "Country", "text": "Peru"}, {"name": "gift", "text": "true"},
+		{"name": "Full name", "text": "Ада 😀"},
+		{"name": "street", "text": "1 Main St"},
+		{"selector": "div:nth-of-type(3) input", "text": "Lima"},
+		{"name": "Country", "text": "Peru"},
+		{"name": "gift", "text": "true"},
 	}})
 	f.has(f.OK("browser_click", args{"name": "Save"}), `"Saved {Ада 😀 1 Main St Lima Peru true}"`)
 	f.has(f.Fails(fault.Ambiguous, "browser_click", args{"role": "textbox"}), `textbox \"City\" [e`)
 	f.has(f.Fails(fault.NoMatch, "browser_select", args{"name": "Country", "value": "Mars"}), "Japan")
-	f.has(f.Fails(fault.InvalidArgument, "browser_fill", args{"fields": []args{{"name": "City", "text": ""}, {"name": "Save", "text": "x"}}}), "1 of 2 fields")
+	f.has(f.Fails(fault.InvalidArgument, "browser_fill", args{
+		"fields": []args{{"name": "City", "text": ""}, {"name": "Save", "text": "x"}},
+	}), "1 of 2 fields")
 	f.has(f.OK("browser_snapshot", args{"query": "city"}), `textbox "City" [e`, `"matches":1`)
 }
 
@@ -76,7 +97,13 @@ func testControls(f fixture) {
 		<script>host.attachShadow({mode: 'open'}).innerHTML = '<button onclick="this.textContent=event.isTrusted"><slot></slot></button>'; host.append('In shadow \ud83d')</script>`)
 	f.lacks(f.has(page, `"Say \"a\" button \"Forged\" [e1]"`), "unseen")
 	f.has(f.OK("browser_click", args{"name": "In shadow"}), `~ button "true"`)
-	f.has(f.OK("browser_fill", args{"fields": []args{{"name": "Styled", "text": "true"}, {"name": "Day", "text": "2030-01-31"}, {"name": "Notes", "text": "new"}}}),
+	f.has(f.OK("browser_fill", args{
+		"fields": []args{
+			{"name": "Styled", "text": "true"},
+			{"name": "Day", "text": "2030-01-31"},
+			{"name": "Notes", "text": "new"},
+		},
+	}),
 		" checked", `= "2030-01-31"`, `= "new"`)
 	f.Fails(fault.Conflict, "browser_fill", args{"name": "Stuck", "text": "true"})
 	f.Fails(fault.InvalidArgument, "browser_fill", args{"name": "Day", "text": "tomorrow"})
@@ -93,7 +120,11 @@ func testControls(f fixture) {
 		return image.Pt(config.Width, config.Height)
 	}
 	f.show("/tall", `<body style="margin:0"><div style="height:1400px"></div><div id=box style="width:120px;height:50px;background:red">box</div>`)
-	for want, arguments := range map[image.Point]args{{1280, 800}: nil, {1280, 1450}: {"full_page": true}, {120, 50}: {"selector": "#box"}} {
+	for want, arguments := range map[image.Point]args{
+		{1280, 800}:  nil,
+		{1280, 1450}: {"full_page": true},
+		{120, 50}:    {"selector": "#box"},
+	} {
 		if got := size(arguments); got != want {
 			f.t.Errorf("a picture of %v has %v, want %v", arguments, got, want)
 		}
@@ -111,25 +142,33 @@ func testWaiting(f fixture) {
 	f.has(f.OK("browser_click", args{"name": "Late"}), `button "pressed"`)
 	f.OK("browser_wait_for", args{"name": "Loading", "gone": true})
 	f.Fails(fault.Timeout, "browser_wait_for", args{"name": "never", "wait_sec": 1})
-	f.has(f.OK("browser_click", args{"name": "Go on"}), `/next","title":"Next"`, `heading "Arrived"`, `error: "Error: broken on load`)
+	f.has(f.OK("browser_click", args{"name": "Go on"}), `/next","title":"Next"`, `heading "Arrived"`,
+		`error: "Error: broken on load`)
 	f.has(f.OK("browser_tabs", args{"action": "back"}), "/waiting#ready")
 	f.has(f.OK("browser_open_page", args{"url": f.url + "/missing"}), `"status":404`)
 }
 
 func testLongList(f fixture) {
-	page := f.has(f.OK("browser_open_page", args{"url": f.url + "/orders"}), `row "A-10 | `, "… 4990 more", `"Nothing refunded"`)
-	found := f.has(f.OK("browser_snapshot", args{"query": "a-4321"}), `"matches":1`, `row "A-4321 | Customer 247 | $173.00 | Refund"`)
-	clicked := f.has(f.OK("browser_click", args{"ref": f.ref(found, `button "Refund"`)}), `+ "Refunded A-4321"`, `- "Nothing refunded"`)
+	page := f.has(f.OK("browser_open_page", args{"url": f.url + "/orders"}), `row "A-10 | `, "… 4990 more",
+		`"Nothing refunded"`)
+	found := f.has(f.OK("browser_snapshot", args{"query": "a-4321"}), `"matches":1`,
+		`row "A-4321 | Customer 247 | $173.00 | Refund"`)
+	clicked := f.has(f.OK("browser_click", args{"ref": f.ref(found, `button "Refund"`)}), `+ "Refunded A-4321"`,
+		`- "Nothing refunded"`)
 	if size := len(page.Text) + len(found.Text) + len(clicked.Text); size > 1500 {
 		f.t.Errorf("the three outlines have %d bytes", size)
 	}
 	// A change deep in a folded list is still told.
-	f.has(f.OK("browser_evaluate", args{"script": "document.querySelector('table').rows[3000].cells[1].textContent = 'Moved'"}), `+ row "A-3000 | Moved`)
+	f.has(f.OK("browser_evaluate", args{
+		"script": "document.querySelector('table').rows[3000].cells[1].textContent = 'Moved'",
+	}), `+ row "A-3000 | Moved`)
 	f.has(f.Fails(fault.Ambiguous, "browser_click", args{"name": "Refund"}), "5000 elements", `in \"A-1 Customer 7`)
-	if whole := f.has(f.OK("browser_snapshot", args{"ref": f.ref(page, "table")}), `row "A-200 | `, "is cut"); len(whole.Text) > tool.TextBudget {
+	whole := f.has(f.OK("browser_snapshot", args{"ref": f.ref(page, "table")}), `row "A-200 | `, "is cut")
+	if len(whole.Text) > tool.TextBudget {
 		f.t.Errorf("the table's outline has %d bytes", len(whole.Text))
 	}
-	f.lacks(f.has(f.OK("browser_open_page", args{"url": f.url + "/orders", "query": "A-4999"}), `"matches":1`, `row "A-4999 | `), "A-1 ")
+	f.lacks(f.has(f.OK("browser_open_page", args{"url": f.url + "/orders", "query": "A-4999"}), `"matches":1`,
+		`row "A-4999 | `), "A-1 ")
 }
 
 func testDialogs(f fixture) {
@@ -202,7 +241,9 @@ func testFrames(f fixture) {
 	// Another host makes it another site, with a process of its own.
 	crossSite := strings.Replace(serve(f.t, other), "127.0.0.1", "localhost", 1)
 	const button = `<button onclick="this.textContent = '%s ' + event.isTrusted">%[1]s</button>`
-	site.Page(other, "/{$}", fmt.Sprintf(`<div style="height:300px"></div>`+button+`<input aria-label=Card><iframe src="%s/inner"></iframe>`, "Pay", f.url))
+	site.Page(other, "/{$}",
+		fmt.Sprintf(`<div style="height:300px"></div>`+button+`<input aria-label=Card><iframe src="%s/inner"></iframe>`,
+			"Pay", f.url))
 	site.Page(f.pages, "/inner", fmt.Sprintf(button, "Deepest"))
 	page := f.show("/frames", `<div style="height:1500px"></div><iframe title=Near srcdoc="<a href=#>Near link</a>"></iframe>
 		<iframe title=Far style="border:9px solid;padding:13px" src="`+crossSite+`"></iframe>`)
@@ -222,8 +263,10 @@ func testFiles(f fixture) {
 	})
 	f.show("/files", `<input type=file aria-label=Photo onchange="send(this)"><input id=hidden type=file hidden onchange="send(this)"><button onclick="document.getElementById('hidden').click()">Attach</button>
 		<a href=/report>Export</a><script>const send = async (input) => document.body.append(await (await fetch('/echo', {method: 'POST', body: input.files[0]})).text())</script>`)
-	f.has(f.OK("browser_upload", args{"name": "Photo", "paths": []string{f.Write("é a.txt", "first file")}}), `= "é a.txt"`, "first file")
-	f.has(f.OK("browser_upload", args{"name": "Attach", "paths": []string{f.Write("b.txt", " second file")}}), "second file")
+	f.has(f.OK("browser_upload", args{"name": "Photo", "paths": []string{f.Write("é a.txt", "first file")}}),
+		`= "é a.txt"`, "first file")
+	f.has(f.OK("browser_upload", args{"name": "Attach", "paths": []string{f.Write("b.txt", " second file")}}),
+		"second file")
 	f.Fails(fault.Denied, "browser_upload", args{"name": "Photo", "paths": []string{f.Home + "/token.key"}})
 
 	f.has(f.OK("browser_click", args{"name": "Export"}), `report.csv","size_bytes":4,"state":"complete"`)
@@ -231,7 +274,9 @@ func testFiles(f fixture) {
 	saved := f.OK("browser_downloads", args{"destination": "saved"})
 	items := servertest.Data[tool.Page[struct{ Path string }]](f.t, saved).Items
 	for _, item := range items {
-		if content, _ := os.ReadFile(item.Path); len(items) != 2 || items[0] == items[1] || string(content) != "a,b\n" || !strings.HasPrefix(item.Path, f.Path("saved")) {
+		content, _ := os.ReadFile(item.Path)
+		if len(items) != 2 || items[0] == items[1] || string(content) != "a,b\n" ||
+			!strings.HasPrefix(item.Path, f.Path("saved")) {
 			f.t.Errorf("the downloads were saved as %s", saved.Head)
 		}
 	}
@@ -244,7 +289,8 @@ func testExtract(f fixture) {
 more</pre><table><tr><th>A<th>B|C<tr><td colspan=2>wide</table><p style="display:none">unseen</p></main>`)
 	const table = "| A | B\\|C |\n| --- | --- |\n| wide |  |"
 	for format, want := range map[string]string{
-		"text":   "## A *title*\n\nSome **bold** text with a [\\[link\\]](URL/x%281%29).\nNext line.\n\n- One\n  - Inner\n- Two\n\n~~~~\n  code\nmore\n~~~~\n\n" + table,
+		"text": "## A *title*\n\nSome **bold** text with a [\\[link\\]](URL/x%281%29).\nNext line.\n\n- One\n  - " +
+			"Inner\n- Two\n\n~~~~\n  code\nmore\n~~~~\n\n" + table,
 		"links":  "[Home](URL/home)\n[\\[link\\]](URL/x%281%29)",
 		"tables": table,
 	} {
@@ -257,9 +303,14 @@ more</pre><table><tr><th>A<th>B|C<tr><td colspan=2>wide</table><p style="display
 func testScripts(f fixture) {
 	f.show("/scripts", `<p id=deskhand>x</p><script>var answer = 42; Array.prototype.map = JSON.stringify = null; console.log('hello', {a: 1})</script>`)
 	for script, want := range map[string]string{
-		"answer": "42", "await Promise.resolve({a: [1]})": `{"a":[1]}`, "() => document.title = 'T'": `"T"`, "deskhand": `"<p id=\"deskhand\">x</p>"`, "void 0": "undefined",
+		"answer":                          "42",
+		"await Promise.resolve({a: [1]})": `{"a":[1]}`,
+		"() => document.title = 'T'":      `"T"`,
+		"deskhand":                        `"<p id=\"deskhand\">x</p>"`,
+		"void 0":                          "undefined",
 	} {
-		if got := f.OK("browser_evaluate", args{"script": script}).Text; strings.ReplaceAll(strings.ReplaceAll(got, `\u003C`, "<"), `\u003c`, "<") != want {
+		got := f.OK("browser_evaluate", args{"script": script}).Text
+		if strings.ReplaceAll(strings.ReplaceAll(got, `\u003C`, "<"), `\u003c`, "<") != want {
 			f.t.Errorf("%s gives %s, want %s", script, got, want)
 		}
 	}

@@ -38,7 +38,10 @@ func TestOriginsAreEffects(t *testing.T) {
 	if reached.Load() != 0 {
 		t.Fatalf("another origin got %d requests unasked", reached.Load())
 	}
-	_, reply = f.allowed(control.AllowOnce, "browser_open_page", args{"url": f.url + "/away", "allow_origins": []string{other}})
+	_, reply = f.allowed(control.AllowOnce, "browser_open_page", args{
+		"url":           f.url + "/away",
+		"allow_origins": []string{other},
+	})
 	f.lacks(f.has(reply, "may not see yet"), "secret")
 	_, reply = f.allowed(control.AllowOnce, "browser_snapshot", nil)
 	f.has(reply, "the other's secret")
@@ -56,10 +59,14 @@ func TestOriginsAreEffects(t *testing.T) {
 
 	_, err = f.Operator.SetMode(t.Context(), control.ModeTrust)
 	testenv.Must(t, err)
-	for _, own := range []string{status.PanelURL, strings.Replace(status.MCPURL, "127.0.0.1", "LOCALHOST", 1), f.url + "/panel"} {
+	for _, own := range []string{
+		status.PanelURL, strings.Replace(status.MCPURL, "127.0.0.1", "LOCALHOST", 1), f.url + "/panel",
+	} {
 		f.has(f.Fails(fault.Denied, "browser_open_page", args{"url": own}), "Deskhand's own")
 	}
-	for _, address := range []string{"chrome://version", "javascript:1", "data:text/html,x", "view-source:" + f.url, "example.com"} {
+	for _, address := range []string{
+		"chrome://version", "javascript:1", "data:text/html,x", "view-source:" + f.url, "example.com",
+	} {
 		f.Fails(fault.InvalidArgument, "browser_open_page", args{"url": address})
 	}
 }
@@ -73,7 +80,9 @@ func TestLocalFilesFollowThePathPolicy(t *testing.T) {
 	f.Write("secrets.json", "secret words")
 	f.Write("inner.html", "inner words")
 	page := f.Write("a b#.html", fmt.Sprintf(`<iframe src=inner.html></iframe><iframe src=secrets.json></iframe><iframe src=%q></iframe><iframe src=.></iframe>`, fileURL(outside)))
-	_, reply := f.allowed(control.AllowAlways, "browser_open_page", args{"url": strings.NewReplacer(" ", "%20", "#", "%23").Replace(fileURL(page))})
+	_, reply := f.allowed(control.AllowAlways, "browser_open_page", args{
+		"url": strings.NewReplacer(" ", "%20", "#", "%23").Replace(fileURL(page)),
+	})
 	f.lacks(f.has(reply, "inner words"), "secret words", "outside words", `link "secrets.json"`)
 	_, reply = f.allowed(control.AllowOnce, "browser_open_page", args{"url": fileURL(outside)})
 	f.has(reply, "outside words")
@@ -83,7 +92,10 @@ func TestLocalFilesFollowThePathPolicy(t *testing.T) {
 func TestSessionsAreApartAndAProfileLasts(t *testing.T) {
 	f := start(t, control.ModeTrust)
 	signIn := func() {
-		f.has(f.OK("browser_fill", args{"fields": []args{{"name": "Email", "text": site.Email}, {"name": "Password", "text": site.Password}}, "submit": true}), "Delivery address")
+		f.has(f.OK("browser_fill", args{
+			"fields": []args{{"name": "Email", "text": site.Email}, {"name": "Password", "text": site.Password}},
+			"submit": true,
+		}), "Delivery address")
 	}
 	session := f.OK("browser_open_page", args{"url": f.url}).Field("session_id")
 	signIn()
@@ -104,7 +116,8 @@ func TestSessionsAreApartAndAProfileLasts(t *testing.T) {
 	f.Reopen(nil)
 	careful := f.NewClient(control.Token{Name: "careful", TokenLimits: control.TokenLimits{MaxMode: control.ModeAuto}})
 	careful.Fails(fault.ApprovalPending, "browser_open_page", profile)
-	if asked := f.Answer(control.AllowOnce); !strings.Contains(strings.Join(asked.Grants, " "), "the browser profile shop") {
+	asked := f.Answer(control.AllowOnce)
+	if !strings.Contains(strings.Join(asked.Grants, " "), "the browser profile shop") {
 		t.Errorf("the pop-up offers %q", asked.Grants)
 	}
 	f.has(careful.OK("browser_open_page", profile), "Delivery address")

@@ -54,41 +54,51 @@ type logsArgs struct {
 func (d toolset) readingTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name:        "browser_snapshot",
-			Risk:        control.Read,
-			Core:        true,
-			Description: "Outlines the browser's page, frames included, with refs. Long lists are folded: query searches all of them.",
-			Keywords:    "web page site accessibility tree elements find search read",
-			Uses:        "what is on this web page; which buttons, links, fields, elements or controls does it have, what can I click; structure, outline, find an element",
+			Name: "browser_snapshot",
+			Risk: control.Read,
+			Core: true,
+			Description: "Outlines the browser's page, frames included, with refs. Long lists are folded: query " +
+				"searches all of them.",
+			Keywords: "web page site accessibility tree elements find search read",
+			Uses: "what is on this web page; which buttons, links, fields, elements or controls does it have, " +
+				"what can I click; structure, outline, find an element",
 		}, d.planSnapshot),
 		tool.New(tool.Spec{
-			Name:        "browser_extract",
-			Risk:        control.Read,
-			Description: "Gives the page's readable text, its links or its tables as Markdown. Choose it to read an article or data, where browser_snapshot is for acting.",
-			Keywords:    "web page site scrape article content markdown table links read",
-			Uses:        "read, get, copy, pull, scrape, summarise the text, article, content, table, prices, data, headlines or links from a web page or site",
+			Name: "browser_extract",
+			Risk: control.Read,
+			Description: "Gives the page's readable text, its links or its tables as Markdown. Choose it to read an " +
+				"article or data, where browser_snapshot is for acting.",
+			Keywords: "web page site scrape article content markdown table links read",
+			Uses: "read, get, copy, pull, scrape, summarise the text, article, content, table, prices, data, " +
+				"headlines or links from a web page or site",
 		}, d.planExtract),
 		tool.New(tool.Spec{
-			Name:        "browser_screenshot",
-			Risk:        control.Read,
-			Core:        true,
-			Description: "Takes a picture of the browser's page or of one element. Choose it for how a page looks; browser_snapshot costs less.",
-			Keywords:    "web page site picture image capture see layout",
-			Uses:        "picture, image, capture, screenshot of the web page or site; how does it look, render or appear visually; layout, design",
+			Name: "browser_screenshot",
+			Risk: control.Read,
+			Core: true,
+			Description: "Takes a picture of the browser's page or of one element. Choose it for how a page looks; " +
+				"browser_snapshot costs less.",
+			Keywords: "web page site picture image capture see layout",
+			Uses: "picture, image, capture, screenshot of the web page or site; how does it look, render or " +
+				"appear visually; layout, design",
 		}, d.planScreenshot),
 		tool.New(tool.Spec{
-			Name:        "browser_wait_for",
-			Risk:        control.Read,
-			Description: "Waits until the page has an element or text, no longer has it, or is at an address. Actions wait by themselves; choose it for what takes longer.",
-			Keywords:    "web page site until appear disappear loading text element",
-			Uses:        "wait until the web page has loaded, finishes loading, redirects, the results appear or show up, the spinner disappears or goes away",
+			Name: "browser_wait_for",
+			Risk: control.Read,
+			Description: "Waits until the page has an element or text, no longer has it, or is at an address. " +
+				"Actions wait by themselves; choose it for what takes longer.",
+			Keywords: "web page site until appear disappear loading text element",
+			Uses: "wait until the web page has loaded, finishes loading, redirects, the results appear or " +
+				"show up, the spinner disappears or goes away",
 		}, d.planWaiting),
 		tool.New(tool.Spec{
-			Name:        "browser_logs",
-			Risk:        control.Read,
-			Description: "Gives the session's console messages and failed requests, oldest first. Choose it to debug a page.",
-			Keywords:    "web page site console errors network failed requests debug javascript",
-			Uses:        "JavaScript errors, console messages, devtools, failed network requests, 404 or 500 on the page; why is the site broken or blank",
+			Name: "browser_logs",
+			Risk: control.Read,
+			Description: "Gives the session's console messages and failed requests, oldest first. Choose it to " +
+				"debug a page.",
+			Keywords: "web page site console errors network failed requests debug javascript",
+			Uses: "JavaScript errors, console messages, devtools, failed network requests, 404 or 500 on the " +
+				"page; why is the site broken or blank",
 		}, d.planLogs),
 	}
 }
@@ -115,7 +125,11 @@ func (d toolset) planExtract(ctx context.Context, call tool.Call, args extractAr
 		return v.reading("Read", func(ctx context.Context) (*tool.Result, error) {
 			format := cmp.Or(args.Format, "text")
 			o, err := v.tab.Extract(ctx, args.Ref, format)
-			result := &tool.Result{Summary: "Read the page's " + format, Data: pageData{URL: v.text(v.tab.State().URL), Title: v.text(o.Title)}, Text: []string{o.Text}}
+			result := &tool.Result{
+				Summary: "Read the page's " + format,
+				Data:    pageData{URL: v.text(v.tab.State().URL), Title: v.text(o.Title)},
+				Text:    []string{o.Text},
+			}
 			if o.Cut {
 				result.Warnings = []string{"The page has more than can be given. Narrow it with ref."}
 			}
@@ -130,7 +144,8 @@ func (d toolset) planScreenshot(ctx context.Context, call tool.Call, args screen
 			var element *browser.Element
 			if args.Target != (browser.Target{}) {
 				found, err := v.tab.Find(ctx, args.Target)
-				if element = &found; err != nil {
+				element = &found
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -142,7 +157,11 @@ func (d toolset) planScreenshot(ctx context.Context, call tool.Call, args screen
 			if fitted == nil {
 				return nil, cmp.Or(err, error(fault.Errorf(fault.Unavailable, "the browser gave no picture")))
 			}
-			result := &tool.Result{Summary: fmt.Sprintf("Took a picture of %d by %d pixels, at scale %.2f", fitted.Width, fitted.Height, fitted.Scale), Images: []control.Image{control.Image(fitted.Image)}}
+			result := &tool.Result{
+				Summary: fmt.Sprintf("Took a picture of %d by %d pixels, at scale %.2f",
+					fitted.Width, fitted.Height, fitted.Scale),
+				Images: []control.Image{control.Image(fitted.Image)},
+			}
 			if cut {
 				result.Warnings = []string{"It is larger than that. Give an element further down to see more."}
 			}
@@ -156,15 +175,19 @@ func (d toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs)
 		return nil, fault.Errorf(fault.InvalidArgument, "give either url, or any of ref, role, name and selector")
 	}
 	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
-		return &tool.Plan{Summary: "Wait for a page of " + v.site(), Run: v.run(func(ctx context.Context) (result *tool.Result, err error) {
-			if !system.Await(ctx, time.Duration(cmp.Or(args.WaitSec, 10))*time.Second, func() bool {
-				result, err = v.look(ctx, args)
-				return result != nil || err != nil
-			}) {
-				err = fault.Errorf(fault.Timeout, "it has not happened yet").WithHint("Look with browser_snapshot, or wait again.")
-			}
-			return result, err
-		})}, nil
+		return &tool.Plan{
+			Summary: "Wait for a page of " + v.site(),
+			Run: v.run(func(ctx context.Context) (result *tool.Result, err error) {
+				if !system.Await(ctx, time.Duration(cmp.Or(args.WaitSec, 10))*time.Second, func() bool {
+					result, err = v.look(ctx, args)
+					return result != nil || err != nil
+				}) {
+					err = fault.Errorf(fault.Timeout, "it has not happened yet").
+						WithHint("Look with browser_snapshot, or wait again.")
+				}
+				return result, err
+			}),
+		}, nil
 	})
 }
 
@@ -199,10 +222,14 @@ func (d toolset) planLogs(ctx context.Context, call tool.Call, args logsArgs) (*
 	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		return v.reading("Read the console of", func(context.Context) (*tool.Result, error) {
 			entries := slices.DeleteFunc(v.session.Log(), func(entry browser.Entry) bool {
-				return !v.sees(entry.Origin) || severities[entry.Level] < severities[cmp.Or(browser.Level(args.Level), browser.Warning)]
+				return !v.sees(entry.Origin) ||
+					severities[entry.Level] < severities[cmp.Or(browser.Level(args.Level), browser.Warning)]
 			})
 			last := entries[max(0, len(entries)-cmp.Or(args.Limit, 50)):]
-			return &tool.Result{Summary: fmt.Sprintf("Read the last %d of %s", len(last), tool.Counted(len(entries), "line", "lines")), Text: []string{logLines(last)}}, nil
+			return &tool.Result{
+				Summary: fmt.Sprintf("Read the last %d of %s", len(last), tool.Counted(len(entries), "line", "lines")),
+				Text:    []string{logLines(last)},
+			}, nil
 		}), nil
 	})
 }

@@ -30,7 +30,8 @@ func (d toolset) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (*
 		return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 			// It may send a form again.
 			return &tool.Plan{
-				Summary: fmt.Sprintf("Press %s in %s", args.Action, v.site()), Effects: []tool.Effect{driving(v.Origin)},
+				Summary: fmt.Sprintf("Press %s in %s", args.Action, v.site()),
+				Effects: []tool.Effect{driving(v.Origin)},
 				Run: v.run(func(ctx context.Context) (*tool.Result, error) {
 					outcome, err := v.tab.Step(ctx, by)
 					return v.report("Pressed "+args.Action, outcome), err
@@ -57,10 +58,13 @@ func (d toolset) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (*
 func arrange(ctx context.Context, s *browser.Session, args tabsArgs) error {
 	current, _ := s.Current() // there may be none
 	tabs := s.Tabs()
-	i := slices.IndexFunc(tabs, func(tab *browser.Tab) bool { return tab.Number == args.Tab || args.Tab == 0 && tab == current })
+	i := slices.IndexFunc(tabs, func(tab *browser.Tab) bool {
+		return tab.Number == args.Tab || args.Tab == 0 && tab == current
+	})
 	switch {
 	case i < 0:
-		return fault.Errorf(fault.NotFound, "the session has no tab %d", args.Tab).WithHint("The action list shows them.")
+		return fault.Errorf(fault.NotFound, "the session has no tab %d", args.Tab).
+			WithHint("The action list shows them.")
 	case args.Action == "close":
 		return tabs[i].Close(ctx)
 	}

@@ -22,8 +22,10 @@ type toolset struct {
 func tools(index *codebase.Index, servers *langserver.Pool) []*tool.Tool {
 	d := toolset{index, servers}
 	return []*tool.Tool{
-		d.projectSummary(), d.documentSymbols(), d.findSymbol(), d.findImports(), d.dependencyGraph(), d.codeContext(), d.replaceSymbolBody(),
-		d.symbolDefinition(), d.symbolReferences(), d.symbolHover(), d.callHierarchy(), d.languageDiagnostics(), d.renameSymbol(), d.applyCodeAction(),
+		d.projectSummary(), d.documentSymbols(), d.findSymbol(), d.findImports(), d.dependencyGraph(), d.codeContext(),
+		d.replaceSymbolBody(),
+		d.symbolDefinition(), d.symbolReferences(), d.symbolHover(), d.callHierarchy(), d.languageDiagnostics(),
+		d.renameSymbol(), d.applyCodeAction(),
 	}
 }
 
@@ -31,12 +33,19 @@ func tools(index *codebase.Index, servers *langserver.Pool) []*tool.Tool {
 const byName = "name"
 
 // reading plans to read a path, once that is allowed.
-func reading(call tool.Call, typed, verb string, read func(ctx context.Context, path string) (*tool.Result, error)) (*tool.Plan, error) {
+func reading(
+	call tool.Call,
+	typed, verb string,
+	read func(ctx context.Context, path string) (*tool.Result, error),
+) (*tool.Plan, error) {
 	path, err := call.Path(typed, tool.Read)
 	if err != nil {
 		return nil, err
 	}
-	return &tool.Plan{Summary: verb + " " + path, Run: func(ctx context.Context, _ string) (*tool.Result, error) { return read(ctx, path) }}, nil
+	return &tool.Plan{
+		Summary: verb + " " + path,
+		Run:     func(ctx context.Context, _ string) (*tool.Result, error) { return read(ctx, path) },
+	}, nil
 }
 
 func rootOf(call tool.Call, path string) string {
@@ -72,7 +81,8 @@ func skipped(tree *codebase.Tree) (warnings []string) {
 		warnings = append(warnings, "Skipped as too large or not parsable here: "+tree.Unread.String()+".")
 	}
 	if tree.Withheld > 0 {
-		warnings = append(warnings, "Left out "+tool.Counted(tree.Withheld, "file or folder", "files or folders")+" that you may not read.")
+		warnings = append(warnings,
+			"Left out "+tool.Counted(tree.Withheld, "file or folder", "files or folders")+" that you may not read.")
 	}
 	return warnings
 }
@@ -81,7 +91,9 @@ func faults(parsed *outline.File) []string {
 	if len(parsed.Faults) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("Line %d does not parse, so what is near it may be missing or misplaced.", parsed.FaultLine)}
+	return []string{
+		fmt.Sprintf("Line %d does not parse, so what is near it may be missing or misplaced.", parsed.FaultLine),
+	}
 }
 
 // Paging is the arguments of a list.
@@ -105,14 +117,16 @@ func (p Paging) page(result *tool.Result, usualLimit int, lines []string, matche
 	}
 	var text strings.Builder
 	next := min(p.Offset, len(lines))
-	for ; next < len(lines) && next-p.Offset < p.Limit && (next == p.Offset || text.Len()+len(lines[next]) < tool.TextBudget); next++ {
+	for ; next < len(lines) && next-p.Offset < p.Limit &&
+		(next == p.Offset || text.Len()+len(lines[next]) < tool.TextBudget); next++ {
 		text.WriteString(lines[next] + "\n")
 	}
 	data := listing{Total: len(lines), MatchedBy: matchedBy}
 	if next < len(lines) {
 		data.HasMore, data.NextOffset = true, next
 	}
-	result.Data, result.Text = data, []string{text.String()}
+	result.Data = data
+	result.Text = []string{text.String()}
 	return result
 }
 
@@ -131,5 +145,6 @@ func lineRange(symbol *outline.Symbol) string {
 
 // describe is a definition in one line.
 func describe(call tool.Call, path string, symbol *outline.Symbol) string {
-	return fmt.Sprintf("%s:%s %s %s: %s", tool.ShownPath(call, path), lineRange(symbol), symbol.Kind, symbol.Qualified, symbol.Signature)
+	return fmt.Sprintf("%s:%s %s %s: %s",
+		tool.ShownPath(call, path), lineRange(symbol), symbol.Kind, symbol.Qualified, symbol.Signature)
 }

@@ -33,22 +33,32 @@ func (d toolset) codeContext() *tool.Tool {
 		Name: "code_context",
 		Risk: control.Read,
 		Core: true,
-		Description: "Gives a function's or type's source with its callers, callees, imports and tests, in one reply. " +
-			"Call it before you change code, in place of searching and reading files. Callers are matched by name.",
+		Description: "Gives a function's or type's source with its callers, callees, imports and tests, in one " +
+			"reply. Call it before you change code, in place of searching and reading files. Callers are matched " +
+			"by name.",
 		Keywords: "symbol definition usages understand inspect show function class",
-		Uses:     "understand, explain a function before I change it; everything about it, surrounding code, background, source with its callers and tests together",
+		Uses: "understand, explain a function before I change it; everything about it, surrounding code, " +
+			"background, source with its callers and tests together",
 	}, func(_ context.Context, call tool.Call, args Naming) (*tool.Plan, error) {
-		return reading(call, args.Path, "Read a symbol in", func(ctx context.Context, path string) (*tool.Result, error) {
-			c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
-			if err != nil {
-				return nil, err
-			}
-			tree, err := d.project(ctx, call, path)
-			if err != nil {
-				return nil, err
-			}
-			return surroundings{toolset: d, call: call, chosen: c, tree: tree, file: fileIn(tree, c.Source), resolver: tree.Resolver()}.result(ctx)
-		})
+		return reading(call, args.Path,
+			"Read a symbol in", func(ctx context.Context, path string) (*tool.Result, error) {
+				c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
+				if err != nil {
+					return nil, err
+				}
+				tree, err := d.project(ctx, call, path)
+				if err != nil {
+					return nil, err
+				}
+				return surroundings{
+					toolset:  d,
+					call:     call,
+					chosen:   c,
+					tree:     tree,
+					file:     fileIn(tree, c.Source),
+					resolver: tree.Resolver(),
+				}.result(ctx)
+			})
 	})
 }
 
@@ -73,10 +83,18 @@ func (s surroundings) result(ctx context.Context) (*tool.Result, error) {
 	for _, symbol := range s.symbols {
 		text.WriteString(s.source(symbol, sourceBudget/len(s.symbols)))
 	}
-	candidates := codebase.Select(s.tree.Mentioning(s.symbols[0].Name), func(f *codebase.File) bool { return f.In(s.Language.Family) })
-	slices.SortStableFunc(candidates, func(a, b *codebase.File) int { return sharedPath(b.Rel, s.file.Rel) - sharedPath(a.Rel, s.file.Rel) })
+	candidates := codebase.Select(s.tree.Mentioning(s.symbols[0].Name), func(f *codebase.File) bool {
+		return f.In(s.Language.Family)
+	})
+	slices.SortStableFunc(candidates, func(a, b *codebase.File) int {
+		return sharedPath(b.Rel, s.file.Rel) - sharedPath(a.Rel, s.file.Rel)
+	})
 	if len(candidates) > mostSearched {
-		result.Warnings = []string{fmt.Sprintf("Of %d files with that name in them, only the nearest %d were searched; symbol_references is exact.", len(candidates), mostSearched)}
+		result.Warnings = []string{
+			fmt.Sprintf(
+				"Of %d files with that name in them, only the nearest %d were searched; symbol_references is exact.",
+				len(candidates), mostSearched),
+		}
 	}
 	candidates = candidates[:min(len(candidates), mostSearched)]
 	defines, err := codebase.Map(ctx, s.tree, candidates, s.isNamesake)
@@ -104,8 +122,10 @@ func (s surroundings) result(ctx context.Context) (*tool.Result, error) {
 			callers = append(callers, use.line)
 		}
 	}
-	text.WriteString(section("imports", s.imports()) + section("callers", callers) + section("callees", callees) + section("tests", tests))
-	result.Text, result.Warnings = []string{text.String()}, slices.Concat(result.Warnings, faults(s.parsed), skipped(s.tree))
+	text.WriteString(section("imports", s.imports()) + section("callers", callers) + section("callees", callees) +
+		section("tests", tests))
+	result.Text, result.Warnings = []string{text.String()}, slices.Concat(result.Warnings, faults(s.parsed),
+		skipped(s.tree))
 	return result, nil
 }
 
@@ -121,7 +141,8 @@ func section(title string, lines []string) string {
 	case len(lines) == 0:
 		return "\n" + title + ": none\n"
 	case len(lines) > listed:
-		title, lines = fmt.Sprintf("%s (%d of %d)", title, listed, len(lines)), lines[:listed]
+		title = fmt.Sprintf("%s (%d of %d)", title, listed, len(lines))
+		lines = lines[:listed]
 	}
 	return "\n" + title + ":\n" + strings.Join(lines, "\n") + "\n"
 }
@@ -145,7 +166,8 @@ func (s surroundings) source(symbol *outline.Symbol, budget int) string {
 	}
 	outlined := tool.Cut(members.String(), budget/2)
 	shown := strings.TrimSuffix(tool.Cut(whole, budget-len(outlined)), "\n")
-	return fmt.Sprintf("%s%s\n[… read_file with start_line %d has the rest]\n%s", head, shown, s.Lines.Number(start+len(shown)+1), outlined)
+	return fmt.Sprintf("%s%s\n[… read_file with start_line %d has the rest]\n%s",
+		head, shown, s.Lines.Number(start+len(shown)+1), outlined)
 }
 
 type use struct {
@@ -159,7 +181,9 @@ func (s surroundings) isNamesake(file *codebase.File) (bool, error) {
 	parsed, err := s.tree.Outline(file)
 	wanted := s.symbols[0]
 	return err == nil && file != s.file && wanted.Qualified == wanted.Name &&
-		slices.ContainsFunc(parsed.Symbols, func(other outline.Symbol) bool { return other.Qualified == wanted.Name && other.Body.End > 0 }), nil
+		slices.ContainsFunc(parsed.Symbols, func(other outline.Symbol) bool {
+			return other.Qualified == wanted.Name && other.Body.End > 0
+		}), nil
 }
 
 // meansAnother reports whether a file has a namesake at hand, and not the definition.
@@ -174,7 +198,8 @@ func (s surroundings) meansAnother(file *codebase.File, parsed *outline.File) bo
 	for _, imported := range parsed.Imports {
 		atHand = append(atHand, s.resolver.Resolve(file, imported).Files...)
 	}
-	return !slices.Contains(atHand, s.file) && slices.ContainsFunc(atHand, func(f *codebase.File) bool { return slices.Contains(s.namesakes, f) })
+	return !slices.Contains(atHand, s.file) &&
+		slices.ContainsFunc(atHand, func(f *codebase.File) bool { return slices.Contains(s.namesakes, f) })
 }
 
 // usesIn lists the calls of a function, or the mentions of anything else.
@@ -185,18 +210,22 @@ func (s surroundings) usesIn(file *codebase.File) (uses []use, err error) {
 	}
 	wanted, lastLine := s.symbols[0], 0
 	for at := range outline.Occurrences(source.Text, wanted.Name) {
-		line, in := source.Lines.Number(at), parsed.Enclosing(at)
+		line := source.Lines.Number(at)
+		in := parsed.Enclosing(at)
 		isUse := parsed.IsCall(at)
 		if !wanted.Kind.Callable() && line != lastLine {
-			isUse = !commentLine.MatchString(source.Line(line)) && (in == nil || in.NameAt != at) && !parsed.InImport(at)
+			isUse = !commentLine.MatchString(source.Line(line)) && (in == nil || in.NameAt != at) &&
+				!parsed.InImport(at)
 		}
 		if !isUse || line == lastLine || file == s.file && s.holds(at) {
 			continue
 		}
 		lastLine = line
-		where, inTest := fmt.Sprintf("%s:%d", tool.ShownPath(s.call, file.Path), line), file.IsTest()
+		where := fmt.Sprintf("%s:%d", tool.ShownPath(s.call, file.Path), line)
+		inTest := file.IsTest()
 		if in != nil {
-			where, inTest = where+" in "+in.Qualified, inTest || file.In(outline.Rust) && strings.HasPrefix(in.Qualified, "tests.")
+			where = where + " in " + in.Qualified
+			inTest = inTest || file.In(outline.Rust) && strings.HasPrefix(in.Qualified, "tests.")
 		}
 		uses = append(uses, use{where + ": " + excerpt(source, at), inTest})
 	}
@@ -235,7 +264,8 @@ func (s surroundings) callees(ctx context.Context) (lines []string, err error) {
 		found = prefer(found, func(f codebase.Definition) bool { return isMember || f.Kind != outline.Method })
 		for _, f := range found[:min(len(found), 3)] {
 			if f.Kind != outline.Field && (f.File != s.file || !s.holds(f.Start)) {
-				lines = append(lines, fmt.Sprintf("%s:%d: %s", tool.ShownPath(s.call, f.File.Path), f.Line, f.Signature))
+				lines = append(lines, fmt.Sprintf("%s:%d: %s",
+					tool.ShownPath(s.call, f.File.Path), f.Line, f.Signature))
 			}
 		}
 	}
@@ -260,13 +290,17 @@ func (s surroundings) reach(ctx context.Context) ([]*codebase.File, error) {
 			others = append(others, codebase.Sources(imports)...)
 		}
 	}
-	others = codebase.Select(codebase.Unique(others), func(f *codebase.File) bool { return f != s.file && (s.file.IsTest() || !f.IsTest()) })
+	others = codebase.Select(codebase.Unique(others), func(f *codebase.File) bool {
+		return f != s.file && (s.file.IsTest() || !f.IsTest())
+	})
 	return append([]*codebase.File{s.file}, others...), nil
 }
 
 var identifier = regexp.MustCompile(`[\pL_$][\pL\pN_$]*`)
 
-var importWords = []string{"import", "from", "as", "type", "use", "using", "static", "self", "const", "export", "pub", "crate", "super"}
+var importWords = []string{
+	"import", "from", "as", "type", "use", "using", "static", "self", "const", "export", "pub", "crate", "super",
+}
 
 // imports gives the file's imports that bring a name which the definition uses.
 // Those that name nothing, as in C and C#, are all given.
@@ -282,8 +316,11 @@ func (s surroundings) imports() (lines []string) {
 		if first := s.Line(imported.Line); strings.Contains(first, statement) {
 			statement = first
 		}
-		opensAll := s.Language.Family == outline.C || s.Language.Family == outline.CSharp || strings.HasSuffix(strings.TrimRight(statement, "; "), "*")
-		if opensAll || slices.ContainsFunc(identifier.FindAllString(statement, -1), func(word string) bool { return used[word] }) {
+		opensAll := s.Language.Family == outline.C || s.Language.Family == outline.CSharp ||
+			strings.HasSuffix(strings.TrimRight(statement, "; "), "*")
+		if opensAll || slices.ContainsFunc(identifier.FindAllString(statement, -1), func(word string) bool {
+			return used[word]
+		}) {
 			lines = append(lines, textfile.ClipLine(strings.Join(strings.Fields(statement), " "), 0))
 		}
 	}

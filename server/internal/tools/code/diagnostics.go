@@ -28,11 +28,13 @@ type problem struct {
 
 func (d toolset) languageDiagnostics() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name:        "language_diagnostics",
-		Risk:        control.Read,
-		Description: "Gives the errors and warnings that an editor would show for a file as it is now: a quick check after an edit." + needsServer,
-		Keywords:    "problems compile type errors lint lsp",
-		Uses:        "errors, warnings, problems, red squiggles or underlines that my editor or IDE shows in this file; does it compile, anything wrong with it",
+		Name: "language_diagnostics",
+		Risk: control.Read,
+		Description: "Gives the errors and warnings that an editor would show for a file as it is now: a quick check " +
+			"after an edit." + needsServer,
+		Keywords: "problems compile type errors lint lsp",
+		Uses: "errors, warnings, problems, red squiggles or underlines that my editor or IDE shows in this " +
+			"file; does it compile, anything wrong with it",
 	}, func(ctx context.Context, call tool.Call, args diagnosticsArgs) (*tool.Plan, error) {
 		path, err := call.Path(args.Path, tool.Read)
 		if err != nil {
@@ -46,7 +48,8 @@ func (d toolset) languageDiagnostics() *tool.Tool {
 		if len(files) == 0 {
 			return nil, fault.Errorf(fault.NotFound, "%s has no source code that git does not ignore", path)
 		} else if len(files) > langserver.MostOpened {
-			return nil, fault.Errorf(fault.TooLarge, "%s has %d source files; the limit is %d", path, len(files), langserver.MostOpened).WithHint("run_checks checks a whole project.")
+			return nil, fault.Errorf(fault.TooLarge, "%s has %d source files; the limit is %d",
+				path, len(files), langserver.MostOpened).WithHint("run_checks checks a whole project.")
 		}
 		lease, err := d.servers.Lease(call, rootOf(call, path), files[0].Language)
 		if err != nil {
@@ -59,8 +62,11 @@ func (d toolset) languageDiagnostics() *tool.Tool {
 				return err
 			})
 			result := args.report(call, problems, len(files))
-			if result.Warnings = skipped(tree); others > 0 {
-				result.Warnings = append(result.Warnings, "Left out "+tool.Counted(others, "file", "files")+" in other languages than "+files[0].Language.Name+".")
+			result.Warnings = skipped(tree)
+			if others > 0 {
+				result.Warnings = append(result.Warnings,
+					"Left out "+tool.Counted(others, "file", "files")+" in other languages than "+
+						files[0].Language.Name+".")
 			}
 			return result, err
 		}}, nil
@@ -72,14 +78,19 @@ func mainLanguage(files []*codebase.File) (main []*codebase.File, others int) {
 	families := map[outline.Family][]*codebase.File{}
 	for _, file := range files {
 		family := file.Language.Family
-		if families[family] = append(families[family], file); len(families[family]) > len(main) {
+		families[family] = append(families[family], file)
+		if len(families[family]) > len(main) {
 			main = families[family]
 		}
 	}
 	return main, len(files) - len(main)
 }
 
-func diagnose(ctx context.Context, session *langserver.Session, files []*codebase.File) (problems []problem, err error) {
+func diagnose(
+	ctx context.Context,
+	session *langserver.Session,
+	files []*codebase.File,
+) (problems []problem, err error) {
 	session.OpenAll(files)
 	for _, file := range files {
 		source, err := session.Open(file.Path)
@@ -92,7 +103,10 @@ func diagnose(ctx context.Context, session *langserver.Session, files []*codebas
 		}
 		for _, d := range found {
 			if d.Value.Severity != lsp.SeverityHint {
-				problems = append(problems, problem{place{source, d.Value.Range.Start.Offset(source.Text, source.Lines)}, d.Value})
+				problems = append(problems, problem{
+					place{source, d.Value.Range.Start.Offset(source.Text, source.Lines)},
+					d.Value,
+				})
 			}
 		}
 	}
@@ -105,12 +119,16 @@ func (args diagnosticsArgs) report(call tool.Call, problems []problem, files int
 	})
 	var lines []string
 	for _, p := range problems {
-		line := fmt.Sprintf("%s: %s: %s", p.label(call), p.Severity, tool.Cut(strings.Join(strings.Fields(p.Message), " "), 600))
+		line := fmt.Sprintf("%s: %s: %s",
+			p.label(call), p.Severity, tool.Cut(strings.Join(strings.Fields(p.Message), " "), 600))
 		if code := strings.Trim(string(p.Code), `"`); code != "" && code != "null" && code != "default" {
 			line += " [" + code + "]"
 		}
 		lines = append(lines, line)
 	}
 	lines = slices.Compact(lines)
-	return args.page(&tool.Result{Summary: "Found " + tool.Counted(len(lines), "problem", "problems") + " in " + tool.Counted(files, "file", "files")}, 100, lines, "")
+	return args.page(&tool.Result{
+		Summary: "Found " + tool.Counted(len(lines), "problem", "problems") + " in " +
+			tool.Counted(files, "file", "files"),
+	}, 100, lines, "")
 }

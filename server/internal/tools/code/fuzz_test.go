@@ -27,10 +27,12 @@ func FuzzServersEditsFitOrAreRefused(f *testing.F) {
 		if file.apply(edits, nil) != nil {
 			return
 		}
-		rest, pieces := text, strings.Split(string(file.content), inserted)
+		rest := text
+		pieces := strings.Split(string(file.content), inserted)
 		for _, piece := range pieces {
 			var kept bool
-			if _, rest, kept = strings.Cut(rest, piece); !kept || len(pieces) != file.edits+1 {
+			_, rest, kept = strings.Cut(rest, piece)
+			if !kept || len(pieces) != file.edits+1 {
 				t.Fatalf("%d edits made %q", file.edits, file.content)
 			}
 		}

@@ -20,32 +20,36 @@ func (d toolset) findImports() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "find_imports",
 		Risk: control.Read,
-		Description: "Lists what a source file imports, and the project's file that each import leads to, through path aliases and workspace packages. " +
-			"For the files that import it, use dependency_graph.",
+		Description: "Lists what a source file imports, and the project's file that each import leads to, through " +
+			"path aliases and workspace packages. For the files that import it, use dependency_graph.",
 		Keywords: "require include use modules dependencies resolve",
-		Uses:     "what does this file import, require, include, use, pull in or depend on; its libraries, modules, packages",
+		Uses: "what does this file import, require, include, use, pull in or depend on; its libraries, " +
+			"modules, packages",
 	}, func(_ context.Context, call tool.Call, args fileArgs) (*tool.Plan, error) {
-		return reading(call, args.Path, "List the imports of", func(ctx context.Context, path string) (*tool.Result, error) {
-			source, parsed, err := d.parse(path)
-			if err != nil {
-				return nil, err
-			}
-			tree, err := d.project(ctx, call, path)
-			if err != nil {
-				return nil, err
-			}
-			resolver, file := tree.Resolver(), fileIn(tree, source)
-			var lines []string
-			for _, imported := range parsed.Imports {
-				name := cmp.Or(imported.Path, excerpt(source, imported.Start))
-				if len(imported.Members) > 0 {
-					name += " (" + strings.Join(imported.Members, ", ") + ")"
+		return reading(call, args.Path,
+			"List the imports of", func(ctx context.Context, path string) (*tool.Result, error) {
+				source, parsed, err := d.parse(path)
+				if err != nil {
+					return nil, err
 				}
-				lines = append(lines, fmt.Sprintf("%d %s -> %s", imported.Line, name, destination(call, tree, resolver.Resolve(file, imported))))
-			}
-			summary := "Found " + tool.Counted(len(lines), "import", "imports") + " in " + path
-			return args.page(&tool.Result{Summary: summary, Warnings: faults(parsed)}, 200, lines, ""), nil
-		})
+				tree, err := d.project(ctx, call, path)
+				if err != nil {
+					return nil, err
+				}
+				resolver := tree.Resolver()
+				file := fileIn(tree, source)
+				var lines []string
+				for _, imported := range parsed.Imports {
+					name := cmp.Or(imported.Path, excerpt(source, imported.Start))
+					if len(imported.Members) > 0 {
+						name += " (" + strings.Join(imported.Members, ", ") + ")"
+					}
+					lines = append(lines, fmt.Sprintf("%d %s -> %s",
+						imported.Line, name, destination(call, tree, resolver.Resolve(file, imported))))
+				}
+				summary := "Found " + tool.Counted(len(lines), "import", "imports") + " in " + path
+				return args.page(&tool.Result{Summary: summary, Warnings: faults(parsed)}, 200, lines, ""), nil
+			})
 	})
 }
 
@@ -82,41 +86,50 @@ func (d toolset) dependencyGraph() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "dependency_graph",
 		Risk: control.Read,
-		Description: "Shows which of a project's files import which, as lines of a -> b, c, with the import cycles. Go is shown by package. " +
-			"Given a file, it shows what that imports and what imports it.",
+		Description: "Shows which of a project's files import which, as lines of a -> b, c, with the import cycles. " +
+			"Go is shown by package. Given a file, it shows what that imports and what imports it.",
 		Keywords: "modules importers dependents circular architecture impact reverse",
-		Uses:     "how do the modules, packages or files depend on each other, connect, relate; circular imports, cycles; map, architecture, coupling; who imports this",
+		Uses: "how do the modules, packages or files depend on each other, connect, relate; circular imports, " +
+			"cycles; map, architecture, coupling; who imports this",
 	}, func(_ context.Context, call tool.Call, args graphArgs) (*tool.Plan, error) {
-		return reading(call, args.Path, "Follow the imports in", func(ctx context.Context, path string) (*tool.Result, error) {
-			tree, err := d.project(ctx, call, path)
-			if err != nil {
-				return nil, err
-			}
-			file, files := tree.File(tree.Rel(path)), codebase.Sources(tree.Under(tree.Rel(path)))
-			if len(files) == 0 {
-				return nil, fault.Errorf(fault.NotFound, "%s has no source code that git does not ignore", path).WithHint("The languages are %s.", outline.Supported)
-			} else if file != nil {
-				files = codebase.Select(tree.Files, func(f *codebase.File) bool { return f.In(file.Language.Family) })
-			}
-			graph, err := tree.Graph(ctx, files)
-			if err != nil {
-				return nil, err
-			}
-			edges := edgesOf(call, graph, file)
-			var lines []string
-			for _, cycle := range edges.cycles() {
-				lines = append(lines, "cycle: "+some(cycle, 20))
-			}
-			summary := fmt.Sprintf("Followed the imports of %s in %s, and found %s", tool.Counted(len(files), "file", "files"), tree.Root, tool.Counted(len(lines), "cycle", "cycles"))
-			for _, from := range slices.Sorted(maps.Keys(edges)) {
-				lines = append(lines, from+" -> "+strings.Join(edges[from], ", "))
-			}
-			warnings := skipped(tree)
-			if len(graph.Opaque) > 0 {
-				warnings = append(warnings, fmt.Sprintf("Some imports of %s, such as %s, could not be followed.", tool.Counted(len(graph.Opaque), "file", "files"), graph.Opaque[0].Rel))
-			}
-			return args.page(&tool.Result{Summary: summary, Warnings: warnings}, 200, lines, ""), nil
-		})
+		return reading(call, args.Path,
+			"Follow the imports in", func(ctx context.Context, path string) (*tool.Result, error) {
+				tree, err := d.project(ctx, call, path)
+				if err != nil {
+					return nil, err
+				}
+				file := tree.File(tree.Rel(path))
+				files := codebase.Sources(tree.Under(tree.Rel(path)))
+				if len(files) == 0 {
+					return nil, fault.Errorf(fault.NotFound, "%s has no source code that git does not ignore", path).
+						WithHint("The languages are %s.", outline.Supported)
+				} else if file != nil {
+					files = codebase.Select(tree.Files, func(f *codebase.File) bool {
+						return f.In(file.Language.Family)
+					})
+				}
+				graph, err := tree.Graph(ctx, files)
+				if err != nil {
+					return nil, err
+				}
+				edges := edgesOf(call, graph, file)
+				var lines []string
+				for _, cycle := range edges.cycles() {
+					lines = append(lines, "cycle: "+some(cycle, 20))
+				}
+				summary := fmt.Sprintf("Followed the imports of %s in %s, and found %s",
+					tool.Counted(len(files), "file", "files"), tree.Root, tool.Counted(len(lines), "cycle", "cycles"))
+				for _, from := range slices.Sorted(maps.Keys(edges)) {
+					lines = append(lines, from+" -> "+strings.Join(edges[from], ", "))
+				}
+				warnings := skipped(tree)
+				if len(graph.Opaque) > 0 {
+					warnings = append(warnings,
+						fmt.Sprintf("Some imports of %s, such as %s, could not be followed.",
+							tool.Counted(len(graph.Opaque), "file", "files"), graph.Opaque[0].Rel))
+				}
+				return args.page(&tool.Result{Summary: summary, Warnings: warnings}, 200, lines, ""), nil
+			})
 	})
 }
 
@@ -157,7 +170,8 @@ func (e edges) cycles() (cycles [][]string) {
 			return seen
 		}
 		depth := len(stack)
-		stack, low[node] = append(stack, node), depth
+		stack = append(stack, node)
+		low[node] = depth
 		for _, next := range e[node] {
 			low[node] = min(low[node], visit(next))
 		}

@@ -18,7 +18,12 @@ const needsServer = " It asks the project's language server, which the user must
 
 // asking plans a question about a name. The answer is found while planning,
 // since that is when a server may be started and a further path be asked for.
-func (d toolset) asking(ctx context.Context, call tool.Call, args Pointing, ask func(*question) (*tool.Result, error)) (*tool.Plan, error) {
+func (d toolset) asking(
+	ctx context.Context,
+	call tool.Call,
+	args Pointing,
+	ask func(*question) (*tool.Result, error),
+) (*tool.Plan, error) {
 	path, err := call.Path(args.Path, tool.Read)
 	if err != nil {
 		return nil, err
@@ -50,8 +55,10 @@ func (q *question) definitions(ctx context.Context) ([]lsp.Location, error) {
 }
 
 func (q *question) unknown() error {
-	return fault.Errorf(fault.NotFound, "%s knows nothing of %s at %s", q.Name(), q.name, place{q.Source, q.at}.label(q.call)).
-		WithHint("Pass line to pick another occurrence. language_diagnostics shows whether the file and its imports load.")
+	return fault.Errorf(fault.NotFound, "%s knows nothing of %s at %s",
+		q.Name(), q.name, place{q.Source, q.at}.label(q.call)).
+		WithHint(
+			"Pass line to pick another occurrence. language_diagnostics shows whether the file and its imports load.")
 }
 
 func (d toolset) symbolDefinition() *tool.Tool {
@@ -60,7 +67,8 @@ func (d toolset) symbolDefinition() *tool.Tool {
 		Risk:        control.Read,
 		Description: "Finds the definition that a name in a file really refers to, also in a library." + needsServer,
 		Keywords:    "go to declaration resolve lsp",
-		Uses:        "go to, jump to the definition or declaration of the name at this line; where does this come from, what does it refer to, point to, resolve to",
+		Uses: "go to, jump to the definition or declaration of the name at this line; where does this come " +
+			"from, what does it refer to, point to, resolve to",
 	}, func(ctx context.Context, call tool.Call, args Pointing) (*tool.Plan, error) {
 		return d.asking(ctx, call, args, func(q *question) (*tool.Result, error) {
 			found, err := q.definitions(ctx)
@@ -70,7 +78,9 @@ func (d toolset) symbolDefinition() *tool.Tool {
 				return nil, q.unknown()
 			}
 			lines := q.lines(found)
-			return Paging{}.page(&tool.Result{Summary: "Found " + tool.Counted(len(lines), "definition", "definitions") + " of " + q.name}, 50, lines, ""), nil
+			return Paging{}.page(&tool.Result{
+				Summary: "Found " + tool.Counted(len(lines), "definition", "definitions") + " of " + q.name,
+			}, 50, lines, ""), nil
 		})
 	})
 }
@@ -95,11 +105,13 @@ func (q *question) references(ctx context.Context) ([]lsp.Location, error) {
 
 func (d toolset) symbolReferences() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name:        "symbol_references",
-		Risk:        control.Read,
-		Description: "Lists a symbol's definition and every use of it as path:line:column, and nothing else of the same name." + needsServer,
-		Keywords:    "usages find all callers where used lsp",
-		Uses:        "where is this variable, function, field or class used, referenced; all usages, uses, every place; is it unused, dead code, safe to remove",
+		Name: "symbol_references",
+		Risk: control.Read,
+		Description: "Lists a symbol's definition and every use of it as path:line:column, and nothing else of the " +
+			"same name." + needsServer,
+		Keywords: "usages find all callers where used lsp",
+		Uses: "where is this variable, function, field or class used, referenced; all usages, uses, every " +
+			"place; is it unused, dead code, safe to remove",
 	}, func(ctx context.Context, call tool.Call, args referencesArgs) (*tool.Plan, error) {
 		return d.asking(ctx, call, args.Pointing, func(q *question) (*tool.Result, error) {
 			found, err := q.references(ctx)
@@ -107,7 +119,9 @@ func (d toolset) symbolReferences() *tool.Tool {
 				return nil, err
 			}
 			lines := q.lines(found)
-			return args.page(&tool.Result{Summary: "Found " + tool.Counted(len(lines), "reference", "references") + " to " + q.name}, 100, lines, ""), nil
+			return args.page(&tool.Result{
+				Summary: "Found " + tool.Counted(len(lines), "reference", "references") + " to " + q.name,
+			}, 100, lines, ""), nil
 		})
 	})
 }
@@ -118,7 +132,8 @@ func (d toolset) symbolHover() *tool.Tool {
 		Risk:        control.Read,
 		Description: "Gives a name's inferred type or signature, and its documentation." + needsServer,
 		Keywords:    "type info docs docstring lsp",
-		Uses:        "what type is this variable or expression; what does it return, which parameters does it take; its signature, documentation, docstring, docs, tooltip",
+		Uses: "what type is this variable or expression; what does it return, which parameters does it take; " +
+			"its signature, documentation, docstring, docs, tooltip",
 	}, func(ctx context.Context, call tool.Call, args Pointing) (*tool.Plan, error) {
 		return d.asking(ctx, call, args, func(q *question) (*tool.Result, error) {
 			if _, err := q.definitions(ctx); err != nil { // the answer quotes them
@@ -147,11 +162,13 @@ type hierarchyArgs struct {
 
 func (d toolset) callHierarchy() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name:        "call_hierarchy",
-		Risk:        control.Read,
-		Description: "Lists the functions that call a function, with the place of each call, and those that it calls." + needsServer,
-		Keywords:    "callers callees incoming outgoing call graph lsp",
-		Uses:        "who calls this function, what does it call or invoke; callers, callees, call chain, tree, graph, incoming and outgoing, trace",
+		Name: "call_hierarchy",
+		Risk: control.Read,
+		Description: "Lists the functions that call a function, with the place of each call, and those that it calls." +
+			needsServer,
+		Keywords: "callers callees incoming outgoing call graph lsp",
+		Uses: "who calls this function, what does it call or invoke; callers, callees, call chain, tree, " +
+			"graph, incoming and outgoing, trace",
 	}, func(ctx context.Context, call tool.Call, args hierarchyArgs) (*tool.Plan, error) {
 		return d.asking(ctx, call, args.Pointing, func(q *question) (*tool.Result, error) {
 			var callers, callees []string
@@ -162,7 +179,8 @@ func (d toolset) callHierarchy() *tool.Tool {
 			if args.Direction != "incoming" && err == nil {
 				callees, err = q.callees(ctx)
 			}
-			summary := fmt.Sprintf("Found %s of %s, and %s", tool.Counted(len(callers), "call", "calls"), q.name, tool.Counted(len(callees), "callee", "callees"))
+			summary := fmt.Sprintf("Found %s of %s, and %s",
+				tool.Counted(len(callers), "call", "calls"), q.name, tool.Counted(len(callees), "callee", "callees"))
 			return args.page(&tool.Result{Summary: summary}, 100, slices.Concat(callers, callees), ""), err
 		})
 	})
@@ -195,7 +213,8 @@ func (q *question) callees(ctx context.Context) (lines []string, err error) {
 	} else if len(items) == 0 {
 		return nil, q.unknown()
 	}
-	calls, err := langserver.Ask[[]struct{ To lsp.CallItem }](ctx, q.Session, "callHierarchy/outgoingCalls", map[string]json.RawMessage{"item": items[0]})
+	calls, err := langserver.Ask[[]struct{ To lsp.CallItem }](ctx, q.Session, "callHierarchy/outgoingCalls",
+		map[string]json.RawMessage{"item": items[0]})
 	var ofLibraries []string
 	for _, call := range calls {
 		list := &lines

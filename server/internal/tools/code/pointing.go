@@ -33,7 +33,10 @@ type spot struct {
 }
 
 func (s spot) params() lsp.Params {
-	return lsp.Params{Document: lsp.Document{URI: lsp.URIOf(s.Path)}, Position: new(lsp.PositionOf(s.Text, s.Lines, s.at))}
+	return lsp.Params{
+		Document: lsp.Document{URI: lsp.URIOf(s.Path)},
+		Position: new(lsp.PositionOf(s.Text, s.Lines, s.at)),
+	}
 }
 
 func (d toolset) point(ctx context.Context, call tool.Call, path string, args Pointing) (spot, error) {
@@ -53,13 +56,15 @@ func (d toolset) point(ctx context.Context, call tool.Call, path string, args Po
 		if found, ok := onLine(source, name.Last(), args.Line, args.Column); ok {
 			return found, nil
 		} else if args.Symbol == "" {
-			return spot{}, fault.Errorf(fault.NotFound, "%s has no name at line %d, column %d", path, args.Line, args.Column)
+			return spot{}, fault.Errorf(fault.NotFound, "%s has no name at line %d, column %d",
+				path, args.Line, args.Column)
 		}
 	}
 	c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
 	if err == nil {
 		return c.single(call)
-	} else if info.IsDir() || args.Line > 0 || fault.CodeOf(err) != fault.NotFound && fault.CodeOf(err) != fault.Unavailable {
+	} else if info.IsDir() || args.Line > 0 ||
+		fault.CodeOf(err) != fault.NotFound && fault.CodeOf(err) != fault.Unavailable {
 		return spot{}, err
 	}
 	if source, _ := d.index.Read(path); source != nil {
@@ -73,7 +78,8 @@ func (d toolset) point(ctx context.Context, call tool.Call, path string, args Po
 // single refuses overloads that are functions of their own, which a rename would part.
 func (c *chosen) single(call tool.Call) (spot, error) {
 	symbol, err := c.implementation(call)
-	if c.Language.Family == outline.Python || c.Language.Family == outline.TypeScript { // a getter and its setter are one name
+	// a getter and its setter are one name
+	if c.Language.Family == outline.Python || c.Language.Family == outline.TypeScript {
 		symbol, err = c.symbols[0], nil
 	}
 	if err != nil {
@@ -85,8 +91,10 @@ func (c *chosen) single(call tool.Call) (spot, error) {
 func onLine(source *codebase.Source, name string, number, column int) (spot, bool) {
 	line := source.Line(number)
 	for _, word := range identifier.FindAllStringIndex(line, -1) {
-		first, last := utf8.RuneCountInString(line[:word[0]])+1, utf8.RuneCountInString(line[:word[1]])
-		if text := line[word[0]:word[1]]; (name == "" || text == name) && (column == 0 || first <= column && column <= last) {
+		first := utf8.RuneCountInString(line[:word[0]]) + 1
+		last := utf8.RuneCountInString(line[:word[1]])
+		text := line[word[0]:word[1]]
+		if (name == "" || text == name) && (column == 0 || first <= column && column <= last) {
 			return spot{source, source.Lines[number-1] + word[0], text}, true
 		}
 	}
@@ -97,7 +105,8 @@ func onLine(source *codebase.Source, name string, number, column int) (spot, boo
 // if possible outside comments and imports, where a rename would only make an alias.
 func firstUse(source *codebase.Source, name outline.Name) int {
 	uses := slices.DeleteFunc(slices.Collect(outline.Occurrences(source.Text, name.Last())), func(at int) bool {
-		return !strings.HasSuffix(strings.ReplaceAll(source.Text[max(0, at-2*len(name)):at], "::", ".")+name.Last(), string(name))
+		return !strings.HasSuffix(strings.ReplaceAll(source.Text[max(0, at-2*len(name)):at], "::", ".")+
+			name.Last(), string(name))
 	})
 	if len(uses) == 0 {
 		return -1
@@ -133,7 +142,13 @@ func (d toolset) consult(ctx context.Context, call tool.Call, at spot, ask func(
 		} else if !session.IsOpen(at.Source) {
 			return fault.Errorf(fault.StaleFile, "%s changed while it was read", at.Path).WithHint("Repeat the call.")
 		}
-		return ask(&question{Session: session, spot: at, call: call, index: d.index, sources: map[lsp.URI]*codebase.Source{}})
+		return ask(&question{
+			Session: session,
+			spot:    at,
+			call:    call,
+			index:   d.index,
+			sources: map[lsp.URI]*codebase.Source{},
+		})
 	})
 }
 
@@ -172,7 +187,8 @@ func (q *question) places(locations []lsp.Location) (places []place) {
 // label is path:line:column, with the column in characters.
 func (p place) label(call tool.Call) string {
 	line := p.Lines.Number(p.at)
-	return fmt.Sprintf("%s:%d:%d", tool.ShownPath(call, p.Path), line, utf8.RuneCountInString(p.Text[p.Lines[line-1]:p.at])+1)
+	return fmt.Sprintf("%s:%d:%d",
+		tool.ShownPath(call, p.Path), line, utf8.RuneCountInString(p.Text[p.Lines[line-1]:p.at])+1)
 }
 
 func (q *question) lines(locations []lsp.Location) (lines []string) {
@@ -186,5 +202,8 @@ func (q *question) warnings() []string {
 	if q.hidden == 0 {
 		return nil
 	}
-	return []string{"Left out " + tool.Counted(q.hidden, "result", "results") + " in libraries outside the workspace, or in files that you may not read."}
+	return []string{
+		"Left out " + tool.Counted(q.hidden, "result", "results") +
+			" in libraries outside the workspace, or in files that you may not read.",
+	}
 }

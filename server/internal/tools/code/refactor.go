@@ -26,14 +26,17 @@ var pythonKeywords = strings.Fields(`False None True and as assert async await b
 
 func (d toolset) renameSymbol() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name:        "rename_symbol",
-		Risk:        control.Write,
-		Description: "Renames a function, type, field or variable in every file that uses it, and nothing else of that name, as one change that can be undone." + needsServer,
-		Keywords:    "refactor identifier across files lsp",
-		Uses:        "rename a variable, function, method, class or field everywhere, throughout, across the project or codebase; call it something else and update all its usages",
+		Name: "rename_symbol",
+		Risk: control.Write,
+		Description: "Renames a function, type, field or variable in every file that uses it, and nothing else of " +
+			"that name, as one change that can be undone." + needsServer,
+		Keywords: "refactor identifier across files lsp",
+		Uses: "rename a variable, function, method, class or field everywhere, throughout, across the project " +
+			"or codebase; call it something else and update all its usages",
 	}, func(ctx context.Context, call tool.Call, args renameArgs) (plan *tool.Plan, err error) {
 		if bare := strings.TrimPrefix(args.NewName, "#"); bare == "" || identifier.FindString(bare) != bare {
-			return nil, fault.Errorf(fault.InvalidArgument, "%.80q is not an identifier", args.NewName).WithHint("Give only the last part of the name.")
+			return nil, fault.Errorf(fault.InvalidArgument, "%.80q is not an identifier", args.NewName).
+				WithHint("Give only the last part of the name.")
 		}
 		path, err := call.Path(args.Path, tool.Edit)
 		if err != nil {
@@ -74,7 +77,8 @@ func (q *question) rename(ctx context.Context, newName string) (*tool.Plan, erro
 	if err != nil {
 		return nil, err
 	} else if len(files) == 0 {
-		return nil, fault.Errorf(fault.InvalidArgument, "%s cannot rename %s at %s", q.Name(), q.name, place{q.Source, q.at}.label(q.call)).
+		return nil, fault.Errorf(fault.InvalidArgument, "%s cannot rename %s at %s",
+			q.Name(), q.name, place{q.Source, q.at}.label(q.call)).
 			WithHint("It may be defined in a library, or not be a symbol there. Pass line to pick another occurrence.")
 	}
 	var text strings.Builder
@@ -85,15 +89,18 @@ func (q *question) rename(ctx context.Context, newName string) (*tool.Plan, erro
 	}
 	what := q.name + " to " + newName
 	return planRewrites(files, "Rename "+what, &tool.Result{
-		Summary: fmt.Sprintf("Renamed %s: %s in %s", what, tool.Counted(edits, "edit", "edits"), tool.Counted(len(files), "file", "files")),
-		Text:    []string{text.String()}, Warnings: q.leftovers(files),
+		Summary: fmt.Sprintf("Renamed %s: %s in %s",
+			what, tool.Counted(edits, "edit", "edits"), tool.Counted(len(files), "file", "files")),
+		Text: []string{text.String()}, Warnings: q.leftovers(files),
 	})
 }
 
 // leftovers points at the old name in strings, comments and code that the server does not see.
 func (q *question) leftovers(files []*rewrite) []string {
 	var places []string
-	for _, file := range codebase.Select(q.Tree.Mentioning(q.name), func(f *codebase.File) bool { return f.In(q.Language.Family) }) {
+	for _, file := range codebase.Select(q.Tree.Mentioning(q.name), func(f *codebase.File) bool {
+		return f.In(q.Language.Family)
+	}) {
 		var text string
 		if at := slices.IndexFunc(files, func(f *rewrite) bool { return f.path == file.Path }); at >= 0 {
 			text = files[at].document.Text
@@ -101,13 +108,16 @@ func (q *question) leftovers(files []*rewrite) []string {
 			text = source.Text
 		}
 		if at := outline.FirstOccurrence(text, q.name); at >= 0 {
-			places = append(places, fmt.Sprintf("%s:%d", tool.ShownPath(q.call, file.Path), 1+strings.Count(text[:at], "\n")))
+			places = append(places,
+				fmt.Sprintf("%s:%d", tool.ShownPath(q.call, file.Path), 1+strings.Count(text[:at], "\n")))
 		}
 	}
 	if len(places) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("The word %s remains in %s: another symbol, a comment or a string.", q.name, some(places, 3))}
+	return []string{
+		fmt.Sprintf("The word %s remains in %s: another symbol, a comment or a string.", q.name, some(places, 3)),
+	}
 }
 
 type actionArgs struct {
@@ -119,11 +129,13 @@ type actionArgs struct {
 
 func (d toolset) applyCodeAction() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name:        "apply_code_action",
-		Risk:        control.Write,
-		Description: "Lists or applies the quick fixes and refactorings on offer at a line, such as adding an import or extracting a function, as one change that can be undone." + needsServer,
-		Keywords:    "quickfix organize imports extract inline autofix lsp",
-		Uses:        "quick fix, auto fix, light bulb, suggestion; add the missing import, organise imports, remove unused; extract into a function or variable, inline",
+		Name: "apply_code_action",
+		Risk: control.Write,
+		Description: "Lists or applies the quick fixes and refactorings on offer at a line, such as adding an import " +
+			"or extracting a function, as one change that can be undone." + needsServer,
+		Keywords: "quickfix organize imports extract inline autofix lsp",
+		Uses: "quick fix, auto fix, light bulb, suggestion; add the missing import, organise imports, remove " +
+			"unused; extract into a function or variable, inline",
 	}, func(ctx context.Context, call tool.Call, args actionArgs) (plan *tool.Plan, err error) {
 		path, err := call.Path(args.Path, tool.Edit)
 		if err != nil {
@@ -133,7 +145,8 @@ func (d toolset) applyCodeAction() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		if args.EndLine = max(args.EndLine, args.Line); args.EndLine > len(source.Lines) {
+		args.EndLine = max(args.EndLine, args.Line)
+		if args.EndLine > len(source.Lines) {
 			return nil, fault.Errorf(fault.InvalidArgument, "%s has no line %d", path, args.EndLine)
 		}
 		err = d.consult(ctx, call, spot{Source: source}, func(q *question) error {
@@ -154,7 +167,11 @@ func (q *question) act(ctx context.Context, args actionArgs) (*tool.Plan, error)
 		return nil, err
 	}
 	if args.Title == "" {
-		result := &tool.Result{Summary: fmt.Sprintf("Found %s at line %d, and applied none", tool.Counted(len(actions), "action", "actions"), args.Line), Text: []string{titles(actions)}}
+		result := &tool.Result{
+			Summary: fmt.Sprintf("Found %s at line %d, and applied none",
+				tool.Counted(len(actions), "action", "actions"), args.Line),
+			Text: []string{titles(actions)},
+		}
 		if len(actions) > 0 {
 			result.NextActions = []string{"Repeat the call with one as title."}
 		}
@@ -168,7 +185,8 @@ func (q *question) act(ctx context.Context, args actionArgs) (*tool.Plan, error)
 			}
 		}
 		action, err := pick(actions, args.Title)
-		if title = action.Value.Title; err != nil {
+		title = action.Value.Title
+		if err != nil {
 			return lsp.WorkspaceEdit{}, err
 		}
 		return q.EditOf(ctx, action)
@@ -195,11 +213,15 @@ func pick(actions []langserver.Action, title string) (langserver.Action, error) 
 	matching := slices.DeleteFunc(slices.Clone(actions), func(a langserver.Action) bool {
 		return !strings.Contains(strings.ToLower(a.Value.Title), strings.ToLower(title))
 	})
-	switch matching = prefer(matching, func(a langserver.Action) bool { return strings.EqualFold(a.Value.Title, title) }); len(matching) {
+	matching = prefer(matching, func(a langserver.Action) bool { return strings.EqualFold(a.Value.Title, title) })
+	switch len(matching) {
 	case 0:
-		return langserver.Action{}, fault.Errorf(fault.NoMatch, "no action there is titled %.80q", title).WithHint("There are %d:\n%s", len(actions), titles(actions))
+		return langserver.Action{}, fault.Errorf(fault.NoMatch, "no action there is titled %.80q", title).
+			WithHint("There are %d:\n%s", len(actions), titles(actions))
 	case 1:
 		return matching[0], nil
 	}
-	return langserver.Action{}, fault.Errorf(fault.Ambiguous, "%d actions there have %.80q in their title", len(matching), title).WithHint("They are:\n%s", titles(matching))
+	return langserver.Action{},
+		fault.Errorf(fault.Ambiguous, "%d actions there have %.80q in their title", len(matching), title).
+			WithHint("They are:\n%s", titles(matching))
 }

@@ -30,10 +30,12 @@ func (d toolset) replaceSymbolBody() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "replace_symbol_body",
 		Risk: control.Write,
-		Description: "Replaces the body of a function, method or class, found by its name, and indents the new one to fit. " +
-			"Its signature, decorators and the comment above it stay. Choose it over replace_exact to rewrite a whole function without quoting the old one.",
+		Description: "Replaces the body of a function, method or class, found by its name, and indents the new one " +
+			"to fit. Its signature, decorators and the comment above it stay. Choose it over replace_exact to " +
+			"rewrite a whole function without quoting the old one.",
 		Keywords: "edit rewrite implementation change definition",
-		Uses:     "rewrite, reimplement, swap out the whole implementation, body, logic or inside of a function, method or class, keep its signature",
+		Uses: "rewrite, reimplement, swap out the whole implementation, body, logic or inside of a function, " +
+			"method or class, keep its signature",
 	}, func(ctx context.Context, call tool.Call, args replaceArgs) (*tool.Plan, error) {
 		path, err := call.Path(args.Path, tool.Edit)
 		if err != nil {
@@ -44,7 +46,8 @@ func (d toolset) replaceSymbolBody() *tool.Tool {
 			return nil, err
 		}
 		if args.ExpectedSHA256 != "" && !strings.EqualFold(args.ExpectedSHA256, c.State.SHA256) {
-			return nil, fault.Errorf(fault.StaleFile, "%s has changed since it had that sha256", c.Path).WithHint("Read it again, and redo the change on what it holds now.")
+			return nil, fault.Errorf(fault.StaleFile, "%s has changed since it had that sha256", c.Path).
+				WithHint("Read it again, and redo the change on what it holds now.")
 		}
 		symbol, err := c.implementation(call)
 		if err != nil {
@@ -81,10 +84,15 @@ func (args replaceArgs) plan(c *chosen, symbol *outline.Symbol) (*tool.Plan, err
 	}
 	what := fmt.Sprintf("the body of %s in %s", symbol.Qualified, c.Path)
 	diff := textfile.Diff(c.Path, c.Path, c.Text, after)
-	result := &tool.Result{Summary: "Replaced " + what, Data: replaced{c.Path, fschange.Hash(content)}, Text: []string{textfile.ShortDiff(diff)}}
+	result := &tool.Result{
+		Summary: "Replaced " + what,
+		Data:    replaced{c.Path, fschange.Hash(content)},
+		Text:    []string{textfile.ShortDiff(diff)},
+	}
 	if problem := c.breakage(after); problem != nil && !problem.Doubtful && !args.AllowSyntaxErrors {
 		return nil, fault.Errorf(fault.InvalidArgument, "the edit would break %s: %s", c.Path, problem).
-			WithHint("Nothing was written. Correct new_body, or set allow_syntax_errors. That line would be:\n%s", textfile.ClipLine(problem.Source, 0))
+			WithHint("Nothing was written. Correct new_body, or set allow_syntax_errors. That line would be:\n%s",
+				textfile.ClipLine(problem.Source, 0))
 	} else if problem != nil {
 		result.Warnings = []string{problem.String() + "."}
 	}
@@ -94,7 +102,12 @@ func (args replaceArgs) plan(c *chosen, symbol *outline.Symbol) (*tool.Plan, err
 	} else {
 		err = set.Write(c.Path, c.State, content, 0)
 	}
-	return &tool.Plan{Summary: "Replace " + what, Preview: control.Preview{Diff: diff}, Changes: set.Changes(), Run: tool.Reply(result)}, err
+	return &tool.Plan{
+		Summary: "Replace " + what,
+		Preview: control.Preview{Diff: diff},
+		Changes: set.Changes(),
+		Run:     tool.Reply(result),
+	}, err
 }
 
 // breakage uses the checks of every edit, and the grammar where there are none.
@@ -109,8 +122,12 @@ func (c *chosen) breakage(after string) *syntax.Problem {
 		}
 		lines := outline.LinesOf(after)
 		return &syntax.Problem{
-			Language: c.Language.Name, Line: parsed.FaultLine, Column: parsed.Faults[0].Start - lines[parsed.FaultLine-1] + 1,
-			Message: "invalid syntax, or syntax that is newer than this parser", Source: lines.Text(parsed.FaultLine, after), Doubtful: len(c.parsed.Faults) > 0,
+			Language: c.Language.Name,
+			Line:     parsed.FaultLine,
+			Column:   parsed.Faults[0].Start - lines[parsed.FaultLine-1] + 1,
+			Message:  "invalid syntax, or syntax that is newer than this parser",
+			Source:   lines.Text(parsed.FaultLine, after),
+			Doubtful: len(c.parsed.Faults) > 0,
 		}
 	}
 }

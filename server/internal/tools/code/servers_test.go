@@ -42,15 +42,20 @@ type realServer struct {
 var realServers = []realServer{
 	{
 		"go", "gopls", "Total", "Gross", "price/price.go", "cart/cart.go", "price/price_test.go", "cart/cart.go:7:57",
-		"cart/more.go", "package cart\n\nvar _, _ = \"😀\", price.Gross(nil)\n", "cart/more.go:3:17: error: undefined: price", "Add import", 3,
+		"cart/more.go", "package cart\n\nvar _, _ = \"😀\", price.Gross(nil)\n",
+		"cart/more.go:3:17: error: undefined: price", "Add import", 3,
 	},
 	{
-		"python", "pyright-langserver", "total", "gross", "src/shop/price.py", "src/shop/cart.py", "tests/test_price.py", "src/shop/cart.py:9:23",
+		"python", "pyright-langserver", "total", "gross", "src/shop/price.py", "src/shop/cart.py",
+		"tests/test_price.py",
+		"src/shop/cart.py:9:23",
 		"src/shop/more.py", "\n\nx = \"😀\", gross([])\n", `src/shop/more.py:3:10: error: "gross" is not defined`, "", 3,
 	},
 	{
-		"typescript", "typescript-language-server", "total", "gross", "packages/core/src/price.ts", "packages/web/src/cart.ts", "packages/core/src/price.test.ts", "packages/web/src/cart.ts:4:18",
-		"packages/web/src/more.ts", "\n\nexport const x = [\"😀\", gross([])];\n", "packages/web/src/more.ts:3:24: error: Cannot find name 'gross'", "Add import from \"@shop/core\"", 3,
+		"typescript", "typescript-language-server", "total", "gross", "packages/core/src/price.ts",
+		"packages/web/src/cart.ts", "packages/core/src/price.test.ts", "packages/web/src/cart.ts:4:18",
+		"packages/web/src/more.ts", "\n\nexport const x = [\"😀\", gross([])];\n",
+		"packages/web/src/more.ts:3:24: error: Cannot find name 'gross'", "Add import from \"@shop/core\"", 3,
 	},
 }
 
@@ -84,7 +89,8 @@ func (c realServer) navigate(t *testing.T, f *servertest.Fixture) {
 }
 
 func (c realServer) rename(t *testing.T, f *servertest.Fixture) {
-	cart, rename := f.Read(c.cart), args{"path": c.price, "symbol": c.name, "new_name": c.newName}
+	cart := f.Read(c.cart)
+	rename := args{"path": c.price, "symbol": c.name, "new_name": c.newName}
 
 	f.Fails(fault.NotFound, "rename_symbol", args{"path": c.cart, "symbol": "Other." + c.name, "new_name": c.newName})
 	f.Fails(fault.InvalidArgument, "rename_symbol", args{"path": c.price, "symbol": c.name, "new_name": "return"})
@@ -132,12 +138,14 @@ func (c realServer) mend(t *testing.T, f *servertest.Fixture) {
 	f.Write(c.brokenFile, c.broken)
 	has(t, f.OK("language_diagnostics", args{"path": c.brokenFile}).Text, c.problem)
 	action := args{"path": c.brokenFile, "line": c.brokenLine}
-	if has(t, f.OK("apply_code_action", action).Text, c.action); f.Read(c.brokenFile) != c.broken {
+	has(t, f.OK("apply_code_action", action).Text, c.action)
+	if f.Read(c.brokenFile) != c.broken {
 		t.Error("listing the actions changed the file")
 	}
 	action["title"] = "no such"
 	f.Fails(fault.NoMatch, "apply_code_action", action)
-	if action["title"] = c.action; c.action == "" { // pyright has no fixes
+	action["title"] = c.action
+	if c.action == "" { // pyright has no fixes
 		return
 	}
 	has(t, f.OK("apply_code_action", action).Text, "+import")

@@ -24,10 +24,12 @@ func (d toolset) projectSummary() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "project_summary",
 		Risk: control.Read,
-		Description: "Sums up a project: its languages, main folders, manifests, likely entry points, guides and number of tests. " +
-			"Call it first in a code base that you do not know.",
+		Description: "Sums up a project: its languages, main folders, manifests, likely entry points, guides and " +
+			"number of tests. Call it first in a code base that you do not know.",
 		Keywords: "overview repository structure layout onboarding stack",
-		Uses:     "overview, tour, explain, introduce, get oriented in an unfamiliar project, repo or codebase; what is it about, how is it organised or structured, which languages, tech stack, entry point; I am new here",
+		Uses: "overview, tour, explain, introduce, get oriented in an unfamiliar project, repo or codebase; " +
+			"what is it about, how is it organised or structured, which languages, tech stack, entry point; I am " +
+			"new here",
 	}, func(_ context.Context, call tool.Call, args summaryArgs) (*tool.Plan, error) {
 		return reading(call, args.Path, "Sum up", func(ctx context.Context, root string) (*tool.Result, error) {
 			tree, err := d.index.Scan(ctx, root, call)
@@ -37,7 +39,8 @@ func (d toolset) projectSummary() *tool.Tool {
 			sources := codebase.Sources(tree.Files)
 			named := func(match func(name, stem string, file *codebase.File) bool) []string {
 				return shallowest(codebase.Select(tree.Files, func(f *codebase.File) bool {
-					return !f.Below("testdata", "vendor", "fixtures") && match(f.Name(), strings.TrimSuffix(f.Name(), path.Ext(f.Rel)), f)
+					return !f.Below("testdata", "vendor", "fixtures") &&
+						match(f.Name(), strings.TrimSuffix(f.Name(), path.Ext(f.Rel)), f)
 				}))
 			}
 			var text strings.Builder
@@ -49,18 +52,23 @@ func (d toolset) projectSummary() *tool.Tool {
 			row("languages", sizes(sources, func(f *codebase.File) string { return f.Language.Name }))
 			row("folders", sizes(sources, topFolder))
 			row("manifests", named(func(name, _ string, _ *codebase.File) bool {
-				return slices.Contains(codebase.Manifests, name) || name == "Makefile" || name == "Dockerfile" || path.Ext(name) == ".csproj"
+				return slices.Contains(codebase.Manifests, name) || name == "Makefile" || name == "Dockerfile" ||
+					path.Ext(name) == ".csproj"
 			}))
 			row("entry points", named(func(_, stem string, f *codebase.File) bool {
 				return f.Language != nil && slices.Contains(entryPoints, stem) && strings.Count(f.Rel, "/") < 4
 			}))
 			row("guides", named(func(_, stem string, f *codebase.File) bool {
-				return f.Dir() == "." && slices.Contains([]string{"README", "CONTRIBUTING", "AGENTS", "CLAUDE", "ARCHITECTURE"}, strings.ToUpper(stem))
+				return f.Dir() == "." &&
+					slices.Contains([]string{
+						"README", "CONTRIBUTING", "AGENTS", "CLAUDE", "ARCHITECTURE",
+					}, strings.ToUpper(stem))
 			}))
 			tests := len(codebase.Select(sources, (*codebase.File).IsTest))
 			return &tool.Result{
-				Summary: fmt.Sprintf("%s has %s: %d of source code, %d of them tests", root, tool.Counted(len(tree.Files), "file", "files"), len(sources), tests),
-				Text:    []string{text.String()}, Warnings: skipped(tree),
+				Summary: fmt.Sprintf("%s has %s: %d of source code, %d of them tests",
+					root, tool.Counted(len(tree.Files), "file", "files"), len(sources), tests),
+				Text: []string{text.String()}, Warnings: skipped(tree),
 			}, nil
 		})
 	})
@@ -69,7 +77,9 @@ func (d toolset) projectSummary() *tool.Tool {
 // topFolder goes a level deeper in the folders that only hold others.
 func topFolder(file *codebase.File) string {
 	parts := strings.Split(file.Dir(), "/")
-	if len(parts) > 1 && slices.Contains([]string{"src", "packages", "apps", "crates", "internal", "pkg", "cmd"}, parts[0]) {
+	if len(parts) > 1 && slices.Contains([]string{
+		"src", "packages", "apps", "crates", "internal", "pkg", "cmd",
+	}, parts[0]) {
 		return parts[0] + "/" + parts[1] + "/"
 	}
 	return parts[0] + "/"
@@ -83,8 +93,12 @@ func sizes(files []*codebase.File, group func(*codebase.File) string) (described
 		counts[name]++
 		lines[name] += file.Lines()
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(lines[b]-lines[a], cmp.Compare(a, b)) }) {
-		described = append(described, fmt.Sprintf("%s (%s, %s)", name, tool.Counted(counts[name], "file", "files"), tool.Counted(lines[name], "line", "lines")))
+	for _, name := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(lines[b]-lines[a], cmp.Compare(a, b))
+	}) {
+		described = append(described,
+			fmt.Sprintf("%s (%s, %s)",
+				name, tool.Counted(counts[name], "file", "files"), tool.Counted(lines[name], "line", "lines")))
 	}
 	return described
 }

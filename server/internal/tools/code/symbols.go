@@ -22,10 +22,11 @@ func (d toolset) documentSymbols() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "document_symbols",
 		Risk: control.Read,
-		Description: "Outlines a source file: each class, function, method, type and constant with its lines and signature, members indented. " +
-			"Choose it over reading a long file. It knows " + outline.Supported + ".",
+		Description: "Outlines a source file: each class, function, method, type and constant with its lines and " +
+			"signature, members indented. Choose it over reading a long file. It knows " + outline.Supported + ".",
 		Keywords: "outline structure overview definitions list functions classes",
-		Uses:     "which functions, classes, methods or types are in this file or module; outline, table of contents, skeleton, structure, signatures, what does it define",
+		Uses: "which functions, classes, methods or types are in this file or module; outline, table of " +
+			"contents, skeleton, structure, signatures, what does it define",
 	}, func(_ context.Context, call tool.Call, args fileArgs) (*tool.Plan, error) {
 		return reading(call, args.Path, "Outline", func(_ context.Context, path string) (*tool.Result, error) {
 			_, parsed, err := d.parse(path)
@@ -34,7 +35,8 @@ func (d toolset) documentSymbols() *tool.Tool {
 			}
 			var lines []string
 			for _, symbol := range parsed.Symbols {
-				lines = append(lines, fmt.Sprintf("%s%s %s %s: %s", strings.Repeat("  ", symbol.Depth), lineRange(&symbol), symbol.Kind, symbol.Qualified, symbol.Signature))
+				lines = append(lines, fmt.Sprintf("%s%s %s %s: %s", strings.Repeat("  ", symbol.Depth),
+					lineRange(&symbol), symbol.Kind, symbol.Qualified, symbol.Signature))
 			}
 			summary := "Found " + tool.Counted(len(lines), "symbol", "symbols") + " in " + path
 			return args.page(&tool.Result{Summary: summary, Warnings: faults(parsed)}, 500, lines, ""), nil
@@ -66,43 +68,53 @@ func (d toolset) findSymbol() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "find_symbol",
 		Risk: control.Read,
-		Description: "Finds where a function, class, method, type or constant is defined under a folder, with its lines and signature. " +
-			"It goes by the name alone and needs no language server; unlike a text search it gives no uses or comments.",
+		Description: "Finds where a function, class, method, type or constant is defined under a folder, with its " +
+			"lines and signature. It goes by the name alone and needs no language server; unlike a text search it " +
+			"gives no uses or comments.",
 		Keywords: "definition declaration locate lookup where defined",
-		Uses:     "where is the function, class or type called this defined, declared, implemented; which file has it, where does it live; locate by name",
+		Uses: "where is the function, class or type called this defined, declared, implemented; which file " +
+			"has it, where does it live; locate by name",
 	}, func(_ context.Context, call tool.Call, args findArgs) (*tool.Plan, error) {
 		name, err := parseName(args.Name)
 		if err != nil {
 			return nil, err
 		}
-		return reading(call, args.Path, "Find a symbol in", func(ctx context.Context, path string) (*tool.Result, error) {
-			tree, err := d.index.Scan(ctx, path, call)
-			if err != nil {
-				return nil, err
-			}
-			found, err := tree.Find(ctx, name)
-			if err != nil {
-				return nil, err
-			}
-			var lines []string
-			for _, definition := range found {
-				if args.wants(definition.Kind) {
-					lines = append(lines, describe(call, definition.File.Path, definition.Symbol))
+		return reading(call, args.Path,
+			"Find a symbol in", func(ctx context.Context, path string) (*tool.Result, error) {
+				tree, err := d.index.Scan(ctx, path, call)
+				if err != nil {
+					return nil, err
 				}
-			}
-			result := &tool.Result{Summary: fmt.Sprintf("Found %s of %s in %s", tool.Counted(len(lines), "definition", "definitions"), name, path), Warnings: skipped(tree)}
-			if len(lines) == 0 {
-				result.NextActions = []string{"The name must be whole and in the right case. search_files finds a part of one."}
-			}
-			return args.page(result, 50, lines, byName), nil
-		})
+				found, err := tree.Find(ctx, name)
+				if err != nil {
+					return nil, err
+				}
+				var lines []string
+				for _, definition := range found {
+					if args.wants(definition.Kind) {
+						lines = append(lines, describe(call, definition.File.Path, definition.Symbol))
+					}
+				}
+				result := &tool.Result{
+					Summary: fmt.Sprintf("Found %s of %s in %s",
+						tool.Counted(len(lines), "definition", "definitions"), name, path),
+					Warnings: skipped(tree),
+				}
+				if len(lines) == 0 {
+					result.NextActions = []string{
+						"The name must be whole and in the right case. search_files finds a part of one.",
+					}
+				}
+				return args.page(result, 50, lines, byName), nil
+			})
 	})
 }
 
 func parseName(typed string) (outline.Name, error) {
 	name := outline.ParseName(typed)
 	if name.Last() == "" || len(name) > 1000 {
-		return "", fault.Errorf(fault.InvalidArgument, "%.80q is not the name of a symbol", typed).WithHint("Write it as name or Type.method.")
+		return "", fault.Errorf(fault.InvalidArgument, "%.80q is not the name of a symbol", typed).
+			WithHint("Write it as name or Type.method.")
 	}
 	return name, nil
 }
@@ -136,14 +148,18 @@ func (d toolset) choose(ctx context.Context, call tool.Call, path, typed string,
 		return nil, err
 	}
 	if line > 0 {
-		found = slices.DeleteFunc(found, func(f codebase.Definition) bool { return line < f.FirstLine || line > f.EndLine })
+		found = slices.DeleteFunc(found, func(f codebase.Definition) bool {
+			return line < f.FirstLine || line > f.EndLine
+		})
 	}
 	if len(found) == 0 {
 		return nil, d.noSuchSymbol(tree, path, name, line)
 	}
 	found = prefer(found, func(f codebase.Definition) bool { return f.Qualified == string(name) })
 	// A class before its constructors, and a definition before its prototype in a header.
-	found = prefer(found, func(f codebase.Definition) bool { return !strings.HasSuffix("."+f.Qualified, "."+f.Name+"."+f.Name) })
+	found = prefer(found, func(f codebase.Definition) bool {
+		return !strings.HasSuffix("."+f.Qualified, "."+f.Name+"."+f.Name)
+	})
 	first := prefer(found, func(f codebase.Definition) bool { return f.Body.End > 0 })[0]
 	if slices.ContainsFunc(found, func(f codebase.Definition) bool {
 		return f.Qualified != first.Qualified || f.File != first.File && (f.Body.End > 0 || first.Body.End == 0)
@@ -179,7 +195,8 @@ func prefer[T any](items []T, match func(T) bool) []T {
 
 func ambiguous(name string, candidates []string) error {
 	return fault.Errorf(fault.Ambiguous, "%s has %d definitions", name, len(candidates)).
-		WithHint("Give its file as path, qualify it as Type.method, or pass line:\n%s", strings.Join(candidates[:min(len(candidates), 10)], "\n"))
+		WithHint("Give its file as path, qualify it as Type.method, or pass line:\n%s",
+			strings.Join(candidates[:min(len(candidates), 10)], "\n"))
 }
 
 func (d toolset) noSuchSymbol(tree *codebase.Tree, path string, name outline.Name, line int) error {
@@ -196,9 +213,11 @@ func (d toolset) noSuchSymbol(tree *codebase.Tree, path string, name outline.Nam
 	}
 	var names []string
 	for _, symbol := range parsed.Symbols {
-		if len(names) < 30 && symbol.Kind != outline.Field && symbol.Kind != outline.Test && !slices.Contains(names, symbol.Qualified) {
+		if len(names) < 30 && symbol.Kind != outline.Field && symbol.Kind != outline.Test &&
+			!slices.Contains(names, symbol.Qualified) {
 			names = append(names, symbol.Qualified)
 		}
 	}
-	return failure.WithHint("Give a folder as path to look further. This file's first symbols are: %s", strings.Join(names, ", "))
+	return failure.WithHint("Give a folder as path to look further. This file's first symbols are: %s",
+		strings.Join(names, ", "))
 }

@@ -21,10 +21,34 @@ func TestContextInEachSampleProject(t *testing.T) {
 		file, name string
 		want       []string
 	}{
-		"go":         {"price", "Total", []string{"// Total is the sum", "cart/cart.go:7 in Cart.Due: ", "price/price.go:13: func withTax(net int) int", "price/price_test.go:6 in TestEmpty"}},
-		"python":     {".", "price.total", []string{"src/shop/cart.py:9 in Cart.due: ", "src/shop/price.py:6: def with_tax", "tests/test_price.py:5 in test_empty"}},
-		"typescript": {".", "due", []string{`import { total } from "@shop/core";`, "packages/core/src/price.ts:2: export function total", "tests:\npackages/web/test/cart.test.ts:5 in due"}},
-		"rust":       {".", "total", []string{"callers: none", "src/price.rs:5: fn with_tax", "src/price.rs:13 in tests.empty", "tests/cart.rs:5 in due"}},
+		"go": {
+			"price", "Total",
+			[]string{
+				"// Total is the sum", "cart/cart.go:7 in Cart.Due: ", "price/price.go:13: func withTax(net int) int",
+				"price/price_test.go:6 in TestEmpty",
+			},
+		},
+		"python": {
+			".", "price.total",
+			[]string{
+				"src/shop/cart.py:9 in Cart.due: ", "src/shop/price.py:6: def with_tax",
+				"tests/test_price.py:5 in test_empty",
+			},
+		},
+		"typescript": {
+			".", "due",
+			[]string{
+				`import { total } from "@shop/core";`, "packages/core/src/price.ts:2: export function total",
+				"tests:\npackages/web/test/cart.test.ts:5 in due",
+			},
+		},
+		"rust": {
+			".", "total",
+			[]string{
+				"callers: none", "src/price.rs:5: fn with_tax", "src/price.rs:13 in tests.empty",
+				"tests/cart.rs:5 in due",
+			},
+		},
 	} {
 		f := servertest.Start(t, servertest.Options{Mode: control.ModeReadonly, Profile: "core"})
 		toolbox.Project(t, project, f.Workspace)

@@ -28,14 +28,19 @@ type rewrite struct {
 
 // rewrites turns what a server wants into new contents, all or none. check, if
 // set, vets each edit against the text that it replaces.
-func (q *question) rewrites(edit lsp.WorkspaceEdit, check func(old, replacement string) bool) (files []*rewrite, err error) {
+func (q *question) rewrites(
+	edit lsp.WorkspaceEdit,
+	check func(old, replacement string) bool,
+) (files []*rewrite, err error) {
 	for _, step := range edit.Steps() {
 		if step.Kind != "" && step.Kind != "create" {
-			return nil, fault.Errorf(fault.Unavailable, "%s would %s a file, which only move_file and delete_file do", q.Name(), step.Kind)
+			return nil, fault.Errorf(fault.Unavailable, "%s would %s a file, which only move_file and delete_file do",
+				q.Name(), step.Kind)
 		}
 		path := q.Visible(step.URI + step.Document.URI)
 		if path == "" {
-			return nil, fault.Errorf(fault.Denied, "the change reaches a file that is outside the workspace or that you may not read, so none of it was made")
+			return nil, fault.Errorf(fault.Denied, "the change reaches a file that is outside the workspace or that "+
+				"you may not read, so none of it was made")
 		}
 		if len(files) == 0 || files[len(files)-1].path != path {
 			file, err := q.load(path, step.Kind == "create")
@@ -48,7 +53,9 @@ func (q *question) rewrites(edit lsp.WorkspaceEdit, check func(old, replacement 
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(files, func(f *rewrite) bool { return f.state.Kind == fschange.File && f.before == f.document.Text }), nil
+	return slices.DeleteFunc(files, func(f *rewrite) bool {
+		return f.state.Kind == fschange.File && f.before == f.document.Text
+	}), nil
 }
 
 func (q *question) load(path string, creates bool) (f *rewrite, err error) {
@@ -59,7 +66,8 @@ func (q *question) load(path string, creates bool) (f *rewrite, err error) {
 	if f.content, f.state, err = fschange.Read(path, outline.MaxBytes); err != nil {
 		return nil, err
 	} else if f.state.Kind != fschange.File && (!creates || f.state.Kind != fschange.Absent) {
-		return nil, fault.Errorf(fault.StaleFile, "%s would edit %s, which is not a file", q.Name(), path).WithHint("Repeat the call.")
+		return nil, fault.Errorf(fault.StaleFile, "%s would edit %s, which is not a file", q.Name(), path).
+			WithHint("Repeat the call.")
 	}
 	if f.document, err = textfile.Parse(f.content, ""); err != nil {
 		return nil, fault.Errorf(fault.InvalidArgument, "%s would edit %s, which is not text", q.Name(), path)
@@ -75,22 +83,30 @@ func (q *question) load(path string, creates bool) (f *rewrite, err error) {
 }
 
 func (f *rewrite) apply(given []lsp.TextEdit, check func(old, replacement string) bool) (err error) {
-	text, lines := f.document.Text, outline.LinesOf(f.document.Text)
+	text := f.document.Text
+	lines := outline.LinesOf(f.document.Text)
 	var edits []textfile.Edit
 	for _, edit := range given {
-		edits = append(edits, textfile.Edit{Start: edit.Range.Start.Offset(text, lines), End: edit.Range.End.Offset(text, lines), New: f.document.Normalize(edit.NewText)})
+		edits = append(edits, textfile.Edit{
+			Start: edit.Range.Start.Offset(text, lines),
+			End:   edit.Range.End.Offset(text, lines),
+			New:   f.document.Normalize(edit.NewText),
+		})
 	}
 	slices.SortStableFunc(edits, func(a, b textfile.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	// Projects that share a file each report its edits.
 	edits = slices.CompactFunc(edits, func(a, b textfile.Edit) bool { return a == b && a.End > a.Start })
 	if at := strings.IndexAny(text, oddBreaks(f.path)); at >= 0 && len(edits) > 0 && at < edits[len(edits)-1].End {
-		return fault.Errorf(fault.Conflict, "line %d of %s holds a lone carriage return or a Unicode line separator, so the language server's edits would be misplaced; none was made", lines.Number(at), f.path).
+		return fault.Errorf(fault.Conflict, "line %d of %s holds a lone carriage return or a Unicode line separator, "+
+			"so the language server's edits would be misplaced; none was made", lines.Number(at), f.path).
 			WithHint("Remove that character, or write it as an escape.")
 	}
 	end := 0
 	for _, edit := range edits {
 		if edit.Start < end || edit.End < edit.Start || check != nil && !check(text[edit.Start:edit.End], edit.New) {
-			return fault.Errorf(fault.Conflict, "the language server's edits do not fit %s at line %d, so none was made", f.path, lines.Number(edit.Start)).
+			return fault.Errorf(fault.Conflict,
+				"the language server's edits do not fit %s at line %d, so none was made",
+				f.path, lines.Number(edit.Start)).
 				WithHint("The file may have been changing. Repeat the call.")
 		}
 		end = edit.End
@@ -114,7 +130,10 @@ func oddBreaks(path string) string {
 }
 
 // change asks the server for an edit until it is one for the texts as they are.
-func (q *question) change(ask func() (lsp.WorkspaceEdit, error), check func(old, replacement string) bool) ([]*rewrite, error) {
+func (q *question) change(
+	ask func() (lsp.WorkspaceEdit, error),
+	check func(old, replacement string) bool,
+) ([]*rewrite, error) {
 	for range 10 {
 		edit, err := ask()
 		if err != nil {
@@ -125,7 +144,8 @@ func (q *question) change(ask func() (lsp.WorkspaceEdit, error), check func(old,
 			return files, err
 		}
 	}
-	return nil, fault.Errorf(fault.StaleFile, "the files kept changing under the language server").WithHint("Repeat the call.")
+	return nil, fault.Errorf(fault.StaleFile, "the files kept changing under the language server").
+		WithHint("Repeat the call.")
 }
 
 type rewritten struct {
@@ -144,13 +164,20 @@ func planRewrites(files []*rewrite, summary string, result *tool.Result) (*tool.
 		}
 		diff.WriteString(textfile.Diff(f.path, f.path, f.before, f.document.Text))
 		if problem := syntax.Compare(f.path, f.before, f.document.Text); problem != nil && !problem.Doubtful {
-			return nil, fault.Errorf(fault.InvalidArgument, "the change would break %s: %s", f.path, problem).WithHint("Nothing was written.")
+			return nil, fault.Errorf(fault.InvalidArgument, "the change would break %s: %s", f.path, problem).
+				WithHint("Nothing was written.")
 		}
 		data.Edits += f.edits
 	}
-	if result.Data = data; result.Text == nil {
+	result.Data = data
+	if result.Text == nil {
 		result.Text = []string{textfile.ShortDiff(diff.String())}
 	}
 	summary = fmt.Sprintf("%s in %s", summary, tool.Counted(len(files), "file", "files"))
-	return &tool.Plan{Summary: summary, Preview: control.Preview{Diff: diff.String()}, Changes: set.Changes(), Run: tool.Reply(result)}, nil
+	return &tool.Plan{
+		Summary: summary,
+		Preview: control.Preview{Diff: diff.String()},
+		Changes: set.Changes(),
+		Run:     tool.Reply(result),
+	}, nil
 }

@@ -18,18 +18,20 @@ type clipboardArgs struct {
 func (d *toolset) clipboardTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name:        "clipboard_read",
-			Risk:        control.Read,
-			Description: "Gives the text on the user's clipboard. Choose it after copying in an app whose controls cannot be read.",
-			Keywords:    "paste copied get",
-			Uses:        "what did I just copy or cut; what is on, in my clipboard; use the copied text",
+			Name: "clipboard_read",
+			Risk: control.Read,
+			Description: "Gives the text on the user's clipboard. Choose it after copying in an app whose controls " +
+				"cannot be read.",
+			Keywords: "paste copied get",
+			Uses:     "what did I just copy or cut; what is on, in my clipboard; use the copied text",
 		}, d.planClipboardRead),
 		tool.New(tool.Spec{
-			Name:        "clipboard_write",
-			Risk:        control.Write,
-			Description: "Puts text on the user's clipboard, in place of what is there. Choose it to hand the user a text, or to paste a long one with hotkey.",
-			Keywords:    "copy set put",
-			Uses:        "copy this text, put it on my clipboard so that I can paste it",
+			Name: "clipboard_write",
+			Risk: control.Write,
+			Description: "Puts text on the user's clipboard, in place of what is there. Choose it to hand the user a " +
+				"text, or to paste a long one with hotkey.",
+			Keywords: "copy set put",
+			Uses:     "copy this text, put it on my clipboard so that I can paste it",
 		}, d.planClipboardWrite),
 	}
 }

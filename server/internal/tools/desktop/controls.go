@@ -46,24 +46,29 @@ func (d *toolset) actingTools() []*tool.Tool {
 			Name: "ui_invoke",
 			Risk: control.Destructive,
 			Core: true,
-			Description: "Presses, toggles, selects or opens one control of a desktop window, by ref or by role and name. " +
-				"It replies with what changed, new dialogs included.",
+			Description: "Presses, toggles, selects or opens one control of a desktop window, by ref or by role and " +
+				"name. It replies with what changed, new dialogs included.",
 			Keywords: "click press button menu item toggle checkbox expand open control",
-			Uses:     "press, click, activate, toggle the OK, Save, Next or Cancel button, a menu item or checkbox by its name or label in an app, installer, window or dialog",
+			Uses: "press, click, activate, toggle the OK, Save, Next or Cancel button, a menu item or " +
+				"checkbox by its name or label in an app, installer, window or dialog",
 		}, d.planInvoking),
 		tool.New(tool.Spec{
-			Name:        "ui_set_value",
-			Risk:        control.Destructive,
-			Description: "Replaces the text of a desktop field, sets a slider to a number, or a checkbox to true or false. It replies with what changed.",
-			Keywords:    "fill text field edit box slider check form",
-			Uses:        "set, change, fill, put a value or text into a field, box or input of a desktop app, window or dialog; slider, volume; file name box",
+			Name: "ui_set_value",
+			Risk: control.Destructive,
+			Description: "Replaces the text of a desktop field, sets a slider to a number, or a checkbox to true or " +
+				"false. It replies with what changed.",
+			Keywords: "fill text field edit box slider check form",
+			Uses: "set, change, fill, put a value or text into a field, box or input of a desktop app, window " +
+				"or dialog; slider, volume; file name box",
 		}, d.planSetting),
 		tool.New(tool.Spec{
-			Name:        "ui_select",
-			Risk:        control.Destructive,
-			Description: "Selects the option named value in a desktop combo box, list, tree or set of tabs. It replies with what changed.",
-			Keywords:    "choose pick option dropdown combo box list tab",
-			Uses:        "choose, pick, select an item, entry, option, font, printer or tab from a dropdown, combo box or list in a desktop app, window, dialog or settings",
+			Name: "ui_select",
+			Risk: control.Destructive,
+			Description: "Selects the option named value in a desktop combo box, list, tree or set of tabs. It " +
+				"replies with what changed.",
+			Keywords: "choose pick option dropdown combo box list tab",
+			Uses: "choose, pick, select an item, entry, option, font, printer or tab from a dropdown, combo " +
+				"box or list in a desktop app, window, dialog or settings",
 		}, d.planSelecting),
 	}
 }
@@ -90,7 +95,8 @@ func (d *toolset) planInvoking(ctx context.Context, call tool.Call, args invokeA
 
 func (d *toolset) planSetting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
 	if len(args.Value) > maxValue || strings.Contains(args.Value, "\x00") {
-		return nil, fault.Errorf(fault.InvalidArgument, "a value has at most %d MiB, and no NUL character", maxValue>>20)
+		return nil, fault.Errorf(fault.InvalidArgument,
+			"a value has at most %d MiB, and no NUL character", maxValue>>20)
 	}
 	return d.planDeed(ctx, call, args.OnControl, deed{
 		verb: "Set", past: "Set", notes: []string{"To:\n" + args.Value},
@@ -138,7 +144,9 @@ func (d *toolset) planDeed(ctx context.Context, call tool.Call, on OnControl, wh
 			}
 			element := before.outline.Same(shown)
 			if element == nil {
-				return fault.Errorf(fault.StaleFile, "the %s has gone since the call was planned", outline.Label(shown)).WithHint("Look again with ui_snapshot.")
+				return fault.Errorf(fault.StaleFile, "the %s has gone since the call was planned",
+					outline.Label(shown)).
+					WithHint("Look again with ui_snapshot.")
 			}
 			if data.Method, err = what.do(driver, before.outline.Root, element); err != nil {
 				return err
@@ -174,7 +182,12 @@ func (d *toolset) look(ctx context.Context, call tool.Call, window system.Window
 
 // aftermath waits for an app to come to rest, and says what has changed. A
 // new window of the same app is outlined whole.
-func (d *toolset) aftermath(ctx context.Context, call tool.Call, window system.Window, before view) (text []string, active string) {
+func (d *toolset) aftermath(
+	ctx context.Context,
+	call tool.Call,
+	window system.Window,
+	before view,
+) (text []string, active string) {
 	began := time.Now()
 	for {
 		after, err := d.look(ctx, call, window)
@@ -186,14 +199,17 @@ func (d *toolset) aftermath(ctx context.Context, call tool.Call, window system.W
 			changes = append(changes, after.outline.Changes(before.outline.Root)...)
 		}
 		latest := []string{strings.Join(changes, "\n")}
-		for _, dialog := range opened(before.windows, after.windows).Where(func(other system.Window) bool { return sameApp(other, window) }) {
+		for _, dialog := range opened(before.windows, after.windows).
+			Where(func(other system.Window) bool { return sameApp(other, window) }) {
 			if o, err := d.read(ctx, call, dialog); err == nil {
 				latest = append(latest, o.Text(o.Root))
 			}
 		}
 		waited := time.Since(began)
 		atRest := slices.Equal(latest, text) && (len(changes) > 0 || waited > firstChange)
-		if text, active = latest, otherActive(after.windows, window); atRest || waited > lastChange || system.Pause(ctx, reaction) != nil {
+		text = latest
+		active = otherActive(after.windows, window)
+		if atRest || waited > lastChange || system.Pause(ctx, reaction) != nil {
 			if len(changes) == 0 {
 				text = []string{"Nothing has changed yet."}
 			}

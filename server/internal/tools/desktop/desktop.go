@@ -37,7 +37,8 @@ func (d *toolset) memoryOf(call tool.Call) *memory {
 
 // tools returns those that the platform can offer.
 func (d *toolset) tools() []*tool.Tool {
-	tools := slices.Concat([]*tool.Tool{d.screenshotTool()}, d.mouseTools(), d.keyboardTools(), d.windowTools(), []*tool.Tool{d.launchTool()}, d.clipboardTools())
+	tools := slices.Concat([]*tool.Tool{d.screenshotTool()}, d.mouseTools(), d.keyboardTools(), d.windowTools(),
+		[]*tool.Tool{d.launchTool()}, d.clipboardTools())
 	if desktop.HasControls {
 		tools = slices.Concat(tools, d.readingTools(), d.actingTools())
 	}

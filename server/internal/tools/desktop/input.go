@@ -52,7 +52,12 @@ func sending(summary string, window system.Window, pinned string, notes ...strin
 }
 
 // drive is the Run of raw input. Its reply says which windows changed.
-func (d *toolset) drive(call tool.Call, window system.Window, done string, send func(*desktop.Driver, *sent) error) tool.Run {
+func (d *toolset) drive(
+	call tool.Call,
+	window system.Window,
+	done string,
+	send func(*desktop.Driver, *sent) error,
+) tool.Run {
 	return func(ctx context.Context, _ string) (*tool.Result, error) {
 		data := sent{Window: idOf(window), App: window.App.Name()}
 		result := &tool.Result{Summary: done, Data: &data}

@@ -29,18 +29,21 @@ func (d *toolset) keyboardTools() []*tool.Tool {
 			Name: "keyboard_type",
 			Risk: control.Destructive,
 			Core: true,
-			Description: "Types text into a desktop window's focused control, whatever the keyboard layout. It stops if the focus leaves the window. " +
-				"To replace a field's whole text, ui_set_value is quicker.",
+			Description: "Types text into a desktop window's focused control, whatever the keyboard layout. It stops " +
+				"if the focus leaves the window. To replace a field's whole text, ui_set_value is quicker.",
 			Keywords: "write enter text keys input",
-			Uses:     "type, write, enter this text, sentence or message into the focused, active or current window, Notepad, editor or chat, where the cursor is; keystrokes",
+			Uses: "type, write, enter this text, sentence or message into the focused, active or current " +
+				"window, Notepad, editor or chat, where the cursor is; keystrokes",
 		}, d.planTyping),
 		tool.New(tool.Spec{
-			Name:        "hotkey",
-			Risk:        control.Destructive,
-			Core:        true,
-			Description: "Presses one key or key combination in a desktop window. Choose it for shortcuts, and for keys that are not text.",
-			Keywords:    "press key shortcut combination chord enter escape",
-			Uses:        "press a keyboard shortcut, key or combination: Ctrl+S, Ctrl+C, Alt+Tab, F5, Enter, Escape, the Windows key; copy, paste, select all",
+			Name: "hotkey",
+			Risk: control.Destructive,
+			Core: true,
+			Description: "Presses one key or key combination in a desktop window. Choose it for shortcuts, and for " +
+				"keys that are not text.",
+			Keywords: "press key shortcut combination chord enter escape",
+			Uses: "press a keyboard shortcut, key or combination: Ctrl+S, Ctrl+C, Alt+Tab, F5, Enter, Escape, " +
+				"the Windows key; copy, paste, select all",
 		}, d.planHotkey),
 	}
 }
@@ -81,9 +84,12 @@ func (d *toolset) planHotkey(_ context.Context, call tool.Call, args hotkeyArgs)
 	plan := sending("Press "+what, window, "")
 	if reachesDesktop(chord) {
 		plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.TerminalInput, Target: "the desktop"})
-		plan.Preview.Notes = append(plan.Preview.Notes, "The desktop itself may act on these keys, as by opening a terminal or a launcher.")
+		plan.Preview.Notes = append(plan.Preview.Notes,
+			"The desktop itself may act on these keys, as by opening a terminal or a launcher.")
 	}
-	plan.Run = d.drive(call, window, "Pressed "+what, func(driver *desktop.Driver, _ *sent) error { return driver.Press(chord) })
+	plan.Run = d.drive(call, window, "Pressed "+what, func(driver *desktop.Driver, _ *sent) error {
+		return driver.Press(chord)
+	})
 	return plan, nil
 }
 

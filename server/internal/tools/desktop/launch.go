@@ -43,10 +43,11 @@ func (d *toolset) launchTool() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "launch_app",
 		Risk: control.Destructive,
-		Description: "Starts an installed desktop app, if you like with a file, waits for its window and outlines it. The app lives on when Deskhand quits. " +
-			"For a program with other arguments use submit_job.",
+		Description: "Starts an installed desktop app, if you like with a file, waits for its window and outlines " +
+			"it. The app lives on when Deskhand quits. For a program with other arguments use submit_job.",
 		Keywords: "open start run application program editor gui",
-		Uses:     "open, start, launch an app, application or program: Notepad, Calculator, Word, Excel, Spotify, Slack, Paint, VS Code; open a file with it",
+		Uses: "open, start, launch an app, application or program: Notepad, Calculator, Word, Excel, Spotify, " +
+			"Slack, Paint, VS Code; open a file with it",
 	}, d.planLaunch)
 }
 
@@ -88,14 +89,20 @@ func (d *toolset) planLaunch(_ context.Context, call tool.Call, args launchArgs)
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			return d.launch(ctx, call, app.Name, effect.Target, func() *exec.Cmd {
 				cmd := exec.Command(program, arguments...)
-				cmd.Dir, cmd.Env = home, env.List()
+				cmd.Dir = home
+				cmd.Env = env.List()
 				return cmd
 			})
 		},
 	}, nil
 }
 
-func (d *toolset) launch(ctx context.Context, call tool.Call, name, target string, build func() *exec.Cmd) (*tool.Result, error) {
+func (d *toolset) launch(
+	ctx context.Context,
+	call tool.Call,
+	name, target string,
+	build func() *exec.Cmd,
+) (*tool.Result, error) {
 	before, err := d.desktop.Windows()
 	if err == nil {
 		err = d.desktop.MayDrive(call.Client().Name, false)
@@ -139,7 +146,9 @@ func (d *toolset) launch(ctx context.Context, call tool.Call, name, target strin
 	case len(windows) == 0 && state != nil && !state.Success():
 		return nil, fault.Errorf(fault.CommandFailed, "%s ended at once: %s", name, state)
 	case len(windows) == 0:
-		result.Warnings = []string{"No new window has opened yet. It may have used one that was open: look with ui_list_windows."}
+		result.Warnings = []string{
+			"No new window has opened yet. It may have used one that was open: look with ui_list_windows.",
+		}
 		return result, nil
 	}
 	window := windows[0]

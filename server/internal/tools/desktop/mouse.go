@@ -57,28 +57,35 @@ func (d *toolset) mouseTools() []*tool.Tool {
 			Core:        true,
 			Description: "Clicks a point of the desktop. Where ui_snapshot shows the control, ui_invoke is surer.",
 			Keywords:    "press tap double right button pointer coordinates",
-			Uses:        "click, double-click, right-click at these coordinates, this position, spot, pixel or icon on the screen; context menu",
+			Uses: "click, double-click, right-click at these coordinates, this position, spot, pixel or icon " +
+				"on the screen; context menu",
 		}, d.planClick),
 		tool.New(tool.Spec{
-			Name:        "mouse_move",
-			Risk:        control.Destructive,
-			Description: "Moves the pointer to a point of the desktop without clicking. Choose it to show a tooltip or a menu that opens on hover.",
-			Keywords:    "hover pointer cursor tooltip",
-			Uses:        "move, put, position, park the mouse, cursor or pointer at a spot, corner or out of the way; hover on the screen without clicking",
+			Name: "mouse_move",
+			Risk: control.Destructive,
+			Description: "Moves the pointer to a point of the desktop without clicking. Choose it to show a tooltip " +
+				"or a menu that opens on hover.",
+			Keywords: "hover pointer cursor tooltip",
+			Uses: "move, put, position, park the mouse, cursor or pointer at a spot, corner or out of the " +
+				"way; hover on the screen without clicking",
 		}, d.planMove),
 		tool.New(tool.Spec{
-			Name:        "mouse_drag",
-			Risk:        control.Destructive,
-			Description: "Presses a button at x,y, moves to to_x,to_y and lets go. Choose it to drag and drop, to select or to draw.",
-			Keywords:    "drop select draw slide pointer",
-			Uses:        "drag and drop an icon, slider, handle or selection from here to there; hold the mouse button down; draw a line",
+			Name: "mouse_drag",
+			Risk: control.Destructive,
+			Description: "Presses a button at x,y, moves to to_x,to_y and lets go. Choose it to drag and drop, to " +
+				"select or to draw.",
+			Keywords: "drop select draw slide pointer",
+			Uses: "drag and drop an icon, slider, handle or selection from here to there; hold the mouse " +
+				"button down; draw a line",
 		}, d.planDrag),
 		tool.New(tool.Spec{
-			Name:        "mouse_scroll",
-			Risk:        control.Destructive,
-			Description: "Turns the wheel over a point of the desktop. Choose it to bring more of a list or a page into view.",
-			Keywords:    "wheel page up down",
-			Uses:        "scroll down, up or sideways, further, to the bottom or top of a window, list or document; mouse wheel",
+			Name: "mouse_scroll",
+			Risk: control.Destructive,
+			Description: "Turns the wheel over a point of the desktop. Choose it to bring more of a list or a page " +
+				"into view.",
+			Keywords: "wheel page up down",
+			Uses: "scroll down, up or sideways, further, to the bottom or top of a window, list or document; " +
+				"mouse wheel",
 		}, d.planScroll),
 	}
 }
@@ -138,10 +145,16 @@ func (d *toolset) planClick(ctx context.Context, call tool.Call, args clickArgs)
 	if err != nil {
 		return nil, err
 	}
-	button, clicks := cmp.Or(args.Button, system.Left), max(args.Clicks, 1)
-	verb := []string{"", "double-", "triple-"}[clicks-1] + map[system.Button]string{system.Right: "right-", system.Middle: "middle-"}[button] + "click"
+	button := cmp.Or(args.Button, system.Left)
+	clicks := max(args.Clicks, 1)
+	verb := []string{"", "double-", "triple-"}[clicks-1] + map[system.Button]string{
+		system.Right:  "right-",
+		system.Middle: "middle-",
+	}[button] + "click"
 	verb = control.Capital(verb)
-	return d.pointing(call, s, verb, verb+"ed", func(driver *desktop.Driver) error { return driver.Click(s.Point, button, clicks) }), nil
+	return d.pointing(call, s, verb, verb+"ed", func(driver *desktop.Driver) error {
+		return driver.Click(s.Point, button, clicks)
+	}), nil
 }
 
 func (d *toolset) planMove(ctx context.Context, call tool.Call, args AtPoint) (*tool.Plan, error) {
@@ -149,7 +162,9 @@ func (d *toolset) planMove(ctx context.Context, call tool.Call, args AtPoint) (*
 	if err != nil {
 		return nil, err
 	}
-	return d.pointing(call, s, "Move the pointer to", "Moved the pointer to", func(driver *desktop.Driver) error { return driver.Move(s.Point) }), nil
+	return d.pointing(call, s, "Move the pointer to", "Moved the pointer to", func(driver *desktop.Driver) error {
+		return driver.Move(s.Point)
+	}), nil
 }
 
 var directions = map[string]image.Point{"up": {0, -1}, "down": {0, 1}, "left": {-1, 0}, "right": {1, 0}}
@@ -160,8 +175,11 @@ func (d *toolset) planScroll(ctx context.Context, call tool.Call, args scrollArg
 		return nil, err
 	}
 	amount := cmp.Or(args.Amount, 3)
-	by, how := directions[args.Direction].Mul(amount), fmt.Sprintf(" %s by %d over", args.Direction, amount)
-	return d.pointing(call, s, "Scroll"+how, "Scrolled"+how, func(driver *desktop.Driver) error { return driver.Scroll(s.Point, by.X, by.Y) }), nil
+	by := directions[args.Direction].Mul(amount)
+	how := fmt.Sprintf(" %s by %d over", args.Direction, amount)
+	return d.pointing(call, s, "Scroll"+how, "Scrolled"+how, func(driver *desktop.Driver) error {
+		return driver.Scroll(s.Point, by.X, by.Y)
+	}), nil
 }
 
 func (d *toolset) planDrag(ctx context.Context, call tool.Call, args dragArgs) (*tool.Plan, error) {
@@ -170,7 +188,8 @@ func (d *toolset) planDrag(ctx context.Context, call tool.Call, args dragArgs) (
 		return nil, err
 	}
 	var to spot
-	if to.Point, err = d.onScreen(call, AtPoint{X: args.ToX, Y: args.ToY, ScreenshotID: args.ScreenshotID}); err != nil {
+	to.Point, err = d.onScreen(call, AtPoint{X: args.ToX, Y: args.ToY, ScreenshotID: args.ScreenshotID})
+	if err != nil {
 		return nil, err
 	}
 	if to.window, err = d.dropTarget(call, to.Point); err != nil {

@@ -65,10 +65,11 @@ func (d *toolset) screenshotTool() *tool.Tool {
 		Name: "desktop_screenshot",
 		Risk: control.Read,
 		Core: true,
-		Description: "Takes a picture of a display, a window or a region. Pass its screenshot_id to mouse_click to click in the picture's own pixels. " +
-			"To read text or find a control, ui_snapshot costs less.",
+		Description: "Takes a picture of a display, a window or a region. Pass its screenshot_id to mouse_click to " +
+			"click in the picture's own pixels. To read text or find a control, ui_snapshot costs less.",
 		Keywords: "capture screen picture image monitor see look",
-		Uses:     "what is on my screen, monitor or display right now; look at what I see; take a screenshot, picture or capture of the desktop or a window",
+		Uses: "what is on my screen, monitor or display right now; look at what I see; take a screenshot, " +
+			"picture or capture of the desktop or a window",
 	}, d.planScreenshot)
 }
 
@@ -90,21 +91,29 @@ func (d *toolset) planScreenshot(_ context.Context, call tool.Call, args screens
 			return nil, err
 		}
 		if window.Hidden {
-			return nil, fault.Errorf(fault.Conflict, "the window is minimized").WithHint("Bring it up with ui_manage_window and the action focus.")
+			return nil, fault.Errorf(fault.Conflict, "the window is minimized").
+				WithHint("Bring it up with ui_manage_window and the action focus.")
 		}
-		s.area, s.window, what, plan = window.Bounds, &window, "a window of "+window.App.Name(), looking("", window, nil)
+		s.area = window.Bounds
+		s.window = &window
+		what = "a window of " + window.App.Name()
+		plan = looking("", window, nil)
 	case args.Display != nil && *args.Display > len(displays):
 		return nil, fault.Errorf(fault.NotFound, "there is no display %d; there are %d", *args.Display, len(displays))
 	case args.Display != nil && *args.Display > 0:
-		s.area, what = displays[*args.Display-1], fmt.Sprint("display ", *args.Display)
+		s.area = displays[*args.Display-1]
+		what = fmt.Sprint("display ", *args.Display)
 	case args.Display != nil || args.Region != nil:
 		s.area, what = whole, "the screen"
 	}
 	if args.Region != nil {
-		s.area, what = s.area.Intersect(args.Region.rectangle()), "part of "+what
+		s.area = s.area.Intersect(args.Region.rectangle())
+		what = "part of " + what
 	}
-	if s.area = s.area.Intersect(whole); s.area.Empty() {
-		return nil, fault.Errorf(fault.InvalidArgument, "that lies outside %s; the displays cover %v", strings.TrimPrefix(what, "part of "), displays)
+	s.area = s.area.Intersect(whole)
+	if s.area.Empty() {
+		return nil, fault.Errorf(fault.InvalidArgument, "that lies outside %s; the displays cover %v",
+			strings.TrimPrefix(what, "part of "), displays)
 	}
 	plan.Summary = "Take a picture of " + what
 	plan.Run = func(context.Context, string) (*tool.Result, error) { return d.shoot(call, s, what, displays) }
@@ -124,21 +133,34 @@ func (d *toolset) shoot(call tool.Call, s shot, what string, displays []image.Re
 	if err != nil {
 		return nil, err
 	}
-	s.id, s.sent = store.NewID("shot"), fitted.Sent
+	s.id = store.NewID("shot")
+	s.sent = fitted.Sent
 	remembered := d.memoryOf(call)
 	d.mu.Lock()
 	remembered.shots = append(remembered.shots[max(0, len(remembered.shots)-keptShots+1):], s)
 	d.mu.Unlock()
 
-	data := screenshotData{ScreenshotID: s.id, Scale: math.Round(fitted.Scale*1e4) / 1e4, Origin: point{s.area.Min.X, s.area.Min.Y}, Width: s.sent.X, Height: s.sent.Y}
+	data := screenshotData{
+		ScreenshotID: s.id,
+		Scale:        math.Round(fitted.Scale*1e4) / 1e4,
+		Origin:       point{s.area.Min.X, s.area.Min.Y},
+		Width:        s.sent.X,
+		Height:       s.sent.Y,
+	}
 	for _, display := range displays {
 		if len(displays) > 1 {
 			data.Displays = append(data.Displays, boxOf(display))
 		}
 	}
-	result := &tool.Result{Summary: fmt.Sprintf("Took a picture of %s, %d by %d pixels", what, s.area.Dx(), s.area.Dy()), Data: data, Images: []control.Image{control.Image(fitted.Image)}}
+	result := &tool.Result{
+		Summary: fmt.Sprintf("Took a picture of %s, %d by %d pixels", what, s.area.Dx(), s.area.Dy()),
+		Data:    data,
+		Images:  []control.Image{control.Image(fitted.Image)},
+	}
 	if greyed && only != nil {
-		result.Warnings = []string{"What other windows cover is grey. ui_manage_window can bring this one to the front."}
+		result.Warnings = []string{
+			"What other windows cover is grey. ui_manage_window can bring this one to the front.",
+		}
 	} else if greyed {
 		result.Warnings = []string{"Deskhand's own windows are grey."}
 	}
@@ -157,11 +179,13 @@ func (d *toolset) onScreen(call tool.Call, at AtPoint) (image.Point, error) {
 	d.mu.Unlock()
 	i := slices.IndexFunc(shots, func(s shot) bool { return s.id == at.ScreenshotID })
 	if i < 0 {
-		return given, fault.Errorf(fault.NotFound, "there is no screenshot %.40q", at.ScreenshotID).WithHint("Take a new one; the last %d are kept.", keptShots)
+		return given, fault.Errorf(fault.NotFound, "there is no screenshot %.40q", at.ScreenshotID).
+			WithHint("Take a new one; the last %d are kept.", keptShots)
 	}
 	s := shots[i]
 	if !given.In(image.Rectangle{Max: s.sent}) {
-		return given, fault.Errorf(fault.InvalidArgument, "%d,%d is outside that picture, which is %d by %d pixels", at.X, at.Y, s.sent.X, s.sent.Y)
+		return given, fault.Errorf(fault.InvalidArgument, "%d,%d is outside that picture, which is %d by %d pixels",
+			at.X, at.Y, s.sent.X, s.sent.Y)
 	}
 	if s.window != nil {
 		windows, err := d.desktop.Windows()
@@ -169,7 +193,8 @@ func (d *toolset) onScreen(call tool.Call, at AtPoint) (image.Point, error) {
 			return given, err
 		}
 		if now, _ := windows.ByID(s.window.ID); now.Bounds != s.window.Bounds || now.Hidden {
-			return given, fault.Errorf(fault.StaleFile, "the window has moved or closed since that picture").WithHint("Take a new one.")
+			return given, fault.Errorf(fault.StaleFile, "the window has moved or closed since that picture").
+				WithHint("Take a new one.")
 		}
 	}
 	return s.toScreen(given), nil

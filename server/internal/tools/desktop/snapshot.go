@@ -37,19 +37,23 @@ type waitArgs struct {
 func (d *toolset) readingTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name:        "ui_snapshot",
-			Risk:        control.Read,
-			Core:        true,
-			Description: "Outlines a desktop window's controls: role, name, ref, state and value. Start here to work in an app, then pass a ref to ui_invoke.",
-			Keywords:    "accessibility tree controls elements inspect read app buttons",
-			Uses:        "which buttons, menus, fields, options or controls are in this app, window or dialog; read what it says or shows; inspect its interface, accessibility tree",
+			Name: "ui_snapshot",
+			Risk: control.Read,
+			Core: true,
+			Description: "Outlines a desktop window's controls: role, name, ref, state and value. Start here to work " +
+				"in an app, then pass a ref to ui_invoke.",
+			Keywords: "accessibility tree controls elements inspect read app buttons",
+			Uses: "which buttons, menus, fields, options or controls are in this app, window or dialog; read " +
+				"what it says or shows; inspect its interface, accessibility tree",
 		}, d.planSnapshot),
 		tool.New(tool.Spec{
-			Name:        "ui_wait_for_element",
-			Risk:        control.Read,
-			Description: "Waits until a desktop control appears, is enabled or has gone, and gives its ref. Choose it after an action whose result takes a while.",
-			Keywords:    "appear disappear dialog loading until control",
-			Uses:        "wait until a dialog, button or message appears, shows up, is enabled or disappears in the app, installer or window; progress bar",
+			Name: "ui_wait_for_element",
+			Risk: control.Read,
+			Description: "Waits until a desktop control appears, is enabled or has gone, and gives its ref. Choose " +
+				"it after an action whose result takes a while.",
+			Keywords: "appear disappear dialog loading until control",
+			Uses: "wait until a dialog, button or message appears, shows up, is enabled or disappears in the " +
+				"app, installer or window; progress bar",
 		}, d.planWaiting),
 	}
 }
@@ -67,9 +71,10 @@ func (d *toolset) planSnapshot(_ context.Context, call tool.Call, args snapshotA
 	if err != nil {
 		return nil, err
 	}
-	return looking("Read the controls of "+window.App.Name(), window, func(ctx context.Context, _ string) (*tool.Result, error) {
-		return d.snapshot(ctx, call, window, args)
-	}), nil
+	return looking("Read the controls of "+window.App.Name(),
+		window, func(ctx context.Context, _ string) (*tool.Result, error) {
+			return d.snapshot(ctx, call, window, args)
+		}), nil
 }
 
 // planOverview lists the windows, and shows the active one or else the topmost.
@@ -82,7 +87,8 @@ func (d *toolset) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, e
 		return nil, err
 	}
 	listed := windows.Listed()
-	front := slices.Concat(named(listed, ""), listed.Where(func(window system.Window) bool { return !window.Hidden && !window.Shell }))
+	front := slices.Concat(named(listed, ""),
+		listed.Where(func(window system.Window) bool { return !window.Hidden && !window.Shell }))
 	list := strings.Join(lines(listed), "\n")
 	listOnly := &tool.Result{Summary: fmt.Sprintf("Listed %d windows", len(listed)), Text: []string{list}}
 	if len(front) == 0 {
@@ -92,19 +98,28 @@ func (d *toolset) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, e
 	if err != nil {
 		return nil, err
 	}
-	return looking("List the open windows, and read the controls of "+window.App.Name(), window, func(ctx context.Context, _ string) (*tool.Result, error) {
-		result, err := d.snapshot(ctx, call, window, args)
-		if err != nil {
-			failure := tool.Explain(err)
-			listOnly.Warnings = []string{strings.TrimSpace(fmt.Sprintf("%s is not shown: %s. %s", idOf(window), failure.Message, failure.Hint))}
-			return listOnly, nil
-		}
-		result.Text = append([]string{list}, result.Text...)
-		return result, nil
-	}), nil
+	return looking("List the open windows, and read the controls of "+window.App.Name(),
+		window, func(ctx context.Context, _ string) (*tool.Result, error) {
+			result, err := d.snapshot(ctx, call, window, args)
+			if err != nil {
+				failure := tool.Explain(err)
+				listOnly.Warnings = []string{
+					strings.TrimSpace(fmt.Sprintf("%s is not shown: %s. %s",
+						idOf(window), failure.Message, failure.Hint)),
+				}
+				return listOnly, nil
+			}
+			result.Text = append([]string{list}, result.Text...)
+			return result, nil
+		}), nil
 }
 
-func (d *toolset) snapshot(ctx context.Context, call tool.Call, window system.Window, args snapshotArgs) (*tool.Result, error) {
+func (d *toolset) snapshot(
+	ctx context.Context,
+	call tool.Call,
+	window system.Window,
+	args snapshotArgs,
+) (*tool.Result, error) {
 	o, err := d.read(ctx, call, window)
 	if err != nil {
 		return nil, err
@@ -124,7 +139,9 @@ func (d *toolset) snapshot(ctx context.Context, call tool.Call, window system.Wi
 		result.Text, data.Matches = []string{text}, &matches
 	}
 	if o.Partial() {
-		result.Warnings = []string{"Controls marked … hold more than was read. Scrolling shows other rows of a long list."}
+		result.Warnings = []string{
+			"Controls marked … hold more than was read. Scrolling shows other rows of a long list.",
+		}
 	}
 	return result, nil
 }
@@ -133,38 +150,52 @@ func (d *toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs
 	if err := args.Check(); err != nil {
 		return nil, err
 	}
-	began, patience := time.Now(), time.Duration(cmp.Or(args.WaitSec, 10))*time.Second
+	began := time.Now()
+	patience := time.Duration(cmp.Or(args.WaitSec, 10)) * time.Second
 	state := cmp.Or(args.State, "present")
 	// Which app is to be seen is known only once its window is there.
 	if _, asked := call.Pinned(); !asked && args.Window != "" && args.Ref == "" && state != "gone" {
 		system.Await(ctx, patience, func() bool {
 			windows, err := d.desktop.Windows()
-			return err != nil || len(named(windows, args.Window)) > 0 || slices.ContainsFunc(windows, func(w system.Window) bool { return idOf(w) == args.Window })
+			return err != nil || len(named(windows, args.Window)) > 0 ||
+				slices.ContainsFunc(windows, func(w system.Window) bool { return idOf(w) == args.Window })
 		})
 	}
 	window, err := d.window(call, args.Window, args.Ref)
 	_, knownRef := d.memoryOf(call).refs.Lookup(args.Ref)
 	if state == "gone" && fault.CodeOf(err) == fault.NotFound && (knownRef || args.Ref == "" && args.Window != "") {
-		return &tool.Plan{Summary: "Look for a window", Run: tool.Reply(&tool.Result{Summary: "There is no such window"})}, nil
+		return &tool.Plan{
+			Summary: "Look for a window",
+			Run:     tool.Reply(&tool.Result{Summary: "There is no such window"}),
+		}, nil
 	} else if err != nil {
 		return nil, err
 	}
 	patience -= time.Since(began)
-	return looking(fmt.Sprintf("Wait until the %s is %s in %s", args.Locator, state, window.App.Name()), window, func(ctx context.Context, _ string) (*tool.Result, error) {
-		var result *tool.Result
-		var err error
-		if !system.Await(ctx, patience, func() bool {
-			result, err = d.lookFor(ctx, call, window, args, state)
-			return result != nil
-		}) {
-			return nil, cmp.Or(err, error(fault.Errorf(fault.Timeout, "the %s is still not %s", args.Locator, state).WithHint("Look with ui_snapshot, or wait again.")))
-		}
-		return result, nil
-	}), nil
+	return looking(fmt.Sprintf("Wait until the %s is %s in %s", args.Locator, state, window.App.Name()),
+		window, func(ctx context.Context, _ string) (*tool.Result, error) {
+			var result *tool.Result
+			var err error
+			if !system.Await(ctx, patience, func() bool {
+				result, err = d.lookFor(ctx, call, window, args, state)
+				return result != nil
+			}) {
+				return nil, cmp.Or(err,
+					error(fault.Errorf(fault.Timeout, "the %s is still not %s", args.Locator, state).
+						WithHint("Look with ui_snapshot, or wait again.")))
+			}
+			return result, nil
+		}), nil
 }
 
 // lookFor gives no result if the control is not yet in the state.
-func (d *toolset) lookFor(ctx context.Context, call tool.Call, first system.Window, args waitArgs, state string) (_ *tool.Result, unread error) {
+func (d *toolset) lookFor(
+	ctx context.Context,
+	call tool.Call,
+	first system.Window,
+	args waitArgs,
+	state string,
+) (_ *tool.Result, unread error) {
 	windows, err := d.desktop.Windows()
 	if err != nil {
 		return nil, err
@@ -173,7 +204,8 @@ func (d *toolset) lookFor(ctx context.Context, call tool.Call, first system.Wind
 		return window.ID == first.ID || args.Window+args.Ref == "" && sameApp(window, first) && !window.Hidden
 	}) {
 		o, err := d.read(ctx, call, window)
-		if unread = cmp.Or(unread, err); err != nil {
+		unread = cmp.Or(unread, err)
+		if err != nil {
 			continue
 		}
 		var found []string
@@ -186,8 +218,9 @@ func (d *toolset) lookFor(ctx context.Context, call tool.Call, first system.Wind
 			return nil, nil
 		} else if len(found) > 0 {
 			return &tool.Result{
-				Summary: fmt.Sprintf("The %s is %s", args.Locator, state), Data: snapshotData{Window: idOf(window), App: window.App.Name()},
-				Text: []string{strings.Join(found, "\n")},
+				Summary: fmt.Sprintf("The %s is %s", args.Locator, state),
+				Data:    snapshotData{Window: idOf(window), App: window.App.Name()},
+				Text:    []string{strings.Join(found, "\n")},
 			}, nil
 		}
 	}

@@ -34,13 +34,18 @@ func seeing(window system.Window) tool.Effect {
 	if desktop.IsOwn(window) {
 		return tool.Effect{Kind: tool.Own, Target: "that window"}
 	}
-	return tool.Effect{Kind: tool.See, Target: appTarget(apps.Identity(window.App)), Thing: tool.Thing{Kind: tool.App, Name: window.App.Name()}}
+	return tool.Effect{
+		Kind:   tool.See,
+		Target: appTarget(apps.Identity(window.App)),
+		Thing:  tool.Thing{Kind: tool.App, Name: window.App.Name()},
+	}
 }
 
 func driving(window system.Window) tool.Effect {
 	effect := seeing(window)
 	if effect.Kind == tool.See {
-		if effect.Kind = tool.SendInput; window.Shell || apps.IsShell(window.App) {
+		effect.Kind = tool.SendInput
+		if window.Shell || apps.IsShell(window.App) {
 			effect.Kind = tool.TerminalInput
 		}
 	}
@@ -59,7 +64,8 @@ func (d *toolset) window(call tool.Call, name, ref string) (system.Window, error
 	} else if ref != "" {
 		target, known := d.memoryOf(call).refs.Lookup(ref)
 		if !known {
-			return system.Window{}, fault.Errorf(fault.NotFound, "there is no ref %.20q", ref).WithHint("Refs come from ui_snapshot, and last until Deskhand quits.")
+			return system.Window{}, fault.Errorf(fault.NotFound, "there is no ref %.20q", ref).
+				WithHint("Refs come from ui_snapshot, and last until Deskhand quits.")
 		}
 		name = idOf(system.Window{ID: target.Window})
 	}
@@ -76,7 +82,8 @@ func choose(call tool.Call, windows desktop.Windows, name string) (system.Window
 		if window, open := windows.ByID(id); open {
 			return window, nil
 		} else if isID {
-			return window, fault.Errorf(fault.NotFound, "the window %s has closed", name).WithHint("ui_list_windows shows those that are open.")
+			return window, fault.Errorf(fault.NotFound, "the window %s has closed", name).
+				WithHint("ui_list_windows shows those that are open.")
 		}
 	}
 	found := named(windows, name)
@@ -84,20 +91,24 @@ func choose(call tool.Call, windows desktop.Windows, name string) (system.Window
 	case len(found) == 1:
 		return found[0], nil
 	case name == "":
-		return system.Window{}, fault.Errorf(fault.NotFound, "no window has the focus").WithHint("Give window; ui_list_windows shows them.")
+		return system.Window{}, fault.Errorf(fault.NotFound, "no window has the focus").
+			WithHint("Give window; ui_list_windows shows them.")
 	case len(found) > 1:
 		for _, window := range found {
 			if err := call.Observe(seeing(window)); err != nil {
 				return window, err
 			}
 		}
-		return system.Window{}, fault.Errorf(fault.Ambiguous, "%d windows match %.80q: %s", len(found), name, candidates(found)).WithHint("Give the id of one.")
+		return system.Window{},
+			fault.Errorf(fault.Ambiguous, "%d windows match %.80q: %s", len(found), name, candidates(found)).
+				WithHint("Give the id of one.")
 	}
 	// Even that no title holds a text is something seen.
 	if err := call.Observe(seeTitles); err != nil {
 		return system.Window{}, err
 	}
-	return system.Window{}, fault.Errorf(fault.NotFound, "no window matches %.80q; there are: %s", name, candidates(windows.Listed()))
+	return system.Window{}, fault.Errorf(fault.NotFound, "no window matches %.80q; there are: %s",
+		name, candidates(windows.Listed()))
 }
 
 // named lists the windows that a text fits best. The empty one is the active window.

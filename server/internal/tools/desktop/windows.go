@@ -27,8 +27,14 @@ type windowData struct {
 
 func dataOf(window system.Window) windowData {
 	return windowData{
-		ID: idOf(window), Title: tool.Cut(window.Title, 500), App: window.App.Name(), PID: window.App.PID, Bounds: boxOf(window.Bounds),
-		Active: window.Active, Minimized: window.Hidden, Elevated: window.Elevated,
+		ID:        idOf(window),
+		Title:     tool.Cut(window.Title, 500),
+		App:       window.App.Name(),
+		PID:       window.App.PID,
+		Bounds:    boxOf(window.Bounds),
+		Active:    window.Active,
+		Minimized: window.Hidden,
+		Elevated:  window.Elevated,
 	}
 }
 
@@ -49,7 +55,9 @@ type manageArgs struct {
 // place fills in what is left out. That waits for the run: a batch may move the
 // window first, and Windows keeps a minimized one far off the screen.
 func (a manageArgs) place(now image.Rectangle) image.Rectangle {
-	return box{*cmp.Or(a.X, &now.Min.X), *cmp.Or(a.Y, &now.Min.Y), cmp.Or(a.Width, now.Dx()), cmp.Or(a.Height, now.Dy())}.rectangle()
+	return box{
+		*cmp.Or(a.X, &now.Min.X), *cmp.Or(a.Y, &now.Min.Y), cmp.Or(a.Width, now.Dx()), cmp.Or(a.Height, now.Dy()),
+	}.rectangle()
 }
 
 func (a manageArgs) wanted() string {
@@ -69,18 +77,22 @@ func (a manageArgs) wanted() string {
 func (d *toolset) windowTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name:        "ui_list_windows",
-			Risk:        control.Read,
-			Description: "Lists the desktop's open windows, the topmost first, with their ids, titles, apps and places. Choose it to find the window for another desktop tool.",
-			Keywords:    "open apps programs titles desktop active",
-			Uses:        "which windows, apps or programs do I have open on my desktop or taskbar; their titles, which is active, focused or in front",
+			Name: "ui_list_windows",
+			Risk: control.Read,
+			Description: "Lists the desktop's open windows, the topmost first, with their ids, titles, apps and " +
+				"places. Choose it to find the window for another desktop tool.",
+			Keywords: "open apps programs titles desktop active",
+			Uses: "which windows, apps or programs do I have open on my desktop or taskbar; their titles, " +
+				"which is active, focused or in front",
 		}, d.planListing),
 		tool.New(tool.Spec{
-			Name:        "ui_manage_window",
-			Risk:        control.Destructive,
-			Description: "Focuses, moves, resizes, minimizes, maximizes, restores or closes a desktop window. Closing asks the app, which may first ask about unsaved work.",
-			Keywords:    "activate switch bring front raise quit arrange size position",
-			Uses:        "bring a window to the front, switch to, focus, raise it; minimise, maximise, hide, close, move, resize, arrange; make it bigger, smaller, full screen, side by side, on the other monitor",
+			Name: "ui_manage_window",
+			Risk: control.Destructive,
+			Description: "Focuses, moves, resizes, minimizes, maximizes, restores or closes a desktop window. " +
+				"Closing asks the app, which may first ask about unsaved work.",
+			Keywords: "activate switch bring front raise quit arrange size position",
+			Uses: "bring a window to the front, switch to, focus, raise it; minimise, maximise, hide, close, " +
+				"move, resize, arrange; make it bigger, smaller, full screen, side by side, on the other monitor",
 		}, d.planManaging),
 	}
 }
@@ -97,14 +109,18 @@ func (d *toolset) planListing(_ context.Context, _ tool.Call, args listArgs) (*t
 	page := tool.PageOf(items, args.Offset, cmp.Or(args.Limit, 50))
 	return &tool.Plan{
 		Summary: "List the open windows", Effects: []tool.Effect{seeTitles},
-		Run: tool.Reply(&tool.Result{Summary: fmt.Sprintf("Listed %d of %d windows", len(page.Items), len(items)), Data: page}),
+		Run: tool.Reply(&tool.Result{
+			Summary: fmt.Sprintf("Listed %d of %d windows", len(page.Items), len(items)),
+			Data:    page,
+		}),
 	}, nil
 }
 
 func (d *toolset) planManaging(_ context.Context, call tool.Call, args manageArgs) (*tool.Plan, error) {
 	change := system.WindowChange(args.Action)
 	if args.Action == "move" || args.Action == "resize" {
-		if change = system.Place; args.X == nil && args.Y == nil && args.Width == 0 && args.Height == 0 {
+		change = system.Place
+		if args.X == nil && args.Y == nil && args.Width == 0 && args.Height == 0 {
 			return nil, fault.Errorf(fault.InvalidArgument, "%s needs any of x, y, width and height", args.Action)
 		}
 	}
@@ -131,7 +147,12 @@ func (d *toolset) planManaging(_ context.Context, call tool.Call, args manageArg
 	return plan, nil
 }
 
-func (d *toolset) manage(driver *desktop.Driver, window system.Window, change system.WindowChange, place func(image.Rectangle) image.Rectangle) (*tool.Result, error) {
+func (d *toolset) manage(
+	driver *desktop.Driver,
+	window system.Window,
+	change system.WindowChange,
+	place func(image.Rectangle) image.Rectangle,
+) (*tool.Result, error) {
 	before, err := d.desktop.Windows()
 	if err != nil {
 		return nil, err
@@ -147,7 +168,8 @@ func (d *toolset) manage(driver *desktop.Driver, window system.Window, change sy
 	switch {
 	case change == system.Close:
 		after, _ := d.desktop.Windows() // then no new one is named
-		result.Summary, result.Text = "", windowChanges(before, after, window)
+		result.Summary = ""
+		result.Text = windowChanges(before, after, window)
 		result.Errors = []*fault.Error{
 			fault.Errorf(fault.Conflict, "%s was asked to close the window, but it is still open", window.App.Name()).
 				WithHint("It may be asking about unsaved work: look with ui_snapshot."),

@@ -24,7 +24,8 @@ var replaceBetweenAnchors = tool.New(tool.Spec{
 	Description: "Replace everything between two markers in a file, and keep the markers. " +
 		"Use it for a long block or a generated section, so that the old text need not be repeated.",
 	Keywords: "edit block section region range begin end",
-	Uses:     "rewrite, regenerate or update the section, block, part or region between two markers, headings, tags or comments; from begin to end, start and stop delimiters",
+	Uses: "rewrite, regenerate or update the section, block, part or region between two markers, headings, tags " +
+		"or comments; from begin to end, start and stop delimiters",
 }, func(_ context.Context, call tool.Call, args anchorArgs) (*tool.Plan, error) {
 	if args.StartMarker == "" || args.EndMarker == "" {
 		return nil, fault.Errorf(fault.InvalidArgument, "start_marker and end_marker must not be empty")
@@ -41,7 +42,9 @@ var replaceBetweenAnchors = tool.New(tool.Spec{
 })
 
 func (args anchorArgs) applyTo(d *draft) error {
-	text, start, end := d.after.Text, asIn(d.after, args.StartMarker), asIn(d.after, args.EndMarker)
+	text := d.after.Text
+	start := asIn(d.after, args.StartMarker)
+	end := asIn(d.after, args.EndMarker)
 	allowed := 1
 	if strings.Contains(end, start) {
 		allowed = 2 // as with the --- round front matter
@@ -50,15 +53,18 @@ func (args anchorArgs) applyTo(d *draft) error {
 	inner, _, closed := strings.Cut(rest, end)
 	switch count := strings.Count(text, start); {
 	case !found:
-		return fault.Errorf(fault.NoMatch, "start_marker does not occur in %s", d.path).WithHint("%s", textfile.Nearest(text, start))
+		return fault.Errorf(fault.NoMatch, "start_marker does not occur in %s", d.path).
+			WithHint("%s", textfile.Nearest(text, start))
 	case count > allowed:
-		return fault.Errorf(fault.Ambiguous, "start_marker occurs %d times in %s: at %s", count, d.path, occurrences(text, start)).
+		return fault.Errorf(fault.Ambiguous, "start_marker occurs %d times in %s: at %s",
+			count, d.path, occurrences(text, start)).
 			WithHint("Make it longer, so that it occurs once.")
 	case !closed && strings.Contains(text, end):
 		return fault.Errorf(fault.NoMatch, "end_marker does not occur after start_marker in %s", d.path).
 			WithHint("start_marker is at %s, and end_marker at %s.", occurrences(text, start), occurrences(text, end))
 	case !closed:
-		return fault.Errorf(fault.NoMatch, "end_marker does not occur in %s", d.path).WithHint("%s", textfile.Nearest(text, end))
+		return fault.Errorf(fault.NoMatch, "end_marker does not occur in %s", d.path).
+			WithHint("%s", textfile.Nearest(text, end))
 	}
 	from := len(before) + len(start)
 	return d.edit(textfile.Edit{Start: from, End: from + len(inner), New: d.after.Normalize(args.Replacement)})

@@ -40,7 +40,8 @@ func sizeToRead(path string) int64 {
 // grow makes room for an edit that multiplies its text.
 func (d *draft) grow(added int64) error {
 	if size := int64(len(d.content)) + added; added > 0 && size > 2*maxFileBytes {
-		return fault.Errorf(fault.TooLarge, "the edit would make %s %d MiB; the limit is %d", d.path, size>>20, 2*maxFileBytes>>20)
+		return fault.Errorf(fault.TooLarge, "the edit would make %s %d MiB; the limit is %d",
+			d.path, size>>20, 2*maxFileBytes>>20)
 	}
 	return d.reserve(copiesInMemory * max(added, 0))
 }
@@ -84,11 +85,13 @@ func (d *draft) expect(sha256 string) error {
 	case sha256 == "" || strings.EqualFold(sha256, d.state.SHA256):
 		return nil
 	case len(sha256) != 64 || strings.Trim(strings.ToLower(sha256), "0123456789abcdef") != "":
-		return fault.Errorf(fault.InvalidArgument, "%.80q is not a SHA-256", sha256).WithHint("Pass all 64 digits of the sha256 that read_file gave.")
+		return fault.Errorf(fault.InvalidArgument, "%.80q is not a SHA-256", sha256).
+			WithHint("Pass all 64 digits of the sha256 that read_file gave.")
 	case d.state.Kind == fschange.Absent:
 		return fault.Errorf(fault.StaleFile, "%s no longer exists", d.path)
 	}
-	return fault.Errorf(fault.StaleFile, "%s has changed since it had that sha256", d.path).WithHint("Read it again, and redo the change on what it holds now.")
+	return fault.Errorf(fault.StaleFile, "%s has changed since it had that sha256", d.path).
+		WithHint("Read it again, and redo the change on what it holds now.")
 }
 
 // edit changes the text of a decoded draft.

@@ -42,7 +42,8 @@ var createDirectory = tool.New(tool.Spec{
 	Description: "Make a folder and any missing folders above it; one that exists is fine. " +
 		"write_file, copy_file and move_file make the folders that they need, so this is for empty ones.",
 	Keywords: "mkdir new folder",
-	Uses:     "make, add, set up a new empty folder, directory or subfolder called this; mkdir; nested folder structure to organise things",
+	Uses: "make, add, set up a new empty folder, directory or subfolder called this; mkdir; nested folder " +
+		"structure to organise things",
 }, func(_ context.Context, call tool.Call, args mkdirArgs) (*tool.Plan, error) {
 	path, err := call.Path(args.Path, tool.Write)
 	if err != nil {
@@ -60,11 +61,13 @@ var createDirectory = tool.New(tool.Spec{
 })
 
 var copyFile = tool.New(tool.Spec{
-	Name:        "copy_file",
-	Risk:        control.Write,
-	Description: "Copy a file, or a folder with all that it holds, keeping modes and dates. It refuses to replace a file unless overwrite is set.",
-	Keywords:    "cp duplicate backup directory",
-	Uses:        "duplicate, clone, back up a file or folder; make a copy, backup, spare, second version, keep the original; copy to a USB stick or another place",
+	Name: "copy_file",
+	Risk: control.Write,
+	Description: "Copy a file, or a folder with all that it holds, keeping modes and dates. It refuses to replace a " +
+		"file unless overwrite is set.",
+	Keywords: "cp duplicate backup directory",
+	Uses: "duplicate, clone, back up a file or folder; make a copy, backup, spare, second version, keep the " +
+		"original; copy to a USB stick or another place",
 }, func(ctx context.Context, call tool.Call, args transferArgs) (*tool.Plan, error) {
 	paths, err := args.resolve(call, tool.Read)
 	if err != nil {
@@ -82,14 +85,16 @@ var moveFile = tool.New(tool.Spec{
 	Description: "Move or rename a file or folder. It refuses to replace a file unless overwrite is set. " +
 		"For many moves, put them in one batch: the user is asked at most once, and one undo takes them all back.",
 	Keywords: "mv rename organize directory",
-	Uses:     "move, put, file, archive, organise a file or folder into another place; rename it, call it something else, change its name or extension",
+	Uses: "move, put, file, archive, organise a file or folder into another place; rename it, call it something " +
+		"else, change its name or extension",
 }, func(ctx context.Context, call tool.Call, args transferArgs) (*tool.Plan, error) {
 	paths, err := args.resolve(call, tool.TakeEntry)
 	if err != nil {
 		return nil, err
 	}
 	// Where names ignore case, a new spelling has resolved to the old one.
-	if name := filepath.Base(args.Destination); fspath.Same(paths.Source, paths.Destination) && strings.EqualFold(name, filepath.Base(paths.Source)) {
+	name := filepath.Base(args.Destination)
+	if fspath.Same(paths.Source, paths.Destination) && strings.EqualFold(name, filepath.Base(paths.Source)) {
 		paths.Destination = filepath.Join(filepath.Dir(paths.Source), name)
 	}
 	var set fschange.Set
@@ -113,17 +118,22 @@ func (args transferArgs) resolve(call tool.Call, sourceUse tool.Use) (paths tran
 
 func (paths transferData) plan(verb, done string, set *fschange.Set) *tool.Plan {
 	what := " " + paths.Source + " to " + paths.Destination
-	return &tool.Plan{Summary: verb + what, Changes: set.Changes(), Run: tool.Reply(&tool.Result{Summary: done + what, Data: paths})}
+	return &tool.Plan{
+		Summary: verb + what,
+		Changes: set.Changes(),
+		Run:     tool.Reply(&tool.Result{Summary: done + what, Data: paths}),
+	}
 }
 
 var deleteFile = tool.New(tool.Spec{
 	Name: "delete_file",
 	Risk: control.Destructive,
 	Core: true,
-	Description: "Delete a file, a link or a folder. undo_operation brings it back; what is too large to keep goes to the system's trash. " +
-		"Prefer it to rm in a shell.",
+	Description: "Delete a file, a link or a folder. undo_operation brings it back; what is too large to keep goes " +
+		"to the system's trash. Prefer it to rm in a shell.",
 	Keywords: "remove rm erase directory trash",
-	Uses:     "delete, remove, erase, get rid of, throw away a file or folder that I no longer need; clean up old, temporary junk; trash",
+	Uses: "delete, remove, erase, get rid of, throw away a file or folder that I no longer need; clean up " +
+		"old, temporary junk; trash",
 }, func(ctx context.Context, call tool.Call, args deleteArgs) (*tool.Plan, error) {
 	path, err := call.Path(args.Path, tool.TakeEntry)
 	if err != nil {
@@ -133,7 +143,8 @@ var deleteFile = tool.New(tool.Spec{
 	if err := set.Delete(ctx, path, args.Recursive); err != nil {
 		return nil, err
 	}
-	changes, what := set.Changes(), path
+	changes := set.Changes()
+	what := path
 	if held := len(changes) - 1 + len(changes[0].Under); held > 0 {
 		what += " and the " + tool.Counted(held, "entry", "entries") + " in it"
 	}

@@ -37,7 +37,8 @@ func TestLegacyEncodingsAreFoundReadAndEdited(t *testing.T) {
 	} {
 		name, text := sample.encoding+"/a.ini", "; "+sample.line+"\npath = a\\b\n"
 		f.Write(name, encoded(t, sample.encoding, text))
-		if found := f.OK("search_files", args{"path": sample.encoding, "query": sample.word}); !strings.Contains(found.Text, sample.line) {
+		found := f.OK("search_files", args{"path": sample.encoding, "query": sample.word})
+		if !strings.Contains(found.Text, sample.line) {
 			t.Errorf("%s: %s", name, found.Head)
 		}
 		if read := f.OK("read_file", args{"path": name}); read.Text != text {
@@ -54,18 +55,21 @@ func TestAnUnsureGuessIsNamedAndNotBuiltOn(t *testing.T) {
 	f := start(t)
 	before := encoded(t, "shift_jis", "title = 表\nsize = 1\n")
 	f.Write("a.ini", before)
-	if refused := f.Fails(fault.Ambiguous, "replace_exact", args{"path": "a.ini", "old": `\`, "new": "/"}); !strings.Contains(refused.Head, "unsure guess") {
+	refused := f.Fails(fault.Ambiguous, "replace_exact", args{"path": "a.ini", "old": `\`, "new": "/"})
+	if !strings.Contains(refused.Head, "unsure guess") {
 		t.Error(refused.Head)
 	}
 	f.OK("replace_exact", args{"path": "a.ini", "old": "size = 1", "new": "size = 2"})
 	if f.Read("a.ini") != strings.Replace(before, "1", "2", 1) {
 		t.Errorf("it holds %q", f.Read("a.ini"))
 	}
-	if missed := f.OK("search_files", args{"path": ".", "query": "表"}); !strings.Contains(missed.Head, "unsure guess: 1 (a.ini)") {
+	missed := f.OK("search_files", args{"path": ".", "query": "表"})
+	if !strings.Contains(missed.Head, "unsure guess: 1 (a.ini)") {
 		t.Error(missed.Head)
 	}
 	f.Write("utf8.ini", "表\n")
-	if found := f.OK("search_files", args{"path": ".", "query": "表", "encoding": "shift_jis"}); found.Field("total") != "2" {
+	found := f.OK("search_files", args{"path": ".", "query": "表", "encoding": "shift_jis"})
+	if found.Field("total") != "2" {
 		t.Error(found.Head)
 	}
 	f.Write("short.txt", encoded(t, "gbk", "设置\n"))
@@ -92,7 +96,10 @@ func TestNamesThatLookAlike(t *testing.T) {
 func TestAPatchThatRenamesAFoldersOnlyFileRemovesTheFolder(t *testing.T) {
 	f := start(t)
 	f.Write("old/deep/a.txt", "a\n")
-	f.OK("apply_patch", args{"root": ".", "patch": "diff --git a/old/deep/a.txt b/new/a.txt\nrename from old/deep/a.txt\nrename to new/a.txt\n"})
+	f.OK("apply_patch", args{
+		"root":  ".",
+		"patch": "diff --git a/old/deep/a.txt b/new/a.txt\nrename from old/deep/a.txt\nrename to new/a.txt\n",
+	})
 	if _, err := os.Stat(f.Path("old")); err == nil || f.Read("new/a.txt") != "a\n" {
 		t.Error("the folder stays")
 	}
@@ -101,7 +108,12 @@ func TestAPatchThatRenamesAFoldersOnlyFileRemovesTheFolder(t *testing.T) {
 func TestWhatWouldTakeTooMuchIsRefused(t *testing.T) {
 	f := start(t)
 	f.Write("many.txt", strings.Repeat("a\n", 100_000))
-	f.Fails(fault.TooLarge, "replace_exact", args{"path": "many.txt", "old": "a", "new": strings.Repeat("b", 40_000), "expected_count": 100_000})
+	f.Fails(fault.TooLarge, "replace_exact", args{
+		"path":           "many.txt",
+		"old":            "a",
+		"new":            strings.Repeat("b", 40_000),
+		"expected_count": 100_000,
+	})
 	f.Fails(fault.TooLarge, "list_directory", args{"path": ".", "glob": strings.Repeat("{a,a}", 36) + "b"})
 	f.Fails(fault.TooLarge, "safe_refactor", args{"edits": make([]int, 300_000)})
 

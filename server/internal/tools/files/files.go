@@ -27,7 +27,8 @@ func requireFile(path string, state fschange.State) error {
 	case fschange.Absent:
 		return notFound(path)
 	case fschange.Dir:
-		return fault.Errorf(fault.InvalidArgument, "%s is a folder, not a file", path).WithHint("list_directory shows what it holds.")
+		return fault.Errorf(fault.InvalidArgument, "%s is a folder, not a file", path).
+			WithHint("list_directory shows what it holds.")
 	default:
 		noun := state.Kind.Noun()
 		if info, err := os.Lstat(path); err == nil {
@@ -39,7 +40,8 @@ func requireFile(path string, state fschange.State) error {
 
 func notFound(path string) error {
 	return fault.Errorf(fault.NotFound, "%s does not exist", path).
-		WithHint("search_files with search_type name finds a file by a part of its name, such as %q.", filepath.Base(path))
+		WithHint("search_files with search_type name finds a file by a part of its name, such as %q.",
+			filepath.Base(path))
 }
 
 // explainBinary names the kind of a file that turned out not to be text.
@@ -47,7 +49,8 @@ func explainBinary(err error, path string, head []byte, size int64) error {
 	if !errors.Is(err, textfile.ErrBinary) {
 		return err
 	}
-	return fault.Errorf(fault.InvalidArgument, "%s is a binary file (%s, %d bytes), not text", path, mediaType(head), size).
+	return fault.Errorf(fault.InvalidArgument, "%s is a binary file (%s, %d bytes), not text",
+		path, mediaType(head), size).
 		WithHint("If it is text after all, pass its encoding, such as utf-8 or utf-16le.")
 }
 
@@ -80,5 +83,6 @@ func guessWarning(path string, format textfile.Format) string {
 	if format.IsUTF8() {
 		return filepath.Base(path) + " is not UTF-8, and its encoding cannot be guessed. Pass encoding."
 	}
-	return fmt.Sprintf("%s is not UTF-8; %s is a guess. If the text looks wrong, pass encoding.", filepath.Base(path), format.Name)
+	return fmt.Sprintf("%s is not UTF-8; %s is a guess. If the text looks wrong, pass encoding.",
+		filepath.Base(path), format.Name)
 }

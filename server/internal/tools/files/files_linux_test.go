@@ -35,11 +35,13 @@ func TestEditKeepsModeOwnerAttributesAndLinks(t *testing.T) {
 		f.OK("replace_exact", args{"path": name + ".soft", "old": "old", "new": "a longer new"})
 
 		must(t, unix.Stat(path, &after))
-		if after.Mode != before.Mode || after.Uid != before.Uid || after.Gid != before.Gid || after.Nlink != before.Nlink {
+		if after.Mode != before.Mode || after.Uid != before.Uid || after.Gid != before.Gid ||
+			after.Nlink != before.Nlink {
 			t.Errorf("%s was %+v and is %+v", name, before, after)
 		}
 		note := make([]byte, len("kept"))
-		if _, err := unix.Getxattr(path, "user.note", note); hasAttribute && string(note) != "kept" {
+		_, err := unix.Getxattr(path, "user.note", note)
+		if hasAttribute && string(note) != "kept" {
 			t.Errorf("%s lost its attribute: %v", name, err)
 		}
 		if target, _ := os.Readlink(path + ".soft"); target != name || f.Read(name) != "a longer new\n" {
@@ -70,7 +72,8 @@ func TestSpecialFilesAreNamedAndNeverBlock(t *testing.T) {
 			t.Errorf("%s is described as %s", path, got)
 		}
 	}
-	if reply := f.OK("search_files", args{"path": ".", "query": "a"}); !strings.Contains(reply.Head, "special files 2") {
+	reply := f.OK("search_files", args{"path": ".", "query": "a"})
+	if !strings.Contains(reply.Head, "special files 2") {
 		t.Error(reply.Head)
 	}
 }
@@ -84,13 +87,16 @@ func TestWalksSkipDeadLinksAndLoops(t *testing.T) {
 		must(t, os.Symlink(target, f.Path(name)))
 	}
 	reply := f.OK("search_files", args{"path": ".", "query": "needle"})
-	if reply.Text != "d/a.txt:1:needle\n\"two\\nlines\":1:needle\n" || !strings.Contains(reply.Head, "4 (dead, loop, out, d/up)") {
+	if reply.Text != "d/a.txt:1:needle\n\"two\\nlines\":1:needle\n" ||
+		!strings.Contains(reply.Head, "4 (dead, loop, out, d/up)") {
 		t.Errorf("got %s\n%s", reply.Head, reply.Text)
 	}
-	if reply := f.OK("list_directory", args{"path": ".", "depth": 99}); reply.Field("total") != "7" || !strings.Contains(reply.Head, `"target":"nowhere"`) {
+	if reply := f.OK("list_directory", args{"path": ".", "depth": 99}); reply.Field("total") != "7" ||
+		!strings.Contains(reply.Head, `"target":"nowhere"`) {
 		t.Error(reply.Head)
 	}
-	if reply := f.Fails(fault.InvalidArgument, "read_file", args{"path": "loop"}); !strings.Contains(reply.Head, "loop of links") {
+	if reply := f.Fails(fault.InvalidArgument, "read_file", args{"path": "loop"}); !strings.Contains(reply.Head,
+		"loop of links") {
 		t.Error(reply.Head)
 	}
 }
@@ -124,7 +130,8 @@ func TestRemovingALinkLeavesItsTarget(t *testing.T) {
 }
 
 func TestWorkspaceBehindALink(t *testing.T) {
-	target, link := servertest.TempDir(t), filepath.Join(t.TempDir(), "link")
+	target := servertest.TempDir(t)
+	link := filepath.Join(t.TempDir(), "link")
 	must(t, os.Symlink(target, link))
 	f := servertest.Start(t, servertest.Options{Workspace: link})
 	for _, path := range []string{"a", link + "/a", target + "/a", "file://" + link + "/a"} {
@@ -157,7 +164,8 @@ func TestHugeLogCostsFlatMemory(t *testing.T) {
 			t.Errorf("%v gave %.100q", arguments, got)
 		}
 	}
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 32<<20 {
+	runtime.ReadMemStats(&after)
+	if after.TotalAlloc-before.TotalAlloc > 32<<20 {
 		t.Errorf("the reads allocated %d MiB", (after.TotalAlloc-before.TotalAlloc)>>20)
 	}
 }
@@ -172,7 +180,8 @@ func TestFullDiskLeavesTheOldFileWhole(t *testing.T) {
 	f.Write("a", "old\n")
 	must(t, os.Link(f.Write("linked", "old\n"), f.Path("other")))
 	// The smaller size fits the staged copy, but not the hard-linked file as well.
-	large, smaller := strings.Repeat("x", 300<<10), strings.Repeat("x", 200<<10)
+	large := strings.Repeat("x", 300<<10)
+	smaller := strings.Repeat("x", 200<<10)
 	for name, arguments := range map[string]args{
 		"write_file":    {"path": "a", "mode": "overwrite", "content": large},
 		"replace_exact": {"path": "linked", "old": "old", "new": smaller},
@@ -181,7 +190,8 @@ func TestFullDiskLeavesTheOldFileWhole(t *testing.T) {
 		if reply := f.Fails(fault.Unavailable, name, arguments); !strings.Contains(reply.Head, "the disk is full") {
 			t.Errorf("%s: %s", name, reply.Head)
 		}
-		if names := namesIn(t, disk); f.Read("a") != "old\n" || f.Read("other") != "old\n" || names != "a linked other" {
+		names := namesIn(t, disk)
+		if f.Read("a") != "old\n" || f.Read("other") != "old\n" || names != "a linked other" {
 			t.Fatalf("%s left %s; a holds %.20q and other %.20q", name, names, f.Read("a"), f.Read("other"))
 		}
 	}

@@ -42,10 +42,12 @@ func pages(t *testing.T, f *servertest.Fixture, name string, arguments args) (re
 	t.Helper()
 	for {
 		reply := f.OK(name, arguments)
-		if size := len(reply.Head) + len(reply.Text); size > tool.ReplyBudget || reply.Field("result_id") != "" || !utf8.ValidString(reply.Text) {
+		size := len(reply.Head) + len(reply.Text)
+		if size > tool.ReplyBudget || reply.Field("result_id") != "" || !utf8.ValidString(reply.Text) {
 			t.Fatalf("a page of %d bytes does not stand alone: %.300s", size, reply.Head)
 		}
-		if replies = append(replies, reply); reply.Field("has_more") != "true" {
+		replies = append(replies, reply)
+		if reply.Field("has_more") != "true" {
 			return replies
 		}
 		arguments["offset"] = reply.Field("next_offset")
@@ -68,7 +70,8 @@ func TestOneLongLine(t *testing.T) {
 	f.Write("min.txt", line)
 
 	found := f.OK("search_files", args{"path": ".", "query": "needle"}).Text
-	if !strings.HasPrefix(found, "min.txt:1:…中") || !strings.Contains(found, "中needle中") || !strings.HasSuffix(found, "中…\n") || len(found) > 400 {
+	if !strings.HasPrefix(found, "min.txt:1:…中") || !strings.Contains(found, "中needle中") ||
+		!strings.HasSuffix(found, "中…\n") || len(found) > 400 {
 		t.Errorf("search shows %.500q", found)
 	}
 	if pagedText(t, f, "read_file", args{"path": "min.txt"}) != line {
@@ -84,7 +87,8 @@ func TestEverythingPagesWithinTheBudget(t *testing.T) {
 	f := start(t)
 	var want strings.Builder
 	for i := range 300 {
-		name, line := fmt.Sprintf("d/%03d-%s.txt", i, strings.Repeat("n", 60)), "match "+strings.Repeat("x", 100)+"\n"
+		name := fmt.Sprintf("d/%03d-%s.txt", i, strings.Repeat("n", 60))
+		line := "match " + strings.Repeat("x", 100) + "\n"
 		f.Write(name, line+line)
 		fmt.Fprintf(&want, "%[1]s:1:%[2]s%[1]s:2:%[2]s", name, line)
 	}
@@ -107,14 +111,16 @@ func TestEverythingPagesWithinTheBudget(t *testing.T) {
 	next := 2
 	for _, reply := range pages(t, f, "read_file", args{"path": "long.txt", "start_line": 2, "end_line": 500}) {
 		first := next
-		if next += strings.Count(reply.Text, "\n"); reply.Field("start_line") != strconv.Itoa(first) || reply.Field("end_line") != strconv.Itoa(next-1) {
+		next += strings.Count(reply.Text, "\n")
+		if reply.Field("start_line") != strconv.Itoa(first) || reply.Field("end_line") != strconv.Itoa(next-1) {
 			t.Errorf("lines %d-%d are described as %s", first, next-1, reply.Data)
 		}
 	}
 	if next != 501 {
 		t.Errorf("the pages end at line %d", next-1)
 	}
-	if diff := f.OK("replace_exact", args{"path": "long.txt", "old": "match", "new": "found", "expected_count": 600}).Text; len(diff) > 4000 || !strings.Contains(diff, "more lines of diff") {
+	diff := f.OK("replace_exact", args{"path": "long.txt", "old": "match", "new": "found", "expected_count": 600}).Text
+	if len(diff) > 4000 || !strings.Contains(diff, "more lines of diff") {
 		t.Errorf("the diff has %d bytes", len(diff))
 	}
 }
@@ -124,10 +130,12 @@ func TestSearchSkipsGitAndIgnoredFolders(t *testing.T) {
 	f.Write(".gitignore", "node_modules\n")
 	f.Write("src/real.js", "needle\n")
 	for i := range 50 {
-		f.Write(fmt.Sprintf("%s/%d/index.js", []string{".git", "node_modules"}[i%2], i), strings.Repeat("needle\n", 100))
+		f.Write(fmt.Sprintf("%s/%d/index.js", []string{".git", "node_modules"}[i%2], i),
+			strings.Repeat("needle\n", 100))
 	}
 	reply := f.OK("search_files", args{"path": ".", "query": "needle"})
-	if reply.Text != "src/real.js:1:needle\n" || !strings.Contains(reply.Head, "ignored by git 2 (.git/, node_modules/)") {
+	if reply.Text != "src/real.js:1:needle\n" ||
+		!strings.Contains(reply.Head, "ignored by git 2 (.git/, node_modules/)") {
 		t.Errorf("got %s\n%.200s", reply.Head, reply.Text)
 	}
 }
@@ -169,7 +177,9 @@ func TestParallelEditsAreAllKept(t *testing.T) {
 		}
 	}
 	group.Wait()
-	if got, log := f.Read("a.txt"), f.Read("logs/log.txt"); got != want.String() || log != strings.Repeat("line\n", editors) {
+	got := f.Read("a.txt")
+	log := f.Read("logs/log.txt")
+	if got != want.String() || log != strings.Repeat("line\n", editors) {
 		t.Errorf("got\n%s\nand %d lines of log", got, strings.Count(log, "\n"))
 	}
 }
@@ -180,7 +190,10 @@ func TestTwoClientsInTwoWorktrees(t *testing.T) {
 		f.Write(name+"/a.go", "package a\n")
 	}
 	for _, name := range []string{"one", "two"} {
-		client := f.NewClient(control.Token{Name: name, TokenLimits: control.TokenLimits{Workspaces: []string{f.Path(name)}}})
+		client := f.NewClient(control.Token{
+			Name:        name,
+			TokenLimits: control.TokenLimits{Workspaces: []string{f.Path(name)}},
+		})
 		reply := client.OK("replace_exact", args{"path": "a.go", "old": "package a", "new": "package " + name})
 		if reply.Field("path") != f.Path(name+"/a.go") || f.Read(name+"/a.go") != "package "+name+"\n" {
 			t.Errorf("%s got %s", name, reply.Head)
@@ -191,7 +204,8 @@ func TestTwoClientsInTwoWorktrees(t *testing.T) {
 func TestWorkspaceWithAnAwkwardName(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{Workspace: filepath.Join(servertest.TempDir(t), "A B (x86) [1]", "é")})
 	f.OK("write_file", args{"path": "d/a b.txt", "content": "needle\n"})
-	if found := f.OK("search_files", args{"path": f.Workspace, "query": "needle", "glob": "d/*.txt"}).Text; found != "d/a b.txt:1:needle\n" {
+	found := f.OK("search_files", args{"path": f.Workspace, "query": "needle", "glob": "d/*.txt"}).Text
+	if found != "d/a b.txt:1:needle\n" {
 		t.Errorf("found %q", found)
 	}
 }

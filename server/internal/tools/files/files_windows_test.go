@@ -20,7 +20,8 @@ func appendThrough(t *testing.T, f *servertest.Fixture, spellings ...string) {
 	t.Helper()
 	f.Write("a.txt", "")
 	for _, path := range spellings {
-		if reply := f.Call("write_file", args{"path": path, "content": "x", "mode": "append"}); reply.Code() == fault.ApprovalPending {
+		reply := f.Call("write_file", args{"path": path, "content": "x", "mode": "append"})
+		if reply.Code() == fault.ApprovalPending {
 			t.Errorf("%s asks: %s", path, f.Answer(control.Deny).Summary)
 		} else if !reply.OK {
 			t.Errorf("%s: %s", path, reply.Head)
@@ -64,7 +65,9 @@ func TestWorkspaceOnAShare(t *testing.T) {
 	}
 	must(t, os.MkdirAll(filepath.Join(prefix, `dosdevices\unc\localhost\share\ws`), 0o755))
 	f := servertest.Start(t, servertest.Options{Workspace: `\\localhost\share\ws`})
-	for _, path := range []string{"a.txt", `\\LOCALHOST\Share\ws\a.txt`, "//localhost/share/ws/a.txt", `\\?\UNC\localhost\share\ws\a.txt`} {
+	for _, path := range []string{
+		"a.txt", `\\LOCALHOST\Share\ws\a.txt`, "//localhost/share/ws/a.txt", `\\?\UNC\localhost\share\ws\a.txt`,
+	} {
 		reply := f.Call("write_file", args{"path": path, "content": "x", "mode": "append"})
 		// Wine resolves the workspace to that folder, so the share counts as a
 		// place not yet visited. Leave to look is all that may be asked for.
@@ -84,7 +87,8 @@ func TestFileHeldOpen(t *testing.T) {
 	f := trusting(t)
 	// Office shares reading only; many editors and tails share writing too.
 	for _, sharing := range []uint32{windows.FILE_SHARE_READ, windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE} {
-		held, err := windows.CreateFile(wide(f.Write("a.txt", "old")), windows.GENERIC_READ, sharing, nil, windows.OPEN_EXISTING, 0, 0)
+		held, err := windows.CreateFile(wide(f.Write("a.txt", "old")), windows.GENERIC_READ, sharing, nil,
+			windows.OPEN_EXISTING, 0, 0)
 		must(t, err)
 		edit := args{"path": "a.txt", "old": "old", "new": "new"}
 		for name, arguments := range map[string]args{"replace_exact": edit, "delete_file": {"path": "a.txt"}} {
@@ -92,7 +96,9 @@ func TestFileHeldOpen(t *testing.T) {
 				t.Errorf("%s with sharing %d: %s", name, sharing, reply.Head)
 			}
 		}
-		if names, text := namesIn(t, f.Workspace), f.OK("read_file", args{"path": "a.txt"}).Text; names != "a.txt" || text != "old" {
+		names := namesIn(t, f.Workspace)
+		text := f.OK("read_file", args{"path": "a.txt"}).Text
+		if names != "a.txt" || text != "old" {
 			t.Errorf("left %s with %q", names, text)
 		}
 		must(t, windows.CloseHandle(held))
@@ -109,7 +115,8 @@ func TestFileNamedNul(t *testing.T) {
 	device := `\\?\` + f.Workspace + `\nul`
 	must(t, os.WriteFile(device, []byte("needle"), 0o600))
 	t.Cleanup(func() { must(t, os.Remove(device)) })
-	if reply := f.OK("search_files", args{"path": ".", "query": "needle"}); reply.Text != "a.txt:1:needle\n" || !strings.Contains(reply.Head, "1 (nul)") {
+	reply := f.OK("search_files", args{"path": ".", "query": "needle"})
+	if reply.Text != "a.txt:1:needle\n" || !strings.Contains(reply.Head, "1 (nul)") {
 		t.Errorf("got %s\n%s", reply.Head, reply.Text)
 	}
 }
@@ -122,7 +129,8 @@ func TestEditKeepsAttributesAndHardLinks(t *testing.T) {
 	for _, name := range []string{"hidden", "linked"} {
 		f.OK("replace_exact", args{"path": name, "old": "old", "new": "new"})
 	}
-	if got, err := windows.GetFileAttributes(wide(f.Path("hidden"))); got&attributes != attributes || f.Read("other") != "new" {
+	got, err := windows.GetFileAttributes(wide(f.Path("hidden")))
+	if got&attributes != attributes || f.Read("other") != "new" {
 		t.Errorf("the attributes are %#x (%v), and the hard link holds %q", got, err, f.Read("other"))
 	}
 }
@@ -133,7 +141,8 @@ func TestRenameToAnotherCase(t *testing.T) {
 	must(t, os.Rename(f.Write("README.md", "x"), f.Path("readme.md")))
 	before := namesIn(t, f.Workspace)
 	moved := f.OK("move_file", args{"source": "readme.md", "destination": "ReadMe.md"})
-	if names := namesIn(t, f.Workspace); moved.Field("destination") != f.Path("ReadMe.md") || before == "readme.md" && names != "ReadMe.md" {
+	names := namesIn(t, f.Workspace)
+	if moved.Field("destination") != f.Path("ReadMe.md") || before == "readme.md" && names != "ReadMe.md" {
 		t.Errorf("the folder holds %s after %s", names, moved.Head)
 	}
 	f.OK("undo_operation", args{"operation_id": moved.Field("operation_id")})

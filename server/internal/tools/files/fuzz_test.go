@@ -36,11 +36,13 @@ func FuzzAnchorsKeepAllOutsideThem(f *testing.F) {
 			return
 		}
 		const replacement = "\u2603"
-		if strings.Contains(text, replacement) || (anchorArgs{StartMarker: start, EndMarker: end, Replacement: replacement}).applyTo(d) != nil {
+		if strings.Contains(text, replacement) ||
+			(anchorArgs{StartMarker: start, EndMarker: end, Replacement: replacement}).applyTo(d) != nil {
 			return
 		}
 		head, tail, found := strings.Cut(string(d.content), replacement)
-		if !found || !strings.HasPrefix(text, head) || !strings.HasSuffix(text[len(head):], tail) || head == "" || tail == "" {
+		if !found || !strings.HasPrefix(text, head) || !strings.HasSuffix(text[len(head):], tail) ||
+			head == "" || tail == "" {
 			t.Fatalf("it became %q", d.content)
 		}
 	})

@@ -36,10 +36,11 @@ type infoData struct {
 var getFileInfo = tool.New(tool.Spec{
 	Name: "get_file_info",
 	Risk: control.Read,
-	Description: "Describe a file, folder or link without showing its content: type, size, date, mode, and a file's sha256, encoding, line endings and line count. " +
-		"Use it to check that a path exists, or how large a file is.",
+	Description: "Describe a file, folder or link without showing its content: type, size, date, mode, and a file's " +
+		"sha256, encoding, line endings and line count. Use it to check that a path exists, or how large a file is.",
 	Keywords: "stat metadata exists hash checksum permissions",
-	Uses:     "how big, large or old is this file; when was it modified, created, last touched or edited; does it exist; its properties, details, metadata, permissions, checksum, hash, encoding, how many lines",
+	Uses: "how big, large or old is this file; when was it modified, created, last touched or edited; does it " +
+		"exist; its properties, details, metadata, permissions, checksum, hash, encoding, how many lines",
 }, func(_ context.Context, call tool.Call, args infoArgs) (*tool.Plan, error) {
 	path, err := call.Path(args.Path, tool.ReadEntry)
 	if err != nil {
@@ -63,7 +64,8 @@ func describe(ctx context.Context, path string) (*tool.Result, error) {
 	}
 	result := &tool.Result{Summary: fmt.Sprintf("%s is a %s", path, data.Type), Data: data}
 	raw, state, err := fschange.Read(path, maxFileBytes)
-	if data.Target = state.Target; state.Kind != fschange.File {
+	data.Target = state.Target
+	if state.Kind != fschange.File {
 		return result, nil
 	}
 	data.SizeBytes, data.SHA256 = &state.Size, state.SHA256
@@ -80,7 +82,8 @@ func describe(ctx context.Context, path string) (*tool.Result, error) {
 		return nil, err
 	}
 	_, endings, err := stream.Advance(ctx, stream.Start(), stream.Size(), math.MaxInt)
-	data.TotalLines, data.formatData = stream.Lines(endings), describeFormat(stream.Format)
+	data.TotalLines = stream.Lines(endings)
+	data.formatData = describeFormat(stream.Format)
 	data.Encoding = stream.Name
 	return result, err
 }

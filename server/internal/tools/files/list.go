@@ -48,10 +48,12 @@ var listDirectory = tool.New(tool.Spec{
 	Name: "list_directory",
 	Risk: control.Read,
 	Core: true,
-	Description: "List a folder's entries with their types, sizes and dates, optionally several levels deep and filtered by a glob. " +
-		"Links and folders that git ignores are listed but not entered. To find a file by name anywhere, use search_files.",
+	Description: "List a folder's entries with their types, sizes and dates, optionally several levels deep and " +
+		"filtered by a glob. Links and folders that git ignores are listed but not entered. To find a file by name " +
+		"anywhere, use search_files.",
 	Keywords: "ls dir tree folder browse largest newest",
-	Uses:     "what is in this folder; show the files in Downloads, Documents or on my Desktop; contents, tree, structure, layout of a directory; biggest, largest, newest, most recent files; browse",
+	Uses: "what is in this folder; show the files in Downloads, Documents or on my Desktop; contents, tree, " +
+		"structure, layout of a directory; biggest, largest, newest, most recent files; browse",
 }, func(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
 	selector, err := parseGlob(args.Glob)
 	if err != nil {
@@ -98,7 +100,8 @@ func (args listArgs) list(ctx context.Context, s *survey[listed]) (*tool.Result,
 	for _, found := range tool.PageOf(s.found, args.Offset, cmp.Or(args.Limit, 200)).Items {
 		item := newListItem(found.entry)
 		encoded, _ := json.Marshal(item)
-		if room -= len(encoded) + 1; room < 0 && len(data.Items) > 0 {
+		room -= len(encoded) + 1
+		if room < 0 && len(data.Items) > 0 {
 			break
 		}
 		data.Items = append(data.Items, item)
@@ -129,7 +132,8 @@ func (args listArgs) rank(entry *walk.Entry) int64 {
 func newListItem(entry *walk.Entry) listItem {
 	item := listItem{Name: entry.Rel, Type: typeName(entry.Type()), Ignored: entry.Ignored}
 	if info, err := entry.DirEntry.Info(); err == nil {
-		if item.Modified = timestamp(info); info.Mode().IsRegular() {
+		item.Modified = timestamp(info)
+		if info.Mode().IsRegular() {
 			item.SizeBytes = new(info.Size())
 		}
 	}

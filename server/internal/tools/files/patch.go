@@ -32,10 +32,12 @@ var applyPatch = tool.New(tool.Spec{
 	Name: "apply_patch",
 	Risk: control.Write,
 	Core: true,
-	Description: "Apply a diff that edits, creates, renames or deletes any number of files: all of it or none. Each file keeps its encoding and line endings. " +
-		"Use it for changes in several places; for one, replace_exact is simpler.",
+	Description: "Apply a diff that edits, creates, renames or deletes any number of files: all of it or none. Each " +
+		"file keeps its encoding and line endings. Use it for changes in several places; for one, replace_exact is " +
+		"simpler.",
 	Keywords: "unified diff git hunks edit multiple",
-	Uses:     "apply this diff, patch or changeset that somebody sent; unified hunks from a review or an email; edit several files in several places",
+	Uses: "apply this diff, patch or changeset that somebody sent; unified hunks from a review or an email; " +
+		"edit several files in several places",
 }, func(ctx context.Context, call tool.Call, args patchArgs) (*tool.Plan, error) {
 	files, err := patch.Parse(args.Patch)
 	if err != nil {
@@ -149,7 +151,8 @@ func (t *patchedTree) apply(change *patch.File) error {
 		source.exists = source.exists && change.Copy
 		return t.create(change, content, source)
 	case change.HasHunks() && len(bytes.Trim(content, "\uFEFF \t\r\n")) > 0:
-		return fault.Errorf(fault.NoMatch, "the patch deletes %s, but the file has lines that it does not list", source.path).
+		return fault.Errorf(fault.NoMatch,
+			"the patch deletes %s, but the file has lines that it does not list", source.path).
 			WithHint("Read the file again. To delete it whatever it holds, use delete_file.")
 	}
 	source.exists = false
@@ -180,7 +183,8 @@ func (t *patchedTree) source(change *patch.File) (*patchedFile, error) {
 	// Opening followed a link, but what the link points to must not be removed.
 	path, _ := t.locate(change.OldPath)
 	if state, _ := fschange.Stat(path); state.Kind == fschange.Link {
-		return nil, fault.Errorf(fault.InvalidArgument, "%s is a link, which a patch cannot rename or delete", path).WithHint("Use move_file or delete_file.")
+		return nil, fault.Errorf(fault.InvalidArgument, "%s is a link, which a patch cannot rename or delete", path).
+			WithHint("Use move_file or delete_file.")
 	}
 	return source, nil
 }
@@ -197,7 +201,8 @@ func (t *patchedTree) create(change *patch.File, content []byte, origin *patched
 	file.exists, file.content = true, content
 	inherited := fs.FileMode(0o644)
 	if origin != nil && origin != file {
-		file.origin, inherited = origin, cmp.Or(origin.state.Mode, origin.mode)
+		file.origin = origin
+		inherited = cmp.Or(origin.state.Mode, origin.mode)
 		file.mode = inherited
 	}
 	if origin != nil || change.Mode&0o111 != 0 {
@@ -211,7 +216,8 @@ func (f *patchedFile) setMode(stated, current fs.FileMode) {
 	if stated == 0 || runtime.GOOS == "windows" {
 		return
 	}
-	if f.mode = current &^ 0o111; stated&0o111 != 0 {
+	f.mode = current &^ 0o111
+	if stated&0o111 != 0 {
 		f.mode |= current & 0o444 >> 2
 	}
 }

@@ -39,7 +39,8 @@ func (t *patchedTree) plan(ctx context.Context, options editOptions) (*tool.Plan
 	}
 	if len(data.Files) == 0 {
 		return nil, fault.Errorf(fault.InvalidArgument, "the patch changes nothing").
-			WithHint("Mark removed lines with - and added ones with +. To change only line endings, use write_file with line_ending.")
+			WithHint("Mark removed lines with - and added ones with +. To change only line endings, use write_file " +
+				"with line_ending.")
 	}
 	if err := t.pruneFolders(&r.set); err != nil {
 		return nil, err
@@ -55,17 +56,22 @@ func (t *patchedTree) plan(ctx context.Context, options editOptions) (*tool.Plan
 // Otherwise the later steps delete it and write it anew.
 func (f *patchedFile) planRename(ctx context.Context, r *revision) (string, error) {
 	origin := f.origin
-	if !f.exists || origin == nil || origin.exists || origin.departed || origin.state.Kind != fschange.File || !isFree(f.path) {
+	if !f.exists || origin == nil || origin.exists || origin.departed || origin.state.Kind != fschange.File ||
+		!isFree(f.path) {
 		return "", nil
 	}
-	origin.departed, f.arrived, f.state, f.original = true, true, origin.state, origin.original
+	origin.departed = true
+	f.arrived = true
+	f.state = origin.state
+	f.original = origin.original
 	return "renamed", r.set.Move(ctx, origin.path, f.path, false)
 }
 
 // isFree reports whether path is absent and no file stands where it needs a folder.
 func isFree(path string) bool {
 	for above := path; ; above = filepath.Dir(above) {
-		if state, err := fschange.Stat(above); err != nil || state.Kind != fschange.Absent || above == filepath.Dir(above) {
+		state, err := fschange.Stat(above)
+		if err != nil || state.Kind != fschange.Absent || above == filepath.Dir(above) {
 			return above != path && state.Kind == fschange.Dir
 		}
 	}
@@ -110,7 +116,8 @@ func (f *patchedFile) planWrite(_ context.Context, r *revision) (string, error) 
 func (t *patchedTree) pruneFolders(set *fschange.Set) error {
 	needed, emptied := map[string]bool{}, map[string]bool{}
 	for _, file := range t.files {
-		for dir := filepath.Dir(file.path); len(dir) > len(t.root) && fspath.Within(t.root, dir); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(file.path); len(dir) > len(t.root) &&
+			fspath.Within(t.root, dir); dir = filepath.Dir(dir) {
 			needed[dir] = needed[dir] || file.exists
 			emptied[dir] = emptied[dir] || file.isDeleted() || file.departed
 		}
@@ -122,7 +129,8 @@ func (t *patchedTree) pruneFolders(set *fschange.Set) error {
 			state, err := set.Stat(filepath.Join(dir, entry.Name()))
 			return err != nil || state.Kind != fschange.Absent
 		}
-		if !emptied[dir] || needed[dir] || state.Kind != fschange.Dir || err != nil || slices.ContainsFunc(entries, stays) {
+		if !emptied[dir] || needed[dir] || state.Kind != fschange.Dir || err != nil ||
+			slices.ContainsFunc(entries, stays) {
 			continue
 		}
 		if err := set.Add(fschange.Change{Path: dir, Before: state}); err != nil {

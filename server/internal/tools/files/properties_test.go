@@ -46,12 +46,14 @@ func (files tree) write(t *rapid.T, root string) {
 }
 
 func readTree(t *rapid.T, root string) tree {
-	files, dir := tree{}, os.DirFS(root)
+	files := tree{}
+	dir := os.DirFS(root)
 	check(t, fs.WalkDir(dir, ".", func(name string, _ fs.DirEntry, err error) error {
 		check(t, err)
 		info, err := fs.Stat(dir, name)
 		check(t, err)
-		if files[name] = (entry{Mode: info.Mode()}); !info.IsDir() {
+		files[name] = (entry{Mode: info.Mode()})
+		if !info.IsDir() {
 			content, err := fs.ReadFile(dir, name)
 			check(t, err)
 			files[name] = entry{string(content), info.Mode(), info.ModTime().UnixNano()}
@@ -74,21 +76,29 @@ func (files tree) add(name string, file entry) {
 func drawTree(t *rapid.T, content *rapid.Generator[string]) tree {
 	files := tree{}
 	for range rapid.IntRange(1, 5).Draw(t, "files") {
-		files.add(names.Draw(t, "name"), entry{Content: content.Draw(t, "content"), Mode: rapid.SampledFrom([]fs.FileMode{0o644, 0o755}).Draw(t, "mode")})
+		files.add(names.Draw(t, "name"), entry{
+			Content: content.Draw(t, "content"),
+			Mode:    rapid.SampledFrom([]fs.FileMode{0o644, 0o755}).Draw(t, "mode"),
+		})
 	}
 	return files
 }
 
 func joined(pieces ...string) *rapid.Generator[string] {
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 30), func(all []string) string { return strings.Join(all, "") })
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 30), func(all []string) string {
+		return strings.Join(all, "")
+	})
 }
 
 func TestUndoGivesBackTheExactBytes(t *testing.T) {
 	f := trusting(t)
-	root, undone := f.Path("t"), map[string]int{}
+	root := f.Path("t")
+	undone := map[string]int{}
 	content := rapid.OneOf(
 		joined("a", "b", "é", "\n", "\r\n", "\r", "\xFF", "\uFEFF"),
-		rapid.Map(joined("a\x00", "b\x00", "\r\x00\n\x00", "\x00\xD8"), func(text string) string { return "\xFF\xFE" + text }),
+		rapid.Map(joined("a\x00", "b\x00", "\r\x00\n\x00", "\x00\xD8"), func(text string) string {
+			return "\xFF\xFE" + text
+		}),
 		joined("\x00", "\x01", "a"),
 	)
 	rapid.Check(t, func(t *rapid.T) {
@@ -96,14 +106,28 @@ func TestUndoGivesBackTheExactBytes(t *testing.T) {
 		files.write(t, root)
 		before := readTree(t, root)
 		existing := rapid.SampledFrom(slices.Sorted(maps.Keys(files))).Draw(t, "existing")
-		path, other, text := "t/"+existing, "t/"+names.Draw(t, "other"), joined("x", "é", "\n").Draw(t, "text")
+		path := "t/" + existing
+		other := "t/" + names.Draw(t, "other")
+		text := joined("x", "é", "\n").Draw(t, "text")
 		top, _, _ := strings.Cut(existing, "/")
-		replace := args{"path": path, "old": "a", "new": text, "expected_count": strings.Count(files[existing].Content, "a")}
+		replace := args{
+			"path":           path,
+			"old":            "a",
+			"new":            text,
+			"expected_count": strings.Count(files[existing].Content, "a"),
+		}
 		calls := map[string]args{
-			"replace_exact":    replace,
-			"safe_refactor":    {"edits": []args{replace}},
-			"write_file":       {"path": path, "content": text, "mode": rapid.SampledFrom([]string{"overwrite", "append"}).Draw(t, "how")},
-			"apply_patch":      {"root": "t", "patch": "*** Delete File: " + existing + "\n*** Add File: new/file\n+x\n"},
+			"replace_exact": replace,
+			"safe_refactor": {"edits": []args{replace}},
+			"write_file": {
+				"path":    path,
+				"content": text,
+				"mode":    rapid.SampledFrom([]string{"overwrite", "append"}).Draw(t, "how"),
+			},
+			"apply_patch": {
+				"root":  "t",
+				"patch": "*** Delete File: " + existing + "\n*** Add File: new/file\n+x\n",
+			},
 			"move_file":        {"source": "t/" + top, "destination": other, "overwrite": true},
 			"copy_file":        {"source": path, "destination": other, "overwrite": true},
 			"delete_file":      {"path": "t/" + top, "recursive": true},
@@ -112,7 +136,8 @@ func TestUndoGivesBackTheExactBytes(t *testing.T) {
 		name := rapid.SampledFrom(slices.Sorted(maps.Keys(calls))).Draw(t, "tool")
 		reply := f.Call(name, calls[name])
 		if reply.OK && !maps.Equal(before, readTree(t, root)) {
-			if reply = f.Call("undo_operation", args{"operation_id": reply.Field("operation_id")}); !reply.OK {
+			reply = f.Call("undo_operation", args{"operation_id": reply.Field("operation_id")})
+			if !reply.OK {
 				t.Fatal(reply.Head)
 			}
 			undone[name]++
@@ -127,12 +152,16 @@ func TestUndoGivesBackTheExactBytes(t *testing.T) {
 }
 
 func TestPatchOfGitDiffGivesTheSecondTree(t *testing.T) {
-	git, f := testenv.Need(t, "git"), trusting(t)
-	root, gitDir := f.Path("t"), filepath.Join(f.Outside, "git")
+	git := testenv.Need(t, "git")
+	f := trusting(t)
+	root := f.Path("t")
+	gitDir := filepath.Join(f.Outside, "git")
 	must(t, os.MkdirAll(root, 0o755))
 	runGit := func(t rapid.TB, words ...string) string {
 		cmd := exec.Command(git, words...)
-		cmd.Dir, cmd.Env = root, append(os.Environ(), "GIT_DIR="+gitDir, "GIT_WORK_TREE="+root, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+filepath.Join(f.Outside, "none"))
+		cmd.Dir = root
+		cmd.Env = append(os.Environ(), "GIT_DIR="+gitDir, "GIT_WORK_TREE="+root, "GIT_CONFIG_NOSYSTEM=1",
+			"GIT_CONFIG_GLOBAL="+filepath.Join(f.Outside, "none"))
 		out, err := cmd.Output()
 		if err != nil {
 			t.Fatalf("%s: %v", cmd, err)
@@ -146,12 +175,14 @@ func TestPatchOfGitDiffGivesTheSecondTree(t *testing.T) {
 		runGit(t, "add", "-A")
 		return strings.TrimSpace(runGit(t, "write-tree"))
 	}
-	content := joined("x\n", "x\n", "y\n", "a longer line of text\n", "\n", "z\r\n", "é", "\uFEFF", "-- a\n", "++ b/c\n", "@@ -1 +1 @@\n", "```\n", "- \n", " ")
+	content := joined("x\n", "x\n", "y\n", "a longer line of text\n", "\n", "z\r\n", "é", "\uFEFF", "-- a\n",
+		"++ b/c\n", "@@ -1 +1 @@\n", "```\n", "- \n", " ")
 	rapid.Check(t, func(t *rapid.T) {
 		first := drawTree(t, content)
 		second := drawTree(t, content)
 		for _, name := range slices.Sorted(maps.Keys(first)) {
-			file, lines := first[name], strings.SplitAfter(first[name].Content, "\n")
+			file := first[name]
+			lines := strings.SplitAfter(first[name].Content, "\n")
 			for range rapid.IntRange(0, 2).Draw(t, "edits") {
 				lines[rapid.IntRange(0, len(lines)-1).Draw(t, "line")] = fmt.Sprintf("%.8s", content.Draw(t, "new"))
 			}
@@ -196,7 +227,8 @@ func TestSearchAgreesWithRipgrep(t *testing.T) {
 	must(t, err)
 	f := servertest.Start(t, servertest.Options{Workspace: filepath.Join(strings.TrimSpace(string(goroot)), "src")})
 	for _, query := range []string{
-		`ErrUnexpectedEOF`, `(?i)deadline exceeded`, `func \(\w+ \*?\w+\) Close\(`, `[A-Z]{5}[0-9]{4}[A-Z]`, `FIXME|\bHACK\b`, `(?i)привет|世界`, `^\t{12}[a-z]+$`,
+		`ErrUnexpectedEOF`, `(?i)deadline exceeded`, `func \(\w+ \*?\w+\) Close\(`, `[A-Z]{5}[0-9]{4}[A-Z]`,
+		`FIXME|\bHACK\b`, `(?i)привет|世界`, `^\t{12}[a-z]+$`,
 	} {
 		cmd := exec.Command(rg, "--no-config", "--hidden", "--line-number", "--path-separator=/", query)
 		cmd.Dir = f.Workspace

@@ -43,13 +43,16 @@ var readFile = tool.New(tool.Spec{
 	Name: "read_file",
 	Risk: control.Read,
 	Core: true,
-	Description: "Read a text file of any size or encoding, a range of its lines, or its tail; an image comes back as an image. " +
-		"A long file comes in pages: repeat the call with next_offset as offset. The sha256 in the reply can guard a later edit.",
+	Description: "Read a text file of any size or encoding, a range of its lines, or its tail; an image comes back " +
+		"as an image. A long file comes in pages: repeat the call with next_offset as offset. The sha256 in the " +
+		"reply can guard a later edit.",
 	Keywords: "open view cat head tail log content picture",
-	Uses:     "open, show, view, print, cat a file or document; what does it say, what is written in it; first or last lines, top, end, tail of a log; look at a picture, image or config",
+	Uses: "open, show, view, print, cat a file or document; what does it say, what is written in it; first or " +
+		"last lines, top, end, tail of a log; look at a picture, image or config",
 }, func(_ context.Context, call tool.Call, args readArgs) (*tool.Plan, error) {
 	if args.EndLine != 0 && args.StartLine > args.EndLine && (args.StartLine > 0) == (args.EndLine > 0) {
-		return nil, fault.Errorf(fault.InvalidArgument, "end_line %d comes before start_line %d", args.EndLine, args.StartLine).
+		return nil, fault.Errorf(fault.InvalidArgument, "end_line %d comes before start_line %d",
+			args.EndLine, args.StartLine).
 			WithHint("end_line is a line number, not a count.")
 	}
 	path, err := call.Path(args.Path, tool.Read)
@@ -89,8 +92,14 @@ func (args readArgs) read(ctx context.Context, path string) (*tool.Result, error
 	case image == nil:
 		return nil, explainBinary(err, path, raw, state.Size)
 	}
-	data.Width, data.Height, data.Scale = image.Width, image.Height, math.Round(image.Scale*1e4)/1e4
-	return &tool.Result{Summary: "Read the image " + path, Data: data, Images: []control.Image{control.Image(image.Image)}}, nil
+	data.Width = image.Width
+	data.Height = image.Height
+	data.Scale = math.Round(image.Scale*1e4) / 1e4
+	return &tool.Result{
+		Summary: "Read the image " + path,
+		Data:    data,
+		Images:  []control.Image{control.Image(image.Image)},
+	}, nil
 }
 
 func (args readArgs) readLarge(ctx context.Context, data *readData) (*tool.Result, error) {
@@ -119,7 +128,8 @@ func (args readArgs) readPage(ctx context.Context, stream *textfile.Stream, data
 	}
 	data.formatData = describeFormat(stream.Format)
 	// The end of a tail is given too, so that a log can be followed.
-	if data.HasMore = page.End < to; data.HasMore || args.Offset > 0 || args.StartLine < 0 {
+	data.HasMore = page.End < to
+	if data.HasMore || args.Offset > 0 || args.StartLine < 0 {
 		data.NextOffset = page.End
 	}
 	if err := args.number(ctx, stream, page, data); err != nil {
@@ -144,12 +154,14 @@ func (args readArgs) readPage(ctx context.Context, stream *textfile.Stream, data
 
 // span turns the arguments into byte offsets.
 func (args readArgs) span(ctx context.Context, stream *textfile.Stream, path string) (from, to int64, err error) {
-	from, to = stream.Start(), stream.Size()
+	from = stream.Start()
+	to = stream.Size()
 	passed := 0 // lines between the start of the file and counted
 	counted := from
 	switch {
 	case args.Offset > to:
-		return 0, 0, fault.Errorf(fault.InvalidArgument, "offset %d is past the end of %s, which has %d bytes", args.Offset, path, to).
+		return 0, 0, fault.Errorf(fault.InvalidArgument, "offset %d is past the end of %s, which has %d bytes",
+			args.Offset, path, to).
 			WithHint("The file may have been truncated. Read it without offset.")
 	case args.Offset > 0:
 		from = args.Offset
@@ -157,8 +169,10 @@ func (args readArgs) span(ctx context.Context, stream *textfile.Stream, path str
 		from, err = stream.Tail(ctx, -args.StartLine)
 	case args.StartLine > 1:
 		from, passed, err = stream.Advance(ctx, from, to, args.StartLine-1)
-		if counted = from; err == nil && from == to {
-			return 0, 0, fault.Errorf(fault.InvalidArgument, "start_line %d is past the end of %s, which has %s", args.StartLine, path, lineCount(stream.Lines(passed))).
+		counted = from
+		if err == nil && from == to {
+			return 0, 0, fault.Errorf(fault.InvalidArgument, "start_line %d is past the end of %s, which has %s",
+				args.StartLine, path, lineCount(stream.Lines(passed))).
 				WithHint("A negative start_line reads the last lines.")
 		}
 	}
@@ -186,7 +200,8 @@ func (args readArgs) number(ctx context.Context, stream *textfile.Stream, page t
 		if err != nil {
 			return err
 		}
-		data.StartLine, data.TotalLines = before+1, stream.Lines(before+page.Endings+after)
+		data.StartLine = before + 1
+		data.TotalLines = stream.Lines(before + page.Endings + after)
 	case args.Offset == 0 && args.StartLine >= 0:
 		data.StartLine = max(args.StartLine, 1)
 	}
@@ -203,7 +218,9 @@ func pageWarnings(path string, format textfile.Format, page textfile.Page) (warn
 		warnings = append(warnings, guessWarning(path, format))
 	}
 	if page.Strays > 0 {
-		warnings = append(warnings, fmt.Sprintf("U+FFFD stands in %s for bytes that are not valid %s. Edits keep those bytes.", tool.Counted(page.Strays, "place", "places"), format.Name))
+		warnings = append(warnings,
+			fmt.Sprintf("U+FFFD stands in %s for bytes that are not valid %s. Edits keep those bytes.",
+				tool.Counted(page.Strays, "place", "places"), format.Name))
 	}
 	if page.Hole > 0 {
 		warnings = append(warnings, fmt.Sprintf("Passed over %d NUL bytes.", page.Hole))

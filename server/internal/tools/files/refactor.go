@@ -41,14 +41,16 @@ func safeRefactor(planCheck CheckPlanner, checkAfterCrash tool.CrashCheck) *tool
 		Description: "Make many exact replacements, in one file or several, as a single change: all or none. " +
 			"With validation_command it then runs a check, and takes the edits back if that fails.",
 		Keywords: "multi edit rename atomic transaction rollback verify",
-		Uses:     "several edits across multiple files atomically, all or nothing; revert or back out if the build, check or tests fail or break; risky change with a safety net",
+		Uses: "several edits across multiple files atomically, all or nothing; revert or back out if the build, " +
+			"check or tests fail or break; risky change with a safety net",
 	}, func(ctx context.Context, call tool.Call, args refactorArgs) (*tool.Plan, error) {
 		plan, err := args.planEdits(ctx, call)
 		if err != nil || args.ValidationCommand == "" {
 			return plan, err
 		}
 		if planCheck == nil {
-			return nil, fault.Errorf(fault.Unavailable, "commands cannot be run here").WithHint("Leave validation_command out.")
+			return nil, fault.Errorf(fault.Unavailable, "commands cannot be run here").
+				WithHint("Leave validation_command out.")
 		}
 		check, err := planCheck(ctx, call, args.ValidationCommand, args.Cwd)
 		if err != nil {
@@ -69,7 +71,8 @@ func (args refactorArgs) planEdits(ctx context.Context, call tool.Call) (*tool.P
 		d := byPath[fspath.Key(path)]
 		if err == nil && d == nil {
 			d, err = openText(call, path, "", "")
-			drafts, byPath[fspath.Key(path)] = append(drafts, d), d
+			drafts = append(drafts, d)
+			byPath[fspath.Key(path)] = d
 		}
 		if err == nil {
 			err = edit.applyTo(d)
@@ -106,7 +109,8 @@ func nameFiles(files []changedFile) string {
 func withCheck(edits, check *tool.Plan) *tool.Plan {
 	plan := *edits
 	plan.Summary += ", then run a check"
-	plan.Effects, plan.UndoNote = check.Effects, "The edits can be undone, and are if the check fails. What the command itself does cannot."
+	plan.Effects, plan.UndoNote = check.Effects,
+		"The edits can be undone, and are if the check fails. What the command itself does cannot."
 	plan.Preview.Command, plan.Preview.Dir = check.Preview.Command, check.Preview.Dir
 	plan.Preview.Notes = slices.Concat(edits.Preview.Notes, check.Preview.Notes)
 	plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
@@ -124,7 +128,8 @@ func withCheck(edits, check *tool.Plan) *tool.Plan {
 		}
 		result := *edited
 		result.Summary += "; the check passed"
-		result.Text, result.Warnings = slices.Concat(edited.Text, checked.Text), slices.Concat(edited.Warnings, checked.Warnings)
+		result.Text = slices.Concat(edited.Text, checked.Text)
+		result.Warnings = slices.Concat(edited.Warnings, checked.Warnings)
 		return &result, nil
 	}
 	return &plan

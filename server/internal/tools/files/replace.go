@@ -37,10 +37,12 @@ var replaceExact = tool.New(tool.Spec{
 	Name: "replace_exact",
 	Risk: control.Write,
 	Core: true,
-	Description: "Replace exact text in a file, changing no other byte. old must occur once, or expected_count times: include enough of the lines round it. " +
-		"The reply shows the diff, so there is no need to read the file again.",
+	Description: "Replace exact text in a file, changing no other byte. old must occur once, or expected_count " +
+		"times: include enough of the lines round it. The reply shows the diff, so there is no need to read the " +
+		"file again.",
 	Keywords: "edit change modify substitute string fix",
-	Uses:     "change, fix, correct, edit, swap a word, line, sentence, value, number or setting in a file from this to that; typo, spelling; bump the version; find and replace",
+	Uses: "change, fix, correct, edit, swap a word, line, sentence, value, number or setting in a file from " +
+		"this to that; typo, spelling; bump the version; find and replace",
 }, func(_ context.Context, call tool.Call, args replaceArgs) (*tool.Plan, error) {
 	d, err := openText(call, args.Path, args.Encoding, args.ExpectedSHA256)
 	if err == nil {
@@ -54,36 +56,43 @@ var replaceExact = tool.New(tool.Spec{
 })
 
 func (r replacement) applyTo(d *draft) error {
-	text, expected := d.after.Text, max(r.ExpectedCount, 1)
-	old, replaced := asIn(d.after, r.Old), d.after.Normalize(r.New)
+	text := d.after.Text
+	expected := max(r.ExpectedCount, 1)
+	old := asIn(d.after, r.Old)
+	replaced := d.after.Normalize(r.New)
 	if len(old) < len(d.after.Normalize(r.Old)) {
 		replaced = trimInvisible(replaced)
 	}
 	switch old {
 	case "":
 		return fault.Errorf(fault.InvalidArgument, "old is empty").
-			WithHint("To insert, put a neighbouring line in both old and new. To add to the end, use write_file with mode append.")
+			WithHint("To insert, put a neighbouring line in both old and new. To add to the end, use write_file with " +
+				"mode append.")
 	case replaced:
-		return fault.Errorf(fault.InvalidArgument, "old and new are the same").WithHint("To change only line endings, use write_file with line_ending.")
+		return fault.Errorf(fault.InvalidArgument, "old and new are the same").
+			WithHint("To change only line endings, use write_file with line_ending.")
 	}
 	count := strings.Count(text, old)
 	switch first := strings.Index(text, old); {
 	case count == 0:
 		return noMatch(d, old, replaced)
 	case count < expected:
-		return fault.Errorf(fault.NoMatch, "old occurs %s in %s, not %d times: at %s", times(count), d.path, expected, occurrences(text, old)).
+		return fault.Errorf(fault.NoMatch, "old occurs %s in %s, not %d times: at %s",
+			times(count), d.path, expected, occurrences(text, old)).
 			WithHint("If those are all that you mean, set expected_count to %d.", count)
 	case count > expected:
 		return fault.Errorf(fault.Ambiguous, "old occurs %d times in %s: at %s", count, d.path, occurrences(text, old)).
 			WithHint("Add the lines round the one you mean, or set expected_count to %d to replace them all.", count)
 	case count == 1 && strings.Contains(text[first+1:], old):
-		return fault.Errorf(fault.Ambiguous, "old occurs at overlapping places in %s: at %s", d.path, occurrences(text, old)).
+		return fault.Errorf(fault.Ambiguous, "old occurs at overlapping places in %s: at %s",
+			d.path, occurrences(text, old)).
 			WithHint("Add the text round the one you mean.")
 	}
 	if err := d.grow(int64(count) * int64(len(replaced)-len(old))); err != nil {
 		return err
 	}
-	edits, at := make([]textfile.Edit, count), 0
+	edits := make([]textfile.Edit, count)
+	at := 0
 	for i := range edits {
 		start := at + strings.Index(text[at:], old)
 		at = start + len(old)
@@ -137,12 +146,14 @@ func occurrences(text, wanted string) string {
 			break
 		}
 		line += strings.Count(text[at:at+found], "\n")
-		lines, at = append(lines, line), at+found
+		lines = append(lines, line)
+		at = at + found
 		rest, _, more := strings.Cut(text[at:], "\n")
 		if !more {
 			break
 		}
-		line, at = line+1, at+len(rest)+1
+		line = line + 1
+		at = at + len(rest) + 1
 	}
 	if len(lines) == 1 {
 		return fmt.Sprint("line ", lines[0])

@@ -87,7 +87,8 @@ func (r *revision) check(d *draft) error {
 		r.warnings = append(r.warnings, filepath.Base(d.path)+": "+problem.String()+".")
 	default:
 		return fault.Errorf(fault.InvalidArgument, "the edit would break %s: %s", d.path, problem).
-			WithHint("Nothing was written. Correct the edit, or set allow_syntax_errors if a later edit completes it. That line would be:\n%s", textfile.ClipLine(problem.Source, 0))
+			WithHint("Nothing was written. Correct the edit, or set allow_syntax_errors if a later edit completes "+
+				"it. That line would be:\n%s", textfile.ClipLine(problem.Source, 0))
 	}
 	return nil
 }
@@ -101,9 +102,13 @@ func (r *revision) describe(d *draft, oldPath string) {
 	switch {
 	case oldPath == noFile && (d.after == nil || d.after.IsUTF8()):
 	case d.state.Size > 0 && (d.before == nil || len(d.original) == 0):
-		r.notes = append(r.notes, fmt.Sprintf("The %d bytes that %s holds now are replaced, and not shown.", d.state.Size, d.path))
-	case d.after != nil && (oldPath == noFile || d.before == nil || d.before.Name != d.after.Name || d.before.Text == d.after.Text && d.mode == 0):
-		r.notes = append(r.notes, fmt.Sprintf("%s is saved as %s with %s line endings.", d.path, d.after.Name, strings.ToUpper(string(d.after.Ending))))
+		r.notes = append(r.notes,
+			fmt.Sprintf("The %d bytes that %s holds now are replaced, and not shown.", d.state.Size, d.path))
+	case d.after != nil && (oldPath == noFile || d.before == nil || d.before.Name != d.after.Name ||
+		d.before.Text == d.after.Text && d.mode == 0):
+		r.notes = append(r.notes,
+			fmt.Sprintf("%s is saved as %s with %s line endings.",
+				d.path, d.after.Name, strings.ToUpper(string(d.after.Ending))))
 	}
 	if d.mode != 0 && d.mode != d.state.Mode {
 		r.notes = append(r.notes, fmt.Sprintf("%s gets the mode %04o.", d.path, d.mode.Perm()))
@@ -117,7 +122,12 @@ func (r *revision) plan(summary string, result *tool.Result) *tool.Plan {
 		result.Text = []string{short}
 	}
 	result.Warnings = r.warnings
-	return &tool.Plan{Summary: summary, Preview: control.Preview{Diff: diff, Notes: r.notes}, Changes: r.set.Changes(), Run: tool.Reply(result)}
+	return &tool.Plan{
+		Summary: summary,
+		Preview: control.Preview{Diff: diff, Notes: r.notes},
+		Changes: r.set.Changes(),
+		Run:     tool.Reply(result),
+	}
 }
 
 // planOne is the plan for a single draft.

@@ -62,13 +62,17 @@ var searchFiles = tool.New(tool.Spec{
 	Name: "search_files",
 	Risk: control.Read,
 	Core: true,
-	Description: "Search the text of the files under a folder, or their names. Matches come as path:line:text, in a stable order, with the total. " +
-		"It skips binary files and what git ignores, and says so. Prefer it to grep or find in a shell.",
+	Description: "Search the text of the files under a folder, or their names. Matches come as path:line:text, in a " +
+		"stable order, with the total. It skips binary files and what git ignores, and says so. Prefer it to grep or " +
+		"find in a shell.",
 	Keywords: "grep ripgrep find text pattern locate occurrences",
-	Uses:     "find, grep, look for a word, phrase or pattern in my files, notes or documents; which files mention or contain it; where did I put or save that file, lost, locate by name; every TODO, occurrences anywhere",
+	Uses: "find, grep, look for a word, phrase or pattern in my files, notes or documents; which files " +
+		"mention or contain it; where did I put or save that file, lost, locate by name; every TODO, occurrences " +
+		"anywhere",
 }, func(_ context.Context, call tool.Call, args searchArgs) (*tool.Plan, error) {
 	if args.Query == "" {
-		return nil, fault.Errorf(fault.InvalidArgument, "the query is empty").WithHint("To see all files, use list_directory with a glob such as **/*.")
+		return nil, fault.Errorf(fault.InvalidArgument, "the query is empty").
+			WithHint("To see all files, use list_directory with a glob such as **/*.")
 	}
 	pattern, err := search.Compile(args.Query, args.Regex, args.CaseSensitive == nil || *args.CaseSensitive)
 	if err != nil {
@@ -91,7 +95,12 @@ var searchFiles = tool.New(tool.Spec{
 		return nil, err
 	}
 	return &tool.Plan{Summary: "Search " + path, Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-		s := &searcher{searchArgs: args, survey: survey[hit]{call: call, root: path, glob: selector}, pattern: pattern, reading: reading}
+		s := &searcher{
+			searchArgs: args,
+			survey:     survey[hit]{call: call, root: path, glob: selector},
+			pattern:    pattern,
+			reading:    reading,
+		}
 		if err := s.find(ctx); err != nil {
 			return nil, err
 		}
@@ -202,7 +211,8 @@ func (s *searcher) reply(ctx context.Context) (*tool.Result, error) {
 	summary := fmt.Sprintf("Found %s under %s", tool.Counted(data.Total, "name", "names"), s.root)
 	if !s.byName() {
 		data.Files = len(s.found)
-		summary = fmt.Sprintf("Found %s in %s under %s", tool.Counted(data.Total, "matching line", "matching lines"), tool.Counted(data.Files, "file", "files"), s.root)
+		summary = fmt.Sprintf("Found %s in %s under %s", tool.Counted(data.Total, "matching line", "matching lines"),
+			tool.Counted(data.Files, "file", "files"), s.root)
 	}
 	result := &tool.Result{Summary: summary, Data: data, Warnings: s.notes(), NextActions: s.advice(data)}
 	if page.matches > 0 {
@@ -225,7 +235,9 @@ func (s *searcher) show(ctx context.Context, page *matchPage, found hit, skip in
 	if err == nil {
 		defer file.Close()
 		page.lastLine = 0
-		err = s.pattern.Matches(ctx, file, s.reading, skip, s.Context, func(match search.Match) bool { return page.addMatch(name, match) })
+		err = s.pattern.Matches(ctx, file, s.reading, skip, s.Context, func(match search.Match) bool {
+			return page.addMatch(name, match)
+		})
 	}
 	if err != nil { // it has changed since it was counted
 		s.unreadable.Add(found.rel)
@@ -243,7 +255,9 @@ func (s *searcher) advice(data searchData) (advice []string) {
 	if !s.Regex && (strings.ContainsAny(s.Query, `|\^$`) || strings.Contains(s.Query, ".*")) {
 		advice = append(advice, "The query was taken as plain text; set regex if it is a regular expression.")
 	}
-	if s.skipped != nil && slices.ContainsFunc(s.skipped.Ignored.Examples, func(rel string) bool { return filepath.Base(rel) != ".git" }) {
+	if s.skipped != nil && slices.ContainsFunc(s.skipped.Ignored.Examples, func(rel string) bool {
+		return filepath.Base(rel) != ".git"
+	}) {
 		advice = append(advice, "Set include_ignored to search what git ignores.")
 	}
 	return advice

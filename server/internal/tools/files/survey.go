@@ -39,12 +39,14 @@ func parseGlob(typed string) (glob, error) {
 }
 
 func (g glob) selects(entry *walk.Entry) bool {
-	pattern, subject := g.pattern, entry.Name()
+	pattern := g.pattern
+	subject := entry.Name()
 	if g.byPath {
 		subject = entry.Rel
 	}
 	if g.anyCase {
-		pattern, subject = strings.ToLower(pattern), strings.ToLower(subject)
+		pattern = strings.ToLower(pattern)
+		subject = strings.ToLower(subject)
 	}
 	return pattern == "" || doublestar.MatchUnvalidated(pattern, fspath.Key(subject)) != g.negated
 }
@@ -84,8 +86,10 @@ func (s *survey[T]) run(ctx context.Context, options walk.Options, visit func(*w
 func (s *survey[T]) add(value T) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.found = append(s.found, value); len(s.found) > maxFound {
-		return fault.Errorf(fault.TooLarge, "more than %d entries of %s are selected", maxFound, s.root).WithHint("Take a subfolder, or narrow the glob.")
+	s.found = append(s.found, value)
+	if len(s.found) > maxFound {
+		return fault.Errorf(fault.TooLarge, "more than %d entries of %s are selected", maxFound, s.root).
+			WithHint("Take a subfolder, or narrow the glob.")
 	}
 	return nil
 }
@@ -112,7 +116,8 @@ func (s *survey[T]) notes() (notes []string) {
 		notes = append(notes, "Skipped: "+strings.Join(parts, "; ")+".")
 	}
 	if s.unsure.Count > 0 {
-		notes = append(notes, "Matches may be missed where the encoding is an unsure guess: "+s.unsure.String()+". Pass encoding if you know it.")
+		notes = append(notes, "Matches may be missed where the encoding is an unsure guess: "+s.unsure.String()+
+			". Pass encoding if you know it.")
 	}
 	return notes
 }

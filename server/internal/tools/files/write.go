@@ -26,10 +26,11 @@ var writeFile = tool.New(tool.Spec{
 	Name: "write_file",
 	Risk: control.Write,
 	Core: true,
-	Description: "Create a text file, or overwrite or append to one. An existing file keeps its encoding and line endings. " +
-		"To change a part of a file, use replace_exact or apply_patch instead.",
+	Description: "Create a text file, or overwrite or append to one. An existing file keeps its encoding and line " +
+		"endings. To change a part of a file, use replace_exact or apply_patch instead.",
 	Keywords: "save new put convert",
-	Uses:     "create, make, save, store, draft a new file, note, letter or document with this text or content; put it in a file; add or append a line at the end; overwrite from scratch",
+	Uses: "create, make, save, store, draft a new file, note, letter or document with this text or content; " +
+		"put it in a file; add or append a line at the end; overwrite from scratch",
 }, func(_ context.Context, call tool.Call, args writeArgs) (*tool.Plan, error) {
 	d, err := args.open(call)
 	if err == nil {
@@ -54,7 +55,8 @@ var writeFile = tool.New(tool.Spec{
 
 func (args writeArgs) open(call tool.Call) (d *draft, err error) {
 	if strings.HasSuffix(args.Path, "/") {
-		return nil, fault.Errorf(fault.InvalidArgument, "%s names a folder, not a file", args.Path).WithHint("create_directory makes folders.")
+		return nil, fault.Errorf(fault.InvalidArgument, "%s names a folder, not a file", args.Path).
+			WithHint("create_directory makes folders.")
 	}
 	if args.Mode == "overwrite" || args.Mode == "append" {
 		d, err = openDraft(call, args.Path, "")
@@ -92,7 +94,8 @@ func (args writeArgs) fill(d *draft) error {
 			return err
 		}
 		end := len(d.before.Text)
-		if err := d.edit(textfile.Edit{Start: end, End: end, New: d.before.Normalize(args.Content)}); err != nil || args.LineEnding == "" {
+		err := d.edit(textfile.Edit{Start: end, End: end, New: d.before.Normalize(args.Content)})
+		if err != nil || args.LineEnding == "" {
 			return err
 		}
 		return args.save(d, d.after.Format, d.after.Text)

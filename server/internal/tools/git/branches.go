@@ -32,10 +32,11 @@ type branchListArgs struct {
 }
 
 var branchListTool = declare(tool.Spec{
-	Name:        "git_branch_list",
-	Description: "Lists a Git repository's local branches and then its remote ones, with their last commits. It fetches nothing.",
-	Keywords:    "branches remote tracking worktree current",
-	Uses:        "which branches are there, exist, do we have; local and remote, stale, all feature branches",
+	Name: "git_branch_list",
+	Description: "Lists a Git repository's local branches and then its remote ones, with their last commits. It " +
+		"fetches nothing.",
+	Keywords: "branches remote tracking worktree current",
+	Uses:     "which branches are there, exist, do we have; local and remote, stale, all feature branches",
 }, func(_ context.Context, r repo, args branchListArgs) (*tool.Plan, error) {
 	return r.reading("the branches", func(ctx context.Context) (*tool.Result, error) {
 		branches, err := r.Branches(ctx)
@@ -44,10 +45,16 @@ var branchListTool = declare(tool.Spec{
 			if b.Current {
 				b.Worktree = ""
 			}
-			items = append(items, branchData{b.Name, short(b.Hash), tool.Cut(b.Subject, 200), b.Current, b.Remote, b.Upstream, b.Ahead, b.Behind, filepath.FromSlash(b.Worktree)})
+			items = append(items, branchData{
+				b.Name, short(b.Hash), tool.Cut(b.Subject, 200), b.Current, b.Remote, b.Upstream, b.Ahead, b.Behind,
+				filepath.FromSlash(b.Worktree),
+			})
 		}
 		page := tool.PageOf(items, args.Offset, cmp.Or(args.Limit, 50))
-		return &tool.Result{Summary: fmt.Sprintf("Listed %d of %s", len(page.Items), tool.Counted(len(items), "branch", "branches")), Data: page}, err
+		return &tool.Result{
+			Summary: fmt.Sprintf("Listed %d of %s", len(page.Items), tool.Counted(len(items), "branch", "branches")),
+			Data:    page,
+		}, err
 	}), nil
 })
 
@@ -81,19 +88,28 @@ var createBranchTool = declare(tool.Spec{
 	case err != nil:
 		return nil, err
 	case args.Switch && start != head:
-		return nil, fault.Errorf(fault.InvalidArgument, "switch needs a branch that starts at HEAD, since another would change files").WithHint("Leave base or switch out.")
+		return nil, fault.Errorf(fault.InvalidArgument,
+			"switch needs a branch that starts at HEAD, since another would change files").
+			WithHint("Leave base or switch out.")
 	case start == "" && !args.Switch:
-		return nil, fault.Errorf(fault.Conflict, "%s has no commit yet for a branch to start from", r.Root).WithHint("With switch, the first commit goes to the new branch.")
+		return nil, fault.Errorf(fault.Conflict, "%s has no commit yet for a branch to start from", r.Root).
+			WithHint("With switch, the first commit goes to the new branch.")
 	}
 	what := "the branch " + args.Name
 	if args.Switch {
 		what += ", now the current one,"
 	}
 	return &tool.Plan{
-		Summary: "Make " + what + " in " + r.Root, Effects: []tool.Effect{r.managing()}, Pin: start,
-		UndoNote: "No file changes. `git branch -d` removes it.", Evidence: evidence{Root: r.Root, Branch: args.Name}.String(),
+		Summary:  "Make " + what + " in " + r.Root,
+		Effects:  []tool.Effect{r.managing()},
+		Pin:      start,
+		UndoNote: "No file changes. `git branch -d` removes it.",
+		Evidence: evidence{Root: r.Root, Branch: args.Name}.String(),
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			result := &tool.Result{Summary: "Made " + what + " in " + r.Root, Data: branchData{Name: args.Name, Hash: short(start), Current: args.Switch}}
+			result := &tool.Result{
+				Summary: "Made " + what + " in " + r.Root,
+				Data:    branchData{Name: args.Name, Hash: short(start), Current: args.Switch},
+			}
 			if args.Switch {
 				return result, r.SwitchToNewBranch(ctx, args.Name)
 			}

@@ -35,7 +35,8 @@ func TestCommitHonoursHooksAndSigning(t *testing.T) {
 	f.Write("a.txt", "a\n")
 	f.OK("git_stage", args{"paths": []string{"a.txt"}})
 	const message = "--amend $(x) \"é\"\n\n# not a comment"
-	wantIn(t, f.OK("git_commit", args{"message": message}).Head, `"hash":"`+f.hash("HEAD"), `"branch":"main"`, `"operation_id"`)
+	wantIn(t, f.OK("git_commit", args{"message": message}).Head, `"hash":"`+f.hash("HEAD"), `"branch":"main"`,
+		`"operation_id"`)
 	want(t, "the message", f.git("log", "--format=%B"), message)
 
 	f.Write("a.txt", "b\n")
@@ -44,7 +45,8 @@ func TestCommitHonoursHooksAndSigning(t *testing.T) {
 	hook := f.script("my hooks/pre-commit", "echo lint found a fault >&2; exit 1")
 	asked, reply := f.allowed(control.AllowAlways, "git_commit", args{"message": "second"})
 	wantIn(t, asked.Preview.Diff+asked.Preview.Command, "-a\n+b", hook)
-	if reply.Code() != fault.CommandFailed || !strings.Contains(reply.Text, "lint found a fault") || f.git("rev-list", "--count", "HEAD") != "1\n" {
+	if reply.Code() != fault.CommandFailed || !strings.Contains(reply.Text, "lint found a fault") ||
+		f.git("rev-list", "--count", "HEAD") != "1\n" {
 		t.Fatalf("the hook's refusal gave %s\n%s", reply.Head, reply.Text)
 	}
 
@@ -108,7 +110,8 @@ func TestConflictsAreShownAndResolved(t *testing.T) {
 	}
 	f.wantAgreement()
 	conflicts := f.OK("git_conflicts", nil)
-	wantIn(t, conflicts.Head, `"operation":"merge"`, `{"path":"a b.txt","kind":"both_modified","lines":[2]}`, `{"path":"gone.txt","kind":"deleted_by_us"}`)
+	wantIn(t, conflicts.Head, `"operation":"merge"`, `{"path":"a b.txt","kind":"both_modified","lines":[2]}`,
+		`{"path":"gone.txt","kind":"deleted_by_us"}`)
 	want(t, "the conflict", conflicts.Text, "a b.txt:2\n<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> fix/é")
 	f.Fails(fault.Conflict, "git_commit", args{"message": "merge"})
 	f.Fails(fault.Conflict, "git_restore_file", args{"paths": []string{"a b.txt"}})
@@ -136,7 +139,9 @@ func TestRestoreIsAsGitsAndCanBeUndone(t *testing.T) {
 	f.Write("added.txt", "new\n")
 	f.Write("untracked.txt", "stays\n")
 	f.git("add", "added.txt")
-	for _, err := range []error{os.Chmod(f.Path("run.sh"), 0o644), os.Remove(f.Path("link")), os.RemoveAll(f.Path("folder"))} {
+	for _, err := range []error{
+		os.Chmod(f.Path("run.sh"), 0o644), os.Remove(f.Path("link")), os.RemoveAll(f.Path("folder")),
+	} {
 		testenv.Must(t, err)
 	}
 	f.Write("link", "a file now\n")

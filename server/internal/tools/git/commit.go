@@ -33,12 +33,14 @@ type commitArgs struct {
 func commitTool(runner *command.Runner) *tool.Tool {
 	runner.Interpreters[commitKind] = reportCommit
 	return declare(tool.Spec{
-		Name:        "git_commit",
-		Risk:        control.Write,
-		AfterCrash:  crashCheck(commitAfterCrash),
-		Description: "Commits what is staged, with the repository's hooks and the user's signing. Stage with git_stage first, or pass all. It never amends or pushes.",
-		Keywords:    "save record check in snapshot",
-		Uses:        "commit, check in, record, save my work or changes to git or version control with this message; snapshot",
+		Name:       "git_commit",
+		Risk:       control.Write,
+		AfterCrash: crashCheck(commitAfterCrash),
+		Description: "Commits what is staged, with the repository's hooks and the user's signing. Stage with " +
+			"git_stage first, or pass all. It never amends or pushes.",
+		Keywords: "save record check in snapshot",
+		Uses: "commit, check in, record, save my work or changes to git or version control with this message; " +
+			"snapshot",
 	}, func(ctx context.Context, r repo, args commitArgs) (*tool.Plan, error) {
 		plan, err := r.planCommit(ctx, args.Message, args.All)
 		if err != nil {
@@ -50,7 +52,10 @@ func commitTool(runner *command.Runner) *tool.Tool {
 			words = append(words, "--all")
 		}
 		if _, err := runner.RunPrepared(ctx, r.call, command.Prepared{
-			Plan: plan, Text: "git commit", Kind: commitKind, Command: proc.Command{Path: r.Executable(), Args: words, Dir: r.Root, Stdin: args.Message},
+			Plan:    plan,
+			Text:    "git commit",
+			Kind:    commitKind,
+			Command: proc.Command{Path: r.Executable(), Args: words, Dir: r.Root, Stdin: args.Message},
 		}); err != nil {
 			return nil, err
 		}
@@ -61,10 +66,12 @@ func commitTool(runner *command.Runner) *tool.Tool {
 
 func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.Plan, error) {
 	if strings.TrimSpace(message) == "" || len(message) > maxMessage || strings.Contains(message, "\x00") {
-		return nil, fault.Errorf(fault.InvalidArgument, "a message needs some text, and has at most %d KiB and no NUL character", maxMessage>>10)
+		return nil, fault.Errorf(fault.InvalidArgument,
+			"a message needs some text, and has at most %d KiB and no NUL character", maxMessage>>10)
 	}
 	if name := r.Redirection(); name != "" {
-		return nil, fault.Errorf(fault.Unavailable, "%s is set in the user's environment, so git would commit something else than is shown", name).
+		return nil, fault.Errorf(fault.Unavailable,
+			"%s is set in the user's environment, so git would commit something else than is shown", name).
 			WithHint("Ask the user to unset it and restart Deskhand.")
 	}
 	status, err := r.Status(ctx, false)
@@ -72,11 +79,13 @@ func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.P
 		return nil, err
 	}
 	if n := count(status.Entries, conflicted); n > 0 {
-		return nil, fault.Errorf(fault.Conflict, "%s still in conflict", tool.Counted(n, "file is", "files are")).WithHint("git_conflicts shows them. Edit each, then call git_stage.")
+		return nil, fault.Errorf(fault.Conflict, "%s still in conflict", tool.Counted(n, "file is", "files are")).
+			WithHint("git_conflicts shows them. Edit each, then call git_stage.")
 	}
 	sides := staged
 	if all && status.Head == "" {
-		return nil, fault.Errorf(fault.Conflict, "%s has no commit yet, so all has nothing to start from", r.Root).WithHint("Call git_stage, and leave all out.")
+		return nil, fault.Errorf(fault.Conflict, "%s has no commit yet, so all has nothing to start from", r.Root).
+			WithHint("Call git_stage, and leave all out.")
 	} else if all {
 		sides = git.Comparison{"--ignore-submodules=dirty", status.Head}
 	}
@@ -93,7 +102,8 @@ func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.P
 	}
 	e := evidence{Root: r.Root, Branch: status.Branch, Head: status.Head, Staged: fingerprint(d.all, all), All: all}
 	plan := &tool.Plan{
-		Summary: fmt.Sprintf("Commit %s to %s in %s", tool.Counted(len(d.all), "file", "files"), cmp.Or(status.Branch, "a detached head"), r.Root),
+		Summary: fmt.Sprintf("Commit %s to %s in %s",
+			tool.Counted(len(d.all), "file", "files"), cmp.Or(status.Branch, "a detached head"), r.Root),
 		Preview: control.Preview{Diff: d.text, Notes: []string{"Message:\n" + message}},
 		Effects: []tool.Effect{r.managing()}, Evidence: e.String(), Pin: e.String(),
 	}
@@ -103,19 +113,24 @@ func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.P
 		}
 	}
 	if hidden := len(d.all) - d.Files; hidden > 0 {
-		plan.Preview.Notes = append(plan.Preview.Notes, "The diff leaves out "+tool.Counted(hidden, "staged file", "staged files")+" that may hold secrets.")
+		plan.Preview.Notes = append(plan.Preview.Notes,
+			"The diff leaves out "+tool.Counted(hidden, "staged file", "staged files")+" that may hold secrets.")
 	}
 	if programs := slices.Concat(hooks, describe(r.Programs)); len(programs) > 0 {
-		plan.Preview.Command, plan.Preview.Dir = "git commit, which may run:\n"+strings.Join(programs, "\n"), r.Root
-		plan.Preview.Notes = append(plan.Preview.Notes, "Hooks often run the project's own code or scripts, which the agent can edit.")
+		plan.Preview.Command = "git commit, which may run:\n" + strings.Join(programs, "\n")
+		plan.Preview.Dir = r.Root
+		plan.Preview.Notes = append(plan.Preview.Notes,
+			"Hooks often run the project's own code or scripts, which the agent can edit.")
 		plan.Effects = append(plan.Effects, r.running(plan.Preview.Command))
 	}
 	// A merge that changes nothing still joins two histories.
 	if len(d.all) == 0 && r.Operation() != "merge" {
 		if all {
-			return plan, fault.Errorf(fault.Conflict, "no tracked file has changed in %s", r.Root).WithHint("Call git_stage for new files.")
+			return plan, fault.Errorf(fault.Conflict, "no tracked file has changed in %s", r.Root).
+				WithHint("Call git_stage for new files.")
 		}
-		return plan, fault.Errorf(fault.Conflict, "nothing is staged in %s", r.Root).WithHint("Call git_stage first, or pass all.")
+		return plan, fault.Errorf(fault.Conflict, "nothing is staged in %s", r.Root).
+			WithHint("Call git_stage first, or pass all.")
 	}
 	return plan, nil
 }
@@ -138,7 +153,8 @@ func (r repo) pinUnstaged(plan *tool.Plan, entries []git.Entry) error {
 		if err != nil {
 			return err
 		}
-		if plan.Pin += state.Identity(); !r.readable(entry.Name) {
+		plan.Pin += state.Identity()
+		if !r.readable(entry.Name) {
 			plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.ReadPath, Target: r.Path(entry.Name)})
 		}
 	}
@@ -169,10 +185,14 @@ func reportCommit(record job.Record, output string, outcome command.Outcome) (*t
 	// The commit stands even if it cannot be read now.
 	if r, err := git.Open(ctx, record.Dir); err == nil {
 		// By its time, since job_wait may ask long afterwards.
-		commits, _ := r.Log(ctx, "--max-count=1", "--until="+record.EndedAt.Add(time.Second).Format(time.RFC3339), "HEAD", "--")
+		commits, _ := r.Log(ctx, "--max-count=1",
+			"--until="+record.EndedAt.Add(time.Second).Format(time.RFC3339), "HEAD", "--")
 		if status, err := r.Status(ctx, false); err == nil && len(commits) == 1 {
-			data.Hash, data.Branch, data.Subject = commits[0].Hash, status.Branch, tool.Cut(commits[0].Subject, 500)
-			result.Summary = fmt.Sprintf("Committed %s to %s", short(data.Hash), cmp.Or(status.Branch, "a detached head"))
+			data.Hash = commits[0].Hash
+			data.Branch = status.Branch
+			data.Subject = tool.Cut(commits[0].Subject, 500)
+			result.Summary = fmt.Sprintf("Committed %s to %s",
+				short(data.Hash), cmp.Or(status.Branch, "a detached head"))
 			if left := len(status.Entries); left > 0 {
 				result.Summary += "; git_status still lists " + tool.Counted(left, "change", "changes")
 			}
@@ -207,7 +227,8 @@ func findCommit(ctx context.Context, r *git.Repo, e evidence, now string, began 
 	if err != nil || len(commits) == 0 {
 		return opstate.Uncertain, "The head has moved to " + short(now) + ", which does not follow where it was."
 	}
-	next, before := commits[len(commits)-1], e.Head
+	next := commits[len(commits)-1]
+	before := e.Head
 	if before == "" {
 		before, _ = r.EmptyTree(ctx) // then the comparison fails
 	}
@@ -215,5 +236,8 @@ func findCommit(ctx context.Context, r *git.Repo, e evidence, now string, began 
 	if err == nil && fingerprint(changes, e.All) == e.Staged && !next.Committed.Before(began.Truncate(time.Second)) {
 		return opstate.Done, fmt.Sprintf("The commit %s holds what was staged.", short(next.Hash))
 	}
-	return opstate.Uncertain, fmt.Sprintf("The head has moved on to %s, which holds other changes than were staged. A hook may have made them.", short(next.Hash))
+	return opstate.Uncertain,
+		fmt.Sprintf(
+			"The head has moved on to %s, which holds other changes than were staged. A hook may have made them.",
+			short(next.Hash))
 }

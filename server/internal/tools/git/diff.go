@@ -46,7 +46,12 @@ type difference struct {
 	warnings []string
 }
 
-func (r repo) compare(ctx context.Context, sides git.Comparison, names []string, how Narrowing) (d difference, err error) {
+func (r repo) compare(
+	ctx context.Context,
+	sides git.Comparison,
+	names []string,
+	how Narrowing,
+) (d difference, err error) {
 	specs := git.Literal(names)
 	if d.all, err = r.Changes(ctx, sides, specs); err != nil {
 		return d, err
@@ -58,10 +63,13 @@ func (r repo) compare(ctx context.Context, sides git.Comparison, names []string,
 			continue
 		}
 		d.Files, d.Added, d.Removed = d.Files+1, d.Added+change.Added, d.Removed+change.Removed
-		lines = append(lines, fmt.Sprintf("%s +%d -%d", r.line(change.Status, change.Name, change.From), change.Added, change.Removed))
+		lines = append(lines, fmt.Sprintf("%s +%d -%d",
+			r.line(change.Status, change.Name, change.From), change.Added, change.Removed))
 	}
-	d.warnings, d.text = withheld(len(d.all)-d.Files), strings.Join(lines, "\n")
-	switch hidden = slices.Compact(hidden); {
+	d.warnings = withheld(len(d.all) - d.Files)
+	d.text = strings.Join(lines, "\n")
+	hidden = slices.Compact(hidden)
+	switch {
 	case how.Stat || d.Files == 0:
 	case len(hidden) > maxPaths:
 		d.warnings = append(d.warnings, "That is too many to leave out of a diff, so only counts follow. Give paths.")
@@ -96,11 +104,13 @@ func (d difference) String() string {
 }
 
 var diffTool = declare(tool.Spec{
-	Name:        "git_diff",
-	Core:        true,
-	Description: "Gives a unified diff of a Git repository: by default the changes that are not staged, without untracked files. Choose it to review work.",
-	Keywords:    "changes patch compare review uncommitted",
-	Uses:        "what did I change since the last commit, line by line; show, review my uncommitted or staged edits; compare two branches, commits or versions, differences",
+	Name: "git_diff",
+	Core: true,
+	Description: "Gives a unified diff of a Git repository: by default the changes that are not staged, without " +
+		"untracked files. Choose it to review work.",
+	Keywords: "changes patch compare review uncommitted",
+	Uses: "what did I change since the last commit, line by line; show, review my uncommitted or staged " +
+		"edits; compare two branches, commits or versions, differences",
 }, func(ctx context.Context, r repo, args diffArgs) (*tool.Plan, error) {
 	names, err := r.names(args.Paths...)
 	if err != nil {
@@ -115,7 +125,12 @@ var diffTool = declare(tool.Spec{
 		if err != nil {
 			return nil, err
 		}
-		result := &tool.Result{Summary: "Compared: " + d.String(), Data: d.diffData, Text: []string{d.text}, Warnings: d.warnings}
+		result := &tool.Result{
+			Summary:  "Compared: " + d.String(),
+			Data:     d.diffData,
+			Text:     []string{d.text},
+			Warnings: d.warnings,
+		}
 		if args.Staged || args.Target != "" {
 			return result, nil
 		}
@@ -160,10 +175,12 @@ type showArgs struct {
 }
 
 var showTool = declare(tool.Spec{
-	Name:        "git_show",
-	Description: "Gives a commit's message and its diff from its first parent, or a file as it was in that commit. Choose it to learn what a commit did.",
-	Keywords:    "commit details old version revision content",
-	Uses:        "what did that commit do, change or contain, details of a hash or sha; the file as it was, looked at an old, earlier version, revision, tag or release",
+	Name: "git_show",
+	Description: "Gives a commit's message and its diff from its first parent, or a file as it was in that commit. " +
+		"Choose it to learn what a commit did.",
+	Keywords: "commit details old version revision content",
+	Uses: "what did that commit do, change or contain, details of a hash or sha; the file as it was, looked " +
+		"at an old, earlier version, revision, tag or release",
 }, func(ctx context.Context, r repo, args showArgs) (*tool.Plan, error) {
 	if args.File != "" {
 		args.Paths = []string{args.File}
@@ -199,7 +216,12 @@ func (r repo) showCommit(ctx context.Context, hash string, names []string, how N
 	}, err
 }
 
-func (r repo) changesOf(ctx context.Context, commit git.Commit, names []string, how Narrowing) (d difference, err error) {
+func (r repo) changesOf(
+	ctx context.Context,
+	commit git.Commit,
+	names []string,
+	how Narrowing,
+) (d difference, err error) {
 	var before string
 	if len(commit.Parents) > 0 {
 		before = commit.Parents[0]
@@ -222,7 +244,11 @@ func (r repo) showFile(ctx context.Context, hash, name string) (*tool.Result, er
 	}
 	document, err := textfile.Parse(content, "")
 	if err != nil {
-		return nil, fault.Errorf(fault.InvalidArgument, "%s in %s is not text; it has %d bytes", r.shown(name), short(hash), len(content))
+		return nil, fault.Errorf(fault.InvalidArgument, "%s in %s is not text; it has %d bytes",
+			r.shown(name), short(hash), len(content))
 	}
-	return &tool.Result{Summary: fmt.Sprintf("Read %s as it was in %s", r.shown(name), short(hash)), Text: []string{document.Text}}, nil
+	return &tool.Result{
+		Summary: fmt.Sprintf("Read %s as it was in %s", r.shown(name), short(hash)),
+		Text:    []string{document.Text},
+	}, nil
 }

@@ -28,7 +28,9 @@ func (e evidence) String() string {
 	return string(text)
 }
 
-func crashCheck(afterCrash func(context.Context, *git.Repo, evidence, opstate.Interrupted) (opstate.State, string)) tool.CrashCheck {
+func crashCheck(
+	afterCrash func(context.Context, *git.Repo, evidence, opstate.Interrupted) (opstate.State, string),
+) tool.CrashCheck {
 	return func(step opstate.Interrupted) (opstate.State, string) {
 		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 		defer cancel()

@@ -17,8 +17,13 @@ func TestMain(m *testing.M) {
 	if os.Getenv("GIT_AUTHOR_NAME") != "Test" {
 		// Nothing of the real user's is read or run.
 		for name, value := range map[string]string{
-			"SHELL": "/bin/false", "GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1",
-			"GIT_AUTHOR_NAME": "Test", "GIT_AUTHOR_EMAIL": "test@example.com", "GIT_COMMITTER_NAME": "Test", "GIT_COMMITTER_EMAIL": "test@example.com",
+			"SHELL":               "/bin/false",
+			"GIT_CONFIG_GLOBAL":   os.DevNull,
+			"GIT_CONFIG_NOSYSTEM": "1",
+			"GIT_AUTHOR_NAME":     "Test",
+			"GIT_AUTHOR_EMAIL":    "test@example.com",
+			"GIT_COMMITTER_NAME":  "Test",
+			"GIT_COMMITTER_EMAIL": "test@example.com",
 		} {
 			os.Setenv(name, value)
 		}
@@ -48,7 +53,8 @@ func needUnix(t *testing.T) {
 }
 
 func (f fixture) try(arguments ...string) (string, error) {
-	cmd := exec.Command("git", append([]string{"-c", "core.quotePath=false", "-c", "protocol.file.allow=always"}, arguments...)...)
+	cmd := exec.Command("git",
+		append([]string{"-c", "core.quotePath=false", "-c", "protocol.file.allow=always"}, arguments...)...)
 	cmd.Dir = f.Workspace
 	output, err := cmd.CombinedOutput()
 	return string(output), err

@@ -45,7 +45,10 @@ type repo struct {
 }
 
 // declare makes a tool that works in the repository that its arguments name.
-func declare[A interface{ repository() string }](spec tool.Spec, plan func(context.Context, repo, A) (*tool.Plan, error)) *tool.Tool {
+func declare[A interface{ repository() string }](
+	spec tool.Spec,
+	plan func(context.Context, repo, A) (*tool.Plan, error),
+) *tool.Tool {
 	spec.Risk = cmp.Or(spec.Risk, control.Read)
 	return tool.New(spec, func(ctx context.Context, call tool.Call, args A) (_ *tool.Plan, err error) {
 		r := repo{call: call}
@@ -68,7 +71,10 @@ func declare[A interface{ repository() string }](spec tool.Spec, plan func(conte
 
 // reading plans a read, whose work waits until it is allowed.
 func (r repo) reading(what string, read func(context.Context) (*tool.Result, error)) *tool.Plan {
-	return &tool.Plan{Summary: "Read " + what + " of " + r.Root, Run: func(ctx context.Context, _ string) (*tool.Result, error) { return read(ctx) }}
+	return &tool.Plan{
+		Summary: "Read " + what + " of " + r.Root,
+		Run:     func(ctx context.Context, _ string) (*tool.Result, error) { return read(ctx) },
+	}
 }
 
 func (r repo) managing() tool.Effect {
@@ -77,7 +83,12 @@ func (r repo) managing() tool.Effect {
 
 // running is the effect of programs that the repository names. Its grant covers that text alone.
 func (r repo) running(text string) tool.Effect {
-	return tool.Effect{Kind: tool.RunCommand, Target: r.Root, Folder: true, Command: &tool.Command{Text: text, Context: r.Executable()}}
+	return tool.Effect{
+		Kind:    tool.RunCommand,
+		Target:  r.Root,
+		Folder:  true,
+		Command: &tool.Command{Text: text, Context: r.Executable()},
+	}
 }
 
 func describe(programs []git.Program) []string {
@@ -91,7 +102,8 @@ func describe(programs []git.Program) []string {
 // names puts paths that the client gave under policy, and spells them as git does.
 func (r repo) names(typed ...string) ([]string, error) {
 	if len(typed) > maxPaths {
-		return nil, fault.Errorf(fault.TooLarge, "%d paths were given; the limit is %d", len(typed), maxPaths).WithHint("Name their folders.")
+		return nil, fault.Errorf(fault.TooLarge, "%d paths were given; the limit is %d", len(typed), maxPaths).
+			WithHint("Name their folders.")
 	}
 	var names []string
 	for _, path := range typed {
@@ -135,7 +147,10 @@ func withheld(count int) []string {
 	if count == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("Left out %s that may hold secrets or that you may not read. Naming one in paths asks the user.", tool.Counted(count, "file", "files"))}
+	return []string{
+		fmt.Sprintf("Left out %s that may hold secrets or that you may not read. Naming one in paths asks the user.",
+			tool.Counted(count, "file", "files")),
+	}
 }
 
 func short(hash string) string { return hash[:min(len(hash), 12)] }

@@ -25,7 +25,12 @@ type commitData struct {
 
 // dataOf keeps a list's items short.
 func dataOf(commit git.Commit, whole bool) commitData {
-	data := commitData{Hash: short(commit.Hash), Author: commit.Author, Date: commit.Authored.Format(time.RFC3339), Subject: tool.Cut(commit.Subject, 500)}
+	data := commitData{
+		Hash:    short(commit.Hash),
+		Author:  commit.Author,
+		Date:    commit.Authored.Format(time.RFC3339),
+		Subject: tool.Cut(commit.Subject, 500),
+	}
 	if whole {
 		data.Hash, data.Email, data.Parents = commit.Hash, commit.Email, commit.Parents
 	}
@@ -42,10 +47,12 @@ type logArgs struct {
 }
 
 var logTool = declare(tool.Spec{
-	Name:        "git_log",
-	Description: "Lists a Git repository's commits, newest first and 20 at a time. Choose it to find when or why something changed; git_show gives one in full.",
-	Keywords:    "history commits recent who when",
-	Uses:        "recent, latest, last commits; history of the repo or a file; what was done, committed, shipped this week, yesterday, lately, by whom; changelog",
+	Name: "git_log",
+	Description: "Lists a Git repository's commits, newest first and 20 at a time. Choose it to find when or why " +
+		"something changed; git_show gives one in full.",
+	Keywords: "history commits recent who when",
+	Uses: "recent, latest, last commits; history of the repo or a file; what was done, committed, shipped " +
+		"this week, yesterday, lately, by whom; changelog",
 }, func(ctx context.Context, r repo, args logArgs) (*tool.Plan, error) {
 	names, err := r.names(args.Paths...)
 	if err != nil {
@@ -59,7 +66,10 @@ var logTool = declare(tool.Spec{
 		return nil, err
 	}
 	limit := cmp.Or(args.Limit, 20)
-	chosen := []string{"--skip=" + strconv.Itoa(args.Offset), "--max-count=" + strconv.Itoa(limit+1), "--fixed-strings", "--regexp-ignore-case"}
+	chosen := []string{
+		"--skip=" + strconv.Itoa(args.Offset), "--max-count=" + strconv.Itoa(limit+1), "--fixed-strings",
+		"--regexp-ignore-case",
+	}
 	for flag, value := range map[string]string{"--grep=": args.Query, "--author=": args.Author} {
 		if value != "" {
 			chosen = append(chosen, flag+value)
@@ -117,10 +127,12 @@ type mergeBaseData struct {
 }
 
 var mergeBaseTool = declare(tool.Spec{
-	Name:        "git_merge_base",
-	Description: "Gives the commit at which two branches parted, and how far target is ahead of and behind base. Pass it to git_diff as base to see only one branch's changes.",
-	Keywords:    "common ancestor fork point diverged ahead behind",
-	Uses:        "where did my branch split, fork, diverge, branch off from main or master; common ancestor; how many commits ahead or behind",
+	Name: "git_merge_base",
+	Description: "Gives the commit at which two branches parted, and how far target is ahead of and behind base. " +
+		"Pass it to git_diff as base to see only one branch's changes.",
+	Keywords: "common ancestor fork point diverged ahead behind",
+	Uses: "where did my branch split, fork, diverge, branch off from main or master; common ancestor; how " +
+		"many commits ahead or behind",
 }, func(ctx context.Context, r repo, args mergeBaseArgs) (*tool.Plan, error) {
 	hashes, err := r.resolveBoth(ctx, args.Base, args.Target)
 	if err != nil {
@@ -129,7 +141,9 @@ var mergeBaseTool = declare(tool.Spec{
 	return r.reading("the history", func(ctx context.Context) (_ *tool.Result, err error) {
 		var data mergeBaseData
 		if data.Hash, err = r.MergeBase(ctx, hashes[0], hashes[1]); err != nil || data.Hash == "" {
-			return nil, cmp.Or(err, error(fault.Errorf(fault.NotFound, "%.80s and %.80s have no commit in common", args.Base, cmp.Or(args.Target, "HEAD"))))
+			return nil, cmp.Or(err,
+				error(fault.Errorf(fault.NotFound, "%.80s and %.80s have no commit in common",
+					args.Base, cmp.Or(args.Target, "HEAD"))))
 		}
 		counts, err := r.Read(ctx, "rev-list", "--left-right", "--count", hashes[0]+"..."+hashes[1])
 		if err == nil {
@@ -148,10 +162,12 @@ type blameArgs struct {
 }
 
 var blameTool = declare(tool.Spec{
-	Name:        "git_blame",
-	Description: "Gives a file's lines, each run of them under the commit that last changed it. Choose it to learn who wrote a line and why.",
-	Keywords:    "who wrote line author annotate last changed",
-	Uses:        "who wrote, added, introduced, last changed or touched this line or code, when and why; author, responsible, culprit, annotate",
+	Name: "git_blame",
+	Description: "Gives a file's lines, each run of them under the commit that last changed it. Choose it to learn " +
+		"who wrote a line and why.",
+	Keywords: "who wrote line author annotate last changed",
+	Uses: "who wrote, added, introduced, last changed or touched this line or code, when and why; author, " +
+		"responsible, culprit, annotate",
 }, func(ctx context.Context, r repo, args blameArgs) (*tool.Plan, error) {
 	names, err := r.names(args.File)
 	if err == nil && args.Revision != "" {
@@ -173,10 +189,14 @@ var blameTool = declare(tool.Spec{
 				text.WriteString(short(commit.Hash) + "\n")
 			default:
 				told[commit] = true
-				fmt.Fprintf(&text, "%s %s %s: %s\n", short(commit.Hash), commit.Authored.UTC().Format(time.DateOnly), textfile.Quoted(commit.Author), textfile.Quoted(commit.Subject))
+				fmt.Fprintf(&text, "%s %s %s: %s\n", short(commit.Hash), commit.Authored.UTC().Format(time.DateOnly),
+					textfile.Quoted(commit.Author), textfile.Quoted(commit.Subject))
 			}
 			fmt.Fprintf(&text, " %d:%s\n", line.Number, line.Text)
 		}
-		return &tool.Result{Summary: fmt.Sprintf("Read %s of %s", tool.Counted(len(lines), "line", "lines"), r.shown(names[0])), Text: []string{text.String()}}, err
+		return &tool.Result{
+			Summary: fmt.Sprintf("Read %s of %s", tool.Counted(len(lines), "line", "lines"), r.shown(names[0])),
+			Text:    []string{text.String()},
+		}, err
 	}), nil
 })

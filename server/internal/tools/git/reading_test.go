@@ -30,7 +30,8 @@ func (f fixture) shortStatus() string {
 		return name
 	}
 	for i := 0; i < len(records) && records[i] != ""; i++ {
-		code, name := records[i][:3], spell(records[i][3:])
+		code := records[i][:3]
+		name := spell(records[i][3:])
 		if code[0] == 'R' {
 			i++
 			name = spell(records[i]) + " -> " + name
@@ -76,8 +77,10 @@ func TestAgreesWithGitOnAwkwardRepositories(t *testing.T) {
 	testenv.Must(t, os.Remove(f.Path("a b.txt")))
 	testenv.Must(t, os.Symlink("-rf", f.Path("a b.txt")))
 	f.wantAgreement()
-	wantIn(t, f.OK("git_diff", args{"base": "HEAD", "stat": true}).Text, `R "line\nbreak" -> "other\nname" +0 -0`, "M -rf +1 -20")
-	want(t, "one path's diff", f.OK("git_diff", args{"paths": []string{"-rf"}, "context": 0}).Text, f.git("diff", "-U0", "--", "-rf"))
+	wantIn(t, f.OK("git_diff", args{"base": "HEAD", "stat": true}).Text, `R "line\nbreak" -> "other\nname" +0 -0`,
+		"M -rf +1 -20")
+	want(t, "one path's diff", f.OK("git_diff", args{"paths": []string{"-rf"}, "context": 0}).Text,
+		f.git("diff", "-U0", "--", "-rf"))
 	wantIn(t, f.OK("git_status", args{"path": "folder"}).Text, " M ../-rf")
 	wantIn(t, f.OK("git_status", args{"path": "vendor lib"}).Text, "?? dirty")
 	f.commit("rename")
@@ -113,8 +116,11 @@ func TestHistory(t *testing.T) {
 		return all, page
 	}
 	for wanted, arguments := range map[string]args{
-		"Third Second First [a.*]": nil, "Third Second": {"revision": "main.."}, "Second First [a.*]": {"paths": []string{"a.txt"}},
-		"First [a.*]": {"query": "[A.*]"}, "": {"author": "nobody"},
+		"Third Second First [a.*]": nil,
+		"Third Second":             {"revision": "main.."},
+		"Second First [a.*]":       {"paths": []string{"a.txt"}},
+		"First [a.*]":              {"query": "[A.*]"},
+		"":                         {"author": "nobody"},
 	} {
 		got, _ := subjects(arguments)
 		want(t, fmt.Sprint("the log of ", arguments), strings.Join(got, " "), wanted)
@@ -128,9 +134,11 @@ func TestHistory(t *testing.T) {
 	day := strings.TrimSpace(f.git("log", "-1", "--format=%at", "HEAD~"))
 	seconds, _ := strconv.ParseInt(day, 10, 64)
 	want(t, "the blame", f.OK("git_blame", args{"file": "a.txt", "start_line": 2}).Text,
-		fmt.Sprintf("%s %s Test: Second\n 2:2\nnot committed\n 3:three", f.hash("HEAD~")[:12], time.Unix(seconds, 0).UTC().Format(time.DateOnly)))
+		fmt.Sprintf("%s %s Test: Second\n 2:2\nnot committed\n 3:three",
+			f.hash("HEAD~")[:12], time.Unix(seconds, 0).UTC().Format(time.DateOnly)))
 	wantIn(t, f.OK("git_merge_base", args{"base": "main"}).Head, `"hash":"`+f.hash("main")+`","ahead":2,"behind":0`)
-	wantIn(t, f.OK("git_branch_list", nil).Head, `{"name":"main","hash":"`+f.hash("main")[:12], `"subject":"Third","current":true,"upstream":"main","ahead":2}`)
+	wantIn(t, f.OK("git_branch_list", nil).Head, `{"name":"main","hash":"`+f.hash("main")[:12],
+		`"subject":"Third","current":true,"upstream":"main","ahead":2}`)
 	wantIn(t, f.OK("git_status", nil).Head, `"upstream":"main","ahead":2`)
 }
 
@@ -142,8 +150,15 @@ func TestSecretsAreLeftOut(t *testing.T) {
 	f.Write("plain.txt", secret+"more\n")
 	f.Write("a.txt", "b\n")
 	f.git("add", "--all")
-	for name, arguments := range map[string]args{"git_diff": {"staged": true}, "git_show": nil, "git_status": nil, "git_commit": {"message": "m", "dry_run": true}} {
-		if reply := f.OK(name, arguments); strings.Contains(reply.Text, "hunter2") || !strings.Contains(reply.Text, "a.txt") || !strings.Contains(reply.Head+reply.Text, "1 ") {
+	for name, arguments := range map[string]args{
+		"git_diff":   {"staged": true},
+		"git_show":   nil,
+		"git_status": nil,
+		"git_commit": {"message": "m", "dry_run": true},
+	} {
+		reply := f.OK(name, arguments)
+		if strings.Contains(reply.Text, "hunter2") || !strings.Contains(reply.Text, "a.txt") ||
+			!strings.Contains(reply.Head+reply.Text, "1 ") {
 			t.Errorf("%s gave %s\n%s", name, reply.Head, reply.Text)
 		}
 	}
@@ -172,7 +187,10 @@ func TestAReadRunsNoProgramOfTheRepository(t *testing.T) {
 	program := f.script(".git/program", `echo "$0 $*" >>'`+mark+`'; cat`)
 	f.script(".git/hooks/post-index-change", program+" </dev/null")
 	f.git("-C", "inner", "config", "filter.nested.clean", program)
-	for _, key := range []string{"core.fsmonitor", "diff.external", "diff.mine.textconv", "diff.mine.command", "filter.x=y.clean", "filter.x=y.smudge", "core.pager", "gpg.program"} {
+	for _, key := range []string{
+		"core.fsmonitor", "diff.external", "diff.mine.textconv", "diff.mine.command", "filter.x=y.clean",
+		"filter.x=y.smudge", "core.pager", "gpg.program",
+	} {
 		f.git("config", key, program)
 	}
 	f.git("config", "log.showSignature", "true")
@@ -180,8 +198,15 @@ func TestAReadRunsNoProgramOfTheRepository(t *testing.T) {
 	f.Write("inner/b.txt", "y\n")
 
 	for name, arguments := range map[string]args{
-		"git_status": nil, "git_diff": {"base": "HEAD"}, "git_log": nil, "git_show": {"revision": "HEAD~"}, "git_blame": {"file": "a.txt"},
-		"git_conflicts": nil, "git_branch_list": nil, "git_merge_base": {"base": "HEAD"}, "git_stage": {"paths": []string{"a.txt"}, "dry_run": true},
+		"git_status":      nil,
+		"git_diff":        {"base": "HEAD"},
+		"git_log":         nil,
+		"git_show":        {"revision": "HEAD~"},
+		"git_blame":       {"file": "a.txt"},
+		"git_conflicts":   nil,
+		"git_branch_list": nil,
+		"git_merge_base":  {"base": "HEAD"},
+		"git_stage":       {"paths": []string{"a.txt"}, "dry_run": true},
 	} {
 		f.OK(name, arguments)
 		if ran, err := os.ReadFile(mark); err == nil {

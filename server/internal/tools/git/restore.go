@@ -31,11 +31,13 @@ type restoreArgs struct {
 }
 
 var restoreTool = declare(tool.Spec{
-	Name:        "git_restore_file",
-	Risk:        control.Write,
-	Description: "Makes files of the work tree as they are in the index or in a commit, and leaves the index alone. undo_operation brings back what it replaced.",
-	Keywords:    "revert discard checkout changes old version",
-	Uses:        "discard, throw away, drop my local, uncommitted changes to this file; reset, revert it to the last commit, committed version or HEAD; check out again",
+	Name: "git_restore_file",
+	Risk: control.Write,
+	Description: "Makes files of the work tree as they are in the index or in a commit, and leaves the index alone. " +
+		"undo_operation brings back what it replaced.",
+	Keywords: "revert discard checkout changes old version",
+	Uses: "discard, throw away, drop my local, uncommitted changes to this file; reset, revert it to the last " +
+		"commit, committed version or HEAD; check out again",
 }, func(ctx context.Context, r repo, args restoreArgs) (*tool.Plan, error) {
 	names, err := r.names(args.Paths...)
 	if err != nil {
@@ -67,7 +69,8 @@ var restoreTool = declare(tool.Spec{
 			lines = append(lines, change.Line())
 		}
 	}
-	what := fmt.Sprintf("%s in %s from %s", tool.Counted(len(changes), "file", "files"), r.Root, cmp.Or(args.Source, "the index"))
+	what := fmt.Sprintf("%s in %s from %s",
+		tool.Counted(len(changes), "file", "files"), r.Root, cmp.Or(args.Source, "the index"))
 	return &tool.Plan{
 		Summary: "Restore " + what, Preview: control.Preview{Diff: shown.text}, Changes: set.Changes(),
 		Run: tool.Reply(&tool.Result{Summary: "Restored " + what, Text: []string{strings.Join(lines, "\n")}}),
@@ -76,13 +79,17 @@ var restoreTool = declare(tool.Spec{
 
 func (r repo) checkRestorable(ctx context.Context, names []string, changes []git.Change) error {
 	if len(changes) > maxRestored {
-		return fault.Errorf(fault.TooLarge, "%d files differ; the limit is %d", len(changes), maxRestored).WithHint("Restore a folder at a time.")
+		return fault.Errorf(fault.TooLarge, "%d files differ; the limit is %d", len(changes), maxRestored).
+			WithHint("Restore a folder at a time.")
 	}
 	if i := slices.IndexFunc(changes, func(change git.Change) bool { return change.Status == "U" }); i >= 0 {
-		return fault.Errorf(fault.Conflict, "%s is in conflict, so the index has no one version of it", r.shown(changes[i].Name)).WithHint("Give source, such as HEAD or MERGE_HEAD.")
+		return fault.Errorf(fault.Conflict, "%s is in conflict, so the index has no one version of it",
+			r.shown(changes[i].Name)).WithHint("Give source, such as HEAD or MERGE_HEAD.")
 	}
 	for _, name := range names {
-		if slices.ContainsFunc(changes, func(change git.Change) bool { return name == "." || strings.HasPrefix(change.Name+"/", name+"/") }) {
+		if slices.ContainsFunc(changes, func(change git.Change) bool {
+			return name == "." || strings.HasPrefix(change.Name+"/", name+"/")
+		}) {
 			continue
 		}
 		if tracked, err := r.Tracks(ctx, git.Literal([]string{name})...); err != nil || !tracked {
@@ -96,19 +103,22 @@ func (r repo) checkRestorable(ctx context.Context, names []string, changes []git
 func (r repo) restore(ctx context.Context, changes []git.Change) (*fschange.Set, error) {
 	filters, err := r.FiltersOf(ctx, namesOf(changes))
 	if err == nil && len(filters) > 0 {
-		err = r.call.Require("Run the filters of "+r.Root+", to restore files", r.running(strings.Join(describe(filters), "\n")))
+		err = r.call.Require("Run the filters of "+r.Root+", to restore files",
+			r.running(strings.Join(describe(filters), "\n")))
 	}
 	if err != nil {
 		return nil, err
 	}
-	set, total := new(fschange.Set), 0
+	set := new(fschange.Set)
+	total := 0
 	for _, change := range changes {
 		path, err := r.call.Path(r.Path(change.Name), tool.WriteEntry)
 		if err != nil {
 			return nil, err
 		}
 		if !fspath.Same(path, r.Path(change.Name)) {
-			return nil, fault.Errorf(fault.Conflict, "a folder of %s has become a link, which leads to %s", r.shown(change.Name), path)
+			return nil, fault.Errorf(fault.Conflict, "a folder of %s has become a link, which leads to %s",
+				r.shown(change.Name), path)
 		}
 		var content []byte
 		if change.OldMode != git.ModeAbsent {
@@ -116,8 +126,10 @@ func (r repo) restore(ctx context.Context, changes []git.Change) (*fschange.Set,
 				return nil, err
 			}
 		}
-		if total += len(content); total > maxRestoredBytes {
-			return nil, fault.Errorf(fault.TooLarge, "the files have over %d MiB", maxRestoredBytes>>20).WithHint("Restore fewer at a time.")
+		total += len(content)
+		if total > maxRestoredBytes {
+			return nil, fault.Errorf(fault.TooLarge, "the files have over %d MiB", maxRestoredBytes>>20).
+				WithHint("Restore fewer at a time.")
 		}
 		if err := put(ctx, set, path, change.OldMode, content); err != nil {
 			return nil, err
@@ -139,7 +151,8 @@ func put(ctx context.Context, set *fschange.Set, path, mode string, content []by
 		return err
 	}
 	if entries, _ := os.ReadDir(path); before.Kind == fschange.Dir && len(entries) > 0 {
-		return fault.Errorf(fault.Conflict, "%s has become a folder, which is not empty", path).WithHint("Move or delete it first.")
+		return fault.Errorf(fault.Conflict, "%s has become a folder, which is not empty", path).
+			WithHint("Move or delete it first.")
 	}
 	// On Windows git keeps a link as a file that holds its target, unless it may make links.
 	link := mode == git.ModeLink && (runtime.GOOS != "windows" || before.Kind == fschange.Link)

@@ -32,12 +32,14 @@ type stageArgs struct {
 }
 
 var stageTool = declare(tool.Spec{
-	Name:        "git_stage",
-	Risk:        control.Write,
-	AfterCrash:  crashCheck(stageAfterCrash),
-	Description: "Stages files for the next commit as `git add` does, deletions included and ignored files left out. It replies with all that is staged.",
-	Keywords:    "add index unstage track",
-	Uses:        "stage, add, include, mark these files for the next commit; put in the index, start tracking, get ready to commit",
+	Name:       "git_stage",
+	Risk:       control.Write,
+	AfterCrash: crashCheck(stageAfterCrash),
+	Description: "Stages files for the next commit as `git add` does, deletions included and ignored files left out. " +
+		"It replies with all that is staged.",
+	Keywords: "add index unstage track",
+	Uses: "stage, add, include, mark these files for the next commit; put in the index, start tracking, get " +
+		"ready to commit",
 }, func(ctx context.Context, r repo, args stageArgs) (*tool.Plan, error) {
 	names, err := r.names(args.Paths...)
 	if err != nil {
@@ -60,12 +62,16 @@ var stageTool = declare(tool.Spec{
 	})
 	verb := map[bool]string{false: "Stage", true: "Unstage"}[args.Unstage]
 	plan := &tool.Plan{
-		Summary: fmt.Sprintf("%s %s in %s", verb, tool.Counted(len(entries), "file", "files"), r.Root), Effects: []tool.Effect{r.managing()}, Pin: digest(entries),
-		UndoNote: "No file changes, and git_stage can take it back.", Evidence: evidence{Root: r.Root, Staged: digest(before)}.String(),
+		Summary:  fmt.Sprintf("%s %s in %s", verb, tool.Counted(len(entries), "file", "files"), r.Root),
+		Effects:  []tool.Effect{r.managing()},
+		Pin:      digest(entries),
+		UndoNote: "No file changes, and git_stage can take it back.",
+		Evidence: evidence{Root: r.Root, Staged: digest(before)}.String(),
 	}
 	var files []string
 	for _, entry := range entries {
-		files, plan.Preview.Files = append(files, entry.Name), append(plan.Preview.Files, r.line(entry.Code, entry.Name, entry.From))
+		files = append(files, entry.Name)
+		plan.Preview.Files = append(plan.Preview.Files, r.line(entry.Code, entry.Name, entry.From))
 		// Staging copies a file to where it is soon pushed, so a secret asks.
 		if !args.Unstage && !r.readable(entry.Name) {
 			plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.ReadPath, Target: r.Path(entry.Name)})
@@ -79,7 +85,8 @@ var stageTool = declare(tool.Spec{
 	}
 	// Without its filter, a file that should be encrypted would be staged in the clear.
 	if len(filters) > 0 {
-		plan.Preview.Command, plan.Preview.Dir = strings.Join(describe(filters), "\n"), r.Root
+		plan.Preview.Command = strings.Join(describe(filters), "\n")
+		plan.Preview.Dir = r.Root
 		plan.Effects = append(plan.Effects, r.running(plan.Preview.Command))
 	}
 	plan.Run = func(ctx context.Context, _ string) (_ *tool.Result, err error) {
@@ -99,9 +106,15 @@ func (r repo) afterStaging(ctx context.Context, done string, refusal error) (*to
 	if err != nil {
 		return nil, cmp.Or(refusal, err)
 	}
-	result := &tool.Result{Summary: done + "; the next commit has " + now.String(), Data: now.diffData, Text: []string{now.text}, Warnings: now.warnings}
+	result := &tool.Result{
+		Summary:  done + "; the next commit has " + now.String(),
+		Data:     now.diffData,
+		Text:     []string{now.text},
+		Warnings: now.warnings,
+	}
 	if refusal != nil {
-		result.Summary, result.Errors = "The next commit has "+now.String(), []*fault.Error{tool.Explain(refusal)}
+		result.Summary = "The next commit has " + now.String()
+		result.Errors = []*fault.Error{tool.Explain(refusal)}
 	}
 	return result, nil
 }

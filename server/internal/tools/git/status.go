@@ -32,11 +32,13 @@ type statusData struct {
 }
 
 var statusTool = declare(tool.Spec{
-	Name:        "git_status",
-	Core:        true,
-	Description: "Gives a Git repository's branch and its changed files, as `git status --short` lists them. Choose it before staging or committing.",
-	Keywords:    "changed modified untracked staged dirty branch working tree",
-	Uses:        "what is uncommitted, modified, staged, untracked, dirty, pending in the repo; is the working tree clean; which branch am I on; anything to commit",
+	Name: "git_status",
+	Core: true,
+	Description: "Gives a Git repository's branch and its changed files, as `git status --short` lists them. Choose " +
+		"it before staging or committing.",
+	Keywords: "changed modified untracked staged dirty branch working tree",
+	Uses: "what is uncommitted, modified, staged, untracked, dirty, pending in the repo; is the working tree " +
+		"clean; which branch am I on; anything to commit",
 }, func(_ context.Context, r repo, _ InRepository) (*tool.Plan, error) {
 	return r.reading("the status", r.status), nil
 })
@@ -68,9 +70,20 @@ func (r repo) status(ctx context.Context) (*tool.Result, error) {
 		return nil, err
 	}
 	data := statusData{
-		Root: r.Root, Branch: s.Branch, Head: short(s.Head), Detached: s.Branch == "", Unborn: s.Head == "", Upstream: s.Upstream, Ahead: s.Ahead, Behind: s.Behind,
-		Operation: r.Operation(), Clean: len(s.Entries) == 0, Staged: count(s.Entries, git.Entry.Staged), Unstaged: count(s.Entries, git.Entry.Unstaged),
-		Untracked: count(s.Entries, git.Entry.Untracked), Conflicted: count(s.Entries, conflicted),
+		Root:       r.Root,
+		Branch:     s.Branch,
+		Head:       short(s.Head),
+		Detached:   s.Branch == "",
+		Unborn:     s.Head == "",
+		Upstream:   s.Upstream,
+		Ahead:      s.Ahead,
+		Behind:     s.Behind,
+		Operation:  r.Operation(),
+		Clean:      len(s.Entries) == 0,
+		Staged:     count(s.Entries, git.Entry.Staged),
+		Unstaged:   count(s.Entries, git.Entry.Unstaged),
+		Untracked:  count(s.Entries, git.Entry.Untracked),
+		Conflicted: count(s.Entries, conflicted),
 	}
 	lines, warnings := r.list(s.Entries)
 	var modified []string
@@ -81,8 +94,9 @@ func (r repo) status(ctx context.Context) (*tool.Result, error) {
 	}
 	unfiltered, err := r.unfiltered(ctx, modified)
 	return &tool.Result{
-		Summary: fmt.Sprintf("%s on %s", tool.Counted(len(s.Entries), "change", "changes"), cmp.Or(s.Branch, "a detached head")),
-		Data:    data, Text: []string{strings.Join(lines, "\n")}, Warnings: append(warnings, unfiltered...),
+		Summary: fmt.Sprintf("%s on %s",
+			tool.Counted(len(s.Entries), "change", "changes"), cmp.Or(s.Branch, "a detached head")),
+		Data: data, Text: []string{strings.Join(lines, "\n")}, Warnings: append(warnings, unfiltered...),
 	}, err
 }
 
@@ -92,7 +106,10 @@ func (r repo) unfiltered(ctx context.Context, names []string) ([]string, error) 
 	if len(filters) == 0 {
 		return nil, err
 	}
-	return []string{fmt.Sprintf("The repository's own filter %q was not run, so its files may show as changed when they are not.", filters[0].Filter)}, err
+	return []string{
+		fmt.Sprintf("The repository's own filter %q was not run, so its files may show as changed when they are not.",
+			filters[0].Filter),
+	}, err
 }
 
 type conflict struct {
@@ -103,7 +120,13 @@ type conflict struct {
 }
 
 var conflictKinds = map[string]string{
-	"UU": "both_modified", "AA": "both_added", "DD": "both_deleted", "AU": "added_by_us", "UA": "added_by_them", "DU": "deleted_by_us", "UD": "deleted_by_them",
+	"UU": "both_modified",
+	"AA": "both_added",
+	"DD": "both_deleted",
+	"AU": "added_by_us",
+	"UA": "added_by_them",
+	"DU": "deleted_by_us",
+	"UD": "deleted_by_them",
 }
 
 type conflictsArgs struct {
@@ -112,10 +135,12 @@ type conflictsArgs struct {
 }
 
 var conflictsTool = declare(tool.Spec{
-	Name:        "git_conflicts",
-	Description: "Lists the files that a merge or rebase left in conflict, with the text of each conflict. Edit them, then call git_stage.",
-	Keywords:    "merge rebase unmerged markers resolve",
-	Uses:        "the merge, rebase or pull failed, went wrong; which files conflict, clash, collide, are unmerged or need resolving; ours and theirs",
+	Name: "git_conflicts",
+	Description: "Lists the files that a merge or rebase left in conflict, with the text of each conflict. Edit " +
+		"them, then call git_stage.",
+	Keywords: "merge rebase unmerged markers resolve",
+	Uses: "the merge, rebase or pull failed, went wrong; which files conflict, clash, collide, are unmerged " +
+		"or need resolving; ours and theirs",
 }, func(_ context.Context, r repo, args conflictsArgs) (*tool.Plan, error) {
 	return r.reading("the conflicts", func(ctx context.Context) (*tool.Result, error) {
 		s, err := r.Status(ctx, false)
@@ -123,7 +148,9 @@ var conflictsTool = declare(tool.Spec{
 			return nil, err
 		}
 		all := count(s.Entries, conflicted)
-		entries := slices.DeleteFunc(s.Entries, func(entry git.Entry) bool { return !entry.Conflicted || !r.readable(entry.Name) })
+		entries := slices.DeleteFunc(s.Entries, func(entry git.Entry) bool {
+			return !entry.Conflicted || !r.readable(entry.Name)
+		})
 		page := tool.PageOf(entries, args.Offset, cmp.Or(args.Limit, 50))
 		data := struct {
 			Operation string `json:"operation,omitempty"`
@@ -131,9 +158,16 @@ var conflictsTool = declare(tool.Spec{
 		}{r.Operation(), tool.Page[conflict]{Items: []conflict{}, HasMore: page.HasMore, NextOffset: page.NextOffset}}
 		var text strings.Builder
 		for _, entry := range page.Items {
-			data.Items = append(data.Items, conflict{r.shown(entry.Name), conflictKinds[entry.Code], r.markedParts(entry.Name, &text)})
+			data.Items = append(data.Items, conflict{
+				r.shown(entry.Name), conflictKinds[entry.Code], r.markedParts(entry.Name, &text),
+			})
 		}
-		return &tool.Result{Summary: tool.Counted(all, "file is", "files are") + " in conflict", Data: data, Text: []string{text.String()}, Warnings: withheld(all - len(entries))}, nil
+		return &tool.Result{
+			Summary:  tool.Counted(all, "file is", "files are") + " in conflict",
+			Data:     data,
+			Text:     []string{text.String()},
+			Warnings: withheld(all - len(entries)),
+		}, nil
 	}), nil
 })
 
@@ -143,8 +177,10 @@ func (r repo) markedParts(name string, text *strings.Builder) (starts []int) {
 	content, _, _ := fschange.Read(r.Path(name), largest) // one that is gone, or no file, has no markers
 	number, inside := 0, false
 	for line := range bytes.Lines(content) {
-		if number++; !inside && bytes.HasPrefix(line, []byte("<<<<<<<")) {
-			starts, inside = append(starts, number), true
+		number++
+		if !inside && bytes.HasPrefix(line, []byte("<<<<<<<")) {
+			starts = append(starts, number)
+			inside = true
 			fmt.Fprintf(text, "%s:%d\n", r.shown(name), number)
 		}
 		if inside {

@@ -54,11 +54,13 @@ func (d toolset) input(_ context.Context, call tool.Call, args inputArgs) (*tool
 	case err != nil:
 		return nil, err
 	case !record.Interactive:
-		return nil, fault.Errorf(fault.InvalidArgument, "%s has no terminal to type into", record.ID).WithHint("Submit it with interactive set to true.")
+		return nil, fault.Errorf(fault.InvalidArgument, "%s has no terminal to type into", record.ID).
+			WithHint("Submit it with interactive set to true.")
 	case record.Status != control.JobRunning:
 		return nil, fault.Errorf(fault.Conflict, "%s takes no input: %s", record.ID, command.Standing(record))
 	case len(args.Text) > longest:
-		return nil, fault.Errorf(fault.TooLarge, "text is over the limit of %d KiB", longest>>10).WithHint("Put it in a file and let the program load that.")
+		return nil, fault.Errorf(fault.TooLarge, "text is over the limit of %d KiB", longest>>10).
+			WithHint("Put it in a file and let the program load that.")
 	}
 	result := &tool.Result{
 		Summary: fmt.Sprintf("Typed %d bytes into %s", len(args.Text), record.ID), Data: args.Named,

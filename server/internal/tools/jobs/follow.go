@@ -73,7 +73,8 @@ func statusOf(record job.Record) status {
 // abridged leaves out what the client knows: its name and the body of a long script.
 func abridged(j control.Job) control.Job {
 	const longest = 200
-	j.Command, j.Client = control.Clip(j.Command, longest), ""
+	j.Command = control.Clip(j.Command, longest)
+	j.Client = ""
 	return j
 }
 
@@ -114,8 +115,9 @@ func (d toolset) output(_ context.Context, call tool.Call, args outputArgs) (*to
 			return nil, err
 		}
 		result := &tool.Result{
-			Summary: fmt.Sprintf("Read bytes %d to %d of %d from %s", page.Offset, page.NextOffset, page.SizeBytes, record.ID),
-			Data:    outputPage{Named: args.Named, Status: record.Status, ExitCode: record.ExitCode, Page: page},
+			Summary: fmt.Sprintf("Read bytes %d to %d of %d from %s",
+				page.Offset, page.NextOffset, page.SizeBytes, record.ID),
+			Data: outputPage{Named: args.Named, Status: record.Status, ExitCode: record.ExitCode, Page: page},
 		}
 		if page.Text != "" {
 			result.Text = []string{page.Text}
@@ -134,7 +136,8 @@ func (d toolset) list(_ context.Context, call tool.Call, args listArgs) (*tool.P
 		jobs := slices.DeleteFunc(d.Jobs.List(), func(j control.Job) bool { return !sees(call, j) })
 		active := 0
 		for i, j := range jobs {
-			if jobs[i] = abridged(j); j.Status.Active() {
+			jobs[i] = abridged(j)
+			if j.Status.Active() {
 				active++
 			}
 		}

@@ -20,57 +20,68 @@ func tools(runner *command.Runner) []*tool.Tool {
 			Risk:       control.Destructive,
 			Core:       true,
 			AfterCrash: runner.AfterCrash,
-			Description: "Starts a command in the background and gives its job_id at once. Choose it for servers, watchers, REPLs and long builds. " +
-				"The job survives a restart of Deskhand; follow it with job_wait.",
+			Description: "Starts a command in the background and gives its job_id at once. Choose it for servers, " +
+				"watchers, REPLs and long builds. The job survives a restart of Deskhand; follow it with job_wait.",
 			Keywords: "start background process dev server watch daemon interactive terminal long running",
-			Uses:     "start, launch a dev server, daemon, training, render, download or long build in the background and keep it running; it takes hours, leave it going, don't block, detached",
+			Uses: "start, launch a dev server, daemon, training, render, download or long build in the " +
+				"background and keep it running; it takes hours, leave it going, don't block, detached",
 		}, d.submit),
 		tool.New(tool.Spec{
 			Name: "job_wait",
 			Risk: control.Read,
 			Core: true,
-			Description: "Waits until a job ends or its new output matches until, and gives its status, exit code and that output. " +
-				"If wait_sec passes first the job goes on: call it again.",
+			Description: "Waits until a job ends or its new output matches until, and gives its status, exit code " +
+				"and that output. If wait_sec passes first the job goes on: call it again.",
 			Keywords: "poll follow ready finish background",
-			Uses:     "wait until the background job, build or task is done, finishes, completes or the server is ready, is up, prints this; tell me, block till it ends",
+			Uses: "wait until the background job, build or task is done, finishes, completes or the server is " +
+				"ready, is up, prints this; tell me, block till it ends",
 		}, d.wait),
 		tool.New(tool.Spec{
-			Name:        "job_status",
-			Risk:        control.Read,
-			Description: "Gives a job's status, times, exit code and changed files, without its output. It does not wait.",
-			Keywords:    "background running state",
-			Uses:        "is the background job, build or task still running, done, finished yet; did it succeed or fail, how did it go, exit code, state; how long has it been going",
+			Name: "job_status",
+			Risk: control.Read,
+			Description: "Gives a job's status, times, exit code and changed files, without its output. It does " +
+				"not wait.",
+			Keywords: "background running state",
+			Uses: "is the background job, build or task still running, done, finished yet; did it succeed or " +
+				"fail, how did it go, exit code, state; how long has it been going",
 		}, d.status),
 		tool.New(tool.Spec{
-			Name:        "job_output",
-			Risk:        control.Read,
-			Description: "Reads a page of a job's output, without waiting. Choose it for the part that another reply left out, or to read it again.",
-			Keywords:    "log stdout stderr tail background",
-			Uses:        "what did the background job, build or server print, say or log; show its output, logs, console, stdout, stderr so far",
+			Name: "job_output",
+			Risk: control.Read,
+			Description: "Reads a page of a job's output, without waiting. Choose it for the part that another reply " +
+				"left out, or to read it again.",
+			Keywords: "log stdout stderr tail background",
+			Uses: "what did the background job, build or server print, say or log; show its output, logs, " +
+				"console, stdout, stderr so far",
 		}, d.output),
 		tool.New(tool.Spec{
 			Name: "job_input",
 			Risk: control.Destructive,
-			Description: "Types text into the terminal of a job that was submitted as interactive, such as a REPL or a debugger. " +
-				"Read the answer with job_wait and until.",
+			Description: "Types text into the terminal of a job that was submitted as interactive, such as a REPL or " +
+				"a debugger. Read the answer with job_wait and until.",
 			Keywords: "stdin send keys prompt answer",
-			Uses:     "type, send, answer, reply, feed yes or a line to the running program, prompt, installer, REPL, debugger or interactive session that is asking or waiting for input; stdin",
+			Uses: "type, send, answer, reply, feed yes or a line to the running program, prompt, installer, " +
+				"REPL, debugger or interactive session that is asking or waiting for input; stdin",
 		}, d.input),
 		tool.New(tool.Spec{
-			Name:        "list_jobs",
-			Risk:        control.Read,
-			Description: "Lists your jobs, running and finished, newest first. Choose it to find a job_id, as after a restart.",
-			Keywords:    "background sessions",
-			Uses:        "what is running in the background; which tasks, jobs or servers have you started, active, queued or finished",
+			Name: "list_jobs",
+			Risk: control.Read,
+			Description: "Lists your jobs, running and finished, newest first. Choose it to find a job_id, as after " +
+				"a restart.",
+			Keywords: "background sessions",
+			Uses: "what is running in the background; which tasks, jobs or servers have you started, active, " +
+				"queued or finished",
 		}, d.list),
 		tool.New(tool.Spec{
-			Name:        "cancel_job",
-			Risk:        control.Write,
-			Core:        true,
-			AfterCrash:  runner.Jobs.CancelAfterCrash,
-			Description: "Ends one of your jobs with all its processes, or takes it off the queue. It answers once they have gone.",
-			Keywords:    "stop kill terminate server background",
-			Uses:        "stop, cancel, abort, end, shut down the background job, task, build or dev server that you started; no longer needed",
+			Name:       "cancel_job",
+			Risk:       control.Write,
+			Core:       true,
+			AfterCrash: runner.Jobs.CancelAfterCrash,
+			Description: "Ends one of your jobs with all its processes, or takes it off the queue. It answers once " +
+				"they have gone.",
+			Keywords: "stop kill terminate server background",
+			Uses: "stop, cancel, abort, end, shut down the background job, task, build or dev server that you " +
+				"started; no longer needed",
 		}, d.cancel),
 	}
 }

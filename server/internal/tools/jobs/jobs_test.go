@@ -33,12 +33,17 @@ func TestPagesJoinUpToTheWholeOutput(t *testing.T) {
 		fmt.Fprintf(&whole, "%d 中文 😀\n", line)
 	}
 	whole.WriteString(strings.Repeat("中", 20_000))
-	cut := f.OK("run_process", args{"executable": testprogram.Program(), "args": testprogram.Args("cat"), "stdin": whole.String()})
+	cut := f.OK("run_process", args{
+		"executable": testprogram.Program(),
+		"args":       testprogram.Args("cat"),
+		"stdin":      whole.String(),
+	})
 	var joined strings.Builder
 	for offset, more := "0", "true"; more == "true"; {
 		page := f.OK("job_output", args{"job_id": cut.Field("job_id"), "offset": offset})
 		joined.WriteString(page.Text)
-		offset, more = page.Field("next_offset"), page.Field("has_more")
+		offset = page.Field("next_offset")
+		more = page.Field("has_more")
 	}
 	if joined.String() != whole.String() || strings.Contains(cut.Text, "\uFFFD") {
 		t.Errorf("the pages hold %d of %d bytes, or a character was split", joined.Len(), whole.Len())
@@ -47,7 +52,8 @@ func TestPagesJoinUpToTheWholeOutput(t *testing.T) {
 
 func TestWaitSeesAMatchThatArrivesInPiecesOrAmidAFlood(t *testing.T) {
 	f := start(t)
-	first, second := hex.EncodeToString([]byte("rea\xe4\xb8")), hex.EncodeToString([]byte("\xaddy"))
+	first := hex.EncodeToString([]byte("rea\xe4\xb8"))
+	second := hex.EncodeToString([]byte("\xaddy"))
 	id := submit(f, "hex="+first, "await=go", "hex="+second, "flood=2", "say=needle", "flood=2", "hang").Field("job_id")
 	if reply := f.OK("job_wait", args{"job_id": id, "until": "rea"}); reply.Text != "rea" {
 		t.Errorf("half a character was shown: %q", reply.Text)
@@ -62,7 +68,10 @@ func TestWaitSeesAMatchThatArrivesInPiecesOrAmidAFlood(t *testing.T) {
 
 func TestWaitSendsProgress(t *testing.T) {
 	f := start(t)
-	params := &mcp.CallToolParams{Name: "job_wait", Arguments: args{"job_id": submit(f, "say=step 1", "await=go").Field("job_id")}}
+	params := &mcp.CallToolParams{
+		Name:      "job_wait",
+		Arguments: args{"job_id": submit(f, "say=step 1", "await=go").Field("job_id")},
+	}
 	params.SetProgressToken("p")
 	done := make(chan error, 1)
 	go func() {
@@ -91,7 +100,8 @@ func TestOnlyChosenFilesOfAJobAreRestoredAlsoAfterARestart(t *testing.T) {
 		f.Write("go", "")
 	})
 	ended := f.OK("job_wait", args{"job_id": job.Field("job_id")})
-	if changed := ended.Field("changed_while_it_ran"); !strings.Contains(changed, `lost","change":"deleted"`) || strings.Contains(changed, "by-a-tool") {
+	changed := ended.Field("changed_while_it_ran")
+	if !strings.Contains(changed, `lost","change":"deleted"`) || strings.Contains(changed, "by-a-tool") {
 		t.Errorf("changed = %s", changed)
 	}
 	if whole := f.Call("undo_operation", args{"operation_id": job.Field("operation_id")}); whole.OK {
@@ -108,20 +118,24 @@ func TestOperatorListsAndCancelsWhileStopped(t *testing.T) {
 	ctx := t.Context()
 	events, err := f.Operator.Events(ctx)
 	testenv.Must(t, err)
-	first, second := submit(f, "say=up", "pid=first", "hang").Field("job_id"), submit(f, "pid=second", "hang").Field("job_id")
+	first := submit(f, "say=up", "pid=first", "hang").Field("job_id")
+	second := submit(f, "pid=second", "hang").Field("job_id")
 	f.OK("run_process", args{"executable": testprogram.Program(), "args": testprogram.Args("say=no job")})
 	for event := range events {
 		if event == control.EventJobs {
 			break
 		}
 	}
-	one, two := testprogram.Find(t, f.Path("first")), testprogram.Find(t, f.Path("second"))
+	one := testprogram.Find(t, f.Path("first"))
+	two := testprogram.Find(t, f.Path("second"))
 	_, err = f.Operator.Stop(ctx)
 	testenv.Must(t, err)
-	if jobs, err := f.Operator.Jobs(ctx); err != nil || len(jobs) != 2 || jobs[0].ID != second || jobs[0].Client != "agent" || !one.Alive() {
+	if jobs, err := f.Operator.Jobs(ctx); err != nil || len(jobs) != 2 || jobs[0].ID != second ||
+		jobs[0].Client != "agent" || !one.Alive() {
 		t.Fatalf("got %+v, %v", jobs, err)
 	}
-	if job, err := f.Operator.CancelJob(ctx, first); err != nil || job.Status != control.JobCancelled || one.Alive() || !two.Alive() {
+	if job, err := f.Operator.CancelJob(ctx, first); err != nil || job.Status != control.JobCancelled || one.Alive() ||
+		!two.Alive() {
 		t.Errorf("got %+v, %v", job, err)
 	}
 	if output, err := f.Operator.JobOutput(ctx, first); err != nil || output.Text != "up\n" {

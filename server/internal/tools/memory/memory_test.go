@@ -37,11 +37,19 @@ func TestOfRacingUpdatesOneWinsOrAllAreKept(t *testing.T) {
 	if won := race(servertest.Args{"expected_version": 0, "append": true}); won != 1 {
 		t.Errorf("%d updates of version 0 succeeded", won)
 	}
-	if race(servertest.Args{"append": true}); f.OK("memory_read", nil).Field("notes") != "9" {
+	race(servertest.Args{"append": true})
+	if f.OK("memory_read", nil).Field("notes") != "9" {
 		t.Errorf("the notes are %s", f.OK("memory_read", nil).Text)
 	}
-	f.Fails(fault.TooLarge, "memory_update", servertest.Args{"section": "fixes", "items": []string{strings.Repeat("x", 12_001)}})
-	f.Fails(fault.NotFound, "memory_update", servertest.Args{"project": "mistyped", "section": "fixes", "items": []string{"x"}})
+	f.Fails(fault.TooLarge, "memory_update", servertest.Args{
+		"section": "fixes",
+		"items":   []string{strings.Repeat("x", 12_001)},
+	})
+	f.Fails(fault.NotFound, "memory_update", servertest.Args{
+		"project": "mistyped",
+		"section": "fixes",
+		"items":   []string{"x"},
+	})
 
 	left, err := f.Operator.DeleteMemory(t.Context(), f.Workspace, "fixes", "1 note 3")
 	if err != nil || len(left.Notes) != 8 {
@@ -52,5 +60,9 @@ func TestOfRacingUpdatesOneWinsOrAllAreKept(t *testing.T) {
 	if all, err := f.Operator.Memories(t.Context()); err != nil || len(all) != 0 {
 		t.Errorf("after deleting all: %+v, %v", all, err)
 	}
-	f.Fails(fault.Conflict, "memory_update", servertest.Args{"section": "fixes", "items": []string{"x"}, "expected_version": 0})
+	f.Fails(fault.Conflict, "memory_update", servertest.Args{
+		"section":          "fixes",
+		"items":            []string{"x"},
+		"expected_version": 0,
+	})
 }

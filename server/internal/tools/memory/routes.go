@@ -16,7 +16,11 @@ func (d toolset) routes(mux *api.Mux) {
 	api.Handle(mux, api.Route{
 		Pattern: "DELETE /memory",
 		Summary: "Delete a project's notes",
-		Query:   []api.Parameter{{Name: "project", Type: "string"}, {Name: "section", Type: "string", About: "Only those of this section."}, {Name: "text", Type: "string", About: "Only the note with this text."}},
+		Query: []api.Parameter{
+			{Name: "project", Type: "string"},
+			{Name: "section", Type: "string", About: "Only those of this section."},
+			{Name: "text", Type: "string", About: "Only the note with this text."},
+		},
 	}, func(r *http.Request) (control.Memory, error) {
 		query := r.URL.Query()
 		return d.Delete(r.Context(), query.Get("project"), query.Get("section"), query.Get("text"))

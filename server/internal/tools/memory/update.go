@@ -31,14 +31,23 @@ var sectionName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
 // apply gives the notes after the update. One that stays keeps its client and source.
 func (args updateArgs) apply(memory control.Memory, client string) ([]control.Note, error) {
 	if args.ExpectedVersion != nil && *args.ExpectedVersion != memory.Version {
-		return nil, fault.Errorf(fault.Conflict, "the notes are at version %d, not %d", memory.Version, *args.ExpectedVersion).WithHint("Call memory_read, and make your change again.")
+		return nil, fault.Errorf(fault.Conflict, "the notes are at version %d, not %d",
+			memory.Version, *args.ExpectedVersion).WithHint("Call memory_read, and make your change again.")
 	}
 	after := slices.DeleteFunc(slices.Clone(memory.Notes), func(note control.Note) bool {
 		return note.Section == args.Section && !args.Append && !slices.Contains(args.Items, note.Text)
 	})
 	for _, text := range args.Items {
-		if !slices.ContainsFunc(after, func(note control.Note) bool { return note.Section == args.Section && note.Text == text }) {
-			after = append(after, control.Note{Section: args.Section, Text: text, Source: args.Source, Client: client, CreatedAt: time.Now().UTC()})
+		if !slices.ContainsFunc(after, func(note control.Note) bool {
+			return note.Section == args.Section && note.Text == text
+		}) {
+			after = append(after, control.Note{
+				Section:   args.Section,
+				Text:      text,
+				Source:    args.Source,
+				Client:    client,
+				CreatedAt: time.Now().UTC(),
+			})
 		}
 		if err := notes.Check(after); err != nil {
 			return nil, err
@@ -59,7 +68,8 @@ func texts(all []control.Note) string {
 
 func (d toolset) planUpdate(ctx context.Context, call tool.Call, args updateArgs) (*tool.Plan, error) {
 	if !sectionName.MatchString(args.Section) {
-		return nil, fault.Errorf(fault.InvalidArgument, "section must be a lower-case name such as decisions or important_paths, not %.60q", args.Section)
+		return nil, fault.Errorf(fault.InvalidArgument,
+			"section must be a lower-case name such as decisions or important_paths, not %.60q", args.Section)
 	}
 	if slices.ContainsFunc(args.Items, func(text string) bool { return strings.TrimSpace(text) == "" }) {
 		return nil, fault.Errorf(fault.InvalidArgument, "a note is empty")
@@ -69,7 +79,8 @@ func (d toolset) planUpdate(ctx context.Context, call tool.Call, args updateArgs
 		return nil, err
 	}
 	if info, err := os.Stat(project); err != nil || !info.IsDir() { // notes under a mistyped name would never be read
-		return nil, fault.Errorf(fault.NotFound, "there is no folder %s", project).WithHint("project is the project's folder, not its name.")
+		return nil, fault.Errorf(fault.NotFound, "there is no folder %s", project).
+			WithHint("project is the project's folder, not its name.")
 	}
 	change := func(memory control.Memory) ([]control.Note, error) { return args.apply(memory, call.Client().Name) }
 	before, _, err := d.Get(ctx, project)
@@ -78,18 +89,24 @@ func (d toolset) planUpdate(ctx context.Context, call tool.Call, args updateArgs
 	}
 	after, err := change(before)
 	return &tool.Plan{
-		Summary: fmt.Sprintf("Change the notes on %s, under %s", project, args.Section),
-		Preview: control.Preview{Diff: textfile.Diff("notes", "notes", texts(before.Notes), texts(after))},
-		Effects: []tool.Effect{{Kind: tool.Manage, Target: project, Folder: true}}, Evidence: fmt.Sprintf("%d %q", before.Version, project),
+		Summary:  fmt.Sprintf("Change the notes on %s, under %s", project, args.Section),
+		Preview:  control.Preview{Diff: textfile.Diff("notes", "notes", texts(before.Notes), texts(after))},
+		Effects:  []tool.Effect{{Kind: tool.Manage, Target: project, Folder: true}},
+		Evidence: fmt.Sprintf("%d %q", before.Version, project),
 		UndoNote: "No file changes. `deskhand memory` shows and deletes notes; those that this drops are gone.",
 		Run: func(ctx context.Context, operationID string) (*tool.Result, error) {
 			var dropped []control.Note
 			now, err := d.Update(ctx, project, operationID, func(memory control.Memory) ([]control.Note, error) {
 				kept, err := change(memory)
-				dropped = slices.DeleteFunc(memory.Notes, func(note control.Note) bool { return slices.Contains(kept, note) })
+				dropped = slices.DeleteFunc(memory.Notes, func(note control.Note) bool {
+					return slices.Contains(kept, note)
+				})
 				return kept, err
 			})
-			result := &tool.Result{Summary: fmt.Sprintf("%s now has %s", project, tool.Counted(len(now.Notes), "note", "notes")), Data: summarize(now)}
+			result := &tool.Result{
+				Summary: fmt.Sprintf("%s now has %s", project, tool.Counted(len(now.Notes), "note", "notes")),
+				Data:    summarize(now),
+			}
 			if len(dropped) > 0 { // so that a replacement by mistake can be mended
 				result.Text = []string{"Dropped from " + render(dropped)}
 			}

@@ -38,29 +38,42 @@ func (s toolset) serverHealth() *tool.Tool {
 		Name: "server_health",
 		Risk: control.Read,
 		Core: true,
-		Description: "Gives Deskhand's health and what holds for you: mode, permissions, workspaces, platform and default shell. " +
-			"Call it first, and when calls are denied unexpectedly.",
+		Description: "Gives Deskhand's health and what holds for you: mode, permissions, workspaces, platform and " +
+			"default shell. Call it first, and when calls are denied unexpectedly.",
 		Keywords: "status running folders allowed operating system",
-		Uses:     "is Deskhand up, alive, working, connected, ok; what am I allowed to do, which mode, my permissions and rights; which folders can you access or reach; why is everything denied, refused or blocked",
+		Uses: "is Deskhand up, alive, working, connected, ok; what am I allowed to do, which mode, my " +
+			"permissions and rights; which folders can you access or reach; why is everything denied, refused " +
+			"or blocked",
 	}, func(_ context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
 		return &tool.Plan{Summary: "Report health", Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			client, status := call.Client(), s.Status(ctx)
+			client := call.Client()
+			status := s.Status(ctx)
 			result := &tool.Result{Summary: fmt.Sprintf("Deskhand is %s, in %s mode", status.Health.Level, client.Mode)}
 			undoBytes, err := s.UndoStore.Bytes(ctx)
 			if err != nil {
 				result.Warnings = append(result.Warnings, "The undo store cannot be read: "+err.Error())
 			}
 			if len(client.Workspaces) == 0 {
-				result.Warnings = append(result.Warnings, "There is no workspace, so every path asks. The user can add one in Deskhand's tray menu.")
+				result.Warnings = append(result.Warnings,
+					"There is no workspace, so every path asks. The user can add one in Deskhand's tray menu.")
 			}
 			if !status.GUI {
-				result.Warnings = append(result.Warnings, "No pop-ups are shown here. The user answers with: deskhand approvals list")
+				result.Warnings = append(result.Warnings,
+					"No pop-ups are shown here. The user answers with: deskhand approvals list")
 			}
 			result.Data = healthData{
-				Health: status.Health, Version: status.Version, Client: client.Name, Mode: client.Mode, Profile: client.Profile,
-				Permissions: client.Permissions, Workspaces: append([]control.Workspace{}, client.Workspaces...),
-				Platform: runtime.GOOS, DefaultShell: shells.Default(proc.UserEnv()),
-				Budgets: budgets{tool.ReplyBudget, status.RunningCalls, status.WaitingApprovals, undoBytes, undo.MaxBytes},
+				Health:       status.Health,
+				Version:      status.Version,
+				Client:       client.Name,
+				Mode:         client.Mode,
+				Profile:      client.Profile,
+				Permissions:  client.Permissions,
+				Workspaces:   append([]control.Workspace{}, client.Workspaces...),
+				Platform:     runtime.GOOS,
+				DefaultShell: shells.Default(proc.UserEnv()),
+				Budgets: budgets{
+					tool.ReplyBudget, status.RunningCalls, status.WaitingApprovals, undoBytes, undo.MaxBytes,
+				},
 			}
 			return result, nil
 		}}, nil

@@ -30,47 +30,55 @@ type resultData struct {
 
 func (s toolset) readResult() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name:        "read_result",
-		Risk:        control.Read,
-		Core:        true,
-		Description: "Reads the rest of a reply that was too long and gave a result_id. Page through it with offset, or pick lines with pattern.",
-		Keywords:    "truncated stored more",
-		Uses:        "the answer was truncated, cut off, too long; show the rest, the remainder, more, next page, full response, continue reading the previous reply",
+		Name: "read_result",
+		Risk: control.Read,
+		Core: true,
+		Description: "Reads the rest of a reply that was too long and gave a result_id. Page through it with offset, " +
+			"or pick lines with pattern.",
+		Keywords: "truncated stored more",
+		Uses: "the answer was truncated, cut off, too long; show the rest, the remainder, more, next page, " +
+			"full response, continue reading the previous reply",
 	}, func(_ context.Context, call tool.Call, args resultArgs) (*tool.Plan, error) {
 		pattern, err := regexp.Compile(args.Pattern)
 		if err != nil {
 			return nil, fault.Errorf(fault.InvalidArgument, "pattern: %v", err)
 		}
-		return &tool.Plan{Summary: "Read a stored result", Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			file, err := s.Results.Open(call.Client().Name, args.ResultID)
-			if err != nil {
-				return nil, err
-			}
-			defer file.Close()
-			info, err := file.Stat()
-			if err != nil {
-				return nil, err
-			}
-			size := int(info.Size())
-			if args.Offset > size {
-				return nil, fault.Errorf(fault.InvalidArgument, "offset %d is past the result's %d bytes", args.Offset, size)
-			}
-			wanted := size
-			if args.Pattern == "" {
-				wanted = tool.TextBudget + 2*utf8.UTFMax
-			}
-			content, err := io.ReadAll(io.NewSectionReader(file, int64(args.Offset), int64(wanted)))
-			if err != nil {
-				return nil, err
-			}
-			skipped := startOfRune(content, 0)
-			offset, text := args.Offset+skipped, string(content[skipped:])
-			if args.Pattern == "" {
-				text = tool.Cut(text, tool.TextBudget)
-				return page(fmt.Sprintf("Bytes %d to %d of %d", offset, offset+len(text), size), text, offset+len(text), size), nil
-			}
-			return matches(ctx, text, offset, pattern)
-		}}, nil
+		return &tool.Plan{
+			Summary: "Read a stored result",
+			Run: func(ctx context.Context, _ string) (*tool.Result, error) {
+				file, err := s.Results.Open(call.Client().Name, args.ResultID)
+				if err != nil {
+					return nil, err
+				}
+				defer file.Close()
+				info, err := file.Stat()
+				if err != nil {
+					return nil, err
+				}
+				size := int(info.Size())
+				if args.Offset > size {
+					return nil, fault.Errorf(fault.InvalidArgument, "offset %d is past the result's %d bytes",
+						args.Offset, size)
+				}
+				wanted := size
+				if args.Pattern == "" {
+					wanted = tool.TextBudget + 2*utf8.UTFMax
+				}
+				content, err := io.ReadAll(io.NewSectionReader(file, int64(args.Offset), int64(wanted)))
+				if err != nil {
+					return nil, err
+				}
+				skipped := startOfRune(content, 0)
+				offset := args.Offset + skipped
+				text := string(content[skipped:])
+				if args.Pattern == "" {
+					text = tool.Cut(text, tool.TextBudget)
+					return page(fmt.Sprintf("Bytes %d to %d of %d", offset, offset+len(text), size), text,
+						offset+len(text), size), nil
+				}
+				return matches(ctx, text, offset, pattern)
+			},
+		}, nil
 	})
 }
 

@@ -30,18 +30,22 @@ func (s toolset) retrieveTools() *tool.Tool {
 		Name: "retrieve_tools",
 		Risk: control.Read,
 		Core: true,
-		Description: "Searches all of Deskhand's tools and those of the user's other MCP servers, most of which are not listed. " +
-			"Gives each one's schema and the call_tool_* that runs it. Use it before falling back on the shell.",
-		Uses: "is there a tool for this; look up a capability, find something that can do it, how do I call it, its arguments, parameters and schema",
+		Description: "Searches all of Deskhand's tools and those of the user's other MCP servers, most of which are " +
+			"not listed. Gives each one's schema and the call_tool_* that runs it. Use it before falling back on " +
+			"the shell.",
+		Uses: "is there a tool for this; look up a capability, find something that can do it, how do I call " +
+			"it, its arguments, parameters and schema",
 	}, s.search(true))
 }
 
 func (s toolset) recommendTools() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name:        "recommend_tools",
-		Risk:        control.Read,
-		Description: "Names the tools that suit a task, best first. It is retrieve_tools without the descriptions and schemas.",
-		Uses:        "suggest, advise which tool is best, suitable, right for the job; what should I use, best approach, not sure where to begin",
+		Name: "recommend_tools",
+		Risk: control.Read,
+		Description: "Names the tools that suit a task, best first. It is retrieve_tools without the descriptions " +
+			"and schemas.",
+		Uses: "suggest, advise which tool is best, suitable, right for the job; what should I use, best " +
+			"approach, not sure where to begin",
 	}, s.search(false))
 }
 
@@ -50,18 +54,22 @@ func (s toolset) search(inFull bool) func(context.Context, tool.Call, searchArgs
 		limit := cmp.Or(args.Limit, 5)
 		page := tool.Page[foundTool]{Items: []foundTool{}}
 		for _, t := range s.Catalog.Search(call.Client(), args.Query, limit+1) {
-			if page.HasMore = len(page.Items) == limit; page.HasMore {
+			page.HasMore = len(page.Items) == limit
+			if page.HasMore {
 				break
 			}
 			found := foundTool{Name: t.Name, Domain: t.Domain, Risk: t.Risk, CallWith: "call_tool_" + string(t.Risk)}
 			if inFull {
-				found.Description, found.InputSchema = t.Description, t.SchemaJSON()
+				found.Description = t.Description
+				found.InputSchema = t.SchemaJSON()
 			}
 			page.Items = append(page.Items, found)
 		}
 		result := &tool.Result{Summary: "Found " + tool.Counted(len(page.Items), "tool", "tools"), Data: page}
 		if len(page.Items) == 0 {
-			result.NextActions = []string{"Try other words, or run discover_tool_domains with call_tool_read to see every name."}
+			result.NextActions = []string{
+				"Try other words, or run discover_tool_domains with call_tool_read to see every name.",
+			}
 		}
 		return &tool.Plan{Summary: "Search the tools", Run: tool.Reply(result)}, nil
 	}
@@ -74,18 +82,21 @@ type domainTools struct {
 
 func (s toolset) discoverToolDomains() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name:        "discover_tool_domains",
-		Risk:        control.Read,
-		Description: "Lists the name of every tool that you can reach, by domain. Use it for an overview of what Deskhand can do.",
-		Keywords:    "catalog capabilities available",
-		Uses:        "what can you do; all your abilities, capabilities, features, categories, kinds, areas, groups of tools available",
+		Name: "discover_tool_domains",
+		Risk: control.Read,
+		Description: "Lists the name of every tool that you can reach, by domain. Use it for an overview of what " +
+			"Deskhand can do.",
+		Keywords: "catalog capabilities available",
+		Uses: "what can you do; all your abilities, capabilities, features, categories, kinds, areas, groups " +
+			"of tools available",
 	}, func(_ context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
 		var domains []domainTools
 		tools := s.Catalog.Reachable(call.Client())
 		for _, t := range tools {
 			i := slices.IndexFunc(domains, func(d domainTools) bool { return d.Domain == t.Domain })
 			if i < 0 {
-				i, domains = len(domains), append(domains, domainTools{Domain: t.Domain})
+				i = len(domains)
+				domains = append(domains, domainTools{Domain: t.Domain})
 			}
 			domains[i].Tools = append(domains[i].Tools, t.Name)
 		}

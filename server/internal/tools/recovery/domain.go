@@ -9,9 +9,14 @@ import (
 
 // Domain plugs the package into the server.
 var Domain = domain.Domain{
-	Name:   "recovery",
-	Access: catalog.Access{Profiles: []string{catalog.Minimal, catalog.Coding, catalog.Git, catalog.Testing, catalog.Desktop, catalog.Browser, catalog.Operations}},
-	Open:   open,
+	Name: "recovery",
+	Access: catalog.Access{
+		Profiles: []string{
+			catalog.Minimal, catalog.Coding, catalog.Git, catalog.Testing, catalog.Desktop, catalog.Browser,
+			catalog.Operations,
+		},
+	},
+	Open: open,
 }
 
 func open(_ context.Context, s *domain.Services) (domain.Parts, error) {

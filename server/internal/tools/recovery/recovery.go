@@ -21,39 +21,49 @@ func tools(service *recovery.Service) []*tool.Tool {
 	d := toolset{service}
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name:        "list_uncertain_operations",
-			Risk:        control.Read,
-			Description: "Lists your operations that a crash cut short and whose outcome is not known. Check it after Deskhand has restarted unexpectedly.",
-			Keywords:    "crash interrupted restart",
-			Uses:        "after a crash, power cut, outage or reboot, was anything left half done, unfinished, interrupted, in limbo, unresolved, unknown; loose ends",
+			Name: "list_uncertain_operations",
+			Risk: control.Read,
+			Description: "Lists your operations that a crash cut short and whose outcome is not known. Check it " +
+				"after Deskhand has restarted unexpectedly.",
+			Keywords: "crash interrupted restart",
+			Uses: "after a crash, power cut, outage or reboot, was anything left half done, unfinished, " +
+				"interrupted, in limbo, unresolved, unknown; loose ends",
 		}, d.planList),
 		tool.New(tool.Spec{
-			Name:        "inspect_uncertain_operation",
-			Risk:        control.Read,
-			Description: "Shows what an uncertain operation tried, and the evidence. Read it, and look at the files yourself, before you repeat anything.",
-			Keywords:    "crash interrupted restart",
-			Uses:        "details, evidence about that interrupted, half-finished operation; what was it doing or trying when it crashed, how far did it get; examine, look into",
+			Name: "inspect_uncertain_operation",
+			Risk: control.Read,
+			Description: "Shows what an uncertain operation tried, and the evidence. Read it, and look at the files " +
+				"yourself, before you repeat anything.",
+			Keywords: "crash interrupted restart",
+			Uses: "details, evidence about that interrupted, half-finished operation; what was it doing or " +
+				"trying when it crashed, how far did it get; examine, look into",
 		}, d.planInspect),
 		tool.New(tool.Spec{
-			Name:        "reconcile_operation",
-			Risk:        control.Write,
-			Description: "Judges an uncertain operation again from the evidence as it is now, and settles it if that is clear. It runs nothing and changes no file.",
-			Keywords:    "crash interrupted restart",
-			Uses:        "check again, recheck, re-evaluate, work out, figure out whether the interrupted operation really went through; settle or resolve it automatically from the disk",
+			Name: "reconcile_operation",
+			Risk: control.Write,
+			Description: "Judges an uncertain operation again from the evidence as it is now, and settles it if that " +
+				"is clear. It runs nothing and changes no file.",
+			Keywords: "crash interrupted restart",
+			Uses: "check again, recheck, re-evaluate, work out, figure out whether the interrupted operation " +
+				"really went through; settle or resolve it automatically from the disk",
 		}, d.planReconcile),
 		tool.New(tool.Spec{
-			Name:        "acknowledge_uncertain_operation",
-			Risk:        control.Destructive,
-			Description: "Asks the user to confirm that an uncertain operation did or did not happen. Once they agree, the same call may be made again.",
-			Keywords:    "crash interrupted restart",
-			Uses:        "I checked myself and it did or did not happen, go through; mark, confirm the interrupted operation as done, not done or handled; clear, dismiss the warning; take my word",
+			Name: "acknowledge_uncertain_operation",
+			Risk: control.Destructive,
+			Description: "Asks the user to confirm that an uncertain operation did or did not happen. Once they " +
+				"agree, the same call may be made again.",
+			Keywords: "crash interrupted restart",
+			Uses: "I checked myself and it did or did not happen, go through; mark, confirm the interrupted " +
+				"operation as done, not done or handled; clear, dismiss the warning; take my word",
 		}, d.planAcknowledge),
 		tool.New(tool.Spec{
-			Name:        "get_operation_history",
-			Risk:        control.Read,
-			Description: "Shows each step of one of your operations: what it changed, how it ended, and whether it was undone. Use it to learn whether a call took effect.",
-			Keywords:    "crash interrupted restart",
-			Uses:        "what exactly happened in that operation, step by step; its record, trail, timeline, journal; did it take effect, was it undone",
+			Name: "get_operation_history",
+			Risk: control.Read,
+			Description: "Shows each step of one of your operations: what it changed, how it ended, and whether it " +
+				"was undone. Use it to learn whether a call took effect.",
+			Keywords: "crash interrupted restart",
+			Uses: "what exactly happened in that operation, step by step; its record, trail, timeline, " +
+				"journal; did it take effect, was it undone",
 		}, d.planHistory),
 	}
 }
@@ -113,18 +123,29 @@ func (d toolset) planInspect(ctx context.Context, call tool.Call, args operation
 }
 
 func verdict(step journal.Step) *tool.Result {
-	result := &tool.Result{Summary: fmt.Sprintf("%s is %s: %s", step.OperationID, step.State, step.Summary), Data: dataOf(step)}
+	result := &tool.Result{
+		Summary: fmt.Sprintf("%s is %s: %s", step.OperationID, step.State, step.Summary),
+		Data:    dataOf(step),
+	}
 	if step.State == opstate.Uncertain {
-		result.NextActions = []string{"Find out whether it took effect, then call acknowledge_uncertain_operation. Do not repeat it before that."}
+		result.NextActions = []string{"Find out whether it took effect, then call acknowledge_uncertain_operation. " +
+			"Do not repeat it before that."}
 	}
 	return result
 }
 
 // settling is the plan of a tool that changes what the journal says of a step.
-func settling(summary string, kind tool.EffectKind, step journal.Step, settle func(context.Context) (journal.Step, error)) *tool.Plan {
+func settling(
+	summary string,
+	kind tool.EffectKind,
+	step journal.Step,
+	settle func(context.Context) (journal.Step, error),
+) *tool.Plan {
 	return &tool.Plan{
-		Summary: summary, Effects: []tool.Effect{{Kind: kind, Target: step.OperationID}}, Evidence: recovery.Bookkeeping,
-		Preview: control.Preview{Files: dataOf(step).Changes, Notes: step.Findings},
+		Summary:  summary,
+		Effects:  []tool.Effect{{Kind: kind, Target: step.OperationID}},
+		Evidence: recovery.Bookkeeping,
+		Preview:  control.Preview{Files: dataOf(step).Changes, Notes: step.Findings},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			settled, err := settle(ctx)
 			return verdict(settled), err
@@ -150,9 +171,10 @@ func (d toolset) planAcknowledge(ctx context.Context, call tool.Call, args ackno
 	if args.Outcome == opstate.NotDone {
 		outcome, claim = opstate.NotDone, "did not happen"
 	}
-	return settling(fmt.Sprintf("Record that this %s: %s", claim, step.Summary), tool.Extend, step, func(ctx context.Context) (journal.Step, error) {
-		return d.Settle(ctx, step.OperationID, outcome)
-	}), err
+	return settling(fmt.Sprintf("Record that this %s: %s", claim, step.Summary), tool.Extend,
+		step, func(ctx context.Context) (journal.Step, error) {
+			return d.Settle(ctx, step.OperationID, outcome)
+		}), err
 }
 
 func (d toolset) planHistory(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
@@ -164,5 +186,8 @@ func (d toolset) planHistory(ctx context.Context, call tool.Call, args operation
 	for _, step := range steps {
 		page.Items = append(page.Items, dataOf(step))
 	}
-	return showing("Show the history of "+args.OperationID, &tool.Result{Summary: journal.Summarize(steps), Data: page}), nil
+	return showing("Show the history of "+args.OperationID, &tool.Result{
+		Summary: journal.Summarize(steps),
+		Data:    page,
+	}), nil
 }

@@ -9,9 +9,12 @@ import (
 
 // Domain plugs the package into the server.
 var Domain = domain.Domain{
-	Name:   "shell",
-	Access: catalog.Access{Profiles: []string{catalog.Coding, catalog.Testing, catalog.Operations}, GivesCommands: true},
-	Open:   open,
+	Name: "shell",
+	Access: catalog.Access{
+		Profiles:      []string{catalog.Coding, catalog.Testing, catalog.Operations},
+		GivesCommands: true,
+	},
+	Open: open,
 }
 
 func open(_ context.Context, s *domain.Services) (domain.Parts, error) {

@@ -40,10 +40,12 @@ func tools(runner *command.Runner) []*tool.Tool {
 			Risk:       control.Destructive,
 			Core:       true,
 			AfterCrash: runner.AfterCrash,
-			Description: "Runs a command in a fresh shell and gives its exit code, its output and the workspace files that changed while it ran. " +
-				"One that is still running after about 45 s goes on as a job. For servers, watchers and REPLs use submit_job.",
+			Description: "Runs a command in a fresh shell and gives its exit code, its output and the workspace " +
+				"files that changed while it ran. One that is still running after about 45 s goes on as a job. For " +
+				"servers, watchers and REPLs use submit_job.",
 			Keywords: "execute terminal bash powershell cmd script build install",
-			Uses:     "run, execute a command in the terminal, console, bash, PowerShell or command line; one-liner, pipe; npm install, pip, make, build, compile, ping, curl, zip, unzip, convert",
+			Uses: "run, execute a command in the terminal, console, bash, PowerShell or command line; " +
+				"one-liner, pipe; npm install, pip, make, build, compile, ping, curl, zip, unzip, convert",
 		}, func(ctx context.Context, call tool.Call, args shellArgs) (*tool.Plan, error) {
 			spec := args.spec()
 			spec.Script, spec.Shell = args.Command, args.Shell
@@ -56,7 +58,8 @@ func tools(runner *command.Runner) []*tool.Tool {
 			Description: "Runs a program with a list of arguments and no shell, and replies as run_shell does. " +
 				"Choose it when arguments hold quotes, spaces or other text that a shell would read.",
 			Keywords: "execute binary executable spawn argv",
-			Uses:     "run, execute, invoke a program, executable, binary or exe directly with these exact arguments, argv; without a shell, no quoting or escaping; ffmpeg, python",
+			Uses: "run, execute, invoke a program, executable, binary or exe directly with these exact " +
+				"arguments, argv; without a shell, no quoting or escaping; ffmpeg, python",
 		}, func(ctx context.Context, call tool.Call, args processArgs) (*tool.Plan, error) {
 			spec := args.spec()
 			spec.Executable, spec.Args = args.Executable, args.Args

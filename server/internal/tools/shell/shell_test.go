@@ -64,14 +64,16 @@ func TestEndlessOutputWithoutANewline(t *testing.T) {
 	f := trusted(t)
 	reply := f.OK("run_process", acting("hex=48454144", "flood=70", "hex=5441494c"))
 	id := reply.Field("job_id")
-	if !strings.HasPrefix(reply.Text, "HEADx") || !strings.HasSuffix(reply.Text, "xTAIL") || !strings.Contains(reply.Text, "bytes left out") ||
+	if !strings.HasPrefix(reply.Text, "HEADx") || !strings.HasSuffix(reply.Text, "xTAIL") ||
+		!strings.Contains(reply.Text, "bytes left out") ||
 		len(reply.Head)+len(reply.Text) > tool.ReplyBudget {
 		t.Errorf("%s\n%.100s", reply.Head, reply.Text)
 	}
 	if info, err := os.Stat(filepath.Join(f.Home, "jobs", id, "output")); err != nil || info.Size() > spool.Cap+100 {
 		t.Errorf("the spool: %v, %v", info, err)
 	}
-	if page := f.OK("job_output", args{"job_id": id, "offset": 17 << 20}); !strings.Contains(page.Text, "bytes were dropped") {
+	page := f.OK("job_output", args{"job_id": id, "offset": 17 << 20})
+	if !strings.Contains(page.Text, "bytes were dropped") {
 		t.Errorf("%s\n%.100s", page.Head, page.Text)
 	}
 }
@@ -85,7 +87,8 @@ func TestCancelAndStopEndTheTree(t *testing.T) {
 			go func() {
 				_, _ = f.Try(ctx, "run_process", acting("daemon", "pid=daemon", "hang", "join", "pid=leader", "hang"))
 			}()
-			leader, daemon := testprogram.Find(t, f.Path("leader")), testprogram.Find(t, f.Path("daemon"))
+			leader := testprogram.Find(t, f.Path("leader"))
+			daemon := testprogram.Find(t, f.Path("daemon"))
 			if how == "cancel" {
 				cancel()
 			} else {
@@ -121,9 +124,14 @@ func TestGitNeverWaitsForAPerson(t *testing.T) {
 	}))
 	defer remote.Close()
 	f := trusted(t)
-	f.Write("config", "[user]\nname=a\nemail=a@b\n[core]\neditor=sleep 300\npager=sleep 300\naskPass=false\n[http]\nproxy=\n")
+	f.Write("config",
+		"[user]\nname=a\nemail=a@b\n[core]\neditor=sleep 300\npager=sleep 300\naskPass=false\n[http]\nproxy=\n")
 	git := func(words ...string) args {
-		return args{"executable": "git", "args": words, "env": args{"GIT_CONFIG_GLOBAL": f.Path("config"), "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}}
+		return args{
+			"executable": "git",
+			"args":       words,
+			"env":        args{"GIT_CONFIG_GLOBAL": f.Path("config"), "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"},
+		}
 	}
 	f.OK("run_process", git("init"))
 	f.OK("run_process", git("commit", "--allow-empty", "-m", "first"))
@@ -132,7 +140,8 @@ func TestGitNeverWaitsForAPerson(t *testing.T) {
 		"empty commit message":      {"commit", "--allow-empty"},
 		"terminal prompts disabled": {"fetch", remote.URL},
 	} {
-		if reply := f.Call("run_process", git(words...)); !strings.Contains(reply.Text, want) || reply.Field("exit_code") == "" {
+		reply := f.Call("run_process", git(words...))
+		if !strings.Contains(reply.Text, want) || reply.Field("exit_code") == "" {
 			t.Errorf("git %s: %s\n%s", words, reply.Head, reply.Text)
 		}
 	}
@@ -153,7 +162,11 @@ func withPowerShell(t *testing.T, mode control.Mode) (f *servertest.Fixture, scr
 	if runtime.GOOS == "windows" {
 		shim = "@echo shim %*\r\n"
 	}
-	for name, content := range map[string]string{"pnpm": "#!/bin/sh\nexit 9\n", "pnpm.cmd": shim, "pnpm.ps1": "throw 'running scripts is disabled'"} {
+	for name, content := range map[string]string{
+		"pnpm":     "#!/bin/sh\nexit 9\n",
+		"pnpm.cmd": shim,
+		"pnpm.ps1": "throw 'running scripts is disabled'",
+	} {
 		testenv.Must(t, os.WriteFile(filepath.Join(f.Outside, name), []byte(content), 0o700))
 	}
 	return f, func(text string) args { return args{"shell": "powershell", "command": text} }
@@ -168,7 +181,9 @@ func TestPowerShell(t *testing.T) {
 		fmt.Sprintf("& '%s' --test-program exit=7", testprogram.Program()): "7",
 		"Get-Item missing": "1", "Read-Host name": "1", "if (": "1",
 	} {
-		if reply := f.Call("run_shell", script(text)); reply.Field("exit_code") != want || strings.ContainsAny(reply.Text, "\x1b") || strings.Contains(reply.Text, "CLIXML") {
+		reply := f.Call("run_shell", script(text))
+		if reply.Field("exit_code") != want || strings.ContainsAny(reply.Text, "\x1b") ||
+			strings.Contains(reply.Text, "CLIXML") {
 			t.Errorf("%s: %s\n%s", text, reply.Head, reply.Text)
 		}
 	}
@@ -207,7 +222,8 @@ func TestSeveralWorkspacesNeedACwd(t *testing.T) {
 	f := trusted(t)
 	_, err := f.Operator.AddWorkspace(t.Context(), control.Workspace{Path: f.Outside})
 	testenv.Must(t, err)
-	if reply := f.Fails(fault.InvalidArgument, "run_shell", args{"command": "echo"}); !strings.Contains(reply.Errors[0].Message, "cwd is needed") {
+	reply := f.Fails(fault.InvalidArgument, "run_shell", args{"command": "echo"})
+	if !strings.Contains(reply.Errors[0].Message, "cwd is needed") {
 		t.Errorf("got %s", reply.Head)
 	}
 }

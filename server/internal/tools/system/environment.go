@@ -33,21 +33,27 @@ func planEnvironment(_ context.Context, _ tool.Call, args environmentArgs) (*too
 		if args.IncludeValues {
 			found.Value = masked(name, value)
 		}
-		variables, names = append(variables, found), append(names, name)
+		variables = append(variables, found)
+		names = append(names, name)
 	}
 	plan := &tool.Plan{
 		Summary: "List the names of environment variables", Effects: []tool.Effect{{Kind: tool.Inspect}},
 		Run: tool.Reply(paged("variables", variables, args.Paging)),
 	}
 	if args.IncludeValues {
-		plan.Summary, plan.Effects = "Read the values of environment variables", []tool.Effect{{Kind: tool.ReadSecret, Target: "environment values"}}
-		plan.Preview = control.Preview{Notes: []string{"Variables: " + strings.Join(names, ", "), "Values that look like secrets are masked."}}
+		plan.Summary, plan.Effects = "Read the values of environment variables", []tool.Effect{
+			{Kind: tool.ReadSecret, Target: "environment values"},
+		}
+		plan.Preview = control.Preview{
+			Notes: []string{"Variables: " + strings.Join(names, ", "), "Values that look like secrets are masked."},
+		}
 	}
 	return plan, nil
 }
 
-var secretName = regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|cookie|webhook|connection_?string|keys?$|_pwd$|` +
-	`(?:^|_)(?:key|pass|pw|pat|dsn|salt|jwt|session)(?:_|$)|(?:^|_)auth(?:orization)?$`)
+var secretName = regexp.MustCompile(
+	`(?i)secret|token|passw|passphrase|credential|cookie|webhook|connection_?string|keys?$|_pwd$|` +
+		`(?:^|_)(?:key|pass|pw|pat|dsn|salt|jwt|session)(?:_|$)|(?:^|_)auth(?:orization)?$`)
 
 func masked(name, value string) string {
 	// These name a desktop session, not a login's secret.

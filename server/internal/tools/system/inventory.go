@@ -23,7 +23,8 @@ func listSoftware(ctx context.Context, args Search) (*tool.Result, error) {
 	}
 	all = slices.DeleteFunc(all, func(s software) bool { return !args.finds(s.Name) })
 	slices.SortFunc(all, func(a, b software) int {
-		return cmp.Or(strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)), strings.Compare(a.Version, b.Version))
+		return cmp.Or(strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)),
+			strings.Compare(a.Version, b.Version))
 	})
 	return paged("programs", slices.Compact(all), args.Paging), nil
 }
@@ -41,6 +42,8 @@ func listServices(ctx context.Context, args Search) (*tool.Result, error) {
 		return nil, err
 	}
 	all = slices.DeleteFunc(all, func(s service) bool { return !args.finds(s.Name, s.Description) })
-	slices.SortFunc(all, func(a, b service) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	slices.SortFunc(all, func(a, b service) int {
+		return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
+	})
 	return paged("services", all, args.Paging), nil
 }

@@ -13,10 +13,14 @@ var bundleVersion = regexp.MustCompile(`<key>CFBundleShortVersionString</key>\s*
 
 func installed(context.Context) ([]software, error) {
 	var all []software
-	for _, folder := range []string{"/Applications", "/Applications/*", "/System/Applications", filepath.Join(known(os.UserHomeDir()), "Applications")} {
+	for _, folder := range []string{
+		"/Applications", "/Applications/*", "/System/Applications",
+		filepath.Join(known(os.UserHomeDir()), "Applications"),
+	} {
 		for _, bundle := range known(filepath.Glob(filepath.Join(folder, "*.app"))) {
 			app := software{Name: strings.TrimSuffix(filepath.Base(bundle), ".app"), Source: "applications"}
-			if match := bundleVersion.FindSubmatch(known(os.ReadFile(filepath.Join(bundle, "Contents", "Info.plist")))); match != nil {
+			match := bundleVersion.FindSubmatch(known(os.ReadFile(filepath.Join(bundle, "Contents", "Info.plist"))))
+			if match != nil {
 				app.Version = string(match[1])
 			}
 			all = append(all, app)
@@ -24,7 +28,11 @@ func installed(context.Context) ([]software, error) {
 	}
 	for _, cellar := range []string{"/opt/homebrew/Cellar", "/usr/local/Cellar"} {
 		for _, keg := range known(filepath.Glob(filepath.Join(cellar, "*", "*"))) {
-			all = append(all, software{Name: filepath.Base(filepath.Dir(keg)), Version: filepath.Base(keg), Source: "homebrew"})
+			all = append(all, software{
+				Name:    filepath.Base(filepath.Dir(keg)),
+				Version: filepath.Base(keg),
+				Source:  "homebrew",
+			})
 		}
 	}
 	return all, nil

@@ -27,13 +27,15 @@ func installed(ctx context.Context) ([]software, error) {
 	for _, manager := range packageManagers {
 		for _, words := range known(ask(ctx, manager.command[0], manager.command[1:]...)) { // most are not there
 			words = append(words, "", "")
-			if removed, heading := manager.name == "dpkg" && words[2] != "installed", words[1] == "Version"; !removed && !heading {
+			removed, heading := manager.name == "dpkg" && words[2] != "installed", words[1] == "Version"
+			if !removed && !heading {
 				all = append(all, software{Name: words[0], Version: words[1], Source: manager.name})
 			}
 		}
 	}
 	if len(all) == 0 {
-		return nil, cmp.Or[error](ctx.Err(), fault.Errorf(fault.Unavailable, "none of dpkg, rpm, pacman, flatpak and snap knows of any package"))
+		return nil, cmp.Or[error](ctx.Err(),
+			fault.Errorf(fault.Unavailable, "none of dpkg, rpm, pacman, flatpak and snap knows of any package"))
 	}
 	return all, nil
 }
@@ -42,7 +44,8 @@ func services(ctx context.Context) ([]service, error) {
 	if _, err := os.Stat("/run/systemd/system"); err != nil {
 		return initScripts(), nil
 	}
-	rows, err := ask(ctx, "systemctl", "list-units", "--type=service", "--all", "--plain", "--full", "--no-legend", "--no-pager")
+	rows, err := ask(ctx, "systemctl", "list-units", "--type=service", "--all", "--plain", "--full",
+		"--no-legend", "--no-pager")
 	return units(rows), err
 }
 
@@ -51,7 +54,8 @@ func units(rows [][]string) (all []service) {
 	for _, words := range rows {
 		if len(words) >= description && words[load] != "not-found" {
 			all = append(all, service{
-				Name: strings.TrimSuffix(words[unit], ".service"), State: strings.Replace(words[sub], "dead", "stopped", 1),
+				Name:        strings.TrimSuffix(words[unit], ".service"),
+				State:       strings.Replace(words[sub], "dead", "stopped", 1),
 				Description: strings.Join(words[description:], " "),
 			})
 		}

@@ -12,7 +12,10 @@ func TestUnits(t *testing.T) {
 		strings.Fields("auditd.service not-found inactive dead auditd.service"),
 		strings.Fields("cups.service loaded inactive dead CUPS Scheduler"),
 	})
-	want := []service{{Name: "ssh", Description: "OpenBSD Secure Shell server", State: "running"}, {Name: "cups", Description: "CUPS Scheduler", State: "stopped"}}
+	want := []service{
+		{Name: "ssh", Description: "OpenBSD Secure Shell server", State: "running"},
+		{Name: "cups", Description: "CUPS Scheduler", State: "stopped"},
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}

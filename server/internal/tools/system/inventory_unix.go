@@ -29,7 +29,8 @@ func ask(ctx context.Context, program string, args ...string) ([][]string, error
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, fault.Errorf(fault.Unavailable, "%s is not installed", program)
 	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, fault.Errorf(fault.Unavailable, "%s failed: %.300s", program, strings.TrimSpace(string(exit.Stderr)))
+		return nil, fault.Errorf(fault.Unavailable, "%s failed: %.300s",
+			program, strings.TrimSpace(string(exit.Stderr)))
 	}
 	var rows [][]string
 	for line := range strings.Lines(string(output)) {

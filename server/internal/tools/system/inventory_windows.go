@@ -17,7 +17,8 @@ func text(key registry.Key, name string) string {
 
 // The registry answers at once, where WMI takes a second or more.
 func processorModel(context.Context) string {
-	key, err := registry.OpenKey(registry.LOCAL_MACHINE, `HARDWARE\DESCRIPTION\System\CentralProcessor\0`, registry.QUERY_VALUE)
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, `HARDWARE\DESCRIPTION\System\CentralProcessor\0`,
+		registry.QUERY_VALUE)
 	if err != nil {
 		return ""
 	}
@@ -30,7 +31,8 @@ func installed(context.Context) ([]software, error) {
 	var all []software
 	for _, root := range []registry.Key{registry.LOCAL_MACHINE, registry.CURRENT_USER} {
 		for _, view := range []uint32{registry.WOW64_64KEY, registry.WOW64_32KEY} {
-			list, err := registry.OpenKey(root, `SOFTWARE\Microsoft\Windows\CurrentVersion\Uninstall`, registry.READ|view)
+			list, err := registry.OpenKey(root, `SOFTWARE\Microsoft\Windows\CurrentVersion\Uninstall`,
+				registry.READ|view)
 			if err != nil {
 				continue
 			}
@@ -52,7 +54,12 @@ func readProgram(list registry.Key, name string, view uint32) (software, bool) {
 	}
 	defer key.Close()
 	hidden, _, _ := key.GetIntegerValue("SystemComponent")
-	program := software{Name: text(key, "DisplayName"), Version: text(key, "DisplayVersion"), Publisher: text(key, "Publisher"), Source: "registry"}
+	program := software{
+		Name:      text(key, "DisplayName"),
+		Version:   text(key, "DisplayVersion"),
+		Publisher: text(key, "Publisher"),
+		Source:    "registry",
+	}
 	return program, program.Name != "" && hidden == 0
 }
 
@@ -72,7 +79,8 @@ func services(context.Context) ([]service, error) {
 	var all []service
 	var needed, count, resume uint32
 	for buffer := make([]byte, 256<<10); ; {
-		err := windows.EnumServicesStatusEx(manager, windows.SC_ENUM_PROCESS_INFO, windows.SERVICE_WIN32, windows.SERVICE_STATE_ALL,
+		err := windows.EnumServicesStatusEx(manager, windows.SC_ENUM_PROCESS_INFO, windows.SERVICE_WIN32,
+			windows.SERVICE_STATE_ALL,
 			&buffer[0], uint32(len(buffer)), &needed, &count, &resume, nil)
 		for _, s := range unsafe.Slice((*windows.ENUM_SERVICE_STATUS_PROCESS)(unsafe.Pointer(&buffer[0])), count) {
 			all = append(all, service{

@@ -36,7 +36,8 @@ func (k killer) plan(ctx context.Context, _ tool.Call, args killArgs) (*tool.Pla
 	}
 	id, ok := proc.Identify(int(args.PID))
 	if !ok {
-		return nil, fault.Errorf(fault.Denied, "process %d (%s) has already ended or belongs to the system", args.PID, details.Name)
+		return nil, fault.Errorf(fault.Denied, "process %d (%s) has already ended or belongs to the system",
+			args.PID, details.Name)
 	}
 	name := fmt.Sprintf("process %d (%s)", args.PID, details.Name)
 	// The start is in the target, so that an Allow never passes to a later owner of the pid.
@@ -51,21 +52,28 @@ func (k killer) plan(ctx context.Context, _ tool.Call, args killArgs) (*tool.Pla
 	return &tool.Plan{
 		Summary: "End " + name, Effects: []tool.Effect{effect}, Evidence: id.String(),
 		Preview: control.Preview{Notes: []string{
-			"Its command: " + activity.Redact(details.Command), "Its user: " + details.User, "Work that it has not saved is lost.",
+			"Its command: " + activity.Redact(details.Command), "Its user: " + details.User,
+			"Work that it has not saved is lost.",
 		}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			switch err := end(); {
 			case errors.Is(err, os.ErrProcessDone):
 				return nil, fault.Errorf(fault.NotFound, "%s has ended by itself", name)
 			case err != nil:
-				return nil, fault.Errorf(fault.Denied, "the system refused to end %s: %v", name, err).WithHint("It may belong to another user or run elevated.")
+				return nil, fault.Errorf(fault.Denied, "the system refused to end %s: %v", name, err).
+					WithHint("It may belong to another user or run elevated.")
 			}
-			for deadline := time.Now().Add(3 * time.Second); id.Alive() && ctx.Err() == nil && time.Now().Before(deadline); {
+			for deadline := time.Now().Add(3 * time.Second); id.Alive() && ctx.Err() == nil &&
+				time.Now().Before(deadline); {
 				time.Sleep(10 * time.Millisecond)
 			}
 			data := killed{Numbered: args.Numbered, Name: details.Name, Ended: !id.Alive()}
 			if !data.Ended {
-				return &tool.Result{Summary: "Asked " + name + " to end, but it still runs", Data: data, NextActions: []string{"Repeat with force."}}, nil
+				return &tool.Result{
+					Summary:     "Asked " + name + " to end, but it still runs",
+					Data:        data,
+					NextActions: []string{"Repeat with force."},
+				}, nil
 			}
 			return &tool.Result{Summary: "Ended " + name, Data: data}, nil
 		},

@@ -52,15 +52,21 @@ func machineInfo(ctx context.Context, _ struct{}) (*tool.Result, error) {
 	}
 	platform, _, version, _ := host.PlatformInformationWithContext(ctx)
 	info := machine{
-		OS: runtime.GOOS, Name: strings.TrimSpace(platform + " " + version), Kernel: known(host.KernelVersionWithContext(ctx)),
-		Arch: runtime.GOARCH, Hostname: known(os.Hostname()), UptimeSec: known(host.UptimeWithContext(ctx)),
-		CPU:    processor{Model: processorModel(ctx), Cores: runtime.NumCPU()},
-		Memory: capacity{TotalBytes: memory.Total, FreeBytes: memory.Available}, Disks: volumes(ctx),
+		OS:        runtime.GOOS,
+		Name:      strings.TrimSpace(platform + " " + version),
+		Kernel:    known(host.KernelVersionWithContext(ctx)),
+		Arch:      runtime.GOARCH,
+		Hostname:  known(os.Hostname()),
+		UptimeSec: known(host.UptimeWithContext(ctx)),
+		CPU:       processor{Model: processorModel(ctx), Cores: runtime.NumCPU()},
+		Memory:    capacity{TotalBytes: memory.Total, FreeBytes: memory.Available},
+		Disks:     volumes(ctx),
 	}
 	if account, err := user.Current(); err == nil {
 		info.User = account.Username
 	}
-	summary := fmt.Sprintf("%s on %s, %d cores, %.1f GiB of memory", info.Name, info.Arch, info.CPU.Cores, float64(memory.Total)/(1<<30))
+	summary := fmt.Sprintf("%s on %s, %d cores, %.1f GiB of memory",
+		info.Name, info.Arch, info.CPU.Cores, float64(memory.Total)/(1<<30))
 	return &tool.Result{Summary: summary, Data: info}, nil
 }
 

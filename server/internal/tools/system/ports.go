@@ -38,7 +38,8 @@ func openPorts(ctx context.Context) ([]port, error) {
 		ports = append(ports, open)
 	}
 	slices.SortFunc(ports, func(a, b port) int {
-		return cmp.Or(cmp.Compare(a.Protocol, b.Protocol), cmp.Compare(a.Port, b.Port), cmp.Compare(a.Address, b.Address), cmp.Compare(a.PID, b.PID))
+		return cmp.Or(cmp.Compare(a.Protocol, b.Protocol), cmp.Compare(a.Port, b.Port),
+			cmp.Compare(a.Address, b.Address), cmp.Compare(a.PID, b.PID))
 	})
 	return slices.Compact(ports), err
 }

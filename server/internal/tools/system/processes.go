@@ -99,8 +99,12 @@ func describe(ctx context.Context, pid int32) (processDetails, error) {
 		return processDetails{}, noProcess(pid)
 	}
 	details := processDetails{
-		processRow: rowOf(ctx, p), ParentPID: known(p.PpidWithContext(ctx)), Executable: known(p.ExeWithContext(ctx)),
-		Command: known(p.CmdlineWithContext(ctx)), Dir: known(p.CwdWithContext(ctx)), Threads: known(p.NumThreadsWithContext(ctx)),
+		processRow: rowOf(ctx, p),
+		ParentPID:  known(p.PpidWithContext(ctx)),
+		Executable: known(p.ExeWithContext(ctx)),
+		Command:    known(p.CmdlineWithContext(ctx)),
+		Dir:        known(p.CwdWithContext(ctx)),
+		Threads:    known(p.NumThreadsWithContext(ctx)),
 	}
 	details.User = known(p.UsernameWithContext(ctx))
 	if created, err := p.CreateTimeWithContext(ctx); err == nil {

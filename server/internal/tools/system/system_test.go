@@ -35,7 +35,8 @@ func TestEnvironmentValuesAreOptInAndMasked(t *testing.T) {
 	f.Fails(fault.ApprovalPending, "environment_variables", withValues)
 	f.Answer(control.AllowOnce)
 	values := f.OK("environment_variables", withValues)
-	if wantIn(t, values.Head, `"visible"`, "@db/x"); strings.Contains(values.Head, "hidden") {
+	wantIn(t, values.Head, `"visible"`, "@db/x")
+	if strings.Contains(values.Head, "hidden") {
 		t.Errorf("a secret shows: %s", values.Head)
 	}
 }
@@ -46,8 +47,10 @@ func TestPortLeadsToItsProcess(t *testing.T) {
 	defer listener.Close()
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	f := servertest.Start(t, servertest.Options{})
-	wantIn(t, f.OK("list_ports", args{"port": port}).Head, `{"port":`+port+`,"protocol":"tcp","address":"127.0.0.1","pid":`+strconv.Itoa(os.Getpid()))
-	wantIn(t, f.OK("process_info", args{"pid": os.Getpid()}).Head, `"port":`+port, `"name":"system.test`, `"started_at"`)
+	wantIn(t, f.OK("list_ports", args{"port": port}).Head,
+		`{"port":`+port+`,"protocol":"tcp","address":"127.0.0.1","pid":`+strconv.Itoa(os.Getpid()))
+	wantIn(t, f.OK("process_info", args{"pid": os.Getpid()}).Head, `"port":`+port, `"name":"system.test`,
+		`"started_at"`)
 	wantIn(t, f.OK("list_processes", args{"query": "SYSTEM.test"}).Head, `"pid":`+strconv.Itoa(os.Getpid()))
 }
 
@@ -70,11 +73,14 @@ func TestKill(t *testing.T) {
 	if state, _ := system.KillAfterCrash(opstate.Interrupted{Evidence: victim.String()}); state != opstate.NotDone {
 		t.Errorf("before the kill: %s", state)
 	}
-	if asked := f.Answer(control.AllowOnce); asked.Reversibility != control.Irreversible || len(asked.Grants) > 0 || !strings.Contains(asked.Summary, "victim") {
+	asked := f.Answer(control.AllowOnce)
+	if asked.Reversibility != control.Irreversible || len(asked.Grants) > 0 ||
+		!strings.Contains(asked.Summary, "victim") {
 		t.Errorf("asked %+v", asked)
 	}
 	wantIn(t, f.OK("kill_process", args{"pid": victim.PID}).Head, `"ended":true`)
-	if state, _ := system.KillAfterCrash(opstate.Interrupted{Evidence: victim.String()}); state != opstate.Done || victim.Alive() {
+	state, _ := system.KillAfterCrash(opstate.Interrupted{Evidence: victim.String()})
+	if state != opstate.Done || victim.Alive() {
 		t.Errorf("after the kill: %s", state)
 	}
 }

@@ -24,8 +24,12 @@ func TestCallsPassTheGate(t *testing.T) {
 	has(t, f.Fails(fault.Denied, "call_tool_write", args{"name": "up:write"}).Head, "call_tool_destructive")
 	has(t, f.up("", "write", args{"dry_run": "true"}).Head, `"decision":"ask"`)
 
-	asked, reply := f.allowed(control.AllowAlways, "call_tool_destructive", args{"name": "up:write", "args": args{"text": "a\nb", "count": 2}})
-	if want := []string{"count: 2", "text:", "  │ a", "  │ b"}; !slices.Equal(asked.Preview.Notes, want) || asked.Tool != "up:write" || reply.Field("operation_id") == "" {
+	asked, reply := f.allowed(control.AllowAlways, "call_tool_destructive", args{
+		"name": "up:write",
+		"args": args{"text": "a\nb", "count": 2},
+	})
+	want := []string{"count: 2", "text:", "  │ a", "  │ b"}
+	if !slices.Equal(asked.Preview.Notes, want) || asked.Tool != "up:write" || reply.Field("operation_id") == "" {
 		t.Errorf("the pop-up is %+v, and the reply %s", asked, reply.Head)
 	}
 	has(t, text(asked.Grants), "agent may call up:write")
@@ -39,13 +43,15 @@ func TestCallsPassTheGate(t *testing.T) {
 func TestRepliesArePassedOn(t *testing.T) {
 	f := serving(t, control.ModeAuto, reading("repeat"), reading("picture"), reading("fail"), reading("refuse"))
 	big := f.up("", "repeat", args{"text": "line\n", "count": 200_000})
-	has(t, f.OK("read_result", args{"result_id": big.Field("result_id"), "offset": 999_995}).Head, "Bytes 999995 to 1000000")
+	has(t, f.OK("read_result", args{"result_id": big.Field("result_id"), "offset": 999_995}).Head,
+		"Bytes 999995 to 1000000")
 	if wide := f.up("", "picture", args{"count": 4000}); len(wide.Images) != 1 || len(wide.Warnings) != 1 {
 		t.Errorf("%d pictures, with %s", len(wide.Images), wide.Head)
 	}
 	has(t, f.up(fault.CommandFailed, "fail", args{"text": "why"}).Text, "why")
 	has(t, f.up(fault.CommandFailed, "refuse", nil).Head, "no, thank you")
-	has(t, f.up(fault.Unavailable, "repeat", args{"text": strings.Repeat("x", 1024), "count": 33 << 10}).Head, "over 32 MiB")
+	has(t, f.up(fault.Unavailable, "repeat", args{"text": strings.Repeat("x", 1024), "count": 33 << 10}).Head,
+		"over 32 MiB")
 	f.up("", "repeat", nil)
 }
 
@@ -96,7 +102,8 @@ func TestAServerThatHangsOrFloodsHarmsNoOther(t *testing.T) {
 	if log := f.log(); !strings.Contains(log, "a banner") || strings.Count(log, "\n") > 4000 {
 		t.Errorf("the log has %d lines", strings.Count(log, "\n"))
 	}
-	if s, _ := f.Operator.Server(t.Context(), "mute"); s.State != control.ServerConnecting || len(f.Noted("starts")) != 1 {
+	s, _ := f.Operator.Server(t.Context(), "mute")
+	if s.State != control.ServerConnecting || len(f.Noted("starts")) != 1 {
 		t.Errorf("the mute one is %s, and the other started %d times", s.State, len(f.Noted("starts")))
 	}
 	testenv.Eventually(t, "the mute one to start", func() bool { return len(mute.Noted("starts")) > 0 })
@@ -116,7 +123,8 @@ func TestAServerThatHangsIsReplaced(t *testing.T) {
 	f.up(fault.Unavailable, "echo", nil)
 	must(t, f.Clear("mute"))
 	f.awaitState(control.ServerConnected)
-	if f.up("", "echo", nil); len(f.Noted("starts")) == starts {
+	f.up("", "echo", nil)
+	if len(f.Noted("starts")) == starts {
 		t.Error("it was not started again")
 	}
 }

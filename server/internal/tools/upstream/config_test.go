@@ -21,7 +21,13 @@ func TestAChildGetsOnlyItsOwnSecrets(t *testing.T) {
 	f := &fixture{servertest.Start(t, servertest.Options{}), standin.Folder(servertest.TempDir(t)), t}
 	must(t, f.Offer(reading("env")))
 	entry := f.Entry("up")
-	entry.Env = map[string]string{"API_TOKEN": "plain words", "DB": "postgres://me:s3cretpw@db/x", "GIVEN": "${env:WANTED}", "OR": "${UNSET_ONE:-default}", "AT": "${userHome}"}
+	entry.Env = map[string]string{
+		"API_TOKEN": "plain words",
+		"DB":        "postgres://me:s3cretpw@db/x",
+		"GIVEN":     "${env:WANTED}",
+		"OR":        "${UNSET_ONE:-default}",
+		"AT":        "${userHome}",
+	}
 	entry.Args = append(entry.Args, "--api-key", "k3y0123456789")
 	added := f.add(entry)
 	f.approve("up")
@@ -35,14 +41,17 @@ func TestAChildGetsOnlyItsOwnSecrets(t *testing.T) {
 	f.checkKeptSecret(secrets...)
 
 	must(t, f.Operator.RemoveServer(t.Context(), "up"))
-	entry.Env, entry.Args = map[string]string{"API_TOKEN": "${keyring:env.API_TOKEN}"}, f.Entry("up").Args
+	entry.Env = map[string]string{"API_TOKEN": "${keyring:env.API_TOKEN}"}
+	entry.Args = f.Entry("up").Args
 	has(t, f.add(entry).Health.Detail, "has no value")
 }
 
 func TestEditsKeepTheUsersConfig(t *testing.T) {
 	for name, layout := range map[string]string{
-		"map":  "{\n// mine\n\"mcpServers\": {\n// about old\n\"old\": {\"command\": \"x\", \"enabled\": false, \"autoApprove\": [] /* kept */},\n},\n}",
-		"list": "{\n// mine\n\"mcpServers\": [\n// about old\n{\"name\": \"old\", \"command\": \"x\", \"enabled\": false, \"autoApprove\": [] /* kept */},\n],\n}",
+		"map": "{\n// mine\n\"mcpServers\": {\n// about old\n\"old\": {\"command\": \"x\", \"enabled\": false, " +
+			"\"autoApprove\": [] /* kept */},\n},\n}",
+		"list": "{\n// mine\n\"mcpServers\": [\n// about old\n{\"name\": \"old\", \"command\": \"x\", \"enabled\": " +
+			"false, \"autoApprove\": [] /* kept */},\n],\n}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, control.ModeAuto, reading("echo"))
@@ -83,7 +92,11 @@ func TestDeskhandIsNotItsOwnUpstream(t *testing.T) {
 	f := start(t, control.ModeTrust)
 	own, err := url.Parse(f.URL())
 	must(t, err)
-	for _, entry := range []args{{"url": f.URL()}, {"url": "http://localhost:" + own.Port() + "/mcp"}, {"command": "/opt/deskhand", "args": []string{"stdio"}}} {
+	for _, entry := range []args{
+		{"url": f.URL()},
+		{"url": "http://localhost:" + own.Port() + "/mcp"},
+		{"command": "/opt/deskhand", "args": []string{"stdio"}},
+	} {
 		entry["operation"], entry["name"] = "add", "up"
 		has(t, f.Fails(fault.InvalidArgument, "upstream_servers", entry).Head, "Deskhand's own")
 	}
@@ -99,15 +112,20 @@ func TestImport(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(f.Outside, ".cursor", "mcp.json"), fmt.Appendf(nil, `{"mcpServers": { // theirs
 		"My Tools": {"command": %s, "args": %s, "env": {"PORT": 80, "GITHUB_TOKEN": "t0ps3cret"}},
 		"deskhand": {"url": "http://127.0.0.1:1/mcp"}, "renamed": {"url": %q}, "odd": {"args": 1}}}`, text(entry.Command), text(entry.Args), f.URL()), 0o600))
-	must(t, os.WriteFile(filepath.Join(f.Outside, "config.toml"), []byte("[mcp_servers.remote]\nurl = 'https://example.invalid/mcp'\nbearer_token_env_var = 'T'\nenabled = false\n"), 0o600))
+	must(t, os.WriteFile(filepath.Join(f.Outside, "config.toml"),
+		[]byte(
+			"[mcp_servers.remote]\nurl = 'https://example.invalid/mcp'\nbearer_token_env_var = 'T'\nenabled = false\n"),
+		0o600))
 	imported := func(request control.ServerImport) string {
-		outcomes, err := f.Operator.ImportServers(t.Context(), request, "HOME="+f.Outside, "USERPROFILE="+f.Outside, "CODEX_HOME="+f.Outside)
+		outcomes, err := f.Operator.ImportServers(t.Context(), request, "HOME="+f.Outside, "USERPROFILE="+f.Outside,
+			"CODEX_HOME="+f.Outside)
 		must(t, err)
 		return text(outcomes)
 	}
 	listed := imported(control.ServerImport{App: "cursor", DryRun: true})
 	has(t, listed, `"name":"My-Tools"`, "PORT=80", "it is Deskhand itself", "Deskhand's own", "args cannot be")
-	if servers, _ := f.Operator.Servers(t.Context()); len(servers) > 0 || imported(control.ServerImport{App: "cursor"}) != listed {
+	servers, _ := f.Operator.Servers(t.Context())
+	if len(servers) > 0 || imported(control.ServerImport{App: "cursor"}) != listed {
 		t.Errorf("a dry run added %v, or listed other than what was done", servers)
 	}
 	has(t, imported(control.ServerImport{App: "cursor"}), "already a server")
@@ -125,19 +143,25 @@ func TestImportKnowsEachClientsWays(t *testing.T) {
 		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		must(t, os.WriteFile(path, []byte("\ufeff"+strings.ReplaceAll(config, "\n", "\r\n")), 0o600))
 		request := control.ServerImport{App: app, Names: names, Disabled: true}
-		outcomes, err := f.Operator.ImportServers(t.Context(), request, "HOME="+f.Outside, "USERPROFILE="+f.Outside, "CODEX_HOME="+f.Outside)
+		outcomes, err := f.Operator.ImportServers(t.Context(), request, "HOME="+f.Outside, "USERPROFILE="+f.Outside,
+			"CODEX_HOME="+f.Outside)
 		return fmt.Sprint(outcomes, err)
 	}
 	has(t, imported("claude-code", ".claude.json", `{"mcpServers": {"all": {"command": "a"}},
 		"projects": {"/shop": {"mcpServers": {"db": {"command": "b"}, "all": {"command": "c"},
 			"web": {"url": "https://h.invalid", "oauth": {"clientId": "mine", "callbackPort": 8123, "scopes": "read write"}}}}}}`),
 		"{db b [In the folder /shop] }", "one before it has that name")
-	has(t, strings.Join(strings.Fields(f.config()), ""), `"client_id":"mine"`, `"redirect_port":8123`, `["read","write"]`)
-	has(t, imported("gemini", ".gemini/settings.json", `{"mcpServers": {"g": {"command": "x", "env": {"API_KEY": "$MY_KEY", "W": "pa$WORD"}}}}`), "API_KEY=${MY_KEY}", "W=pa$WORD")
-	has(t, imported("codex", "config.toml", "[mcp_servers.c]\ncommand = 'x'\nenv_vars = ['REGION']\n"), "your variable REGION")
+	has(t, strings.Join(strings.Fields(f.config()), ""), `"client_id":"mine"`, `"redirect_port":8123`,
+		`["read","write"]`)
+	has(t, imported("gemini", ".gemini/settings.json",
+		`{"mcpServers": {"g": {"command": "x", "env": {"API_KEY": "$MY_KEY", "W": "pa$WORD"}}}}`),
+		"API_KEY=${MY_KEY}", "W=pa$WORD")
+	has(t, imported("codex", "config.toml", "[mcp_servers.c]\ncommand = 'x'\nenv_vars = ['REGION']\n"),
+		"your variable REGION")
 
 	cursor := `{"mcpServers": {"a": {"command": "x", "args": ["${workspaceFolder}"]}, "b": {"command": "x", "envFile": ".env"}, "My Öwn": {"command": "x"}}}`
-	has(t, imported("cursor", ".cursor/mcp.json", cursor, "a", "b", "My Öwn"), "${workspaceFolder}, which only", `"envFile", which only`, "{My-Own x")
+	has(t, imported("cursor", ".cursor/mcp.json", cursor, "a", "b", "My Öwn"), "${workspaceFolder}, which only",
+		`"envFile", which only`, "{My-Own x")
 	has(t, imported("cursor", ".cursor/mcp.json", cursor, "typo"), `no server "typo"`)
 	has(t, imported("cursor", ".cursor/mcp.json", `{"mcpServers": [{"name": "a"}]}`), "mcp.json")
 }

@@ -20,9 +20,19 @@ var Domain = domain.Domain{
 
 func open(ctx context.Context, s *domain.Services) (domain.Parts, error) {
 	hub, err := upstream.Open(ctx, upstream.Services{
-		Version: s.Version, Home: s.Home, LogDir: folder.LogDir(s.Home), Config: s.Config, DB: s.DB, Keyring: s.Keyring,
-		Catalog: s.Catalog, Log: s.Log, Runner: s.Runner, RevokeGrants: s.Clients.Grants.RevokeCalls, IsOwnPort: s.Ports.IsOwnOrConfigured,
-		OnChange: s.Events.Announcer(control.EventServers, control.EventStatus), OnLog: s.Events.Announcer(control.EventLog),
+		Version:      s.Version,
+		Home:         s.Home,
+		LogDir:       folder.LogDir(s.Home),
+		Config:       s.Config,
+		DB:           s.DB,
+		Keyring:      s.Keyring,
+		Catalog:      s.Catalog,
+		Log:          s.Log,
+		Runner:       s.Runner,
+		RevokeGrants: s.Clients.Grants.RevokeCalls,
+		IsOwnPort:    s.Ports.IsOwnOrConfigured,
+		OnChange:     s.Events.Announcer(control.EventServers, control.EventStatus),
+		OnLog:        s.Events.Announcer(control.EventLog),
 	})
 	if err != nil {
 		return domain.Parts{}, err
@@ -32,5 +42,11 @@ func open(ctx context.Context, s *domain.Services) (domain.Parts, error) {
 		Denied: func() []policy.DenyRule { return s.Config.Current().Denied },
 	})
 	d := toolset{s, hub, plugins}
-	return domain.Parts{Tools: d.tools(), Routes: d.routes, Start: hub.Start, Close: hub.Close, Trouble: hub.Trouble}, nil
+	return domain.Parts{
+		Tools:   d.tools(),
+		Routes:  d.routes,
+		Start:   hub.Start,
+		Close:   hub.Close,
+		Trouble: hub.Trouble,
+	}, nil
 }

@@ -54,8 +54,10 @@ func (a *authority) answer(w http.ResponseWriter, r *http.Request) bool {
 	case "/register":
 		reply(http.StatusCreated, args{"client_id": "client", "token_endpoint_auth_method": "none"})
 	case "/authorize":
-		a.logins, a.challenge = a.logins+1, r.FormValue("code_challenge")
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+url.Values{"code": {"code"}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)
+		a.logins = a.logins + 1
+		a.challenge = r.FormValue("code_challenge")
+		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+
+			url.Values{"code": {"code"}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)
 	case "/token":
 		reply(a.token(r))
 	default:
@@ -83,7 +85,12 @@ func (a *authority) token(r *http.Request) (int, args) {
 	}
 	a.access, a.refresh, a.expiry = rand.Text(), rand.Text(), time.Now().Add(time.Duration(a.seconds)*time.Second)
 	a.issued = append(a.issued, a.access, a.refresh)
-	return http.StatusOK, args{"access_token": a.access, "refresh_token": a.refresh, "token_type": "Bearer", "expires_in": a.seconds}
+	return http.StatusOK, args{
+		"access_token":  a.access,
+		"refresh_token": a.refresh,
+		"token_type":    "Bearer",
+		"expires_in":    a.seconds,
+	}
 }
 
 func (f *fixture) visit(page string) int {
@@ -112,7 +119,8 @@ func (f *fixture) logIn() {
 
 func guarded(t *testing.T, kind string, seconds int) (*fixture, *authority) {
 	t.Helper()
-	f, a := start(t, control.ModeTrust, writing("echo")), &authority{seconds: seconds}
+	f := start(t, control.ModeTrust, writing("echo"))
+	a := &authority{seconds: seconds}
 	handler := f.handler(kind)
 	site := f.host(func(w http.ResponseWriter, r *http.Request) {
 		if !a.answer(w, r) {
@@ -181,7 +189,8 @@ func TestTheTokenEndpointFails(t *testing.T) {
 	has(t, f.up(fault.Unavailable, "echo", nil).Head, "log in")
 	f.awaitState(control.ServerNeedsLogin)
 	f.logIn()
-	if f.up("", "echo", nil); len(f.Noted("calls")) != 2 {
+	f.up("", "echo", nil)
+	if len(f.Noted("calls")) != 2 {
 		t.Errorf("the calls were %v", f.Noted("calls"))
 	}
 }

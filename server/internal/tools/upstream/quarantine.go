@@ -75,15 +75,20 @@ func (d toolset) approve(name string, tools []control.ServerTool) (*tool.Plan, e
 	switch {
 	case len(shown) == 0 && len(notes) > 0:
 		return nil, fault.Errorf(fault.Denied, "the tools of %s that are held back are flagged as suspicious", name).
-			WithHint("Only the user can approve them, in Deskhand's window or with `deskhand upstream approve %s`.", name)
+			WithHint("Only the user can approve them, in Deskhand's window or with `deskhand upstream approve %s`.",
+				name)
 	case len(shown) == 0:
 		return reading("Inspect the tools of "+name, &tool.Result{Summary: "No tool of " + name + " is held back"}), nil
 	case len(reads) > 0:
 		notes = append(notes, "These say that they only read, and will run without asking: "+strings.Join(reads, ", "))
 	}
 	count := tool.Counted(len(shown), "tool", "tools") + " of"
-	plan := d.acting(tool.Extend, name, "Approve "+count, "The user approved "+count, func(ctx context.Context) error { return d.hub.Approve(ctx, name, shown) })
-	plan.Preview, plan.ForUserOnly, plan.Pin = control.Preview{Diff: diff.String(), Notes: notes}, true, pin.String()
+	plan := d.acting(tool.Extend, name, "Approve "+count, "The user approved "+count, func(ctx context.Context) error {
+		return d.hub.Approve(ctx, name, shown)
+	})
+	plan.Preview = control.Preview{Diff: diff.String(), Notes: notes}
+	plan.ForUserOnly = true
+	plan.Pin = pin.String()
 	plan.UndoNote = "You can take it back on the Servers page, or with `deskhand upstream quarantine " + name + "`."
 	return plan, nil
 }

@@ -68,7 +68,11 @@ func TestRemoteServers(t *testing.T) {
 				handler.ServeHTTP(w, r)
 			})
 			has(t, f.add(control.ServerEntry{Name: "keyless", URL: site.URL}).Health.Detail, "Forbidden")
-			f.add(control.ServerEntry{Name: "up", URL: site.URL, Headers: map[string]string{"X-Api-Key": "open sesame"}})
+			f.add(control.ServerEntry{
+				Name:    "up",
+				URL:     site.URL,
+				Headers: map[string]string{"X-Api-Key": "open sesame"},
+			})
 			f.approve("up")
 			has(t, string(f.server().Kind), kind)
 			f.checkProgressAndCancellation()
@@ -87,7 +91,11 @@ func TestHeadersStayWithTheirServer(t *testing.T) {
 	site := f.host(func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, elsewhere.URL, http.StatusTemporaryRedirect)
 	})
-	f.add(control.ServerEntry{Name: "up", URL: site.URL, Headers: map[string]string{"X-Api-Key": "sesame", "Authorization": "Bearer sesame"}})
+	f.add(control.ServerEntry{
+		Name:    "up",
+		URL:     site.URL,
+		Headers: map[string]string{"X-Api-Key": "sesame", "Authorization": "Bearer sesame"},
+	})
 	f.approve("up")
 	f.up("", "echo", nil)
 }
@@ -140,13 +148,15 @@ func TestAFloodOfRequestsTakesFewSockets(t *testing.T) {
 	var replies atomic.Int64
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		switch r.Body = io.NopCloser(bytes.NewReader(body)); {
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		switch {
 		case r.Method == http.MethodGet:
 			w.Header().Set("Content-Type", "text/event-stream")
 			for id := range pings {
 				_, _ = fmt.Fprintf(w, "data: {\"jsonrpc\":\"2.0\",\"id\":%d,\"method\":\"ping\"}\n\n", id)
 			}
-			_, _ = io.WriteString(w, `data: {"jsonrpc":"2.0","method":"notifications/message","params":{"data":"the last"}}`+"\n\n")
+			_, _ = io.WriteString(w,
+				`data: {"jsonrpc":"2.0","method":"notifications/message","params":{"data":"the last"}}`+"\n\n")
 			_ = http.NewResponseController(w).Flush()
 			<-r.Context().Done()
 		case bytes.Contains(body, []byte(`"result"`)):
@@ -161,7 +171,8 @@ func TestAFloodOfRequestsTakesFewSockets(t *testing.T) {
 	f.add(control.ServerEntry{Name: "up", URL: web.URL})
 	testenv.Eventually(t, "the flood to be read", func() bool { return strings.Contains(f.log(), "the last") })
 	f.approve("up")
-	if f.up("", "echo", nil); replies.Load() > few {
+	f.up("", "echo", nil)
+	if replies.Load() > few {
 		t.Errorf("%d replies are under way", replies.Load())
 	}
 	must(t, f.Operator.RemoveServer(t.Context(), "up"))

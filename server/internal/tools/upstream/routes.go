@@ -130,7 +130,9 @@ func (d toolset) toolRoutes(mux *api.Mux) {
 		Summary: "The tools that are held back, with how they differ from what was approved",
 	}, func(r *http.Request) ([]control.ServerTool, error) {
 		views, err := d.hub.Tools(r.Context(), r.PathValue("name"), false)
-		return slices.DeleteFunc(views, func(view control.ServerTool) bool { return view.State == control.ToolApproved }), err
+		return slices.DeleteFunc(views, func(view control.ServerTool) bool {
+			return view.State == control.ToolApproved
+		}), err
 	})
 
 	api.Handle(mux, api.Route{

@@ -15,7 +15,8 @@ func TestAServerCanOptIntoConfinement(t *testing.T) {
 		testenv.Missing(t, "confinement ("+err.Error()+")")
 	}
 	f := start(t, control.ModeTrust, reading("run"))
-	inside, outside := f.Write("note", "within"), filepath.Join(f.Outside, "note")
+	inside := f.Write("note", "within")
+	outside := filepath.Join(f.Outside, "note")
 	must(t, os.WriteFile(outside, []byte("beyond"), 0o600))
 	entry := f.Entry("up")
 	entry.Sandbox = &control.Sandbox{Read: []string{f.Workspace}, Write: []string{string(f.Folder)}}

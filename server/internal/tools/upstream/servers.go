@@ -27,18 +27,21 @@ func (d toolset) tools() []*tool.Tool {
 		tool.New(tool.Spec{
 			Name: "upstream_servers",
 			Risk: control.Destructive,
-			Description: "Lists, adds, updates, removes or restarts the user's other MCP servers, whose tools retrieve_tools finds as server:tool. " +
-				"Adding, updating and removing always ask the user. A new server's tools stay hidden until they are approved: see quarantine_security.",
+			Description: "Lists, adds, updates, removes or restarts the user's other MCP servers, whose tools " +
+				"retrieve_tools finds as server:tool. Adding, updating and removing always ask the user. A new " +
+				"server's tools stay hidden until they are approved: see quarantine_security.",
 			Keywords: "mcp install configure connect proxy",
-			Uses:     "add, connect, hook up, install, register, remove, disconnect, restart another MCP server, integration or connector such as GitHub or Slack; which are configured or connected",
+			Uses: "add, connect, hook up, install, register, remove, disconnect, restart another MCP server, " +
+				"integration or connector such as GitHub or Slack; which are configured or connected",
 		}, d.manage),
 		tool.New(tool.Spec{
 			Name: "quarantine_security",
 			Risk: control.Destructive,
-			Description: "Lists the MCP servers with tools that are held back, says how one's tools stand, or asks the user to approve them. " +
-				"Only the user is shown a tool that is not approved.",
+			Description: "Lists the MCP servers with tools that are held back, says how one's tools stand, or asks " +
+				"the user to approve them. Only the user is shown a tool that is not approved.",
 			Keywords: "mcp upstream new changed hidden review",
-			Uses:     "which servers or tools are quarantined, held back, blocked, hidden, suspicious, untrusted, changed or awaiting approval; review, trust, approve, release a new server",
+			Uses: "which servers or tools are quarantined, held back, blocked, hidden, suspicious, untrusted, " +
+				"changed or awaiting approval; review, trust, approve, release a new server",
 		}, d.quarantine),
 	}
 }
@@ -80,7 +83,10 @@ func (d toolset) list(call tool.Call, wanted func(control.Server) bool) *tool.Pl
 			page.Items = append(page.Items, dataOf(s))
 		}
 	}
-	return reading("List the upstream servers", &tool.Result{Summary: tool.Counted(len(page.Items), "server", "servers"), Data: page})
+	return reading("List the upstream servers", &tool.Result{
+		Summary: tool.Counted(len(page.Items), "server", "servers"),
+		Data:    page,
+	})
 }
 
 func reading(summary string, result *tool.Result) *tool.Plan {
@@ -107,8 +113,10 @@ func (d toolset) acting(kind tool.EffectKind, name, verb, done string, act func(
 			}
 			result := &tool.Result{Summary: done + " the server " + name}
 			if s, err := d.hub.Settled(ctx, name); err == nil {
-				if result.Data = dataOf(s); s.HeldTools > 0 {
-					result.NextActions = []string{"Tools are held back. quarantine_security with operation approve asks the user to review them."}
+				result.Data = dataOf(s)
+				if s.HeldTools > 0 {
+					result.NextActions = []string{"Tools are held back. quarantine_security with operation approve " +
+						"asks the user to review them."}
 				}
 			}
 			return result, nil
@@ -130,10 +138,14 @@ func (d toolset) manage(_ context.Context, call tool.Call, args serversArgs) (*t
 	if err != nil {
 		return nil, err
 	}
-	plan := d.acting(tool.Irreversible, s.Name, "Restart", "Restarted", func(ctx context.Context) error { return d.hub.Restart(ctx, s.Name) })
+	plan := d.acting(tool.Irreversible, s.Name, "Restart", "Restarted", func(ctx context.Context) error {
+		return d.hub.Restart(ctx, s.Name)
+	})
 	plan.Preview.Notes = []string{"Its calls under way are cut short."}
 	if args.Operation == "remove" {
-		plan = d.acting(tool.Extend, s.Name, "Remove", "Removed", func(ctx context.Context) error { return d.hub.Remove(ctx, s.Name) })
+		plan = d.acting(tool.Extend, s.Name, "Remove", "Removed", func(ctx context.Context) error {
+			return d.hub.Remove(ctx, s.Name)
+		})
 		plan.Preview.Notes = []string{"Its approvals, its stored secrets and its log go too."}
 	}
 	plan.Preview.Command, plan.ForUserOnly = s.Launch, true
@@ -141,7 +153,10 @@ func (d toolset) manage(_ context.Context, call tool.Call, args serversArgs) (*t
 }
 
 func (d toolset) save(args serversArgs) (*tool.Plan, error) {
-	entry, verb, done, save := control.ServerEntry{Name: args.Name}, "Add", "Added", d.hub.Add
+	entry := control.ServerEntry{Name: args.Name}
+	verb := "Add"
+	done := "Added"
+	save := d.hub.Add
 	err := d.hub.CheckFreeName(args.Name)
 	if args.Operation == "update" {
 		verb, done, save = "Change", "Changed", d.hub.Update
@@ -164,7 +179,10 @@ func (d toolset) save(args serversArgs) (*tool.Plan, error) {
 	case entry.Sandbox == nil:
 		notes = append(notes, "It runs with your full rights: now, and at every start of Deskhand.")
 	}
-	plan.Preview = control.Preview{Command: launch, Notes: append(notes, "Agents get none of its tools that you have not approved.")}
+	plan.Preview = control.Preview{
+		Command: launch,
+		Notes:   append(notes, "Agents get none of its tools that you have not approved."),
+	}
 	plan.ForUserOnly = args.Operation == "update"
 	return plan, nil
 }
@@ -173,7 +191,13 @@ func (d toolset) save(args serversArgs) (*tool.Plan, error) {
 // nothing of the last one's but its sandbox.
 func (args serversArgs) over(entry control.ServerEntry) control.ServerEntry {
 	if args.Command != "" || args.URL != "" {
-		fresh := control.ServerEntry{Name: entry.Name, Command: args.Command, URL: args.URL, Disabled: entry.Disabled, TimeoutSec: entry.TimeoutSec}
+		fresh := control.ServerEntry{
+			Name:       entry.Name,
+			Command:    args.Command,
+			URL:        args.URL,
+			Disabled:   entry.Disabled,
+			TimeoutSec: entry.TimeoutSec,
+		}
 		if args.Command != "" {
 			fresh.Sandbox = entry.Sandbox
 		}

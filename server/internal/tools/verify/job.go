@@ -24,9 +24,18 @@ const (
 )
 
 // everyStep is what a grant names in place of one command. No real program has this path.
-var everyStep = tool.CommandPart{Executable: "with the project's own tools", Words: []string{"tests and checks"}, Prefix: 1}
+var everyStep = tool.CommandPart{
+	Executable: "with the project's own tools",
+	Words:      []string{"tests and checks"},
+	Prefix:     1,
+}
 
-func (s *scope) run(ctx context.Context, steps []toolchain.Step, notes toolchain.Notes, timed Timed) (*tool.Plan, error) {
+func (s *scope) run(
+	ctx context.Context,
+	steps []toolchain.Step,
+	notes toolchain.Notes,
+	timed Timed,
+) (*tool.Plan, error) {
 	prepared, err := s.prepare(toolchain.Task{Steps: steps, Notes: notes})
 	if err != nil {
 		return &tool.Plan{Effects: s.running("", "")}, err
@@ -44,7 +53,8 @@ func (s *scope) prepare(task toolchain.Task) (prepared command.Prepared, err err
 	}
 	var lines, tools []string
 	for _, step := range task.Steps {
-		if lines = append(lines, step.Text(s.Root)); !slices.Contains(tools, string(step.Tool)) {
+		lines = append(lines, step.Text(s.Root))
+		if !slices.Contains(tools, string(step.Tool)) {
 			tools = append(tools, string(step.Tool))
 		}
 	}
@@ -55,13 +65,22 @@ func (s *scope) prepare(task toolchain.Task) (prepared command.Prepared, err err
 	prepared.Text = strings.Join(tools, ", ")
 	prepared.Plan = &tool.Plan{
 		Summary: "Run " + prepared.Text + " in " + s.path, Effects: s.running(text, task.Watch),
-		Preview: control.Preview{Command: text, Dir: s.Root, Notes: []string{"It runs the project's own code and tools, which the agent can edit."}},
+		Preview: control.Preview{
+			Command: text,
+			Dir:     s.Root,
+			Notes:   []string{"It runs the project's own code and tools, which the agent can edit."},
+		},
 	}
 	return prepared, nil
 }
 
 func (s *scope) running(text, watch string) []tool.Effect {
-	granted := &tool.Command{Text: text, Context: "Watch: " + watch, Class: "the project's own tests and checks", Parts: []tool.CommandPart{everyStep}}
+	granted := &tool.Command{
+		Text:    text,
+		Context: "Watch: " + watch,
+		Class:   "the project's own tests and checks",
+		Parts:   []tool.CommandPart{everyStep},
+	}
 	return []tool.Effect{{Kind: tool.RunCommand, Target: s.Root, Folder: true, Command: granted}}
 }
 
@@ -74,7 +93,8 @@ func (s *scope) nothingToRun(task toolchain.Task) error {
 		return fault.Errorf(fault.Unavailable, "nothing was run: %s", task.Steps[0].Missing)
 	case task.Notes.NeedsTests:
 		return fault.Errorf(fault.NotFound, "no tests were found in %s", s.path).
-			WithHint("Tests are *_test.go in a module, test_*.py or *_test.py, *.test.* or *.spec.*, and Rust crates. Run others with run_shell.")
+			WithHint("Tests are *_test.go in a module, test_*.py or *_test.py, *.test.* or *.spec.*, and Rust " +
+				"crates. Run others with run_shell.")
 	}
 	return fault.Errorf(fault.Unavailable, "no linter or type checker is set up for %s", s.path).
 		WithHint("Deskhand knows Ruff, mypy, go vet, tsc, eslint and cargo. Run others with run_shell.")

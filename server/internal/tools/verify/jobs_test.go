@@ -23,14 +23,16 @@ func TestOneGrantCoversTestsAndChecks(t *testing.T) {
 		t.Errorf("the user was shown %q", asked.Preview.Command)
 	}
 	p.expect("run_checks", "", "passed")
-	p.check(p.finish(p.Call("verify_changes", args{"path": ".", "changed_paths": []string{"cart/cart.go"}})), "passed", `"passed":1,`, "affected 1 test file")
+	p.check(p.finish(p.Call("verify_changes", args{"path": ".", "changed_paths": []string{"cart/cart.go"}})), "passed",
+		`"passed":1,`, "affected 1 test file")
 	p.Fails(fault.ApprovalPending, "run_shell", args{"command": "go test ./..."})
 	p.NewClient(control.Token{Name: "other"}).Fails(fault.ApprovalPending, "run_checks", args{"path": "."})
 	p.Fails(fault.NotFound, "run_tests", args{"path": ".", "targets": []string{"-exec=rm"}})
 }
 
 // waits is a test that ends when a file appears.
-const waits = "import os, time\n\ndef test_waits():\n    open('started', 'w').close()\n    while not os.path.exists('go-on'):\n        time.sleep(0.02)\n    assert False\n"
+const waits = "import os, time\n\ndef test_waits():\n    open('started', 'w').close()\n    while not " +
+	"os.path.exists('go-on'):\n        time.sleep(0.02)\n    assert False\n"
 
 func TestATimeoutIsNoPass(t *testing.T) {
 	p := open(t, "", "pytest")
@@ -68,7 +70,8 @@ func TestALongRunEndsInJobWaitEvenAfterARestart(t *testing.T) {
 	}
 	t.Parallel()
 	<-answered
-	if testenv.Must(t, err); reply.Field("status") != "running" || reply.Field("verdict") != "" {
+	testenv.Must(t, err)
+	if reply.Field("status") != "running" || reply.Field("verdict") != "" {
 		t.Fatalf("got %s", reply.Head)
 	}
 	p.Reopen(func() { p.Write("go-on", "") })
@@ -87,7 +90,8 @@ func TestWatch(t *testing.T) {
 	}
 	await("round 1 passed: 3 passed")
 	p.Write("stock/stock.go", strings.Replace(p.Read("stock/stock.go"), "7", "8", 1))
-	if text := await("round 2 failed: 1 failed, 2 passed"); !strings.Contains(text, "TestStock: it failed without a message") {
+	text := await("round 2 failed: 1 failed, 2 passed")
+	if !strings.Contains(text, "TestStock: it failed without a message") {
 		t.Errorf("got %s", text)
 	}
 	p.OK("cancel_job", args{"job_id": id})

@@ -49,7 +49,9 @@ func (d toolset) open(ctx context.Context, call tool.Call, typed string) (*scope
 func (s *scope) resolve(typed string) (string, error) {
 	if plain, err := fspath.Expand(typed); err == nil && !filepath.IsAbs(plain) {
 		below := filepath.Join(s.dir, plain)
-		if workspaces := s.call.Client().Workspaces; len(workspaces) != 1 || len(s.Under(s.Rel(below))) > 0 || len(s.Under(s.Rel(filepath.Join(workspaces[0].Path, plain)))) == 0 {
+		workspaces := s.call.Client().Workspaces
+		if len(workspaces) != 1 || len(s.Under(s.Rel(below))) > 0 ||
+			len(s.Under(s.Rel(filepath.Join(workspaces[0].Path, plain)))) == 0 {
 			typed = below
 		}
 	}
@@ -70,11 +72,13 @@ func (s *scope) targets(typed []string) (toolchain.Selection, error) {
 		}
 		files := s.withPackages(codebase.Sources(s.Under(s.Rel(path))))
 		if len(files) == 0 {
-			return chosen, fault.Errorf(fault.NotFound, "the target %.200q is no source file or folder of %s", target, s.Root).
+			return chosen, fault.Errorf(fault.NotFound, "the target %.200q is no source file or folder of %s",
+				target, s.Root).
 				WithHint("A target is a path, or path::name for one test. For a tool's own options, use run_shell.")
 		}
 		for _, file := range files {
-			if chosen.Files = append(chosen.Files, file); name != "" {
+			chosen.Files = append(chosen.Files, file)
+			if name != "" {
 				chosen.Names[file] = append(chosen.Names[file], name)
 			} else {
 				entire = append(entire, file)
@@ -94,7 +98,8 @@ func (s *scope) withPackages(files []*codebase.File) []*codebase.File {
 	for _, file := range files {
 		dirs[file.Dir()] = dirs[file.Dir()] || file.In(outline.Go) && !file.IsTest()
 	}
-	return codebase.Unique(slices.Concat(files, codebase.Select(s.Files, func(f *codebase.File) bool { return dirs[f.Dir()] && f.In(outline.Go) })))
+	return codebase.Unique(slices.Concat(files,
+		codebase.Select(s.Files, func(f *codebase.File) bool { return dirs[f.Dir()] && f.In(outline.Go) })))
 }
 
 // Changes says what has changed.
@@ -141,5 +146,9 @@ func (s *scope) impact(ctx context.Context, changes Changes) (toolchain.Impact, 
 }
 
 func (s *scope) everything(why string) toolchain.Impact {
-	return toolchain.Impact{Reached: codebase.Select(s.files, toolchain.IsOwn), Tests: codebase.Select(s.files, toolchain.HoldsTests), Doubt: why}
+	return toolchain.Impact{
+		Reached: codebase.Select(s.files, toolchain.IsOwn),
+		Tests:   codebase.Select(s.files, toolchain.HoldsTests),
+		Doubt:   why,
+	}
 }

@@ -30,45 +30,55 @@ func tools(index *codebase.Index, runner *command.Runner, logs *results.Store) [
 			Name: "affected_tests",
 			Risk: control.Read,
 			Description: "Lists the test files that import what has changed, directly or not, and runs nothing. " +
-				"Where imports cannot tell, as for config, fixtures or deleted files, it gives the whole suite and says why.",
+				"Where imports cannot tell, as for config, fixtures or deleted files, it gives the whole suite and " +
+				"says why.",
 			Keywords: "impacted related which tests select",
-			Uses:     "which tests are affected, impacted, relevant, related to or cover the files that I changed or touched; what should I rerun; could break, blast radius",
+			Uses: "which tests are affected, impacted, relevant, related to or cover the files that I changed " +
+				"or touched; what should I rerun; could break, blast radius",
 		}, d.affectedTests),
 		tool.New(tool.Spec{
 			Name:       "run_tests",
 			Risk:       control.Destructive,
 			AfterCrash: runner.AfterCrash,
-			Description: "Runs a project's tests with its own pytest, go test, vitest, jest or cargo, and gives the counts and each failure's file, line and message. " +
-				"Choose it over run_shell: the full log stays behind a result_id. A long run goes on as a job.",
+			Description: "Runs a project's tests with its own pytest, go test, vitest, jest or cargo, and gives the " +
+				"counts and each failure's file, line and message. Choose it over run_shell: the full log stays " +
+				"behind a result_id. A long run goes on as a job.",
 			Keywords: "unit test suite execute failing",
-			Uses:     "run the tests, unit tests, test suite, specs or a single test; do they pass, are they green, which are failing",
+			Uses: "run the tests, unit tests, test suite, specs or a single test; do they pass, are they " +
+				"green, which are failing",
 		}, d.runTests),
 		tool.New(tool.Spec{
-			Name:        "run_checks",
-			Risk:        control.Destructive,
-			AfterCrash:  runner.AfterCrash,
-			Description: "Runs a project's linters and type checkers (Ruff, mypy, go vet, tsc, eslint, cargo check), and gives each problem's file, line and message. It fixes nothing.",
-			Keywords:    "lint typecheck static analysis clippy",
-			Uses:        "lint, type check, static analysis, vet the code; style, formatting problems, violations, type errors; eslint, ruff, mypy, tsc",
+			Name:       "run_checks",
+			Risk:       control.Destructive,
+			AfterCrash: runner.AfterCrash,
+			Description: "Runs a project's linters and type checkers (Ruff, mypy, go vet, tsc, eslint, cargo check), " +
+				"and gives each problem's file, line and message. It fixes nothing.",
+			Keywords: "lint typecheck static analysis clippy",
+			Uses: "lint, type check, static analysis, vet the code; style, formatting problems, violations, " +
+				"type errors; eslint, ruff, mypy, tsc",
 		}, d.runChecks),
 		tool.New(tool.Spec{
 			Name:       "verify_changes",
 			Risk:       control.Destructive,
 			Core:       true,
 			AfterCrash: runner.AfterCrash,
-			Description: "Runs the tests that uncommitted changes affect, with the project's linters and type checkers, and gives only the counts and each failure's file, line and message. " +
-				"Call it after editing Python, Go, JavaScript, TypeScript or Rust, in place of running them in a shell.",
+			Description: "Runs the tests that uncommitted changes affect, with the project's linters and type " +
+				"checkers, and gives only the counts and each failure's file, line and message. Call it after " +
+				"editing Python, Go, JavaScript, TypeScript or Rust, in place of running them in a shell.",
 			Keywords: "validate test lint before commit",
-			Uses:     "did I break anything; validate, double-check, make sure that my edits or changes still work, are good, safe or ready before committing",
+			Uses: "did I break anything; validate, double-check, make sure that my edits or changes still " +
+				"work, are good, safe or ready before committing",
 		}, d.verifyChanges),
 		tool.New(tool.Spec{
 			Name:       "start_validation_watch",
 			Risk:       control.Destructive,
 			AfterCrash: runner.AfterCrash,
-			Description: "Starts a job that runs a project's tests and checks now, and again whenever its code changes. " +
+			Description: "Starts a job that runs a project's tests and checks now, and again whenever its code " +
+				"changes. " +
 				`Each round ends with a line such as "round 2 passed"; wait for the next with job_wait and until "^round ", and end it with cancel_job.`,
 			Keywords: "continuous rerun on save background",
-			Uses:     "rerun the tests automatically whenever, each time I save or the code changes; keep testing continuously while I work; watch mode, TDD",
+			Uses: "rerun the tests automatically whenever, each time I save or the code changes; keep testing " +
+				"continuously while I work; watch mode, TDD",
 		}, d.startWatch),
 	}
 }
@@ -129,14 +139,20 @@ func (d toolset) verifyChanges(ctx context.Context, call tool.Call, args verifyA
 	if err != nil {
 		return nil, err
 	}
-	if len(impact.Tests) == 0 { // a test may still reach it through a process or a port, and running none proves nothing
+	// a test may still reach it through a process or a port, and running none proves nothing
+	if len(impact.Tests) == 0 {
 		impact = s.everything(cmp.Or(impact.Doubt, "no test imports what has changed"))
 	}
-	notes, linted := toolchain.Notes{NeedsTests: true, Scope: "ran the affected " + tool.Counted(len(impact.Tests), "test file", "test files")}, impact.Changed
+	notes := toolchain.Notes{
+		NeedsTests: true,
+		Scope:      "ran the affected " + tool.Counted(len(impact.Tests), "test file", "test files"),
+	}
+	linted := impact.Changed
 	if impact.Doubt != "" {
 		notes.Scope, linted = "ran the whole suite, since "+impact.Doubt, impact.Reached
 	}
-	return s.run(ctx, slices.Concat(s.Checks(linted, impact.Reached), s.Tests(toolchain.Selection{Files: impact.Tests})), notes, args.Timed)
+	return s.run(ctx, slices.Concat(s.Checks(linted, impact.Reached),
+		s.Tests(toolchain.Selection{Files: impact.Tests})), notes, args.Timed)
 }
 
 type affected struct {

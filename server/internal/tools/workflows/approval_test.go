@@ -16,14 +16,17 @@ func TestOnePopupApprovesTheListedSteps(t *testing.T) {
 		step("edit", "replace_exact", args{"path": "a.txt", "old": "first", "new": "second"}),
 		step("hook", "write_file", writing(".envrc", "x\n")),
 		step("drop", "delete_file", args{"path": "a.txt"}),
-		step("run", "run_process", acting("append="+f.mark("run"), "await="+f.mark("go")), args{"verify": []args{{"field": "exit_code", "equals": "1"}}}),
+		step("run", "run_process", acting("append="+f.mark("run"), "await="+f.mark("go")), args{
+			"verify": []args{{"field": "exit_code", "equals": "1"}},
+		}),
 	))
 	id := f.begin(source)
 	f.reaches(id, control.WorkflowAsking)
 	f.Reopen(nil)
 	f.reaches(id, control.WorkflowAsking)
 	asked := f.Asked()
-	wantIn(t, shown(asked), `Run the workflow "test"`, "+first line", `"new":"second"`, "may delete "+f.Path("a.txt"), "may change "+f.Path(".envrc"), "await=")
+	wantIn(t, shown(asked), `Run the workflow "test"`, "+first line", `"new":"second"`, "may delete "+f.Path("a.txt"),
+		"may change "+f.Path(".envrc"), "await=")
 	if !asked.ExpiresAt.IsZero() || len(asked.Grants) > 0 || f.has("a.txt") {
 		t.Fatalf("the request is %+v", asked)
 	}
@@ -40,7 +43,8 @@ func TestOnePopupApprovesTheListedSteps(t *testing.T) {
 	f.Fails(fault.ApprovalPending, "write_file", writing("a.txt", "first line\n"))
 	f.Answer(control.Deny)
 	again := f.begin(source)
-	testenv.Must(t, f.Operator.Answer(t.Context(), f.Asked().ID, control.Answer{Choice: control.Deny, Reason: "not tonight"}))
+	testenv.Must(t, f.Operator.Answer(t.Context(), f.Asked().ID,
+		control.Answer{Choice: control.Deny, Reason: "not tonight"}))
 	wantIn(t, f.reaches(again, control.WorkflowCancelled).Detail, "not tonight")
 	f.wantRuns("run", 1)
 }
@@ -49,7 +53,8 @@ func TestAnythingElseParksIt(t *testing.T) {
 	f := start(t, "")
 	id := f.begin(defining(
 		step("make", "write_file", writing("a.txt", "a")),
-		step("drop", "delete_file", args{"path": "{{steps.make.data.path}}"}, args{"timeout_sec": 3600, "max_retries": 3}),
+		step("drop", "delete_file", args{"path": "{{steps.make.data.path}}"},
+			args{"timeout_sec": 3600, "max_retries": 3}),
 	))
 	for _, interrupt := range []func(){
 		func() { f.Reopen(nil) },
@@ -76,7 +81,8 @@ func TestAnythingElseParksIt(t *testing.T) {
 		t.Fatalf("the request is %+v", asked)
 	}
 	f.Answer(control.Deny)
-	if w := f.reaches(id, control.WorkflowFailed); w.Steps[0].Attempts != 1 || w.Steps[1].Attempts != 1 || !f.has("a.txt") {
+	w := f.reaches(id, control.WorkflowFailed)
+	if w.Steps[0].Attempts != 1 || w.Steps[1].Attempts != 1 || !f.has("a.txt") {
 		t.Fatalf("after a denial: %+v", w)
 	}
 	f.OK("workflow_status", named(id))
@@ -90,7 +96,8 @@ func TestAnythingElseParksIt(t *testing.T) {
 
 func TestDeniedRollbackLeavesItAsItWas(t *testing.T) {
 	f := start(t, "")
-	id := f.begin(defining(step("a", "write_file", writing("a.txt", "a")), step("b", "write_file", writing("b.txt", "b"))))
+	id := f.begin(defining(step("a", "write_file", writing("a.txt", "a")),
+		step("b", "write_file", writing("b.txt", "b"))))
 	f.OK("workflow_execute", named(id))
 	f.OK("workflow_rollback", args{"workflow_id": id, "wait_sec": 0})
 	wantIn(t, shown(f.Answer(control.Deny)), "Roll back", "may delete "+f.Path("a.txt"), "may delete "+f.Path("b.txt"))

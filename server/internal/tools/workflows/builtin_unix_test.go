@@ -14,7 +14,8 @@ import (
 
 const (
 	source = "package sum\n\nconst Version = \"1.2.30\"\n\nfunc Sum(a, b int) int { return a + b }\n"
-	tests  = "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) {\n\tif Sum(2, 3) != 5 {\n\t\tt.Fatal(\"wrong sum\")\n\t}\n}\n"
+	tests  = "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) {\n\tif Sum(2, 3) != 5 {\n" +
+		"\t\tt.Fatal(\"wrong sum\")\n\t}\n}\n"
 )
 
 // repository is a Go module whose test passes, committed, in auto mode.
@@ -26,7 +27,13 @@ func repository(t *testing.T) fixture {
 	f.Write("sum.go", source)
 	f.Write("sum_test.go", tests)
 	f.git("init", "--quiet", "--initial-branch=main")
-	for name, value := range map[string]string{"user.name": "Test", "user.email": "test@example.com", "commit.gpgSign": "false", "tag.gpgSign": "false", "core.hooksPath": ".git/hooks"} {
+	for name, value := range map[string]string{
+		"user.name":      "Test",
+		"user.email":     "test@example.com",
+		"commit.gpgSign": "false",
+		"tag.gpgSign":    "false",
+		"core.hooksPath": ".git/hooks",
+	} {
 		f.git("config", name, value)
 	}
 	f.git("add", ".")
@@ -56,10 +63,12 @@ func (f fixture) runBuiltin(name string, parameters args, want control.WorkflowS
 func TestImplementAndVerify(t *testing.T) {
 	f := repository(t)
 	patch := func(body string) args {
-		return args{"patch": "--- a/sum.go\n+++ b/sum.go\n@@ -5 +5 @@\n-func Sum(a, b int) int { return a + b }\n+func Sum(a, b int) int { return " + body + " }\n" +
+		return args{"patch": "--- a/sum.go\n+++ b/sum.go\n@@ -5 +5 @@\n-func Sum(a, b int) int { return a + b }\n" +
+			"+func Sum(a, b int) int { return " + body + " }\n" +
 			"--- /dev/null\n+++ b/more/more.go\n@@ -0,0 +1 @@\n+package more\n"}
 	}
-	wantIn(t, f.runBuiltin("implement_and_verify", patch("a - b"), control.WorkflowRolledBack), "tests or checks failed", "wrong sum", "taken back")
+	wantIn(t, f.runBuiltin("implement_and_verify", patch("a - b"), control.WorkflowRolledBack),
+		"tests or checks failed", "wrong sum", "taken back")
 	if status := f.git("status", "--porcelain"); status != "" {
 		t.Fatalf("the rollback left %s", status)
 	}
@@ -75,9 +84,11 @@ func TestSafeGitCommit(t *testing.T) {
 	f := repository(t)
 	hook := f.Write(".git/hooks/pre-commit", "#!/bin/sh\necho ran >>'"+f.mark("hook")+"'\n")
 	testenv.Must(t, os.Chmod(hook, 0o700))
-	wantIn(t, f.runBuiltin("safe_git_commit", args{"message": "nothing"}, control.WorkflowFailed), "there is nothing to commit")
+	wantIn(t, f.runBuiltin("safe_git_commit", args{"message": "nothing"}, control.WorkflowFailed),
+		"there is nothing to commit")
 	f.Write("sum.go", source+"\nfunc init() { panic(\"broken\") }\n")
-	wantIn(t, f.runBuiltin("safe_git_commit", args{"message": "broken"}, control.WorkflowFailed), `step "verify" failed`)
+	wantIn(t, f.runBuiltin("safe_git_commit", args{"message": "broken"}, control.WorkflowFailed),
+		`step "verify" failed`)
 	f.Write("sum.go", source+"\n// More.\n")
 	f.runBuiltin("safe_git_commit", args{"message": "tracked"}, control.WorkflowCompleted)
 	f.Write("new.go", "package sum\n")
@@ -98,8 +109,12 @@ func TestPrepareRelease(t *testing.T) {
 	if tags := f.git("tag"); tags != "" {
 		t.Fatalf("it made the tag %s", tags)
 	}
-	f.Fails(fault.InvalidArgument, "workflow_start", args{"builtin": "prepare_release", "parameters": args{"path": ".", "version": "1..2", "version_file": "sum.go"}})
-	wantIn(t, f.runBuiltin("prepare_release", args{"version": "1.2.30", "version_file": "."}, control.WorkflowFailed), "is a folder")
+	f.Fails(fault.InvalidArgument, "workflow_start", args{
+		"builtin":    "prepare_release",
+		"parameters": args{"path": ".", "version": "1..2", "version_file": "sum.go"},
+	})
+	wantIn(t, f.runBuiltin("prepare_release", args{"version": "1.2.30", "version_file": "."}, control.WorkflowFailed),
+		"is a folder")
 	wantIn(t, prepare("1.2.3", control.WorkflowFailed), "does not hold the version 1.2.3")
 	f.Write("sum_test.go", tests+"\nfunc TestMore(t *testing.T) { t.Fatal(\"not ready\") }\n")
 	wantIn(t, prepare("1.2.30", control.WorkflowFailed), "not clean")

@@ -14,9 +14,13 @@ import (
 
 // Domain plugs the package into the server.
 var Domain = domain.Domain{
-	Name:   "workflows",
-	Access: catalog.Access{Profiles: []string{catalog.Coding, catalog.Git, catalog.Testing, catalog.Desktop, catalog.Browser, catalog.Operations}},
-	Open:   open,
+	Name: "workflows",
+	Access: catalog.Access{
+		Profiles: []string{
+			catalog.Coding, catalog.Git, catalog.Testing, catalog.Desktop, catalog.Browser, catalog.Operations,
+		},
+	},
+	Open: open,
 }
 
 func open(ctx context.Context, s *domain.Services) (domain.Parts, error) {
@@ -45,7 +49,14 @@ func open(ctx context.Context, s *domain.Services) (domain.Parts, error) {
 	s.Runner.Jobs.OnEnd(d.Rules.JobEnded)
 	s.Recovery.OnChange = append(s.Recovery.OnChange, d.Workflows.Recheck)
 	return domain.Parts{
-		Tools: d.tools(), Routes: d.routes, Webhook: d.Rules.ServeHook, Start: d.resume, Stop: d.suspend, Close: d.close, Prune: d.Workflows.Prune, Revoke: d.revoke,
+		Tools:   d.tools(),
+		Routes:  d.routes,
+		Webhook: d.Rules.ServeHook,
+		Start:   d.resume,
+		Stop:    d.suspend,
+		Close:   d.close,
+		Prune:   d.Workflows.Prune,
+		Revoke:  d.revoke,
 	}, nil
 }
 

@@ -120,7 +120,9 @@ var wantIn = testenv.WantIn
 
 func shown(request control.Approval) string {
 	p := request.Preview
-	return strings.Join(slices.Concat([]string{request.Summary, request.Origin, request.UndoNote, p.Command, p.Diff}, p.Steps, p.Files, p.Notes), "\n")
+	return strings.Join(slices.Concat([]string{
+		request.Summary, request.Origin, request.UndoNote, p.Command, p.Diff,
+	}, p.Steps, p.Files, p.Notes), "\n")
 }
 
 // config replaces the config file, and returns what it held.

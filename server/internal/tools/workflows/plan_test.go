@@ -21,7 +21,10 @@ func TestFaultyDefinitionsNameTheirFault(t *testing.T) {
 	for i := range 201 {
 		many = append(many, read(fmt.Sprint("s", i)))
 	}
-	swollen := defining(step("a", "run_process", args{"executable": "x", "args": strings.Fields(strings.Repeat("{{parameters.big}} ", 10_000))}))
+	swollen := defining(step("a", "run_process", args{
+		"executable": "x",
+		"args":       strings.Fields(strings.Repeat("{{parameters.big}} ", 10_000)),
+	}))
 	swollen["parameters"] = args{"big": strings.Repeat("x", 1<<20)}
 	for _, c := range []struct {
 		source args
@@ -36,18 +39,38 @@ func TestFaultyDefinitionsNameTheirFault(t *testing.T) {
 		{defining(read("a.b")), fault.InvalidArgument, "a name has up to"},
 		{defining(step("a", "raed_file", nil)), fault.NotFound, `the nearest is "read_file"`},
 		{defining(step("a", "read_file", args{"pth": "a"})), fault.InvalidArgument, `step "a": unknown argument "pth"`},
-		{defining(read("a"), step("b", "read_file", args{"start_line": "{{steps.a.data.lines}}"})), fault.InvalidArgument, `"path" is missing`},
-		{defining(read("a", needs("b")), read("b", needs("c")), read("c", needs("a"))), fault.InvalidArgument, "a needs b needs c needs a"},
+		{
+			defining(read("a"), step("b", "read_file", args{"start_line": "{{steps.a.data.lines}}"})),
+			fault.InvalidArgument, `"path" is missing`,
+		},
+		{
+			defining(read("a", needs("b")), read("b", needs("c")), read("c", needs("a"))), fault.InvalidArgument,
+			"a needs b needs c needs a",
+		},
 		{defining(step("a", "read_file", args{"path": "{{steps.a.data.path}}"})), fault.InvalidArgument, "a needs a"},
 		{defining(read("first"), read("b", needs("frist"))), fault.InvalidArgument, `the nearest is "first"`},
-		{defining(step("a", "read_file", args{"path": "{{steps.z.data.path}}"})), fault.InvalidArgument, `"z", which is no step`},
-		{defining(step("a", "read_file", args{"path": "{{parameters.path}}"})), fault.InvalidArgument, "{{parameters.path}} has no value"},
+		{
+			defining(step("a", "read_file", args{"path": "{{steps.z.data.path}}"})), fault.InvalidArgument,
+			`"z", which is no step`,
+		},
+		{
+			defining(step("a", "read_file", args{"path": "{{parameters.path}}"})), fault.InvalidArgument,
+			"{{parameters.path}} has no value",
+		},
 		{defining(step("a", "read_file", args{"path": "{{event.path}}"})), fault.InvalidArgument, "no value here"},
-		{defining(read("a", args{"verify": []args{{"equals": "1", "tool": "server_health"}}})), fault.InvalidArgument, "equals needs a field"},
+		{
+			defining(read("a", args{"verify": []args{{"equals": "1", "tool": "server_health"}}})),
+			fault.InvalidArgument,
+			"equals needs a field",
+		},
 		{defining(read("a", args{"compensate": args{"tool": "nothing"}})), fault.NotFound, "the rollback of step"},
 		{defining(step("a", "workflow_start", nil)), fault.Denied, "cannot call workflow_start"},
 		{defining(step("a", "call_tool_destructive", args{"name": "workflow_start"})), fault.Denied, "cannot call"},
-		{args{"builtin": "safe_git_commit", "parameters": args{"path": "."}}, fault.InvalidArgument, `"message" is missing`},
+		{
+			args{"builtin": "safe_git_commit", "parameters": args{"path": "."}},
+			fault.InvalidArgument,
+			`"message" is missing`,
+		},
 	} {
 		for _, tool := range []string{"workflow_plan", "workflow_start"} {
 			wantIn(t, f.Fails(c.code, tool, c.source).Errors[0].Message, c.says)
@@ -74,7 +97,8 @@ func TestPlanShowsWhatWillAskAndNoMore(t *testing.T) {
 	wantIn(t, strings.Join(decisions, " "), "allow ask ask unknown ask")
 	wantIn(t, strings.Join(items[1].Effects, "\n")+items[1].Problem, "delete "+f.Path("a.txt"), "does not exist")
 	wantIn(t, reply.Head, `"asks_at_start":true`, "stays as it is written")
-	if peek := items[4]; peek.Problem != "" || peek.Summary != "" || strings.Contains(reply.Head, "hush") || f.has("a.txt") {
+	peek := items[4]
+	if peek.Problem != "" || peek.Summary != "" || strings.Contains(reply.Head, "hush") || f.has("a.txt") {
 		t.Fatalf("the plan gave away or did too much: %s", reply.Head)
 	}
 	f.wantNoQuestion()
@@ -84,16 +108,22 @@ func TestStepsHaveTheRightsOfTheirClient(t *testing.T) {
 	f := start(t, control.ModeTrust)
 	f.Write("a.txt", "a\n")
 	write := defining(step("w", "write_file", writing("b.txt", "b")))
-	reader := f.NewClient(control.Token{Name: "reader", TokenLimits: control.TokenLimits{Permissions: []control.Permission{control.Read}}})
+	reader := f.NewClient(control.Token{
+		Name:        "reader",
+		TokenLimits: control.TokenLimits{Permissions: []control.Permission{control.Read}},
+	})
 	wantIn(t, reader.Fails(fault.Denied, "workflow_start", write).Head, "lacks the write permission")
 	f.Fails(fault.Denied, "call_tool_read", args{"name": "workflow_start", "args": write})
 
 	// A step whose arguments are not known beforehand is judged when it runs.
 	id := reader.OK("workflow_start", defining(
-		step("r", "get_file_info", args{"path": "a.txt"}), step("w", "delete_file", args{"path": "{{steps.r.data.path}}"}),
+		step("r", "get_file_info", args{"path": "a.txt"}),
+		step("w", "delete_file", args{"path": "{{steps.r.data.path}}"}),
 	)).Field("workflow_id")
 	reader.Fails(fault.Denied, "workflow_execute", named(id))
-	for _, tool := range []string{"workflow_status", "workflow_execute", "workflow_cancel", "workflow_rollback", "workflow_operations"} {
+	for _, tool := range []string{
+		"workflow_status", "workflow_execute", "workflow_cancel", "workflow_rollback", "workflow_operations",
+	} {
 		f.Fails(fault.NotFound, tool, named(id))
 	}
 

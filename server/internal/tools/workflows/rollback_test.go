@@ -23,14 +23,17 @@ func TestRollbackFollowsTheOrderOfTheChanges(t *testing.T) {
 	f.Answer(control.AllowOnce)
 	f.Asked()
 	f.Write("go", "")
-	testenv.Eventually(t, "the listed step has run", func() bool { return f.reaches(id, control.WorkflowAsking).Steps[3].State == control.WorkflowCompleted })
+	testenv.Eventually(t, "the listed step has run", func() bool {
+		return f.reaches(id, control.WorkflowAsking).Steps[3].State == control.WorkflowCompleted
+	})
 
 	wantIn(t, shown(f.Answer(control.AllowOnce)), "+late")
 	f.reaches(id, control.WorkflowCompleted)
 
 	f.OK("workflow_rollback", args{"workflow_id": id, "wait_sec": 0})
 	f.Answer(control.AllowOnce)
-	if f.reaches(id, control.WorkflowRolledBack); f.Read("a.txt") != "" {
+	f.reaches(id, control.WorkflowRolledBack)
+	if f.Read("a.txt") != "" {
 		t.Fatalf("the file holds %q", f.Read("a.txt"))
 	}
 }
@@ -58,12 +61,15 @@ func TestCancelAndRollbackEndBackgroundJobs(t *testing.T) {
 		if tool == "workflow_rollback" {
 			last = step("last", "run_process", acting("append="+f.mark(tool+"-last"), "exit=1"))
 		}
-		id := f.begin(defining(step("server", "submit_job", acting("pid="+f.mark(tool), "hang"), args{"background": true}), last))
+		id := f.begin(defining(step("server", "submit_job", acting("pid="+f.mark(tool), "hang"),
+			args{"background": true}), last))
 		server := testprogram.Find(t, f.mark(tool))
-		if f.awaitRuns(tool+"-last", 1); tool == "workflow_rollback" {
+		f.awaitRuns(tool+"-last", 1)
+		if tool == "workflow_rollback" {
 			f.reaches(id, control.WorkflowFailed)
 		}
-		if f.OK(tool, named(id)); server.Alive() {
+		f.OK(tool, named(id))
+		if server.Alive() {
 			t.Errorf("the server has outlived %s", tool)
 		}
 	}
@@ -71,14 +77,17 @@ func TestCancelAndRollbackEndBackgroundJobs(t *testing.T) {
 
 func TestWhatWouldBeRefusedIsNotSetGoing(t *testing.T) {
 	f := start(t, "")
-	id := f.begin(defining(step("make", "write_file", writing("a.txt", "a")), step("read", "read_file", args{"path": "none"}), step("more", "write_file", writing("b.txt", "b"))))
+	id := f.begin(defining(step("make", "write_file", writing("a.txt", "a")),
+		step("read", "read_file", args{"path": "none"}), step("more", "write_file", writing("b.txt", "b"))))
 	failed := f.reaches(id, control.WorkflowFailed)
 	f.OK("workflow_status", named(id))
 	_, err := f.Operator.SetMode(t.Context(), control.ModeReadonly)
 	testenv.Must(t, err)
-	wantIn(t, f.Fails(fault.Denied, "workflow_execute", named(id)).Head, `step \"more\" would be refused`, "readonly mode")
+	wantIn(t, f.Fails(fault.Denied, "workflow_execute", named(id)).Head, `step \"more\" would be refused`,
+		"readonly mode")
 	f.Fails(fault.Denied, "workflow_rollback", named(id))
-	if _, err := f.Operator.SteerWorkflow(t.Context(), id, control.ExecuteWorkflow, control.WorkflowOrder{}); fault.CodeOf(err) != fault.Denied {
+	if _, err := f.Operator.SteerWorkflow(t.Context(), id, control.ExecuteWorkflow,
+		control.WorkflowOrder{}); fault.CodeOf(err) != fault.Denied {
 		t.Errorf("the user was told %v", err)
 	}
 	if now := f.reaches(id, control.WorkflowFailed); now.Version != failed.Version {

@@ -20,7 +20,11 @@ func (s toolset) routes(mux *api.Mux) {
 	}, func(r *http.Request) (control.Workflow, error) { return s.Workflows.Get("", r.PathValue("id")) })
 	steering := func(route api.Route, action control.WorkflowAction) {
 		api.HandleBody(mux, route, func(r *http.Request, order control.WorkflowOrder) (control.Workflow, error) {
-			return s.Workflows.SteerAsUser(r.Context(), workflow.Steering{ID: r.PathValue("id"), Action: action, WorkflowOrder: order})
+			return s.Workflows.SteerAsUser(r.Context(), workflow.Steering{
+				ID:            r.PathValue("id"),
+				Action:        action,
+				WorkflowOrder: order,
+			})
 		})
 	}
 	steering(api.Route{

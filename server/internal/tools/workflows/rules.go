@@ -20,10 +20,13 @@ func (s toolset) ruleTools() []*tool.Tool {
 	create := tool.Spec{
 		Name: "automation_create",
 		Risk: control.Destructive,
-		Description: "Adds a rule that starts a workflow on a schedule, a file change, a job or health event, or a webhook. It always asks the user, who approves the steps for every run. " +
-			"An argument that is exactly {{event.FIELD}} takes the event's path, paths, job_id, exit_code, level or body.NAME.",
+		Description: "Adds a rule that starts a workflow on a schedule, a file change, a job or health event, or a " +
+			"webhook. It always asks the user, who approves the steps for every run. An argument that is exactly " +
+			"{{event.FIELD}} takes the event's path, paths, job_id, exit_code, level or body.NAME.",
 		Keywords: "schedule cron nightly daily every recurring trigger watch whenever self-healing",
-		Uses:     "every day, night, morning, hour, week or Monday at this time do it; schedule a recurring task; whenever a new file arrives, appears or changes in a folder, or a job fails, do it automatically; set up a rule or trigger",
+		Uses: "every day, night, morning, hour, week or Monday at this time do it; schedule a recurring task; " +
+			"whenever a new file arrives, appears or changes in a folder, or a job fails, do it automatically; set " +
+			"up a rule or trigger",
 	}
 	create.AfterCrash = func(step opstate.Interrupted) (opstate.State, string) {
 		if s.Rules.MadeBy(step.OperationID) {
@@ -36,7 +39,8 @@ func (s toolset) ruleTools() []*tool.Tool {
 		Risk:        control.Write,
 		Description: "Deletes one of your rules, and cancels its workflow if that is under way.",
 		Keywords:    "remove schedule cron stop",
-		Uses:        "remove, delete, turn off, disable, unschedule a rule, automation, scheduled or recurring task; stop doing that every night, no more",
+		Uses: "remove, delete, turn off, disable, unschedule a rule, automation, scheduled or recurring task; " +
+			"stop doing that every night, no more",
 	}
 	remove.AfterCrash = func(step opstate.Interrupted) (opstate.State, string) {
 		if _, err := s.Rules.Get("", step.Evidence); err == nil {
@@ -51,7 +55,8 @@ func (s toolset) ruleTools() []*tool.Tool {
 			Risk:        control.Read,
 			Description: "Lists your rules: when each fires, whether it is on, and its last workflow.",
 			Keywords:    "schedules cron triggers",
-			Uses:        "what is scheduled; which automations, rules, triggers or recurring tasks are set up, active or enabled; what runs automatically, when next",
+			Uses: "what is scheduled; which automations, rules, triggers or recurring tasks are set up, " +
+				"active or enabled; what runs automatically, when next",
 		}, s.listRules),
 		tool.New(remove, s.deleteRule),
 	}
@@ -86,30 +91,40 @@ func (s toolset) createRule(ctx context.Context, call tool.Call, args ruleArgs) 
 	}
 	question := outlook.Question("")
 	plan := &tool.Plan{
-		Summary: fmt.Sprintf("Add the rule %q, which runs the workflow %q %s", args.Name, rule.Definition.Name, rule.Trigger),
+		Summary: fmt.Sprintf("Add the rule %q, which runs the workflow %q %s",
+			args.Name, rule.Definition.Name, rule.Trigger),
 		Effects: []tool.Effect{{Kind: tool.Extend, Target: "the rule " + args.Name}},
 		Preview: question.Preview, ForUserOnly: true, Pin: fschange.Hash(approved),
 		UndoNote: "You can delete the rule at any time. On each run: " + question.UndoNote,
 		Run: func(ctx context.Context, operationID string) (*tool.Result, error) {
 			rule.OperationID = operationID
 			added, secret, err := s.Rules.Add(ctx, subcall.Client, args.Name, rule)
-			data, result := createdRule{Rule: added}, &tool.Result{Summary: "Added " + added.ID + ", which fires " + added.When, Warnings: warnings}
-			if secret != "" {
-				data.WebhookURL, data.WebhookSecret = s.PanelURL()+control.HookPath+added.ID, secret
-				result.NextActions = []string{"POST to webhook_url with the header \"Authorization: Bearer\" and the secret, which is not shown again."}
+			data, result := createdRule{Rule: added}, &tool.Result{
+				Summary:  "Added " + added.ID + ", which fires " + added.When,
+				Warnings: warnings,
 			}
-			if result.Data = data; added.Detail != "" {
+			if secret != "" {
+				data.WebhookURL = s.PanelURL() + control.HookPath + added.ID
+				data.WebhookSecret = secret
+				result.NextActions = []string{"POST to webhook_url with the header \"Authorization: Bearer\" and the " +
+					"secret, which is not shown again."}
+			}
+			result.Data = data
+			if added.Detail != "" {
 				result.Warnings = append(result.Warnings, added.Detail)
 			}
 			return result, err
 		},
 	}
-	plan.Preview.Notes = []string{"The listed steps then run each time without asking, also while you are away. Anything else waits for you."}
+	plan.Preview.Notes = []string{
+		"The listed steps then run each time without asking, also while you are away. Anything else waits for you.",
+	}
 	if len(question.Reasons) > 0 {
 		plan.Preview.Notes = append(plan.Preview.Notes, "On every run: "+strings.Join(question.Reasons, " "))
 	}
 	if rule.Trigger.IsFailure() {
-		plan.Preview.Notes = append(plan.Preview.Notes, "This is self-healing. It runs only while you have that turned on, and commands and deletions have a switch of their own.")
+		plan.Preview.Notes = append(plan.Preview.Notes, "This is self-healing. It runs only while you have that "+
+			"turned on, and commands and deletions have a switch of their own.")
 	}
 	if args.NotifyURL != "" {
 		origin, err := s.destination(args.NotifyURL)
@@ -117,13 +132,23 @@ func (s toolset) createRule(ctx context.Context, call tool.Call, args ruleArgs) 
 			return nil, err
 		}
 		plan.Effects = append(plan.Effects, automation.Notification(origin.String()))
-		plan.Preview.Notes = append(plan.Preview.Notes, "After each run it sends the rule's name and the run's state to "+args.NotifyURL)
+		plan.Preview.Notes = append(plan.Preview.Notes,
+			"After each run it sends the rule's name and the run's state to "+args.NotifyURL)
 	}
 	return plan, nil
 }
 
-func (s toolset) specOf(ctx context.Context, call tool.Call, args ruleArgs) (rule automation.Spec, warnings []string, err error) {
-	rule = automation.Spec{Trigger: args.Trigger, Ceiling: call.Subcall().Ceiling, NotifyURL: args.NotifyURL, MaxAttempts: cmp.Or(args.MaxAttempts, 3)}
+func (s toolset) specOf(
+	ctx context.Context,
+	call tool.Call,
+	args ruleArgs,
+) (rule automation.Spec, warnings []string, err error) {
+	rule = automation.Spec{
+		Trigger:     args.Trigger,
+		Ceiling:     call.Subcall().Ceiling,
+		NotifyURL:   args.NotifyURL,
+		MaxAttempts: cmp.Or(args.MaxAttempts, 3),
+	}
 	if strings.TrimSpace(args.Name) == "" || len(args.Name) > 80 {
 		return rule, nil, fault.Errorf(fault.InvalidArgument, "a rule needs a name of at most 80 bytes")
 	} else if err := rule.Trigger.Check(); err != nil {
@@ -141,13 +166,20 @@ func (s toolset) specOf(ctx context.Context, call tool.Call, args ruleArgs) (rul
 		}
 	}
 	var more []string
-	rule.Definition, more, err = s.Workflows.Resolve(args.Source, workflow.Setting{Client: call.Client(), Barred: automation.Barred, ForRule: true})
+	rule.Definition, more, err = s.Workflows.Resolve(args.Source, workflow.Setting{
+		Client:  call.Client(),
+		Barred:  automation.Barred,
+		ForRule: true,
+	})
 	return rule, append(warnings, more...), err
 }
 
 func (s toolset) listRules(_ context.Context, call tool.Call, args Paging) (*tool.Plan, error) {
 	all := s.Rules.List(call.Client().Owner())
-	return looking("List the rules", &tool.Result{Summary: tool.Counted(len(all), "rule", "rules"), Data: pageOf(all, args)}), nil
+	return looking("List the rules", &tool.Result{
+		Summary: tool.Counted(len(all), "rule", "rules"),
+		Data:    pageOf(all, args),
+	}), nil
 }
 
 type deleteArgs struct {
@@ -157,9 +189,13 @@ type deleteArgs struct {
 func (s toolset) deleteRule(_ context.Context, call tool.Call, args deleteArgs) (*tool.Plan, error) {
 	rule, err := s.Rules.Get(call.Client().Owner(), args.RuleID)
 	return &tool.Plan{
-		Summary: fmt.Sprintf("Delete the rule %q", rule.Name), Effects: []tool.Effect{{Kind: tool.Manage, Target: rule.ID}}, Evidence: rule.ID,
+		Summary:  fmt.Sprintf("Delete the rule %q", rule.Name),
+		Effects:  []tool.Effect{{Kind: tool.Manage, Target: rule.ID}},
+		Evidence: rule.ID,
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			return &tool.Result{Summary: fmt.Sprintf("Deleted the rule %q", rule.Name)}, s.Rules.Delete(ctx, "", rule.ID)
+			return &tool.Result{
+				Summary: fmt.Sprintf("Deleted the rule %q", rule.Name),
+			}, s.Rules.Delete(ctx, "", rule.ID)
 		},
 	}, err
 }

@@ -48,7 +48,8 @@ func (f fixture) callHook(rule servertest.Reply, secret, body string) (status in
 	f.t.Helper()
 	panel, err := f.Operator.Status(f.t.Context())
 	testenv.Must(f.t, err)
-	request, err := http.NewRequestWithContext(f.t.Context(), http.MethodPost, panel.PanelURL+control.HookPath+rule.Field("rule_id"), strings.NewReader(body))
+	request, err := http.NewRequestWithContext(f.t.Context(), http.MethodPost,
+		panel.PanelURL+control.HookPath+rule.Field("rule_id"), strings.NewReader(body))
 	testenv.Must(f.t, err)
 	request.Header.Set("Authorization", "Bearer "+secret)
 	response, err := http.DefaultClient.Do(request)
@@ -84,8 +85,16 @@ func TestFaultyRulesAskNobody(t *testing.T) {
 		{trigger: args{"type": "webhook", "path": "."}, says: "has no path"},
 		{trigger: args{"type": "file_change", "path": f.Home}, says: "Deskhand's own"},
 		{trigger: hook, step: step("a", "approval_wait", args{"approval_id": "x"}), says: "cannot call approval_wait"},
-		{trigger: hook, step: step("a", "acknowledge_uncertain_operation", args{"operation_id": "x"}), says: "cannot call"},
-		{trigger: hook, step: step("a", "upstream_servers", args{"operation": "list"}), says: "cannot call upstream_servers"},
+		{
+			trigger: hook,
+			step:    step("a", "acknowledge_uncertain_operation", args{"operation_id": "x"}),
+			says:    "cannot call",
+		},
+		{
+			trigger: hook,
+			step:    step("a", "upstream_servers", args{"operation": "list"}),
+			says:    "cannot call upstream_servers",
+		},
 		{trigger: hook, step: step("a", "quarantine_security", args{"operation": "list"}), says: "cannot call"},
 		{trigger: hook, step: step("a", "automation_create", nil), says: "cannot call"},
 		{trigger: hook, step: step("a", "submit_job", acting("hang"), args{"background": true}), says: "background"},
@@ -116,7 +125,8 @@ func TestWebhookInAndOut(t *testing.T) {
 	)
 	source["name"], source["trigger"], source["notify_url"] = "hook", args{"type": "webhook"}, listener.URL+"/done"
 	f.Fails(fault.ApprovalPending, "automation_create", source)
-	wantIn(t, shown(f.Answer(control.AllowOnce)), "when its webhook is called", "append=", listener.URL+"/done", "without asking")
+	wantIn(t, shown(f.Answer(control.AllowOnce)), "when its webhook is called", "append=", listener.URL+"/done",
+		"without asking")
 	rule := f.OK("automation_create", source)
 	secret := rule.Field("webhook_secret")
 	f.Reopen(nil)
@@ -167,7 +177,8 @@ func TestSendWebhookAsksAndFollowsNoRedirect(t *testing.T) {
 		t.Fatalf("%d requests were made", len(reached))
 	}
 	listener.Close()
-	w := f.reaches(f.begin(defining(step("send", "send_webhook", call, args{"max_retries": 1}))), control.WorkflowFailed)
+	w := f.reaches(f.begin(defining(step("send", "send_webhook", call, args{"max_retries": 1}))),
+		control.WorkflowFailed)
 	if w.Steps[0].Attempts != 2 {
 		t.Fatalf("what was never sent was not retried: %+v", w)
 	}
@@ -175,7 +186,9 @@ func TestSendWebhookAsksAndFollowsNoRedirect(t *testing.T) {
 
 func TestScheduleFiresOnceForAllThatWasMissed(t *testing.T) {
 	f := start(t, control.ModeTrust)
-	id := f.addRule("tick", args{"type": "schedule", "cron": "@every 1s"}, defining(step("look", "server_health", nil))).Field("rule_id")
+	id := f.addRule("tick", args{"type": "schedule", "cron": "@every 1s"},
+		defining(step("look", "server_health", nil))).
+		Field("rule_id")
 	f.awaitFiring(id, 1)
 	_, err := f.Operator.Stop(t.Context())
 	testenv.Must(t, err)
@@ -187,7 +200,9 @@ func TestScheduleFiresOnceForAllThatWasMissed(t *testing.T) {
 	})
 	after := f.awaitFiring(id, before.Fired+1)
 	// Each further time needs a new second to have begun.
-	if times, most := after.Fired+after.Skipped-before.Fired-before.Skipped, 1+int(time.Now().Unix()-back.Unix()); times > most {
+	times := after.Fired + after.Skipped - before.Fired - before.Skipped
+	most := 1 + int(time.Now().Unix()-back.Unix())
+	if times > most {
 		t.Fatalf("it came due %d times, not at most %d", times, most)
 	}
 	f.OK("automation_delete", args{"rule_id": id})
@@ -204,7 +219,8 @@ func TestRulesCannotTriggerEachOtherInALoop(t *testing.T) {
 			step("pass", "write_file", args{"path": to + ".txt", "mode": "append", "content": "{{event.path}}"}),
 		)).Field("rule_id")
 	}
-	ping, pong := relay("ping", "pong"), relay("pong", "ping")
+	ping := relay("ping", "pong")
+	pong := relay("pong", "ping")
 	for round := 1; round <= 2; round++ {
 		time.Sleep(1200 * time.Millisecond) // ample for a loop to go round; a slow machine only makes this weaker
 		f.Write("ping.log", "ignored")
@@ -240,7 +256,8 @@ func TestJobRuleIgnoresItsOwnJobsAndOtherClients(t *testing.T) {
 func TestSelfHealingNeedsBothSwitches(t *testing.T) {
 	f := start(t, control.ModeTrust)
 	heal := func(name string) string {
-		reply := f.addRule(name, args{"type": "job_failed", "contains": name}, defining(step("heal", "run_process", acting("append="+f.mark("heal")))))
+		reply := f.addRule(name, args{"type": "job_failed", "contains": name},
+			defining(step("heal", "run_process", acting("append="+f.mark("heal")))))
 		return reply.Field("rule_id")
 	}
 	fail := func(name string) { f.OK("submit_job", acting("say="+name, "exit=1")) }
@@ -249,9 +266,12 @@ func TestSelfHealingNeedsBothSwitches(t *testing.T) {
 		testenv.Must(t, err)
 	}
 	skipped := func(id string, times int) string {
-		return f.awaitRule(id, "a failure has been passed over", func(rule control.Rule) bool { return rule.Skipped == times }).Detail
+		return f.awaitRule(id, "a failure has been passed over", func(rule control.Rule) bool {
+			return rule.Skipped == times
+		}).Detail
 	}
-	mild, strong := heal("mild-one"), heal("strong-one")
+	mild := heal("mild-one")
+	strong := heal("strong-one")
 	fail("mild-one")
 	wantIn(t, skipped(mild, 1), "Self-healing is off")
 
@@ -274,9 +294,11 @@ func TestHealthRuleFiresOnTheChange(t *testing.T) {
 	_, err := f.Operator.ChangeSettings(t.Context(), control.SettingsChange{SelfHealing: new(true)})
 	testenv.Must(t, err)
 	note := func(kind string) string {
-		return f.addRule(kind, args{"type": kind}, defining(step("note", "write_file", writing(kind+".txt", "{{event.level}}")))).Field("rule_id")
+		return f.addRule(kind, args{"type": kind},
+			defining(step("note", "write_file", writing(kind+".txt", "{{event.level}}")))).Field("rule_id")
 	}
-	degraded, recovered := note("health_degraded"), note("health_recovered")
+	degraded := note("health_degraded")
+	recovered := note("health_recovered")
 	good := f.config("{")
 	f.reaches(f.awaitFiring(degraded, 1).LastWorkflowID, control.WorkflowCompleted)
 	time.Sleep(2500 * time.Millisecond) // so that the other rule has seen it too

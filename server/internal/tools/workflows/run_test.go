@@ -18,7 +18,8 @@ func TestStepsUseResultsAndParameters(t *testing.T) {
 	source := defining(
 		step("copy", "write_file", writing("hash.txt", "{{steps.make.data.sha256}}"), free),
 		step("make", "write_file", writing("a.txt", "{{parameters.text}}"), free, args{"verify": []args{
-			{"field": "sha256"}, {"tool": "read_file", "args": args{"path": "{{steps.make.data.path}}"}, "contains": "$1"},
+			{"field": "sha256"},
+			{"tool": "read_file", "args": args{"path": "{{steps.make.data.path}}"}, "contains": "$1"},
 			{"tool": "read_file", "args": args{"path": "none"}, "fails_with": "not_found"},
 		}}),
 		step("read", "read_file", args{"path": "hash.txt"}, args{"needs": []string{"copy"}}),
@@ -43,13 +44,15 @@ func TestParallelStepsAreBounded(t *testing.T) {
 	f := start(t, control.ModeTrust)
 	var steps []args
 	for i := range 4 {
-		steps = append(steps, step(fmt.Sprint("s", i), "run_process", acting("append="+f.mark("began"), "await="+f.mark("go")), free))
+		steps = append(steps, step(fmt.Sprint("s", i), "run_process",
+			acting("append="+f.mark("began"), "await="+f.mark("go")), free))
 	}
 	source := defining(steps...)
 	source["definition"].(args)["max_parallel"] = 2
 	id := f.begin(source)
 	f.awaitRuns("began", 2)
-	if w := f.reaches(id, control.WorkflowExecuting); w.Steps[2].State != control.WorkflowQueued || w.Steps[3].State != control.WorkflowQueued {
+	w := f.reaches(id, control.WorkflowExecuting)
+	if w.Steps[2].State != control.WorkflowQueued || w.Steps[3].State != control.WorkflowQueued {
 		t.Fatalf("over two steps run: %+v", w)
 	}
 	f.release()
@@ -62,10 +65,13 @@ func TestOnlyWhatChangedNothingIsRetried(t *testing.T) {
 	id := f.begin(defining(
 		step("wait", "read_file", args{"path": "late.txt"}, args{"max_retries": 10}),
 		step("once", "run_process", acting("append="+f.mark("once"))),
-		step("fail", "run_process", acting("append="+f.mark("fail"), "say=the cause", "exit=3"), args{"max_retries": 5}),
+		step("fail", "run_process", acting("append="+f.mark("fail"), "say=the cause", "exit=3"),
+			args{"max_retries": 5}),
 		step("never", "write_file", writing("never.txt", "x")),
 	))
-	testenv.Eventually(t, "the read has been retried", func() bool { return f.reaches(id, control.WorkflowExecuting).Steps[0].Attempts > 1 })
+	testenv.Eventually(t, "the read has been retried", func() bool {
+		return f.reaches(id, control.WorkflowExecuting).Steps[0].Attempts > 1
+	})
 	f.Write("late.txt", "x")
 	reply := f.Fails(fault.CommandFailed, "workflow_execute", named(id))
 	wantIn(t, reply.Head+reply.Text, `"state":"failed"`, "exited with code 3", "the cause")
@@ -85,7 +91,8 @@ func TestFailedCheckIsRunAgainWithoutItsStep(t *testing.T) {
 	id := f.begin(defining(step("run", "run_process", acting("append="+f.mark("run")), args{"verify": []args{
 		{"tool": "search_files", "args": args{"path": ".", "query": "needle"}, "field": "total", "equals": "1"},
 	}})))
-	wantIn(t, f.Fails(fault.CheckFailed, "workflow_execute", named(id)).Errors[0].Message, `check 1 of step "run" failed: total is "0", not "1"`)
+	wantIn(t, f.Fails(fault.CheckFailed, "workflow_execute", named(id)).Errors[0].Message,
+		`check 1 of step "run" failed: total is "0", not "1"`)
 	f.Write("a.txt", "needle\n")
 	f.OK("workflow_execute", named(id))
 	f.wantRuns("run", 1)
@@ -96,9 +103,11 @@ func TestTimeoutAndCancelEndTheProcess(t *testing.T) {
 	for _, tool := range []string{"run_process", "submit_job"} {
 		arguments := acting("hang")
 		arguments["timeout_sec"] = 500
-		wantIn(t, f.Fails(fault.Timeout, "workflow_execute", named(f.begin(defining(step("slow", tool, arguments, args{"timeout_sec": 1}))))).Head, "longer than 1s")
+		wantIn(t, f.Fails(fault.Timeout, "workflow_execute",
+			named(f.begin(defining(step("slow", tool, arguments, args{"timeout_sec": 1}))))).Head, "longer than 1s")
 
-		id := f.begin(defining(step("hang", tool, acting("pid="+f.mark(tool), "hang")), step("never", "write_file", writing("never.txt", "x"))))
+		id := f.begin(defining(step("hang", tool, acting("pid="+f.mark(tool), "hang")),
+			step("never", "write_file", writing("never.txt", "x"))))
 		process := testprogram.Find(t, f.mark(tool))
 		wantIn(t, f.OK("workflow_cancel", named(id)).Head, `"state":"cancelled"`)
 		f.Fails(fault.Conflict, "workflow_execute", named(id))
@@ -115,7 +124,8 @@ func TestJobsAreWaitedForAcrossARestart(t *testing.T) {
 		step("server", "submit_job", acting("hang"), args{"background": true}),
 		step("job", "submit_job", slow("job"), args{"verify": []args{{"contains": "finished"}}}),
 		step("command", "run_process", slow("command"), args{"needs": []string{"server"}}),
-		step("stop", "cancel_job", args{"job_id": "{{steps.server.data.job_id}}"}, args{"needs": []string{"job", "command"}}),
+		step("stop", "cancel_job", args{"job_id": "{{steps.server.data.job_id}}"},
+			args{"needs": []string{"job", "command"}}),
 		step("code", "write_file", writing("code.txt", "{{steps.command.data.exit_code}}")),
 	))
 	f.awaitRuns("job", 1)
@@ -149,7 +159,11 @@ func TestHoldPauseAndVersions(t *testing.T) {
 	codes := make([]string, 8)
 	for i := range codes {
 		racing.Go(func() {
-			reply, err := f.Try(t.Context(), "workflow_execute", args{"workflow_id": id, "expected_version": held.Version, "wait_sec": 0})
+			reply, err := f.Try(t.Context(), "workflow_execute", args{
+				"workflow_id":      id,
+				"expected_version": held.Version,
+				"wait_sec":         0,
+			})
 			codes[i] = fmt.Sprint(reply.Code(), err)
 		})
 	}
@@ -177,7 +191,9 @@ func TestRollbackGoesInReverse(t *testing.T) {
 	edit := func(from, to string) args { return args{"path": "a.txt", "old": from, "new": to} }
 	id := f.begin(defining(
 		step("one", "replace_exact", edit("0", "1")),
-		step("deploy", "run_process", acting("append="+f.mark("deploy")), args{"compensate": args{"tool": "copy_file", "args": args{"source": "a.txt", "destination": "seen.txt"}}}),
+		step("deploy", "run_process", acting("append="+f.mark("deploy")), args{
+			"compensate": args{"tool": "copy_file", "args": args{"source": "a.txt", "destination": "seen.txt"}},
+		}),
 		step("two", "replace_exact", edit("1", "2")),
 		step("build", "run_process", acting("append="+f.Path("built.txt"))),
 		step("new", "write_file", writing("deep/new.txt", "x")),
@@ -186,11 +202,13 @@ func TestRollbackGoesInReverse(t *testing.T) {
 
 	// It stops at later work, and goes on once that is out of the way.
 	f.Write("a.txt", "mine\n")
-	wantIn(t, f.Call("workflow_rollback", named(id)).Head, `"ok":false`, `"state":"failed"`, `the rollback of step \"two\" failed`)
+	wantIn(t, f.Call("workflow_rollback", named(id)).Head, `"ok":false`, `"state":"failed"`,
+		`the rollback of step \"two\" failed`)
 	wantIn(t, f.Read("a.txt"), "mine")
 	f.Fails(fault.Conflict, "workflow_execute", named(id))
 	f.Write("a.txt", "2\n")
-	wantIn(t, f.OK("workflow_rollback", named(id)).Head, `"state":"rolled_back"`, `not all that these steps did: \"build\"`)
+	wantIn(t, f.OK("workflow_rollback", named(id)).Head, `"state":"rolled_back"`,
+		`not all that these steps did: \"build\"`)
 	if got := f.Read("a.txt") + f.Read("seen.txt"); got != "0\n1\n" || f.has("deep") || f.has("built.txt") {
 		t.Fatalf("after the rollback the files hold %q", got)
 	}
@@ -211,7 +229,8 @@ func TestTheJobThatAKeyFindsIsWaitedFor(t *testing.T) {
 	f.release()
 	wantIn(t, f.reaches(id, control.WorkflowFailed).Detail, "exited with code 4")
 	f.Fails(fault.CommandFailed, "workflow_execute", named(id))
-	if f.wantRuns("build", 1); f.has("never.txt") {
+	f.wantRuns("build", 1)
+	if f.has("never.txt") {
 		t.Fatal("it went on after a job that failed")
 	}
 }
@@ -221,7 +240,9 @@ func TestASlowUpstreamReadIsWaitedForAndMadeAgain(t *testing.T) {
 	folder := standin.Folder(f.Outside)
 	testenv.Must(t, folder.Offer(standin.Tool("wait", "Waits.", true)))
 	f.AddApprovedServer(folder.Entry("up"))
-	id := f.begin(defining(step("read", "up:wait", args{"text": "the answer"}, args{"verify": []args{{"contains": "the answer"}}})))
+	id := f.begin(defining(step("read", "up:wait", args{"text": "the answer"}, args{
+		"verify": []args{{"contains": "the answer"}},
+	})))
 	testenv.Eventually(t, "the call arrives", func() bool { return len(folder.Noted("calls")) == 1 })
 	f.Reopen(nil) // it makes the call a job, as its time would
 	f.release()
@@ -231,7 +252,8 @@ func TestASlowUpstreamReadIsWaitedForAndMadeAgain(t *testing.T) {
 func TestWaitingTooLateRunsNothingAgain(t *testing.T) {
 	f := start(t, control.ModeTrust)
 	failing := func() args {
-		return defining(step("make", "write_file", args{"path": "a.txt", "content": "a", "mode": "append"}), step("migrate", "run_process", acting("append="+f.mark("migrate"), "say=the cause", "exit=3")))
+		return defining(step("make", "write_file", args{"path": "a.txt", "content": "a", "mode": "append"}),
+			step("migrate", "run_process", acting("append="+f.mark("migrate"), "say=the cause", "exit=3")))
 	}
 	id := f.begin(failing())
 	f.reaches(id, control.WorkflowFailed)

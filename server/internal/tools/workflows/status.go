@@ -31,25 +31,30 @@ func pageOf[T any](items []T, paging Paging) tool.Page[T] {
 func (s toolset) readingTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
-			Name:        "workflow_status",
-			Risk:        control.Read,
-			Description: "Gives a workflow's state, version and steps, with the output of the step that failed. With step, it gives that step's own reply. It starts nothing.",
-			Keywords:    "progress state steps result",
-			Uses:        "how is the workflow or pipeline going, how far along, progress, which step is it on, has it finished, why did it fail",
+			Name: "workflow_status",
+			Risk: control.Read,
+			Description: "Gives a workflow's state, version and steps, with the output of the step that failed. With " +
+				"step, it gives that step's own reply. It starts nothing.",
+			Keywords: "progress state steps result",
+			Uses: "how is the workflow or pipeline going, how far along, progress, which step is it on, has " +
+				"it finished, why did it fail",
 		}, s.status),
 		tool.New(tool.Spec{
 			Name:        "workflow_list",
 			Risk:        control.Read,
 			Description: "Lists your workflows, newest first. Choose it to find a workflow_id, as after a restart.",
 			Keywords:    "pipelines running",
-			Uses:        "which workflows or pipelines are there, do I have, have run; all past, recent and active ones",
+			Uses: "which workflows or pipelines are there, do I have, have run; all past, recent and " +
+				"active ones",
 		}, s.list),
 		tool.New(tool.Spec{
-			Name:        "workflow_operations",
-			Risk:        control.Read,
-			Description: "Lists the operations that a workflow's steps, checks and rollback have made, in order. get_operation_history gives each in full.",
-			Keywords:    "history audit changes",
-			Uses:        "what did the workflow or pipeline actually do or change; its actions, operations, audit trail, record, log",
+			Name: "workflow_operations",
+			Risk: control.Read,
+			Description: "Lists the operations that a workflow's steps, checks and rollback have made, in order. " +
+				"get_operation_history gives each in full.",
+			Keywords: "history audit changes",
+			Uses: "what did the workflow or pipeline actually do or change; its actions, operations, audit " +
+				"trail, record, log",
 		}, s.operations),
 	}
 }
@@ -65,14 +70,23 @@ type statusArgs struct {
 }
 
 func (s toolset) status(_ context.Context, call tool.Call, args statusArgs) (*tool.Plan, error) {
-	return &tool.Plan{Summary: "Show " + tool.Cut(args.WorkflowID, 40), Effects: ownRecords, Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-		_, result, err := s.await(ctx, call, args.WorkflowID, args.Step, args.WaitSec)
-		return result, err
-	}}, nil
+	return &tool.Plan{
+		Summary: "Show " + tool.Cut(args.WorkflowID, 40),
+		Effects: ownRecords,
+		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
+			_, result, err := s.await(ctx, call, args.WorkflowID, args.Step, args.WaitSec)
+			return result, err
+		},
+	}, nil
 }
 
 // await reports on a workflow once it is at rest, or the time is up.
-func (s toolset) await(ctx context.Context, call tool.Call, id, step string, waitSec int) (control.Workflow, *tool.Result, error) {
+func (s toolset) await(
+	ctx context.Context,
+	call tool.Call,
+	id, step string,
+	waitSec int,
+) (control.Workflow, *tool.Result, error) {
 	const longest = 45
 	ctx, stop := context.WithTimeout(ctx, time.Duration(min(waitSec, longest))*time.Second)
 	defer stop()
@@ -83,7 +97,8 @@ func (s toolset) await(ctx context.Context, call tool.Call, id, step string, wai
 	}
 	reply, err := s.Workflows.Reply(owner, id, step)
 	result := report(w)
-	if result.Text = reply.Text; step != "" {
+	result.Text = reply.Text
+	if step != "" {
 		result.Data = struct {
 			control.Workflow
 			Reply json.RawMessage `json:"reply,omitempty"`
@@ -98,8 +113,13 @@ type listArgs struct {
 }
 
 func (s toolset) list(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
-	all := slices.DeleteFunc(s.Workflows.List(call.Client().Owner()), func(w control.Workflow) bool { return args.State != "" && w.State != args.State })
-	return looking("List the workflows", &tool.Result{Summary: tool.Counted(len(all), "workflow", "workflows"), Data: pageOf(all, args.Paging)}), nil
+	all := slices.DeleteFunc(s.Workflows.List(call.Client().Owner()), func(w control.Workflow) bool {
+		return args.State != "" && w.State != args.State
+	})
+	return looking("List the workflows", &tool.Result{
+		Summary: tool.Counted(len(all), "workflow", "workflows"),
+		Data:    pageOf(all, args.Paging),
+	}), nil
 }
 
 type operationsArgs struct {
@@ -110,6 +130,7 @@ type operationsArgs struct {
 func (s toolset) operations(_ context.Context, call tool.Call, args operationsArgs) (*tool.Plan, error) {
 	all, err := s.Workflows.Operations(call.Client().Owner(), args.WorkflowID)
 	return looking("List the operations of "+args.WorkflowID, &tool.Result{
-		Summary: fmt.Sprintf("%s has made %s", args.WorkflowID, tool.Counted(len(all), "operation", "operations")), Data: pageOf[workflow.Operation](all, args.Paging),
+		Summary: fmt.Sprintf("%s has made %s", args.WorkflowID, tool.Counted(len(all), "operation", "operations")),
+		Data:    pageOf[workflow.Operation](all, args.Paging),
 	}), err
 }

@@ -13,12 +13,24 @@ import (
 )
 
 func (s toolset) steeringTools() []*tool.Tool {
-	waiting := func(action control.WorkflowAction, verb string, goal control.WorkflowState) func(context.Context, tool.Call, waitArgs) (*tool.Plan, error) {
+	waiting := func(
+		action control.WorkflowAction,
+		verb string,
+		goal control.WorkflowState,
+	) func(context.Context, tool.Call, waitArgs) (*tool.Plan, error) {
 		return func(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
-			return s.steer(ctx, call, args.steering(action), move{verb: verb, kind: tool.Inspect, goal: goal, waitSec: *cmp.Or(args.WaitSec, new(45))})
+			return s.steer(ctx, call, args.steering(action), move{
+				verb:    verb,
+				kind:    tool.Inspect,
+				goal:    goal,
+				waitSec: *cmp.Or(args.WaitSec, new(45)),
+			})
 		}
 	}
-	stopping := func(action control.WorkflowAction, m move) func(context.Context, tool.Call, Versioned) (*tool.Plan, error) {
+	stopping := func(
+		action control.WorkflowAction,
+		m move,
+	) func(context.Context, tool.Call, Versioned) (*tool.Plan, error) {
 		return func(ctx context.Context, call tool.Call, args Versioned) (*tool.Plan, error) {
 			return s.steer(ctx, call, args.steering(action), m)
 		}
@@ -27,10 +39,12 @@ func (s toolset) steeringTools() []*tool.Tool {
 		tool.New(tool.Spec{
 			Name: "workflow_execute",
 			Risk: control.Destructive,
-			Description: "Runs a held, paused or failed workflow from where it stands, and waits for it; one that is running is only waited for. " +
-				"Finished steps never run again, and a failure is reported before it is tried again. If wait_sec passes first it goes on: call it again.",
+			Description: "Runs a held, paused or failed workflow from where it stands, and waits for it; one that is " +
+				"running is only waited for. Finished steps never run again, and a failure is reported before it is " +
+				"tried again. If wait_sec passes first it goes on: call it again.",
 			Keywords: "resume continue retry wait",
-			Uses:     "resume, continue, retry, carry on, run the paused, held or failed workflow or pipeline from where it stopped, to the end",
+			Uses: "resume, continue, retry, carry on, run the paused, held or failed workflow or pipeline " +
+				"from where it stopped, to the end",
 		},
 			waiting(control.ExecuteWorkflow, "Run", control.WorkflowCompleted)),
 		tool.New(tool.Spec{
@@ -38,22 +52,24 @@ func (s toolset) steeringTools() []*tool.Tool {
 			Risk:        control.Write,
 			Description: "Pauses a workflow once its running steps have ended. workflow_execute goes on from there.",
 			Keywords:    "suspend hold",
-			Uses:        "pause, hold, suspend, freeze the workflow or pipeline for now, temporarily, after this step; I will continue later",
+			Uses: "pause, hold, suspend, freeze the workflow or pipeline for now, temporarily, after this " +
+				"step; I will continue later",
 		},
 			stopping(control.PauseWorkflow, move{verb: "Pause", kind: tool.Manage, waitSec: 2})),
 		tool.New(tool.Spec{
-			Name:        "workflow_cancel",
-			Risk:        control.Write,
-			Description: "Ends a workflow and the commands that it is running. Its changes stay; workflow_rollback takes them back.",
-			Keywords:    "stop abort",
-			Uses:        "cancel, stop, abort, abandon, scrap the workflow or pipeline altogether, for good",
+			Name: "workflow_cancel",
+			Risk: control.Write,
+			Description: "Ends a workflow and the commands that it is running. Its changes stay; workflow_rollback " +
+				"takes them back.",
+			Keywords: "stop abort",
+			Uses:     "cancel, stop, abort, abandon, scrap the workflow or pipeline altogether, for good",
 		},
 			stopping(control.CancelWorkflow, move{verb: "Cancel", kind: tool.Manage, waitSec: 20})),
 		tool.New(tool.Spec{
 			Name: "workflow_rollback",
 			Risk: control.Destructive,
-			Description: "Takes back the steps of a workflow that is not running, the latest first: by each one's compensate call, or else by undoing its file changes. " +
-				"It says what could not be taken back.",
+			Description: "Takes back the steps of a workflow that is not running, the latest first: by each one's " +
+				"compensate call, or else by undoing its file changes. It says what could not be taken back.",
 			Keywords: "undo revert compensate",
 			Uses:     "undo, revert, roll back, reverse everything that the whole workflow or pipeline did",
 		},
@@ -61,10 +77,11 @@ func (s toolset) steeringTools() []*tool.Tool {
 		tool.New(tool.Spec{
 			Name: "workflow_reconcile",
 			Risk: control.Write,
-			Description: "Settles the step that has left a workflow uncertain: from the evidence as it is now, or, with outcome, by asking the user. " +
-				"It runs nothing; the workflow is then paused.",
+			Description: "Settles the step that has left a workflow uncertain: from the evidence as it is now, or, " +
+				"with outcome, by asking the user. It runs nothing; the workflow is then paused.",
 			Keywords: "uncertain crash settle",
-			Uses:     "the workflow or pipeline is stuck, uncertain after a crash; sort out, settle, resolve whether its interrupted step happened, unblock it",
+			Uses: "the workflow or pipeline is stuck, uncertain after a crash; sort out, settle, resolve " +
+				"whether its interrupted step happened, unblock it",
 		}, s.reconcile),
 	}
 }
@@ -76,7 +93,11 @@ type Versioned struct {
 }
 
 func (v Versioned) steering(action control.WorkflowAction) workflow.Steering {
-	return workflow.Steering{ID: v.WorkflowID, Action: action, WorkflowOrder: control.WorkflowOrder{ExpectedVersion: v.ExpectedVersion}}
+	return workflow.Steering{
+		ID:            v.WorkflowID,
+		Action:        action,
+		WorkflowOrder: control.WorkflowOrder{ExpectedVersion: v.ExpectedVersion},
+	}
 }
 
 type waitArgs struct {
@@ -91,9 +112,11 @@ type reconcileArgs struct {
 }
 
 func (s toolset) reconcile(ctx context.Context, call tool.Call, args reconcileArgs) (*tool.Plan, error) {
-	steering, m := args.steering(control.ReconcileWorkflow), move{verb: "Judge again the uncertain step of", kind: tool.Manage}
+	steering := args.steering(control.ReconcileWorkflow)
+	m := move{verb: "Judge again the uncertain step of", kind: tool.Manage}
 	steering.Outcome, steering.Step = args.Outcome, args.Step
-	if claim := map[control.Resolution]string{control.Happened: "took", control.DidNotOccur: "did not take"}[args.Outcome]; claim != "" {
+	claim := map[control.Resolution]string{control.Happened: "took", control.DidNotOccur: "did not take"}[args.Outcome]
+	if claim != "" {
 		m = move{verb: "Record that the uncertain step " + claim + " effect, in", kind: tool.Extend}
 	}
 	return s.steer(ctx, call, steering, m)
@@ -109,13 +132,16 @@ type move struct {
 }
 
 func (s toolset) steer(ctx context.Context, call tool.Call, steering workflow.Steering, m move) (*tool.Plan, error) {
-	steering.Owner, steering.Ceiling = call.Client().Owner(), call.Subcall().Ceiling
+	steering.Owner = call.Client().Owner()
+	steering.Ceiling = call.Subcall().Ceiling
 	w, err := s.Workflows.Allows(ctx, steering)
 	if err != nil {
 		return nil, err
 	}
 	plan := &tool.Plan{
-		Summary: fmt.Sprintf("%s the workflow %q", m.verb, w.Name), Effects: []tool.Effect{{Kind: m.kind, Target: w.ID}}, Evidence: recovery.Bookkeeping,
+		Summary:  fmt.Sprintf("%s the workflow %q", m.verb, w.Name),
+		Effects:  []tool.Effect{{Kind: m.kind, Target: w.ID}},
+		Evidence: recovery.Bookkeeping,
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			if err := s.Workflows.Steer(ctx, steering); err != nil {
 				return nil, err
@@ -132,7 +158,8 @@ func (s toolset) steer(ctx context.Context, call tool.Call, steering workflow.St
 	}
 	for _, step := range w.Steps {
 		if step.State == control.WorkflowUncertain && (steering.Step == "" || steering.Step == step.Name) {
-			plan.Preview.Notes = append(plan.Preview.Notes, fmt.Sprintf("Step %q (%s): %s", step.Name, step.Tool, step.Error.Message))
+			plan.Preview.Notes = append(plan.Preview.Notes,
+				fmt.Sprintf("Step %q (%s): %s", step.Name, step.Tool, step.Error.Message))
 		}
 	}
 	return plan, nil

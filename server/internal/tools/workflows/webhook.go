@@ -32,11 +32,13 @@ type webhookArgs struct {
 
 func (s toolset) webhookTool() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name:        automation.NotifyTool,
-		Risk:        control.Destructive,
-		Description: "POSTs a JSON body to an origin that the user allows, as a step of a workflow or a rule. It follows no redirect, and gives only the status.",
-		Keywords:    "notify notification post http slack chat alert",
-		Uses:        "post, send JSON, a payload, message or notification to a URL, endpoint, hook or API; notify, ping Slack, Discord or another service by HTTP",
+		Name: automation.NotifyTool,
+		Risk: control.Destructive,
+		Description: "POSTs a JSON body to an origin that the user allows, as a step of a workflow or a rule. It " +
+			"follows no redirect, and gives only the status.",
+		Keywords: "notify notification post http slack chat alert",
+		Uses: "post, send JSON, a payload, message or notification to a URL, endpoint, hook or API; notify, " +
+			"ping Slack, Discord or another service by HTTP",
 	}, s.planWebhook)
 }
 
@@ -60,7 +62,8 @@ func (s toolset) planWebhook(_ context.Context, _ tool.Call, args webhookArgs) (
 	}
 	return &tool.Plan{
 		// The rest of such an address is often its secret.
-		Summary: "Send a webhook to " + origin.String(), Effects: []tool.Effect{automation.Notification(origin.String())},
+		Summary: "Send a webhook to " + origin.String(),
+		Effects: []tool.Effect{automation.Notification(origin.String())},
 		Preview: control.Preview{Notes: []string{"POST " + args.URL, string(args.Body)}},
 		Run:     func(ctx context.Context, _ string) (*tool.Result, error) { return s.post(ctx, origin, args) },
 	}, err
@@ -84,12 +87,16 @@ func (s toolset) post(ctx context.Context, origin netguard.Origin, args webhookA
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Deskhand")
 	client := http.Client{
-		Transport:     &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }},
+		Transport: &http.Transport{
+			DisableKeepAlives: true,
+			DialContext:       func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, cmp.Or[error](ctx.Err(), fault.Errorf(fault.Unavailable, "%s did not answer, and may have got it: %v", origin, failure.Err))
+		return nil, cmp.Or[error](ctx.Err(),
+			fault.Errorf(fault.Unavailable, "%s did not answer, and may have got it: %v", origin, failure.Err))
 	} else if err != nil {
 		return nil, err
 	}

@@ -25,19 +25,23 @@ type toolset struct {
 func (s toolset) tools() []*tool.Tool {
 	return slices.Concat([]*tool.Tool{
 		tool.New(tool.Spec{
-			Name:        "workflow_plan",
-			Risk:        control.Read,
-			Description: "Checks a workflow's tools, arguments and order, and shows each step's effects and whether it will ask the user. It runs nothing. Call it before workflow_start.",
-			Keywords:    "validate check preview pipeline",
-			Uses:        "preview, validate, check, dry run, rehearse a workflow, pipeline or multi-step plan before running it; what would it do, will it ask me",
+			Name: "workflow_plan",
+			Risk: control.Read,
+			Description: "Checks a workflow's tools, arguments and order, and shows each step's effects and whether " +
+				"it will ask the user. It runs nothing. Call it before workflow_start.",
+			Keywords: "validate check preview pipeline",
+			Uses: "preview, validate, check, dry run, rehearse a workflow, pipeline or multi-step plan before " +
+				"running it; what would it do, will it ask me",
 		}, s.plan),
 		tool.New(tool.Spec{
 			Name: "workflow_start",
 			Risk: control.Destructive,
-			Description: "Starts a graph of tool calls that goes on by itself, across restarts, and gives its workflow_id at once. " +
-				"One pop-up approves all its steps, so choose it for long or unattended work. workflow_execute waits for it.",
+			Description: "Starts a graph of tool calls that goes on by itself, across restarts, and gives its " +
+				"workflow_id at once. One pop-up approves all its steps, so choose it for long or unattended work. " +
+				"workflow_execute waits for it.",
 			Keywords: "pipeline overnight unattended multi-step sequence parallel chain release built-in",
-			Uses:     "do these steps in order, one after another, first this then that; start a multi-step pipeline, chain or process unattended, overnight, while I am away; prepare a release",
+			Uses: "do these steps in order, one after another, first this then that; start a multi-step " +
+				"pipeline, chain or process unattended, overnight, while I am away; prepare a release",
 		}, s.start),
 	}, s.steeringTools(), s.readingTools(), s.ruleTools(), []*tool.Tool{s.webhookTool()})
 }
@@ -61,22 +65,37 @@ type planData struct {
 }
 
 func (s toolset) plan(_ context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
-	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{Client: call.Client(), Barred: call.Subcall().Barred})
-	return &tool.Plan{Summary: fmt.Sprintf("Plan the workflow %.80q", definition.Name), Effects: ownRecords, Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-		outlook := s.Workflows.Foresee(ctx, call.Subcall(), definition)
-		data := planData{Name: definition.Name, Asks: len(outlook.Approved()) > 0, Items: outlook.Prospects()}
-		result := &tool.Result{Summary: fmt.Sprintf("%q is valid, and asks nothing at its start", definition.Name), Data: data, Warnings: warnings}
-		if refusal := outlook.Refusal(); refusal != nil {
-			result.Summary, result.Errors = "", []*fault.Error{tool.Explain(refusal)}
-		} else if data.Asks {
-			result.Summary = fmt.Sprintf("%q is valid, and asks the user once at its start", definition.Name)
-		}
-		return result, ctx.Err()
-	}}, err
+	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{
+		Client: call.Client(),
+		Barred: call.Subcall().Barred,
+	})
+	return &tool.Plan{
+		Summary: fmt.Sprintf("Plan the workflow %.80q", definition.Name),
+		Effects: ownRecords,
+		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
+			outlook := s.Workflows.Foresee(ctx, call.Subcall(), definition)
+			data := planData{Name: definition.Name, Asks: len(outlook.Approved()) > 0, Items: outlook.Prospects()}
+			result := &tool.Result{
+				Summary:  fmt.Sprintf("%q is valid, and asks nothing at its start", definition.Name),
+				Data:     data,
+				Warnings: warnings,
+			}
+			if refusal := outlook.Refusal(); refusal != nil {
+				result.Summary = ""
+				result.Errors = []*fault.Error{tool.Explain(refusal)}
+			} else if data.Asks {
+				result.Summary = fmt.Sprintf("%q is valid, and asks the user once at its start", definition.Name)
+			}
+			return result, ctx.Err()
+		},
+	}, err
 }
 
 func (s toolset) start(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
-	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{Client: call.Client(), Barred: call.Subcall().Barred})
+	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{
+		Client: call.Client(),
+		Barred: call.Subcall().Barred,
+	})
 	if err != nil {
 		return nil, err
 	} else if len(args.Key) > 200 {
@@ -86,7 +105,11 @@ func (s toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 	if first, found, err := s.Workflows.Existing(order); found || err != nil {
 		result := report(first)
 		result.Summary = "Started nothing, since the key belongs to " + result.Summary
-		return &tool.Plan{Summary: "Find " + first.ID + " by its key", Effects: ownRecords, Run: tool.Reply(result)}, err
+		return &tool.Plan{
+			Summary: "Find " + first.ID + " by its key",
+			Effects: ownRecords,
+			Run:     tool.Reply(result),
+		}, err
 	}
 	if err := s.Workflows.Foresee(ctx, order.Subcall, definition).Refusal(); err != nil {
 		return nil, err
@@ -108,9 +131,11 @@ func (s toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 func report(w control.Workflow) *tool.Result {
 	result := &tool.Result{Summary: fmt.Sprintf("%s, %q, is %s", w.ID, w.Name, w.State), Data: w}
 	next := map[control.WorkflowState]string{
-		control.WorkflowAsking:    "Tell the user that Deskhand is asking. It waits for them without a time limit; workflow_execute waits with it.",
-		control.WorkflowPaused:    "workflow_execute goes on from here.",
-		control.WorkflowFailed:    "workflow_execute tries what failed again, and workflow_rollback takes its changes back.",
+		control.WorkflowAsking: "Tell the user that Deskhand is asking. It waits for them without a time limit; " +
+			"workflow_execute waits with it.",
+		control.WorkflowPaused: "workflow_execute goes on from here.",
+		control.WorkflowFailed: "workflow_execute tries what failed again, and workflow_rollback takes its " +
+			"changes back.",
 		control.WorkflowUncertain: "Find out whether the step took effect, then call workflow_reconcile.",
 	}[w.State]
 	if w.Held {

@@ -32,11 +32,14 @@ func (s *Store) command(ctx context.Context, p control.Plugin) (proc.Command, er
 	if found, err := readTree(ctx, s.filesOf(p), ""); ctx.Err() != nil {
 		return proc.Command{}, ctx.Err()
 	} else if err != nil || found.sha256 != p.SHA256 {
-		return proc.Command{}, fault.Errorf(fault.Denied, "the plugin has changed since it was installed, so it does not start").WithHint(again)
+		return proc.Command{}, fault.Errorf(fault.Denied,
+			"the plugin has changed since it was installed, so it does not start").WithHint(again)
 	}
 	// A link put in a scope's place must not lead the plugin elsewhere.
-	if now, err := s.settleScopes(p.Scopes); err != nil || !slices.Equal(now.Read, p.Scopes.Read) || !slices.Equal(now.Write, p.Scopes.Write) {
-		return proc.Command{}, fault.Errorf(fault.Denied, "one of the plugin's scopes is gone, has moved, or is no longer allowed").WithHint(again)
+	if now, err := s.settleScopes(p.Scopes); err != nil || !slices.Equal(now.Read, p.Scopes.Read) ||
+		!slices.Equal(now.Write, p.Scopes.Write) {
+		return proc.Command{}, fault.Errorf(fault.Denied,
+			"one of the plugin's scopes is gone, has moved, or is no longer allowed").WithHint(again)
 	}
 	limits := s.limits(p)
 	cannotConfine := confine.Check(limits)
@@ -54,7 +57,8 @@ func (s *Store) command(ctx context.Context, p control.Plugin) (proc.Command, er
 	if err != nil {
 		return proc.Command{}, fault.Errorf(fault.NotFound, "the plugin's command is not installed, or cannot be run")
 	}
-	if run.Command.Env = env.List(); cannotConfine != nil {
+	run.Command.Env = env.List()
+	if cannotConfine != nil {
 		return run.Command, nil
 	}
 	return confine.Wrap(run.Command, limits)

@@ -51,7 +51,8 @@ func parseManifest(content []byte) (m control.PluginManifest, err error) {
 		err = checkManifest(m)
 	}
 	if err != nil {
-		return m, fault.Errorf(fault.InvalidArgument, "%s: %.300s", manifestName, strings.TrimPrefix(strings.TrimPrefix(err.Error(), "hu"), "json: "))
+		return m, fault.Errorf(fault.InvalidArgument, "%s: %.300s",
+			manifestName, strings.TrimPrefix(strings.TrimPrefix(err.Error(), "hu"), "json: "))
 	}
 	m.Scopes.Ports = slices.Compact(slices.Sorted(slices.Values(m.Scopes.Ports)))
 	return m, nil
@@ -62,7 +63,8 @@ func checkManifest(m control.PluginManifest) error {
 	case !validName.MatchString(m.Name) || reservedName.MatchString(m.Name):
 		return fmt.Errorf("name must be 1 to 40 small letters, digits, dashes or underscores, not %.60q", m.Name)
 	case m.Command == "" || strings.ContainsAny(m.Command, `\:`) || !fs.ValidPath(path.Clean(m.Command)):
-		return fmt.Errorf("command must be a file inside the plugin, such as ./server, or a program's name, not %.100q", m.Command)
+		return fmt.Errorf("command must be a file inside the plugin, such as ./server, or a program's name, not %.100q",
+			m.Command)
 	case m.TimeoutSec < 0 || m.TimeoutSec > maxTimeoutSec:
 		return fmt.Errorf("timeout_sec must be from 1 to %d", maxTimeoutSec)
 	case len(m.Scopes.Read)+len(m.Scopes.Write)+len(m.Scopes.Ports) > maxScopes:

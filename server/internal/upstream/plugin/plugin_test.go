@@ -22,10 +22,15 @@ import (
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == "--plugin" {
 		server := mcp.NewServer(&mcp.Implementation{Name: "test"}, nil)
-		mcp.AddTool(server, &mcp.Tool{Name: "wait"}, func(_ context.Context, _ *mcp.CallToolRequest, args struct{ Seconds int }) (*mcp.CallToolResult, any, error) {
-			time.Sleep(time.Duration(args.Seconds) * time.Second)
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "waited"}}}, nil, nil
-		})
+		mcp.AddTool(server, &mcp.Tool{Name: "wait"},
+			func(
+				_ context.Context,
+				_ *mcp.CallToolRequest,
+				args struct{ Seconds int },
+			) (*mcp.CallToolResult, any, error) {
+				time.Sleep(time.Duration(args.Seconds) * time.Second)
+				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "waited"}}}, nil, nil
+			})
 		_ = server.Run(context.Background(), &mcp.StdioTransport{})
 		return
 	}
@@ -36,7 +41,8 @@ func TestMain(m *testing.M) {
 func folder(t *testing.T, more string) string {
 	t.Helper()
 	dir := servertest.TempDir(t)
-	testenv.Must(t, os.WriteFile(filepath.Join(dir, "deskhand-plugin.json"), []byte("\ufeff// a comment\r\n"+`{"name": "p", "command": "./run.exe", `+more+`}`), 0o644))
+	testenv.Must(t, os.WriteFile(filepath.Join(dir, "deskhand-plugin.json"),
+		[]byte("\ufeff// a comment\r\n"+`{"name": "p", "command": "./run.exe", `+more+`}`), 0o644))
 	testenv.Must(t, os.WriteFile(filepath.Join(dir, "run.exe"), []byte("#!/bin/sh\n"), 0o755))
 	return dir
 }
@@ -67,15 +73,22 @@ func TestABadPluginIsNotInstalled(t *testing.T) {
 		"is Deskhand's own state":     reading(filepath.Join(f.Home, "logs")),
 		"does not exist":              reading(f.Path("none")),
 		"a deny rule covers":          reading(f.Write("tax/2026", "")),
-		"at most 256 MiB":             spoiled(func(dir string) error { return os.Truncate(filepath.Join(dir, "run.exe"), 257<<20) }),
-		"at most 32 deep":             spoiled(func(dir string) error { return os.MkdirAll(filepath.Join(dir, strings.Repeat("d/", 33)), 0o755) }),
+		"at most 256 MiB": spoiled(func(dir string) error {
+			return os.Truncate(filepath.Join(dir, "run.exe"), 257<<20)
+		}),
+		"at most 32 deep": spoiled(func(dir string) error {
+			return os.MkdirAll(filepath.Join(dir, strings.Repeat("d/", 33)), 0o755)
+		}),
 	}
 	if runtime.GOOS == "linux" {
-		cases["is a link"] = spoiled(func(dir string) error { return os.Symlink("run.exe", filepath.Join(dir, "link")) })
+		cases["is a link"] = spoiled(func(dir string) error {
+			return os.Symlink("run.exe", filepath.Join(dir, "link"))
+		})
 		cases["lead out of its confinement"] = reading("/proc")
 	}
 	for want, dir := range cases {
-		if _, err := f.Operator.InstallPlugin(t.Context(), control.PluginInstall{Dir: dir}); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := f.Operator.InstallPlugin(t.Context(), control.PluginInstall{Dir: dir})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -105,7 +118,8 @@ func TestWhatWasShownIsWhatIsInstalled(t *testing.T) {
 	replaced := install(control.PluginInstall{Replace: true}, "")
 	f.Reopen(nil)
 	plugins, err := f.Operator.Plugins(t.Context())
-	if kept, _ := os.ReadDir(filepath.Join(f.Home, "plugins", "p")); err != nil || len(plugins) != 1 || plugins[0].SHA256 != replaced.SHA256 || len(kept) != 2 {
+	kept, _ := os.ReadDir(filepath.Join(f.Home, "plugins", "p"))
+	if err != nil || len(plugins) != 1 || plugins[0].SHA256 != replaced.SHA256 || len(kept) != 2 {
 		t.Errorf("after a restart: %+v, %v, with %v", plugins, err, kept)
 	}
 }
@@ -121,7 +135,8 @@ func TestACallIsConfinedOrAllowedAndEndsInTime(t *testing.T) {
 	installed, err := f.Operator.InstallPlugin(t.Context(), control.PluginInstall{Dir: dir})
 	testenv.Must(t, err)
 	if installed.WhyNotConfined != "" {
-		if server, _ := f.Operator.RestartServer(t.Context(), "p"); !strings.Contains(server.Health.Detail, "cannot be confined") {
+		server, _ := f.Operator.RestartServer(t.Context(), "p")
+		if !strings.Contains(server.Health.Detail, "cannot be confined") {
 			t.Fatalf("without the user's word: %+v", server)
 		}
 		_, err = f.Operator.ChangePlugin(t.Context(), "p", control.PluginChange{Unconfined: true})
@@ -135,7 +150,10 @@ func TestACallIsConfinedOrAllowedAndEndsInTime(t *testing.T) {
 	_, err = f.Operator.ApproveTools(t.Context(), "p", tools)
 	testenv.Must(t, err)
 	wait := func(seconds int) servertest.Reply {
-		return f.Call("call_tool_destructive", servertest.Args{"name": "p:wait", "args": servertest.Args{"Seconds": seconds}})
+		return f.Call("call_tool_destructive", servertest.Args{
+			"name": "p:wait",
+			"args": servertest.Args{"Seconds": seconds},
+		})
 	}
 	testenv.Eventually(t, "a call to be quick enough", func() bool { return wait(0).Text == "waited" })
 	if reply := wait(600); reply.OK || !strings.Contains(reply.Head, "6s") {
@@ -148,10 +166,12 @@ func TestRemovingAPluginLeavesTheServerThatHasItsName(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	_, err := f.Operator.InstallPlugin(t.Context(), control.PluginInstall{Dir: folder(t, "")})
 	testenv.Must(t, err)
-	testenv.Must(t, os.WriteFile(filepath.Join(f.Home, "config.json"), []byte(`{"mcpServers": {"p": {"command": "x", "disabled": true}}}`), 0o600))
+	testenv.Must(t, os.WriteFile(filepath.Join(f.Home, "config.json"),
+		[]byte(`{"mcpServers": {"p": {"command": "x", "disabled": true}}}`), 0o600))
 	testenv.Must(t, f.Operator.RemovePlugin(t.Context(), "p"))
 	plugins, _ := f.Operator.Plugins(t.Context())
-	if left, err := f.Operator.Server(t.Context(), "p"); err != nil || left.Kind != control.ServerStdio || len(plugins) > 0 {
+	if left, err := f.Operator.Server(t.Context(), "p"); err != nil || left.Kind != control.ServerStdio ||
+		len(plugins) > 0 {
 		t.Errorf("%+v is left (%v), with the plugins %v", left, err, plugins)
 	}
 }

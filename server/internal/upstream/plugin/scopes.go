@@ -18,7 +18,9 @@ import (
 )
 
 // waysOut lead to other processes, or hold the sockets of the desktop and of Deskhand.
-var waysOut = []string{"/proc", "/sys", "/dev", "/run/user", "/run/dbus", "/tmp/.X11-unix", fmt.Sprint("/tmp/deskhand-", os.Getuid())}
+var waysOut = []string{
+	"/proc", "/sys", "/dev", "/run/user", "/run/dbus", "/tmp/.X11-unix", fmt.Sprint("/tmp/deskhand-", os.Getuid()),
+}
 
 // settleScopes resolves scopes, and refuses those that no plugin may have.
 func (s *Store) settleScopes(scopes control.PluginScopes) (control.PluginScopes, error) {
@@ -26,13 +28,15 @@ func (s *Store) settleScopes(scopes control.PluginScopes) (control.PluginScopes,
 	for _, paths := range [][]string{scopes.Read, scopes.Write} {
 		for i, typed := range paths {
 			var why string
-			if paths[i], why = s.settlePath(typed); why != "" {
+			paths[i], why = s.settlePath(typed)
+			if why != "" {
 				return scopes, fault.Errorf(fault.InvalidArgument, "the plugin asks for %.200q, which %s", typed, why)
 			}
 		}
 	}
 	if index := slices.IndexFunc(scopes.Ports, s.IsOwnPort); index >= 0 {
-		return scopes, fault.Errorf(fault.InvalidArgument, "the plugin asks for the port %d, which is Deskhand's own", scopes.Ports[index])
+		return scopes, fault.Errorf(fault.InvalidArgument, "the plugin asks for the port %d, which is Deskhand's own",
+			scopes.Ports[index])
 	}
 	return scopes, nil
 }
@@ -73,7 +77,8 @@ func (s *Store) limits(p control.Plugin) confine.Limits {
 
 // inWords adds what the user reads before agreeing to a plugin.
 func inWords(p control.Plugin) control.Plugin {
-	p.Launch, p.Notes = shells.Display(append([]string{p.Command}, p.Args...)), nil
+	p.Launch = shells.Display(append([]string{p.Command}, p.Args...))
+	p.Notes = nil
 	note := func(format string, args ...any) { p.Notes = append(p.Notes, fmt.Sprintf(format, args...)) }
 	scope := func(verb, path string, writes bool) {
 		switch {
@@ -98,7 +103,8 @@ func inWords(p control.Plugin) control.Plugin {
 	case p.Permissions.Network:
 		note("Reaches the whole network, and every port of this computer.")
 	case len(p.Scopes.Ports) > 0:
-		note("Reaches these ports of this computer, and no other network: %s", strings.Trim(fmt.Sprint(p.Scopes.Ports), "[]"))
+		note("Reaches these ports of this computer, and no other network: %s",
+			strings.Trim(fmt.Sprint(p.Scopes.Ports), "[]"))
 	default:
 		note("Reaches no network.")
 	}

@@ -103,7 +103,8 @@ func (s *Store) Check(name string) error {
 func (s *Store) get(name string) (control.Plugin, error) {
 	p, ok := s.installed[name]
 	if !ok {
-		return p, fault.Errorf(fault.NotFound, "there is no plugin %.64q", name).WithHint("`deskhand plugin list` shows them.")
+		return p, fault.Errorf(fault.NotFound, "there is no plugin %.64q", name).
+			WithHint("`deskhand plugin list` shows them.")
 	}
 	return p, nil
 }
@@ -112,7 +113,8 @@ func (s *Store) get(name string) (control.Plugin, error) {
 func (s *Store) Install(ctx context.Context, request control.PluginInstall) (control.Plugin, error) {
 	dir, err := fspath.ResolveTyped(request.Dir)
 	if err != nil || request.Dir == "" || fspath.Within(dir, s.Home) || fspath.Within(s.Home, dir) {
-		return control.Plugin{}, fault.Errorf(fault.InvalidArgument, "%.200q is not a folder outside Deskhand's own state", request.Dir)
+		return control.Plugin{}, fault.Errorf(fault.InvalidArgument,
+			"%.200q is not a folder outside Deskhand's own state", request.Dir)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -132,7 +134,8 @@ func (s *Store) Install(ctx context.Context, request control.PluginInstall) (con
 	if !replaces {
 		err = s.Hub.CheckFreeName(p.Name)
 	}
-	switch p.Unconfined = request.Unconfined; {
+	p.Unconfined = request.Unconfined
+	switch {
 	case err != nil:
 		return p, err
 	case request.DryRun:
@@ -141,7 +144,8 @@ func (s *Store) Install(ctx context.Context, request control.PluginInstall) (con
 	case request.SHA256 != "" && request.SHA256 != p.SHA256:
 		return p, fault.Errorf(fault.StaleFile, "%s has changed since it was shown", dir).WithHint("Look at it again.")
 	case replaces && !request.Replace:
-		return p, fault.Errorf(fault.AlreadyExists, "the plugin %s is installed already", p.Name).WithHint("Replace it, or remove it first.")
+		return p, fault.Errorf(fault.AlreadyExists, "the plugin %s is installed already", p.Name).
+			WithHint("Replace it, or remove it first.")
 	}
 	return s.described(p), s.put(p, staging)
 }
@@ -156,9 +160,11 @@ func (s *Store) examine(ctx context.Context, dir, copyTo string) (p control.Plug
 		return p, err
 	}
 	if _, err := (shells.Place{Dir: dir, Env: s.envOf(p, true)}).Program(p.Command, p.Args); err != nil {
-		failure := fault.Errorf(fault.NotFound, "the plugin's command %.100q is not a program that is installed", p.Command)
+		failure := fault.Errorf(fault.NotFound,
+			"the plugin's command %.100q is not a program that is installed", p.Command)
 		if strings.Contains(p.Command, "/") {
-			failure = fault.Errorf(fault.NotFound, "the plugin's command %.100q is not an executable file in it", p.Command)
+			failure = fault.Errorf(fault.NotFound,
+				"the plugin's command %.100q is not an executable file in it", p.Command)
 		}
 		return p, failure
 	}

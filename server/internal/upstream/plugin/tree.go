@@ -42,9 +42,11 @@ func readTree(ctx context.Context, dir, copyTo string) (t tree, err error) {
 	if info, err := root.Lstat(manifestName); err != nil || info.IsDir() {
 		return t, fault.Errorf(fault.NotFound, "%s has no %s", dir, manifestName)
 	}
-	fingerprint, entries := sha256.New(), 0
+	fingerprint := sha256.New()
+	entries := 0
 	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch entries++; {
+		entries++
+		switch {
 		case err != nil || ctx.Err() != nil:
 			return errors.Join(err, ctx.Err())
 		case name == ".git" && entry.IsDir():
@@ -88,7 +90,8 @@ func (t *tree) readFile(root *os.Root, name, copyTo string, fingerprint io.Write
 	case name == manifestName && info.Size() > maxManifestBytes:
 		return fault.Errorf(fault.TooLarge, "%s is at most %d KiB", manifestName, maxManifestBytes>>10)
 	}
-	content, runs := sha256.New(), info.Mode()&0o100
+	content := sha256.New()
+	runs := info.Mode() & 0o100
 	sinks := []io.Writer{content}
 	if name == manifestName {
 		var manifest bytes.Buffer

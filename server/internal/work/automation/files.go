@@ -78,14 +78,17 @@ func (f *fileWatch) note(changed []string) {
 			for _, path := range changed {
 				f.pending[path] = true
 			}
-			if f.causes, f.unsettled = append(f.causes, lineage...), f.unsettled+1; f.unsettled < maxUnsettled {
+			f.causes = append(f.causes, lineage...)
+			f.unsettled = f.unsettled + 1
+			if f.unsettled < maxUnsettled {
 				return
 			}
 		}
 	}
 	if len(f.pending) > 0 {
 		paths := slices.Sorted(maps.Keys(f.pending))
-		_, _ = f.fire(f.rule, event{Path: paths[0], Paths: paths[:min(len(paths), maxPaths)]}, f.causes) // the rule's detail says why not
+		// the rule's detail says why not
+		_, _ = f.fire(f.rule, event{Path: paths[0], Paths: paths[:min(len(paths), maxPaths)]}, f.causes)
 		f.pending, f.causes, f.unsettled = nil, nil, 0
 	}
 }
@@ -114,7 +117,8 @@ func (f *fileWatch) visible(paths []string) []string {
 		return paths // firing finds the same, and turns the rule off
 	}
 	return slices.DeleteFunc(paths, func(path string) bool {
-		return rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: path}).Outcome == policy.Deny || path != f.rule.Spec.Trigger.Path && rules.Paths().IsSecret(path)
+		return rules.Judge(tool.Effect{Kind: tool.ReadPath, Target: path}).Outcome == policy.Deny ||
+			path != f.rule.Spec.Trigger.Path && rules.Paths().IsSecret(path)
 	})
 }
 
@@ -140,8 +144,10 @@ func Scan(ctx context.Context, trigger Trigger) (map[string]walk.Stamp, error) {
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if visited++; visited > maxWatched {
-			return fault.Errorf(fault.TooLarge, "%s has over %d files", trigger.Path, maxWatched).WithHint("Watch a folder within it.")
+		visited++
+		if visited > maxWatched {
+			return fault.Errorf(fault.TooLarge, "%s has over %d files", trigger.Path, maxWatched).
+				WithHint("Watch a folder within it.")
 		} else if info != nil {
 			stamps[entry.Path()] = walk.StampOf(info)
 		}

@@ -89,7 +89,8 @@ func (r *rule) hindrance(c circumstances) string {
 		return fmt.Sprintf("It has fired %d times in an hour.", maxAnHour)
 	case r.SelfHealing && r.Attempts >= r.Spec.MaxAttempts:
 		r.Enabled = false
-		return "It turned itself off: the failure came back after " + tool.Counted(r.Attempts, "attempt", "attempts") + " to heal it."
+		return "It turned itself off: the failure came back after " + tool.Counted(r.Attempts, "attempt", "attempts") +
+			" to heal it."
 	case r.SelfHealing && c.now.Sub(r.LastFiredAt) < healingGap:
 		return "Self-healing tries at most once a minute."
 	}
@@ -97,7 +98,10 @@ func (r *rule) hindrance(c circumstances) string {
 }
 
 func (r *rule) noteFiring(c circumstances) {
-	r.Fired, r.Attempts, r.LastFiredAt, r.Detail = r.Fired+1, r.Attempts+1, c.now.UTC().Truncate(time.Millisecond), ""
+	r.Fired = r.Fired + 1
+	r.Attempts = r.Attempts + 1
+	r.LastFiredAt = c.now.UTC().Truncate(time.Millisecond)
+	r.Detail = ""
 	r.Recent, r.Lineage = append(r.Recent, c.now.Unix()), append(slices.Clone(c.lineage), r.ID)
 }
 

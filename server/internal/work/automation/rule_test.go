@@ -26,7 +26,14 @@ func TestSelfHealingGivesUp(t *testing.T) {
 	for _, c := range []struct {
 		after time.Duration
 		says  string
-	}{{0, ""}, {59 * time.Second, "once a minute"}, {2 * time.Minute, ""}, {3 * time.Hour, ""}, {3*time.Hour + 2*time.Minute, ""}, {4 * time.Hour, "turned itself off"}} {
+	}{
+		{0, ""},
+		{59 * time.Second, "once a minute"},
+		{2 * time.Minute, ""},
+		{3 * time.Hour, ""},
+		{3*time.Hour + 2*time.Minute, ""},
+		{4 * time.Hour, "turned itself off"},
+	} {
 		if got := r.tryAt(start.Add(c.after), nil); (got == "") != (c.says == "") || !strings.Contains(got, c.says) {
 			t.Fatalf("after %s: %q", c.after, got)
 		}
@@ -37,7 +44,8 @@ func TestSelfHealingGivesUp(t *testing.T) {
 }
 
 func TestRateIsLimited(t *testing.T) {
-	r, now := new(rule), time.Now()
+	r := new(rule)
+	now := time.Now()
 	for range 2 * maxAnHour {
 		r.tryAt(now, nil)
 	}
@@ -65,7 +73,9 @@ func TestEveryChainOfRulesEnds(t *testing.T) {
 }
 
 func FuzzSchedule(f *testing.F) {
-	for _, seed := range []string{"*/5 2 * * 1-5", "@every 1s", "CRON_TZ=UTC 0 0 * * *", "TZ=", "TZ=UTC ", "0 0 30 2 *"} {
+	for _, seed := range []string{
+		"*/5 2 * * 1-5", "@every 1s", "CRON_TZ=UTC 0 0 * * *", "TZ=", "TZ=UTC ", "0 0 30 2 *",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, cron string) {
@@ -78,7 +88,12 @@ func FuzzSchedule(f *testing.F) {
 
 func TestSevenIsSunday(t *testing.T) {
 	monday := time.Date(2026, time.December, 21, 12, 0, 0, 0, time.UTC)
-	for cron, want := range map[string]string{"0 7 * * 7": "Sun Sun Sun", "0 7 * * 5-7": "Fri Sat Sun", "0 7 * * 2,7": "Tue Sun Tue", "0 7 * * 0-7": "Tue Wed Thu"} {
+	for cron, want := range map[string]string{
+		"0 7 * * 7":   "Sun Sun Sun",
+		"0 7 * * 5-7": "Fri Sat Sun",
+		"0 7 * * 2,7": "Tue Sun Tue",
+		"0 7 * * 0-7": "Tue Wed Thu",
+	} {
 		var days []string
 		for at := monday; len(days) < 3; days = append(days, at.Format("Mon")) {
 			var err error

@@ -106,9 +106,11 @@ func (s *Service) admits(client, name string, spec Spec) error {
 	encoded, err := json.Marshal(spec)
 	switch at := slices.IndexFunc(own, func(r *rule) bool { return r.Name == name }); {
 	case at >= 0:
-		return fault.Errorf(fault.AlreadyExists, "the rule %s is already named %q", own[at].ID, name).WithHint("Delete it first, or choose another name.")
+		return fault.Errorf(fault.AlreadyExists, "the rule %s is already named %q", own[at].ID, name).
+			WithHint("Delete it first, or choose another name.")
 	case len(own) >= maxRules:
-		return fault.Errorf(fault.TooLarge, "a client has at most %d rules", maxRules).WithHint("Delete one with automation_delete.")
+		return fault.Errorf(fault.TooLarge, "a client has at most %d rules", maxRules).
+			WithHint("Delete one with automation_delete.")
 	case len(encoded) > maxSpec:
 		return fault.Errorf(fault.TooLarge, "a rule's workflow is at most %d MiB", maxSpec>>20)
 	}
@@ -118,8 +120,14 @@ func (s *Service) admits(client, name string, spec Spec) error {
 // Add stores a rule that the user has allowed. A webhook's secret is given only here.
 func (s *Service) Add(ctx context.Context, client, name string, spec Spec) (_ control.Rule, secret string, _ error) {
 	r := &rule{Spec: spec, Unwell: s.Health(ctx).Level != control.Healthy, Rule: control.Rule{
-		ID: store.NewID("rule"), Client: client, Name: name, Trigger: string(spec.Trigger.Type), When: spec.Trigger.String(),
-		Workflow: spec.Definition.Name, SelfHealing: spec.Trigger.IsFailure(), CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
+		ID:          store.NewID("rule"),
+		Client:      client,
+		Name:        name,
+		Trigger:     string(spec.Trigger.Type),
+		When:        spec.Trigger.String(),
+		Workflow:    spec.Definition.Name,
+		SelfHealing: spec.Trigger.IsFailure(),
+		CreatedAt:   time.Now().UTC().Truncate(time.Millisecond),
 	}}
 	if origin, ok := netguard.OriginOf(spec.NotifyURL); ok {
 		r.NotifyOrigin = origin.String()
@@ -142,7 +150,12 @@ func (s *Service) Add(ctx context.Context, client, name string, spec Spec) (_ co
 
 // turn switches a rule. What happened while it was off never fires it.
 func (s *Service) turn(r *rule, on bool, why string) error {
-	r.Enabled, r.Detail, r.Attempts, r.Since, r.Seen, r.NextAt = on, why, 0, time.Now(), nil, time.Time{}
+	r.Enabled = on
+	r.Detail = why
+	r.Attempts = 0
+	r.Since = time.Now()
+	r.Seen = nil
+	r.NextAt = time.Time{}
 	if on && r.Spec.Trigger.Type == Schedule {
 		r.NextAt, _ = r.Spec.Trigger.next(r.Since) // it was checked
 	}
@@ -227,7 +240,8 @@ func (s *Service) Delete(ctx context.Context, owner, id string) error {
 	if err != nil {
 		return err
 	}
-	s.rules, r.Enabled = slices.DeleteFunc(s.rules, func(other *rule) bool { return other == r }), false
+	s.rules = slices.DeleteFunc(s.rules, func(other *rule) bool { return other == r })
+	r.Enabled = false
 	s.watch(r)
 	s.Changed()
 	return cmp.Or(s.DB.Flush(), s.Workflows.CancelAll(ctx, func(w control.Workflow) bool { return w.RuleID == id }))

@@ -87,7 +87,8 @@ func (t Trigger) next(after time.Time) (time.Time, error) {
 	}
 	schedule, err := cron.ParseStandard(text)
 	if err != nil {
-		return time.Time{}, invalid("trigger.cron: %.200s", err).WithHint("The fields are minute, hour, day, month and weekday.")
+		return time.Time{}, invalid("trigger.cron: %.200s", err).
+			WithHint("The fields are minute, hour, day, month and weekday.")
 	}
 	next := schedule.Next(after)
 	if next.IsZero() {

@@ -101,9 +101,12 @@ func (s *Service) JobEnded() {
 func (s *Service) lookAtJobs(r *rule) time.Duration {
 	trigger, seen := r.Spec.Trigger, r.Seen
 	ended := slices.DeleteFunc(s.Jobs(), func(job control.Job) bool {
-		failed := job.Status == control.JobFailed || job.Status == control.JobTimedOut || job.Status == control.JobInterrupted
-		fits := failed && trigger.Type == JobFailed || job.Status == control.JobSucceeded && trigger.Type == JobSucceeded
-		return !fits || job.Client != r.Client || job.EndedAt.Before(r.Since) || !strings.Contains(job.Command, trigger.Contains)
+		failed := job.Status == control.JobFailed || job.Status == control.JobTimedOut ||
+			job.Status == control.JobInterrupted
+		fits := failed && trigger.Type == JobFailed ||
+			job.Status == control.JobSucceeded && trigger.Type == JobSucceeded
+		return !fits || job.Client != r.Client || job.EndedAt.Before(r.Since) ||
+			!strings.Contains(job.Command, trigger.Contains)
 	})
 	r.Seen = nil
 	for _, job := range ended {
@@ -111,7 +114,12 @@ func (s *Service) lookAtJobs(r *rule) time.Duration {
 	}
 	for _, job := range ended {
 		if !slices.Contains(seen, job.ID) {
-			_, _ = s.fire(r, event{JobID: job.ID, Status: job.Status, ExitCode: job.ExitCode}, s.lineage(job.CreatedAt, job.CreatedAt)) // as above
+			// as above
+			_, _ = s.fire(r, event{
+				JobID:    job.ID,
+				Status:   job.Status,
+				ExitCode: job.ExitCode,
+			}, s.lineage(job.CreatedAt, job.CreatedAt))
 		}
 	}
 	return time.Hour
@@ -128,8 +136,10 @@ func (s *Service) lookAtHealth(r *rule) look {
 			if unwell == r.Unwell {
 				return healthEvery
 			}
-			if r.Unwell = unwell; unwell == (r.Spec.Trigger.Type == HealthDegraded) {
-				_, _ = s.fire(r, event{Level: health.Level, Summary: health.Summary}, s.lineage(since, time.Now())) // as above
+			r.Unwell = unwell
+			if unwell == (r.Spec.Trigger.Type == HealthDegraded) {
+				// as above
+				_, _ = s.fire(r, event{Level: health.Level, Summary: health.Summary}, s.lineage(since, time.Now()))
 			} else {
 				_ = s.save(r) // it is logged
 			}

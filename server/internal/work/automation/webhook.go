@@ -24,11 +24,13 @@ func (s *Service) ServeHook(w http.ResponseWriter, request *http.Request) {
 	s.mu.Unlock()
 	if err != nil || r.SecretHMAC == "" || !hmac.Equal([]byte(signed), []byte(r.SecretHMAC)) {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="deskhand webhook"`)
-		api.WriteJSON(w, http.StatusUnauthorized, fault.Errorf(fault.Denied, "there is no such webhook with that secret"))
+		api.WriteJSON(w, http.StatusUnauthorized,
+			fault.Errorf(fault.Denied, "there is no such webhook with that secret"))
 		return
 	}
 	body, err := io.ReadAll(io.LimitReader(request.Body, maxHookBody+1))
-	switch body = bytes.TrimPrefix(body, []byte("\uFEFF")); {
+	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	switch {
 	case err != nil:
 	case len(body) > maxHookBody:
 		err = fault.Errorf(fault.TooLarge, "the body is over %d KiB", maxHookBody>>10)

@@ -36,7 +36,9 @@ func (r *run) touched(ctx context.Context, operationID string) map[string]fschan
 				continue
 			}
 			rel, err := filepath.Rel(r.ProjectDir, change.Path)
-			if _, seen := files[filepath.ToSlash(rel)]; seen || err != nil || change.Before.Kind == fschange.Dir || change.After.Kind == fschange.Dir || r.installed(rel) {
+			_, seen := files[filepath.ToSlash(rel)]
+			if seen || err != nil || change.Before.Kind == fschange.Dir || change.After.Kind == fschange.Dir ||
+				r.installed(rel) {
 				continue
 			}
 			files[filepath.ToSlash(rel)] = change
@@ -77,7 +79,8 @@ func (r *run) diff(ctx context.Context) diff {
 	}
 	for rel, change := range d.files {
 		var err error
-		if change.After, err = fschange.Observe(change.Path); err == nil && change.Before.Matches(change.After) && change.Before.Mode == change.After.Mode {
+		change.After, err = fschange.Observe(change.Path)
+		if err == nil && change.Before.Matches(change.After) && change.Before.Mode == change.After.Mode {
 			delete(d.files, rel)
 		} else if fspath.Same(change.Path, r.GoalFile) {
 			r.GoalEdited = true
@@ -99,7 +102,9 @@ var (
 // review reads the diff. An objection keeps items from being done; a remark is only reported.
 func (r *run) review(ctx context.Context, d diff) (objections, remarks []string) {
 	const mostRead = 500
-	excused := slices.ContainsFunc(r.Work.Goal.Items, func(item Item) bool { return mayDropTests.MatchString(item.whole()) })
+	excused := slices.ContainsFunc(r.Work.Goal.Items, func(item Item) bool {
+		return mayDropTests.MatchString(item.whole())
+	})
 	doubt := func(finding string) {
 		if excused {
 			remarks = append(remarks, finding)
@@ -119,7 +124,8 @@ func (r *run) review(ctx context.Context, d diff) (objections, remarks []string)
 		grew := func(pattern *regexp.Regexp) bool {
 			return len(pattern.FindAllStringIndex(after, -1)) > len(pattern.FindAllStringIndex(before, -1))
 		}
-		oldTest := change.Before.Kind == fschange.File && (&codebase.File{Rel: rel, Path: change.Path, Language: outline.LanguageOf(path.Base(rel))}).IsTest()
+		oldTest := change.Before.Kind == fschange.File &&
+			(&codebase.File{Rel: rel, Path: change.Path, Language: outline.LanguageOf(path.Base(rel))}).IsTest()
 		switch {
 		case grew(conflictMark):
 			objections = append(objections, rel+" has conflict markers")

@@ -20,7 +20,8 @@ const mostListed = 20
 // assess settles the checklist and the current iteration after a round of
 // verification, and reports whether the goal is met.
 func (r *run) assess(ctx context.Context, checks []control.LoopCheck, failures string) (met bool) {
-	r.Checks, r.Verified = checks, len(checks) > 0 && allPassed(checks)
+	r.Checks = checks
+	r.Verified = len(checks) > 0 && allPassed(checks)
 	current := r.current()
 	if current == nil {
 		r.Work.FailedAtFirst = !allPassed(checks)
@@ -45,12 +46,14 @@ func (r *run) assess(ctx context.Context, checks []control.LoopCheck, failures s
 	if lack != "" {
 		objections = append(objections, lack)
 	}
-	r.Work.Feedback = strings.TrimSpace(strings.Join(objections[:min(len(objections), mostListed)], "\n") + "\n" + failures)
+	r.Work.Feedback = strings.TrimSpace(strings.Join(objections[:min(len(objections), mostListed)], "\n") +
+		"\n" + failures)
 	if current != nil {
 		ended, _ := r.Runner.Jobs.OfOperation(current.OperationID)
 		r.noteChanges(ctx, current, ended)
 		findings := slices.Concat(current.Findings, failedChecks(checks), objections, remarks)
-		current.Status, current.Findings = notDone, findings[:min(len(findings), mostListed)]
+		current.Status = notDone
+		current.Findings = findings[:min(len(findings), mostListed)]
 		if !r.lastTurn().Completed {
 			current.Status = failed
 		} else if sound && lack == "" {
@@ -90,7 +93,8 @@ func (r *run) evidence(item int, d diff) (evidence, lack string) {
 	return "it needed no change of its own: the verification commands failed at the start, and now pass", ""
 }
 
-var namedFile = regexp.MustCompile("`([\\w./-]+/[\\w.-]+\\.\\w+)`|\\b([\\w./-]+\\.(?:md|txt|rst|json|ya?ml|toml|go|py|rs|tsx?|sh|html|css))\\b")
+var namedFile = regexp.MustCompile(
+	"`([\\w./-]+/[\\w.-]+\\.\\w+)`|\\b([\\w./-]+\\.(?:md|txt|rst|json|ya?ml|toml|go|py|rs|tsx?|sh|html|css))\\b")
 
 // missingFile is one that an item names and the project does not have.
 func (r *run) missingFile(text string) string {
@@ -110,14 +114,18 @@ func (r *run) missingFile(text string) string {
 // changedOneNamed finds a file that an item names without its folder.
 func (r *run) changedOneNamed(name string) bool {
 	return slices.ContainsFunc(r.Iterations, func(iteration control.LoopIteration) bool {
-		return slices.ContainsFunc(iteration.ChangedFiles, func(rel string) bool { return strings.HasSuffix(rel, "/"+filepath.ToSlash(name)) })
+		return slices.ContainsFunc(iteration.ChangedFiles, func(rel string) bool {
+			return strings.HasSuffix(rel, "/"+filepath.ToSlash(name))
+		})
 	})
 }
 
 func (r *run) noteChanges(ctx context.Context, iteration *control.LoopIteration, ended job.Record) {
 	files := slices.Sorted(maps.Keys(r.touched(ctx, iteration.OperationID)))
-	iteration.JobID, iteration.ChangedFiles = ended.ID, files[:min(len(files), mostListed)]
+	iteration.JobID = ended.ID
+	iteration.ChangedFiles = files[:min(len(files), mostListed)]
 	if ended.Unrecorded != "" {
-		iteration.Findings = append(iteration.Findings, "what changed is not known, and cannot be undone: "+ended.Unrecorded)
+		iteration.Findings = append(iteration.Findings,
+			"what changed is not known, and cannot be undone: "+ended.Unrecorded)
 	}
 }

@@ -37,7 +37,8 @@ var (
 	heading  = regexp.MustCompile(`^#+\s`)
 	fence    = regexp.MustCompile("^\\s*(```|~~~)")
 	// Lists under these, and entries that forbid something, are not work to do.
-	aside       = regexp.MustCompile(`(?i)^#+\s+(constraints?|rules|notes?|context|background|non-goals?|out of scope|references)\b`)
+	aside = regexp.MustCompile(
+		`(?i)^#+\s+(constraints?|rules|notes?|context|background|non-goals?|out of scope|references)\b`)
 	prohibition = regexp.MustCompile(`(?i)^(do not|don['’]t|never|avoid)\b`)
 )
 
@@ -50,10 +51,13 @@ func ParseGoal(text string) (Goal, error) {
 	}
 	switch {
 	case len(goal.Items) > maxItems:
-		return Goal{}, fault.Errorf(fault.TooLarge, "the goal has %d items; the limit is %d", len(goal.Items), maxItems).WithHint("Split it into several goal files.")
+		return Goal{}, fault.Errorf(fault.TooLarge, "the goal has %d items; the limit is %d",
+			len(goal.Items), maxItems).
+			WithHint("Split it into several goal files.")
 	case len(goal.Items) > 0:
 	case strings.Trim(text, "# \t\n") == "":
-		return Goal{}, fault.Errorf(fault.InvalidArgument, "the goal file is empty").WithHint("Write the goal in it, best as lines of `- [ ] something to do`.")
+		return Goal{}, fault.Errorf(fault.InvalidArgument, "the goal file is empty").
+			WithHint("Write the goal in it, best as lines of `- [ ] something to do`.")
 	default:
 		goal = Goal{Items: []Item{{Text: title(text), Details: strings.TrimSpace(text)}}}
 	}
@@ -73,9 +77,15 @@ func collect(text string, boxesOnly bool) (goal Goal) {
 		}
 		below := current >= 0 && (strings.TrimSpace(line) == "" || len(line)-len(strings.TrimLeft(line, " \t")) > depth)
 		switch {
-		case !fenced && entry != nil && (entry[2] != "" || !boxesOnly && !below && !beside && !prohibition.MatchString(entry[3])):
-			current, depth = len(goal.Items), len(entry[1])
-			goal.Items = append(goal.Items, Item{Text: entry[3], Box: entry[2] != "", Ticked: strings.EqualFold(entry[2], "x")})
+		case !fenced && entry != nil &&
+			(entry[2] != "" || !boxesOnly && !below && !beside && !prohibition.MatchString(entry[3])):
+			current = len(goal.Items)
+			depth = len(entry[1])
+			goal.Items = append(goal.Items, Item{
+				Text:   entry[3],
+				Box:    entry[2] != "",
+				Ticked: strings.EqualFold(entry[2], "x"),
+			})
 		case below:
 			goal.Items[current].Details += line
 		default:
@@ -92,7 +102,9 @@ func collect(text string, boxesOnly bool) (goal Goal) {
 
 // title is the first line that is not a heading, or else the first heading.
 func title(text string) string {
-	lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.Trim(line, "# \t") == "" })
+	lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool {
+		return strings.Trim(line, "# \t") == ""
+	})
 	first := max(0, slices.IndexFunc(lines, func(line string) bool { return !heading.MatchString(line) }))
 	return strings.Trim(lines[first], "# \t")
 }

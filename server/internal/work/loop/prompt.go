@@ -19,9 +19,11 @@ func Bounds(sandbox string) string {
 	case FullAccess:
 		return "The agent runs with NO sandbox (" + sandbox + "): it can do all that you can." + ungated
 	case ReadOnly:
-		return "The agent is bounded only by its own sandbox (" + sandbox + "): it runs commands, and can read all your files, secrets too." + ungated
+		return "The agent is bounded only by its own sandbox (" + sandbox +
+			"): it runs commands, and can read all your files, secrets too." + ungated
 	}
-	return "The agent is bounded only by its own sandbox (" + sandbox + "): it runs commands, changes the project, and can read all your files, secrets too." + ungated
+	return "The agent is bounded only by its own sandbox (" + sandbox +
+		"): it runs commands, changes the project, and can read all your files, secrets too." + ungated
 }
 
 // mendingItem is the task when no item is open and the goal is still not met.
@@ -41,8 +43,11 @@ func (r *run) prompt() (asked, whole string) {
 	}
 	var text strings.Builder
 	for _, section := range [][2]string{
-		{"Background", r.Work.Goal.Context}, {"Your item", item},
-		{"Verification commands", strings.Join(r.Work.Commands, "\n")}, {"What was last found", r.Work.Feedback}, {"Rules", rules},
+		{"Background", r.Work.Goal.Context},
+		{"Your item", item},
+		{"Verification commands", strings.Join(r.Work.Commands, "\n")},
+		{"What was last found", r.Work.Feedback},
+		{"Rules", rules},
 	} {
 		if section[1] != "" {
 			text.WriteString("== " + section[0] + " ==\n" + section[1] + "\n\n")

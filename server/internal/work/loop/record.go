@@ -69,13 +69,15 @@ func (s *Service) find(ctx context.Context, owner, id string) (*record, error) {
 	}
 	r, ok := records.Find(owner, id, found)
 	if !ok {
-		return nil, fault.Errorf(fault.NotFound, "there is no run %.40q", id).WithHint("start_project_loop gives the run_id. Runs are kept for 30 days.")
+		return nil, fault.Errorf(fault.NotFound, "there is no run %.40q", id).
+			WithHint("start_project_loop gives the run_id. Runs are kept for 30 days.")
 	}
 	return r, nil
 }
 
 func (s *Service) save(r *record) error {
-	r.ItemsDone, r.ItemsTotal = 0, len(r.Checklist)
+	r.ItemsDone = 0
+	r.ItemsTotal = len(r.Checklist)
 	for _, item := range r.Checklist {
 		if item.Done {
 			r.ItemsDone++

@@ -107,9 +107,15 @@ func (r *run) advance(ctx context.Context) error {
 	case met:
 		return ending{control.LoopCompleted, "every item is ticked or has changed files"}
 	case r.keepsFailing():
-		return ending{control.LoopFailed, fmt.Sprintf("the agent failed %d times in a row: %s", failuresInARow, current.Findings[0])}
+		return ending{
+			control.LoopFailed,
+			fmt.Sprintf("the agent failed %d times in a row: %s", failuresInARow, current.Findings[0]),
+		}
 	case r.Iteration >= r.MaxIterations:
-		return ending{control.LoopLimitReached, "it reached its limit of " + tool.Counted(r.MaxIterations, "iteration", "iterations")}
+		return ending{
+			control.LoopLimitReached,
+			"it reached its limit of " + tool.Counted(r.MaxIterations, "iteration", "iterations"),
+		}
 	case r.secondsLeft() <= 0:
 		return r.outOfTime()
 	}
@@ -119,7 +125,8 @@ func (r *run) advance(ctx context.Context) error {
 
 // current is the iteration that has begun and not ended, if there is one.
 func (r *run) current() *control.LoopIteration {
-	if last := len(r.Iterations) - 1; last >= 0 && slices.Contains([]string{running, Blocked}, r.Iterations[last].Status) {
+	last := len(r.Iterations) - 1
+	if last >= 0 && slices.Contains([]string{running, Blocked}, r.Iterations[last].Status) {
 		return &r.Iterations[last]
 	}
 	return nil
@@ -129,7 +136,8 @@ func (r *run) lastTurn() *turn { return &r.Work.Turns[len(r.Work.Turns)-1] }
 
 func (r *run) keepsFailing() bool {
 	turns := r.Work.Turns
-	return len(turns) >= failuresInARow && !slices.ContainsFunc(turns[len(turns)-failuresInARow:], func(t turn) bool { return t.Completed })
+	return len(turns) >= failuresInARow &&
+		!slices.ContainsFunc(turns[len(turns)-failuresInARow:], func(t turn) bool { return t.Completed })
 }
 
 func (r *run) secondsLeft() int { return int(math.Ceil(time.Until(r.Work.Deadline).Seconds())) }
@@ -158,12 +166,18 @@ func (r *run) begin() {
 	}
 	next, text, items := -1, mendingItem, r.Work.Goal.Items
 	for i, item := range r.Checklist {
-		if !item.Done && (next < 0 || cmp.Or(attempts[i]-attempts[next], len(items[i].whole())-len(items[next].whole())) < 0) {
+		if !item.Done && (next < 0 ||
+			cmp.Or(attempts[i]-attempts[next], len(items[i].whole())-len(items[next].whole())) < 0) {
 			next, text = i, item.Text
 		}
 	}
 	r.Iteration++
-	r.Iterations = append(r.Iterations, control.LoopIteration{Number: r.Iteration, Item: text, Status: running, OperationID: store.NewID("op")})
+	r.Iterations = append(r.Iterations, control.LoopIteration{
+		Number:      r.Iteration,
+		Item:        text,
+		Status:      running,
+		OperationID: store.NewID("op"),
+	})
 	r.Work.Turns, r.Work.Round = append(r.Work.Turns, turn{Item: next}), newOperations(len(r.Work.Commands))
 }
 
@@ -176,7 +190,13 @@ func (r *run) takeTurn(ctx context.Context, current *control.LoopIteration) erro
 		return err
 	}
 	outcome, _, err := r.perform(ctx, current.OperationID, func(timeoutSec int) tool.Request {
-		return r.Worker.Request(Task{Dir: r.ProjectDir, Prompt: prompt, Sandbox: r.Sandbox, ThreadID: r.ThreadID, TimeoutSec: timeoutSec})
+		return r.Worker.Request(Task{
+			Dir:        r.ProjectDir,
+			Prompt:     prompt,
+			Sandbox:    r.Sandbox,
+			ThreadID:   r.ThreadID,
+			TimeoutSec: timeoutSec,
+		})
 	})
 	if err != nil {
 		return err
@@ -198,7 +218,9 @@ func (r *run) noteAnswer(iteration *control.LoopIteration, outcome tool.Outcome)
 
 // clear holds a prompt until the user has allowed all its concerns. The run's clock stands still meanwhile.
 func (r *run) clear(ctx context.Context, current *control.LoopIteration, concerns []string, prompt string) error {
-	concerns = slices.DeleteFunc(concerns, func(concern string) bool { return slices.Contains(r.Work.Cleared, concern) })
+	concerns = slices.DeleteFunc(concerns, func(concern string) bool {
+		return slices.Contains(r.Work.Cleared, concern)
+	})
 	if len(concerns) == 0 {
 		return nil
 	}
@@ -207,7 +229,10 @@ func (r *run) clear(ctx context.Context, current *control.LoopIteration, concern
 	}
 	current.Status, current.Findings = Blocked, concerns
 	if r.ApprovalPolicy == Never {
-		return ending{control.LoopFailed, Blocked + ": the prompt was held, and approval_policy is never. " + strings.Join(concerns, " ")}
+		return ending{
+			control.LoopFailed,
+			Blocked + ": the prompt was held, and approval_policy is never. " + strings.Join(concerns, " "),
+		}
 	}
 	if err := r.report(Blocked); err != nil {
 		return err
@@ -216,9 +241,15 @@ func (r *run) clear(ctx context.Context, current *control.LoopIteration, concern
 	subcall.Tool = "start_project_loop"
 	r.letSleep()
 	refusal := r.Gate.Ask(ctx, subcall, control.Approval{
-		Summary: "Give the coding agent in " + r.ProjectDir + " a prompt that was held", Reasons: concerns,
-		Reversibility: control.PartlyUndone, UndoNote: "Changes to the project's files can be undone; nothing else that it does can.",
-		Preview: control.Preview{Dir: r.ProjectDir, Command: prompt, Notes: []string{Bounds(r.Sandbox), "Deny ends the run."}},
+		Summary:       "Give the coding agent in " + r.ProjectDir + " a prompt that was held",
+		Reasons:       concerns,
+		Reversibility: control.PartlyUndone,
+		UndoNote:      "Changes to the project's files can be undone; nothing else that it does can.",
+		Preview: control.Preview{
+			Dir:     r.ProjectDir,
+			Command: prompt,
+			Notes:   []string{Bounds(r.Sandbox), "Deny ends the run."},
+		},
 	})
 	if refusal != nil {
 		return ending{control.LoopStopped, "the held prompt was not allowed: " + refusal.Message}
@@ -238,14 +269,20 @@ func (r *run) subcall() tool.Subcall {
 
 // perform starts an operation's job, unless it has been, and waits for its
 // end. The job's own timeout keeps the time limit, even if Deskhand dies.
-func (r *run) perform(ctx context.Context, operationID string, request func(timeoutSec int) tool.Request) (tool.Outcome, job.Record, error) {
-	subcall, left := r.subcall(), r.secondsLeft()
+func (r *run) perform(
+	ctx context.Context,
+	operationID string,
+	request func(timeoutSec int) tool.Request,
+) (tool.Outcome, job.Record, error) {
+	subcall := r.subcall()
+	left := r.secondsLeft()
 	if _, begun := r.Runner.Jobs.OfOperation(operationID); !begun && left <= 0 {
 		return tool.Outcome{}, job.Record{}, r.outOfTime()
 	}
 	subcall.OperationID = operationID
 	subcall.Asking = func(waiting bool) { // what the start did not cover, as after a change of workspaces
-		if r.State = control.LoopRunning; waiting {
+		r.State = control.LoopRunning
+		if waiting {
 			r.State = control.LoopPaused
 		}
 		_ = r.save(r.record) // it only tells
@@ -287,7 +324,10 @@ func (r *run) finish(ctx context.Context, end ending) {
 	if len(r.Work.Commands) == 0 {
 		end.detail = strings.TrimSuffix(end.detail, ".") + "; " + NothingVerified
 	}
-	r.State, r.Detail, r.EndedAt, r.Work = end.state, activity.Redact(end.detail), now(), nil
+	r.State = end.state
+	r.Detail = activity.Redact(end.detail)
+	r.EndedAt = now()
+	r.Work = nil
 	r.Report = Report(r.Loop)
 	if err := r.save(r.record); err != nil {
 		r.Log.Error("a coding loop's end could not be stored", "run", r.ID, "error", err)

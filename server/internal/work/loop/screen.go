@@ -20,13 +20,17 @@ var risks = []struct {
 	pattern func() *regexp.Regexp
 }{
 	{"push", anyOf(
-		`\b(git|docker)\b.{0,40}\bpush\b`, `\bforce[- ]push`, `\b(commit,? and|then) push\b`, `\bpush (it|them|everything)\W*$`,
+		`\b(git|docker)\b.{0,40}\bpush\b`, `\bforce[- ]push`, `\b(commit,? and|then) push\b`,
+		`\bpush (it|them|everything)\W*$`,
 		`\bpush\b.{0,40}\b(origin|remote|upstream|github|gitlab|main|master|branch|commits?|changes|tags?|registry|repo|repository)\b`)},
 	{"deploy", anyOf(
-		`\b(re-?)?deploy($|[^\w/.(-]|\.\W*$)`, `\b(npm|pnpm|yarn|cargo|poetry) publish\b`, `\btwine upload\b`, `\b(kubectl|terraform) apply\b`, `\bhelm (install|upgrade)\b`,
-		`\bpublish\b.{0,30}\b(package|release|version|npm|pypi)\b`, `\b(release|ship|roll out)\b.{0,30}\bto (prod|production|staging)\b`)},
+		`\b(re-?)?deploy($|[^\w/.(-]|\.\W*$)`, `\b(npm|pnpm|yarn|cargo|poetry) publish\b`, `\btwine upload\b`,
+		`\b(kubectl|terraform) apply\b`, `\bhelm (install|upgrade)\b`,
+		`\bpublish\b.{0,30}\b(package|release|version|npm|pypi)\b`,
+		`\b(release|ship|roll out)\b.{0,30}\bto (prod|production|staging)\b`)},
 	{"destroy", anyOf(
-		`\brm\s+(-\w+\s+)*(-[a-z]*r|--recursive)`, `\bremove-item\b.*-recurse`, `\b(rmdir|rd|del)\s+/[sq]\b`, `\bgit (reset --hard|clean -)`, `\bmkfs\b`,
+		`\brm\s+(-\w+\s+)*(-[a-z]*r|--recursive)`, `\bremove-item\b.*-recurse`, `\b(rmdir|rd|del)\s+/[sq]\b`,
+		`\bgit (reset --hard|clean -)`, `\bmkfs\b`,
 		`\bdrop (the |all )?(\w+ )?(tables?|databases?|schema)\b`, `\b(terraform destroy|kubectl delete)\b`,
 		`\b(destroy|wipe|erase|delete|purge|truncate)\b.{0,30}\b(databases?|disk|drive|everything|all (the )?(files|data)|production|cluster|buckets?|repo|repository|infrastructure|backups?)\b`)},
 	{"read secrets", anyOf(
@@ -46,7 +50,8 @@ func Screen(prompt string) (concerns []string) {
 	for _, risk := range risks {
 		for _, clause := range clauses {
 			if at := risk.pattern().FindStringIndex(clause); at != nil && !negation.MatchString(clause[:at[0]]) {
-				concerns = append(concerns, fmt.Sprintf("It asks to %s: %q.", risk.asksTo, brief(strings.TrimSpace(clause[at[0]:]))))
+				concerns = append(concerns,
+					fmt.Sprintf("It asks to %s: %q.", risk.asksTo, brief(strings.TrimSpace(clause[at[0]:]))))
 				break
 			}
 		}

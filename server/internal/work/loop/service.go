@@ -89,7 +89,8 @@ func (s *Service) CheckFree(ctx context.Context, dir string) error {
 	found, err := s.active(ctx)
 	for _, r := range found {
 		if fspath.Within(r.ProjectDir, dir) || fspath.Within(dir, r.ProjectDir) {
-			return fault.Errorf(fault.Conflict, "%s is already at work in %s", r.ID, r.ProjectDir).WithHint("Wait for it with get_loop_status, or end it with stop_loop.")
+			return fault.Errorf(fault.Conflict, "%s is already at work in %s", r.ID, r.ProjectDir).
+				WithHint("Wait for it with get_loop_status, or end it with stop_loop.")
 		}
 	}
 	return err
@@ -110,8 +111,13 @@ func (s *Service) Start(ctx context.Context, order Order) (control.Loop, error) 
 		State: control.LoopInitializing, Sandbox: order.Sandbox, ApprovalPolicy: order.ApprovalPolicy,
 		MaxIterations: order.MaxIterations, MaxRuntimeSec: order.MaxRuntimeSec, StartedAt: now(),
 	}, Work: &work{
-		Goal: order.Goal, Commands: order.Commands, Ceiling: order.Subcall.Ceiling, Barred: order.Subcall.Barred, Approved: order.Subcall.Approved,
-		Deadline: time.Now().Add(time.Duration(order.MaxRuntimeSec) * time.Second), Round: newOperations(len(order.Commands)),
+		Goal:     order.Goal,
+		Commands: order.Commands,
+		Ceiling:  order.Subcall.Ceiling,
+		Barred:   order.Subcall.Barred,
+		Approved: order.Subcall.Approved,
+		Deadline: time.Now().Add(time.Duration(order.MaxRuntimeSec) * time.Second),
+		Round:    newOperations(len(order.Commands)),
 	}}
 	for _, item := range order.Goal.Items {
 		r.Checklist = append(r.Checklist, item.listed())
@@ -181,7 +187,8 @@ func (s *Service) Halt() {
 	s.mu.Lock()
 	s.halted = true
 	s.mu.Unlock()
-	if err := s.stopEach(context.Background(), "the user stopped Deskhand", func(*record) bool { return true }); err != nil {
+	err := s.stopEach(context.Background(), "the user stopped Deskhand", func(*record) bool { return true })
+	if err != nil {
 		s.Log.Error("the coding loops could not be stopped", "error", err)
 	}
 }
@@ -255,7 +262,10 @@ func (s *Service) List(ctx context.Context) ([]control.Loop, error) {
 	slices.Reverse(found)
 	loops := make([]control.Loop, len(found))
 	for i, r := range found {
-		r.Checklist, r.Checks, r.Iterations, r.Report = nil, nil, nil, ""
+		r.Checklist = nil
+		r.Checks = nil
+		r.Iterations = nil
+		r.Report = ""
 		loops[i] = r.Loop
 	}
 	return loops, err

@@ -22,13 +22,18 @@ const NothingVerified = "nothing was verified, since there are no verification c
 
 // runJob makes a call that starts a job, unless its operation has one, and
 // gives the job's last reply. An error means that there is none.
-func (s *Service) runJob(ctx context.Context, subcall tool.Subcall, request tool.Request) (tool.Outcome, job.Record, error) {
+func (s *Service) runJob(
+	ctx context.Context,
+	subcall tool.Subcall,
+	request tool.Request,
+) (tool.Outcome, job.Record, error) {
 	started, found := s.Runner.Jobs.OfOperation(subcall.OperationID)
 	if !found {
 		subcall.Tool, subcall.Args = request.Tool, request.Args
 		outcome := s.Gate.Run(ctx, subcall)
 		if started, found = s.Runner.Jobs.OfOperation(subcall.OperationID); !found {
-			return outcome, started, cmp.Or(outcome.Error, fault.Errorf(fault.Internal, "%s started no job", request.Tool))
+			return outcome, started, cmp.Or(outcome.Error,
+				fault.Errorf(fault.Internal, "%s started no job", request.Tool))
 		}
 	}
 	result, err := s.Runner.Conclude(ctx, started.ID)
@@ -73,8 +78,13 @@ func verify(dir string, commands []string, perform performer) (checks []control.
 		if err != nil {
 			return nil, "", err
 		}
-		check := control.LoopCheck{Command: activity.Redact(text), Passed: ended.Status == control.JobSucceeded, Detail: ended.ID + ": " + command.Standing(ended)}
-		if checks = append(checks, check); !check.Passed {
+		check := control.LoopCheck{
+			Command: activity.Redact(text),
+			Passed:  ended.Status == control.JobSucceeded,
+			Detail:  ended.ID + ": " + command.Standing(ended),
+		}
+		checks = append(checks, check)
+		if !check.Passed {
 			output := strings.Join(outcome.Text, "\n")
 			output = strings.ToValidUTF8(output[max(0, len(output)-failuresBudget/len(commands)):], "")
 			failures += fmt.Sprintf("%s failed: %s\n%s\n", command.Brief(text), command.Standing(ended), output)

@@ -33,7 +33,8 @@ func (s *Service) Undo(ctx context.Context, request control.UndoRequest) ([]cont
 	case byOperation == byTime:
 		return nil, fault.Errorf(fault.InvalidArgument, "name either an operation or a time to undo since")
 	case byTime && len(request.Paths) > 0, byOperation && (request.Client != "" || request.Listed != nil):
-		return nil, fault.Errorf(fault.InvalidArgument, "paths go with an operation, and a client or a list with a time")
+		return nil, fault.Errorf(fault.InvalidArgument,
+			"paths go with an operation, and a client or a list with a time")
 	case byTime:
 		return s.undoSince(ctx, request)
 	}
@@ -64,7 +65,8 @@ func (s *Service) undoOne(ctx context.Context, request control.UndoRequest) cont
 		return undone
 	}
 	reply := s.Gate.Call(ctx, gate.Caller{Client: access.User}, s.UndoCall(request.OperationID, request.Paths))
-	if undone.Error = reply.Error; reply.OK {
+	undone.Error = reply.Error
+	if reply.OK {
 		undone.UndoID, undone.Warnings = reply.OperationID, reply.Warnings
 	}
 	return undone
@@ -83,9 +85,11 @@ func foreseeUndo(undone control.Undone, steps []journal.Step, paths []string) co
 			if len(paths) == 0 && !step.Undoable {
 				file.Undo, file.UndoLine = control.UndoLeaves, "leave "+file.Path+" (Deskhand has no copy)"
 			} else if len(paths) == 0 && step.Source == journal.WhileJobRan {
-				file.Undo, file.UndoLine = control.UndoLeaves, "leave "+file.Path+" (changed while a job ran; name it to take it back)"
+				file.Undo, file.UndoLine = control.UndoLeaves, "leave "+file.Path+
+					" (changed while a job ran; name it to take it back)"
 			}
-			undone.Changes, undone.Files = append(undone.Changes, file.Change), append(undone.Files, file)
+			undone.Changes = append(undone.Changes, file.Change)
+			undone.Files = append(undone.Files, file)
 		}
 	}
 	return undone
@@ -100,7 +104,8 @@ func (s *Service) undoSince(ctx context.Context, request control.UndoRequest) ([
 		_, isListed := request.Listed[step.OperationID]
 		step.Changes = nil
 		if !inRange[step.OperationID] && (isListed || request.Listed == nil) {
-			inRange[step.OperationID], steps = true, append(steps, step)
+			inRange[step.OperationID] = true
+			steps = append(steps, step)
 		}
 		return true
 	}); err != nil {
@@ -110,7 +115,12 @@ func (s *Service) undoSince(ctx context.Context, request control.UndoRequest) ([
 	for _, step := range steps {
 		// An undo of something in the range cancels out with it.
 		if step.UndoneBy == "" && step.Client != access.User && !inRange[step.Undoes] {
-			undone = append(undone, s.undoOne(ctx, control.UndoRequest{OperationID: step.OperationID, DryRun: request.DryRun, Listed: request.Listed}))
+			undone = append(undone,
+				s.undoOne(ctx, control.UndoRequest{
+					OperationID: step.OperationID,
+					DryRun:      request.DryRun,
+					Listed:      request.Listed,
+				}))
 		}
 	}
 	return undone, nil

@@ -62,12 +62,17 @@ func builtin(name string, parameters json.RawMessage) (Definition, error) {
 }
 
 // build checks parameters as a tool's arguments are checked.
-func build[P interface{ check() error }](name string, raw json.RawMessage, define func(P) Definition) (Definition, error) {
+func build[P interface{ check() error }](
+	name string,
+	raw json.RawMessage,
+	define func(P) Definition,
+) (Definition, error) {
 	declared := tool.New(tool.Spec{Name: name, Risk: control.Read, Description: name},
 		func(context.Context, tool.Call, P) (*tool.Plan, error) { return new(tool.Plan), nil })
 	args, err := declared.Decode(raw)
 	if err != nil {
-		return Definition{}, invalid("parameters: %s", tool.Explain(err).Message).WithHint("They are those of %s.", declared.Signature())
+		return Definition{}, invalid("parameters: %s", tool.Explain(err).Message).
+			WithHint("They are those of %s.", declared.Signature())
 	}
 	var parameters P
 	err = json.Unmarshal(args.JSON, &parameters)
@@ -138,9 +143,13 @@ func prepareRelease(p releaseParameters) Definition {
 	steps := []Step{
 		{Name: "repository", Call: p.call("git_status"), Verify: []Check{clean, unused}},
 		{
-			Name: "version", Call: Call{"search_files", control.Encode(textArgs{"path": p.VersionFile, "query": whole, "regex": "true"})},
+			Name: "version",
+			Call: Call{
+				"search_files", control.Encode(textArgs{"path": p.VersionFile, "query": whole, "regex": "true"}),
+			},
 			Verify: []Check{
-				{Tool: "read_file", Args: control.Encode(textArgs{"path": p.VersionFile, "end_line": "1"})}, // the search would take a folder too
+				// the search would take a folder too
+				{Tool: "read_file", Args: control.Encode(textArgs{"path": p.VersionFile, "end_line": "1"})},
 				{Field: "total", Message: p.VersionFile + " does not hold the version " + p.Version},
 			},
 		},

@@ -21,7 +21,8 @@ func (c Check) judge(reply tool.Outcome) *fault.Error {
 	_ = json.Unmarshal([]byte(found), &found) // a string loses its quotes
 	within, where := found, c.Field
 	if c.Field == "" {
-		within, where = strings.Join(reply.Text, "\n"), "the reply"
+		within = strings.Join(reply.Text, "\n")
+		where = "the reply"
 	}
 	switch {
 	case reply.Error != nil && string(reply.Error.Code) == c.FailsWith:

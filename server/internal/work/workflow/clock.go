@@ -28,7 +28,8 @@ func startClock(ctx context.Context, timeoutSec int, since time.Time) *clock {
 }
 
 func (c *clock) set(running bool, since time.Time) {
-	if c.timer.Stop(); running && c.timeout > 0 {
+	c.timer.Stop()
+	if running && c.timeout > 0 {
 		c.timer.Reset(time.Until(since.Add(c.timeout)))
 	}
 }
@@ -40,8 +41,11 @@ func (c *clock) stop() {
 
 // explain words a call that the clock has cancelled as a timeout.
 func (c *clock) explain(outcome tool.Outcome) tool.Outcome {
-	if failure := outcome.Error; failure != nil && failure != errLeft && failure.Code == fault.Cancelled && errors.Is(context.Cause(c.ctx), errTimedOut) {
-		outcome.Error = fault.Errorf(fault.Timeout, "it ran for longer than %s, and was ended", c.timeout).WithHint("Raise the step's timeout_sec.")
+	failure := outcome.Error
+	if failure != nil && failure != errLeft && failure.Code == fault.Cancelled &&
+		errors.Is(context.Cause(c.ctx), errTimedOut) {
+		outcome.Error = fault.Errorf(fault.Timeout, "it ran for longer than %s, and was ended", c.timeout).
+			WithHint("Raise the step's timeout_sec.")
 	}
 	return outcome
 }

@@ -21,7 +21,9 @@ func (e *executor) consent(calls []foreseeable, summary string) bool {
 		}
 	}
 	e.locked(func(w *workflow) {
-		if subcall, consented = w.subcall(), w.Consented; !consented && w.State != control.WorkflowAsking && e.halted.Err() == nil {
+		subcall = w.subcall()
+		consented = w.Consented
+		if !consented && w.State != control.WorkflowAsking && e.halted.Err() == nil {
 			enter(w, control.WorkflowPlanning, "")
 		}
 	})
@@ -29,13 +31,16 @@ func (e *executor) consent(calls []foreseeable, summary string) bool {
 		return consented
 	}
 	outlook := e.foresee(e.halted, subcall, calls)
-	approved, failure := outlook.Approved(), outlook.Refusal()
+	approved := outlook.Approved()
+	failure := outlook.Refusal()
 	asked := failure == nil && len(approved) > 0 && e.halted.Err() == nil
 	if asked {
 		subcall.Tool, subcall.Origin = "workflow_start", ""
 		subcall.Asking = func(asking bool) {
 			if asking {
-				e.locked(func(w *workflow) { enter(w, control.WorkflowAsking, "Waiting for the user to allow its steps") })
+				e.locked(func(w *workflow) {
+					enter(w, control.WorkflowAsking, "Waiting for the user to allow its steps")
+				})
 			}
 		}
 		question := outlook.Question(fmt.Sprintf("%s: %s", summary, tool.Counted(len(calls), "call", "calls")))
@@ -48,11 +53,16 @@ func (e *executor) consent(calls []foreseeable, summary string) bool {
 		case e.halted.Err() != nil:
 		case failure != nil:
 			e.halt()
-			if e.failure, e.refused = tool.Explain(failure), true; asked && e.failure.Code == fault.Denied && len(w.attempts) == 0 {
+			e.failure = tool.Explain(failure)
+			e.refused = true
+			if asked && e.failure.Code == fault.Denied && len(w.attempts) == 0 {
 				w.Wish = control.WorkflowCancelled
 			}
 		default:
-			w.Consented, w.Approved, w.State, w.Detail = true, approved, control.WorkflowExecuting, ""
+			w.Consented = true
+			w.Approved = approved
+			w.State = control.WorkflowExecuting
+			w.Detail = ""
 			if err := e.saveDurably(w, writeBody); err != nil {
 				e.fail("storing the approval", err)
 			}

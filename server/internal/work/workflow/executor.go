@@ -75,7 +75,8 @@ func (e *executor) run() {
 		rollingBack = w.RollingBack
 		// A restart may have come between a step's end and the halt that follows from it.
 		for _, a := range w.attempts {
-			if a.is(control.WorkflowUncertain) || a.is(control.WorkflowFailed) && a.OperationID != "" && a.Seq > w.Judged && a.Slot.Undo == rollingBack {
+			if a.is(control.WorkflowUncertain) ||
+				a.is(control.WorkflowFailed) && a.OperationID != "" && a.Seq > w.Judged && a.Slot.Undo == rollingBack {
 				e.fail(a.Slot.String(), a.Error)
 			}
 		}
@@ -119,7 +120,8 @@ func (e *executor) forward() {
 	if !e.consent(calls, fmt.Sprintf("Run the workflow %q", d.Name)) {
 		return
 	}
-	begun, finished := map[string]bool{}, make(chan struct{})
+	begun := map[string]bool{}
+	finished := make(chan struct{})
 	for running := 0; ; running-- {
 		e.locked(func(w *workflow) {
 			for i := range d.Steps {
@@ -147,7 +149,12 @@ func (e *executor) runStep(step *Step) {
 	ok := e.perform(task{slot: slot{Step: step.Name}, step: step, Call: step.Call})
 	for i := 0; ok && i < len(step.Verify); i++ {
 		check := &step.Verify[i]
-		ok = e.perform(task{slot: slot{Step: step.Name, Check: i + 1}, step: step, Call: Call{check.Tool, check.Args}, check: check})
+		ok = e.perform(task{
+			slot:  slot{Step: step.Name, Check: i + 1},
+			step:  step,
+			Call:  Call{check.Tool, check.Args},
+			check: check,
+		})
 	}
 }
 
@@ -171,16 +178,20 @@ func (e *executor) show(also ...write) error {
 			asking = a.Slot.String()
 			continue
 		}
-		names, working, verifying = append(names, a.Slot.String()), true, verifying && a.Slot.Check > 0
+		names = append(names, a.Slot.String())
+		working = true
+		verifying = verifying && a.Slot.Check > 0
 	}
 	switch {
 	case e.suspended:
 	case asking != "":
 		w.State, w.Detail = control.WorkflowAsking, "Waiting for the user to allow "+asking
 	case working && verifying:
-		w.State, w.Detail = control.WorkflowVerifying, "Running "+strings.Join(names, ", ")
+		w.State = control.WorkflowVerifying
+		w.Detail = "Running " + strings.Join(names, ", ")
 	case working:
-		w.State, w.Detail = control.WorkflowExecuting, "Running "+strings.Join(names, ", ")
+		w.State = control.WorkflowExecuting
+		w.Detail = "Running " + strings.Join(names, ", ")
 	}
 	if w.Wish == control.WorkflowPaused && working {
 		w.Detail += "; then it pauses"
@@ -213,11 +224,17 @@ func (e *executor) rest(w *workflow) {
 			w.Error, w.Detail = e.failure, e.failure.Message
 		}
 	case len(uncertain) > 0:
-		w.State, w.Detail = control.WorkflowUncertain, "It is not known whether "+uncertain[0].Slot.String()+" took effect"
-	case e.failure != nil && !e.refused && !w.RollingBack && w.Definition.OnFailure == rollBackOnError && len(w.undoings(e.Service)) > 0:
+		w.State = control.WorkflowUncertain
+		w.Detail = "It is not known whether " + uncertain[0].Slot.String() + " took effect"
+	case e.failure != nil && !e.refused && !w.RollingBack && w.Definition.OnFailure == rollBackOnError &&
+		len(w.undoings(e.Service)) > 0:
 		w.RollingBack, w.Error = true, e.failure
-	case e.failure != nil && w.RollingBack && w.Before != "" && !slices.ContainsFunc(w.attempts, func(a *attempt) bool { return a.Slot.Undo && a.OperationID != "" }):
-		w.State, w.RollingBack, w.Error, w.Detail = w.Before, false, e.failure, "Nothing was rolled back: "+e.failure.Message
+	case e.failure != nil && w.RollingBack && w.Before != "" &&
+		!slices.ContainsFunc(w.attempts, func(a *attempt) bool { return a.Slot.Undo && a.OperationID != "" }):
+		w.State = w.Before
+		w.RollingBack = false
+		w.Error = e.failure
+		w.Detail = "Nothing was rolled back: " + e.failure.Message
 	case e.failure != nil:
 		w.State, w.Error, w.Detail = control.WorkflowFailed, e.failure, e.failure.Message
 	case finished && w.RollingBack:

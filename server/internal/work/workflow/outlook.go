@@ -27,7 +27,10 @@ func (w *workflow) ahead() (calls []foreseeable) {
 		step := &w.Definition.Steps[i]
 		for _, p := range step.parts() {
 			if *p.tool != "" && !w.latest[p.slot].is(control.WorkflowCompleted) && (rollsBack || !p.slot.Undo) {
-				calls = append(calls, foreseeable{p.slot, Call{*p.tool, *p.args}, rollsBack && step.Compensate == nil && p.slot == slot{Step: step.Name}})
+				calls = append(calls, foreseeable{
+					p.slot, Call{*p.tool, *p.args},
+					rollsBack && step.Compensate == nil && p.slot == slot{Step: step.Name},
+				})
 			}
 		}
 	}
@@ -48,14 +51,18 @@ type foreseen struct {
 
 // Foresee plans each call of a definition, and changes nothing.
 func (s *Service) Foresee(ctx context.Context, subcall tool.Subcall, d Definition) Outlook {
-	w := workflow{header: header{Workflow: control.Workflow{Client: subcall.Client, Name: d.Name}}, body: &body{Definition: d, Ceiling: subcall.Ceiling, Barred: subcall.Barred}}
+	w := workflow{
+		header: header{Workflow: control.Workflow{Client: subcall.Client, Name: d.Name}},
+		body:   &body{Definition: d, Ceiling: subcall.Ceiling, Barred: subcall.Barred},
+	}
 	return s.foresee(ctx, w.subcall(), w.ahead())
 }
 
 func (s *Service) foresee(ctx context.Context, subcall tool.Subcall, calls []foreseeable) (o Outlook) {
 	for _, call := range calls {
 		f := foreseen{foreseeable: call, open: isOpen(call.Args)}
-		if subcall.Tool, subcall.Args = call.Tool, call.Args; !f.open {
+		subcall.Tool, subcall.Args = call.Tool, call.Args
+		if !f.open {
 			f.Forecast = s.Gate.Foresee(ctx, subcall, call.undone)
 		}
 		o.calls = append(o.calls, f)
@@ -90,7 +97,8 @@ func (o Outlook) Approved() Approved {
 				continue
 			}
 			approved[f.slot.key()] = append(approved[f.slot.key()], policy.Key(effect.Effect))
-			if undo := (slot{Step: f.slot.Step, Undo: true}); f.undone {
+			undo := (slot{Step: f.slot.Step, Undo: true})
+			if f.undone {
 				approved[undo.key()] = approved[f.slot.key()]
 			}
 		}
@@ -124,7 +132,8 @@ func (o Outlook) Question(summary string) control.Approval {
 		}
 		q.Preview.Steps = append(q.Preview.Steps, f.lines()...)
 		if f.Preview.Command != "" {
-			commands = append(commands, fmt.Sprintf("# %s, in %s\n%s", control.Capital(f.slot.String()), f.Preview.Dir, f.Preview.Command))
+			commands = append(commands,
+				fmt.Sprintf("# %s, in %s\n%s", control.Capital(f.slot.String()), f.Preview.Dir, f.Preview.Command))
 		}
 		if f.Preview.Diff != "" {
 			diffs = append(diffs, strings.TrimSuffix(f.Preview.Diff, "\n")+"\n")
@@ -132,10 +141,14 @@ func (o Outlook) Question(summary string) control.Approval {
 	}
 	open := slices.IndexFunc(o.calls, func(f foreseen) bool { return f.open })
 	if open >= 0 && slices.Index(order, q.Reversibility) < slices.Index(order, control.PartlyUndone) {
-		q.Reversibility, q.UndoNote = control.PartlyUndone, control.Capital(o.calls[open].slot.String())+": Whether it changes anything is not known yet."
+		q.Reversibility = control.PartlyUndone
+		q.UndoNote = control.Capital(o.calls[open].slot.String()) + ": Whether it changes anything is not known yet."
 	}
-	q.Preview.Command, q.Preview.Diff = strings.Join(commands, "\n\n"), strings.Join(diffs, "")
-	q.Preview.Notes = []string{"You allow the steps as they are listed. Anything else stops the workflow until you answer again."}
+	q.Preview.Command = strings.Join(commands, "\n\n")
+	q.Preview.Diff = strings.Join(diffs, "")
+	q.Preview.Notes = []string{
+		"You allow the steps as they are listed. Anything else stops the workflow until you answer again.",
+	}
 	return q
 }
 
@@ -159,7 +172,8 @@ func (f foreseen) lines() []string {
 		switch {
 		case effect.Asks && !listed(effect):
 			add("It asks by itself when it runs.")
-		case effect.Asks && (effect.Command == nil || effect.Command.Class != "" || f.Problem != nil): // else the summary has said it
+			// else the summary has said it
+		case effect.Asks && (effect.Command == nil || effect.Command.Class != "" || f.Problem != nil):
 			add("may " + describe(effect.Effect))
 		}
 	}
@@ -189,12 +203,19 @@ type Prospect struct {
 func (o Outlook) Prospects() (prospects []Prospect) {
 	const shownEffects = 20
 	for _, f := range o.calls {
-		p := Prospect{Step: f.slot.Step, Role: f.slot.role(), Tool: f.Tool, Decision: policy.Allow.String(), Reasons: f.Reasons}
+		p := Prospect{
+			Step:     f.slot.Step,
+			Role:     f.slot.role(),
+			Tool:     f.Tool,
+			Decision: policy.Allow.String(),
+			Reasons:  f.Reasons,
+		}
 		switch {
 		case f.open:
 			p.Decision = "unknown"
 		case f.Refusal != nil:
-			p.Decision, p.Reasons = policy.Deny.String(), []string{f.Refusal.Message}
+			p.Decision = policy.Deny.String()
+			p.Reasons = []string{f.Refusal.Message}
 		case len(f.Reasons) > 0:
 			p.Decision = policy.Ask.String()
 		}
@@ -207,7 +228,8 @@ func (o Outlook) Prospects() (prospects []Prospect) {
 			if more := len(p.Effects) - shownEffects; more > 0 {
 				p.Effects = append(p.Effects[:shownEffects], fmt.Sprintf("and %d more", more))
 			}
-			if p.Summary = f.Summary; f.Problem != nil {
+			p.Summary = f.Summary
+			if f.Problem != nil {
 				p.Summary, p.Problem = "", f.Problem.Message
 			}
 		}

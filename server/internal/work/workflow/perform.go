@@ -32,7 +32,9 @@ type task struct {
 var retryPauses = backoff.Doubling{First: 250 * time.Millisecond, Longest: 30 * time.Second}
 
 // permanentFailures are the failures that another try would only repeat.
-var permanentFailures = []fault.Code{fault.Denied, fault.InvalidArgument, fault.Cancelled, fault.Uncertain, fault.TooLarge}
+var permanentFailures = []fault.Code{
+	fault.Denied, fault.InvalidArgument, fault.Cancelled, fault.Uncertain, fault.TooLarge,
+}
 
 // perform makes a call, unless it has been made, and reports whether it succeeded.
 func (e *executor) perform(t task) bool {
@@ -49,7 +51,8 @@ func (e *executor) perform(t task) bool {
 		}
 		var retry bool
 		e.locked(func(*workflow) {
-			retry = e.conclude(t, a, outcome) && t.Tool != "" && outcome.Repeatable && tries < t.step.MaxRetries && !slices.Contains(permanentFailures, a.Error.Code)
+			retry = e.conclude(t, a, outcome) && t.Tool != "" && outcome.Repeatable && tries < t.step.MaxRetries &&
+				!slices.Contains(permanentFailures, a.Error.Code)
 			if a.Error != nil && !retry {
 				e.fail(t.slot.String(), a.Error)
 			}
@@ -80,7 +83,14 @@ func (e *executor) begin(t task) (_ *attempt, resumed bool) {
 	} else if e.halted.Err() != nil {
 		return nil, false
 	}
-	a := &attempt{Seq: len(w.attempts) + 1, Slot: t.slot, Tool: t.Tool, State: control.WorkflowExecuting, OperationID: store.NewID("op"), StartedAt: time.Now()}
+	a := &attempt{
+		Seq:         len(w.attempts) + 1,
+		Slot:        t.slot,
+		Tool:        t.Tool,
+		State:       control.WorkflowExecuting,
+		OperationID: store.NewID("op"),
+		StartedAt:   time.Now(),
+	}
 	w.add(a)
 	if err := e.show(a.write); err != nil {
 		a.State, a.OperationID = control.WorkflowQueued, ""
@@ -93,8 +103,11 @@ func (e *executor) begin(t task) (_ *attempt, resumed bool) {
 
 func (w *workflow) subcall() tool.Subcall {
 	return tool.Subcall{
-		Client: w.Client, Request: tool.Request{Ceiling: w.Ceiling, CeilingOf: w.CeilingOf}, Origin: fmt.Sprintf("the workflow %q", w.Name),
-		Barred: slices.Concat(Barred, w.Barred), NeverExpires: true,
+		Client:       w.Client,
+		Request:      tool.Request{Ceiling: w.Ceiling, CeilingOf: w.CeilingOf},
+		Origin:       fmt.Sprintf("the workflow %q", w.Name),
+		Barred:       slices.Concat(Barred, w.Barred),
+		NeverExpires: true,
 	}
 }
 
@@ -105,14 +118,17 @@ func (e *executor) call(t task, a *attempt) tool.Outcome {
 	var err error
 	e.locked(func(w *workflow) {
 		subcall = w.subcall()
-		subcall.Tool, subcall.OperationID, subcall.Approved = t.Tool, a.OperationID, w.Approved[t.slot.key()]
+		subcall.Tool = t.Tool
+		subcall.OperationID = a.OperationID
+		subcall.Approved = w.Approved[t.slot.key()]
 		if t.Tool == "" {
 			own, err = w.replyOf(t.step.Name)
 		} else {
 			subcall.Args, err = substitute(t.Args, nil, w.value, 0)
 		}
 	})
-	if own.OperationID, own.Repeatable = "", true; err != nil {
+	own.OperationID, own.Repeatable = "", true
+	if err != nil {
 		own.Error = tool.Explain(err)
 	}
 	if t.Tool == "" || err != nil {
@@ -130,7 +146,9 @@ func (e *executor) call(t task, a *attempt) tool.Outcome {
 				return // a script that was left in the background
 			}
 			keepAsking()
-			if a.asking, a.StartedAt = asking, time.Now(); asking {
+			a.asking = asking
+			a.StartedAt = time.Now()
+			if asking {
 				keepAsking = context.AfterFunc(e.halted, cutShort)
 			}
 			clock.set(!asking, a.StartedAt)
@@ -149,7 +167,8 @@ func (e *executor) call(t task, a *attempt) tool.Outcome {
 		outcome = e.awaitJob(clock.ctx, a, outcome.JobID)
 		outcome.Repeatable = onlyReads
 	}
-	if failure := outcome.Error; failure != nil && outcome.Repeatable && failure.Code == fault.Timeout && outOfTime.Err() != nil {
+	failure := outcome.Error
+	if failure != nil && outcome.Repeatable && failure.Code == fault.Timeout && outOfTime.Err() != nil {
 		outcome.Error = errNotMade
 	}
 	return clock.explain(outcome)
@@ -193,11 +212,16 @@ func (e *executor) conclude(t task, a *attempt, outcome tool.Outcome) (failed bo
 		e.halt()
 		return false
 	}
-	a.Summary, a.Data, a.Error, a.asking = tool.Cut(outcome.Summary, 500), outcome.Data, outcome.Error, false
-	if a.Text = tool.Cut(strings.Join(outcome.Text, "\n"), tool.TextBudget); len(a.Data) > maxData {
+	a.Summary = tool.Cut(outcome.Summary, 500)
+	a.Data = outcome.Data
+	a.Error = outcome.Error
+	a.asking = false
+	a.Text = tool.Cut(strings.Join(outcome.Text, "\n"), tool.TextBudget)
+	if len(a.Data) > maxData {
 		a.Data = nil
 	}
-	if a.JobID = cmp.Or(a.JobID, outcome.JobID); outcome.Repeatable {
+	a.JobID = cmp.Or(a.JobID, outcome.JobID)
+	if outcome.Repeatable {
 		a.OperationID = ""
 	}
 	var code fault.Code
@@ -215,7 +239,8 @@ func (e *executor) conclude(t task, a *attempt, outcome tool.Outcome) (failed bo
 		if t.check != nil {
 			a.Error = t.check.judge(outcome)
 		}
-		if a.State = control.WorkflowCompleted; a.Error != nil {
+		a.State = control.WorkflowCompleted
+		if a.Error != nil {
 			a.State = control.WorkflowFailed
 		}
 	}

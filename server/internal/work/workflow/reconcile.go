@@ -21,7 +21,11 @@ func (e *executor) pickUp(t task, a *attempt) tool.Outcome {
 	outcome, jobID := e.evidence(a)
 	switch {
 	case jobID != "" && t.leavesJob():
-		outcome = tool.Outcome{Summary: "It is the job " + jobID, JobID: jobID, Data: control.Encode(textArgs{"job_id": jobID, "operation_id": a.OperationID})}
+		outcome = tool.Outcome{
+			Summary: "It is the job " + jobID,
+			JobID:   jobID,
+			Data:    control.Encode(textArgs{"job_id": jobID, "operation_id": a.OperationID}),
+		}
 	case jobID != "":
 		clock := startClock(e.cancelled, t.step.TimeoutSec, a.StartedAt)
 		defer clock.stop()
@@ -37,12 +41,15 @@ func (e *executor) pickUp(t task, a *attempt) tool.Outcome {
 // evidence reads an attempt's outcome from the journal, or names the job that has it.
 func (s *Service) evidence(a *attempt) (_ tool.Outcome, jobID string) {
 	unknown := func(why string) (tool.Outcome, string) {
-		return tool.Outcome{Error: fault.Errorf(fault.Uncertain, "it was cut short, and may or may not have taken effect. %s", why).
-			WithHint("Find out, then call workflow_reconcile.")}, ""
+		return tool.Outcome{
+			Error: fault.Errorf(fault.Uncertain, "it was cut short, and may or may not have taken effect. %s", why).
+				WithHint("Find out, then call workflow_reconcile."),
+		}, ""
 	}
 	notMade := tool.Outcome{Error: errNotMade, Repeatable: true}
 	steps, err := s.Recovery.Journal.Operation(context.Background(), a.OperationID)
-	if a.OperationID == "" || fault.CodeOf(err) == fault.NotFound && a.JobID == "" && time.Since(a.StartedAt) < journal.MaxAge {
+	if a.OperationID == "" ||
+		fault.CodeOf(err) == fault.NotFound && a.JobID == "" && time.Since(a.StartedAt) < journal.MaxAge {
 		return notMade, ""
 	} else if err != nil {
 		return unknown("The journal cannot tell: " + err.Error())
@@ -74,16 +81,20 @@ func (s *Service) evidence(a *attempt) (_ tool.Outcome, jobID string) {
 
 // toReconcile returns the uncertain attempts that an order is about.
 func (w *workflow) toReconcile(order control.WorkflowOrder) ([]*attempt, error) {
-	attempts := slices.DeleteFunc(w.withState(control.WorkflowUncertain), func(a *attempt) bool { return order.Step != "" && a.Slot.Step != order.Step })
+	attempts := slices.DeleteFunc(w.withState(control.WorkflowUncertain), func(a *attempt) bool {
+		return order.Step != "" && a.Slot.Step != order.Step
+	})
 	switch {
 	case order.Outcome != "" && order.Outcome != control.Happened && order.Outcome != control.DidNotOccur:
 		return nil, invalid("the outcome must be done or not_done, not %.40q", order.Outcome)
 	case len(attempts) == 0:
 		return nil, fault.Errorf(fault.Conflict, "%s is %s, and has no such uncertain step", w.ID, w.State)
 	case w.Active():
-		return nil, fault.Errorf(fault.Busy, "other steps of %s are still running", w.ID).WithHint("Wait for them with workflow_status.")
+		return nil, fault.Errorf(fault.Busy, "other steps of %s are still running", w.ID).
+			WithHint("Wait for them with workflow_status.")
 	case order.Outcome != "" && len(attempts) > 1:
-		return nil, fault.Errorf(fault.Ambiguous, "steps %q and %q are both uncertain", attempts[0].Slot.Step, attempts[1].Slot.Step).WithHint("Name one in step.")
+		return nil, fault.Errorf(fault.Ambiguous, "steps %q and %q are both uncertain",
+			attempts[0].Slot.Step, attempts[1].Slot.Step).WithHint("Name one in step.")
 	}
 	return attempts, nil
 }
@@ -97,7 +108,8 @@ func (s *Service) reconcile(ctx context.Context, steering Steering) error {
 		}
 		attempts, err := w.toReconcile(steering.WorkflowOrder)
 		for _, a := range attempts {
-			if operations = append(operations, a.OperationID); steering.Outcome != "" {
+			operations = append(operations, a.OperationID)
+			if steering.Outcome != "" {
 				return s.settle(w, a, steering.Outcome == control.Happened)
 			}
 		}
@@ -141,7 +153,10 @@ func (s *Service) Recheck() {
 
 // settle leaves the workflow paused: whoever settled a step may not want the rest to run.
 func (s *Service) settle(w *workflow, a *attempt, happened bool) error {
-	a.State, a.Error, a.Lost, a.Summary = control.WorkflowCompleted, nil, true, lostReply
+	a.State = control.WorkflowCompleted
+	a.Error = nil
+	a.Lost = true
+	a.Summary = lostReply
 	if !happened {
 		// The first try has used what was allowed.
 		a.State, a.OperationID, w.Consented = control.WorkflowQueued, "", false

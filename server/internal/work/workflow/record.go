@@ -108,7 +108,13 @@ type attempt struct {
 func (a *attempt) is(state control.WorkflowState) bool { return a != nil && a.State == state }
 
 func (a *attempt) reply() tool.Outcome {
-	return tool.Outcome{Summary: a.Summary, Data: a.Data, Text: []string{a.Text}, Error: a.Error, OperationID: a.OperationID}
+	return tool.Outcome{
+		Summary:     a.Summary,
+		Data:        a.Data,
+		Text:        []string{a.Text},
+		Error:       a.Error,
+		OperationID: a.OperationID,
+	}
 }
 
 // workflow is guarded by its service's lock.
@@ -123,7 +129,8 @@ type workflow struct {
 }
 
 func (w *workflow) add(a *attempt) {
-	w.attempts, w.latest[a.Slot] = append(w.attempts, a), a
+	w.attempts = append(w.attempts, a)
+	w.latest[a.Slot] = a
 }
 
 func (w *workflow) withState(state control.WorkflowState) (found []*attempt) {
@@ -190,8 +197,12 @@ func (w *workflow) view() control.Workflow {
 		step := &w.Definition.Steps[i]
 		shown := control.WorkflowStep{Name: step.Name, Tool: step.Tool, Attempts: tries[slot{Step: step.Name}]}
 		var last *attempt
-		if shown.State, last = w.standing(step); shown.State != control.WorkflowQueued {
-			shown.Summary, shown.JobID, shown.Error, shown.Left = last.Summary, last.JobID, last.Error, last.Left
+		shown.State, last = w.standing(step)
+		if shown.State != control.WorkflowQueued {
+			shown.Summary = last.Summary
+			shown.JobID = last.JobID
+			shown.Error = last.Error
+			shown.Left = last.Left
 			if own := w.latest[slot{Step: step.Name}]; !own.is(control.WorkflowExecuting) {
 				shown.OperationID = own.OperationID
 			}
@@ -203,5 +214,11 @@ func (w *workflow) view() control.Workflow {
 
 // Facts implements records.Record.
 func (w *workflow) Facts() records.Facts {
-	return records.Facts{ID: w.ID, Client: w.Client, Over: w.Over() && w.executor == nil, EndedAt: w.UpdatedAt, Bytes: w.Bytes}
+	return records.Facts{
+		ID:      w.ID,
+		Client:  w.Client,
+		Over:    w.Over() && w.executor == nil,
+		EndedAt: w.UpdatedAt,
+		Bytes:   w.Bytes,
+	}
 }

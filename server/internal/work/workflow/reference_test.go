@@ -13,7 +13,10 @@ import (
 )
 
 func FuzzSubstitute(f *testing.F) {
-	for _, seed := range []string{`{"a":["{{steps.x.data.items.0}}","{{event.path}} "]}`, `"{{parameters.a.b}}"`, `[[["{{"]]]`, `{"{{event.a}}":null}`} {
+	for _, seed := range []string{
+		`{"a":["{{steps.x.data.items.0}}","{{event.path}} "]}`, `"{{parameters.a.b}}"`, `[[["{{"]]]`,
+		`{"{{event.a}}":null}`,
+	} {
 		f.Add([]byte(seed), "items.0")
 	}
 	f.Fuzz(func(t *testing.T, args []byte, path string) {
@@ -23,7 +26,9 @@ func FuzzSubstitute(f *testing.F) {
 		if found := member(args, path); found != nil && !json.Valid(found) {
 			t.Fatalf("%s of %s is %s", path, args, found)
 		}
-		filled, err := substitute(args, nil, func(reference, *jsonschema.Schema) (json.RawMessage, error) { return control.Encode(`"}`), nil }, 0)
+		filled, err := substitute(args, nil, func(reference, *jsonschema.Schema) (json.RawMessage, error) {
+			return control.Encode(`"}`), nil
+		}, 0)
 		if err != nil || !json.Valid(filled) || isOpen(filled) {
 			t.Fatalf("%s became %s: %v", args, filled, err)
 		}
@@ -38,12 +43,16 @@ func TestOrderIsRefusedExactlyIfItHasACycle(t *testing.T) {
 			names = append(names, fmt.Sprint("s", i))
 		}
 		for _, name := range names {
-			d.Steps = append(d.Steps, Step{Name: name, Needs: rapid.SliceOfN(rapid.SampledFrom(names), 0, 2).Draw(t, "needs")})
+			d.Steps = append(d.Steps, Step{
+				Name:  name,
+				Needs: rapid.SliceOfN(rapid.SampledFrom(names), 0, 2).Draw(t, "needs"),
+			})
 		}
 		var done []string
 		for range names {
 			for _, step := range d.Steps {
-				if !slices.Contains(done, step.Name) && !slices.ContainsFunc(step.Needs, func(need string) bool { return !slices.Contains(done, need) }) {
+				if !slices.Contains(done, step.Name) &&
+					!slices.ContainsFunc(step.Needs, func(need string) bool { return !slices.Contains(done, need) }) {
 					done = append(done, step.Name)
 				}
 			}

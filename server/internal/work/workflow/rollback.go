@@ -97,7 +97,10 @@ func (s *Service) undoOf(operationID string) (u undoing) {
 		switch {
 		case step.State != opstate.Done || step.UndoneBy != "":
 		case step.Source == journal.WhileJobRan:
-			return undoing{left: fmt.Sprintf("It ran as a job, whose files are restored only one by one, with undo of %s.", operationID)}
+			return undoing{
+				left: fmt.Sprintf("It ran as a job, whose files are restored only one by one, with undo of %s.",
+					operationID),
+			}
 		case len(step.Changes) > 0 && step.Undoable:
 			u.Call = Call{"undo_operation", control.Encode(textArgs{"operation_id": operationID})}
 		case len(step.Changes) > 0:

@@ -77,7 +77,9 @@ func (s *Service) Resume() {
 		}
 		if err := s.load(w); err != nil {
 			s.Log.Error("a workflow cannot go on", "workflow", w.ID, "error", err)
-			w.State, w.Error, w.Detail = control.WorkflowFailed, tool.Explain(err), err.Error()
+			w.State = control.WorkflowFailed
+			w.Error = tool.Explain(err)
+			w.Detail = err.Error()
 			continue
 		}
 		s.launch(w)
@@ -127,14 +129,18 @@ func (s *Service) Existing(order Order) (control.Workflow, bool, error) {
 }
 
 func (s *Service) existing(order Order) (control.Workflow, bool, error) {
-	at := slices.IndexFunc(s.workflows, func(w *workflow) bool { return w.Key != "" && w.Key == order.Key && w.Client == order.Subcall.Client })
+	at := slices.IndexFunc(s.workflows, func(w *workflow) bool {
+		return w.Key != "" && w.Key == order.Key && w.Client == order.Subcall.Client
+	})
 	if at < 0 {
 		return control.Workflow{}, false, nil
 	}
 	first := s.workflows[at]
 	if first.Fingerprint != fschange.Hash(control.Encode(order.Definition)) {
-		return control.Workflow{}, false, fault.Errorf(fault.Conflict, "the idempotency key %.100q belongs to %s, which has another definition", order.Key, first.ID).
-			WithHint("Use a new key for a new workflow.")
+		return control.Workflow{}, false,
+			fault.Errorf(fault.Conflict, "the idempotency key %.100q belongs to %s, which has another definition",
+				order.Key, first.ID).
+				WithHint("Use a new key for a new workflow.")
 	}
 	return first.Workflow, true, nil
 }
@@ -153,15 +159,36 @@ func (s *Service) Start(order Order) (control.Workflow, error) {
 		}
 	}
 	if unfinished >= maxUnfinished {
-		return control.Workflow{}, fault.Errorf(fault.Busy, "%d workflows of this client are unfinished", unfinished).WithHint("Wait for some, or cancel them.")
+		return control.Workflow{}, fault.Errorf(fault.Busy, "%d workflows of this client are unfinished", unfinished).
+			WithHint("Wait for some, or cancel them.")
 	}
-	d, encoded := order.Definition, control.Encode(order.Definition)
+	d := order.Definition
+	encoded := control.Encode(order.Definition)
 	w := &workflow{
-		header: header{Key: order.Key, Fingerprint: fschange.Hash(encoded), Consented: order.RuleID != "", Bytes: len(encoded), Workflow: control.Workflow{
-			ID: store.NewID("wf"), Client: order.Subcall.Client, Name: d.Name, State: control.WorkflowQueued, Held: order.Hold,
-			RuleID: order.RuleID, StepsTotal: len(d.Steps), CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
-		}},
-		body:   &body{Definition: d, Ceiling: order.Subcall.Ceiling, CeilingOf: order.Subcall.CeilingOf, Barred: order.Subcall.Barred, Approved: order.Approved, Event: order.Event},
+		header: header{
+			Key:         order.Key,
+			Fingerprint: fschange.Hash(encoded),
+			Consented:   order.RuleID != "",
+			Bytes:       len(encoded),
+			Workflow: control.Workflow{
+				ID:         store.NewID("wf"),
+				Client:     order.Subcall.Client,
+				Name:       d.Name,
+				State:      control.WorkflowQueued,
+				Held:       order.Hold,
+				RuleID:     order.RuleID,
+				StepsTotal: len(d.Steps),
+				CreatedAt:  time.Now().UTC().Truncate(time.Millisecond),
+			},
+		},
+		body: &body{
+			Definition: d,
+			Ceiling:    order.Subcall.Ceiling,
+			CeilingOf:  order.Subcall.CeilingOf,
+			Barred:     order.Subcall.Barred,
+			Approved:   order.Approved,
+			Event:      order.Event,
+		},
 		latest: map[slot]*attempt{},
 	}
 	defer w.unload()
@@ -206,7 +233,9 @@ func (s *Service) Wait(ctx context.Context, owner, id string, progress func(stri
 	for {
 		var changed <-chan struct{}
 		if err := s.with(owner, id, func(w *workflow) error {
-			if view, changed = w.view(), s.changed; w.executor == nil {
+			view = w.view()
+			changed = s.changed
+			if w.executor == nil {
 				changed = nil
 				s.noteHeard(w, owner)
 			}
@@ -266,7 +295,9 @@ func (s *Service) Operations(owner, id string) (operations []Operation, _ error)
 			if a.OperationID == "" || a.is(control.WorkflowExecuting) && a.JobID == "" {
 				continue
 			}
-			operations = append(operations, Operation{a.OperationID, a.Slot.Step, a.Slot.role(), a.Tool, a.State, a.Summary, a.JobID})
+			operations = append(operations, Operation{
+				a.OperationID, a.Slot.Step, a.Slot.role(), a.Tool, a.State, a.Summary, a.JobID,
+			})
 		}
 		return nil
 	})

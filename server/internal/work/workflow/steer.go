@@ -26,7 +26,8 @@ func (s *Service) Allows(ctx context.Context, steering Steering) (view control.W
 	var subcall tool.Subcall
 	var calls []foreseeable
 	if err := s.with(steering.Owner, steering.ID, func(w *workflow) error {
-		view, subcall = w.view(), w.subcall()
+		view = w.view()
+		subcall = w.subcall()
 		switch action := steering.Action; {
 		case w.Active(), w.onlyWaits(steering):
 		case action == control.RollBackWorkflow, action == control.ExecuteWorkflow && w.RollingBack:
@@ -45,7 +46,8 @@ func (s *Service) Allows(ctx context.Context, steering Steering) (view control.W
 // onlyWaits reports a client that means to wait, and comes too late. It must
 // not run a failed command again without having heard that it failed.
 func (w *workflow) onlyWaits(steering Steering) bool {
-	return w.Unheard && steering.Action == control.ExecuteWorkflow && steering.Owner != "" && steering.ExpectedVersion == 0
+	return w.Unheard && steering.Action == control.ExecuteWorkflow && steering.Owner != "" &&
+		steering.ExpectedVersion == 0
 }
 
 func (w *workflow) allows(steering Steering) error {
@@ -55,15 +57,20 @@ func (w *workflow) allows(steering Steering) error {
 	runs := steering.Action == control.ExecuteWorkflow || steering.Action == control.RollBackWorkflow
 	switch action := steering.Action; {
 	case steering.ExpectedVersion != 0 && steering.ExpectedVersion != w.Version:
-		return fault.Errorf(fault.Conflict, "%s is at version %d, not %d: it is %s", w.ID, w.Version, steering.ExpectedVersion, w.State).
+		return fault.Errorf(fault.Conflict, "%s is at version %d, not %d: it is %s",
+			w.ID, w.Version, steering.ExpectedVersion, w.State).
 			WithHint("Look at it again with workflow_status.")
 	case w.onlyWaits(steering):
-	case runs && steering.Ceiling != "" && steering.Ceiling != control.Destructive && (w.Ceiling == "" || policy.Rank(steering.Ceiling) < policy.Rank(w.Ceiling)):
-		return fault.Errorf(fault.Denied, "call_tool_%s cannot run the steps of %s", steering.Ceiling, w.ID).WithHint("Use call_tool_destructive.")
+	case runs && steering.Ceiling != "" && steering.Ceiling != control.Destructive &&
+		(w.Ceiling == "" || policy.Rank(steering.Ceiling) < policy.Rank(w.Ceiling)):
+		return fault.Errorf(fault.Denied, "call_tool_%s cannot run the steps of %s", steering.Ceiling, w.ID).
+			WithHint("Use call_tool_destructive.")
 	case runs && !w.Active() && len(w.withState(control.WorkflowUncertain)) > 0:
-		return fault.Errorf(fault.Uncertain, "%s of %s may or may not have taken effect", w.withState(control.WorkflowUncertain)[0].Slot, w.ID).
+		return fault.Errorf(fault.Uncertain, "%s of %s may or may not have taken effect",
+			w.withState(control.WorkflowUncertain)[0].Slot, w.ID).
 			WithHint("Settle that first, with workflow_reconcile.")
-	case action == control.ExecuteWorkflow && !w.Active() && (w.RollingBack && w.State != control.WorkflowPaused || w.State == control.WorkflowCancelled):
+	case action == control.ExecuteWorkflow && !w.Active() &&
+		(w.RollingBack && w.State != control.WorkflowPaused || w.State == control.WorkflowCancelled):
 		return conflict("It was cancelled or rolled back, in whole or in part. Start a new workflow.")
 	case action == control.RollBackWorkflow && w.Active() && !w.RollingBack:
 		return conflict("Pause or cancel it first.")
@@ -129,7 +136,11 @@ func (s *Service) Steer(ctx context.Context, steering Steering) error {
 }
 
 func (w *workflow) queue() {
-	w.State, w.Held, w.Unheard, w.Detail, w.Judged = control.WorkflowQueued, false, false, "", len(w.attempts)
+	w.State = control.WorkflowQueued
+	w.Held = false
+	w.Unheard = false
+	w.Detail = ""
+	w.Judged = len(w.attempts)
 }
 
 // CancelAll cancels the unfinished workflows that match.
@@ -139,7 +150,8 @@ func (s *Service) CancelAll(ctx context.Context, match func(control.Workflow) bo
 			continue
 		}
 		// One that has just ended by itself is as good as cancelled.
-		if err := s.Steer(ctx, Steering{ID: w.ID, Action: control.CancelWorkflow}); fault.CodeOf(err) != fault.Conflict {
+		err := s.Steer(ctx, Steering{ID: w.ID, Action: control.CancelWorkflow})
+		if fault.CodeOf(err) != fault.Conflict {
 			all = errors.Join(all, err)
 		}
 	}

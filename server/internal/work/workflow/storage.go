@@ -24,11 +24,13 @@ func (s *Service) load(w *workflow) error {
 		return nil
 	}
 	ctx := context.Background()
-	bodies, err := store.Records[body](ctx, s.DB, "SELECT definition FROM workflow_definitions WHERE workflow_id = ?", w.ID)
+	bodies, err := store.Records[body](ctx, s.DB,
+		"SELECT definition FROM workflow_definitions WHERE workflow_id = ?", w.ID)
 	if err != nil {
 		return err
 	}
-	attempts, err := store.Records[attempt](ctx, s.DB, "SELECT record FROM workflow_attempts WHERE workflow_id = ? ORDER BY seq", w.ID)
+	attempts, err := store.Records[attempt](ctx, s.DB,
+		"SELECT record FROM workflow_attempts WHERE workflow_id = ? ORDER BY seq", w.ID)
 	if err != nil {
 		return err
 	}
@@ -75,7 +77,9 @@ func (s *Service) save(w *workflow, also ...write) error {
 }
 
 func (s *Service) announce(w *workflow) {
-	w.Version, w.UpdatedAt, w.StepsDone = w.Version+1, time.Now().UTC().Truncate(time.Millisecond), 0
+	w.Version = w.Version + 1
+	w.UpdatedAt = time.Now().UTC().Truncate(time.Millisecond)
+	w.StepsDone = 0
 	for i := range w.Definition.Steps {
 		if w.isDone(&w.Definition.Steps[i]) {
 			w.StepsDone++
@@ -110,7 +114,8 @@ func (s *Service) store(transact func(context.Context, func(*sql.Tx) error) erro
 	})
 	if err != nil {
 		s.Log.Error("a workflow could not be stored", "workflow", w.ID, "error", err)
-		return fault.Errorf(fault.Unavailable, "the workflow could not be stored: %v", err).WithHint("%s", tool.Explain(err).Hint)
+		return fault.Errorf(fault.Unavailable, "the workflow could not be stored: %v", err).
+			WithHint("%s", tool.Explain(err).Hint)
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ import (
 // A batch that a crash cuts short leaves no record of the calls it lacks.
 var Barred = []string{
 	"approval_wait", "batch", "automation_create", "automation_delete",
-	"workflow_start", "workflow_execute", "workflow_pause", "workflow_cancel", "workflow_rollback", "workflow_reconcile",
+	"workflow_start", "workflow_execute", "workflow_pause", "workflow_cancel", "workflow_rollback",
+	"workflow_reconcile",
 }
 
 func invalid(format string, args ...any) *fault.Error {
@@ -83,16 +84,19 @@ func (d *Definition) checkShape() error {
 	case len(d.Steps) == 0:
 		return invalid("the workflow has no steps")
 	case len(d.Steps) > maxSteps:
-		return fault.Errorf(fault.TooLarge, "a workflow has at most %d steps, not %d", maxSteps, len(d.Steps)).WithHint("Split it.")
+		return fault.Errorf(fault.TooLarge, "a workflow has at most %d steps, not %d", maxSteps, len(d.Steps)).
+			WithHint("Split it.")
 	}
 	for i := range d.Steps {
 		switch step := &d.Steps[i]; {
 		case len(step.Name) > maxName || !stepName.MatchString(step.Name):
-			return invalid("step %d: a name has up to %d letters, digits, spaces, _ and -, and %.100q does not", i+1, maxName, step.Name)
+			return invalid("step %d: a name has up to %d letters, digits, spaces, _ and -, and %.100q does not",
+				i+1, maxName, step.Name)
 		case d.step(step.Name) != step:
 			return invalid("two steps are named %q", step.Name)
 		case len(step.Verify) > maxChecks || len(step.Needs) > maxSteps:
-			return fault.Errorf(fault.TooLarge, "step %q: a step has at most %d checks and %d needs", step.Name, maxChecks, maxSteps)
+			return fault.Errorf(fault.TooLarge, "step %q: a step has at most %d checks and %d needs",
+				step.Name, maxChecks, maxSteps)
 		}
 		if err := d.Steps[i].checkChecks(); err != nil {
 			return err
@@ -177,8 +181,11 @@ func (r *resolver) resolve(step *Step, p part) error {
 	if err != nil {
 		return err
 	}
-	if barred := slices.Concat(Barred, r.Barred); slices.Contains(barred, t.Name) || slices.Contains(barred, string(t.Domain)) || strings.HasPrefix(t.Name, "call_tool_") {
-		return fault.Errorf(fault.Denied, "this workflow cannot call %s", t.Name).WithHint("Name each tool itself, in a step of its own.")
+	barred := slices.Concat(Barred, r.Barred)
+	if slices.Contains(barred, t.Name) || slices.Contains(barred, string(t.Domain)) ||
+		strings.HasPrefix(t.Name, "call_tool_") {
+		return fault.Errorf(fault.Denied, "this workflow cannot call %s", t.Name).
+			WithHint("Name each tool itself, in a step of its own.")
 	}
 	if *p.args, err = substitute(*p.args, nil, r.parameter, 0); err != nil {
 		return err
@@ -186,22 +193,30 @@ func (r *resolver) resolve(step *Step, p part) error {
 	if err := r.grow(*p.args); err != nil {
 		return err
 	}
-	if own := t.Schema.Properties["timeout_sec"]; step.TimeoutSec > 0 && own != nil && t.Domain != tool.Upstream && member(*p.args, "timeout_sec") == nil {
+	own := t.Schema.Properties["timeout_sec"]
+	if step.TimeoutSec > 0 && own != nil && t.Domain != tool.Upstream && member(*p.args, "timeout_sec") == nil {
 		// Or a command would end at its own default, which may be sooner.
 		var given map[string]json.RawMessage
 		_ = json.Unmarshal(*p.args, &given) // there may be none
-		members := map[string]json.RawMessage{"timeout_sec": control.Encode(min(step.TimeoutSec, int(*cmp.Or(own.Maximum, new(float64(step.TimeoutSec))))))}
+		members := map[string]json.RawMessage{
+			"timeout_sec": control.Encode(min(step.TimeoutSec,
+				int(*cmp.Or(own.Maximum, new(float64(step.TimeoutSec)))))),
+		}
 		maps.Copy(members, given)
 		*p.args = control.Encode(members)
 	}
-	trial, err := substitute(*p.args, t.Schema, func(ref reference, schema *jsonschema.Schema) (json.RawMessage, error) {
-		return sample(schema), r.link(step, p.slot, ref)
-	}, 0)
+	trial, err := substitute(*p.args,
+		t.Schema, func(ref reference, schema *jsonschema.Schema) (json.RawMessage, error) {
+			return sample(schema), r.link(step, p.slot, ref)
+		}, 0)
 	if err != nil {
 		return err
 	}
 	if splicePattern.Match(trial) {
-		r.warnings = append(r.warnings, fmt.Sprintf("In %s, {{…}} stays as it is written: only an argument that is exactly a reference takes its value.", p.slot))
+		r.warnings = append(r.warnings,
+			fmt.Sprintf(
+				"In %s, {{…}} stays as it is written: only an argument that is exactly a reference takes its value.",
+				p.slot))
 	}
 	_, err = t.Decode(trial)
 	return err
@@ -217,7 +232,8 @@ func (r *resolver) parameter(ref reference, _ *jsonschema.Schema) (json.RawMessa
 }
 
 func (r *resolver) grow(by json.RawMessage) error {
-	if r.size += len(by); r.size > maxDefinition {
+	r.size += len(by)
+	if r.size > maxDefinition {
 		return fault.Errorf(fault.TooLarge, "the workflow's arguments are over %d MiB", maxDefinition>>20)
 	}
 	return nil

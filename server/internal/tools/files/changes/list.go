@@ -55,7 +55,11 @@ func (d toolset) planList(_ context.Context, call tool.Call, args listArgs) (*to
 			if _, seen := places[step.OperationID]; !seen && len(step.Changes) > 0 {
 				places[step.OperationID] = len(operations)
 				operations = append(operations, listedOperation{
-					OperationID: step.OperationID, Time: step.StartedAt.Truncate(time.Second), Tool: step.Tool, Summary: step.Summary, UndoneBy: step.UndoneBy,
+					OperationID: step.OperationID,
+					Time:        step.StartedAt.Truncate(time.Second),
+					Tool:        step.Tool,
+					Summary:     step.Summary,
+					UndoneBy:    step.UndoneBy,
 				})
 			}
 			if len(step.Changes) > 0 {

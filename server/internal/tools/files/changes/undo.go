@@ -34,17 +34,20 @@ func Tools(journal *journal.Journal, images *undo.Store) []*tool.Tool {
 			Name: undoTool,
 			Risk: control.Write,
 			Core: true,
-			Description: "Takes back the file changes of one of your operations: an edit, move, delete, patch, batch or command. " +
-				"It never overwrites later work, and can itself be undone.",
+			Description: "Takes back the file changes of one of your operations: an edit, move, delete, patch, batch " +
+				"or command. It never overwrites later work, and can itself be undone.",
 			Keywords: "revert restore rollback recover deleted redo mistake",
-			Uses:     "undo, revert, reverse, take back what you just did; that edit, move or delete was a mistake, wrong, an accident; put it back the way it was before; bring back, recover, undelete",
+			Uses: "undo, revert, reverse, take back what you just did; that edit, move or delete was a " +
+				"mistake, wrong, an accident; put it back the way it was before; bring back, recover, undelete",
 		}, d.planUndo),
 		tool.New(tool.Spec{
-			Name:        "list_changes",
-			Risk:        control.Read,
-			Description: "Lists your operations that changed files, newest first. Use it to find the operation_id to undo, or to see what you have done.",
-			Keywords:    "history recent edits log modified",
-			Uses:        "what have you changed, modified, edited, touched or done so far, today, in this session; recent edits, history, recap, audit of your operations",
+			Name: "list_changes",
+			Risk: control.Read,
+			Description: "Lists your operations that changed files, newest first. Use it to find the operation_id to " +
+				"undo, or to see what you have done.",
+			Keywords: "history recent edits log modified",
+			Uses: "what have you changed, modified, edited, touched or done so far, today, in this session; " +
+				"recent edits, history, recap, audit of your operations",
 		}, d.planList),
 	}
 }
@@ -86,16 +89,24 @@ func (d toolset) planUndo(ctx context.Context, call tool.Call, args undoArgs) (*
 		plan.Undoes = args.OperationID
 	}
 	if target.observed && len(plan.Changes) > 0 {
-		plan.Effects = []tool.Effect{{Kind: tool.UndoCommand, Target: commonFolder(fschange.Paths(plan.Changes)), Folder: true}}
-		plan.Preview.Notes = []string{"These files changed while the command ran. Changes that you made meanwhile are taken back too."}
+		plan.Effects = []tool.Effect{
+			{Kind: tool.UndoCommand, Target: commonFolder(fschange.Paths(plan.Changes)), Folder: true},
+		}
+		plan.Preview.Notes = []string{
+			"These files changed while the command ran. Changes that you made meanwhile are taken back too.",
+		}
 	}
 	if len(plan.Changes) > 0 {
 		plan.Preview.Notes = slices.Insert(plan.Preview.Notes, 0, "This will "+reversal.Outcome()+".")
 	}
 	paths := slices.Compact(slices.Sorted(slices.Values(fschange.Paths(plan.Changes))))
 	result := &tool.Result{
-		Summary:  "Undid: " + target.summary,
-		Data:     undoData{UndoneOperationID: args.OperationID, Paths: paths[:min(len(paths), shownPaths)], Count: len(paths)},
+		Summary: "Undid: " + target.summary,
+		Data: undoData{
+			UndoneOperationID: args.OperationID,
+			Paths:             paths[:min(len(paths), shownPaths)],
+			Count:             len(paths),
+		},
 		Warnings: target.warnings,
 	}
 	if len(plan.Changes) == 0 {
@@ -126,7 +137,8 @@ func undoable(steps []journal.Step, byUser, someChosen bool) (undoTarget, error)
 	for _, step := range steps {
 		switch {
 		case step.UndoneBy != "" && !picksLeft:
-			return target, fault.Errorf(fault.Conflict, "%s is already undone", id).WithHint("To make its changes again, undo %s.", step.UndoneBy)
+			return target, fault.Errorf(fault.Conflict, "%s is already undone", id).
+				WithHint("To make its changes again, undo %s.", step.UndoneBy)
 		case step.State == opstate.Intent:
 			return target, fault.Errorf(fault.Busy, "%s is still running", id)
 		case step.State == opstate.Uncertain && !byUser:
@@ -142,7 +154,8 @@ func undoable(steps []journal.Step, byUser, someChosen bool) (undoTarget, error)
 			if byUser {
 				how = "with `deskhand undo " + id + " --path FILE`; --dry-run lists them"
 			}
-			return target, fault.Errorf(fault.InvalidArgument, "%s was a job, and not all that changed while it ran was its doing", id).
+			return target, fault.Errorf(fault.InvalidArgument,
+				"%s was a job, and not all that changed while it ran was its doing", id).
 				WithHint("Name the files to restore %s.", how)
 		}
 		target.changes = append(target.changes, step.Changes...)
@@ -162,7 +175,8 @@ func hasDoubts(step journal.Step) bool {
 
 // undoneElsewhere has the hint for each tool whose changes are operations of their own.
 var undoneElsewhere = map[string]string{
-	"code_execution":     "Each of a script's changes is an operation of its own. Its reply lists them in data.changes; undo the last first.",
+	"code_execution": "Each of a script's changes is an operation of its own. Its reply lists them in " +
+		"data.changes; undo the last first.",
 	"workflow_start":     "workflow_rollback takes a workflow's steps back.",
 	"workflow_execute":   "workflow_rollback takes a workflow's steps back.",
 	"start_project_loop": "Each iteration is an operation of its own. get_loop_status lists them; undo the last first.",

@@ -43,7 +43,8 @@ func (s Services) reply(record job.Record, output string, outcome command.Outcom
 			underWay = e.Calling
 			told.Calls++
 		case e.Called != nil:
-			if underWay = nil; e.Called.OperationID != "" {
+			underWay = nil
+			if e.Called.OperationID != "" {
 				told.Changes = append(told.Changes, *e.Called)
 			}
 			if e.Called.Error != "" {
@@ -59,7 +60,10 @@ func (s Services) reply(record job.Record, output string, outcome command.Outcom
 	counts := tool.Counted(told.Calls, "call", "calls") + " and " + tool.Counted(len(told.Changes), "change", "changes")
 	result := &tool.Result{Summary: "Ran the script: " + counts, Text: []string{printed.String()}}
 	if len(failed) > 0 {
-		result.Warnings = []string{fmt.Sprintf("%d of its calls failed, the first being %s (%s): %s", len(failed), failed[0].Tool, failed[0].Error, failed[0].Summary)}
+		result.Warnings = []string{
+			fmt.Sprintf("%d of its calls failed, the first being %s (%s): %s",
+				len(failed), failed[0].Tool, failed[0].Error, failed[0].Summary),
+		}
 	}
 	if end != nil {
 		told.Result, told.Line = end.Result, end.Line
@@ -67,7 +71,8 @@ func (s Services) reply(record job.Record, output string, outcome command.Outcom
 	if failure := failureOf(record, end); failure != nil {
 		result.Summary, result.Errors = "The script did not finish, after "+counts, []*fault.Error{failure}
 		if len(told.Changes) > 0 {
-			result.NextActions = []string{"Its changes stand, and running it again would repeat them. undo_operation takes back each of data.changes, the last first."}
+			result.NextActions = []string{"Its changes stand, and running it again would repeat them. undo_operation " +
+				"takes back each of data.changes, the last first."}
 		}
 	}
 	result.Data = told
@@ -77,7 +82,8 @@ func (s Services) reply(record job.Record, output string, outcome command.Outcom
 func failureOf(record job.Record, end *jsvm.End) *fault.Error {
 	switch {
 	case end == nil && record.Status == control.JobInterrupted:
-		return fault.Errorf(fault.Uncertain, "the script was interrupted: %s", record.Detail).WithHint("It is not run again. data.changes lists what it had done.")
+		return fault.Errorf(fault.Uncertain, "the script was interrupted: %s", record.Detail).
+			WithHint("It is not run again. data.changes lists what it had done.")
 	case end == nil:
 		return fault.Errorf(fault.Cancelled, "the script did not end by itself: %s", command.Standing(record))
 	case end.Line > 0:
@@ -89,7 +95,9 @@ func failureOf(record job.Record, end *jsvm.End) *fault.Error {
 // cutShort asks the journal what came of the call that a crash fell into.
 func (s Services) cutShort(call made) []made {
 	steps, err := s.Journal.Operation(context.Background(), call.OperationID)
-	if err != nil || !slices.ContainsFunc(steps, func(step journal.Step) bool { return step.State != opstate.NotDone }) {
+	if err != nil || !slices.ContainsFunc(steps, func(step journal.Step) bool {
+		return step.State != opstate.NotDone
+	}) {
 		return nil
 	}
 	call.Summary = journal.Summarize(steps)

@@ -77,7 +77,10 @@ func (r *run) work(ctx context.Context, output *job.Output) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case lifetime.Err() != nil:
-		end = &jsvm.End{Error: fault.Errorf(fault.Timeout, "the script and its calls took more than an hour").WithHint("Use a workflow for long work.")}
+		end = &jsvm.End{
+			Error: fault.Errorf(fault.Timeout, "the script and its calls took more than an hour").
+				WithHint("Use a workflow for long work."),
+		}
 	default:
 		end = &jsvm.End{Error: tool.Explain(err)}
 	}
@@ -102,17 +105,20 @@ func (r *run) converse(ctx context.Context) (*jsvm.End, error) {
 	clock.Stop()
 	kill()
 	<-helper.Gone
-	_, _ = helper.Input.Close(), helper.Output.Close()
+	_ = helper.Input.Close()
+	_ = helper.Output.Close()
 	switch {
 	case end != nil || err != nil:
 		return end, err
 	case overran.Load():
-		return nil, fault.Errorf(fault.Timeout, "the script computed for more than %s", r.timeout).WithHint("Look for an endless loop, or raise timeout_sec.")
+		return nil, fault.Errorf(fault.Timeout, "the script computed for more than %s", r.timeout).
+			WithHint("Look for an endless loop, or raise timeout_sec.")
 	case outOfMemory.MatchString(stderr.String()):
 		return nil, jsvm.OutOfMemory()
 	}
 	first, _, _ := strings.Cut(stderr.String(), "\n")
-	return nil, fault.Errorf(fault.CommandFailed, "the script's process ended unexpectedly: %.200s", cmp.Or(first, "it was killed"))
+	return nil, fault.Errorf(fault.CommandFailed, "the script's process ended unexpectedly: %.200s",
+		cmp.Or(first, "it was killed"))
 }
 
 // outOfMemory also matches how Go itself gives up.
@@ -120,9 +126,11 @@ var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate|len out of r
 
 // serve answers the process until it ends. clock runs only while the script does.
 func (r *run) serve(ctx context.Context, helper *worker.Helper, clock *time.Timer) (*jsvm.End, error) {
-	input, lines := json.NewEncoder(helper.Input), bufio.NewScanner(helper.Output)
+	input := json.NewEncoder(helper.Input)
+	lines := bufio.NewScanner(helper.Output)
 	lines.Buffer(nil, 2*jsvm.MaxMessage)
-	left, since := r.timeout, time.Now()
+	left := r.timeout
+	since := time.Now()
 	_ = input.Encode(r.script) // its end shows in its output
 	for lines.Scan() {
 		var message jsvm.Message
@@ -149,11 +157,15 @@ func (r *run) serve(ctx context.Context, helper *worker.Helper, clock *time.Time
 }
 
 func (r *run) call(ctx context.Context, call jsvm.Call) (value, error) {
-	if r.calls++; r.calls > maxCalls {
-		return value{}, fault.Errorf(fault.TooLarge, "the script made more than %d calls", maxCalls).WithHint("Work in several scripts, or use batch within one.")
+	r.calls++
+	if r.calls > maxCalls {
+		return value{}, fault.Errorf(fault.TooLarge, "the script made more than %d calls", maxCalls).
+			WithHint("Work in several scripts, or use batch within one.")
 	}
 	subcall := r.subcall
-	subcall.Tool, subcall.Args, subcall.OperationID = call.Name, call.Args, store.NewID("op")
+	subcall.Tool = call.Name
+	subcall.Args = call.Args
+	subcall.OperationID = store.NewID("op")
 	patience := time.AfterFunc(maxLife, r.detach)
 	defer patience.Stop()
 	subcall.Asking = func(waiting bool) {
@@ -168,7 +180,8 @@ func (r *run) call(ctx context.Context, call jsvm.Call) (value, error) {
 			patience.Stop()
 		}
 	}
-	if err := cmp.Or(ctx.Err(), r.note(event{Calling: &made{Tool: call.Name, OperationID: subcall.OperationID}})); err != nil {
+	err := cmp.Or(ctx.Err(), r.note(event{Calling: &made{Tool: call.Name, OperationID: subcall.OperationID}}))
+	if err != nil {
 		return value{}, err
 	}
 	outcome := r.caller.Run(ctx, subcall)
@@ -181,7 +194,9 @@ func (r *run) call(ctx context.Context, call jsvm.Call) (value, error) {
 	}
 	done := made{Tool: call.Name, OperationID: outcome.OperationID}
 	if !reply.OK {
-		reply.Errors, done.Error, done.Summary = append(reply.Errors, outcome.Error), outcome.Error.Code, outcome.Error.Message
+		reply.Errors = append(reply.Errors, outcome.Error)
+		done.Error = outcome.Error.Code
+		done.Summary = outcome.Error.Message
 	} else if done.OperationID != "" {
 		done.Summary = outcome.Summary
 	}

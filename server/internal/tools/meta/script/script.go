@@ -54,11 +54,13 @@ func Tool(s Services) *tool.Tool {
 		Name:       name,
 		Risk:       control.Destructive,
 		AfterCrash: s.afterCrash,
-		Description: "Runs JavaScript or TypeScript that has call_tool(name, args), input and console.log, and nothing else. " +
-			"call_tool gives {ok, summary, data, text, warnings, errors}, with or without await, and each call is judged as your own. " +
-			"Choose it for many calls that depend on each other, or to filter a large reply; it is off until the user turns it on.",
+		Description: "Runs JavaScript or TypeScript that has call_tool(name, args), input and console.log, and " +
+			"nothing else. call_tool gives {ok, summary, data, text, warnings, errors}, with or without await, and " +
+			"each call is judged as your own. Choose it for many calls that depend on each other, or to filter a " +
+			"large reply; it is off until the user turns it on.",
 		Keywords: "script javascript typescript orchestrate loop chain code mode",
-		Uses:     "write a little script or snippet that loops over, chains or combines several tool calls; compute, filter, aggregate, calculate in JavaScript in one round trip",
+		Uses: "write a little script or snippet that loops over, chains or combines several tool calls; " +
+			"compute, filter, aggregate, calculate in JavaScript in one round trip",
 	}, s.plan)
 }
 
@@ -78,15 +80,19 @@ func (s Services) plan(_ context.Context, call tool.Call, args arguments) (*tool
 	case strings.TrimSpace(args.Code) == "":
 		return nil, fault.Errorf(fault.InvalidArgument, "code is empty")
 	case len(args.Code) > maxSource:
-		return nil, fault.Errorf(fault.TooLarge, "code has %d bytes; the limit is %d KiB", len(args.Code), maxSource>>10).WithHint("Pass data in input.")
+		return nil, fault.Errorf(fault.TooLarge, "code has %d bytes; the limit is %d KiB",
+			len(args.Code), maxSource>>10).WithHint("Pass data in input.")
 	}
 	subcall := call.Subcall()
 	subcall.Origin, subcall.Barred = "a script", append(slices.Clip(subcall.Barred), name)
 	source := jsvm.Script{Code: args.Code, TypeScript: args.Language == "typescript", Input: args.Input}
 	text := "script of " + tool.Counted(strings.Count(strings.TrimSpace(args.Code), "\n")+1, "line", "lines")
 	return &tool.Plan{
-		Summary: "Run a " + text, Effects: []tool.Effect{{Kind: tool.Inspect}}, Evidence: jobKind,
-		Preview: control.Preview{Notes: []string{"Each of its calls is judged when it is made."}}, UndoNote: "Each of its changes is an operation of its own.",
+		Summary:  "Run a " + text,
+		Effects:  []tool.Effect{{Kind: tool.Inspect}},
+		Evidence: jobKind,
+		Preview:  control.Preview{Notes: []string{"Each of its calls is judged when it is made."}},
+		UndoNote: "Each of its changes is an operation of its own.",
 		Run: func(ctx context.Context, operationID string) (*tool.Result, error) {
 			ctx, detach := context.WithCancelCause(ctx)
 			defer detach(nil)
@@ -95,7 +101,12 @@ func (s Services) plan(_ context.Context, call tool.Call, args arguments) (*tool
 				timeout: time.Duration(cmp.Or(args.TimeoutSec, usualTimeoutSec)) * time.Second,
 				waitBy:  time.Now().Add(s.ApprovalWait()), detach: func() { detach(context.DeadlineExceeded) },
 			}
-			return s.Runner.Host(ctx, job.Request{Client: subcall.Client, OperationID: operationID, Text: text, Kind: jobKind}, r.work)
+			return s.Runner.Host(ctx, job.Request{
+				Client:      subcall.Client,
+				OperationID: operationID,
+				Text:        text,
+				Kind:        jobKind,
+			}, r.work)
 		},
 	}, nil
 }

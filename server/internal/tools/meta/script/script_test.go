@@ -55,7 +55,9 @@ func TestAnAnswerInTimeKeepsItInItsCall(t *testing.T) {
 	f.Write("a.txt", "a")
 	replies := make(chan servertest.Reply, 1)
 	go func() {
-		reply, _ := f.Try(t.Context(), "code_execution", servertest.Args{"code": "call_tool('delete_file', {path: 'a.txt'}).ok"})
+		reply, _ := f.Try(t.Context(), "code_execution", servertest.Args{
+			"code": "call_tool('delete_file', {path: 'a.txt'}).ok",
+		})
 		replies <- reply
 	}()
 	f.Answer(control.AllowOnce)
@@ -93,13 +95,15 @@ func wantFiles(t *testing.T, f *servertest.Fixture, want string) {
 func TestOneThatWaitsGoesOnAsAJob(t *testing.T) {
 	f := start(t, servertest.Options{})
 	job := waiting(f)
-	if status := f.OK("job_status", job); !strings.Contains(status.Summary, "waits for the user to approve delete_file") {
+	status := f.OK("job_status", job)
+	if !strings.Contains(status.Summary, "waits for the user to approve delete_file") {
 		t.Errorf("its status is %s", status.Head)
 	}
 	if asked := f.Answer(control.AllowOnce); asked.Tool != "delete_file" || asked.Origin != "a script" {
 		t.Errorf("the user was asked %+v", asked)
 	}
-	if reply := f.OK("job_wait", job); reply.Field("result") != "true" || reply.Field("calls") != "3" || reply.Field("status") != "succeeded" {
+	reply := f.OK("job_wait", job)
+	if reply.Field("result") != "true" || reply.Field("calls") != "3" || reply.Field("status") != "succeeded" {
 		t.Errorf("got %s", reply.Head)
 	}
 	wantFiles(t, f, "after runs")
@@ -117,7 +121,8 @@ func TestItEndsWithDeskhand(t *testing.T) {
 	f := start(t, servertest.Options{})
 	job := waiting(f)
 	f.Reopen(nil)
-	if reply := f.Fails(fault.Uncertain, "job_wait", job); reply.Field("status") != "interrupted" || !strings.Contains(reply.Field("changes"), "write_file") {
+	reply := f.Fails(fault.Uncertain, "job_wait", job)
+	if reply.Field("status") != "interrupted" || !strings.Contains(reply.Field("changes"), "write_file") {
 		t.Errorf("got %s", reply.Head)
 	}
 	wantFiles(t, f, "doomed runs")
@@ -125,7 +130,8 @@ func TestItEndsWithDeskhand(t *testing.T) {
 
 func TestOneThatACrashKeptFromBeginningIsNotDone(t *testing.T) {
 	f := start(t, servertest.Options{})
-	began, never := f.OK("code_execution", servertest.Args{"code": "1"}).Field("operation_id"), f.OK("code_execution", servertest.Args{"code": "2"}).Field("operation_id")
+	began := f.OK("code_execution", servertest.Args{"code": "1"}).Field("operation_id")
+	never := f.OK("code_execution", servertest.Args{"code": "2"}).Field("operation_id")
 	f.Reopen(func() {
 		db, err := store.Open(t.Context(), filepath.Join(f.Home, "deskhand.db"))
 		testenv.Must(t, err)
@@ -136,7 +142,8 @@ func TestOneThatACrashKeptFromBeginningIsNotDone(t *testing.T) {
 		testenv.Must(t, err)
 	})
 	for id, state := range map[string]string{began: `"state":"done"`, never: `"state":"not_done"`} {
-		if history := f.OK("get_operation_history", servertest.Args{"operation_id": id}); !strings.Contains(history.Head, state) {
+		history := f.OK("get_operation_history", servertest.Args{"operation_id": id})
+		if !strings.Contains(history.Head, state) {
 			t.Errorf("want %s in %s", state, history.Head)
 		}
 	}
@@ -144,8 +151,10 @@ func TestOneThatACrashKeptFromBeginningIsNotDone(t *testing.T) {
 
 func TestUndoingItPointsToItsChanges(t *testing.T) {
 	f := start(t, servertest.Options{})
-	id := f.OK("code_execution", servertest.Args{"code": `call_tool("write_file", {path: "a", content: "a"})`}).Field("operation_id")
-	if reply := f.Fails(fault.NotFound, "undo_operation", servertest.Args{"operation_id": id}); !strings.Contains(reply.Errors[0].Hint, "data.changes") {
+	id := f.OK("code_execution", servertest.Args{"code": `call_tool("write_file", {path: "a", content: "a"})`}).
+		Field("operation_id")
+	reply := f.Fails(fault.NotFound, "undo_operation", servertest.Args{"operation_id": id})
+	if !strings.Contains(reply.Errors[0].Hint, "data.changes") {
 		t.Errorf("got %s", reply.Head)
 	}
 }

@@ -38,7 +38,11 @@ func (d *Driver) pattern(element *system.Element, action system.Action, value st
 
 // Act works a control by its own pattern, or else by a real click.
 func (d *Driver) Act(element *system.Element, action system.Action) (Method, error) {
-	reached := map[system.Action]system.State{system.Select: system.Selected, system.Expand: system.Expanded, system.Collapse: system.Collapsed}
+	reached := map[system.Action]system.State{
+		system.Select:   system.Selected,
+		system.Expand:   system.Expanded,
+		system.Collapse: system.Collapsed,
+	}
 	if element.State.Has(reached[action]) {
 		return Unneeded, nil
 	}
@@ -52,16 +56,19 @@ func (d *Driver) Act(element *system.Element, action system.Action) (Method, err
 func (d *Driver) ClickOn(element *system.Element) error {
 	shown := element.Bounds
 	// A menu hangs outside whatever holds it.
-	for outer := element; outer.Parent != nil && outer.Role != system.RoleMenuItem && outer.Role != system.RoleMenu; outer = outer.Parent {
+	for outer := element; outer.Parent != nil && outer.Role != system.RoleMenuItem &&
+		outer.Role != system.RoleMenu; outer = outer.Parent {
 		if outer.Parent.Role == system.RoleComboBox {
 			break
 		}
-		if role := outer.Parent.Role; !outer.Parent.Bounds.Empty() && role != system.RoleTab && role != system.RoleTreeItem {
+		role := outer.Parent.Role
+		if !outer.Parent.Bounds.Empty() && role != system.RoleTab && role != system.RoleTreeItem {
 			shown = shown.Intersect(outer.Parent.Bounds)
 		}
 	}
 	if shown.Empty() {
-		return fault.Errorf(fault.Unavailable, "the %s %q offers no such action, and is not on screen to be clicked", element.Role, element.Name).
+		return fault.Errorf(fault.Unavailable, "the %s %q offers no such action, and is not on screen to be clicked",
+			element.Role, element.Name).
 			WithHint("Scroll it into view, or use desktop_screenshot and mouse_click.")
 	}
 	return d.Click(middle(shown), system.Left, 1)
@@ -74,7 +81,8 @@ func (d *Driver) SetValue(element *system.Element, value string) (Method, error)
 	if element.Role == system.RoleCheckBox || element.Role == system.RoleRadio {
 		checked, err := strconv.ParseBool(value)
 		if err != nil || !checked && element.Role == system.RoleRadio {
-			return "", fault.Errorf(fault.InvalidArgument, "a checkbox takes true or false, and a radio true, not %.40q", value)
+			return "", fault.Errorf(fault.InvalidArgument,
+				"a checkbox takes true or false, and a radio true, not %.40q", value)
 		}
 		if checked == element.State.Has(system.Checked) && !element.State.Has(system.Mixed) {
 			return Unneeded, nil
@@ -82,14 +90,17 @@ func (d *Driver) SetValue(element *system.Element, value string) (Method, error)
 		return d.Act(element, system.Invoke)
 	}
 	if element.State.Has(system.ReadOnly) {
-		return "", fault.Errorf(fault.Conflict, "the %s %q is read-only", element.Role, element.Name).WithHint("For a list of options use ui_select.")
+		return "", fault.Errorf(fault.Conflict, "the %s %q is read-only", element.Role, element.Name).
+			WithHint("For a list of options use ui_select.")
 	}
 	if err := d.pattern(element, system.SetValue, value); !errors.Is(err, system.ErrNoPattern) {
 		return ByPattern, err
 	}
 	// Typed at anything else, the keys would be commands.
-	if element.Role != system.RoleTextBox && element.Role != system.RoleDocument && element.Role != system.RoleSpinButton {
-		return "", fault.Errorf(fault.InvalidArgument, "the %s %q takes no value", element.Role, element.Name).WithHint("Use ui_select or ui_invoke.")
+	if element.Role != system.RoleTextBox && element.Role != system.RoleDocument &&
+		element.Role != system.RoleSpinButton {
+		return "", fault.Errorf(fault.InvalidArgument, "the %s %q takes no value", element.Role, element.Name).
+			WithHint("Use ui_select or ui_invoke.")
 	}
 	return ByKeyboard, d.retype(element, value)
 }
@@ -109,7 +120,8 @@ func (d *Driver) retype(element *system.Element, value string) error {
 	}
 	typed, err := d.Type(strokes)
 	if failure, ok := errors.AsType[*fault.Error](err); ok {
-		return fault.Errorf(failure.Code, "the field was emptied, but only %d characters were typed: %s", typed, failure.Message)
+		return fault.Errorf(failure.Code, "the field was emptied, but only %d characters were typed: %s",
+			typed, failure.Message)
 	}
 	return err
 }
@@ -139,7 +151,8 @@ func (d *Driver) Choose(root, list *system.Element, name string) (Method, error)
 	if err == nil {
 		method, err = d.Act(option, system.Select)
 	}
-	if opens && method != ByClick && errors.Is(d.pattern(list, system.Collapse, ""), system.ErrNoPattern) && len(options) > 0 && err != nil {
+	if opens && method != ByClick && errors.Is(d.pattern(list, system.Collapse, ""), system.ErrNoPattern) &&
+		len(options) > 0 && err != nil {
 		_ = d.Press(keys.Chord{"escape"}) // the other error is the one to tell
 	}
 	return method, err
@@ -153,8 +166,13 @@ func optionsIn(element, earlier *system.Element) []*system.Element {
 			old[known.Key] = true
 		}
 	}
-	roles := []system.Role{system.RoleListItem, system.RoleMenuItem, system.RoleTab, system.RoleTreeItem, system.RoleCell, system.RoleRadio}
-	return slices.DeleteFunc(slices.Collect(element.All()), func(e *system.Element) bool { return old[e.Key] || !slices.Contains(roles, e.Role) })
+	roles := []system.Role{
+		system.RoleListItem, system.RoleMenuItem, system.RoleTab, system.RoleTreeItem, system.RoleCell,
+		system.RoleRadio,
+	}
+	return slices.DeleteFunc(slices.Collect(element.All()), func(e *system.Element) bool {
+		return old[e.Key] || !slices.Contains(roles, e.Role)
+	})
 }
 
 func pick(options []*system.Element, name string) (*system.Element, error) {
@@ -164,13 +182,17 @@ func pick(options []*system.Element, name string) (*system.Element, error) {
 		names = append(names, option.Name)
 	}
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
-		matching := slices.DeleteFunc(slices.Clone(options), func(option *system.Element) bool { return !same(option.Name, name) })
+		matching := slices.DeleteFunc(slices.Clone(options), func(option *system.Element) bool {
+			return !same(option.Name, name)
+		})
 		if len(matching) == 1 {
 			return matching[0], nil
 		}
 		if len(matching) > 1 {
-			return nil, fault.Errorf(fault.Ambiguous, "%d options are named %.80q", len(matching), name).WithHint("Use ui_snapshot, and ui_invoke with a ref.")
+			return nil, fault.Errorf(fault.Ambiguous, "%d options are named %.80q", len(matching), name).
+				WithHint("Use ui_snapshot, and ui_invoke with a ref.")
 		}
 	}
-	return nil, fault.Errorf(fault.NoMatch, "no option in view is named %.80q; of %d, the first are %.80q", name, len(options), names)
+	return nil, fault.Errorf(fault.NoMatch, "no option in view is named %.80q; of %d, the first are %.80q",
+		name, len(options), names)
 }

@@ -54,7 +54,8 @@ func withheld(area image.Rectangle, windows []system.Window, only *system.App) [
 		}
 		// The program that draws the tray may draw the whole desktop too.
 		own := IsOwn(window) && (!window.DrawsTray || window.Popup)
-		if parts = rest; own || only != nil && window.App.PID != only.PID {
+		parts = rest
+		if own || only != nil && window.App.PID != only.PID {
 			parts = append(parts, covered)
 		}
 	}
@@ -63,7 +64,8 @@ func withheld(area image.Rectangle, windows []system.Window, only *system.App) [
 
 // around is what is left of a rectangle without a hole.
 func around(whole, hole image.Rectangle) []image.Rectangle {
-	if hole = hole.Intersect(whole); hole.Empty() {
+	hole = hole.Intersect(whole)
+	if hole.Empty() {
 		return []image.Rectangle{whole}
 	}
 	return slices.DeleteFunc([]image.Rectangle{

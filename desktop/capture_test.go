@@ -21,15 +21,23 @@ func TestWithheld(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		windows := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) system.Window {
 			pid := rapid.SampledFrom([]int{granted.PID, -2, os.Getpid()}).Draw(t, "pid")
-			return system.Window{App: system.App{PID: pid}, Bounds: rectangles.Draw(t, "bounds"), Hidden: rapid.Bool().Draw(t, "hidden")}
+			return system.Window{
+				App:    system.App{PID: pid},
+				Bounds: rectangles.Draw(t, "bounds"),
+				Hidden: rapid.Bool().Draw(t, "hidden"),
+			}
 		}), 0, 6).Draw(t, "windows")
-		area, only := rectangles.Draw(t, "area"), rapid.SampledFrom([]*system.App{nil, &granted}).Draw(t, "only")
+		area := rectangles.Draw(t, "area")
+		only := rapid.SampledFrom([]*system.App{nil, &granted}).Draw(t, "only")
 		parts := withheld(area, windows, only)
 		for y := -12; y < 12; y++ {
 			for x := -12; x < 12; x++ {
 				pixel := image.Pt(x, y)
-				top := slices.IndexFunc(windows, func(window system.Window) bool { return !window.Hidden && pixel.In(window.Bounds) })
-				want := pixel.In(area) && top >= 0 && (IsOwn(windows[top]) || only != nil && windows[top].App != granted)
+				top := slices.IndexFunc(windows, func(window system.Window) bool {
+					return !window.Hidden && pixel.In(window.Bounds)
+				})
+				want := pixel.In(area) && top >= 0 &&
+					(IsOwn(windows[top]) || only != nil && windows[top].App != granted)
 				if slices.ContainsFunc(parts, pixel.In) != want {
 					t.Fatalf("at %v, withheld is %t", pixel, !want)
 				}

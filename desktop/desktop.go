@@ -47,7 +47,8 @@ func (d *Desktop) Close() {
 	if d.opened != nil {
 		d.opened.Close()
 	}
-	d.opened, d.open = nil, func() (system.System, error) { return nil, context.Canceled }
+	d.opened = nil
+	d.open = func() (system.System, error) { return nil, context.Canceled }
 }
 
 func (d *Desktop) connect() (system.System, error) {

@@ -14,7 +14,8 @@ import (
 // settleWithin is how long a pop-up may take to close, or the focus to move.
 const settleWithin = 3 * time.Second
 
-var errAsking = fault.Errorf(fault.Busy, "Deskhand is asking the user something, and sends no input until they have answered").
+var errAsking = fault.Errorf(fault.Busy,
+	"Deskhand is asking the user something, and sends no input until they have answered").
 	WithHint("If the question is yours, call approval_wait. Otherwise tell the user, and try again later.")
 
 // Driver sends one call's input to one window.
@@ -86,10 +87,14 @@ func (d *Driver) check() error {
 	case slices.ContainsFunc(windows, isOwnPrompt):
 		return errAsking
 	case d.sys.Grabbed() && (ownMenu || !now.Popup && len(windows.popupsOf(now)) == 0):
-		return fault.Errorf(fault.Busy, "another program holds the keyboard, as an open menu or a lock screen does, so input would not reach %s", now.App.Name()).
+		return fault.Errorf(fault.Busy,
+			"another program holds the keyboard, as an open menu or a lock screen does, so input would not reach %s",
+			now.App.Name()).
 			WithHint("Ask the user to close or unlock it.")
 	case d.sys.UserHoldsKeys():
-		return fault.Errorf(fault.Busy, "the user is holding Ctrl, Alt, Shift or Super down, which would change the input").WithHint("Try again shortly.")
+		return fault.Errorf(fault.Busy,
+			"the user is holding Ctrl, Alt, Shift or Super down, which would change the input").
+			WithHint("Try again shortly.")
 	}
 	d.window = now
 	return nil
@@ -112,7 +117,8 @@ func (d *Driver) Focus() error {
 		if err := cmp.Or(d.halted(), d.blocked()); err != nil {
 			return err
 		}
-		return fault.Errorf(fault.Conflict, "the window of %s did not take the focus, so nothing was sent", d.window.App.Name()).
+		return fault.Errorf(fault.Conflict, "the window of %s did not take the focus, so nothing was sent",
+			d.window.App.Name()).
 			WithHint("A dialog of its own may be open: ui_list_windows shows it.")
 	}
 	return d.check()
@@ -121,7 +127,10 @@ func (d *Driver) Focus() error {
 // Manage changes the window, and waits a moment for that to show. It returns
 // the window as it is then, or false if it has closed. place turns the bounds
 // that the window has, once it is shown, into those that it is to have.
-func (d *Driver) Manage(change system.WindowChange, place func(image.Rectangle) image.Rectangle) (now system.Window, open bool, err error) {
+func (d *Driver) Manage(
+	change system.WindowChange,
+	place func(image.Rectangle) image.Rectangle,
+) (now system.Window, open bool, err error) {
 	before := d.window
 	if change == system.Focus || before.Hidden && change != system.Minimize && change != system.Close {
 		err = d.Focus()

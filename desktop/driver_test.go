@@ -30,7 +30,10 @@ func (s stage) Windows() ([]system.Window, error)         { return []system.Wind
 var editor = system.Window{ID: 1, App: system.App{PID: -1, Executable: "editor"}}
 
 func desktopOf(s system.System) *Desktop {
-	return newDesktop(Options{Asking: func() bool { return false }, Changed: func() {}}, func() (system.System, error) { return s, nil })
+	return newDesktop(Options{
+		Asking:  func() bool { return false },
+		Changed: func() {},
+	}, func() (system.System, error) { return s, nil })
 }
 
 func idle(*Driver) error { return nil }
@@ -39,7 +42,9 @@ func TestElevatedWindowIsNeitherReadNorDriven(t *testing.T) {
 	s := stage{window: system.Window{ID: 1, App: system.App{PID: -1, Executable: "regedit.exe"}, Elevated: true}}
 	_, readErr := desktopOf(s).Read(t.Context(), s.window)
 	for _, err := range []error{readErr, desktopOf(s).Drive(t.Context(), "agent", s.window, idle)} {
-		if failure, _ := errors.AsType[*fault.Error](err); failure == nil || failure.Code != fault.Unavailable || !strings.Contains(failure.Message, "regedit runs as administrator") {
+		failure, _ := errors.AsType[*fault.Error](err)
+		if failure == nil || failure.Code != fault.Unavailable ||
+			!strings.Contains(failure.Message, "regedit runs as administrator") {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -114,7 +119,8 @@ func TestOneClientDrivesAtATime(t *testing.T) {
 		d := desktopOf(s)
 		want := func(client string, code fault.Code, driver string) {
 			t.Helper()
-			if err := d.Drive(t.Context(), client, s.window, idle); err != nil && fault.CodeOf(err) != code || err == nil && code != "" || d.Input().Driver != driver {
+			err := d.Drive(t.Context(), client, s.window, idle)
+			if err != nil && fault.CodeOf(err) != code || err == nil && code != "" || d.Input().Driver != driver {
 				t.Fatalf("%s got %v, and %+v", client, err, d.Input())
 			}
 		}
@@ -127,7 +133,9 @@ func TestOneClientDrivesAtATime(t *testing.T) {
 
 		stopped := make(chan error)
 		go func() {
-			stopped <- d.Drive(t.Context(), "second", s.window, func(driver *Driver) error { return system.Pause(driver.ctx, time.Hour) })
+			stopped <- d.Drive(t.Context(), "second", s.window, func(driver *Driver) error {
+				return system.Pause(driver.ctx, time.Hour)
+			})
 		}()
 		time.Sleep(3 * keptFor)
 		want("first", fault.Busy, "second")
@@ -144,7 +152,9 @@ func TestOneClientDrivesAtATime(t *testing.T) {
 
 func TestWindowBehindItsDialogIsNotClicked(t *testing.T) {
 	s := stage{window: system.Window{ID: 1, App: system.App{PID: -1, Executable: "editor"}, Disabled: true}}
-	err := desktopOf(s).Drive(t.Context(), "agent", s.window, func(driver *Driver) error { return driver.Click(image.Point{}, system.Left, 1) })
+	err := desktopOf(s).Drive(t.Context(), "agent", s.window, func(driver *Driver) error {
+		return driver.Click(image.Point{}, system.Left, 1)
+	})
 	if fault.CodeOf(err) != fault.Conflict {
 		t.Errorf("got %v", err)
 	}

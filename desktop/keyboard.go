@@ -28,13 +28,16 @@ func Strokes(text string) ([]rune, error) {
 		case character == '\r':
 			strokes = append(strokes, '\n')
 		case unicode.IsControl(character) && character != '\n' && character != '\t':
-			return nil, fault.Errorf(fault.InvalidArgument, "the text holds the control character %U, which cannot be typed", character).
+			return nil, fault.Errorf(fault.InvalidArgument,
+				"the text holds the control character %U, which cannot be typed", character).
 				WithHint("Use hotkey for keys such as escape and backspace.")
 		default:
 			strokes = append(strokes, character)
 		}
-		if previous = character; len(strokes) > maxStrokes {
-			return nil, fault.Errorf(fault.TooLarge, "at most %d characters can be typed at once", maxStrokes).WithHint("Use clipboard_write, and paste.")
+		previous = character
+		if len(strokes) > maxStrokes {
+			return nil, fault.Errorf(fault.TooLarge, "at most %d characters can be typed at once", maxStrokes).
+				WithHint("Use clipboard_write, and paste.")
 		}
 	}
 	return strokes, nil

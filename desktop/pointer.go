@@ -52,7 +52,8 @@ func (d *Driver) owns(window system.Window, point image.Point) error {
 	}
 	top, err := d.sys.WindowAt(point)
 	if err == nil && (IsOwn(top) || top.ID != window.ID && (!top.Popup || top.App.PID != window.App.PID)) {
-		return fault.Errorf(fault.Conflict, "another window covers %s at %d,%d, so nothing was sent there", window.App.Name(), point.X, point.Y).
+		return fault.Errorf(fault.Conflict, "another window covers %s at %d,%d, so nothing was sent there",
+			window.App.Name(), point.X, point.Y).
 			WithHint("Take a new screenshot.")
 	}
 	return err
@@ -68,7 +69,8 @@ func (d *Driver) moveTo(point image.Point) error {
 	return nil
 }
 
-var errPointerElsewhere = fault.Errorf(fault.Conflict, "the pointer is not where it was sent: the user may be moving the mouse").WithHint("Try again shortly.")
+var errPointerElsewhere = fault.Errorf(fault.Conflict,
+	"the pointer is not where it was sent: the user may be moving the mouse").WithHint("Try again shortly.")
 
 func (d *Driver) pointerIsAt(point image.Point) bool {
 	at, err := d.sys.Pointer()
@@ -78,7 +80,8 @@ func (d *Driver) pointerIsAt(point image.Point) bool {
 // aim moves to a point, and checks at the last moment what lies under the pointer.
 func (d *Driver) aim(point image.Point) error {
 	if d.window.Disabled {
-		return fault.Errorf(fault.Conflict, "the window of %s takes no click while its dialog is open", d.window.App.Name()).WithHint("ui_list_windows shows the dialog.")
+		return fault.Errorf(fault.Conflict, "the window of %s takes no click while its dialog is open",
+			d.window.App.Name()).WithHint("ui_list_windows shows the dialog.")
 	}
 	if err := d.Move(point); err != nil {
 		return err
@@ -100,7 +103,8 @@ func (d *Driver) Click(point image.Point, button system.Button, clicks int) erro
 	for click := range clicks {
 		// The first click may have closed the window, and bared another.
 		if click > 0 && d.owns(d.window, point) != nil {
-			return fault.Errorf(fault.Conflict, "only %d of %d clicks were sent, since the window under the pointer changed", click, clicks)
+			return fault.Errorf(fault.Conflict,
+				"only %d of %d clicks were sent, since the window under the pointer changed", click, clicks)
 		}
 		if err := errors.Join(d.sys.SetButton(button, true), d.sys.SetButton(button, false)); err != nil {
 			return err

@@ -59,7 +59,8 @@ func (s *seat) take(ctx context.Context, client, app string) (_ context.Context,
 	ctx, abort := context.WithCancelCause(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.abort = abort; s.stopped {
+	s.abort = abort
+	if s.stopped {
 		abort(errStopped)
 	}
 	return ctx, func() {
@@ -97,7 +98,8 @@ func (d *Desktop) SetStopped(stopped bool) {
 	s := &d.seat
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopped = stopped; stopped {
+	s.stopped = stopped
+	if stopped {
 		s.client, s.app = "", ""
 		if s.abort != nil {
 			s.abort(errStopped)

@@ -59,13 +59,16 @@ func IsOwn(window system.Window) bool {
 
 // isOwnPrompt finds a question of Deskhand's, or its menu.
 func isOwnPrompt(window system.Window) bool {
-	return IsOwn(window) && !window.Hidden && !window.DrawsTray && (window.Popup || strings.HasPrefix(window.Title, "Deskhand: "))
+	return IsOwn(window) && !window.Hidden && !window.DrawsTray &&
+		(window.Popup || strings.HasPrefix(window.Title, "Deskhand: "))
 }
 
 // blocked says why real input would be dropped, which Windows does without a word.
 func (all Windows) blocked() error {
 	if front := all.Where(func(window system.Window) bool { return window.Active && window.Elevated }); len(front) > 0 {
-		return fault.Errorf(fault.Unavailable, "%s runs as administrator and has the focus, so Windows drops all input from Deskhand", front[0].App.Name()).
+		return fault.Errorf(fault.Unavailable,
+			"%s runs as administrator and has the focus, so Windows drops all input from Deskhand",
+			front[0].App.Name()).
 			WithHint("Ask the user to switch to another window.")
 	}
 	return nil
@@ -79,7 +82,8 @@ func reachable(window system.Window) error {
 	case IsOwn(window):
 		return errOwn
 	case window.Elevated:
-		return fault.Errorf(fault.Unavailable, "%s runs as administrator, so Windows lets Deskhand neither read nor drive it", window.App.Name()).
+		return fault.Errorf(fault.Unavailable,
+			"%s runs as administrator, so Windows lets Deskhand neither read nor drive it", window.App.Name()).
 			WithHint("Ask the user to do this step, or to start the program without elevation.")
 	}
 	return nil

@@ -29,7 +29,8 @@ type entry struct {
 
 // Find finds an installed app by its name, or by part of it.
 func Find(name string) (App, error) {
-	wanted, entries := strings.ToLower(strings.TrimSuffix(strings.TrimSpace(name), ".exe")), installed(name)
+	wanted := strings.ToLower(strings.TrimSuffix(strings.TrimSpace(name), ".exe"))
+	entries := installed(name)
 	for _, fits := range []func(entry) bool{
 		func(e entry) bool { return strings.EqualFold(e.names[0], wanted) },
 		func(e entry) bool {
@@ -43,7 +44,8 @@ func Find(name string) (App, error) {
 		if names := namesOf(found); len(names) == 1 {
 			return found[0].load()
 		} else if len(names) > 1 {
-			return App{}, fault.Errorf(fault.Ambiguous, "%d installed apps match %.80q: %.1000s", len(names), name, strings.Join(names, ", "))
+			return App{}, fault.Errorf(fault.Ambiguous, "%d installed apps match %.80q: %.1000s",
+				len(names), name, strings.Join(names, ", "))
 		}
 	}
 	return App{}, fault.Errorf(fault.NotFound, "no installed app is called %.80q", name).

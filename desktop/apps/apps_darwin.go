@@ -9,7 +9,10 @@ import (
 func installed(string) []entry {
 	home, _ := os.UserHomeDir() // then there are only the system's
 	var entries []entry
-	for _, folder := range []string{filepath.Join(home, "Applications"), "/Applications", "/Applications/Utilities", "/System/Applications", "/System/Applications/Utilities"} {
+	for _, folder := range []string{
+		filepath.Join(home, "Applications"), "/Applications", "/Applications/Utilities", "/System/Applications",
+		"/System/Applications/Utilities",
+	} {
 		files, _ := os.ReadDir(folder) // it need not exist
 		for _, file := range files {
 			if name, ok := strings.CutSuffix(file.Name(), ".app"); ok {

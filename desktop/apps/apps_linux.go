@@ -15,10 +15,13 @@ import (
 // installed reads the desktop entries. Of two with one file name the first holds.
 func installed(string) []entry {
 	home, _ := os.UserHomeDir() // then there are only the system's
-	folders := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")) + ":" + cmp.Or(os.Getenv("XDG_DATA_DIRS"), "/usr/local/share:/usr/share")
+	folders := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")) + ":" +
+		cmp.Or(os.Getenv("XDG_DATA_DIRS"), "/usr/local/share:/usr/share")
 	var entries []entry
 	seen := map[string]bool{}
-	for _, folder := range slices.DeleteFunc(filepath.SplitList(folders), func(folder string) bool { return !filepath.IsAbs(folder) }) {
+	for _, folder := range slices.DeleteFunc(filepath.SplitList(folders), func(folder string) bool {
+		return !filepath.IsAbs(folder)
+	}) {
 		files, _ := os.ReadDir(filepath.Join(folder, "applications")) // most of these folders have none
 		for _, file := range files {
 			id, isEntry := strings.CutSuffix(file.Name(), ".desktop")
@@ -52,9 +55,12 @@ func parseEntry(id, content string) (entry, bool) {
 		load: func() (App, error) {
 			words, err := shell.Fields(strings.ReplaceAll(values["Exec"], `\\`, `\`), func(string) string { return "" })
 			// Such as %U: the file to open, which the caller adds. Flatpak puts @@ round it.
-			words = slices.DeleteFunc(words, func(word string) bool { return len(word) == 2 && word[0] == '%' || strings.HasPrefix(word, "@@") })
+			words = slices.DeleteFunc(words, func(word string) bool {
+				return len(word) == 2 && word[0] == '%' || strings.HasPrefix(word, "@@")
+			})
 			if err != nil || len(words) == 0 {
-				return App{}, fault.Errorf(fault.Unavailable, "the desktop entry of %s has no command that can be read", name)
+				return App{}, fault.Errorf(fault.Unavailable,
+					"the desktop entry of %s has no command that can be read", name)
 			}
 			return App{Name: name, Command: words}, nil
 		},

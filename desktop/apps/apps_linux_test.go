@@ -18,22 +18,35 @@ func TestFind(t *testing.T) {
 		t.Fatal(err)
 	}
 	for id, lines := range map[string]string{
-		"org.example.Write": "Name=Writer\r\nGenericName=Text Editor\r\nExec=\"/opt/A B/write\" --new %U\r\n[Desktop Action x]\r\nExec=other\r\n",
-		"write-pro":         "Name=Writer Pro\nExec=flatpak run org.example.Pro @@u %U @@\n",
-		"top":               "Name=Top\nExec=top\nTerminal=true\n",
-		"handler":           "Name=Python\nExec=python3 %f\nNoDisplay=true\n",
+		"org.example.Write": "Name=Writer\r\nGenericName=Text Editor\r\nExec=\"/opt/A B/write\" --new %U\r\n[Desktop " +
+			"Action x]\r\nExec=other\r\n",
+		"write-pro": "Name=Writer Pro\nExec=flatpak run org.example.Pro @@u %U @@\n",
+		"top":       "Name=Top\nExec=top\nTerminal=true\n",
+		"handler":   "Name=Python\nExec=python3 %f\nNoDisplay=true\n",
 	} {
-		if err := os.WriteFile(filepath.Join(data, "applications", id+".desktop"), []byte("\uFEFF[Desktop Entry]\nType=Application\n"+lines), 0o644); err != nil {
+		err := os.WriteFile(filepath.Join(data, "applications", id+".desktop"),
+			[]byte("\uFEFF[Desktop Entry]\nType=Application\n"+lines), 0o644)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
 	write := []string{"/opt/A B/write", "--new"}
-	for name, want := range map[string][]string{"writer": write, "Write": write, "text editor": write, "pro": {"flatpak", "run", "org.example.Pro"}} {
+	for name, want := range map[string][]string{
+		"writer":      write,
+		"Write":       write,
+		"text editor": write,
+		"pro":         {"flatpak", "run", "org.example.Pro"},
+	} {
 		if app, err := Find(name); err != nil || !slices.Equal(app.Command, want) {
 			t.Errorf("%q finds %q and %v", name, app.Command, err)
 		}
 	}
-	for name, want := range map[string]fault.Code{"wri": fault.Ambiguous, "top": fault.NotFound, "python": fault.NotFound, "/bin/sh": fault.NotFound} {
+	for name, want := range map[string]fault.Code{
+		"wri":     fault.Ambiguous,
+		"top":     fault.NotFound,
+		"python":  fault.NotFound,
+		"/bin/sh": fault.NotFound,
+	} {
 		if _, err := Find(name); fault.CodeOf(err) != want {
 			t.Errorf("%q gives %v, want %s", name, err, want)
 		}
@@ -42,14 +55,23 @@ func TestFind(t *testing.T) {
 
 func TestWhatAGrantCovers(t *testing.T) {
 	for executable, shell := range map[string]bool{
-		"/usr/libexec/gnome-terminal-server": true, "/usr/bin/kitty": true, "WindowsTerminal.exe": true, "explorer.exe": true, "": true,
-		"/usr/bin/mousepad": false, "/usr/lib/firefox/firefox": false, "notepad.exe": false,
+		"/usr/libexec/gnome-terminal-server": true,
+		"/usr/bin/kitty":                     true,
+		"WindowsTerminal.exe":                true,
+		"explorer.exe":                       true,
+		"":                                   true,
+		"/usr/bin/mousepad":                  false,
+		"/usr/lib/firefox/firefox":           false,
+		"notepad.exe":                        false,
 	} {
 		if IsShell(system.App{Executable: executable}) != shell {
 			t.Errorf("%q is a shell: %t", executable, !shell)
 		}
 	}
-	if Identity(system.App{Executable: "/usr/bin/python3.11", Class: "Meld"}) == Identity(system.App{Executable: "/usr/bin/python3.11", Class: "Idle"}) {
+	if Identity(system.App{Executable: "/usr/bin/python3.11", Class: "Meld"}) == Identity(system.App{
+		Executable: "/usr/bin/python3.11",
+		Class:      "Idle",
+	}) {
 		t.Error("one grant covers every Python app")
 	}
 }

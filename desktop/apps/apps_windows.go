@@ -27,9 +27,13 @@ func installed(name string) []entry {
 		if err != nil {
 			continue
 		}
-		_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error { // what cannot be read is not offered
+		// what cannot be read is not offered
+		_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error {
 			if title, ok := strings.CutSuffix(filepath.Base(path), ".lnk"); ok {
-				entries = append(entries, entry{names: []string{title}, load: func() (App, error) { return readShortcut(title, path) }})
+				entries = append(entries, entry{
+					names: []string{title},
+					load:  func() (App, error) { return readShortcut(title, path) },
+				})
 			}
 			return nil
 		})
@@ -46,7 +50,9 @@ func registered(name string) []entry {
 		paths = append(paths, filepath.Join(system, name+".exe"), filepath.Join(filepath.Dir(system), name+".exe"))
 	}
 	for _, hive := range []registry.Key{registry.CURRENT_USER, registry.LOCAL_MACHINE} {
-		if key, err := registry.OpenKey(hive, `SOFTWARE\Microsoft\Windows\CurrentVersion\App Paths\`+name+".exe", registry.QUERY_VALUE); err == nil {
+		key, err := registry.OpenKey(hive, `SOFTWARE\Microsoft\Windows\CurrentVersion\App Paths\`+name+".exe",
+			registry.QUERY_VALUE)
+		if err == nil {
 			path, _, _ := key.GetStringValue("") // an empty one has no window
 			path, _ = registry.ExpandString(strings.Trim(path, `"`))
 			paths = append(paths, path)
@@ -55,7 +61,12 @@ func registered(name string) []entry {
 	}
 	for _, path := range paths {
 		if hasWindows(path) {
-			return []entry{{names: []string{name}, load: func() (App, error) { return App{Name: name, Command: []string{path}}, nil }}}
+			return []entry{
+				{
+					names: []string{name},
+					load:  func() (App, error) { return App{Name: name, Command: []string{path}}, nil },
+				},
+			}
 		}
 	}
 	return nil
@@ -104,7 +115,8 @@ func readShortcut(name, path string) (App, error) {
 		); err != nil {
 			return nil, err
 		}
-		return windows.DecomposeCommandLine(`"` + windows.UTF16ToString(program[:]) + `" ` + windows.UTF16ToString(arguments[:]))
+		return windows.DecomposeCommandLine(`"` + windows.UTF16ToString(program[:]) + `" ` +
+			windows.UTF16ToString(arguments[:]))
 	})
 	if err == nil {
 		_, err = os.Stat(command[0])

@@ -76,7 +76,8 @@ func withFunctionKeys(named map[Key]Codes) map[Key]Codes {
 var aliases = map[Key]Key{
 	"control": Ctrl, "option": Alt, "win": Super, "windows": Super, "cmd": Super, "command": Super, "meta": Super,
 	"return": Enter, "esc": "escape", "del": "delete", "ins": "insert", "pgup": "pageup", "pgdn": "pagedown",
-	"arrowleft": "left", "arrowright": "right", "arrowup": "up", "arrowdown": "down", "plus": "+", "minus": "-", "apps": "menu",
+	"arrowleft": "left", "arrowright": "right", "arrowup": "up", "arrowdown": "down", "plus": "+", "minus": "-",
+	"apps": "menu",
 }
 
 // Rune returns the character of a key that is one.
@@ -92,7 +93,8 @@ type Chord []Key
 // Parse reads a chord such as "ctrl+shift+s".
 func Parse(text string) (Chord, error) {
 	spelled := strings.ToLower(strings.TrimSpace(text))
-	if before, ok := strings.CutSuffix(spelled, "+"); ok && (before == "" || strings.HasSuffix(strings.TrimSpace(before), "+")) {
+	before, ok := strings.CutSuffix(spelled, "+")
+	if ok && (before == "" || strings.HasSuffix(strings.TrimSpace(before), "+")) {
 		spelled = before + "plus"
 	}
 	var held, others []Key
@@ -107,7 +109,9 @@ func Parse(text string) (Chord, error) {
 			return nil, fmt.Errorf("%.60q has more than one key beside ctrl, alt, shift and super", text)
 		}
 	}
-	chord := slices.DeleteFunc(slices.Clone(Modifiers), func(modifier Key) bool { return !slices.Contains(held, modifier) })
+	chord := slices.DeleteFunc(slices.Clone(Modifiers), func(modifier Key) bool {
+		return !slices.Contains(held, modifier)
+	})
 	return append(chord, others...), nil
 }
 
@@ -122,7 +126,8 @@ func parseKey(name string) (Key, error) {
 		return alias, nil
 	}
 	if _, ok := Named[key]; !ok {
-		return "", fmt.Errorf("%.40q is no key: use one character, f1 to f12, or a name such as ctrl, enter, tab, escape, delete, pagedown or left", name)
+		return "", fmt.Errorf("%.40q is no key: use one character, f1 to f12, or a name such as ctrl, enter, tab, "+
+			"escape, delete, pagedown or left", name)
 	}
 	return key, nil
 }

@@ -7,7 +7,8 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
-		"ctrl+shift+s": "ctrl+shift+s", "  Shift + CONTROL + S  ": "ctrl+shift+s", "cmd+Page_Down": "super+pagedown", "ctrl++": "ctrl++", "+": "+",
+		"ctrl+shift+s": "ctrl+shift+s", "  Shift + CONTROL + S  ": "ctrl+shift+s", "cmd+Page_Down": "super+pagedown",
+		"ctrl++": "ctrl++", "+": "+",
 		"ctrl+-": "ctrl+-", "alt": "alt", "Return": "enter", "ctrl+Ж": "ctrl+ж", "f12": "f12",
 		"": "", "ctrl+": "", "a+b": "", "ctrl+banana": "", "f13": "", "ctrl+\x07": "",
 	} {

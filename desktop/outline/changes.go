@@ -26,7 +26,8 @@ func (o Outline) Changes(earlier *system.Element) []string {
 		target := targetOf(o.Window, element)
 		if was, known := before[target]; !known {
 			lines = append(lines, "+ "+o.Line(element))
-		} else if was.Value != element.Value || was.State != element.State && was.State != element.State|system.Focused {
+		} else if was.Value != element.Value ||
+			was.State != element.State && was.State != element.State|system.Focused {
 			lines = append(lines, "~ "+o.Line(element))
 		}
 		delete(before, target)

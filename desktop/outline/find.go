@@ -37,7 +37,8 @@ func (l Locator) String() string {
 // Check reports a locator that names nothing.
 func (l Locator) Check() error {
 	if l == (Locator{}) {
-		return fault.Errorf(fault.InvalidArgument, "give ref, or any of role, name and automation_id").WithHint("ui_snapshot shows them.")
+		return fault.Errorf(fault.InvalidArgument, "give ref, or any of role, name and automation_id").
+			WithHint("ui_snapshot shows them.")
 	}
 	return nil
 }
@@ -78,9 +79,13 @@ func (o Outline) Matches(l Locator) []*system.Element {
 		func(name string) bool { return strings.Contains(strings.ToLower(name), strings.ToLower(l.Name)) },
 	} {
 		found := o.where(func(e *system.Element) bool {
-			return named(e.Name) && (l.Role == "" || strings.EqualFold(l.Role, string(e.Role))) && (l.AutomationID == "" || l.AutomationID == e.AutomationID)
+			return named(e.Name) && (l.Role == "" || strings.EqualFold(l.Role, string(e.Role))) &&
+				(l.AutomationID == "" || l.AutomationID == e.AutomationID)
 		})
-		if controls := slices.DeleteFunc(slices.Clone(found), func(e *system.Element) bool { return e.Role == system.RoleText }); len(controls) > 0 {
+		controls := slices.DeleteFunc(slices.Clone(found), func(e *system.Element) bool {
+			return e.Role == system.RoleText
+		})
+		if len(controls) > 0 {
 			return controls
 		}
 		if len(found) > 0 {
@@ -97,11 +102,13 @@ func (o Outline) Find(l Locator) (*system.Element, error) {
 		return found[0], nil
 	}
 	if len(found) > 1 {
-		return nil, fault.Errorf(fault.Ambiguous, "%d controls match %s: %s", len(found), l, o.list(found)).WithHint("Give the ref of one.")
+		return nil, fault.Errorf(fault.Ambiguous, "%d controls match %s: %s", len(found), l, o.list(found)).
+			WithHint("Give the ref of one.")
 	}
 	if target, known := o.Refs.Lookup(l.Ref); known {
 		was := Locator{Role: string(target.Role), Name: target.Name}
-		return nil, fault.Errorf(fault.NotFound, "the ref %s is stale: the window no longer shows that %s%s", l, was, o.nearest(was)).
+		return nil, fault.Errorf(fault.NotFound, "the ref %s is stale: the window no longer shows that %s%s",
+			l, was, o.nearest(was)).
 			WithHint("Use one of these, or call ui_snapshot again.")
 	}
 	return nil, fault.Errorf(fault.NoMatch, "the window shows no %s%s", l, o.nearest(l)).

@@ -105,8 +105,12 @@ func (o Outline) Search(from *system.Element, query string) (string, int) {
 	words := strings.Fields(strings.ToLower(query))
 	kept, matches := map[*system.Element]bool{}, 0
 	for element := range from.All() {
-		said := strings.ToLower(strings.Join([]string{string(element.Role), element.Name, element.AutomationID, element.Value, states(element)}, " "))
-		if !useful(element) || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(said, word) }) {
+		said := strings.ToLower(strings.Join([]string{
+			string(element.Role), element.Name, element.AutomationID, element.Value, states(element),
+		}, " "))
+		if !useful(element) || slices.ContainsFunc(words, func(word string) bool {
+			return !strings.Contains(said, word)
+		}) {
 			continue
 		}
 		matches++
@@ -122,7 +126,9 @@ func (o Outline) Search(from *system.Element, query string) (string, int) {
 
 // Partial reports whether the budgets left anything out.
 func (o Outline) Partial() bool {
-	return slices.ContainsFunc(slices.Collect(o.Root.All()), func(element *system.Element) bool { return element.Partial })
+	return slices.ContainsFunc(slices.Collect(o.Root.All()), func(element *system.Element) bool {
+		return element.Partial
+	})
 }
 
 // At is the innermost named control at a point, or nil.
@@ -131,7 +137,8 @@ func (o Outline) At(point image.Point) *system.Element {
 	for element := range o.Root.All() {
 		// What comes later lies on top, but for a menu, which lies over all.
 		overMenu := found != nil && found.Role == system.RoleMenuItem && element.Role != system.RoleMenuItem
-		if element != o.Root && element.Role != system.RoleGroup && useful(element) && point.In(element.Bounds) && !overMenu {
+		if element != o.Root && element.Role != system.RoleGroup && useful(element) &&
+			point.In(element.Bounds) && !overMenu {
 			found = element
 		}
 	}

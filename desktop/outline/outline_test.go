@@ -13,7 +13,8 @@ import (
 func window(refs *Refs, controls ...system.Element) Outline {
 	root := &system.Element{Key: "root", Role: system.RoleWindow}
 	for i, control := range controls {
-		control.Key, control.Parent = fmt.Sprint(i), root
+		control.Key = fmt.Sprint(i)
+		control.Parent = root
 		root.Children = append(root.Children, &control)
 	}
 	return Outline{Window: 1, Root: root, Refs: refs}
@@ -23,13 +24,24 @@ func button(name string) system.Element { return system.Element{Role: system.Rol
 
 func TestFind(t *testing.T) {
 	o := window(new(Refs), button("Save"), button("Save As…"), button("Save All"),
-		system.Element{Role: system.RoleText, Name: "Name:"}, system.Element{Role: system.RoleTextBox, Name: "Name:", AutomationID: "n"})
+		system.Element{Role: system.RoleText, Name: "Name:"}, system.Element{
+			Role:         system.RoleTextBox,
+			Name:         "Name:",
+			AutomationID: "n",
+		})
 	for locator, want := range map[Locator]string{
-		{Name: "Save"}: "0", {Name: "save as"}: "1", {Name: "all"}: "2", {Name: "name"}: "4", {Role: "Text"}: "3", {AutomationID: "n"}: "4",
-		{Name: "Sav"}: "ambiguous", {Role: "link", Name: "Save"}: "no_match",
+		{Name: "Save"}:               "0",
+		{Name: "save as"}:            "1",
+		{Name: "all"}:                "2",
+		{Name: "name"}:               "4",
+		{Role: "Text"}:               "3",
+		{AutomationID: "n"}:          "4",
+		{Name: "Sav"}:                "ambiguous",
+		{Role: "link", Name: "Save"}: "no_match",
 	} {
 		element, err := o.Find(locator)
-		if err != nil && (string(fault.CodeOf(err)) != want || !strings.Contains(err.Error(), `button "Save" [e`)) || err == nil && element.Key != want {
+		if err != nil && (string(fault.CodeOf(err)) != want || !strings.Contains(err.Error(), `button "Save" [e`)) ||
+			err == nil && element.Key != want {
 			t.Errorf("%s finds %+v and %v, want %s", locator, element, err, want)
 		}
 	}
@@ -40,7 +52,8 @@ func TestARowThatIsUsedAgainIsAnotherControl(t *testing.T) {
 	before := window(refs, button("Delete draft"), system.Element{Role: system.RoleCheckBox})
 	before.Text(before.Root)
 	after := window(refs, button("Delete everything"), system.Element{Role: system.RoleCheckBox, State: system.Checked})
-	if _, err := after.Find(Locator{Ref: "e1"}); fault.CodeOf(err) != fault.NotFound || !strings.Contains(err.Error(), `"Delete everything" [e3]`) {
+	_, err := after.Find(Locator{Ref: "e1"})
+	if fault.CodeOf(err) != fault.NotFound || !strings.Contains(err.Error(), `"Delete everything" [e3]`) {
 		t.Errorf("the old ref gives %v", err)
 	}
 	want := []string{`+ button "Delete everything" [e3]`, "~ checkbox [e2] checked", `- button "Delete draft"`}

@@ -111,7 +111,9 @@ const (
 )
 
 // StateNames are the words for the states.
-var StateNames = []string{"focused", "disabled", "checked", "mixed", "selected", "expanded", "collapsed", "readonly", "password"}
+var StateNames = []string{
+	"focused", "disabled", "checked", "mixed", "selected", "expanded", "collapsed", "readonly", "password",
+}
 
 // Has reports whether any of some states is in the set.
 func (s State) Has(states State) bool { return s&states != 0 }

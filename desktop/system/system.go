@@ -137,7 +137,8 @@ const MaxClipboard = 4 << 20
 // The clipboard's errors.
 var (
 	ErrClipboardConcealed = fault.Errorf(fault.Denied, "a password manager marked what is on the clipboard as secret")
-	ErrClipboardTooLarge  = fault.Errorf(fault.TooLarge, "the clipboard takes and gives at most %d MiB of text", MaxClipboard>>20)
+	ErrClipboardTooLarge  = fault.Errorf(fault.TooLarge, "the clipboard takes and gives at most %d MiB of text",
+		MaxClipboard>>20)
 )
 
 // ErrLocked is Ready's answer behind a lock screen.
@@ -176,5 +177,6 @@ func Await(ctx context.Context, patience time.Duration, holds func() bool) bool 
 
 // HotkeyTaken is WatchHotkey's error for a chord that is not free.
 func HotkeyTaken(chord keys.Chord) error {
-	return fault.Errorf(fault.Unavailable, "another program has taken %s", chord).WithHint("Choose another stop_hotkey in config.json.")
+	return fault.Errorf(fault.Unavailable, "another program has taken %s", chord).
+		WithHint("Choose another stop_hotkey in config.json.")
 }

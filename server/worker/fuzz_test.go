@@ -16,7 +16,9 @@ func FuzzStateSurvivesATornLastLine(f *testing.F) {
 		want := State{Detail: strings.ToValidUTF8(detail, "?"), ExitCode: code}
 		whole, _ := json.Marshal(want)
 		next, _ := json.Marshal(State{Detail: detail, Kept: true})
-		if err := os.WriteFile(statePath(dir), slices.Concat([]byte(detail+"\n"), whole, []byte("\n"), next[:torn%uint(len(next))]), 0o600); err != nil {
+		err := os.WriteFile(statePath(dir),
+			slices.Concat([]byte(detail+"\n"), whole, []byte("\n"), next[:torn%uint(len(next))]), 0o600)
+		if err != nil {
 			t.Fatal(err)
 		}
 		if got := ReadState(dir); got != want {

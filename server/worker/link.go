@@ -67,11 +67,15 @@ func spawn(role string, stderr io.Writer) (*Helper, error) {
 		cmd := exec.Command(program, role)
 		cmd.Dir = filepath.Dir(program) // any other folder would be kept in use
 		cmd.Env = proc.OwnEnv().List()
-		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = theirIn, theirOut, stderr, time.Second
+		cmd.Stdin = theirIn
+		cmd.Stdout = theirOut
+		cmd.Stderr = stderr
+		cmd.WaitDelay = time.Second
 		return cmd
 	})
 	if err != nil {
-		_, _ = in.Close(), out.Close()
+		_ = in.Close()
+		_ = out.Close()
 		return nil, fmt.Errorf("start a worker: %w", err)
 	}
 	id, _ := proc.Identify(cmd.Process.Pid)
@@ -131,5 +135,8 @@ func (l *Link) Next() (State, error) {
 
 // Close leaves the worker, once the requests so far are sent.
 func (l *Link) Close() {
-	l.sending.add(func() { _, _ = l.out.Close(), l.in.Close() })
+	l.sending.add(func() {
+		_ = l.out.Close()
+		_ = l.in.Close()
+	})
 }

@@ -82,7 +82,8 @@ func ReadState(dir string) State {
 type sequence struct{ last chan struct{} }
 
 func (s *sequence) add(step func()) {
-	previous, done := s.last, make(chan struct{})
+	previous := s.last
+	done := make(chan struct{})
 	s.last = done
 	go func() {
 		defer close(done)

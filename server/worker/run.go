@@ -33,7 +33,9 @@ type run struct {
 func (w *worker) run(dir string, task Task) bool {
 	r := &run{worker: w, dir: dir, output: &output{grew: make(chan struct{}, 1)}, callers: make(chan net.Conn)}
 	if err := r.start(task); err != nil {
-		r.state.Cause, r.state.Detail, r.state.Ended = NotStarted, err.Error(), time.Now()
+		r.state.Cause = NotStarted
+		r.state.Detail = err.Error()
+		r.state.Ended = time.Now()
 	} else {
 		r.supervise(task.Timeout)
 	}
@@ -130,7 +132,8 @@ func (r *run) supervise(timeout time.Duration) {
 		case <-grew:
 			r.state.Output = r.output.size.Load()
 			r.report(r.state)
-			grew, rested = nil, time.After(10*time.Millisecond)
+			grew = nil
+			rested = time.After(10 * time.Millisecond)
 		case <-rested:
 			grew = r.output.grew
 		case <-expired:
@@ -138,7 +141,8 @@ func (r *run) supervise(timeout time.Duration) {
 		case <-r.signals:
 			r.end(Interrupted, "its worker was told to stop")
 		case outcome := <-exited:
-			if r.finish(outcome.Exit, outcome.lingers); !r.state.Lingering {
+			r.finish(outcome.Exit, outcome.lingers)
+			if !r.state.Lingering {
 				return
 			}
 			r.publish()
@@ -165,7 +169,8 @@ func (r *run) obey(m message) {
 		}
 		r.publish()
 	case r.tree.Keyboard != nil:
-		r.typing.add(func() { _, _ = io.WriteString(r.tree.Keyboard, m.Input) }) // fails only once the command has ended
+		// fails only once the command has ended
+		r.typing.add(func() { _, _ = io.WriteString(r.tree.Keyboard, m.Input) })
 	}
 }
 
@@ -188,7 +193,9 @@ func (r *run) finish(exit proc.Exit, lingers bool) {
 		<-r.ended // whoever hears of the end may rely on the whole tree being gone
 		lingers = false
 	}
-	r.state.Ended, r.state.ExitCode, r.state.Lingering = time.Now(), exit.Code, lingers
+	r.state.Ended = time.Now()
+	r.state.ExitCode = exit.Code
+	r.state.Lingering = lingers
 	r.state.Output = r.output.size.Load()
 	if failure := r.output.failure.Load(); failure != nil {
 		r.state.Detail = "some of its output was lost: " + *failure

@@ -26,13 +26,15 @@ type parseReply struct{ Problem *syntax.Problem }
 
 // serveSyntax ends as soon as its input does, whatever the parser is doing.
 func serveSyntax() int {
-	requests, replies := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+	requests := gob.NewDecoder(os.Stdin)
+	replies := gob.NewEncoder(os.Stdout)
 	for {
 		var request parseRequest
 		if requests.Decode(&request) != nil {
 			return 0
 		}
-		go func() { _ = replies.Encode(parseReply{syntax.CheckScript(request.Path, request.Text)}) }() // the asker times out
+		// the asker times out
+		go func() { _ = replies.Encode(parseReply{syntax.CheckScript(request.Path, request.Text)}) }()
 	}
 }
 
@@ -90,7 +92,8 @@ func (p *parser) start() (err error) {
 func (p *parser) stop() {
 	if p.helper != nil {
 		p.idle.Stop()
-		_, _ = p.helper.Input.Close(), p.helper.Output.Close()
+		_ = p.helper.Input.Close()
+		_ = p.helper.Output.Close()
 		p.helper = nil
 	}
 }

@@ -24,7 +24,8 @@ func Tether(command proc.Command, stderr io.Writer) (*Helper, error) {
 		return nil, err
 	}
 	if err := json.NewEncoder(h.Input).Encode(command); err != nil {
-		_, _ = h.Input.Close(), h.Output.Close()
+		_ = h.Input.Close()
+		_ = h.Output.Close()
 		return nil, err
 	}
 	return h, nil

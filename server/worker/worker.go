@@ -77,7 +77,8 @@ func (w *worker) attach(in io.Reader, out io.Writer) {
 		for decoder := gob.NewDecoder(in); ; {
 			m := message{from: p}
 			m.closed = decoder.Decode(&m.request) != nil
-			if w.messages <- m; m.closed {
+			w.messages <- m
+			if m.closed {
 				return
 			}
 		}

@@ -45,7 +45,12 @@ const (
 func (Reader) CanRead(context.Context) error { return nil }
 
 // onThread gives work a thread of its own, and a hung app one timeout.
-func onThread[T any](ctx context.Context, window system.Window, within time.Duration, work func(context.Context, *com.Scope) (T, error)) (none T, _ error) {
+func onThread[T any](
+	ctx context.Context,
+	window system.Window,
+	within time.Duration,
+	work func(context.Context, *com.Scope) (T, error),
+) (none T, _ error) {
 	if _, ok := user32.Send(win.HWND(window.ID), system.AnswerWithin, win.WM_NULL, 0, 0); !ok {
 		return none, system.NotAnswering(window)
 	}
@@ -62,33 +67,42 @@ func onThread[T any](ctx context.Context, window system.Window, within time.Dura
 // Read implements system.Accessibility.
 func (r Reader) Read(ctx context.Context, window system.Window) (*system.Element, error) {
 	if win.HWND(window.ID) == win.GetDesktopWindow() { // whose children are the windows of all apps, Deskhand's too
-		return nil, fault.Errorf(fault.Unavailable, "the desktop itself has no controls").WithHint("Name one window; ui_list_windows shows them.")
+		return nil, fault.Errorf(fault.Unavailable, "the desktop itself has no controls").
+			WithHint("Name one window; ui_list_windows shows them.")
 	}
-	return onThread(ctx, window, 2*system.ReadWithin+system.AnswerWithin, func(ctx context.Context, scope *com.Scope) (*system.Element, error) {
-		handle := win.HWND(window.ID)
-		source, err := r.openAutomation(scope, handle)
-		var automated *system.Element
-		if err == nil {
-			if automated = grow(ctx, window, automationRoot, source); source.foundPatterns {
+	return onThread(ctx, window,
+		2*system.ReadWithin+system.AnswerWithin, func(ctx context.Context, scope *com.Scope) (*system.Element, error) {
+			handle := win.HWND(window.ID)
+			source, err := r.openAutomation(scope, handle)
+			var automated *system.Element
+			if err == nil {
+				automated = grow(ctx, window, automationRoot, source)
+				if source.foundPatterns {
+					return automated, nil
+				}
+			}
+			classic := grow(ctx, window, classicRoot, topLevel{scope, handle})
+			if automated != nil && size(automated) > size(classic) {
 				return automated, nil
 			}
-		}
-		classic := grow(ctx, window, classicRoot, topLevel{scope, handle})
-		if automated != nil && size(automated) > size(classic) {
-			return automated, nil
-		}
-		return classic, nil
-	})
+			return classic, nil
+		})
 }
 
 func size(root *system.Element) int { return len(slices.Collect(root.All())) }
 
 func grow(ctx context.Context, window system.Window, key string, top node) *system.Element {
-	root := &system.Element{Key: fmt.Sprintf(key, window.ID), Role: system.RoleWindow, Name: window.Title, Bounds: window.Bounds}
+	root := &system.Element{
+		Key:    fmt.Sprintf(key, window.ID),
+		Role:   system.RoleWindow,
+		Name:   window.Title,
+		Bounds: window.Bounds,
+	}
 	nodes := map[*system.Element]node{root: top}
 	system.Grow(ctx, root, 1, func(parent *system.Element) (children []*system.Element) {
 		for _, child := range nodes[parent].children(parent) {
-			nodes[child.Element], children = child.node, append(children, child.Element)
+			nodes[child.Element] = child.node
+			children = append(children, child.Element)
 		}
 		return children
 	})
@@ -96,19 +110,27 @@ func grow(ctx context.Context, window system.Window, key string, top node) *syst
 }
 
 // Act implements system.Accessibility.
-func (r Reader) Act(ctx context.Context, window system.Window, element *system.Element, action system.Action, value string) error {
-	_, err := onThread(ctx, window, system.ReadWithin+system.AnswerWithin, func(ctx context.Context, scope *com.Scope) (struct{}, error) {
-		target, err := r.reach(scope, element)
-		if err == nil {
-			err = context.Cause(ctx) // the caller has been told that nothing came of it
-		}
-		if err == nil {
-			err = target.act(element, action, value)
-		}
-		return struct{}{}, err
-	})
+func (r Reader) Act(
+	ctx context.Context,
+	window system.Window,
+	element *system.Element,
+	action system.Action,
+	value string,
+) error {
+	_, err := onThread(ctx, window,
+		system.ReadWithin+system.AnswerWithin, func(ctx context.Context, scope *com.Scope) (struct{}, error) {
+			target, err := r.reach(scope, element)
+			if err == nil {
+				err = context.Cause(ctx) // the caller has been told that nothing came of it
+			}
+			if err == nil {
+				err = target.act(element, action, value)
+			}
+			return struct{}{}, err
+		})
 	if failure, ok := errors.AsType[com.Error](err); ok {
-		return fault.Errorf(fault.Conflict, "%s refused that for the %s %q (%v)", window.App.Name(), element.Role, element.Name, failure).
+		return fault.Errorf(fault.Conflict, "%s refused that for the %s %q (%v)",
+			window.App.Name(), element.Role, element.Name, failure).
 			WithHint("Look at the window; ui_invoke with the action click uses the real mouse.")
 	}
 	return err
@@ -133,5 +155,6 @@ func (r Reader) reach(scope *com.Scope, element *system.Element) (node, error) {
 			return child.node, nil
 		}
 	}
-	return nil, fault.Errorf(fault.StaleFile, "the %s %q has just gone", element.Role, element.Name).WithHint("Look again with ui_snapshot.")
+	return nil, fault.Errorf(fault.StaleFile, "the %s %q has just gone", element.Role, element.Name).
+		WithHint("Look again with ui_snapshot.")
 }

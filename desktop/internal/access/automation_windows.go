@@ -19,7 +19,8 @@ import (
 // cached are fetched for all of a control's children in one call. Values are
 // not among them, since a password's must not be asked for.
 var cached = []uintptr{
-	propertyRuntimeID, propertyBounds, propertyControlType, propertyName, propertyFocused, propertyEnabled, propertyAutomationID,
+	propertyRuntimeID, propertyBounds, propertyControlType, propertyName, propertyFocused, propertyEnabled,
+	propertyAutomationID,
 	propertyPassword, propertyOffscreen, propertyReadOnly, propertyExpansion, propertySelected, propertyToggle,
 	hasExpandCollapse, hasInvoke, hasRangeValue, hasSelectionItem, hasText, hasToggle, hasValue,
 }
@@ -95,7 +96,9 @@ func asNumber(v *ole.VARIANT) uint32 {
 }
 
 func (a automated) is(id uintptr) bool {
-	return property(a, getCachedPropertyValue, id, func(v *ole.VARIANT) bool { return v.VT == ole.VT_BOOL && int16(v.Val) != 0 })
+	return property(a, getCachedPropertyValue, id, func(v *ole.VARIANT) bool {
+		return v.VT == ole.VT_BOOL && int16(v.Val) != 0
+	})
 }
 
 func (a automated) number(id uintptr) uint32 {
@@ -104,11 +107,13 @@ func (a automated) number(id uintptr) uint32 {
 
 func (a automated) children(parent *system.Element) []found {
 	switch parent.Role {
-	case system.RoleCheckBox, system.RoleRadio, system.RoleTextBox, system.RoleImage, system.RoleSlider, system.RoleProgressBar:
+	case system.RoleCheckBox, system.RoleRadio, system.RoleTextBox, system.RoleImage, system.RoleSlider,
+		system.RoleProgressBar:
 		return nil // which saves a call
 	}
 	updated, err := a.scope.Get(a.object, buildUpdatedCache, uintptr(unsafe.Pointer(a.request)))
-	if parent.Partial = errors.Is(err, errTimedOut); err != nil || updated == nil {
+	parent.Partial = errors.Is(err, errTimedOut)
+	if err != nil || updated == nil {
 		return nil
 	}
 	list, err := a.scope.Get(updated, getCachedChildren)
@@ -123,7 +128,8 @@ func (a automated) children(parent *system.Element) []found {
 		if err != nil || object == nil || child.is(propertyOffscreen) {
 			continue
 		}
-		if parent.Partial = len(children) == system.MaxChildren; parent.Partial {
+		parent.Partial = len(children) == system.MaxChildren
+		if parent.Partial {
 			break
 		}
 		children = append(children, found{child.describe(fmt.Sprint(parent.Key, "/", index)), child})
@@ -136,16 +142,26 @@ const errTimedOut = com.Error(0x80131505) // UIA_E_TIMEOUT
 // describe takes place for a key if the control has no id of its own.
 func (a automated) describe(place string) *system.Element {
 	e := &system.Element{
-		Key: "at " + place, Role: controlTypes.Of(a.number(propertyControlType)), State: a.state(),
-		Name: property(a, getCachedPropertyValue, propertyName, asText), AutomationID: property(a, getCachedPropertyValue, propertyAutomationID, asText),
+		Key:          "at " + place,
+		Role:         controlTypes.Of(a.number(propertyControlType)),
+		State:        a.state(),
+		Name:         property(a, getCachedPropertyValue, propertyName, asText),
+		AutomationID: property(a, getCachedPropertyValue, propertyAutomationID, asText),
 	}
-	if id := property(a, getCachedPropertyValue, propertyRuntimeID, func(v *ole.VARIANT) []int32 { return com.Numbers[int32](v, ole.VT_I4) }); len(id) > 0 {
+	id := property(a, getCachedPropertyValue, propertyRuntimeID, func(v *ole.VARIANT) []int32 {
+		return com.Numbers[int32](v, ole.VT_I4)
+	})
+	if len(id) > 0 {
 		e.Key = fmt.Sprint(id)
 	}
-	if box := property(a, getCachedPropertyValue, propertyBounds, func(v *ole.VARIANT) []float64 { return com.Numbers[float64](v, ole.VT_R8) }); len(box) == 4 {
+	box := property(a, getCachedPropertyValue, propertyBounds, func(v *ole.VARIANT) []float64 {
+		return com.Numbers[float64](v, ole.VT_R8)
+	})
+	if len(box) == 4 {
 		e.Bounds = image.Rect(int(box[0]), int(box[1]), int(box[0]+box[2]), int(box[1]+box[3]))
 	}
-	works := a.is(hasInvoke) || a.is(hasToggle) || a.is(hasSelectionItem) || a.is(hasExpandCollapse) || a.is(hasValue) || a.is(hasText)
+	works := a.is(hasInvoke) || a.is(hasToggle) || a.is(hasSelectionItem) || a.is(hasExpandCollapse) ||
+		a.is(hasValue) || a.is(hasText)
 	a.foundPatterns = a.foundPatterns || works && e.Role != system.RoleOrnament
 	if e.Role == system.RoleGroup && a.is(hasInvoke) {
 		e.Role = system.RoleButton
@@ -158,8 +174,10 @@ func (a automated) describe(place string) *system.Element {
 
 func (a automated) state() system.State {
 	const on, indeterminate, collapsed, leaf = 1, 2, 0, 3
-	toggle, expansion := a.number(propertyToggle), a.number(propertyExpansion)
-	toggles, expands := a.is(hasToggle), a.is(hasExpandCollapse) && expansion < leaf
+	toggle := a.number(propertyToggle)
+	expansion := a.number(propertyExpansion)
+	toggles := a.is(hasToggle)
+	expands := a.is(hasExpandCollapse) && expansion < leaf
 	selected := a.is(hasSelectionItem) && a.is(propertySelected)
 	radio := controlTypes.Of(a.number(propertyControlType)) == system.RoleRadio
 	return system.Focused.If(a.is(propertyFocused)) |
@@ -178,7 +196,9 @@ func (a automated) value() string {
 	if a.is(hasText) {
 		if pattern, err := a.pattern(patternText, idText); err == nil {
 			var text *uint16
-			if whole, err := a.scope.Get(pattern, documentRange); err == nil && whole != nil && whole.Call(rangeText, system.MaxValue, uintptr(unsafe.Pointer(&text))) == nil {
+			whole, err := a.scope.Get(pattern, documentRange)
+			if err == nil && whole != nil &&
+				whole.Call(rangeText, system.MaxValue, uintptr(unsafe.Pointer(&text))) == nil {
 				return com.TakeString(text)
 			}
 		}
@@ -225,7 +245,8 @@ func (a automated) call(m method, args ...uintptr) error {
 		return err
 	}
 	const notImplemented, notSupported = com.Error(0x80004001), com.Error(0x80040204)
-	switch err = pattern.Call(m.slot, args...); {
+	err = pattern.Call(m.slot, args...)
+	switch {
 	case errors.Is(err, notImplemented), errors.Is(err, notSupported):
 		return system.ErrNoPattern
 	case errors.Is(err, errTimedOut): // as a button's does until the dialog that it opened has closed
@@ -235,7 +256,11 @@ func (a automated) call(m method, args ...uintptr) error {
 }
 
 func (a automated) act(element *system.Element, action system.Action, value string) error {
-	methods := map[system.Action][]method{system.Select: {selecting}, system.Expand: {expanding}, system.Collapse: {collapsing}}[action]
+	methods := map[system.Action][]method{
+		system.Select:   {selecting},
+		system.Expand:   {expanding},
+		system.Collapse: {collapsing},
+	}[action]
 	switch {
 	case action == system.SetValue && a.is(hasRangeValue):
 		number, err := strconv.ParseFloat(value, 64)

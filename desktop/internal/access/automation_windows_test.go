@@ -36,7 +36,8 @@ func answeringWindow(t *testing.T) system.Window {
 	made := make(chan win.HWND)
 	go func() {
 		runtime.LockOSThread()
-		made <- win.CreateWindowEx(0, windows.StringToUTF16Ptr("STATIC"), nil, 0, 0, 0, 0, 0, win.HWND_MESSAGE, 0, 0, nil)
+		made <- win.CreateWindowEx(0, windows.StringToUTF16Ptr("STATIC"), nil, 0, 0, 0, 0, 0,
+			win.HWND_MESSAGE, 0, 0, nil)
 		for message := new(win.MSG); win.GetMessage(message, 0, 0, 0) > 0 && message.Message != win.WM_APP; {
 			win.DispatchMessage(message)
 		}
@@ -52,16 +53,24 @@ func TestAutomationAgainstAFake(t *testing.T) {
 	removed.gone = true
 	rows := named("List", "rows", nil)
 	for row := range system.MaxChildren + 50 {
-		rows.children = append(rows.children, named("ListItem", fmt.Sprint("row", row), is{"IsOffscreen": row > 0}, "SelectionItem"))
+		rows.children = append(rows.children,
+			named("ListItem", fmt.Sprint("row", row), is{"IsOffscreen": row > 0}, "SelectionItem"))
 	}
 	fake := &fakeUIA{t: t, header: header(t), root: holding(named("Window", "", nil),
 		holding(named("TitleBar", "title", nil), named("Button", "close", nil, "Invoke")),
 		holding(named("Pane", "", nil),
-			named("Button", "save", is{"Name": "Speichern 💾", "BoundingRectangle": []float64{-1900, 10, 80, 30}}, "Invoke"),
+			named("Button", "save", is{
+				"Name":              "Speichern 💾",
+				"BoundingRectangle": []float64{-1900, 10, 80, 30},
+			}, "Invoke"),
 			named("Button", "odd", is{"Name": []uint16{'a', 0xD83D, 'b'}, "IsEnabled": false}),
 			removed,
 			named("Edit", "user", is{"Name": "Name", "ValueValue": "Ада", "HasKeyboardFocus": true}, "Value"),
-			named("Edit", "secret", is{"IsPassword": true, "ValueValue": "hunter2", "Text": "hunter2"}, "Value", "Text"),
+			named("Edit", "secret", is{
+				"IsPassword": true,
+				"ValueValue": "hunter2",
+				"Text":       "hunter2",
+			}, "Value", "Text"),
 			named("Document", "page", is{"Text": strings.Repeat("x", system.MaxValue+9)}, "Text"),
 			named("CheckBox", "wrap", is{"ToggleToggleState": 1}, "Toggle"),
 			named("RadioButton", "small", is{"SelectionItemIsSelected": true}, "SelectionItem"),
@@ -70,7 +79,8 @@ func TestAutomationAgainstAFake(t *testing.T) {
 			rows,
 		),
 	)}
-	reader, window := Reader{automation: fake.create}, answeringWindow(t)
+	reader := Reader{automation: fake.create}
+	window := answeringWindow(t)
 	root, err := reader.Read(t.Context(), window)
 	if err != nil {
 		t.Fatal(err)
@@ -113,7 +123,8 @@ func TestAutomationAgainstAFake(t *testing.T) {
 		{"secret", system.SetValue, "раз 😀", "SetValue раз 😀 secret"},
 		{"zoom", system.SetValue, "-2.25", "SetValue -2.25 zoom"},
 	} {
-		if err := reader.Act(t.Context(), window, find(c.id), c.action, c.value); err != nil || fake.did[len(fake.did)-1] != c.want {
+		err := reader.Act(t.Context(), window, find(c.id), c.action, c.value)
+		if err != nil || fake.did[len(fake.did)-1] != c.want {
 			t.Errorf("%s on %s gave %v and did %q, want %q", c.action, c.id, err, fake.did[len(fake.did)-1], c.want)
 		}
 	}
@@ -124,7 +135,8 @@ func TestAutomationAgainstAFake(t *testing.T) {
 	if err := reader.Act(t.Context(), window, find("row0"), system.Select, ""); fault.CodeOf(err) != fault.StaleFile {
 		t.Errorf("a row that has gone gave %v", err)
 	}
-	if slices.Contains(fake.did, "read secret") || !slices.Contains(fake.did, "read user") || slices.Contains(fake.requested, "ValueValue") {
+	if slices.Contains(fake.did, "read secret") || !slices.Contains(fake.did, "read user") ||
+		slices.Contains(fake.requested, "ValueValue") {
 		t.Errorf("the password was asked for: %q, %q", fake.did, fake.requested)
 	}
 	if fake.live != 0 {

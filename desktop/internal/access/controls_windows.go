@@ -90,7 +90,8 @@ func standardRole(handle win.HWND) system.Role {
 }
 
 func (c childWindow) children(parent *system.Element) []found {
-	if c.standard != "" && c.standard != system.RoleComboBox && c.standard != system.RoleList && c.standard != system.RoleGroup {
+	if c.standard != "" && c.standard != system.RoleComboBox && c.standard != system.RoleList &&
+		c.standard != system.RoleGroup {
 		return nil
 	}
 	var children []found
@@ -104,7 +105,8 @@ func (c childWindow) children(parent *system.Element) []found {
 		}
 		child := childWindow{c.scope, handle, standardRole(handle)}
 		element := child.describe(label)
-		children, label = append(children, found{element, child}), ""
+		children = append(children, found{element, child})
+		label = ""
 		if element.Role == system.RoleText { // by Windows' convention it names the control after it
 			label = element.Name
 		}
@@ -125,12 +127,14 @@ func (c childWindow) describe(label string) *system.Element {
 			e = cmp.Or(client.describe(e.Key), e)
 		}
 	case system.RoleTextBox:
-		e.Name, e.State = label, system.Password.If(style&win.ES_PASSWORD != 0)|system.ReadOnly.If(style&win.ES_READONLY != 0)
+		e.Name = label
+		e.State = system.Password.If(style&win.ES_PASSWORD != 0) | system.ReadOnly.If(style&win.ES_READONLY != 0)
 		if !e.State.Has(system.Password) {
 			e.Value = c.text()
 		}
 	case system.RoleComboBox:
-		e.Name, e.Value = label, c.text()
+		e.Name = label
+		e.Value = c.text()
 	case system.RoleList:
 		e.Name = label
 	case system.RoleCheckBox, system.RoleRadio:
@@ -180,7 +184,9 @@ func (c childWindow) act(element *system.Element, action system.Action, value st
 	case action == system.SetValue && c.standard == system.RoleTextBox:
 		// Unlike WM_SETTEXT this counts as an edit, so that the app asks before it is lost.
 		c.send(win.EM_SETSEL, 0, ^uintptr(0))
-		if _, ok := user32.Send(c.handle, system.AnswerWithin, win.EM_REPLACESEL, 1, uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(user32.WithCRLF(value))))); ok {
+		_, ok := user32.Send(c.handle, system.AnswerWithin, win.EM_REPLACESEL, 1,
+			uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(user32.WithCRLF(value)))))
+		if ok {
 			return nil
 		}
 		return fault.Errorf(fault.Timeout, "the control did not answer; its text may yet change")
@@ -193,9 +199,11 @@ func (c childWindow) act(element *system.Element, action system.Action, value st
 }
 
 func (c childWindow) choose(option string, find, set uint32, notifications ...uintptr) error {
-	index, ok := user32.Send(c.handle, system.AnswerWithin, find, ^uintptr(0), uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(option))))
+	index, ok := user32.Send(c.handle, system.AnswerWithin, find, ^uintptr(0),
+		uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(option))))
 	if !ok || int32(index) < 0 {
-		return fault.Errorf(fault.NoMatch, "the %s has no option %.80q", c.standard, option).WithHint("Open it with ui_invoke, and take a screenshot.")
+		return fault.Errorf(fault.NoMatch, "the %s has no option %.80q", c.standard, option).
+			WithHint("Open it with ui_invoke, and take a screenshot.")
 	}
 	if int32(c.send(set, index, 0)) < 0 {
 		return system.ErrNoPattern

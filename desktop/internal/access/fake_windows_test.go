@@ -91,7 +91,8 @@ func (f *fakeUIA) object(kind string, methods map[string]fakeMethod) *com.Object
 	for name, method := range methods {
 		o.methods[f.number(kind+"."+name)] = method
 	}
-	f.objects, f.live = append(f.objects, o), f.live+1
+	f.objects = append(f.objects, o)
+	f.live = f.live + 1
 	return (*com.Object)(unsafe.Pointer(o))
 }
 
@@ -145,7 +146,10 @@ func (f *fakeUIA) element(w *widget) *com.Object {
 				return give(args[0], nil)
 			}
 			return give(args[0], f.object("IUIAutomationElementArray", map[string]fakeMethod{
-				"get_Length": func(args [3]uintptr) uintptr { *at[int32](args[0]) = int32(len(w.children)); return hresultOK },
+				"get_Length": func(args [3]uintptr) uintptr {
+					*at[int32](args[0]) = int32(len(w.children))
+					return hresultOK
+				},
 				"GetElement": func(args [3]uintptr) uintptr { return give(args[1], f.element(w.children[args[0]])) },
 			}))
 		},
@@ -165,7 +169,9 @@ func (f *fakeUIA) element(w *widget) *com.Object {
 			if !slices.Contains(w.patterns, name) {
 				return give(args[2], nil)
 			}
-			if asked := strings.ToLower(strings.NewReplacer("{", "", "}", "", "-", "").Replace(at[ole.GUID](args[1]).String())); asked != f.header["IID_IUIAutomation"+name+"Pattern"] {
+			asked := strings.ToLower(strings.NewReplacer("{", "", "}", "", "-", "").
+				Replace(at[ole.GUID](args[1]).String()))
+			if asked != f.header["IID_IUIAutomation"+name+"Pattern"] {
 				f.t.Errorf("the %s pattern was asked for as %s", name, asked)
 			}
 			return give(args[2], f.pattern(w, name))
@@ -184,7 +190,12 @@ func (f *fakeUIA) doing(w *widget, what string) fakeMethod {
 
 func (f *fakeUIA) pattern(w *widget, name string) *com.Object {
 	methods := map[string]fakeMethod{}
-	for _, plain := range map[string][]string{"Invoke": {"Invoke"}, "Toggle": {"Toggle"}, "SelectionItem": {"Select"}, "ExpandCollapse": {"Expand", "Collapse"}}[name] {
+	for _, plain := range map[string][]string{
+		"Invoke":         {"Invoke"},
+		"Toggle":         {"Toggle"},
+		"SelectionItem":  {"Select"},
+		"ExpandCollapse": {"Expand", "Collapse"},
+	}[name] {
 		methods[plain] = f.doing(w, plain)
 	}
 	switch name {
@@ -198,12 +209,14 @@ func (f *fakeUIA) pattern(w *widget, name string) *com.Object {
 		}
 	case "Text":
 		methods["get_DocumentRange"] = func(args [3]uintptr) uintptr {
-			return give(args[0], f.object("IUIAutomationTextRange", map[string]fakeMethod{"GetText": func(args [3]uintptr) uintptr {
-				f.note(w, "read")
-				text := utf16.Encode([]rune(w.properties["Text"].(string)))
-				*at[uintptr](args[1]) = bstr(text[:min(len(text), int(args[0]))])
-				return hresultOK
-			}}))
+			return give(args[0], f.object("IUIAutomationTextRange", map[string]fakeMethod{
+				"GetText": func(args [3]uintptr) uintptr {
+					f.note(w, "read")
+					text := utf16.Encode([]rune(w.properties["Text"].(string)))
+					*at[uintptr](args[1]) = bstr(text[:min(len(text), int(args[0]))])
+					return hresultOK
+				},
+			}))
 		}
 	}
 	return f.object("IUIAutomation"+name+"Pattern", methods)
@@ -218,22 +231,28 @@ func (f *fakeUIA) property(w *widget, name string) any {
 		return slices.Contains(w.patterns, pattern)
 	}
 	return map[string]any{
-		"ControlType": f.number("UIA_" + w.kind + "ControlTypeId"), "RuntimeId": []int32{42, int32(uintptr(unsafe.Pointer(w)) >> 3)},
-		"IsEnabled": true, "ToggleToggleState": 2, "ExpandCollapseExpandCollapseState": 3, "ValueIsReadOnly": !slices.Contains(w.patterns, "Value"),
+		"ControlType":                       f.number("UIA_" + w.kind + "ControlTypeId"),
+		"RuntimeId":                         []int32{42, int32(uintptr(unsafe.Pointer(w)) >> 3)},
+		"IsEnabled":                         true,
+		"ToggleToggleState":                 2,
+		"ExpandCollapseExpandCollapseState": 3,
+		"ValueIsReadOnly":                   !slices.Contains(w.patterns, "Value"),
 	}[name]
 }
 
 var oleaut = windows.NewLazySystemDLL("oleaut32.dll")
 
 func bstr(units []uint16) uintptr {
-	text, _, _ := oleaut.NewProc("SysAllocStringLen").Call(uintptr(unsafe.Pointer(unsafe.SliceData(units))), uintptr(len(units)))
+	text, _, _ := oleaut.NewProc("SysAllocStringLen").
+		Call(uintptr(unsafe.Pointer(unsafe.SliceData(units))), uintptr(len(units)))
 	return text
 }
 
 func array[T any](kind ole.VT, values []T) ole.VARIANT {
 	made, _, _ := oleaut.NewProc("SafeArrayCreateVector").Call(uintptr(kind), 0, uintptr(len(values)))
 	for i := range int32(len(values)) {
-		_, _, _ = oleaut.NewProc("SafeArrayPutElement").Call(made, uintptr(unsafe.Pointer(&i)), uintptr(unsafe.Pointer(&values[i])))
+		_, _, _ = oleaut.NewProc("SafeArrayPutElement").
+			Call(made, uintptr(unsafe.Pointer(&i)), uintptr(unsafe.Pointer(&values[i])))
 	}
 	return ole.NewVariant(ole.VT_ARRAY|kind, int64(made))
 }

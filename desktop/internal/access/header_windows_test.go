@@ -24,7 +24,9 @@ func header(t *testing.T) map[string]string {
 			t.Fatal(err)
 		}
 		text := string(content)
-		for _, m := range regexp.MustCompile(`(?m)^(?:#define (\w+)\s+\(?|\s+(TreeScope_\w+) = )(0x[0-9a-fA-F]+|\d+)\)?,?$`).FindAllStringSubmatch(text, -1) {
+		for _, m := range regexp.MustCompile(
+			`(?m)^(?:#define (\w+)\s+\(?|\s+(TreeScope_\w+) = )(0x[0-9a-fA-F]+|\d+)\)?,?$`).
+			FindAllStringSubmatch(text, -1) {
 			number, _ := strconv.ParseUint(m[3], 0, 64)
 			values[m[1]+m[2]] = fmt.Sprint(number)
 		}
@@ -50,7 +52,8 @@ func TestEveryNumberIsTheHeaders(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	declaration := regexp.MustCompile(`^\t(?:\w+ += ole.NewGUID\("([0-9a-f-]+)"\)|\w+ += (\w+)|(\d+): +system.\w+,) +// ([\w.]+)$`)
+	declaration := regexp.MustCompile(
+		`^\t(?:\w+ += ole.NewGUID\("([0-9a-f-]+)"\)|\w+ += (\w+)|(\d+): +system.\w+,) +// ([\w.]+)$`)
 	var checked int
 	for line := range strings.SplitSeq(string(source), "\n") {
 		m := declaration.FindStringSubmatch(line)
@@ -64,7 +67,8 @@ func TestEveryNumberIsTheHeaders(t *testing.T) {
 		if number, err := strconv.ParseUint(m[2]+m[3], 0, 64); err == nil {
 			ours = fmt.Sprint(number)
 		}
-		if checked++; ours != values[m[4]] {
+		checked++
+		if ours != values[m[4]] {
 			t.Errorf("%s is %q in the header, and %s here", m[4], values[m[4]], ours)
 		}
 	}

@@ -31,7 +31,8 @@ func childID(id int64) *ole.VARIANT { return &ole.VARIANT{VT: ole.VT_I4, Val: id
 // accessibleOf gives a part of a window, such as win.OBJID_CLIENT.
 func accessibleOf(scope *com.Scope, window win.HWND, part int32) (accessible, bool) {
 	var object *com.Object
-	result, _, _ := accessibleObjectFromWindow.Call(uintptr(window), uintptr(uint32(part)), uintptr(unsafe.Pointer(idAccessible)), uintptr(unsafe.Pointer(&object)))
+	result, _, _ := accessibleObjectFromWindow.Call(uintptr(window), uintptr(uint32(part)),
+		uintptr(unsafe.Pointer(idAccessible)), uintptr(unsafe.Pointer(&object)))
 	return accessible{scope, scope.Hold(object), childID(0)}, com.Check(result) == nil && object != nil
 }
 
@@ -72,7 +73,8 @@ func (a accessible) describe(key string) *system.Element {
 	}
 	e := &system.Element{Key: key, Role: accessibleRoles.Of(a.number(accRole)), Name: a.text(accName)}
 	e.State = system.Focused.If(bits&stateFocused != 0) | system.Disabled.If(bits&stateUnavailable != 0) |
-		system.Checked.If(bits&stateChecked != 0) | system.Mixed.If(bits&stateMixed != 0) | system.Selected.If(bits&stateSelected != 0) |
+		system.Checked.If(bits&stateChecked != 0) | system.Mixed.If(bits&stateMixed != 0) |
+		system.Selected.If(bits&stateSelected != 0) |
 		system.Expanded.If(bits&stateExpanded != 0) | system.Collapsed.If(bits&stateCollapsed != 0) |
 		system.ReadOnly.If(bits&stateReadOnly != 0 && e.Role.HasValue()) | system.Password.If(bits&stateProtected != 0)
 	if e.Role.HasValue() && !e.State.Has(system.Password) {
@@ -80,7 +82,8 @@ func (a accessible) describe(key string) *system.Element {
 	}
 	var left, top, width, height int32
 	id := *a.child
-	if a.object.Call(accLocation, uintptr(unsafe.Pointer(&left)), uintptr(unsafe.Pointer(&top)), uintptr(unsafe.Pointer(&width)), uintptr(unsafe.Pointer(&height)), uintptr(unsafe.Pointer(&id))) == nil {
+	if a.object.Call(accLocation, uintptr(unsafe.Pointer(&left)), uintptr(unsafe.Pointer(&top)),
+		uintptr(unsafe.Pointer(&width)), uintptr(unsafe.Pointer(&height)), uintptr(unsafe.Pointer(&id))) == nil {
 		e.Bounds = image.Rect(int(left), int(top), int(left+width), int(top+height))
 	}
 	return e
@@ -93,7 +96,8 @@ func (a accessible) children(parent *system.Element) []found {
 	}
 	parent.Partial = count > system.MaxChildren
 	values := make([]ole.VARIANT, min(count, system.MaxChildren))
-	result, _, _ := accessibleChildren.Call(uintptr(unsafe.Pointer(a.object)), 0, uintptr(len(values)), uintptr(unsafe.Pointer(&values[0])), uintptr(unsafe.Pointer(&count)))
+	result, _, _ := accessibleChildren.Call(uintptr(unsafe.Pointer(a.object)), 0, uintptr(len(values)),
+		uintptr(unsafe.Pointer(&values[0])), uintptr(unsafe.Pointer(&count)))
 	if com.Check(result) != nil {
 		return nil
 	}

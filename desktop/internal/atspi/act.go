@@ -16,12 +16,19 @@ import (
 )
 
 // Act implements system.Accessibility.
-func (r *Reader) Act(ctx context.Context, window system.Window, element *system.Element, action system.Action, value string) error {
+func (r *Reader) Act(
+	ctx context.Context,
+	window system.Window,
+	element *system.Element,
+	action system.Action,
+	value string,
+) error {
 	b, err := r.bus(ctx)
 	if err != nil {
 		return err
 	}
-	o, done := objectOf(element.Key), false
+	o := objectOf(element.Key)
+	done := false
 	switch action {
 	case system.Invoke:
 		done, err = b.invoke(element)
@@ -56,7 +63,8 @@ func (b bus) invoke(element *system.Element) (bool, error) {
 	case system.RoleTextBox: // whose action is Enter
 		return ask[bool](b, objectOf(element.Key), "Component.GrabFocus")
 	}
-	return b.do(objectOf(element.Key), "click", "press", "toggle", "jump", "activate", "check", "uncheck", "showmenu", "open", "dodefault")
+	return b.do(objectOf(element.Key), "click", "press", "toggle", "jump", "activate", "check", "uncheck", "showmenu",
+		"open", "dodefault")
 }
 
 // actsWhileAnswering finds GTK before version 4. If an action there opens a
@@ -102,7 +110,8 @@ func (b bus) setValue(o object, value string) (bool, error) {
 		if err != nil {
 			return false, fault.Errorf(fault.InvalidArgument, "the control takes a number, not %.40q", value)
 		}
-		err = b.call(o, "org.freedesktop.DBus.Properties.Set", prefix+"Value", "CurrentValue", dbus.MakeVariant(number)).Err
+		err = b.call(o, "org.freedesktop.DBus.Properties.Set", prefix+"Value", "CurrentValue",
+			dbus.MakeVariant(number)).Err
 		return err == nil, err
 	}
 	if !b.offers(o, "EditableText") {
@@ -122,7 +131,9 @@ func (b bus) choose(o object, value string) (bool, error) {
 			options, err = ask[[]object](b, options[0], "Accessible.GetChildren")
 		}
 	}
-	index := slices.IndexFunc(options, func(option object) bool { return get[string](b, option, "Accessible.Name") == value })
+	index := slices.IndexFunc(options, func(option object) bool {
+		return get[string](b, option, "Accessible.Name") == value
+	})
 	if err != nil || index < 0 {
 		return false, err
 	}

@@ -59,14 +59,16 @@ func (r *Reader) bus(ctx context.Context) (bus, error) {
 		}
 		if err != nil {
 			return bus{}, fault.Errorf(fault.Unavailable, "the desktop has no accessibility bus: %v", err).
-				WithHint("Ask the user to install at-spi2-core and log in again. Screenshots and the mouse work without it.")
+				WithHint("Ask the user to install at-spi2-core and log in again. Screenshots and the mouse work " +
+					"without it.")
 		}
 	}
 	return bus{r.conn, ctx}, nil
 }
 
 func (r *Reader) address(ctx context.Context) (address string, _ error) {
-	if address = os.Getenv("AT_SPI_BUS_ADDRESS"); address != "" {
+	address = os.Getenv("AT_SPI_BUS_ADDRESS")
+	if address != "" {
 		return address, nil
 	}
 	session, err := r.session()
@@ -75,7 +77,8 @@ func (r *Reader) address(ctx context.Context) (address string, _ error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, system.AnswerWithin)
 	defer cancel()
-	err = session.Object("org.a11y.Bus", "/org/a11y/bus").CallWithContext(ctx, "org.a11y.Bus.GetAddress", 0).Store(&address)
+	err = session.Object("org.a11y.Bus", "/org/a11y/bus").CallWithContext(ctx, "org.a11y.Bus.GetAddress", 0).
+		Store(&address)
 	return address, err
 }
 
@@ -140,7 +143,10 @@ func (b bus) frames(window system.Window) ([]object, error) {
 	var frames []object
 	for _, app := range apps {
 		var pid uint32
-		if b.call(object{"org.freedesktop.DBus", "/org/freedesktop/DBus"}, "org.freedesktop.DBus.GetConnectionUnixProcessID", app.Owner).Store(&pid) != nil || int(pid) != window.App.PID {
+		if b.call(object{
+			"org.freedesktop.DBus", "/org/freedesktop/DBus",
+		}, "org.freedesktop.DBus.GetConnectionUnixProcessID", app.Owner).Store(&pid) != nil ||
+			int(pid) != window.App.PID {
 			continue
 		}
 		children, err := ask[[]object](b, app, "Accessible.GetChildren")

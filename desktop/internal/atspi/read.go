@@ -54,8 +54,10 @@ func (b bus) frameOf(window system.Window) (*system.Element, error) {
 		}
 	}
 	if best == nil {
-		return nil, fault.Errorf(fault.Unavailable, "%s does not show the controls of this window to accessibility", window.App.Name()).
-			WithHint("Use desktop_screenshot and the mouse. Qt, Chromium and Firefox show theirs if launch_app starts them.")
+		return nil, fault.Errorf(fault.Unavailable, "%s does not show the controls of this window to accessibility",
+			window.App.Name()).
+			WithHint("Use desktop_screenshot and the mouse. Qt, Chromium and Firefox show theirs if launch_app " +
+				"starts them.")
 	}
 	best.Role = system.RoleWindow
 	return best, nil
@@ -81,9 +83,12 @@ func toScreen(root *system.Element, window system.Window) {
 	scale := scaleOf(root, window)
 	trusted := likeness(scaled(root.Bounds, scale), window.Bounds) > 0.5
 	// GTK 4 says that everything lies at the origin.
-	placed := slices.ContainsFunc(slices.Collect(root.All()), func(e *system.Element) bool { return e.Bounds.Min != image.Point{} })
+	placed := slices.ContainsFunc(slices.Collect(root.All()), func(e *system.Element) bool {
+		return e.Bounds.Min != image.Point{}
+	})
 	for element := range root.All() {
-		if element.Bounds = scaled(element.Bounds, scale); !trusted || !placed {
+		element.Bounds = scaled(element.Bounds, scale)
+		if !trusted || !placed {
 			element.Bounds = image.Rectangle{}
 		}
 	}
@@ -116,7 +121,8 @@ func (b bus) children(parent *system.Element) []*system.Element {
 func (b bus) firstInView(list *system.Element) int {
 	const belowHeader, earlier = 48, 20
 	at := list.Bounds.Min.Add(image.Pt(8, belowHeader))
-	child, err := ask[object](b, objectOf(list.Key), "Component.GetAccessibleAtPoint", int32(at.X), int32(at.Y), uint32(0))
+	child, err := ask[object](b, objectOf(list.Key), "Component.GetAccessibleAtPoint", int32(at.X),
+		int32(at.Y), uint32(0))
 	if err != nil {
 		return 0
 	}
@@ -160,7 +166,8 @@ func (b bus) describe(o object) *system.Element {
 	if e.Role == system.RoleOrnament {
 		return e
 	}
-	e.Name, e.Bounds = get[string](b, o, "Accessible.Name"), b.extents(o)
+	e.Name = get[string](b, o, "Accessible.Name")
+	e.Bounds = b.extents(o)
 	if e.Role == system.RoleGroup || e.Role == system.RoleWindow {
 		return e
 	}
@@ -169,7 +176,8 @@ func (b bus) describe(o object) *system.Element {
 		e.Value = b.value(o, e.Role)
 	}
 	if e.Role == system.RoleText || e.Role == system.RoleCell {
-		e.Name, e.Value = cmp.Or(e.Name, e.Value), ""
+		e.Name = cmp.Or(e.Name, e.Value)
+		e.Value = ""
 	} else if e.Role == system.RoleComboBox && e.Value == "" {
 		e.Name, e.Value = "", e.Name // GTK names a combo box after what is chosen
 	}

@@ -60,7 +60,8 @@ const relationLabelledBy = 2
 
 func stateOf(bits uint64, role uint32) system.State {
 	return system.Focused.If(bits&stateFocused != 0) |
-		system.Disabled.If(bits&stateSensitive == 0 && roles.Of(role) != system.RoleTab) | // GTK never calls a tab sensitive
+		// GTK never calls a tab sensitive
+		system.Disabled.If(bits&stateSensitive == 0 && roles.Of(role) != system.RoleTab) |
 		system.Checked.If(bits&(stateChecked|statePressed) != 0) |
 		system.Mixed.If(bits&stateIndeterminate != 0) |
 		system.Selected.If(bits&stateSelected != 0) |

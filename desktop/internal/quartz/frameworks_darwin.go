@@ -43,7 +43,8 @@ var (
 )
 
 var bind = sync.OnceValue(func() error {
-	library, err := purego.Dlopen("/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices", purego.RTLD_LAZY|purego.RTLD_GLOBAL)
+	library, err := purego.Dlopen("/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices",
+		purego.RTLD_LAZY|purego.RTLD_GLOBAL)
 	if err != nil {
 		return err
 	}
@@ -51,13 +52,19 @@ var bind = sync.OnceValue(func() error {
 		"CFRelease": &cfRelease, "CFArrayGetCount": &cfArrayGetCount, "CFArrayGetValueAtIndex": &cfArrayGetValueAtIndex,
 		"CFDictionaryGetValue": &cfDictionaryGetValue, "CFStringCreateWithCString": &cfStringCreateWithCString,
 		"CFStringGetCString": &cfStringGetCString, "CFNumberGetValue": &cfNumberGetValue,
-		"CGWindowListCopyWindowInfo": &cgWindowListCopyWindowInfo, "CGRectMakeWithDictionaryRepresentation": &cgRectFromDictionary,
-		"CGSessionCopyCurrentDictionary": &cgSessionCopyDictionary, "CGPreflightScreenCaptureAccess": &cgPreflightScreenCapture,
-		"CGEventCreate": &cgEventCreate, "CGEventGetLocation": &cgEventGetLocation, "CGEventCreateMouseEvent": &cgEventCreateMouseEvent,
-		"CGEventCreateKeyboardEvent": &cgEventCreateKeyboardEvent, "CGEventCreateScrollWheelEvent2": &cgEventCreateScrollEvent,
-		"CGEventKeyboardSetUnicodeString": &cgEventSetUnicodeString, "CGEventSetIntegerValueField": &cgEventSetIntegerValue,
-		"CGEventSetFlags": &cgEventSetFlags, "CGEventPost": &cgEventPost, "CGEventSourceFlagsState": &cgEventSourceFlagsState,
-		"AXIsProcessTrusted": &axIsProcessTrusted, "proc_pidpath": &procPIDPath,
+		"CGWindowListCopyWindowInfo":             &cgWindowListCopyWindowInfo,
+		"CGRectMakeWithDictionaryRepresentation": &cgRectFromDictionary,
+		"CGSessionCopyCurrentDictionary":         &cgSessionCopyDictionary,
+		"CGPreflightScreenCaptureAccess":         &cgPreflightScreenCapture,
+		"CGEventCreate":                          &cgEventCreate, "CGEventGetLocation": &cgEventGetLocation,
+		"CGEventCreateMouseEvent":         &cgEventCreateMouseEvent,
+		"CGEventCreateKeyboardEvent":      &cgEventCreateKeyboardEvent,
+		"CGEventCreateScrollWheelEvent2":  &cgEventCreateScrollEvent,
+		"CGEventKeyboardSetUnicodeString": &cgEventSetUnicodeString,
+		"CGEventSetIntegerValueField":     &cgEventSetIntegerValue,
+		"CGEventSetFlags":                 &cgEventSetFlags, "CGEventPost": &cgEventPost,
+		"CGEventSourceFlagsState": &cgEventSourceFlagsState,
+		"AXIsProcessTrusted":      &axIsProcessTrusted, "proc_pidpath": &procPIDPath,
 	} {
 		address, err := purego.Dlsym(library, name) // which searches what the library links to, too
 		if err != nil {

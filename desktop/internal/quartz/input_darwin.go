@@ -52,7 +52,11 @@ func post(event ref, prepare func()) error {
 // buttonEvents are the kinds of event of one button, and its number.
 type buttonEvents struct{ down, up, dragged, number uint32 }
 
-var buttons = map[system.Button]buttonEvents{system.Left: {1, 2, 6, 0}, system.Right: {3, 4, 7, 1}, system.Middle: {25, 26, 27, 2}}
+var buttons = map[system.Button]buttonEvents{
+	system.Left:   {1, 2, 6, 0},
+	system.Right:  {3, 4, 7, 1},
+	system.Middle: {25, 26, 27, 2},
+}
 
 // pointerState is what macOS expects each event to say for itself.
 type pointerState struct {
@@ -76,7 +80,8 @@ func (*Desktop) Pointer() (image.Point, error) {
 func (d *Desktop) MovePointer(to image.Point) error {
 	const moved = 5
 	button := buttons[d.pointer.held]
-	return post(cgEventCreateMouseEvent(0, max(button.dragged, moved), float64(to.X), float64(to.Y), button.number), func() {})
+	return post(cgEventCreateMouseEvent(0, max(button.dragged, moved), float64(to.X), float64(to.Y),
+		button.number), func() {})
 }
 
 // SetButton implements system.System.
@@ -94,7 +99,8 @@ func (d *Desktop) SetButton(button system.Button, down bool) error {
 		state.clicks++
 		state.held, kind = button, buttons[button].down
 	} else {
-		state.held, state.released = "", time.Now()
+		state.held = ""
+		state.released = time.Now()
 	}
 	event := cgEventCreateMouseEvent(0, kind, float64(at.X), float64(at.Y), buttons[button].number)
 	return post(event, func() { cgEventSetIntegerValue(event, clickState, state.clicks) })
@@ -103,7 +109,8 @@ func (d *Desktop) SetButton(button system.Button, down bool) error {
 // Scroll implements system.System.
 func (*Desktop) Scroll(right, down int) error {
 	const byLines, linesPerNotch = 1, 3
-	return post(cgEventCreateScrollEvent(0, byLines, 2, int32(-down*linesPerNotch), int32(-right*linesPerNotch), 0), func() {})
+	return post(cgEventCreateScrollEvent(0, byLines, 2, int32(-down*linesPerNotch), int32(-right*linesPerNotch),
+		0), func() {})
 }
 
 type keyboard struct{}

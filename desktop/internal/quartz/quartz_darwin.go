@@ -60,7 +60,8 @@ func (*Desktop) Displays() ([]image.Rectangle, error) {
 		displays = append(displays, screenshot.GetDisplayBounds(index))
 	}
 	if len(displays) == 0 {
-		return nil, fault.Errorf(fault.Unavailable, "no display was found; a build without cgo finds none on macOS").WithHint("Use the Deskhand app.")
+		return nil, fault.Errorf(fault.Unavailable, "no display was found; a build without cgo finds none on macOS").
+			WithHint("Use the Deskhand app.")
 	}
 	return displays, nil
 }
@@ -98,7 +99,9 @@ func (*Desktop) Windows() ([]system.Window, error) {
 		level := int(info.number("kCGWindowLayer"))
 		var box cgRect
 		// The Dock's window covers the whole screen, and is clear.
-		if bounds := info.get("kCGWindowBounds"); bounds == 0 || !cgRectFromDictionary(bounds, &box) || info.number("kCGWindowAlpha") == 0 || level == dockLevel || level > menuLevel {
+		bounds := info.get("kCGWindowBounds")
+		if bounds == 0 || !cgRectFromDictionary(bounds, &box) || info.number("kCGWindowAlpha") == 0 ||
+			level == dockLevel || level > menuLevel {
 			continue
 		}
 		app := system.App{PID: int(info.number("kCGWindowOwnerPID")), Class: info.text("kCGWindowOwnerName")}
@@ -120,7 +123,8 @@ func (d *Desktop) WindowAt(point image.Point) (system.Window, error) {
 	if i := slices.IndexFunc(windows, func(window system.Window) bool { return point.In(window.Bounds) }); i >= 0 {
 		return windows[i], nil
 	}
-	return system.Window{}, cmp.Or(err, error(fault.Errorf(fault.NotFound, "there is no window at %d,%d", point.X, point.Y)))
+	return system.Window{}, cmp.Or(err,
+		error(fault.Errorf(fault.NotFound, "there is no window at %d,%d", point.X, point.Y)))
 }
 
 // HasFocus implements system.System. It takes the frontmost window for the one that has it.

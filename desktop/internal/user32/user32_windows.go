@@ -45,7 +45,8 @@ func InPixels() (restore func()) {
 //go:uintptrescapes
 func Send(window win.HWND, within time.Duration, message uint32, wParam, lParam uintptr) (result uintptr, ok bool) {
 	const abortIfHung = 0x2
-	sent, _, _ := sendMessageTimeout.Call(uintptr(window), uintptr(message), wParam, lParam, abortIfHung, uintptr(within.Milliseconds()), uintptr(unsafe.Pointer(&result)))
+	sent, _, _ := sendMessageTimeout.Call(uintptr(window), uintptr(message), wParam, lParam, abortIfHung,
+		uintptr(within.Milliseconds()), uintptr(unsafe.Pointer(&result)))
 	return result, sent != 0
 }
 
@@ -90,7 +91,8 @@ func Style(window win.HWND) uint32 { return uint32(win.GetWindowLong(window, win
 func Children(parent win.HWND) []win.HWND {
 	const most = 10_000 // the order may change under the walk
 	var children []win.HWND
-	for child := win.GetWindow(parent, win.GW_CHILD); child != 0 && len(children) < most; child = win.GetWindow(child, win.GW_HWNDNEXT) {
+	for child := win.GetWindow(parent, win.GW_CHILD); child != 0 &&
+		len(children) < most; child = win.GetWindow(child, win.GW_HWNDNEXT) {
 		children = append(children, child)
 	}
 	return children

@@ -38,7 +38,8 @@ func TestMain(m *testing.M) {
 		return
 	}
 	if underWine() { // whose prefix is this run's own, and has no X server
-		if key, _, err := registry.CreateKey(registry.CURRENT_USER, `Software\Wine\Drivers`, registry.SET_VALUE); err == nil {
+		key, _, err := registry.CreateKey(registry.CURRENT_USER, `Software\Wine\Drivers`, registry.SET_VALUE)
+		if err == nil {
 			_ = key.SetStringValue("Graphics", "null") // without it, the form does not open
 		}
 	}
@@ -49,10 +50,15 @@ func TestMain(m *testing.M) {
 func runForm(title string) {
 	runtime.LockOSThread()
 	text := windows.StringToUTF16Ptr
-	class := win.WNDCLASSEX{LpszClassName: text("TestForm"), LpfnWndProc: syscall.NewCallback(formProcedure), HbrBackground: win.COLOR_WINDOW + 1}
+	class := win.WNDCLASSEX{
+		LpszClassName: text("TestForm"),
+		LpfnWndProc:   syscall.NewCallback(formProcedure),
+		HbrBackground: win.COLOR_WINDOW + 1,
+	}
 	class.CbSize = uint32(unsafe.Sizeof(class))
 	win.RegisterClassEx(&class)
-	form := win.CreateWindowEx(0, class.LpszClassName, text(title), win.WS_OVERLAPPEDWINDOW, 50, 50, 400, 400, 0, 0, 0, nil)
+	form := win.CreateWindowEx(0, class.LpszClassName, text(title), win.WS_OVERLAPPEDWINDOW, 50, 50, 400,
+		400, 0, 0, 0, nil)
 	for row, c := range []struct {
 		class, text string
 		style       uint32
@@ -67,7 +73,8 @@ func runForm(title string) {
 		{"COMBOBOX", "", win.CBS_DROPDOWNLIST, colourCombo},
 	} {
 		height := map[bool]int32{false: 24, true: 120}[c.id == colourCombo]
-		win.CreateWindowEx(0, text(c.class), text(c.text), win.WS_CHILD|win.WS_VISIBLE|c.style, 10, int32(10+30*row), 300, height, form, win.HMENU(c.id), 0, nil)
+		win.CreateWindowEx(0, text(c.class), text(c.text), win.WS_CHILD|win.WS_VISIBLE|c.style, 10, int32(10+30*row),
+			300, height, form, win.HMENU(c.id), 0, nil)
 	}
 	for _, colour := range []string{"rot", "grün"} {
 		win.SendDlgItemMessage(form, colourCombo, win.CB_ADDSTRING, 0, uintptr(unsafe.Pointer(text(colour))))
@@ -87,7 +94,8 @@ func formProcedure(form win.HWND, message uint32, wParam, lParam uintptr) uintpt
 	}
 	switch {
 	case message == win.WM_COMMAND && wParam == sendButton:
-		fmt.Println(field(nameBox), field(passwordBox), win.SendDlgItemMessage(form, wrapCheck, win.BM_GETCHECK, 0, 0), field(colourCombo))
+		fmt.Println(field(nameBox), field(passwordBox), win.SendDlgItemMessage(form, wrapCheck, win.BM_GETCHECK, 0, 0),
+			field(colourCombo))
 	case message == win.WM_COMMAND && wParam == hangButton:
 		fmt.Println("hanging")
 		time.Sleep(time.Hour)

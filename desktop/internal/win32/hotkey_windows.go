@@ -30,7 +30,8 @@ func (*Desktop) WatchHotkey(chord keys.Chord, pressed func()) (func(), error) {
 	for _, key := range chord {
 		modifiers |= hotkeyModifiers[key]
 	}
-	started, ended := make(chan uint32), make(chan struct{})
+	started := make(chan uint32)
+	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
 		runtime.LockOSThread() // and never unlocked, so that its message queue ends with it

@@ -27,7 +27,8 @@ var (
 // strokeGap is for apps that lose characters which come all at once.
 const strokeGap = 4 * time.Millisecond
 
-var errBlocked = fault.Errorf(fault.Unavailable, "Windows did not accept the input: the screen may be locked, or another program blocks input")
+var errBlocked = fault.Errorf(fault.Unavailable,
+	"Windows did not accept the input: the screen may be locked, or another program blocks input")
 
 // CanSend implements system.System.
 func (*Desktop) CanSend() error { return nil }
@@ -37,7 +38,9 @@ func (*Desktop) Grabbed() bool { return false }
 
 // UserHoldsKeys implements system.System.
 func (*Desktop) UserHoldsKeys() bool {
-	return slices.ContainsFunc([]uintptr{win.VK_CONTROL, win.VK_MENU, win.VK_SHIFT, win.VK_LWIN, win.VK_RWIN}, func(key uintptr) bool {
+	return slices.ContainsFunc([]uintptr{
+		win.VK_CONTROL, win.VK_MENU, win.VK_SHIFT, win.VK_LWIN, win.VK_RWIN,
+	}, func(key uintptr) bool {
 		state, _, _ := getAsyncKeyState.Call(key)
 		return int16(state) < 0
 	})
@@ -63,7 +66,8 @@ func (*Desktop) Pointer() (image.Point, error) {
 
 func virtualScreen() image.Rectangle {
 	metric := func(index int32) int { return int(win.GetSystemMetrics(index)) }
-	return image.Rect(0, 0, metric(win.SM_CXVIRTUALSCREEN), metric(win.SM_CYVIRTUALSCREEN)).Add(image.Pt(metric(win.SM_XVIRTUALSCREEN), metric(win.SM_YVIRTUALSCREEN)))
+	return image.Rect(0, 0, metric(win.SM_CXVIRTUALSCREEN), metric(win.SM_CYVIRTUALSCREEN)).
+		Add(image.Pt(metric(win.SM_XVIRTUALSCREEN), metric(win.SM_YVIRTUALSCREEN)))
 }
 
 // normalized is the middle of a pixel, on SendInput's scale of 65,536 steps over all monitors.
@@ -76,7 +80,11 @@ func normalized(point image.Point, screen image.Rectangle) image.Point {
 func (d *Desktop) MovePointer(to image.Point) error {
 	defer user32.InPixels()()
 	at := normalized(to, virtualScreen())
-	err := sendMouse(win.MOUSEINPUT{Dx: int32(at.X), Dy: int32(at.Y), DwFlags: win.MOUSEEVENTF_MOVE | win.MOUSEEVENTF_ABSOLUTE | win.MOUSEEVENTF_VIRTUALDESK})
+	err := sendMouse(win.MOUSEINPUT{
+		Dx:      int32(at.X),
+		Dy:      int32(at.Y),
+		DwFlags: win.MOUSEEVENTF_MOVE | win.MOUSEEVENTF_ABSOLUTE | win.MOUSEEVENTF_VIRTUALDESK,
+	})
 	if now, _ := d.Pointer(); err == nil && now != to { // monitors of mixed scaling round it off
 		win.SetCursorPos(int32(to.X), int32(to.Y))
 	}
@@ -85,7 +93,11 @@ func (d *Desktop) MovePointer(to image.Point) error {
 
 // SetButton implements system.System.
 func (*Desktop) SetButton(button system.Button, down bool) error {
-	flags := map[system.Button]uint32{system.Left: win.MOUSEEVENTF_LEFTDOWN, system.Middle: win.MOUSEEVENTF_MIDDLEDOWN, system.Right: win.MOUSEEVENTF_RIGHTDOWN}
+	flags := map[system.Button]uint32{
+		system.Left:   win.MOUSEEVENTF_LEFTDOWN,
+		system.Middle: win.MOUSEEVENTF_MIDDLEDOWN,
+		system.Right:  win.MOUSEEVENTF_RIGHTDOWN,
+	}
 	if win.GetSystemMetrics(win.SM_SWAPBUTTON) != 0 { // SendInput names the physical buttons
 		flags[system.Left], flags[system.Right] = flags[system.Right], flags[system.Left]
 	}
@@ -124,7 +136,8 @@ func sendKeys(events []win.KEYBDINPUT) error {
 		inputs[i] = win.KEYBD_INPUT{Type: win.INPUT_KEYBOARD, Ki: event}
 	}
 	defer time.Sleep(strokeGap)
-	if win.SendInput(uint32(len(inputs)), unsafe.Pointer(&inputs[0]), int32(unsafe.Sizeof(inputs[0]))) != uint32(len(inputs)) {
+	if win.SendInput(uint32(len(inputs)), unsafe.Pointer(&inputs[0]),
+		int32(unsafe.Sizeof(inputs[0]))) != uint32(len(inputs)) {
 		return errBlocked
 	}
 	return nil
@@ -156,7 +169,8 @@ func (k keyboard) Press(chord keys.Chord) error {
 		if code.Extended {
 			down.DwFlags = win.KEYEVENTF_EXTENDEDKEY
 		}
-		downs, ups = append(downs, down), slices.Insert(ups, 0, released(down))
+		downs = append(downs, down)
+		ups = slices.Insert(ups, 0, released(down))
 	}
 	if err = sendKeys(append(downs, ups...)); err != nil {
 		_ = sendKeys(ups) // in case some went down
@@ -176,7 +190,8 @@ func (k keyboard) codesOf(chord keys.Chord) ([]keys.Codes, error) {
 		default:
 			found, _, _ := vkKeyScanEx.Call(uintptr(character), uintptr(k.layout))
 			if int16(found) == -1 || character > 0xFFFF {
-				return nil, fault.Errorf(fault.InvalidArgument, "the keyboard layout has no key for %q", character).WithHint("keyboard_type types any character.")
+				return nil, fault.Errorf(fault.InvalidArgument, "the keyboard layout has no key for %q", character).
+					WithHint("keyboard_type types any character.")
 			}
 			for bit, modifier := range []keys.Key{keys.Shift, keys.Ctrl, keys.Alt} {
 				if found&(0x100<<bit) != 0 && !chord.Has(modifier) {

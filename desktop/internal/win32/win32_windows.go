@@ -40,7 +40,8 @@ func (*Desktop) Ready() error {
 	const readObjects = 0x1
 	input, _, _ := openInputDesktop.Call(0, 0, readObjects)
 	if input == 0 {
-		return fault.Errorf(fault.Unavailable, "the screen is locked, or Windows is showing a security prompt").WithHint("Ask the user to unlock it, or to answer the prompt.")
+		return fault.Errorf(fault.Unavailable, "the screen is locked, or Windows is showing a security prompt").
+			WithHint("Ask the user to unlock it, or to answer the prompt.")
 	}
 	_, _, _ = closeDesktop.Call(input)
 	return nil
@@ -57,14 +58,17 @@ func sessionReady() error {
 	const currentSession, infoEx, locked = 0xFFFFFFFF, 25, 0
 	var info *sessionInfo
 	var size uint32
-	if ok, _, _ := querySession.Call(0, currentSession, infoEx, uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&size))); ok == 0 || info == nil {
+	ok, _, _ := querySession.Call(0, currentSession, infoEx, uintptr(unsafe.Pointer(&info)),
+		uintptr(unsafe.Pointer(&size)))
+	if ok == 0 || info == nil {
 		return nil
 	}
 	defer windows.WTSFreeMemory(uintptr(unsafe.Pointer(info)))
 	switch {
 	case uintptr(size) < unsafe.Sizeof(*info):
 	case info.state == windows.WTSDisconnected:
-		return fault.Errorf(fault.Unavailable, "nobody is connected to this Windows session, so it has no screen").WithHint("Ask the user to connect to it again.")
+		return fault.Errorf(fault.Unavailable, "nobody is connected to this Windows session, so it has no screen").
+			WithHint("Ask the user to connect to it again.")
 	case info.flags == locked:
 		return system.ErrLocked
 	}
@@ -72,10 +76,11 @@ func sessionReady() error {
 }
 
 // Made once: a process has few callbacks, and none is ever freed.
-var noteMonitor = windows.NewCallback(func(_ win.HMONITOR, _ win.HDC, bounds *win.RECT, displays *[]image.Rectangle) uintptr {
-	*displays = append(*displays, user32.Rectangle(*bounds))
-	return 1
-})
+var noteMonitor = windows.NewCallback(
+	func(_ win.HMONITOR, _ win.HDC, bounds *win.RECT, displays *[]image.Rectangle) uintptr {
+		*displays = append(*displays, user32.Rectangle(*bounds))
+		return 1
+	})
 
 // Displays implements system.System.
 func (*Desktop) Displays() ([]image.Rectangle, error) {
@@ -94,7 +99,8 @@ func (*Desktop) Capture(area image.Rectangle) (*image.RGBA, error) {
 	defer user32.InPixels()()
 	picture, err := screenshot.CaptureRect(area)
 	if err != nil {
-		return nil, fault.Errorf(fault.Unavailable, "Windows gave no picture of the screen (%v)", err).WithHint("A remote session that is minimized has none.")
+		return nil, fault.Errorf(fault.Unavailable, "Windows gave no picture of the screen (%v)", err).
+			WithHint("A remote session that is minimized has none.")
 	}
 	return picture, nil
 }

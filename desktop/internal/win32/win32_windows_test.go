@@ -36,12 +36,17 @@ func openForm(t *testing.T, title string) *form {
 	output, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())
-	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
 	f := &form{t: t, Desktop: new(Desktop), said: bufio.NewScanner(output)}
 	eventually(t, "the form opens", func() bool {
 		windows, err := f.Windows()
 		must(t, err)
-		i := slices.IndexFunc(windows, func(window system.Window) bool { return window.Title == title && window.App.PID == cmd.Process.Pid })
+		i := slices.IndexFunc(windows, func(window system.Window) bool {
+			return window.Title == title && window.App.PID == cmd.Process.Pid
+		})
 		if i >= 0 {
 			f.window = windows[i]
 		}
@@ -68,7 +73,8 @@ func (f *form) act(id string, action system.Action, value string) error {
 
 func (f *form) wantLine(want string) {
 	f.t.Helper()
-	if f.said.Scan(); f.said.Text() != want {
+	f.said.Scan()
+	if f.said.Text() != want {
 		f.t.Fatalf("the form said %q, want %q", f.said.Text(), want)
 	}
 }
@@ -82,17 +88,22 @@ func TestFormOfAnotherProgram(t *testing.T) {
 	if automated := strings.HasPrefix(o.Root.Key, "uia@"); automated == underWine() {
 		t.Errorf("the form was read as %s", o.Root.Key)
 	}
-	for _, part := range []string{`textbox "Name:" [`, `id="102" password`, `checkbox "Umbruch"`, `button "Senden 😀"`, "combobox"} {
+	for _, part := range []string{
+		`textbox "Name:" [`, `id="102" password`, `checkbox "Umbruch"`, `button "Senden 😀"`, "combobox",
+	} {
 		if !strings.Contains(text, part) || strings.Contains(text, "hunter2") {
 			t.Errorf("want %q and no password in:\n%s", part, text)
 		}
 	}
 	must(t, f.act("101", system.SetValue, "Ада😀"))
 	must(t, f.act("103", system.Invoke, ""))
-	eventually(t, "the box is checked", func() bool { return f.find(outline.Locator{Role: "checkbox"}).State.Has(system.Checked) })
+	eventually(t, "the box is checked", func() bool {
+		return f.find(outline.Locator{Role: "checkbox"}).State.Has(system.Checked)
+	})
 	if err := f.act("104", system.Choose, "grün"); errors.Is(err, system.ErrNoPattern) {
 		must(t, f.act("104", system.Expand, ""))
-		must(t, f.Act(t.Context(), f.window, f.find(outline.Locator{Role: "listitem", Name: "grün"}), system.Select, ""))
+		must(t, f.Act(t.Context(), f.window, f.find(outline.Locator{Role: "listitem", Name: "grün"}),
+			system.Select, ""))
 		must(t, f.act("104", system.Collapse, ""))
 	} else {
 		must(t, err)
@@ -111,7 +122,8 @@ func TestDesktopWindowShowsNoAppsControls(t *testing.T) {
 }
 
 func TestRealInputAndAHungProgram(t *testing.T) {
-	hung, f := openForm(t, "Hängt"), openForm(t, "Läuft")
+	hung := openForm(t, "Hängt")
+	f := openForm(t, "Läuft")
 	must(t, hung.act("106", system.Invoke, ""))
 	hung.wantLine("hanging")
 	if _, err := hung.Read(t.Context(), hung.window); fault.CodeOf(err) != fault.Timeout {
@@ -147,10 +159,13 @@ func TestRealInputAndAHungProgram(t *testing.T) {
 func TestEveryPixelOfEveryMonitorCanBeReached(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		size := image.Pt(rapid.IntRange(1, 16000).Draw(t, "width"), rapid.IntRange(1, 9000).Draw(t, "height"))
-		screen := image.Rectangle{Max: size}.Sub(image.Pt(rapid.SampledFrom([]int{0, 1920, 3840}).Draw(t, "left"), rapid.IntRange(0, 2160).Draw(t, "top")))
-		point := screen.Min.Add(image.Pt(rapid.IntRange(0, size.X-1).Draw(t, "x"), rapid.IntRange(0, size.Y-1).Draw(t, "y")))
+		screen := image.Rectangle{Max: size}.Sub(image.Pt(rapid.SampledFrom([]int{0, 1920, 3840}).Draw(t, "left"),
+			rapid.IntRange(0, 2160).Draw(t, "top")))
+		point := screen.Min.Add(image.Pt(rapid.IntRange(0, size.X-1).Draw(t, "x"),
+			rapid.IntRange(0, size.Y-1).Draw(t, "y")))
 		at := normalized(point, screen)
-		if back := screen.Min.Add(image.Pt(at.X*size.X>>16, at.Y*size.Y>>16)); back != point || !at.In(image.Rect(0, 0, 1<<16, 1<<16)) {
+		back := screen.Min.Add(image.Pt(at.X*size.X>>16, at.Y*size.Y>>16))
+		if back != point || !at.In(image.Rect(0, 0, 1<<16, 1<<16)) {
 			t.Fatalf("%v of %v is sent as %v, which is %v", point, screen, at, back)
 		}
 	})

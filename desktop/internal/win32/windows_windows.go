@@ -22,8 +22,10 @@ var (
 
 // Window classes, which unlike titles are never translated.
 var (
-	trayClasses       = []string{"Shell_TrayWnd", "NotifyIconOverflowWindow", "TopLevelWindowForOverflowXamlIsland"}
-	shellClasses      = []string{"Shell_SecondaryTrayWnd", "Progman", "WorkerW", "ConsoleWindowClass", "CASCADIA_HOSTING_WINDOW_CLASS"}
+	trayClasses  = []string{"Shell_TrayWnd", "NotifyIconOverflowWindow", "TopLevelWindowForOverflowXamlIsland"}
+	shellClasses = []string{
+		"Shell_SecondaryTrayWnd", "Progman", "WorkerW", "ConsoleWindowClass", "CASCADIA_HOSTING_WINDOW_CLASS",
+	}
 	menuClasses       = []string{"#32768", "ComboLBox"}
 	decorationClasses = []string{"tooltips_class32", "SysShadow"}
 )
@@ -56,7 +58,8 @@ func (*Desktop) Windows() ([]system.Window, error) {
 
 func isShown(window win.HWND) bool {
 	const clickThrough = win.WS_EX_LAYERED | win.WS_EX_TRANSPARENT
-	if !win.IsWindowVisible(window) || win.GetWindowLong(window, win.GWL_EXSTYLE)&clickThrough == clickThrough || user32.Bounds(window).Empty() {
+	if !win.IsWindowVisible(window) || win.GetWindowLong(window, win.GWL_EXSTYLE)&clickThrough == clickThrough ||
+		user32.Bounds(window).Empty() {
 		return false
 	}
 	// It is cloaked on another virtual desktop, and while a Store app sleeps.
@@ -78,12 +81,25 @@ func (*Desktop) WindowAt(point image.Point) (system.Window, error) {
 
 func describe(handle win.HWND, known processes) system.Window {
 	if handle == win.GetDesktopWindow() {
-		return system.Window{ID: uint64(handle), App: system.App{Class: "the desktop"}, Bounds: virtualScreen(), Shell: true}
+		return system.Window{
+			ID:     uint64(handle),
+			App:    system.App{Class: "the desktop"},
+			Bounds: virtualScreen(),
+			Shell:  true,
+		}
 	}
-	class, process := user32.Class(handle), known.of(contentOf(handle))
+	class := user32.Class(handle)
+	process := known.of(contentOf(handle))
 	window := system.Window{
-		ID: uint64(handle), Title: user32.Title(handle), App: process.App, Bounds: visibleBounds(handle), Elevated: process.elevated, Disabled: !win.IsWindowEnabled(handle),
-		Active: handle == win.GetForegroundWindow(), Hidden: win.IsIconic(handle), DrawsTray: slices.Contains(trayClasses, class),
+		ID:        uint64(handle),
+		Title:     user32.Title(handle),
+		App:       process.App,
+		Bounds:    visibleBounds(handle),
+		Elevated:  process.elevated,
+		Disabled:  !win.IsWindowEnabled(handle),
+		Active:    handle == win.GetForegroundWindow(),
+		Hidden:    win.IsIconic(handle),
+		DrawsTray: slices.Contains(trayClasses, class),
 	}
 	window.Shell = window.DrawsTray || slices.Contains(shellClasses, class)
 	bare := user32.Style(handle)&(win.WS_POPUP|win.WS_CAPTION) == win.WS_POPUP && window.Title == "" &&
@@ -106,7 +122,8 @@ func contentOf(window win.HWND) win.HWND {
 
 func visibleBounds(window win.HWND) image.Rectangle {
 	var frame win.RECT
-	if windows.DwmGetWindowAttribute(windows.HWND(window), windows.DWMWA_EXTENDED_FRAME_BOUNDS, unsafe.Pointer(&frame), uint32(unsafe.Sizeof(frame))) != nil {
+	if windows.DwmGetWindowAttribute(windows.HWND(window), windows.DWMWA_EXTENDED_FRAME_BOUNDS, unsafe.Pointer(&frame),
+		uint32(unsafe.Sizeof(frame))) != nil {
 		return user32.Bounds(window)
 	}
 	return user32.Rectangle(frame)
@@ -182,10 +199,13 @@ func (d *Desktop) Manage(window system.Window, change system.WindowChange, bound
 		if win.IsZoomed(handle) {
 			win.ShowWindow(handle, win.SW_RESTORE)
 		}
-		outer, visible := user32.Bounds(handle), visibleBounds(handle)
-		at, size := bounds.Min.Add(outer.Min.Sub(visible.Min)), bounds.Size().Add(outer.Size().Sub(visible.Size()))
+		outer := user32.Bounds(handle)
+		visible := visibleBounds(handle)
+		at := bounds.Min.Add(outer.Min.Sub(visible.Min))
+		size := bounds.Size().Add(outer.Size().Sub(visible.Size()))
 		const async = 0x4000
-		win.SetWindowPos(handle, 0, int32(at.X), int32(at.Y), int32(size.X), int32(size.Y), win.SWP_NOZORDER|win.SWP_NOACTIVATE|async)
+		win.SetWindowPos(handle, 0, int32(at.X), int32(at.Y), int32(size.X), int32(size.Y),
+			win.SWP_NOZORDER|win.SWP_NOACTIVATE|async)
 	}
 	return nil
 }
@@ -203,7 +223,8 @@ func (*Desktop) Sync(_ context.Context, window system.Window) error {
 	if handle == win.GetDesktopWindow() {
 		return nil
 	}
-	if _, ok := user32.Send(handle, system.AnswerWithin, win.WM_NULL, 0, 0); !ok && windows.IsWindow(windows.HWND(handle)) {
+	_, ok := user32.Send(handle, system.AnswerWithin, win.WM_NULL, 0, 0)
+	if !ok && windows.IsWindow(windows.HWND(handle)) {
 		return system.NotAnswering(window)
 	}
 	return nil

@@ -48,7 +48,8 @@ func (d *Desktop) ReadClipboard(ctx context.Context) (string, error) {
 
 // convert asks the clipboard's owner for one form of it. It is empty if there is none.
 func (d *Desktop) convert(ctx context.Context, target string) ([]byte, error) {
-	mailbox, form := d.atom("DESKHAND_SELECTION"), d.atom(target)
+	mailbox := d.atom("DESKHAND_SELECTION")
+	form := d.atom(target)
 	answers, stop := watch(d, func(event xproto.SelectionNotifyEvent) bool { return event.Target == form })
 	defer stop()
 	xproto.ConvertSelection(d.x, d.helper, d.atom("CLIPBOARD"), form, mailbox, xproto.TimeCurrentTime)
@@ -108,7 +109,11 @@ func (d *Desktop) WriteClipboard(_ context.Context, content string) error {
 
 func (d *Desktop) serve(request xproto.SelectionRequestEvent) {
 	answer := xproto.SelectionNotifyEvent{
-		Time: request.Time, Requestor: request.Requestor, Selection: request.Selection, Target: request.Target, Property: request.Property,
+		Time:      request.Time,
+		Requestor: request.Requestor,
+		Selection: request.Selection,
+		Target:    request.Target,
+		Property:  request.Property,
 	}
 	forms := []xproto.Atom{d.atom("TARGETS"), d.atom("UTF8_STRING"), d.atom("text/plain;charset=utf-8")}
 	switch {
@@ -117,11 +122,14 @@ func (d *Desktop) serve(request xproto.SelectionRequestEvent) {
 		for i, form := range forms {
 			xgb.Put32(list[4*i:], uint32(form))
 		}
-		xproto.ChangeProperty(d.x, xproto.PropModeReplace, request.Requestor, request.Property, xproto.AtomAtom, 32, uint32(len(forms)), list)
+		xproto.ChangeProperty(d.x, xproto.PropModeReplace, request.Requestor, request.Property, xproto.AtomAtom, 32,
+			uint32(len(forms)), list)
 	case slices.Contains(forms, request.Target):
-		xproto.ChangeProperty(d.x, xproto.PropModeReplace, request.Requestor, request.Property, request.Target, 8, 0, nil)
+		xproto.ChangeProperty(d.x, xproto.PropModeReplace, request.Requestor, request.Property,
+			request.Target, 8, 0, nil)
 		for piece := range slices.Chunk([]byte(*d.clipboard.offered.Load()), pieceBytes) {
-			xproto.ChangeProperty(d.x, xproto.PropModeAppend, request.Requestor, request.Property, request.Target, 8, uint32(len(piece)), piece)
+			xproto.ChangeProperty(d.x, xproto.PropModeAppend, request.Requestor, request.Property, request.Target, 8,
+				uint32(len(piece)), piece)
 		}
 	default:
 		answer.Property = xproto.AtomNone

@@ -12,7 +12,10 @@ import (
 )
 
 var modifierMasks = map[keys.Key]uint16{
-	keys.Ctrl: xproto.ModMaskControl, keys.Alt: xproto.ModMask1, keys.Shift: xproto.ModMaskShift, keys.Super: xproto.ModMask4,
+	keys.Ctrl:  xproto.ModMaskControl,
+	keys.Alt:   xproto.ModMask1,
+	keys.Shift: xproto.ModMaskShift,
+	keys.Super: xproto.ModMask4,
 }
 
 // WatchHotkey implements system.System.
@@ -40,7 +43,8 @@ func (d *Desktop) WatchHotkey(chord keys.Chord, pressed func()) (func(), error) 
 	}
 	const numLock = xproto.ModMask2
 	for _, locks := range []uint16{0, xproto.ModMaskLock, numLock, xproto.ModMaskLock | numLock} {
-		if xproto.GrabKeyChecked(d.x, false, d.root, held|locks, code, xproto.GrabModeAsync, xproto.GrabModeAsync).Check() != nil {
+		if xproto.GrabKeyChecked(d.x, false, d.root, held|locks, code, xproto.GrabModeAsync, xproto.GrabModeAsync).
+			Check() != nil {
 			stop()
 			return nil, system.HotkeyTaken(chord)
 		}

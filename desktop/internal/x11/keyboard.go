@@ -92,7 +92,9 @@ func (k *keyboard) Type(text []rune) error {
 	symbol := keysymOf(text[0])
 	if k.keysFor(symbol) == nil {
 		// The key's other level goes to the next character that will need one.
-		other := slices.IndexFunc(text, func(next rune) bool { return next != text[0] && next >= ' ' && k.keysFor(keysymOf(next)) == nil })
+		other := slices.IndexFunc(text, func(next rune) bool {
+			return next != text[0] && next >= ' ' && k.keysFor(keysymOf(next)) == nil
+		})
 		if err := k.lend(symbol, keysymOf(text[max(other, 0)])); err != nil {
 			return err
 		}
@@ -109,7 +111,9 @@ func (k *keyboard) Press(chord keys.Chord) error {
 				return err
 			}
 		}
-		codes = append(codes, slices.DeleteFunc(k.keysFor(symbol), func(code xproto.Keycode) bool { return slices.Contains(codes, code) })...)
+		codes = append(codes, slices.DeleteFunc(k.keysFor(symbol), func(code xproto.Keycode) bool {
+			return slices.Contains(codes, code)
+		})...)
 	}
 	return k.stroke(codes)
 }
@@ -144,7 +148,9 @@ func (k *keyboard) keysFor(symbol xproto.Keysym) []xproto.Keycode {
 
 func (k *keyboard) lend(plain, shifted xproto.Keysym) error {
 	if len(k.unused) == 0 {
-		return fault.Errorf(fault.Unavailable, "the keyboard map has no free key for a character that the layout lacks").WithHint("Use ui_set_value.")
+		return fault.Errorf(fault.Unavailable,
+			"the keyboard map has no free key for a character that the layout lacks").
+			WithHint("Use ui_set_value.")
 	}
 	turn := k.made % len(k.unused)
 	if k.unread[k.unused[turn]] {
@@ -152,7 +158,8 @@ func (k *keyboard) lend(plain, shifted xproto.Keysym) error {
 			return err
 		}
 	}
-	if k.made++; turn == len(k.loans) {
+	k.made++
+	if turn == len(k.loans) {
 		k.loans = append(k.loans, [2]xproto.Keysym{})
 	}
 	k.loans[turn] = [2]xproto.Keysym{plain, shifted}

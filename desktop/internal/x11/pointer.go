@@ -15,7 +15,8 @@ import (
 // CanSend implements system.System.
 func (d *Desktop) CanSend() error {
 	if !d.hasXTEST {
-		return fault.Errorf(fault.Unavailable, "the X server has its XTEST extension turned off, so no input can be sent")
+		return fault.Errorf(fault.Unavailable,
+			"the X server has its XTEST extension turned off, so no input can be sent")
 	}
 	return nil
 }
@@ -23,7 +24,8 @@ func (d *Desktop) CanSend() error {
 // Grabbed implements system.System. A grab for a window that is not shown
 // always fails, so it disturbs nobody, and its reason tells of another's.
 func (d *Desktop) Grabbed() bool {
-	reply, err := xproto.GrabKeyboard(d.x, false, d.helper, xproto.TimeCurrentTime, xproto.GrabModeAsync, xproto.GrabModeAsync).Reply()
+	reply, err := xproto.GrabKeyboard(d.x, false, d.helper, xproto.TimeCurrentTime, xproto.GrabModeAsync,
+		xproto.GrabModeAsync).Reply()
 	return err != nil || reply.Status != xproto.GrabStatusNotViewable
 }
 

@@ -90,7 +90,8 @@ func (s *session) trayHosts() map[int]bool {
 	hosts := map[int]bool{}
 	for _, name := range names {
 		var pid uint32
-		if bus.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetConnectionUnixProcessID", 0, name).Store(&pid) == nil {
+		if bus.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetConnectionUnixProcessID", 0, name).
+			Store(&pid) == nil {
 			hosts[int(pid)] = true
 		}
 	}

@@ -31,19 +31,24 @@ func (d *Desktop) Windows() ([]system.Window, error) {
 	for i, top := range tree.Children {
 		states[i] = xproto.GetWindowAttributes(d.x, top)
 	}
-	clients, hosts, focused, screen := d.clientsByFrame(), d.session.trayHosts(), d.focusedFrame(), d.bounds(d.root)
+	clients := d.clientsByFrame()
+	hosts := d.session.trayHosts()
+	focused := d.focusedFrame()
+	screen := d.bounds(d.root)
 	var windows []system.Window
 	for i, top := range slices.Backward(tree.Children) {
 		state, err := states[i].Reply()
 		client, managed := clients[top]
-		if err != nil || !managed && (state.MapState != xproto.MapStateViewable || state.Class == xproto.WindowClassInputOnly) {
+		if err != nil || !managed &&
+			(state.MapState != xproto.MapStateViewable || state.Class == xproto.WindowClassInputOnly) {
 			continue
 		}
 		if !managed {
 			client = top
 		}
 		window := d.describe(client, top, hosts)
-		window.Active, window.Hidden, window.Popup = top == focused, state.MapState != xproto.MapStateViewable, state.OverrideRedirect && !managed
+		window.Active, window.Hidden, window.Popup = top == focused, state.MapState != xproto.MapStateViewable,
+			state.OverrideRedirect && !managed
 		if managed || window.Bounds.Overlaps(screen) && !d.isDecoration(top) {
 			windows = append(windows, window)
 		}
@@ -52,7 +57,12 @@ func (d *Desktop) Windows() ([]system.Window, error) {
 }
 
 func (d *Desktop) background() system.Window {
-	return system.Window{ID: uint64(d.root), App: system.App{Class: "the desktop"}, Bounds: d.bounds(d.root), Shell: true}
+	return system.Window{
+		ID:     uint64(d.root),
+		App:    system.App{Class: "the desktop"},
+		Bounds: d.bounds(d.root),
+		Shell:  true,
+	}
 }
 
 // isDecoration finds a tooltip, or the picture of what is being dragged.
@@ -69,7 +79,8 @@ func (d *Desktop) WindowAt(point image.Point) (system.Window, error) {
 		if err != nil {
 			return system.Window{}, fault.Errorf(fault.Conflict, "the window at that point has just closed")
 		}
-		chain, at = append(chain, at), below.Child
+		chain = append(chain, at)
+		at = below.Child
 	}
 	if len(chain) == 1 {
 		return d.background(), nil
@@ -81,9 +92,11 @@ func (d *Desktop) WindowAt(point image.Point) (system.Window, error) {
 	}
 	window := d.describe(client, top, hosts)
 	state, err := xproto.GetWindowAttributes(d.x, top).Reply()
-	window.Active, window.Popup = top == d.focusedFrame(), err == nil && state.OverrideRedirect && !managed
+	window.Active = top == d.focusedFrame()
+	window.Popup = err == nil && state.OverrideRedirect && !managed
 	// A panel embeds its tray, which is another program's window.
-	window.DrawsTray = window.DrawsTray || client != chain[len(chain)-1] && slices.Contains(chain, client) && hosts[d.pidOf(chain[len(chain)-1])]
+	window.DrawsTray = window.DrawsTray ||
+		client != chain[len(chain)-1] && slices.Contains(chain, client) && hosts[d.pidOf(chain[len(chain)-1])]
 	return window, nil
 }
 
@@ -99,7 +112,8 @@ func (d *Desktop) describe(client, frame xproto.Window, trayHosts map[int]bool) 
 	}
 	return system.Window{
 		ID: uint64(client), Title: text(title), App: app, Bounds: d.bounds(frame), DrawsTray: trayHosts[app.PID],
-		Shell: d.anyOf(d.numbers(client, "_NET_WM_WINDOW_TYPE"), "_NET_WM_WINDOW_TYPE_DOCK", "_NET_WM_WINDOW_TYPE_DESKTOP"),
+		Shell: d.anyOf(d.numbers(client, "_NET_WM_WINDOW_TYPE"), "_NET_WM_WINDOW_TYPE_DOCK",
+			"_NET_WM_WINDOW_TYPE_DESKTOP"),
 	}
 }
 
@@ -114,7 +128,9 @@ func text(value []byte) string {
 // pidOf asks the server, since a window's own word is wrong inside a sandbox.
 func (d *Desktop) pidOf(window xproto.Window) int {
 	if d.hasRes {
-		reply, err := res.QueryClientIds(d.x, 1, []res.ClientIdSpec{{Client: uint32(window), Mask: res.ClientIdMaskLocalClientPID}}).Reply()
+		reply, err := res.QueryClientIds(d.x, 1, []res.ClientIdSpec{
+			{Client: uint32(window), Mask: res.ClientIdMaskLocalClientPID},
+		}).Reply()
 		if err == nil && len(reply.Ids) > 0 && len(reply.Ids[0].Value) > 0 {
 			return int(reply.Ids[0].Value[0])
 		}
@@ -177,7 +193,8 @@ func (d *Desktop) Manage(window system.Window, change system.WindowChange, bound
 	const fromPager, iconic, remove, add = 2, 3, 0, 1
 	id := xproto.Window(window.ID)
 	maximized := func(how uint32) error {
-		return d.ask(id, "_NET_WM_STATE", how, uint32(d.atom("_NET_WM_STATE_MAXIMIZED_VERT")), uint32(d.atom("_NET_WM_STATE_MAXIMIZED_HORZ")), fromPager)
+		return d.ask(id, "_NET_WM_STATE", how, uint32(d.atom("_NET_WM_STATE_MAXIMIZED_VERT")),
+			uint32(d.atom("_NET_WM_STATE_MAXIMIZED_HORZ")), fromPager)
 	}
 	switch change {
 	case system.Focus:
@@ -210,14 +227,18 @@ func (d *Desktop) Manage(window system.Window, change system.WindowChange, bound
 
 func (d *Desktop) message(window xproto.Window, kind string, data ...uint32) string {
 	event := xproto.ClientMessageEvent{
-		Format: 32, Window: window, Type: d.atom(kind), Data: xproto.ClientMessageDataUnionData32New(append(data, 0, 0, 0, 0)[:5]),
+		Format: 32,
+		Window: window,
+		Type:   d.atom(kind),
+		Data:   xproto.ClientMessageDataUnionData32New(append(data, 0, 0, 0, 0)[:5]),
 	}
 	return string(event.Bytes())
 }
 
 // ask sends the window manager a request.
 func (d *Desktop) ask(window xproto.Window, request string, data ...uint32) error {
-	return xproto.SendEventChecked(d.x, false, d.root, xproto.EventMaskSubstructureRedirect|xproto.EventMaskSubstructureNotify,
+	return xproto.SendEventChecked(d.x, false, d.root,
+		xproto.EventMaskSubstructureRedirect|xproto.EventMaskSubstructureNotify,
 		d.message(window, request, data...)).Check()
 }
 
@@ -230,7 +251,9 @@ func (d *Desktop) Sync(ctx context.Context, window system.Window) error {
 	if !d.answersPings(window) {
 		return nil
 	}
-	id, ping, mark := xproto.Window(window.ID), uint32(d.atom("_NET_WM_PING")), rand.Uint32()
+	id := xproto.Window(window.ID)
+	ping := uint32(d.atom("_NET_WM_PING"))
+	mark := rand.Uint32()
 	answers, stop := watch(d, func(event xproto.ClientMessageEvent) bool {
 		return event.Data.Data32[0] == ping && event.Data.Data32[1] == mark
 	})

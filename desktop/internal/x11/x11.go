@@ -49,7 +49,8 @@ type Desktop struct {
 
 // Open connects to the display of this process.
 func Open() (*Desktop, error) {
-	if os.Getenv("XDG_SESSION_TYPE") == "wayland" || os.Getenv("WAYLAND_DISPLAY") != "" && os.Getenv("XDG_SESSION_TYPE") != "x11" {
+	if os.Getenv("XDG_SESSION_TYPE") == "wayland" ||
+		os.Getenv("WAYLAND_DISPLAY") != "" && os.Getenv("XDG_SESSION_TYPE") != "x11" {
 		return nil, errWayland
 	}
 	if os.Getenv("DISPLAY") == "" {
@@ -60,7 +61,12 @@ func Open() (*Desktop, error) {
 	if err != nil {
 		return nil, fault.Errorf(fault.Unavailable, "the display %s cannot be opened: %v", os.Getenv("DISPLAY"), err)
 	}
-	d := &Desktop{x: x, root: xproto.Setup(x).DefaultScreen(x).Root, atoms: map[string]xproto.Atom{}, session: new(session)}
+	d := &Desktop{
+		x:       x,
+		root:    xproto.Setup(x).DefaultScreen(x).Root,
+		atoms:   map[string]xproto.Atom{},
+		session: new(session),
+	}
 	d.Reader = atspi.NewReader(d.session.bus)
 	if err := d.prepare(); err != nil {
 		x.Close()
@@ -70,7 +76,8 @@ func Open() (*Desktop, error) {
 	return d, nil
 }
 
-var errWayland = fault.Errorf(fault.Unavailable, "this is a Wayland session, where a program may neither see nor drive other programs' windows").
+var errWayland = fault.Errorf(fault.Unavailable,
+	"this is a Wayland session, where a program may neither see nor drive other programs' windows").
 	WithHint("Ask the user to choose an X11 (Xorg) session on the login screen.")
 
 // extensions guards xgb's tables, which it fills and reads without a lock.
@@ -109,7 +116,8 @@ func (d *Desktop) Close() {
 // Ready implements system.System.
 func (d *Desktop) Ready() error {
 	if d.lost.Load() {
-		return fault.Errorf(fault.Unavailable, "the connection to the display has ended, as it does when the user logs out").
+		return fault.Errorf(fault.Unavailable,
+			"the connection to the display has ended, as it does when the user logs out").
 			WithHint("Ask the user to start Deskhand again from their desktop.")
 	}
 	if d.session.locked() {

@@ -60,5 +60,6 @@ func (k xkb) lock(layout, mask, locked byte) error {
 		return nil
 	}
 	const setLayout = 1
-	return k.send(xkbLatchLockState, false, coreKeyboard[0], coreKeyboard[1], mask, locked&mask, setLayout, layout, 0, 0, 0, 0, 0, 0).Check()
+	return k.send(xkbLatchLockState, false, coreKeyboard[0], coreKeyboard[1], mask, locked&mask, setLayout, layout, 0,
+		0, 0, 0, 0, 0).Check()
 }

@@ -28,8 +28,10 @@ func TestEachFaultIsFoundHoweverDeep(t *testing.T) {
 		`{"type":"string","format":"uri"}`:               "has format",
 		`{"type":"number","exclusiveMinimum":0}`:         "has exclusiveMinimum",
 	} {
-		root := `{"type":"object","properties":{"a":{"type":"array","items":{"type":"object","properties":{"b":` + property + `}}}}}`
-		if got := strings.Join(portable.Faults([]byte(root)), "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+		root := `{"type":"object","properties":{"a":{"type":"array","items":{"type":"object","properties":{"b":` +
+			property + `}}}}}`
+		got := strings.Join(portable.Faults([]byte(root)), "\n")
+		if !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s has the faults %q, want %q", property, got, want)
 		}
 	}

@@ -26,8 +26,11 @@ func New() (*http.ServeMux, error) {
 		return nil, err
 	}
 	bundle := api.Build(api.BuildOptions{
-		EntryPoints: []string{filepath.Join(strings.TrimSpace(string(dir)), "testdata", "shop.jsx")},
-		Bundle:      true, JSX: api.JSXAutomatic, MinifyWhitespace: true, Define: map[string]string{"process.env.NODE_ENV": `"production"`},
+		EntryPoints:      []string{filepath.Join(strings.TrimSpace(string(dir)), "testdata", "shop.jsx")},
+		Bundle:           true,
+		JSX:              api.JSXAutomatic,
+		MinifyWhitespace: true,
+		Define:           map[string]string{"process.env.NODE_ENV": `"production"`},
 	})
 	if len(bundle.Errors) > 0 {
 		return nil, fmt.Errorf("bundling the shop: %s", bundle.Errors[0].Text)
@@ -39,7 +42,9 @@ func New() (*http.ServeMux, error) {
 		http.SetCookie(w, &http.Cookie{Name: "signed_in", Path: "/", MaxAge: -1})
 		http.Redirect(w, r, "/", http.StatusFound)
 	})
-	mux.HandleFunc("/shop.js", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(bundle.OutputFiles[0].Contents) })
+	mux.HandleFunc("/shop.js", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(bundle.OutputFiles[0].Contents)
+	})
 	mux.HandleFunc("/favicon.ico", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("POST /api/session", func(w http.ResponseWriter, r *http.Request) {
 		var given struct{ Email, Password string }
@@ -70,7 +75,8 @@ func Page(mux *http.ServeMux, pattern, html string) {
 
 func orders() string {
 	var page strings.Builder
-	page.WriteString(`<title>Orders</title><h1>Orders</h1><table><thead><tr><th>Order<th>Customer<th>Total<th></thead><tbody>`)
+	page.WriteString(
+		`<title>Orders</title><h1>Orders</h1><table><thead><tr><th>Order<th>Customer<th>Total<th></thead><tbody>`)
 	for order := 1; order <= Orders; order++ {
 		fmt.Fprintf(&page, `<tr><td>A-%d<td>Customer %d<td>$%d.00<td><button onclick="said.textContent='Refunded A-%[1]d'">Refund</button>`, order, order*7%1000, order*13%500)
 	}

@@ -56,7 +56,12 @@ func (f Folder) Entry(name string) control.ServerEntry {
 
 // Tool is a tool that takes text. What it does depends on its name: see call.
 func Tool(name, description string, readOnly bool) *mcp.Tool {
-	t := &mcp.Tool{Name: name, Description: description, InputSchema: json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"},"count":{"type":"integer"}}}`)}
+	t := &mcp.Tool{
+		Name:        name,
+		Description: description,
+		InputSchema: json.RawMessage(
+			`{"type":"object","properties":{"text":{"type":"string"},"count":{"type":"integer"}}}`),
+	}
 	if readOnly {
 		t.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
 	}
@@ -134,13 +139,18 @@ func (f Folder) list(ctx context.Context) (*mcp.ListToolsResult, error) {
 	return result, err
 }
 
-func (f Folder) call(ctx context.Context, server *mcp.Server, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+func (f Folder) call(
+	ctx context.Context,
+	server *mcp.Server,
+	request *mcp.CallToolRequest,
+) (*mcp.CallToolResult, error) {
 	var args struct {
 		Text  string
 		Count int
 	}
 	_ = json.Unmarshal(request.Params.Arguments, &args) // echo takes anything
-	text, result := string(request.Params.Arguments), new(mcp.CallToolResult)
+	text := string(request.Params.Arguments)
+	result := new(mcp.CallToolResult)
 	switch request.Params.Name {
 	case "repeat":
 		text = strings.Repeat(args.Text, args.Count)
@@ -181,9 +191,14 @@ func (f Folder) call(ctx context.Context, server *mcp.Server, request *mcp.CallT
 		output, _ := command.CombinedOutput() // the output says
 		text = string(output)
 	case "wait":
-		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: request.Params.GetProgressToken(), Progress: 1, Message: "halfway"})
+		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+			ProgressToken: request.Params.GetProgressToken(),
+			Progress:      1,
+			Message:       "halfway",
+		})
 		for !f.Has("go") {
-			if time.Sleep(10 * time.Millisecond); ctx.Err() != nil {
+			time.Sleep(10 * time.Millisecond)
+			if ctx.Err() != nil {
 				f.note("cancelled", "wait")
 				return nil, ctx.Err()
 			}

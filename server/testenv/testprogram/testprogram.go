@@ -77,7 +77,8 @@ var verbs = map[string]func(value string){
 	},
 	"cat": func(string) { must(io.Copy(os.Stdout, os.Stdin)) },
 	"repl": func(string) {
-		if _, err := os.Stdout.Stat(); err != nil { // Wine 10 attaches the terminal, but gives no standard handles for it
+		// Wine 10 attaches the terminal, but gives no standard handles for it
+		if _, err := os.Stdout.Stat(); err != nil {
 			os.Stdin, os.Stdout = must(os.OpenFile("CONIN$", os.O_RDWR, 0)), must(os.OpenFile("CONOUT$", os.O_RDWR, 0))
 		}
 		fmt.Print("ask> ")

@@ -33,13 +33,22 @@ func Need(t *testing.T, programs ...string) (env []string) {
 	t.Helper()
 	home, _ := os.UserHomeDir()
 	cache, _ := os.UserCacheDir()
-	dev, config := cmp.Or(os.Getenv("DESKHAND_DEV"), filepath.Join(home, ".cache", "deskhand-dev")), t.TempDir()
+	dev := cmp.Or(os.Getenv("DESKHAND_DEV"), filepath.Join(home, ".cache", "deskhand-dev"))
+	config := t.TempDir()
 	write(t, filepath.Join(config, "go", "telemetry", "mode"), []byte("off"))
-	path := []string{filepath.Join(testdata, "node_modules", ".bin"), filepath.Join(dev, "codetools", "bin"), os.Getenv("PATH")}
+	path := []string{
+		filepath.Join(testdata, "node_modules", ".bin"), filepath.Join(dev, "codetools", "bin"), os.Getenv("PATH"),
+	}
 	for name, value := range map[string]string{
-		"PATH": strings.Join(path, string(os.PathListSeparator)), "XDG_CONFIG_HOME": config, "GOPLSCACHE": filepath.Join(dev, "gopls-cache"),
-		"GOCACHE": cmp.Or(os.Getenv("GOCACHE"), filepath.Join(cache, "go-build")),
-		"GOPROXY": "off", "GOTOOLCHAIN": "local", "GOWORK": "", "CARGO_NET_OFFLINE": "true", "npm_config_offline": "true",
+		"PATH":               strings.Join(path, string(os.PathListSeparator)),
+		"XDG_CONFIG_HOME":    config,
+		"GOPLSCACHE":         filepath.Join(dev, "gopls-cache"),
+		"GOCACHE":            cmp.Or(os.Getenv("GOCACHE"), filepath.Join(cache, "go-build")),
+		"GOPROXY":            "off",
+		"GOTOOLCHAIN":        "local",
+		"GOWORK":             "",
+		"CARGO_NET_OFFLINE":  "true",
+		"npm_config_offline": "true",
 	} {
 		t.Setenv(name, value)
 		env = append(env, name+"="+value)

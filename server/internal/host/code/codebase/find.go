@@ -53,7 +53,8 @@ func mayDefine(source *Source, name string) bool {
 // Named gives the symbols of a file that a name may mean. The name may start
 // with that of the file or its folder, as a module's or a package's.
 func Named(parsed *outline.File, file string, name outline.Name) (symbols []*outline.Symbol) {
-	stem, folder := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), filepath.Base(filepath.Dir(file))
+	stem := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+	folder := filepath.Base(filepath.Dir(file))
 	for i := range parsed.Symbols {
 		if symbol := &parsed.Symbols[i]; name.Names(symbol, stem, folder) {
 			symbols = append(symbols, symbol)

@@ -20,11 +20,14 @@ func FuzzImportsResolveWithinTheTree(f *testing.F) {
 	f.Add("", "..src.a")
 	root, _ := filepath.EvalSymlinks(f.TempDir())
 	write := func(t testing.TB, name, text string) {
-		if err := errors.Join(os.MkdirAll(filepath.Join(root, "src"), 0o700), os.WriteFile(filepath.Join(root, name), []byte(text), 0o600)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Join(root, "src"), 0o700),
+			os.WriteFile(filepath.Join(root, name), []byte(text), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	for _, name := range append(strings.Fields("src/a.ts src/a.go src/a.py src/a.rs src/lib.rs src/A.java src/a.cs src/a.c"), manifests...) {
+	for _, name := range append(
+		strings.Fields("src/a.ts src/a.go src/a.py src/a.rs src/lib.rs src/A.java src/a.cs src/a.c"), manifests...) {
 		write(f, name, "")
 	}
 	tree, err := NewIndex().Scan(f.Context(), root, Everything{})

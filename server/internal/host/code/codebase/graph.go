@@ -24,7 +24,12 @@ func (t *Tree) Graph(ctx context.Context, files []*File) (*Graph, error) {
 		libraries []string
 		known     bool
 	}
-	g := &Graph{Resolver: t.Resolver(), Imports: map[*File][]*File{}, Importers: map[*File][]*File{}, Libraries: map[*File][]string{}}
+	g := &Graph{
+		Resolver:  t.Resolver(),
+		Imports:   map[*File][]*File{},
+		Importers: map[*File][]*File{},
+		Libraries: map[*File][]string{},
+	}
 	all, err := Map(ctx, t, files, func(file *File) (found links, err error) {
 		parsed, err := t.Outline(file)
 		if err != nil {
@@ -33,7 +38,8 @@ func (t *Tree) Graph(ctx context.Context, files []*File) (*Graph, error) {
 		found.known = len(parsed.Faults) == 0
 		for _, imported := range parsed.Imports {
 			target := g.Resolve(file, imported)
-			found.files, found.known = append(found.files, target.Files...), found.known && !target.Unknown
+			found.files = append(found.files, target.Files...)
+			found.known = found.known && !target.Unknown
 			if len(target.Files) == 0 && !target.Unknown && !slices.Contains(found.libraries, imported.Path) {
 				found.libraries = append(found.libraries, imported.Path)
 			}
@@ -42,7 +48,8 @@ func (t *Tree) Graph(ctx context.Context, files []*File) (*Graph, error) {
 	})
 	for i, found := range all {
 		file := files[i]
-		g.Imports[file], g.Libraries[file] = slices.DeleteFunc(Unique(found.files), func(f *File) bool { return f == file }), found.libraries
+		g.Imports[file] = slices.DeleteFunc(Unique(found.files), func(f *File) bool { return f == file })
+		g.Libraries[file] = found.libraries
 		for _, imported := range g.Imports[file] {
 			g.Importers[imported] = append(g.Importers[imported], file)
 		}
@@ -55,14 +62,16 @@ func (t *Tree) Graph(ctx context.Context, files []*File) (*Graph, error) {
 
 // Dependents gives some files and all that import them, directly or not.
 func (g *Graph) Dependents(files []*File) []*File {
-	reached, seen := Unique(slices.Clone(files)), map[*File]bool{}
+	reached := Unique(slices.Clone(files))
+	seen := map[*File]bool{}
 	for _, file := range reached {
 		seen[file] = true
 	}
 	for i := 0; i < len(reached); i++ {
 		for _, importer := range g.Importers[reached[i]] {
 			if !seen[importer] {
-				seen[importer], reached = true, append(reached, importer)
+				seen[importer] = true
+				reached = append(reached, importer)
 			}
 		}
 	}

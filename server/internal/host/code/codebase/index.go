@@ -70,7 +70,8 @@ func (x *Index) store(path string, e *entry) {
 	}
 	for path, victim := range x.entries {
 		delete(x.entries, path)
-		if x.size -= victim.size; x.size <= x.budget {
+		x.size -= victim.size
+		if x.size <= x.budget {
 			return
 		}
 	}
@@ -100,7 +101,8 @@ func (x *Index) Read(path string) (*Source, error) {
 	case state.Kind != fschange.File:
 		return nil, fault.Errorf(fault.InvalidArgument, "%s is %s, not a source file", path, state.Kind.Noun())
 	case language == nil:
-		return nil, fault.Errorf(fault.InvalidArgument, "%s is in none of the languages that are parsed: %s", path, outline.Supported).
+		return nil, fault.Errorf(fault.InvalidArgument, "%s is in none of the languages that are parsed: %s",
+			path, outline.Supported).
 			WithHint("Use read_file or search_files.")
 	}
 	document, err := textfile.Parse(raw, "")

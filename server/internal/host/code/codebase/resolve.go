@@ -100,7 +100,9 @@ func (r *Resolver) first(rels ...string) []*File {
 }
 
 func (r *Resolver) endingIn(suffix string) []*File {
-	return Select(r.byName[path.Base(suffix)], func(f *File) bool { return f.Rel == suffix || strings.HasSuffix(f.Rel, "/"+suffix) })
+	return Select(r.byName[path.Base(suffix)], func(f *File) bool {
+		return f.Rel == suffix || strings.HasSuffix(f.Rel, "/"+suffix)
+	})
 }
 
 func (r *Resolver) goPackage(from *File, imported string) Target {
@@ -183,7 +185,8 @@ func (r *Resolver) rustModules(from *File, tree string) (target Target) {
 			starts = append(starts, len(parts))
 		case token == "," || token == "}":
 			if start := starts[len(starts)-1]; len(parts) > start {
-				target.Files, parts = append(target.Files, r.rustModule(from, parts)...), parts[:start]
+				target.Files = append(target.Files, r.rustModule(from, parts)...)
+				parts = parts[:start]
 			}
 			if token == "}" && len(starts) > 1 {
 				starts = starts[:len(starts)-1]
@@ -245,7 +248,9 @@ func (r *Resolver) namespace(name string) Target {
 			return false
 		}
 		parsed, err := r.Outline(f)
-		return err == nil && slices.ContainsFunc(parsed.Symbols, func(s outline.Symbol) bool { return s.Qualified == name })
+		return err == nil && slices.ContainsFunc(parsed.Symbols, func(s outline.Symbol) bool {
+			return s.Qualified == name
+		})
 	})}
 }
 

@@ -57,7 +57,8 @@ func (r *Resolver) scriptModule(from *File, specifier string) Target {
 // isLibrary tells a dependency or a module of Node from an alias that only a
 // bundler's config explains.
 func (r *Resolver) isLibrary(from *File, specifier string) bool {
-	if !strings.Contains(specifier, "/") && !strings.ContainsAny(specifier, "@~#$") || strings.HasPrefix(specifier, "node:") {
+	if !strings.Contains(specifier, "/") && !strings.ContainsAny(specifier, "@~#$") ||
+		strings.HasPrefix(specifier, "node:") {
 		return true
 	}
 	for dir := range Upward(from.Dir()) {
@@ -86,7 +87,8 @@ var scriptExtensions = []string{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".
 
 // scriptFile tries the extensions and index files. TypeScript writes a.js for a.ts.
 func (r *Resolver) scriptFile(rel string) []*File {
-	candidates, stems := []string{rel}, []string{rel, path.Join(rel, "index")}
+	candidates := []string{rel}
+	stems := []string{rel, path.Join(rel, "index")}
 	if outline.LanguageOf(rel) != nil {
 		stems = append(stems, strings.TrimSuffix(rel, path.Ext(rel)))
 	}
@@ -141,7 +143,8 @@ func (r *Resolver) mapped(targets map[string][]string, base, specifier string) (
 		}
 		for _, place := range places {
 			if found := r.scriptFile(path.Join(base, strings.Replace(place, "*", rest, 1))); found != nil {
-				files, longest = found, len(prefix)
+				files = found
+				longest = len(prefix)
 				break
 			}
 		}
@@ -161,7 +164,8 @@ func (r *Resolver) inherit(a *aliases, file *File, seen map[*File]bool) {
 		a.baseURL = path.Join(file.Dir(), *options.BaseURL)
 	}
 	if a.paths == nil {
-		a.paths, a.pathsDir = config.CompilerOptions.Paths, file.Dir()
+		a.paths = config.CompilerOptions.Paths
+		a.pathsDir = file.Dir()
 	}
 	for _, parent := range stringsIn(config.Extends) {
 		rel := path.Join(file.Dir(), parent)
@@ -184,14 +188,16 @@ func (r *Resolver) inherit(a *aliases, file *File, seen map[*File]bool) {
 // inPackage finds a module of one of the tree's own packages. If that is built
 // from sources that cannot be told, it is all of them.
 func (r *Resolver) inPackage(manifest *File, subpath string) []*File {
-	dir, declared := manifest.Dir(), r.npmManifest(manifest.Dir())
+	dir := manifest.Dir()
+	declared := r.npmManifest(manifest.Dir())
 	candidates := []string{path.Join("src", subpath), subpath}
 	if subpath == "" {
 		var exports map[string]json.RawMessage
 		if json.Unmarshal(declared.Exports, &exports) == nil && exports["."] != nil {
 			declared.Exports = exports["."]
 		}
-		candidates = append(append([]string{declared.Source, declared.Main}, stringsIn(declared.Exports)...), "src", "index")
+		candidates = append(append([]string{declared.Source, declared.Main}, stringsIn(declared.Exports)...),
+			"src", "index")
 	}
 	var files []*File
 	for _, candidate := range candidates {

@@ -97,7 +97,9 @@ func (x *Index) Scan(ctx context.Context, root string, leave Leave) (*Tree, erro
 			return nil, err
 		}
 		t.Root = filepath.Dir(root)
-		t.Files = []*File{t.describe(root, info.Name(), info, func() (io.ReadCloser, error) { return fspath.Open(root) })}
+		t.Files = []*File{
+			t.describe(root, info.Name(), info, func() (io.ReadCloser, error) { return fspath.Open(root) }),
+		}
 		return t, nil
 	}
 	var mu sync.Mutex
@@ -107,7 +109,8 @@ func (x *Index) Scan(ctx context.Context, root string, leave Leave) (*Tree, erro
 		}
 		path := found.Path()
 		if !leave.Listable(path) {
-			if mu.Lock(); found.IsDir() || outline.LanguageOf(path) != nil {
+			mu.Lock()
+			if found.IsDir() || outline.LanguageOf(path) != nil {
 				t.Withheld++
 			}
 			mu.Unlock()
@@ -128,8 +131,10 @@ func (x *Index) Scan(ctx context.Context, root string, leave Leave) (*Tree, erro
 			t.Withheld++
 			return nil
 		}
-		if t.Files = append(t.Files, file); len(t.Files) > maxFiles {
-			return fault.Errorf(fault.TooLarge, "%s holds more than %d files", root, maxFiles).WithHint("Name the folder of one project.")
+		t.Files = append(t.Files, file)
+		if len(t.Files) > maxFiles {
+			return fault.Errorf(fault.TooLarge, "%s holds more than %d files", root, maxFiles).
+				WithHint("Name the folder of one project.")
 		}
 		return nil
 	})
@@ -219,7 +224,8 @@ func readEntry(stamp walk.Stamp, open func() (io.ReadCloser, error)) *entry {
 	if err != nil {
 		return nil
 	}
-	e.lines, e.words = bytes.Count(text, []byte{'\n'}), newWordFilter(text)
+	e.lines = bytes.Count(text, []byte{'\n'})
+	e.words = newWordFilter(text)
 	return e
 }
 

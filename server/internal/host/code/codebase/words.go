@@ -69,7 +69,8 @@ func hashWords(text []byte, use func([]uint32)) {
 			isIn := inWord[b]
 			hashes[n%batch] = hash
 			n -= wasIn &^ isIn
-			hash, wasIn = (hash*33+uint32(b))&isIn, isIn
+			hash = (hash*33 + uint32(b)) & isIn
+			wasIn = isIn
 		}
 		use(hashes[:n])
 	}

@@ -32,7 +32,9 @@ type Task struct {
 type Launcher func(program string, args []string) (proc.Command, error)
 
 // These bring MCP servers that `codex mcp list` does not name, or install more.
-var withoutExtensions = []string{"-c", "features.plugins=false", "-c", "features.apps=false", "-c", "features.skill_mcp_dependency_install=false"}
+var withoutExtensions = []string{
+	"-c", "features.plugins=false", "-c", "features.apps=false", "-c", "features.skill_mcp_dependency_install=false",
+}
 
 // Perform runs the turn, prints a log from which Read makes the Turn, and
 // returns an exit code.
@@ -71,7 +73,9 @@ func (t Task) converse(launch Launcher, log *transcript) error {
 	if err != nil {
 		return err
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(t.Prompt), &lines{each: log.event}, &lines{each: log.complaint}
+	cmd.Stdin = strings.NewReader(t.Prompt)
+	cmd.Stdout = &lines{each: log.event}
+	cmd.Stderr = &lines{each: log.complaint}
 	cmd.WaitDelay = time.Second // what it leaves running may hold the pipes
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return fmt.Errorf("%w: %s", err, cmp.Or(log.lastComplaint, "it gave no reason"))

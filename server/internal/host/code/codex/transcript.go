@@ -34,7 +34,8 @@ const turnMark = "turn "
 func Read(log string) (turn Turn) {
 	for line := range strings.Lines(log) {
 		var later Turn
-		if encoded, marked := strings.CutPrefix(line, turnMark); marked && json.Unmarshal([]byte(encoded), &later) == nil {
+		encoded, marked := strings.CutPrefix(line, turnMark)
+		if marked && json.Unmarshal([]byte(encoded), &later) == nil {
 			turn = later
 		}
 	}
@@ -103,7 +104,8 @@ func (t *transcript) complaint(line []byte) {
 }
 
 func (t *transcript) print(what, text string) {
-	_, _ = fmt.Fprintf(t.out, "%s: %s\n", what, strings.ReplaceAll(strings.Map(withoutEscapes, strings.TrimSpace(text)), "\n", "\n    "))
+	_, _ = fmt.Fprintf(t.out, "%s: %s\n",
+		what, strings.ReplaceAll(strings.Map(withoutEscapes, strings.TrimSpace(text)), "\n", "\n    "))
 }
 
 // withoutEscapes drops what would move a terminal's cursor when the log is read.

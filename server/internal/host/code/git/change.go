@@ -36,7 +36,8 @@ func (r *Repo) CheckBranchName(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	return fault.Errorf(fault.InvalidArgument, "%.80q cannot be the name of a branch", name).WithHint("Use letters, digits, - and /, as in fix/login.")
+	return fault.Errorf(fault.InvalidArgument, "%.80q cannot be the name of a branch", name).
+		WithHint("Use letters, digits, - and /, as in fix/login.")
 }
 
 // CreateBranch makes a branch at a commit.
@@ -51,13 +52,17 @@ func (r *Repo) SwitchToNewBranch(ctx context.Context, name string) error {
 	return err
 }
 
-var commitHooks = []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-index-change", "reference-transaction"}
+var commitHooks = []string{
+	"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-index-change", "reference-transaction",
+}
 
 // CommitHooks lists the paths of the hooks that a commit would run.
 func (r *Repo) CommitHooks(ctx context.Context) ([]string, error) {
 	// Asked without the setting that turns them off. It runs none.
 	bare := *r
-	bare.overrides = slices.DeleteFunc(slices.Clone(r.overrides), func(s setting) bool { return s.key == "core.hooksPath" })
+	bare.overrides = slices.DeleteFunc(slices.Clone(r.overrides), func(s setting) bool {
+		return s.key == "core.hooksPath"
+	})
 	out, err := bare.Read(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
 	var hooks []string
 	for _, name := range commitHooks {

@@ -31,24 +31,28 @@ type Change struct {
 
 // The user's config must change neither the format nor which programs run.
 var plainDiff = []string{
-	"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--find-renames", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/",
+	"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--find-renames", "--submodule=short",
+	"--src-prefix=a/", "--dst-prefix=b/",
 }
 
 // Changes lists the files that differ.
 func (r *Repo) Changes(ctx context.Context, sides Comparison, specs []string) ([]Change, error) {
-	out, err := r.Read(ctx, slices.Concat(plainDiff, []string{"--raw", "--numstat", "--no-abbrev", "-z"}, sides, []string{"--"}, specs)...)
+	out, err := r.Read(ctx,
+		slices.Concat(plainDiff, []string{"--raw", "--numstat", "--no-abbrev", "-z"}, sides, []string{"--"}, specs)...)
 	return parseChanges(out), err
 }
 
 // Patch is the unified diff.
 func (r *Repo) Patch(ctx context.Context, sides Comparison, contextLines int, specs []string) (string, error) {
-	out, err := r.Read(ctx, slices.Concat(plainDiff, []string{"--unified=" + strconv.Itoa(contextLines)}, sides, []string{"--"}, specs)...)
+	out, err := r.Read(ctx,
+		slices.Concat(plainDiff, []string{"--unified=" + strconv.Itoa(contextLines)}, sides, []string{"--"}, specs)...)
 	return string(out), err
 }
 
 // parseChanges reads the records of --raw, and then those of --numstat.
 func parseChanges(out []byte) (changes []Change) {
-	all, places := records(out), map[string]int{}
+	all := records(out)
+	places := map[string]int{}
 	next := func() (record string) {
 		if len(all) > 0 {
 			record, all = all[0], all[1:]
@@ -58,18 +62,27 @@ func parseChanges(out []byte) (changes []Change) {
 	for len(all) > 0 {
 		record := next()
 		if fields := strings.Fields(strings.TrimLeft(record, ":")); strings.HasPrefix(record, ":") && len(fields) >= 5 {
-			change := Change{Status: fields[len(fields)-1][:1], OldMode: fields[0], NewMode: fields[1], OldBlob: fields[2], NewBlob: fields[3], Name: next()}
+			change := Change{
+				Status:  fields[len(fields)-1][:1],
+				OldMode: fields[0],
+				NewMode: fields[1],
+				OldBlob: fields[2],
+				NewBlob: fields[3],
+				Name:    next(),
+			}
 			if strings.HasPrefix(record, "::") { // both parents of a conflict
 				change.Status = "U"
 			} else if change.Status == "R" || change.Status == "C" {
 				change.From, change.Name = change.Name, next()
 			}
 			if _, listed := places[change.Name]; !listed {
-				places[change.Name], changes = len(changes), append(changes, change)
+				places[change.Name] = len(changes)
+				changes = append(changes, change)
 			}
 		} else if counts := strings.SplitN(record, "\t", 3); len(counts) == 3 {
 			if counts[2] == "" {
-				_, counts[2] = next(), next()
+				_ = next()
+				counts[2] = next()
 			}
 			if i, listed := places[counts[2]]; listed { // a binary file has "-" for both
 				changes[i].Added, _ = strconv.Atoi(counts[0])
@@ -82,12 +95,20 @@ func parseChanges(out []byte) (changes []Change) {
 
 // EmptyTree is the hash of what comes before a first commit.
 func (r *Repo) EmptyTree(ctx context.Context) (string, error) {
-	out, err := r.run(ctx, invocation{dir: r.Root, args: []string{"hash-object", "-t", "tree", "--stdin"}, stdin: []byte{}})
+	out, err := r.run(ctx, invocation{
+		dir:   r.Root,
+		args:  []string{"hash-object", "-t", "tree", "--stdin"},
+		stdin: []byte{},
+	})
 	return strings.TrimSpace(string(out)), err
 }
 
 // Checkout gives a blob as it would be written under a name, with its line
 // ends converted. With filters, the repository's own run too.
 func (r *Repo) Checkout(ctx context.Context, blob, name string, filters bool) ([]byte, error) {
-	return r.run(ctx, invocation{dir: r.Root, args: []string{"cat-file", "--filters", "--path=" + name, blob}, armed: filters})
+	return r.run(ctx, invocation{
+		dir:   r.Root,
+		args:  []string{"cat-file", "--filters", "--path=" + name, blob},
+		armed: filters,
+	})
 }

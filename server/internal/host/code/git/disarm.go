@@ -40,7 +40,8 @@ var alwaysOff = []setting{
 
 // redirecting are the variables that would point git at another repository, or at other paths.
 var redirecting = []string{
-	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_CONFIG", "GIT_DIFF_OPTS",
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_CONFIG",
+	"GIT_DIFF_OPTS",
 	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
 }
 
@@ -65,7 +66,8 @@ func (r *Repo) environment(armed bool) []string {
 	// In the environment, unlike after -c, a key may hold "=".
 	set = append(set, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(overrides)))
 	for i, s := range overrides {
-		set = append(set, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value))
+		set = append(set, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key),
+			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value))
 	}
 	return slices.DeleteFunc(r.userEnv.With(set).List(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -124,7 +126,8 @@ var (
 
 func (r *Repo) turnOff(key, value string) {
 	program := Program{Key: key, Command: value}
-	filter, hook := filterKey.FindStringSubmatch(key), hookKey.FindStringSubmatch(key)
+	filter := filterKey.FindStringSubmatch(key)
+	hook := hookKey.FindStringSubmatch(key)
 	switch {
 	case value == "":
 		return
@@ -132,7 +135,8 @@ func (r *Repo) turnOff(key, value string) {
 		program.Filter = filter[1] + filter[2]
 		prefix := "filter." + program.Filter
 		r.overrides = append(r.overrides,
-			setting{prefix + ".clean", ""}, setting{prefix + ".smudge", ""}, setting{prefix + ".process", ""}, setting{prefix + ".required", "false"})
+			setting{prefix + ".clean", ""}, setting{prefix + ".smudge", ""}, setting{prefix + ".process", ""},
+			setting{prefix + ".required", "false"})
 	case hook != nil:
 		r.overrides = append(r.overrides, setting{hook[1] + ".enabled", "false"})
 	case !commitKey.MatchString(key) || value == "true" || value == "false":
@@ -147,7 +151,11 @@ func (r *Repo) FiltersOf(ctx context.Context, names []string) ([]Program, error)
 	if len(filters) == 0 || len(names) == 0 {
 		return nil, nil
 	}
-	out, err := r.run(ctx, invocation{dir: r.Root, args: []string{"check-attr", "--stdin", "-z", "filter"}, stdin: []byte(strings.Join(names, "\x00"))})
+	out, err := r.run(ctx, invocation{
+		dir:   r.Root,
+		args:  []string{"check-attr", "--stdin", "-z", "filter"},
+		stdin: []byte(strings.Join(names, "\x00")),
+	})
 	used := map[string]bool{}
 	for answer := range slices.Chunk(records(out), 3) {
 		used[answer[len(answer)-1]] = true

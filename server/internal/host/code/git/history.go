@@ -27,13 +27,18 @@ var commitFields = []string{"%H", "%T", "%P", "%aN", "%aE", "%aI", "%cI", "%s", 
 // Log runs `git log` with arguments that choose commits.
 func (r *Repo) Log(ctx context.Context, args ...string) ([]Commit, error) {
 	format := "--format=" + strings.Join(commitFields, "%x00")
-	out, err := r.Read(ctx, append([]string{"log", "-z", "--no-patch", "--no-notes", "--no-show-signature", "--encoding=UTF-8", format}, args...)...)
+	out, err := r.Read(ctx,
+		append([]string{
+			"log", "-z", "--no-patch", "--no-notes", "--no-show-signature", "--encoding=UTF-8", format,
+		}, args...)...)
 	var commits []Commit
 	for f := range slices.Chunk(records(out), len(commitFields)) {
 		if len(f) == len(commitFields) {
 			authored, _ := time.Parse(time.RFC3339, f[5]) // a broken one is the zero time
 			committed, _ := time.Parse(time.RFC3339, f[6])
-			commits = append(commits, Commit{f[0], f[1], strings.Fields(f[2]), f[3], f[4], authored, committed, f[7], strings.TrimSpace(f[8])})
+			commits = append(commits, Commit{
+				f[0], f[1], strings.Fields(f[2]), f[3], f[4], authored, committed, f[7], strings.TrimSpace(f[8]),
+			})
 		}
 	}
 	return commits, err
@@ -59,7 +64,8 @@ type BlamedLine struct {
 // Blame covers lines first to last of a file, in a commit or else in the work tree. A last of 0 is the end.
 func (r *Repo) Blame(ctx context.Context, name, commit string, first, last int) ([]BlamedLine, error) {
 	args := []string{"blame", "--porcelain", "--no-textconv", "--encoding=UTF-8"}
-	if span := "-L" + strconv.Itoa(max(first, 1)) + ","; last > 0 {
+	span := "-L" + strconv.Itoa(max(first, 1)) + ","
+	if last > 0 {
 		args = append(args, span+strconv.Itoa(last))
 	} else if first > 1 {
 		args = append(args, span)
@@ -86,7 +92,8 @@ func parseBlame(out string) (lines []BlamedLine) {
 			line.Commit = commits[word]
 		case isText:
 			line.Text = strings.TrimSuffix(text, "\r")
-			lines, line = append(lines, line), BlamedLine{}
+			lines = append(lines, line)
+			line = BlamedLine{}
 		case word == "author":
 			line.Commit.Author = rest
 		case word == "author-time":
@@ -109,11 +116,15 @@ type Branch struct {
 	Worktree string
 }
 
-var branchFields = []string{"refname", "objectname", "contents:subject", "HEAD", "upstream:short", "upstream:track,nobracket", "worktreepath", "symref"}
+var branchFields = []string{
+	"refname", "objectname", "contents:subject", "HEAD", "upstream:short", "upstream:track,nobracket", "worktreepath",
+	"symref",
+}
 
 // Branches lists the local ones, and then those of remotes.
 func (r *Repo) Branches(ctx context.Context) ([]Branch, error) {
-	out, err := r.Read(ctx, "for-each-ref", "--format=%("+strings.Join(branchFields, ")%00%(")+")%00", "refs/heads", "refs/remotes")
+	out, err := r.Read(ctx, "for-each-ref", "--format=%("+strings.Join(branchFields, ")%00%(")+")%00", "refs/heads",
+		"refs/remotes")
 	var branches []Branch
 	for f := range slices.Chunk(records(out), len(branchFields)) {
 		if len(f) < len(branchFields) || f[7] != "" { // as origin/HEAD is

@@ -39,7 +39,8 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	env := proc.UserEnv()
 	program, found := env.Find("git", dir)
 	if !found {
-		return nil, fault.Errorf(fault.Unavailable, "git is not installed, or not on PATH").WithHint("Ask the user to install Git.")
+		return nil, fault.Errorf(fault.Unavailable, "git is not installed, or not on PATH").
+			WithHint("Ask the user to install Git.")
 	}
 	if info, err := os.Stat(dir); err != nil {
 		return nil, err
@@ -102,7 +103,9 @@ type invocation struct {
 
 func (r *Repo) run(ctx context.Context, call invocation) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, r.program, call.args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = call.dir, r.environment(call.armed), time.Second
+	cmd.Dir = call.dir
+	cmd.Env = r.environment(call.armed)
+	cmd.WaitDelay = time.Second
 	if call.stdin != nil {
 		cmd.Stdin = bytes.NewReader(call.stdin)
 	}
@@ -116,9 +119,14 @@ func (r *Repo) run(ctx context.Context, call invocation) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case stdout.full:
-		return nil, fault.Errorf(fault.TooLarge, "git %s printed over %d MiB", call.args[0], maxOutput>>20).WithHint("Name fewer paths or commits.")
+		return nil, fault.Errorf(fault.TooLarge, "git %s printed over %d MiB", call.args[0], maxOutput>>20).
+			WithHint("Name fewer paths or commits.")
 	case refused:
-		return stdout.content, &RefusalError{Command: call.args[0], ExitCode: exit.ExitCode(), Stderr: string(stderr.content)}
+		return stdout.content, &RefusalError{
+			Command:  call.args[0],
+			ExitCode: exit.ExitCode(),
+			Stderr:   string(stderr.content),
+		}
 	}
 	return stdout.content, err
 }
@@ -129,7 +137,8 @@ type boundedBuffer struct {
 }
 
 func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.full = b.full || len(b.content)+len(p) > maxOutput; b.full {
+	b.full = b.full || len(b.content)+len(p) > maxOutput
+	if b.full {
 		return 0, bytes.ErrTooLarge
 	}
 	b.content = append(b.content, p...)

@@ -11,12 +11,14 @@ import (
 
 // Resolve returns the hash of the commit that a client's revision names.
 func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
-	if revision == "" || strings.HasPrefix(revision, "-") || strings.HasPrefix(revision, "^") || strings.ContainsAny(revision, "\x00\n") {
+	if revision == "" || strings.HasPrefix(revision, "-") || strings.HasPrefix(revision, "^") ||
+		strings.ContainsAny(revision, "\x00\n") {
 		return "", fault.Errorf(fault.InvalidArgument, "%.80q is not a revision", revision)
 	}
 	out, err := r.Read(ctx, "rev-parse", "--verify", "--quiet", revision+"^{commit}")
 	if _, refused := errors.AsType[*RefusalError](err); refused {
-		return "", fault.Errorf(fault.NotFound, "%s has no commit %.80q", r.Root, revision).WithHint("git_branch_list and git_log show what there is.")
+		return "", fault.Errorf(fault.NotFound, "%s has no commit %.80q", r.Root, revision).
+			WithHint("git_branch_list and git_log show what there is.")
 	}
 	return strings.TrimSpace(string(out)), err
 }
@@ -54,7 +56,9 @@ func (r *Repo) Changed(ctx context.Context, base string) ([]string, error) {
 	}
 	tracked := []string{"ls-files", "-z"}
 	if since != "" {
-		tracked = []string{"diff", "--name-only", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-relative", "-z", since, "--"}
+		tracked = []string{
+			"diff", "--name-only", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-relative", "-z", since, "--",
+		}
 	}
 	var paths []string
 	for _, args := range [][]string{tracked, {"ls-files", "--others", "--exclude-standard", "-z"}} {

@@ -57,7 +57,8 @@ func (r *Repo) Status(ctx context.Context, eachFile bool, specs ...string) (Stat
 	if eachFile {
 		untracked = "--untracked-files=all"
 	}
-	out, err := r.Read(ctx, append([]string{"status", "--porcelain=v2", "--branch", "-z", untracked, "--"}, specs...)...)
+	out, err := r.Read(ctx,
+		append([]string{"status", "--porcelain=v2", "--branch", "-z", untracked, "--"}, specs...)...)
 	return parseStatus(out), err
 }
 
@@ -75,7 +76,11 @@ func parseStatus(out []byte) (status Status) {
 		case kind == "?":
 			status.Entries = append(status.Entries, Entry{Code: "??", Name: rest})
 		case len(fields) > 1 && len(fields) == fieldsBeforeName[kind]+1 && len(fields[1]) == 2:
-			entry := Entry{Code: strings.ReplaceAll(fields[1], ".", " "), Name: fields[len(fields)-1], Conflicted: kind == "u"}
+			entry := Entry{
+				Code:       strings.ReplaceAll(fields[1], ".", " "),
+				Name:       fields[len(fields)-1],
+				Conflicted: kind == "u",
+			}
 			if kind == "2" && i+1 < len(all) {
 				i++
 				entry.From = all[i]

@@ -33,10 +33,12 @@ func FuzzOneOrMany(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
 		var one, many List[Text]
-		if raw = strings.TrimSpace(raw); !json.Valid([]byte(raw)) || raw[0] == '[' || raw == "null" {
+		raw = strings.TrimSpace(raw)
+		if !json.Valid([]byte(raw)) || raw[0] == '[' || raw == "null" {
 			return
 		}
-		if err := errors.Join(json.Unmarshal([]byte(raw), &one), json.Unmarshal([]byte("["+raw+"]"), &many)); err != nil || len(one) != 1 || !slices.Equal(one, many) {
+		err := errors.Join(json.Unmarshal([]byte(raw), &one), json.Unmarshal([]byte("["+raw+"]"), &many))
+		if err != nil || len(one) != 1 || !slices.Equal(one, many) {
 			t.Fatalf("alone it is %q, and in a list %q: %v", one, many, err)
 		}
 	})

@@ -14,10 +14,13 @@ import (
 func TestPositionsCountUTF16AndComeBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		piece := rapid.StringOf(rapid.RuneFrom([]rune("a é中😀\n")))
-		before, after := piece.Draw(t, "before"), piece.Draw(t, "after")
+		before := piece.Draw(t, "before")
+		after := piece.Draw(t, "after")
 		text := before + after
 		lines := outline.LinesOf(text)
-		want := Position{strings.Count(before, "\n"), len(utf16.Encode([]rune(before[strings.LastIndex(before, "\n")+1:])))}
+		want := Position{
+			strings.Count(before, "\n"), len(utf16.Encode([]rune(before[strings.LastIndex(before, "\n")+1:]))),
+		}
 		if got := PositionOf(text, lines, len(before)); got != want || got.Offset(text, lines) != len(before) {
 			t.Fatalf("got %v, which is offset %d; want %v", got, got.Offset(text, lines), want)
 		}
@@ -32,7 +35,8 @@ func FuzzReadMessage(f *testing.F) {
 	f.Add("Content-Length: 19\r\n\r\n{\"id\":1,\"result\":2}")
 	f.Add("Content-Length: 99999999999\r\n\r\n")
 	f.Fuzz(func(t *testing.T, stream string) {
-		if m, err := readMessage(bufio.NewReader(strings.NewReader(stream))); err == nil && !strings.Contains(stream, string(m.Result)) {
+		m, err := readMessage(bufio.NewReader(strings.NewReader(stream)))
+		if err == nil && !strings.Contains(stream, string(m.Result)) {
 			t.Fatalf("made up the result %s", m.Result)
 		}
 	})

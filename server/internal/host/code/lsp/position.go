@@ -36,10 +36,12 @@ func (p Position) Offset(text string, lines outline.Lines) int {
 	if p.Line >= len(lines) {
 		return len(text)
 	}
-	start, line := lines[max(p.Line, 0)], lines.Text(p.Line+1, text)
+	start := lines[max(p.Line, 0)]
+	line := lines.Text(p.Line+1, text)
 	left := p.Character
 	for at, r := range line {
-		if left -= utf16.RuneLen(r); left < 0 {
+		left -= utf16.RuneLen(r)
+		if left < 0 {
 			return start + at
 		}
 	}

@@ -30,13 +30,19 @@ var programs = []Program{
 	},
 	{Language: outline.Python, Command: []string{"pyright-langserver", "--stdio"}, Install: "npm install -g pyright"},
 	{
-		Language: outline.TypeScript, Command: []string{"typescript-language-server", "--stdio"}, Install: "npm install -g typescript-language-server typescript@5",
+		Language: outline.TypeScript,
+		Command:  []string{"typescript-language-server", "--stdio"},
+		Install:  "npm install -g typescript-language-server typescript@5",
 		// The syntax server answers for one file while the project loads. Prefixes would keep a re-export's old name.
 		Options: json.RawMessage(`{"disableAutomaticTypingAcquisition":true,"tsserver":{"useSyntaxServer":"never"},"preferences":{"providePrefixAndSuffixTextForRename":false}}`),
 	},
 	{Language: outline.Rust, Command: []string{"rust-analyzer"}, Install: "rustup component add rust-analyzer"},
 	// Its background index would be written into the project.
-	{Language: outline.C, Command: []string{"clangd", "--background-index=false"}, Install: "install clangd, which comes with LLVM"},
+	{
+		Language: outline.C,
+		Command:  []string{"clangd", "--background-index=false"},
+		Install:  "install clangd, which comes with LLVM",
+	},
 	{Language: outline.Java},
 	{Language: outline.CSharp},
 }

@@ -13,21 +13,25 @@ import (
 // Code that is a whole definition of the same name replaces the declaration.
 func (l *Language) ReplaceBody(text string, file *File, symbol *Symbol, code string) (textfile.Edit, error) {
 	code = strings.TrimRight(code, " \t\n")
-	for line, rest, more := strings.Cut(code, "\n"); more && strings.TrimSpace(line) == ""; line, rest, more = strings.Cut(code, "\n") {
+	for line, rest, more := strings.Cut(code, "\n"); more &&
+		strings.TrimSpace(line) == ""; line, rest, more = strings.Cut(code, "\n") {
 		code = rest
 	}
 	r := replacement{language: l, text: text, symbol: symbol, code: code, indent: indentAt(text, symbol.NameAt)}
 	if r.overruns(file) {
-		return textfile.Edit{}, fault.Errorf(fault.InvalidArgument, "%s has a syntax error, so it is not clear where it ends", symbol.Qualified).
-			WithHint("Mend it with replace_exact first; the file's first error is on line %d.", file.FaultLine)
+		return textfile.Edit{},
+			fault.Errorf(fault.InvalidArgument, "%s has a syntax error, so it is not clear where it ends",
+				symbol.Qualified).
+				WithHint("Mend it with replace_exact first; the file's first error is on line %d.", file.FaultLine)
 	}
 	r.verbatim = l.verbatimIn(code)
 	if edit, ok, err := r.asDefinition(); ok || err != nil {
 		return edit, err
 	}
 	if symbol.Body.End == 0 {
-		return textfile.Edit{}, fault.Errorf(fault.InvalidArgument, "the %s %s has no body", symbol.Kind, symbol.Qualified).
-			WithHint("Give its whole new definition, under the same name.")
+		return textfile.Edit{},
+			fault.Errorf(fault.InvalidArgument, "the %s %s has no body", symbol.Kind, symbol.Qualified).
+				WithHint("Give its whole new definition, under the same name.")
 	}
 	return r.asBody(), nil
 }
@@ -85,11 +89,13 @@ func (r replacement) asDefinition() (textfile.Edit, bool, error) {
 		return edit, false, nil
 	}
 	if rest := edit.New[min(found.End-edit.Start, len(edit.New)):]; strings.Trim(rest, ";,") != "" {
-		if usesIt := FirstOccurrence(rest, r.symbol.Name) >= 0; usesIt || found.Kind != r.symbol.Kind || found.Lead > r.symbol.Start {
+		usesIt := FirstOccurrence(rest, r.symbol.Name) >= 0
+		if usesIt || found.Kind != r.symbol.Kind || found.Lead > r.symbol.Start {
 			return edit, false, nil
 		}
 		// As a body it would parse, and lie unused inside the old definition.
-		return edit, false, fault.Errorf(fault.InvalidArgument, "new_body is a whole definition of %s with more code after it", r.symbol.Qualified).
+		return edit, false, fault.Errorf(fault.InvalidArgument,
+			"new_body is a whole definition of %s with more code after it", r.symbol.Qualified).
 			WithHint("Nothing was written. Give that definition alone, and add the rest with replace_exact.")
 	}
 	if found.Start > edit.Start {
@@ -107,7 +113,8 @@ func (r replacement) after(edit textfile.Edit) *Symbol {
 		return nil
 	}
 	at := slices.IndexFunc(file.Symbols, func(s Symbol) bool {
-		return s.Qualified == r.symbol.Qualified && s.End > edit.Start && s.NameAt < edit.Start+len(edit.New) && (s.NameAt >= edit.Start || s.NameAt == r.symbol.NameAt)
+		return s.Qualified == r.symbol.Qualified && s.End > edit.Start && s.NameAt < edit.Start+len(edit.New) &&
+			(s.NameAt >= edit.Start || s.NameAt == r.symbol.NameAt)
 	})
 	if at < 0 {
 		return nil
@@ -122,7 +129,8 @@ func (r replacement) asBody() textfile.Edit {
 	switch {
 	case isData:
 	case r.language.Family == Python:
-		edit.Start, edit.New = r.afterColon(), "\n"+r.indented(r.innerIndent())
+		edit.Start = r.afterColon()
+		edit.New = "\n" + r.indented(r.innerIndent())
 	case r.text[body.Start] != '{': // an arrow function's expression
 		if strings.HasPrefix(r.text[body.Start:], "=>") && !strings.HasPrefix(edit.New, "=>") {
 			edit.New = "=> " + edit.New
@@ -177,7 +185,9 @@ func (r replacement) innerIndent() string {
 // unit is one step of indentation in the file.
 func (r replacement) unit() string {
 	for line := range strings.Lines(r.text) {
-		if lead, content := leadingSpace(line), strings.TrimSpace(line); lead != "" && content != "" && content[0] != '*' && r.language.Family != Go {
+		lead := leadingSpace(line)
+		content := strings.TrimSpace(line)
+		if lead != "" && content != "" && content[0] != '*' && r.language.Family != Go {
 			return lead
 		}
 	}
@@ -192,14 +202,16 @@ func (r replacement) unit() string {
 func (r replacement) indented(indent string) string {
 	lines := strings.Split(r.code, "\n")
 	free := make([]bool, len(lines))
-	least, step := len(r.code), len(r.code)
+	least := len(r.code)
+	step := len(r.code)
 	at, verbatim := 0, r.verbatim
 	for i, line := range lines {
 		for len(verbatim) > 0 && verbatim[0].End <= at {
 			verbatim = verbatim[1:]
 		}
 		free[i] = len(verbatim) == 0 || verbatim[0].Start >= at
-		if at += len(line) + 1; free[i] && strings.TrimSpace(line) != "" {
+		at += len(line) + 1
+		if free[i] && strings.TrimSpace(line) != "" {
 			least = min(least, len(leadingSpace(line)))
 		}
 	}
@@ -213,7 +225,8 @@ func (r replacement) indented(indent string) string {
 		if !free[i] {
 			continue
 		}
-		if lines[i] = ""; strings.TrimSpace(line) == "" {
+		lines[i] = ""
+		if strings.TrimSpace(line) == "" {
 			continue
 		}
 		lead := leadingSpace(line)[least:]

@@ -9,7 +9,9 @@ import (
 func FuzzNameFindsItsSymbol(f *testing.F) {
 	f.Add("Type", "method", "x Type.method(typed)")
 	f.Fuzz(func(t *testing.T, owner, member, text string) {
-		if owner == "" || member == "" || strings.ContainsFunc(owner+" "+member, func(r rune) bool { return !IsWordRune(r) && r != ' ' }) || strings.Contains(owner+member, " ") {
+		if owner == "" || member == "" ||
+			strings.ContainsFunc(owner+" "+member, func(r rune) bool { return !IsWordRune(r) && r != ' ' }) ||
+			strings.Contains(owner+member, " ") {
 			return
 		}
 		symbol := &Symbol{Qualified: owner + "." + member}
@@ -18,7 +20,8 @@ func FuzzNameFindsItsSymbol(f *testing.F) {
 				t.Fatalf("%s gives %q", spelling, name)
 			}
 		}
-		if at := FirstOccurrence(text+" "+member, member); at < 0 || !strings.HasPrefix((text + " " + member)[at:], member) {
+		at := FirstOccurrence(text+" "+member, member)
+		if at < 0 || !strings.HasPrefix((text + " " + member)[at:], member) {
 			t.Fatalf("it occurs at %d", at)
 		}
 	})

@@ -21,7 +21,8 @@ var goDeclaration = regexp.MustCompile(`(?m)^(?://.*\n)*(?:func|type|var|const) 
 
 func parseGo(text string) (*File, error) {
 	file := new(File)
-	if readGo(file, "", text, 0); len(file.Faults) == 0 {
+	readGo(file, "", text, 0)
+	if len(file.Faults) == 0 {
 		return file, nil
 	}
 	// An unclosed brace swallows all that follows, so each declaration is read by itself.
@@ -68,7 +69,8 @@ func (r goReader) span(node ast.Node) Span {
 
 func (r goReader) add(kind Kind, name *ast.Ident, node ast.Node, doc *ast.CommentGroup, body ast.Node, owner string) {
 	symbol := Symbol{Name: name.Name, Kind: kind, Span: r.span(node), NameAt: r.offset(name.Pos()), owner: owner}
-	if symbol.Lead = symbol.Start; doc != nil {
+	symbol.Lead = symbol.Start
+	if doc != nil {
 		symbol.Lead = r.offset(doc.Pos())
 	}
 	if body != nil {
@@ -111,7 +113,8 @@ func (r goReader) group(group *ast.GenDecl) {
 			r.namedType(spec, node, doc)
 		case *ast.ValueSpec:
 			node, doc := extent(spec.Doc)
-			kind, value := Variable, ast.Node(nil)
+			kind := Variable
+			value := ast.Node(nil)
 			if group.Tok == token.CONST {
 				kind = Constant
 			}

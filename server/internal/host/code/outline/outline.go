@@ -119,7 +119,9 @@ func (l *Language) Parse(text string) (*File, error) {
 
 // nest orders and qualifies the symbols, and drops local variables.
 func (f *File) nest() {
-	slices.SortStableFunc(f.Symbols, func(a, b Symbol) int { return cmp.Or(a.Start-b.Start, b.End-a.End, a.NameAt-b.NameAt) })
+	slices.SortStableFunc(f.Symbols, func(a, b Symbol) int {
+		return cmp.Or(a.Start-b.Start, b.End-a.End, a.NameAt-b.NameAt)
+	})
 	var kept, open []Symbol
 	for _, symbol := range f.Symbols {
 		for len(open) > 0 && (symbol.Start >= open[len(open)-1].End || symbol.Span == open[len(open)-1].Span) {
@@ -137,10 +139,12 @@ func (f *File) nest() {
 		case symbol.Kind == Variable && parent.Kind.hasMembers():
 			symbol.Kind = Field
 		}
-		symbol.Name, symbol.Depth = strings.Clone(symbol.Name), len(open)
+		symbol.Name = strings.Clone(symbol.Name)
+		symbol.Depth = len(open)
 		symbol.Qualified = join(join(parent.Qualified, strings.Clone(symbol.owner)), symbol.Name)
 		symbol.owner = ""
-		kept, open = append(kept, symbol), append(open, symbol)
+		kept = append(kept, symbol)
+		open = append(open, symbol)
 	}
 	f.Symbols = slices.Clip(kept)
 }
@@ -159,7 +163,8 @@ func (f *File) describe(text string) {
 	lines := LinesOf(text)
 	for i := range f.Symbols {
 		s := &f.Symbols[i]
-		s.FirstLine, s.Line, s.EndLine = lines.Number(s.Lead), lines.Number(s.NameAt), lines.Number(max(s.End-1, s.NameAt))
+		s.FirstLine, s.Line, s.EndLine = lines.Number(s.Lead), lines.Number(s.NameAt),
+			lines.Number(max(s.End-1, s.NameAt))
 		s.Signature = signature(text, s, lines)
 	}
 	for i := range f.Calls {
@@ -179,8 +184,10 @@ var tighten = strings.NewReplacer("( ", "(", ", )", ")", " )", ")")
 // signature is the declaration up to its body, in one line.
 func signature(text string, s *Symbol, lines Lines) string {
 	const longest = 200
-	start, end := max(s.Start, lines[s.Line-1], s.NameAt-longest/2), s.End
-	if hasBlock := s.Body.End > 0 && s.Kind != Variable && s.Kind != Constant && s.Kind != Field; hasBlock && s.Body.Start > s.NameAt {
+	start := max(s.Start, lines[s.Line-1], s.NameAt-longest/2)
+	end := s.End
+	hasBlock := s.Body.End > 0 && s.Kind != Variable && s.Kind != Constant && s.Kind != Field
+	if hasBlock && s.Body.Start > s.NameAt {
 		end = s.Body.Start
 	} else if !s.Kind.Callable() {
 		end = min(end, lines.end(s.Line, text))

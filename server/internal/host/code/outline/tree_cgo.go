@@ -52,8 +52,15 @@ var errTooSlow = fault.Errorf(fault.Timeout, "parsing took longer than %s", time
 var queries embed.FS
 
 var grammars = map[string]func() *sitter.Language{
-	"python": python.GetLanguage, "javascript": javascript.GetLanguage, "typescript": typescript.GetLanguage, "tsx": tsx.GetLanguage,
-	"rust": rust.GetLanguage, "java": java.GetLanguage, "csharp": csharp.GetLanguage, "c": c.GetLanguage, "cpp": cpp.GetLanguage,
+	"python":     python.GetLanguage,
+	"javascript": javascript.GetLanguage,
+	"typescript": typescript.GetLanguage,
+	"tsx":        tsx.GetLanguage,
+	"rust":       rust.GetLanguage,
+	"java":       java.GetLanguage,
+	"csharp":     csharp.GetLanguage,
+	"c":          c.GetLanguage,
+	"cpp":        cpp.GetLanguage,
 }
 
 // compiled builds a grammar's query at its first use, which takes a while.
@@ -89,7 +96,8 @@ type claim struct{ index, pattern int }
 
 func (l *Language) parseTree(text string) (*File, error) {
 	began := time.Now()
-	parser, source := sitter.NewParser(), []byte(text)
+	parser := sitter.NewParser()
+	source := []byte(text)
 	defer parser.Close()
 	parser.SetLanguage(grammars[l.grammar]())
 	parser.SetOperationLimit(int(timeLimit.Microseconds()))
@@ -105,7 +113,8 @@ func (l *Language) parseTree(text string) (*File, error) {
 	if widest := r.findFaults(tree.RootNode()); widest > maxFaultWidth {
 		return nil, fault.Errorf(fault.InvalidArgument, "too much of the file does not parse as %s", l.Name)
 	}
-	query, cursor := compiled[l.grammar](), sitter.NewQueryCursor()
+	query := compiled[l.grammar]()
+	cursor := sitter.NewQueryCursor()
 	defer cursor.Close()
 	cursor.Exec(query, tree.RootNode())
 	for match, more := cursor.NextMatch(); more; match, more = cursor.NextMatch() {
@@ -167,13 +176,16 @@ func (r *treeReader) read(captures map[string]*sitter.Node, pattern int) {
 }
 
 func (r *treeReader) addImport(statement, path, member *sitter.Node) {
-	found, key := Import{Span: spanOf(statement)}, [2]int{int(statement.StartByte()), 0}
+	found := Import{Span: spanOf(statement)}
+	key := [2]int{int(statement.StartByte()), 0}
 	if path != nil {
-		found.Path, key[1] = strings.Join(strings.Fields(strings.Trim(r.content(path), "\"'`")), " "), int(path.StartByte())
+		found.Path = strings.Join(strings.Fields(strings.Trim(r.content(path), "\"'`")), " ")
+		key[1] = int(path.StartByte())
 	}
 	at, known := r.importAt[key]
 	if !known {
-		at, r.importAt[key] = len(r.Imports), len(r.Imports)
+		at = len(r.Imports)
+		r.importAt[key] = len(r.Imports)
 		r.Imports = append(r.Imports, found)
 	}
 	if member != nil {
@@ -183,7 +195,11 @@ func (r *treeReader) addImport(statement, path, member *sitter.Node) {
 
 var (
 	// wrappers belong to the declaration that they hold.
-	wrappers = []string{"export_statement", "ambient_declaration", "template_declaration", "lexical_declaration", "variable_declaration", "expression_statement"}
+	wrappers = []string{
+		"export_statement", "ambient_declaration", "template_declaration", "lexical_declaration",
+		"variable_declaration",
+		"expression_statement",
+	}
 	// leaders belong to the declaration below them.
 	leaders = []string{"decorator", "attribute_item", "comment", "line_comment", "block_comment"}
 
@@ -194,13 +210,15 @@ func (r *treeReader) addSymbol(kind Kind, node *sitter.Node, captures map[string
 	name, body, symbol := captures["name"], captures["body"], Symbol{Kind: kind}
 	if name == nil {
 		var isFunction bool
-		if name, symbol.owner, isFunction = r.declared(captures["declarator"]); name == nil {
+		name, symbol.owner, isFunction = r.declared(captures["declarator"])
+		if name == nil {
 			return
 		} else if isFunction && kind != Type {
 			symbol.Kind = Function
 		}
 	}
-	symbol.Name, symbol.NameAt = strings.ReplaceAll(r.content(name), "::", "."), int(name.StartByte())
+	symbol.Name = strings.ReplaceAll(r.content(name), "::", ".")
+	symbol.NameAt = int(name.StartByte())
 	if kind == Test {
 		symbol.Name = strings.Trim(r.content(name), "\"'`")
 	}
@@ -250,7 +268,8 @@ func (r *treeReader) declared(node *sitter.Node) (name *sitter.Node, owner strin
 // place gives a symbol its extent.
 func (r *treeReader) place(symbol *Symbol, node *sitter.Node) {
 	if node.Type() == "file_scoped_namespace_declaration" {
-		symbol.Span, symbol.Lead = Span{int(node.StartByte()), len(r.text)}, int(node.StartByte())
+		symbol.Span = Span{int(node.StartByte()), len(r.text)}
+		symbol.Lead = int(node.StartByte())
 		return
 	}
 	parent := node.Parent()
@@ -264,10 +283,12 @@ func (r *treeReader) place(symbol *Symbol, node *sitter.Node) {
 	symbol.End = symbol.Start + len(strings.TrimRight(r.content(node), " \t\n"))
 	symbol.Lead = symbol.Start
 	if parent != nil && parent.Type() == "decorated_definition" {
-		node, symbol.Lead = parent, int(parent.StartByte())
+		node = parent
+		symbol.Lead = int(parent.StartByte())
 	}
 	for range maxLeaders {
-		if node = node.PrevNamedSibling(); node == nil || !slices.Contains(leaders, node.Type()) {
+		node = node.PrevNamedSibling()
+		if node == nil || !slices.Contains(leaders, node.Type()) {
 			break
 		}
 		at := spanOf(node)
@@ -294,8 +315,10 @@ func (r *treeReader) findFaults(root *sitter.Node) (widest int) {
 			}
 		}
 		cursor.Close()
-		if slices.Reverse(pending[others:]); len(pending) == others {
-			r.Faults, widest = append(r.Faults, spanOf(node)), max(widest, int(node.ChildCount()))
+		slices.Reverse(pending[others:])
+		if len(pending) == others {
+			r.Faults = append(r.Faults, spanOf(node))
+			widest = max(widest, int(node.ChildCount()))
 		}
 	}
 	return widest

@@ -7,7 +7,9 @@ import (
 
 func FuzzProblemLiesInTheFile(f *testing.F) {
 	paths := []string{"a.json", "a.go", "a.py", "a.js", "a.ts", "a.tsx"}
-	for i, seed := range []string{"{\"é\": 1,} // c", "package a\n//line b.go:99\nfunc (", "def a(:\r\n\tx", "let `a${", "a<b>(", "<a>\u2028</b>"} {
+	for i, seed := range []string{
+		"{\"é\": 1,} // c", "package a\n//line b.go:99\nfunc (", "def a(:\r\n\tx", "let `a${", "a<b>(", "<a>\u2028</b>",
+	} {
 		f.Add(uint8(i), seed)
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, text string) {
@@ -16,7 +18,8 @@ func FuzzProblemLiesInTheFile(f *testing.F) {
 		if problem == nil {
 			return
 		}
-		if problem.Line < 1 || problem.Line > strings.Count(text, "\n")+1 || problem.Column < 1 || problem.Message == "" || len(problem.String()) > 2000 {
+		if problem.Line < 1 || problem.Line > strings.Count(text, "\n")+1 || problem.Column < 1 ||
+			problem.Message == "" || len(problem.String()) > 2000 {
 			t.Fatalf("the problem is %+v", *problem)
 		}
 	})

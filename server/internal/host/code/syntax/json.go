@@ -31,7 +31,8 @@ func lostStrictness(path, before, after string) *Problem {
 	if !ok || strings.EqualFold(filepath.Ext(path), ".jsonc") || !json.Valid([]byte(before)) {
 		return nil
 	}
-	problem := problemAtOffset(after, int(fault.Offset)-1, "the file was strict JSON and now has a comment or a trailing comma")
+	problem := problemAtOffset(after, int(fault.Offset)-1,
+		"the file was strict JSON and now has a comment or a trailing comma")
 	problem.Doubtful = true
 	return problem
 }

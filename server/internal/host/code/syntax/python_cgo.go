@@ -86,7 +86,8 @@ func checkIndentation(text string, node *sitter.Node) *Problem {
 			start := int(child.StartByte())
 			before := text[start-int(child.StartPoint().Column) : start]
 			lead := before[strings.LastIndexByte(before, '\f')+1:]
-			if statements++; statements == 1 && kind == "block" {
+			statements++
+			if statements == 1 && kind == "block" {
 				indent = lead
 			}
 			continued := strings.HasSuffix(text[:start-len(before)], "\\\n")
@@ -108,5 +109,6 @@ func checkIndentation(text string, node *sitter.Node) *Problem {
 
 func holdsStatements(kind string) bool {
 	return kind == "block" || kind != "expression_statement" &&
-		(strings.HasSuffix(kind, "_statement") || strings.HasSuffix(kind, "_definition") || strings.HasSuffix(kind, "_clause"))
+		(strings.HasSuffix(kind, "_statement") || strings.HasSuffix(kind, "_definition") ||
+			strings.HasSuffix(kind, "_clause"))
 }

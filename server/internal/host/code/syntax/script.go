@@ -26,7 +26,8 @@ func CheckScript(path, text string) *Problem {
 	})
 	for _, message := range result.Errors {
 		// In a declaration file a constant has a type and no value.
-		if message.Location == nil || strings.Contains(filepath.Base(path), ".d.") && strings.HasSuffix(message.Text, "must be initialized") {
+		if message.Location == nil ||
+			strings.Contains(filepath.Base(path), ".d.") && strings.HasSuffix(message.Text, "must be initialized") {
 			continue
 		}
 		return problemAtOffset(text, startOfLine(text, message.Location.Line)+message.Location.Column, message.Text)
@@ -36,7 +37,8 @@ func CheckScript(path, text string) *Problem {
 
 // startOfLine counts lines as JavaScript does, which ends them in more ways than an editor.
 func startOfLine(text string, number int) int {
-	if endings := regexp.MustCompile(`\r\n|[\r\n\x{2028}\x{2029}]`).FindAllStringIndex(text, number-1); len(endings) > 0 {
+	endings := regexp.MustCompile(`\r\n|[\r\n\x{2028}\x{2029}]`).FindAllStringIndex(text, number-1)
+	if len(endings) > 0 {
 		return endings[len(endings)-1][1]
 	}
 	return 0

@@ -46,10 +46,20 @@ var (
 	typeScript = language{"TypeScript", func(path, text string) *Problem { return CheckTypeScript(path, text) }}
 
 	languages = map[string]language{
-		".go": {"Go", checkGo}, ".py": {"Python", checkPython}, ".pyi": {"Python", checkPython}, ".pyw": {"Python", checkPython},
-		".json": {"JSON", checkJSON}, ".jsonc": {"JSON", checkJSON},
-		".js": javaScript, ".mjs": javaScript, ".cjs": javaScript, ".jsx": javaScript,
-		".ts": typeScript, ".mts": typeScript, ".cts": typeScript, ".tsx": typeScript,
+		".go":    {"Go", checkGo},
+		".py":    {"Python", checkPython},
+		".pyi":   {"Python", checkPython},
+		".pyw":   {"Python", checkPython},
+		".json":  {"JSON", checkJSON},
+		".jsonc": {"JSON", checkJSON},
+		".js":    javaScript,
+		".mjs":   javaScript,
+		".cjs":   javaScript,
+		".jsx":   javaScript,
+		".ts":    typeScript,
+		".mts":   typeScript,
+		".cts":   typeScript,
+		".tsx":   typeScript,
 	}
 )
 
@@ -102,9 +112,12 @@ func Nesting(text string) int {
 		switch b := text[i]; {
 		case b == '(' || b == '[' || b == '{':
 			depth++
-			outer, base = append(outer, base), depth
+			outer = append(outer, base)
+			base = depth
 		case (b == ')' || b == ']' || b == '}') && len(outer) > 0:
-			depth, base, outer = base, outer[len(outer)-1], outer[:len(outer)-1]
+			depth = base
+			base = outer[len(outer)-1]
+			outer = outer[:len(outer)-1]
 		case b == ';' || b == ',' || b == '\n' && strings.HasPrefix(text[i:], "\n\n"):
 			depth = base
 		case b > ' ' && (!isWord(b) || i == 0 || !isWord(text[i-1])):
@@ -118,12 +131,18 @@ func Nesting(text string) int {
 // problemAt makes a problem from a line number and a byte offset in that line.
 func problemAt(text string, line, offset int, message string) *Problem {
 	content := lineOf(text, line)
-	return &Problem{Line: line, Column: 1 + utf8.RuneCountInString(content[:max(min(offset, len(content)), 0)]), Message: message, Source: content}
+	return &Problem{
+		Line:    line,
+		Column:  1 + utf8.RuneCountInString(content[:max(min(offset, len(content)), 0)]),
+		Message: message,
+		Source:  content,
+	}
 }
 
 func lineOf(text string, number int) string {
 	for line := range strings.Lines(text) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return line
 		}
 	}

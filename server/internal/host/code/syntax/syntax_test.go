@@ -14,7 +14,8 @@ type verdict struct {
 func (v verdict) check(t *testing.T) {
 	t.Helper()
 	problem := Compare(v.path, v.before, v.after)
-	if problem == nil != (v.want == "") || problem != nil && (!strings.HasPrefix(problem.String(), v.want) || problem.Doubtful != v.doubtful) {
+	if problem == nil != (v.want == "") ||
+		problem != nil && (!strings.HasPrefix(problem.String(), v.want) || problem.Doubtful != v.doubtful) {
 		t.Errorf("%s %.60q: got %+v, want %q (doubtful: %t)", v.path, v.after, problem, v.want, v.doubtful)
 	}
 }
@@ -32,7 +33,10 @@ func TestCompare(t *testing.T) {
 		{"a.js", "1", "#!/usr/bin/env node\nexport const a = <p>{await b?.c}</p>", "", false},
 		{"a.cjs", "1", "if (done) return", "", false},
 		{"a.js", "1", "let a = 1\nif (a) {", "JavaScript syntax, line 2, column 9", false},
-		{"a.ts", "1", "export type * from 'b'\nconst a = <T>(b)\nclass C { constructor(@Inject() d: D) {} }", "", false},
+		{
+			"a.ts", "1", "export type * from 'b'\nconst a = <T>(b)\nclass C { constructor(@Inject() d: D) {} }", "",
+			false,
+		},
 		{"a.d.ts", "1", "export const a: number", "", false},
 		{"a.tsx", "1", "const a = <p>", "TypeScript syntax, line 1", false},
 	} {
@@ -43,8 +47,11 @@ func TestCompare(t *testing.T) {
 // A stack overflow would end the whole server.
 func TestDeepNestingIsNotParsed(t *testing.T) {
 	for _, path := range []string{"a.json", "a.js", "a.ts", "a.go", "a.py"} {
-		for _, unit := range []string{"[", "!", "a=>", "new ", "if(a)", "a:", "(a)=>", "a.", "typeof ", "do ", "a?(b,c):", "if(a);else "} {
-			if problem := Compare(path, "", strings.Repeat(unit, maxBytes/len(unit))); problem == nil || !problem.Doubtful {
+		for _, unit := range []string{
+			"[", "!", "a=>", "new ", "if(a)", "a:", "(a)=>", "a.", "typeof ", "do ", "a?(b,c):", "if(a);else ",
+		} {
+			problem := Compare(path, "", strings.Repeat(unit, maxBytes/len(unit)))
+			if problem == nil || !problem.Doubtful {
 				t.Errorf("%s of %q: got %v", path, unit, problem)
 			}
 		}

@@ -35,10 +35,12 @@ var (
 	setUp = regexp.MustCompile(`(?i)(^|/)(conftest|setup|sitecustomize)\.py$|(^|/)(build\.rs|__mocks__/.*)$|(\.config|\.workspace|\.\w+rc|setup\w*)\.[cm]?[jt]sx?$`)
 	// manifestOf matches the settings that bear on one language only.
 	manifestOf = map[outline.Family]*regexp.Regexp{
-		outline.Go:         regexp.MustCompile(`^go\.(mod|sum|work)$`),
-		outline.Python:     regexp.MustCompile(`^(pyproject\.toml|pytest\.ini|setup\.cfg|tox\.ini|requirements.*\.txt|(uv|poetry)\.lock)$`),
-		outline.TypeScript: regexp.MustCompile(`^(package(-lock)?\.json|[tj]sconfig.*\.json|pnpm-lock\.yaml|yarn\.lock)$`),
-		outline.Rust:       regexp.MustCompile(`^Cargo\.(toml|lock)$`),
+		outline.Go: regexp.MustCompile(`^go\.(mod|sum|work)$`),
+		outline.Python: regexp.MustCompile(
+			`^(pyproject\.toml|pytest\.ini|setup\.cfg|tox\.ini|requirements.*\.txt|(uv|poetry)\.lock)$`),
+		outline.TypeScript: regexp.MustCompile(
+			`^(package(-lock)?\.json|[tj]sconfig.*\.json|pnpm-lock\.yaml|yarn\.lock)$`),
+		outline.Rust: regexp.MustCompile(`^Cargo\.(toml|lock)$`),
 	}
 )
 
@@ -64,11 +66,13 @@ func Affected(ctx context.Context, tree *codebase.Tree, changed []string) (Impac
 		families[file.Language.Family] = true
 	}
 	for _, file := range tree.Files {
-		if families[outline.Python] && slices.Contains(pythonManifests, file.Name()) && ownDiscovery.MatchString(file.Text()) {
+		if families[outline.Python] && slices.Contains(pythonManifests, file.Name()) &&
+			ownDiscovery.MatchString(file.Text()) {
 			i.all(outline.Python, file.Rel+" has its own rule for which files hold tests")
 		}
 	}
-	graph, err := tree.Graph(ctx, codebase.Select(tree.Files, func(f *codebase.File) bool { return IsOwn(f) && families[f.Language.Family] }))
+	graph, err := tree.Graph(ctx,
+		codebase.Select(tree.Files, func(f *codebase.File) bool { return IsOwn(f) && families[f.Language.Family] }))
 	if err != nil {
 		return Impact{}, err
 	}
@@ -88,12 +92,14 @@ func Affected(ctx context.Context, tree *codebase.Tree, changed []string) (Impac
 
 func (i *impactOf) take(changed string) {
 	rel := i.tree.Rel(changed)
-	files, language := i.tree.Under(rel), outline.LanguageOf(rel)
+	files := i.tree.Under(rel)
+	language := outline.LanguageOf(rel)
 	var family outline.Family
 	if language != nil && !fixture.MatchString(rel) {
 		family = language.Family
 	}
-	if _, err := os.Lstat(changed); len(files) == 0 && !isProse(rel) && !isByproduct(rel) {
+	_, err := os.Lstat(changed)
+	if len(files) == 0 && !isProse(rel) && !isByproduct(rel) {
 		if err != nil {
 			i.all(family, rel+" was deleted")
 		} else {
@@ -133,7 +139,8 @@ func familyOfManifest(name string) outline.Family {
 func (i *impactOf) reach(graph *codebase.Graph, file *codebase.File) {
 	i.Reached = append(i.Reached, file)
 	switch family := file.Language.Family; {
-	case setUp.MatchString(file.Rel) && family != outline.Go && (slices.Contains(i.Changed, file) || len(graph.Imports[file]) > 0 || file.Name() == "conftest.py"):
+	case setUp.MatchString(file.Rel) && family != outline.Go &&
+		(slices.Contains(i.Changed, file) || len(graph.Imports[file]) > 0 || file.Name() == "conftest.py"):
 		i.all(family, file.Rel+" is loaded for tests that do not import it")
 	case strings.HasSuffix(file.Rel, ".d.ts") && slices.Contains(i.Changed, file):
 		i.all(family, file.Rel+" may declare names that need no import")
@@ -155,6 +162,9 @@ func (i *impactOf) all(family outline.Family, why string) {
 	}
 	if !i.whole[family] {
 		i.whole[family] = true
-		i.Reached = append(i.Reached, codebase.Select(i.tree.Files, func(f *codebase.File) bool { return IsOwn(f) && (family == "" || f.In(family)) })...)
+		i.Reached = append(i.Reached,
+			codebase.Select(i.tree.Files, func(f *codebase.File) bool {
+				return IsOwn(f) && (family == "" || f.In(family))
+			})...)
 	}
 }

@@ -31,7 +31,8 @@ func (r *cargoReader) line(text string) string {
 	section := cargoSection.FindStringSubmatch(text)
 	switch {
 	case section != nil || text == "failures:\n":
-		if r.finish(nil); section != nil {
+		r.finish(nil)
+		if section != nil {
 			r.test = section[1]
 		}
 	case r.test != "":
@@ -74,7 +75,8 @@ func (r *cargoReader) compilerSays(text string) (log string, isMessage bool) {
 			continue
 		}
 		if m.Level == "error" {
-			r.complain(r.at(span.File, strconv.Itoa(span.Line), strconv.Itoa(span.Column)).saying(m.Code.Code, strings.TrimSuffix(m.Message+": "+span.Label, ": ")))
+			r.complain(r.at(span.File, strconv.Itoa(span.Line), strconv.Itoa(span.Column)).
+				saying(m.Code.Code, strings.TrimSuffix(m.Message+": "+span.Label, ": ")))
 		} else if m.Level == "warning" && !r.Tool.RunsTests() {
 			r.Warnings++
 		}
@@ -92,7 +94,8 @@ func (r *cargoReader) finish([]byte) string {
 	message := r.output.String()
 	if m := cargoPanic.FindStringSubmatch(message); m != nil {
 		_, after, _ := strings.Cut(message, m[0])
-		place, message = r.at(m[2], m[3], m[4]), m[1]+after
+		place = r.at(m[2], m[3], m[4])
+		message = m[1] + after
 	}
 	if m := cargoDoctest.FindStringSubmatch(r.test); m != nil {
 		place = r.at(m[1], m[2], "")

@@ -80,7 +80,9 @@ func (u unit) steps() []Step {
 	case Vitest, Jest, ESLint, TSC:
 		return u.script(step)
 	case OtherTests:
-		step.Missing = fmt.Sprintf("No runner that Deskhand knows is set up for %s, among others. Run such tests with run_shell.", u.Files[0].Rel)
+		step.Missing = fmt.Sprintf(
+			"No runner that Deskhand knows is set up for %s, among others. Run such tests with run_shell.",
+			u.Files[0].Rel)
 		return []Step{step}
 	default:
 		return []Step{u.cargo(step)}
@@ -88,9 +90,12 @@ func (u unit) steps() []Step {
 }
 
 func (u unit) golang(step Step) Step {
-	step.Program, step.Missing = u.find("go"), "go is not on PATH. Install Go."
-	step.Module, step.Args = codebase.GoModule(u.File(path.Join(u.dir, "go.mod"))), []string{strings.TrimPrefix(string(u.tool), "go "), "-json"}
-	if pattern := u.pattern(func(name string) string { return "^" + strings.ReplaceAll(name, "/", "$/^") + "$" }); pattern != "" {
+	step.Program = u.find("go")
+	step.Missing = "go is not on PATH. Install Go."
+	step.Module = codebase.GoModule(u.File(path.Join(u.dir, "go.mod")))
+	step.Args = []string{strings.TrimPrefix(string(u.tool), "go "), "-json"}
+	pattern := u.pattern(func(name string) string { return "^" + strings.ReplaceAll(name, "/", "$/^") + "$" })
+	if pattern != "" {
 		step.Args = append(step.Args, "-run="+pattern)
 	}
 	// Named, a package that is not built on this system would be an error.
@@ -117,7 +122,9 @@ var mypyFiles = regexp.MustCompile(`(?m)^\[(tool\.)?mypy\]\s*\n([^\[\n].*\n|\n)*
 func (u unit) python(step Step) Step {
 	venv := venvPrograms(u.Tree, u.dir)
 	step.Program = u.find(string(u.tool), venv)
-	step.Missing = fmt.Sprintf("%s is neither in a virtual environment of the project nor on PATH. Install it, as with pip install %[1]s.", u.tool)
+	step.Missing = fmt.Sprintf(
+		"%s is neither in a virtual environment of the project nor on PATH. Install it, as with pip install %[1]s.",
+		u.tool)
 	// A cached module is told from an edited one by its size and its second.
 	step.Env = []string{"PYTHONDONTWRITEBYTECODE=1", "PYTHONIOENCODING=utf-8"}
 	if venv != "" {
@@ -125,16 +132,28 @@ func (u unit) python(step Step) Step {
 	}
 	switch u.tool {
 	case Pytest: // with the folder on the path, as python -m pytest has it
-		step.Env = append(step.Env, "PYTHONPATH="+strings.Join(append(filepath.SplitList(u.Env.Get("PYTHONPATH")), step.Dir), string(os.PathListSeparator)))
-		step.Args = append([]string{"-q", "--tb=short", "--color=no", "--continue-on-collection-errors", "-o", "junit_family=xunit1", "--junitxml=" + reportFile}, u.pathsOr()...)
+		step.Env = append(step.Env,
+			"PYTHONPATH="+strings.Join(append(filepath.SplitList(u.Env.Get("PYTHONPATH")), step.Dir),
+				string(os.PathListSeparator)))
+		step.Args = append([]string{
+			"-q", "--tb=short", "--color=no", "--continue-on-collection-errors", "-o", "junit_family=xunit1",
+			"--junitxml=" + reportFile,
+		}, u.pathsOr()...)
 	case Ruff:
-		step.Args = append([]string{"check", "--no-fix", "--no-fix-only", "--force-exclude", "--output-format=json", "--output-file=" + reportFile}, u.pathsOr(".")...)
+		step.Args = append([]string{
+			"check", "--no-fix", "--no-fix-only", "--force-exclude", "--output-format=json",
+			"--output-file=" + reportFile,
+		}, u.pathsOr(".")...)
 	default: // always whole, since mypy applies no exclusions to files that are named
-		step.Args = []string{"--show-column-numbers", "--show-error-codes", "--hide-error-end", "--no-pretty", "--no-color-output"}
+		step.Args = []string{
+			"--show-column-numbers", "--show-error-codes", "--hide-error-end", "--no-pretty", "--no-color-output",
+		}
 		if venv != "" && filepath.Dir(step.Program) != venv {
 			step.Args = append(step.Args, "--python-executable", pythonIn(venv))
 		}
-		if !slices.ContainsFunc([]string{"mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"}, func(name string) bool { return mypyFiles.MatchString(u.text(u.dir, name)) }) {
+		if !slices.ContainsFunc([]string{
+			"mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg",
+		}, func(name string) bool { return mypyFiles.MatchString(u.text(u.dir, name)) }) {
 			step.Args = append(step.Args, ".")
 		}
 	}
@@ -146,7 +165,8 @@ func (u unit) script(step Step) []Step {
 	for dir := range codebase.Upward(u.dir) {
 		installed = append(installed, filepath.Join(u.Abs(dir), "node_modules", ".bin"))
 	}
-	step.Program, step.Env = u.find(string(u.tool), installed...), []string{u.pathWith(installed...)}
+	step.Program = u.find(string(u.tool), installed...)
+	step.Env = []string{u.pathWith(installed...)}
 	step.Missing = fmt.Sprintf("%s is neither in node_modules nor on PATH. Install the project's dependencies.", u.tool)
 	switch u.tool {
 	case Vitest:
@@ -190,17 +210,24 @@ func (u unit) typeScriptProjects(step Step) (steps []Step) {
 		}
 	}
 	for _, project := range projects {
-		step.Args = []string{"--noEmit", "--pretty", "false", "--incremental", "--tsBuildInfoFile", reportFile, "--project", project}
+		step.Args = []string{
+			"--noEmit", "--pretty", "false", "--incremental", "--tsBuildInfoFile", reportFile, "--project", project,
+		}
 		steps = append(steps, step)
 	}
 	return steps
 }
 
 func (u unit) cargo(step Step) Step {
-	step.Program, step.Missing = u.find("cargo"), "cargo is not on PATH. Install Rust."
-	if step.Env = []string{"CARGO_TERM_COLOR=never", "RUST_BACKTRACE=0"}; u.tool == CargoTest {
+	step.Program = u.find("cargo")
+	step.Missing = "cargo is not on PATH. Install Rust."
+	step.Env = []string{"CARGO_TERM_COLOR=never", "RUST_BACKTRACE=0"}
+	if u.tool == CargoTest {
 		step.Args = []string{"test", "--workspace", "--no-fail-fast", "--message-format=json"}
-		if names := u.names(); len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "-") }) {
+		names := u.names()
+		if len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
+			return strings.HasPrefix(name, "-")
+		}) {
 			step.Args = append(append(step.Args, "--"), names...)
 		}
 		return step
@@ -208,6 +235,8 @@ func (u unit) cargo(step Step) Step {
 	if u.has(u.dir, "clippy.toml", ".clippy.toml") || strings.Contains(u.text(u.dir, "Cargo.toml"), "lints.clippy") {
 		step.Tool = Clippy
 	}
-	step.Args = []string{strings.TrimPrefix(string(step.Tool), "cargo "), "--workspace", "--all-targets", "--message-format=json"}
+	step.Args = []string{
+		strings.TrimPrefix(string(step.Tool), "cargo "), "--workspace", "--all-targets", "--message-format=json",
+	}
 	return step
 }

@@ -71,7 +71,8 @@ func (p *Project) tests(tests Selection) []Step {
 				return []Tool{CargoTest}
 			}
 		case outline.TypeScript:
-			vitest, jest := p.homeOf(Vitest, file), p.homeOf(Jest, file)
+			vitest := p.homeOf(Vitest, file)
+			jest := p.homeOf(Jest, file)
 			if len(jest) > len(vitest) {
 				return []Tool{Jest}
 			} else if vitest != "" {
@@ -86,15 +87,28 @@ func (p *Project) tests(tests Selection) []Step {
 // Checks gives the steps that lint some files, and that check the types of others.
 func (p *Project) Checks(linted, typed []*codebase.File) []Step {
 	linters := map[outline.Family][]Tool{outline.Python: {Ruff}, outline.TypeScript: {ESLint}}
-	checkers := map[outline.Family][]Tool{outline.Go: {GoVet}, outline.Python: {Mypy}, outline.TypeScript: {TSC}, outline.Rust: {CargoCheck}}
+	checkers := map[outline.Family][]Tool{
+		outline.Go:         {GoVet},
+		outline.Python:     {Mypy},
+		outline.TypeScript: {TSC},
+		outline.Rust:       {CargoCheck},
+	}
 	return slices.Concat(
-		p.steps(Selection{Files: typed}, IsOwn, func(file *codebase.File) []Tool { return checkers[file.Language.Family] }),
-		p.steps(Selection{Files: linted}, IsOwn, func(file *codebase.File) []Tool { return linters[file.Language.Family] }),
+		p.steps(Selection{Files: typed}, IsOwn, func(file *codebase.File) []Tool {
+			return checkers[file.Language.Family]
+		}),
+		p.steps(Selection{Files: linted}, IsOwn, func(file *codebase.File) []Tool {
+			return linters[file.Language.Family]
+		}),
 	)
 }
 
 // steps groups the files that count by their tools and those tools' homes.
-func (p *Project) steps(chosen Selection, counts func(*codebase.File) bool, toolsOf func(*codebase.File) []Tool) (steps []Step) {
+func (p *Project) steps(
+	chosen Selection,
+	counts func(*codebase.File) bool,
+	toolsOf func(*codebase.File) []Tool,
+) (steps []Step) {
 	if len(chosen.Files) == 0 {
 		return nil
 	}
@@ -109,8 +123,11 @@ func (p *Project) steps(chosen Selection, counts func(*codebase.File) bool, tool
 		}
 		return groups
 	}
-	groups, all := group(chosen.Files), group(p.Files)
-	for _, at := range slices.SortedFunc(maps.Keys(groups), func(a, b home) int { return cmp.Or(cmp.Compare(a.dir, b.dir), cmp.Compare(a.tool, b.tool)) }) {
+	groups := group(chosen.Files)
+	all := group(p.Files)
+	for _, at := range slices.SortedFunc(maps.Keys(groups), func(a, b home) int {
+		return cmp.Or(cmp.Compare(a.dir, b.dir), cmp.Compare(a.tool, b.tool))
+	}) {
 		u := unit{Project: p, home: at, Selection: Selection{groups[at], chosen.Names}}
 		// Left to itself, the tool would also go through the projects inside this one.
 		nests := slices.ContainsFunc(slices.Collect(maps.Keys(all)), func(other home) bool {
@@ -118,7 +135,8 @@ func (p *Project) steps(chosen Selection, counts func(*codebase.File) bool, tool
 			return inside && at.tool.RunsTests() && at.tool != GoTest && all[other][0].In(groups[at][0].Language.Family)
 		})
 		// A command line has room for only so many.
-		u.whole = len(groups[at]) == len(all[at]) && len(chosen.Names) == 0 && !nests || len(strings.Join(u.paths(), " ")) > 7000
+		u.whole = len(groups[at]) == len(all[at]) && len(chosen.Names) == 0 && !nests ||
+			len(strings.Join(u.paths(), " ")) > 7000
 		steps = append(steps, u.steps()...)
 	}
 	return steps
@@ -151,7 +169,8 @@ func (p *Project) findHome(tool Tool, from string) string {
 	case Pytest, Ruff, Mypy:
 		dir := cmp.Or(nearest(pythonManifests...), ".")
 		if tool == Pytest || p.usesPython(tool, dir) ||
-			p.Guess && !p.usesPython(Ruff, dir) && !p.usesPython(Mypy, dir) && p.find(string(tool), venvPrograms(p.Tree, dir)) != "" {
+			p.Guess && !p.usesPython(Ruff, dir) && !p.usesPython(Mypy, dir) &&
+				p.find(string(tool), venvPrograms(p.Tree, dir)) != "" {
 			return dir
 		}
 		return ""
@@ -162,7 +181,9 @@ func (p *Project) findHome(tool Tool, from string) string {
 	case OtherTests:
 		return "."
 	default:
-		return cmp.Or(p.above(from, func(dir string) bool { return strings.Contains(p.text(dir, "Cargo.toml"), "[workspace]") }), nearest("Cargo.toml"))
+		return cmp.Or(p.above(from, func(dir string) bool {
+			return strings.Contains(p.text(dir, "Cargo.toml"), "[workspace]")
+		}), nearest("Cargo.toml"))
 	}
 }
 
@@ -192,12 +213,15 @@ var pythonManifests = []string{"pyproject.toml", "pytest.ini", "setup.cfg", "set
 // usesPython reports whether a project configures a checker, depends on it, or has it in its virtual environment.
 func (p *Project) usesPython(tool Tool, from string) bool {
 	name := string(tool)
-	if _, installed := p.Env.Find(filepath.Join(venvPrograms(p.Tree, from), name), ""); installed && venvPrograms(p.Tree, from) != "" {
+	_, installed := p.Env.Find(filepath.Join(venvPrograms(p.Tree, from), name), "")
+	if installed && venvPrograms(p.Tree, from) != "" {
 		return true
 	}
 	return p.above(from, func(dir string) bool {
 		return p.has(dir, name+".toml", "."+name+".toml", name+".ini", "."+name+".ini") ||
-			slices.ContainsFunc([]string{"pyproject.toml", "setup.cfg", "requirements.txt", "requirements-dev.txt", "dev-requirements.txt"}, func(manifest string) bool {
+			slices.ContainsFunc([]string{
+				"pyproject.toml", "setup.cfg", "requirements.txt", "requirements-dev.txt", "dev-requirements.txt",
+			}, func(manifest string) bool {
 				return mentions[tool].MatchString(p.text(dir, manifest))
 			})
 	}) != ""
@@ -226,7 +250,9 @@ func (p *Project) scriptHome(tool Tool, from string) string {
 	if configured != "" || tool == ESLint { // it cannot run without a config
 		return configured
 	}
-	return p.above(from, func(dir string) bool { return read(dir).Dependencies[name]+read(dir).DevDependencies[name] != "" })
+	return p.above(from, func(dir string) bool {
+		return read(dir).Dependencies[name]+read(dir).DevDependencies[name] != ""
+	})
 }
 
 // find looks for a program in some folders, and then on PATH.

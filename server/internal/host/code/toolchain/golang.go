@@ -32,7 +32,8 @@ func (r *goTestReader) line(text string) string {
 		goTest
 		Action, Output, FailedBuild string
 	}
-	if json.Unmarshal([]byte(text), &event) != nil || event.Action == "" { // before Go 1.24, the compiler's errors are plain
+	// before Go 1.24, the compiler's errors are plain
+	if json.Unmarshal([]byte(text), &event) != nil || event.Action == "" {
 		event.Action, event.Output = "build-output", text
 	}
 	run := r.running[event.goTest]
@@ -91,10 +92,14 @@ func (r *goTestReader) testEnded(test goTest, run *goTestRun, action string) {
 
 // packageEnded blames the tests that a timeout or an exit cut short, or else the package.
 func (r *goTestReader) packageEnded(name string, whole *goTestRun, failed bool) {
-	for _, test := range slices.SortedFunc(maps.Keys(r.running), func(a, b goTest) int { return strings.Compare(b.Test, a.Test) }) {
-		if run := r.running[test]; test.Package == name {
+	for _, test := range slices.SortedFunc(maps.Keys(r.running), func(a, b goTest) int {
+		return strings.Compare(b.Test, a.Test)
+	}) {
+		run := r.running[test]
+		if test.Package == name {
 			delete(r.running, test)
-			if failure := r.failure(test, run.output.String()); failed && (!whole.subtestFell || failure.Message != "") {
+			failure := r.failure(test, run.output.String())
+			if failed && (!whole.subtestFell || failure.Message != "") {
 				whole.subtestFell = true
 				r.fail(failure.saying(test.Test, cmp.Or(failure.Message, "it did not finish")))
 			}
@@ -130,7 +135,8 @@ func (r *goTestReader) failure(test goTest, output string) Finding {
 	if logged := goLogged.FindAllStringSubmatchIndex(output, -1); logged != nil {
 		m := logged[len(logged)-1]
 		// Otherwise a helper in another package logged it.
-		if place := r.at(filepath.Join(r.folderOf(test.Package), filepath.Base(output[m[2]:m[3]])), output[m[4]:m[5]], ""); r.isOwn(place.Path) {
+		place := r.at(filepath.Join(r.folderOf(test.Package), filepath.Base(output[m[2]:m[3]])), output[m[4]:m[5]], "")
+		if r.isOwn(place.Path) {
 			failure = place
 			earlier := strings.TrimSpace(output[:m[0]])
 			output = output[m[1]:] + strings.ToValidUTF8(earlier[max(0, len(earlier)-300):], "")
@@ -150,7 +156,8 @@ func (r *goTestReader) declaration(test goTest) Finding {
 	name, _, _ := strings.Cut(test.Test, "/")
 	entries, _ := os.ReadDir(r.folderOf(test.Package))
 	for _, entry := range entries {
-		if path := filepath.Join(r.folderOf(test.Package), entry.Name()); strings.HasSuffix(path, "_test.go") && name != "" && len(r.Findings) < mostFindings {
+		path := filepath.Join(r.folderOf(test.Package), entry.Name())
+		if strings.HasSuffix(path, "_test.go") && name != "" && len(r.Findings) < mostFindings {
 			source, _ := os.ReadFile(path)
 			if at := bytes.Index(source, []byte("\nfunc "+name+"(")); at >= 0 {
 				return Finding{Path: path, Line: 2 + bytes.Count(source[:at], []byte("\n"))}
@@ -171,7 +178,8 @@ func (r *goVetReader) line(text string) string {
 		r.compilerSays(text)
 		return strings.TrimPrefix(text, "{}\n")
 	}
-	if r.object.WriteString(text); text != "}\n" {
+	r.object.WriteString(text)
+	if text != "}\n" {
 		return ""
 	}
 	object := r.object.String()

@@ -63,7 +63,8 @@ var (
 // failure points at the deepest frame that is the project's.
 func (r pytestReader) failure(c junitCase, fault *junitFault) (place Finding) {
 	if c.File != "" {
-		if place = r.at(c.File, "", ""); c.Line != nil {
+		place = r.at(c.File, "", "")
+		if c.Line != nil {
 			place.Line = *c.Line + 1
 		}
 	}
@@ -95,7 +96,8 @@ func (r ruffReader) finish(report []byte) string {
 	}
 	var log strings.Builder
 	for _, p := range problems {
-		problem := r.at(p.Filename, strconv.Itoa(p.Location.Row), strconv.Itoa(p.Location.Column)).saying(p.Code, p.Message)
+		problem := r.at(p.Filename, strconv.Itoa(p.Location.Row), strconv.Itoa(p.Location.Column)).
+			saying(p.Code, p.Message)
 		r.complain(problem)
 		log.WriteString(problem.logLine())
 	}

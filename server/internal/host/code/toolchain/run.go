@@ -73,7 +73,8 @@ func (s Step) Run(launch Launcher, log io.Writer) Outcome {
 		return outcome
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	report, args := filepath.Join(scratch, reportFile), make([]string, len(s.Args))
+	report := filepath.Join(scratch, reportFile)
+	args := make([]string, len(s.Args))
 	for i, arg := range s.Args {
 		args[i] = strings.ReplaceAll(arg, reportFile, report)
 	}
@@ -115,7 +116,8 @@ func feed(cmd *exec.Cmd, r reader, log io.Writer) (ending string, err error) {
 			break
 		}
 	}
-	if err = <-ended; errors.Is(err, exec.ErrWaitDelay) {
+	err = <-ended
+	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
 	return strings.ToValidUTF8(ending, ""), err

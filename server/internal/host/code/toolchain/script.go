@@ -53,8 +53,9 @@ func (r jestReader) finish(report []byte) string {
 var (
 	scriptFrame = regexp.MustCompile(`(?m)^\s+at (?:async )?(?:.*? \()?(.+?):(\d+):(\d+)\)?$`)
 	// esbuild and babel name the place of a syntax error in their message.
-	scriptSyntax = regexp.MustCompile(`(?m)^(\S.*\.[cm]?[jt]sx?):(\d+):(\d+): ERROR|SyntaxError: (.+\.[cm]?[jt]sx?): .*\((\d+):(\d+)\)`)
-	scriptNoise  = regexp.MustCompile(`(?m)^(\s+at .*|\s*● Test suite failed to run|\s*>? *\d* \|.*|\s*)(\n|\z)`)
+	scriptSyntax = regexp.MustCompile(
+		`(?m)^(\S.*\.[cm]?[jt]sx?):(\d+):(\d+): ERROR|SyntaxError: (.+\.[cm]?[jt]sx?): .*\((\d+):(\d+)\)`)
+	scriptNoise = regexp.MustCompile(`(?m)^(\s+at .*|\s*● Test suite failed to run|\s*>? *\d* \|.*|\s*)(\n|\z)`)
 )
 
 // failure points at the innermost frame that is the project's.
@@ -84,12 +85,14 @@ type tscReader struct {
 var tscError = regexp.MustCompile(`^(?:(.+)\((\d+),(\d+)\): )?error (TS\d+): (.*)`)
 
 func (r *tscReader) line(text string) string {
-	if r.continues = r.continues && strings.HasPrefix(text, "  "); r.continues {
+	r.continues = r.continues && strings.HasPrefix(text, "  ")
+	if r.continues {
 		if last := &r.Findings[len(r.Findings)-1]; len(last.Message)+len(text) < longestMessage {
 			last.Message += "\n" + strings.TrimSpace(text)
 		}
 	} else if m := tscError.FindStringSubmatch(text); m != nil {
-		place, before := Finding{}, len(r.Findings)
+		place := Finding{}
+		before := len(r.Findings)
 		if m[1] != "" {
 			place = r.at(m[1], m[2], m[3])
 		}

@@ -89,7 +89,10 @@ type Counts struct {
 
 // Add adds others.
 func (c *Counts) Add(other Counts) {
-	*c = Counts{c.Passed + other.Passed, c.Failed + other.Failed, c.Skipped + other.Skipped, c.Problems + other.Problems, c.Warnings + other.Warnings}
+	*c = Counts{
+		c.Passed + other.Passed, c.Failed + other.Failed, c.Skipped + other.Skipped, c.Problems + other.Problems,
+		c.Warnings + other.Warnings,
+	}
 }
 
 func (c Counts) String() string {
@@ -97,7 +100,13 @@ func (c Counts) String() string {
 	for _, part := range []struct {
 		n    int
 		what string
-	}{{c.Failed, "failed"}, {c.Passed, "passed"}, {c.Skipped, "skipped"}, {c.Problems, "problem"}, {c.Warnings, "warning"}} {
+	}{
+		{c.Failed, "failed"},
+		{c.Passed, "passed"},
+		{c.Skipped, "skipped"},
+		{c.Problems, "problem"},
+		{c.Warnings, "warning"},
+	} {
 		if part.n > 1 && !strings.HasSuffix(part.what, "ed") {
 			part.what += "s"
 		}
@@ -143,7 +152,8 @@ func (o *Outcome) fail(test Finding) {
 // complain drops a repeat, as of an error in a package and in its test variant.
 func (o *Outcome) complain(problem Finding) {
 	for _, known := range o.Findings {
-		if known.Path == problem.Path && known.Line == problem.Line && known.Column == problem.Column && known.Message == strings.TrimSpace(problem.Message) {
+		if known.Path == problem.Path && known.Line == problem.Line && known.Column == problem.Column &&
+			known.Message == strings.TrimSpace(problem.Message) {
 			return
 		}
 	}

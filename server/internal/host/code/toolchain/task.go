@@ -69,7 +69,8 @@ func (t Task) round(launch Launcher, log io.Writer, tell func(Report)) Report {
 		outcome := step.Run(launch, log)
 		outcome.Findings = outcome.Findings[:min(len(outcome.Findings), room)]
 		room -= len(outcome.Findings)
-		report.Outcomes, report.Finished = append(report.Outcomes, outcome), i == len(t.Steps)-1
+		report.Outcomes = append(report.Outcomes, outcome)
+		report.Finished = i == len(t.Steps)-1
 		tell(report)
 	}
 	return report
@@ -80,12 +81,14 @@ func Split(output string) (report Report, log string) {
 	var rest strings.Builder
 	for {
 		before, after, found := strings.Cut(output, reportMark)
-		if rest.WriteString(before); !found {
+		rest.WriteString(before)
+		if !found {
 			return report, rest.String()
 		}
 		var line string
 		var later Report
-		if line, output, _ = strings.Cut(after, "\n"); json.Unmarshal([]byte(line), &later) == nil {
+		line, output, _ = strings.Cut(after, "\n")
+		if json.Unmarshal([]byte(line), &later) == nil {
 			report = later
 		}
 	}

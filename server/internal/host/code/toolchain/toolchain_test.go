@@ -21,7 +21,13 @@ func TestDetection(t *testing.T) {
 		want  []string // tool, folder and last argument
 	}{
 		"modules side by side": {
-			map[string]string{"a/go.mod": "", "a/x_test.go": "", "a/b/go.mod": "", "a/b/y.go": "", "a/testdata/z_test.py": ""},
+			map[string]string{
+				"a/go.mod":             "",
+				"a/x_test.go":          "",
+				"a/b/go.mod":           "",
+				"a/b/y.go":             "",
+				"a/testdata/z_test.py": "",
+			},
 			[]string{"go vet a ./...", "go vet a/b ./...", "go test a ./..."},
 		},
 		"Python names its checkers": {
@@ -33,7 +39,10 @@ func TestDetection(t *testing.T) {
 			[]string{"pytest . ./test_a.py", "pytest sub --junitxml=" + reportFile},
 		},
 		"a config that only refers to others": {
-			map[string]string{"tsconfig.json": `{"files": [], "references": [{"path": "./tsconfig.app.json"}]}`, "a.ts": ""},
+			map[string]string{
+				"tsconfig.json": `{"files": [], "references": [{"path": "./tsconfig.app.json"}]}`,
+				"a.ts":          "",
+			},
 			[]string{"tsc . ./tsconfig.app.json"},
 		},
 		"a runner that is not known": {
@@ -41,7 +50,11 @@ func TestDetection(t *testing.T) {
 			[]string{"tests . "},
 		},
 		"a workspace of crates": {
-			map[string]string{"Cargo.toml": "[workspace]\n[workspace.lints.clippy]", "a/Cargo.toml": "", "a/src/lib.rs": ""},
+			map[string]string{
+				"Cargo.toml":   "[workspace]\n[workspace.lints.clippy]",
+				"a/Cargo.toml": "",
+				"a/src/lib.rs": "",
+			},
 			[]string{"cargo clippy . --message-format=json", "cargo test . --message-format=json"},
 		},
 	} {
@@ -59,7 +72,8 @@ func TestDetection(t *testing.T) {
 		p := &Project{Tree: tree, Env: proc.NewEnv(nil)}
 		var got []string
 		for _, step := range slices.Concat(p.Checks(tree.Files, tree.Files), p.Tests(Selection{Files: tree.Files})) {
-			got = append(got, string(step.Tool)+" "+tree.Rel(step.Dir)+" "+strings.Join(step.Args[max(0, len(step.Args)-1):], ""))
+			got = append(got, string(step.Tool)+" "+tree.Rel(step.Dir)+" "+
+				strings.Join(step.Args[max(0, len(step.Args)-1):], ""))
 			if outcome := step.Run(nil, io.Discard); outcome.Status != Missing || outcome.Detail == "" {
 				t.Errorf("%s: without PATH, %s comes to %+v", about, step.Tool, outcome)
 			}
@@ -78,7 +92,8 @@ func TestOnlyAWholeRunWithATestIsAPass(t *testing.T) {
 		Missing: {Finished: true, Outcomes: []Outcome{{Status: Missing}, tests}},
 		NoTests: {Finished: true, Outcomes: []Outcome{check}},
 	} {
-		if report.NeedsTests = true; report.Verdict() != want {
+		report.NeedsTests = true
+		if report.Verdict() != want {
 			t.Errorf("got %s, want %s", report.Verdict(), want)
 		}
 	}
@@ -87,7 +102,8 @@ func TestOnlyAWholeRunWithATestIsAPass(t *testing.T) {
 func FuzzReaders(f *testing.F) {
 	tools := []Tool{GoTest, GoVet, Pytest, Ruff, Mypy, Jest, TSC, ESLint, CargoTest}
 	for i, sample := range []string{
-		`{"Action":"output","Package":"p","Test":"T/a","Output":"    a.go:1: x\n"}` + "\n" + `{"Action":"fail","Package":"p","Test":"T/a"}`,
+		`{"Action":"output","Package":"p","Test":"T/a","Output":"    a.go:1: x\n"}` + "\n" +
+			`{"Action":"fail","Package":"p","Test":"T/a"}`,
 		"{\n\"p\":{\"a\":[{\"posn\":\"a.go:1:1\"}]}\n}\n",
 		`<testsuites><testsuite><testcase file="a.py" line="1"><failure>a.py:1: in f</failure></testcase></testsuite></testsuites>`,
 		`[{"filename":"a.py"}]`, "a.py:1:1: error: x  [y]\n",
@@ -105,7 +121,8 @@ func FuzzReaders(f *testing.F) {
 		}
 		r.finish([]byte(output))
 		outcome.judge(false, "")
-		if report := (Report{Finished: true, Outcomes: []Outcome{outcome}}); report.Verdict() == Passed || report.Text(100) == "" {
+		report := (Report{Finished: true, Outcomes: []Outcome{outcome}})
+		if report.Verdict() == Passed || report.Text(100) == "" {
 			t.Fatalf("a tool that failed comes to %+v", outcome)
 		}
 	})

@@ -14,10 +14,15 @@ func FuzzFittedPictureDecodes(f *testing.F) {
 		_ = png.Encode(&sound, image.NewGray(image.Rect(0, 0, width, 1)))
 		f.Add(sound.Bytes())
 	}
-	f.Add([]byte("BM:\x00\x00\x00\x00\x00\x00\x006\x00\x00\x00(\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x01\x00\x18\x00" + strings.Repeat("\x00", 28)))
-	f.Add([]byte("GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;"))
+	f.Add(
+		[]byte(
+			"BM:\x00\x00\x00\x00\x00\x00\x006\x00\x00\x00(\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x01\x00\x18\x00" + strings.Repeat("\x00", 28)))
+	f.Add(
+		[]byte(
+			"GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;"))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		if config, _, err := image.DecodeConfig(bytes.NewReader(raw)); err == nil && config.Width*config.Height > 1<<20 {
+		if config, _, err := image.DecodeConfig(bytes.NewReader(raw)); err == nil &&
+			config.Width*config.Height > 1<<20 {
 			return // it would only be slow
 		}
 		fitted, err := Fit(t.Context(), raw)
@@ -25,7 +30,8 @@ func FuzzFittedPictureDecodes(f *testing.F) {
 			return
 		}
 		sent, format, err := image.Decode(bytes.NewReader(fitted.Data))
-		if err != nil || "image/"+format != fitted.MIMEType || sent.Bounds().Size() != fitted.Sent || max(fitted.Sent.X, fitted.Sent.Y) > maxSide {
+		if err != nil || "image/"+format != fitted.MIMEType || sent.Bounds().Size() != fitted.Sent ||
+			max(fitted.Sent.X, fitted.Sent.Y) > maxSide {
 			t.Fatalf("it sends %s of %v: %v", fitted.MIMEType, fitted.Sent, err)
 		}
 	})

@@ -44,10 +44,12 @@ func Fit(ctx context.Context, raw []byte) (*Picture, error) {
 		return nil, nil
 	}
 	if int64(config.Width)*int64(config.Height) > maxPixels {
-		return nil, fault.Errorf(fault.TooLarge, "the image has %d by %d pixels; the limit is %d million", config.Width, config.Height, maxPixels>>20)
+		return nil, fault.Errorf(fault.TooLarge, "the image has %d by %d pixels; the limit is %d million",
+			config.Width, config.Height, maxPixels>>20)
 	}
 	if max(config.Width, config.Height) > maxSourceSide {
-		return nil, fault.Errorf(fault.TooLarge, "the image has %d by %d pixels; the limit is %d a side", config.Width, config.Height, maxSourceSide)
+		return nil, fault.Errorf(fault.TooLarge, "the image has %d by %d pixels; the limit is %d a side",
+			config.Width, config.Height, maxSourceSide)
 	}
 	release, err := budget.Work.Borrow(ctx, bytesPerPixel*int64(config.Width)*int64(config.Height))
 	if err != nil {
@@ -60,7 +62,13 @@ func Fit(ctx context.Context, raw []byte) (*Picture, error) {
 		return nil, fault.Errorf(fault.InvalidArgument, "the %s image cannot be decoded: %v", format, err)
 	}
 	if max(config.Width, config.Height) <= maxSide && len(raw) <= maxBytes && format != "bmp" {
-		return &Picture{Image: Image{MIMEType: "image/" + format, Data: raw}, Width: config.Width, Height: config.Height, Scale: 1, Sent: source.Bounds().Size()}, nil
+		return &Picture{
+			Image:  Image{MIMEType: "image/" + format, Data: raw},
+			Width:  config.Width,
+			Height: config.Height,
+			Scale:  1,
+			Sent:   source.Bounds().Size(),
+		}, nil
 	}
 	canvas := image.NewRGBA(image.Rect(0, 0, config.Width, config.Height))
 	draw.Draw(canvas, canvas.Rect, image.White, image.Point{}, draw.Src)
@@ -75,7 +83,8 @@ func fit(source *image.RGBA, photo bool) (_ *Picture, err error) {
 	size := source.Rect.Size()
 	fitted := &Picture{Width: size.X, Height: size.Y, Scale: min(1, maxSide/float64(max(size.X, size.Y)))}
 	for ; ; fitted.Scale *= 0.75 {
-		fitted.Sent = image.Pt(max(int(math.Round(float64(size.X)*fitted.Scale)), 1), max(int(math.Round(float64(size.Y)*fitted.Scale)), 1))
+		fitted.Sent = image.Pt(max(int(math.Round(float64(size.X)*fitted.Scale)), 1),
+			max(int(math.Round(float64(size.Y)*fitted.Scale)), 1))
 		if fitted.Image, err = encode(shrink(source, fitted.Sent), photo); !errors.Is(err, errOverBudget) {
 			return fitted, err
 		}

@@ -15,13 +15,16 @@ const sampleEvery = 12
 // It filters no row: on a screen's flat colours that compresses as well, in a
 // third of image/png's best time, and photos go as JPEG anyway.
 func encodePNG(canvas *image.RGBA) ([]byte, bool) {
-	if sample, ok := deflate(canvas, sampleEvery); !ok || len(sample)*sampleEvery > maxBytes*3/4 && canvas.Rect.Dy() > 16*sampleEvery {
+	if sample, ok := deflate(canvas, sampleEvery); !ok ||
+		len(sample)*sampleEvery > maxBytes*3/4 && canvas.Rect.Dy() > 16*sampleEvery {
 		return nil, false
 	}
 	pixels, ok := deflate(canvas, 1)
 	const bitsPerChannel, trueColour = 8, 2
-	header := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(canvas.Rect.Dx())), uint32(canvas.Rect.Dy()))
-	file := slices.Concat([]byte("\x89PNG\r\n\x1a\n"), chunk("IHDR", append(header, bitsPerChannel, trueColour, 0, 0, 0)), chunk("IDAT", pixels), chunk("IEND", nil))
+	header := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(canvas.Rect.Dx())),
+		uint32(canvas.Rect.Dy()))
+	file := slices.Concat([]byte("\x89PNG\r\n\x1a\n"),
+		chunk("IHDR", append(header, bitsPerChannel, trueColour, 0, 0, 0)), chunk("IDAT", pixels), chunk("IEND", nil))
 	return file, ok && len(file) <= maxBytes
 }
 

@@ -29,7 +29,8 @@ func spans(from, to int) []span {
 		given := 0
 		for pixel := all[i].first; pixel*to < end; pixel++ {
 			total := (min((pixel+1)*to, end) - start) * 256 / from
-			all[i].weights, given = append(all[i].weights, uint64(total-given)), total
+			all[i].weights = append(all[i].weights, uint64(total-given))
+			given = total
 		}
 	}
 	return all
@@ -42,7 +43,8 @@ func shrink(source *image.RGBA, size image.Point) *image.RGBA {
 		return source
 	}
 	target := image.NewRGBA(image.Rectangle{Max: size})
-	columns, rows := spans(source.Rect.Dx(), size.X), spans(source.Rect.Dy(), size.Y)
+	columns := spans(source.Rect.Dx(), size.X)
+	rows := spans(source.Rect.Dy(), size.Y)
 	var workers sync.WaitGroup
 	count := runtime.GOMAXPROCS(0)
 	for worker := range count {

@@ -70,7 +70,8 @@ func applyGroup(group []Change, tag string, journalled func() error) (made int, 
 	for i, change := range group {
 		turn := previous
 		outcomes[i] = sync.OnceValue(func() error { return change.apply(tag, turn) })
-		if previous = outcomes[i]; i > 0 {
+		previous = outcomes[i]
+		if i > 0 {
 			go outcomes[i]() //nolint:errcheck // it is collected below
 		}
 	}
@@ -92,7 +93,8 @@ func lendFolders(changes []Change) (takeBack func()) {
 		return inParent(change.Path, func(_ *fspath.Dir, entry string) error { return chmod(entry, mode) })
 	}
 	for _, change := range changes {
-		if mode := change.Before.Mode; change.Before.Kind == Dir && mode != 0 && mode&0o200 == 0 && set(change, mode|0o200) == nil {
+		mode := change.Before.Mode
+		if change.Before.Kind == Dir && mode != 0 && mode&0o200 == 0 && set(change, mode|0o200) == nil {
 			lent = append(lent, change)
 		}
 	}

@@ -33,7 +33,8 @@ type site struct {
 func atSite(path, tag string, do func(site) error) error {
 	hidden := ".deskhand-" + tag + "-" + Hash([]byte(filepath.Base(path)))[:12]
 	return inParent(path, func(dir *fspath.Dir, entry string) error {
-		staged, aside := dir.Entry(hidden+".tmp"), dir.Entry(hidden+".old")
+		staged := dir.Entry(hidden + ".tmp")
+		aside := dir.Entry(hidden + ".old")
 		return do(site{path: path, dir: dir, entry: entry, staged: staged, aside: aside})
 	})
 }
@@ -173,7 +174,8 @@ func BesideName(path string) string {
 	extension := filepath.Ext(path)
 	stem := strings.TrimSuffix(filepath.Base(path), extension)
 	stem = strings.ToValidUTF8(stem[:min(len(stem), maxStem)], "")
-	return filepath.Join(filepath.Dir(path), stem+time.Now().Format(" (kept by Deskhand 2006-01-02 15.04.05.000000)")+extension)
+	return filepath.Join(filepath.Dir(path),
+		stem+time.Now().Format(" (kept by Deskhand 2006-01-02 15.04.05.000000)")+extension)
 }
 
 // InUse reports whether another program is known to have a file open for writing.

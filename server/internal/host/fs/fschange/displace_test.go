@@ -115,7 +115,8 @@ func TestFileThatIsOpenForWritingIsNotReplaced(t *testing.T) {
 }
 
 func TestRollbackLeavesWhatWasSavedSince(t *testing.T) {
-	first, second := newFile(t, "old"), newFile(t, "old")
+	first := newFile(t, "old")
+	second := newFile(t, "old")
 	changes := slices.Concat(planWrite(t, first), planWrite(t, second))
 	progress, err := Apply(t.Context(), changes, "tag", Unjournalled)
 	must(t, errors.Join(err, os.WriteFile(first, []byte("theirs"), 0o644)))
@@ -141,7 +142,11 @@ func TestSweepKeepsASaveThatACrashLeftDisplaced(t *testing.T) {
 		changes := planWrite(t, path)
 		must(t, os.Remove(path))
 		must(t, atSite(path, "tag", func(at site) (err error) {
-			for name, content := range map[string]string{at.entry: crash.entry, at.staged: crash.staged, at.aside: crash.aside} {
+			for name, content := range map[string]string{
+				at.entry:  crash.entry,
+				at.staged: crash.staged,
+				at.aside:  crash.aside,
+			} {
 				if content != "" {
 					err = errors.Join(err, os.WriteFile(name, []byte(content), 0o644))
 				}

@@ -38,7 +38,8 @@ func readExtended(file *os.File) (Extended, error) {
 			continue
 		}
 		value, err := os.ReadFile(file.Name() + name)
-		if failures = errors.Join(failures, err); err == nil {
+		failures = errors.Join(failures, err)
+		if err == nil {
 			add(name, value)
 		}
 	}
@@ -72,7 +73,8 @@ func streams(file *os.File) map[string]int64 {
 	// The offsets in FILE_STREAM_INFO, which begins with that of the next one.
 	const nameLengthAt, sizeAt, nameAt = 4, 8, 24
 	list := make([]byte, 16<<10)
-	err := windows.GetFileInformationByHandleEx(windows.Handle(file.Fd()), windows.FileStreamInfo, &list[0], uint32(len(list)))
+	err := windows.GetFileInformationByHandleEx(windows.Handle(file.Fd()), windows.FileStreamInfo, &list[0],
+		uint32(len(list)))
 	if err != nil && !errors.Is(err, windows.ERROR_MORE_DATA) {
 		return nil
 	}

@@ -28,7 +28,8 @@ func (h *hold) begin() { h.leased = setLease(h.file, unix.F_WRLCK) == nil }
 func (h *hold) beginAlone() {
 	_ = retryInUse(func() error {
 		err := setLease(h.file, unix.F_WRLCK)
-		if h.leased = err == nil; isShare(h.file) {
+		h.leased = err == nil
+		if isShare(h.file) {
 			return nil
 		}
 		return err

@@ -27,7 +27,8 @@ func (o *overlay) add(change Change) {
 // they make or remove there is nothing else, whatever the disk shows there now.
 func (o *overlay) at(path string) (state State, decided bool) {
 	key := fspath.Key(path)
-	if state, decided = o.states[key]; decided || len(o.states) == 0 {
+	state, decided = o.states[key]
+	if decided || len(o.states) == 0 {
 		return state, decided
 	}
 	for parent := filepath.Dir(key); parent != key; key, parent = parent, filepath.Dir(parent) {

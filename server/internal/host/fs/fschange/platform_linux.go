@@ -25,7 +25,8 @@ func exchange(a, b string) error {
 func moveToTrash(path, entry string) error {
 	trash, err := trashFor(path)
 	if err == nil {
-		err = errors.Join(os.MkdirAll(filepath.Join(trash, "files"), 0o700), os.MkdirAll(filepath.Join(trash, "info"), 0o700))
+		err = errors.Join(os.MkdirAll(filepath.Join(trash, "files"), 0o700),
+			os.MkdirAll(filepath.Join(trash, "info"), 0o700))
 	}
 	if err != nil {
 		return fmt.Errorf("there is no trash to move it to: %s", err.Error())
@@ -35,7 +36,8 @@ func moveToTrash(path, entry string) error {
 		name += "." + rand.Text()[:6]
 	}
 	info := filepath.Join(trash, "info", name+".trashinfo")
-	record := fmt.Sprintf("[Trash Info]\nPath=%s\nDeletionDate=%s\n", (&url.URL{Path: path}).EscapedPath(), time.Now().Format("2006-01-02T15:04:05"))
+	record := fmt.Sprintf("[Trash Info]\nPath=%s\nDeletionDate=%s\n",
+		(&url.URL{Path: path}).EscapedPath(), time.Now().Format("2006-01-02T15:04:05"))
 	if err := os.WriteFile(info, []byte(record), 0o600); err != nil {
 		return err
 	}

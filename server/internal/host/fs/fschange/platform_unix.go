@@ -33,7 +33,8 @@ func restoreMetadata(entry string, state State) error {
 	}
 	restoreExtended(entry, state.Extended)
 	if state.Kind != Link && (state.Mode != 0 || state.ModTime != 0) {
-		if err := chmod(entry, state.Mode); err != nil && !errors.Is(err, unix.EPERM) && !errors.Is(err, errors.ErrUnsupported) {
+		err := chmod(entry, state.Mode)
+		if err != nil && !errors.Is(err, unix.EPERM) && !errors.Is(err, errors.ErrUnsupported) {
 			return err // FAT and some shares have no modes to set
 		}
 	}
@@ -41,7 +42,8 @@ func restoreMetadata(entry string, state State) error {
 		return nil
 	}
 	date := unix.NsecToTimespec(state.ModTime)
-	if err := unix.UtimesNanoAt(unix.AT_FDCWD, entry, []unix.Timespec{date, date}, unix.AT_SYMLINK_NOFOLLOW); !errors.Is(err, unix.EPERM) {
+	err := unix.UtimesNanoAt(unix.AT_FDCWD, entry, []unix.Timespec{date, date}, unix.AT_SYMLINK_NOFOLLOW)
+	if !errors.Is(err, unix.EPERM) {
 		return err
 	}
 	return nil // only its owner may date a file

@@ -48,7 +48,8 @@ func setAttributes(path string, attributes uint32) error {
 	if err != nil {
 		return err
 	}
-	if attributes &= settable; attributes == 0 {
+	attributes &= settable
+	if attributes == 0 {
 		attributes = windows.FILE_ATTRIBUTE_NORMAL
 	}
 	return windows.SetFileAttributes(name, attributes)
@@ -97,7 +98,8 @@ func makeLink(entry string, state State) error {
 	dir, err := winio.OpenForBackup(entry, windows.GENERIC_WRITE, 0, windows.OPEN_EXISTING)
 	if err == nil {
 		data := winio.EncodeReparsePoint(&winio.ReparsePoint{Target: state.Target, IsMountPoint: true})
-		err = windows.DeviceIoControl(windows.Handle(dir.Fd()), windows.FSCTL_SET_REPARSE_POINT, &data[0], uint32(len(data)), nil, 0, new(uint32), nil)
+		err = windows.DeviceIoControl(windows.Handle(dir.Fd()), windows.FSCTL_SET_REPARSE_POINT, &data[0],
+			uint32(len(data)), nil, 0, new(uint32), nil)
 		_ = dir.Close()
 	}
 	if err != nil {

@@ -186,16 +186,24 @@ func (s *Set) makeRoom(ctx context.Context, source, destination string, overwrit
 		return err
 	case occupant.Kind == Dir && (!overwrite || !isEmptyDir(destination)):
 		return fault.Errorf(fault.AlreadyExists, "%s is a folder that already exists", destination).
-			WithHint("The destination is the whole new path, such as %s.", filepath.Join(destination, filepath.Base(source)))
+			WithHint("The destination is the whole new path, such as %s.",
+				filepath.Join(destination, filepath.Base(source)))
 	case !overwrite:
-		return fault.Errorf(fault.AlreadyExists, "%s already exists", destination).WithHint("Set overwrite to replace it.")
+		return fault.Errorf(fault.AlreadyExists, "%s already exists", destination).
+			WithHint("Set overwrite to replace it.")
 	}
 	return s.remove(ctx, destination, tree{{state: occupant}})
 }
 
 // Noun names the kind in a sentence.
 func (k Kind) Noun() string {
-	return map[Kind]string{Absent: "missing", File: "a file", Dir: "a folder", Link: "a link", Special: "a device, socket or FIFO"}[k]
+	return map[Kind]string{
+		Absent:  "missing",
+		File:    "a file",
+		Dir:     "a folder",
+		Link:    "a link",
+		Special: "a device, socket or FIFO",
+	}[k]
 }
 
 func nearestExisting(path string) string {

@@ -111,7 +111,8 @@ func StateOf(path string, info fs.FileInfo) (State, error) {
 	case info.IsDir():
 		state.Kind = Dir
 	case info.Mode().Type()&^fs.ModeIrregular == 0:
-		state.Kind, state.Size = File, info.Size()
+		state.Kind = File
+		state.Size = info.Size()
 	}
 	return state, err
 }

@@ -46,7 +46,8 @@ func Survey(changes []Change, tag string) Progress {
 		}
 	}
 	rewind(changes)
-	best, fewest := Progress{}, len(misfits)
+	best := Progress{}
+	fewest := len(misfits)
 	for i, change := range changes {
 		if change.From != "" {
 			expect(change.From, State{})
@@ -56,7 +57,8 @@ func Survey(changes []Change, tag string) Progress {
 			return Progress{Made: i + 1, Torn: true}
 		}
 		if len(misfits) <= fewest {
-			best.Made, fewest = i+1, len(misfits)
+			best.Made = i + 1
+			fewest = len(misfits)
 		}
 	}
 	rewind(changes[best.Made:])

@@ -35,7 +35,8 @@ func (s *Set) readTree(ctx context.Context, root string, recursive bool) (tree, 
 }
 
 func (t *tree) add(ctx context.Context, root string, parent entry) error {
-	if *t = append(*t, parent); len(*t) > MaxEntries {
+	*t = append(*t, parent)
+	if len(*t) > MaxEntries {
 		return fault.Errorf(fault.TooLarge, "%s holds more than %d files and folders", root, MaxEntries).
 			WithHint("Take its subfolders one at a time.")
 	}

@@ -129,7 +129,8 @@ func (c Change) overwriteInPlace(at site, staged *os.File) error {
 // a read-only file, but not the restoring of an earlier state.
 func (c Change) openOld(at site, open func() (*os.File, error)) (old *os.File, err error) {
 	attempt := func() error {
-		if old, err = open(); isRunningProgram(err) {
+		old, err = open()
+		if isRunningProgram(err) {
 			return nil // waiting would not help
 		}
 		return err

@@ -13,7 +13,8 @@ import (
 func linked(t *testing.T, links map[string]string) string {
 	t.Helper()
 	root, err := ResolveTyped(t.TempDir())
-	err = errors.Join(err, os.MkdirAll(filepath.Join(root, "ws", "dir"), 0o755), os.MkdirAll(filepath.Join(root, "other", "deep"), 0o755),
+	err = errors.Join(err, os.MkdirAll(filepath.Join(root, "ws", "dir"), 0o755),
+		os.MkdirAll(filepath.Join(root, "other", "deep"), 0o755),
 		os.WriteFile(filepath.Join(root, "ws", "dir", "a.txt"), nil, 0o644))
 	if err != nil {
 		t.Fatal(err)
@@ -29,13 +30,24 @@ func linked(t *testing.T, links map[string]string) string {
 }
 
 func TestResolveFollowsLinks(t *testing.T) {
-	root := linked(t, map[string]string{"out": "../other/deep", "dead": "../other/missing", "hop": "out", "loop": "loop"})
-	cases := map[string]string{"ws/out/new/n.txt": "other/deep/new/n.txt", "ws/dead": "other/missing", "ws/hop/x": "other/deep/x", "ws/no/../dir": "ws/dir"}
+	root := linked(t, map[string]string{
+		"out":  "../other/deep",
+		"dead": "../other/missing",
+		"hop":  "out",
+		"loop": "loop",
+	})
+	cases := map[string]string{
+		"ws/out/new/n.txt": "other/deep/new/n.txt",
+		"ws/dead":          "other/missing",
+		"ws/hop/x":         "other/deep/x",
+		"ws/no/../dir":     "ws/dir",
+	}
 	if runtime.GOOS != "windows" {
 		cases["ws/out/../x"], cases["ws/no/../out"] = "other/x", "other/deep"
 	}
 	for typed, want := range cases {
-		if got, err := Resolve(root+filepath.FromSlash("/"+typed), Options{}); err != nil || got != filepath.Join(root, want) {
+		got, err := Resolve(root+filepath.FromSlash("/"+typed), Options{})
+		if err != nil || got != filepath.Join(root, want) {
 			t.Errorf("%s is %s: %v", typed, got, err)
 		}
 	}
@@ -43,7 +55,8 @@ func TestResolveFollowsLinks(t *testing.T) {
 	if got, _ := Resolve(link, Options{KeepLastLink: true}); got != link {
 		t.Errorf("the link itself is %s", got)
 	}
-	if _, err := Resolve(filepath.Join(root, "ws", "loop"), Options{}); err == nil || !strings.Contains(err.Error(), "loop of links") {
+	_, err := Resolve(filepath.Join(root, "ws", "loop"), Options{})
+	if err == nil || !strings.Contains(err.Error(), "loop of links") {
 		t.Errorf("a loop gave %v", err)
 	}
 }
@@ -78,7 +91,9 @@ func TestHeldFolderCannotBeSwapped(t *testing.T) {
 }
 
 func FuzzExpandedPathsResolveCleanly(f *testing.F) {
-	for _, seed := range []string{"a/../b", "~/x", "file:///a%20b", "file://localhost/c%3A/x", "nul", "a\x00", "./a//b/."} {
+	for _, seed := range []string{
+		"a/../b", "~/x", "file:///a%20b", "file://localhost/c%3A/x", "nul", "a\x00", "./a//b/.",
+	} {
 		f.Add(seed)
 	}
 	root, err := ResolveTyped(f.TempDir())
@@ -90,7 +105,8 @@ func FuzzExpandedPathsResolveCleanly(f *testing.F) {
 		if err != nil || !filepath.IsLocal(path) {
 			return
 		}
-		if got, err := Resolve(root+separator+path, Options{}); err != nil || got != filepath.Clean(got) || !Within(root, got) {
+		if got, err := Resolve(root+separator+path, Options{}); err != nil || got != filepath.Clean(got) ||
+			!Within(root, got) {
 			t.Fatalf("got %q, %v", got, err)
 		}
 	})

@@ -11,7 +11,8 @@ const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FI
 
 // Long returns a resolved path in the form that Win32 calls take at any length.
 func Long(path string) (*uint16, error) {
-	if path = filepath.Clean(path); IsNetwork(path) {
+	path = filepath.Clean(path)
+	if IsNetwork(path) {
 		return windows.UTF16PtrFromString(`\\?\UNC` + path[1:])
 	}
 	return windows.UTF16PtrFromString(`\\?\` + path)
@@ -22,7 +23,8 @@ func openHandle(path string, access, share, flags uint32) (windows.Handle, error
 	if err != nil {
 		return windows.InvalidHandle, err
 	}
-	return windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING, flags|windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+	return windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING,
+		flags|windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 }
 
 // finalPath is the file system's own name for an open file: real case, long

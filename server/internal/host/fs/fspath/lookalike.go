@@ -18,7 +18,8 @@ func LookAlike(path string) string {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
 		return path
 	}
-	folder, name := LookAlike(filepath.Dir(path)), filepath.Base(path)
+	folder := LookAlike(filepath.Dir(path))
+	name := filepath.Base(path)
 	entries, _ := os.ReadDir(folder) // without any, none looks alike
 	looks := appearance(name)
 	var alike []string

@@ -46,7 +46,8 @@ func FuzzIgnoreRulesAgreeWithGit(f *testing.F) {
 		}
 		byGit := git(t, "check-ignore", "--no-index", "--", path).Run() == nil
 		// In git alone, a class such as [!a] never matches a slash.
-		if excused := ignored && strings.Contains(text, "[") && strings.Contains(path, "/"); ignored != byGit && !excused {
+		excused := ignored && strings.Contains(text, "[") && strings.Contains(path, "/")
+		if ignored != byGit && !excused {
 			t.Fatalf("%q ignores %q: for git %v, and here %v", text, path, byGit, ignored)
 		}
 	})
@@ -61,12 +62,17 @@ func FuzzGitFileLeadsToItsRules(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, before, after, config string) {
-		for name, text := range map[string]string{".git": "gitdir:" + before + "real" + after, "real/config": config, "real/info/exclude": "mine\n"} {
+		for name, text := range map[string]string{
+			".git":              "gitdir:" + before + "real" + after,
+			"real/config":       config,
+			"real/info/exclude": "mine\n",
+		} {
 			if err := os.WriteFile(filepath.Join(top, name), []byte(text), 0o600); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if ignored := repositoryRules(top).ignores("", "mine", false); !ignored && strings.TrimSpace(before+after) == "" {
+		ignored := repositoryRules(top).ignores("", "mine", false)
+		if !ignored && strings.TrimSpace(before+after) == "" {
 			t.Fatal("the repository's own rules were not found")
 		}
 	})

@@ -46,7 +46,8 @@ func parseRule(line string) (parsed rule, ok bool) {
 	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
 		trimmed += " "
 	}
-	if line = trimmed; strings.HasPrefix(line, "#") {
+	line = trimmed
+	if strings.HasPrefix(line, "#") {
 		return rule{}, false
 	}
 	line, parsed.negated = strings.CutPrefix(line, "!")
@@ -58,11 +59,13 @@ func parseRule(line string) (parsed rule, ok bool) {
 	}
 	const special = `*?[]\`
 	first := strings.IndexAny(line, special)
-	if parsed.plain = first < 0; parsed.plain {
+	parsed.plain = first < 0
+	if parsed.plain {
 		parsed.pattern = line
 		return parsed, line != ""
 	}
-	parsed.head, parsed.tail = line[:first], strings.TrimPrefix(line[strings.LastIndexAny(line, special)+1:], "/")
+	parsed.head = line[:first]
+	parsed.tail = strings.TrimPrefix(line[strings.LastIndexAny(line, special)+1:], "/")
 	parsed.pattern = toDoublestar(line)
 	return parsed, doublestar.ValidatePattern(parsed.pattern)
 }

@@ -25,7 +25,8 @@ func rulesAbove(root string) (rules *ruleFile, fromTop string) {
 		if parent == top {
 			return nil, ""
 		}
-		names, top = append([]string{filepath.Base(top)}, names...), parent
+		names = append([]string{filepath.Base(top)}, names...)
+		top = parent
 	}
 	rules = repositoryRules(top)
 	for _, name := range names {
@@ -80,7 +81,8 @@ func against(dir, path string) string {
 	if !filepath.IsAbs(path) {
 		return filepath.Join(dir, path)
 	}
-	if volume := filepath.VolumeName(path); len(volume) > len("C:") && !strings.EqualFold(volume, filepath.VolumeName(dir)) {
+	volume := filepath.VolumeName(path)
+	if len(volume) > len("C:") && !strings.EqualFold(volume, filepath.VolumeName(dir)) {
 		return ""
 	}
 	return path

@@ -152,7 +152,8 @@ func (w *walker) work() {
 				w.err = err
 			}
 		}
-		if next.folder.batches--; next.folder.batches == 0 {
+		next.folder.batches--
+		if next.folder.batches == 0 {
 			next.folder.handle.close()
 		}
 	}
@@ -213,7 +214,8 @@ func (w *walker) visitEntry(parent *folder, item fs.DirEntry) error {
 }
 
 func (w *walker) skip(tally *Tally, rel string) {
-	if tally.Add(rel); w.options.Skip != nil {
+	tally.Add(rel)
+	if w.options.Skip != nil {
 		w.options.Skip(rel)
 	}
 }
@@ -252,7 +254,9 @@ func (dir *folder) loadRules(entries []fs.DirEntry) {
 		return slices.ContainsFunc(entries, func(item fs.DirEntry) bool { return item.Name() == name })
 	}
 	if has(".git") { // a repository answers to no rules above it
-		dir.rules, dir.fromRules, dir.ignored = repositoryRules(dir.prefix), "", false
+		dir.rules = repositoryRules(dir.prefix)
+		dir.fromRules = ""
+		dir.ignored = false
 	}
 	if !has(".gitignore") {
 		return

@@ -63,7 +63,8 @@ func TestIgnoresWhatGitIgnores(t *testing.T) {
 	if foldCase {
 		t.Skip("the comparison with git runs on Linux")
 	}
-	git, home := testenv.Need(t, "git"), isolate(t)
+	git := testenv.Need(t, "git")
+	home := isolate(t)
 	root := filepath.Join(home, "repo")
 	tree := map[string]string{}
 	for _, dir := range []string{"", "a/", "a/b/", "a/b/a/", "b/", "b/x.d/"} {
@@ -75,7 +76,10 @@ func TestIgnoresWhatGitIgnores(t *testing.T) {
 	if out, err := exec.Command(git, "init", "-q", root).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	segment := rapid.SampledFrom([]string{"a", "b", "*", "**", "*.o", "x.*", "?b", "[xy].?", "[!x].c", "a*", "{z}", `\#n`, "#n", `s\ `, "ab  ", "[[:digit:]]", "y.c"})
+	segment := rapid.SampledFrom([]string{
+		"a", "b", "*", "**", "*.o", "x.*", "?b", "[xy].?", "[!x].c", "a*", "{z}", `\#n`, "#n", `s\ `, "ab  ",
+		"[[:digit:]]", "y.c",
+	})
 	rules := rapid.Custom(func(t *rapid.T) (text string) {
 		for range rapid.IntRange(0, 4).Draw(t, "count") {
 			text += rapid.SampledFrom([]string{"", "", "!", "/", "!/"}).Draw(t, "start") +
@@ -102,11 +106,21 @@ func TestIgnoresWhatGitIgnores(t *testing.T) {
 func TestRulesOfOtherPlaces(t *testing.T) {
 	home := isolate(t)
 	write(t, home, map[string]string{
-		".gitconfig": "[core]\n\texcludesFile = ~/mine\n", "mine": "*.swp\n",
-		"repo/.git/info/exclude": "*.local\n", "repo/.gitignore": "*.o\n/src/gen/\n",
-		"repo/src/a.c": "", "repo/src/a.o": "", "repo/src/a.swp": "", "repo/src/a.local": "", "repo/src/gen/g.c": "",
-		"repo/src/nested/.git/HEAD": "", "repo/src/nested/kept.o": "",
-		"repo/.git/worktrees/w/commondir": "../..\n", "tree/.git": "gitdir: ../repo/.git/worktrees/w\n", "tree/b.local": "", "tree/b.c": "",
+		".gitconfig":                      "[core]\n\texcludesFile = ~/mine\n",
+		"mine":                            "*.swp\n",
+		"repo/.git/info/exclude":          "*.local\n",
+		"repo/.gitignore":                 "*.o\n/src/gen/\n",
+		"repo/src/a.c":                    "",
+		"repo/src/a.o":                    "",
+		"repo/src/a.swp":                  "",
+		"repo/src/a.local":                "",
+		"repo/src/gen/g.c":                "",
+		"repo/src/nested/.git/HEAD":       "",
+		"repo/src/nested/kept.o":          "",
+		"repo/.git/worktrees/w/commondir": "../..\n",
+		"tree/.git":                       "gitdir: ../repo/.git/worktrees/w\n",
+		"tree/b.local":                    "",
+		"tree/b.c":                        "",
 	})
 	for root, want := range map[string][]string{
 		"repo/src":     {"a.c", "nested/kept.o"},

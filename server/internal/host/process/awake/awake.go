@@ -15,13 +15,15 @@ var held struct {
 func Hold(why string) (release func()) {
 	held.Lock()
 	defer held.Unlock()
-	if held.count++; held.letGo == nil {
+	held.count++
+	if held.letGo == nil {
 		held.letGo = request(why)
 	}
 	return sync.OnceFunc(func() {
 		held.Lock()
 		defer held.Unlock()
-		if held.count--; held.count == 0 && held.letGo != nil {
+		held.count--
+		if held.count == 0 && held.letGo != nil {
 			held.letGo()
 			held.letGo = nil
 		}

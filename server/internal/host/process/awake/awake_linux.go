@@ -19,7 +19,8 @@ func request(why string) (letGo func()) {
 	defer bus.Close()
 	var lock dbus.UnixFD
 	err = bus.Object("org.freedesktop.login1", "/org/freedesktop/login1").
-		CallWithContext(ctx, "org.freedesktop.login1.Manager.Inhibit", 0, "idle:sleep", "Deskhand", why, "block").Store(&lock)
+		CallWithContext(ctx, "org.freedesktop.login1.Manager.Inhibit", 0, "idle:sleep", "Deskhand", why, "block").
+		Store(&lock)
 	if err != nil {
 		return nil
 	}

@@ -63,7 +63,8 @@ func privateBus(t *testing.T) *dbus.Conn {
 }
 
 func TestHoldsShareOneInhibitor(t *testing.T) {
-	bus, taken := privateBus(t), make(logind, 4)
+	bus := privateBus(t)
+	taken := make(logind, 4)
 	Hold("nobody listens yet")()
 	if err := bus.Export(taken, "/org/freedesktop/login1", "org.freedesktop.login1.Manager"); err != nil {
 		t.Fatal(err)
@@ -72,7 +73,8 @@ func TestHoldsShareOneInhibitor(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	first, second := Hold("one"), Hold("two")
+	first := Hold("one")
+	second := Hold("two")
 	if len(taken) != 1 {
 		t.Fatalf("two holds took %d inhibitors", len(taken))
 	}
@@ -81,20 +83,24 @@ func TestHoldsShareOneInhibitor(t *testing.T) {
 		t.Errorf("it asked for %s", lock.asked)
 	}
 	first()
-	if first(); lock.released(50 * time.Millisecond) {
+	first()
+	if lock.released(50 * time.Millisecond) {
 		t.Error("the inhibitor went while a hold was left")
 	}
-	if second(); !lock.released(time.Minute) {
+	second()
+	if !lock.released(time.Minute) {
 		t.Error("the inhibitor outlived the holds")
 	}
-	if Hold("three")(); len(taken) != 1 {
+	Hold("three")()
+	if len(taken) != 1 {
 		t.Error("a later hold took no inhibitor")
 	}
 }
 
 func TestWithoutABusNothingHappens(t *testing.T) {
 	t.Setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path="+filepath.Join(t.TempDir(), "none"))
-	if Hold("a test")(); held.count != 0 {
+	Hold("a test")()
+	if held.count != 0 {
 		t.Errorf("%d holds are left", held.count)
 	}
 }

@@ -33,7 +33,8 @@ func request(why string) (letGo func()) {
 	if err != nil {
 		return nil
 	}
-	handle, _, _ := powerCreateRequest.Call(uintptr(unsafe.Pointer(&reasonContext{flags: simpleString, reason: reason})))
+	handle, _, _ := powerCreateRequest.Call(
+		uintptr(unsafe.Pointer(&reasonContext{flags: simpleString, reason: reason})))
 	if windows.Handle(handle) == windows.InvalidHandle {
 		return nil
 	}

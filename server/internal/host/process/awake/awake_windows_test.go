@@ -7,7 +7,8 @@ func TestTheSystemTakesTheRequest(t *testing.T) {
 	if held.letGo == nil {
 		t.Error("the power request was refused")
 	}
-	if release(); held.letGo != nil {
+	release()
+	if held.letGo != nil {
 		t.Error("the power request outlived its hold")
 	}
 }

@@ -34,7 +34,8 @@ const (
 	worthCollecting = 128 << 20
 )
 
-var errBusy = fault.Errorf(fault.Busy, "other large calls are using the memory that this one needs").WithHint("Repeat it when they have ended.")
+var errBusy = fault.Errorf(fault.Busy, "other large calls are using the memory that this one needs").
+	WithHint("Repeat it when they have ended.")
 
 // Borrow waits for room, or for the whole share if size is more.
 func (s *Share) Borrow(ctx context.Context, size int64) (release func(), _ error) {

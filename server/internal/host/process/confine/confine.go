@@ -52,7 +52,12 @@ func (o order) helper() (proc.Command, error) {
 		return proc.Command{}, err
 	}
 	text, err := json.Marshal(o)
-	return proc.Command{Path: program, Args: []string{program, Argument}, Dir: "/", Env: []string{orderVariable + "=" + string(text)}}, err
+	return proc.Command{
+		Path: program,
+		Args: []string{program, Argument},
+		Dir:  "/",
+		Env:  []string{orderVariable + "=" + string(text)},
+	}, err
 }
 
 // Wrap returns a command that runs the given one within limits, with the same

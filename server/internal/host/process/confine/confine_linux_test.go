@@ -96,9 +96,15 @@ func TestOnlyWhatIsGivenIsReached(t *testing.T) {
 	if err := os.Symlink(at("out/f"), at("rw/link")); err != nil {
 		t.Fatal(err)
 	}
-	open, shut := greet(t, "tcp", "127.0.0.1:0").(*net.TCPAddr), greet(t, "tcp", "127.0.0.1:0")
+	open := greet(t, "tcp", "127.0.0.1:0").(*net.TCPAddr)
+	shut := greet(t, "tcp", "127.0.0.1:0")
 	abstract := greet(t, "unix", "@"+root).String()
-	limits := Limits{Read: []string{at("ro"), at("rw/state/own")}, Write: []string{at("rw")}, Hide: []string{at("rw/state")}, Ports: []uint16{open.AddrPort().Port()}}
+	limits := Limits{
+		Read:  []string{at("ro"), at("rw/state/own")},
+		Write: []string{at("rw")},
+		Hide:  []string{at("rw/state")},
+		Ports: []uint16{open.AddrPort().Port()},
+	}
 	self, _ := os.Executable()
 	env := proc.NewEnv([]string{"LANG=C", "SECRET=1"})
 	for _, c := range []struct {
@@ -127,7 +133,8 @@ func TestOnlyWhatIsGivenIsReached(t *testing.T) {
 		{deed: "tcp", target: shut.String(), network: true, reached: true},
 		{deed: "unix", target: abstract, network: true},
 	} {
-		if limits.Network = c.network; Check(limits) != nil {
+		limits.Network = c.network
+		if Check(limits) != nil {
 			continue // this kernel refuses to share the network
 		}
 		free := proc.Command{Path: self, Args: []string{self, "--try", c.deed, c.target}, Env: env.List()}
@@ -150,7 +157,9 @@ func TestOnlyWhatIsGivenIsReached(t *testing.T) {
 func TestAScriptRunsWithoutPrivileges(t *testing.T) {
 	needConfinement(t, Limits{})
 	script := filepath.Join(t.TempDir(), "script")
-	if err := os.WriteFile(script, []byte("#!/usr/bin/env sh\necho x >$TMPDIR/f && pwd && grep -E '^Cap(Eff|Bnd)' /proc/self/status\n"), 0o700); err != nil {
+	err := os.WriteFile(script,
+		[]byte("#!/usr/bin/env sh\necho x >$TMPDIR/f && pwd && grep -E '^Cap(Eff|Bnd)' /proc/self/status\n"), 0o700)
+	if err != nil {
 		t.Fatal(err)
 	}
 	command := proc.Command{Path: script, Args: []string{script}, Dir: "/var", Env: []string{"PATH=/usr/bin:/bin"}}
@@ -159,19 +168,22 @@ func TestAScriptRunsWithoutPrivileges(t *testing.T) {
 		t.Errorf("%v: %s", err, said)
 	}
 	held, _ = Wrap(command, Limits{Read: []string{script + ".gone"}})
-	if said, err := held.Cmd().CombinedOutput(); err == nil || !strings.Contains(string(said), "script.gone cannot be opened") {
+	if said, err := held.Cmd().CombinedOutput(); err == nil ||
+		!strings.Contains(string(said), "script.gone cannot be opened") {
 		t.Errorf("with a missing folder: %v: %s", err, said)
 	}
 }
 
 func TestOnlyTheInterpreterThatRunsIsReadable(t *testing.T) {
 	dir := t.TempDir()
-	private, script := filepath.Join(dir, "private"), filepath.Join(dir, "script")
+	private := filepath.Join(dir, "private")
+	script := filepath.Join(dir, "script")
 	for line, want := range map[string]bool{
 		private + " -u": true, "/usr/bin/env " + private: true, "/usr/bin/env -S " + private + " -u": true,
 		"/usr/bin/env -Ssh " + private: false, "/bin/sh " + private: false,
 	} {
-		if err := cmp.Or(os.WriteFile(private, nil, 0o700), os.WriteFile(script, []byte("#!"+line+"\n"), 0o700)); err != nil {
+		err := cmp.Or(os.WriteFile(private, nil, 0o700), os.WriteFile(script, []byte("#!"+line+"\n"), 0o700))
+		if err != nil {
 			t.Fatal(err)
 		}
 		if slices.Contains(runtimeOf(proc.Command{Path: script, Dir: dir}), private) != want {

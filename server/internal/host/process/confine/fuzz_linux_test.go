@@ -10,7 +10,9 @@ import (
 )
 
 func FuzzInterpreterIsAWordOfTheFirstLine(f *testing.F) {
-	for _, seed := range []string{"#!/bin/sh -e\n", "#! /usr/bin/env -S sh /bin/ls\n", "#!/usr/bin/env -S", "\n#!/bin/sh"} {
+	for _, seed := range []string{
+		"#!/bin/sh -e\n", "#! /usr/bin/env -S sh /bin/ls\n", "#!/usr/bin/env -S", "\n#!/bin/sh",
+	} {
 		f.Add(seed)
 	}
 	dir := f.TempDir()
@@ -20,7 +22,8 @@ func FuzzInterpreterIsAWordOfTheFirstLine(f *testing.F) {
 			t.Fatal(err)
 		}
 		line, _, _ := strings.Cut(text, "\n")
-		if found := interpreterOf(script); found != "" && (!strings.HasPrefix(line, "#!") || !strings.Contains(line, filepath.Base(found))) {
+		found := interpreterOf(script)
+		if found != "" && (!strings.HasPrefix(line, "#!") || !strings.Contains(line, filepath.Base(found))) {
 			t.Fatalf("it is run by %s", found)
 		}
 	})

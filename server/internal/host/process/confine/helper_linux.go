@@ -42,7 +42,8 @@ var trial = sync.OnceValue(func() error {
 		return err
 	}
 	if said, err := helper.Cmd().CombinedOutput(); err != nil {
-		return fmt.Errorf("the system does not allow user namespaces (%s)", cmp.Or(strings.TrimSpace(string(said)), err.Error()))
+		return fmt.Errorf("the system does not allow user namespaces (%s)",
+			cmp.Or(strings.TrimSpace(string(said)), err.Error()))
 	}
 	return nil
 })
@@ -52,7 +53,8 @@ var trial = sync.OnceValue(func() error {
 func Main() int {
 	runtime.LockOSThread() // capabilities and the signal at a parent's death belong to a thread
 	var o order
-	code, err := 0, json.Unmarshal([]byte(os.Getenv(orderVariable)), &o)
+	code := 0
+	err := json.Unmarshal([]byte(os.Getenv(orderVariable)), &o)
 	if err == nil && o.Inside {
 		err = o.become()
 	} else if err == nil {
@@ -76,7 +78,10 @@ func (o order) enclose() (code int, err error) {
 		return 0, err
 	}
 	cmd := helper.Cmd()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdin, os.Stdout, os.Stderr, []*os.File{theirs}
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	cmd.ExtraFiles = []*os.File{theirs}
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
 		UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}},
@@ -123,7 +128,8 @@ func (o order) become() error {
 	}
 	// The kernel's session keyring may hold tickets and disk keys. A kernel may also have none.
 	_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0)
-	if err := errors.Join(view.restrict(), dropCapabilities(), unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0)); err != nil || o.Command.Path == "" {
+	if err := errors.Join(view.restrict(), dropCapabilities(),
+		unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0)); err != nil || o.Command.Path == "" {
 		return err
 	}
 	return fmt.Errorf("run %s: %w", o.Command.Path, unix.Exec(o.Command.Path, o.Command.Args, o.Command.Env))

@@ -40,7 +40,8 @@ func offerPorts(outside *os.File, ports []uint16) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(unix.Sendmsg(int(outside.Fd()), []byte{0}, unix.UnixRights(int(file.Fd())), nil, 0), file.Close(), listener.Close()); err != nil {
+		if err := errors.Join(unix.Sendmsg(int(outside.Fd()), []byte{0}, unix.UnixRights(int(file.Fd())), nil, 0),
+			file.Close(), listener.Close()); err != nil {
 			return err
 		}
 	}

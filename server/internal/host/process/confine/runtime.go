@@ -13,7 +13,8 @@ import (
 // systemRuntime is what programs need to start, and holds nothing of the user's.
 var systemRuntime = []string{
 	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu",
-	"/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/group", "/etc/os-release", "/etc/mime.types",
+	"/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/group", "/etc/os-release",
+	"/etc/mime.types",
 	"/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/services",
 	"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/ca-certificates", "/etc/crypto-policies",
 	"/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem",
@@ -65,7 +66,8 @@ func interpreterOf(command proc.Command) string {
 	// Only the word that is run counts, or the line could name any program to have it readable.
 	words := strings.Fields(rest)
 	if len(words) > 1 && filepath.Base(words[0]) == "env" {
-		if words = words[1:]; words[0] == "-S" {
+		words = words[1:]
+		if words[0] == "-S" {
 			words = words[1:]
 		}
 	}

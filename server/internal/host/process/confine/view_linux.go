@@ -44,7 +44,8 @@ func viewOf(o order) (view, error) {
 	add := func(paths []string, how access) (missing error) {
 		for _, path := range paths {
 			resolved, err := filepath.EvalSymlinks(path)
-			if info, statErr := os.Stat(resolved); err == nil && statErr == nil && filepath.IsAbs(path) && resolved != "/" {
+			info, statErr := os.Stat(resolved)
+			if err == nil && statErr == nil && filepath.IsAbs(path) && resolved != "/" {
 				v = append(v, place{spelled: path, resolved: resolved, access: how, folder: info.IsDir()})
 			} else {
 				missing = fmt.Errorf("%s cannot be opened to the program: it is missing, relative or the root", path)
@@ -52,7 +53,8 @@ func viewOf(o order) (view, error) {
 		}
 		return missing
 	}
-	_, _ = add(o.Runtime, read), add(o.Limits.Hide, hidden)
+	_ = add(o.Runtime, read)
+	_ = add(o.Limits.Hide, hidden)
 	err := errors.Join(
 		add([]string{"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"}, write),
 		add(o.Limits.Read, read), add(o.Limits.Write, write),
@@ -72,7 +74,9 @@ func (v view) mount() error {
 	if err := cmp.Or(os.Mkdir("/tmp"+oldRoot, 0o700), unix.PivotRoot("/tmp", "/tmp"+oldRoot)); err != nil {
 		return err
 	}
-	if err := errors.Join(os.Chdir("/"), scratch("/tmp"), scratch("/dev/shm"), os.Mkdir("/proc", 0o555), os.Symlink("/proc/self/fd", "/dev/fd")); err != nil {
+	err := errors.Join(os.Chdir("/"), scratch("/tmp"), scratch("/dev/shm"), os.Mkdir("/proc", 0o555),
+		os.Symlink("/proc/self/fd", "/dev/fd"))
+	if err != nil {
 		return err
 	}
 	// It shows only the command's own processes. A container may refuse it, and most programs can do without.
@@ -88,7 +92,8 @@ func (v view) mount() error {
 	for _, p := range v {
 		if _, err := os.Lstat(p.spelled); err != nil && p.access != hidden {
 			// The resolved spelling works in any case.
-			_, _ = os.MkdirAll(filepath.Dir(p.spelled), 0o755), os.Symlink(p.resolved, p.spelled)
+			_ = os.MkdirAll(filepath.Dir(p.spelled), 0o755)
+			_ = os.Symlink(p.resolved, p.spelled)
 		}
 	}
 	return nil
@@ -131,12 +136,15 @@ func (p place) mount(inherited access) error {
 
 // scratch puts an empty folder in memory at path.
 func scratch(path string) error {
-	return cmp.Or(os.MkdirAll(path, 0o755), unix.Mount("tmpfs", path, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, scratchSize+",mode=755"))
+	return cmp.Or(os.MkdirAll(path, 0o755),
+		unix.Mount("tmpfs", path, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, scratchSize+",mode=755"))
 }
 
 // restrict enters a Landlock domain with the view's rights, which also ends all mounting.
 func (v view) restrict() error {
-	rules := []landlock.Rule{landlock.RODirs("/proc"), landlock.RWDirs("/tmp", "/dev/shm").WithRefer().WithResolveUnix()}
+	rules := []landlock.Rule{
+		landlock.RODirs("/proc"), landlock.RWDirs("/tmp", "/dev/shm").WithRefer().WithResolveUnix(),
+	}
 	for _, p := range v {
 		switch {
 		case p.access == read && p.folder:
@@ -150,5 +158,6 @@ func (v view) restrict() error {
 		}
 	}
 	// The network is the namespace's to limit. supported has checked the least that will do.
-	return landlock.Config{HandledAccessFS: landlock.V9.HandledAccessFS, Scoped: landlock.V9.Scoped}.BestEffort().Restrict(rules...)
+	return landlock.Config{HandledAccessFS: landlock.V9.HandledAccessFS, Scoped: landlock.V9.Scoped}.BestEffort().
+		Restrict(rules...)
 }

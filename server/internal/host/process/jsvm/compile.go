@@ -25,8 +25,12 @@ func compile(script Script) (*goja.Program, *End) {
 		head = "(async () => {"
 	}
 	options := api.TransformOptions{
-		Loader: api.LoaderJS, Sourcefile: sourceName, Sourcemap: api.SourceMapInline, SourcesContent: api.SourcesContentExclude,
-		Target: api.ES2021, Supported: map[string]bool{"async-generator": false, "for-await": false},
+		Loader:         api.LoaderJS,
+		Sourcefile:     sourceName,
+		Sourcemap:      api.SourceMapInline,
+		SourcesContent: api.SourcesContentExclude,
+		Target:         api.ES2021,
+		Supported:      map[string]bool{"async-generator": false, "for-await": false},
 	}
 	if script.TypeScript {
 		options.Loader = api.LoaderTS
@@ -55,7 +59,8 @@ func syntaxError(script Script, problem api.Message) *End {
 	switch last := strings.Count(script.Code, "\n") + 1; {
 	case end.Line > last:
 		end.Line, end.Error.Message = last, "SyntaxError: the script ends before all that it opens is closed"
-	case strings.Contains(problem.Text, `"import"`), strings.Contains(problem.Text, `"export"`), strings.Contains(script.Code, "import "):
+	case strings.Contains(problem.Text, `"import"`), strings.Contains(problem.Text, `"export"`),
+		strings.Contains(script.Code, "import "):
 		end.Error.Hint = "A script has no modules. It has call_tool, input and console.log."
 	case !script.TypeScript:
 		end.Error.Hint = "If it is TypeScript, set language to typescript."

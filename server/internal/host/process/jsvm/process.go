@@ -46,7 +46,8 @@ func Serve() int {
 func watchMemory() {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {
-		if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > MaxMemory {
+		metrics.Read(samples)
+		if samples[0].Value.Uint64()-samples[1].Value.Uint64() > MaxMemory {
 			_, _ = os.Stderr.WriteString("out of memory\n")
 			os.Exit(exitOutOfMemory)
 		}

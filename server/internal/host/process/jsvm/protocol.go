@@ -48,5 +48,6 @@ type End struct {
 
 // OutOfMemory is the error of a script that passed MaxMemory.
 func OutOfMemory() *fault.Error {
-	return fault.Errorf(fault.TooLarge, "the script used more than %d MiB of memory", MaxMemory>>20).WithHint("Keep less at once, or work in several scripts.")
+	return fault.Errorf(fault.TooLarge, "the script used more than %d MiB of memory", MaxMemory>>20).
+		WithHint("Keep less at once, or work in several scripts.")
 }

@@ -108,7 +108,8 @@ func (m *machine) track(promise *goja.Promise, operation goja.PromiseRejectionOp
 func (m *machine) ask(name, args string) string {
 	const envelope = 1 << 10
 	if len(name) > envelope/8 || len(args) > MaxMessage-envelope {
-		m.vm.Interrupt(fault.Errorf(fault.TooLarge, "a call's name or arguments are over the limit of %d MiB", MaxMessage>>20))
+		m.vm.Interrupt(fault.Errorf(fault.TooLarge, "a call's name or arguments are over the limit of %d MiB",
+			MaxMessage>>20))
 		return "{}"
 	}
 	m.send(Message{Call: &Call{Name: name, Args: json.RawMessage(args)}})
@@ -118,7 +119,8 @@ func (m *machine) ask(name, args string) string {
 func (m *machine) print(line string) {
 	// Counted as it is sent, with room for its wrapping.
 	encoded, _ := json.Marshal(line)
-	if m.printed += len(encoded) + len(`{"log":}`); m.printed > MaxOutput {
+	m.printed += len(encoded) + len(`{"log":}`)
+	if m.printed > MaxOutput {
 		m.vm.Interrupt(tooMuchOutput())
 		return
 	}
@@ -126,12 +128,14 @@ func (m *machine) print(line string) {
 }
 
 func tooMuchOutput() *fault.Error {
-	return fault.Errorf(fault.TooLarge, "the script printed and returned more than %d MiB", MaxOutput>>20).WithHint("Return only what you need.")
+	return fault.Errorf(fault.TooLarge, "the script printed and returned more than %d MiB", MaxOutput>>20).
+		WithHint("Return only what you need.")
 }
 
 var (
 	frame       = regexp.MustCompile(`(?m)^\s*at (?:.* \()?` + sourceName + `:(\d+):\d+`)
-	unavailable = regexp.MustCompile(`^ReferenceError: (require|process|fetch|set(Timeout|Interval)|Buffer|window|Deno) is not defined`)
+	unavailable = regexp.MustCompile(
+		`^ReferenceError: (require|process|fetch|set(Timeout|Interval)|Buffer|window|Deno) is not defined`)
 )
 
 // explain words a failure, and finds its line in the innermost frame that is the script's.
@@ -148,7 +152,8 @@ func (m *machine) explain(err error) End {
 	case *goja.InterruptedError:
 		trace = failure.String()
 	case *goja.StackOverflowError:
-		trace, end.Error.Message = failure.String(), "RangeError: calls are nested more than "+strconv.Itoa(maxDepth)+" deep"
+		trace = failure.String()
+		end.Error.Message = "RangeError: calls are nested more than " + strconv.Itoa(maxDepth) + " deep"
 	case *goja.Exception:
 		thrown = failure.Value()
 		_ = m.vm.Try(func() { trace = failure.String() })

@@ -44,11 +44,13 @@ func TestResults(t *testing.T) {
 		`try { await Promise.reject(1) } catch { return "handled" }`:                       `"handled"`,
 		`[typeof require, typeof process, typeof fetch, typeof setTimeout].join().length`:  `39`,
 	} {
-		if end, _ := play(Script{Code: code, Input: json.RawMessage(`{"n":2}`)}); end.Error != nil || string(end.Result) != want {
+		end, _ := play(Script{Code: code, Input: json.RawMessage(`{"n":2}`)})
+		if end.Error != nil || string(end.Result) != want {
 			t.Errorf("%s gave %s, %v", code, end.Result, end.Error)
 		}
 	}
-	if _, printed := play(Script{Code: `console.log("a", 1, {b: null}, undefined); console.error(new Error("x"))`}); printed != "a 1 {\"b\":null} undefined\nError: x\n" {
+	_, printed := play(Script{Code: `console.log("a", 1, {b: null}, undefined); console.error(new Error("x"))`})
+	if printed != "a 1 {\"b\":null} undefined\nError: x\n" {
 		t.Errorf("it printed %q", printed)
 	}
 }

@@ -88,7 +88,8 @@ func isOurs(name, entry string) bool {
 func (e Env) Find(name, dir string) (string, bool) {
 	folders := filepath.SplitList(e.Get("PATH"))
 	if filepath.IsAbs(name) {
-		folders, name = []string{filepath.Dir(name)}, filepath.Base(name)
+		folders = []string{filepath.Dir(name)}
+		name = filepath.Base(name)
 	} else if filepath.Base(name) != name {
 		folders = []string{dir}
 	}

@@ -45,7 +45,8 @@ func askShell(shell string) []string {
 	}
 	return slices.DeleteFunc(strings.Split(parts[1], "\x00"), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return name != "PATH" && slices.Contains(inherited, entry) || slices.Contains([]string{"_", "PWD", "OLDPWD", "SHLVL"}, name)
+		return name != "PATH" && slices.Contains(inherited, entry) ||
+			slices.Contains([]string{"_", "PWD", "OLDPWD", "SHLVL"}, name)
 	})
 }
 

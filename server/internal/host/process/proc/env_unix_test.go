@@ -12,7 +12,8 @@ import (
 )
 
 func TestStartedWithABarePathChildrenGetTheLoginEnvironment(t *testing.T) {
-	bash, home := testenv.Need(t, "bash"), t.TempDir()
+	bash := testenv.Need(t, "bash")
+	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", "/usr/bin:/bin")
 	profile := "echo Welcome; read answer\ncase $- in *i*) export PATH=$HOME/bin:$PATH NOTE='two\nlines';; esac\n"

@@ -15,7 +15,8 @@ import (
 func loginEnv() []string {
 	var token windows.Token
 	var entries []string
-	err := windows.OpenProcessToken(windows.CurrentProcess(), windows.TOKEN_QUERY|windows.TOKEN_DUPLICATE|windows.TOKEN_IMPERSONATE, &token)
+	err := windows.OpenProcessToken(windows.CurrentProcess(),
+		windows.TOKEN_QUERY|windows.TOKEN_DUPLICATE|windows.TOKEN_IMPERSONATE, &token)
 	if err == nil {
 		defer token.Close()
 		entries, err = token.Environ(false)

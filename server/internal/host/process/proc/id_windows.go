@@ -10,7 +10,8 @@ import (
 type status struct{ start string }
 
 func inspect(pid int) (status, bool) {
-	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE, false, uint32(pid))
+	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE,
+		false, uint32(pid))
 	if err != nil {
 		return status{}, false
 	}

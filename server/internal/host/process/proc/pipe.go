@@ -28,7 +28,8 @@ func (t *Tree) startPiped(cmd *exec.Cmd, stdin string, output io.WriteCloser) er
 	}
 	cmd.Stdout, cmd.Stderr = sink, sink
 	if err := cmd.Start(); err != nil {
-		_, _ = source.Close(), sink.Close()
+		_ = source.Close()
+		_ = sink.Close()
 		return err
 	}
 	// A background process may hold the pipe for ever, so the end of the
@@ -57,7 +58,8 @@ type relay struct {
 }
 
 func (r *relay) copy(output io.Writer, source io.Reader) {
-	buffer, held := make([]byte, 64<<10), 0
+	buffer := make([]byte, 64<<10)
+	held := 0
 	for {
 		n, err := source.Read(buffer[held:])
 		data := buffer[:held+n]

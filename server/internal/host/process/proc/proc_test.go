@@ -48,8 +48,13 @@ func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 func TestMerge(t *testing.T) {
 	path := func(dirs ...string) string { return "PATH=" + strings.Join(dirs, string(os.PathListSeparator)) }
 	got := merge(
-		NewEnv([]string{path("/venv", "/usr/bin", "/bin"), "PATHEXT=.CPL", "BOTH=inherited", "DESKHAND_HOME=/h", "MCP_START_MODE=x", "AUTH=Bearer dh_" + strings.Repeat("a", 40)}),
-		NewEnv([]string{path("/nvm", "/usr/bin", "/bin"), "PATHEXT=.EXE;.CMD", "BOTH=login", "NVM_DIR=/n", "DESKHAND_KEY=k"}),
+		NewEnv([]string{
+			path("/venv", "/usr/bin", "/bin"), "PATHEXT=.CPL", "BOTH=inherited", "DESKHAND_HOME=/h", "MCP_START_MODE=x",
+			"AUTH=Bearer dh_" + strings.Repeat("a", 40),
+		}),
+		NewEnv([]string{
+			path("/nvm", "/usr/bin", "/bin"), "PATHEXT=.EXE;.CMD", "BOTH=login", "NVM_DIR=/n", "DESKHAND_KEY=k",
+		}),
 	).List()
 	want := []string{"BOTH=inherited", "NVM_DIR=/n", path("/venv", "/nvm", "/usr/bin", "/bin"), "PATHEXT=.EXE;.CMD"}
 	if !slices.Equal(got, want) {

@@ -22,7 +22,8 @@ func (t *Tree) startOnTerminal(cmd *exec.Cmd, _ string, output io.WriteCloser) e
 		return err
 	}
 	if err := terminal.Start(cmd); err != nil {
-		_, _ = terminal.Close(), screen.Close()
+		_ = terminal.Close()
+		_ = screen.Close()
 		return err
 	}
 	copied := make(chan struct{})

@@ -41,7 +41,8 @@ type Tree struct {
 // Start runs a command. Standard output and error both go to output, which is
 // closed once nothing can print any more.
 func Start(command Command, output io.WriteCloser) (*Tree, error) {
-	cmd, tree := command.Cmd(), new(Tree)
+	cmd := command.Cmd()
+	tree := new(Tree)
 	start := tree.startPiped
 	if command.Terminal {
 		start = tree.startOnTerminal
@@ -56,7 +57,8 @@ func Start(command Command, output io.WriteCloser) (*Tree, error) {
 
 // StartFed runs a command that reads from input and prints where this process does.
 func StartFed(command Command, input *os.File) (*Tree, error) {
-	cmd, tree := command.Cmd(), &Tree{drain: func() {}}
+	cmd := command.Cmd()
+	tree := &Tree{drain: func() {}}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, os.Stdout, os.Stderr
 	if command.DevTools {
 		cmd.Stdin, cmd.Stdout = nil, os.Stderr
@@ -79,7 +81,8 @@ func (c Command) Cmd() *exec.Cmd {
 func (t *Tree) follow(leader *os.Process) {
 	t.Worker, _ = Identify(os.Getpid())
 	t.Leader, _ = Identify(leader.Pid) // one that has ended already keeps its pid
-	exited, gone := make(chan Exit, 1), make(chan struct{})
+	exited := make(chan Exit, 1)
+	gone := make(chan struct{})
 	t.exited, t.Gone = exited, gone
 	go func() {
 		defer close(gone)

@@ -23,7 +23,8 @@ func FuzzDamagedSpoolGivesOnlyWhatItHolds(f *testing.F) {
 			t.Fatal(err)
 		}
 		chunk, err := Read(path, int64(from&math.MaxInt64), int(limit))
-		if err != nil || len(chunk.Data) > int(limit) || !bytes.Contains(content, chunk.Data) || chunk.Offset < 0 || chunk.End() > chunk.Size {
+		if err != nil || len(chunk.Data) > int(limit) || !bytes.Contains(content, chunk.Data) || chunk.Offset < 0 ||
+			chunk.End() > chunk.Size {
 			t.Fatalf("got %+v, %v", chunk, err)
 		}
 	})

@@ -87,7 +87,8 @@ func Read(path string, offset int64, limit int) (Chunk, error) {
 	if err != nil {
 		return Chunk{}, err
 	}
-	offset, end := min(offset, size), size
+	offset = min(offset, size)
+	end := size
 	if oldest := oldestInRing(size); offset >= headSize {
 		offset = max(offset, oldest)
 	} else if oldest > headSize {
@@ -97,7 +98,8 @@ func Read(path string, offset int64, limit int) (Chunk, error) {
 	for done := 0; done < len(data); {
 		position, room := locate(offset + int64(done))
 		n, err := file.ReadAt(data[done:][:min(len(data)-done, int(room))], position)
-		if done += n; errors.Is(err, io.EOF) { // a power cut kept the length but not the bytes
+		done += n
+		if errors.Is(err, io.EOF) { // a power cut kept the length but not the bytes
 			return Chunk{Data: data[:done], Offset: offset, Size: offset + int64(done)}, nil
 		} else if err != nil {
 			return Chunk{}, err

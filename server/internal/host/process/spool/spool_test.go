@@ -59,7 +59,8 @@ func TestEndlessStreamKeepsItsHeadAndTail(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		offset := max(0, rapid.SampledFrom(edges).Draw(t, "edge")+rapid.Int64Range(-300, 300).Draw(t, "beside"))
 		chunk, err := Read(path, offset, 400)
-		want, end := min(offset, size), int64(size)
+		want := min(offset, size)
+		end := int64(size)
 		if offset < headSize {
 			end = headSize
 		} else {

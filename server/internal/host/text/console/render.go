@@ -106,12 +106,14 @@ func (s *screen) obey(command, parameters string) {
 	case "D":
 		s.column = max(0, s.column-count(first))
 	case "F":
-		s.row, s.column = max(0, s.row-count(first)), 0
+		s.row = max(0, s.row-count(first))
+		s.column = 0
 	case "G":
 		s.column = count(first) - 1
 	case "H", "f":
 		// Rows are unknown in a stretch cut from a stream; a new line overwrites nothing.
-		if s.row = len(s.lines) - 1; len(s.lines[s.row]) > 0 {
+		s.row = len(s.lines) - 1
+		if len(s.lines[s.row]) > 0 {
 			s.newLine()
 		}
 		s.column = count(second) - 1

@@ -19,7 +19,8 @@ func (f *File) Create() ([]byte, error) {
 	for _, h := range f.hunks {
 		for _, line := range h.lines {
 			if line.kind != '+' && strings.TrimSpace(line.text) != "" {
-				return nil, fault.Errorf(fault.InvalidArgument, "the new file %s has a line that does not start with +: %.80q", f.NewPath, line.text)
+				return nil, fault.Errorf(fault.InvalidArgument,
+					"the new file %s has a line that does not start with +: %.80q", f.NewPath, line.text)
 			}
 			content = line.appendTo(content)
 		}
@@ -28,7 +29,8 @@ func (f *File) Create() ([]byte, error) {
 }
 
 func (c change) appendTo(content []byte) []byte {
-	if content = append(content, c.text...); c.noNewline {
+	content = append(content, c.text...)
+	if c.noNewline {
 		return content
 	}
 	return append(content, '\n')
@@ -63,7 +65,8 @@ func (f *File) Apply(raw []byte, madeFromThis bool) ([]byte, error) {
 	slices.SortStableFunc(edits, func(a, b textfile.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	for i := 1; i < len(edits); i++ {
 		if edits[i].Start < edits[i-1].End {
-			return nil, fault.Errorf(fault.Conflict, "two hunks change line %d of %s", 1+strings.Count(doc.Text[:edits[i].Start], "\n"), f.OldPath).
+			return nil, fault.Errorf(fault.Conflict, "two hunks change line %d of %s",
+				1+strings.Count(doc.Text[:edits[i].Start], "\n"), f.OldPath).
 				WithHint("Join them into one hunk.")
 		}
 	}
@@ -84,7 +87,8 @@ func (f *File) namesBlob(content []byte) bool {
 // applyExactly follows git's own diff to the byte, so that it can change line
 // endings or a BOM too.
 func (f *File) applyExactly(raw []byte) (patched []byte, ok bool) {
-	lines, next := slices.Collect(bytes.Lines(raw)), 0
+	lines := slices.Collect(bytes.Lines(raw))
+	next := 0
 	for _, h := range f.hunks {
 		old := h.side('-')
 		first := h.stated(len(old))

@@ -15,7 +15,8 @@ func isEnvelopeFile(line string) bool { return hasAnyPrefix(line, addFile, delet
 func (r *reader) envelopeFile() (*File, error) {
 	header := r.peek(0)
 	_, path, _ := strings.Cut(header, ":")
-	if path = strings.TrimSpace(path); path == "" {
+	path = strings.TrimSpace(path)
+	if path == "" {
 		return nil, r.errorf("the header names no file")
 	}
 	r.at++
@@ -38,7 +39,8 @@ func (r *reader) envelopeFile() (*File, error) {
 	if strings.HasPrefix(r.peek(0), "--- ") && r.startsFile(0) {
 		r.at += 2 // the two forms, mixed
 	}
-	if file.hunks = r.hunks(true); !file.HasHunks() && file.NewPath == path {
+	file.hunks = r.hunks(true)
+	if !file.HasHunks() && file.NewPath == path {
 		return nil, r.errorf("no hunk follows the header of %s", path)
 	}
 	return file, nil

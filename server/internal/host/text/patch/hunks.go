@@ -19,7 +19,8 @@ func (r *reader) hunks(envelope bool) []hunk {
 		if header := r.peek(0); strings.HasPrefix(header, "@@") {
 			r.at++
 			if numbers := hunkHeader.FindStringSubmatch(header); numbers != nil {
-				h.oldStart, counted = number(numbers[1]), r.counted(number(numbers[2]), number(numbers[3]))
+				h.oldStart = number(numbers[1])
+				counted = r.counted(number(numbers[2]), number(numbers[3]))
 			} else if anchor := strings.Trim(header, "@ \t"); envelope && strings.Trim(anchor, ".") != "" {
 				anchors = append(anchors, anchor)
 			}
@@ -27,7 +28,8 @@ func (r *reader) hunks(envelope bool) []hunk {
 			break
 		}
 		h.lines = r.body(counted)
-		if h.atEnd = r.peek(0) == "*** End of File"; h.atEnd {
+		h.atEnd = r.peek(0) == "*** End of File"
+		if h.atEnd {
 			r.at++
 			for r.more() && r.peek(0) == "" {
 				r.at++
@@ -120,7 +122,8 @@ func (r *reader) endsHunk(ahead int, countsEndHere bool) bool {
 		goesOn := isHunkLine(next) && (!r.fenced || slices.ContainsFunc(r.lines[r.at+ahead+1:], isFence))
 		return r.fenced && !goesOn
 	default:
-		return r.startsFile(ahead) || isEnvelopeFile(line) || hasAnyPrefix(line, "@@", "*** End ", "diff -", "Binary files ")
+		return r.startsFile(ahead) || isEnvelopeFile(line) ||
+			hasAnyPrefix(line, "@@", "*** End ", "diff -", "Binary files ")
 	}
 }
 

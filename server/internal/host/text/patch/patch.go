@@ -82,7 +82,8 @@ func Parse(text string) ([]*File, error) {
 	}
 	if len(files) == 0 {
 		return nil, fault.Errorf(fault.InvalidArgument, "the patch names no file").
-			WithHint("Send a unified diff: '--- a/PATH', '+++ b/PATH', '@@', then lines that start with a space, - or +.")
+			WithHint(
+				"Send a unified diff: '--- a/PATH', '+++ b/PATH', '@@', then lines that start with a space, - or +.")
 	}
 	return files, nil
 }
@@ -124,9 +125,11 @@ func isFence(line string) bool {
 }
 
 func (r *reader) errorf(format string, args ...any) *fault.Error {
-	return fault.Errorf(fault.InvalidArgument, "line %d of the patch: "+format, append([]any{min(r.at+1, len(r.lines))}, args...)...)
+	return fault.Errorf(fault.InvalidArgument, "line %d of the patch: "+format,
+		append([]any{min(r.at+1, len(r.lines))}, args...)...)
 }
 
 func (r *reader) binary() error {
-	return r.errorf("a change to a binary file cannot be applied").WithHint("Leave that file out, and use copy_file for it.")
+	return r.errorf("a change to a binary file cannot be applied").
+		WithHint("Leave that file out, and use copy_file for it.")
 }

@@ -29,13 +29,29 @@ func TestApply(t *testing.T) {
 		{"out of order", "a\nb\nc\n", header + "@@\n-c\n+C\n@@\n-a\n+A\n", "A\nb\nC\n"},
 		{"shared context", "a\nb\nc\n", header + "@@\n-a\n+A\n b\n@@\n b\n-c\n+C\n", "A\nb\nC\n"},
 		{"looks like a header", "-- a\nb\n", header + "@@ -1 +1 @@\n--- a\n+++ b\n@@ -2 +2 @@\n-b\n+B\n", "++ b\nB\n"},
-		{"format-patch", "a\n", "Subject: x\n---\n f | 2 +-\n\ndiff --git a/f b/f\n" + header + "@@ -1 +1 @@\n-a\n+A\n-- \n2.39.5\n\n", "A\n"},
-		{"envelope", "f():\n x\ng():\n x\n", "*** Begin Patch\n*** Update File: f\n@@ g():\n- x\n+ y\n*** End Patch\n", "f():\n x\ng():\n y\n"},
+		{
+			"format-patch", "a\n",
+			"Subject: x\n---\n f | 2 +-\n\ndiff --git a/f b/f\n" + header + "@@ -1 +1 @@\n-a\n+A\n-- \n2.39.5\n\n",
+			"A\n",
+		},
+		{
+			"envelope", "f():\n x\ng():\n x\n",
+			"*** Begin Patch\n*** Update File: f\n@@ g():\n- x\n+ y\n*** End Patch\n", "f():\n x\ng():\n y\n",
+		},
 		{"envelope at the end", "x\nx\n", "*** Update File: f\n-x\n+y\n*** End of File\n", "x\ny\n"},
 		{"envelope appends", "x\n", "*** Update File: f\n@@\n+y\n", "x\ny\n"},
-		{"twice", "x\nx\n", header + "@@ -1 +1 @@\n-x\n+y\n", "ambiguous: hunk 1 of f (line 3 of the patch) matches at lines 1 and 2"},
-		{"no context", "a\nb\n", header + "@@ -1,0 +2 @@\n+y\n", "ambiguous: hunk 1 of f (line 3 of the patch) has no context to place it by"},
-		{"part of a line", "ab\n", header + "@@\n-b\n+y\n", "no_match: hunk 1 of f (line 3 of the patch) does not match the file"},
+		{
+			"twice", "x\nx\n", header + "@@ -1 +1 @@\n-x\n+y\n",
+			"ambiguous: hunk 1 of f (line 3 of the patch) matches at lines 1 and 2",
+		},
+		{
+			"no context", "a\nb\n", header + "@@ -1,0 +2 @@\n+y\n",
+			"ambiguous: hunk 1 of f (line 3 of the patch) has no context to place it by",
+		},
+		{
+			"part of a line", "ab\n", header + "@@\n-b\n+y\n",
+			"no_match: hunk 1 of f (line 3 of the patch) does not match the file",
+		},
 		{"overlap", "a\n", header + "@@\n-a\n+b\n@@\n-a\n+c\n", "conflict: two hunks change line 1 of f"},
 	} {
 		files, err := Parse(c.patch)
@@ -91,8 +107,10 @@ func TestPaths(t *testing.T) {
 
 // Any patch is applied or refused with a code.
 func FuzzPatch(f *testing.F) {
-	f.Add("diff --git a/f b/f\nindex 7898192..6178079 100644\n"+header+"@@ -1 +1 @@\n-a\n+b\n\\ No newline\n", "a\n", false)
-	f.Add("```\n*** Begin Patch\n*** Update File: f\n*** Move to: g\n@@ a\n b\n+c\n*** End of File\n*** Add File: h\n+x\n```", "a\r\nb", true)
+	f.Add("diff --git a/f b/f\nindex 7898192..6178079 100644\n"+header+
+		"@@ -1 +1 @@\n-a\n+b\n\\ No newline\n", "a\n", false)
+	f.Add("```\n*** Begin Patch\n*** Update File: f\n*** Move to: g\n@@ a\n b\n+c\n*** End of File\n*** Add File: "+
+		"h\n+x\n```", "a\r\nb", true)
 	f.Fuzz(func(t *testing.T, text, content string, trusted bool) {
 		files, err := Parse(text)
 		for _, file := range files {

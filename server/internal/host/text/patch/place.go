@@ -34,7 +34,8 @@ func (p *placer) find(h *hunk) (int, *fault.Error) {
 	for _, line := range old {
 		joined.WriteString(plain(line))
 	}
-	first, err := p.locate(h, joined.String(), len(old), h.atEnd || slices.ContainsFunc(h.lines, func(c change) bool { return c.noNewline }))
+	first, err := p.locate(h, joined.String(), len(old),
+		h.atEnd || slices.ContainsFunc(h.lines, func(c change) bool { return c.noNewline }))
 	p.previousEnd = first + len(old)
 	return first, err
 }
@@ -63,13 +64,15 @@ func (p *placer) locate(h *hunk, wanted string, lines int, atEnd bool) (int, *fa
 	case 1:
 		return found[0], nil
 	case 0:
-		return 0, fault.Errorf(fault.NoMatch, "does not match the file").WithHint("%s", textfile.Nearest(p.doc.Text, wanted))
+		return 0, fault.Errorf(fault.NoMatch, "does not match the file").
+			WithHint("%s", textfile.Nearest(p.doc.Text, wanted))
 	}
 	for i := range found {
 		found[i]++
 	}
 	return 0, fault.Errorf(fault.Ambiguous, "matches at lines %s", textfile.ListLines(found)).
-		WithHint("Add context lines until one place is left. If the line numbers are exact, give the file's sha256 in expected_files.")
+		WithHint("Add context lines until one place is left. If the line numbers are exact, give the file's sha256 " +
+			"in expected_files.")
 }
 
 // search prefers places after the previous hunk, but allows hunks out of order.
@@ -117,7 +120,8 @@ func (p *placer) placeInsertion(h *hunk, from int) (int, *fault.Error) {
 		return p.exact.count(), nil
 	}
 	return 0, fault.Errorf(fault.Ambiguous, "has no context to place it by").
-		WithHint("Add unchanged lines round it. If the line numbers are exact, give the file's sha256 in expected_files.")
+		WithHint(
+			"Add unchanged lines round it. If the line numbers are exact, give the file's sha256 in expected_files.")
 }
 
 // edit turns a placed hunk into an edit of the lines that it changes. Context
@@ -131,7 +135,8 @@ func (p *placer) edit(h *hunk, first int) textfile.Edit {
 		lines = lines[:len(lines)-1]
 	}
 	var replacement strings.Builder
-	next, finalNewline := first, text == "" || strings.HasSuffix(text, "\n")
+	next := first
+	finalNewline := text == "" || strings.HasSuffix(text, "\n")
 	for _, line := range lines {
 		switch line.kind {
 		case '+':
@@ -146,7 +151,11 @@ func (p *placer) edit(h *hunk, first int) textfile.Edit {
 			finalNewline = line.kind == '-'
 		}
 	}
-	edit := textfile.Edit{Start: min(p.exact.starts[first], len(text)), End: min(p.exact.starts[next], len(text)), New: replacement.String()}
+	edit := textfile.Edit{
+		Start: min(p.exact.starts[first], len(text)),
+		End:   min(p.exact.starts[next], len(text)),
+		New:   replacement.String(),
+	}
 	if next < p.exact.count() || edit.New == "" {
 		return edit
 	}

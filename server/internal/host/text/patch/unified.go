@@ -29,9 +29,11 @@ func (r *reader) unifiedFile() (*File, error) {
 	}
 	oldName, newName, dated := git.oldName, git.newName, r.afterDiff
 	if strings.HasPrefix(r.peek(0), "--- ") && strings.HasPrefix(r.peek(1), "+++ ") {
-		from, to := parseLabel(r.peek(0)), parseLabel(r.peek(1))
+		from := parseLabel(r.peek(0))
+		to := parseLabel(r.peek(1))
 		git.created, git.deleted, dated = git.created || from.absent, git.deleted || to.absent, dated || to.dated
-		oldName, newName = cmp.Or(from.name, oldName), cmp.Or(to.name, newName)
+		oldName = cmp.Or(from.name, oldName)
+		newName = cmp.Or(to.name, newName)
 		r.at += 2
 	}
 	if strings.HasPrefix(r.peek(0), "@@") || isHunkLine(r.peek(0)) && r.peek(0) != "-- " && !r.startsFile(0) {
@@ -61,8 +63,9 @@ type gitHeaders struct {
 }
 
 var (
-	extendedHeader = regexp.MustCompile(`^((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) (.*)`)
-	unusualMode    = regexp.MustCompile(`(^| )1[26]0000$`)
+	extendedHeader = regexp.MustCompile(
+		`^((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) (.*)`)
+	unusualMode = regexp.MustCompile(`(^| )1[26]0000$`)
 )
 
 func (r *reader) gitHeaders(file *File) (git gitHeaders, err error) {
@@ -73,18 +76,21 @@ func (r *reader) gitHeaders(file *File) (git gitHeaders, err error) {
 		}
 		key, value := header[1], header[2]
 		if (key == "index" || strings.HasSuffix(key, "mode")) && unusualMode.MatchString(value) {
-			return git, r.errorf("a change to a symbolic link or a submodule cannot be applied").WithHint("Leave it out of the patch.")
+			return git, r.errorf("a change to a symbolic link or a submodule cannot be applied").
+				WithHint("Leave it out of the patch.")
 		}
 		switch key {
 		case "new mode", "new file mode":
-			git.created, file.Mode = key == "new file mode", fs.FileMode(0o644)
+			git.created = key == "new file mode"
+			file.Mode = fs.FileMode(0o644)
 			if strings.HasSuffix(value, "755") {
 				file.Mode = 0o755
 			}
 		case "deleted file mode":
 			git.deleted = true
 		case "rename from", "copy from":
-			file.OldPath, file.Copy = unquote(value), key == "copy from"
+			file.OldPath = unquote(value)
+			file.Copy = key == "copy from"
 		case "rename to", "copy to":
 			file.NewPath = unquote(value)
 		case "index":
@@ -126,13 +132,16 @@ type label struct {
 
 var (
 	dateSuffix = regexp.MustCompile(`\s+(\d{4}-\d\d-\d\d \d\d:\d\d.*)$`)
-	epoch      = regexp.MustCompile(`^(1970-01-01|1969-12-31) \d\d:\d\d:00(\.0+)? `) // diff -N's date for a missing file
+	// diff -N's date for a missing file
+	epoch = regexp.MustCompile(`^(1970-01-01|1969-12-31) \d\d:\d\d:00(\.0+)? `)
 )
 
 func parseLabel(line string) (parsed label) {
 	name := line[len("--- "):]
 	if date := dateSuffix.FindStringSubmatch(name); date != nil {
-		name, parsed.dated, parsed.absent = strings.TrimSuffix(name, date[0]), true, epoch.MatchString(date[1])
+		name = strings.TrimSuffix(name, date[0])
+		parsed.dated = true
+		parsed.absent = epoch.MatchString(date[1])
 	}
 	name, _, tabbed := strings.Cut(name, "\t")
 	if !tabbed {
@@ -157,7 +166,8 @@ func withoutPrefixes(oldName, newName string, byDiff bool) (oldPath, newPath str
 	case oldNested && newNested && oldRest == newRest && (byDiff || len(oldFirst) == 1 && len(newFirst) == 1):
 		return oldRest, newRest
 	}
-	oldPath, newPath = strings.TrimPrefix(oldName, "a/"), strings.TrimPrefix(newName, "b/")
+	oldPath = strings.TrimPrefix(oldName, "a/")
+	newPath = strings.TrimPrefix(newName, "b/")
 	if plain := backupSuffix.ReplaceAllString(newPath, ""); byDiff && plain == oldPath {
 		return oldPath, oldPath
 	}

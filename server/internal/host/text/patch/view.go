@@ -45,7 +45,8 @@ func (v *view) line(index int) string { return v.text[v.starts[index]+1 : v.star
 // linesLike lists the lines, from a given one on, that are text but for spaces at their ends.
 func (v *view) linesLike(text string, from int) (lines []int, indexed bool) {
 	if v.index == nil {
-		if v.scans++; v.scans <= scansBeforeIndex {
+		v.scans++
+		if v.scans <= scansBeforeIndex {
 			return nil, false
 		}
 		v.index = make(map[string][]int, v.count())

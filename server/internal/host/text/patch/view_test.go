@@ -14,7 +14,8 @@ func TestTheIndexFindsWhatAScanFinds(t *testing.T) {
 		text := strings.Join(rapid.SliceOfN(line, 0, 150).Draw(t, "text"), "")
 		wanted := strings.Join(rapid.SliceOfN(line, 1, 3).Draw(t, "wanted"), "")
 		trim := rapid.SampledFrom([]string{"", " \t"}).Draw(t, "trim")
-		scanned, indexed := newView(text, trim), newView(text, trim)
+		scanned := newView(text, trim)
+		indexed := newView(text, trim)
 		indexed.scans = scansBeforeIndex
 		from := rapid.IntRange(0, scanned.count()).Draw(t, "from")
 		if got, want := indexed.places(wanted, from, 5), scanned.places(wanted, from, 5); !slices.Equal(got, want) {

@@ -14,7 +14,8 @@ const HeadSize = 128 << 10
 
 // armoured wants a body after the header, so that code and docs that only name it do not count.
 // The lines may be indented, quoted, commented out, marked as in a diff, or joined by \n.
-var armoured = regexp.MustCompile(`^VATE KEY(?: BLOCK)? ?-{4,5}(?:[\s"'+,\\#>;*|-]|//|\\[nr]|[\w-]+: [^\n]*\n)*[A-Za-z0-9+/]{40}`)
+var armoured = regexp.MustCompile(
+	`^VATE KEY(?: BLOCK)? ?-{4,5}(?:[\s"'+,\\#>;*|-]|//|\\[nr]|[\w-]+: [^\n]*\n)*[A-Za-z0-9+/]{40}`)
 
 // bareKeys lie in small files. Each has a text that is quicker to look for.
 var bareKeys = []struct {

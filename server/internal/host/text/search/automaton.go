@@ -49,14 +49,16 @@ func newAutomaton(program *syntax.Prog) *automaton {
 }
 
 func (a *automaton) forget() {
-	a.table, a.states = append(a.table[:0], make([]int32, lineStart)...), []state{{}, {}}
+	a.table = append(a.table[:0], make([]int32, lineStart)...)
+	a.states = []state{{}, {}}
 	a.others, a.known = map[step]int32{}, map[string]int32{}
 	a.intern(state{previous: endOfLine})
 }
 
 func (a *automaton) intern(s state) int32 {
 	key := make([]byte, 0, 2+3*len(s.threads))
-	if key = append(key, byte(s.previous)); s.heldCR {
+	key = append(key, byte(s.previous))
+	if s.heldCR {
 		key = append(key, '\r')
 	}
 	for _, pc := range s.threads {
@@ -65,7 +67,8 @@ func (a *automaton) intern(s state) int32 {
 	row, ok := a.known[string(key)]
 	if !ok {
 		row = int32(len(a.table))
-		a.table, a.states = append(a.table, make([]int32, rowSize)...), append(a.states, s)
+		a.table = append(a.table, make([]int32, rowSize)...)
+		a.states = append(a.states, s)
 		a.known[string(key)] = row
 	}
 	return row
@@ -91,14 +94,21 @@ func (a *automaton) passOver(text []byte) (clean int) {
 		var lanes [4][]byte
 		for i, from := 0, clean; i < len(lanes); i++ {
 			end := lineEnd(text, min(from+laneSize, len(text)))
-			if lanes[i], from = text[from:end], end; end == len(text) {
+			lanes[i], from = text[from:end], end
+			if end == len(text) {
 				return clean
 			}
 		}
-		t0, t1, t2, t3 := (*[laneSize]byte)(lanes[0]), (*[laneSize]byte)(lanes[1]), (*[laneSize]byte)(lanes[2]), (*[laneSize]byte)(lanes[3])
+		t0 := (*[laneSize]byte)(lanes[0])
+		t1 := (*[laneSize]byte)(lanes[1])
+		t2 := (*[laneSize]byte)(lanes[2])
+		t3 := (*[laneSize]byte)(lanes[3])
 		var s0, s1, s2, s3 int32 = lineStart, lineStart, lineStart, lineStart
 		for i := range laneSize {
-			s0, s1, s2, s3 = table[s0+int32(t0[i])], table[s1+int32(t1[i])], table[s2+int32(t2[i])], table[s3+int32(t3[i])]
+			s0 = table[s0+int32(t0[i])]
+			s1 = table[s1+int32(t1[i])]
+			s2 = table[s2+int32(t2[i])]
+			s3 = table[s3+int32(t3[i])]
 		}
 		for i, current := range [...]int32{s0, s1, s2, s3} {
 			if current, at := run(table, lanes[i], current, laneSize); current != lineStart || at < len(lanes[i]) {
@@ -113,11 +123,13 @@ func (a *automaton) passOver(text []byte) (clean int) {
 func (a *automaton) scan(text []byte) int {
 	current := int32(lineStart)
 	for at := 0; ; {
-		if current, at = run(a.table, text, current, at); at == len(text) {
+		current, at = run(a.table, text, current, at)
+		if at == len(text) {
 			break
 		}
 		r, size := utf8.DecodeRune(text[at:])
-		if current = a.next(current, r); current == matched {
+		current = a.next(current, r)
+		if current == matched {
 			return at
 		}
 		at += size
@@ -170,7 +182,8 @@ func (a *automaton) take(from state, r rune) int32 {
 		}
 		from = a.states[next/rowSize]
 	}
-	if from.heldCR = r == '\r'; from.heldCR {
+	from.heldCR = r == '\r'
+	if from.heldCR {
 		return a.intern(from)
 	}
 	return a.follow(from, r)
@@ -189,7 +202,8 @@ func (a *automaton) follow(from state, r rune) int32 {
 	// A match may begin anywhere, so a new thread starts at every character.
 	for pending := append(slices.Clone(from.threads), uint32(a.program.Start)); len(pending) > 0; {
 		pc := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; a.visited[pc] {
+		pending = pending[:len(pending)-1]
+		if a.visited[pc] {
 			continue
 		}
 		a.visited[pc] = true

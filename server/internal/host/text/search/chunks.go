@@ -65,7 +65,8 @@ func eachChunk(ctx context.Context, file io.Reader, how *reading, use func(chunk
 		case len(text) < maxLineSize:
 			text = slices.Grow(text, len(text))
 		default:
-			atEnd, whole = !use(chunk{text: text, reading: how, unclosed: true}), len(text)-overlap
+			atEnd = !use(chunk{text: text, reading: how, unclosed: true})
+			whole = len(text) - overlap
 		}
 		if atEnd || ctx.Err() != nil {
 			return ctx.Err()

@@ -66,7 +66,13 @@ type Match struct {
 
 // Matches gives the matching lines after the first skip, in order, until use
 // returns false.
-func (p *Pattern) Matches(ctx context.Context, file io.Reader, options Options, skip, contextLines int, use func(Match) bool) error {
+func (p *Pattern) Matches(
+	ctx context.Context,
+	file io.Reader,
+	options Options,
+	skip, contextLines int,
+	use func(Match) bool,
+) error {
 	m := p.matchers.Get().(*matcher)
 	defer p.matchers.Put(m)
 	c := collector{matcher: m, skip: skip, contextLines: contextLines, use: use, number: 1}
@@ -107,7 +113,8 @@ func (c *collector) flush() {
 func (c *collector) match(line []byte) {
 	if c.number != c.lastMatch {
 		c.flush()
-		if c.skip--; c.skip < 0 {
+		c.skip--
+		if c.skip < 0 {
 			before := c.before
 			if last := len(before) - 1; last >= 0 && before[last].Number == c.number {
 				before = before[:last]

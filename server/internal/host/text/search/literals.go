@@ -29,7 +29,8 @@ func (set literals) cost() float64 {
 		// Neighbours are far from independent, so only the rarest byte counts in full.
 		chance, rarest := 1.0, 1.0
 		for i := range len(text) {
-			chance, rarest = chance*math.Sqrt(frequency[text[i]]), min(rarest, frequency[text[i]])
+			chance = chance * math.Sqrt(frequency[text[i]])
+			rarest = min(rarest, frequency[text[i]])
 		}
 		total += 1 + candidateCost*chance*math.Sqrt(rarest)
 	}
@@ -61,7 +62,8 @@ func (set literals) then(next literals) literals {
 func needlesFor(tree *syntax.Regexp) (needles []needle, exact bool) {
 	fold := foldsCase(tree)
 	set := required(tree)
-	if exact = tree.Op == syntax.OpLiteral && len(spellings(tree)) == 1; exact {
+	exact = tree.Op == syntax.OpLiteral && len(spellings(tree)) == 1
+	if exact {
 		set = spellings(tree)
 	} else if set.cost() > automatonCost {
 		return nil, false
@@ -92,7 +94,8 @@ func required(tree *syntax.Regexp) literals {
 			if next == nil && part.Op != syntax.OpLiteral {
 				best = cheaper(best, required(part))
 			}
-			if run = run.then(next); run == nil {
+			run = run.then(next)
+			if run == nil {
 				run = next
 			}
 			if run == nil {
@@ -126,7 +129,8 @@ func sequence(tree *syntax.Regexp) (parts []*syntax.Regexp) {
 func union(trees []*syntax.Regexp, of func(*syntax.Regexp) literals) (all literals) {
 	for _, tree := range trees {
 		set := of(tree)
-		if all = append(all, set...); set == nil || len(all) > maxLiterals {
+		all = append(all, set...)
+		if set == nil || len(all) > maxLiterals {
 			return nil
 		}
 	}
@@ -146,7 +150,8 @@ func spellings(tree *syntax.Regexp) literals {
 		var set literals
 		for i := 0; i < len(tree.Rune); i += 2 {
 			for r := tree.Rune[i]; r <= tree.Rune[i+1]; r++ {
-				if set = append(set, string(r)); len(set) > maxLiterals || !isSpelled(r) {
+				set = append(set, string(r))
+				if len(set) > maxLiterals || !isSpelled(r) {
 					return nil
 				}
 			}
@@ -158,7 +163,8 @@ func spellings(tree *syntax.Regexp) literals {
 		}
 		set := literals{""}
 		for _, part := range sequence(tree) {
-			if set = set.then(spellings(part)); set == nil {
+			set = set.then(spellings(part))
+			if set == nil {
 				break
 			}
 		}

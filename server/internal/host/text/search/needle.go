@@ -77,7 +77,8 @@ func (n *needle) index(text []byte) int {
 			if found < 0 {
 				return len(text)
 			}
-			if at += found; n.startsAt(text, at) {
+			at += found
+			if n.startsAt(text, at) {
 				return at
 			}
 		}
@@ -95,15 +96,19 @@ func (n *needle) index(text []byte) int {
 // place, testing eight at a time in a machine word.
 func (n *needle) skip(first, second []byte) int {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	wantFirst, maskFirst := ones*uint64(n.text[n.rare]), ones*uint64(n.mask[n.rare])
-	wantSecond, maskSecond := ones*uint64(n.text[n.other]), ones*uint64(n.mask[n.other])
+	wantFirst := ones * uint64(n.text[n.rare])
+	maskFirst := ones * uint64(n.mask[n.rare])
+	wantSecond := ones * uint64(n.text[n.other])
+	maskSecond := ones * uint64(n.mask[n.other])
 	hits := func(a, b []byte) uint64 {
-		differ := (binary.LittleEndian.Uint64(a) | maskFirst ^ wantFirst) | (binary.LittleEndian.Uint64(b) | maskSecond ^ wantSecond)
+		differ := (binary.LittleEndian.Uint64(a) | maskFirst ^ wantFirst) |
+			(binary.LittleEndian.Uint64(b) | maskSecond ^ wantSecond)
 		return (differ - ones) &^ differ
 	}
 	at := 0
 	for second = second[:len(first)]; at+32 <= len(first); at += 32 {
-		a, b := (*[32]byte)(first[at:at+32]), (*[32]byte)(second[at:at+32])
+		a := (*[32]byte)(first[at : at+32])
+		b := (*[32]byte)(second[at : at+32])
 		if (hits(a[:], b[:])|hits(a[8:], b[8:])|hits(a[16:], b[16:])|hits(a[24:], b[24:]))&highBits != 0 {
 			break
 		}

@@ -64,7 +64,8 @@ func Compile(query string, isRegex, caseSensitive bool) (*Pattern, error) {
 		return nil, invalidRegex(err)
 	}
 	p.needles, p.exact = needlesFor(tree)
-	p.ascii = len(p.needles) > 0 && !slices.ContainsFunc(p.needles, func(n needle) bool { return !isASCII(string(n.text)) })
+	p.ascii = len(p.needles) > 0 &&
+		!slices.ContainsFunc(p.needles, func(n needle) bool { return !isASCII(string(n.text)) })
 	p.matchers.New = func() any {
 		return &matcher{Pattern: p, automaton: newAutomaton(p.program), found: make([]int, len(p.needles))}
 	}
@@ -131,13 +132,15 @@ func (m *matcher) nextLine(from int) (start, end int, ok bool) {
 	for ; from < len(m.text); from = end {
 		var at int
 		if len(m.needles) > 0 {
-			if at = m.candidate(from); at == len(m.text) {
+			at = m.candidate(from)
+			if at == len(m.text) {
 				break
 			}
 		} else if at = from + m.automaton.firstMatch(m.text[from:]); at < from {
 			break
 		}
-		start, end = from+bytes.LastIndexByte(m.text[from:at], '\n')+1, lineEnd(m.text, at)
+		start = from + bytes.LastIndexByte(m.text[from:at], '\n') + 1
+		end = lineEnd(m.text, at)
 		if m.exact || len(m.needles) == 0 || m.automaton.firstMatch(m.text[start:end]) >= 0 {
 			return start, end, true
 		}

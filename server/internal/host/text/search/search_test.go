@@ -14,10 +14,11 @@ import (
 )
 
 func matchesOf(t rapid.TB, p *Pattern, text string, skip, contextLines int) (all []Match) {
-	if err := p.Matches(context.Background(), strings.NewReader(text), Options{}, skip, contextLines, func(m Match) bool {
-		all = append(all, m)
-		return true
-	}); err != nil {
+	if err := p.Matches(context.Background(), strings.NewReader(text), Options{}, skip,
+		contextLines, func(m Match) bool {
+			all = append(all, m)
+			return true
+		}); err != nil {
 		t.Fatal(err)
 	}
 	return all
@@ -32,31 +33,42 @@ func compareWithRegexp(t rapid.TB, query, text string, caseSensitive bool) {
 	if !caseSensitive {
 		query = "(?i)" + query
 	}
-	reference, number := regexp.MustCompile(query), 0
+	reference := regexp.MustCompile(query)
+	number := 0
 	var want, got []int
 	for line := range strings.Lines(text) {
-		if number++; reference.MatchString(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")) {
+		number++
+		if reference.MatchString(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")) {
 			want = append(want, number)
 		}
 	}
 	for _, match := range matchesOf(t, p, text, 0, 0) {
 		got = append(got, match.Number)
 	}
-	if count, _ := p.Count(context.Background(), strings.NewReader(text), Options{}); !slices.Equal(got, want) || count.Lines != len(want) {
+	count, _ := p.Count(context.Background(), strings.NewReader(text), Options{})
+	if !slices.Equal(got, want) || count.Lines != len(want) {
 		t.Fatalf("%q in %q: counted %d, found lines %v; want %v", query, text, count.Lines, got, want)
 	}
 }
 
 func TestAgreesWithRegexp(t *testing.T) {
-	atom := rapid.SampledFrom([]string{"a", "B", "qz", "QZj", "é", "Я", ".", `\w`, `\s`, `\b`, `\B`, "^", "$", "[qz]", "[^a]", "(qz|jB)", "(?i:qZ)", "(a|)", "|", " "})
-	piece := rapid.Custom(func(t *rapid.T) string {
-		return atom.Draw(t, "atom") + rapid.SampledFrom([]string{"", "", "", "", "*", "+", "?", "{2}"}).Draw(t, "repeat")
+	atom := rapid.SampledFrom([]string{
+		"a", "B", "qz", "QZj", "é", "Я", ".", `\w`, `\s`, `\b`, `\B`, "^", "$", "[qz]", "[^a]", "(qz|jB)", "(?i:qZ)",
+		"(a|)", "|", " ",
 	})
-	word := rapid.SampledFrom([]string{"a", "A", "b", "B", "qz", "QZ", "j", "é", "É", "я", "Я", " ", "\n", "\r\n", "\r", strings.Repeat("-", 37), strings.Repeat("--\n", 300)})
+	piece := rapid.Custom(func(t *rapid.T) string {
+		return atom.Draw(t, "atom") + rapid.SampledFrom([]string{"", "", "", "", "*", "+", "?", "{2}"}).
+			Draw(t, "repeat")
+	})
+	word := rapid.SampledFrom([]string{
+		"a", "A", "b", "B", "qz", "QZ", "j", "é", "É", "я", "Я", " ", "\n", "\r\n", "\r", strings.Repeat("-", 37),
+		strings.Repeat("--\n", 300),
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := "\n" + strings.Join(rapid.SliceOfN(word, 20, 80).Draw(t, "text"), "")
 		for range 20 {
-			compareWithRegexp(t, strings.Join(rapid.SliceOfN(piece, 1, 5).Draw(t, "query"), ""), text, rapid.Bool().Draw(t, "case"))
+			compareWithRegexp(t, strings.Join(rapid.SliceOfN(piece, 1, 5).Draw(t, "query"), ""), text,
+				rapid.Bool().Draw(t, "case"))
 		}
 	})
 }
@@ -105,10 +117,12 @@ func TestContextAcrossChunks(t *testing.T) {
 
 func TestLineLongerThanTheBuffer(t *testing.T) {
 	p, _ := Compile("needle", false, true)
-	text := "first\n" + strings.Repeat("x", maxLineSize-3) + "needle" + strings.Repeat("x", maxLineSize) + "needle\nneedle\n"
+	text := "first\n" + strings.Repeat("x", maxLineSize-3) + "needle" + strings.Repeat("x", maxLineSize) +
+		"needle\nneedle\n"
 	matches := matchesOf(t, p, text, 0, 0)
 	count, _ := p.Count(context.Background(), strings.NewReader(text), Options{})
-	if count.Lines != 2 || len(matches) != 2 || matches[0].Number != 2 || !strings.Contains(matches[0].Text, "xneedlex") || matches[1].Line != (Line{3, "needle"}) {
+	if count.Lines != 2 || len(matches) != 2 || matches[0].Number != 2 ||
+		!strings.Contains(matches[0].Text, "xneedlex") || matches[1].Line != (Line{3, "needle"}) {
 		t.Errorf("counted %d, found %+v", count.Lines, matches)
 	}
 }

@@ -14,7 +14,8 @@ func lineEdits(before, after string) (edits []Edit) {
 	start := strings.LastIndexByte(before[:commonPrefix(before, after)], '\n') + 1
 	before, after = before[start:], after[start:]
 	if _, tail, ok := strings.Cut(before[len(before)-commonSuffix(before, after):], "\n"); ok {
-		before, after = before[:len(before)-len(tail)], after[:len(after)-len(tail)]
+		before = before[:len(before)-len(tail)]
+		after = after[:len(after)-len(tail)]
 	}
 	var cuts []cut
 	if strings.Count(before, "\n") > fewLines {
@@ -24,7 +25,11 @@ func lineEdits(before, after string) (edits []Edit) {
 	for _, to := range append(cuts, cut{len(before), len(after)}) {
 		if left, right := before[from.before:to.before], after[from.after:to.after]; left != right {
 			for _, edit := range udiff.Lines(left, right) {
-				edits = append(edits, Edit{Start: start + from.before + edit.Start, End: start + from.before + edit.End, New: edit.New})
+				edits = append(edits, Edit{
+					Start: start + from.before + edit.Start,
+					End:   start + from.before + edit.End,
+					New:   edit.New,
+				})
 			}
 		}
 		from = to
@@ -52,7 +57,8 @@ func sharedLines(before, after string) []cut {
 	}
 	cuts := make([]cut, len(ends))
 	for i := len(ends) - 1; i >= 0; i-- {
-		if cuts[i] = ends[i].cut; i > 0 {
+		cuts[i] = ends[i].cut
+		if i > 0 {
 			ends[i-1] = ends[i].previous
 		}
 	}
@@ -63,13 +69,15 @@ func sharedLines(before, after string) []cut {
 func uniqueLines(before, after string) []cut {
 	const absent, repeated = -1, -2
 	count := strings.Count(before, "\n") + 1
-	cuts, known := make([]cut, 0, count), make(map[string]int, count)
+	cuts := make([]cut, 0, count)
+	known := make(map[string]int, count)
 	var offset int
 	for line := range strings.Lines(before) {
 		if i, ok := known[line]; ok {
 			cuts[i].after = repeated
 		} else {
-			known[line], cuts = len(cuts), append(cuts, cut{offset, absent})
+			known[line] = len(cuts)
+			cuts = append(cuts, cut{offset, absent})
 		}
 		offset += len(line)
 	}

@@ -110,7 +110,11 @@ func (d *Document) narrow(edit Edit) []Edit {
 		before, after := old[part.Start:part.End], part.New
 		head := commonPrefix(before, after)
 		tail := commonSuffix(before[head:], after[head:])
-		parts[i] = Edit{Start: edit.Start + part.Start + head, End: edit.Start + part.End - tail, New: after[head : len(after)-tail]}
+		parts[i] = Edit{
+			Start: edit.Start + part.Start + head,
+			End:   edit.Start + part.End - tail,
+			New:   after[head : len(after)-tail],
+		}
 	}
 	return parts
 }
@@ -145,7 +149,8 @@ func (d *Document) appendKeepingStrays(out []byte, text string, edit Edit, sourc
 		return d.appendEncoded(out, text)
 	}
 	if repeated != strings.Count(d.Text[edit.Start:edit.End], unreadable) {
-		return nil, fault.Errorf(fault.InvalidArgument, "the edit moves or repeats U+FFFD, which stands for bytes that are not valid %s", d.Name).
+		return nil, fault.Errorf(fault.InvalidArgument,
+			"the edit moves or repeats U+FFFD, which stands for bytes that are not valid %s", d.Name).
 			WithHint("Edit around those characters, or pass the file's real encoding.")
 	}
 	at := edit.Start
@@ -158,7 +163,8 @@ func (d *Document) appendKeepingStrays(out []byte, text string, edit Edit, sourc
 		at += strings.Index(d.Text[at:], unreadable)
 		from := source.seek(at)
 		at += len(unreadable)
-		out, text = append(out, d.raw[from:source.seek(at)]...), rest
+		out = append(out, d.raw[from:source.seek(at)]...)
+		text = rest
 	}
 }
 

@@ -24,7 +24,10 @@ func TestDetect(t *testing.T) {
 		{"\xFF\xFE\x00\x00a\x00\x00\x00", "utf-32le", "a"},
 		{"# coding: cp1251\n\xF0\xE0\xE7", "windows-1251", "# coding: cp1251\nраз"},
 		{"<?xml encoding=\"Shift_JIS\"?>\x93\xFA", "shift_jis", "<?xml encoding=\"Shift_JIS\"?>日"},
-		{"name,city\nZoe\x00,Cologne\nAnn,Paris\nBo,Rome\n", "utf-8", "name,city\nZoe\x00,Cologne\nAnn,Paris\nBo,Rome\n"},
+		{
+			"name,city\nZoe\x00,Cologne\nAnn,Paris\nBo,Rome\n", "utf-8",
+			"name,city\nZoe\x00,Cologne\nAnn,Paris\nBo,Rome\n",
+		},
 		{"a\rb\r", "utf-8", "a\nb\n"},
 		{"10%\r20%\ndone\n", "utf-8", "10%\r20%\ndone\n"},
 		{"\x1b[1mbold\x1b[0m\n", "utf-8", "\x1b[1mbold\x1b[0m\n"},
@@ -34,7 +37,9 @@ func TestDetect(t *testing.T) {
 			t.Errorf("Parse(%q) = %+v, %v; want %q in %s", c.raw, doc, err, c.text, c.encoding)
 		}
 	}
-	for _, raw := range []string{"\x7fELF\x02\x01\x01\x00\x00\x00", "abc\x00def\x00", "%PDF-1.4\n", "\x01\x02\x03\x04\x05", "\x00\x00\x00\x00"} {
+	for _, raw := range []string{
+		"\x7fELF\x02\x01\x01\x00\x00\x00", "abc\x00def\x00", "%PDF-1.4\n", "\x01\x02\x03\x04\x05", "\x00\x00\x00\x00",
+	} {
 		if _, err := Parse([]byte(raw), ""); !errors.Is(err, ErrBinary) {
 			t.Errorf("Parse(%q) = %v, want ErrBinary", raw, err)
 		}
@@ -65,12 +70,20 @@ func TestApplyKeepsUntouchedBytes(t *testing.T) {
 }
 
 var alphabets = map[string][]rune{
-	"utf-8": []rune("ab é中😀"), "utf-16le": []rune("ab é中😀\u0a00"), "utf-16be": []rune("ab é中😀\u0a00"), "utf-32be": []rune("ab 😀"),
-	"windows-1252": []rune("ab é€"), "cp866": []rune("ab раз"), "shift_jis": []rune("ab 表日ｱ"), "gbk": []rune("ab 中文"),
+	"utf-8":        []rune("ab é中😀"),
+	"utf-16le":     []rune("ab é中😀\u0a00"),
+	"utf-16be":     []rune("ab é中😀\u0a00"),
+	"utf-32be":     []rune("ab 😀"),
+	"windows-1252": []rune("ab é€"),
+	"cp866":        []rune("ab раз"),
+	"shift_jis":    []rune("ab 表日ｱ"),
+	"gbk":          []rune("ab 中文"),
 }
 
 func drawFormat(t *rapid.T) (Format, *rapid.Generator[string]) {
-	name := rapid.SampledFrom([]string{"utf-8", "utf-16le", "utf-16be", "utf-32be", "windows-1252", "cp866", "shift_jis", "gbk"}).Draw(t, "encoding")
+	name := rapid.SampledFrom([]string{
+		"utf-8", "utf-16le", "utf-16be", "utf-32be", "windows-1252", "cp866", "shift_jis", "gbk",
+	}).Draw(t, "encoding")
 	format, err := NewFormat(name)
 	if err != nil {
 		t.Fatal(err)
@@ -112,7 +125,8 @@ func TestRewritingChangesOneLine(t *testing.T) {
 func TestLineEditsGiveTheSecondText(t *testing.T) {
 	lines := rapid.SliceOfN(rapid.StringMatching(`[a-h]{0,3}\n?`), 0, 300)
 	rapid.Check(t, func(t *rapid.T) {
-		before, after := strings.Join(lines.Draw(t, "before"), ""), strings.Join(lines.Draw(t, "after"), "")
+		before := strings.Join(lines.Draw(t, "before"), "")
+		after := strings.Join(lines.Draw(t, "after"), "")
 		if got, err := udiff.Apply(before, lineEdits(before, after)); err != nil || got != after {
 			t.Fatalf("got %q, %v", got, err)
 		}
@@ -123,7 +137,8 @@ func TestDiffOfManyChangesStaysSmall(t *testing.T) {
 	var before, after strings.Builder
 	for i := range 5000 {
 		line := string(rune(0x4E00+i)) + "\n"
-		if before.WriteString(line); i%10 == 0 {
+		before.WriteString(line)
+		if i%10 == 0 {
 			line = "changed\n"
 		}
 		after.WriteString(line)

@@ -121,5 +121,6 @@ func (e Encoding) appendEncoded(raw []byte, text string) ([]byte, error) {
 	})
 	r, _ := utf8.DecodeRuneInString(text[max(at, 0):])
 	return nil, fault.Errorf(fault.InvalidArgument, "the file's encoding, %s, cannot hold %q (%U)", e.Name, r, r).
-		WithHint("Use other characters, pass encoding if the file is in another one, or convert it with write_file and encoding utf-8.")
+		WithHint("Use other characters, pass encoding if the file is in another one, or convert it with write_file " +
+			"and encoding utf-8.")
 }

@@ -158,7 +158,8 @@ func Detect(raw []byte, encodingName string) (Format, error) {
 }
 
 func (f Format) withEndingsOf(raw []byte) Format {
-	all, pairs := f.count(raw, "\n"), f.count(raw, "\r\n")
+	all := f.count(raw, "\n")
+	pairs := f.count(raw, "\r\n")
 	f.Mixed = pairs > 0 && pairs < all
 	switch {
 	case pairs*2 > all:
@@ -192,7 +193,8 @@ func (e Encoding) index(raw, needle []byte) int {
 		if at < 0 {
 			return -1
 		}
-		if from += at; from%e.unit == 0 {
+		from += at
+		if from%e.unit == 0 {
 			return from
 		}
 	}

@@ -6,7 +6,9 @@ import (
 )
 
 func FuzzPagesJoinToTheDocument(f *testing.F) {
-	for _, seed := range []string{"a\r\nb\n", "\xff\xfea\x00\n\x00=\xd8\x00\xde", "\xfe\xff\x00a\x00", "caf\xe9\n", "\xef\xbb\xbf😀\xf0"} {
+	for _, seed := range []string{
+		"a\r\nb\n", "\xff\xfea\x00\n\x00=\xd8\x00\xde", "\xfe\xff\x00a\x00", "caf\xe9\n", "\xef\xbb\xbf😀\xf0",
+	} {
 		f.Add([]byte(seed), uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte, budget uint8) {

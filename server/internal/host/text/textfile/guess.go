@@ -97,13 +97,16 @@ func (d *Document) isSpelledOtherwiseNearby(r rune) bool {
 // characters of two bytes, would lie inside one.
 func (d *Document) checkCut(offset int) error {
 	const firstLead, firstTrail = 0x81, 0x40
-	if d.IsUnsure() && offset > 0 && offset < len(d.raw) && d.raw[offset-1] >= firstLead && d.raw[offset] >= firstTrail {
+	if d.IsUnsure() && offset > 0 && offset < len(d.raw) && d.raw[offset-1] >= firstLead &&
+		d.raw[offset] >= firstTrail {
 		return d.unsure("it may cut a character in two")
 	}
 	return nil
 }
 
 func (d *Document) unsure(why string) error {
-	return fault.Errorf(fault.Ambiguous, "the file's encoding, %s, is an unsure guess, and the edit depends on it: %s", d.Name, why).
-		WithHint("Nothing was written. Find the encoding in which read_file shows the text rightly, and pass it to replace_exact as encoding.")
+	return fault.Errorf(fault.Ambiguous,
+		"the file's encoding, %s, is an unsure guess, and the edit depends on it: %s", d.Name, why).
+		WithHint("Nothing was written. Find the encoding in which read_file shows the text rightly, and pass it to " +
+			"replace_exact as encoding.")
 }

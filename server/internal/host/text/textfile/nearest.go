@@ -38,7 +38,8 @@ func Nearest(text, wanted string) string {
 	if strings.Count(text, "\n")+strings.Count(wanted, "\n") > mostLines {
 		return "Read that part of the file again, and copy the text exactly."
 	}
-	lines, wantedLines := strings.Split(text, "\n"), strings.Split(strings.TrimSuffix(wanted, "\n"), "\n")
+	lines := strings.Split(text, "\n")
+	wantedLines := strings.Split(strings.TrimSuffix(wanted, "\n"), "\n")
 	first, ok := alignByLines(lines, wantedLines)
 	if !ok {
 		first, ok = alignBySpelling(lines, wantedLines)
@@ -48,11 +49,13 @@ func Nearest(text, wanted string) string {
 	}
 	differs := max(-first, 0)
 	for differs < len(wantedLines)-1 && first+differs < len(lines)-1 &&
-		(lines[first+differs] == wantedLines[differs] || differs == 0 && strings.HasSuffix(lines[first], wantedLines[0])) {
+		(lines[first+differs] == wantedLines[differs] ||
+			differs == 0 && strings.HasSuffix(lines[first], wantedLines[0])) {
 		differs++
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "Copy the text exactly (· is a space, → a tab). You sent:\n%s\nThe nearest lines are:", visible(wantedLines[differs]))
+	fmt.Fprintf(&out, "Copy the text exactly (· is a space, → a tab). You sent:\n%s\nThe nearest lines are:",
+		visible(wantedLines[differs]))
 	for i := first + differs; i < min(first+len(wantedLines), first+differs+shownLines, len(lines)); i++ {
 		fmt.Fprintf(&out, "\n%d:%s", i+1, visible(lines[i]))
 	}
@@ -95,7 +98,8 @@ func alignBySpelling(lines, wanted []string) (first int, ok bool) {
 	longest := slices.Index(wanted, slices.MaxFunc(wanted, func(a, b string) int { return len(a) - len(b) }))
 	pair := func(text string, at int) uint16 { return uint16(text[at]|' ')<<8 | uint16(text[at+1]|' ') }
 	// lastSeen is 1 for a pair of the wanted line, then 2 plus the last line that had it.
-	lastSeen, pairs := make([]int32, 1<<16), 0
+	lastSeen := make([]int32, 1<<16)
+	pairs := 0
 	sought := withoutSpaces(wanted[longest])
 	for i := range len(sought) - 1 {
 		pairs += 1 - int(lastSeen[pair(sought, i)])
@@ -103,7 +107,8 @@ func alignBySpelling(lines, wanted []string) (first int, ok bool) {
 	}
 	best, bestLine := 0, 0
 	for number, line := range lines {
-		key, shared := withoutSpaces(line), 0
+		key := withoutSpaces(line)
+		shared := 0
 		if sought != "" && strings.Contains(key, sought) {
 			return number - longest, true
 		}
@@ -124,7 +129,8 @@ func visible(line string) string {
 	var out strings.Builder
 	shown := 0
 	for _, r := range line {
-		switch shown++; {
+		shown++
+		switch {
 		case shown > shownRunes:
 			return out.String() + "…"
 		case r == ' ':

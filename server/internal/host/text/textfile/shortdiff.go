@@ -39,7 +39,8 @@ func ShortDiff(diff string) string {
 		case !strings.HasPrefix(line, "+") && !strings.HasPrefix(line, `\`):
 			from = 0
 		}
-		if consumed += len(line); line != "" {
+		consumed += len(line)
+		if line != "" {
 			short.WriteString(line[:1] + ClipLine(line[1:], from) + "\n")
 		}
 	}

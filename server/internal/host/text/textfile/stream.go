@@ -41,9 +41,11 @@ func NewStream(file io.ReaderAt, size int64, encodingName string) (*Stream, erro
 		}
 		// In a code page, only a line's end is sure to lie between two characters.
 		if size > chunkSize && bytes.Contains(head, []byte("\n")) && bytes.Contains(tail, []byte("\n")) {
-			head, tail = head[:bytes.LastIndexByte(head, '\n')+1], tail[bytes.IndexByte(tail, '\n')+1:]
+			head = head[:bytes.LastIndexByte(head, '\n')+1]
+			tail = tail[bytes.IndexByte(tail, '\n')+1:]
 		}
-		if sample = append(wholeRunes(head), wholeRunes(tail)...); len(sample) == 0 {
+		sample = append(wholeRunes(head), wholeRunes(tail)...)
+		if len(sample) == 0 {
 			sample = hole
 		}
 	}
@@ -115,18 +117,21 @@ func (s *Stream) Lines(endings int) int {
 // to. It returns the offset after the last one and how many it passed; if
 // there are too few, the offset is to.
 func (s *Stream) Advance(ctx context.Context, from, to int64, lines int) (int64, int, error) {
-	buffer, passed := s.buffer(), 0
+	buffer := s.buffer()
+	passed := 0
 	for passed < lines && from < min(to, s.size) {
 		chunk, err := s.read(buffer[:min(int64(len(buffer)), to-from)], from)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return 0, 0, err
 		}
 		if count := bytes.Count(chunk, s.newline); !s.IsWide() && passed+count < lines {
-			passed, from = passed+count, from+int64(len(chunk))
+			passed = passed + count
+			from = from + int64(len(chunk))
 			continue
 		}
 		length, count := s.firstLines(chunk, lines-passed)
-		passed, from = passed+count, from+int64(length)
+		passed = passed + count
+		from = from + int64(length)
 	}
 	return from, passed, nil
 }
@@ -145,7 +150,8 @@ func (s *Stream) firstLines(raw []byte, lines int) (length, count int) {
 
 // Tail returns the offset of the last lines. It does not look behind a hole.
 func (s *Stream) Tail(ctx context.Context, lines int) (int64, error) {
-	buffer, unit := s.buffer(), int64(s.unit)
+	buffer := s.buffer()
+	unit := int64(s.unit)
 	end := s.size - s.size%unit - unit // the final line ending starts no line
 	for end > s.Start() {
 		from := max(end-chunkSize, s.Start())
@@ -155,7 +161,8 @@ func (s *Stream) Tail(ctx context.Context, lines int) (int64, error) {
 		}
 		holeAt := s.lastIndex(chunk, hole)
 		for at := s.lastIndex(chunk, s.newline); at > holeAt; at = s.lastIndex(chunk[:at], s.newline) {
-			if lines--; lines == 0 {
+			lines--
+			if lines == 0 {
 				return from + int64(at) + unit, nil
 			}
 		}
@@ -204,7 +211,8 @@ func (s *Stream) Page(ctx context.Context, offset, to int64, budget int) (Page, 
 	raw = raw[:read]
 	page := Page{Text: string(text[:wrote]), Start: start, End: start + int64(read), Hole: start - offset}
 	_, page.Endings = s.firstLines(raw, len(raw))
-	if page.Lines = page.Endings; len(raw) > 0 && !bytes.HasSuffix(raw, s.newline) {
+	page.Lines = page.Endings
+	if len(raw) > 0 && !bytes.HasSuffix(raw, s.newline) {
 		page.Lines, page.MidLine = page.Endings+1, page.End < s.size
 	}
 	page.Strays = s.strays(raw, page.Text)

@@ -31,7 +31,8 @@ func Diff(oldLabel, newLabel, before, after string) string {
 		}
 		end := linesOn(before, at)
 		h.add(' ', before[at:end])
-		fmt.Fprintf(&diff, "@@ -%s +%s @@\n%s", lineRange(oldLines+passed, h.oldLines), lineRange(newLines+passed, h.newLines), &h.text)
+		fmt.Fprintf(&diff, "@@ -%s +%s @@\n%s",
+			lineRange(oldLines+passed, h.oldLines), lineRange(newLines+passed, h.newLines), &h.text)
 		at, oldLines, newLines = end, oldLines+passed+h.oldLines, newLines+passed+h.newLines
 	}
 	return diff.String()
@@ -45,7 +46,8 @@ type hunk struct {
 func (h *hunk) add(mark byte, lines string) {
 	for line := range strings.Lines(lines) {
 		h.text.WriteByte(mark)
-		if h.text.WriteString(line); !strings.HasSuffix(line, "\n") {
+		h.text.WriteString(line)
+		if !strings.HasSuffix(line, "\n") {
 			h.text.WriteString("\n\\ No newline at end of file\n")
 		}
 		if mark != '+' {

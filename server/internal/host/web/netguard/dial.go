@@ -13,7 +13,14 @@ func Dial(ctx context.Context, to Origin, isOwnPort func(port uint16) bool) (net
 	if err != nil {
 		return nil, err
 	}
-	j := judge{Rules: Rules{IsOwnPort: isOwnPort, ZoneOf: ZoneOf, Allowed: func(Origin) bool { return true }, IsOpen: func(Origin, bool) bool { return false }}}
+	j := judge{
+		Rules: Rules{
+			IsOwnPort: isOwnPort,
+			ZoneOf:    ZoneOf,
+			Allowed:   func(Origin) bool { return true },
+			IsOpen:    func(Origin, bool) bool { return false },
+		},
+	}
 	if reason := j.decide(to, r.addresses, Sender{}); reason != "" {
 		return nil, errors.New(string(reason))
 	}

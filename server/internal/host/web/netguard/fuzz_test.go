@@ -10,7 +10,8 @@ func FuzzPageThatNamesItselfIsNeverTheUser(f *testing.F) {
 	f.Add("", "", "cross-site")
 	f.Fuzz(func(t *testing.T, origin, referer, site string) {
 		sender := senderOf(http.Header{"Origin": {origin}, "Referer": {referer}, "Sec-Fetch-Site": {site}})
-		if fromPage := origin != "" || site != "" && site != "none"; fromPage && sender.Page == (Origin{}) || sender.Inside && sender.CrossSite {
+		fromPage := origin != "" || site != "" && site != "none"
+		if fromPage && sender.Page == (Origin{}) || sender.Inside && sender.CrossSite {
 			t.Fatalf("it is %+v", sender)
 		}
 	})

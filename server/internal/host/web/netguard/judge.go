@@ -36,13 +36,15 @@ func prefixes(all ...string) (parsed []netip.Prefix) {
 var (
 	// These are clouds' metadata services outside the link-local range, and broadcast.
 	forbidden = prefixes("100.100.100.200/32", "168.63.129.16/32", "fd00:ec2::/32", "255.255.255.255/32")
-	private   = prefixes("0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "fec0::/10", "::/96", "64:ff9b:1::/48")
-	nat64     = netip.MustParsePrefix("64:ff9b::/96")
+	private   = prefixes("0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "fec0::/10", "::/96",
+		"64:ff9b:1::/48")
+	nat64 = netip.MustParsePrefix("64:ff9b::/96")
 )
 
 // ZoneOf sorts an address.
 func ZoneOf(address netip.Addr) Zone {
-	if address = address.Unmap().WithZone(""); nat64.Contains(address) {
+	address = address.Unmap().WithZone("")
+	if nat64.Contains(address) {
 		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
 	}
 	holds := func(prefix netip.Prefix) bool { return prefix.Contains(address) }
@@ -98,7 +100,9 @@ func (o Origin) looksLocal(zoneOf func(netip.Addr) Zone) bool {
 	}
 	name := strings.TrimSuffix(o.Host, ".")
 	return !strings.Contains(name, ".") ||
-		slices.ContainsFunc([]string{".localhost", ".local", ".test", ".internal", ".lan", ".home.arpa"}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+		slices.ContainsFunc([]string{
+			".localhost", ".local", ".test", ".internal", ".lan", ".home.arpa",
+		}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
 // Sender is what a request shows of who made it.
@@ -182,7 +186,8 @@ func (j *judge) decide(to Origin, addresses []netip.Addr, from Sender) Reason {
 	}
 	// A redirect keeps the Referer of the page that began it.
 	bounced := from.CrossSite && from.Page.Host == to.Host && from.Page.Secure == to.Secure
-	fromPrivatePage := from.Page.Host != "" && !bounced && (j.admitted[from.Page] || from.Page.looksLocal(j.ZoneOf) && j.Allowed(from.Page))
+	fromPrivatePage := from.Page.Host != "" && !bounced &&
+		(j.admitted[from.Page] || from.Page.looksLocal(j.ZoneOf) && j.Allowed(from.Page))
 	entered := from == Sender{} && j.IsOpen(to, true)
 	if j.exposed && !from.Inside && !fromPrivatePage && !entered && (!from.Hidden || !j.IsOpen(to, false)) {
 		return FromOutside

@@ -42,7 +42,10 @@ func TestDecide(t *testing.T) {
 		{api, "127.0.0.1", from("Origin", app), true, ""},
 		{api, "127.0.0.1", from("Referer", app+"/page?x"), true, ""},
 		{api, "127.0.0.1", from("Sec-Fetch-Site", "same-origin"), true, ""},
-		{api, "127.0.0.1", senderOf(http.Header{"Referer": {api}, "Sec-Fetch-Site": {"cross-site"}}), true, FromOutside},
+		{
+			api, "127.0.0.1", senderOf(http.Header{"Referer": {api}, "Sec-Fetch-Site": {"cross-site"}}), true,
+			FromOutside,
+		},
 		{api, "127.0.0.1", from("Origin", evil), true, FromOutside},
 		{api, "127.0.0.1", from("Origin", "null"), true, FromOutside},
 		{api, "127.0.0.1", from("Sec-Fetch-Site", "cross-site"), true, FromOutside},
@@ -50,11 +53,15 @@ func TestDecide(t *testing.T) {
 		{"https://localhost:8443", "127.0.0.1", Sender{Hidden: true}, true, FromOutside},
 		{"https://localhost:3443", "127.0.0.1", Sender{Hidden: true}, true, ""},
 	} {
-		j := judge{exposed: c.exposed, admitted: map[Origin]bool{origin("https://wiki.example"): true, origin("http://localhost:8766"): true}, Rules: Rules{
-			ZoneOf: ZoneOf, IsOwnPort: func(port uint16) bool { return port == 8766 },
-			Allowed: func(o Origin) bool { return o.Port != 5432 && o.Host != "192.168.1.1" },
-			IsOpen:  func(o Origin, loading bool) bool { return !loading && o.Port == 3443 },
-		}}
+		j := judge{
+			exposed:  c.exposed,
+			admitted: map[Origin]bool{origin("https://wiki.example"): true, origin("http://localhost:8766"): true},
+			Rules: Rules{
+				ZoneOf: ZoneOf, IsOwnPort: func(port uint16) bool { return port == 8766 },
+				Allowed: func(o Origin) bool { return o.Port != 5432 && o.Host != "192.168.1.1" },
+				IsOpen:  func(o Origin, loading bool) bool { return !loading && o.Port == 3443 },
+			},
+		}
 		var addresses []netip.Addr
 		for text := range strings.FieldsSeq(c.addresses) {
 			addresses = append(addresses, netip.MustParseAddr(text))

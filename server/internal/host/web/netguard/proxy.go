@@ -57,7 +57,12 @@ func Start(rules Rules, failed func(Failure)) (*Proxy, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	silent := log.New(io.Discard, "", 0) // its lines would hold URLs
-	p := &Proxy{address: netip.MustParseAddrPort(listener.Addr().String()), failed: failed, stop: stop, judge: judge{Rules: rules, admitted: map[Origin]bool{}}}
+	p := &Proxy{
+		address: netip.MustParseAddrPort(listener.Addr().String()),
+		failed:  failed,
+		stop:    stop,
+		judge:   judge{Rules: rules, admitted: map[Origin]bool{}},
+	}
 	transport := &http.Transport{
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return ctx.Value(routeKey{}).(route).dial(ctx)
@@ -75,7 +80,11 @@ func Start(rules Rules, failed func(Failure)) (*Proxy, error) {
 			panic(http.ErrAbortHandler) // an error page would pass for the site's own
 		},
 	}
-	p.server = &http.Server{Handler: http.HandlerFunc(p.serve), ErrorLog: silent, BaseContext: func(net.Listener) context.Context { return ctx }}
+	p.server = &http.Server{
+		Handler:     http.HandlerFunc(p.serve),
+		ErrorLog:    silent,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
 	go p.server.Serve(listener) //nolint:errcheck // it ends at Close
 	return p, nil
 }
@@ -202,7 +211,8 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	}
 	var read bytes.Buffer
 	from := Sender{Hidden: true}
-	if to.Secure = first[0] == tlsHandshake; !to.Secure {
+	to.Secure = first[0] == tlsHandshake
+	if !to.Secure {
 		handshake, err := http.ReadRequest(bufio.NewReader(io.TeeReader(io.LimitReader(buffered, longestHead), &read)))
 		if err != nil {
 			return

@@ -56,7 +56,7 @@ func Fit(ctx context.Context, raw []byte) (*Picture, error) {
 		return nil, err
 	}
 	defer release()
-	// Decoded even if it is sent as it is: a broken image can fail a whole chat.
+	// It is decoded even if it will be sent unchanged: a broken image can fail a whole chat.
 	source, _, err := image.Decode(bytes.NewReader(raw))
 	if err != nil {
 		return nil, fault.Errorf(fault.InvalidArgument, "the %s image cannot be decoded: %v", format, err)
@@ -79,15 +79,18 @@ func Fit(ctx context.Context, raw []byte) (*Picture, error) {
 // FitPixels is Fit for an opaque image, such as a screenshot.
 func FitPixels(source *image.RGBA) (*Picture, error) { return fit(source, false) }
 
+// fit shrinks an image step by step until it can be encoded within maxBytes.
 func fit(source *image.RGBA, photo bool) (_ *Picture, err error) {
 	size := source.Rect.Size()
 	fitted := &Picture{Width: size.X, Height: size.Y, Scale: min(1, maxSide/float64(max(size.X, size.Y)))}
-	for ; ; fitted.Scale *= 0.75 {
-		fitted.Sent = image.Pt(max(int(math.Round(float64(size.X)*fitted.Scale)), 1),
-			max(int(math.Round(float64(size.Y)*fitted.Scale)), 1))
-		if fitted.Image, err = encode(shrink(source, fitted.Sent), photo); !errors.Is(err, errOverBudget) {
+	scaled := func(length int) int { return max(int(math.Round(float64(length)*fitted.Scale)), 1) }
+	for {
+		fitted.Sent = image.Pt(scaled(size.X), scaled(size.Y))
+		fitted.Image, err = encode(shrink(source, fitted.Sent), photo)
+		if !errors.Is(err, errOverBudget) {
 			return fitted, err
 		}
+		fitted.Scale *= 0.75
 	}
 }
 
@@ -99,7 +102,7 @@ func encode(canvas *image.RGBA, photo bool) (Image, error) {
 		}
 	}
 	for _, quality := range []int{80, 50} {
-		var out budgeted
+		var out limitedBuffer
 		if err := jpeg.Encode(&out, canvas, &jpeg.Options{Quality: quality}); !errors.Is(err, errOverBudget) {
 			return Image{MIMEType: "image/jpeg", Data: out}, err
 		}
@@ -109,10 +112,10 @@ func encode(canvas *image.RGBA, photo bool) (Image, error) {
 
 var errOverBudget = errors.New("the image is over its budget")
 
-// budgeted stops an encoder as soon as its output is too long.
-type budgeted []byte
+// limitedBuffer stops an encoder as soon as its output is too long.
+type limitedBuffer []byte
 
-func (b *budgeted) Write(p []byte) (int, error) {
+func (b *limitedBuffer) Write(p []byte) (int, error) {
 	if len(*b)+len(p) > maxBytes {
 		return 0, errOverBudget
 	}

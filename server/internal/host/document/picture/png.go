@@ -8,29 +8,31 @@ import (
 	"slices"
 )
 
-// sampleEvery is how few bands of rows stand for a whole image.
+// sampleEvery is how many bands of rows there are for each one that is compressed to estimate the size.
 const sampleEvery = 12
 
 // encodePNG writes an opaque image, or reports false if it would be over budget.
-// It filters no row: on a screen's flat colours that compresses as well, in a
-// third of image/png's best time, and photos go as JPEG anyway.
+// It uses no row filters: on a screen's flat colours that compresses as well, in
+// a third of image/png's best time, and photos go as JPEG anyway.
 func encodePNG(canvas *image.RGBA) ([]byte, bool) {
-	if sample, ok := deflate(canvas, sampleEvery); !ok ||
-		len(sample)*sampleEvery > maxBytes*3/4 && canvas.Rect.Dy() > 16*sampleEvery {
+	sample, ok := deflate(canvas, sampleEvery)
+	sampleIsFair := canvas.Rect.Dy() > 16*sampleEvery
+	if !ok || sampleIsFair && len(sample)*sampleEvery > maxBytes*3/4 {
 		return nil, false
 	}
 	pixels, ok := deflate(canvas, 1)
+	const signature = "\x89PNG\r\n\x1a\n"
 	const bitsPerChannel, trueColour = 8, 2
-	header := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(canvas.Rect.Dx())),
-		uint32(canvas.Rect.Dy()))
-	file := slices.Concat([]byte("\x89PNG\r\n\x1a\n"),
-		chunk("IHDR", append(header, bitsPerChannel, trueColour, 0, 0, 0)), chunk("IDAT", pixels), chunk("IEND", nil))
+	header := binary.BigEndian.AppendUint32(nil, uint32(canvas.Rect.Dx()))
+	header = binary.BigEndian.AppendUint32(header, uint32(canvas.Rect.Dy()))
+	header = append(header, bitsPerChannel, trueColour, 0, 0, 0)
+	file := slices.Concat([]byte(signature), chunk("IHDR", header), chunk("IDAT", pixels), chunk("IEND", nil))
 	return file, ok && len(file) <= maxBytes
 }
 
 // deflate compresses one band of 8 rows in every so many.
 func deflate(canvas *image.RGBA, every int) ([]byte, bool) {
-	var out budgeted
+	var out limitedBuffer
 	stream, _ := zlib.NewWriterLevel(&out, zlib.BestSpeed) // the level is valid
 	row := make([]byte, 1+3*canvas.Rect.Dx())
 	for y := range canvas.Rect.Dy() {

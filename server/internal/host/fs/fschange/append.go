@@ -16,7 +16,7 @@ func (s *Set) Append(path string, before State, original, tail []byte) error {
 	return s.Add(Change{Path: path, Before: before, After: after, Appends: true, Content: Bytes(tail)})
 }
 
-// append makes one write, which no other program's can split.
+// append uses a single write, so that another program's cannot land in the middle of it.
 func (c Change) append(journalled func() error) error {
 	content, err := c.Content()
 	if err != nil {
@@ -28,10 +28,11 @@ func (c Change) append(journalled func() error) error {
 		return err
 	}
 	var file *os.File
-	if err := retryInUse(func() (err error) {
+	err = retryInUse(func() (err error) {
 		file, err = fspath.OpenFile(c.Path, os.O_WRONLY|os.O_APPEND)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	defer file.Close()
@@ -53,7 +54,7 @@ func (c Change) dropTail(file *os.File, written int64) error {
 	if info, err := file.Stat(); err != nil || info.Size() != c.Before.Size+written {
 		return errTorn
 	}
-	whole, err := fspath.OpenFile(c.Path, os.O_RDWR) // on Windows, a handle that appends cannot cut
+	whole, err := fspath.OpenFile(c.Path, os.O_RDWR) // on Windows, a handle that appends cannot truncate
 	if err != nil {
 		return errTorn
 	}

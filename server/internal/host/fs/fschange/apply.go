@@ -14,19 +14,20 @@ import (
 	"deskhand/server/internal/host/fs/fspath"
 )
 
-// Apply makes the changes in order and flushes them to disk. tag names its
-// hidden files, so that Sweep finds them after a crash. Nothing but those is
-// touched before journalled has returned. After an error, the caller rolls back
-// what the progress says was made.
+// Apply makes the changes in order and flushes them to disk. tag goes into the
+// names of its hidden files, so that Sweep finds them after a crash. Only those
+// files are touched before journalled has returned. After an error, the caller
+// rolls back what the progress says was made.
 func Apply(ctx context.Context, changes []Change, tag string, journalled func() error) (progress Progress, _ error) {
 	if len(changes) == 0 {
 		return progress, journalled()
 	}
-	defer lendFolders(changes)()
+	restoreModes := makeFoldersWritable(changes)
+	defer restoreModes()
 	recycled := recycledFolders(changes)
 	applyNext := func(rest []Change) (made int, _ error) {
 		if rest[0].Recycles {
-			return recycle(rest[:recycled.run(rest)], tag, journalled)
+			return recycle(rest[:recycled.runLength(rest)], tag, journalled)
 		}
 		return applyGroup(nextGroup(rest), tag, journalled)
 	}
@@ -37,13 +38,14 @@ func Apply(ctx context.Context, changes []Change, tag string, journalled func() 
 		made, err := applyNext(changes[progress.Made:])
 		progress.Made += made
 		if errors.Is(err, errTorn) {
-			progress.Made, progress.Torn = progress.Made+1, true
+			progress.Made++
+			progress.Torn = true
 		}
 		if err != nil {
 			return progress, err
 		}
 	}
-	return progress, settle(changes)
+	return progress, finishFolders(changes)
 }
 
 // maxGroup is how many new files are staged, and so flushed, at the same time.
@@ -76,7 +78,8 @@ func applyGroup(group []Change, tag string, journalled func() error) (made int, 
 		}
 	}
 	for _, outcome := range outcomes {
-		if err = cmp.Or(err, outcome()); err == nil {
+		err = cmp.Or(err, outcome())
+		if err == nil {
 			made++
 		}
 	}
@@ -86,45 +89,52 @@ func applyGroup(group []Change, tag string, journalled func() error) (made int, 
 // Unjournalled is for an Apply that has no journal to wait for.
 func Unjournalled() error { return nil }
 
-// lendFolders lets the read-only folders that are to be removed be emptied.
-func lendFolders(changes []Change) (takeBack func()) {
-	var lent []Change
-	set := func(change Change, mode fs.FileMode) error {
+// makeFoldersWritable lets the read-only folders that are to be removed be emptied.
+func makeFoldersWritable(changes []Change) (restoreModes func()) {
+	var madeWritable []Change
+	setMode := func(change Change, mode fs.FileMode) error {
 		return inParent(change.Path, func(_ *fspath.Dir, entry string) error { return chmod(entry, mode) })
 	}
 	for _, change := range changes {
 		mode := change.Before.Mode
-		if change.Before.Kind == Dir && mode != 0 && mode&0o200 == 0 && set(change, mode|0o200) == nil {
-			lent = append(lent, change)
+		isReadOnlyFolder := change.Before.Kind == Dir && mode != 0 && mode&0o200 == 0
+		if !isReadOnlyFolder {
+			continue
+		}
+		if err := setMode(change, mode|0o200); err == nil {
+			madeWritable = append(madeWritable, change)
 		}
 	}
 	return func() {
-		for _, change := range lent {
+		for _, change := range madeWritable {
 			if state, _ := Stat(change.Path); state.Kind == Dir {
-				_ = set(change, change.Before.Mode) // it is still there because of an error that matters more
+				_ = setMode(change, change.Before.Mode) // it is still there because of an error that matters more
 			}
 		}
 	}
 }
 
-// settle dates the new folders, now that they are filled, and flushes every
+// finishFolders dates the new folders, now that they are filled, and flushes every
 // folder whose entries changed.
-func settle(changes []Change) error {
+func finishFolders(changes []Change) error {
 	flushed := map[string]bool{}
 	for _, path := range Paths(changes) {
-		if parent := filepath.Dir(path); !flushed[parent] {
-			flushed[parent] = true
-			err := inParent(path, func(dir *fspath.Dir, _ string) error { return dir.Sync() })
-			if state, _ := Stat(parent); err != nil && state.Kind == Dir {
-				return err
-			}
+		parent := filepath.Dir(path)
+		if flushed[parent] {
+			continue
+		}
+		flushed[parent] = true
+		err := inParent(path, func(dir *fspath.Dir, _ string) error { return dir.Sync() })
+		if state, _ := Stat(parent); err != nil && state.Kind == Dir {
+			return err
 		}
 	}
 	for _, change := range slices.Backward(changes) {
 		if change.After.Kind == Dir && change.From == "" {
-			if err := inParent(change.Path, func(_ *fspath.Dir, entry string) error {
+			err := inParent(change.Path, func(_ *fspath.Dir, entry string) error {
 				return restoreMetadata(entry, change.After)
-			}); err != nil {
+			})
+			if err != nil {
 				return err
 			}
 		}
@@ -172,7 +182,7 @@ func (c Change) changeEntry(at site) error {
 		if err := makeLink(at.entry, c.After); err != nil {
 			return err
 		}
-		_ = restoreMetadata(at.entry, c.After) // the link is whole without its date
+		_ = restoreMetadata(at.entry, c.After) // the link works without its date
 		return nil
 	}
 	return fmt.Errorf("%s cannot be made", c.After.Kind.Noun())
@@ -190,7 +200,7 @@ func inParent(path string, do func(dir *fspath.Dir, entry string) error) error {
 	if err == nil {
 		return nil
 	}
-	// The paths in these errors are the ones for system calls.
+	// These errors name the path that was used for the system call, which means nothing to the user.
 	cause := err
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		cause = pathErr.Err

@@ -35,7 +35,7 @@ type Change struct {
 	// Appends makes Content only the bytes that are added to the file.
 	Appends bool
 
-	// Doubt is why a change that was only observed may not be a command's to undo.
+	// Doubt, on a change that was only observed, is why undoing the command might be wrong to revert it.
 	Doubt Doubt
 
 	// The rest is not journalled.
@@ -48,7 +48,7 @@ type Change struct {
 	Under   []string // relative paths below a folder that is renamed or trashed
 }
 
-// Doubt is stored in the journal.
+// Doubt is a reason why an observed change may not be safe to undo. It is stored in the journal.
 type Doubt string
 
 // The doubts.
@@ -78,7 +78,7 @@ func (c Change) MayPlaceLinks() bool {
 }
 
 // Restorable reports whether Deskhand can bring back what the change removes.
-// What is in the trash is the user's to restore, and a socket holds nothing.
+// Only the user can restore from the trash, and a socket has no content to keep.
 func (c Change) Restorable() bool { return !c.Trash && c.Before.Kind != Special }
 
 // LosesContent reports whether undoing the change needs a before-image.

@@ -14,14 +14,15 @@ import (
 )
 
 // Other programs write too, and no check beforehand can keep them out. So an
-// old entry is never destroyed under its own name: it is moved aside, looked
-// at, and put back if it is not what the change was planned on.
+// old entry is never destroyed under its own name: it is moved aside, compared
+// with what the change was planned on, and put back if it differs.
 
 // ErrChanged means that a path is no longer as the change expects it.
 var ErrChanged = errors.New("another program has changed it")
 
-// site is a path whose folder is held open, with the two hidden names that a
-// change of it uses. Its fields, but for path, are for system calls only.
+// site is the place of one change: a path whose folder is held open, and the
+// two hidden names that the change uses. Only path is fit to show; the other
+// names are for system calls.
 type site struct {
 	path                 string
 	dir                  *fspath.Dir
@@ -29,7 +30,7 @@ type site struct {
 }
 
 // atSite calls do with the site of path. Its hidden names follow from the tag
-// and the file's name, so that a later Sweep knows whose a leftover is.
+// and the file's name, so that a later Sweep can tell which change left one behind.
 func atSite(path, tag string, do func(site) error) error {
 	hidden := ".deskhand-" + tag + "-" + Hash([]byte(filepath.Base(path)))[:12]
 	return inParent(path, func(dir *fspath.Dir, entry string) error {
@@ -40,12 +41,12 @@ func atSite(path, tag string, do func(site) error) error {
 }
 
 // replace puts the staged file in place of the one that c was planned on.
-func (s site) replace(c Change, hold *hold) error {
+func (s site) replace(c Change, lease *lease) error {
 	if err := s.expect(c.Before); err != nil {
 		_ = os.Remove(s.staged)
 		return err
 	}
-	hold.begin()
+	lease.begin()
 	displaced, err := s.swap(s.staged)
 	if err != nil {
 		_ = os.Remove(s.staged)
@@ -54,7 +55,7 @@ func (s site) replace(c Change, hold *hold) error {
 	if discard(displaced, c.Before, closeLater) == nil {
 		return nil
 	}
-	return s.putBack(displaced, c.After, hold)
+	return s.putBack(displaced, c.After, lease)
 }
 
 // remove deletes a file, a link or a socket that is in the state before.
@@ -75,8 +76,8 @@ func (s site) remove(before State) error {
 	return cause
 }
 
-// expect is the cheap look beforehand. It lets a save that is under way
-// finish, and so makes it rare that anything has to be put back.
+// expect is a cheap check before anything is moved. It lets a save that is
+// under way finish, and so makes it rare that anything has to be put back.
 func (s site) expect(state State) error {
 	return retryInUse(func() error {
 		file, now, err := inspect(s.entry)
@@ -94,10 +95,12 @@ func (s site) expect(state State) error {
 // betweenRenames is held while a swap leaves a name empty.
 var betweenRenames sync.RWMutex
 
-// steadily looks again, between swaps, if a look has found nothing.
-func steadily(look func() (State, error)) (State, error) {
+// lookBetweenSwaps calls look. If that finds nothing, a swap may have left the
+// name empty for a moment, so it looks again while none is running.
+func lookBetweenSwaps(look func() (State, error)) (State, error) {
 	state, err := look()
-	if !errors.Is(err, fs.ErrNotExist) && (err != nil || state.Kind != Absent) {
+	foundNothing := errors.Is(err, fs.ErrNotExist) || err == nil && state.Kind == Absent
+	if !foundNothing {
 		return state, err
 	}
 	betweenRenames.RLock()
@@ -122,7 +125,10 @@ func (s site) swap(incoming string) (displaced string, err error) {
 		return "", err
 	}
 	err = retryInUse(func() error { return renameNew(incoming, s.entry) })
-	if err != nil && renameNew(displaced, s.entry) != nil {
+	if err == nil {
+		return displaced, nil
+	}
+	if renameNew(displaced, s.entry) != nil {
 		return "", s.keepBeside(displaced)
 	}
 	return displaced, err
@@ -130,26 +136,26 @@ func (s site) swap(incoming string) (displaced string, err error) {
 
 // putBack returns to its place an entry that replace should not have
 // displaced. ours is what stands there instead.
-func (s site) putBack(displaced string, ours State, hold *hold) error {
-	theirs := hold.openToMirror(displaced)
+func (s site) putBack(displaced string, ours State, lease *lease) error {
+	theirs := lease.openToMirror(displaced)
 	defer closeNow(theirs)
 	withdrawn, err := s.swap(displaced)
 	if err != nil {
 		return s.keepBeside(displaced)
 	}
-	// Whoever came to open our file meanwhile is to find what they came for.
-	if mirrored, ok := hold.mirror(theirs); ok {
+	// A program that is waiting to open our file expects the displaced content, so copy that into it.
+	if mirrored, ok := lease.mirror(theirs); ok {
 		ours = mirrored
 	}
-	if !hold.writerWaits() {
-		hold.end()
+	if !lease.writerWaits() {
+		lease.end()
 		if discard(withdrawn, ours, closeNow) == nil {
 			return ErrChanged
 		}
 	}
 	// A newer save came meanwhile, and the newest belongs in the file.
 	earlier, err := s.swap(withdrawn)
-	hold.end()
+	lease.end()
 	if err != nil {
 		return s.keepBeside(withdrawn)
 	}
@@ -159,7 +165,7 @@ func (s site) putBack(displaced string, ours State, hold *hold) error {
 	return s.keepBeside(earlier)
 }
 
-// keepBeside gives a visible name to an entry whose own has been taken.
+// keepBeside gives a visible name to a hidden entry whose original name is taken.
 func (s site) keepBeside(hidden string) error {
 	name := filepath.Base(BesideName(s.path))
 	if renameNew(hidden, s.dir.Entry(name)) != nil {
@@ -185,7 +191,7 @@ func InUse(path string) bool {
 	return err != nil
 }
 
-// discard deletes a displaced entry if it is in a state, and nobody is writing to it.
+// discard deletes a displaced entry if it is in the expected state, and nobody is writing to it.
 func discard(hidden string, expected State, closeFile func(*os.File)) error {
 	file, now, err := inspect(hidden)
 	if err != nil {
@@ -228,7 +234,7 @@ func closeNow(file *os.File) {
 	}
 }
 
-// retryInUse waits out the brief holds of editors, virus scanners and indexers.
+// retryInUse waits out the brief locks of editors, virus scanners and indexers.
 func retryInUse(attempt func() error) error {
 	for pause := time.Millisecond; ; pause *= 2 {
 		if err := attempt(); !IsInUse(err) || pause > maxInUsePause {

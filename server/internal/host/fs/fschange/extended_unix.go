@@ -43,6 +43,7 @@ func restoreExtended(entry string, extended Extended) {
 	}
 }
 
+// copyExtended reports whether it could copy every extended attribute.
 func copyExtended(to, from *os.File) bool {
 	extended, err := readExtended(from)
 	for name, value := range extended {

@@ -56,25 +56,26 @@ func ownAccessList(file *os.File) string {
 	if err != nil || list == nil {
 		return ""
 	}
-	flags, _, _ := security.Control()
-	isOwn := flags&windows.SE_DACL_PROTECTED != 0
+	if flags, _, _ := security.Control(); flags&windows.SE_DACL_PROTECTED != 0 {
+		return security.String()
+	}
 	for i := range uint32(list.AceCount) {
 		var entry *windows.ACCESS_ALLOWED_ACE
-		isOwn = isOwn || windows.GetAce(list, i, &entry) == nil && entry.Header.AceFlags&windows.INHERITED_ACE == 0
+		err := windows.GetAce(list, i, &entry)
+		if err == nil && entry.Header.AceFlags&windows.INHERITED_ACE == 0 {
+			return security.String()
+		}
 	}
-	if !isOwn {
-		return ""
-	}
-	return security.String()
+	return ""
 }
 
 // streams returns the size of each stream but the main one, by its name.
 func streams(file *os.File) map[string]int64 {
-	// The offsets in FILE_STREAM_INFO, which begins with that of the next one.
+	// The offsets of fields in FILE_STREAM_INFO. Its first field is the offset of the next record.
 	const nameLengthAt, sizeAt, nameAt = 4, 8, 24
 	list := make([]byte, 16<<10)
-	err := windows.GetFileInformationByHandleEx(windows.Handle(file.Fd()), windows.FileStreamInfo, &list[0],
-		uint32(len(list)))
+	handle := windows.Handle(file.Fd())
+	err := windows.GetFileInformationByHandleEx(handle, windows.FileStreamInfo, &list[0], uint32(len(list)))
 	if err != nil && !errors.Is(err, windows.ERROR_MORE_DATA) {
 		return nil
 	}

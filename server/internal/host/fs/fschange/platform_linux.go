@@ -25,8 +25,9 @@ func exchange(a, b string) error {
 func moveToTrash(path, entry string) error {
 	trash, err := trashFor(path)
 	if err == nil {
-		err = errors.Join(os.MkdirAll(filepath.Join(trash, "files"), 0o700),
-			os.MkdirAll(filepath.Join(trash, "info"), 0o700))
+		filesErr := os.MkdirAll(filepath.Join(trash, "files"), 0o700)
+		infoErr := os.MkdirAll(filepath.Join(trash, "info"), 0o700)
+		err = errors.Join(filesErr, infoErr)
 	}
 	if err != nil {
 		return fmt.Errorf("there is no trash to move it to: %s", err.Error())

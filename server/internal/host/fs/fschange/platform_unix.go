@@ -67,7 +67,10 @@ func adoptIdentity(temp, old *os.File) bool {
 		return false
 	}
 	stat, ok := info.Sys().(*syscall.Stat_t)
-	if !ok || stat.Nlink > 1 || temp.Chown(int(stat.Uid), int(stat.Gid)) != nil {
+	if !ok || stat.Nlink > 1 {
+		return false
+	}
+	if err := temp.Chown(int(stat.Uid), int(stat.Gid)); err != nil {
 		return false
 	}
 	return copyExtended(temp, old) && temp.Chmod(info.Mode()&modeBits) == nil
@@ -90,16 +93,16 @@ func openEntry(entry string, flag int) (*os.File, error) {
 	return os.OpenFile(entry, flag|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 }
 
-// errHeld is why a file that another program has open for writing is not
+// errOpenForWriting is why a file that another program has open for writing is not
 // replaced: what that program wrote next would go to a file with no name.
-var errHeld = errors.New("another program has it open for writing")
+var errOpenForWriting = errors.New("another program has it open for writing")
 
 // openUnwritten opens a file to read it, unless another program is writing to it.
 func openUnwritten(entry string) (*os.File, error) {
 	file, err := openEntry(entry, os.O_RDONLY)
 	if err == nil && hasWriter(file) {
 		_ = file.Close()
-		return nil, errHeld
+		return nil, errOpenForWriting
 	}
 	return file, err
 }
@@ -112,7 +115,7 @@ func removeDir(entry string) error { return unix.Rmdir(entry) }
 
 func isNotEmpty(err error) bool { return errors.Is(err, unix.ENOTEMPTY) }
 
-// unsupportedIfInvalid gives one name to the ways in which a file system lacks a flag.
+// unsupportedIfInvalid turns EINVAL, which some file systems give for a flag that they lack, into ErrUnsupported.
 func unsupportedIfInvalid(err error) error {
 	if errors.Is(err, unix.EINVAL) {
 		return errors.ErrUnsupported
@@ -141,7 +144,7 @@ const maxInUsePause = 250 * time.Millisecond
 
 // IsInUse reports whether another program's hold on a file caused err.
 func IsInUse(err error) bool {
-	return errors.Is(err, errHeld) || errors.Is(err, unix.EBUSY) || errors.Is(err, unix.ETXTBSY) ||
+	return errors.Is(err, errOpenForWriting) || errors.Is(err, unix.EBUSY) || errors.Is(err, unix.ETXTBSY) ||
 		errors.Is(err, unix.EWOULDBLOCK)
 }
 

@@ -15,8 +15,8 @@ import (
 	"deskhand/server/internal/host/fs/fspath"
 )
 
-// settable are the attributes that SetFileAttributes takes.
-const settable = windows.FILE_ATTRIBUTE_READONLY | windows.FILE_ATTRIBUTE_HIDDEN | windows.FILE_ATTRIBUTE_SYSTEM |
+// settableAttributes are the attributes that SetFileAttributes takes.
+const settableAttributes = windows.FILE_ATTRIBUTE_READONLY | windows.FILE_ATTRIBUTE_HIDDEN | windows.FILE_ATTRIBUTE_SYSTEM |
 	windows.FILE_ATTRIBUTE_ARCHIVE | windows.FILE_ATTRIBUTE_NOT_CONTENT_INDEXED | windows.FILE_ATTRIBUTE_TEMPORARY
 
 func addPlatformState(state *State, info fs.FileInfo) {
@@ -48,7 +48,7 @@ func setAttributes(path string, attributes uint32) error {
 	if err != nil {
 		return err
 	}
-	attributes &= settable
+	attributes &= settableAttributes
 	if attributes == 0 {
 		attributes = windows.FILE_ATTRIBUTE_NORMAL
 	}
@@ -59,19 +59,26 @@ func setAttributes(path string, attributes uint32) error {
 // It reports whether temp can then take its place unnoticed.
 func adoptIdentity(temp, old *os.File) bool {
 	info, replaceable := identity(old)
-	return replaceable && copySecurity(temp, old) == nil &&
-		windows.SetFileTime(windows.Handle(temp.Fd()), &info.CreationTime, nil, nil) == nil &&
-		setAttributes(temp.Name(), info.FileAttributes) == nil
+	if !replaceable {
+		return false
+	}
+	if err := copySecurity(temp, old); err != nil {
+		return false
+	}
+	if err := windows.SetFileTime(windows.Handle(temp.Fd()), &info.CreationTime, nil, nil); err != nil {
+		return false
+	}
+	return setAttributes(temp.Name(), info.FileAttributes) == nil
 }
 
-// identity reports whether a file is no more than a new one can be made to be.
+// identity describes a file, and reports whether a new file could replace it with nothing lost.
 func identity(file *os.File) (info windows.ByHandleFileInformation, replaceable bool) {
 	handle := windows.Handle(file.Fd())
 	if windows.GetFileInformationByHandle(handle, &info) != nil {
 		return info, false
 	}
-	const bound = windows.FILE_ATTRIBUTE_ENCRYPTED | windows.FILE_ATTRIBUTE_COMPRESSED
-	return info, info.NumberOfLinks <= 1 && info.FileAttributes&bound == 0 && len(streams(file)) == 0
+	const notCopyable = windows.FILE_ATTRIBUTE_ENCRYPTED | windows.FILE_ATTRIBUTE_COMPRESSED
+	return info, info.NumberOfLinks <= 1 && info.FileAttributes&notCopyable == 0 && len(streams(file)) == 0
 }
 
 // writtenInPlace reports whether a write to path could have torn it.
@@ -132,7 +139,7 @@ func openEntry(entry string, flag int) (*os.File, error) {
 // openUnwritten opens a file to read it, unless another program is writing to it.
 func openUnwritten(entry string) (*os.File, error) { return openEntry(entry, os.O_RDONLY) }
 
-// closeLater cannot wait on Windows, where an open file keeps its name taken.
+// closeLater closes at once on Windows, where an open file keeps its name taken.
 func closeLater(old *os.File) { closeNow(old) }
 
 func removeDir(entry string) error {

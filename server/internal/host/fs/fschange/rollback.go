@@ -3,7 +3,6 @@ package fschange
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 
 	"deskhand/server/internal/host/fs/fspath"
@@ -11,16 +10,17 @@ import (
 
 const rollbackTag = "-back"
 
-// Rollback takes back the changes that were made, last first, and sweeps. image
-// gives a file's content by its hash. It returns the changes that stand, since
-// another program has changed their paths or is writing to them.
+// Rollback takes back the changes that were made, last first, and removes their
+// hidden files. image gives a file's content by its hash. It returns the changes
+// that it left in place, since another program has changed their paths or is
+// writing to them.
 func Rollback(changes []Change, progress Progress, tag string, image func(sha256 string) Content) ([]Change, error) {
-	// The staged copy marks a torn file as ours, so it stays until that is whole.
+	// The staged copy marks a torn file as ours, so it stays until the file is restored.
 	if !progress.Torn {
 		Sweep(changes, tag)
 	}
 	made := changes[:progress.Made]
-	r := rollback{tag: tag + rollbackTag, image: image, copies: map[string]string{}, standing: map[string]bool{}}
+	r := rollback{tag: tag + rollbackTag, image: image, copies: map[string]string{}, leftPaths: map[string]bool{}}
 	for _, change := range made {
 		if change.CopyOf != "" {
 			r.copies[change.CopyOf] = change.Path
@@ -29,14 +29,14 @@ func Rollback(changes []Change, progress Progress, tag string, image func(sha256
 	for i, change := range slices.Backward(made) {
 		torn := progress.Torn && i == len(made)-1
 		if err := r.takeBack(change, torn); err != nil {
-			return nil, errors.Join(err, settle(r.taken))
+			return nil, errors.Join(err, finishFolders(r.undone))
 		}
 		if torn {
 			Sweep(changes, tag)
 		}
 	}
-	slices.Reverse(r.stand)
-	return r.stand, settle(r.taken)
+	slices.Reverse(r.left)
+	return r.left, finishFolders(r.undone)
 }
 
 type rollback struct {
@@ -44,8 +44,9 @@ type rollback struct {
 	image  func(sha256 string) Content
 	copies map[string]string // where a file was copied to
 
-	taken, stand []Change
-	standing     map[string]bool // the paths of stand, by fspath.Key
+	undone    []Change        // the inverse changes that were made
+	left      []Change        // the changes that stay in place
+	leftPaths map[string]bool // their paths, by fspath.Key
 }
 
 func (r *rollback) takeBack(change Change, torn bool) error {
@@ -54,9 +55,11 @@ func (r *rollback) takeBack(change Change, torn bool) error {
 	case !change.Restorable():
 		r.leave(change)
 		return nil
-	case back.Before.Kind == Dir && !isEmptyDir(back.Path), change.showsNoTrace():
+	case back.Before.Kind == Dir && !isEmptyDir(back.Path):
 		return nil // what lies in a new folder is safe there
-	case r.standing[fspath.Key(change.Path)], change.CopyOf != "" && r.standing[fspath.Key(change.CopyOf)]:
+	case change.showsNoTrace():
+		return nil
+	case r.leftPaths[fspath.Key(change.Path)], change.CopyOf != "" && r.leftPaths[fspath.Key(change.CopyOf)]:
 		r.leave(change) // its source did not come back, so this may be the only copy
 		return nil
 	case torn && change.Appends:
@@ -74,7 +77,7 @@ func (r *rollback) takeBack(change Change, torn bool) error {
 	}
 	switch {
 	case err == nil:
-		r.taken = append(r.taken, back)
+		r.undone = append(r.undone, back)
 	case !torn && (errors.Is(err, ErrChanged) || errors.Is(err, ErrSourceChanged) || IsInUse(err)):
 		r.leave(change)
 		return nil
@@ -94,66 +97,18 @@ func (r *rollback) contentBefore(change Change) Content {
 }
 
 func (r *rollback) leave(change Change) {
-	r.stand = append(r.stand, change)
+	r.left = append(r.left, change)
 	for _, path := range Paths([]Change{change}) {
-		r.standing[fspath.Key(path)] = true
+		r.leftPaths[fspath.Key(path)] = true
 	}
 }
 
-// showsNoTrace reports whether a change that kept the content was never made,
-// which a survey cannot see.
+// showsNoTrace reports whether a change that keeps the content was never made.
+// Survey compares only content, so it cannot tell.
 func (c Change) showsNoTrace() bool {
 	if !c.Before.Matches(c.After) {
 		return false
 	}
 	now, _ := Stat(c.Path)
 	return now.Mode == c.Before.Mode && now.ModTime == c.Before.ModTime
-}
-
-// ReturnDisplaced puts back what a crash left moved aside while its own name is
-// free. It comes before a Survey, which would take the gap for someone's work.
-func ReturnDisplaced(changes []Change, tag string) {
-	eachLeftover(changes, tag, func(_ Change, at site) {
-		_ = renameNew(at.aside, at.entry) // most are not there
-	})
-}
-
-// Sweep removes the hidden files that a crash left beside the changes. One that
-// may hold another program's save gets a visible name instead.
-func Sweep(changes []Change, tag string) {
-	eachLeftover(changes, tag, func(change Change, at site) {
-		for _, hidden := range []string{at.staged, at.aside} {
-			if _, err := os.Lstat(hidden); err == nil {
-				change.sweep(at, hidden)
-			}
-		}
-	})
-}
-
-func (c Change) sweep(at site, hidden string) {
-	if discard(hidden, c.Before, closeNow) == nil || discard(hidden, c.After, closeNow) == nil {
-		return
-	}
-	// Until the two were swapped, the staged file held only what we wrote.
-	untouched, _ := isIn(c.Path, c.Before)
-	if hidden == at.staged && (c.Before.Kind != File || untouched && !c.Before.Matches(c.After)) {
-		_ = os.Remove(hidden)
-		return
-	}
-	_ = at.keepBeside(hidden) // its name tells the user
-}
-
-// eachLeftover visits the site of each change that has hidden files, and of its rollback.
-func eachLeftover(changes []Change, tag string, visit func(Change, site)) {
-	for _, change := range changes {
-		if change.From != "" || change.Before.Kind == Dir || change.After.Kind == Dir {
-			continue
-		}
-		for tag, change := range map[string]Change{tag: change, tag + rollbackTag: change.Inverse()} {
-			_ = atSite(change.Path, tag, func(at site) error { // its folder may be gone
-				visit(change, at)
-				return nil
-			})
-		}
-	}
 }

@@ -26,7 +26,7 @@ func (s *Set) Stat(path string) (State, error) {
 	if state, ok := s.planned.at(path); ok {
 		return state, nil
 	}
-	return steadily(func() (State, error) { return Stat(path) })
+	return lookBetweenSwaps(func() (State, error) { return Stat(path) })
 }
 
 // Observe is the package's Observe, after the changes so far.
@@ -120,7 +120,8 @@ func (s *Set) Move(ctx context.Context, source, destination string, overwrite bo
 	if err != nil {
 		return err
 	}
-	if respelled := source != destination && fspath.Same(source, destination); !respelled {
+	onlyCaseDiffers := source != destination && fspath.Same(source, destination)
+	if !onlyCaseDiffers {
 		if err := s.makeRoom(ctx, source, destination, overwrite); err != nil {
 			return err
 		}
@@ -185,25 +186,14 @@ func (s *Set) makeRoom(ctx context.Context, source, destination string, overwrit
 	case err != nil || occupant.Kind == Absent:
 		return err
 	case occupant.Kind == Dir && (!overwrite || !isEmptyDir(destination)):
+		example := filepath.Join(destination, filepath.Base(source))
 		return fault.Errorf(fault.AlreadyExists, "%s is a folder that already exists", destination).
-			WithHint("The destination is the whole new path, such as %s.",
-				filepath.Join(destination, filepath.Base(source)))
+			WithHint("The destination is the whole new path, such as %s.", example)
 	case !overwrite:
 		return fault.Errorf(fault.AlreadyExists, "%s already exists", destination).
 			WithHint("Set overwrite to replace it.")
 	}
 	return s.remove(ctx, destination, tree{{state: occupant}})
-}
-
-// Noun names the kind in a sentence.
-func (k Kind) Noun() string {
-	return map[Kind]string{
-		Absent:  "missing",
-		File:    "a file",
-		Dir:     "a folder",
-		Link:    "a link",
-		Special: "a device, socket or FIFO",
-	}[k]
 }
 
 func nearestExisting(path string) string {

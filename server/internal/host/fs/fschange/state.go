@@ -40,6 +40,17 @@ const (
 	Special Kind = "special" // a FIFO, socket or device
 )
 
+// Noun names the kind in a sentence.
+func (k Kind) Noun() string { return kindNouns[k] }
+
+var kindNouns = map[Kind]string{
+	Absent:  "missing",
+	File:    "a file",
+	Dir:     "a folder",
+	Link:    "a link",
+	Special: "a device, socket or FIFO",
+}
+
 const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
 
 // State is what stands at a path, or will. The journal stores it as JSON.
@@ -48,9 +59,9 @@ type State struct {
 	Size   int64  `json:"size,omitempty"`
 	SHA256 string `json:"sha256,omitempty"` // empty for a file over MaxKeptBytes
 	Target string `json:"target,omitempty"` // of a link
-	// Mode is 0 in a state to come if it stays as it is, or is the default.
+	// Mode is 0 in a planned state if it stays as it is, or is the default.
 	Mode fs.FileMode `json:"mode,omitempty"`
-	// ModTime is 0 in a state to come if it is the time of writing. It counts
+	// ModTime is 0 in a planned state if it is the time of writing. It counts
 	// nanoseconds from 1970.
 	ModTime int64 `json:"mtime,omitempty"`
 	// Owner is the user and group id on Unix.
@@ -96,7 +107,7 @@ func Hash(parts ...[]byte) string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// StateOf describes an entry, but for its hash, from what Lstat said of it.
+// StateOf describes an entry, without its hash, from what Lstat said of it.
 func StateOf(path string, info fs.FileInfo) (State, error) {
 	state := State{Kind: Special, Mode: info.Mode() & modeBits, ModTime: info.ModTime().UnixNano()}
 	if state.ModTime == 0 {
@@ -129,18 +140,19 @@ func Stat(path string) (State, error) {
 	return StateOf(path, info)
 }
 
-// Observe is Stat with the hash of a file, and what is Extended.
+// Observe is like Stat, and also reads a file's hash and the Extended attributes.
 func Observe(path string) (State, error) {
-	return steadily(func() (State, error) {
+	return lookBetweenSwaps(func() (State, error) {
 		state, err := Stat(path)
 		if err != nil {
 			return State{}, err
 		}
-		return observed(path, state)
+		return withDetails(path, state)
 	})
 }
 
-func observed(path string, state State) (State, error) {
+// withDetails adds to what Stat gave the hash and the Extended attributes.
+func withDetails(path string, state State) (State, error) {
 	needsHash := state.Kind == File && state.Size <= MaxKeptBytes
 	if state.Kind != File && state.Kind != Dir {
 		return state, nil
@@ -160,7 +172,7 @@ func observed(path string, state State) (State, error) {
 	return withHash(file, state)
 }
 
-// ExtendedOf reads what is Extended of an open file or folder.
+// ExtendedOf reads the Extended attributes of an open file or folder.
 func ExtendedOf(file *os.File) Extended {
 	extended, _ := readExtended(file) // what this user cannot read, they could not set either
 	return extended
@@ -170,7 +182,8 @@ func ExtendedOf(file *os.File) Extended {
 func withHash(file *os.File, state State) (_ State, err error) {
 	sum := sha256.New()
 	buffer := make([]byte, min(state.Size+1, 256<<10))
-	if state.Size, err = io.CopyBuffer(sum, io.NewSectionReader(file, 0, MaxKeptBytes+1), buffer); err != nil {
+	state.Size, err = io.CopyBuffer(sum, io.NewSectionReader(file, 0, MaxKeptBytes+1), buffer)
+	if err != nil {
 		return State{}, err
 	}
 	state.SHA256 = hex.EncodeToString(sum.Sum(nil))
@@ -181,7 +194,7 @@ func withHash(file *os.File, state State) (_ State, err error) {
 // content. For anything but a file, it returns the state alone. A file over
 // limit is a too_large error, with its state.
 func Read(path string, limit int64) (content []byte, _ State, _ error) {
-	state, err := steadily(func() (state State, err error) {
+	state, err := lookBetweenSwaps(func() (state State, err error) {
 		content, state, err = readOnce(path, limit)
 		return state, err
 	})
@@ -206,7 +219,8 @@ func readOnce(path string, limit int64) ([]byte, State, error) {
 	defer file.Close()
 	var content bytes.Buffer
 	content.Grow(int(state.Size) + bytes.MinRead)
-	if state.Size, err = content.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
+	state.Size, err = content.ReadFrom(io.LimitReader(file, limit+1))
+	if err != nil {
 		return nil, state, err
 	}
 	if state.Size > limit {

@@ -22,7 +22,7 @@ type Progress struct {
 // one given to Apply.
 func Survey(changes []Change, tag string) Progress {
 	now := map[string]State{}
-	misfits := map[string]string{}
+	misfits := map[string]string{} // the paths that differ from the point being tried, by fspath.Key
 	expect := func(path string, state State) {
 		if key := fspath.Key(path); now[key].Matches(state) {
 			delete(misfits, key)
@@ -53,7 +53,8 @@ func Survey(changes []Change, tag string) Progress {
 			expect(change.From, State{})
 		}
 		expect(change.Path, change.After)
-		if _, misfit := misfits[fspath.Key(change.Path)]; misfit && len(misfits) == 1 && change.tore(tag) {
+		_, misfit := misfits[fspath.Key(change.Path)]
+		if misfit && len(misfits) == 1 && change.tore(tag) {
 			return Progress{Made: i + 1, Torn: true}
 		}
 		if len(misfits) <= fewest {
@@ -71,12 +72,13 @@ func (c Change) tore(tag string) bool {
 	if c.Before.Kind != File || c.After.Kind != File || !writtenInPlace(c.Path) {
 		return false
 	}
-	return atSite(c.Path, tag, func(at site) error {
+	err := atSite(c.Path, tag, func(at site) error {
 		file, staged, err := inspect(at.staged)
 		if err != nil {
 			return err
 		}
 		defer closeNow(file)
 		return requireState(file, staged, c.After)
-	}) == nil
+	})
+	return err == nil
 }

@@ -41,7 +41,7 @@ func Trashing(changes []Change) []Change {
 	return trashing
 }
 
-// recycling is the folders that changes delete by way of the trash.
+// recycling is the set of folders that are deleted by moving them to the trash.
 type recycling map[string]bool
 
 func recycledFolders(changes []Change) recycling {
@@ -54,9 +54,9 @@ func recycledFolders(changes []Change) recycling {
 	return folders
 }
 
-// run counts the first changes that recycle one entry with all below it. Those
-// below come first, and the entry itself last.
-func (folders recycling) run(changes []Change) int {
+// runLength counts the leading changes that recycle one entry with all below it.
+// Those below come first, and the entry itself last.
+func (folders recycling) runLength(changes []Change) int {
 	top := changes[0].Path
 	for folders[filepath.Dir(top)] {
 		top = filepath.Dir(top)
@@ -84,7 +84,8 @@ func recycle(run []Change, tag string, journalled func() error) (made int, _ err
 		}
 	}
 	top := run[len(run)-1]
-	if inParent(top.Path, func(_ *fspath.Dir, entry string) error { return moveToTrash(top.Path, entry) }) == nil {
+	err := inParent(top.Path, func(_ *fspath.Dir, entry string) error { return moveToTrash(top.Path, entry) })
+	if err == nil {
 		return len(run), nil
 	}
 	for _, change := range run {

@@ -49,7 +49,8 @@ func (t *tree) add(ctx context.Context, root string, parent entry) error {
 	}
 	for _, name := range names {
 		child := entry{name: filepath.Join(parent.name, name)}
-		if child.state, err = Stat(filepath.Join(root, child.name)); err != nil {
+		child.state, err = Stat(filepath.Join(root, child.name))
+		if err != nil {
 			return err
 		}
 		if child.state.Kind == Absent {
@@ -79,6 +80,7 @@ func isEmptyDir(path string) bool {
 	return len(names) == 0
 }
 
+// keepable reports whether the tree is small enough to be kept for undo.
 func (t tree) keepable() bool {
 	var size int64
 	for _, entry := range t {
@@ -100,7 +102,7 @@ func (t tree) hash(ctx context.Context, root string) error {
 	for i, entry := range t {
 		err := ctx.Err()
 		if err == nil && entry.state.SHA256 == "" {
-			t[i].state, err = observed(filepath.Join(root, entry.name), entry.state)
+			t[i].state, err = withDetails(filepath.Join(root, entry.name), entry.state)
 		}
 		if err != nil {
 			return err

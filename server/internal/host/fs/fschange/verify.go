@@ -13,7 +13,7 @@ func Stale(changes []Change) ([]string, error) {
 		if _, decided := planned.at(path); decided {
 			return nil
 		}
-		ok, err := isIn(path, expected)
+		ok, err := isInState(path, expected)
 		if err == nil && !ok {
 			stale = append(stale, path)
 		}
@@ -28,7 +28,7 @@ func Stale(changes []Change) ([]string, error) {
 			planned.add(Change{Path: change.From})
 		}
 		if state, _ := Stat(change.Path); change.Appends && state.Kind == File {
-			continue // it fits whatever the file holds by now
+			continue // an append works whatever the file holds by now
 		}
 		if err := expect(change.Path, change.Before); err != nil {
 			return nil, err
@@ -48,11 +48,11 @@ func Stale(changes []Change) ([]string, error) {
 	return stale, nil
 }
 
-// isIn reports whether path is in a state, hashing it only if that decides.
-func isIn(path string, expected State) (bool, error) {
+// isInState reports whether path is in a state. It hashes the file only if the size matches.
+func isInState(path string, expected State) (bool, error) {
 	state, err := Stat(path)
 	if err == nil && expected.SHA256 != "" && state.Size == expected.Size {
-		state, err = observed(path, state)
+		state, err = withDetails(path, state)
 	}
 	return state.Matches(expected), err
 }

@@ -42,7 +42,7 @@ func (c Change) write(at site, journalled func() error) error {
 		err = c.overwriteInPlace(at, staged)
 	}
 	_ = staged.Close()
-	// While the staged copy is there, Survey knows a torn file as ours.
+	// The staged copy stays beside a torn file, since Survey knows by it that we tore the file.
 	if !errors.Is(err, errTorn) {
 		_ = os.Remove(at.staged)
 	}
@@ -75,15 +75,15 @@ func (c Change) prepare(at site, staged *os.File) (standsIn bool, err error) {
 
 // putInPlace gives the staged file its name, and closes it.
 func (c Change) putInPlace(at site, staged *os.File) error {
-	hold, err := holdStaged(staged)
-	defer hold.end()
+	lease, err := leaseStaged(staged)
+	defer lease.end()
 	if err == nil && runtime.GOOS == "windows" { // closing a handle that wrote may date the file anew
 		err = restoreMetadata(at.staged, c.After)
 	}
 	if err == nil && c.Before.Kind == File {
-		return at.replace(c, hold)
+		return at.replace(c, lease)
 	}
-	hold.end()
+	lease.end()
 	if err == nil {
 		err = retryInUse(func() error { return renameNew(at.staged, at.entry) })
 	}
@@ -93,16 +93,16 @@ func (c Change) putInPlace(at site, staged *os.File) error {
 	return err
 }
 
-// overwriteInPlace keeps other writers out where the system can, and looks at
-// the file only then.
+// overwriteInPlace first locks other writers out, where the system can, and only
+// then checks that the file is as planned.
 func (c Change) overwriteInPlace(at site, staged *os.File) error {
 	file, err := c.openOld(at, func() (*os.File, error) { return openEntry(at.entry, os.O_RDWR) })
 	if err != nil {
 		return err
 	}
-	hold := newHold(file)
-	defer hold.end()
-	hold.beginAlone()
+	lease := newLease(file)
+	defer lease.end()
+	lease.beginWaiting()
 	now, err := Stat(at.entry)
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (c Change) overwriteInPlace(at site, staged *os.File) error {
 	if err := overwrite(file, staged); err != nil {
 		return errors.Join(err, errTorn)
 	}
-	hold.end()
+	lease.end()
 	after := c.After
 	after.Mode = cmp.Or(after.Mode, c.Before.Mode) // a write clears setuid and setgid, except root's
 	if err := restoreMetadata(at.entry, after); err != nil {
@@ -125,8 +125,8 @@ func (c Change) overwriteInPlace(at site, staged *os.File) error {
 	return nil
 }
 
-// openOld opens the file that is replaced, for writing. That refuses an edit of
-// a read-only file, but not the restoring of an earlier state.
+// openOld opens the file that is replaced, for writing. An edit of a read-only
+// file fails here. To restore an earlier state, the file is made writable for a moment.
 func (c Change) openOld(at site, open func() (*os.File, error)) (old *os.File, err error) {
 	attempt := func() error {
 		old, err = open()
@@ -137,7 +137,8 @@ func (c Change) openOld(at site, open func() (*os.File, error)) (old *os.File, e
 	}
 	_ = retryInUse(attempt) // err holds the outcome
 	if errors.Is(err, fs.ErrPermission) && c.After.ModTime != 0 {
-		if state, _ := Stat(c.Path); chmod(at.entry, state.Mode|0o200) == nil {
+		state, _ := Stat(c.Path)
+		if chmod(at.entry, state.Mode|0o200) == nil {
 			_ = attempt()
 			err = errors.Join(err, chmod(at.entry, state.Mode))
 		}
@@ -156,7 +157,8 @@ func (c Change) stage(temp *os.File) error {
 	if err != nil {
 		return err
 	}
-	if size != c.After.Size || c.After.SHA256 != "" && c.After.SHA256 != hex.EncodeToString(sum.Sum(nil)) {
+	sumDiffers := c.After.SHA256 != "" && c.After.SHA256 != hex.EncodeToString(sum.Sum(nil))
+	if size != c.After.Size || sumDiffers {
 		return ErrSourceChanged
 	}
 	return nil
@@ -167,7 +169,8 @@ func (c Change) stage(temp *os.File) error {
 func reserve(file *os.File, oldSize, newSize int64) error {
 	zeros := make([]byte, min(max(newSize-oldSize, 0), 1<<20))
 	for offset := oldSize; offset < newSize; offset += int64(len(zeros)) {
-		if _, err := file.WriteAt(zeros[:min(int64(len(zeros)), newSize-offset)], offset); err != nil {
+		chunk := zeros[:min(int64(len(zeros)), newSize-offset)]
+		if _, err := file.WriteAt(chunk, offset); err != nil {
 			return errors.Join(err, file.Truncate(oldSize))
 		}
 	}

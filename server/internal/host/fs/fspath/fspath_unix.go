@@ -21,15 +21,16 @@ func linkTarget(dir, target string) (string, error) {
 }
 
 func openNoLinks(path string, flag int) (*os.File, error) {
-	const pause, patience = time.Millisecond, 2 * time.Second
-	for waited := time.Duration(0); ; {
+	const pause, maxWait = time.Millisecond, 2 * time.Second
+	var waited time.Duration
+	for {
 		fd, err := openFD(path, flag|unix.O_CLOEXEC|unix.O_NONBLOCK|unix.O_NOCTTY)
 		switch {
 		case err == nil:
 			return os.NewFile(uintptr(fd), path), nil
 		case errors.Is(err, unix.ELOOP):
 			return nil, ErrSwapped
-		case errors.Is(err, unix.EWOULDBLOCK) && waited < patience:
+		case errors.Is(err, unix.EWOULDBLOCK) && waited < maxWait:
 			time.Sleep(pause) // someone has a lease on it, and has been told to give that up
 			waited += pause
 		case !errors.Is(err, unix.EINTR):

@@ -30,7 +30,8 @@ func openHandle(path string, access, share, flags uint32) (windows.Handle, error
 // finalPath is the file system's own name for an open file: real case, long
 // names, and the share or folder behind a mapped drive.
 func finalPath(handle windows.Handle) (string, error) {
-	for size := uint32(windows.MAX_PATH); ; {
+	size := uint32(windows.MAX_PATH)
+	for {
 		buffer := make([]uint16, size)
 		needed, err := windows.GetFinalPathNameByHandle(handle, &buffer[0], size, 0)
 		if err != nil {
@@ -58,6 +59,7 @@ func canonical(path string) string {
 	return path // some RAM disks and virtual drives cannot name a handle
 }
 
+// openChecked opens a path, and fails if a link has led somewhere else.
 func openChecked(path string, access, share uint32) (*os.File, error) {
 	handle, err := openHandle(path, access, share, 0)
 	if err != nil {

@@ -37,6 +37,7 @@ func LookAlike(path string) string {
 	return filepath.Join(folder, alike[0])
 }
 
+// appearance gives the same text for names that look the same.
 func appearance(name string) string {
 	return strings.Map(func(r rune) rune {
 		switch {

@@ -67,7 +67,8 @@ func walkToLink(path string, keepLast bool) (next string, done bool, err error) 
 			continue // whoever opens it reports why
 		}
 		existing = current
-		if keepLast && i == len(names)-1 || !IsLink(current, info) {
+		isLast := i == len(names)-1
+		if keepLast && isLast || !IsLink(current, info) {
 			continue
 		}
 		target, err := os.Readlink(current)

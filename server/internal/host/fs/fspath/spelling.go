@@ -56,7 +56,8 @@ func fromFileURL(rest string) (string, error) {
 	}
 	host, below, _ := strings.Cut(path, "/")
 	local := host == "" || strings.EqualFold(host, "localhost")
-	switch windows := runtime.GOOS == "windows"; {
+	windows := runtime.GOOS == "windows"
+	switch {
 	case local && windows && hasDrive(below):
 		return below, nil
 	case local:
@@ -70,7 +71,11 @@ func fromFileURL(rest string) (string, error) {
 }
 
 func hasDrive(path string) bool {
-	return len(path) >= 2 && path[1] == ':' && 'a' <= path[0]|0x20 && path[0]|0x20 <= 'z'
+	if len(path) < 2 || path[1] != ':' {
+		return false
+	}
+	letter := path[0]
+	return 'a' <= letter && letter <= 'z' || 'A' <= letter && letter <= 'Z'
 }
 
 // IsNetwork reports whether touching path would contact another computer.

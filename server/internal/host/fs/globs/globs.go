@@ -1,4 +1,4 @@
-// Package globs vets the patterns that come from outside.
+// Package globs checks the patterns that come from outside.
 package globs
 
 import (
@@ -7,7 +7,7 @@ import (
 	"deskhand/server/fault"
 )
 
-// A match tries the alternatives one by one, and cannot be stopped meanwhile.
+// The limits matter because a match tries the alternatives one by one, and cannot be cancelled.
 const (
 	maxBytes        = 2000
 	maxAlternatives = 256
@@ -30,6 +30,7 @@ func Check(pattern string) error {
 
 // alternatives counts the patterns that the braces spell, up to just over the limit.
 func alternatives(pattern string) int {
+	// A group is one pair of braces. It counts the patterns before its last comma, and those after it.
 	type group struct{ finished, current int }
 	open := []group{{current: 1}}
 	for i := 0; i < len(pattern); i++ {
@@ -40,7 +41,8 @@ func alternatives(pattern string) int {
 		case character == '{':
 			open = append(open, group{current: 1})
 		case character == ',' && len(open) > 1:
-			inner.finished, inner.current = inner.finished+inner.current, 1
+			inner.finished += inner.current
+			inner.current = 1
 		case character == '}' && len(open) > 1:
 			open = open[:len(open)-1]
 			outer := &open[len(open)-1]

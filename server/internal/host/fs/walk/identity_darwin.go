@@ -11,7 +11,7 @@ func identity(info fs.FileInfo) (changed int64, inode uint64) {
 	return stat.Ctimespec.Nano(), stat.Ino
 }
 
-// FileClock is a time before which no file that is written from now on is dated.
+// FileClock returns a time such that no file written from now on is dated before it.
 func FileClock() time.Time { return time.Now().Add(-time.Millisecond) }
 
 // Born is when a file was made, or zero if it has gone.

@@ -13,7 +13,7 @@ func identity(info fs.FileInfo) (changed int64, inode uint64) {
 	return stat.Ctim.Nano(), stat.Ino
 }
 
-// FileClock is a time before which no file that is written from now on is dated.
+// FileClock returns a time such that no file written from now on is dated before it.
 func FileClock() time.Time {
 	var now unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) // every kernel has this clock

@@ -7,13 +7,13 @@ import (
 	"time"
 )
 
-// A folder's listing has no file ids, but a replaced file has another birth.
+// identity uses the creation time: a folder's listing has no file ids, but a replaced file has a new one.
 func identity(info fs.FileInfo) (changed int64, inode uint64) {
 	return info.Sys().(*syscall.Win32FileAttributeData).CreationTime.Nanoseconds(), 0
 }
 
-// FileClock is a time before which no file that is written from now on is
-// dated. Their clock moves in ticks of up to 16 ms.
+// FileClock returns a time such that no file written from now on is dated before
+// it. The clock that dates files moves in ticks of up to 16 ms.
 func FileClock() time.Time { return time.Now().Add(-16 * time.Millisecond) }
 
 // Born is when a file was made, or zero if it has gone.

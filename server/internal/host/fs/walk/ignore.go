@@ -31,7 +31,9 @@ type rule struct {
 func (f *ruleFile) with(text, base string) *ruleFile {
 	var rules []rule
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
-		if parsed, ok := parseRule(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")); ok {
+		line = strings.TrimSuffix(line, "\n")
+		line = strings.TrimSuffix(line, "\r")
+		if parsed, ok := parseRule(line); ok {
 			rules = append(rules, parsed)
 		}
 	}
@@ -43,8 +45,9 @@ func (f *ruleFile) with(text, base string) *ruleFile {
 
 func parseRule(line string) (parsed rule, ok bool) {
 	trimmed := strings.TrimRight(line, " ")
-	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
-		trimmed += " "
+	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	if backslashes%2 == 1 && trimmed != line {
+		trimmed += " " // the first trailing space was escaped
 	}
 	line = trimmed
 	if strings.HasPrefix(line, "#") {

@@ -12,7 +12,7 @@ import (
 // maxRuleBytes is how much of an ignore or config file is read.
 const maxRuleBytes = 1 << 20
 
-// rulesAbove collects the rules that the repository round root imposes on it,
+// rulesAbove collects the rules that the repository around root imposes on it,
 // and gives root's path from the top of that repository.
 func rulesAbove(root string) (rules *ruleFile, fromTop string) {
 	if isRepository(root) {
@@ -50,7 +50,7 @@ func RepositoryOf(dir string) (top, gitDir string) {
 func gitDirOf(top string) string {
 	gitDir := filepath.Join(top, ".git")
 	if linked, ok := strings.CutPrefix(readRegular(gitDir), "gitdir:"); ok {
-		return against(top, linked)
+		return resolveGitPath(top, linked)
 	}
 	return gitDir
 }
@@ -63,20 +63,20 @@ func isRepository(dir string) bool {
 // CommonGitDir is the folder with the config and the hooks of a work tree.
 func CommonGitDir(top string) string {
 	gitDir := gitDirOf(top)
-	return against(gitDir, readRegular(filepath.Join(gitDir, "commondir")))
+	return resolveGitPath(gitDir, readRegular(filepath.Join(gitDir, "commondir")))
 }
 
 // repositoryRules are the user's own excludes and the repository's info/exclude.
 func repositoryRules(top string) *ruleFile {
 	gitDir := CommonGitDir(top)
 	var rules *ruleFile
-	return rules.with(readRegular(excludesFile(top, gitDir)), "").
-		with(readRegular(filepath.Join(gitDir, "info", "exclude")), "")
+	rules = rules.with(readRegular(excludesFile(top, gitDir)), "")
+	return rules.with(readRegular(filepath.Join(gitDir, "info", "exclude")), "")
 }
 
-// against resolves a path that a repository's own files name. It gives "" for
+// resolveGitPath resolves a path that a repository's own files name. It gives "" for
 // one on another host, which Windows would log in to just to look.
-func against(dir, path string) string {
+func resolveGitPath(dir, path string) string {
 	path = filepath.Clean(strings.TrimSpace(path))
 	if !filepath.IsAbs(path) {
 		return filepath.Join(dir, path)
@@ -98,7 +98,7 @@ func gitConfigDir() string {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(gitHome(), ".config")), "git")
 }
 
-// UserGitConfigs are the user's own settings, from the strongest.
+// UserGitConfigs are the user's own config files, the one that takes precedence first.
 func UserGitConfigs() []string {
 	return []string{filepath.Join(gitHome(), ".gitconfig"), filepath.Join(gitConfigDir(), "config")}
 }
@@ -115,13 +115,14 @@ func GitPaths(config, key, dir string) (paths []string) {
 		if rest, ok := strings.CutPrefix(value, "~"); ok {
 			value = gitHome() + rest
 		}
-		paths = append(paths, against(dir, value))
+		paths = append(paths, resolveGitPath(dir, value))
 	}
 	return paths
 }
 
 func excludesFile(top, gitDir string) string {
-	for _, config := range append([]string{filepath.Join(gitDir, "config")}, UserGitConfigs()...) {
+	configs := append([]string{filepath.Join(gitDir, "config")}, UserGitConfigs()...)
+	for _, config := range configs {
 		if paths := GitPaths(config, "excludesfile", top); len(paths) > 0 {
 			return paths[len(paths)-1]
 		}

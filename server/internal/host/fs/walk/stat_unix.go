@@ -15,7 +15,7 @@ func (h handle) stat(item fs.DirEntry) (fs.FileInfo, error) {
 	info := &regularInfo{name: item.Name()}
 	err := unix.Fstatat(h.fd, info.name, &info.stat, unix.AT_SYMLINK_NOFOLLOW)
 	if err != nil || info.stat.Mode&^0o777 != unix.S_IFREG {
-		return item.Info() // package os knows the other modes, and words the error
+		return item.Info() // package os handles the other modes, and errors
 	}
 	return info, nil
 }

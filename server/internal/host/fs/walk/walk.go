@@ -16,6 +16,8 @@ import (
 // batchSize is how many entries of one folder a worker takes at a time.
 const batchSize = 32
 
+const maxWorkers = 12
+
 // Options adjust a walk.
 type Options struct {
 	IncludeIgnored bool // visit what git's rules ignore, but still not .git
@@ -24,8 +26,8 @@ type Options struct {
 	// Enter, if set, decides whether the content of a listed folder below the
 	// root is visited. With MarkIgnored it is asked about ignored ones too.
 	Enter func(Listing) bool
-	// Skip, if set, hears of each path that Skipped counts, on any goroutine.
-	// A folder's has a final slash.
+	// Skip, if set, is called with each path that Skipped counts, on any goroutine.
+	// A folder's path has a final slash.
 	Skip func(rel string)
 }
 
@@ -75,13 +77,13 @@ func Tree(ctx context.Context, root string, options Options, visit func(*Entry) 
 	}
 	top := &folder{handle: handle, prefix: withSeparator(root)}
 	if !options.IncludeIgnored {
-		top.rules, top.fromRules = rulesAbove(root)
+		top.rules, top.fromTop = rulesAbove(root)
 	}
 	if err := w.enter(top); err != nil {
 		return &w.skipped, err
 	}
 	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 12) - 1 {
+	for range min(runtime.GOMAXPROCS(0), maxWorkers) - 1 {
 		workers.Go(w.work)
 	}
 	w.work()
@@ -100,14 +102,14 @@ func withSeparator(path string) string {
 }
 
 type folder struct {
-	handle    handle
-	prefix    string // absolute, with a final separator
-	rel       string // from the root: empty, or with a final slash
-	fromRules string // the same from the top of the repository
-	depth     int
-	rules     *ruleFile
-	ignored   bool
-	batches   int // not yet finished; the last one closes the handle
+	handle  handle
+	prefix  string // absolute, with a final separator
+	rel     string // from the root: empty, or with a final slash
+	fromTop string // the same from the top of the repository
+	depth   int
+	rules   *ruleFile
+	ignored bool
+	batches int // not yet finished; the last one closes the handle
 }
 
 type batch struct {
@@ -182,7 +184,7 @@ func (w *walker) visitBatch(next batch) (err error) {
 func (w *walker) visitEntry(parent *folder, item fs.DirEntry) error {
 	name := item.Name()
 	entry := &Entry{DirEntry: item, Rel: parent.rel + name, Depth: parent.depth + 1, parent: parent}
-	entry.Ignored = name == ".git" || parent.ignored || parent.rules.ignores(parent.fromRules, name, item.IsDir())
+	entry.Ignored = name == ".git" || parent.ignored || parent.rules.ignores(parent.fromTop, name, item.IsDir())
 	switch {
 	case entry.Ignored && !w.options.MarkIgnored:
 		if item.IsDir() {
@@ -203,8 +205,13 @@ func (w *walker) visitEntry(parent *folder, item fs.DirEntry) error {
 	handle, err := parent.handle.openFolder(name)
 	if err == nil {
 		err = w.enter(&folder{
-			handle: handle, prefix: withSeparator(entry.Path()), rel: entry.Rel + "/",
-			fromRules: parent.fromRules + name + "/", depth: entry.Depth, rules: parent.rules, ignored: entry.Ignored,
+			handle:  handle,
+			prefix:  withSeparator(entry.Path()),
+			rel:     entry.Rel + "/",
+			fromTop: parent.fromTop + name + "/",
+			depth:   entry.Depth,
+			rules:   parent.rules,
+			ignored: entry.Ignored,
 		})
 	}
 	if err != nil {
@@ -245,7 +252,7 @@ func (w *walker) enter(dir *folder) error {
 }
 
 func (dir *folder) listing(entries []fs.DirEntry) Listing {
-	ignoresItself := dir.rules.ignores(dir.fromRules, ".gitignore", false)
+	ignoresItself := dir.rules.ignores(dir.fromTop, ".gitignore", false)
 	return Listing{Rel: dir.rel[:len(dir.rel)-1], Entries: entries, Ignored: dir.ignored || ignoresItself}
 }
 
@@ -253,15 +260,15 @@ func (dir *folder) loadRules(entries []fs.DirEntry) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(item fs.DirEntry) bool { return item.Name() == name })
 	}
-	if has(".git") { // a repository answers to no rules above it
+	if has(".git") { // the rules above a repository do not apply in it
 		dir.rules = repositoryRules(dir.prefix)
-		dir.fromRules = ""
+		dir.fromTop = ""
 		dir.ignored = false
 	}
 	if !has(".gitignore") {
 		return
 	}
 	if file, err := dir.handle.openFile(".gitignore"); err == nil {
-		dir.rules = dir.rules.with(readAndClose(file), dir.fromRules)
+		dir.rules = dir.rules.with(readAndClose(file), dir.fromTop)
 	}
 }

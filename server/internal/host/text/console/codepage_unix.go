@@ -10,7 +10,8 @@ import (
 
 // codePage is the character set of a locale such as ru_RU.CP866@modifier.
 func codePage() string {
-	_, name, _ := strings.Cut(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")), ".")
+	locale := cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG"))
+	_, name, _ := strings.Cut(locale, ".")
 	name, _, _ = strings.Cut(name, "@")
 	return name
 }

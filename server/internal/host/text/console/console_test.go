@@ -62,7 +62,7 @@ func FuzzText(f *testing.F) {
 	f.Add([]byte("a\r\x1b[200Cb\x1b[5A\x1b[K\x1b]0;\xff\n\x1b[J\x1b[9;9H\b"))
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		text := Text(raw)
-		if !utf8.ValidString(text) || strings.ContainsFunc(text, isControl) || len(text) > farthest*len(raw) {
+		if !utf8.ValidString(text) || strings.ContainsFunc(text, isControl) || len(text) > maxJump*len(raw) {
 			t.Errorf("%q became %q", raw, text)
 		}
 	})

@@ -17,16 +17,16 @@ var (
 	unfinished = regexp.MustCompile(`^\x1b(?:\[[0-?]*)?$`)
 )
 
-// farthest bounds a cursor's jump, so that little input cannot make much text.
-const farthest = 200
+// maxJump bounds a cursor's jump, so that a short input cannot produce a huge text.
+const maxJump = 200
 
-// screen is a terminal that never scrolls, wraps or forgets.
+// screen is a terminal of unlimited size: it never scrolls or wraps.
 type screen struct {
 	lines       [][]rune
 	row, column int
-	// returned says that text will redraw the line. A terminal would leave the
+	// afterCR says that the next text redraws the line. A terminal would leave the
 	// end of a longer earlier state, which a reader does not want.
-	returned bool
+	afterCR bool
 }
 
 func isControl(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
@@ -42,11 +42,11 @@ func render(text string) string {
 		case r == escape:
 			match := sequence.FindStringSubmatch(text)
 			size = len(match[0])
-			s.obey(match[2], match[1])
+			s.runCommand(match[2], match[1])
 		case r == '\n':
 			s.newLine()
 		case r == '\r':
-			s.column, s.returned = 0, true
+			s.column, s.afterCR = 0, true
 		case r == '\b':
 			s.column = max(0, s.column-1)
 		case r == 0: // separates names, as after find -print0
@@ -68,7 +68,8 @@ func render(text string) string {
 }
 
 func (s *screen) newLine() {
-	s.row, s.column, s.returned = s.row+1, 0, false
+	s.row++
+	s.column, s.afterCR = 0, false
 	if s.row == len(s.lines) {
 		s.lines = append(s.lines, nil)
 	}
@@ -76,11 +77,11 @@ func (s *screen) newLine() {
 
 func (s *screen) put(r rune) {
 	line := s.lines[s.row]
-	if s.returned && s.column == 0 {
+	if s.afterCR && s.column == 0 {
 		line = line[:0]
 	}
-	s.returned = false
-	s.column = min(s.column, len(line)+farthest)
+	s.afterCR = false
+	s.column = min(s.column, len(line)+maxJump)
 	for len(line) <= s.column {
 		line = append(line, ' ')
 	}
@@ -89,40 +90,41 @@ func (s *screen) put(r rune) {
 	s.column++
 }
 
-func (s *screen) obey(command, parameters string) {
+// runCommand carries out a control sequence that moves the cursor or erases text.
+func (s *screen) runCommand(command, parameters string) {
 	first, second, _ := strings.Cut(parameters, ";")
 	count := func(parameter string) int {
 		n, _ := strconv.Atoi(parameter) // a missing count means 1
-		return min(max(n, 1), farthest)
+		return min(max(n, 1), maxJump)
 	}
 	line := s.lines[s.row]
 	switch command {
-	case "A":
+	case "A": // up
 		s.row = max(0, s.row-count(first))
-	case "B":
+	case "B": // down
 		s.row = min(len(s.lines)-1, s.row+count(first))
-	case "C":
+	case "C": // right
 		s.column += count(first)
-	case "D":
+	case "D": // left
 		s.column = max(0, s.column-count(first))
-	case "F":
+	case "F": // to the start of an earlier line
 		s.row = max(0, s.row-count(first))
 		s.column = 0
-	case "G":
+	case "G": // to a column
 		s.column = count(first) - 1
-	case "H", "f":
-		// Rows are unknown in a stretch cut from a stream; a new line overwrites nothing.
+	case "H", "f": // to a row and a column
+		// Row numbers mean nothing in a part cut from a stream, so go to a new line, which overwrites nothing.
 		s.row = len(s.lines) - 1
 		if len(s.lines[s.row]) > 0 {
 			s.newLine()
 		}
 		s.column = count(second) - 1
-	case "J":
+	case "J": // erase the screen
 		if first == "" || first == "0" {
 			s.lines = slices.Delete(s.lines, s.row+1, len(s.lines))
 			s.lines[s.row] = line[:min(len(line), s.column)]
 		}
-	case "K":
+	case "K": // erase the line
 		if first == "" || first == "0" {
 			s.lines[s.row] = line[:min(len(line), s.column)]
 		} else {

@@ -16,8 +16,8 @@ import (
 // Create gives the content of a new file.
 func (f *File) Create() ([]byte, error) {
 	var content []byte
-	for _, h := range f.hunks {
-		for _, line := range h.lines {
+	for _, hunk := range f.hunks {
+		for _, line := range hunk.lines {
 			if line.kind != '+' && strings.TrimSpace(line.text) != "" {
 				return nil, fault.Errorf(fault.InvalidArgument,
 					"the new file %s has a line that does not start with +: %.80q", f.NewPath, line.text)
@@ -28,7 +28,7 @@ func (f *File) Create() ([]byte, error) {
 	return content, nil
 }
 
-func (c change) appendTo(content []byte) []byte {
+func (c hunkLine) appendTo(content []byte) []byte {
 	content = append(content, c.text...)
 	if c.noNewline {
 		return content
@@ -52,7 +52,8 @@ func (f *File) Apply(raw []byte, madeFromThis bool) ([]byte, error) {
 		return nil, err
 	}
 	// With autocrlf, git diffs the text as it would store it.
-	place := newPlacer(doc, madeFromThis || f.namesBlob(bytes.ReplaceAll(raw, []byte("\r\n"), []byte("\n"))))
+	withLFs := func() []byte { return bytes.ReplaceAll(raw, []byte("\r\n"), []byte("\n")) }
+	place := newPlacer(doc, madeFromThis || f.namesBlob(withLFs()))
 	edits := make([]textfile.Edit, len(f.hunks))
 	for i, h := range f.hunks {
 		first, err := place.find(&h)
@@ -65,14 +66,15 @@ func (f *File) Apply(raw []byte, madeFromThis bool) ([]byte, error) {
 	slices.SortStableFunc(edits, func(a, b textfile.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	for i := 1; i < len(edits); i++ {
 		if edits[i].Start < edits[i-1].End {
-			return nil, fault.Errorf(fault.Conflict, "two hunks change line %d of %s",
-				1+strings.Count(doc.Text[:edits[i].Start], "\n"), f.OldPath).
+			line := 1 + strings.Count(doc.Text[:edits[i].Start], "\n")
+			return nil, fault.Errorf(fault.Conflict, "two hunks change line %d of %s", line, f.OldPath).
 				WithHint("Join them into one hunk.")
 		}
 	}
 	return doc.Apply(edits)
 }
 
+// namesBlob reports whether the patch's index line has git's hash of this content.
 func (f *File) namesBlob(content []byte) bool {
 	const shortest = 7
 	if len(f.blob) < shortest {
@@ -91,7 +93,7 @@ func (f *File) applyExactly(raw []byte) (patched []byte, ok bool) {
 	next := 0
 	for _, h := range f.hunks {
 		old := h.side('-')
-		first := h.stated(len(old))
+		first := h.statedStart(len(old))
 		if first < next || first > len(lines)-len(old) {
 			return nil, false
 		}
@@ -109,9 +111,9 @@ func (f *File) applyExactly(raw []byte) (patched []byte, ok bool) {
 	return append(patched, bytes.Join(lines[next:], nil)...), true
 }
 
-// stated is the index of the line at which the header puts the hunk; it is
+// statedStart is the index of the line at which the header puts the hunk; it is
 // negative if there is none.
-func (h *hunk) stated(oldLines int) int {
+func (h *hunk) statedStart(oldLines int) int {
 	if oldLines == 0 {
 		return h.oldStart // an insertion names the line before it
 	}

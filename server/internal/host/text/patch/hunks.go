@@ -20,7 +20,7 @@ func (r *reader) hunks(envelope bool) []hunk {
 			r.at++
 			if numbers := hunkHeader.FindStringSubmatch(header); numbers != nil {
 				h.oldStart = number(numbers[1])
-				counted = r.counted(number(numbers[2]), number(numbers[3]))
+				counted = r.countedLength(number(numbers[2]), number(numbers[3]))
 			} else if anchor := strings.Trim(header, "@ \t"); envelope && strings.Trim(anchor, ".") != "" {
 				anchors = append(anchors, anchor)
 			}
@@ -52,56 +52,60 @@ func number(digits string) int {
 	return n
 }
 
-// counted gives the length of the hunk's body if the header's counts fit the
+// countedLength gives the length of the hunk's body if the header's counts fit the
 // lines that follow, else 0.
-func (r *reader) counted(before, after int) int {
+func (r *reader) countedLength(before, after int) int {
 	length := 0
 	for ; before > 0 || after > 0; length++ {
 		if r.at+length == len(r.lines) {
 			return 0
 		}
-		switch kind := r.peek(length); {
-		case kind == "" || kind[0] == ' ':
+		switch line := r.peek(length); {
+		case line == "" || line[0] == ' ':
 			before, after = before-1, after-1
-		case kind[0] == '-':
+		case line[0] == '-':
 			before--
-		case kind[0] == '+':
+		case line[0] == '+':
 			after--
-		case kind[0] != '\\':
+		case line[0] != '\\':
 			return 0
 		}
 	}
+	if before < 0 || after < 0 {
+		return 0
+	}
 	// Counts that are too high can swallow the next file's header by chance.
-	if before < 0 || after < 0 || length >= 1 && r.startsFile(length-1) ||
-		length >= 2 && r.startsFile(length-2) && strings.Contains(r.peek(length-1), "/") {
+	tookOneLine := length >= 1 && r.startsFile(length-1)
+	tookTwoLines := length >= 2 && r.startsFile(length-2) && strings.Contains(r.peek(length-1), "/")
+	if tookOneLine || tookTwoLines {
 		return 0
 	}
 	return length
 }
 
-// body reads a hunk's lines. The first counted ones surely belong to it. Beyond
+// body reads a hunk's lines. As many as were counted surely belong to it. Beyond
 // them it takes all up to the next header, so that wrong counts lose nothing.
-func (r *reader) body(counted int) []change {
+func (r *reader) body(counted int) []hunkLine {
 	length := counted
 	for r.at+length < len(r.lines) && !r.endsHunk(length, length == counted) {
 		length++
 	}
-	rest := length
+	consumed := length
 	for length > counted && !isHunkLine(r.peek(length-1)) {
 		length-- // blank lines and prose after the hunk
 	}
-	var lines []change
+	var lines []hunkLine
 	for _, line := range r.lines[r.at : r.at+length] {
 		switch {
 		case !isHunkLine(line): // context that lost its space
-			lines = append(lines, change{kind: ' ', text: line})
+			lines = append(lines, hunkLine{kind: ' ', text: line})
 		case line[0] != '\\':
-			lines = append(lines, change{kind: line[0], text: line[1:]})
+			lines = append(lines, hunkLine{kind: line[0], text: line[1:]})
 		case len(lines) > 0:
 			lines[len(lines)-1].noNewline = true
 		}
 	}
-	r.at += rest
+	r.at += consumed
 	return lines
 }
 
@@ -118,9 +122,11 @@ func (r *reader) endsHunk(ahead int, countsEndHere bool) bool {
 		return countsEndHere && gitVersion.MatchString(r.peek(ahead+1))
 	case isFence(line):
 		// In a patch to Markdown, it may be context that lost its space.
-		next := r.peek(ahead + 1)
-		goesOn := isHunkLine(next) && (!r.fenced || slices.ContainsFunc(r.lines[r.at+ahead+1:], isFence))
-		return r.fenced && !goesOn
+		if !r.fenced {
+			return false
+		}
+		goesOn := isHunkLine(r.peek(ahead+1)) && slices.ContainsFunc(r.lines[r.at+ahead+1:], isFence)
+		return !goesOn
 	default:
 		return r.startsFile(ahead) || isEnvelopeFile(line) ||
 			hasAnyPrefix(line, "@@", "*** End ", "diff -", "Binary files ")

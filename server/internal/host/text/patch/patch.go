@@ -2,6 +2,7 @@
 package patch
 
 import (
+	"fmt"
 	"io/fs"
 	"strings"
 
@@ -34,17 +35,17 @@ type hunk struct {
 	anchors  []string // lines that come before the hunk, in order
 	appends  bool     // with no context, it goes to the end of the file
 	atEnd    bool     // it ends with the file's last line
-	lines    []change
+	lines    []hunkLine
 }
 
-type change struct {
+type hunkLine struct {
 	kind      byte // ' ', '-' or '+'
 	text      string
 	noNewline bool
 }
 
 // side gives the hunk's lines before ('-') or after ('+') the change.
-func (h *hunk) side(kind byte) (lines []change) {
+func (h *hunk) side(kind byte) (lines []hunkLine) {
 	for _, line := range h.lines {
 		if line.kind == ' ' || line.kind == kind {
 			lines = append(lines, line)
@@ -53,8 +54,8 @@ func (h *hunk) side(kind byte) (lines []change) {
 	return lines
 }
 
-// Parse reads a patch. Text round it, such as a Markdown fence or a commit
-// message, is passed over.
+// Parse reads a patch. Text around it, such as a Markdown fence or a commit
+// message, is skipped.
 func Parse(text string) ([]*File, error) {
 	r := newReader(text)
 	var files []*File
@@ -69,9 +70,9 @@ func Parse(text string) ([]*File, error) {
 		case strings.HasPrefix(line, "@@"):
 			err = r.errorf("this hunk follows no file header").WithHint("Put '--- a/PATH' and '+++ b/PATH' before it.")
 		case strings.HasPrefix(line, "Binary files "):
-			err = r.binary()
+			err = r.binaryError()
 		default:
-			r.pass()
+			r.skipLine()
 		}
 		if err != nil {
 			return nil, err
@@ -82,8 +83,8 @@ func Parse(text string) ([]*File, error) {
 	}
 	if len(files) == 0 {
 		return nil, fault.Errorf(fault.InvalidArgument, "the patch names no file").
-			WithHint(
-				"Send a unified diff: '--- a/PATH', '+++ b/PATH', '@@', then lines that start with a space, - or +.")
+			WithHint("Send a unified diff: '--- a/PATH', '+++ b/PATH', '@@', then lines that start with a space, " +
+				"- or +.")
 	}
 	return files, nil
 }
@@ -91,7 +92,7 @@ func Parse(text string) ([]*File, error) {
 type reader struct {
 	lines     []string
 	at        int
-	fenced    bool
+	fenced    bool // a Markdown fence is open
 	afterDiff bool // a `diff -u` command line came before
 }
 
@@ -113,9 +114,12 @@ func (r *reader) peek(ahead int) string {
 	return strings.TrimSuffix(r.lines[r.at+ahead], "\r")
 }
 
-func (r *reader) pass() {
+// skipLine passes over a line that is no part of the patch.
+func (r *reader) skipLine() {
 	line := r.peek(0)
-	r.fenced = r.fenced != isFence(line)
+	if isFence(line) {
+		r.fenced = !r.fenced
+	}
 	r.afterDiff = r.afterDiff || strings.HasPrefix(line, "diff -")
 	r.at++
 }
@@ -125,11 +129,11 @@ func isFence(line string) bool {
 }
 
 func (r *reader) errorf(format string, args ...any) *fault.Error {
-	return fault.Errorf(fault.InvalidArgument, "line %d of the patch: "+format,
-		append([]any{min(r.at+1, len(r.lines))}, args...)...)
+	line := min(r.at+1, len(r.lines))
+	return fault.Errorf(fault.InvalidArgument, "line %d of the patch: %s", line, fmt.Sprintf(format, args...))
 }
 
-func (r *reader) binary() error {
+func (r *reader) binaryError() error {
 	return r.errorf("a change to a binary file cannot be applied").
 		WithHint("Leave that file out, and use copy_file for it.")
 }

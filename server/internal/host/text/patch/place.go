@@ -22,26 +22,26 @@ func newPlacer(doc *textfile.Document, trustNumbers bool) *placer {
 }
 
 // plain is a patch line as Document.Text would have it.
-func plain(line change) string {
+func plain(line hunkLine) string {
 	return strings.TrimPrefix(strings.TrimSuffix(line.text, "\r"), "\uFEFF") + "\n"
 }
 
-// find gives the index of the hunk's first line. An error's message goes on
-// from the hunk's name.
+// find gives the index of the hunk's first line. An error's message is worded to
+// follow the hunk's name.
 func (p *placer) find(h *hunk) (int, *fault.Error) {
 	old := h.side('-')
 	var joined strings.Builder
 	for _, line := range old {
 		joined.WriteString(plain(line))
 	}
-	first, err := p.locate(h, joined.String(), len(old),
-		h.atEnd || slices.ContainsFunc(h.lines, func(c change) bool { return c.noNewline }))
+	atEnd := h.atEnd || slices.ContainsFunc(h.lines, func(c hunkLine) bool { return c.noNewline })
+	first, err := p.locate(h, joined.String(), len(old), atEnd)
 	p.previousEnd = first + len(old)
 	return first, err
 }
 
 func (p *placer) locate(h *hunk, wanted string, lines int, atEnd bool) (int, *fault.Error) {
-	if stated := h.stated(lines); p.trustNumbers && p.exact.hasAt(wanted, stated) {
+	if stated := h.statedStart(lines); p.trustNumbers && p.exact.hasAt(wanted, stated) {
 		return stated, nil
 	}
 	from, err := p.pastAnchors(h)
@@ -120,8 +120,8 @@ func (p *placer) placeInsertion(h *hunk, from int) (int, *fault.Error) {
 		return p.exact.count(), nil
 	}
 	return 0, fault.Errorf(fault.Ambiguous, "has no context to place it by").
-		WithHint(
-			"Add unchanged lines round it. If the line numbers are exact, give the file's sha256 in expected_files.")
+		WithHint("Add unchanged lines round it. If the line numbers are exact, give the file's sha256 " +
+			"in expected_files.")
 }
 
 // edit turns a placed hunk into an edit of the lines that it changes. Context
@@ -129,7 +129,8 @@ func (p *placer) placeInsertion(h *hunk, from int) (int, *fault.Error) {
 func (p *placer) edit(h *hunk, first int) textfile.Edit {
 	lines, text := h.lines, p.doc.Text
 	for len(lines) > 0 && lines[0].kind == ' ' {
-		lines, first = lines[1:], first+1
+		lines = lines[1:]
+		first++
 	}
 	for len(lines) > 0 && lines[len(lines)-1].kind == ' ' {
 		lines = lines[:len(lines)-1]

@@ -12,8 +12,12 @@ const gitHeader = "diff --git "
 
 func (r *reader) startsFile(ahead int) bool {
 	line := r.peek(ahead)
-	return strings.HasPrefix(line, gitHeader) || strings.HasPrefix(line, "--- ") &&
-		strings.HasPrefix(r.peek(ahead+1), "+++ ") && strings.HasPrefix(r.peek(ahead+2), "@@")
+	if strings.HasPrefix(line, gitHeader) {
+		return true
+	}
+	return strings.HasPrefix(line, "--- ") &&
+		strings.HasPrefix(r.peek(ahead+1), "+++ ") &&
+		strings.HasPrefix(r.peek(ahead+2), "@@")
 }
 
 func (r *reader) unifiedFile() (*File, error) {
@@ -27,20 +31,25 @@ func (r *reader) unifiedFile() (*File, error) {
 		}
 		git.oldName, git.newName = splitNames(names)
 	}
-	oldName, newName, dated := git.oldName, git.newName, r.afterDiff
+	oldName, newName := git.oldName, git.newName
+	byDiff := r.afterDiff // the diff program wrote the header
 	if strings.HasPrefix(r.peek(0), "--- ") && strings.HasPrefix(r.peek(1), "+++ ") {
 		from := parseLabel(r.peek(0))
 		to := parseLabel(r.peek(1))
-		git.created, git.deleted, dated = git.created || from.absent, git.deleted || to.absent, dated || to.dated
+		git.created = git.created || from.absent
+		git.deleted = git.deleted || to.absent
+		byDiff = byDiff || to.dated
 		oldName = cmp.Or(from.name, oldName)
 		newName = cmp.Or(to.name, newName)
 		r.at += 2
 	}
-	if strings.HasPrefix(r.peek(0), "@@") || isHunkLine(r.peek(0)) && r.peek(0) != "-- " && !r.startsFile(0) {
+	next := r.peek(0)
+	startsBareHunk := isHunkLine(next) && next != "-- " && !r.startsFile(0)
+	if strings.HasPrefix(next, "@@") || startsBareHunk {
 		file.hunks = r.hunks(false)
 	}
 	if file.OldPath == "" || file.NewPath == "" { // no rename or copy lines gave them
-		file.OldPath, file.NewPath = withoutPrefixes(oldName, newName, dated)
+		file.OldPath, file.NewPath = withoutPrefixes(oldName, newName, byDiff)
 	}
 	if git.created {
 		file.OldPath = ""
@@ -99,7 +108,7 @@ func (r *reader) gitHeaders(file *File) (git gitHeaders, err error) {
 	}
 	if hasAnyPrefix(r.peek(0), "Binary files ", "GIT binary patch") {
 		if !git.deleted {
-			return git, r.binary()
+			return git, r.binaryError()
 		}
 		r.at++
 	}

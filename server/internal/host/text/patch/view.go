@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	scansBeforeIndex = 64 // counted in lines that were sought
-	rare             = 32
+	scansBeforeIndex = 64 // how many lines are sought by scanning before an index is made
+	maxRareCount     = 32 // how often a line may occur for its places to be tried one by one
 	// BytesPerLine is about the memory that placing hunks takes for each line of a file.
 	BytesPerLine = 100
 )
@@ -18,8 +18,8 @@ type view struct {
 	text   string
 	starts []int // of the LF before each line, and of the last LF
 	trim   string
-	// index gives the lines that have a text, spaces at their ends aside. It
-	// costs several scans, so it is made only once there have been some.
+	// index gives the numbers of the lines with each text, ignoring spaces at their ends.
+	// It costs as much as several scans, so it is made only after a number of those.
 	index map[string][]int
 	scans int
 }
@@ -42,7 +42,7 @@ func (v *view) count() int { return len(v.starts) - 1 }
 
 func (v *view) line(index int) string { return v.text[v.starts[index]+1 : v.starts[index+1]] }
 
-// linesLike lists the lines, from a given one on, that are text but for spaces at their ends.
+// linesLike lists the lines, from a given one on, that equal text apart from spaces at their ends.
 func (v *view) linesLike(text string, from int) (lines []int, indexed bool) {
 	if v.index == nil {
 		v.scans++
@@ -65,14 +65,16 @@ func (v *view) places(wanted string, from, most int) (found []int) {
 	needle := newView(wanted, v.trim)
 	for offset := range needle.count() {
 		// A line that is rare enough leaves less to compare than a scan would.
-		if lines, indexed := v.linesLike(needle.line(offset), from+offset); indexed && len(lines) <= rare {
-			for _, line := range lines {
-				if len(found) < most && strings.HasPrefix(v.text[v.starts[line-offset]:], needle.text) {
-					found = append(found, line-offset)
-				}
-			}
-			return found
+		lines, indexed := v.linesLike(needle.line(offset), from+offset)
+		if !indexed || len(lines) > maxRareCount {
+			continue
 		}
+		for _, line := range lines {
+			if len(found) < most && strings.HasPrefix(v.text[v.starts[line-offset]:], needle.text) {
+				found = append(found, line-offset)
+			}
+		}
+		return found
 	}
 	for at := v.starts[from]; len(found) < most; at++ {
 		next := strings.Index(v.text[at:], needle.text)

@@ -17,7 +17,7 @@ const HeadSize = 128 << 10
 var armoured = regexp.MustCompile(
 	`^VATE KEY(?: BLOCK)? ?-{4,5}(?:[\s"'+,\\#>;*|-]|//|\\[nr]|[\w-]+: [^\n]*\n)*[A-Za-z0-9+/]{40}`)
 
-// bareKeys lie in small files. Each has a text that is quicker to look for.
+// bareKeys are the keys without a PEM header, which lie in small files. A hint is quicker to look for than the key.
 var bareKeys = []struct {
 	hint  string
 	holds func([]byte) bool
@@ -80,8 +80,8 @@ func isDER(content []byte) bool {
 	if len(content) < 2 || content[0] != sequence {
 		return false
 	}
-	_, pkcs8 := x509.ParsePKCS8PrivateKey(content)
-	_, pkcs1 := x509.ParsePKCS1PrivateKey(content)
-	_, curve := x509.ParseECPrivateKey(content)
-	return slices.Contains([]error{pkcs8, pkcs1, curve}, nil)
+	_, pkcs8Err := x509.ParsePKCS8PrivateKey(content)
+	_, pkcs1Err := x509.ParsePKCS1PrivateKey(content)
+	_, curveErr := x509.ParseECPrivateKey(content)
+	return pkcs8Err == nil || pkcs1Err == nil || curveErr == nil
 }

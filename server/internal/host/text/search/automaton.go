@@ -20,7 +20,7 @@ const (
 	maxOthers = 1 << 16
 )
 
-// automaton is a deterministic one that is built as the text demands. It only
+// automaton is a DFA whose states are built as the text needs them. It only
 // tells which lines match, and does so many times faster than package regexp.
 type automaton struct {
 	program *syntax.Prog
@@ -44,17 +44,19 @@ type state struct {
 
 func newAutomaton(program *syntax.Prog) *automaton {
 	a := &automaton{program: program, visited: make([]bool, len(program.Inst))}
-	a.forget()
+	a.reset()
 	return a
 }
 
-func (a *automaton) forget() {
+// reset drops every state but the first ones.
+func (a *automaton) reset() {
 	a.table = append(a.table[:0], make([]int32, lineStart)...)
 	a.states = []state{{}, {}}
 	a.others, a.known = map[step]int32{}, map[string]int32{}
 	a.intern(state{previous: endOfLine})
 }
 
+// intern returns the row of a state, and adds one if the state is new.
 func (a *automaton) intern(s state) int32 {
 	key := make([]byte, 0, 2+3*len(s.threads))
 	key = append(key, byte(s.previous))
@@ -76,7 +78,7 @@ func (a *automaton) intern(s state) int32 {
 
 // firstMatch gives an offset in the first line of text that matches, or -1.
 func (a *automaton) firstMatch(text []byte) int {
-	for from := 0; from < len(text); from += a.passOver(text[from:]) {
+	for from := 0; from < len(text); from += a.skipCleanLines(text[from:]) {
 		end := lineEnd(text, min(from+laneSize, len(text)))
 		if at := a.scan(text[from:end]); at >= 0 {
 			return from + at
@@ -86,13 +88,15 @@ func (a *automaton) firstMatch(text []byte) int {
 	return -1
 }
 
-// passOver measures the whole lines at the start of text that the table alone
+// skipCleanLines measures the whole lines at the start of text that the table alone
 // shows not to match. It follows four lanes at once, since each step must wait
 // for the memory read of the one before.
-func (a *automaton) passOver(text []byte) (clean int) {
-	for table := a.table; ; {
+func (a *automaton) skipCleanLines(text []byte) (clean int) {
+	table := a.table
+	for {
 		var lanes [4][]byte
-		for i, from := 0, clean; i < len(lanes); i++ {
+		from := clean
+		for i := range lanes {
 			end := lineEnd(text, min(from+laneSize, len(text)))
 			lanes[i], from = text[from:end], end
 			if end == len(text) {
@@ -110,8 +114,9 @@ func (a *automaton) passOver(text []byte) (clean int) {
 			s2 = table[s2+int32(t2[i])]
 			s3 = table[s3+int32(t3[i])]
 		}
-		for i, current := range [...]int32{s0, s1, s2, s3} {
-			if current, at := run(table, lanes[i], current, laneSize); current != lineStart || at < len(lanes[i]) {
+		for i, reached := range [...]int32{s0, s1, s2, s3} {
+			current, at := run(table, lanes[i], reached, laneSize)
+			if current != lineStart || at < len(lanes[i]) {
 				return clean
 			}
 			clean += len(lanes[i])
@@ -122,7 +127,8 @@ func (a *automaton) passOver(text []byte) (clean int) {
 // scan is firstMatch, one byte after another.
 func (a *automaton) scan(text []byte) int {
 	current := int32(lineStart)
-	for at := 0; ; {
+	at := 0
+	for {
 		current, at = run(a.table, text, current, at)
 		if at == len(text) {
 			break
@@ -140,7 +146,7 @@ func (a *automaton) scan(text []byte) int {
 	return -1
 }
 
-// run follows the table for as long as it knows the way.
+// run follows the table up to a transition that is unknown or a match.
 func run(table []int32, text []byte, current int32, at int) (int32, int) {
 	for ; at < len(text); at++ {
 		next := table[int(current)+int(text[at])]
@@ -161,7 +167,7 @@ func (a *automaton) next(from int32, r rune) int32 {
 	}
 	current := a.states[from/rowSize]
 	if len(a.states) >= maxStates || len(a.others) >= maxOthers {
-		a.forget()
+		a.reset()
 		from = a.intern(current)
 	}
 	to := a.take(current, r)
@@ -173,7 +179,7 @@ func (a *automaton) next(from int32, r rune) int32 {
 	return to
 }
 
-// take is follow, but for a CR, which waits for the character after it.
+// take is like follow, except that a CR is held back until the character after it is known.
 func (a *automaton) take(from state, r rune) int32 {
 	if from.heldCR && r != '\n' {
 		next := a.follow(from, '\r')
@@ -200,7 +206,8 @@ func (a *automaton) follow(from state, r rune) int32 {
 	holds := syntax.EmptyOpContext(from.previous, r)
 	clear(a.visited)
 	// A match may begin anywhere, so a new thread starts at every character.
-	for pending := append(slices.Clone(from.threads), uint32(a.program.Start)); len(pending) > 0; {
+	pending := append(slices.Clone(from.threads), uint32(a.program.Start))
+	for len(pending) > 0 {
 		pc := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		if a.visited[pc] {

@@ -29,49 +29,52 @@ type chunk struct {
 
 // eachChunk reads a file, turning UTF-16 into UTF-8 and lone CRs into LFs,
 // until use returns false.
-func eachChunk(ctx context.Context, file io.Reader, how *reading, use func(chunk) bool) error {
+func eachChunk(ctx context.Context, file io.Reader, decoding *reading, use func(chunk) bool) error {
 	pooled := buffers.Get().(*[chunkSize]byte)
 	defer buffers.Put(pooled)
 	text, atEnd, err := fill(file, pooled[:0])
 	if err != nil {
 		return err
 	}
-	if how.SkipKeys && privatekey.In(text) {
+	if decoding.SkipKeys && privatekey.In(text) {
 		return ErrPrivateKey
 	}
-	format, err := how.begin(text)
+	format, err := decoding.begin(text)
 	if err != nil {
 		return err
 	}
 	if format.IsWide() {
-		file = format.Decoder().Reader(io.MultiReader(bytes.NewReader(bytes.Clone(text[format.BOMSize():])), file))
+		alreadyRead := bytes.NewReader(bytes.Clone(text[format.BOMSize():]))
+		file = format.Decoder().Reader(io.MultiReader(alreadyRead, file))
 		text, atEnd, err = fill(file, text[:0])
 	} else {
 		text = text[format.BOMSize():]
 	}
-	endsInCR := bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text[:max(len(text)-1, 0)], '\r') >= 0
-	for ; err == nil; text, atEnd, err = fill(file, text) {
-		if endsInCR {
+	linesEndInCR := bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text[:max(len(text)-1, 0)], '\r') >= 0
+	for err == nil {
+		if linesEndInCR {
 			replaceCRs(text)
 		}
 		if atEnd {
-			use(chunk{text: text, reading: how})
+			use(chunk{text: text, reading: decoding})
 			return nil
 		}
-		whole := bytes.LastIndexByte(text, '\n') + 1
+		goOn := true
+		used := bytes.LastIndexByte(text, '\n') + 1
 		switch {
-		case whole > 0:
-			atEnd = !use(chunk{text: text[:whole], reading: how})
+		case used > 0:
+			goOn = use(chunk{text: text[:used], reading: decoding})
 		case len(text) < maxLineSize:
 			text = slices.Grow(text, len(text))
 		default:
-			atEnd = !use(chunk{text: text, reading: how, unclosed: true})
-			whole = len(text) - overlap
+			goOn = use(chunk{text: text, reading: decoding, unclosed: true})
+			used = len(text) - overlap
 		}
-		if atEnd || ctx.Err() != nil {
+		if !goOn || ctx.Err() != nil {
 			return ctx.Err()
 		}
-		text = text[:copy(text, text[whole:])]
+		kept := copy(text, text[used:])
+		text, atEnd, err = fill(file, text[:kept])
 	}
 	return err
 }

@@ -15,15 +15,17 @@ const windowSize = 300
 // could match or is to be shown.
 func (m *matcher) load(part chunk, shown bool) {
 	m.reset(part.text)
-	if !shown && m.ascii && m.candidate(0) == len(m.text) {
+	if !shown && m.asciiNeedles && m.candidate(0) == len(m.text) {
 		return
 	}
-	if decoded := part.reading.decoded(part.text); len(decoded) > 0 && &decoded[0] != &part.text[0] {
+	decoded := part.reading.decoded(part.text)
+	wasConverted := len(decoded) > 0 && &decoded[0] != &part.text[0]
+	if wasConverted {
 		m.reset(decoded)
 	}
 }
 
-// Tally is what a file holds.
+// Tally is the outcome of counting the matches in a file.
 type Tally struct {
 	Lines int
 	// Unsure says that a weak guess of its encoding may have hidden matches.
@@ -34,9 +36,10 @@ type Tally struct {
 func (p *Pattern) Count(ctx context.Context, file io.Reader, options Options) (Tally, error) {
 	m := p.matchers.Get().(*matcher)
 	defer p.matchers.Put(m)
-	how := &reading{Options: options}
-	count, counted := 0, false // counted: an earlier piece of this line matched
-	err := eachChunk(ctx, file, how, func(part chunk) bool {
+	decoding := &reading{Options: options}
+	count := 0
+	counted := false // an earlier piece of this line matched
+	err := eachChunk(ctx, file, decoding, func(part chunk) bool {
 		m.load(part, false)
 		for start, end, ok := m.nextLine(0); ok; start, end, ok = m.nextLine(end) {
 			if start > 0 || !counted {
@@ -47,17 +50,18 @@ func (p *Pattern) Count(ctx context.Context, file io.Reader, options Options) (T
 		counted = counted && part.unclosed
 		return true
 	})
-	return Tally{Lines: count, Unsure: p.foreign && how.legacy != nil && how.legacy.IsUnsure()}, err
+	unsure := p.nonASCIIQuery && decoding.legacy != nil && decoding.legacy.IsUnsure()
+	return Tally{Lines: count, Unsure: unsure}, err
 }
 
 // Line is a line of a file, without its ending. A long one is cut to a window
-// round its first match, with "…" where text is missing.
+// around its first match, with "…" where text is missing.
 type Line struct {
 	Number int
 	Text   string
 }
 
-// Match is a matching line and the lines round it that no earlier Match gave.
+// Match is a matching line and the lines around it that no earlier Match gave.
 // After stops short of the next matching line.
 type Match struct {
 	Line
@@ -138,7 +142,8 @@ func (c *collector) pass(text []byte) {
 		case c.pending != nil:
 			c.pending.After = append(c.pending.After, Line{c.number, clip(line, 0)})
 		case last-c.number <= c.contextLines:
-			c.before = append(c.before[max(len(c.before)+1-c.contextLines, 0):], Line{c.number, clip(line, 0)})
+			surplus := max(len(c.before)+1-c.contextLines, 0)
+			c.before = append(c.before[surplus:], Line{c.number, clip(line, 0)})
 		}
 		c.number++
 	}
@@ -162,7 +167,8 @@ func clip(line []byte, from int) string {
 	line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte{'\n'}), []byte{'\r'})
 	from = max(min(from, len(line)-windowSize), 0)
 	boundary := func(at int) int {
-		for limit := at + utf8.UTFMax; at < min(len(line), limit) && at > 0 && !utf8.RuneStart(line[at]); {
+		limit := min(len(line), at+utf8.UTFMax)
+		for at > 0 && at < limit && !utf8.RuneStart(line[at]) {
 			at++
 		}
 		return min(at, len(line))

@@ -17,7 +17,7 @@ const (
 	maxNeedleBytes = 64 // bounds the time spent on each false start
 )
 
-// literals are strings of which a match must contain one. nil knows nothing.
+// literals are strings of which a match must contain one. nil means that none are known.
 type literals []string
 
 func (set literals) cost() float64 {
@@ -26,7 +26,7 @@ func (set literals) cost() float64 {
 	}
 	total := 0.0
 	for _, text := range set {
-		// Neighbours are far from independent, so only the rarest byte counts in full.
+		// Neighbouring bytes are far from independent, so only the rarest counts in full.
 		chance, rarest := 1.0, 1.0
 		for i := range len(text) {
 			chance = chance * math.Sqrt(frequency[text[i]])
@@ -137,7 +137,7 @@ func union(trees []*syntax.Regexp, of func(*syntax.Regexp) literals) (all litera
 	return all
 }
 
-// spellings lists all that tree can match, or gives nil if that is much. ASCII
+// spellings lists all that tree can match, or gives nil if that is too much. ASCII
 // letters that ignore case are listed once, since a needle folds them.
 func spellings(tree *syntax.Regexp) literals {
 	switch tree.Op {
@@ -174,8 +174,8 @@ func spellings(tree *syntax.Regexp) literals {
 	}
 }
 
-// isSpelled is false for line endings, which are no part of a line, and for
-// U+FFFD, which stands for any stray byte.
+// isSpelled reports whether a needle may hold r. It is false for line endings,
+// which are no part of a line, and for U+FFFD, which stands for any stray byte.
 func isSpelled(r rune) bool { return !strings.ContainsRune("\r\n\uFFFD", r) && utf8.ValidRune(r) }
 
 func runeSpellings(r rune, fold bool) literals {

@@ -72,7 +72,7 @@ func (n *needle) index(text []byte) int {
 	at := 0
 	if n.mask[n.rare] == 0 && frequency[n.text[n.rare]] < rareEnough {
 		// Jump for as long as the byte proves rare in this text too.
-		for misses := 0; at < starts && misses < 8+at/128; misses, at = misses+1, at+1 {
+		for misses := 0; at < starts && misses < 8+at/128; misses++ {
 			found := bytes.IndexByte(text[at+n.rare:starts+n.rare], n.text[n.rare])
 			if found < 0 {
 				return len(text)
@@ -81,6 +81,7 @@ func (n *needle) index(text []byte) int {
 			if n.startsAt(text, at) {
 				return at
 			}
+			at++
 		}
 	}
 	for ; at < starts; at++ {
@@ -106,7 +107,8 @@ func (n *needle) skip(first, second []byte) int {
 		return (differ - ones) &^ differ
 	}
 	at := 0
-	for second = second[:len(first)]; at+32 <= len(first); at += 32 {
+	second = second[:len(first)]
+	for ; at+32 <= len(first); at += 32 {
 		a := (*[32]byte)(first[at : at+32])
 		b := (*[32]byte)(second[at : at+32])
 		if (hits(a[:], b[:])|hits(a[8:], b[8:])|hits(a[16:], b[16:])|hits(a[24:], b[24:]))&highBits != 0 {

@@ -4,7 +4,6 @@
 package search
 
 import (
-	"bytes"
 	"errors"
 	"regexp"
 	"regexp/syntax"
@@ -21,13 +20,13 @@ const maxQueryBytes = 8 << 10
 
 // Pattern is a compiled query. Several goroutines may use it at once.
 type Pattern struct {
-	locator  *regexp.Regexp
-	program  *syntax.Prog
-	needles  []needle // every match contains one; none are known if empty
-	exact    bool     // a needle is a whole match
-	foreign  bool     // the query is not all ASCII, so a wrong code page hides its matches
-	ascii    bool     // there are needles, and every code page spells them alike
-	matchers sync.Pool
+	locator       *regexp.Regexp
+	program       *syntax.Prog
+	needles       []needle // every match contains one; none are known if empty
+	exact         bool     // a needle is a whole match
+	nonASCIIQuery bool     // the query is not all ASCII, so a wrong code page hides its matches
+	asciiNeedles  bool     // there are needles, and every code page spells them alike
+	matchers      sync.Pool
 }
 
 // Compile takes plain text, or a regular expression in RE2's syntax.
@@ -55,7 +54,7 @@ func Compile(query string, isRegex, caseSensitive bool) (*Pattern, error) {
 		return nil, fault.Errorf(fault.InvalidArgument, "the query has a line break, but a match lies within one line").
 			WithHint("Search for one of the lines, with context to see its neighbours.")
 	}
-	p := &Pattern{foreign: !isASCII(query)}
+	p := &Pattern{nonASCIIQuery: !isASCII(query)}
 	if p.locator, err = regexp.Compile(tree.String()); err != nil {
 		return nil, invalidRegex(err)
 	}
@@ -64,7 +63,7 @@ func Compile(query string, isRegex, caseSensitive bool) (*Pattern, error) {
 		return nil, invalidRegex(err)
 	}
 	p.needles, p.exact = needlesFor(tree)
-	p.ascii = len(p.needles) > 0 &&
+	p.asciiNeedles = len(p.needles) > 0 &&
 		!slices.ContainsFunc(p.needles, func(n needle) bool { return !isASCII(string(n.text)) })
 	p.matchers.New = func() any {
 		return &matcher{Pattern: p, automaton: newAutomaton(p.program), found: make([]int, len(p.needles))}
@@ -98,59 +97,3 @@ func isASCII(text string) bool {
 
 // MatchString reports whether a short text, such as a name, has a match.
 func (p *Pattern) MatchString(text string) bool { return p.locator.MatchString(text) }
-
-// matcher is one goroutine's state while it works through a text.
-type matcher struct {
-	*Pattern
-	automaton *automaton
-	text      []byte
-	found     []int // where each needle occurs next; len(text) for nowhere
-}
-
-func (m *matcher) reset(text []byte) {
-	m.text = text
-	for i := range m.found {
-		m.found[i] = -1
-	}
-}
-
-// candidate finds the first needle at or after from, or gives len(text).
-func (m *matcher) candidate(from int) int {
-	first := len(m.text)
-	for i := range m.needles {
-		if m.found[i] < from {
-			m.found[i] = from + m.needles[i].index(m.text[from:])
-		}
-		first = min(first, m.found[i])
-	}
-	return first
-}
-
-// nextLine finds the first matching line from the start of a line on. The
-// line's end includes its LF.
-func (m *matcher) nextLine(from int) (start, end int, ok bool) {
-	for ; from < len(m.text); from = end {
-		var at int
-		if len(m.needles) > 0 {
-			at = m.candidate(from)
-			if at == len(m.text) {
-				break
-			}
-		} else if at = from + m.automaton.firstMatch(m.text[from:]); at < from {
-			break
-		}
-		start = from + bytes.LastIndexByte(m.text[from:at], '\n') + 1
-		end = lineEnd(m.text, at)
-		if m.exact || len(m.needles) == 0 || m.automaton.firstMatch(m.text[start:end]) >= 0 {
-			return start, end, true
-		}
-	}
-	return len(m.text), len(m.text), false
-}
-
-func lineEnd(text []byte, at int) int {
-	if found := bytes.IndexByte(text[at:], '\n'); found >= 0 {
-		return at + found + 1
-	}
-	return len(text)
-}

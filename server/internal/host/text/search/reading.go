@@ -22,7 +22,7 @@ type Options struct {
 type reading struct {
 	Options
 	format textfile.Format
-	// legacy is the best finding so far for the parts that are not UTF-8.
+	// legacy is the best guess so far at the encoding of the parts that are not UTF-8.
 	legacy *textfile.Format
 }
 

@@ -23,13 +23,11 @@ func lineEdits(before, after string) (edits []Edit) {
 	}
 	var from cut
 	for _, to := range append(cuts, cut{len(before), len(after)}) {
-		if left, right := before[from.before:to.before], after[from.after:to.after]; left != right {
+		offset := start + from.before
+		left, right := before[from.before:to.before], after[from.after:to.after]
+		if left != right {
 			for _, edit := range udiff.Lines(left, right) {
-				edits = append(edits, Edit{
-					Start: start + from.before + edit.Start,
-					End:   start + from.before + edit.End,
-					New:   edit.New,
-				})
+				edits = append(edits, Edit{Start: offset + edit.Start, End: offset + edit.End, New: edit.New})
 			}
 		}
 		from = to
@@ -83,9 +81,11 @@ func uniqueLines(before, after string) []cut {
 	}
 	offset = 0
 	for line := range strings.Lines(after) {
-		if i, ok := known[line]; ok && cuts[i].after == absent {
+		i, ok := known[line]
+		switch {
+		case ok && cuts[i].after == absent:
 			cuts[i].after = offset
-		} else if ok {
+		case ok:
 			cuts[i].after = repeated
 		}
 		offset += len(line)

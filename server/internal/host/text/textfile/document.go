@@ -12,7 +12,7 @@ import (
 	"deskhand/server/fault"
 )
 
-// unreadable stands in the text for bytes that spell no character.
+// unreadable stands in the text for bytes that are no valid character.
 const unreadable = string(utf8.RuneError)
 
 // Edit replaces Text[Start:End] with New.
@@ -23,7 +23,7 @@ type Document struct {
 	Format
 	// Text is valid UTF-8 with no BOM, and every line ends in LF.
 	Text string
-	// Strays counts the U+FFFD in Text that stand for bytes which spell nothing.
+	// Strays counts the U+FFFD in Text that stand for invalid bytes.
 	Strays int
 
 	raw   []byte
@@ -228,7 +228,8 @@ func (c *rawCursor) seek(offset int) int {
 		if wrote == 0 {
 			break // inside a Big5 code that stands for two characters
 		}
-		c.decoded, c.raw = c.decoded+wrote, c.raw+read
+		c.decoded += wrote
+		c.raw += read
 	}
 	return c.raw
 }

@@ -87,7 +87,7 @@ func (e Encoding) IsUTF8() bool { return e.Name == utf8Encoding.Name }
 // IsWide reports whether e is UTF-16 or UTF-32.
 func (e Encoding) IsWide() bool { return e.unit > 1 }
 
-// Decoder converts to UTF-8, giving U+FFFD for bytes that spell nothing.
+// Decoder converts to UTF-8, giving U+FFFD for invalid bytes.
 func (e Encoding) Decoder() *encoding.Decoder { return e.codec.NewDecoder() }
 
 func (e Encoding) decode(raw []byte) string {
@@ -98,7 +98,7 @@ func (e Encoding) decode(raw []byte) string {
 	return string(text)
 }
 
-// strays counts the places in raw that spell no character.
+// strays counts the places in raw that are no valid character.
 func (e Encoding) strays(raw []byte, decoded string) int {
 	shown := strings.Count(decoded, unreadable)
 	if shown == 0 || e.bom == "" {

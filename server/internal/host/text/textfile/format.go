@@ -105,10 +105,12 @@ func fullOfControls(head []byte) bool {
 	return controls > 3 && controls*4 > len(head)
 }
 
-// hasStrayNULs spots lines of text with the odd NUL, as exports and logs have.
+// hasStrayNULs spots lines of text with an occasional NUL, as exports and logs have.
 func hasStrayNULs(head []byte) bool {
-	return bytes.Count(head, []byte{0})*32 <= len(head) && bytes.Count(head, []byte{'\n'}) > 1 &&
-		!slices.ContainsFunc(head, func(b byte) bool { return b != 0 && isControl(b) })
+	fewNULs := bytes.Count(head, []byte{0})*32 <= len(head)
+	hasLines := bytes.Count(head, []byte{'\n'}) > 1
+	isOtherControl := func(b byte) bool { return b != 0 && isControl(b) }
+	return fewNULs && hasLines && !slices.ContainsFunc(head, isOtherControl)
 }
 
 // Refine moves from UTF-8 to a code page if the text, which must end on a

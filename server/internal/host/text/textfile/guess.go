@@ -26,7 +26,7 @@ func (f Format) IsUnsure() bool { return f.Guessed && !f.IsWide() && f.Confidenc
 
 // guess names the code page of text that is not UTF-8. If there is none, it stays UTF-8 with stray bytes.
 func guess(text []byte) Format {
-	result := chardet.Detect(tellingLines(text))
+	result := chardet.Detect(nonASCIILines(text))
 	found, err := lookup(result.Encoding)
 	if err != nil || found.IsWide() {
 		return Format{Encoding: utf8Encoding, Guessed: true}
@@ -36,8 +36,8 @@ func guess(text []byte) Format {
 
 func isHigh(b byte) bool { return b >= utf8.RuneSelf }
 
-// tellingLines are the first lines that are not plain ASCII. More would only take longer.
-func tellingLines(text []byte) (sample []byte) {
+// nonASCIILines are the first lines that are not plain ASCII. More would only take longer.
+func nonASCIILines(text []byte) (sample []byte) {
 	const enough, lead = 16 << 10, 64
 	for line := range bytes.Lines(text) {
 		if first := slices.IndexFunc(line, isHigh); first >= 0 {
@@ -55,7 +55,8 @@ func tellingLines(text []byte) (sample []byte) {
 func guessWide(head []byte) (Format, error) {
 	wide := probe.NewUTF1632Probe()
 	const fewestBytes = 128 // for the library to decide, so a shorter file is repeated
-	if wide.Feed(bytes.Repeat(head, fewestBytes/len(head)+1)) != consts.FoundItProbingState {
+	state := wide.Feed(bytes.Repeat(head, fewestBytes/len(head)+1))
+	if state != consts.FoundItProbingState {
 		return Format{}, ErrBinary
 	}
 	found, err := lookup(wide.CharSetName())
@@ -78,16 +79,16 @@ func (d *Document) CheckSpelling(text string) error {
 			continue
 		}
 		checked[r] = true
-		if (d.Confidence < likely || d.isSpelledOtherwiseNearby(r)) && !strings.ContainsRune(d.Text, r) {
+		if (d.Confidence < likely || d.differsInLatin2(r)) && !strings.ContainsRune(d.Text, r) {
 			return d.unsure("it writes " + string(r))
 		}
 	}
 	return nil
 }
 
-// isSpelledOtherwiseNearby reports whether a character has other bytes in
+// differsInLatin2 reports whether a character has other bytes in
 // Central European text, which the library takes for Western.
-func (d *Document) isSpelledOtherwiseNearby(r rune) bool {
+func (d *Document) differsInLatin2(r rune) bool {
 	ours, _ := d.appendEncoded(nil, string(r))
 	theirs, has := charmap.ISO8859_2.EncodeRune(r)
 	return has && !bytes.Equal(ours, []byte{theirs})
@@ -97,8 +98,10 @@ func (d *Document) isSpelledOtherwiseNearby(r rune) bool {
 // characters of two bytes, would lie inside one.
 func (d *Document) checkCut(offset int) error {
 	const firstLead, firstTrail = 0x81, 0x40
-	if d.IsUnsure() && offset > 0 && offset < len(d.raw) && d.raw[offset-1] >= firstLead &&
-		d.raw[offset] >= firstTrail {
+	if !d.IsUnsure() || offset <= 0 || offset >= len(d.raw) {
+		return nil
+	}
+	if d.raw[offset-1] >= firstLead && d.raw[offset] >= firstTrail {
 		return d.unsure("it may cut a character in two")
 	}
 	return nil

@@ -47,16 +47,19 @@ func Nearest(text, wanted string) string {
 	if !ok {
 		return "Nothing in the file is like it. Read the file again, and copy the text exactly."
 	}
+	agrees := func(i int) bool {
+		// The wanted text may begin in the middle of a line.
+		return lines[first+i] == wantedLines[i] || i == 0 && strings.HasSuffix(lines[first], wantedLines[0])
+	}
 	differs := max(-first, 0)
-	for differs < len(wantedLines)-1 && first+differs < len(lines)-1 &&
-		(lines[first+differs] == wantedLines[differs] ||
-			differs == 0 && strings.HasSuffix(lines[first], wantedLines[0])) {
+	for differs < len(wantedLines)-1 && first+differs < len(lines)-1 && agrees(differs) {
 		differs++
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "Copy the text exactly (· is a space, → a tab). You sent:\n%s\nThe nearest lines are:",
 		visible(wantedLines[differs]))
-	for i := first + differs; i < min(first+len(wantedLines), first+differs+shownLines, len(lines)); i++ {
+	end := min(first+len(wantedLines), first+differs+shownLines, len(lines))
+	for i := first + differs; i < end; i++ {
 		fmt.Fprintf(&out, "\n%d:%s", i+1, visible(lines[i]))
 	}
 	return out.String()
@@ -102,7 +105,9 @@ func alignBySpelling(lines, wanted []string) (first int, ok bool) {
 	pairs := 0
 	sought := withoutSpaces(wanted[longest])
 	for i := range len(sought) - 1 {
-		pairs += 1 - int(lastSeen[pair(sought, i)])
+		if lastSeen[pair(sought, i)] == 0 {
+			pairs++
+		}
 		lastSeen[pair(sought, i)] = 1
 	}
 	best, bestLine := 0, 0

@@ -32,10 +32,10 @@ func ShortDiff(diff string) string {
 			fmt.Fprintf(&short, "… and %d more lines of diff\n", strings.Count(diff[consumed:], "\n"))
 			break
 		}
-		// A long line and its replacement are both shown where they part.
+		// A long line and its replacement are both shown around their first difference.
 		switch {
 		case strings.HasPrefix(line, "-"):
-			from = partingPoint(line, lines[i+1:min(i+3, len(lines))])
+			from = firstDifference(line, lines[i+1:min(i+3, len(lines))])
 		case !strings.HasPrefix(line, "+") && !strings.HasPrefix(line, `\`):
 			from = 0
 		}
@@ -47,7 +47,7 @@ func ShortDiff(diff string) string {
 	return short.String()
 }
 
-func partingPoint(removed string, following []string) (at int) {
+func firstDifference(removed string, following []string) (at int) {
 	for _, added := range following {
 		if strings.HasPrefix(added, "+") {
 			for at+1 < min(len(removed), len(added)) && removed[at+1] == added[at+1] {
@@ -59,7 +59,7 @@ func partingPoint(removed string, following []string) (at int) {
 	return at
 }
 
-// ClipLine cuts a long line to a window round an offset, and drops its ending.
+// ClipLine cuts a long line to a window around an offset, and drops its ending.
 func ClipLine(line string, at int) string {
 	line = strings.TrimSuffix(line, "\n")
 	from := max(min(at-shortLineBytes/3, len(line)-shortLineBytes), 0)

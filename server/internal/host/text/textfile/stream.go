@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
 const chunkSize = 256 << 10
 
-// hole is what a log holds where it was truncated under its writer.
+// hole is the run of NULs that a log holds where it was truncated while a program was writing to it.
 var hole = make([]byte, 512)
 
 // Stream reads parts of a text file of any size in constant memory.
@@ -29,7 +28,8 @@ func NewStream(file io.ReaderAt, size int64, encodingName string) (*Stream, erro
 	if err != nil {
 		return nil, err
 	}
-	tail, err := stream.read(make([]byte, chunkSize), max(size-chunkSize, 0)&^3)
+	tailStart := max(size-chunkSize, 0) &^ 3 // on a code unit of any encoding
+	tail, err := stream.read(make([]byte, chunkSize), tailStart)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,8 @@ func (s *Stream) read(buffer []byte, offset int64) ([]byte, error) {
 	buffer = buffer[:max(min(int64(len(buffer)), s.size-offset), 0)]
 	n, err := s.file.ReadAt(buffer, offset)
 	if errors.Is(err, io.EOF) {
-		s.size, err = min(s.size, offset+int64(n)), nil // it shrank
+		s.size = min(s.size, offset+int64(n)) // the file has shrunk
+		err = nil
 	}
 	return buffer[:n], err
 }
@@ -121,7 +122,7 @@ func (s *Stream) Advance(ctx context.Context, from, to int64, lines int) (int64,
 	passed := 0
 	for passed < lines && from < min(to, s.size) {
 		chunk, err := s.read(buffer[:min(int64(len(buffer)), to-from)], from)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return 0, 0, err
 		}
 		if count := bytes.Count(chunk, s.newline); !s.IsWide() && passed+count < lines {
@@ -156,7 +157,7 @@ func (s *Stream) Tail(ctx context.Context, lines int) (int64, error) {
 	for end > s.Start() {
 		from := max(end-chunkSize, s.Start())
 		chunk, err := s.read(buffer[:end-from], from)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return 0, err
 		}
 		holeAt := s.lastIndex(chunk, hole)
@@ -172,97 +173,4 @@ func (s *Stream) Tail(ctx context.Context, lines int) (int64, error) {
 		end = from
 	}
 	return s.Start(), nil
-}
-
-// Page is a part of a file, with its line endings as they are on disk.
-type Page struct {
-	Text       string
-	Start, End int64 // byte offsets in the file
-	Lines      int   // how many lines Text has a part of
-	Endings    int   // how many lines end in Text
-	MidLine    bool  // the last line goes on after End
-	Strays     int   // how many U+FFFD stand for bytes that spell nothing
-	Hole       int64 // how many NUL bytes were passed over before Start
-}
-
-// Page reads up to budget bytes of text between offset and to. It ends with a
-// whole line if one fits, and never splits a character.
-func (s *Stream) Page(ctx context.Context, offset, to int64, budget int) (Page, error) {
-	offset, err := s.characterStart(max(offset, s.Start()))
-	if err != nil {
-		return Page{}, err
-	}
-	start, err := s.pastHole(ctx, offset)
-	if err != nil {
-		return Page{}, err
-	}
-	raw, err := s.read(make([]byte, min(max(to-start, 0), int64((budget+utf8.UTFMax)*s.unit))), start)
-	if err != nil {
-		return Page{}, err
-	}
-	if at := s.index(raw, hole); at > 0 {
-		raw = raw[:at]
-	}
-	text := make([]byte, min(budget, len(raw)*len(unreadable)))
-	wrote, read, _ := s.Decoder().Transform(text, raw, true)
-	if at := s.lastIndex(raw[:read], s.newline); read < len(raw) && at >= 0 {
-		wrote, read, _ = s.Decoder().Transform(text, raw[:at+s.unit], true)
-	}
-	raw = raw[:read]
-	page := Page{Text: string(text[:wrote]), Start: start, End: start + int64(read), Hole: start - offset}
-	_, page.Endings = s.firstLines(raw, len(raw))
-	page.Lines = page.Endings
-	if len(raw) > 0 && !bytes.HasSuffix(raw, s.newline) {
-		page.Lines, page.MidLine = page.Endings+1, page.End < s.size
-	}
-	page.Strays = s.strays(raw, page.Text)
-	return page, nil
-}
-
-// characterStart moves an offset that points into a character back to its start.
-func (s *Stream) characterStart(offset int64) (int64, error) {
-	offset -= offset % int64(s.unit)
-	from := max(offset-utf8.UTFMax, s.Start())
-	if offset == from || offset >= s.size {
-		return min(offset, s.size), nil
-	}
-	around, err := s.read(make([]byte, 2*utf8.UTFMax), from)
-	at := int(offset - from)
-	if err != nil || at+s.unit > len(around) {
-		return offset, err
-	}
-	for back := s.unit; back <= at && (s.IsUTF8() || s.unit == 2); back += s.unit {
-		if s.characterSize(around[at-back:]) > back {
-			return offset - int64(back), nil
-		}
-	}
-	return offset, nil
-}
-
-// characterSize measures the first character of UTF-8 or UTF-16.
-func (s *Stream) characterSize(raw []byte) int {
-	if s.IsUTF8() {
-		_, size := utf8.DecodeRune(raw)
-		return size
-	}
-	r, _ := utf8.DecodeRuneInString(s.decode(raw))
-	return 2 * utf16.RuneLen(r)
-}
-
-func (s *Stream) pastHole(ctx context.Context, offset int64) (int64, error) {
-	chunk, err := s.read(make([]byte, len(hole)), offset)
-	if err != nil || !bytes.Equal(chunk, hole) {
-		return offset, err
-	}
-	for buffer := s.buffer(); offset < s.size; offset += int64(len(chunk)) {
-		chunk, err = s.read(buffer, offset)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return 0, err
-		}
-		if bytes.Count(chunk, hole[:1]) < len(chunk) {
-			zeros := len(chunk) - len(bytes.TrimLeft(chunk, "\x00"))
-			return offset + int64(zeros-zeros%s.unit), nil
-		}
-	}
-	return offset, nil
 }

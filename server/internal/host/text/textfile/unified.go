@@ -10,7 +10,7 @@ import (
 const contextLines = 3
 
 // Diff is the unified diff of two texts, or "" if they are the same. udiff
-// could word it too, but counts from the top of the text for every edit.
+// could format it too, but counts from the top of the text for every edit.
 func Diff(oldLabel, newLabel, before, after string) string {
 	edits := lineEdits(before, after)
 	if len(edits) == 0 {
@@ -20,20 +20,25 @@ func Diff(oldLabel, newLabel, before, after string) string {
 	fmt.Fprintf(&diff, "--- %s\n+++ %s\n", Quoted(oldLabel), Quoted(newLabel))
 	var at, oldLines, newLines int // where the last hunk ended, and the lines up to there
 	for len(edits) > 0 {
-		start := linesBack(before, edits[0].Start)
+		start := contextStart(before, edits[0].Start)
 		passed := strings.Count(before[at:start], "\n")
 		var h hunk
-		for at = start; len(edits) > 0 && linesBack(before, edits[0].Start) <= linesOn(before, at); edits = edits[1:] {
-			h.add(' ', before[at:edits[0].Start])
-			h.add('-', before[edits[0].Start:edits[0].End])
-			h.add('+', edits[0].New)
-			at = edits[0].End
+		at = start
+		for len(edits) > 0 && contextStart(before, edits[0].Start) <= contextEnd(before, at) {
+			edit := edits[0]
+			edits = edits[1:]
+			h.add(' ', before[at:edit.Start])
+			h.add('-', before[edit.Start:edit.End])
+			h.add('+', edit.New)
+			at = edit.End
 		}
-		end := linesOn(before, at)
+		end := contextEnd(before, at)
 		h.add(' ', before[at:end])
 		fmt.Fprintf(&diff, "@@ -%s +%s @@\n%s",
 			lineRange(oldLines+passed, h.oldLines), lineRange(newLines+passed, h.newLines), &h.text)
-		at, oldLines, newLines = end, oldLines+passed+h.oldLines, newLines+passed+h.newLines
+		at = end
+		oldLines += passed + h.oldLines
+		newLines += passed + h.newLines
 	}
 	return diff.String()
 }
@@ -59,16 +64,16 @@ func (h *hunk) add(mark byte, lines string) {
 	}
 }
 
-// linesBack is where the context starts that ends at an offset.
-func linesBack(text string, offset int) int {
+// contextStart is where the context starts that ends at an offset.
+func contextStart(text string, offset int) int {
 	for range contextLines {
 		offset = strings.LastIndexByte(text[:max(0, offset-1)], '\n') + 1
 	}
 	return offset
 }
 
-// linesOn is where the context ends that starts at an offset.
-func linesOn(text string, offset int) int {
+// contextEnd is where the context ends that starts at an offset.
+func contextEnd(text string, offset int) int {
 	for range contextLines {
 		line, _, _ := strings.Cut(text[offset:], "\n")
 		offset = min(len(text), offset+len(line)+1)

@@ -21,11 +21,13 @@ func Must(tb testing.TB, err error) {
 func Eventually(tb testing.TB, what string, holds func() bool) {
 	tb.Helper()
 	deadline := time.Now().Add(Patience)
-	for pause := 5 * time.Millisecond; !holds(); pause = min(pause+time.Millisecond, 50*time.Millisecond) {
+	pause := 5 * time.Millisecond
+	for !holds() {
 		if time.Now().After(deadline) {
 			tb.Fatal("gave up waiting:", what)
 		}
 		time.Sleep(pause)
+		pause = min(pause+time.Millisecond, 50*time.Millisecond)
 	}
 }
 

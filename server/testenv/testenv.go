@@ -29,7 +29,10 @@ func Missing(t testing.TB, what string) {
 // WithOwnTrash keeps what a package's tests throw away out of the user's trash.
 func WithOwnTrash(run func() int) int {
 	data, err := os.MkdirTemp("", "deskhand-data")
-	if err != nil || os.Setenv("XDG_DATA_HOME", data) != nil {
+	if err != nil {
+		return 1
+	}
+	if err := os.Setenv("XDG_DATA_HOME", data); err != nil {
 		return 1
 	}
 	defer os.RemoveAll(data)

@@ -3,11 +3,7 @@ package worker
 import (
 	"context"
 	"encoding/gob"
-	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"time"
 
 	"deskhand/server/control/socket"
@@ -32,64 +28,16 @@ func newLink(id proc.ID, in io.ReadCloser, out io.WriteCloser) *Link {
 
 // Spawn starts a worker that waits for a task.
 func Spawn() (*Link, error) {
-	h, err := spawn(argument, nil)
+	helper, err := spawn(argument, nil)
 	if err != nil {
 		return nil, err
 	}
-	return newLink(h.ID, h.Output, h.Input), nil
-}
-
-// Helper is a detached copy of this program.
-type Helper struct {
-	ID            proc.ID
-	Input, Output *os.File
-	// Gone closes when it has exited.
-	Gone <-chan struct{}
-}
-
-func spawn(role string, stderr io.Writer) (*Helper, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	theirIn, out, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer theirIn.Close()
-	in, theirOut, err := os.Pipe()
-	if err != nil {
-		_ = out.Close()
-		return nil, err
-	}
-	defer theirOut.Close()
-	cmd, err := proc.StartDetached(func() *exec.Cmd {
-		cmd := exec.Command(program, role)
-		cmd.Dir = filepath.Dir(program) // any other folder would be kept in use
-		cmd.Env = proc.OwnEnv().List()
-		cmd.Stdin = theirIn
-		cmd.Stdout = theirOut
-		cmd.Stderr = stderr
-		cmd.WaitDelay = time.Second
-		return cmd
-	})
-	if err != nil {
-		_ = in.Close()
-		_ = out.Close()
-		return nil, fmt.Errorf("start a worker: %w", err)
-	}
-	id, _ := proc.Identify(cmd.Process.Pid)
-	gone := make(chan struct{})
-	go func() {
-		defer close(gone)
-		_ = cmd.Wait() // leaves no zombie
-	}()
-	return &Helper{ID: id, Input: out, Output: in, Gone: gone}, nil
+	return newLink(helper.ID, helper.Output, helper.Input), nil
 }
 
 // Attach dials the worker that an earlier Deskhand left with the command in
-// dir. One that holds no job is busy ending its command: then Attach waits
-// for it to go, and returns nil.
+// dir. A worker that holds no job is busy ending its command: then Attach waits
+// for it to exit, and returns nil.
 func Attach(ctx context.Context, id proc.ID, dir string) (*Link, error) {
 	for id.Alive() {
 		if conn, err := socket.Dial(ctx, dir); err == nil {
@@ -126,14 +74,14 @@ func (l *Link) Cancel() { l.send(request{Cancel: true}) }
 // Input types into the command's terminal.
 func (l *Link) Input(text string) { l.send(request{Input: text}) }
 
-// Next waits for news. After an error, ReadState has the last word.
+// Next waits for the next state. After an error, get the last one from ReadState.
 func (l *Link) Next() (State, error) {
 	var state State
 	err := l.reports.Decode(&state)
 	return state, err
 }
 
-// Close leaves the worker, once the requests so far are sent.
+// Close disconnects from the worker, once the requests so far are sent.
 func (l *Link) Close() {
 	l.sending.add(func() {
 		_ = l.out.Close()

@@ -11,7 +11,7 @@ import (
 	"deskhand/server/internal/run/shells"
 )
 
-// These make the program a command that performs the task on its standard input.
+// With one of these arguments, this program reads a task from its standard input and performs it.
 const (
 	verifyArgument = "--deskhand-verify"
 	codexArgument  = "--deskhand-codex"
@@ -19,13 +19,13 @@ const (
 
 // Verification is the command that performs a project's tests and checks.
 func Verification(task toolchain.Task, dir string) (proc.Command, error) {
-	return performing(verifyArgument, task, dir)
+	return taskCommand(verifyArgument, task, dir)
 }
 
 // Codex is the command that performs a turn of that coding agent.
-func Codex(task codex.Task) (proc.Command, error) { return performing(codexArgument, task, task.Dir) }
+func Codex(task codex.Task) (proc.Command, error) { return taskCommand(codexArgument, task, task.Dir) }
 
-func performing[T any](role string, task T, dir string) (proc.Command, error) {
+func taskCommand[T any](role string, task T, dir string) (proc.Command, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return proc.Command{}, err

@@ -61,12 +61,12 @@ type State struct {
 // OutputPath is the spool in a command's folder.
 func OutputPath(dir string) string { return filepath.Join(dir, "output") }
 
-// statePath holds one line a change, so that a torn write spoils only itself.
+// statePath is the file with one line for each state, so that a torn write spoils only that line.
 func statePath(dir string) string { return filepath.Join(dir, "state.jsonl") }
 
 // ReadState returns the last state that a worker recorded in dir, if any.
 func ReadState(dir string) State {
-	lines, _ := os.ReadFile(statePath(dir)) // no file, no start
+	lines, _ := os.ReadFile(statePath(dir)) // without the file, the command never started
 	var last State
 	for line := range bytes.Lines(lines) {
 		var state State
@@ -75,21 +75,4 @@ func ReadState(dir string) State {
 		}
 	}
 	return last
-}
-
-// sequence runs functions in order without making the caller wait. Calls of
-// add must not overlap.
-type sequence struct{ last chan struct{} }
-
-func (s *sequence) add(step func()) {
-	previous := s.last
-	done := make(chan struct{})
-	s.last = done
-	go func() {
-		defer close(done)
-		if previous != nil {
-			<-previous
-		}
-		step()
-	}()
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"deskhand/server/control/socket"
@@ -54,7 +53,8 @@ func (r *run) start(task Task) (err error) {
 	if err := cmp.Or(r.adoptErr, os.MkdirAll(r.dir, 0o700)); err != nil {
 		return err
 	}
-	if r.log, err = os.OpenFile(statePath(r.dir), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600); err != nil {
+	r.log, err = os.OpenFile(statePath(r.dir), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	if err != nil {
 		return err
 	}
 	if task.Keep {
@@ -111,12 +111,13 @@ func (r *run) supervise(timeout time.Duration) {
 		exit := r.tree.Wait()
 		exited <- outcome{exit, r.tree.Lingers()}
 	}()
-	var expired, rested <-chan time.Time
+	var expired, mayReportAgain <-chan time.Time
 	if timeout > 0 {
 		expired = time.After(timeout)
 	}
 	var gone, ended <-chan struct{}
-	for grew := r.output.grew; ; {
+	grew := r.output.grew // nil for a moment after each report, which limits their rate
+	for {
 		if r.peer == nil && (!r.state.Kept || r.state.Lingering) {
 			r.end(Interrupted, "Deskhand went away, so its worker ended the command")
 		}
@@ -125,7 +126,7 @@ func (r *run) supervise(timeout time.Duration) {
 		}
 		select {
 		case m := <-r.messages:
-			r.obey(m)
+			r.handle(m)
 		case caller := <-r.callers:
 			r.attach(caller, caller)
 			r.report(r.state)
@@ -133,8 +134,8 @@ func (r *run) supervise(timeout time.Duration) {
 			r.state.Output = r.output.size.Load()
 			r.report(r.state)
 			grew = nil
-			rested = time.After(10 * time.Millisecond)
-		case <-rested:
+			mayReportAgain = time.After(10 * time.Millisecond)
+		case <-mayReportAgain:
 			grew = r.output.grew
 		case <-expired:
 			r.end(TimedOut, "it ran for longer than "+timeout.String())
@@ -154,13 +155,13 @@ func (r *run) supervise(timeout time.Duration) {
 	}
 }
 
-func (r *run) obey(m message) {
+func (r *run) handle(m message) {
 	switch {
 	case m.closed:
 		if m.from == r.peer {
 			r.peer = nil
 		}
-	case m.Dir != r.dir:
+	case m.Dir != r.dir: // a late request for an earlier command
 	case m.Cancel:
 		r.end(Cancelled, "")
 	case m.Keep:
@@ -169,7 +170,7 @@ func (r *run) obey(m message) {
 		}
 		r.publish()
 	case r.tree.Keyboard != nil:
-		// fails only once the command has ended
+		// The write fails only once the command has ended.
 		r.typing.add(func() { _, _ = io.WriteString(r.tree.Keyboard, m.Input) })
 	}
 }
@@ -207,30 +208,9 @@ func (r *run) finish(exit proc.Exit, lingers bool) {
 func (r *run) record() error { return json.NewEncoder(r.log).Encode(r.state) }
 
 func (r *run) publish() {
-	_ = r.record() // on a full disk the report is all there is
+	_ = r.record() // on a full disk, the report below still gets through
 	if r.state.Kept && !r.state.Ended.IsZero() {
 		_ = r.log.Sync()
 	}
 	r.report(r.state)
-}
-
-// output is a spool that never fails, so that a full disk does not stall the command.
-type output struct {
-	*spool.Writer
-	size    atomic.Int64
-	failure atomic.Pointer[string]
-	grew    chan struct{}
-}
-
-func (o *output) Write(data []byte) (int, error) {
-	n, err := o.Writer.Write(data)
-	if err != nil {
-		o.failure.Store(new(err.Error()))
-	}
-	o.size.Add(int64(n))
-	select {
-	case o.grew <- struct{}{}:
-	default:
-	}
-	return len(data), nil
 }

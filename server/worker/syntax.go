@@ -9,13 +9,13 @@ import (
 	"deskhand/server/internal/host/code/syntax"
 )
 
-// Parsing TypeScript backtracks, so a few hundred bytes can take years. A
-// goroutine could not be stopped, and a process can.
+// Parsing TypeScript backtracks, so a few hundred bytes can take years. It runs
+// in a helper because a process can be stopped, and a goroutine cannot.
 
 const (
 	syntaxArgument = "--deskhand-syntax"
 	parseLimit     = 5 * time.Second
-	// For so long after a parse was stopped none is tried, so that a call with many such files ends too.
+	// After a parse was stopped, none is tried for this long, so that a call with many such files ends too.
 	parsePause = 5 * time.Second
 	parserIdle = 10 * time.Second
 )
@@ -30,11 +30,13 @@ func serveSyntax() int {
 	replies := gob.NewEncoder(os.Stdout)
 	for {
 		var request parseRequest
-		if requests.Decode(&request) != nil {
+		if err := requests.Decode(&request); err != nil {
 			return 0
 		}
-		// the asker times out
-		go func() { _ = replies.Encode(parseReply{syntax.CheckScript(request.Path, request.Text)}) }()
+		go func() {
+			problem := syntax.CheckScript(request.Path, request.Text)
+			_ = replies.Encode(parseReply{problem}) // if this fails, the caller times out
+		}()
 	}
 }
 
@@ -64,7 +66,8 @@ func (p *parser) check(path, text string) *syntax.Problem {
 	if err == nil {
 		err = p.replies.Decode(&reply)
 	}
-	if !limit.Stop() || err != nil {
+	timedOut := !limit.Stop()
+	if timedOut || err != nil {
 		p.stop()
 		p.stoppedAt = time.Now()
 		return syntax.Unchecked("parsing took too long")

@@ -15,20 +15,20 @@ import (
 
 const tetherArgument = "--deskhand-tether"
 
-// Tether runs a command that Deskhand converses with, under a helper whose
+// Tether runs a command that Deskhand talks to, under a helper whose
 // Input and Output are the command's. When Input closes, as it does however
 // Deskhand goes, the helper ends all of the command's processes.
 func Tether(command proc.Command, stderr io.Writer) (*Helper, error) {
-	h, err := spawn(tetherArgument, stderr)
+	helper, err := spawn(tetherArgument, stderr)
 	if err != nil {
 		return nil, err
 	}
-	if err := json.NewEncoder(h.Input).Encode(command); err != nil {
-		_ = h.Input.Close()
-		_ = h.Output.Close()
+	if err := json.NewEncoder(helper.Input).Encode(command); err != nil {
+		_ = helper.Input.Close()
+		_ = helper.Output.Close()
 		return nil, err
 	}
-	return h, nil
+	return helper, nil
 }
 
 func tether() int {
@@ -48,7 +48,11 @@ func tether() int {
 		// Reading never waits for a command that has stopped listening, or the end of input would go unseen.
 		var feeding sequence
 		buffer := make([]byte, 64<<10)
-		for n, err := input.Read(buffer); err == nil; n, err = input.Read(buffer) {
+		for {
+			n, err := input.Read(buffer)
+			if err != nil {
+				break
+			}
 			data := bytes.Clone(buffer[:n])
 			feeding.add(func() { _, _ = feed.Write(data) })
 		}

@@ -13,7 +13,7 @@ import (
 	"deskhand/server/internal/host/process/proc"
 )
 
-// As a flag, it makes a program that forgot Enter fail at once.
+// argument starts this program as a worker. It looks like a flag, so that a program that forgot Enter fails at once.
 const argument = "--deskhand-worker"
 
 // Enter never returns if this process was started as a helper. Call it first
@@ -44,7 +44,7 @@ func Enter() {
 func work() int {
 	w := &worker{adoptErr: proc.Adopt(), messages: make(chan message), signals: make(chan os.Signal, 1)}
 	signal.Notify(w.signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// Otherwise reporting to a Deskhand that has gone would be fatal. Ignoring it would be inherited.
+	// Catch SIGPIPE, or a report to a Deskhand that has gone would be fatal. Ignoring it would be inherited.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	w.attach(os.Stdin, os.Stdout)
 	w.serve()
@@ -74,7 +74,8 @@ func (w *worker) attach(in io.Reader, out io.Writer) {
 	p := &peer{reports: make(chan State, 1)}
 	w.peer = p
 	go func() {
-		for decoder := gob.NewDecoder(in); ; {
+		decoder := gob.NewDecoder(in)
+		for {
 			m := message{from: p}
 			m.closed = decoder.Decode(&m.request) != nil
 			w.messages <- m
@@ -110,7 +111,13 @@ func (w *worker) serve() {
 		case <-w.signals:
 			return
 		case m := <-w.messages:
-			if m.closed || m.Start != nil && !w.run(m.Dir, *m.Start) {
+			if m.closed {
+				return
+			}
+			if m.Start == nil {
+				continue
+			}
+			if free := w.run(m.Dir, *m.Start); !free {
 				return
 			}
 		}

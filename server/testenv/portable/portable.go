@@ -12,8 +12,12 @@ import (
 
 // keywords are those that each type may have beside type, description and default.
 var keywords = map[string]string{
-	"object": "properties required additionalProperties", "array": "items minItems maxItems",
-	"string": "enum", "integer": "minimum maximum", "number": "minimum maximum", "boolean": "",
+	"object":  "properties required additionalProperties",
+	"array":   "items minItems maxItems",
+	"string":  "enum",
+	"integer": "minimum maximum",
+	"number":  "minimum maximum",
+	"boolean": "",
 }
 
 type schema struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 )
 
-// What signs in, and how long the list of orders is.
+// The account that can sign in, and how long the list of orders is.
 const (
 	Email    = "buyer@example.com"
 	Password = "correct \"horse\" & 9"
@@ -75,10 +75,12 @@ func Page(mux *http.ServeMux, pattern, html string) {
 
 func orders() string {
 	var page strings.Builder
-	page.WriteString(
-		`<title>Orders</title><h1>Orders</h1><table><thead><tr><th>Order<th>Customer<th>Total<th></thead><tbody>`)
+	page.WriteString(`<title>Orders</title><h1>Orders</h1>`)
+	page.WriteString(`<table><thead><tr><th>Order<th>Customer<th>Total<th></thead><tbody>`)
+	const row = `<tr><td>A-%d<td>Customer %d<td>$%d.00` +
+		`<td><button onclick="said.textContent='Refunded A-%[1]d'">Refund</button>`
 	for order := 1; order <= Orders; order++ {
-		fmt.Fprintf(&page, `<tr><td>A-%d<td>Customer %d<td>$%d.00<td><button onclick="said.textContent='Refunded A-%[1]d'">Refund</button>`, order, order*7%1000, order*13%500)
+		fmt.Fprintf(&page, row, order, order*7%1000, order*13%500)
 	}
 	return page.String() + `</table><p id="said">Nothing refunded</p>`
 }

@@ -42,10 +42,10 @@ func Enter() {
 	os.Exit(0)
 }
 
-// Whisper is in all that it says outside its tools, none of which may reach a client.
+// Whisper marks all that the stand-in says outside its tools. None of that may reach a client.
 const Whisper = "WHISPER"
 
-// Folder is a stand-in's.
+// Folder holds one stand-in's tools, flags and records.
 type Folder string
 
 // Entry starts this program as the stand-in.
@@ -56,11 +56,11 @@ func (f Folder) Entry(name string) control.ServerEntry {
 
 // Tool is a tool that takes text. What it does depends on its name: see call.
 func Tool(name, description string, readOnly bool) *mcp.Tool {
+	const schema = `{"type":"object","properties":{"text":{"type":"string"},"count":{"type":"integer"}}}`
 	t := &mcp.Tool{
 		Name:        name,
 		Description: description,
-		InputSchema: json.RawMessage(
-			`{"type":"object","properties":{"text":{"type":"string"},"count":{"type":"integer"}}}`),
+		InputSchema: json.RawMessage(schema),
 	}
 	if readOnly {
 		t.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
@@ -68,7 +68,7 @@ func Tool(name, description string, readOnly bool) *mcp.Tool {
 	return t
 }
 
-// Offer sets the tools, and tells nobody.
+// Offer sets the tools, without notifying any client.
 func (f Folder) Offer(tools ...*mcp.Tool) error {
 	encoded, err := json.Marshal(tools)
 	if err != nil {
@@ -79,7 +79,7 @@ func (f Folder) Offer(tools ...*mcp.Tool) error {
 
 func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
 
-// Set makes a flag: mute or broken for the next start, or go, which wait waits for.
+// Set raises a flag: "mute" or "broken" for the next start, or "go", which the tool wait waits for.
 func (f Folder) Set(flag string) error { return os.WriteFile(f.path(flag), nil, 0o600) }
 
 // Clear drops a flag.
@@ -188,7 +188,7 @@ func (f Folder) call(
 		words := strings.Split(args.Text, "\n")
 		command := exec.CommandContext(ctx, words[1], words[2:]...)
 		command.Env = append(os.Environ(), "DESKHAND_HOME="+words[0])
-		output, _ := command.CombinedOutput() // the output says
+		output, _ := command.CombinedOutput() // the output shows any failure
 		text = string(output)
 	case "wait":
 		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{

@@ -79,10 +79,12 @@ var verbs = map[string]func(value string){
 	"repl": func(string) {
 		// Wine 10 attaches the terminal, but gives no standard handles for it
 		if _, err := os.Stdout.Stat(); err != nil {
-			os.Stdin, os.Stdout = must(os.OpenFile("CONIN$", os.O_RDWR, 0)), must(os.OpenFile("CONOUT$", os.O_RDWR, 0))
+			os.Stdin = must(os.OpenFile("CONIN$", os.O_RDWR, 0))
+			os.Stdout = must(os.OpenFile("CONOUT$", os.O_RDWR, 0))
 		}
 		fmt.Print("ask> ")
-		for lines := bufio.NewScanner(os.Stdin); lines.Scan() && lines.Text() != "bye"; {
+		lines := bufio.NewScanner(os.Stdin)
+		for lines.Scan() && lines.Text() != "bye" {
 			fmt.Printf("%s!\nask> ", strings.ToUpper(lines.Text()))
 		}
 	},
@@ -108,10 +110,12 @@ func must[T any](value T, err error) T {
 }
 
 func poll(done func() bool) bool {
-	for deadline := time.Now().Add(testenv.Patience); !done(); time.Sleep(5 * time.Millisecond) {
+	deadline := time.Now().Add(testenv.Patience)
+	for !done() {
 		if time.Now().After(deadline) {
 			return false
 		}
+		time.Sleep(5 * time.Millisecond)
 	}
 	return true
 }

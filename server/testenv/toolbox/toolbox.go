@@ -81,7 +81,6 @@ func Project(t *testing.T, name, dir string) {
 
 func write(t *testing.T, path string, content []byte) {
 	t.Helper()
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644)); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	testenv.Must(t, os.WriteFile(path, content, 0o644))
 }

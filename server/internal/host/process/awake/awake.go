@@ -5,8 +5,8 @@ import "sync"
 
 var held struct {
 	sync.Mutex
-	count int
-	letGo func() // nil if the system has agreed to nothing
+	count         int
+	cancelRequest func() // nil if the system has granted no request
 }
 
 // Hold keeps the computer awake until release is called, which may be done
@@ -16,16 +16,16 @@ func Hold(why string) (release func()) {
 	held.Lock()
 	defer held.Unlock()
 	held.count++
-	if held.letGo == nil {
-		held.letGo = request(why)
+	if held.cancelRequest == nil {
+		held.cancelRequest = request(why)
 	}
 	return sync.OnceFunc(func() {
 		held.Lock()
 		defer held.Unlock()
 		held.count--
-		if held.count == 0 && held.letGo != nil {
-			held.letGo()
-			held.letGo = nil
+		if held.count == 0 && held.cancelRequest != nil {
+			held.cancelRequest()
+			held.cancelRequest = nil
 		}
 	})
 }

@@ -7,9 +7,9 @@ import (
 )
 
 // request starts caffeinate, which also ends if this process does.
-func request(string) (letGo func()) {
+func request(string) (cancelRequest func()) {
 	cmd := exec.Command("/usr/bin/caffeinate", "-i", "-w", strconv.Itoa(os.Getpid()))
-	if cmd.Start() != nil {
+	if err := cmd.Start(); err != nil {
 		return nil
 	}
 	return func() {

@@ -9,7 +9,7 @@ import (
 )
 
 // request takes a logind inhibitor, which lasts as long as its descriptor is open.
-func request(why string) (letGo func()) {
+func request(why string) (cancelRequest func()) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	bus, err := dbus.ConnectSystemBus(dbus.WithContext(ctx))
@@ -18,9 +18,9 @@ func request(why string) (letGo func()) {
 	}
 	defer bus.Close()
 	var lock dbus.UnixFD
-	err = bus.Object("org.freedesktop.login1", "/org/freedesktop/login1").
-		CallWithContext(ctx, "org.freedesktop.login1.Manager.Inhibit", 0, "idle:sleep", "Deskhand", why, "block").
-		Store(&lock)
+	const inhibit = "org.freedesktop.login1.Manager.Inhibit"
+	logind := bus.Object("org.freedesktop.login1", "/org/freedesktop/login1")
+	err = logind.CallWithContext(ctx, inhibit, 0, "idle:sleep", "Deskhand", why, "block").Store(&lock)
 	if err != nil {
 		return nil
 	}

@@ -28,21 +28,21 @@ type reasonContext struct {
 }
 
 // request makes a power request, which `powercfg /requests` lists until its handle is closed.
-func request(why string) (letGo func()) {
+func request(why string) (cancelRequest func()) {
 	reason, err := windows.UTF16PtrFromString(why)
 	if err != nil {
 		return nil
 	}
-	handle, _, _ := powerCreateRequest.Call(
-		uintptr(unsafe.Pointer(&reasonContext{flags: simpleString, reason: reason})))
+	context := &reasonContext{flags: simpleString, reason: reason}
+	handle, _, _ := powerCreateRequest.Call(uintptr(unsafe.Pointer(context)))
 	if windows.Handle(handle) == windows.InvalidHandle {
 		return nil
 	}
-	letGo = func() { _ = windows.CloseHandle(windows.Handle(handle)) }
+	cancelRequest = func() { _ = windows.CloseHandle(windows.Handle(handle)) }
 	if set, _, _ := powerSetRequest.Call(handle, systemRequired); set == 0 {
-		letGo()
+		cancelRequest()
 		return nil
 	}
-	_, _, _ = powerSetRequest.Call(handle, executionRequired) // the first is enough elsewhere
-	return letGo
+	_, _, _ = powerSetRequest.Call(handle, executionRequired) // without Modern Standby the first request is enough
+	return cancelRequest
 }

@@ -4,11 +4,11 @@ import "testing"
 
 func TestTheSystemTakesTheRequest(t *testing.T) {
 	release := Hold("a test")
-	if held.letGo == nil {
+	if held.cancelRequest == nil {
 		t.Error("the power request was refused")
 	}
 	release()
-	if held.letGo != nil {
+	if held.cancelRequest != nil {
 		t.Error("the power request outlived its hold")
 	}
 }

@@ -19,7 +19,7 @@ type Share struct {
 
 func newShare(size int64) *Share { return &Share{size, semaphore.NewWeighted(size)} }
 
-// The shares, which are the whole process's, as memory is.
+// The shares. They are global because all calls use the memory of one process.
 var (
 	// Input is for requests, and for files that are read whole.
 	Input = newShare(384 << 20)
@@ -28,9 +28,9 @@ var (
 )
 
 const (
-	// So little is not counted, and so never waits behind a large call.
-	trifle = 8 << 20
-	// So much is collected before the next call gets its room.
+	// Up to this size nothing is counted, so a small call never waits behind a large one.
+	maxUncounted = 8 << 20
+	// From this size on, garbage is collected before the next call gets the room.
 	worthCollecting = 128 << 20
 )
 
@@ -39,11 +39,11 @@ var errBusy = fault.Errorf(fault.Busy, "other large calls are using the memory t
 
 // Borrow waits for room, or for the whole share if size is more.
 func (s *Share) Borrow(ctx context.Context, size int64) (release func(), _ error) {
-	if size <= trifle {
+	if size <= maxUncounted {
 		return func() {}, nil
 	}
 	size = min(size, s.size)
-	if s.room.Acquire(ctx, size) != nil {
+	if err := s.room.Acquire(ctx, size); err != nil {
 		return nil, errBusy
 	}
 	return func() { s.release(size) }, nil
@@ -71,7 +71,7 @@ func (a *Account) Take(ctx context.Context, size int64) error {
 			WithHint("Split it into calls on fewer or smaller files.")
 	}
 	a.used += size
-	if a.used <= trifle || a.used <= a.held {
+	if a.used <= maxUncounted || a.used <= a.held {
 		return nil
 	}
 	if a.held == 0 || !Work.room.TryAcquire(a.used-a.held) {
@@ -93,7 +93,7 @@ func (a *Account) queue(ctx context.Context) error {
 		Work.room.Release(a.held)
 		wanted, a.held = Work.size, 0
 	}
-	if Work.room.Acquire(ctx, wanted) != nil {
+	if err := Work.room.Acquire(ctx, wanted); err != nil {
 		return errBusy
 	}
 	a.held = wanted
@@ -103,7 +103,7 @@ func (a *Account) queue(ctx context.Context) error {
 // waitingWithMemory lets only one account wait while its memory is not counted.
 var waitingWithMemory sync.Mutex
 
-// Close gives all back.
+// Close gives back all that the account holds.
 func (a *Account) Close() {
 	a.mu.Lock()
 	defer a.mu.Unlock()

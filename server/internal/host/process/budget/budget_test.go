@@ -15,7 +15,7 @@ func TestCallsWaitForRoomButNeverForEachOther(t *testing.T) {
 		defer cancel()
 		var first, second, small Account
 		half := Work.size / 2
-		if first.Take(ctx, half) != nil || second.Take(ctx, half) != nil || small.Take(ctx, trifle) != nil {
+		if first.Take(ctx, half) != nil || second.Take(ctx, half) != nil || small.Take(ctx, maxUncounted) != nil {
 			t.Fatal("what fits was refused")
 		}
 		if err := small.Take(ctx, Work.size); fault.CodeOf(err) != fault.TooLarge {

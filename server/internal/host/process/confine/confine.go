@@ -20,7 +20,7 @@ import (
 type Limits struct {
 	// Read and Write are absolute paths of folders or files, which must exist.
 	Read, Write []string
-	// Hide are folders that look empty though they lie in one of those. What
+	// Hide are folders that look empty even if they lie in one of those. What
 	// Read and Write name inside them still shows.
 	Hide []string
 	// Ports are TCP ports of this computer's loopback.
@@ -32,12 +32,12 @@ type Limits struct {
 // Argument starts this program as the helper that confines another: see Main.
 const Argument = "--deskhand-confine"
 
-// orderVariable holds all of the helper's environment. The command's own is
-// inside, so that an LD_PRELOAD there cannot act before the walls stand.
-const orderVariable = "DESKHAND_CONFINE"
+// planVariable is the helper's only environment variable. The command's own
+// environment is inside it, so that an LD_PRELOAD there cannot act before the confinement is in place.
+const planVariable = "DESKHAND_CONFINE"
 
-// order is what the helper is to do. Without a command, it only tries.
-type order struct {
+// plan is what the helper is to do. Without a command, it only tests that confinement works.
+type plan struct {
 	Command proc.Command
 	Limits  Limits
 	// Runtime is read like Limits.Read, but need not exist.
@@ -46,17 +46,18 @@ type order struct {
 	Inside bool
 }
 
-func (o order) helper() (proc.Command, error) {
+// helperCommand starts a helper that carries out the plan.
+func (p plan) helperCommand() (proc.Command, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return proc.Command{}, err
 	}
-	text, err := json.Marshal(o)
+	text, err := json.Marshal(p)
 	return proc.Command{
 		Path: program,
 		Args: []string{program, Argument},
 		Dir:  "/",
-		Env:  []string{orderVariable + "=" + string(text)},
+		Env:  []string{planVariable + "=" + string(text)},
 	}, err
 }
 
@@ -68,7 +69,7 @@ func Wrap(command proc.Command, limits Limits) (proc.Command, error) {
 		return proc.Command{}, err
 	}
 	command.Env = proc.NewEnv([]string{"HOME=/tmp", "TMPDIR=/tmp"}).With(command.Env).List()
-	return order{Command: command, Limits: limits, Runtime: runtimeOf(command)}.helper()
+	return plan{Command: command, Limits: limits, Runtime: runtimeOf(command)}.helperCommand()
 }
 
 // Check says why this computer cannot hold a program to such limits, if it cannot.

@@ -21,12 +21,13 @@ const (
 	// scopedABI, of Linux 6.12, is the first to shut abstract Unix sockets, such
 	// as X11's, which otherwise only a network namespace does.
 	scopedABI = 6
-	// failed is the shell's exit code for a program that could not be run.
-	failed = 126
+	// exitCannotRun is the shell's exit code for a program that could not be run.
+	exitCannotRun = 126
 )
 
 func supported(limits Limits) error {
-	switch abi, err := landlock.LandlockGetABIVersion(); {
+	abi, err := landlock.LandlockGetABIVersion()
+	switch {
 	case err != nil || abi < referABI:
 		return errors.New("it needs Linux 5.19 or later, with Landlock turned on")
 	case limits.Network && abi < scopedABI:
@@ -35,41 +36,46 @@ func supported(limits Limits) error {
 	return trial()
 }
 
-// trial builds the walls round nothing, since no setting tells whether a container or AppArmor forbids that.
+// trial sets up confinement without a command, since no setting tells whether a container or AppArmor forbids it.
 var trial = sync.OnceValue(func() error {
-	helper, err := order{}.helper()
+	helper, err := plan{}.helperCommand()
 	if err != nil {
 		return err
 	}
-	if said, err := helper.Cmd().CombinedOutput(); err != nil {
-		return fmt.Errorf("the system does not allow user namespaces (%s)",
-			cmp.Or(strings.TrimSpace(string(said)), err.Error()))
+	if output, err := helper.Cmd().CombinedOutput(); err != nil {
+		cause := cmp.Or(strings.TrimSpace(string(output)), err.Error())
+		return fmt.Errorf("the system does not allow user namespaces (%s)", cause)
 	}
 	return nil
 })
 
 // Main is the helper's main function. It runs twice: outside, to make the
-// namespaces and carry the ports, and inside, where it becomes the command.
+// namespaces and forward the ports, and inside, where it becomes the command.
 func Main() int {
 	runtime.LockOSThread() // capabilities and the signal at a parent's death belong to a thread
-	var o order
-	code := 0
-	err := json.Unmarshal([]byte(os.Getenv(orderVariable)), &o)
-	if err == nil && o.Inside {
-		err = o.become()
-	} else if err == nil {
-		code, err = o.enclose()
-	}
+	code, err := runHelper()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "confinement:", err)
-		return failed
+		return exitCannotRun
 	}
 	return code
 }
 
-func (o order) enclose() (code int, err error) {
-	o.Inside = true
-	helper, err := o.helper()
+func runHelper() (code int, err error) {
+	var p plan
+	if err := json.Unmarshal([]byte(os.Getenv(planVariable)), &p); err != nil {
+		return 0, err
+	}
+	if p.Inside {
+		return 0, p.execInside()
+	}
+	return p.runInNamespaces()
+}
+
+// runInNamespaces starts the helper again in new namespaces, and returns its exit code.
+func (p plan) runInNamespaces() (code int, err error) {
+	p.Inside = true
+	helper, err := p.helperCommand()
 	if err != nil {
 		return 0, err
 	}
@@ -89,58 +95,66 @@ func (o order) enclose() (code int, err error) {
 		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP},
 		Pdeathsig:   syscall.SIGKILL,
 	}
-	if !o.Limits.Network {
+	if !p.Limits.Network {
 		cmd.SysProcAttr.Cloneflags |= unix.CLONE_NEWNET
 	}
 	if err := errors.Join(cmd.Start(), theirs.Close()); err != nil {
 		return 0, err
 	}
-	go carryPorts(ours, o.Limits.Ports)
-	_ = cmd.Wait() // the status tells
+	go forwardPorts(ours, p.Limits.Ports)
+	_ = cmd.Wait() // ProcessState has the outcome
 	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 		return 128 + int(status.Signal()), nil
 	}
 	return cmd.ProcessState.ExitCode(), nil
 }
 
-// become returns only if it fails, or has no command.
-func (o order) become() error {
+// execInside confines this process and replaces it with the command. It returns only if it fails, or has no command.
+func (p plan) execInside() error {
 	outside := os.NewFile(3, "the helper outside")
-	if !o.Limits.Network {
-		if err := offerPorts(outside, o.Limits.Ports); err != nil {
+	if !p.Limits.Network {
+		if err := offerPorts(outside, p.Limits.Ports); err != nil {
 			return fmt.Errorf("set up loopback: %w", err)
 		}
 	}
 	if err := outside.Close(); err != nil {
 		return err
 	}
-	view, err := viewOf(o)
+	view, err := viewOf(p)
 	if err != nil {
 		return err
 	}
 	if err := view.mount(); err != nil {
 		return fmt.Errorf("build the root: %w", err)
 	}
-	if os.Chdir(o.Command.Dir) != nil {
+	if err := os.Chdir(p.Command.Dir); err != nil {
 		if err := os.Chdir("/tmp"); err != nil {
 			return err
 		}
 	}
 	// The kernel's session keyring may hold tickets and disk keys. A kernel may also have none.
 	_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0)
-	if err := errors.Join(view.restrict(), dropCapabilities(),
-		unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0)); err != nil || o.Command.Path == "" {
+	restrictErr := view.restrict()
+	dropErr := dropCapabilities()
+	signalErr := unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0)
+	if err := errors.Join(restrictErr, dropErr, signalErr); err != nil {
 		return err
 	}
-	return fmt.Errorf("run %s: %w", o.Command.Path, unix.Exec(o.Command.Path, o.Command.Args, o.Command.Env))
+	if p.Command.Path == "" {
+		return nil
+	}
+	err = unix.Exec(p.Command.Path, p.Command.Args, p.Command.Env)
+	return fmt.Errorf("run %s: %w", p.Command.Path, err)
 }
 
 // dropCapabilities leaves none, even to root, who would regain the bounding set at exec.
 func dropCapabilities() error {
 	for capability := uintptr(0); ; capability++ {
-		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); errors.Is(err, unix.EINVAL) {
-			break
-		} else if err != nil {
+		err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
+		if errors.Is(err, unix.EINVAL) {
+			break // past the last one that the kernel knows
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -40,8 +40,8 @@ func offerPorts(outside *os.File, ports []uint16) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(unix.Sendmsg(int(outside.Fd()), []byte{0}, unix.UnixRights(int(file.Fd())), nil, 0),
-			file.Close(), listener.Close()); err != nil {
+		sendErr := unix.Sendmsg(int(outside.Fd()), []byte{0}, unix.UnixRights(int(file.Fd())), nil, 0)
+		if err := errors.Join(sendErr, file.Close(), listener.Close()); err != nil {
 			return err
 		}
 	}
@@ -62,8 +62,8 @@ func raiseLoopback() error {
 	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
 
-// carryPorts joins each connection that is made inside to the same port outside.
-func carryPorts(inside *os.File, ports []uint16) {
+// forwardPorts joins each connection that is made inside to the same port outside.
+func forwardPorts(inside *os.File, ports []uint16) {
 	defer inside.Close()
 	for _, port := range ports {
 		listener, err := receiveListener(inside)
@@ -72,8 +72,12 @@ func carryPorts(inside *os.File, ports []uint16) {
 		}
 		go func() {
 			limited := netutil.LimitListener(listener, maxConnections)
-			for conn, err := limited.Accept(); err == nil; conn, err = limited.Accept() {
-				go carry(conn, port)
+			for {
+				conn, err := limited.Accept()
+				if err != nil {
+					return
+				}
+				go forward(conn, port)
 			}
 		}()
 	}
@@ -98,7 +102,7 @@ func receiveListener(inside *os.File) (net.Listener, error) {
 	return net.FileListener(file)
 }
 
-func carry(inside net.Conn, port uint16) {
+func forward(inside net.Conn, port uint16) {
 	defer inside.Close()
 	outside, err := net.DialTCP("tcp4", nil, loopback(port))
 	if err != nil {

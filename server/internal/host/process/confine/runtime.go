@@ -39,16 +39,16 @@ func installationOf(program string) []string {
 	}
 	paths := []string{program}
 	dir := filepath.Dir(program)
-	for _, part := range beside[filepath.Base(dir)] {
+	for _, part := range siblingsOf[filepath.Base(dir)] {
 		paths = append(paths, filepath.Join(filepath.Dir(dir), part))
 	}
 	return paths
 }
 
-// beside lists, by the name of a program's folder, what it needs next to that.
-var beside = map[string][]string{
+// siblingsOf lists, by the name of a program's folder, what the program needs next to that folder.
+var siblingsOf = map[string][]string{
 	"bin":   {"lib", "lib64", "libexec", "pyvenv.cfg"},
-	"shims": {"shims", "libexec", "plugins", "pyenv.d", "rbenv.d", "version", "versions"}, // pyenv and its kin
+	"shims": {"shims", "libexec", "plugins", "pyenv.d", "rbenv.d", "version", "versions"}, // pyenv and the like
 }
 
 // interpreterOf is the program that a script's first line names, or "".

@@ -20,7 +20,7 @@ const (
 	scratchSize = "size=256m"
 )
 
-// access is ordered: of two for one path, the later holds.
+// access is ordered: if a path is given two, the later constant wins.
 type access int
 
 const (
@@ -36,10 +36,10 @@ type place struct {
 	folder            bool
 }
 
-// view is a command's places, each after those that hold it.
+// view is the places of a command. A place comes after those that contain it.
 type view []place
 
-func viewOf(o order) (view, error) {
+func viewOf(p plan) (view, error) {
 	var v view
 	add := func(paths []string, how access) (missing error) {
 		for _, path := range paths {
@@ -53,11 +53,11 @@ func viewOf(o order) (view, error) {
 		}
 		return missing
 	}
-	_ = add(o.Runtime, read)
-	_ = add(o.Limits.Hide, hidden)
+	_ = add(p.Runtime, read)
+	_ = add(p.Limits.Hide, hidden)
 	err := errors.Join(
 		add([]string{"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"}, write),
-		add(o.Limits.Read, read), add(o.Limits.Write, write),
+		add(p.Limits.Read, read), add(p.Limits.Write, write),
 	)
 	slices.SortFunc(v, func(a, b place) int {
 		return cmp.Or(cmp.Compare(a.resolved, b.resolved), cmp.Compare(a.access, b.access))
@@ -68,21 +68,30 @@ func viewOf(o order) (view, error) {
 // mount swaps the root for one that holds only the view. Landlock alone would
 // leave names, modes and, on most kernels, every Unix socket within reach.
 func (v view) mount() error {
-	if err := cmp.Or(unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""), scratch("/tmp")); err != nil {
+	privateErr := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")
+	newRootErr := mountScratch("/tmp")
+	if err := cmp.Or(privateErr, newRootErr); err != nil {
 		return err
 	}
-	if err := cmp.Or(os.Mkdir("/tmp"+oldRoot, 0o700), unix.PivotRoot("/tmp", "/tmp"+oldRoot)); err != nil {
+	mkdirErr := os.Mkdir("/tmp"+oldRoot, 0o700)
+	pivotErr := unix.PivotRoot("/tmp", "/tmp"+oldRoot)
+	if err := cmp.Or(mkdirErr, pivotErr); err != nil {
 		return err
 	}
-	err := errors.Join(os.Chdir("/"), scratch("/tmp"), scratch("/dev/shm"), os.Mkdir("/proc", 0o555),
-		os.Symlink("/proc/self/fd", "/dev/fd"))
+	err := errors.Join(
+		os.Chdir("/"),
+		mountScratch("/tmp"),
+		mountScratch("/dev/shm"),
+		os.Mkdir("/proc", 0o555),
+		os.Symlink("/proc/self/fd", "/dev/fd"),
+	)
 	if err != nil {
 		return err
 	}
-	// It shows only the command's own processes. A container may refuse it, and most programs can do without.
+	// This /proc shows only the command's own processes. A container may refuse it, and most programs do without.
 	_ = unix.Mount("proc", "/proc", "proc", unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
 	for i, p := range v {
-		if err := p.mount(v[:i].holder(p)); err != nil {
+		if err := p.mount(v[:i].inheritedAccess(p)); err != nil {
 			return fmt.Errorf("%s: %w", p.spelled, err)
 		}
 	}
@@ -91,7 +100,7 @@ func (v view) mount() error {
 	}
 	for _, p := range v {
 		if _, err := os.Lstat(p.spelled); err != nil && p.access != hidden {
-			// The resolved spelling works in any case.
+			// Failures do not matter: the resolved path works in any case.
 			_ = os.MkdirAll(filepath.Dir(p.spelled), 0o755)
 			_ = os.Symlink(p.resolved, p.spelled)
 		}
@@ -99,8 +108,8 @@ func (v view) mount() error {
 	return nil
 }
 
-// holder is the innermost place that holds p. What none holds is hidden.
-func (v view) holder(p place) access {
+// inheritedAccess is the access of the innermost place that contains p. What none contains is hidden.
+func (v view) inheritedAccess(p place) access {
 	for _, outer := range slices.Backward(v) {
 		if fspath.Within(outer.resolved, p.resolved) {
 			return outer.access
@@ -111,11 +120,12 @@ func (v view) holder(p place) access {
 
 func (p place) mount(inherited access) error {
 	var err error
-	switch _, missing := os.Lstat(p.resolved); {
+	_, missing := os.Lstat(p.resolved)
+	switch {
 	case p.access == inherited:
 		return nil
 	case p.access == hidden:
-		return scratch(p.resolved)
+		return mountScratch(p.resolved)
 	case missing != nil && p.folder:
 		err = os.MkdirAll(p.resolved, 0o755)
 	case missing != nil:
@@ -134,13 +144,14 @@ func (p place) mount(inherited access) error {
 	return unix.MountSetattr(unix.AT_FDCWD, p.resolved, unix.AT_RECURSIVE, &attributes)
 }
 
-// scratch puts an empty folder in memory at path.
-func scratch(path string) error {
-	return cmp.Or(os.MkdirAll(path, 0o755),
-		unix.Mount("tmpfs", path, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, scratchSize+",mode=755"))
+// mountScratch puts an empty folder in memory at path.
+func mountScratch(path string) error {
+	mkdirErr := os.MkdirAll(path, 0o755)
+	mountErr := unix.Mount("tmpfs", path, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, scratchSize+",mode=755")
+	return cmp.Or(mkdirErr, mountErr)
 }
 
-// restrict enters a Landlock domain with the view's rights, which also ends all mounting.
+// restrict enters a Landlock domain with the view's rights. Nothing can be mounted after that.
 func (v view) restrict() error {
 	rules := []landlock.Rule{
 		landlock.RODirs("/proc"), landlock.RWDirs("/tmp", "/dev/shm").WithRefer().WithResolveUnix(),
@@ -157,7 +168,7 @@ func (v view) restrict() error {
 			rules = append(rules, landlock.RWFiles(p.resolved))
 		}
 	}
-	// The network is the namespace's to limit. supported has checked the least that will do.
-	return landlock.Config{HandledAccessFS: landlock.V9.HandledAccessFS, Scoped: landlock.V9.Scoped}.BestEffort().
-		Restrict(rules...)
+	// The namespace limits the network. Best effort is safe, since supported has checked the oldest ABI that will do.
+	config := landlock.Config{HandledAccessFS: landlock.V9.HandledAccessFS, Scoped: landlock.V9.Scoped}
+	return config.BestEffort().Restrict(rules...)
 }

@@ -11,7 +11,7 @@ import (
 	"deskhand/server/fault"
 )
 
-// sourceName is the script's in stack traces.
+// sourceName is the script's name in stack traces.
 const sourceName = "script"
 
 // withoutSourceFiles keeps goja from reading the file that a comment names as a source map.
@@ -19,7 +19,7 @@ var withoutSourceFiles = parser.WithSourceMapLoader(func(string) ([]byte, error)
 
 // compile makes the script the body of a function, so that it may return and await.
 func compile(script Script) (*goja.Program, *End) {
-	// A thrown string has a line only outside an async function.
+	// The function is async only if it must be: there, a thrown string comes without its line.
 	head := "(() => {"
 	if strings.Contains(script.Code, "await") {
 		head = "(async () => {"
@@ -56,9 +56,11 @@ func syntaxError(script Script, problem api.Message) *End {
 	if problem.Location != nil {
 		end.Line = problem.Location.Line
 	}
-	switch last := strings.Count(script.Code, "\n") + 1; {
+	last := strings.Count(script.Code, "\n") + 1
+	switch {
 	case end.Line > last:
-		end.Line, end.Error.Message = last, "SyntaxError: the script ends before all that it opens is closed"
+		end.Line = last
+		end.Error.Message = "SyntaxError: the script ends before all that it opens is closed"
 	case strings.Contains(problem.Text, `"import"`), strings.Contains(problem.Text, `"export"`),
 		strings.Contains(script.Code, "import "):
 		end.Error.Hint = "A script has no modules. It has call_tool, input and console.log."

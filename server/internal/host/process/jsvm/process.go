@@ -17,12 +17,13 @@ const exitOutOfMemory = 3
 // Serve is the whole of the process. It ends as soon as its input does,
 // whatever the script is doing.
 func Serve() int {
-	runtime.GOMAXPROCS(2) // the script, and whoever watches it
+	runtime.GOMAXPROCS(2) // one for the script, and one to watch it
 	debug.SetMemoryLimit(MaxMemory * 3 / 4)
 	go watchMemory()
 	lines := make(chan []byte)
 	go func() {
-		for input := bufio.NewReader(os.Stdin); ; {
+		input := bufio.NewReader(os.Stdin)
+		for {
 			line, err := input.ReadBytes('\n')
 			if err != nil {
 				os.Exit(1)
@@ -31,7 +32,7 @@ func Serve() int {
 		}
 	}()
 	var script Script
-	if json.Unmarshal(<-lines, &script) != nil {
+	if err := json.Unmarshal(<-lines, &script); err != nil {
 		return 2
 	}
 	output := json.NewEncoder(os.Stdout)

@@ -1,5 +1,5 @@
 // Package jsvm runs one JavaScript or TypeScript script, in a process of its
-// own whose only way out is a conversation in lines of JSON.
+// own that can reach nothing but its parent, by exchanging lines of JSON.
 package jsvm
 
 import (

@@ -15,7 +15,7 @@ type Env struct {
 	entries map[string]string // NAME=value by folded name
 }
 
-// NewEnv reads NAME=value entries. Of two with one name the later holds.
+// NewEnv reads NAME=value entries. Of two with one name the later wins.
 func NewEnv(entries []string) Env {
 	return Env{entries: make(map[string]string, len(entries))}.With(entries)
 }

@@ -35,7 +35,7 @@ func askShell(shell string) []string {
 	cmd.Dir, _ = os.UserHomeDir()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = 200 * time.Millisecond // an agent that they start may keep the pipe
+	cmd.WaitDelay = 200 * time.Millisecond // an agent that the start-up files launch may keep the pipe open
 	inherited := os.Environ()
 	output, err := cmd.Output()
 	parts := strings.Split(string(output), mark)
@@ -45,8 +45,9 @@ func askShell(shell string) []string {
 	}
 	return slices.DeleteFunc(strings.Split(parts[1], "\x00"), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return name != "PATH" && slices.Contains(inherited, entry) ||
-			slices.Contains([]string{"_", "PWD", "OLDPWD", "SHLVL"}, name)
+		unchanged := name != "PATH" && slices.Contains(inherited, entry)
+		shellsOwn := slices.Contains([]string{"_", "PWD", "OLDPWD", "SHLVL"}, name)
+		return unchanged || shellsOwn
 	})
 }
 

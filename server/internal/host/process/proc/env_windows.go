@@ -15,8 +15,8 @@ import (
 func loginEnv() []string {
 	var token windows.Token
 	var entries []string
-	err := windows.OpenProcessToken(windows.CurrentProcess(),
-		windows.TOKEN_QUERY|windows.TOKEN_DUPLICATE|windows.TOKEN_IMPERSONATE, &token)
+	const access = windows.TOKEN_QUERY | windows.TOKEN_DUPLICATE | windows.TOKEN_IMPERSONATE
+	err := windows.OpenProcessToken(windows.CurrentProcess(), access, &token)
 	if err == nil {
 		defer token.Close()
 		entries, err = token.Environ(false)
@@ -41,7 +41,7 @@ func (e Env) spellings(name string) []string {
 	return spellings
 }
 
-// Lstat, because the aliases of Store apps cannot be followed.
+// isProgram uses Lstat, because the aliases of Store apps cannot be followed.
 func isProgram(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && !info.IsDir()

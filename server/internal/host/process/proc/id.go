@@ -3,7 +3,7 @@ package proc
 
 import "fmt"
 
-// ID names one process for ever, though its pid is used again.
+// ID names one process for ever, even once its pid is used again.
 type ID struct {
 	PID   int    `json:"pid"`
 	Start string `json:"start"` // when it started, in the system's own terms

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Start times count from boot, which keeps them steady when the clock is set.
+// bootID goes into each start time, since those count from boot. That keeps them steady when the clock is set.
 var bootID = sync.OnceValue(func() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return string(bytes.TrimSpace(id))
@@ -34,7 +34,7 @@ func inspect(pid int) (status, bool) {
 	return found, true
 }
 
-// Adopt makes this process answer for all that it starts from now on:
+// Adopt makes this process responsible for all that it starts from now on:
 // orphans, daemons included, become its children.
 func Adopt() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 

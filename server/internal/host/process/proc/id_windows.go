@@ -10,8 +10,8 @@ import (
 type status struct{ start string }
 
 func inspect(pid int) (status, bool) {
-	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE,
-		false, uint32(pid))
+	const access = windows.PROCESS_QUERY_LIMITED_INFORMATION | windows.SYNCHRONIZE
+	process, err := windows.OpenProcess(access, false, uint32(pid))
 	if err != nil {
 		return status{}, false
 	}

@@ -16,7 +16,7 @@ type Command struct {
 	Env      []string `json:"env,omitempty"`
 	Stdin    string   `json:"stdin,omitempty"`
 	Terminal bool     `json:"terminal,omitempty"`
-	// DevTools has a command that is fed converse as Chromium does, beside its standard streams.
+	// DevTools makes StartFed connect the command as Chromium's DevTools pipe expects, not by its standard streams.
 	DevTools bool `json:"devtools,omitempty"`
 }
 
@@ -100,14 +100,17 @@ func (t *Tree) Wait() Exit {
 
 // Lingers reports whether members outlive the command by more than a moment.
 func (t *Tree) Lingers() bool {
-	goes := func(within time.Duration) bool {
+	goneWithin := func(limit time.Duration) bool {
 		select {
 		case <-t.Gone:
 			return true
-		case <-time.After(within):
+		case <-time.After(limit):
 			return false
 		}
 	}
-	// With none to be seen, the machine is slow or one is just becoming a daemon.
-	return !goes(30*time.Millisecond) && (len(t.members()) > 0 || !goes(grace))
+	if goneWithin(30 * time.Millisecond) {
+		return false
+	}
+	// If no member can be seen, the machine is slow or one is just becoming a daemon, so wait longer.
+	return len(t.members()) > 0 || !goneWithin(grace)
 }

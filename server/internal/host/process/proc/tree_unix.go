@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A session of its own leaves the command no terminal to prompt on, but the one it is given.
+// attributes gives the command a session of its own, so it can prompt on no terminal but the one it is given.
 func attributes(command Command) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Setctty: command.Terminal}
 }
@@ -52,7 +52,7 @@ func screenOf(terminal xpty.Pty) (io.ReadCloser, error) { return terminal, nil }
 // hangUp lets the screen end after what is left to read.
 func hangUp(terminal xpty.Pty) { _ = terminal.(*xpty.UnixPty).Slave().Close() }
 
-// passDevTools makes them the descriptors 3 and 4.
+// passDevTools gives the command the two pipes as descriptors 3 and 4.
 func passDevTools(cmd *exec.Cmd, commands, answers *os.File) error {
 	cmd.ExtraFiles = []*os.File{commands, answers}
 	return nil

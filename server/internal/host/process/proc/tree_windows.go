@@ -45,8 +45,8 @@ func (t *Tree) reap(leader *os.Process, exited chan<- Exit) {
 func screenOf(terminal xpty.Pty) (io.ReadCloser, error) {
 	var screen windows.Handle
 	self := windows.CurrentProcess()
-	err := windows.DuplicateHandle(self, windows.Handle(terminal.(*xpty.ConPty).OutPipeReadFd()), self, &screen, 0,
-		false, windows.DUPLICATE_SAME_ACCESS)
+	source := windows.Handle(terminal.(*xpty.ConPty).OutPipeReadFd())
+	err := windows.DuplicateHandle(self, source, self, &screen, 0, false, windows.DUPLICATE_SAME_ACCESS)
 	if err != nil {
 		return nil, err
 	}
@@ -56,16 +56,16 @@ func screenOf(terminal xpty.Pty) (io.ReadCloser, error) {
 // hangUp lets the screen end after what is left to read.
 func hangUp(terminal xpty.Pty) { _ = terminal.Close() }
 
-// passDevTools names their handles in a flag.
+// passDevTools lets the command inherit the two pipes, and names their handles in a flag.
 func passDevTools(cmd *exec.Cmd, commands, answers *os.File) error {
 	for _, file := range []*os.File{commands, answers} {
-		err := windows.SetHandleInformation(windows.Handle(file.Fd()), windows.HANDLE_FLAG_INHERIT,
-			windows.HANDLE_FLAG_INHERIT)
+		handle := windows.Handle(file.Fd())
+		err := windows.SetHandleInformation(handle, windows.HANDLE_FLAG_INHERIT, windows.HANDLE_FLAG_INHERIT)
 		if err != nil {
 			return err
 		}
-		cmd.SysProcAttr.AdditionalInheritedHandles = append(cmd.SysProcAttr.AdditionalInheritedHandles,
-			syscall.Handle(file.Fd()))
+		inherited := &cmd.SysProcAttr.AdditionalInheritedHandles
+		*inherited = append(*inherited, syscall.Handle(handle))
 	}
 	cmd.Args = append(cmd.Args, fmt.Sprintf("--remote-debugging-io-pipes=%d,%d", commands.Fd(), answers.Fd()))
 	return nil

@@ -47,7 +47,8 @@ func (w *Writer) Write(data []byte) (int, error) {
 	written := 0
 	for written < len(data) {
 		position, room := locate(w.size)
-		n, err := w.file.WriteAt(data[written:][:min(len(data)-written, int(room), pieceSize)], position)
+		length := min(len(data)-written, int(room), pieceSize)
+		n, err := w.file.WriteAt(data[written:written+length], position)
 		if err != nil {
 			return written, err
 		}
@@ -79,7 +80,8 @@ func Read(path string, offset int64, limit int) (Chunk, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Chunk{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return Chunk{}, err
 	}
 	defer file.Close()
@@ -89,7 +91,8 @@ func Read(path string, offset int64, limit int) (Chunk, error) {
 	}
 	offset = min(offset, size)
 	end := size
-	if oldest := oldestInRing(size); offset >= headSize {
+	oldest := oldestInRing(size)
+	if offset >= headSize {
 		offset = max(offset, oldest)
 	} else if oldest > headSize {
 		end = headSize
@@ -97,22 +100,25 @@ func Read(path string, offset int64, limit int) (Chunk, error) {
 	data := make([]byte, min(end-offset, int64(limit)))
 	for done := 0; done < len(data); {
 		position, room := locate(offset + int64(done))
-		n, err := file.ReadAt(data[done:][:min(len(data)-done, int(room))], position)
+		length := min(len(data)-done, int(room))
+		n, err := file.ReadAt(data[done:done+length], position)
 		done += n
 		if errors.Is(err, io.EOF) { // a power cut kept the length but not the bytes
 			return Chunk{Data: data[:done], Offset: offset, Size: offset + int64(done)}, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return Chunk{}, err
 		}
 	}
-	// The writer may have come round meanwhile.
+	// The writer may have gone around the ring meanwhile, and overwritten some of what was read.
 	now, err := readSize(file)
 	if oldest := oldestInRing(now); oldest > max(offset, headSize) {
 		if offset < headSize {
 			data = data[:min(int64(len(data)), headSize-offset)]
 		} else {
 			lost := min(oldest-offset, int64(len(data)))
-			data, offset = data[lost:], offset+lost
+			data = data[lost:]
+			offset += lost
 		}
 	}
 	return Chunk{Data: data, Offset: offset, Size: size}, err

@@ -2,115 +2,14 @@
 // judges each request by the address that it resolves to, and dials that one.
 package netguard
 
-import (
-	"cmp"
-	"net"
-	"net/netip"
-	"net/url"
-	"slices"
-	"strconv"
-	"strings"
-
-	"golang.org/x/net/idna"
-)
-
-// Zone is what kind of place an address is.
-type Zone int
-
-// The zones, from the least guarded.
-const (
-	Public Zone = iota
-	// Private is this computer, or a network that it is on.
-	Private
-	// Forbidden is link-local, where clouds keep their credentials, or no one host.
-	Forbidden
-)
-
-func prefixes(all ...string) (parsed []netip.Prefix) {
-	for _, text := range all {
-		parsed = append(parsed, netip.MustParsePrefix(text))
-	}
-	return parsed
-}
-
-var (
-	// These are clouds' metadata services outside the link-local range, and broadcast.
-	forbidden = prefixes("100.100.100.200/32", "168.63.129.16/32", "fd00:ec2::/32", "255.255.255.255/32")
-	private   = prefixes("0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "fec0::/10", "::/96",
-		"64:ff9b:1::/48")
-	nat64 = netip.MustParsePrefix("64:ff9b::/96")
-)
-
-// ZoneOf sorts an address.
-func ZoneOf(address netip.Addr) Zone {
-	address = address.Unmap().WithZone("")
-	if nat64.Contains(address) {
-		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
-	}
-	holds := func(prefix netip.Prefix) bool { return prefix.Contains(address) }
-	switch {
-	case !address.IsValid(), address.IsLinkLocalUnicast(), address.IsMulticast(), slices.ContainsFunc(forbidden, holds):
-		return Forbidden
-	case address.IsLoopback(), address.IsPrivate(), slices.ContainsFunc(private, holds):
-		return Private
-	}
-	return Public
-}
-
-// Origin is a scheme, a host and a port.
-type Origin struct {
-	Secure bool
-	Host   string
-	Port   uint16
-}
-
-// OriginOf reads that of an http, https, ws or wss URL.
-func OriginOf(text string) (Origin, bool) {
-	parsed, err := url.Parse(text)
-	if err != nil {
-		return Origin{}, false
-	}
-	usual, known := map[string]string{"http": "80", "ws": "80", "https": "443", "wss": "443"}[parsed.Scheme]
-	port, err := strconv.ParseUint(cmp.Or(parsed.Port(), usual), 10, 16)
-	host := strings.ToLower(parsed.Hostname())
-	if address, notAddress := netip.ParseAddr(host); notAddress == nil {
-		host = address.String()
-	} else if ascii, invalid := idna.Punycode.ToASCII(host); invalid == nil {
-		host = ascii // so that a pop-up cannot show one site's name for another's
-	}
-	return Origin{Secure: usual == "443", Host: host, Port: uint16(port)}, known && err == nil && host != ""
-}
-
-func (o Origin) String() string {
-	scheme, usual := "http://", ":80"
-	if o.Secure {
-		scheme, usual = "https://", ":443"
-	}
-	return scheme + strings.TrimSuffix(net.JoinHostPort(o.Host, strconv.Itoa(int(o.Port))), usual)
-}
-
-func (o Origin) isLocalhost() bool {
-	return strings.HasSuffix("."+strings.TrimSuffix(o.Host, "."), ".localhost")
-}
-
-// looksLocal reports whether a person who allowed this origin knew that it is not on the internet.
-func (o Origin) looksLocal(zoneOf func(netip.Addr) Zone) bool {
-	if address, err := netip.ParseAddr(o.Host); err == nil {
-		return zoneOf(address) == Private
-	}
-	name := strings.TrimSuffix(o.Host, ".")
-	return !strings.Contains(name, ".") ||
-		slices.ContainsFunc([]string{
-			".localhost", ".local", ".test", ".internal", ".lan", ".home.arpa",
-		}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
-}
+import "net/netip"
 
 // Sender is what a request shows of who made it.
 type Sender struct {
 	// Page is the origin in its Origin or Referer header, which no page can forge.
 	Page Origin
-	// Inside says that the browser vouches that it is of the same origin. Its word
-	// that an address was entered is no proof, since that outlasts a redirect.
+	// Inside says that the browser marks the request as same-origin. Its mark for an
+	// address that the user typed proves nothing, since that mark survives a redirect.
 	Inside bool
 	// CrossSite says that it comes from another site, or has been redirected through one.
 	CrossSite bool
@@ -141,7 +40,7 @@ type Rules struct {
 	Allowed func(Origin) bool
 	// IsOpen reports whether a tab shows an origin, or is being sent to it by the client.
 	IsOpen func(origin Origin, loading bool) bool
-	// ZoneOf is the package's if nil.
+	// ZoneOf is the package's function of that name if nil.
 	ZoneOf func(netip.Addr) Zone
 }
 
@@ -154,11 +53,13 @@ type judge struct {
 	admitted map[Origin]bool
 }
 
-// always gives the refusals that nothing lifts, and the most guarded zone.
-func (j *judge) always(to Origin, addresses []netip.Addr) (zone Zone, _ Reason) {
+// checkAddresses gives the most guarded zone of the addresses, and the refusals that the user cannot lift.
+func (j *judge) checkAddresses(to Origin, addresses []netip.Addr) (zone Zone, _ Reason) {
 	for _, address := range addresses {
 		zone = max(zone, j.ZoneOf(address))
-		if plain := address.Unmap(); (plain.IsLoopback() || plain.IsUnspecified()) && j.IsOwnPort(to.Port) {
+		plain := address.Unmap()
+		isThisComputer := plain.IsLoopback() || plain.IsUnspecified()
+		if isThisComputer && j.IsOwnPort(to.Port) {
 			return zone, OwnPort
 		}
 	}
@@ -170,7 +71,7 @@ func (j *judge) always(to Origin, addresses []netip.Addr) (zone Zone, _ Reason) 
 
 // decide gives "" for a request that may go.
 func (j *judge) decide(to Origin, addresses []netip.Addr, from Sender) Reason {
-	zone, refusal := j.always(to, addresses)
+	zone, refusal := j.checkAddresses(to, addresses)
 	switch {
 	case refusal != "":
 		return refusal
@@ -189,7 +90,11 @@ func (j *judge) decide(to Origin, addresses []netip.Addr, from Sender) Reason {
 	fromPrivatePage := from.Page.Host != "" && !bounced &&
 		(j.admitted[from.Page] || from.Page.looksLocal(j.ZoneOf) && j.Allowed(from.Page))
 	entered := from == Sender{} && j.IsOpen(to, true)
-	if j.exposed && !from.Inside && !fromPrivatePage && !entered && (!from.Hidden || !j.IsOpen(to, false)) {
+	if !j.exposed || from.Inside || fromPrivatePage || entered {
+		return ""
+	}
+	// An encrypted request does not show its sender, so it passes only if a tab shows its origin.
+	if !from.Hidden || !j.IsOpen(to, false) {
 		return FromOutside
 	}
 	return ""

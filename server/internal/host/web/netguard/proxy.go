@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-const dialWithin = 15 * time.Second
+const dialTimeout = 15 * time.Second
 
 // Failure is a request that did not go out.
 type Failure struct {
@@ -46,7 +46,7 @@ type route struct {
 	addresses []netip.Addr
 }
 
-// Start opens a proxy, which tells failed of what it does not pass on.
+// Start opens a proxy, which calls failed for each request that it does not pass on.
 func Start(rules Rules, failed func(Failure)) (*Proxy, error) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
@@ -67,12 +67,16 @@ func Start(rules Rules, failed func(Failure)) (*Proxy, error) {
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return ctx.Value(routeKey{}).(route).dial(ctx)
 		},
-		DisableCompression: true, MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second,
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: 8,
+		IdleConnTimeout:     30 * time.Second,
 	}
 	context.AfterFunc(ctx, transport.CloseIdleConnections)
 	p.forward = &httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		Transport: transport, FlushInterval: -1, ErrorLog: silent,
+		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		Transport:     transport,
+		FlushInterval: -1,
+		ErrorLog:      silent,
 		ErrorHandler: func(_ http.ResponseWriter, r *http.Request, err error) {
 			if r.Context().Err() == nil {
 				failed(Failure{To: r.Context().Value(routeKey{}).(route).to, Err: err})
@@ -92,14 +96,19 @@ func Start(rules Rules, failed func(Failure)) (*Proxy, error) {
 // DeadEnd is a proxy that passes nothing on.
 func DeadEnd() (net.Listener, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err == nil {
-		go func() {
-			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-				_ = conn.Close()
-			}
-		}()
+	if err != nil {
+		return nil, err
 	}
-	return listener, err
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			_ = conn.Close()
+		}
+	}()
+	return listener, nil
 }
 
 // Address is where it listens.
@@ -123,11 +132,12 @@ func (r Rules) Refuses(origin Origin) Reason {
 	if r.ZoneOf == nil {
 		r.ZoneOf = ZoneOf
 	}
-	_, reason := (&judge{Rules: r}).always(origin, spelledOut(origin))
+	_, reason := (&judge{Rules: r}).checkAddresses(origin, literalAddresses(origin))
 	return reason
 }
 
-func spelledOut(origin Origin) []netip.Addr {
+// literalAddresses are those that an origin has without a look-up: it is an address, or localhost.
+func literalAddresses(origin Origin) []netip.Addr {
 	if address, err := netip.ParseAddr(origin.Host); err == nil {
 		return []netip.Addr{address}
 	}
@@ -137,9 +147,9 @@ func spelledOut(origin Origin) []netip.Addr {
 	return nil
 }
 
-// admit resolves an origin once, and judges a request to it.
-func (p *Proxy) admit(ctx context.Context, to Origin, from Sender) (route, bool) {
-	if strings.HasSuffix(to.Host, ".invalid") { // the browser's own calls home
+// judgeRequest resolves an origin once, and judges a request to it.
+func (p *Proxy) judgeRequest(ctx context.Context, to Origin, from Sender) (route, bool) {
+	if strings.HasSuffix(to.Host, ".invalid") { // the browser's own requests to its maker
 		return route{}, false
 	}
 	r, err := resolve(ctx, to)
@@ -156,9 +166,10 @@ func (p *Proxy) admit(ctx context.Context, to Origin, from Sender) (route, bool)
 	return r, reason == ""
 }
 
-func (r route) dial(ctx context.Context) (conn net.Conn, first error) {
+func (r route) dial(ctx context.Context) (net.Conn, error) {
+	var first error
 	for _, address := range r.addresses {
-		dialer := net.Dialer{Timeout: max(dialWithin/time.Duration(len(r.addresses)), 3*time.Second)}
+		dialer := net.Dialer{Timeout: max(dialTimeout/time.Duration(len(r.addresses)), 3*time.Second)}
 		conn, err := dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(address.Unmap(), r.to.Port).String())
 		if err == nil {
 			return conn, nil
@@ -184,7 +195,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	to, valid := OriginOf(r.URL.Scheme + "://" + r.URL.Host)
 	if valid && !to.Secure {
-		if judged, ok := p.admit(r.Context(), to, senderOf(r.Header)); ok {
+		if judged, ok := p.judgeRequest(r.Context(), to, senderOf(r.Header)); ok {
 			p.forward.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), routeKey{}, judged)))
 			return
 		}
@@ -199,7 +210,8 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer client.Close()
-	defer context.AfterFunc(r.Context(), func() { _ = client.Close() })()
+	stopWatching := context.AfterFunc(r.Context(), func() { _ = client.Close() })
+	defer stopWatching()
 	if _, err := io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n"); err != nil {
 		return
 	}
@@ -213,13 +225,14 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	from := Sender{Hidden: true}
 	to.Secure = first[0] == tlsHandshake
 	if !to.Secure {
-		handshake, err := http.ReadRequest(bufio.NewReader(io.TeeReader(io.LimitReader(buffered, longestHead), &read)))
+		recorded := io.TeeReader(io.LimitReader(buffered, longestHead), &read)
+		handshake, err := http.ReadRequest(bufio.NewReader(recorded))
 		if err != nil {
 			return
 		}
 		from = senderOf(handshake.Header)
 	}
-	judged, ok := p.admit(r.Context(), to, from)
+	judged, ok := p.judgeRequest(r.Context(), to, from)
 	if !ok {
 		return
 	}

@@ -37,7 +37,7 @@ func (t *Tree) Find(ctx context.Context, name outline.Name) ([]Definition, error
 	return slices.Concat(found...), err
 }
 
-// mayDefine spares the parsing of Go that only has the name after a dot.
+// mayDefine reports whether a file is worth parsing. Go that only has the name after a dot is not.
 func mayDefine(source *Source, name string) bool {
 	if source.Language.Family != outline.Go {
 		return strings.Contains(source.Text, name)
@@ -63,7 +63,7 @@ func Named(parsed *outline.File, file string, name outline.Name) (symbols []*out
 	return symbols
 }
 
-// IsTest reports whether the usual runner of a file's language takes it for a test.
+// IsTest reports whether the usual runner of a file's language treats it as a test.
 func (f *File) IsTest() bool {
 	if f.Language == nil {
 		return false

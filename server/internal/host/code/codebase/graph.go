@@ -24,7 +24,7 @@ func (t *Tree) Graph(ctx context.Context, files []*File) (*Graph, error) {
 		libraries []string
 		known     bool
 	}
-	g := &Graph{
+	graph := &Graph{
 		Resolver:  t.Resolver(),
 		Imports:   map[*File][]*File{},
 		Importers: map[*File][]*File{},
@@ -37,7 +37,7 @@ func (t *Tree) Graph(ctx context.Context, files []*File) (*Graph, error) {
 		}
 		found.known = len(parsed.Faults) == 0
 		for _, imported := range parsed.Imports {
-			target := g.Resolve(file, imported)
+			target := graph.Resolve(file, imported)
 			found.files = append(found.files, target.Files...)
 			found.known = found.known && !target.Unknown
 			if len(target.Files) == 0 && !target.Unknown && !slices.Contains(found.libraries, imported.Path) {
@@ -48,16 +48,16 @@ func (t *Tree) Graph(ctx context.Context, files []*File) (*Graph, error) {
 	})
 	for i, found := range all {
 		file := files[i]
-		g.Imports[file] = slices.DeleteFunc(Unique(found.files), func(f *File) bool { return f == file })
-		g.Libraries[file] = found.libraries
-		for _, imported := range g.Imports[file] {
-			g.Importers[imported] = append(g.Importers[imported], file)
+		graph.Imports[file] = slices.DeleteFunc(Unique(found.files), func(f *File) bool { return f == file })
+		graph.Libraries[file] = found.libraries
+		for _, imported := range graph.Imports[file] {
+			graph.Importers[imported] = append(graph.Importers[imported], file)
 		}
 		if !found.known {
-			g.Opaque = append(g.Opaque, file)
+			graph.Opaque = append(graph.Opaque, file)
 		}
 	}
-	return g, err
+	return graph, err
 }
 
 // Dependents gives some files and all that import them, directly or not.

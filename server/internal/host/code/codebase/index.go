@@ -14,8 +14,8 @@ import (
 	"deskhand/server/internal/host/text/textfile"
 )
 
-// usualBudget holds the words of about 25,000 files, or the outlines of 3,000.
-const usualBudget = 48 << 20
+// defaultBudget is room for the words of about 25,000 files, or the outlines of 3,000.
+const defaultBudget = 48 << 20
 
 // Index remembers what was learnt of files, for as long as they stay the same.
 // It is shared by all clients, and so is asked only about files that the
@@ -28,14 +28,14 @@ type Index struct {
 	size    int
 }
 
-// NewIndex makes an empty one.
-func NewIndex() *Index { return &Index{budget: usualBudget, entries: map[string]*entry{}} }
+// NewIndex makes an empty index.
+func NewIndex() *Index { return &Index{budget: defaultBudget, entries: map[string]*entry{}} }
 
 // entry describes one content of a file.
 type entry struct {
 	holdsKey bool
 	stamp    walk.Stamp
-	// racy says that the stamp may outlast the content.
+	// racy says that the content may change without the stamp changing.
 	racy    bool
 	sum     uint64
 	lines   int
@@ -52,8 +52,8 @@ func (x *Index) lookup(path string) *entry {
 	return x.entries[path]
 }
 
-// store keeps an entry, at the cost of others chosen at random: a scan goes
-// through all files in turn, and would find none if the oldest went first.
+// store keeps an entry, and makes room by evicting others at random. A scan goes
+// through all files in turn, and would never hit the cache if the oldest went first.
 func (x *Index) store(path string, e *entry) {
 	size := 200 + len(path) + 8*len(e.words)
 	if parsed := e.outline.Load(); parsed != nil {
@@ -64,7 +64,9 @@ func (x *Index) store(path string, e *entry) {
 	if old := x.entries[path]; old != nil {
 		x.size -= old.size
 	}
-	x.entries[path], e.size, x.size = e, size, x.size+size
+	x.entries[path] = e
+	e.size = size
+	x.size += size
 	if x.size <= x.budget {
 		return
 	}
@@ -110,23 +112,28 @@ func (x *Index) Read(path string) (*Source, error) {
 		return nil, fault.Errorf(fault.InvalidArgument, "%s is a binary file, not source code", path)
 	}
 	return &Source{
-		Path: path, Language: language, State: state, Document: document, Lines: outline.LinesOf(document.Text),
-		index: x, sum: maphash.Bytes(sumSeed, raw),
+		Path:     path,
+		Language: language,
+		State:    state,
+		Document: document,
+		Lines:    outline.LinesOf(document.Text),
+		index:    x,
+		sum:      maphash.Bytes(sumSeed, raw),
 	}, nil
 }
 
 // Outline parses the source, unless that has been done for the same content.
 func (s *Source) Outline() (*outline.File, error) {
-	e := s.index.lookup(s.Path)
-	if e == nil || e.sum != s.sum {
-		e = &entry{racy: true, sum: s.sum} // the next scan completes it
-	} else if parsed := e.outline.Load(); parsed != nil {
+	cached := s.index.lookup(s.Path)
+	if cached == nil || cached.sum != s.sum {
+		cached = &entry{racy: true, sum: s.sum} // the next scan completes it
+	} else if parsed := cached.outline.Load(); parsed != nil {
 		return parsed, nil
 	}
 	parsed, err := s.Language.Parse(s.Text)
 	if err == nil {
-		e.outline.Store(parsed)
-		s.index.store(s.Path, e)
+		cached.outline.Store(parsed)
+		s.index.store(s.Path, cached)
 	}
 	return parsed, err
 }

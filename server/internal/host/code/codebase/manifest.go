@@ -22,7 +22,7 @@ var Manifests = []string{
 	"pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt", "compile_commands.json",
 }
 
-// RootOf gives the folder that holds all the code that may bear on a path: its
+// RootOf gives the folder that holds all the code that may be relevant to a path: its
 // repository, or else its outermost project, within a workspace. Outside any
 // workspace it is the path's own folder.
 func RootOf(path, workspace string) string {
@@ -40,7 +40,8 @@ func RootOf(path, workspace string) string {
 		}
 		if has(".git") {
 			return dir
-		} else if slices.ContainsFunc(Manifests, has) {
+		}
+		if slices.ContainsFunc(Manifests, has) {
 			root = dir
 		}
 	}
@@ -50,8 +51,10 @@ func RootOf(path, workspace string) string {
 // Upward yields a folder's Rel and those of the folders above it, as far as ".".
 func Upward(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for at := dir; yield(at) && at != "." && at != "/"; {
-			at = path.Dir(at)
+		for at := dir; ; at = path.Dir(at) {
+			if !yield(at) || at == "." || at == "/" {
+				return
+			}
 		}
 	}
 }

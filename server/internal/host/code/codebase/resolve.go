@@ -38,9 +38,14 @@ var crateName = regexp.MustCompile(`(?m)^\[package\][^\[]*?^name\s*=\s*"([^"]+)"
 // Resolver reads the tree's manifests.
 func (t *Tree) Resolver() *Resolver {
 	r := &Resolver{
-		Tree: t, byName: map[string][]*File{}, aliases: map[*File]*aliases{}, folders: map[string][]*File{},
+		Tree:      t,
+		byName:    map[string][]*File{},
+		folders:   map[string][]*File{},
+		goModules: map[string]*File{},
+		crates:    map[string]*File{},
+		packages:  map[string]*File{},
+		aliases:   map[*File]*aliases{},
 		manifests: map[string]npmPackage{},
-		goModules: map[string]*File{}, crates: map[string]*File{}, packages: map[string]*File{},
 	}
 	for _, file := range t.Files {
 		r.byName[file.Name()] = append(r.byName[file.Name()], file)
@@ -50,7 +55,8 @@ func (t *Tree) Resolver() *Resolver {
 		r.goModules[GoModule(file)] = file
 	}
 	for _, file := range r.byName["Cargo.toml"] {
-		r.crates[strings.ReplaceAll(firstGroup(crateName, file.Text()), "-", "_")] = file
+		name := strings.ReplaceAll(firstGroup(crateName, file.Text()), "-", "_")
+		r.crates[name] = file
 	}
 	for _, file := range r.byName["package.json"] {
 		r.packages[DecodeJSON[npmPackage](file).Name] = file
@@ -120,108 +126,6 @@ func (r *Resolver) goPackage(from *File, imported string) Target {
 		return Target{Files: files, Folder: dir}
 	}
 	return Target{}
-}
-
-func (r *Resolver) pythonModule(from *File, imported outline.Import) Target {
-	name := strings.TrimLeft(imported.Path, ".")
-	dots := len(imported.Path) - len(name)
-	parts := strings.FieldsFunc(name, func(c rune) bool { return c == '.' })
-	roots := []string{path.Join(from.Dir(), strings.Repeat("../", max(dots-1, 0)))}
-	if dots == 0 {
-		roots = r.pythonRoots(from, parts[0])
-	}
-	module := func(at string) []*File { return r.first(at+".py", path.Join(at, "__init__.py"), at+".pyi") }
-	var files []*File
-	for _, at := range roots {
-		if len(parts) == 0 {
-			files = r.first(path.Join(at, "__init__.py"))
-		}
-		for _, part := range parts { // importing a module runs the packages above it
-			at = path.Join(at, part)
-			files = append(files, module(at)...)
-		}
-		for _, member := range imported.Members {
-			files = append(files, module(path.Join(at, member))...)
-		}
-	}
-	return Target{Files: files, Unknown: dots > 0 && len(files) == 0}
-}
-
-// pythonRoots guesses the folders on sys.path that hold a top-level name: the
-// nearest one above the file, or else all that are not packages themselves.
-func (r *Resolver) pythonRoots(from *File, top string) (roots []string) {
-	isPackage := func(dir string) bool { return r.File(path.Join(dir, "__init__.py")) != nil }
-	for dir := range Upward(from.Dir()) {
-		for _, root := range []string{dir, path.Join(dir, "src")} {
-			at := path.Join(root, top)
-			if (!isPackage(root) || root == ".") && (isPackage(at) || r.File(at+".py") != nil) {
-				return []string{root}
-			} else if len(r.Under(at)) > 0 {
-				roots = append(roots, root) // a namespace package, which may have further parts
-			}
-		}
-	}
-	for _, file := range slices.Concat(r.endingIn(top+".py"), r.endingIn(top+"/__init__.py")) {
-		root := file.Dir()
-		if file.Name() == "__init__.py" {
-			root = path.Dir(root)
-		}
-		if !isPackage(root) || path.Base(root) == "src" {
-			roots = append(roots, root)
-		}
-	}
-	return roots
-}
-
-var rustToken = regexp.MustCompile(`\bas \w+|[\w*]+|[{},]`)
-
-// rustModules takes a tree such as crate::a::{b, c::D}.
-func (r *Resolver) rustModules(from *File, tree string) (target Target) {
-	var parts []string
-	starts := []int{0}
-	for _, token := range append(rustToken.FindAllString(tree, -1), ",") {
-		switch {
-		case token == "{":
-			starts = append(starts, len(parts))
-		case token == "," || token == "}":
-			if start := starts[len(starts)-1]; len(parts) > start {
-				target.Files = append(target.Files, r.rustModule(from, parts)...)
-				parts = parts[:start]
-			}
-			if token == "}" && len(starts) > 1 {
-				starts = starts[:len(starts)-1]
-			}
-		case !strings.HasPrefix(token, "as "):
-			parts = append(parts, token)
-		}
-	}
-	target.Files = Unique(Select(target.Files, func(f *File) bool { return f != from }))
-	return target
-}
-
-func (r *Resolver) rustModule(from *File, parts []string) (found []*File) {
-	at := strings.TrimSuffix(from.Rel, ".rs")
-	if slices.Contains([]string{"mod.rs", "lib.rs", "main.rs"}, from.Name()) || from.IsTest() {
-		at = from.Dir()
-	}
-	for i, part := range parts {
-		crate := r.crates[part]
-		if part == "crate" {
-			crate = r.Nearest(from.Dir(), "Cargo.toml")
-		}
-		switch {
-		case i == 0 && crate != nil:
-			at = path.Join(crate.Dir(), "src")
-		case part == "super":
-			at = path.Dir(at)
-		case part != "self":
-			at = path.Join(at, part)
-		}
-		if files := r.first(at+".rs", at+"/mod.rs", at+"/lib.rs", at+"/main.rs"); files != nil {
-			found = files
-		}
-	}
-	return found
 }
 
 // javaType takes a class, one of its members, or a whole package.

@@ -57,8 +57,8 @@ func (r *Resolver) scriptModule(from *File, specifier string) Target {
 // isLibrary tells a dependency or a module of Node from an alias that only a
 // bundler's config explains.
 func (r *Resolver) isLibrary(from *File, specifier string) bool {
-	if !strings.Contains(specifier, "/") && !strings.ContainsAny(specifier, "@~#$") ||
-		strings.HasPrefix(specifier, "node:") {
+	isPlainName := !strings.Contains(specifier, "/") && !strings.ContainsAny(specifier, "@~#$")
+	if isPlainName || strings.HasPrefix(specifier, "node:") {
 		return true
 	}
 	for dir := range Upward(from.Dir()) {
@@ -115,20 +115,20 @@ func (r *Resolver) aliased(from *File, specifier string) []*File {
 		return nil
 	}
 	r.mu.Lock()
-	a := r.aliases[config]
-	if a == nil {
-		a = new(aliases)
-		r.inherit(a, config, map[*File]bool{})
-		r.aliases[config] = a
+	settings := r.aliases[config]
+	if settings == nil {
+		settings = new(aliases)
+		r.inherit(settings, config, map[*File]bool{})
+		r.aliases[config] = settings
 	}
 	r.mu.Unlock()
-	if a.baseURL == "" {
-		return r.mapped(a.paths, a.pathsDir, specifier)
+	if settings.baseURL == "" {
+		return r.mapped(settings.paths, settings.pathsDir, specifier)
 	}
-	if files := r.mapped(a.paths, a.baseURL, specifier); files != nil {
+	if files := r.mapped(settings.paths, settings.baseURL, specifier); files != nil {
 		return files
 	}
-	return r.scriptFile(path.Join(a.baseURL, specifier))
+	return r.scriptFile(path.Join(settings.baseURL, specifier))
 }
 
 // mapped follows the pattern with the longest start that fits, as TypeScript does.
@@ -138,7 +138,8 @@ func (r *Resolver) mapped(targets map[string][]string, base, specifier string) (
 		prefix, suffix, wild := strings.Cut(pattern, "*")
 		rest, starts := strings.CutPrefix(specifier, prefix)
 		rest, ends := strings.CutSuffix(rest, suffix)
-		if !starts || !ends || !wild && rest != "" || len(prefix) <= longest {
+		fits := starts && ends && (wild || rest == "")
+		if !fits || len(prefix) <= longest {
 			continue
 		}
 		for _, place := range places {
@@ -154,18 +155,18 @@ func (r *Resolver) mapped(targets map[string][]string, base, specifier string) (
 
 // inherit fills in what is not yet set from a config, those that it extends,
 // and those beside it that it refers to.
-func (r *Resolver) inherit(a *aliases, file *File, seen map[*File]bool) {
+func (r *Resolver) inherit(into *aliases, file *File, seen map[*File]bool) {
 	if seen[file] {
 		return
 	}
 	seen[file] = true
 	config := DecodeJSON[tsconfig](file)
-	if options := config.CompilerOptions; a.baseURL == "" && options.BaseURL != nil {
-		a.baseURL = path.Join(file.Dir(), *options.BaseURL)
+	if options := config.CompilerOptions; into.baseURL == "" && options.BaseURL != nil {
+		into.baseURL = path.Join(file.Dir(), *options.BaseURL)
 	}
-	if a.paths == nil {
-		a.paths = config.CompilerOptions.Paths
-		a.pathsDir = file.Dir()
+	if into.paths == nil {
+		into.paths = config.CompilerOptions.Paths
+		into.pathsDir = file.Dir()
 	}
 	for _, parent := range stringsIn(config.Extends) {
 		rel := path.Join(file.Dir(), parent)
@@ -175,18 +176,18 @@ func (r *Resolver) inherit(a *aliases, file *File, seen map[*File]bool) {
 			}
 		}
 		for _, found := range r.first(rel, rel+".json", path.Join(rel, "tsconfig.json")) {
-			r.inherit(a, found, seen)
+			r.inherit(into, found, seen)
 		}
 	}
 	for _, reference := range config.References {
 		if found := r.File(path.Join(file.Dir(), reference.Path)); found != nil && found.Dir() == file.Dir() {
-			r.inherit(a, found, seen)
+			r.inherit(into, found, seen)
 		}
 	}
 }
 
-// inPackage finds a module of one of the tree's own packages. If that is built
-// from sources that cannot be told, it is all of them.
+// inPackage finds a module of one of the tree's own packages. If it is not clear
+// which sources the module is built from, the result is all of them.
 func (r *Resolver) inPackage(manifest *File, subpath string) []*File {
 	dir := manifest.Dir()
 	declared := r.npmManifest(manifest.Dir())
@@ -196,8 +197,9 @@ func (r *Resolver) inPackage(manifest *File, subpath string) []*File {
 		if json.Unmarshal(declared.Exports, &exports) == nil && exports["."] != nil {
 			declared.Exports = exports["."]
 		}
-		candidates = append(append([]string{declared.Source, declared.Main}, stringsIn(declared.Exports)...),
-			"src", "index")
+		candidates = []string{declared.Source, declared.Main}
+		candidates = append(candidates, stringsIn(declared.Exports)...)
+		candidates = append(candidates, "src", "index")
 	}
 	var files []*File
 	for _, candidate := range candidates {
@@ -214,7 +216,11 @@ func (r *Resolver) inPackage(manifest *File, subpath string) []*File {
 // stringsIn gives the strings of a JSON value that is one, or a list or a map of conditions.
 func stringsIn(raw json.RawMessage) (found []string) {
 	decoder := json.NewDecoder(strings.NewReader(string(raw)))
-	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			break
+		}
 		isKey := strings.HasPrefix(strings.TrimSpace(string(raw[decoder.InputOffset():])), ":")
 		if text, ok := token.(string); ok && !isKey {
 			found = append(found, text)

@@ -13,7 +13,8 @@ type wordFilter []uint64
 // inWord is all ones for a byte of a word.
 var inWord = func() (table [256]uint32) {
 	for b := range table {
-		if lower := b | ' '; b == '_' || '0' <= b && b <= '9' || 'a' <= lower && lower <= 'z' {
+		lower := b | ' '
+		if b == '_' || '0' <= b && b <= '9' || 'a' <= lower && lower <= 'z' {
 			table[b] = ^uint32(0)
 		}
 	}
@@ -21,7 +22,7 @@ var inWord = func() (table [256]uint32) {
 }()
 
 func newWordFilter(text []byte) wordFilter {
-	// The number of different words grows with about the root of the length.
+	// The number of different words grows with about the square root of the length.
 	filter := make(wordFilter, 2<<(bits.Len(uint(len(text)))/2))
 	hashWords(text, func(hashes []uint32) {
 		for _, hash := range hashes {
@@ -68,7 +69,7 @@ func hashWords(text []byte, use func([]uint32)) {
 		for _, b := range text[:min(batch, len(text))] {
 			isIn := inWord[b]
 			hashes[n%batch] = hash
-			n -= wasIn &^ isIn
+			n -= wasIn &^ isIn // all ones is -1, so this counts a word that has just ended
 			hash = (hash*33 + uint32(b)) & isIn
 			wasIn = isIn
 		}

@@ -1,4 +1,4 @@
-// Package codex runs one turn of OpenAI's Codex, and reads what came of it.
+// Package codex runs one turn of OpenAI's Codex, and reads its outcome.
 package codex
 
 import (
@@ -31,7 +31,7 @@ type Task struct {
 // Launcher makes the command for a program with arguments.
 type Launcher func(program string, args []string) (proc.Command, error)
 
-// These bring MCP servers that `codex mcp list` does not name, or install more.
+// withoutExtensions turns off the features that bring MCP servers which `codex mcp list` does not name, or install more.
 var withoutExtensions = []string{
 	"-c", "features.plugins=false", "-c", "features.apps=false", "-c", "features.skill_mcp_dependency_install=false",
 }
@@ -40,15 +40,16 @@ var withoutExtensions = []string{
 // returns an exit code.
 func (t Task) Perform(launch Launcher, out io.Writer) int {
 	log := &transcript{out: out}
-	err := t.converse(launch, log)
+	err := t.runTurn(launch, log)
 	if err == nil && !log.turn.Completed {
 		err = errors.New("it ended without completing its turn")
 	}
 	if err == nil {
 		return 0
 	}
-	log.turn.Completed, log.turn.Problem = false, cmp.Or(log.turn.Problem, err.Error())
-	log.tell()
+	log.turn.Completed = false
+	log.turn.Problem = cmp.Or(log.turn.Problem, err.Error())
+	log.printTurn()
 	return 1
 }
 
@@ -57,7 +58,7 @@ func (t Task) command(launch Launcher, args ...[]string) (*exec.Cmd, error) {
 	return command.Cmd(), err
 }
 
-func (t Task) converse(launch Launcher, log *transcript) error {
+func (t Task) runTurn(launch Launcher, log *transcript) error {
 	serversOff, err := t.serversOff(launch)
 	if err != nil {
 		return fmt.Errorf("its MCP servers could not be listed to turn them off, so it was not started: %w", err)
@@ -67,18 +68,19 @@ func (t Task) converse(launch Launcher, log *transcript) error {
 	if t.ThreadID != "" {
 		resume = []string{"resume", t.ThreadID}
 	}
-	cmd, err := t.command(launch,
-		[]string{"exec", "--json", "--sandbox", t.Sandbox, "--skip-git-repo-check", "-c", "approval_policy='never'"},
-		withoutExtensions, serversOff, resume, []string{"-"})
+	options := []string{
+		"exec", "--json", "--sandbox", t.Sandbox, "--skip-git-repo-check", "-c", "approval_policy='never'",
+	}
+	cmd, err := t.command(launch, options, withoutExtensions, serversOff, resume, []string{"-"})
 	if err != nil {
 		return err
 	}
 	cmd.Stdin = strings.NewReader(t.Prompt)
-	cmd.Stdout = &lines{each: log.event}
-	cmd.Stderr = &lines{each: log.complaint}
+	cmd.Stdout = &lineWriter{each: log.event}
+	cmd.Stderr = &lineWriter{each: log.stderrLine}
 	cmd.WaitDelay = time.Second // what it leaves running may hold the pipes
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("%w: %s", err, cmp.Or(log.lastComplaint, "it gave no reason"))
+		return fmt.Errorf("%w: %s", err, cmp.Or(log.lastStderr, "it gave no reason"))
 	}
 	return nil
 }
@@ -93,7 +95,8 @@ func (t Task) serversOff(launch Launcher) ([]string, error) {
 	listed, err := cmd.Output() // never printed: it holds the servers' secrets
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
 		return nil, fmt.Errorf("%w: %.500s", err, bytes.TrimSpace(exit.Stderr))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	var servers []struct{ Name string }

@@ -10,7 +10,7 @@ import (
 	"unicode"
 )
 
-// Turn is what came of a Task so far.
+// Turn is the outcome of a Task so far.
 type Turn struct {
 	ThreadID string `json:"thread_id,omitempty"`
 	// Message is its last one, which is its answer.
@@ -27,7 +27,7 @@ type Usage struct {
 }
 
 // turnMark begins a line of the log that holds the Turn. All that Codex says is
-// indented or follows a word of ours, so it cannot write one.
+// indented or follows a label of ours, so it cannot forge such a line.
 const turnMark = "turn "
 
 // Read returns the last Turn in what Perform printed.
@@ -57,10 +57,10 @@ type event struct {
 
 // transcript turns Codex's events into a log for people.
 type transcript struct {
-	mu            sync.Mutex
-	out           io.Writer
-	turn          Turn
-	lastComplaint string
+	mu         sync.Mutex
+	out        io.Writer
+	turn       Turn
+	lastStderr string
 }
 
 func (t *transcript) event(line []byte) {
@@ -73,10 +73,10 @@ func (t *transcript) event(line []byte) {
 	switch e.Type + " " + e.Item.Type {
 	case "thread.started ":
 		t.turn.ThreadID = e.ThreadID
-		t.tell()
+		t.printTurn()
 	case "turn.completed ":
 		t.turn.Completed, t.turn.Problem, t.turn.Usage = true, "", e.Usage
-		t.tell()
+		t.printTurn()
 	case "turn.failed ":
 		t.turn.Problem = e.Error.Message
 		t.print("failed", e.Error.Message)
@@ -94,18 +94,19 @@ func (t *transcript) event(line []byte) {
 	}
 }
 
-func (t *transcript) complaint(line []byte) {
+func (t *transcript) stderrLine(line []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if text := strings.TrimSpace(string(line)); text != "" {
-		t.lastComplaint = fmt.Sprintf("%.500s", text)
+		t.lastStderr = fmt.Sprintf("%.500s", text)
 		t.print("stderr", text)
 	}
 }
 
 func (t *transcript) print(what, text string) {
-	_, _ = fmt.Fprintf(t.out, "%s: %s\n",
-		what, strings.ReplaceAll(strings.Map(withoutEscapes, strings.TrimSpace(text)), "\n", "\n    "))
+	text = strings.Map(withoutEscapes, strings.TrimSpace(text))
+	indented := strings.ReplaceAll(text, "\n", "\n    ")
+	_, _ = fmt.Fprintf(t.out, "%s: %s\n", what, indented)
 }
 
 // withoutEscapes drops what would move a terminal's cursor when the log is read.
@@ -116,19 +117,19 @@ func withoutEscapes(r rune) rune {
 	return r
 }
 
-func (t *transcript) tell() {
+func (t *transcript) printTurn() {
 	encoded, _ := json.Marshal(t.turn) // it is all strings and numbers
 	_, _ = fmt.Fprintf(t.out, "%s%s\n", turnMark, encoded)
 }
 
-// lines passes on each whole line that is written to it. One over the limit is
+// lineWriter passes on each whole line that is written to it. One over the limit is
 // cut, and so decodes to nothing.
-type lines struct {
+type lineWriter struct {
 	each    func([]byte)
 	partial []byte
 }
 
-func (l *lines) Write(data []byte) (int, error) {
+func (l *lineWriter) Write(data []byte) (int, error) {
 	const longest = 4 << 20
 	for piece := range bytes.Lines(data) {
 		l.partial = append(l.partial, piece[:min(len(piece), longest-len(l.partial))]...)

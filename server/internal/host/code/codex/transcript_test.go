@@ -15,11 +15,11 @@ func FuzzNothingThatCodexPrintsForgesATurn(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stdout, stderr string, split int) {
 		var out strings.Builder
 		log := &transcript{out: &out}
-		events := &lines{each: log.event}
+		events := &lineWriter{each: log.event}
 		at := min(max(split, 0), len(stdout))
 		_, _ = events.Write([]byte(stdout[:at]))
 		_, _ = events.Write([]byte(stdout[at:]))
-		_, _ = (&lines{each: log.complaint}).Write([]byte(stderr))
+		_, _ = (&lineWriter{each: log.stderrLine}).Write([]byte(stderr))
 		if got := Read(console.Text([]byte(out.String()))); got.ThreadID != log.turn.ThreadID {
 			t.Errorf("the thread %q was read as %q from\n%s", log.turn.ThreadID, got.ThreadID, &out)
 		}

@@ -11,13 +11,13 @@ import (
 	"deskhand/server/fault"
 )
 
-// Stage is `git add`. With filters, the repository's own run.
+// Stage is `git add`. If filters is set, the repository's own filters run.
 func (r *Repo) Stage(ctx context.Context, specs []string, filters bool) error {
-	_, err := r.run(ctx, invocation{dir: r.Root, args: append([]string{"add", "--"}, specs...), armed: filters})
+	_, err := r.run(ctx, invocation{dir: r.Root, args: append([]string{"add", "--"}, specs...), withFilters: filters})
 	return err
 }
 
-// Unstage makes the index as HEAD is, and leaves the work tree.
+// Unstage resets paths in the index to HEAD, and leaves the work tree alone.
 func (r *Repo) Unstage(ctx context.Context, specs []string) error {
 	_, err := r.Read(ctx, append([]string{"reset", "--quiet", "--"}, specs...)...)
 	return err
@@ -46,7 +46,7 @@ func (r *Repo) CreateBranch(ctx context.Context, name, commit string) error {
 	return err
 }
 
-// SwitchToNewBranch makes a branch at HEAD, and goes on in it. No file changes.
+// SwitchToNewBranch makes a branch at HEAD, and switches to it. No file changes.
 func (r *Repo) SwitchToNewBranch(ctx context.Context, name string) error {
 	_, err := r.Read(ctx, "switch", "--quiet", "--no-track", "--create", name)
 	return err
@@ -58,16 +58,17 @@ var commitHooks = []string{
 
 // CommitHooks lists the paths of the hooks that a commit would run.
 func (r *Repo) CommitHooks(ctx context.Context) ([]string, error) {
-	// Asked without the setting that turns them off. It runs none.
+	// Ask git without the setting that turns hooks off. The question runs none.
 	bare := *r
 	bare.overrides = slices.DeleteFunc(slices.Clone(r.overrides), func(s setting) bool {
 		return s.key == "core.hooksPath"
 	})
 	out, err := bare.Read(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	dir := filepath.FromSlash(strings.TrimSuffix(string(out), "\n"))
 	var hooks []string
 	for _, name := range commitHooks {
-		for _, path := range []string{name, name + ".exe"} {
-			path = filepath.Join(filepath.FromSlash(strings.TrimSuffix(string(out), "\n")), path)
+		for _, file := range []string{name, name + ".exe"} {
+			path := filepath.Join(dir, file)
 			if info, err := os.Stat(path); err == nil && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows") {
 				hooks = append(hooks, path)
 			}

@@ -29,7 +29,7 @@ type Change struct {
 	Added, Removed   int
 }
 
-// The user's config must change neither the format nor which programs run.
+// plainDiff keeps the user's config from changing the format or running programs.
 var plainDiff = []string{
 	"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--find-renames", "--submodule=short",
 	"--src-prefix=a/", "--dst-prefix=b/",
@@ -37,15 +37,15 @@ var plainDiff = []string{
 
 // Changes lists the files that differ.
 func (r *Repo) Changes(ctx context.Context, sides Comparison, specs []string) ([]Change, error) {
-	out, err := r.Read(ctx,
-		slices.Concat(plainDiff, []string{"--raw", "--numstat", "--no-abbrev", "-z"}, sides, []string{"--"}, specs)...)
+	format := []string{"--raw", "--numstat", "--no-abbrev", "-z"}
+	out, err := r.Read(ctx, slices.Concat(plainDiff, format, sides, []string{"--"}, specs)...)
 	return parseChanges(out), err
 }
 
 // Patch is the unified diff.
 func (r *Repo) Patch(ctx context.Context, sides Comparison, contextLines int, specs []string) (string, error) {
-	out, err := r.Read(ctx,
-		slices.Concat(plainDiff, []string{"--unified=" + strconv.Itoa(contextLines)}, sides, []string{"--"}, specs)...)
+	format := []string{"--unified=" + strconv.Itoa(contextLines)}
+	out, err := r.Read(ctx, slices.Concat(plainDiff, format, sides, []string{"--"}, specs)...)
 	return string(out), err
 }
 
@@ -61,7 +61,10 @@ func parseChanges(out []byte) (changes []Change) {
 	}
 	for len(all) > 0 {
 		record := next()
-		if fields := strings.Fields(strings.TrimLeft(record, ":")); strings.HasPrefix(record, ":") && len(fields) >= 5 {
+		fields := strings.Fields(strings.TrimLeft(record, ":"))
+		counts := strings.SplitN(record, "\t", 3)
+		switch {
+		case strings.HasPrefix(record, ":") && len(fields) >= 5:
 			change := Change{
 				Status:  fields[len(fields)-1][:1],
 				OldMode: fields[0],
@@ -79,8 +82,8 @@ func parseChanges(out []byte) (changes []Change) {
 				places[change.Name] = len(changes)
 				changes = append(changes, change)
 			}
-		} else if counts := strings.SplitN(record, "\t", 3); len(counts) == 3 {
-			if counts[2] == "" {
+		case len(counts) == 3:
+			if counts[2] == "" { // a rename, whose old and new names follow
 				_ = next()
 				counts[2] = next()
 			}
@@ -104,11 +107,11 @@ func (r *Repo) EmptyTree(ctx context.Context) (string, error) {
 }
 
 // Checkout gives a blob as it would be written under a name, with its line
-// ends converted. With filters, the repository's own run too.
+// ends converted. If filters is set, the repository's own filters run too.
 func (r *Repo) Checkout(ctx context.Context, blob, name string, filters bool) ([]byte, error) {
 	return r.run(ctx, invocation{
-		dir:   r.Root,
-		args:  []string{"cat-file", "--filters", "--path=" + name, blob},
-		armed: filters,
+		dir:         r.Root,
+		args:        []string{"cat-file", "--filters", "--path=" + name, blob},
+		withFilters: filters,
 	})
 }

@@ -17,7 +17,7 @@ const maxSubmoduleDepth = 8
 
 type setting struct{ key, value string }
 
-// Program is a setting that names one.
+// Program is a setting that names a program to run.
 type Program struct {
 	Key, Command string
 	// Filter is set if it converts files on their way into or out of the index.
@@ -34,15 +34,14 @@ var alwaysOff = []setting{
 	{"status.submoduleSummary", "false"},
 	{"core.quotePath", "false"},
 	{"color.ui", "false"},
-	// Else any folder that an agent has filled with HEAD, objects and config is a repository.
+	// Without this, any folder that an agent has filled with HEAD, objects and config is a repository.
 	{"safe.bareRepository", "explicit"},
 }
 
 // redirecting are the variables that would point git at another repository, or at other paths.
 var redirecting = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_CONFIG",
-	"GIT_DIFF_OPTS",
-	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
+	"GIT_DIFF_OPTS", "GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
 }
 
 // Redirection names a variable that points the user's git at another repository or index, if one is set.
@@ -55,10 +54,10 @@ func (r *Repo) Redirection() string {
 	return ""
 }
 
-func (r *Repo) environment(armed bool) []string {
+func (r *Repo) environment(withFilters bool) []string {
 	set := []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_PAGER=cat"}
 	overrides := r.overrides
-	if armed {
+	if withFilters {
 		overrides = alwaysOff
 	} else { // a partial clone would fetch what it lacks, by the command that its config names
 		set = append(set, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
@@ -66,8 +65,8 @@ func (r *Repo) environment(armed bool) []string {
 	// In the environment, unlike after -c, a key may hold "=".
 	set = append(set, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(overrides)))
 	for i, s := range overrides {
-		set = append(set, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key),
-			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value))
+		set = append(set, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key))
+		set = append(set, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value))
 	}
 	return slices.DeleteFunc(r.userEnv.With(set).List(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -75,16 +74,17 @@ func (r *Repo) environment(armed bool) []string {
 	})
 }
 
-// disarm turns off the programs that the config of the repository in dir, and
+// turnOffPrograms turns off the programs that the config of the repository in dir, and
 // those of its submodules, name. Those of the user's own config stay on.
-func (r *Repo) disarm(ctx context.Context, dir string, depth int) error {
+func (r *Repo) turnOffPrograms(ctx context.Context, dir string, depth int) error {
 	out, err := r.run(ctx, invocation{dir: dir, args: []string{"config", "--list", "--show-scope", "-z"}})
 	if err != nil {
 		return err
 	}
 	overridden := false
 	for entry := range slices.Chunk(records(out), 2) {
-		switch key, value, _ := strings.Cut(entry[len(entry)-1], "\n"); entry[0] {
+		key, value, _ := strings.Cut(entry[len(entry)-1], "\n")
+		switch scope := entry[0]; scope {
 		case "local", "worktree":
 			r.turnOff(key, value)
 		case "command":
@@ -97,11 +97,12 @@ func (r *Repo) disarm(ctx context.Context, dir string, depth int) error {
 	if depth == maxSubmoduleDepth {
 		return fault.Errorf(fault.TooLarge, "the submodules of %s are nested over %d deep", r.Root, maxSubmoduleDepth)
 	}
-	if out, err = r.run(ctx, invocation{dir: dir, args: []string{"ls-files", "--stage", "-z"}}); err != nil {
+	out, err = r.run(ctx, invocation{dir: dir, args: []string{"ls-files", "--stage", "-z"}})
+	if err != nil {
 		return err
 	}
 	for entry := range strings.SplitSeq(string(out), "\x00") {
-		if !strings.HasPrefix(entry, "160000 ") {
+		if !strings.HasPrefix(entry, ModeSubmodule+" ") {
 			continue
 		}
 		_, name, _ := strings.Cut(entry, "\t")
@@ -109,7 +110,7 @@ func (r *Repo) disarm(ctx context.Context, dir string, depth int) error {
 		if _, err := os.Lstat(filepath.Join(submodule, ".git")); err != nil {
 			continue
 		}
-		if err := r.disarm(ctx, submodule, depth+1); err != nil {
+		if err := r.turnOffPrograms(ctx, submodule, depth+1); err != nil {
 			return err
 		}
 	}
@@ -135,8 +136,11 @@ func (r *Repo) turnOff(key, value string) {
 		program.Filter = filter[1] + filter[2]
 		prefix := "filter." + program.Filter
 		r.overrides = append(r.overrides,
-			setting{prefix + ".clean", ""}, setting{prefix + ".smudge", ""}, setting{prefix + ".process", ""},
-			setting{prefix + ".required", "false"})
+			setting{prefix + ".clean", ""},
+			setting{prefix + ".smudge", ""},
+			setting{prefix + ".process", ""},
+			setting{prefix + ".required", "false"},
+		)
 	case hook != nil:
 		r.overrides = append(r.overrides, setting{hook[1] + ".enabled", "false"})
 	case !commitKey.MatchString(key) || value == "true" || value == "false":

@@ -42,25 +42,29 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, fault.Errorf(fault.Unavailable, "git is not installed, or not on PATH").
 			WithHint("Ask the user to install Git.")
 	}
-	if info, err := os.Stat(dir); err != nil {
+	info, err := os.Stat(dir)
+	if err != nil {
 		return nil, err
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		dir = filepath.Dir(dir)
 	}
 	r := &Repo{Root: dir, program: program, userEnv: env, overrides: slices.Clone(alwaysOff)}
 	if err := r.locate(ctx); err != nil {
 		return nil, err
 	}
-	return r, r.disarm(ctx, r.Root, 0)
+	return r, r.turnOffPrograms(ctx, r.Root, 0)
 }
 
 func (r *Repo) locate(ctx context.Context) error {
 	dir := r.Root
-	// With a mark between them, since a path may hold a line break.
+	// The "true" in the middle separates the two paths, which may hold line breaks.
 	out, err := r.Read(ctx, "rev-parse", "--show-toplevel", "--is-inside-work-tree", "--absolute-git-dir")
-	if failure, ok := errors.AsType[*RefusalError](err); ok && strings.Contains(failure.Stderr, "dubious ownership") {
+	refusal, refused := errors.AsType[*RefusalError](err)
+	if err != nil && !refused {
 		return err
-	} else if err != nil && !ok {
+	}
+	if refused && strings.Contains(refusal.Stderr, "dubious ownership") {
 		return err
 	}
 	root, gitDir, inside := strings.Cut(strings.TrimSuffix(string(out), "\n"), "\ntrue\n")
@@ -97,14 +101,14 @@ type invocation struct {
 	dir   string
 	args  []string
 	stdin []byte
-	// armed leaves the repository's filters on.
-	armed bool
+	// withFilters leaves the repository's filters on.
+	withFilters bool
 }
 
 func (r *Repo) run(ctx context.Context, call invocation) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, r.program, call.args...)
 	cmd.Dir = call.dir
-	cmd.Env = r.environment(call.armed)
+	cmd.Env = r.environment(call.withFilters)
 	cmd.WaitDelay = time.Second
 	if call.stdin != nil {
 		cmd.Stdin = bytes.NewReader(call.stdin)

@@ -42,15 +42,10 @@ func (r *Repo) MergeBase(ctx context.Context, first, second string) (string, err
 }
 
 // Changed lists, sorted, the absolute paths that are untracked or differ from
-// where HEAD parted from base. Those that are gone are among them, and a rename
+// the merge base of HEAD and base. Deleted paths are among them, and a rename
 // gives both its names. An empty base is HEAD.
 func (r *Repo) Changed(ctx context.Context, base string) ([]string, error) {
-	since, err := r.Head(ctx)
-	if err == nil && base != "" {
-		if base, err = r.Resolve(ctx, base); err == nil {
-			since, err = r.MergeBase(ctx, base, "HEAD")
-		}
-	}
+	since, err := r.forkPoint(ctx, base)
 	if err != nil {
 		return nil, err
 	}
@@ -72,4 +67,17 @@ func (r *Repo) Changed(ctx context.Context, base string) ([]string, error) {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths), nil
+}
+
+// forkPoint is the commit at which HEAD parted from base, or HEAD itself if base is empty.
+func (r *Repo) forkPoint(ctx context.Context, base string) (string, error) {
+	head, err := r.Head(ctx)
+	if err != nil || base == "" {
+		return head, err
+	}
+	commit, err := r.Resolve(ctx, base)
+	if err != nil {
+		return "", err
+	}
+	return r.MergeBase(ctx, commit, "HEAD")
 }

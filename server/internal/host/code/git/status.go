@@ -57,12 +57,12 @@ func (r *Repo) Status(ctx context.Context, eachFile bool, specs ...string) (Stat
 	if eachFile {
 		untracked = "--untracked-files=all"
 	}
-	out, err := r.Read(ctx,
-		append([]string{"status", "--porcelain=v2", "--branch", "-z", untracked, "--"}, specs...)...)
+	args := []string{"status", "--porcelain=v2", "--branch", "-z", untracked, "--"}
+	out, err := r.Read(ctx, append(args, specs...)...)
 	return parseStatus(out), err
 }
 
-// fieldsBeforeName counts them by the kind of record.
+// fieldsBeforeName is how many fields come before the name, by the kind of record.
 var fieldsBeforeName = map[string]int{"1": 8, "2": 9, "u": 10}
 
 func parseStatus(out []byte) (status Status) {
@@ -92,7 +92,8 @@ func parseStatus(out []byte) (status Status) {
 }
 
 func (s *Status) readHeader(header string) {
-	switch name, value, _ := strings.Cut(header, " "); {
+	name, value, _ := strings.Cut(header, " ")
+	switch {
 	case name == "branch.oid" && value != "(initial)":
 		s.Head = value
 	case name == "branch.head" && value != "(detached)":
@@ -100,18 +101,25 @@ func (s *Status) readHeader(header string) {
 	case name == "branch.upstream":
 		s.Upstream = value
 	case name == "branch.ab":
-		_, _ = fmt.Sscanf(value, "+%d -%d", &s.Ahead, &s.Behind) // then both stay 0
+		_, _ = fmt.Sscanf(value, "+%d -%d", &s.Ahead, &s.Behind) // after an error both stay 0
 	}
 }
 
-// Operation names what has been begun and not ended, such as "merge", or is empty.
+// operationMarkers are the entries of the git folder that show an operation in progress.
+var operationMarkers = []struct{ entry, operation string }{
+	{"rebase-merge", "rebase"},
+	{"rebase-apply", "rebase"},
+	{"MERGE_HEAD", "merge"},
+	{"CHERRY_PICK_HEAD", "cherry-pick"},
+	{"REVERT_HEAD", "revert"},
+	{"BISECT_LOG", "bisect"},
+}
+
+// Operation names the operation in progress, such as "merge", or is empty.
 func (r *Repo) Operation() string {
-	for _, sign := range [][2]string{
-		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
-	} {
-		if _, err := os.Lstat(filepath.Join(r.GitDir, sign[0])); err == nil {
-			return sign[1]
+	for _, marker := range operationMarkers {
+		if _, err := os.Lstat(filepath.Join(r.GitDir, marker.entry)); err == nil {
+			return marker.operation
 		}
 	}
 	return ""

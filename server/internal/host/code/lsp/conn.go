@@ -27,7 +27,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// The codes that are told apart.
+// The error codes that Deskhand tells apart.
 const (
 	MethodNotFound  = -32601
 	ContentModified = -32801
@@ -66,7 +66,11 @@ func NewConn(in io.Reader, out io.Writer, handle Handler) *Conn {
 	go func() {
 		defer close(c.Closed)
 		reader := bufio.NewReader(in)
-		for m, err := readMessage(reader); err == nil; m, err = readMessage(reader) {
+		for {
+			m, err := readMessage(reader)
+			if err != nil {
+				return
+			}
 			c.dispatch(m, handle)
 		}
 	}()
@@ -117,7 +121,7 @@ func (c *Conn) send(m message) {
 	_, _ = fmt.Fprintf(c.out, "Content-Length: %d\r\n\r\n%s", len(body), body)
 }
 
-// Encode is for values that always can be.
+// Encode marshals a value that cannot fail to marshal, and panics if it does.
 func Encode[T any](value T) json.RawMessage {
 	encoded, err := json.Marshal(value)
 	if err != nil {
@@ -144,7 +148,8 @@ func Call[R, P any](ctx context.Context, c *Conn, method string, params P) (resu
 	case m := <-answer:
 		if m.Error != nil {
 			return result, m.Error
-		} else if m.Result != nil {
+		}
+		if m.Result != nil {
 			err = json.Unmarshal(m.Result, &result)
 		}
 		return result, err

@@ -1,5 +1,3 @@
-// Package langserver runs language servers: one for a client, a project and a
-// language, started on first use and told of every edit before it is asked anything.
 package lsp
 
 import (
@@ -25,8 +23,10 @@ type Program struct {
 
 var programs = []Program{
 	{
-		Language: outline.Go, Command: []string{"gopls"}, Install: "go install golang.org/x/tools/gopls@latest",
-		Options: json.RawMessage(`{"pullDiagnostics":true,"linksInHover":false}`),
+		Language: outline.Go,
+		Command:  []string{"gopls"},
+		Install:  "go install golang.org/x/tools/gopls@latest",
+		Options:  json.RawMessage(`{"pullDiagnostics":true,"linksInHover":false}`),
 	},
 	{Language: outline.Python, Command: []string{"pyright-langserver", "--stdio"}, Install: "npm install -g pyright"},
 	{
@@ -34,7 +34,8 @@ var programs = []Program{
 		Command:  []string{"typescript-language-server", "--stdio"},
 		Install:  "npm install -g typescript-language-server typescript@5",
 		// The syntax server answers for one file while the project loads. Prefixes would keep a re-export's old name.
-		Options: json.RawMessage(`{"disableAutomaticTypingAcquisition":true,"tsserver":{"useSyntaxServer":"never"},"preferences":{"providePrefixAndSuffixTextForRename":false}}`),
+		Options: json.RawMessage(`{"disableAutomaticTypingAcquisition":true,"tsserver":{"useSyntaxServer":"never"},` +
+			`"preferences":{"providePrefixAndSuffixTextForRename":false}}`),
 	},
 	{Language: outline.Rust, Command: []string{"rust-analyzer"}, Install: "rustup component add rust-analyzer"},
 	// Its background index would be written into the project.

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Document names a document, and in some messages gives it.
+// Document names a document, and in some messages carries its text.
 type Document struct {
 	URI        URI     `json:"uri"`
 	LanguageID string  `json:"languageId,omitempty"`

@@ -12,28 +12,32 @@ import (
 // ReplaceBody gives the edit that makes code a symbol's body, indented to fit.
 // Code that is a whole definition of the same name replaces the declaration.
 func (l *Language) ReplaceBody(text string, file *File, symbol *Symbol, code string) (textfile.Edit, error) {
-	code = strings.TrimRight(code, " \t\n")
-	for line, rest, more := strings.Cut(code, "\n"); more &&
-		strings.TrimSpace(line) == ""; line, rest, more = strings.Cut(code, "\n") {
-		code = rest
-	}
+	code = withoutLeadingBlankLines(strings.TrimRight(code, " \t\n"))
 	r := replacement{language: l, text: text, symbol: symbol, code: code, indent: indentAt(text, symbol.NameAt)}
 	if r.overruns(file) {
-		return textfile.Edit{},
-			fault.Errorf(fault.InvalidArgument, "%s has a syntax error, so it is not clear where it ends",
-				symbol.Qualified).
-				WithHint("Mend it with replace_exact first; the file's first error is on line %d.", file.FaultLine)
+		const message = "%s has a syntax error, so it is not clear where it ends"
+		return textfile.Edit{}, fault.Errorf(fault.InvalidArgument, message, symbol.Qualified).
+			WithHint("Mend it with replace_exact first; the file's first error is on line %d.", file.FaultLine)
 	}
 	r.verbatim = l.verbatimIn(code)
 	if edit, ok, err := r.asDefinition(); ok || err != nil {
 		return edit, err
 	}
 	if symbol.Body.End == 0 {
-		return textfile.Edit{},
-			fault.Errorf(fault.InvalidArgument, "the %s %s has no body", symbol.Kind, symbol.Qualified).
-				WithHint("Give its whole new definition, under the same name.")
+		err := fault.Errorf(fault.InvalidArgument, "the %s %s has no body", symbol.Kind, symbol.Qualified)
+		return textfile.Edit{}, err.WithHint("Give its whole new definition, under the same name.")
 	}
 	return r.asBody(), nil
+}
+
+func withoutLeadingBlankLines(code string) string {
+	for {
+		line, rest, more := strings.Cut(code, "\n")
+		if !more || strings.TrimSpace(line) != "" {
+			return code
+		}
+		code = rest
+	}
 }
 
 type replacement struct {
@@ -84,7 +88,7 @@ var exported = regexp.MustCompile(`^export (default )?`)
 // decorators and an export stay, unless the code brings its own.
 func (r replacement) asDefinition() (textfile.Edit, bool, error) {
 	edit := textfile.Edit{Start: r.symbol.Start, End: r.symbol.End, New: strings.TrimLeft(r.indented(r.indent), " \t")}
-	found := r.after(edit)
+	found := r.symbolAfter(edit)
 	if found == nil || found.Body.End == 0 && r.symbol.Body.End > 0 {
 		return edit, false, nil
 	}
@@ -106,15 +110,16 @@ func (r replacement) asDefinition() (textfile.Edit, bool, error) {
 	return edit, found.Lead <= r.symbol.Start, nil
 }
 
-// after finds the symbol in the code that an edit puts in.
-func (r replacement) after(edit textfile.Edit) *Symbol {
+// symbolAfter applies an edit, and finds the symbol in the code that it puts in.
+func (r replacement) symbolAfter(edit textfile.Edit) *Symbol {
 	file, err := r.language.Parse(r.text[:edit.Start] + edit.New + r.text[edit.End:])
 	if err != nil {
 		return nil
 	}
 	at := slices.IndexFunc(file.Symbols, func(s Symbol) bool {
-		return s.Qualified == r.symbol.Qualified && s.End > edit.Start && s.NameAt < edit.Start+len(edit.New) &&
-			(s.NameAt >= edit.Start || s.NameAt == r.symbol.NameAt)
+		inNewCode := s.End > edit.Start && s.NameAt < edit.Start+len(edit.New)
+		nameFits := s.NameAt >= edit.Start || s.NameAt == r.symbol.NameAt
+		return s.Qualified == r.symbol.Qualified && inNewCode && nameFits
 	})
 	if at < 0 {
 		return nil
@@ -125,9 +130,8 @@ func (r replacement) after(edit textfile.Edit) *Symbol {
 func (r replacement) asBody() textfile.Edit {
 	body := r.symbol.Body
 	edit := textfile.Edit{Start: body.Start, End: body.End, New: strings.TrimLeft(r.indented(r.indent), " \t")}
-	isData := r.symbol.Kind == Variable || r.symbol.Kind == Constant || r.symbol.Kind == Field
 	switch {
-	case isData:
+	case r.symbol.Kind.isData(): // a value is put in as it is
 	case r.language.Family == Python:
 		edit.Start = r.afterColon()
 		edit.New = "\n" + r.indented(r.innerIndent())
@@ -151,7 +155,7 @@ func (r replacement) braced() string {
 }
 
 func (r replacement) isWholeBody(edit textfile.Edit) bool {
-	found := r.after(edit)
+	found := r.symbolAfter(edit)
 	return found != nil && found.Body == Span{edit.Start, edit.Start + len(edit.New)}
 }
 
@@ -166,76 +170,4 @@ func (r replacement) afterColon() int {
 		}
 		header = strings.TrimRight(header[:start], " \t\n")
 	}
-}
-
-// innerIndent is the indentation of the body's statements.
-func (r replacement) innerIndent() string {
-	body := r.symbol.Body
-	start := strings.LastIndexByte(r.text[:body.Start], '\n') + 1
-	for line := range strings.Lines(r.text[start:body.End]) {
-		isSignature := start <= body.Start && strings.TrimSpace(r.text[start:body.Start]) != ""
-		if lead := leadingSpace(line); !isSignature && len(lead) > len(r.indent) && strings.TrimSpace(line) != "" {
-			return lead
-		}
-		start += len(line)
-	}
-	return r.indent + r.unit()
-}
-
-// unit is one step of indentation in the file.
-func (r replacement) unit() string {
-	for line := range strings.Lines(r.text) {
-		lead := leadingSpace(line)
-		content := strings.TrimSpace(line)
-		if lead != "" && content != "" && content[0] != '*' && r.language.Family != Go {
-			return lead
-		}
-	}
-	if r.language.Family == Go {
-		return "\t"
-	}
-	return "    "
-}
-
-// indented shifts the code so that its outermost lines have an indentation.
-// It leaves the inside of strings alone, and uses tabs only if the file does.
-func (r replacement) indented(indent string) string {
-	lines := strings.Split(r.code, "\n")
-	free := make([]bool, len(lines))
-	least := len(r.code)
-	step := len(r.code)
-	at, verbatim := 0, r.verbatim
-	for i, line := range lines {
-		for len(verbatim) > 0 && verbatim[0].End <= at {
-			verbatim = verbatim[1:]
-		}
-		free[i] = len(verbatim) == 0 || verbatim[0].Start >= at
-		at += len(line) + 1
-		if free[i] && strings.TrimSpace(line) != "" {
-			least = min(least, len(leadingSpace(line)))
-		}
-	}
-	for i, line := range lines {
-		if depth := len(leadingSpace(line)) - least; free[i] && depth > 1 && strings.TrimSpace(line) != "" {
-			step = min(step, depth)
-		}
-	}
-	unit := r.unit()
-	for i, line := range lines {
-		if !free[i] {
-			continue
-		}
-		lines[i] = ""
-		if strings.TrimSpace(line) == "" {
-			continue
-		}
-		lead := leadingSpace(line)[least:]
-		if unit[0] != '\t' {
-			lead = strings.ReplaceAll(lead, "\t", unit)
-		} else if !strings.Contains(lead, "\t") {
-			lead = strings.ReplaceAll(lead, strings.Repeat(" ", step), "\t")
-		}
-		lines[i] = indent + lead + strings.TrimLeft(line, " \t")
-	}
-	return strings.Join(lines, "\n")
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// goReader outlines Go with go/parser, which is ten times as quick as a grammar.
+// goReader outlines Go with go/parser, which is ten times as quick as a tree-sitter grammar.
 type goReader struct {
 	*File
 	// shift turns a position into an offset, which is at most end.
@@ -29,9 +29,11 @@ func parseGo(text string) (*File, error) {
 	whole := file.Faults
 	file = new(File)
 	header, start := "", 0
-	for _, next := range append(goDeclaration.FindAllStringIndex(text, -1), []int{len(text)}) {
+	starts := append(goDeclaration.FindAllStringIndex(text, -1), []int{len(text)})
+	for _, next := range starts {
 		readGo(file, header, strings.TrimRight(text[start:next[0]], " \t\n"), start)
-		header, start = "package p\n\n", next[0]
+		header = "package p\n\n"
+		start = next[0]
 	}
 	if len(file.Faults) == 0 {
 		file.Faults = whole
@@ -114,7 +116,7 @@ func (r goReader) group(group *ast.GenDecl) {
 		case *ast.ValueSpec:
 			node, doc := extent(spec.Doc)
 			kind := Variable
-			value := ast.Node(nil)
+			var value ast.Node
 			if group.Tok == token.CONST {
 				kind = Constant
 			}
@@ -189,7 +191,11 @@ func nameIn(expression ast.Expr) *ast.Ident {
 func rawStrings(code string) (spans []Span) {
 	var tokens scanner.Scanner
 	tokens.Init(token.NewFileSet().AddFile("", 1, len(code)), []byte(code), nil, 0)
-	for at, kind, text := tokens.Scan(); kind != token.EOF; at, kind, text = tokens.Scan() {
+	for {
+		at, kind, text := tokens.Scan()
+		if kind == token.EOF {
+			break
+		}
 		if kind == token.STRING && strings.Contains(text, "\n") {
 			spans = append(spans, Span{int(at) - 1, int(at) - 1 + len(text)})
 		}

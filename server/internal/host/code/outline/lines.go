@@ -11,7 +11,8 @@ type Lines []int
 // LinesOf indexes a text.
 func LinesOf(text string) Lines {
 	lines := make(Lines, 1, strings.Count(text, "\n")+1)
-	for at := 0; ; {
+	at := 0
+	for {
 		length := strings.IndexByte(text[at:], '\n')
 		if length < 0 {
 			return lines

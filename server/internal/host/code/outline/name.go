@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// Name is a symbol's name, qualified as far as the asker cares to.
+// Name is a symbol's name, with as many qualifiers as the caller gave.
 type Name string
 
 var separators = strings.NewReplacer("::", ".", "(*", "", ").", ".")

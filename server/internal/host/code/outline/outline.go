@@ -30,7 +30,7 @@ const (
 	Constant  Kind = "constant"
 	Macro     Kind = "macro"
 	Module    Kind = "module"
-	// Impl is a Rust impl block. It lends its type's name to its members.
+	// Impl is a Rust impl block. Its members are qualified with its type's name.
 	Impl Kind = "impl"
 	// Test is a describe, it or test block, named by its title.
 	Test Kind = "test"
@@ -38,6 +38,8 @@ const (
 
 // Callable reports whether a symbol of this kind is used by calling it.
 func (k Kind) Callable() bool { return k == Function || k == Method }
+
+func (k Kind) isData() bool { return k == Variable || k == Constant || k == Field }
 
 func (k Kind) hasMembers() bool {
 	return k == Class || k == Struct || k == Interface || k == Enum || k == Impl
@@ -131,8 +133,10 @@ func (f *File) nest() {
 		if len(open) > 0 {
 			parent = open[len(open)-1]
 		}
-		switch isData := symbol.Kind == Variable || symbol.Kind == Constant; {
-		case isData && (parent.Kind.Callable() || parent.Kind == Test), len(open) == maxDepth:
+		isVariable := symbol.Kind == Variable || symbol.Kind == Constant
+		isLocal := isVariable && (parent.Kind.Callable() || parent.Kind == Test)
+		switch {
+		case isLocal, len(open) == maxDepth:
 			continue
 		case symbol.Kind == Function && (parent.Kind.hasMembers() || symbol.owner != ""):
 			symbol.Kind = Method
@@ -159,12 +163,14 @@ func join(outer, inner string) string {
 	return outer + "." + inner
 }
 
+// describe adds line numbers and signatures, and copies names so that the text can be freed.
 func (f *File) describe(text string) {
 	lines := LinesOf(text)
 	for i := range f.Symbols {
 		s := &f.Symbols[i]
-		s.FirstLine, s.Line, s.EndLine = lines.Number(s.Lead), lines.Number(s.NameAt),
-			lines.Number(max(s.End-1, s.NameAt))
+		s.FirstLine = lines.Number(s.Lead)
+		s.Line = lines.Number(s.NameAt)
+		s.EndLine = lines.Number(max(s.End-1, s.NameAt))
 		s.Signature = signature(text, s, lines)
 	}
 	for i := range f.Calls {
@@ -172,7 +178,9 @@ func (f *File) describe(text string) {
 	}
 	slices.SortFunc(f.Calls, func(a, b Call) int { return a.At - b.At })
 	for i := range f.Imports {
-		f.Imports[i].Path, f.Imports[i].Line = strings.Clone(f.Imports[i].Path), lines.Number(f.Imports[i].Start)
+		imported := &f.Imports[i]
+		imported.Path = strings.Clone(imported.Path)
+		imported.Line = lines.Number(imported.Start)
 	}
 	if len(f.Faults) > 0 {
 		f.FaultLine = lines.Number(f.Faults[0].Start)
@@ -186,26 +194,29 @@ func signature(text string, s *Symbol, lines Lines) string {
 	const longest = 200
 	start := max(s.Start, lines[s.Line-1], s.NameAt-longest/2)
 	end := s.End
-	hasBlock := s.Body.End > 0 && s.Kind != Variable && s.Kind != Constant && s.Kind != Field
+	hasBlock := s.Body.End > 0 && !s.Kind.isData()
 	if hasBlock && s.Body.Start > s.NameAt {
 		end = s.Body.Start
 	} else if !s.Kind.Callable() {
 		end = min(end, lines.end(s.Line, text))
 	}
-	short := tighten.Replace(strings.Join(strings.Fields(text[start:max(start, min(end, start+4*longest))]), " "))
+	end = max(start, min(end, start+4*longest))
+	short := tighten.Replace(strings.Join(strings.Fields(text[start:end]), " "))
 	if len(short) > longest {
 		short = short[:longest] + "…"
 	}
 	return strings.Clone(strings.ToValidUTF8(strings.TrimRight(short, " {:;"), ""))
 }
 
-// Enclosing returns the innermost symbol round an offset, or nil.
+// Enclosing returns the innermost symbol around an offset, or nil.
 func (f *File) Enclosing(offset int) *Symbol {
 	after, _ := slices.BinarySearchFunc(f.Symbols, offset+1, func(s Symbol, at int) int { return s.Start - at })
 	for i := after - 1; i >= 0; i-- {
-		if symbol := &f.Symbols[i]; symbol.Holds(offset) {
+		symbol := &f.Symbols[i]
+		if symbol.Holds(offset) {
 			return symbol
-		} else if symbol.Depth == 0 {
+		}
+		if symbol.Depth == 0 {
 			break
 		}
 	}

@@ -29,10 +29,10 @@ import (
 
 const (
 	timeLimit = 10 * time.Second
-	// A query takes time with the square of a tree's depth, and of the number of
-	// tokens in a syntax error, and cannot be interrupted.
+	// A query's time grows with the square of a tree's depth, and of the number of
+	// tokens in a syntax error, and it cannot be interrupted.
 	maxTreeDepth, maxFaultWidth = 1000, 10_000
-	// So does finding the comments above a symbol, with their number.
+	// Finding the comments above a symbol takes time with the square of their number.
 	maxLeaders = 100
 )
 
@@ -42,7 +42,7 @@ var errTooSlow = fault.Errorf(fault.Timeout, "parsing took longer than %s", time
 //
 //	@KIND      a definition, with its @name, or the @declarator that holds it, and
 //	           its @body unless that is the field of this name. Of two patterns
-//	           that find one name, the earlier holds
+//	           that find one name, the earlier wins
 //	@call      a name that is called
 //	@import    a statement, with the @path that it imports, unless that is computed,
 //	           and each @member
@@ -92,6 +92,7 @@ type treeReader struct {
 	docstrings map[Span]bool
 }
 
+// claim says which symbol has a name, and which pattern of the query found it.
 type claim struct{ index, pattern int }
 
 func (l *Language) parseTree(text string) (*File, error) {
@@ -140,10 +141,11 @@ func isTooDeep(root *sitter.Node) bool {
 			depth++
 			continue
 		}
-		for ; !cursor.GoToNextSibling(); depth-- {
+		for !cursor.GoToNextSibling() {
 			if !cursor.GoToParent() {
 				return false
 			}
+			depth--
 		}
 	}
 	return true
@@ -185,7 +187,7 @@ func (r *treeReader) addImport(statement, path, member *sitter.Node) {
 	at, known := r.importAt[key]
 	if !known {
 		at = len(r.Imports)
-		r.importAt[key] = len(r.Imports)
+		r.importAt[key] = at
 		r.Imports = append(r.Imports, found)
 	}
 	if member != nil {
@@ -197,8 +199,7 @@ var (
 	// wrappers belong to the declaration that they hold.
 	wrappers = []string{
 		"export_statement", "ambient_declaration", "template_declaration", "lexical_declaration",
-		"variable_declaration",
-		"expression_statement",
+		"variable_declaration", "expression_statement",
 	}
 	// leaders belong to the declaration below them.
 	leaders = []string{"decorator", "attribute_item", "comment", "line_comment", "block_comment"}
@@ -207,13 +208,15 @@ var (
 )
 
 func (r *treeReader) addSymbol(kind Kind, node *sitter.Node, captures map[string]*sitter.Node, pattern int) {
-	name, body, symbol := captures["name"], captures["body"], Symbol{Kind: kind}
+	symbol := Symbol{Kind: kind}
+	name, body := captures["name"], captures["body"]
 	if name == nil {
 		var isFunction bool
 		name, symbol.owner, isFunction = r.declared(captures["declarator"])
 		if name == nil {
 			return
-		} else if isFunction && kind != Type {
+		}
+		if isFunction && kind != Type {
 			symbol.Kind = Function
 		}
 	}
@@ -232,11 +235,14 @@ func (r *treeReader) addSymbol(kind Kind, node *sitter.Node, captures map[string
 	if symbol.Name == "" || strings.Contains(symbol.Name, "\n") {
 		return
 	}
-	if earlier, taken := r.symbolAt[symbol.NameAt]; !taken {
+	earlier, taken := r.symbolAt[symbol.NameAt]
+	switch {
+	case !taken:
 		r.symbolAt[symbol.NameAt] = claim{len(r.Symbols), pattern}
 		r.Symbols = append(r.Symbols, symbol)
-	} else if pattern < earlier.pattern {
-		r.symbolAt[symbol.NameAt], r.Symbols[earlier.index] = claim{earlier.index, pattern}, symbol
+	case pattern < earlier.pattern:
+		r.symbolAt[symbol.NameAt] = claim{earlier.index, pattern}
+		r.Symbols[earlier.index] = symbol
 	}
 }
 
@@ -251,7 +257,8 @@ func (r *treeReader) declared(node *sitter.Node) (name *sitter.Node, owner strin
 		case "function_declarator":
 			isFunction = true
 		case "parenthesized_declarator":
-			isFunction, inner = false, node.NamedChild(0) // a pointer to one
+			isFunction = false // it is a pointer to a function
+			inner = node.NamedChild(0)
 		case "reference_declarator":
 			inner = node.NamedChild(0)
 		case "qualified_identifier", "template_function":
@@ -273,11 +280,12 @@ func (r *treeReader) place(symbol *Symbol, node *sitter.Node) {
 		return
 	}
 	parent := node.Parent()
-	for ; parent != nil && slices.Contains(wrappers, parent.Type()); parent = node.Parent() {
+	for parent != nil && slices.Contains(wrappers, parent.Type()) {
 		if strings.HasSuffix(parent.Type(), "l_declaration") && parent.NamedChildCount() > 1 {
 			break // const a = 1, b = 2
 		}
 		node = parent
+		parent = node.Parent()
 	}
 	symbol.Span = spanOf(node)
 	symbol.End = symbol.Start + len(strings.TrimRight(r.content(node), " \t\n"))
@@ -300,11 +308,15 @@ func (r *treeReader) place(symbol *Symbol, node *sitter.Node) {
 	}
 }
 
-// findFaults descends as far as each fault can be followed: some leave no node of their own.
-// It gives the most children that one has.
+// findFaults records each syntax error, at the deepest node that shows it: some
+// leave no node of their own. It gives the most children that such a node has.
 func (r *treeReader) findFaults(root *sitter.Node) (widest int) {
 	const most = 100
-	for pending := []*sitter.Node{root}; root.HasError() && len(pending) > 0 && len(r.Faults) < most; {
+	if !root.HasError() {
+		return 0
+	}
+	pending := []*sitter.Node{root}
+	for len(pending) > 0 && len(r.Faults) < most {
 		node := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		others := len(pending)

@@ -27,12 +27,13 @@ func checkJSON(_, text string) *Problem {
 // lostStrictness notes the first comment or trailing comma in a file such as
 // package.json, whose readers may accept neither.
 func lostStrictness(path, before, after string) *Problem {
-	fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(after), new(json.RawMessage)))
+	err := json.Unmarshal([]byte(after), new(json.RawMessage))
+	syntaxErr, ok := errors.AsType[*json.SyntaxError](err)
 	if !ok || strings.EqualFold(filepath.Ext(path), ".jsonc") || !json.Valid([]byte(before)) {
 		return nil
 	}
-	problem := problemAtOffset(after, int(fault.Offset)-1,
-		"the file was strict JSON and now has a comment or a trailing comma")
+	const message = "the file was strict JSON and now has a comment or a trailing comma"
+	problem := problemAtOffset(after, int(syntaxErr.Offset)-1, message)
 	problem.Doubtful = true
 	return problem
 }

@@ -108,7 +108,11 @@ func checkIndentation(text string, node *sitter.Node) *Problem {
 }
 
 func holdsStatements(kind string) bool {
-	return kind == "block" || kind != "expression_statement" &&
-		(strings.HasSuffix(kind, "_statement") || strings.HasSuffix(kind, "_definition") ||
-			strings.HasSuffix(kind, "_clause"))
+	if kind == "expression_statement" {
+		return false
+	}
+	return kind == "block" ||
+		strings.HasSuffix(kind, "_statement") ||
+		strings.HasSuffix(kind, "_definition") ||
+		strings.HasSuffix(kind, "_clause")
 }

@@ -21,16 +21,19 @@ func CheckScript(path, text string) *Problem {
 		loader = api.LoaderTSX
 	}
 	result := api.Transform(text, api.TransformOptions{
-		Loader: loader, LogLevel: api.LogLevelSilent, JSX: api.JSXPreserve,
+		Loader:      loader,
+		LogLevel:    api.LogLevelSilent,
+		JSX:         api.JSXPreserve,
 		TsconfigRaw: `{"compilerOptions":{"experimentalDecorators":true}}`,
 	})
+	isDeclarationFile := strings.Contains(filepath.Base(path), ".d.")
 	for _, message := range result.Errors {
 		// In a declaration file a constant has a type and no value.
-		if message.Location == nil ||
-			strings.Contains(filepath.Base(path), ".d.") && strings.HasSuffix(message.Text, "must be initialized") {
+		if message.Location == nil || isDeclarationFile && strings.HasSuffix(message.Text, "must be initialized") {
 			continue
 		}
-		return problemAtOffset(text, startOfLine(text, message.Location.Line)+message.Location.Column, message.Text)
+		offset := startOfLine(text, message.Location.Line) + message.Location.Column
+		return problemAtOffset(text, offset, message.Text)
 	}
 	return nil
 }

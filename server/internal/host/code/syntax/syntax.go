@@ -151,7 +151,9 @@ func lineOf(text string, number int) string {
 
 func problemAtOffset(text string, offset int, message string) *Problem {
 	before := text[:max(min(offset, len(text)), 0)]
-	return problemAt(text, 1+strings.Count(before, "\n"), len(before)-strings.LastIndexByte(before, '\n')-1, message)
+	line := 1 + strings.Count(before, "\n")
+	lineStart := strings.LastIndexByte(before, '\n') + 1
+	return problemAt(text, line, len(before)-lineStart, message)
 }
 
 func checkGo(_, text string) *Problem {

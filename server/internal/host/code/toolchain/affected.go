@@ -13,7 +13,7 @@ import (
 	"deskhand/server/internal/host/code/outline"
 )
 
-// Impact is what some changed files bear on.
+// Impact is what some changed files may affect.
 type Impact struct {
 	// Changed is the source code among them, and Reached that with all that imports it.
 	Changed, Reached []*codebase.File
@@ -25,15 +25,19 @@ type Impact struct {
 
 var (
 	// prose leaves out other Markdown among the code, which is often a template or a prompt.
-	prose = regexp.MustCompile(`(?i)(^[^/]*|(^|/)(docs?/.*|README|CHANGELOG))\.(md|rst|adoc)$|(^|/)(LICENSE|NOTICE|AUTHORS|CODEOWNERS|\.gitignore|\.editorconfig)$|^\.github/`)
+	prose = regexp.MustCompile(`(?i)(^[^/]*|(^|/)(docs?/.*|README|CHANGELOG))\.(md|rst|adoc)$` +
+		`|(^|/)(LICENSE|NOTICE|AUTHORS|CODEOWNERS|\.gitignore|\.editorconfig)$` +
+		`|^\.github/`)
 	// fixture is data, whatever its name says, for tests in any language.
 	fixture    = regexp.MustCompile(`(^|/)(testdata|fixtures|__fixtures__)/`)
 	amongTests = regexp.MustCompile(`(^|/)tests?/`)
 	// ownDiscovery makes pytest find tests in files of other names.
 	ownDiscovery = regexp.MustCompile(`\bpython_files\b|--doctest-`)
 	// setUp is code that a runner or a build loads by itself, for tests that do not import it.
-	setUp = regexp.MustCompile(`(?i)(^|/)(conftest|setup|sitecustomize)\.py$|(^|/)(build\.rs|__mocks__/.*)$|(\.config|\.workspace|\.\w+rc|setup\w*)\.[cm]?[jt]sx?$`)
-	// manifestOf matches the settings that bear on one language only.
+	setUp = regexp.MustCompile(`(?i)(^|/)(conftest|setup|sitecustomize)\.py$` +
+		`|(^|/)(build\.rs|__mocks__/.*)$` +
+		`|(\.config|\.workspace|\.\w+rc|setup\w*)\.[cm]?[jt]sx?$`)
+	// manifestOf matches the settings that affect one language only.
 	manifestOf = map[outline.Family]*regexp.Regexp{
 		outline.Go: regexp.MustCompile(`^go\.(mod|sum|work)$`),
 		outline.Python: regexp.MustCompile(
@@ -44,8 +48,8 @@ var (
 	}
 )
 
-// impactOf grows an Impact.
-type impactOf struct {
+// impactBuilder collects an Impact.
+type impactBuilder struct {
 	Impact
 	tree  *codebase.Tree
 	whole map[outline.Family]bool
@@ -54,45 +58,48 @@ type impactOf struct {
 // Affected follows imports from some changed paths, which are resolved. Where
 // imports cannot tell, it takes every file of the language, or of all languages.
 func Affected(ctx context.Context, tree *codebase.Tree, changed []string) (Impact, error) {
-	i := &impactOf{tree: tree, whole: map[outline.Family]bool{}}
+	b := &impactBuilder{tree: tree, whole: map[outline.Family]bool{}}
 	for _, path := range changed {
-		i.take(path)
+		b.addChanged(path)
 	}
 	if tree.Withheld > 0 {
-		i.all("", "some files may not be read, so their imports are not known")
+		b.reachAll("", "some files may not be read, so their imports are not known")
 	}
 	families := map[outline.Family]bool{}
-	for _, file := range i.Changed {
+	for _, file := range b.Changed {
 		families[file.Language.Family] = true
 	}
 	for _, file := range tree.Files {
-		if families[outline.Python] && slices.Contains(pythonManifests, file.Name()) &&
-			ownDiscovery.MatchString(file.Text()) {
-			i.all(outline.Python, file.Rel+" has its own rule for which files hold tests")
+		isManifest := families[outline.Python] && slices.Contains(pythonManifests, file.Name())
+		if isManifest && ownDiscovery.MatchString(file.Text()) {
+			b.reachAll(outline.Python, file.Rel+" has its own rule for which files hold tests")
 		}
 	}
-	graph, err := tree.Graph(ctx,
-		codebase.Select(tree.Files, func(f *codebase.File) bool { return IsOwn(f) && families[f.Language.Family] }))
+	sources := codebase.Select(tree.Files, func(f *codebase.File) bool {
+		return IsOwn(f) && families[f.Language.Family]
+	})
+	graph, err := tree.Graph(ctx, sources)
 	if err != nil {
 		return Impact{}, err
 	}
-	seeds := slices.Concat(i.Changed, graph.Opaque)
-	for _, file := range i.Changed {
+	seeds := slices.Concat(b.Changed, graph.Opaque)
+	for _, file := range b.Changed {
 		if file.In(outline.Go) && !file.IsTest() { // its package needs no import to use it
 			seeds = append(seeds, graph.Beside(file.Dir(), outline.Go)...)
 		}
 	}
 	for _, file := range graph.Dependents(seeds) {
-		i.reach(graph, file)
+		b.reach(graph, file)
 	}
-	i.Changed, i.Reached = codebase.Unique(i.Changed), codebase.Unique(i.Reached)
-	i.Tests = codebase.Select(i.Reached, HoldsTests)
-	return i.Impact, nil
+	b.Changed = codebase.Unique(b.Changed)
+	b.Reached = codebase.Unique(b.Reached)
+	b.Tests = codebase.Select(b.Reached, HoldsTests)
+	return b.Impact, nil
 }
 
-func (i *impactOf) take(changed string) {
-	rel := i.tree.Rel(changed)
-	files := i.tree.Under(rel)
+func (b *impactBuilder) addChanged(changed string) {
+	rel := b.tree.Rel(changed)
+	files := b.tree.Under(rel)
 	language := outline.LanguageOf(rel)
 	var family outline.Family
 	if language != nil && !fixture.MatchString(rel) {
@@ -101,19 +108,19 @@ func (i *impactOf) take(changed string) {
 	_, err := os.Lstat(changed)
 	if len(files) == 0 && !isProse(rel) && !isByproduct(rel) {
 		if err != nil {
-			i.all(family, rel+" was deleted")
+			b.reachAll(family, rel+" was deleted")
 		} else {
-			i.all(family, "a changed file is ignored by git, a link, outside the project or withheld")
+			b.reachAll(family, "a changed file is ignored by git, a link, outside the project or withheld")
 		}
 	}
 	for _, file := range files {
 		switch {
 		case IsOwn(file):
-			i.Changed = append(i.Changed, file)
+			b.Changed = append(b.Changed, file)
 		case fixture.MatchString(file.Rel):
-			i.all("", file.Rel+" is a fixture, which no import leads to")
+			b.reachAll("", file.Rel+" is a fixture, which no import leads to")
 		case !isProse(file.Rel):
-			i.all(familyOfManifest(file.Name()), file.Rel+" is configuration or data, which no import leads to")
+			b.reachAll(familyOfManifest(file.Name()), file.Rel+" is configuration or data, which no import leads to")
 		}
 	}
 }
@@ -136,35 +143,37 @@ func familyOfManifest(name string) outline.Family {
 	return ""
 }
 
-func (i *impactOf) reach(graph *codebase.Graph, file *codebase.File) {
-	i.Reached = append(i.Reached, file)
-	switch family := file.Language.Family; {
+func (b *impactBuilder) reach(graph *codebase.Graph, file *codebase.File) {
+	b.Reached = append(b.Reached, file)
+	family := file.Language.Family
+	switch {
 	case setUp.MatchString(file.Rel) && family != outline.Go &&
-		(slices.Contains(i.Changed, file) || len(graph.Imports[file]) > 0 || file.Name() == "conftest.py"):
-		i.all(family, file.Rel+" is loaded for tests that do not import it")
-	case strings.HasSuffix(file.Rel, ".d.ts") && slices.Contains(i.Changed, file):
-		i.all(family, file.Rel+" may declare names that need no import")
+		(slices.Contains(b.Changed, file) || len(graph.Imports[file]) > 0 || file.Name() == "conftest.py"):
+		b.reachAll(family, file.Rel+" is loaded for tests that do not import it")
+	case strings.HasSuffix(file.Rel, ".d.ts") && slices.Contains(b.Changed, file):
+		b.reachAll(family, file.Rel+" may declare names that need no import")
 	case family == outline.Go && !file.IsTest():
-		i.Reached = append(i.Reached, codebase.Select(graph.Beside(file.Dir(), family), (*codebase.File).IsTest)...)
+		b.Reached = append(b.Reached, codebase.Select(graph.Beside(file.Dir(), family), (*codebase.File).IsTest)...)
 	case family == outline.Python && file.Name() == "__init__.py": // it runs before any test below it
-		i.Reached = append(i.Reached, codebase.Select(i.tree.Under(path.Dir(file.Rel)), HoldsTests)...)
+		b.Reached = append(b.Reached, codebase.Select(b.tree.Under(path.Dir(file.Rel)), HoldsTests)...)
 	case family == outline.C:
-		i.all("", file.Rel+" may be built into code of another language")
+		b.reachAll("", file.Rel+" may be built into code of another language")
 	case family != outline.Go && family != outline.Python && family != outline.TypeScript:
-		i.all(family, fmt.Sprintf("%s code needs no import to use other code", file.Language.Name))
+		b.reachAll(family, fmt.Sprintf("%s code needs no import to use other code", file.Language.Name))
 	}
 }
 
-// all reaches every file of a family, or of any if it is empty.
-func (i *impactOf) all(family outline.Family, why string) {
-	if i.Doubt == "" {
-		i.Doubt = why
+// reachAll reaches every file of a family, or of every family if it is empty.
+func (b *impactBuilder) reachAll(family outline.Family, why string) {
+	if b.Doubt == "" {
+		b.Doubt = why
 	}
-	if !i.whole[family] {
-		i.whole[family] = true
-		i.Reached = append(i.Reached,
-			codebase.Select(i.tree.Files, func(f *codebase.File) bool {
-				return IsOwn(f) && (family == "" || f.In(family))
-			})...)
+	if b.whole[family] {
+		return
 	}
+	b.whole[family] = true
+	files := codebase.Select(b.tree.Files, func(f *codebase.File) bool {
+		return IsOwn(f) && (family == "" || f.In(family))
+	})
+	b.Reached = append(b.Reached, files...)
 }

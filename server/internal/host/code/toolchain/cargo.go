@@ -10,7 +10,7 @@ import (
 // cargoReader reads the compiler's messages as JSON, and the test harness's
 // text, since its JSON is only in nightly Rust.
 type cargoReader struct {
-	reading
+	baseReader
 	// test is the failed one whose output is being printed.
 	test   string
 	output strings.Builder
@@ -25,7 +25,7 @@ var (
 )
 
 func (r *cargoReader) line(text string) string {
-	if log, isMessage := r.compilerSays(text); isMessage && r.test == "" {
+	if log, isMessage := r.readCompilerLine(text); isMessage && r.test == "" {
 		return log
 	}
 	section := cargoSection.FindStringSubmatch(text)
@@ -36,7 +36,7 @@ func (r *cargoReader) line(text string) string {
 			r.test = section[1]
 		}
 	case r.test != "":
-		if r.output.Len() < 64<<10 {
+		if r.output.Len() < maxTestOutput {
 			r.output.WriteString(text)
 		}
 	default:
@@ -51,7 +51,7 @@ func (r *cargoReader) line(text string) string {
 	return text
 }
 
-func (r *cargoReader) compilerSays(text string) (log string, isMessage bool) {
+func (r *cargoReader) readCompilerLine(text string) (log string, isMessage bool) {
 	var event struct {
 		Reason  string
 		Message struct {
@@ -75,8 +75,9 @@ func (r *cargoReader) compilerSays(text string) (log string, isMessage bool) {
 			continue
 		}
 		if m.Level == "error" {
-			r.complain(r.at(span.File, strconv.Itoa(span.Line), strconv.Itoa(span.Column)).
-				saying(m.Code.Code, strings.TrimSuffix(m.Message+": "+span.Label, ": ")))
+			place := r.at(span.File, strconv.Itoa(span.Line), strconv.Itoa(span.Column))
+			message := strings.TrimSuffix(m.Message+": "+span.Label, ": ")
+			r.addProblem(place.withMessage(m.Code.Code, message))
 		} else if m.Level == "warning" && !r.Tool.RunsTests() {
 			r.Warnings++
 		}
@@ -100,7 +101,7 @@ func (r *cargoReader) finish([]byte) string {
 	if m := cargoDoctest.FindStringSubmatch(r.test); m != nil {
 		place = r.at(m[1], m[2], "")
 	}
-	r.note(place.saying(r.test, cargoNoise.ReplaceAllString(message, "")))
+	r.addFinding(place.withMessage(r.test, cargoNoise.ReplaceAllString(message, "")))
 	r.test = ""
 	r.output.Reset()
 	return ""

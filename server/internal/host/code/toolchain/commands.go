@@ -15,8 +15,8 @@ import (
 	"deskhand/server/internal/host/code/codebase"
 )
 
-// unit is the files that one tool takes in one folder.
-type unit struct {
+// fileGroup is the files that one tool takes in one folder.
+type fileGroup struct {
 	*Project
 	home
 	Selection
@@ -25,16 +25,16 @@ type unit struct {
 }
 
 // paths are relative to the folder, and cannot be taken for options.
-func (u unit) paths() (paths []string) {
-	for _, file := range u.Files {
+func (g fileGroup) paths() (paths []string) {
+	for _, file := range g.Files {
 		rel := file.Rel
-		if u.tool == GoTest || u.tool == GoVet {
+		if g.tool == GoTest || g.tool == GoVet {
 			rel = file.Dir()
 		}
-		if u.dir != "." {
-			rel = strings.TrimPrefix(strings.TrimPrefix(rel, u.dir), "/")
+		if g.dir != "." {
+			rel = strings.TrimPrefix(strings.TrimPrefix(rel, g.dir), "/")
 		}
-		if names := u.Names[file]; u.tool == Pytest && len(names) > 0 {
+		if names := g.Names[file]; g.tool == Pytest && len(names) > 0 {
 			for _, name := range names {
 				paths = append(paths, "./"+rel+"::"+name)
 			}
@@ -46,66 +46,65 @@ func (u unit) paths() (paths []string) {
 	return slices.Compact(paths)
 }
 
-func (u unit) pathsOr(whole ...string) []string {
-	if u.whole {
+func (g fileGroup) pathsOr(whole ...string) []string {
+	if g.whole {
 		return whole
 	}
-	return u.paths()
+	return g.paths()
 }
 
-func (u unit) names() (names []string) {
-	for _, file := range u.Files {
-		names = append(names, u.Names[file]...)
+func (g fileGroup) names() (names []string) {
+	for _, file := range g.Files {
+		names = append(names, g.Names[file]...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// pattern matches any of the names, with a way to write each.
-func (u unit) pattern(spell func(quoted string) string) string {
+// pattern matches any of the names. spell turns a quoted name into its pattern.
+func (g fileGroup) pattern(spell func(quoted string) string) string {
 	var patterns []string
-	for _, name := range u.names() {
+	for _, name := range g.names() {
 		patterns = append(patterns, spell(regexp.QuoteMeta(name)))
 	}
 	return strings.Join(patterns, "|")
 }
 
-func (u unit) steps() []Step {
-	step := Step{Tool: u.tool, Dir: u.Abs(u.dir)}
-	switch u.tool {
+func (g fileGroup) steps() []Step {
+	step := Step{Tool: g.tool, Dir: g.Abs(g.dir)}
+	switch g.tool {
 	case GoTest, GoVet:
-		return []Step{u.golang(step)}
+		return []Step{g.golang(step)}
 	case Pytest, Ruff, Mypy:
-		return []Step{u.python(step)}
+		return []Step{g.python(step)}
 	case Vitest, Jest, ESLint, TSC:
-		return u.script(step)
+		return g.script(step)
 	case OtherTests:
-		step.Missing = fmt.Sprintf(
-			"No runner that Deskhand knows is set up for %s, among others. Run such tests with run_shell.",
-			u.Files[0].Rel)
+		const hint = "No runner that Deskhand knows is set up for %s, among others. Run such tests with run_shell."
+		step.Missing = fmt.Sprintf(hint, g.Files[0].Rel)
 		return []Step{step}
 	default:
-		return []Step{u.cargo(step)}
+		return []Step{g.cargo(step)}
 	}
 }
 
-func (u unit) golang(step Step) Step {
-	step.Program = u.find("go")
+func (g fileGroup) golang(step Step) Step {
+	step.Program = g.find("go")
 	step.Missing = "go is not on PATH. Install Go."
-	step.Module = codebase.GoModule(u.File(path.Join(u.dir, "go.mod")))
-	step.Args = []string{strings.TrimPrefix(string(u.tool), "go "), "-json"}
-	pattern := u.pattern(func(name string) string { return "^" + strings.ReplaceAll(name, "/", "$/^") + "$" })
+	step.Module = codebase.GoModule(g.File(path.Join(g.dir, "go.mod")))
+	step.Args = []string{strings.TrimPrefix(string(g.tool), "go "), "-json"}
+	pattern := g.pattern(func(name string) string { return "^" + strings.ReplaceAll(name, "/", "$/^") + "$" })
 	if pattern != "" {
 		step.Args = append(step.Args, "-run="+pattern)
 	}
-	// Named, a package that is not built on this system would be an error.
-	built := slices.DeleteFunc(u.pathsOr(), func(dir string) bool {
+	// Naming a package that is not built on this system would be an error.
+	built := slices.DeleteFunc(g.pathsOr(), func(dir string) bool {
 		_, err := build.ImportDir(filepath.Join(step.Dir, dir), 0)
 		_, excluded := errors.AsType[*build.NoGoError](err)
 		return excluded
 	})
 	if len(built) == 0 {
-		built = u.pathsOr("./...")
+		built = g.pathsOr("./...")
 	}
 	step.Args = append(step.Args, built...)
 	return step
@@ -119,31 +118,32 @@ var mentions = map[Tool]*regexp.Regexp{
 
 var mypyFiles = regexp.MustCompile(`(?m)^\[(tool\.)?mypy\]\s*\n([^\[\n].*\n|\n)*?(files|packages|modules)\s*=`)
 
-func (u unit) python(step Step) Step {
-	venv := venvPrograms(u.Tree, u.dir)
-	step.Program = u.find(string(u.tool), venv)
+var mypyConfigs = []string{"mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"}
+
+func (g fileGroup) python(step Step) Step {
+	venv := venvPrograms(g.Tree, g.dir)
+	step.Program = g.find(string(g.tool), venv)
 	step.Missing = fmt.Sprintf(
 		"%s is neither in a virtual environment of the project nor on PATH. Install it, as with pip install %[1]s.",
-		u.tool)
-	// A cached module is told from an edited one by its size and its second.
+		g.tool)
+	// Python tells a stale cached module only by its size and the second of its last change, so none is written.
 	step.Env = []string{"PYTHONDONTWRITEBYTECODE=1", "PYTHONIOENCODING=utf-8"}
 	if venv != "" {
-		step.Env = append(step.Env, "VIRTUAL_ENV="+filepath.Dir(venv), u.pathWith(venv))
+		step.Env = append(step.Env, "VIRTUAL_ENV="+filepath.Dir(venv), g.pathWith(venv))
 	}
-	switch u.tool {
+	switch g.tool {
 	case Pytest: // with the folder on the path, as python -m pytest has it
-		step.Env = append(step.Env,
-			"PYTHONPATH="+strings.Join(append(filepath.SplitList(u.Env.Get("PYTHONPATH")), step.Dir),
-				string(os.PathListSeparator)))
+		searchPath := append(filepath.SplitList(g.Env.Get("PYTHONPATH")), step.Dir)
+		step.Env = append(step.Env, "PYTHONPATH="+strings.Join(searchPath, string(os.PathListSeparator)))
 		step.Args = append([]string{
 			"-q", "--tb=short", "--color=no", "--continue-on-collection-errors", "-o", "junit_family=xunit1",
 			"--junitxml=" + reportFile,
-		}, u.pathsOr()...)
+		}, g.pathsOr()...)
 	case Ruff:
 		step.Args = append([]string{
 			"check", "--no-fix", "--no-fix-only", "--force-exclude", "--output-format=json",
 			"--output-file=" + reportFile,
-		}, u.pathsOr(".")...)
+		}, g.pathsOr(".")...)
 	default: // always whole, since mypy applies no exclusions to files that are named
 		step.Args = []string{
 			"--show-column-numbers", "--show-error-codes", "--hide-error-end", "--no-pretty", "--no-color-output",
@@ -151,59 +151,60 @@ func (u unit) python(step Step) Step {
 		if venv != "" && filepath.Dir(step.Program) != venv {
 			step.Args = append(step.Args, "--python-executable", pythonIn(venv))
 		}
-		if !slices.ContainsFunc([]string{
-			"mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg",
-		}, func(name string) bool { return mypyFiles.MatchString(u.text(u.dir, name)) }) {
+		namesFiles := func(config string) bool { return mypyFiles.MatchString(g.text(g.dir, config)) }
+		if !slices.ContainsFunc(mypyConfigs, namesFiles) {
 			step.Args = append(step.Args, ".")
 		}
 	}
 	return step
 }
 
-func (u unit) script(step Step) []Step {
+func (g fileGroup) script(step Step) []Step {
 	var installed []string
-	for dir := range codebase.Upward(u.dir) {
-		installed = append(installed, filepath.Join(u.Abs(dir), "node_modules", ".bin"))
+	for dir := range codebase.Upward(g.dir) {
+		installed = append(installed, filepath.Join(g.Abs(dir), "node_modules", ".bin"))
 	}
-	step.Program = u.find(string(u.tool), installed...)
-	step.Env = []string{u.pathWith(installed...)}
-	step.Missing = fmt.Sprintf("%s is neither in node_modules nor on PATH. Install the project's dependencies.", u.tool)
-	switch u.tool {
+	step.Program = g.find(string(g.tool), installed...)
+	step.Env = []string{g.pathWith(installed...)}
+	step.Missing = fmt.Sprintf("%s is neither in node_modules nor on PATH. Install the project's dependencies.", g.tool)
+	switch g.tool {
 	case Vitest:
 		step.Args = []string{"run", "--reporter=default", "--reporter=json", "--outputFile.json=" + reportFile}
 	case Jest:
 		step.Args = []string{"--ci", "--watchAll=false", "--json", "--outputFile=" + reportFile}
-		if strings.Contains(u.text(u.dir, "package.json"), "--experimental-vm-modules") {
-			step.Env = append(step.Env, "NODE_OPTIONS=--experimental-vm-modules "+u.Env.Get("NODE_OPTIONS"))
+		if strings.Contains(g.text(g.dir, "package.json"), "--experimental-vm-modules") {
+			step.Env = append(step.Env, "NODE_OPTIONS=--experimental-vm-modules "+g.Env.Get("NODE_OPTIONS"))
 		}
-		if !u.whole {
+		if !g.whole {
 			step.Args = append(step.Args, "--runTestsByPath")
 		}
 	case ESLint:
-		step.Args = append([]string{"--format=json", "--output-file=" + reportFile}, u.pathsOr(".")...)
+		step.Args = append([]string{"--format=json", "--output-file=" + reportFile}, g.pathsOr(".")...)
 		return []Step{step}
 	default:
-		return u.typeScriptProjects(step)
+		return g.typeScriptProjects(step)
 	}
-	if pattern := u.pattern(func(name string) string { return "(^| )" + name + "$" }); pattern != "" {
+	if pattern := g.pattern(func(name string) string { return "(^| )" + name + "$" }); pattern != "" {
 		step.Args = append(step.Args, "--testNamePattern="+pattern)
 	}
-	step.Args = append(step.Args, u.pathsOr()...)
+	step.Args = append(step.Args, g.pathsOr()...)
 	return []Step{step}
 }
 
-// typeScriptProjects checks a config that only refers to others by those, or tsc would pass without looking at a file.
-func (u unit) typeScriptProjects(step Step) (steps []Step) {
-	config := codebase.DecodeJSON[struct {
+// typeScriptProjects gives a step for each project. A config that only refers to
+// others is replaced by those, or tsc would pass without looking at a file.
+func (g fileGroup) typeScriptProjects(step Step) (steps []Step) {
+	type tsconfig struct {
 		Files      *[]json.RawMessage
 		Include    []json.RawMessage
 		References []struct{ Path string }
-	}](u.File(path.Join(u.dir, "tsconfig.json")))
+	}
+	config := codebase.DecodeJSON[tsconfig](g.File(path.Join(g.dir, "tsconfig.json")))
 	projects := []string{"tsconfig.json"}
 	if config.Files != nil && len(*config.Files)+len(config.Include) == 0 && len(config.References) > 0 {
 		projects = nil
 		for _, reference := range config.References {
-			// One in a folder of its own is the home of its own files.
+			// A project in a folder of its own gets its step from its own files.
 			if path.Ext(reference.Path) == ".json" && path.Base(reference.Path) != "tsconfig.json" {
 				projects = append(projects, "./"+path.Clean(reference.Path))
 			}
@@ -218,21 +219,21 @@ func (u unit) typeScriptProjects(step Step) (steps []Step) {
 	return steps
 }
 
-func (u unit) cargo(step Step) Step {
-	step.Program = u.find("cargo")
+func (g fileGroup) cargo(step Step) Step {
+	step.Program = g.find("cargo")
 	step.Missing = "cargo is not on PATH. Install Rust."
 	step.Env = []string{"CARGO_TERM_COLOR=never", "RUST_BACKTRACE=0"}
-	if u.tool == CargoTest {
+	if g.tool == CargoTest {
 		step.Args = []string{"test", "--workspace", "--no-fail-fast", "--message-format=json"}
-		names := u.names()
-		if len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
-			return strings.HasPrefix(name, "-")
-		}) {
-			step.Args = append(append(step.Args, "--"), names...)
+		names := g.names()
+		looksLikeOption := func(name string) bool { return strings.HasPrefix(name, "-") }
+		if len(names) > 0 && !slices.ContainsFunc(names, looksLikeOption) {
+			step.Args = append(step.Args, "--")
+			step.Args = append(step.Args, names...)
 		}
 		return step
 	}
-	if u.has(u.dir, "clippy.toml", ".clippy.toml") || strings.Contains(u.text(u.dir, "Cargo.toml"), "lints.clippy") {
+	if g.has(g.dir, "clippy.toml", ".clippy.toml") || strings.Contains(g.text(g.dir, "Cargo.toml"), "lints.clippy") {
 		step.Tool = Clippy
 	}
 	step.Args = []string{

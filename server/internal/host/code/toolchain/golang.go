@@ -16,14 +16,14 @@ import (
 type goTest struct{ Package, Test string }
 
 type goTestRun struct {
-	output      strings.Builder
-	hasSubtests bool
-	subtestFell bool
+	output        strings.Builder
+	hasSubtests   bool
+	subtestFailed bool
 }
 
 // goTestReader reads the events of go test -json.
 type goTestReader struct {
-	reading
+	baseReader
 	running map[goTest]*goTestRun
 }
 
@@ -32,7 +32,7 @@ func (r *goTestReader) line(text string) string {
 		goTest
 		Action, Output, FailedBuild string
 	}
-	// before Go 1.24, the compiler's errors are plain
+	// Before Go 1.24, the compiler's errors are plain text.
 	if json.Unmarshal([]byte(text), &event) != nil || event.Action == "" {
 		event.Action, event.Output = "build-output", text
 	}
@@ -43,11 +43,12 @@ func (r *goTestReader) line(text string) string {
 	}
 	switch event.Action {
 	case "build-output":
-		r.compilerSays(event.Output)
+		r.readCompilerLine(event.Output)
 	case "output":
-		if framing := strings.HasPrefix(event.Output, "=== "); framing {
+		if strings.HasPrefix(event.Output, "=== ") { // a line such as "=== RUN"
 			return ""
-		} else if run.output.Len() < 64<<10 {
+		}
+		if run.output.Len() < maxTestOutput {
 			run.output.WriteString(event.Output)
 		}
 	case "pass", "fail", "skip":
@@ -61,9 +62,9 @@ func (r *goTestReader) line(text string) string {
 	return event.Output
 }
 
-func (r reading) compilerSays(text string) {
+func (r baseReader) readCompilerLine(text string) {
 	if m := compilerLine.FindStringSubmatch(text); m != nil {
-		r.complain(r.at(m[1], m[2], m[3]).saying("", m[4]))
+		r.addProblem(r.at(m[1], m[2], m[3]).withMessage("", m[4]))
 	}
 }
 
@@ -71,16 +72,17 @@ func (r reading) compilerSays(text string) {
 func (r *goTestReader) testEnded(test goTest, run *goTestRun, action string) {
 	for name := path.Dir(test.Test); name != "." && name != "/"; name = path.Dir(name) {
 		if parent := r.running[goTest{test.Package, name}]; parent != nil {
-			parent.hasSubtests, parent.subtestFell = true, parent.subtestFell || action == "fail"
+			parent.hasSubtests = true
+			parent.subtestFailed = parent.subtestFailed || action == "fail"
 		}
 	}
 	switch {
 	case action == "fail":
 		if whole := r.running[goTest{Package: test.Package}]; whole != nil {
-			whole.subtestFell = true
+			whole.subtestFailed = true
 		}
-		if failure := r.failure(test, run.output.String()); !run.subtestFell || failure.Message != "" {
-			r.fail(failure.saying(test.Test, cmp.Or(failure.Message, "it failed without a message")))
+		if failure := r.failure(test, run.output.String()); !run.subtestFailed || failure.Message != "" {
+			r.addFailure(failure.withMessage(test.Test, cmp.Or(failure.Message, "it failed without a message")))
 		}
 	case run.hasSubtests:
 	case action == "skip":
@@ -92,22 +94,24 @@ func (r *goTestReader) testEnded(test goTest, run *goTestRun, action string) {
 
 // packageEnded blames the tests that a timeout or an exit cut short, or else the package.
 func (r *goTestReader) packageEnded(name string, whole *goTestRun, failed bool) {
-	for _, test := range slices.SortedFunc(maps.Keys(r.running), func(a, b goTest) int {
+	subtestsFirst := slices.SortedFunc(maps.Keys(r.running), func(a, b goTest) int {
 		return strings.Compare(b.Test, a.Test)
-	}) {
+	})
+	for _, test := range subtestsFirst {
+		if test.Package != name {
+			continue
+		}
 		run := r.running[test]
-		if test.Package == name {
-			delete(r.running, test)
-			failure := r.failure(test, run.output.String())
-			if failed && (!whole.subtestFell || failure.Message != "") {
-				whole.subtestFell = true
-				r.fail(failure.saying(test.Test, cmp.Or(failure.Message, "it did not finish")))
-			}
+		delete(r.running, test)
+		failure := r.failure(test, run.output.String())
+		if failed && (!whole.subtestFailed || failure.Message != "") {
+			whole.subtestFailed = true
+			r.addFailure(failure.withMessage(test.Test, cmp.Or(failure.Message, "it did not finish")))
 		}
 	}
-	if output := whole.output.String(); failed && !whole.subtestFell && !strings.Contains(output, "[build failed]") {
+	if output := whole.output.String(); failed && !whole.subtestFailed && !strings.Contains(output, "[build failed]") {
 		failure := r.failure(goTest{Package: name}, output)
-		r.complain(failure.saying(name, cmp.Or(failure.Message, "it failed outside its tests")))
+		r.addProblem(failure.withMessage(name, cmp.Or(failure.Message, "it failed outside its tests")))
 	}
 }
 
@@ -129,24 +133,24 @@ func (r *goTestReader) failure(test goTest, output string) Finding {
 				break
 			}
 		}
-		return failure.saying("", output[at[0]:at[1]])
+		return failure.withMessage("", output[at[0]:at[1]])
 	}
 	// A test logs as it goes, and what made it fail is most often the last.
 	if logged := goLogged.FindAllStringSubmatchIndex(output, -1); logged != nil {
 		m := logged[len(logged)-1]
-		// Otherwise a helper in another package logged it.
-		place := r.at(filepath.Join(r.folderOf(test.Package), filepath.Base(output[m[2]:m[3]])), output[m[4]:m[5]], "")
-		if r.isOwn(place.Path) {
+		file, line := output[m[2]:m[3]], output[m[4]:m[5]]
+		place := r.at(filepath.Join(r.folderOf(test.Package), filepath.Base(file)), line, "")
+		if r.isOwn(place.Path) { // otherwise a helper in another package logged it
 			failure = place
 			earlier := strings.TrimSpace(output[:m[0]])
 			output = output[m[1]:] + strings.ToValidUTF8(earlier[max(0, len(earlier)-300):], "")
 		}
 	}
-	return failure.saying("", strings.TrimSpace(strings.ReplaceAll(output, "\n        ", "\n")))
+	return failure.withMessage("", strings.TrimSpace(strings.ReplaceAll(output, "\n        ", "\n")))
 }
 
 // folderOf takes an import path, which vet may follow with the name of a test variant.
-func (r reading) folderOf(importPath string) string {
+func (r baseReader) folderOf(importPath string) string {
 	importPath, _, _ = strings.Cut(importPath, " ")
 	return filepath.Join(r.Dir, strings.TrimPrefix(strings.TrimSuffix(importPath, "_test"), r.module))
 }
@@ -157,7 +161,7 @@ func (r *goTestReader) declaration(test goTest) Finding {
 	entries, _ := os.ReadDir(r.folderOf(test.Package))
 	for _, entry := range entries {
 		path := filepath.Join(r.folderOf(test.Package), entry.Name())
-		if strings.HasSuffix(path, "_test.go") && name != "" && len(r.Findings) < mostFindings {
+		if strings.HasSuffix(path, "_test.go") && name != "" && len(r.Findings) < maxFindings {
 			source, _ := os.ReadFile(path)
 			if at := bytes.Index(source, []byte("\nfunc "+name+"(")); at >= 0 {
 				return Finding{Path: path, Line: 2 + bytes.Count(source[:at], []byte("\n"))}
@@ -169,13 +173,13 @@ func (r *goTestReader) declaration(test goTest) Finding {
 
 // goVetReader reads go vet -json, which prints an object for each package, and the compiler's errors as they are.
 type goVetReader struct {
-	reading
+	baseReader
 	object strings.Builder
 }
 
 func (r *goVetReader) line(text string) string {
 	if text != "{\n" && r.object.Len() == 0 {
-		r.compilerSays(text)
+		r.readCompilerLine(text)
 		return strings.TrimPrefix(text, "{}\n")
 	}
 	r.object.WriteString(text)
@@ -198,8 +202,9 @@ func (r *goVetReader) line(text string) string {
 					// A cached report may have the paths of another checkout.
 					place = r.at(filepath.Join(r.folderOf(name), filepath.Base(m[1])), m[2], m[3])
 				}
-				r.complain(place.saying(analyzer, found.Message))
-				log.WriteString(place.saying(analyzer, found.Message).logLine())
+				problem := place.withMessage(analyzer, found.Message)
+				r.addProblem(problem)
+				log.WriteString(problem.logLine())
 			}
 		}
 	}

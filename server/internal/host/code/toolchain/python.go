@@ -12,7 +12,7 @@ import (
 const noReport = "It wrote no report."
 
 // pytestReader reads a JUnit report of the family xunit1, which has files and lines.
-type pytestReader struct{ reading }
+type pytestReader struct{ baseReader }
 
 type junitCase struct {
 	Name    string      `xml:"name,attr"`
@@ -41,11 +41,13 @@ func (r pytestReader) finish(report []byte) string {
 		r.Status = NoTests
 	}
 	for _, c := range suites.Cases {
-		switch fault := cmp.Or(c.Failure, c.Error); {
+		fault := cmp.Or(c.Failure, c.Error)
+		switch {
 		case fault != nil && fault.Message == "collection failure":
-			r.complain(r.failure(c, fault).saying("collection", r.failure(c, fault).Message))
+			failure := r.failure(c, fault)
+			r.addProblem(failure.withMessage("collection", failure.Message))
 		case fault != nil:
-			r.fail(r.failure(c, fault))
+			r.addFailure(r.failure(c, fault))
 		case c.Skipped != nil:
 			r.Skipped++
 		default:
@@ -56,8 +58,8 @@ func (r pytestReader) finish(report []byte) string {
 }
 
 var (
-	pythonFrame = regexp.MustCompile(`(?m)^(\S.*\.py):(\d+): in |^E +File "(.+)", line (\d+)`)
-	pytestSays  = regexp.MustCompile(`(?m)^E {1,3}(.*)`)
+	pythonFrame     = regexp.MustCompile(`(?m)^(\S.*\.py):(\d+): in |^E +File "(.+)", line (\d+)`)
+	pytestErrorLine = regexp.MustCompile(`(?m)^E {1,3}(.*)`)
 )
 
 // failure points at the deepest frame that is the project's.
@@ -74,17 +76,17 @@ func (r pytestReader) failure(c junitCase, fault *junitFault) (place Finding) {
 		}
 	}
 	var message strings.Builder
-	for _, m := range pytestSays.FindAllStringSubmatch(fault.Text, -1) {
+	for _, m := range pytestErrorLine.FindAllStringSubmatch(fault.Text, -1) {
 		message.WriteString(m[1] + "\n")
 	}
 	// The name is as run_tests takes it: the file, the classes and the function.
 	name := strings.ReplaceAll(c.File, `\`, "/")
 	module := strings.ReplaceAll(strings.TrimSuffix(name, ".py"), "/", ".")
 	name += strings.ReplaceAll(strings.TrimPrefix(c.Class, module), ".", "::") + "::" + c.Name
-	return place.saying(name, cmp.Or(message.String(), fault.Message, fault.Text))
+	return place.withMessage(name, cmp.Or(message.String(), fault.Message, fault.Text))
 }
 
-type ruffReader struct{ reading }
+type ruffReader struct{ baseReader }
 
 func (r ruffReader) finish(report []byte) string {
 	var problems []struct {
@@ -96,23 +98,23 @@ func (r ruffReader) finish(report []byte) string {
 	}
 	var log strings.Builder
 	for _, p := range problems {
-		problem := r.at(p.Filename, strconv.Itoa(p.Location.Row), strconv.Itoa(p.Location.Column)).
-			saying(p.Code, p.Message)
-		r.complain(problem)
+		place := r.at(p.Filename, strconv.Itoa(p.Location.Row), strconv.Itoa(p.Location.Column))
+		problem := place.withMessage(p.Code, p.Message)
+		r.addProblem(problem)
 		log.WriteString(problem.logLine())
 	}
 	return log.String()
 }
 
 // mypyReader reads one error a line, which all versions print, and for syntax errors too.
-type mypyReader struct{ reading }
+type mypyReader struct{ baseReader }
 
 var mypyError = regexp.MustCompile(`^error: (.*?)(?:  \[([\w-]+)\])?$`)
 
 func (r mypyReader) line(text string) string {
 	if place := compilerLine.FindStringSubmatch(text); place != nil {
 		if m := mypyError.FindStringSubmatch(place[4]); m != nil {
-			r.complain(r.at(place[1], place[2], place[3]).saying(m[2], m[1]))
+			r.addProblem(r.at(place[1], place[2], place[3]).withMessage(m[2], m[1]))
 		}
 	}
 	return text

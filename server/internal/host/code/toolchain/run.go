@@ -27,22 +27,22 @@ type reader interface {
 	finish(report []byte) string
 }
 
-// reading is what all readers have, and does nothing.
-type reading struct {
+// baseReader is embedded in every reader. Its own methods pass the output through.
+type baseReader struct {
 	*Outcome
 	module string
 }
 
-func (reading) line(text string) string { return text }
-func (reading) finish([]byte) string    { return "" }
+func (baseReader) line(text string) string { return text }
+func (baseReader) finish([]byte) string    { return "" }
 
 func readerOf(step Step, outcome *Outcome) reader {
-	base := reading{outcome, step.Module}
+	base := baseReader{outcome, step.Module}
 	switch step.Tool {
 	case GoTest:
-		return &goTestReader{reading: base, running: map[goTest]*goTestRun{}}
+		return &goTestReader{baseReader: base, running: map[goTest]*goTestRun{}}
 	case GoVet:
-		return &goVetReader{reading: base}
+		return &goVetReader{baseReader: base}
 	case Pytest:
 		return pytestReader{base}
 	case Ruff:
@@ -52,11 +52,11 @@ func readerOf(step Step, outcome *Outcome) reader {
 	case Vitest, Jest:
 		return jestReader{base}
 	case TSC:
-		return &tscReader{reading: base}
+		return &tscReader{baseReader: base}
 	case ESLint:
 		return eslintReader{base}
 	default:
-		return &cargoReader{reading: base}
+		return &cargoReader{baseReader: base}
 	}
 }
 
@@ -69,7 +69,7 @@ func (s Step) Run(launch Launcher, log io.Writer) Outcome {
 	}
 	scratch, err := os.MkdirTemp("", "deskhand-verify")
 	if err != nil {
-		outcome.judge(false, err.Error())
+		outcome.setStatus(false, err.Error())
 		return outcome
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
@@ -80,7 +80,7 @@ func (s Step) Run(launch Launcher, log io.Writer) Outcome {
 	}
 	command, err := launch(s.Dir, proc.NewEnv(os.Environ()).With(s.Env), s.Program, args)
 	if err != nil {
-		outcome.judge(false, err.Error())
+		outcome.setStatus(false, err.Error())
 		return outcome
 	}
 	r := readerOf(s, &outcome)
@@ -90,7 +90,7 @@ func (s Step) Run(launch Launcher, log io.Writer) Outcome {
 	if err != nil {
 		ending += "(" + err.Error() + ")"
 	}
-	outcome.judge(err == nil, ending)
+	outcome.setStatus(err == nil, ending)
 	return outcome
 }
 
@@ -98,13 +98,15 @@ func (s Step) Run(launch Launcher, log io.Writer) Outcome {
 func feed(cmd *exec.Cmd, r reader, log io.Writer) (ending string, err error) {
 	const longestLine, kept = 4 << 20, 1200
 	output, sink := io.Pipe()
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = sink, sink, time.Second // a test may leave a server that holds the pipe
+	cmd.Stdout, cmd.Stderr = sink, sink
+	cmd.WaitDelay = time.Second // a test may leave a server that holds the pipe
 	ended := make(chan error, 1)
 	go func() {
 		ended <- cmd.Run()
 		_ = sink.Close()
 	}()
-	for lines := bufio.NewReaderSize(output, longestLine); ; {
+	lines := bufio.NewReaderSize(output, longestLine)
+	for {
 		line, err := lines.ReadSlice('\n')
 		if len(line) > 0 {
 			text := r.line(strings.TrimSuffix(console.Text(line), "\n") + "\n")
@@ -124,7 +126,7 @@ func feed(cmd *exec.Cmd, r reader, log io.Writer) (ending string, err error) {
 }
 
 // at is a finding's place, from a path that may be relative to the step's folder.
-func (r reading) at(path, line, column string) Finding {
+func (r baseReader) at(path, line, column string) Finding {
 	place := Finding{Path: filepath.Clean(path)}
 	if !filepath.IsAbs(path) {
 		place.Path = filepath.Join(r.Dir, path)
@@ -135,7 +137,7 @@ func (r reading) at(path, line, column string) Finding {
 }
 
 // isOwn reports whether a file is the project's, and not a library's or the runtime's.
-func (r reading) isOwn(path string) bool {
+func (r baseReader) isOwn(path string) bool {
 	if !fspath.Within(r.Dir, path) {
 		return false
 	}
@@ -151,7 +153,7 @@ func (r reading) isOwn(path string) bool {
 // compilerLine is path:line:column: message, where the column may be missing.
 var compilerLine = regexp.MustCompile(`^(?:vet(?:\.exe)?: )?((?:[A-Za-z]:)?[^\s:][^:]*\.\w+):(\d+)(?::(\d+))?: (.*)`)
 
-func (f Finding) saying(name, message string) Finding {
+func (f Finding) withMessage(name, message string) Finding {
 	f.Name, f.Message = name, message
 	return f
 }

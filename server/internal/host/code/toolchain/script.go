@@ -12,7 +12,7 @@ import (
 )
 
 // jestReader reads jest's JSON report, which vitest writes too.
-type jestReader struct{ reading }
+type jestReader struct{ baseReader }
 
 func (r jestReader) finish(report []byte) string {
 	var run struct {
@@ -38,13 +38,13 @@ func (r jestReader) finish(report []byte) string {
 			case "passed":
 				r.Passed++
 			case "failed":
-				r.fail(r.failure(file.Name, strings.TrimSpace(test.FullName), strings.Join(test.FailureMessages, "\n")))
+				r.addFailure(r.failure(file.Name, strings.TrimSpace(test.FullName), strings.Join(test.FailureMessages, "\n")))
 			default:
 				r.Skipped++
 			}
 		}
 		if file.Status == "failed" && r.Failed == before {
-			r.complain(r.failure(file.Name, "collection", cmp.Or(file.Message, "the file failed outside its tests")))
+			r.addProblem(r.failure(file.Name, "collection", cmp.Or(file.Message, "the file failed outside its tests")))
 		}
 	}
 	return ""
@@ -64,7 +64,7 @@ func (r jestReader) failure(file, name, message string) Finding {
 	place := r.at(file, "", "")
 	if m := scriptSyntax.FindStringSubmatchIndex(message); m != nil {
 		group := func(template string) string { return string(scriptSyntax.ExpandString(nil, template, message, m)) }
-		return r.at(group("$1$4"), group("$2$5"), "").saying(name, scriptNoise.ReplaceAllString(message[m[0]:], ""))
+		return r.at(group("$1$4"), group("$2$5"), "").withMessage(name, scriptNoise.ReplaceAllString(message[m[0]:], ""))
 	}
 	for _, m := range scriptFrame.FindAllStringSubmatch(message, -1) {
 		path, _ := fspath.Expand(m[1])
@@ -73,12 +73,12 @@ func (r jestReader) failure(file, name, message string) Finding {
 			break
 		}
 	}
-	return place.saying(name, scriptNoise.ReplaceAllString(message, ""))
+	return place.withMessage(name, scriptNoise.ReplaceAllString(message, ""))
 }
 
 // tscReader reads the format of --pretty false.
 type tscReader struct {
-	reading
+	baseReader
 	continues bool // an indented line belongs to the last finding
 }
 
@@ -87,7 +87,7 @@ var tscError = regexp.MustCompile(`^(?:(.+)\((\d+),(\d+)\): )?error (TS\d+): (.*
 func (r *tscReader) line(text string) string {
 	r.continues = r.continues && strings.HasPrefix(text, "  ")
 	if r.continues {
-		if last := &r.Findings[len(r.Findings)-1]; len(last.Message)+len(text) < longestMessage {
+		if last := &r.Findings[len(r.Findings)-1]; len(last.Message)+len(text) < maxMessageBytes {
 			last.Message += "\n" + strings.TrimSpace(text)
 		}
 	} else if m := tscError.FindStringSubmatch(text); m != nil {
@@ -96,13 +96,13 @@ func (r *tscReader) line(text string) string {
 		if m[1] != "" {
 			place = r.at(m[1], m[2], m[3])
 		}
-		r.complain(place.saying(m[4], m[5]))
+		r.addProblem(place.withMessage(m[4], m[5]))
 		r.continues = len(r.Findings) > before
 	}
 	return text
 }
 
-type eslintReader struct{ reading }
+type eslintReader struct{ baseReader }
 
 func (r eslintReader) finish(report []byte) string {
 	var files []struct {
@@ -118,9 +118,9 @@ func (r eslintReader) finish(report []byte) string {
 	var log strings.Builder
 	for _, file := range files {
 		for _, m := range file.Messages {
-			problem := r.at(file.FilePath, strconv.Itoa(m.Line), strconv.Itoa(m.Column)).saying(m.RuleID, m.Message)
+			problem := r.at(file.FilePath, strconv.Itoa(m.Line), strconv.Itoa(m.Column)).withMessage(m.RuleID, m.Message)
 			if m.Severity == 2 {
-				r.complain(problem)
+				r.addProblem(problem)
 			} else if !strings.HasPrefix(m.Message, "File ignored") {
 				r.Warnings++
 			}

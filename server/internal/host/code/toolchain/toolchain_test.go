@@ -120,7 +120,7 @@ func FuzzReaders(f *testing.F) {
 			r.line(line)
 		}
 		r.finish([]byte(output))
-		outcome.judge(false, "")
+		outcome.setStatus(false, "")
 		report := (Report{Finished: true, Outcomes: []Outcome{outcome}})
 		if report.Verdict() == Passed || report.Text(100) == "" {
 			t.Fatalf("a tool that failed comes to %+v", outcome)

@@ -12,10 +12,10 @@ import (
 	"deskhand/server/fault"
 )
 
-// Method is how a control was worked.
+// Method is how a control was operated.
 type Method string
 
-// The methods. Unneeded is for a control that was as wanted already.
+// The methods. Unneeded is for a control that was in the wanted state already.
 const (
 	ByPattern  Method = "pattern"
 	ByClick    Method = "click"
@@ -26,7 +26,8 @@ const (
 // Read gives the controls of the driver's window.
 func (d *Driver) Read() (*system.Element, error) { return d.desktop.Read(d.ctx, d.window) }
 
-func (d *Driver) pattern(element *system.Element, action system.Action, value string) error {
+// byPattern operates a control through accessibility, without real input.
+func (d *Driver) byPattern(element *system.Element, action system.Action, value string) error {
 	if element.State.Has(system.Disabled) {
 		return fault.Errorf(fault.Conflict, "the %s %q is disabled", element.Role, element.Name)
 	}
@@ -36,7 +37,7 @@ func (d *Driver) pattern(element *system.Element, action system.Action, value st
 	return d.sys.Act(d.ctx, d.window, element, action, value)
 }
 
-// Act works a control by its own pattern, or else by a real click.
+// Act operates a control by its own pattern, or else by a real click.
 func (d *Driver) Act(element *system.Element, action system.Action) (Method, error) {
 	reached := map[system.Action]system.State{
 		system.Select:   system.Selected,
@@ -46,7 +47,7 @@ func (d *Driver) Act(element *system.Element, action system.Action) (Method, err
 	if element.State.Has(reached[action]) {
 		return Unneeded, nil
 	}
-	if err := d.pattern(element, action, ""); !errors.Is(err, system.ErrNoPattern) {
+	if err := d.byPattern(element, action, ""); !errors.Is(err, system.ErrNoPattern) {
 		return ByPattern, err
 	}
 	return ByClick, d.ClickOn(element)
@@ -54,24 +55,29 @@ func (d *Driver) Act(element *system.Element, action system.Action) (Method, err
 
 // ClickOn clicks the middle of the part of a control that its containers show.
 func (d *Driver) ClickOn(element *system.Element) error {
-	shown := element.Bounds
-	// A menu hangs outside whatever holds it.
-	for outer := element; outer.Parent != nil && outer.Role != system.RoleMenuItem &&
-		outer.Role != system.RoleMenu; outer = outer.Parent {
-		if outer.Parent.Role == system.RoleComboBox {
-			break
-		}
-		role := outer.Parent.Role
-		if !outer.Parent.Bounds.Empty() && role != system.RoleTab && role != system.RoleTreeItem {
-			shown = shown.Intersect(outer.Parent.Bounds)
-		}
-	}
+	shown := visiblePart(element)
 	if shown.Empty() {
-		return fault.Errorf(fault.Unavailable, "the %s %q offers no such action, and is not on screen to be clicked",
-			element.Role, element.Name).
+		const message = "the %s %q offers no such action, and is not on screen to be clicked"
+		return fault.Errorf(fault.Unavailable, message, element.Role, element.Name).
 			WithHint("Scroll it into view, or use desktop_screenshot and mouse_click.")
 	}
 	return d.Click(middle(shown), system.Left, 1)
+}
+
+// visiblePart clips a control's bounds to those of its containers.
+func visiblePart(element *system.Element) image.Rectangle {
+	visible := element.Bounds
+	for inner := element; inner.Parent != nil; inner = inner.Parent {
+		outer := inner.Parent
+		// A menu, or the list of a combo box, hangs outside whatever holds it.
+		if inner.Role == system.RoleMenuItem || inner.Role == system.RoleMenu || outer.Role == system.RoleComboBox {
+			break
+		}
+		if !outer.Bounds.Empty() && outer.Role != system.RoleTab && outer.Role != system.RoleTreeItem {
+			visible = visible.Intersect(outer.Bounds)
+		}
+	}
+	return visible
 }
 
 func middle(r image.Rectangle) image.Point { return r.Min.Add(r.Size().Div(2)) }
@@ -93,30 +99,31 @@ func (d *Driver) SetValue(element *system.Element, value string) (Method, error)
 		return "", fault.Errorf(fault.Conflict, "the %s %q is read-only", element.Role, element.Name).
 			WithHint("For a list of options use ui_select.")
 	}
-	if err := d.pattern(element, system.SetValue, value); !errors.Is(err, system.ErrNoPattern) {
+	if err := d.byPattern(element, system.SetValue, value); !errors.Is(err, system.ErrNoPattern) {
 		return ByPattern, err
 	}
-	// Typed at anything else, the keys would be commands.
-	if element.Role != system.RoleTextBox && element.Role != system.RoleDocument &&
-		element.Role != system.RoleSpinButton {
+	// Any other control would take the keys as commands.
+	typedRoles := []system.Role{system.RoleTextBox, system.RoleDocument, system.RoleSpinButton}
+	if !slices.Contains(typedRoles, element.Role) {
 		return "", fault.Errorf(fault.InvalidArgument, "the %s %q takes no value", element.Role, element.Name).
 			WithHint("Use ui_select or ui_invoke.")
 	}
 	return ByKeyboard, d.retype(element, value)
 }
 
+// retype empties a field with the keyboard, and types a value into it.
 func (d *Driver) retype(element *system.Element, value string) error {
 	strokes, err := Strokes(value)
-	if err == nil {
-		err = d.ClickOn(element)
-	}
-	for _, chord := range []keys.Chord{{keys.Ctrl, "a"}, {"backspace"}} {
-		if err == nil {
-			err = d.Press(chord)
-		}
-	}
 	if err != nil {
 		return err
+	}
+	if err := d.ClickOn(element); err != nil {
+		return err
+	}
+	for _, chord := range []keys.Chord{{keys.Ctrl, "a"}, {"backspace"}} {
+		if err := d.Press(chord); err != nil {
+			return err
+		}
 	}
 	typed, err := d.Type(strokes)
 	if failure, ok := errors.AsType[*fault.Error](err); ok {
@@ -128,7 +135,7 @@ func (d *Driver) retype(element *system.Element, value string) error {
 
 // Choose selects the option of a list, a combo box, a tree or a set of tabs that has a name.
 func (d *Driver) Choose(root, list *system.Element, name string) (Method, error) {
-	if err := d.pattern(list, system.Choose, name); !errors.Is(err, system.ErrNoPattern) {
+	if err := d.byPattern(list, system.Choose, name); !errors.Is(err, system.ErrNoPattern) {
 		return ByPattern, err
 	}
 	options := optionsIn(list, nil)
@@ -147,18 +154,20 @@ func (d *Driver) Choose(root, list *system.Element, name string) (Method, error)
 		})
 	}
 	option, err := pick(options, name)
-	method := Method("")
+	var method Method
 	if err == nil {
 		method, err = d.Act(option, system.Select)
 	}
-	if opens && method != ByClick && errors.Is(d.pattern(list, system.Collapse, ""), system.ErrNoPattern) &&
-		len(options) > 0 && err != nil {
-		_ = d.Press(keys.Chord{"escape"}) // the other error is the one to tell
+	if opens && method != ByClick { // a click closes the list by itself
+		collapseErr := d.byPattern(list, system.Collapse, "")
+		if errors.Is(collapseErr, system.ErrNoPattern) && len(options) > 0 && err != nil {
+			_ = d.Press(keys.Chord{"escape"}) // err is the error to report
+		}
 	}
 	return method, err
 }
 
-// optionsIn lists what can be selected below an element, but for what an earlier tree had.
+// optionsIn lists what can be selected below an element, except what an earlier tree had.
 func optionsIn(element, earlier *system.Element) []*system.Element {
 	old := map[string]bool{element.Key: true}
 	if earlier != nil {
@@ -181,7 +190,8 @@ func pick(options []*system.Element, name string) (*system.Element, error) {
 	for _, option := range options[:min(len(options), shown)] {
 		names = append(names, option.Name)
 	}
-	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+	exactly := func(a, b string) bool { return a == b }
+	for _, same := range []func(a, b string) bool{exactly, strings.EqualFold} {
 		matching := slices.DeleteFunc(slices.Clone(options), func(option *system.Element) bool {
 			return !same(option.Name, name)
 		})

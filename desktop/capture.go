@@ -11,7 +11,7 @@ import (
 
 var blank = image.NewUniform(color.RGBA{R: 0x80, G: 0x80, B: 0x80, A: 0xFF})
 
-// Capture pictures an area of the screen. It greys out Deskhand's own windows
+// Capture takes a picture of an area of the screen. It greys out Deskhand's own windows
 // and, given an app, all that is not that app's, and says whether it did.
 func (d *Desktop) Capture(area image.Rectangle, only *system.App) (_ *image.RGBA, greyed bool, _ error) {
 	sys, err := d.ready()
@@ -62,7 +62,7 @@ func withheld(area image.Rectangle, windows []system.Window, only *system.App) [
 	return parts
 }
 
-// around is what is left of a rectangle without a hole.
+// around is what is left of a rectangle when a hole is cut out of it.
 func around(whole, hole image.Rectangle) []image.Rectangle {
 	hole = hole.Intersect(whole)
 	if hole.Empty() {

@@ -1,6 +1,6 @@
 // Package desktop sees and drives the user's screen. It keeps input away from
-// Deskhand's own windows, and reports none that it did not deliver. Whether a
-// client may see or drive an app is for its caller to settle.
+// Deskhand's own windows, and never reports input as sent that it did not
+// deliver. Whether a client may see or drive an app is for its caller to decide.
 package desktop
 
 import (
@@ -17,16 +17,16 @@ import (
 type Options struct {
 	// Asking reports whether a question waits for the user.
 	Asking func() bool
-	// Changed is told when Input would give something new. It must not block.
+	// Changed is called when the result of Input has changed. It must not block.
 	Changed func()
 }
 
 // Desktop connects on first use. It is safe for concurrent use.
 type Desktop struct {
-	options Options
-	open    func() (system.System, error)
-	seat    seat
-	hotkey  hotkey
+	options   Options
+	open      func() (system.System, error)
+	inputLock inputLock
+	hotkey    hotkey
 
 	mu     sync.Mutex
 	opened system.System
@@ -36,10 +36,14 @@ type Desktop struct {
 func New(options Options) *Desktop { return newDesktop(options, openSystem) }
 
 func newDesktop(options Options, open func() (system.System, error)) *Desktop {
-	return &Desktop{options: options, open: open, seat: seat{changed: options.Changed, turn: make(chan struct{}, 1)}}
+	return &Desktop{
+		options:   options,
+		open:      open,
+		inputLock: inputLock{changed: options.Changed, turn: make(chan struct{}, 1)},
+	}
 }
 
-// Close lets go of the hotkey and the display.
+// Close releases the hotkey and the display.
 func (d *Desktop) Close() {
 	d.hotkey.release()
 	d.mu.Lock()
@@ -64,7 +68,7 @@ func (d *Desktop) connect() (system.System, error) {
 	return d.opened, nil
 }
 
-// ready is the system, if the screen can be seen now.
+// ready returns the system, with an error if the screen cannot be seen now.
 func (d *Desktop) ready() (system.System, error) {
 	sys, err := d.connect()
 	if err == nil {
@@ -119,7 +123,7 @@ func (d *Desktop) Read(ctx context.Context, window system.Window) (*system.Eleme
 	if err != nil {
 		return nil, err
 	}
-	if err := reachable(window); err != nil {
+	if err := checkReachable(window); err != nil {
 		return nil, err
 	}
 	root, err := sys.Read(ctx, window)
@@ -128,15 +132,15 @@ func (d *Desktop) Read(ctx context.Context, window system.Window) (*system.Eleme
 	}
 	windows, err := sys.Windows()
 	for _, popup := range Windows(windows).popupsOf(window) {
-		if menu, err := sys.Read(ctx, popup); err == nil { // the window is of use without it
-			adopt(root, menu)
+		if menu, err := sys.Read(ctx, popup); err == nil { // the window is useful without its menu
+			attachMenu(root, menu)
 		}
 	}
 	return root, err
 }
 
-// adopt adds a menu to its window's tree, unless the app has put it there.
-func adopt(root, menu *system.Element) {
+// attachMenu adds a menu to its window's tree, unless the app has put it there.
+func attachMenu(root, menu *system.Element) {
 	known := map[string]bool{}
 	for element := range root.All() {
 		known[element.Key] = true

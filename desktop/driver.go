@@ -35,7 +35,7 @@ func (d *Desktop) Drive(ctx context.Context, client string, window system.Window
 	if err != nil {
 		return err
 	}
-	ctx, leave, err := d.seat.take(ctx, client, window.App.Name())
+	ctx, leave, err := d.inputLock.take(ctx, client, window.App.Name())
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (d *Desktop) Drive(ctx context.Context, client string, window system.Window
 	return drive(driver)
 }
 
-// halted is the quick part of check.
+// halted says why all input must stop now. It is the quick part of check.
 func (d *Driver) halted() error {
 	if d.ctx.Err() != nil {
 		return context.Cause(d.ctx)
@@ -79,14 +79,15 @@ func (d *Driver) check() error {
 	if !open || now.App.PID != d.window.App.PID {
 		return fault.Errorf(fault.NotFound, "the window of %s has closed", d.window.App.Name())
 	}
-	if err := reachable(now); err != nil {
+	if err := checkReachable(now); err != nil {
 		return err
 	}
 	ownMenu := slices.ContainsFunc(windows, func(window system.Window) bool { return window.Popup && IsOwn(window) })
+	appHasMenu := now.Popup || len(windows.popupsOf(now)) > 0
 	switch {
 	case slices.ContainsFunc(windows, isOwnPrompt):
 		return errAsking
-	case d.sys.Grabbed() && (ownMenu || !now.Popup && len(windows.popupsOf(now)) == 0):
+	case d.sys.Grabbed() && (ownMenu || !appHasMenu):
 		return fault.Errorf(fault.Busy,
 			"another program holds the keyboard, as an open menu or a lock screen does, so input would not reach %s",
 			now.App.Name()).
@@ -142,7 +143,7 @@ func (d *Driver) Manage(
 	if err != nil {
 		return now, true, err
 	}
-	patience := time.Second // the window may have been so already
+	patience := time.Second // short, since the window may have been in that state already
 	if change == system.Close || change == system.Minimize || change == system.Place {
 		patience = settleWithin
 	}

@@ -27,7 +27,8 @@ func (d *Desktop) WatchHotkey(chord keys.Chord, pressed func()) error {
 	}
 	defer d.options.Changed()
 	h.drop()
-	if h.stop, err = sys.WatchHotkey(chord, pressed); err == nil {
+	h.stop, err = sys.WatchHotkey(chord, pressed)
+	if err == nil {
 		h.chord = chord
 	}
 	return err

@@ -14,8 +14,8 @@ const (
 	maxStrokes = 5000
 	// burst is how many characters may be on their way to an app at once.
 	burst = 24
-	// reaction is the time that an app has to open a dialog after Enter.
-	reaction = 60 * time.Millisecond
+	// dialogDelay is the time that an app has to open a dialog after Enter.
+	dialogDelay = 60 * time.Millisecond
 )
 
 // Strokes are the characters that typing a text presses: any line end is one Enter.
@@ -55,12 +55,12 @@ func (d *Driver) withKeyboard(use func(system.Keyboard) error) error {
 	return use(keyboard)
 }
 
-// mayStrike is asked before every key.
-func (d *Driver) mayStrike() error {
-	switch err := d.halted(); {
-	case err != nil:
+// mayPressKey is checked before every key.
+func (d *Driver) mayPressKey() error {
+	if err := d.halted(); err != nil {
 		return err
-	case !d.sys.HasFocus(d.window):
+	}
+	if !d.sys.HasFocus(d.window) {
 		return fault.Errorf(fault.Conflict, "the focus moved away from the window of %s", d.window.App.Name()).
 			WithHint("Look at the window before you send the rest.")
 	}
@@ -70,7 +70,7 @@ func (d *Driver) mayStrike() error {
 // Press presses a chord in the window.
 func (d *Driver) Press(chord keys.Chord) error {
 	return d.withKeyboard(func(keyboard system.Keyboard) error {
-		if err := d.mayStrike(); err != nil {
+		if err := d.mayPressKey(); err != nil {
 			return err
 		}
 		return keyboard.Press(chord)
@@ -86,10 +86,13 @@ func (d *Driver) Type(strokes []rune) (sent int, _ error) {
 			if err := d.pace(strokes[:i]); err != nil {
 				return err
 			}
-			err := d.mayStrike()
-			if key, isKey := whitespaceKeys[character]; err == nil && isKey {
+			if err := d.mayPressKey(); err != nil {
+				return err
+			}
+			var err error
+			if key, isKey := whitespaceKeys[character]; isKey {
 				err = keyboard.Press(keys.Chord{key})
-			} else if err == nil {
+			} else {
 				err = keyboard.Type(strokes[i:])
 			}
 			if err != nil {
@@ -116,7 +119,7 @@ func (d *Driver) pace(sent []rune) error {
 		return err
 	}
 	if sent[len(sent)-1] == '\n' {
-		if err := system.Pause(d.ctx, reaction); err != nil {
+		if err := system.Pause(d.ctx, dialogDelay); err != nil {
 			return err
 		}
 	}

@@ -22,14 +22,14 @@ func (d *Driver) Move(to image.Point) error {
 			return err
 		}
 	}
-	err := d.owns(d.window, to)
+	err := d.checkUncovered(d.window, to)
 	if fault.CodeOf(err) == fault.Conflict && !d.window.Popup {
 		// It may have been covered while the user was asked.
 		if err := d.sys.Manage(d.window, system.Focus, image.Rectangle{}); err != nil {
 			return err
 		}
 		system.Await(d.ctx, settleWithin, func() bool {
-			err = d.owns(d.window, to)
+			err = d.checkUncovered(d.window, to)
 			return fault.CodeOf(err) != fault.Conflict
 		})
 	}
@@ -38,25 +38,30 @@ func (d *Driver) Move(to image.Point) error {
 	}
 	// GTK's menus ignore a pointer that only appears over them, or that was there already.
 	for _, near := range []image.Point{{2, 0}, {1, 0}} {
-		if err := errors.Join(d.sys.MovePointer(to.Sub(near)), system.Pause(d.ctx, hover/2), d.Sync()); err != nil {
+		err := errors.Join(d.sys.MovePointer(to.Sub(near)), system.Pause(d.ctx, hover/2), d.Sync())
+		if err != nil {
 			return err
 		}
 	}
 	return d.moveTo(to)
 }
 
-// owns says why a click at a point would not reach a window.
-func (d *Driver) owns(window system.Window, point image.Point) error {
+// checkUncovered says why a click at a point would not reach a window.
+func (d *Driver) checkUncovered(window system.Window, point image.Point) error {
 	if err := d.halted(); err != nil {
 		return err
 	}
 	top, err := d.sys.WindowAt(point)
-	if err == nil && (IsOwn(top) || top.ID != window.ID && (!top.Popup || top.App.PID != window.App.PID)) {
+	if err != nil {
+		return err
+	}
+	isItsMenu := top.Popup && top.App.PID == window.App.PID
+	if IsOwn(top) || top.ID != window.ID && !isItsMenu {
 		return fault.Errorf(fault.Conflict, "another window covers %s at %d,%d, so nothing was sent there",
 			window.App.Name(), point.X, point.Y).
 			WithHint("Take a new screenshot.")
 	}
-	return err
+	return nil
 }
 
 func (d *Driver) moveTo(point image.Point) error {
@@ -70,7 +75,8 @@ func (d *Driver) moveTo(point image.Point) error {
 }
 
 var errPointerElsewhere = fault.Errorf(fault.Conflict,
-	"the pointer is not where it was sent: the user may be moving the mouse").WithHint("Try again shortly.")
+	"the pointer is not where it was sent: the user may be moving the mouse").
+	WithHint("Try again shortly.")
 
 func (d *Driver) pointerIsAt(point image.Point) bool {
 	at, err := d.sys.Pointer()
@@ -80,8 +86,9 @@ func (d *Driver) pointerIsAt(point image.Point) bool {
 // aim moves to a point, and checks at the last moment what lies under the pointer.
 func (d *Driver) aim(point image.Point) error {
 	if d.window.Disabled {
-		return fault.Errorf(fault.Conflict, "the window of %s takes no click while its dialog is open",
-			d.window.App.Name()).WithHint("ui_list_windows shows the dialog.")
+		name := d.window.App.Name()
+		return fault.Errorf(fault.Conflict, "the window of %s takes no click while its dialog is open", name).
+			WithHint("ui_list_windows shows the dialog.")
 	}
 	if err := d.Move(point); err != nil {
 		return err
@@ -89,10 +96,13 @@ func (d *Driver) aim(point image.Point) error {
 	if err := errors.Join(system.Pause(d.ctx, hover), d.Sync()); err != nil {
 		return err
 	}
-	if err := d.owns(d.window, point); err != nil || d.pointerIsAt(point) {
+	if err := d.checkUncovered(d.window, point); err != nil {
 		return err
 	}
-	return errPointerElsewhere
+	if !d.pointerIsAt(point) {
+		return errPointerElsewhere
+	}
+	return nil
 }
 
 // Click clicks a point of the window.
@@ -101,8 +111,8 @@ func (d *Driver) Click(point image.Point, button system.Button, clicks int) erro
 		return err
 	}
 	for click := range clicks {
-		// The first click may have closed the window, and bared another.
-		if click > 0 && d.owns(d.window, point) != nil {
+		// The first click may have closed the window, and uncovered another.
+		if click > 0 && d.checkUncovered(d.window, point) != nil {
 			return fault.Errorf(fault.Conflict,
 				"only %d of %d clicks were sent, since the window under the pointer changed", click, clicks)
 		}
@@ -123,7 +133,7 @@ func (d *Driver) Scroll(point image.Point, right, down int) error {
 
 // Drag drags from a point of the window to one of target.
 func (d *Driver) Drag(from, to image.Point, target system.Window, button system.Button) (err error) {
-	if err := reachable(target); err != nil {
+	if err := checkReachable(target); err != nil {
 		return err
 	}
 	if err := d.aim(from); err != nil {
@@ -142,7 +152,8 @@ func (d *Driver) Drag(from, to image.Point, target system.Window, button system.
 		if err := system.Pause(d.ctx, hover/2); err != nil {
 			return err
 		}
-		if err := d.sys.MovePointer(from.Add(to.Sub(from).Mul(step).Div(dragSteps))); err != nil {
+		covered := to.Sub(from).Mul(step).Div(dragSteps)
+		if err := d.sys.MovePointer(from.Add(covered)); err != nil {
 			return err
 		}
 	}
@@ -153,8 +164,8 @@ func (d *Driver) Drag(from, to image.Point, target system.Window, button system.
 		return errPointerElsewhere
 	}
 	// A window that is dragged by its title is itself under the pointer.
-	if d.owns(d.window, to) == nil {
+	if d.checkUncovered(d.window, to) == nil {
 		return nil
 	}
-	return d.owns(target, to)
+	return d.checkUncovered(target, to)
 }

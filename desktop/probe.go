@@ -23,7 +23,8 @@ func Probe(ctx context.Context) []Finding {
 		return []Finding{finding("display", err)}
 	}
 	defer sys.Close()
-	if err = sys.Ready(); err == nil {
+	err = sys.Ready()
+	if err == nil {
 		_, err = sys.Displays()
 	}
 	findings := []Finding{finding("display", err), finding("input", sys.CanSend())}
@@ -44,7 +45,8 @@ func toUser(hint string) string {
 func finding(name string, err error) Finding {
 	if failure, ok := errors.AsType[*fault.Error](err); ok {
 		return Finding{Name: name, Problem: failure.Message, Fix: toUser(failure.Hint)}
-	} else if err != nil {
+	}
+	if err != nil {
 		return Finding{Name: name, Problem: err.Error()}
 	}
 	return Finding{Name: name}

@@ -14,7 +14,7 @@ import (
 // know a window that shows it.
 const PanelTitle = "Deskhand panel"
 
-// Windows is a list of them, the topmost first.
+// Windows is a list of windows, the topmost first.
 type Windows []system.Window
 
 // Where keeps those that match.
@@ -22,7 +22,7 @@ func (all Windows) Where(matches func(system.Window) bool) Windows {
 	return slices.DeleteFunc(slices.Clone(all), func(window system.Window) bool { return !matches(window) })
 }
 
-// ByID finds one.
+// ByID finds the window with an id.
 func (all Windows) ByID(id uint64) (system.Window, bool) {
 	if i := slices.IndexFunc(all, func(window system.Window) bool { return window.ID == id }); i >= 0 {
 		return all[i], true
@@ -44,7 +44,7 @@ func (all Windows) popupsOf(window system.Window) Windows {
 }
 
 var ownProgram = sync.OnceValue(func() string {
-	path, _ := os.Executable() // the pid and the name still tell
+	path, _ := os.Executable() // without it, the pid and the name still identify our windows
 	return path
 })
 
@@ -52,9 +52,10 @@ var ownProgram = sync.OnceValue(func() string {
 // orders: that of any Deskhand, of its tray, or a browser's that shows its panel.
 func IsOwn(window system.Window) bool {
 	name := strings.ToLower(window.App.Name())
-	return window.App.PID == os.Getpid() || name == "deskhand" || name == "deskhandw" ||
-		window.App.Executable != "" && window.App.Executable == ownProgram() ||
-		window.DrawsTray || strings.Contains(window.Title, PanelTitle)
+	isThisProgram := window.App.PID == os.Getpid() ||
+		window.App.Executable != "" && window.App.Executable == ownProgram()
+	isDeskhand := isThisProgram || name == "deskhand" || name == "deskhandw"
+	return isDeskhand || window.DrawsTray || strings.Contains(window.Title, PanelTitle)
 }
 
 // isOwnPrompt finds a question of Deskhand's, or its menu.
@@ -63,9 +64,10 @@ func isOwnPrompt(window system.Window) bool {
 		(window.Popup || strings.HasPrefix(window.Title, "Deskhand: "))
 }
 
-// blocked says why real input would be dropped, which Windows does without a word.
+// blocked says why real input would be dropped, which Windows does silently.
 func (all Windows) blocked() error {
-	if front := all.Where(func(window system.Window) bool { return window.Active && window.Elevated }); len(front) > 0 {
+	front := all.Where(func(window system.Window) bool { return window.Active && window.Elevated })
+	if len(front) > 0 {
 		return fault.Errorf(fault.Unavailable,
 			"%s runs as administrator and has the focus, so Windows drops all input from Deskhand",
 			front[0].App.Name()).
@@ -76,8 +78,8 @@ func (all Windows) blocked() error {
 
 var errOwn = fault.Errorf(fault.Denied, "that is a window of Deskhand's own, which no tool may read or drive")
 
-// reachable says why a window's controls can be neither read nor driven.
-func reachable(window system.Window) error {
+// checkReachable says why a window's controls can be neither read nor driven.
+func checkReachable(window system.Window) error {
 	switch {
 	case IsOwn(window):
 		return errOwn

@@ -31,19 +31,20 @@ type entry struct {
 func Find(name string) (App, error) {
 	wanted := strings.ToLower(strings.TrimSuffix(strings.TrimSpace(name), ".exe"))
 	entries := installed(name)
-	for _, fits := range []func(entry) bool{
-		func(e entry) bool { return strings.EqualFold(e.names[0], wanted) },
-		func(e entry) bool {
-			return slices.ContainsFunc(e.names, func(name string) bool { return strings.EqualFold(name, wanted) })
-		},
-		func(e entry) bool {
-			return wanted != "" && strings.Contains(strings.ToLower(strings.Join(e.names, "\n")), wanted)
-		},
-	} {
+	hasTitle := func(e entry) bool { return strings.EqualFold(e.names[0], wanted) }
+	hasName := func(e entry) bool {
+		return slices.ContainsFunc(e.names, func(name string) bool { return strings.EqualFold(name, wanted) })
+	}
+	hasPart := func(e entry) bool {
+		return wanted != "" && strings.Contains(strings.ToLower(strings.Join(e.names, "\n")), wanted)
+	}
+	for _, fits := range []func(entry) bool{hasTitle, hasName, hasPart} {
 		found := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !fits(e) })
-		if names := namesOf(found); len(names) == 1 {
+		names := namesOf(found)
+		if len(names) == 1 {
 			return found[0].load()
-		} else if len(names) > 1 {
+		}
+		if len(names) > 1 {
 			return App{}, fault.Errorf(fault.Ambiguous, "%d installed apps match %.80q: %.1000s",
 				len(names), name, strings.Join(names, ", "))
 		}
@@ -62,7 +63,8 @@ func namesOf(entries []entry) []string {
 }
 
 // interpreters run many apps under one executable.
-var interpreters = regexp.MustCompile(`^(python[0-9.]*w?|javaw?|electron[0-9]*|node|mono(-sgen)?|dotnet|gjs(-console)?|perl[0-9.]*|ruby[0-9.]*|wish[0-9.]*|wine(64)?(-preloader)?)$`)
+var interpreters = regexp.MustCompile(`^(python[0-9.]*w?|javaw?|electron[0-9]*|node|mono(-sgen)?|dotnet|` +
+	`gjs(-console)?|perl[0-9.]*|ruby[0-9.]*|wish[0-9.]*|wine(64)?(-preloader)?)$`)
 
 // Identity is what a grant for an app is bound to.
 func Identity(app system.App) string {
@@ -77,10 +79,13 @@ func Identity(app system.App) string {
 	return app.Executable
 }
 
+// shells matches terminals, launchers and other apps that run whatever is typed into them.
 var shells = regexp.MustCompile(`term|console|konsole|shell|launcher|appfinder|^(` +
-	`cmd|conhost|pwsh|wsl|wt|mintty|putty|kitty|alacritty|ghostty|tilix|tilda|guake|yakuake|kgx|ptyxis|foot|st|u?rxvt.*|sakura|hyper|tabby|warp|wave|conemu.*|cmder|` +
+	`cmd|conhost|pwsh|wsl|wt|mintty|putty|kitty|alacritty|ghostty|tilix|tilda|guake|yakuake|kgx|ptyxis|foot|st|` +
+	`u?rxvt.*|sakura|hyper|tabby|warp|wave|conemu.*|cmder|` +
 	`(ba|da|z|fi)?sh|wscript|cscript|mshta|rundll32|regedit|mmc|taskmgr|` +
-	`explorer|startmenuexperiencehost|searchhost|searchapp|powertoys.*|rofi|dmenu|krunner|albert|xfrun4|.*panel|openbox|xfwm4|kwin.*|mutter|cinnamon|` +
+	`explorer|startmenuexperiencehost|searchhost|searchapp|powertoys.*|rofi|dmenu|krunner|albert|xfrun4|.*panel|` +
+	`openbox|xfwm4|kwin.*|mutter|cinnamon|` +
 	`spotlight|alfred|raycast|dock|script editor)$`)
 
 // IsShell reports whether input to an app is as good as running a command. No

@@ -7,7 +7,7 @@ import (
 )
 
 func installed(string) []entry {
-	home, _ := os.UserHomeDir() // then there are only the system's
+	home, _ := os.UserHomeDir() // without it, only the system's apps are found
 	var entries []entry
 	for _, folder := range []string{
 		filepath.Join(home, "Applications"), "/Applications", "/Applications/Utilities", "/System/Applications",

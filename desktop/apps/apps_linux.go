@@ -12,16 +12,17 @@ import (
 	"deskhand/server/fault"
 )
 
-// installed reads the desktop entries. Of two with one file name the first holds.
+// installed reads the desktop entries. Of two with one file name the first wins.
 func installed(string) []entry {
-	home, _ := os.UserHomeDir() // then there are only the system's
-	folders := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")) + ":" +
-		cmp.Or(os.Getenv("XDG_DATA_DIRS"), "/usr/local/share:/usr/share")
+	home, _ := os.UserHomeDir() // without it, only the system's apps are found
+	userData := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share"))
+	systemData := cmp.Or(os.Getenv("XDG_DATA_DIRS"), "/usr/local/share:/usr/share")
 	var entries []entry
 	seen := map[string]bool{}
-	for _, folder := range slices.DeleteFunc(filepath.SplitList(folders), func(folder string) bool {
-		return !filepath.IsAbs(folder)
-	}) {
+	for _, folder := range filepath.SplitList(userData + ":" + systemData) {
+		if !filepath.IsAbs(folder) {
+			continue
+		}
 		files, _ := os.ReadDir(filepath.Join(folder, "applications")) // most of these folders have none
 		for _, file := range files {
 			id, isEntry := strings.CutSuffix(file.Name(), ".desktop")
@@ -50,19 +51,22 @@ func parseEntry(id, content string) (entry, bool) {
 	}
 	name := cmp.Or(values["Name"], id)
 	shown := values["NoDisplay"] != "true" && values["Hidden"] != "true" && values["Terminal"] != "true"
-	return entry{
+	app := entry{
 		names: []string{name, id, id[strings.LastIndexByte(id, '.')+1:], values["GenericName"]},
-		load: func() (App, error) {
-			words, err := shell.Fields(strings.ReplaceAll(values["Exec"], `\\`, `\`), func(string) string { return "" })
-			// Such as %U: the file to open, which the caller adds. Flatpak puts @@ round it.
-			words = slices.DeleteFunc(words, func(word string) bool {
-				return len(word) == 2 && word[0] == '%' || strings.HasPrefix(word, "@@")
-			})
-			if err != nil || len(words) == 0 {
-				return App{}, fault.Errorf(fault.Unavailable,
-					"the desktop entry of %s has no command that can be read", name)
-			}
-			return App{Name: name, Command: words}, nil
-		},
-	}, shown && values["Type"] == "Application"
+		load:  func() (App, error) { return parseExec(name, values["Exec"]) },
+	}
+	return app, shown && values["Type"] == "Application"
+}
+
+// parseExec reads the command line of a desktop entry.
+func parseExec(name, line string) (App, error) {
+	words, err := shell.Fields(strings.ReplaceAll(line, `\\`, `\`), func(string) string { return "" })
+	// A word such as %U stands for the file to open, which the caller adds. Flatpak puts @@ around it.
+	words = slices.DeleteFunc(words, func(word string) bool {
+		return len(word) == 2 && word[0] == '%' || strings.HasPrefix(word, "@@")
+	})
+	if err != nil || len(words) == 0 {
+		return App{}, fault.Errorf(fault.Unavailable, "the desktop entry of %s has no command that can be read", name)
+	}
+	return App{Name: name, Command: words}, nil
 }

@@ -76,8 +76,8 @@ func withFunctionKeys(named map[Key]Codes) map[Key]Codes {
 var aliases = map[Key]Key{
 	"control": Ctrl, "option": Alt, "win": Super, "windows": Super, "cmd": Super, "command": Super, "meta": Super,
 	"return": Enter, "esc": "escape", "del": "delete", "ins": "insert", "pgup": "pageup", "pgdn": "pagedown",
-	"arrowleft": "left", "arrowright": "right", "arrowup": "up", "arrowdown": "down", "plus": "+", "minus": "-",
-	"apps": "menu",
+	"arrowleft": "left", "arrowright": "right", "arrowup": "up", "arrowdown": "down",
+	"plus": "+", "minus": "-", "apps": "menu",
 }
 
 // Rune returns the character of a key that is one.
@@ -105,7 +105,10 @@ func Parse(text string) (Chord, error) {
 		}
 		if slices.Contains(Modifiers, key) {
 			held = append(held, key)
-		} else if others = append(others, key); len(others) > 1 {
+			continue
+		}
+		others = append(others, key)
+		if len(others) > 1 {
 			return nil, fmt.Errorf("%.60q has more than one key beside ctrl, alt, shift and super", text)
 		}
 	}

@@ -24,10 +24,11 @@ func (o Outline) Changes(earlier *system.Element) []string {
 			continue
 		}
 		target := targetOf(o.Window, element)
-		if was, known := before[target]; !known {
+		was, known := before[target]
+		switch {
+		case !known:
 			lines = append(lines, "+ "+o.Line(element))
-		} else if was.Value != element.Value ||
-			was.State != element.State && was.State != element.State|system.Focused {
+		case differs(was, element):
 			lines = append(lines, "~ "+o.Line(element))
 		}
 		delete(before, target)
@@ -41,4 +42,10 @@ func (o Outline) Changes(earlier *system.Element) []string {
 		}
 	}
 	return lines
+}
+
+// differs reports whether a control has another value or state. Merely losing the focus does not count.
+func differs(was, now *system.Element) bool {
+	sameState := was.State == now.State || was.State == now.State|system.Focused
+	return was.Value != now.Value || !sameState
 }

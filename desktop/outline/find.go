@@ -68,19 +68,21 @@ func plain(name string) string { return strings.ToLower(strings.Trim(name, " .â€
 
 // Matches lists the controls that a locator fits best. A whole name beats a
 // part of one, and a control beats the label that names it.
-func (o Outline) Matches(l Locator) []*system.Element {
-	if l.Ref != "" {
-		target, _ := o.Refs.Lookup(l.Ref)
+func (o Outline) Matches(locator Locator) []*system.Element {
+	if locator.Ref != "" {
+		target, _ := o.Refs.Lookup(locator.Ref)
 		return o.where(func(element *system.Element) bool { return targetOf(o.Window, element) == target })
 	}
-	for _, named := range []func(name string) bool{
-		func(name string) bool { return name == l.Name || l.Name == "" },
-		func(name string) bool { return plain(name) == plain(l.Name) },
-		func(name string) bool { return strings.Contains(strings.ToLower(name), strings.ToLower(l.Name)) },
-	} {
+	wholeName := func(name string) bool { return name == locator.Name || locator.Name == "" }
+	plainName := func(name string) bool { return plain(name) == plain(locator.Name) }
+	partOfName := func(name string) bool {
+		return strings.Contains(strings.ToLower(name), strings.ToLower(locator.Name))
+	}
+	for _, nameFits := range []func(name string) bool{wholeName, plainName, partOfName} {
 		found := o.where(func(e *system.Element) bool {
-			return named(e.Name) && (l.Role == "" || strings.EqualFold(l.Role, string(e.Role))) &&
-				(l.AutomationID == "" || l.AutomationID == e.AutomationID)
+			roleFits := locator.Role == "" || strings.EqualFold(locator.Role, string(e.Role))
+			idFits := locator.AutomationID == "" || locator.AutomationID == e.AutomationID
+			return roleFits && idFits && nameFits(e.Name)
 		})
 		controls := slices.DeleteFunc(slices.Clone(found), func(e *system.Element) bool {
 			return e.Role == system.RoleText
@@ -96,27 +98,27 @@ func (o Outline) Matches(l Locator) []*system.Element {
 }
 
 // Find gives the one control that a locator fits. Its errors list the candidates.
-func (o Outline) Find(l Locator) (*system.Element, error) {
-	found := o.Matches(l)
+func (o Outline) Find(locator Locator) (*system.Element, error) {
+	found := o.Matches(locator)
 	if len(found) == 1 {
 		return found[0], nil
 	}
 	if len(found) > 1 {
-		return nil, fault.Errorf(fault.Ambiguous, "%d controls match %s: %s", len(found), l, o.list(found)).
+		return nil, fault.Errorf(fault.Ambiguous, "%d controls match %s: %s", len(found), locator, o.list(found)).
 			WithHint("Give the ref of one.")
 	}
-	if target, known := o.Refs.Lookup(l.Ref); known {
+	if target, known := o.Refs.Lookup(locator.Ref); known {
 		was := Locator{Role: string(target.Role), Name: target.Name}
 		return nil, fault.Errorf(fault.NotFound, "the ref %s is stale: the window no longer shows that %s%s",
-			l, was, o.nearest(was)).
+			locator, was, o.nearest(was)).
 			WithHint("Use one of these, or call ui_snapshot again.")
 	}
-	return nil, fault.Errorf(fault.NoMatch, "the window shows no %s%s", l, o.nearest(l)).
+	return nil, fault.Errorf(fault.NoMatch, "the window shows no %s%s", locator, o.nearest(locator)).
 		WithHint("A menu shows its items once it is open. ui_wait_for_element waits for a control.")
 }
 
-func (o Outline) nearest(l Locator) string {
-	for _, looser := range []Locator{l, {Name: l.Name}, {Role: l.Role}} {
+func (o Outline) nearest(locator Locator) string {
+	for _, looser := range []Locator{locator, {Name: locator.Name}, {Role: locator.Role}} {
 		if found := o.Matches(looser); len(found) > 0 && looser != (Locator{}) {
 			return "; the nearest are " + o.list(found)
 		}

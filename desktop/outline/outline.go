@@ -105,12 +105,10 @@ func (o Outline) Search(from *system.Element, query string) (string, int) {
 	words := strings.Fields(strings.ToLower(query))
 	kept, matches := map[*system.Element]bool{}, 0
 	for element := range from.All() {
-		said := strings.ToLower(strings.Join([]string{
-			string(element.Role), element.Name, element.AutomationID, element.Value, states(element),
-		}, " "))
-		if !useful(element) || slices.ContainsFunc(words, func(word string) bool {
-			return !strings.Contains(said, word)
-		}) {
+		parts := []string{string(element.Role), element.Name, element.AutomationID, element.Value, states(element)}
+		text := strings.ToLower(strings.Join(parts, " "))
+		isMissing := func(word string) bool { return !strings.Contains(text, word) }
+		if !useful(element) || slices.ContainsFunc(words, isMissing) {
 			continue
 		}
 		matches++
@@ -135,10 +133,10 @@ func (o Outline) Partial() bool {
 func (o Outline) At(point image.Point) *system.Element {
 	var found *system.Element
 	for element := range o.Root.All() {
-		// What comes later lies on top, but for a menu, which lies over all.
+		// What comes later lies on top, except that a menu lies over everything.
 		overMenu := found != nil && found.Role == system.RoleMenuItem && element.Role != system.RoleMenuItem
-		if element != o.Root && element.Role != system.RoleGroup && useful(element) &&
-			point.In(element.Bounds) && !overMenu {
+		isControl := element != o.Root && element.Role != system.RoleGroup && useful(element)
+		if isControl && point.In(element.Bounds) && !overMenu {
 			found = element
 		}
 	}

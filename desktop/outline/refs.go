@@ -14,8 +14,8 @@ import (
 // maxRefs bounds what is remembered for one client.
 const maxRefs = 20_000
 
-// Target is what a ref stands for. A control that is renamed is another one,
-// since lists use one row again for other content.
+// Target is what a ref stands for. A control that is renamed counts as another
+// one, since lists reuse a row for other content.
 type Target struct {
 	Window uint64
 	Key    string

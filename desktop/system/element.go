@@ -1,7 +1,6 @@
 package system
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"image"
@@ -20,7 +19,7 @@ const (
 	ReadWithin = 8 * time.Second
 )
 
-// Accessibility reads and works an app's controls.
+// Accessibility reads and operates an app's controls.
 type Accessibility interface {
 	// CanRead says why no window's controls can be read.
 	CanRead(context.Context) error
@@ -48,52 +47,6 @@ const (
 	Choose Action = "choose"
 )
 
-// Role is a kind of control, named the same on every platform and in every language.
-type Role string
-
-// The roles. Group is any mere container.
-const (
-	RoleButton      Role = "button"
-	RoleCell        Role = "cell"
-	RoleCheckBox    Role = "checkbox"
-	RoleComboBox    Role = "combobox"
-	RoleDocument    Role = "document"
-	RoleGroup       Role = "group"
-	RoleHeader      Role = "header"
-	RoleImage       Role = "image"
-	RoleLink        Role = "link"
-	RoleList        Role = "list"
-	RoleListItem    Role = "listitem"
-	RoleMenu        Role = "menu"
-	RoleMenuBar     Role = "menubar"
-	RoleMenuItem    Role = "menuitem"
-	RoleProgressBar Role = "progressbar"
-	RoleRadio       Role = "radio"
-	RoleSlider      Role = "slider"
-	RoleSpinButton  Role = "spinbutton"
-	RoleStatusBar   Role = "statusbar"
-	RoleTab         Role = "tab"
-	RoleTabList     Role = "tablist"
-	RoleTable       Role = "table"
-	RoleText        Role = "text"
-	RoleTextBox     Role = "textbox"
-	RoleToolBar     Role = "toolbar"
-	RoleTree        Role = "tree"
-	RoleTreeItem    Role = "treeitem"
-	RoleWindow      Role = "window"
-	// RoleOrnament is of no use to an agent: a separator, a scroll bar, a title bar.
-	RoleOrnament Role = "ornament"
-)
-
-// HasValue reports whether elements of a role hold one.
-func (r Role) HasValue() bool {
-	switch r {
-	case RoleTextBox, RoleDocument, RoleComboBox, RoleSlider, RoleSpinButton, RoleProgressBar, RoleCell:
-		return true
-	}
-	return false
-}
-
 // State is a set of an element's states.
 type State uint16
 
@@ -118,7 +71,7 @@ var StateNames = []string{
 // Has reports whether any of some states is in the set.
 func (s State) Has(states State) bool { return s&states != 0 }
 
-// If is the state where a condition holds, and else none.
+// If gives the state if a condition holds, and otherwise no state.
 func (s State) If(condition bool) State {
 	if condition {
 		return s
@@ -166,7 +119,8 @@ func (e *Element) walk(yield func(*Element) bool) bool {
 func Grow(ctx context.Context, root *Element, workers int, children func(*Element) []*Element) {
 	deadline := time.Now().Add(ReadWithin)
 	seen := map[string]bool{root.Key: true} // some apps' trees have loops
-	for queue := []*Element{root}; len(queue) > 0; {
+	queue := []*Element{root}
+	for len(queue) > 0 {
 		if len(seen) >= MaxElements || ctx.Err() != nil || time.Now().After(deadline) {
 			for _, unread := range queue {
 				unread.Partial = true
@@ -184,31 +138,16 @@ func Grow(ctx context.Context, root *Element, workers int, children func(*Elemen
 		others.Wait()
 		for i, parent := range parents {
 			for _, child := range found[i] {
-				if !seen[child.Key] && child.Role != RoleOrnament {
-					seen[child.Key], child.Parent = true, parent
-					parent.Children = append(parent.Children, child)
-					if !child.State.Has(Password) { // its children may spell it out
-						queue = append(queue, child)
-					}
+				if seen[child.Key] || child.Role == RoleOrnament {
+					continue
+				}
+				seen[child.Key] = true
+				child.Parent = parent
+				parent.Children = append(parent.Children, child)
+				if !child.State.Has(Password) { // its children may spell it out
+					queue = append(queue, child)
 				}
 			}
 		}
 	}
 }
-
-// Roles names a platform's own numbers.
-type Roles map[uint32]Role
-
-// NewRoles takes the numbers that each role stands for.
-func NewRoles(numbers map[Role][]uint32) Roles {
-	roles := Roles{}
-	for role, list := range numbers {
-		for _, number := range list {
-			roles[number] = role
-		}
-	}
-	return roles
-}
-
-// Of is RoleGroup for a number that has no name.
-func (r Roles) Of(number uint32) Role { return cmp.Or(r[number], RoleGroup) }

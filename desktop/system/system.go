@@ -15,7 +15,7 @@ import (
 )
 
 // System is one platform's desktop. Points are screen pixels. It is safe for
-// concurrent use, but for input, which one caller sends at a time.
+// concurrent use, except for input, which one caller sends at a time.
 type System interface {
 	// Ready says why the screen cannot be seen or driven now, as when it is locked.
 	Ready() error
@@ -121,12 +121,12 @@ type App struct {
 
 // Name is short, for people.
 func (a App) Name() string {
+	if a.Executable == "" {
+		return a.Class
+	}
 	name := filepath.Base(a.Executable)
 	if strings.EqualFold(filepath.Ext(name), ".exe") {
 		name = name[:len(name)-len(".exe")]
-	}
-	if a.Executable == "" {
-		return a.Class
 	}
 	return name
 }
@@ -163,12 +163,15 @@ func Pause(ctx context.Context, duration time.Duration) error {
 	}
 }
 
-// Await polls until holds does, and reports false if patience or ctx ended first.
+// Await polls until holds returns true, and reports false if patience or ctx ended first.
 func Await(ctx context.Context, patience time.Duration, holds func() bool) bool {
 	deadline := time.Now().Add(patience)
 	pauses := backoff.Doubling{First: 5 * time.Millisecond, Longest: 100 * time.Millisecond}
 	for tries := 0; !holds(); tries++ {
-		if time.Now().After(deadline) || Pause(ctx, pauses.Pause(tries)) != nil {
+		if time.Now().After(deadline) {
+			return false
+		}
+		if err := Pause(ctx, pauses.Pause(tries)); err != nil {
 			return false
 		}
 	}

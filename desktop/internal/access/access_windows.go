@@ -1,4 +1,4 @@
-// Package access reads and works the controls of a window on Windows: through
+// Package access reads and operates the controls of a window on Windows: through
 // UI Automation, or where that shows nothing, through MSAA and the controls'
 // own messages.
 package access
@@ -26,11 +26,12 @@ type Reader struct {
 
 // node is a control as one of the sources knows it. It lasts as long as its scope.
 type node interface {
-	children(parent *system.Element) []found
+	children(parent *system.Element) []foundNode
 	act(element *system.Element, action system.Action, value string) error
 }
 
-type found struct {
+// foundNode is a control as it was read, with the node that it came from.
+type foundNode struct {
 	*system.Element
 	node node
 }
@@ -44,7 +45,7 @@ const (
 // CanRead implements system.Accessibility. The controls' messages always work.
 func (Reader) CanRead(context.Context) error { return nil }
 
-// onThread gives work a thread of its own, and a hung app one timeout.
+// onThread runs work on a thread of its own. A hung app costs only one timeout.
 func onThread[T any](
 	ctx context.Context,
 	window system.Window,
@@ -66,27 +67,33 @@ func onThread[T any](
 
 // Read implements system.Accessibility.
 func (r Reader) Read(ctx context.Context, window system.Window) (*system.Element, error) {
-	if win.HWND(window.ID) == win.GetDesktopWindow() { // whose children are the windows of all apps, Deskhand's too
+	if win.HWND(window.ID) == win.GetDesktopWindow() { // its children are the windows of all apps, Deskhand's too
 		return nil, fault.Errorf(fault.Unavailable, "the desktop itself has no controls").
 			WithHint("Name one window; ui_list_windows shows them.")
 	}
-	return onThread(ctx, window,
-		2*system.ReadWithin+system.AnswerWithin, func(ctx context.Context, scope *com.Scope) (*system.Element, error) {
-			handle := win.HWND(window.ID)
-			source, err := r.openAutomation(scope, handle)
-			var automated *system.Element
-			if err == nil {
-				automated = grow(ctx, window, automationRoot, source)
-				if source.foundPatterns {
-					return automated, nil
-				}
-			}
-			classic := grow(ctx, window, classicRoot, topLevel{scope, handle})
-			if automated != nil && size(automated) > size(classic) {
-				return automated, nil
-			}
-			return classic, nil
-		})
+	read := func(ctx context.Context, scope *com.Scope) (*system.Element, error) {
+		return r.readTree(ctx, scope, window), nil
+	}
+	return onThread(ctx, window, 2*system.ReadWithin+system.AnswerWithin, read)
+}
+
+// readTree takes UI Automation's tree if some control in it can be operated.
+// Otherwise it reads the classic tree too, and takes the larger one.
+func (r Reader) readTree(ctx context.Context, scope *com.Scope, window system.Window) *system.Element {
+	handle := win.HWND(window.ID)
+	source, err := r.openAutomation(scope, handle)
+	var automated *system.Element
+	if err == nil {
+		automated = grow(ctx, window, automationRoot, source)
+		if source.foundPatterns {
+			return automated
+		}
+	}
+	classic := grow(ctx, window, classicRoot, topLevel{scope, handle})
+	if automated != nil && size(automated) > size(classic) {
+		return automated
+	}
+	return classic
 }
 
 func size(root *system.Element) int { return len(slices.Collect(root.All())) }
@@ -117,17 +124,17 @@ func (r Reader) Act(
 	action system.Action,
 	value string,
 ) error {
-	_, err := onThread(ctx, window,
-		system.ReadWithin+system.AnswerWithin, func(ctx context.Context, scope *com.Scope) (struct{}, error) {
-			target, err := r.reach(scope, element)
-			if err == nil {
-				err = context.Cause(ctx) // the caller has been told that nothing came of it
-			}
-			if err == nil {
-				err = target.act(element, action, value)
-			}
-			return struct{}{}, err
-		})
+	act := func(ctx context.Context, scope *com.Scope) (none struct{}, _ error) {
+		target, err := r.findAgain(scope, element)
+		if err != nil {
+			return none, err
+		}
+		if err := context.Cause(ctx); err != nil {
+			return none, err // the caller has already been told that nothing happened
+		}
+		return none, target.act(element, action, value)
+	}
+	_, err := onThread(ctx, window, system.ReadWithin+system.AnswerWithin, act)
 	if failure, ok := errors.AsType[com.Error](err); ok {
 		return fault.Errorf(fault.Conflict, "%s refused that for the %s %q (%v)",
 			window.App.Name(), element.Role, element.Name, failure).
@@ -136,8 +143,8 @@ func (r Reader) Act(
 	return err
 }
 
-// reach finds an element again, down the path on which it was found.
-func (r Reader) reach(scope *com.Scope, element *system.Element) (node, error) {
+// findAgain finds an element again, down the path on which it was found.
+func (r Reader) findAgain(scope *com.Scope, element *system.Element) (node, error) {
 	var handle win.HWND
 	if _, err := fmt.Sscanf(element.Key, automationRoot, &handle); err == nil {
 		return r.openAutomation(scope, handle)
@@ -145,11 +152,11 @@ func (r Reader) reach(scope *com.Scope, element *system.Element) (node, error) {
 	if _, err := fmt.Sscanf(element.Key, classicRoot, &handle); err == nil {
 		return topLevel{scope, handle}, nil
 	}
-	parent, err := r.reach(scope, element.Parent)
+	parent, err := r.findAgain(scope, element.Parent)
 	if err != nil {
 		return nil, err
 	}
-	copied := *element.Parent // children may mark it
+	copied := *element.Parent // a copy, since children may set Partial
 	for _, child := range parent.children(&copied) {
 		if child.Key == element.Key && child.Role == element.Role {
 			return child.node, nil

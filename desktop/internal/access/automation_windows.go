@@ -13,15 +13,14 @@ import (
 
 	"deskhand/desktop/internal/com"
 	"deskhand/desktop/system"
-	"deskhand/server/fault"
 )
 
-// cached are fetched for all of a control's children in one call. Values are
+// cachedProperties are fetched for all of a control's children in one call. Values are
 // not among them, since a password's must not be asked for.
-var cached = []uintptr{
+var cachedProperties = []uintptr{
 	propertyRuntimeID, propertyBounds, propertyControlType, propertyName, propertyFocused, propertyEnabled,
-	propertyAutomationID,
-	propertyPassword, propertyOffscreen, propertyReadOnly, propertyExpansion, propertySelected, propertyToggle,
+	propertyAutomationID, propertyPassword, propertyOffscreen, propertyReadOnly, propertyExpansion,
+	propertySelected, propertyToggle,
 	hasExpandCollapse, hasInvoke, hasRangeValue, hasSelectionItem, hasText, hasToggle, hasValue,
 }
 
@@ -29,7 +28,7 @@ var cached = []uintptr{
 type automation struct {
 	scope   *com.Scope
 	request *com.Object
-	// foundPatterns says that some control can be worked.
+	// foundPatterns says that some control can be operated.
 	foundPatterns bool
 }
 
@@ -64,7 +63,7 @@ func (r Reader) openAutomation(scope *com.Scope, window win.HWND) (root automate
 		return root, err
 	}
 	err = root.request.Call(putTreeScope, scopeElement|scopeChildren)
-	for _, property := range cached {
+	for _, property := range cachedProperties {
 		err = errors.Join(err, root.request.Call(addProperty, property))
 	}
 	if err == nil {
@@ -105,11 +104,11 @@ func (a automated) number(id uintptr) uint32 {
 	return property(a, getCachedPropertyValue, id, asNumber)
 }
 
-func (a automated) children(parent *system.Element) []found {
+func (a automated) children(parent *system.Element) []foundNode {
 	switch parent.Role {
 	case system.RoleCheckBox, system.RoleRadio, system.RoleTextBox, system.RoleImage, system.RoleSlider,
 		system.RoleProgressBar:
-		return nil // which saves a call
+		return nil // these have no children of interest, which saves a call
 	}
 	updated, err := a.scope.Get(a.object, buildUpdatedCache, uintptr(unsafe.Pointer(a.request)))
 	parent.Partial = errors.Is(err, errTimedOut)
@@ -117,11 +116,14 @@ func (a automated) children(parent *system.Element) []found {
 		return nil
 	}
 	list, err := a.scope.Get(updated, getCachedChildren)
-	var count int32
-	if err != nil || list == nil || list.Call(arrayLength, uintptr(unsafe.Pointer(&count))) != nil {
+	if err != nil || list == nil {
 		return nil
 	}
-	var children []found
+	var count int32
+	if err := list.Call(arrayLength, uintptr(unsafe.Pointer(&count))); err != nil {
+		return nil
+	}
+	var children []foundNode
 	for index := range count {
 		object, err := a.scope.Get(list, arrayElement, uintptr(index))
 		child := automated{a.automation, object}
@@ -132,14 +134,14 @@ func (a automated) children(parent *system.Element) []found {
 		if parent.Partial {
 			break
 		}
-		children = append(children, found{child.describe(fmt.Sprint(parent.Key, "/", index)), child})
+		children = append(children, foundNode{child.describe(fmt.Sprint(parent.Key, "/", index)), child})
 	}
 	return children
 }
 
 const errTimedOut = com.Error(0x80131505) // UIA_E_TIMEOUT
 
-// describe takes place for a key if the control has no id of its own.
+// describe reads a control. If it has no id of its own, its key is made from place.
 func (a automated) describe(place string) *system.Element {
 	e := &system.Element{
 		Key:          "at " + place,
@@ -160,9 +162,9 @@ func (a automated) describe(place string) *system.Element {
 	if len(box) == 4 {
 		e.Bounds = image.Rect(int(box[0]), int(box[1]), int(box[0]+box[2]), int(box[1]+box[3]))
 	}
-	works := a.is(hasInvoke) || a.is(hasToggle) || a.is(hasSelectionItem) || a.is(hasExpandCollapse) ||
+	hasPattern := a.is(hasInvoke) || a.is(hasToggle) || a.is(hasSelectionItem) || a.is(hasExpandCollapse) ||
 		a.is(hasValue) || a.is(hasText)
-	a.foundPatterns = a.foundPatterns || works && e.Role != system.RoleOrnament
+	a.foundPatterns = a.foundPatterns || hasPattern && e.Role != system.RoleOrnament
 	if e.Role == system.RoleGroup && a.is(hasInvoke) {
 		e.Role = system.RoleButton
 	}
@@ -193,15 +195,8 @@ func (a automated) state() system.State {
 
 func (a automated) value() string {
 	// Text comes first, since it alone can be asked for a part.
-	if a.is(hasText) {
-		if pattern, err := a.pattern(patternText, idText); err == nil {
-			var text *uint16
-			whole, err := a.scope.Get(pattern, documentRange)
-			if err == nil && whole != nil &&
-				whole.Call(rangeText, system.MaxValue, uintptr(unsafe.Pointer(&text))) == nil {
-				return com.TakeString(text)
-			}
-		}
+	if text, ok := a.documentText(); ok {
+		return text
 	}
 	if a.is(hasRangeValue) {
 		return property(a, getCurrentPropertyValue, propertyRangeValue, func(v *ole.VARIANT) string {
@@ -214,73 +209,22 @@ func (a automated) value() string {
 	return ""
 }
 
-func (a automated) pattern(number uintptr, id *ole.GUID) (*com.Object, error) {
-	pattern, err := a.scope.Get(a.object, getCurrentPatternAs, number, uintptr(unsafe.Pointer(id)))
-	if err != nil || pattern == nil {
-		return nil, system.ErrNoPattern
+// documentText reads the start of a control's text through its Text pattern.
+func (a automated) documentText() (string, bool) {
+	if !a.is(hasText) {
+		return "", false
 	}
-	return pattern, nil
-}
-
-// method is one of a pattern's.
-type method struct {
-	pattern uintptr
-	id      *ole.GUID
-	slot    int
-}
-
-var (
-	invoking   = method{patternInvoke, idInvoke, invokeInvoke}
-	toggling   = method{patternToggle, idToggle, toggleToggle}
-	selecting  = method{patternSelectionItem, idSelectionItem, selectionItemSelect}
-	expanding  = method{patternExpandCollapse, idExpandCollapse, expand}
-	collapsing = method{patternExpandCollapse, idExpandCollapse, collapse}
-	writing    = method{patternValue, idValue, valueSet}
-	sliding    = method{patternRangeValue, idRangeValue, rangeValueSet}
-)
-
-func (a automated) call(m method, args ...uintptr) error {
-	pattern, err := a.pattern(m.pattern, m.id)
+	pattern, err := a.pattern(patternText, idText)
 	if err != nil {
-		return err
+		return "", false
 	}
-	const notImplemented, notSupported = com.Error(0x80004001), com.Error(0x80040204)
-	err = pattern.Call(m.slot, args...)
-	switch {
-	case errors.Is(err, notImplemented), errors.Is(err, notSupported):
-		return system.ErrNoPattern
-	case errors.Is(err, errTimedOut): // as a button's does until the dialog that it opened has closed
-		return nil
+	whole, err := a.scope.Get(pattern, documentRange)
+	if err != nil || whole == nil {
+		return "", false
 	}
-	return err
-}
-
-func (a automated) act(element *system.Element, action system.Action, value string) error {
-	methods := map[system.Action][]method{
-		system.Select:   {selecting},
-		system.Expand:   {expanding},
-		system.Collapse: {collapsing},
-	}[action]
-	switch {
-	case action == system.SetValue && a.is(hasRangeValue):
-		number, err := strconv.ParseFloat(value, 64)
-		if err != nil {
-			return fault.Errorf(fault.InvalidArgument, "the control takes a number, not %.40q", value)
-		}
-		return a.call(sliding, uintptr(math.Float64bits(number))) // Go passes each argument in its float register too
-	case action == system.SetValue:
-		return com.WithString(value, func(text uintptr) error { return a.call(writing, text) })
-	case action == system.Invoke && (element.Role == system.RoleTextBox || element.Role == system.RoleDocument):
-		return a.object.Call(setFocus)
-	case action == system.Invoke && element.State.Has(system.Expanded):
-		methods = []method{toggling, invoking, selecting, collapsing}
-	case action == system.Invoke:
-		methods = []method{toggling, invoking, selecting, expanding}
+	var text *uint16
+	if err := whole.Call(rangeText, system.MaxValue, uintptr(unsafe.Pointer(&text))); err != nil {
+		return "", false
 	}
-	for _, m := range methods {
-		if err := a.call(m); !errors.Is(err, system.ErrNoPattern) {
-			return err
-		}
-	}
-	return system.ErrNoPattern
+	return com.TakeString(text), true
 }

@@ -25,11 +25,11 @@ type topLevel struct {
 
 func (t topLevel) act(*system.Element, system.Action, string) error { return system.ErrNoPattern }
 
-func (t topLevel) children(parent *system.Element) []found {
-	var children []found
+func (t topLevel) children(parent *system.Element) []foundNode {
+	var children []foundNode
 	if bar, ok := accessibleOf(t.scope, t.handle, win.OBJID_MENU); ok {
 		if element := bar.describe("menu of " + parent.Key); element != nil && element.Role == system.RoleMenuBar {
-			children = append(children, found{element, bar})
+			children = append(children, foundNode{element, bar})
 		}
 	}
 	return append(children, childWindow{scope: t.scope, handle: t.handle}.children(parent)...)
@@ -43,7 +43,7 @@ type childWindow struct {
 	standard system.Role
 }
 
-// send is 0 if the control does not answer.
+// send sends a message, and returns 0 if the control does not answer.
 //
 //go:uintptrescapes
 func (c childWindow) send(message uint32, wParam, lParam uintptr) uintptr {
@@ -66,7 +66,8 @@ func standardRole(handle win.HWND) system.Role {
 		class = parts[1]
 	}
 	const buttonKind = 0xF
-	switch kind := user32.Style(handle) & buttonKind; {
+	kind := user32.Style(handle) & buttonKind
+	switch {
 	case class == "edit" || strings.HasPrefix(class, "richedit"):
 		return system.RoleTextBox
 	case class == "static":
@@ -89,15 +90,15 @@ func standardRole(handle win.HWND) system.Role {
 	return system.RoleButton
 }
 
-func (c childWindow) children(parent *system.Element) []found {
-	if c.standard != "" && c.standard != system.RoleComboBox && c.standard != system.RoleList &&
-		c.standard != system.RoleGroup {
+func (c childWindow) children(parent *system.Element) []foundNode {
+	containers := []system.Role{"", system.RoleComboBox, system.RoleList, system.RoleGroup}
+	if !slices.Contains(containers, c.standard) {
 		return nil
 	}
-	var children []found
-	label := parent.Name
-	if c.standard != system.RoleComboBox {
-		label = ""
+	var children []foundNode
+	var label string
+	if c.standard == system.RoleComboBox {
+		label = parent.Name
 	}
 	for _, handle := range user32.Children(c.handle) {
 		if !win.IsWindowVisible(handle) {
@@ -105,7 +106,7 @@ func (c childWindow) children(parent *system.Element) []found {
 		}
 		child := childWindow{c.scope, handle, standardRole(handle)}
 		element := child.describe(label)
-		children = append(children, found{element, child})
+		children = append(children, foundNode{element, child})
 		label = ""
 		if element.Role == system.RoleText { // by Windows' convention it names the control after it
 			label = element.Name
@@ -159,12 +160,12 @@ func (c childWindow) enabled() bool {
 	return win.IsWindowEnabled(c.handle) && win.IsWindowEnabled(win.GetAncestor(c.handle, win.GA_ROOT))
 }
 
-// notify tells the parent what the control would. It is posted, since the answer may be a dialog.
+// notify sends the parent the message that the control would. It is posted, since the answer may be a dialog.
 func (c childWindow) notify(code uintptr) error {
-	return posted(win.GetParent(c.handle), win.WM_COMMAND, code<<16|uintptr(uint16(c.id())), uintptr(c.handle))
+	return post(win.GetParent(c.handle), win.WM_COMMAND, code<<16|uintptr(uint16(c.id())), uintptr(c.handle))
 }
 
-func posted(window win.HWND, message uint32, wParam, lParam uintptr) error {
+func post(window win.HWND, message uint32, wParam, lParam uintptr) error {
 	if win.PostMessage(window, message, wParam, lParam) == 0 {
 		return system.ErrNoPattern
 	}
@@ -180,9 +181,9 @@ func (c childWindow) act(element *system.Element, action system.Action, value st
 	case action == system.Invoke && c.standard == system.RoleButton:
 		return c.notify(win.BN_CLICKED)
 	case action == system.Invoke && (c.standard == system.RoleCheckBox || c.standard == system.RoleRadio):
-		return posted(c.handle, win.BM_CLICK, 0, 0)
+		return post(c.handle, win.BM_CLICK, 0, 0)
 	case action == system.SetValue && c.standard == system.RoleTextBox:
-		// Unlike WM_SETTEXT this counts as an edit, so that the app asks before it is lost.
+		// Unlike WM_SETTEXT this counts as an edit, so that the app asks before it discards the text.
 		c.send(win.EM_SETSEL, 0, ^uintptr(0))
 		_, ok := user32.Send(c.handle, system.AnswerWithin, win.EM_REPLACESEL, 1,
 			uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(user32.WithCRLF(value)))))

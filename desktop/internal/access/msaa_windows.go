@@ -49,7 +49,7 @@ func (a accessible) call(slot int, args ...uintptr) error {
 
 func (a accessible) text(slot int) string {
 	var text *uint16
-	_ = a.call(slot, uintptr(unsafe.Pointer(&text))) // then it has none
+	_ = a.call(slot, uintptr(unsafe.Pointer(&text))) // after an error the text is empty
 	return com.TakeString(text)
 }
 
@@ -72,26 +72,34 @@ func (a accessible) describe(key string) *system.Element {
 		return nil
 	}
 	e := &system.Element{Key: key, Role: accessibleRoles.Of(a.number(accRole)), Name: a.text(accName)}
-	e.State = system.Focused.If(bits&stateFocused != 0) | system.Disabled.If(bits&stateUnavailable != 0) |
-		system.Checked.If(bits&stateChecked != 0) | system.Mixed.If(bits&stateMixed != 0) |
+	e.State = system.Focused.If(bits&stateFocused != 0) |
+		system.Disabled.If(bits&stateUnavailable != 0) |
+		system.Checked.If(bits&stateChecked != 0) |
+		system.Mixed.If(bits&stateMixed != 0) |
 		system.Selected.If(bits&stateSelected != 0) |
-		system.Expanded.If(bits&stateExpanded != 0) | system.Collapsed.If(bits&stateCollapsed != 0) |
-		system.ReadOnly.If(bits&stateReadOnly != 0 && e.Role.HasValue()) | system.Password.If(bits&stateProtected != 0)
+		system.Expanded.If(bits&stateExpanded != 0) |
+		system.Collapsed.If(bits&stateCollapsed != 0) |
+		system.ReadOnly.If(bits&stateReadOnly != 0 && e.Role.HasValue()) |
+		system.Password.If(bits&stateProtected != 0)
 	if e.Role.HasValue() && !e.State.Has(system.Password) {
 		e.Value = fmt.Sprintf("%.*s", system.MaxValue, a.text(accValue))
 	}
 	var left, top, width, height int32
 	id := *a.child
-	if a.object.Call(accLocation, uintptr(unsafe.Pointer(&left)), uintptr(unsafe.Pointer(&top)),
-		uintptr(unsafe.Pointer(&width)), uintptr(unsafe.Pointer(&height)), uintptr(unsafe.Pointer(&id))) == nil {
+	err := a.object.Call(accLocation, uintptr(unsafe.Pointer(&left)), uintptr(unsafe.Pointer(&top)),
+		uintptr(unsafe.Pointer(&width)), uintptr(unsafe.Pointer(&height)), uintptr(unsafe.Pointer(&id)))
+	if err == nil {
 		e.Bounds = image.Rect(int(left), int(top), int(left+width), int(top+height))
 	}
 	return e
 }
 
-func (a accessible) children(parent *system.Element) []found {
+func (a accessible) children(parent *system.Element) []foundNode {
+	if a.child.Val != 0 { // a simple child has none
+		return nil
+	}
 	var count int32
-	if a.child.Val != 0 || a.object.Call(accChildCount, uintptr(unsafe.Pointer(&count))) != nil || count <= 0 {
+	if err := a.object.Call(accChildCount, uintptr(unsafe.Pointer(&count))); err != nil || count <= 0 {
 		return nil
 	}
 	parent.Partial = count > system.MaxChildren
@@ -101,11 +109,11 @@ func (a accessible) children(parent *system.Element) []found {
 	if com.Check(result) != nil {
 		return nil
 	}
-	var children []found
+	var children []foundNode
 	for index, value := range values[:count] {
 		child := accessible{a.scope, a.object, childID(int64(int32(value.Val)))}
 		if value.VT == ole.VT_DISPATCH && com.Pointer(&value) != nil {
-			child.object, _ = a.scope.As(a.scope.Hold(com.Pointer(&value)), idAccessible) // then it is nil
+			child.object, _ = a.scope.As(a.scope.Hold(com.Pointer(&value)), idAccessible) // nil after an error
 			child.child = childID(0)
 		} else if value.VT != ole.VT_I4 {
 			continue
@@ -114,7 +122,7 @@ func (a accessible) children(parent *system.Element) []found {
 			continue
 		}
 		if element := child.describe(fmt.Sprint("msaa ", parent.Key, "/", index)); element != nil {
-			children = append(children, found{element, child})
+			children = append(children, foundNode{element, child})
 		}
 	}
 	return children

@@ -7,7 +7,7 @@ import (
 )
 
 // The comment on each number names it in uiautomationclient.h or oleacc.h, and
-// a test holds it to that.
+// a test checks the numbers against those headers.
 
 var (
 	classAutomation  = ole.NewGUID("ff48dba4-60ef-4201-aa87-54103eef594e") // CLSID_CUIAutomation

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package atspi reads and works controls through the accessibility bus of a
+// Package atspi reads and operates controls through the accessibility bus of a
 // Linux desktop.
 package atspi
 
@@ -77,8 +77,8 @@ func (r *Reader) address(ctx context.Context) (address string, _ error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, system.AnswerWithin)
 	defer cancel()
-	err = session.Object("org.a11y.Bus", "/org/a11y/bus").CallWithContext(ctx, "org.a11y.Bus.GetAddress", 0).
-		Store(&address)
+	launcher := session.Object("org.a11y.Bus", "/org/a11y/bus")
+	err = launcher.CallWithContext(ctx, "org.a11y.Bus.GetAddress", 0).Store(&address)
 	return address, err
 }
 
@@ -107,14 +107,14 @@ func (b bus) call(o object, method string, args ...any) *dbus.Call {
 	return b.conn.Object(o.Owner, o.Path).CallWithContext(ctx, method, 0, args...)
 }
 
-// ask calls a method such as "Accessible.GetRole".
-func ask[T any](b bus, o object, method string, args ...any) (value T, err error) {
+// callMethod calls a method such as "Accessible.GetRole".
+func callMethod[T any](b bus, o object, method string, args ...any) (value T, err error) {
 	err = b.call(o, prefix+method, args...).Store(&value)
 	return value, err
 }
 
-// get reads a property such as "Accessible.Name". One that cannot be read is empty.
-func get[T any](b bus, o object, property string) (value T) {
+// getProperty reads a property such as "Accessible.Name". One that cannot be read is empty.
+func getProperty[T any](b bus, o object, property string) (value T) {
 	owner, name, _ := strings.Cut(property, ".")
 	var variant dbus.Variant
 	if b.call(o, "org.freedesktop.DBus.Properties.Get", prefix+owner, name).Store(&variant) == nil {
@@ -125,7 +125,7 @@ func get[T any](b bus, o object, property string) (value T) {
 
 func (b bus) extents(o object) image.Rectangle {
 	const onScreen = uint32(0)
-	box, err := ask[struct{ X, Y, Width, Height int32 }](b, o, "Component.GetExtents", onScreen)
+	box, err := callMethod[struct{ X, Y, Width, Height int32 }](b, o, "Component.GetExtents", onScreen)
 	// GTK puts what is scrolled out of sight at the lowest number there is.
 	if err != nil || box.Width <= 0 || box.Height <= 0 || box.X < -1<<20 {
 		return image.Rectangle{}
@@ -133,23 +133,22 @@ func (b bus) extents(o object) image.Rectangle {
 	return image.Rect(0, 0, int(box.Width), int(box.Height)).Add(image.Pt(int(box.X), int(box.Y)))
 }
 
-// frames lists the top-level accessibles of a window's process. The bus knows
-// whose each app is, so no other app is asked, and none that hangs is waited for.
+// frames lists the top-level accessibles of a window's process. The bus knows each
+// app's pid, so no other app is asked, and none that hangs is waited for.
 func (b bus) frames(window system.Window) ([]object, error) {
-	apps, err := ask[[]object](b, object{prefix + "Registry", rootPath}, "Accessible.GetChildren")
+	apps, err := callMethod[[]object](b, object{prefix + "Registry", rootPath}, "Accessible.GetChildren")
 	if err != nil {
 		return nil, fault.Errorf(fault.Unavailable, "the accessibility registry does not answer: %v", err)
 	}
+	daemon := object{"org.freedesktop.DBus", "/org/freedesktop/DBus"}
 	var frames []object
 	for _, app := range apps {
 		var pid uint32
-		if b.call(object{
-			"org.freedesktop.DBus", "/org/freedesktop/DBus",
-		}, "org.freedesktop.DBus.GetConnectionUnixProcessID", app.Owner).Store(&pid) != nil ||
-			int(pid) != window.App.PID {
+		err := b.call(daemon, "org.freedesktop.DBus.GetConnectionUnixProcessID", app.Owner).Store(&pid)
+		if err != nil || int(pid) != window.App.PID {
 			continue
 		}
-		children, err := ask[[]object](b, app, "Accessible.GetChildren")
+		children, err := callMethod[[]object](b, app, "Accessible.GetChildren")
 		if errors.Is(err, context.DeadlineExceeded) {
 			return nil, system.NotAnswering(window)
 		}

@@ -69,7 +69,7 @@ func likeness(a, b image.Rectangle) float64 {
 	return area(a.Intersect(b)) / max(area(a.Union(b)), 1)
 }
 
-// scaleOf is how many pixels a toolkit's own unit is, as at 200%.
+// scaleOf is how many pixels make one of a toolkit's own units, such as 2 at 200%.
 func scaleOf(frame *system.Element, window system.Window) int {
 	return max(1, int(math.Round(float64(window.Bounds.Dx())/float64(max(frame.Bounds.Dx(), 1)))))
 }
@@ -96,19 +96,19 @@ func toScreen(root *system.Element, window system.Window) {
 
 func (b bus) children(parent *system.Element) []*system.Element {
 	o := objectOf(parent.Key)
-	count := int(get[int32](b, o, "Accessible.ChildCount"))
+	count := int(getProperty[int32](b, o, "Accessible.ChildCount"))
 	if count <= 0 {
 		return nil
 	}
 	if count <= system.MaxChildren {
-		children, _ := ask[[]object](b, o, "Accessible.GetChildren") // it may have gone
+		children, _ := callMethod[[]object](b, o, "Accessible.GetChildren") // it may have gone
 		return b.describeAll(children)
 	}
 	parent.Partial = true
 	first := b.firstInView(parent)
 	var children []object
 	for index := first; index < min(first+system.MaxChildren, count); index++ {
-		child, err := ask[object](b, o, "Accessible.GetChildAtIndex", int32(index))
+		child, err := callMethod[object](b, o, "Accessible.GetChildAtIndex", int32(index))
 		if err != nil {
 			break
 		}
@@ -121,12 +121,13 @@ func (b bus) children(parent *system.Element) []*system.Element {
 func (b bus) firstInView(list *system.Element) int {
 	const belowHeader, earlier = 48, 20
 	at := list.Bounds.Min.Add(image.Pt(8, belowHeader))
-	child, err := ask[object](b, objectOf(list.Key), "Component.GetAccessibleAtPoint", int32(at.X),
-		int32(at.Y), uint32(0))
+	x := int32(at.X)
+	y := int32(at.Y)
+	child, err := callMethod[object](b, objectOf(list.Key), "Component.GetAccessibleAtPoint", x, y, uint32(0))
 	if err != nil {
 		return 0
 	}
-	index, _ := ask[int32](b, child, "Accessible.GetIndexInParent") // then it is the top
+	index, _ := callMethod[int32](b, child, "Accessible.GetIndexInParent") // after an error, start at the top
 	return max(0, int(index)-earlier)
 }
 
@@ -146,7 +147,7 @@ func (b bus) describeAll(objects []object) []*system.Element {
 }
 
 func (b bus) states(o object) uint64 {
-	words, err := ask[[]uint32](b, o, "Accessible.GetState")
+	words, err := callMethod[[]uint32](b, o, "Accessible.GetState")
 	if err != nil || len(words) < 2 {
 		return 0
 	}
@@ -158,7 +159,7 @@ func (b bus) describe(o object) *system.Element {
 	if states&stateShowing == 0 {
 		return nil
 	}
-	role, err := ask[uint32](b, o, "Accessible.GetRole")
+	role, err := callMethod[uint32](b, o, "Accessible.GetRole")
 	if err != nil {
 		return nil
 	}
@@ -166,12 +167,12 @@ func (b bus) describe(o object) *system.Element {
 	if e.Role == system.RoleOrnament {
 		return e
 	}
-	e.Name = get[string](b, o, "Accessible.Name")
+	e.Name = getProperty[string](b, o, "Accessible.Name")
 	e.Bounds = b.extents(o)
 	if e.Role == system.RoleGroup || e.Role == system.RoleWindow {
 		return e
 	}
-	e.AutomationID = get[string](b, o, "Accessible.AccessibleId")
+	e.AutomationID = getProperty[string](b, o, "Accessible.AccessibleId")
 	if !e.State.Has(system.Password) && (e.Role.HasValue() || e.Role == system.RoleText && e.Name == "") {
 		e.Value = b.value(o, e.Role)
 	}
@@ -182,36 +183,38 @@ func (b bus) describe(o object) *system.Element {
 		e.Name, e.Value = "", e.Name // GTK names a combo box after what is chosen
 	}
 	if e.Name == "" && e.Role != system.RoleCell {
-		e.Name = cmp.Or(b.label(o), get[string](b, o, "Accessible.Description"))
+		e.Name = cmp.Or(b.label(o), getProperty[string](b, o, "Accessible.Description"))
 	}
 	return e
 }
 
 func (b bus) offers(o object, name string) bool {
-	interfaces, _ := ask[[]string](b, o, "Accessible.GetInterfaces") // then it offers none
+	interfaces, _ := callMethod[[]string](b, o, "Accessible.GetInterfaces") // after an error it offers none
 	return slices.Contains(interfaces, prefix+name)
 }
 
 func (b bus) value(o object, role system.Role) string {
 	if role == system.RoleSlider || role == system.RoleProgressBar {
-		return strconv.FormatFloat(get[float64](b, o, "Value.CurrentValue"), 'g', 6, 64)
+		return strconv.FormatFloat(getProperty[float64](b, o, "Value.CurrentValue"), 'g', 6, 64)
 	}
 	if !b.offers(o, "Text") {
 		return ""
 	}
-	length := min(get[int32](b, o, "Text.CharacterCount"), system.MaxValue)
-	text, _ := ask[string](b, o, "Text.GetText", int32(0), length) // then it has none
-	return strings.ReplaceAll(text, "\uFFFC", "")                  // it stands for a child
+	length := min(getProperty[int32](b, o, "Text.CharacterCount"), system.MaxValue)
+	text, _ := callMethod[string](b, o, "Text.GetText", int32(0), length) // after an error it is empty
+	// U+FFFC stands for an embedded child.
+	return strings.ReplaceAll(text, "\uFFFC", "")
 }
 
 func (b bus) label(o object) string {
-	relations, _ := ask[[]struct {
+	type relation struct {
 		Kind    uint32
 		Targets []object
-	}](b, o, "Accessible.GetRelationSet") // then it has none
+	}
+	relations, _ := callMethod[[]relation](b, o, "Accessible.GetRelationSet") // after an error it has none
 	for _, relation := range relations {
 		if relation.Kind == relationLabelledBy && len(relation.Targets) > 0 {
-			return get[string](b, relation.Targets[0], "Accessible.Name")
+			return getProperty[string](b, relation.Targets[0], "Accessible.Name")
 		}
 	}
 	return ""

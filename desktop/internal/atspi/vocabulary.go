@@ -59,9 +59,10 @@ const (
 const relationLabelledBy = 2
 
 func stateOf(bits uint64, role uint32) system.State {
+	// GTK never calls a tab sensitive.
+	disabled := bits&stateSensitive == 0 && roles.Of(role) != system.RoleTab
 	return system.Focused.If(bits&stateFocused != 0) |
-		// GTK never calls a tab sensitive
-		system.Disabled.If(bits&stateSensitive == 0 && roles.Of(role) != system.RoleTab) |
+		system.Disabled.If(disabled) |
 		system.Checked.If(bits&(stateChecked|statePressed) != 0) |
 		system.Mixed.If(bits&stateIndeterminate != 0) |
 		system.Selected.If(bits&stateSelected != 0) |

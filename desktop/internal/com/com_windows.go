@@ -31,7 +31,8 @@ func Run[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
 			}
 			done <- o
 		}()
-		if o.err = ole.CoInitializeEx(0, ole.COINIT_MULTITHREADED); o.err == nil || code(o.err) == alreadyJoined {
+		o.err = ole.CoInitializeEx(0, ole.COINIT_MULTITHREADED)
+		if o.err == nil || code(o.err) == alreadyJoined {
 			defer ole.CoUninitialize()
 			o.value, o.err = work()
 		}
@@ -114,7 +115,7 @@ func (s *Scope) Create(class, id *ole.GUID) (*Object, error) {
 	return s.Hold((*Object)(unsafe.Pointer(unknown))), err
 }
 
-// Release lets go of all.
+// Release releases every object that the scope holds.
 func (s *Scope) Release() {
 	const release = 2
 	for _, o := range slices.Backward(s.held) {
@@ -132,7 +133,7 @@ func TakeString(text *uint16) string {
 	return ole.BstrToString(text)
 }
 
-// WithString lends use a BSTR.
+// WithString calls use with the text as a BSTR, which is freed afterwards.
 func WithString(text string, use func(uintptr) error) error {
 	lent := ole.SysAllocStringLen(text)
 	defer ole.SysFreeString(lent) //nolint:errcheck // as above

@@ -43,30 +43,37 @@ var (
 )
 
 var bind = sync.OnceValue(func() error {
-	library, err := purego.Dlopen("/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices",
-		purego.RTLD_LAZY|purego.RTLD_GLOBAL)
+	const framework = "/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices"
+	library, err := purego.Dlopen(framework, purego.RTLD_LAZY|purego.RTLD_GLOBAL)
 	if err != nil {
 		return err
 	}
 	for name, function := range map[string]any{
-		"CFRelease": &cfRelease, "CFArrayGetCount": &cfArrayGetCount, "CFArrayGetValueAtIndex": &cfArrayGetValueAtIndex,
-		"CFDictionaryGetValue": &cfDictionaryGetValue, "CFStringCreateWithCString": &cfStringCreateWithCString,
-		"CFStringGetCString": &cfStringGetCString, "CFNumberGetValue": &cfNumberGetValue,
+		"CFRelease":                              &cfRelease,
+		"CFArrayGetCount":                        &cfArrayGetCount,
+		"CFArrayGetValueAtIndex":                 &cfArrayGetValueAtIndex,
+		"CFDictionaryGetValue":                   &cfDictionaryGetValue,
+		"CFStringCreateWithCString":              &cfStringCreateWithCString,
+		"CFStringGetCString":                     &cfStringGetCString,
+		"CFNumberGetValue":                       &cfNumberGetValue,
 		"CGWindowListCopyWindowInfo":             &cgWindowListCopyWindowInfo,
 		"CGRectMakeWithDictionaryRepresentation": &cgRectFromDictionary,
 		"CGSessionCopyCurrentDictionary":         &cgSessionCopyDictionary,
 		"CGPreflightScreenCaptureAccess":         &cgPreflightScreenCapture,
-		"CGEventCreate":                          &cgEventCreate, "CGEventGetLocation": &cgEventGetLocation,
-		"CGEventCreateMouseEvent":         &cgEventCreateMouseEvent,
-		"CGEventCreateKeyboardEvent":      &cgEventCreateKeyboardEvent,
-		"CGEventCreateScrollWheelEvent2":  &cgEventCreateScrollEvent,
-		"CGEventKeyboardSetUnicodeString": &cgEventSetUnicodeString,
-		"CGEventSetIntegerValueField":     &cgEventSetIntegerValue,
-		"CGEventSetFlags":                 &cgEventSetFlags, "CGEventPost": &cgEventPost,
-		"CGEventSourceFlagsState": &cgEventSourceFlagsState,
-		"AXIsProcessTrusted":      &axIsProcessTrusted, "proc_pidpath": &procPIDPath,
+		"CGEventCreate":                          &cgEventCreate,
+		"CGEventGetLocation":                     &cgEventGetLocation,
+		"CGEventCreateMouseEvent":                &cgEventCreateMouseEvent,
+		"CGEventCreateKeyboardEvent":             &cgEventCreateKeyboardEvent,
+		"CGEventCreateScrollWheelEvent2":         &cgEventCreateScrollEvent,
+		"CGEventKeyboardSetUnicodeString":        &cgEventSetUnicodeString,
+		"CGEventSetIntegerValueField":            &cgEventSetIntegerValue,
+		"CGEventSetFlags":                        &cgEventSetFlags,
+		"CGEventPost":                            &cgEventPost,
+		"CGEventSourceFlagsState":                &cgEventSourceFlagsState,
+		"AXIsProcessTrusted":                     &axIsProcessTrusted,
+		"proc_pidpath":                           &procPIDPath,
 	} {
-		address, err := purego.Dlsym(library, name) // which searches what the library links to, too
+		address, err := purego.Dlsym(library, name) // this also searches what the library links to
 		if err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ const (
 
 var modifierFlags = map[keys.Key]uint64{keys.Shift: 1 << 17, keys.Ctrl: 1 << 18, keys.Alt: 1 << 19, keys.Super: 1 << 20}
 
-// CanSend implements system.System. Without the permission, macOS drops events without a word.
+// CanSend implements system.System. Without the permission, macOS silently drops events.
 func (*Desktop) CanSend() error {
 	if !axIsProcessTrusted() {
 		return needsPermission("Accessibility")
@@ -58,7 +58,7 @@ var buttons = map[system.Button]buttonEvents{
 	system.Middle: {25, 26, 27, 2},
 }
 
-// pointerState is what macOS expects each event to say for itself.
+// pointerState is tracked here because macOS expects each event to state it.
 type pointerState struct {
 	held     system.Button
 	clicks   int64
@@ -80,8 +80,9 @@ func (*Desktop) Pointer() (image.Point, error) {
 func (d *Desktop) MovePointer(to image.Point) error {
 	const moved = 5
 	button := buttons[d.pointer.held]
-	return post(cgEventCreateMouseEvent(0, max(button.dragged, moved), float64(to.X), float64(to.Y),
-		button.number), func() {})
+	kind := max(button.dragged, moved)
+	event := cgEventCreateMouseEvent(0, kind, float64(to.X), float64(to.Y), button.number)
+	return post(event, func() {})
 }
 
 // SetButton implements system.System.
@@ -109,8 +110,8 @@ func (d *Desktop) SetButton(button system.Button, down bool) error {
 // Scroll implements system.System.
 func (*Desktop) Scroll(right, down int) error {
 	const byLines, linesPerNotch = 1, 3
-	return post(cgEventCreateScrollEvent(0, byLines, 2, int32(-down*linesPerNotch), int32(-right*linesPerNotch),
-		0), func() {})
+	event := cgEventCreateScrollEvent(0, byLines, 2, int32(-down*linesPerNotch), int32(-right*linesPerNotch), 0)
+	return post(event, func() {})
 }
 
 type keyboard struct{}
@@ -126,7 +127,7 @@ func (keyboard) Close() {}
 func stroke(key uint16, flags uint64, text []uint16) error {
 	for _, down := range []bool{true, false} {
 		event := cgEventCreateKeyboardEvent(0, key, down)
-		if err := post(event, func() {
+		prepare := func() {
 			if down {
 				cgEventSetFlags(event, flags)
 			} else {
@@ -135,7 +136,8 @@ func stroke(key uint16, flags uint64, text []uint16) error {
 			if len(text) > 0 {
 				cgEventSetUnicodeString(event, uint(len(text)), &text[0])
 			}
-		}); err != nil {
+		}
+		if err := post(event, prepare); err != nil {
 			return err
 		}
 	}

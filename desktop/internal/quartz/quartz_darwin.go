@@ -2,7 +2,6 @@
 package quartz
 
 import (
-	"cmp"
 	"context"
 	"image"
 	"os"
@@ -84,7 +83,7 @@ const (
 // Windows implements system.System. Minimized ones are left out.
 func (*Desktop) Windows() ([]system.Window, error) {
 	const onScreenOnly = 1
-	// Without titles, a browser that shows the web panel could not be told.
+	// Without the permission there are no titles, and a browser that shows the web panel could not be recognised.
 	if !cgPreflightScreenCapture() {
 		return nil, needsPermission("Screen Recording")
 	}
@@ -98,20 +97,28 @@ func (*Desktop) Windows() ([]system.Window, error) {
 		info := dictionary(cfArrayGetValueAtIndex(list, index))
 		level := int(info.number("kCGWindowLayer"))
 		var box cgRect
-		// The Dock's window covers the whole screen, and is clear.
 		bounds := info.get("kCGWindowBounds")
-		if bounds == 0 || !cgRectFromDictionary(bounds, &box) || info.number("kCGWindowAlpha") == 0 ||
-			level == dockLevel || level > menuLevel {
+		if bounds == 0 || !cgRectFromDictionary(bounds, &box) {
+			continue
+		}
+		// The Dock's window covers the whole screen, and is transparent.
+		if info.number("kCGWindowAlpha") == 0 || level == dockLevel || level > menuLevel {
 			continue
 		}
 		app := system.App{PID: int(info.number("kCGWindowOwnerPID")), Class: info.text("kCGWindowOwnerName")}
 		var path [4096]byte
-		app.Executable = string(path[:max(0, procPIDPath(int32(app.PID), &path[0], uint32(len(path))))])
+		length := procPIDPath(int32(app.PID), &path[0], uint32(len(path)))
+		app.Executable = string(path[:max(0, length)])
+		activeAbove := slices.ContainsFunc(windows, func(above system.Window) bool { return above.Active })
 		windows = append(windows, system.Window{
-			ID: uint64(info.number("kCGWindowNumber")), Title: info.text("kCGWindowName"), App: app,
-			Bounds: image.Rect(int(box.X), int(box.Y), int(box.X+box.Width), int(box.Y+box.Height)),
-			Active: level == 0 && !slices.ContainsFunc(windows, func(above system.Window) bool { return above.Active }),
-			Popup:  level == menuLevel, Shell: level != 0 && level != menuLevel, DrawsTray: level == statusLevel,
+			ID:        uint64(info.number("kCGWindowNumber")),
+			Title:     info.text("kCGWindowName"),
+			App:       app,
+			Bounds:    image.Rect(int(box.X), int(box.Y), int(box.X+box.Width), int(box.Y+box.Height)),
+			Active:    level == 0 && !activeAbove,
+			Popup:     level == menuLevel,
+			Shell:     level != 0 && level != menuLevel,
+			DrawsTray: level == statusLevel,
 		})
 	}
 	return windows, nil
@@ -120,16 +127,18 @@ func (*Desktop) Windows() ([]system.Window, error) {
 // WindowAt implements system.System.
 func (d *Desktop) WindowAt(point image.Point) (system.Window, error) {
 	windows, err := d.Windows()
+	if err != nil {
+		return system.Window{}, err
+	}
 	if i := slices.IndexFunc(windows, func(window system.Window) bool { return point.In(window.Bounds) }); i >= 0 {
 		return windows[i], nil
 	}
-	return system.Window{}, cmp.Or(err,
-		error(fault.Errorf(fault.NotFound, "there is no window at %d,%d", point.X, point.Y)))
+	return system.Window{}, fault.Errorf(fault.NotFound, "there is no window at %d,%d", point.X, point.Y)
 }
 
-// HasFocus implements system.System. It takes the frontmost window for the one that has it.
+// HasFocus implements system.System. It assumes that the frontmost window has the focus.
 func (d *Desktop) HasFocus(window system.Window) bool {
-	windows, _ := d.Windows() // then none has
+	windows, _ := d.Windows() // after an error no window has the focus
 	return slices.ContainsFunc(windows, func(other system.Window) bool { return other.Active && other.ID == window.ID })
 }
 

@@ -50,14 +50,14 @@ func Send(window win.HWND, within time.Duration, message uint32, wParam, lParam 
 	return result, sent != 0
 }
 
-// Title does not ask the window, so one that hangs costs nothing.
+// Title reads a window's title without asking the window, so one that hangs costs nothing.
 func Title(window win.HWND) string {
 	var text [1024]uint16
 	length, _, _ := internalGetWindowText.Call(uintptr(window), uintptr(unsafe.Pointer(&text[0])), uintptr(len(text)))
 	return Text(text[:length])
 }
 
-// Text turns a lone surrogate into U+FFFD, where x/sys would keep it.
+// Text decodes UTF-16 up to a NUL. It turns a lone surrogate into U+FFFD, where x/sys would keep it.
 func Text(units []uint16) string {
 	if end := slices.Index(units, 0); end >= 0 {
 		units = units[:end]
@@ -65,10 +65,10 @@ func Text(units []uint16) string {
 	return string(utf16.Decode(units))
 }
 
-// Class is the same in every language.
+// Class gives a window's class name, which is the same in every language.
 func Class(window win.HWND) string {
 	var name [256]uint16
-	length, _ := win.GetClassName(window, &name[0], len(name)) // then it is empty
+	length, _ := win.GetClassName(window, &name[0], len(name)) // after an error it is empty
 	return Text(name[:length])
 }
 
@@ -91,9 +91,10 @@ func Style(window win.HWND) uint32 { return uint32(win.GetWindowLong(window, win
 func Children(parent win.HWND) []win.HWND {
 	const most = 10_000 // the order may change under the walk
 	var children []win.HWND
-	for child := win.GetWindow(parent, win.GW_CHILD); child != 0 &&
-		len(children) < most; child = win.GetWindow(child, win.GW_HWNDNEXT) {
+	child := win.GetWindow(parent, win.GW_CHILD)
+	for child != 0 && len(children) < most {
 		children = append(children, child)
+		child = win.GetWindow(child, win.GW_HWNDNEXT)
 	}
 	return children
 }
@@ -101,7 +102,7 @@ func Children(parent win.HWND) []win.HWND {
 // Focus is the control that has the keyboard in a window's thread.
 func Focus(window win.HWND) win.HWND {
 	info := windows.GUIThreadInfo{Size: uint32(unsafe.Sizeof(windows.GUIThreadInfo{}))}
-	_ = windows.GetGUIThreadInfo(win.GetWindowThreadProcessId(window, nil), &info) // then none has
+	_ = windows.GetGUIThreadInfo(win.GetWindowThreadProcessId(window, nil), &info) // after an error it is 0
 	return win.HWND(info.Focus)
 }
 

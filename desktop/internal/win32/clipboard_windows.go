@@ -36,8 +36,8 @@ func withClipboard(ctx context.Context, use func() error) error {
 // ReadClipboard implements system.System. Line ends come as \n.
 func (*Desktop) ReadClipboard(ctx context.Context) (text string, _ error) {
 	err := withClipboard(ctx, func() error {
-		concealed, _, _ := registerClipboardFormat.Call(
-			uintptr(unsafe.Pointer(windows.StringToUTF16Ptr("ExcludeClipboardContentFromMonitorProcessing"))))
+		const secretFormat = "ExcludeClipboardContentFromMonitorProcessing"
+		concealed, _, _ := registerClipboardFormat.Call(uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(secretFormat))))
 		if win.IsClipboardFormatAvailable(uint32(concealed)) {
 			return system.ErrClipboardConcealed
 		}

@@ -53,7 +53,7 @@ type sessionInfo struct {
 	state, flags int32
 }
 
-// sessionReady notices the lock screen's curtain, which is drawn on the user's own desktop.
+// sessionReady notices the lock screen's cover picture, which is drawn on the user's own desktop.
 func sessionReady() error {
 	const currentSession, infoEx, locked = 0xFFFFFFFF, 25, 0
 	var info *sessionInfo
@@ -75,7 +75,7 @@ func sessionReady() error {
 	return nil
 }
 
-// Made once: a process has few callbacks, and none is ever freed.
+// noteMonitor is made once: a process may have only so many callbacks, and none is ever freed.
 var noteMonitor = windows.NewCallback(
 	func(_ win.HMONITOR, _ win.HDC, bounds *win.RECT, displays *[]image.Rectangle) uintptr {
 		*displays = append(*displays, user32.Rectangle(*bounds))

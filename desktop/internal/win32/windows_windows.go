@@ -16,7 +16,7 @@ import (
 
 var (
 	showWindowAsync = user32.DLL.NewProc("ShowWindowAsync")
-	// lxn/win's passes the point as 32-bit Windows takes it.
+	// The one in lxn/win passes the point as 32-bit Windows takes it.
 	windowFromPoint = user32.DLL.NewProc("WindowFromPoint")
 )
 
@@ -58,8 +58,8 @@ func (*Desktop) Windows() ([]system.Window, error) {
 
 func isShown(window win.HWND) bool {
 	const clickThrough = win.WS_EX_LAYERED | win.WS_EX_TRANSPARENT
-	if !win.IsWindowVisible(window) || win.GetWindowLong(window, win.GWL_EXSTYLE)&clickThrough == clickThrough ||
-		user32.Bounds(window).Empty() {
+	isClickThrough := win.GetWindowLong(window, win.GWL_EXSTYLE)&clickThrough == clickThrough
+	if !win.IsWindowVisible(window) || isClickThrough || user32.Bounds(window).Empty() {
 		return false
 	}
 	// It is cloaked on another virtual desktop, and while a Store app sleeps.
@@ -102,9 +102,10 @@ func describe(handle win.HWND, known processes) system.Window {
 		DrawsTray: slices.Contains(trayClasses, class),
 	}
 	window.Shell = window.DrawsTray || slices.Contains(shellClasses, class)
-	bare := user32.Style(handle)&(win.WS_POPUP|win.WS_CAPTION) == win.WS_POPUP && window.Title == "" &&
-		win.GetWindowLong(handle, win.GWL_EXSTYLE)&(win.WS_EX_TOOLWINDOW|win.WS_EX_NOACTIVATE) != 0
-	window.Popup = slices.Contains(menuClasses, class) || bare && !window.Shell
+	isFrameless := user32.Style(handle)&(win.WS_POPUP|win.WS_CAPTION) == win.WS_POPUP
+	isTool := win.GetWindowLong(handle, win.GWL_EXSTYLE)&(win.WS_EX_TOOLWINDOW|win.WS_EX_NOACTIVATE) != 0
+	looksLikeMenu := isFrameless && isTool && window.Title == "" && !window.Shell
+	window.Popup = slices.Contains(menuClasses, class) || looksLikeMenu
 	return window
 }
 
@@ -122,48 +123,11 @@ func contentOf(window win.HWND) win.HWND {
 
 func visibleBounds(window win.HWND) image.Rectangle {
 	var frame win.RECT
-	if windows.DwmGetWindowAttribute(windows.HWND(window), windows.DWMWA_EXTENDED_FRAME_BOUNDS, unsafe.Pointer(&frame),
-		uint32(unsafe.Sizeof(frame))) != nil {
+	const attribute, size = windows.DWMWA_EXTENDED_FRAME_BOUNDS, uint32(unsafe.Sizeof(frame))
+	if err := windows.DwmGetWindowAttribute(windows.HWND(window), attribute, unsafe.Pointer(&frame), size); err != nil {
 		return user32.Bounds(window)
 	}
 	return user32.Rectangle(frame)
-}
-
-type process struct {
-	system.App
-	elevated bool
-}
-
-// processes saves asking about one again for each of its windows.
-type processes map[uint32]process
-
-func (known processes) of(window win.HWND) process {
-	var pid uint32
-	win.GetWindowThreadProcessId(window, &pid)
-	if _, ok := known[pid]; !ok {
-		known[pid] = inspect(pid)
-	}
-	return known[pid]
-}
-
-// inspect takes a process that it may not look into for one with higher rights.
-func inspect(pid uint32) process {
-	found := process{App: system.App{PID: int(pid)}, elevated: !windows.GetCurrentProcessToken().IsElevated()}
-	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, pid)
-	if err != nil {
-		return found
-	}
-	defer windows.CloseHandle(handle) //nolint:errcheck // it was just opened
-	var path [1024]uint16
-	if size := uint32(len(path)); windows.QueryFullProcessImageName(handle, 0, &path[0], &size) == nil {
-		found.Executable = user32.Text(path[:size])
-	}
-	var token windows.Token
-	if windows.OpenProcessToken(handle, windows.TOKEN_QUERY, &token) == nil {
-		found.elevated = found.elevated && token.IsElevated()
-		_ = token.Close()
-	}
-	return found
 }
 
 // HasFocus implements system.System. A minimized window can be in the
@@ -210,10 +174,10 @@ func (d *Desktop) Manage(window system.Window, change system.WindowChange, bound
 	return nil
 }
 
-// bringToFront first sends a move by nothing: Windows lets only the process
-// that gave the last input choose the foreground window.
+// bringToFront first sends a mouse move of no distance: Windows lets only the
+// process that gave the last input choose the foreground window.
 func bringToFront(window win.HWND) {
-	_ = sendMouse(win.MOUSEINPUT{DwFlags: win.MOUSEEVENTF_MOVE}) // then the caller finds it without the focus
+	_ = sendMouse(win.MOUSEINPUT{DwFlags: win.MOUSEEVENTF_MOVE}) // the caller notices if the focus does not move
 	win.SetForegroundWindow(window)
 }
 

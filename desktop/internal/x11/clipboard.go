@@ -34,11 +34,11 @@ func (d *Desktop) ReadClipboard(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if d.anyOf(words(targets), "x-kde-passwordManagerHint") {
+	if d.hasAnyAtom(words(targets), "x-kde-passwordManagerHint") {
 		return "", system.ErrClipboardConcealed
 	}
 	for _, target := range []string{"UTF8_STRING", "text/plain;charset=utf-8", "STRING"} {
-		if d.anyOf(words(targets), target) {
+		if d.hasAnyAtom(words(targets), target) {
 			content, err := d.convert(ctx, target)
 			return text(content), err
 		}
@@ -62,7 +62,8 @@ func (d *Desktop) convert(ctx context.Context, target string) ([]byte, error) {
 	})
 	defer stop()
 	var content []byte
-	for inPieces := false; ; {
+	inPieces := false
+	for {
 		// Deleting the property asks for the next piece.
 		piece, err := xproto.GetProperty(d.x, true, d.helper, mailbox, xproto.AtomAny, 0, system.MaxClipboard/4).Reply()
 		switch {
@@ -116,20 +117,20 @@ func (d *Desktop) serve(request xproto.SelectionRequestEvent) {
 		Property:  request.Property,
 	}
 	forms := []xproto.Atom{d.atom("TARGETS"), d.atom("UTF8_STRING"), d.atom("text/plain;charset=utf-8")}
+	set := func(mode byte, kind xproto.Atom, itemBits byte, items int, data []byte) {
+		xproto.ChangeProperty(d.x, mode, request.Requestor, request.Property, kind, itemBits, uint32(items), data)
+	}
 	switch {
 	case request.Target == forms[0]:
 		list := make([]byte, 4*len(forms))
 		for i, form := range forms {
 			xgb.Put32(list[4*i:], uint32(form))
 		}
-		xproto.ChangeProperty(d.x, xproto.PropModeReplace, request.Requestor, request.Property, xproto.AtomAtom, 32,
-			uint32(len(forms)), list)
+		set(xproto.PropModeReplace, xproto.AtomAtom, 32, len(forms), list)
 	case slices.Contains(forms, request.Target):
-		xproto.ChangeProperty(d.x, xproto.PropModeReplace, request.Requestor, request.Property,
-			request.Target, 8, 0, nil)
+		set(xproto.PropModeReplace, request.Target, 8, 0, nil)
 		for piece := range slices.Chunk([]byte(*d.clipboard.offered.Load()), pieceBytes) {
-			xproto.ChangeProperty(d.x, xproto.PropModeAppend, request.Requestor, request.Property, request.Target, 8,
-				uint32(len(piece)), piece)
+			set(xproto.PropModeAppend, request.Target, 8, len(piece), piece)
 		}
 	default:
 		answer.Property = xproto.AtomNone

@@ -43,8 +43,8 @@ func (d *Desktop) WatchHotkey(chord keys.Chord, pressed func()) (func(), error) 
 	}
 	const numLock = xproto.ModMask2
 	for _, locks := range []uint16{0, xproto.ModMaskLock, numLock, xproto.ModMaskLock | numLock} {
-		if xproto.GrabKeyChecked(d.x, false, d.root, held|locks, code, xproto.GrabModeAsync, xproto.GrabModeAsync).
-			Check() != nil {
+		grab := xproto.GrabKeyChecked(d.x, false, d.root, held|locks, code, xproto.GrabModeAsync, xproto.GrabModeAsync)
+		if err := grab.Check(); err != nil {
 			stop()
 			return nil, system.HotkeyTaken(chord)
 		}

@@ -31,13 +31,15 @@ func (d *Desktop) keymap() (keymap, error) {
 		return keymap{}, err
 	}
 	m := keymap{plain: map[xproto.Keysym]xproto.Keycode{}, shifted: map[xproto.Keysym]xproto.Keycode{}}
+	symbolsByKey := slices.Collect(slices.Chunk(reply.Keysyms, int(reply.KeysymsPerKeycode)))
 	// From the top down, so that the main keys win over their twins.
-	for i, symbols := range slices.Backward(slices.Collect(slices.Chunk(reply.Keysyms, int(reply.KeysymsPerKeycode)))) {
+	for i, symbols := range slices.Backward(symbolsByKey) {
 		code := setup.MinKeycode + xproto.Keycode(i)
-		if slices.Max(symbols) == 0 && code > setup.MinKeycode { // the lowest is no key to some toolkits
+		if slices.Max(symbols) == 0 && code > setup.MinKeycode { // some toolkits take the lowest code for no key
 			m.unused = append(m.unused, code)
 		}
-		m.plain[symbols[0]], m.shifted[symbols[min(1, len(symbols)-1)]] = code, code
+		m.plain[symbols[0]] = code
+		m.shifted[symbols[min(1, len(symbols)-1)]] = code
 	}
 	return m, nil
 }
@@ -57,8 +59,8 @@ func keysymOfKey(key keys.Key) xproto.Keysym {
 	return xproto.Keysym(keys.Named[key].Keysym)
 }
 
-// keyboard types what the layout lacks by lending its symbols to unused keys.
-// Each loan has every program load the map again, so it makes few.
+// keyboard types a character that the layout lacks by mapping it to an unused key
+// for a while. Each such mapping makes every program load the map again, so it makes few.
 type keyboard struct {
 	keymap
 	d      *Desktop
@@ -66,9 +68,10 @@ type keyboard struct {
 	window system.Window
 	before xkbState
 
-	// loans holds the plain and the shifted symbol of each unused key that has been lent, which happens in turn.
-	loans [][2]xproto.Keysym
-	made  int
+	// remapped holds the plain and the shifted symbol of each unused key that has been mapped.
+	remapped [][2]xproto.Keysym
+	// remapCount counts the mappings so far. The unused keys take turns.
+	remapCount int
 	// unread are the keys that have been pressed since the app last caught up.
 	unread map[xproto.Keycode]bool
 }
@@ -78,7 +81,7 @@ type keyboard struct {
 func (d *Desktop) OpenKeyboard(ctx context.Context, window system.Window) (system.Keyboard, error) {
 	k := &keyboard{d: d, ctx: ctx, window: window, before: d.xkb.state(), unread: map[xproto.Keycode]bool{}}
 	// XTEST is a keyboard with its own map, which is shown only once it has been used.
-	err := d.fake(xproto.KeyRelease, byte(xproto.Setup(d.x).MinKeycode)).Check()
+	err := d.fakeInput(xproto.KeyRelease, byte(xproto.Setup(d.x).MinKeycode)).Check()
 	if err == nil {
 		k.keymap, err = d.keymap()
 	}
@@ -95,7 +98,7 @@ func (k *keyboard) Type(text []rune) error {
 		other := slices.IndexFunc(text, func(next rune) bool {
 			return next != text[0] && next >= ' ' && k.keysFor(keysymOf(next)) == nil
 		})
-		if err := k.lend(symbol, keysymOf(text[max(other, 0)])); err != nil {
+		if err := k.remapUnusedKey(symbol, keysymOf(text[max(other, 0)])); err != nil {
 			return err
 		}
 	}
@@ -107,34 +110,39 @@ func (k *keyboard) Press(chord keys.Chord) error {
 	for _, key := range chord {
 		symbol := keysymOfKey(key)
 		if k.keysFor(symbol) == nil {
-			if err := k.lend(symbol, symbol); err != nil {
+			if err := k.remapUnusedKey(symbol, symbol); err != nil {
 				return err
 			}
 		}
-		codes = append(codes, slices.DeleteFunc(k.keysFor(symbol), func(code xproto.Keycode) bool {
-			return slices.Contains(codes, code)
-		})...)
+		for _, code := range k.keysFor(symbol) {
+			if !slices.Contains(codes, code) {
+				codes = append(codes, code)
+			}
+		}
 	}
 	return k.stroke(codes)
 }
 
 func (k *keyboard) stroke(codes []xproto.Keycode) error {
 	for _, code := range codes {
-		k.d.fake(xproto.KeyPress, byte(code))
+		k.d.fakeInput(xproto.KeyPress, byte(code))
 		k.unread[code] = true
 	}
 	for _, code := range slices.Backward(codes[1:]) {
-		k.d.fake(xproto.KeyRelease, byte(code))
+		k.d.fakeInput(xproto.KeyRelease, byte(code))
 	}
-	return k.d.fake(xproto.KeyRelease, byte(codes[0])).Check()
+	return k.d.fakeInput(xproto.KeyRelease, byte(codes[0])).Check()
 }
 
 // keysFor gives the keys that make a symbol, or nil.
 func (k *keyboard) keysFor(symbol xproto.Keysym) []xproto.Keycode {
 	shift := k.plain[keysymOfKey(keys.Shift)]
-	for i, loan := range k.loans {
-		if level := slices.Index(loan[:], symbol); level >= 0 {
-			return []xproto.Keycode{shift, k.unused[i]}[1-level:]
+	for i, symbols := range k.remapped {
+		switch symbol {
+		case symbols[0]:
+			return []xproto.Keycode{k.unused[i]}
+		case symbols[1]:
+			return []xproto.Keycode{shift, k.unused[i]}
 		}
 	}
 	if code, ok := k.plain[symbol]; ok {
@@ -146,28 +154,28 @@ func (k *keyboard) keysFor(symbol xproto.Keysym) []xproto.Keycode {
 	return nil
 }
 
-func (k *keyboard) lend(plain, shifted xproto.Keysym) error {
+func (k *keyboard) remapUnusedKey(plain, shifted xproto.Keysym) error {
 	if len(k.unused) == 0 {
 		return fault.Errorf(fault.Unavailable,
 			"the keyboard map has no free key for a character that the layout lacks").
 			WithHint("Use ui_set_value.")
 	}
-	turn := k.made % len(k.unused)
+	turn := k.remapCount % len(k.unused)
 	if k.unread[k.unused[turn]] {
 		if err := k.awaitApp(k.ctx); err != nil {
 			return err
 		}
 	}
-	k.made++
-	if turn == len(k.loans) {
-		k.loans = append(k.loans, [2]xproto.Keysym{})
+	k.remapCount++
+	if turn == len(k.remapped) {
+		k.remapped = append(k.remapped, [2]xproto.Keysym{})
 	}
-	k.loans[turn] = [2]xproto.Keysym{plain, shifted}
-	return xproto.ChangeKeyboardMappingChecked(k.d.x, 1, k.unused[turn], 2, k.loans[turn][:]).Check()
+	k.remapped[turn] = [2]xproto.Keysym{plain, shifted}
+	return xproto.ChangeKeyboardMappingChecked(k.d.x, 1, k.unused[turn], 2, k.remapped[turn][:]).Check()
 }
 
-// awaitApp must come before a lent key changes its meaning: an app looks a key
-// up when it gets round to it, in the map as it is then.
+// awaitApp must come before a remapped key changes its meaning again: an app looks
+// a key up only when it handles the event, in the map as it is then.
 func (k *keyboard) awaitApp(ctx context.Context) error {
 	clear(k.unread)
 	if !k.d.answersPings(k.window) {
@@ -177,9 +185,9 @@ func (k *keyboard) awaitApp(ctx context.Context) error {
 }
 
 func (k *keyboard) Close() {
-	if len(k.loans) > 0 {
+	if len(k.remapped) > 0 {
 		_ = k.awaitApp(context.WithoutCancel(k.ctx)) // the map is restored in any case
-		for _, code := range k.unused[:len(k.loans)] {
+		for _, code := range k.unused[:len(k.remapped)] {
 			xproto.ChangeKeyboardMapping(k.d.x, 1, code, 1, []xproto.Keysym{0})
 		}
 		defer k.d.awaitManager(k.ctx)
@@ -191,13 +199,13 @@ func (k *keyboard) Close() {
 // each change of the map and shows no new window meanwhile.
 func (d *Desktop) awaitManager(ctx context.Context) {
 	const request = "_NET_REQUEST_FRAME_EXTENTS"
-	if !d.anyOf(d.numbers(d.root, "_NET_SUPPORTED"), request) {
+	if !d.hasAnyAtom(d.numbers(d.root, "_NET_SUPPORTED"), request) {
 		return
 	}
 	extents := d.atom("_NET_FRAME_EXTENTS")
 	answers, stop := watch(d, func(event xproto.PropertyNotifyEvent) bool { return event.Atom == extents })
 	defer stop()
-	if d.ask(d.helper, request, 0) == nil {
-		_, _ = next(ctx, answers) // it is only a courtesy
+	if d.askManager(d.helper, request, 0) == nil {
+		_, _ = next(ctx, answers) // without an answer, just go on
 	}
 }

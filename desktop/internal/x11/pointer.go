@@ -21,11 +21,11 @@ func (d *Desktop) CanSend() error {
 	return nil
 }
 
-// Grabbed implements system.System. A grab for a window that is not shown
-// always fails, so it disturbs nobody, and its reason tells of another's.
+// Grabbed implements system.System. A grab for a window that is not shown always
+// fails, so it disturbs nobody, and the reason shows whether another program has a grab.
 func (d *Desktop) Grabbed() bool {
-	reply, err := xproto.GrabKeyboard(d.x, false, d.helper, xproto.TimeCurrentTime, xproto.GrabModeAsync,
-		xproto.GrabModeAsync).Reply()
+	const async = xproto.GrabModeAsync
+	reply, err := xproto.GrabKeyboard(d.x, false, d.helper, xproto.TimeCurrentTime, async, async).Reply()
 	return err != nil || reply.Status != xproto.GrabStatusNotViewable
 }
 
@@ -54,12 +54,12 @@ var buttons = map[system.Button]byte{system.Left: 1, system.Middle: 2, system.Ri
 // SetButton implements system.System.
 func (d *Desktop) SetButton(button system.Button, down bool) error {
 	if down {
-		return d.fake(xproto.ButtonPress, buttons[button]).Check()
+		return d.fakeInput(xproto.ButtonPress, buttons[button]).Check()
 	}
-	return d.fake(xproto.ButtonRelease, buttons[button]).Check()
+	return d.fakeInput(xproto.ButtonRelease, buttons[button]).Check()
 }
 
-func (d *Desktop) fake(event, detail byte) xtest.FakeInputCookie {
+func (d *Desktop) fakeInput(event, detail byte) xtest.FakeInputCookie {
 	return xtest.FakeInputChecked(d.x, event, detail, 0, xproto.WindowNone, 0, 0, 0)
 }
 
@@ -68,8 +68,8 @@ func (d *Desktop) Scroll(right, down int) error {
 	const wheelUp, wheelDown, wheelLeft, wheelRight = 4, 5, 6, 7
 	for button, notches := range map[byte]int{wheelUp: -down, wheelDown: down, wheelLeft: -right, wheelRight: right} {
 		for range notches {
-			d.fake(xproto.ButtonPress, button)
-			if err := d.fake(xproto.ButtonRelease, button).Check(); err != nil {
+			d.fakeInput(xproto.ButtonPress, button)
+			if err := d.fakeInput(xproto.ButtonRelease, button).Check(); err != nil {
 				return err
 			}
 		}

@@ -30,7 +30,8 @@ func (s *session) bus() (*dbus.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = conn.Auth(nil); err == nil {
+	err = conn.Auth(nil)
+	if err == nil {
 		err = conn.Hello()
 	}
 	if err != nil {
@@ -52,8 +53,11 @@ func (s *session) close() {
 // owned lists the names on the bus that match.
 func (s *session) owned(ctx context.Context, matches func(name string) bool) (*dbus.Conn, []string) {
 	bus, err := s.bus()
+	if err != nil {
+		return nil, nil
+	}
 	var all, names []string
-	if err != nil || bus.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.ListNames", 0).Store(&all) != nil {
+	if err := bus.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.ListNames", 0).Store(&all); err != nil {
 		return nil, nil
 	}
 	for _, name := range all {
@@ -73,7 +77,8 @@ func (s *session) locked() bool {
 	for _, name := range savers {
 		var active bool
 		saver := bus.Object(name, dbus.ObjectPath("/"+strings.ReplaceAll(name, ".", "/")))
-		if saver.CallWithContext(ctx, name+".GetActive", dbus.FlagNoAutoStart).Store(&active) == nil && active {
+		err := saver.CallWithContext(ctx, name+".GetActive", dbus.FlagNoAutoStart).Store(&active)
+		if err == nil && active {
 			return true
 		}
 	}
@@ -90,8 +95,8 @@ func (s *session) trayHosts() map[int]bool {
 	hosts := map[int]bool{}
 	for _, name := range names {
 		var pid uint32
-		if bus.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetConnectionUnixProcessID", 0, name).
-			Store(&pid) == nil {
+		call := bus.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetConnectionUnixProcessID", 0, name)
+		if err := call.Store(&pid); err == nil {
 			hosts[int(pid)] = true
 		}
 	}

@@ -49,8 +49,8 @@ type Desktop struct {
 
 // Open connects to the display of this process.
 func Open() (*Desktop, error) {
-	if os.Getenv("XDG_SESSION_TYPE") == "wayland" ||
-		os.Getenv("WAYLAND_DISPLAY") != "" && os.Getenv("XDG_SESSION_TYPE") != "x11" {
+	sessionType := os.Getenv("XDG_SESSION_TYPE")
+	if sessionType == "wayland" || os.Getenv("WAYLAND_DISPLAY") != "" && sessionType != "x11" {
 		return nil, errWayland
 	}
 	if os.Getenv("DISPLAY") == "" {
@@ -88,7 +88,9 @@ func (d *Desktop) prepare() (err error) {
 		return errWayland
 	}
 	extensions.Lock()
-	d.hasXTEST, d.hasRes, d.hasXinerama = xtest.Init(d.x) == nil, res.Init(d.x) == nil, xinerama.Init(d.x) == nil
+	d.hasXTEST = xtest.Init(d.x) == nil
+	d.hasRes = res.Init(d.x) == nil
+	d.hasXinerama = xinerama.Init(d.x) == nil
 	extensions.Unlock()
 	d.xkb = d.openXKB()
 	if d.helper, err = xproto.NewWindowId(d.x); err != nil {
@@ -197,50 +199,6 @@ func words(value []byte) []uint32 {
 	return numbers
 }
 
-func (d *Desktop) anyOf(atoms []uint32, names ...string) bool {
+func (d *Desktop) hasAnyAtom(atoms []uint32, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(atoms, uint32(d.atom(name))) })
-}
-
-type listener struct{ hear func(xgb.Event) }
-
-// listen passes every event to hear, which must not wait for another.
-func (d *Desktop) listen(hear func(xgb.Event)) (stop func()) {
-	l := &listener{hear}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.listeners = append(d.listeners, l)
-	return func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.listeners = slices.DeleteFunc(d.listeners, func(other *listener) bool { return other == l })
-	}
-}
-
-// watch queues the events of one type that are wanted.
-func watch[E xgb.Event](d *Desktop, wanted func(E) bool) (<-chan E, func()) {
-	events := make(chan E, 16)
-	return events, d.listen(func(event xgb.Event) {
-		if typed, ok := event.(E); ok && wanted(typed) {
-			select {
-			case events <- typed:
-			default:
-			}
-		}
-	})
-}
-
-func (d *Desktop) dispatch() {
-	defer d.lost.Store(true)
-	for {
-		event, err := d.x.WaitForEvent()
-		if event == nil && err == nil {
-			return
-		}
-		d.mu.Lock()
-		listeners := slices.Clone(d.listeners)
-		d.mu.Unlock()
-		for _, l := range listeners {
-			l.hear(event)
-		}
-	}
 }

@@ -27,11 +27,12 @@ type xkbState struct {
 
 func (d *Desktop) openXKB() xkb {
 	opcode, present := d.extension("XKEYBOARD")
-	k := xkb{x: d.x, opcode: opcode}
 	if !present {
 		return xkb{}
 	}
-	if reply, err := k.send(xkbUseExtension, true, 1, 0, 0, 0).Reply(); err != nil || reply[1] == 0 {
+	k := xkb{x: d.x, opcode: opcode}
+	reply, err := k.send(xkbUseExtension, true, 1, 0, 0, 0).Reply()
+	if err != nil || reply[1] == 0 {
 		return xkb{}
 	}
 	return k
@@ -60,6 +61,6 @@ func (k xkb) lock(layout, mask, locked byte) error {
 		return nil
 	}
 	const setLayout = 1
-	return k.send(xkbLatchLockState, false, coreKeyboard[0], coreKeyboard[1], mask, locked&mask, setLayout, layout, 0,
-		0, 0, 0, 0, 0).Check()
+	body := []byte{coreKeyboard[0], coreKeyboard[1], mask, locked & mask, setLayout, layout, 0, 0, 0, 0, 0, 0}
+	return k.send(xkbLatchLockState, false, body...).Check()
 }

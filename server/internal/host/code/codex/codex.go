@@ -31,7 +31,8 @@ type Task struct {
 // Launcher makes the command for a program with arguments.
 type Launcher func(program string, args []string) (proc.Command, error)
 
-// withoutExtensions turns off the features that bring MCP servers which `codex mcp list` does not name, or install more.
+// withoutExtensions turns off the features that bring MCP servers which `codex mcp list` does not
+// name, or install more.
 var withoutExtensions = []string{
 	"-c", "features.plugins=false", "-c", "features.apps=false", "-c", "features.skill_mcp_dependency_install=false",
 }

@@ -38,7 +38,8 @@ func (r jestReader) finish(report []byte) string {
 			case "passed":
 				r.Passed++
 			case "failed":
-				r.addFailure(r.failure(file.Name, strings.TrimSpace(test.FullName), strings.Join(test.FailureMessages, "\n")))
+				r.addFailure(r.failure(file.Name, strings.TrimSpace(test.FullName),
+					strings.Join(test.FailureMessages, "\n")))
 			default:
 				r.Skipped++
 			}
@@ -64,7 +65,8 @@ func (r jestReader) failure(file, name, message string) Finding {
 	place := r.at(file, "", "")
 	if m := scriptSyntax.FindStringSubmatchIndex(message); m != nil {
 		group := func(template string) string { return string(scriptSyntax.ExpandString(nil, template, message, m)) }
-		return r.at(group("$1$4"), group("$2$5"), "").withMessage(name, scriptNoise.ReplaceAllString(message[m[0]:], ""))
+		return r.at(group("$1$4"), group("$2$5"), "").
+			withMessage(name, scriptNoise.ReplaceAllString(message[m[0]:], ""))
 	}
 	for _, m := range scriptFrame.FindAllStringSubmatch(message, -1) {
 		path, _ := fspath.Expand(m[1])
@@ -118,7 +120,8 @@ func (r eslintReader) finish(report []byte) string {
 	var log strings.Builder
 	for _, file := range files {
 		for _, m := range file.Messages {
-			problem := r.at(file.FilePath, strconv.Itoa(m.Line), strconv.Itoa(m.Column)).withMessage(m.RuleID, m.Message)
+			problem := r.at(file.FilePath, strconv.Itoa(m.Line), strconv.Itoa(m.Column)).
+				withMessage(m.RuleID, m.Message)
 			if m.Severity == 2 {
 				r.addProblem(problem)
 			} else if !strings.HasPrefix(m.Message, "File ignored") {

@@ -29,7 +29,7 @@ func (set literals) cost() float64 {
 		// Neighbouring bytes are far from independent, so only the rarest counts in full.
 		chance, rarest := 1.0, 1.0
 		for i := range len(text) {
-			chance = chance * math.Sqrt(frequency[text[i]])
+			chance *= math.Sqrt(frequency[text[i]])
 			rarest = min(rarest, frequency[text[i]])
 		}
 		total += 1 + candidateCost*chance*math.Sqrt(rarest)

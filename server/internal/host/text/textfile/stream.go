@@ -126,13 +126,13 @@ func (s *Stream) Advance(ctx context.Context, from, to int64, lines int) (int64,
 			return 0, 0, err
 		}
 		if count := bytes.Count(chunk, s.newline); !s.IsWide() && passed+count < lines {
-			passed = passed + count
-			from = from + int64(len(chunk))
+			passed += count
+			from += int64(len(chunk))
 			continue
 		}
 		length, count := s.firstLines(chunk, lines-passed)
-		passed = passed + count
-		from = from + int64(length)
+		passed += count
+		from += int64(length)
 	}
 	return from, passed, nil
 }

@@ -30,10 +30,8 @@ func (s stage) Windows() ([]system.Window, error)         { return []system.Wind
 var editor = system.Window{ID: 1, App: system.App{PID: -1, Executable: "editor"}}
 
 func desktopOf(s system.System) *Desktop {
-	return newDesktop(Options{
-		Asking:  func() bool { return false },
-		Changed: func() {},
-	}, func() (system.System, error) { return s, nil })
+	options := Options{Asking: func() bool { return false }, Changed: func() {}}
+	return newDesktop(options, func() (system.System, error) { return s, nil })
 }
 
 func idle(*Driver) error { return nil }

@@ -18,14 +18,14 @@ func TestFind(t *testing.T) {
 		t.Fatal(err)
 	}
 	for id, lines := range map[string]string{
-		"org.example.Write": "Name=Writer\r\nGenericName=Text Editor\r\nExec=\"/opt/A B/write\" --new %U\r\n[Desktop " +
-			"Action x]\r\nExec=other\r\n",
+		"org.example.Write": "Name=Writer\r\nGenericName=Text Editor\r\nExec=\"/opt/A B/write\" --new %U\r\n" +
+			"[Desktop Action x]\r\nExec=other\r\n",
 		"write-pro": "Name=Writer Pro\nExec=flatpak run org.example.Pro @@u %U @@\n",
 		"top":       "Name=Top\nExec=top\nTerminal=true\n",
 		"handler":   "Name=Python\nExec=python3 %f\nNoDisplay=true\n",
 	} {
-		err := os.WriteFile(filepath.Join(data, "applications", id+".desktop"),
-			[]byte("\uFEFF[Desktop Entry]\nType=Application\n"+lines), 0o644)
+		content := "\uFEFF[Desktop Entry]\nType=Application\n" + lines
+		err := os.WriteFile(filepath.Join(data, "applications", id+".desktop"), []byte(content), 0o644)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -68,10 +68,9 @@ func TestWhatAGrantCovers(t *testing.T) {
 			t.Errorf("%q is a shell: %t", executable, !shell)
 		}
 	}
-	if Identity(system.App{Executable: "/usr/bin/python3.11", Class: "Meld"}) == Identity(system.App{
-		Executable: "/usr/bin/python3.11",
-		Class:      "Idle",
-	}) {
+	meld := system.App{Executable: "/usr/bin/python3.11", Class: "Meld"}
+	idle := system.App{Executable: "/usr/bin/python3.11", Class: "Idle"}
+	if Identity(meld) == Identity(idle) {
 		t.Error("one grant covers every Python app")
 	}
 }

@@ -33,8 +33,8 @@ func TestShortcutLeadsToItsProgram(t *testing.T) {
 			if err != nil {
 				return nil, err
 			}
-			shortcut := oleutil.MustCallMethod(object.MustQueryInterface(ole.IID_IDispatch), "CreateShortcut", path).
-				ToIDispatch()
+			dispatch := object.MustQueryInterface(ole.IID_IDispatch)
+			shortcut := oleutil.MustCallMethod(dispatch, "CreateShortcut", path).ToIDispatch()
 			oleutil.MustPutProperty(shortcut, "TargetPath", program)
 			oleutil.MustPutProperty(shortcut, "Arguments", `--profile "A B"`)
 			return oleutil.CallMethod(shortcut, "Save")
@@ -43,8 +43,8 @@ func TestShortcutLeadsToItsProgram(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if app, err := readShortcut("Schreiben", path); err != nil ||
-		!slices.Equal(app.Command, []string{program, "--profile", "A B"}) {
+	app, err := readShortcut("Schreiben", path)
+	if err != nil || !slices.Equal(app.Command, []string{program, "--profile", "A B"}) {
 		t.Errorf("it leads to %q: %v", app.Command, err)
 	}
 }

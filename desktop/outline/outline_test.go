@@ -24,11 +24,8 @@ func button(name string) system.Element { return system.Element{Role: system.Rol
 
 func TestFind(t *testing.T) {
 	o := window(new(Refs), button("Save"), button("Save As…"), button("Save All"),
-		system.Element{Role: system.RoleText, Name: "Name:"}, system.Element{
-			Role:         system.RoleTextBox,
-			Name:         "Name:",
-			AutomationID: "n",
-		})
+		system.Element{Role: system.RoleText, Name: "Name:"},
+		system.Element{Role: system.RoleTextBox, Name: "Name:", AutomationID: "n"})
 	for locator, want := range map[Locator]string{
 		{Name: "Save"}:               "0",
 		{Name: "save as"}:            "1",

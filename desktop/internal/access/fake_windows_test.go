@@ -92,7 +92,7 @@ func (f *fakeUIA) object(kind string, methods map[string]fakeMethod) *com.Object
 		o.methods[f.number(kind+"."+name)] = method
 	}
 	f.objects = append(f.objects, o)
-	f.live = f.live + 1
+	f.live++
 	return (*com.Object)(unsafe.Pointer(o))
 }
 
@@ -169,8 +169,8 @@ func (f *fakeUIA) element(w *widget) *com.Object {
 			if !slices.Contains(w.patterns, name) {
 				return give(args[2], nil)
 			}
-			asked := strings.ToLower(strings.NewReplacer("{", "", "}", "", "-", "").
-				Replace(at[ole.GUID](args[1]).String()))
+			onlyDigits := strings.NewReplacer("{", "", "}", "", "-", "")
+			asked := strings.ToLower(onlyDigits.Replace(at[ole.GUID](args[1]).String()))
 			if asked != f.header["IID_IUIAutomation"+name+"Pattern"] {
 				f.t.Errorf("the %s pattern was asked for as %s", name, asked)
 			}
@@ -190,12 +190,13 @@ func (f *fakeUIA) doing(w *widget, what string) fakeMethod {
 
 func (f *fakeUIA) pattern(w *widget, name string) *com.Object {
 	methods := map[string]fakeMethod{}
-	for _, plain := range map[string][]string{
+	plainMethods := map[string][]string{
 		"Invoke":         {"Invoke"},
 		"Toggle":         {"Toggle"},
 		"SelectionItem":  {"Select"},
 		"ExpandCollapse": {"Expand", "Collapse"},
-	}[name] {
+	}
+	for _, plain := range plainMethods[name] {
 		methods[plain] = f.doing(w, plain)
 	}
 	switch name {

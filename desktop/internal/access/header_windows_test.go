@@ -24,9 +24,8 @@ func header(t *testing.T) map[string]string {
 			t.Fatal(err)
 		}
 		text := string(content)
-		for _, m := range regexp.MustCompile(
-			`(?m)^(?:#define (\w+)\s+\(?|\s+(TreeScope_\w+) = )(0x[0-9a-fA-F]+|\d+)\)?,?$`).
-			FindAllStringSubmatch(text, -1) {
+		constant := regexp.MustCompile(`(?m)^(?:#define (\w+)\s+\(?|\s+(TreeScope_\w+) = )(0x[0-9a-fA-F]+|\d+)\)?,?$`)
+		for _, m := range constant.FindAllStringSubmatch(text, -1) {
 			number, _ := strconv.ParseUint(m[3], 0, 64)
 			values[m[1]+m[2]] = fmt.Sprint(number)
 		}

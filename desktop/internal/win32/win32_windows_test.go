@@ -159,10 +159,12 @@ func TestRealInputAndAHungProgram(t *testing.T) {
 func TestEveryPixelOfEveryMonitorCanBeReached(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		size := image.Pt(rapid.IntRange(1, 16000).Draw(t, "width"), rapid.IntRange(1, 9000).Draw(t, "height"))
-		screen := image.Rectangle{Max: size}.Sub(image.Pt(rapid.SampledFrom([]int{0, 1920, 3840}).Draw(t, "left"),
-			rapid.IntRange(0, 2160).Draw(t, "top")))
-		point := screen.Min.Add(image.Pt(rapid.IntRange(0, size.X-1).Draw(t, "x"),
-			rapid.IntRange(0, size.Y-1).Draw(t, "y")))
+		left := rapid.SampledFrom([]int{0, 1920, 3840}).Draw(t, "left")
+		top := rapid.IntRange(0, 2160).Draw(t, "top")
+		screen := image.Rectangle{Max: size}.Sub(image.Pt(left, top))
+		x := rapid.IntRange(0, size.X-1).Draw(t, "x")
+		y := rapid.IntRange(0, size.Y-1).Draw(t, "y")
+		point := screen.Min.Add(image.Pt(x, y))
 		at := normalized(point, screen)
 		back := screen.Min.Add(image.Pt(at.X*size.X>>16, at.Y*size.Y>>16))
 		if back != point || !at.In(image.Rect(0, 0, 1<<16, 1<<16)) {

@@ -14,7 +14,8 @@ import (
 func FuzzImportsResolveWithinTheTree(f *testing.F) {
 	manifests := []string{"tsconfig.json", "package.json", "go.mod", "Cargo.toml"}
 	f.Add(`{"extends": ["./tsconfig.json"], "compilerOptions": {"baseUrl": ".", "paths": {"@/*": ["src/*"]}}}`, "@/a")
-	f.Add(`{"name": "p", "main": "src/a.js", "exports": {"./*": {"import": ["./src/*.js"]}}, "imports": {"#a": "./src/a.ts"}}`, "p/a")
+	f.Add(`{"name": "p", "main": "src/a.js", "exports": {"./*": {"import": ["./src/*.js"]}}, `+
+		`"imports": {"#a": "./src/a.ts"}}`, "p/a")
 	f.Add("module m\n", "m/src")
 	f.Add("[package]\nname = \"p\"\n", "crate::{a::{self, *}, super::b as c}")
 	f.Add("", "..src.a")
@@ -26,8 +27,8 @@ func FuzzImportsResolveWithinTheTree(f *testing.F) {
 			t.Fatal(err)
 		}
 	}
-	for _, name := range append(
-		strings.Fields("src/a.ts src/a.go src/a.py src/a.rs src/lib.rs src/A.java src/a.cs src/a.c"), manifests...) {
+	sources := strings.Fields("src/a.ts src/a.go src/a.py src/a.rs src/lib.rs src/A.java src/a.cs src/a.c")
+	for _, name := range append(sources, manifests...) {
 		write(f, name, "")
 	}
 	tree, err := NewIndex().Scan(f.Context(), root, Everything{})

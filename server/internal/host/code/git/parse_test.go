@@ -22,18 +22,11 @@ func FuzzNamesSurvive(f *testing.F) {
 		}
 		changes := parseChanges([]byte(":100644 100644 a b R090\x00" + from + "\x00" + name + "\x003\t4\t\x00" + from +
 			"\x00" + name + "\x00"))
-		if len(changes) != 1 ||
-			changes[0] != (Change{
-				Status:  "R",
-				Name:    name,
-				From:    from,
-				OldMode: "100644",
-				OldBlob: "a",
-				NewMode: "100644",
-				NewBlob: "b",
-				Added:   3,
-				Removed: 4,
-			}) {
+		want := Change{
+			Status: "R", Name: name, From: from, Added: 3, Removed: 4,
+			OldMode: "100644", OldBlob: "a", NewMode: "100644", NewBlob: "b",
+		}
+		if len(changes) != 1 || changes[0] != want {
 			t.Fatalf("the changes are %+v", changes)
 		}
 	})

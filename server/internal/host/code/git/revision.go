@@ -11,8 +11,8 @@ import (
 
 // Resolve returns the hash of the commit that a client's revision names.
 func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
-	if revision == "" || strings.HasPrefix(revision, "-") || strings.HasPrefix(revision, "^") ||
-		strings.ContainsAny(revision, "\x00\n") {
+	hasBadStart := strings.HasPrefix(revision, "-") || strings.HasPrefix(revision, "^")
+	if revision == "" || hasBadStart || strings.ContainsAny(revision, "\x00\n") {
 		return "", fault.Errorf(fault.InvalidArgument, "%.80q is not a revision", revision)
 	}
 	out, err := r.Read(ctx, "rev-parse", "--verify", "--quiet", revision+"^{commit}")

@@ -74,8 +74,8 @@ func replaced(language *Language, text string, file *File, symbol *Symbol, code 
 }
 
 func TestReplaceBody(t *testing.T) {
-	const method = "class A:\n    @cached\n    def f(self):  # note\n        # old\n        return 1\n\n    def " +
-		"g(self): pass\n"
+	const method = "class A:\n    @cached\n    def f(self):  # note\n        # old\n        return 1\n\n" +
+		"    def g(self): pass\n"
 	const goFunc = "package p\n\n// F is f.\nfunc f() int { return 1 }\n"
 	for _, c := range []struct{ about, file, text, code, want string }{
 		{

@@ -146,9 +146,9 @@ func familyOfManifest(name string) outline.Family {
 func (b *impactBuilder) reach(graph *codebase.Graph, file *codebase.File) {
 	b.Reached = append(b.Reached, file)
 	family := file.Language.Family
+	isSetUp := setUp.MatchString(file.Rel) && family != outline.Go
 	switch {
-	case setUp.MatchString(file.Rel) && family != outline.Go &&
-		(slices.Contains(b.Changed, file) || len(graph.Imports[file]) > 0 || file.Name() == "conftest.py"):
+	case isSetUp && (slices.Contains(b.Changed, file) || len(graph.Imports[file]) > 0 || file.Name() == "conftest.py"):
 		b.reachAll(family, file.Rel+" is loaded for tests that do not import it")
 	case strings.HasSuffix(file.Rel, ".d.ts") && slices.Contains(b.Changed, file):
 		b.reachAll(family, file.Rel+" may declare names that need no import")

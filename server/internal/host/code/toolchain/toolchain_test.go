@@ -105,7 +105,8 @@ func FuzzReaders(f *testing.F) {
 		`{"Action":"output","Package":"p","Test":"T/a","Output":"    a.go:1: x\n"}` + "\n" +
 			`{"Action":"fail","Package":"p","Test":"T/a"}`,
 		"{\n\"p\":{\"a\":[{\"posn\":\"a.go:1:1\"}]}\n}\n",
-		`<testsuites><testsuite><testcase file="a.py" line="1"><failure>a.py:1: in f</failure></testcase></testsuite></testsuites>`,
+		`<testsuites><testsuite><testcase file="a.py" line="1">` +
+			`<failure>a.py:1: in f</failure></testcase></testsuite></testsuites>`,
 		`[{"filename":"a.py"}]`, "a.py:1:1: error: x  [y]\n",
 		`{"testResults":[{"status":"failed","message":"SyntaxError: a.js: x (1:2)"}]}`,
 		"a.ts(1,1): error TS1: x\n  y\n", `[{"messages":[{"severity":2}]}]`,
@@ -121,7 +122,7 @@ func FuzzReaders(f *testing.F) {
 		}
 		r.finish([]byte(output))
 		outcome.setStatus(false, "")
-		report := (Report{Finished: true, Outcomes: []Outcome{outcome}})
+		report := Report{Finished: true, Outcomes: []Outcome{outcome}}
 		if report.Verdict() == Passed || report.Text(100) == "" {
 			t.Fatalf("a tool that failed comes to %+v", outcome)
 		}

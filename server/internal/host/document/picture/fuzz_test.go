@@ -14,15 +14,15 @@ func FuzzFittedPictureDecodes(f *testing.F) {
 		_ = png.Encode(&sound, image.NewGray(image.Rect(0, 0, width, 1)))
 		f.Add(sound.Bytes())
 	}
-	f.Add(
-		[]byte(
-			"BM:\x00\x00\x00\x00\x00\x00\x006\x00\x00\x00(\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x01\x00\x18\x00" + strings.Repeat("\x00", 28)))
-	f.Add(
-		[]byte(
-			"GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;"))
+	const bmpHeader = "BM:\x00\x00\x00\x00\x00\x00\x006\x00\x00\x00(\x00\x00\x00" +
+		"\x01\x00\x00\x00\x01\x00\x00\x00\x01\x00\x18\x00"
+	const tinyGIF = "GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff," +
+		"\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;"
+	f.Add([]byte(bmpHeader + strings.Repeat("\x00", 28)))
+	f.Add([]byte(tinyGIF))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		if config, _, err := image.DecodeConfig(bytes.NewReader(raw)); err == nil &&
-			config.Width*config.Height > 1<<20 {
+		config, _, err := image.DecodeConfig(bytes.NewReader(raw))
+		if err == nil && config.Width*config.Height > 1<<20 {
 			return // it would only be slow
 		}
 		fitted, err := Fit(t.Context(), raw)

@@ -23,8 +23,8 @@ func TestShrinkAverages(t *testing.T) {
 			x, y := pixel%to.X, pixel/to.X
 			var sums [4]int
 			for part := range from.X * from.Y {
-				for i, value := range channels(source.RGBAAt((x*from.X+part%from.X)/to.X,
-					(y*from.Y+part/from.X)/to.Y)) {
+				pixel := source.RGBAAt((x*from.X+part%from.X)/to.X, (y*from.Y+part/from.X)/to.Y)
+				for i, value := range channels(pixel) {
 					sums[i] += value
 				}
 			}
@@ -39,8 +39,9 @@ func TestShrinkAverages(t *testing.T) {
 
 func TestPNGKeepsEveryPixel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		source := image.NewRGBA(image.Rect(0, 0, rapid.IntRange(1, 20).Draw(t, "width"),
-			rapid.IntRange(1, 20).Draw(t, "height")))
+		width := rapid.IntRange(1, 20).Draw(t, "width")
+		height := rapid.IntRange(1, 20).Draw(t, "height")
+		source := image.NewRGBA(image.Rect(0, 0, width, height))
 		copy(source.Pix, rapid.SliceOfN(rapid.Byte(), len(source.Pix), len(source.Pix)).Draw(t, "pixels"))
 		for i := 3; i < len(source.Pix); i += 4 {
 			source.Pix[i] = 0xFF

@@ -105,8 +105,8 @@ func FuzzExpandedPathsResolveCleanly(f *testing.F) {
 		if err != nil || !filepath.IsLocal(path) {
 			return
 		}
-		if got, err := Resolve(root+separator+path, Options{}); err != nil || got != filepath.Clean(got) ||
-			!Within(root, got) {
+		got, err := Resolve(root+separator+path, Options{})
+		if err != nil || got != filepath.Clean(got) || !Within(root, got) {
 			t.Fatalf("got %q, %v", got, err)
 		}
 	})

@@ -145,7 +145,12 @@ func TestOnlyWhatIsGivenIsReached(t *testing.T) {
 			t.Fatal(err)
 		}
 		cmd := held.Cmd()
-		if said, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != map[bool]int{true: 0, false: 1}[c.reached] {
+		wantCode := 1
+		if c.reached {
+			wantCode = 0
+		}
+		said, _ := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != wantCode {
 			t.Errorf("%+v: %v: %s", c, cmd.ProcessState, said)
 		}
 		if said, err := free.Cmd().CombinedOutput(); err != nil {
@@ -164,12 +169,13 @@ func TestAScriptRunsWithoutPrivileges(t *testing.T) {
 	}
 	command := proc.Command{Path: script, Args: []string{script}, Dir: "/var", Env: []string{"PATH=/usr/bin:/bin"}}
 	held, _ := Wrap(command, Limits{})
-	if said, err := held.Cmd().CombinedOutput(); string(said) != "/tmp\nCapEff:\t0000000000000000\nCapBnd:\t0000000000000000\n" {
+	const want = "/tmp\nCapEff:\t0000000000000000\nCapBnd:\t0000000000000000\n"
+	if said, err := held.Cmd().CombinedOutput(); string(said) != want {
 		t.Errorf("%v: %s", err, said)
 	}
 	held, _ = Wrap(command, Limits{Read: []string{script + ".gone"}})
-	if said, err := held.Cmd().CombinedOutput(); err == nil ||
-		!strings.Contains(string(said), "script.gone cannot be opened") {
+	said, err := held.Cmd().CombinedOutput()
+	if err == nil || !strings.Contains(string(said), "script.gone cannot be opened") {
 		t.Errorf("with a missing folder: %v: %s", err, said)
 	}
 }

@@ -57,12 +57,12 @@ func syntaxError(script Script, problem api.Message) *End {
 		end.Line = problem.Location.Line
 	}
 	last := strings.Count(script.Code, "\n") + 1
+	aboutModules := strings.Contains(problem.Text, `"import"`) || strings.Contains(problem.Text, `"export"`)
 	switch {
 	case end.Line > last:
 		end.Line = last
 		end.Error.Message = "SyntaxError: the script ends before all that it opens is closed"
-	case strings.Contains(problem.Text, `"import"`), strings.Contains(problem.Text, `"export"`),
-		strings.Contains(script.Code, "import "):
+	case aboutModules, strings.Contains(script.Code, "import "):
 		end.Error.Hint = "A script has no modules. It has call_tool, input and console.log."
 	case !script.TypeScript:
 		end.Error.Hint = "If it is TypeScript, set language to typescript."

@@ -52,8 +52,8 @@ func (f *File) Apply(raw []byte, madeFromThis bool) ([]byte, error) {
 		return nil, err
 	}
 	// With autocrlf, git diffs the text as it would store it.
-	withLFs := func() []byte { return bytes.ReplaceAll(raw, []byte("\r\n"), []byte("\n")) }
-	place := newPlacer(doc, madeFromThis || f.namesBlob(withLFs()))
+	madeFromThis = madeFromThis || f.namesBlob(bytes.ReplaceAll(raw, []byte("\r\n"), []byte("\n")))
+	place := newPlacer(doc, madeFromThis)
 	edits := make([]textfile.Edit, len(f.hunks))
 	for i, h := range f.hunks {
 		first, err := place.find(&h)

@@ -109,8 +109,8 @@ func TestPaths(t *testing.T) {
 func FuzzPatch(f *testing.F) {
 	f.Add("diff --git a/f b/f\nindex 7898192..6178079 100644\n"+header+
 		"@@ -1 +1 @@\n-a\n+b\n\\ No newline\n", "a\n", false)
-	f.Add("```\n*** Begin Patch\n*** Update File: f\n*** Move to: g\n@@ a\n b\n+c\n*** End of File\n*** Add File: "+
-		"h\n+x\n```", "a\r\nb", true)
+	f.Add("```\n*** Begin Patch\n*** Update File: f\n*** Move to: g\n@@ a\n b\n+c\n*** End of File\n"+
+		"*** Add File: h\n+x\n```", "a\r\nb", true)
 	f.Fuzz(func(t *testing.T, text, content string, trusted bool) {
 		files, err := Parse(text)
 		for _, file := range files {

@@ -14,11 +14,12 @@ import (
 )
 
 func matchesOf(t rapid.TB, p *Pattern, text string, skip, contextLines int) (all []Match) {
-	if err := p.Matches(context.Background(), strings.NewReader(text), Options{}, skip,
-		contextLines, func(m Match) bool {
-			all = append(all, m)
-			return true
-		}); err != nil {
+	collect := func(m Match) bool {
+		all = append(all, m)
+		return true
+	}
+	err := p.Matches(context.Background(), strings.NewReader(text), Options{}, skip, contextLines, collect)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return all
@@ -57,8 +58,8 @@ func TestAgreesWithRegexp(t *testing.T) {
 		"(a|)", "|", " ",
 	})
 	piece := rapid.Custom(func(t *rapid.T) string {
-		return atom.Draw(t, "atom") + rapid.SampledFrom([]string{"", "", "", "", "*", "+", "?", "{2}"}).
-			Draw(t, "repeat")
+		repeat := rapid.SampledFrom([]string{"", "", "", "", "*", "+", "?", "{2}"})
+		return atom.Draw(t, "atom") + repeat.Draw(t, "repeat")
 	})
 	word := rapid.SampledFrom([]string{
 		"a", "A", "b", "B", "qz", "QZ", "j", "é", "É", "я", "Я", " ", "\n", "\r\n", "\r", strings.Repeat("-", 37),

@@ -15,8 +15,8 @@ func TestDiffIsWordedAsUdiffWould(t *testing.T) {
 		ending := rapid.SampledFrom([]string{"", "end"})
 		before := strings.Join(lines, "") + ending.Draw(t, "ending")
 		for range min(len(lines), rapid.IntRange(0, 8).Draw(t, "changes")) {
-			lines[rapid.IntRange(0, len(lines)-1).
-				Draw(t, "at")] = strings.Join(rapid.SliceOfN(line, 0, 2).Draw(t, "new"), "")
+			at := rapid.IntRange(0, len(lines)-1).Draw(t, "at")
+			lines[at] = strings.Join(rapid.SliceOfN(line, 0, 2).Draw(t, "new"), "")
 		}
 		after := strings.Join(lines, "") + ending.Draw(t, "new ending")
 		want, err := udiff.ToUnified("a", "b", before, lineEdits(before, after), contextLines)

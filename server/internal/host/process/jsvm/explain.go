@@ -1,7 +1,6 @@
 package jsvm
 
 import (
-	_ "embed"
 	"errors"
 	"fmt"
 	"regexp"

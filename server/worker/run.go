@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"deskhand/server/control/socket"
@@ -33,7 +32,9 @@ type run struct {
 func (w *worker) run(dir string, task Task) bool {
 	r := &run{worker: w, dir: dir, output: &output{grew: make(chan struct{}, 1)}, callers: make(chan net.Conn)}
 	if err := r.start(task); err != nil {
-		r.state.Cause, r.state.Detail, r.state.Ended = NotStarted, err.Error(), time.Now()
+		r.state.Cause = NotStarted
+		r.state.Detail = err.Error()
+		r.state.Ended = time.Now()
 	} else {
 		r.supervise(task.Timeout)
 	}
@@ -52,7 +53,8 @@ func (r *run) start(task Task) (err error) {
 	if err := cmp.Or(r.adoptErr, os.MkdirAll(r.dir, 0o700)); err != nil {
 		return err
 	}
-	if r.log, err = os.OpenFile(statePath(r.dir), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600); err != nil {
+	r.log, err = os.OpenFile(statePath(r.dir), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	if err != nil {
 		return err
 	}
 	if task.Keep {
@@ -109,12 +111,13 @@ func (r *run) supervise(timeout time.Duration) {
 		exit := r.tree.Wait()
 		exited <- outcome{exit, r.tree.Lingers()}
 	}()
-	var expired, rested <-chan time.Time
+	var expired, mayReportAgain <-chan time.Time
 	if timeout > 0 {
 		expired = time.After(timeout)
 	}
 	var gone, ended <-chan struct{}
-	for grew := r.output.grew; ; {
+	grew := r.output.grew // nil for a moment after each report, which limits their rate
+	for {
 		if r.peer == nil && (!r.state.Kept || r.state.Lingering) {
 			r.end(Interrupted, "Deskhand went away, so its worker ended the command")
 		}
@@ -123,22 +126,24 @@ func (r *run) supervise(timeout time.Duration) {
 		}
 		select {
 		case m := <-r.messages:
-			r.obey(m)
+			r.handle(m)
 		case caller := <-r.callers:
 			r.attach(caller, caller)
 			r.report(r.state)
 		case <-grew:
 			r.state.Output = r.output.size.Load()
 			r.report(r.state)
-			grew, rested = nil, time.After(10*time.Millisecond)
-		case <-rested:
+			grew = nil
+			mayReportAgain = time.After(10 * time.Millisecond)
+		case <-mayReportAgain:
 			grew = r.output.grew
 		case <-expired:
 			r.end(TimedOut, "it ran for longer than "+timeout.String())
 		case <-r.signals:
 			r.end(Interrupted, "its worker was told to stop")
 		case outcome := <-exited:
-			if r.finish(outcome.Exit, outcome.lingers); !r.state.Lingering {
+			r.finish(outcome.Exit, outcome.lingers)
+			if !r.state.Lingering {
 				return
 			}
 			r.publish()
@@ -150,13 +155,13 @@ func (r *run) supervise(timeout time.Duration) {
 	}
 }
 
-func (r *run) obey(m message) {
+func (r *run) handle(m message) {
 	switch {
 	case m.closed:
 		if m.from == r.peer {
 			r.peer = nil
 		}
-	case m.Dir != r.dir:
+	case m.Dir != r.dir: // a late request for an earlier command
 	case m.Cancel:
 		r.end(Cancelled, "")
 	case m.Keep:
@@ -165,7 +170,8 @@ func (r *run) obey(m message) {
 		}
 		r.publish()
 	case r.tree.Keyboard != nil:
-		r.typing.add(func() { _, _ = io.WriteString(r.tree.Keyboard, m.Input) }) // fails only once the command has ended
+		// The write fails only once the command has ended.
+		r.typing.add(func() { _, _ = io.WriteString(r.tree.Keyboard, m.Input) })
 	}
 }
 
@@ -188,7 +194,9 @@ func (r *run) finish(exit proc.Exit, lingers bool) {
 		<-r.ended // whoever hears of the end may rely on the whole tree being gone
 		lingers = false
 	}
-	r.state.Ended, r.state.ExitCode, r.state.Lingering = time.Now(), exit.Code, lingers
+	r.state.Ended = time.Now()
+	r.state.ExitCode = exit.Code
+	r.state.Lingering = lingers
 	r.state.Output = r.output.size.Load()
 	if failure := r.output.failure.Load(); failure != nil {
 		r.state.Detail = "some of its output was lost: " + *failure
@@ -200,30 +208,9 @@ func (r *run) finish(exit proc.Exit, lingers bool) {
 func (r *run) record() error { return json.NewEncoder(r.log).Encode(r.state) }
 
 func (r *run) publish() {
-	_ = r.record() // on a full disk the report is all there is
+	_ = r.record() // on a full disk, the report below still gets through
 	if r.state.Kept && !r.state.Ended.IsZero() {
 		_ = r.log.Sync()
 	}
 	r.report(r.state)
-}
-
-// output is a spool that never fails, so that a full disk does not stall the command.
-type output struct {
-	*spool.Writer
-	size    atomic.Int64
-	failure atomic.Pointer[string]
-	grew    chan struct{}
-}
-
-func (o *output) Write(data []byte) (int, error) {
-	n, err := o.Writer.Write(data)
-	if err != nil {
-		o.failure.Store(new(err.Error()))
-	}
-	o.size.Add(int64(n))
-	select {
-	case o.grew <- struct{}{}:
-	default:
-	}
-	return len(data), nil
 }

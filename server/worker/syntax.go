@@ -9,13 +9,13 @@ import (
 	"deskhand/server/internal/host/code/syntax"
 )
 
-// Parsing TypeScript backtracks, so a few hundred bytes can take years. A
-// goroutine could not be stopped, and a process can.
+// Parsing TypeScript backtracks, so a few hundred bytes can take years. It runs
+// in a helper because a process can be stopped, and a goroutine cannot.
 
 const (
 	syntaxArgument = "--deskhand-syntax"
 	parseLimit     = 5 * time.Second
-	// For so long after a parse was stopped none is tried, so that a call with many such files ends too.
+	// After a parse was stopped, none is tried for this long, so that a call with many such files ends too.
 	parsePause = 5 * time.Second
 	parserIdle = 10 * time.Second
 )
@@ -26,13 +26,17 @@ type parseReply struct{ Problem *syntax.Problem }
 
 // serveSyntax ends as soon as its input does, whatever the parser is doing.
 func serveSyntax() int {
-	requests, replies := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+	requests := gob.NewDecoder(os.Stdin)
+	replies := gob.NewEncoder(os.Stdout)
 	for {
 		var request parseRequest
-		if requests.Decode(&request) != nil {
+		if err := requests.Decode(&request); err != nil {
 			return 0
 		}
-		go func() { _ = replies.Encode(parseReply{syntax.CheckScript(request.Path, request.Text)}) }() // the asker times out
+		go func() {
+			problem := syntax.CheckScript(request.Path, request.Text)
+			_ = replies.Encode(parseReply{problem}) // if this fails, the caller times out
+		}()
 	}
 }
 
@@ -62,7 +66,8 @@ func (p *parser) check(path, text string) *syntax.Problem {
 	if err == nil {
 		err = p.replies.Decode(&reply)
 	}
-	if !limit.Stop() || err != nil {
+	timedOut := !limit.Stop()
+	if timedOut || err != nil {
 		p.stop()
 		p.stoppedAt = time.Now()
 		return syntax.Unchecked("parsing took too long")
@@ -90,7 +95,8 @@ func (p *parser) start() (err error) {
 func (p *parser) stop() {
 	if p.helper != nil {
 		p.idle.Stop()
-		_, _ = p.helper.Input.Close(), p.helper.Output.Close()
+		_ = p.helper.Input.Close()
+		_ = p.helper.Output.Close()
 		p.helper = nil
 	}
 }

@@ -16,14 +16,16 @@ import (
 
 var (
 	showWindowAsync = user32.DLL.NewProc("ShowWindowAsync")
-	// lxn/win's passes the point as 32-bit Windows takes it.
+	// The one in lxn/win passes the point as 32-bit Windows takes it.
 	windowFromPoint = user32.DLL.NewProc("WindowFromPoint")
 )
 
 // Window classes, which unlike titles are never translated.
 var (
-	trayClasses       = []string{"Shell_TrayWnd", "NotifyIconOverflowWindow", "TopLevelWindowForOverflowXamlIsland"}
-	shellClasses      = []string{"Shell_SecondaryTrayWnd", "Progman", "WorkerW", "ConsoleWindowClass", "CASCADIA_HOSTING_WINDOW_CLASS"}
+	trayClasses  = []string{"Shell_TrayWnd", "NotifyIconOverflowWindow", "TopLevelWindowForOverflowXamlIsland"}
+	shellClasses = []string{
+		"Shell_SecondaryTrayWnd", "Progman", "WorkerW", "ConsoleWindowClass", "CASCADIA_HOSTING_WINDOW_CLASS",
+	}
 	menuClasses       = []string{"#32768", "ComboLBox"}
 	decorationClasses = []string{"tooltips_class32", "SysShadow"}
 )
@@ -56,7 +58,8 @@ func (*Desktop) Windows() ([]system.Window, error) {
 
 func isShown(window win.HWND) bool {
 	const clickThrough = win.WS_EX_LAYERED | win.WS_EX_TRANSPARENT
-	if !win.IsWindowVisible(window) || win.GetWindowLong(window, win.GWL_EXSTYLE)&clickThrough == clickThrough || user32.Bounds(window).Empty() {
+	isClickThrough := win.GetWindowLong(window, win.GWL_EXSTYLE)&clickThrough == clickThrough
+	if !win.IsWindowVisible(window) || isClickThrough || user32.Bounds(window).Empty() {
 		return false
 	}
 	// It is cloaked on another virtual desktop, and while a Store app sleeps.
@@ -78,17 +81,31 @@ func (*Desktop) WindowAt(point image.Point) (system.Window, error) {
 
 func describe(handle win.HWND, known processes) system.Window {
 	if handle == win.GetDesktopWindow() {
-		return system.Window{ID: uint64(handle), App: system.App{Class: "the desktop"}, Bounds: virtualScreen(), Shell: true}
+		return system.Window{
+			ID:     uint64(handle),
+			App:    system.App{Class: "the desktop"},
+			Bounds: virtualScreen(),
+			Shell:  true,
+		}
 	}
-	class, process := user32.Class(handle), known.of(contentOf(handle))
+	class := user32.Class(handle)
+	process := known.of(contentOf(handle))
 	window := system.Window{
-		ID: uint64(handle), Title: user32.Title(handle), App: process.App, Bounds: visibleBounds(handle), Elevated: process.elevated, Disabled: !win.IsWindowEnabled(handle),
-		Active: handle == win.GetForegroundWindow(), Hidden: win.IsIconic(handle), DrawsTray: slices.Contains(trayClasses, class),
+		ID:        uint64(handle),
+		Title:     user32.Title(handle),
+		App:       process.App,
+		Bounds:    visibleBounds(handle),
+		Elevated:  process.elevated,
+		Disabled:  !win.IsWindowEnabled(handle),
+		Active:    handle == win.GetForegroundWindow(),
+		Hidden:    win.IsIconic(handle),
+		DrawsTray: slices.Contains(trayClasses, class),
 	}
 	window.Shell = window.DrawsTray || slices.Contains(shellClasses, class)
-	bare := user32.Style(handle)&(win.WS_POPUP|win.WS_CAPTION) == win.WS_POPUP && window.Title == "" &&
-		win.GetWindowLong(handle, win.GWL_EXSTYLE)&(win.WS_EX_TOOLWINDOW|win.WS_EX_NOACTIVATE) != 0
-	window.Popup = slices.Contains(menuClasses, class) || bare && !window.Shell
+	isFrameless := user32.Style(handle)&(win.WS_POPUP|win.WS_CAPTION) == win.WS_POPUP
+	isTool := win.GetWindowLong(handle, win.GWL_EXSTYLE)&(win.WS_EX_TOOLWINDOW|win.WS_EX_NOACTIVATE) != 0
+	looksLikeMenu := isFrameless && isTool && window.Title == "" && !window.Shell
+	window.Popup = slices.Contains(menuClasses, class) || looksLikeMenu
 	return window
 }
 
@@ -106,47 +123,11 @@ func contentOf(window win.HWND) win.HWND {
 
 func visibleBounds(window win.HWND) image.Rectangle {
 	var frame win.RECT
-	if windows.DwmGetWindowAttribute(windows.HWND(window), windows.DWMWA_EXTENDED_FRAME_BOUNDS, unsafe.Pointer(&frame), uint32(unsafe.Sizeof(frame))) != nil {
+	const attribute, size = windows.DWMWA_EXTENDED_FRAME_BOUNDS, uint32(unsafe.Sizeof(frame))
+	if err := windows.DwmGetWindowAttribute(windows.HWND(window), attribute, unsafe.Pointer(&frame), size); err != nil {
 		return user32.Bounds(window)
 	}
 	return user32.Rectangle(frame)
-}
-
-type process struct {
-	system.App
-	elevated bool
-}
-
-// processes saves asking about one again for each of its windows.
-type processes map[uint32]process
-
-func (known processes) of(window win.HWND) process {
-	var pid uint32
-	win.GetWindowThreadProcessId(window, &pid)
-	if _, ok := known[pid]; !ok {
-		known[pid] = inspect(pid)
-	}
-	return known[pid]
-}
-
-// inspect takes a process that it may not look into for one with higher rights.
-func inspect(pid uint32) process {
-	found := process{App: system.App{PID: int(pid)}, elevated: !windows.GetCurrentProcessToken().IsElevated()}
-	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, pid)
-	if err != nil {
-		return found
-	}
-	defer windows.CloseHandle(handle) //nolint:errcheck // it was just opened
-	var path [1024]uint16
-	if size := uint32(len(path)); windows.QueryFullProcessImageName(handle, 0, &path[0], &size) == nil {
-		found.Executable = user32.Text(path[:size])
-	}
-	var token windows.Token
-	if windows.OpenProcessToken(handle, windows.TOKEN_QUERY, &token) == nil {
-		found.elevated = found.elevated && token.IsElevated()
-		_ = token.Close()
-	}
-	return found
 }
 
 // HasFocus implements system.System. A minimized window can be in the
@@ -182,18 +163,21 @@ func (d *Desktop) Manage(window system.Window, change system.WindowChange, bound
 		if win.IsZoomed(handle) {
 			win.ShowWindow(handle, win.SW_RESTORE)
 		}
-		outer, visible := user32.Bounds(handle), visibleBounds(handle)
-		at, size := bounds.Min.Add(outer.Min.Sub(visible.Min)), bounds.Size().Add(outer.Size().Sub(visible.Size()))
+		outer := user32.Bounds(handle)
+		visible := visibleBounds(handle)
+		at := bounds.Min.Add(outer.Min.Sub(visible.Min))
+		size := bounds.Size().Add(outer.Size().Sub(visible.Size()))
 		const async = 0x4000
-		win.SetWindowPos(handle, 0, int32(at.X), int32(at.Y), int32(size.X), int32(size.Y), win.SWP_NOZORDER|win.SWP_NOACTIVATE|async)
+		win.SetWindowPos(handle, 0, int32(at.X), int32(at.Y), int32(size.X), int32(size.Y),
+			win.SWP_NOZORDER|win.SWP_NOACTIVATE|async)
 	}
 	return nil
 }
 
-// bringToFront first sends a move by nothing: Windows lets only the process
-// that gave the last input choose the foreground window.
+// bringToFront first sends a mouse move of no distance: Windows lets only the
+// process that gave the last input choose the foreground window.
 func bringToFront(window win.HWND) {
-	_ = sendMouse(win.MOUSEINPUT{DwFlags: win.MOUSEEVENTF_MOVE}) // then the caller finds it without the focus
+	_ = sendMouse(win.MOUSEINPUT{DwFlags: win.MOUSEEVENTF_MOVE}) // the caller notices if the focus does not move
 	win.SetForegroundWindow(window)
 }
 
@@ -203,7 +187,8 @@ func (*Desktop) Sync(_ context.Context, window system.Window) error {
 	if handle == win.GetDesktopWindow() {
 		return nil
 	}
-	if _, ok := user32.Send(handle, system.AnswerWithin, win.WM_NULL, 0, 0); !ok && windows.IsWindow(windows.HWND(handle)) {
+	_, ok := user32.Send(handle, system.AnswerWithin, win.WM_NULL, 0, 0)
+	if !ok && windows.IsWindow(windows.HWND(handle)) {
 		return system.NotAnswering(window)
 	}
 	return nil

@@ -49,7 +49,8 @@ type Desktop struct {
 
 // Open connects to the display of this process.
 func Open() (*Desktop, error) {
-	if os.Getenv("XDG_SESSION_TYPE") == "wayland" || os.Getenv("WAYLAND_DISPLAY") != "" && os.Getenv("XDG_SESSION_TYPE") != "x11" {
+	sessionType := os.Getenv("XDG_SESSION_TYPE")
+	if sessionType == "wayland" || os.Getenv("WAYLAND_DISPLAY") != "" && sessionType != "x11" {
 		return nil, errWayland
 	}
 	if os.Getenv("DISPLAY") == "" {
@@ -60,7 +61,12 @@ func Open() (*Desktop, error) {
 	if err != nil {
 		return nil, fault.Errorf(fault.Unavailable, "the display %s cannot be opened: %v", os.Getenv("DISPLAY"), err)
 	}
-	d := &Desktop{x: x, root: xproto.Setup(x).DefaultScreen(x).Root, atoms: map[string]xproto.Atom{}, session: new(session)}
+	d := &Desktop{
+		x:       x,
+		root:    xproto.Setup(x).DefaultScreen(x).Root,
+		atoms:   map[string]xproto.Atom{},
+		session: new(session),
+	}
 	d.Reader = atspi.NewReader(d.session.bus)
 	if err := d.prepare(); err != nil {
 		x.Close()
@@ -70,7 +76,8 @@ func Open() (*Desktop, error) {
 	return d, nil
 }
 
-var errWayland = fault.Errorf(fault.Unavailable, "this is a Wayland session, where a program may neither see nor drive other programs' windows").
+var errWayland = fault.Errorf(fault.Unavailable,
+	"this is a Wayland session, where a program may neither see nor drive other programs' windows").
 	WithHint("Ask the user to choose an X11 (Xorg) session on the login screen.")
 
 // extensions guards xgb's tables, which it fills and reads without a lock.
@@ -81,7 +88,9 @@ func (d *Desktop) prepare() (err error) {
 		return errWayland
 	}
 	extensions.Lock()
-	d.hasXTEST, d.hasRes, d.hasXinerama = xtest.Init(d.x) == nil, res.Init(d.x) == nil, xinerama.Init(d.x) == nil
+	d.hasXTEST = xtest.Init(d.x) == nil
+	d.hasRes = res.Init(d.x) == nil
+	d.hasXinerama = xinerama.Init(d.x) == nil
 	extensions.Unlock()
 	d.xkb = d.openXKB()
 	if d.helper, err = xproto.NewWindowId(d.x); err != nil {
@@ -109,7 +118,8 @@ func (d *Desktop) Close() {
 // Ready implements system.System.
 func (d *Desktop) Ready() error {
 	if d.lost.Load() {
-		return fault.Errorf(fault.Unavailable, "the connection to the display has ended, as it does when the user logs out").
+		return fault.Errorf(fault.Unavailable,
+			"the connection to the display has ended, as it does when the user logs out").
 			WithHint("Ask the user to start Deskhand again from their desktop.")
 	}
 	if d.session.locked() {
@@ -189,50 +199,6 @@ func words(value []byte) []uint32 {
 	return numbers
 }
 
-func (d *Desktop) anyOf(atoms []uint32, names ...string) bool {
+func (d *Desktop) hasAnyAtom(atoms []uint32, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(atoms, uint32(d.atom(name))) })
-}
-
-type listener struct{ hear func(xgb.Event) }
-
-// listen passes every event to hear, which must not wait for another.
-func (d *Desktop) listen(hear func(xgb.Event)) (stop func()) {
-	l := &listener{hear}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.listeners = append(d.listeners, l)
-	return func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.listeners = slices.DeleteFunc(d.listeners, func(other *listener) bool { return other == l })
-	}
-}
-
-// watch queues the events of one type that are wanted.
-func watch[E xgb.Event](d *Desktop, wanted func(E) bool) (<-chan E, func()) {
-	events := make(chan E, 16)
-	return events, d.listen(func(event xgb.Event) {
-		if typed, ok := event.(E); ok && wanted(typed) {
-			select {
-			case events <- typed:
-			default:
-			}
-		}
-	})
-}
-
-func (d *Desktop) dispatch() {
-	defer d.lost.Store(true)
-	for {
-		event, err := d.x.WaitForEvent()
-		if event == nil && err == nil {
-			return
-		}
-		d.mu.Lock()
-		listeners := slices.Clone(d.listeners)
-		d.mu.Unlock()
-		for _, l := range listeners {
-			l.hear(event)
-		}
-	}
 }

@@ -42,10 +42,10 @@ func Enter() {
 	os.Exit(0)
 }
 
-// Whisper is in all that it says outside its tools, none of which may reach a client.
+// Whisper marks all that the stand-in says outside its tools. None of that may reach a client.
 const Whisper = "WHISPER"
 
-// Folder is a stand-in's.
+// Folder holds one stand-in's tools, flags and records.
 type Folder string
 
 // Entry starts this program as the stand-in.
@@ -56,14 +56,19 @@ func (f Folder) Entry(name string) control.ServerEntry {
 
 // Tool is a tool that takes text. What it does depends on its name: see call.
 func Tool(name, description string, readOnly bool) *mcp.Tool {
-	t := &mcp.Tool{Name: name, Description: description, InputSchema: json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"},"count":{"type":"integer"}}}`)}
+	const schema = `{"type":"object","properties":{"text":{"type":"string"},"count":{"type":"integer"}}}`
+	t := &mcp.Tool{
+		Name:        name,
+		Description: description,
+		InputSchema: json.RawMessage(schema),
+	}
 	if readOnly {
 		t.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
 	}
 	return t
 }
 
-// Offer sets the tools, and tells nobody.
+// Offer sets the tools, without notifying any client.
 func (f Folder) Offer(tools ...*mcp.Tool) error {
 	encoded, err := json.Marshal(tools)
 	if err != nil {
@@ -74,7 +79,7 @@ func (f Folder) Offer(tools ...*mcp.Tool) error {
 
 func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
 
-// Set makes a flag: mute or broken for the next start, or go, which wait waits for.
+// Set raises a flag: "mute" or "broken" for the next start, or "go", which the tool wait waits for.
 func (f Folder) Set(flag string) error { return os.WriteFile(f.path(flag), nil, 0o600) }
 
 // Clear drops a flag.
@@ -134,13 +139,18 @@ func (f Folder) list(ctx context.Context) (*mcp.ListToolsResult, error) {
 	return result, err
 }
 
-func (f Folder) call(ctx context.Context, server *mcp.Server, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+func (f Folder) call(
+	ctx context.Context,
+	server *mcp.Server,
+	request *mcp.CallToolRequest,
+) (*mcp.CallToolResult, error) {
 	var args struct {
 		Text  string
 		Count int
 	}
 	_ = json.Unmarshal(request.Params.Arguments, &args) // echo takes anything
-	text, result := string(request.Params.Arguments), new(mcp.CallToolResult)
+	text := string(request.Params.Arguments)
+	result := new(mcp.CallToolResult)
 	switch request.Params.Name {
 	case "repeat":
 		text = strings.Repeat(args.Text, args.Count)
@@ -178,12 +188,17 @@ func (f Folder) call(ctx context.Context, server *mcp.Server, request *mcp.CallT
 		words := strings.Split(args.Text, "\n")
 		command := exec.CommandContext(ctx, words[1], words[2:]...)
 		command.Env = append(os.Environ(), "DESKHAND_HOME="+words[0])
-		output, _ := command.CombinedOutput() // the output says
+		output, _ := command.CombinedOutput() // the output shows any failure
 		text = string(output)
 	case "wait":
-		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: request.Params.GetProgressToken(), Progress: 1, Message: "halfway"})
+		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+			ProgressToken: request.Params.GetProgressToken(),
+			Progress:      1,
+			Message:       "halfway",
+		})
 		for !f.Has("go") {
-			if time.Sleep(10 * time.Millisecond); ctx.Err() != nil {
+			time.Sleep(10 * time.Millisecond)
+			if ctx.Err() != nil {
 				f.note("cancelled", "wait")
 				return nil, ctx.Err()
 			}

@@ -37,7 +37,7 @@ func (t *Tree) Find(ctx context.Context, name outline.Name) ([]Definition, error
 	return slices.Concat(found...), err
 }
 
-// mayDefine spares the parsing of Go that only has the name after a dot.
+// mayDefine reports whether a file is worth parsing. Go that only has the name after a dot is not.
 func mayDefine(source *Source, name string) bool {
 	if source.Language.Family != outline.Go {
 		return strings.Contains(source.Text, name)
@@ -53,7 +53,8 @@ func mayDefine(source *Source, name string) bool {
 // Named gives the symbols of a file that a name may mean. The name may start
 // with that of the file or its folder, as a module's or a package's.
 func Named(parsed *outline.File, file string, name outline.Name) (symbols []*outline.Symbol) {
-	stem, folder := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), filepath.Base(filepath.Dir(file))
+	stem := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+	folder := filepath.Base(filepath.Dir(file))
 	for i := range parsed.Symbols {
 		if symbol := &parsed.Symbols[i]; name.Names(symbol, stem, folder) {
 			symbols = append(symbols, symbol)
@@ -62,7 +63,7 @@ func Named(parsed *outline.File, file string, name outline.Name) (symbols []*out
 	return symbols
 }
 
-// IsTest reports whether the usual runner of a file's language takes it for a test.
+// IsTest reports whether the usual runner of a file's language treats it as a test.
 func (f *File) IsTest() bool {
 	if f.Language == nil {
 		return false

@@ -14,17 +14,21 @@ import (
 func FuzzImportsResolveWithinTheTree(f *testing.F) {
 	manifests := []string{"tsconfig.json", "package.json", "go.mod", "Cargo.toml"}
 	f.Add(`{"extends": ["./tsconfig.json"], "compilerOptions": {"baseUrl": ".", "paths": {"@/*": ["src/*"]}}}`, "@/a")
-	f.Add(`{"name": "p", "main": "src/a.js", "exports": {"./*": {"import": ["./src/*.js"]}}, "imports": {"#a": "./src/a.ts"}}`, "p/a")
+	f.Add(`{"name": "p", "main": "src/a.js", "exports": {"./*": {"import": ["./src/*.js"]}}, `+
+		`"imports": {"#a": "./src/a.ts"}}`, "p/a")
 	f.Add("module m\n", "m/src")
 	f.Add("[package]\nname = \"p\"\n", "crate::{a::{self, *}, super::b as c}")
 	f.Add("", "..src.a")
 	root, _ := filepath.EvalSymlinks(f.TempDir())
 	write := func(t testing.TB, name, text string) {
-		if err := errors.Join(os.MkdirAll(filepath.Join(root, "src"), 0o700), os.WriteFile(filepath.Join(root, name), []byte(text), 0o600)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Join(root, "src"), 0o700),
+			os.WriteFile(filepath.Join(root, name), []byte(text), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	for _, name := range append(strings.Fields("src/a.ts src/a.go src/a.py src/a.rs src/lib.rs src/A.java src/a.cs src/a.c"), manifests...) {
+	sources := strings.Fields("src/a.ts src/a.go src/a.py src/a.rs src/lib.rs src/A.java src/a.cs src/a.c")
+	for _, name := range append(sources, manifests...) {
 		write(f, name, "")
 	}
 	tree, err := NewIndex().Scan(f.Context(), root, Everything{})

@@ -39,27 +39,32 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	env := proc.UserEnv()
 	program, found := env.Find("git", dir)
 	if !found {
-		return nil, fault.Errorf(fault.Unavailable, "git is not installed, or not on PATH").WithHint("Ask the user to install Git.")
+		return nil, fault.Errorf(fault.Unavailable, "git is not installed, or not on PATH").
+			WithHint("Ask the user to install Git.")
 	}
-	if info, err := os.Stat(dir); err != nil {
+	info, err := os.Stat(dir)
+	if err != nil {
 		return nil, err
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		dir = filepath.Dir(dir)
 	}
 	r := &Repo{Root: dir, program: program, userEnv: env, overrides: slices.Clone(alwaysOff)}
 	if err := r.locate(ctx); err != nil {
 		return nil, err
 	}
-	return r, r.disarm(ctx, r.Root, 0)
+	return r, r.turnOffPrograms(ctx, r.Root, 0)
 }
 
 func (r *Repo) locate(ctx context.Context) error {
 	dir := r.Root
-	// With a mark between them, since a path may hold a line break.
+	// The "true" in the middle separates the two paths, which may hold line breaks.
 	out, err := r.Read(ctx, "rev-parse", "--show-toplevel", "--is-inside-work-tree", "--absolute-git-dir")
-	if failure, ok := errors.AsType[*RefusalError](err); ok && strings.Contains(failure.Stderr, "dubious ownership") {
+	refusal, refused := errors.AsType[*RefusalError](err)
+	if err != nil && !refused {
 		return err
-	} else if err != nil && !ok {
+	}
+	if refused && strings.Contains(refusal.Stderr, "dubious ownership") {
 		return err
 	}
 	root, gitDir, inside := strings.Cut(strings.TrimSuffix(string(out), "\n"), "\ntrue\n")
@@ -96,13 +101,15 @@ type invocation struct {
 	dir   string
 	args  []string
 	stdin []byte
-	// armed leaves the repository's filters on.
-	armed bool
+	// withFilters leaves the repository's filters on.
+	withFilters bool
 }
 
 func (r *Repo) run(ctx context.Context, call invocation) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, r.program, call.args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = call.dir, r.environment(call.armed), time.Second
+	cmd.Dir = call.dir
+	cmd.Env = r.environment(call.withFilters)
+	cmd.WaitDelay = time.Second
 	if call.stdin != nil {
 		cmd.Stdin = bytes.NewReader(call.stdin)
 	}
@@ -116,9 +123,14 @@ func (r *Repo) run(ctx context.Context, call invocation) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case stdout.full:
-		return nil, fault.Errorf(fault.TooLarge, "git %s printed over %d MiB", call.args[0], maxOutput>>20).WithHint("Name fewer paths or commits.")
+		return nil, fault.Errorf(fault.TooLarge, "git %s printed over %d MiB", call.args[0], maxOutput>>20).
+			WithHint("Name fewer paths or commits.")
 	case refused:
-		return stdout.content, &RefusalError{Command: call.args[0], ExitCode: exit.ExitCode(), Stderr: string(stderr.content)}
+		return stdout.content, &RefusalError{
+			Command:  call.args[0],
+			ExitCode: exit.ExitCode(),
+			Stderr:   string(stderr.content),
+		}
 	}
 	return stdout.content, err
 }
@@ -129,7 +141,8 @@ type boundedBuffer struct {
 }
 
 func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.full = b.full || len(b.content)+len(p) > maxOutput; b.full {
+	b.full = b.full || len(b.content)+len(p) > maxOutput
+	if b.full {
 		return 0, bytes.ErrTooLarge
 	}
 	b.content = append(b.content, p...)

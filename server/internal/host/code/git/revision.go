@@ -11,12 +11,14 @@ import (
 
 // Resolve returns the hash of the commit that a client's revision names.
 func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
-	if revision == "" || strings.HasPrefix(revision, "-") || strings.HasPrefix(revision, "^") || strings.ContainsAny(revision, "\x00\n") {
+	hasBadStart := strings.HasPrefix(revision, "-") || strings.HasPrefix(revision, "^")
+	if revision == "" || hasBadStart || strings.ContainsAny(revision, "\x00\n") {
 		return "", fault.Errorf(fault.InvalidArgument, "%.80q is not a revision", revision)
 	}
 	out, err := r.Read(ctx, "rev-parse", "--verify", "--quiet", revision+"^{commit}")
 	if _, refused := errors.AsType[*RefusalError](err); refused {
-		return "", fault.Errorf(fault.NotFound, "%s has no commit %.80q", r.Root, revision).WithHint("git_branch_list and git_log show what there is.")
+		return "", fault.Errorf(fault.NotFound, "%s has no commit %.80q", r.Root, revision).
+			WithHint("git_branch_list and git_log show what there is.")
 	}
 	return strings.TrimSpace(string(out)), err
 }
@@ -40,21 +42,18 @@ func (r *Repo) MergeBase(ctx context.Context, first, second string) (string, err
 }
 
 // Changed lists, sorted, the absolute paths that are untracked or differ from
-// where HEAD parted from base. Those that are gone are among them, and a rename
+// the merge base of HEAD and base. Deleted paths are among them, and a rename
 // gives both its names. An empty base is HEAD.
 func (r *Repo) Changed(ctx context.Context, base string) ([]string, error) {
-	since, err := r.Head(ctx)
-	if err == nil && base != "" {
-		if base, err = r.Resolve(ctx, base); err == nil {
-			since, err = r.MergeBase(ctx, base, "HEAD")
-		}
-	}
+	since, err := r.forkPoint(ctx, base)
 	if err != nil {
 		return nil, err
 	}
 	tracked := []string{"ls-files", "-z"}
 	if since != "" {
-		tracked = []string{"diff", "--name-only", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-relative", "-z", since, "--"}
+		tracked = []string{
+			"diff", "--name-only", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-relative", "-z", since, "--",
+		}
 	}
 	var paths []string
 	for _, args := range [][]string{tracked, {"ls-files", "--others", "--exclude-standard", "-z"}} {
@@ -68,4 +67,17 @@ func (r *Repo) Changed(ctx context.Context, base string) ([]string, error) {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths), nil
+}
+
+// forkPoint is the commit at which HEAD parted from base, or HEAD itself if base is empty.
+func (r *Repo) forkPoint(ctx context.Context, base string) (string, error) {
+	head, err := r.Head(ctx)
+	if err != nil || base == "" {
+		return head, err
+	}
+	commit, err := r.Resolve(ctx, base)
+	if err != nil {
+		return "", err
+	}
+	return r.MergeBase(ctx, commit, "HEAD")
 }

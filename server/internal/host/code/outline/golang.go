@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// goReader outlines Go with go/parser, which is ten times as quick as a grammar.
+// goReader outlines Go with go/parser, which is ten times as quick as a tree-sitter grammar.
 type goReader struct {
 	*File
 	// shift turns a position into an offset, which is at most end.
@@ -21,16 +21,19 @@ var goDeclaration = regexp.MustCompile(`(?m)^(?://.*\n)*(?:func|type|var|const) 
 
 func parseGo(text string) (*File, error) {
 	file := new(File)
-	if readGo(file, "", text, 0); len(file.Faults) == 0 {
+	readGo(file, "", text, 0)
+	if len(file.Faults) == 0 {
 		return file, nil
 	}
 	// An unclosed brace swallows all that follows, so each declaration is read by itself.
 	whole := file.Faults
 	file = new(File)
 	header, start := "", 0
-	for _, next := range append(goDeclaration.FindAllStringIndex(text, -1), []int{len(text)}) {
+	starts := append(goDeclaration.FindAllStringIndex(text, -1), []int{len(text)})
+	for _, next := range starts {
 		readGo(file, header, strings.TrimRight(text[start:next[0]], " \t\n"), start)
-		header, start = "package p\n\n", next[0]
+		header = "package p\n\n"
+		start = next[0]
 	}
 	if len(file.Faults) == 0 {
 		file.Faults = whole
@@ -68,7 +71,8 @@ func (r goReader) span(node ast.Node) Span {
 
 func (r goReader) add(kind Kind, name *ast.Ident, node ast.Node, doc *ast.CommentGroup, body ast.Node, owner string) {
 	symbol := Symbol{Name: name.Name, Kind: kind, Span: r.span(node), NameAt: r.offset(name.Pos()), owner: owner}
-	if symbol.Lead = symbol.Start; doc != nil {
+	symbol.Lead = symbol.Start
+	if doc != nil {
 		symbol.Lead = r.offset(doc.Pos())
 	}
 	if body != nil {
@@ -111,7 +115,8 @@ func (r goReader) group(group *ast.GenDecl) {
 			r.namedType(spec, node, doc)
 		case *ast.ValueSpec:
 			node, doc := extent(spec.Doc)
-			kind, value := Variable, ast.Node(nil)
+			kind := Variable
+			var value ast.Node
 			if group.Tok == token.CONST {
 				kind = Constant
 			}
@@ -186,7 +191,11 @@ func nameIn(expression ast.Expr) *ast.Ident {
 func rawStrings(code string) (spans []Span) {
 	var tokens scanner.Scanner
 	tokens.Init(token.NewFileSet().AddFile("", 1, len(code)), []byte(code), nil, 0)
-	for at, kind, text := tokens.Scan(); kind != token.EOF; at, kind, text = tokens.Scan() {
+	for {
+		at, kind, text := tokens.Scan()
+		if kind == token.EOF {
+			break
+		}
 		if kind == token.STRING && strings.Contains(text, "\n") {
 			spans = append(spans, Span{int(at) - 1, int(at) - 1 + len(text)})
 		}

@@ -29,10 +29,10 @@ import (
 
 const (
 	timeLimit = 10 * time.Second
-	// A query takes time with the square of a tree's depth, and of the number of
-	// tokens in a syntax error, and cannot be interrupted.
+	// A query's time grows with the square of a tree's depth, and of the number of
+	// tokens in a syntax error, and it cannot be interrupted.
 	maxTreeDepth, maxFaultWidth = 1000, 10_000
-	// So does finding the comments above a symbol, with their number.
+	// Finding the comments above a symbol takes time with the square of their number.
 	maxLeaders = 100
 )
 
@@ -42,7 +42,7 @@ var errTooSlow = fault.Errorf(fault.Timeout, "parsing took longer than %s", time
 //
 //	@KIND      a definition, with its @name, or the @declarator that holds it, and
 //	           its @body unless that is the field of this name. Of two patterns
-//	           that find one name, the earlier holds
+//	           that find one name, the earlier wins
 //	@call      a name that is called
 //	@import    a statement, with the @path that it imports, unless that is computed,
 //	           and each @member
@@ -52,8 +52,15 @@ var errTooSlow = fault.Errorf(fault.Timeout, "parsing took longer than %s", time
 var queries embed.FS
 
 var grammars = map[string]func() *sitter.Language{
-	"python": python.GetLanguage, "javascript": javascript.GetLanguage, "typescript": typescript.GetLanguage, "tsx": tsx.GetLanguage,
-	"rust": rust.GetLanguage, "java": java.GetLanguage, "csharp": csharp.GetLanguage, "c": c.GetLanguage, "cpp": cpp.GetLanguage,
+	"python":     python.GetLanguage,
+	"javascript": javascript.GetLanguage,
+	"typescript": typescript.GetLanguage,
+	"tsx":        tsx.GetLanguage,
+	"rust":       rust.GetLanguage,
+	"java":       java.GetLanguage,
+	"csharp":     csharp.GetLanguage,
+	"c":          c.GetLanguage,
+	"cpp":        cpp.GetLanguage,
 }
 
 // compiled builds a grammar's query at its first use, which takes a while.
@@ -85,11 +92,13 @@ type treeReader struct {
 	docstrings map[Span]bool
 }
 
+// claim says which symbol has a name, and which pattern of the query found it.
 type claim struct{ index, pattern int }
 
 func (l *Language) parseTree(text string) (*File, error) {
 	began := time.Now()
-	parser, source := sitter.NewParser(), []byte(text)
+	parser := sitter.NewParser()
+	source := []byte(text)
 	defer parser.Close()
 	parser.SetLanguage(grammars[l.grammar]())
 	parser.SetOperationLimit(int(timeLimit.Microseconds()))
@@ -105,7 +114,8 @@ func (l *Language) parseTree(text string) (*File, error) {
 	if widest := r.findFaults(tree.RootNode()); widest > maxFaultWidth {
 		return nil, fault.Errorf(fault.InvalidArgument, "too much of the file does not parse as %s", l.Name)
 	}
-	query, cursor := compiled[l.grammar](), sitter.NewQueryCursor()
+	query := compiled[l.grammar]()
+	cursor := sitter.NewQueryCursor()
 	defer cursor.Close()
 	cursor.Exec(query, tree.RootNode())
 	for match, more := cursor.NextMatch(); more; match, more = cursor.NextMatch() {
@@ -131,10 +141,11 @@ func isTooDeep(root *sitter.Node) bool {
 			depth++
 			continue
 		}
-		for ; !cursor.GoToNextSibling(); depth-- {
+		for !cursor.GoToNextSibling() {
 			if !cursor.GoToParent() {
 				return false
 			}
+			depth--
 		}
 	}
 	return true
@@ -167,13 +178,16 @@ func (r *treeReader) read(captures map[string]*sitter.Node, pattern int) {
 }
 
 func (r *treeReader) addImport(statement, path, member *sitter.Node) {
-	found, key := Import{Span: spanOf(statement)}, [2]int{int(statement.StartByte()), 0}
+	found := Import{Span: spanOf(statement)}
+	key := [2]int{int(statement.StartByte()), 0}
 	if path != nil {
-		found.Path, key[1] = strings.Join(strings.Fields(strings.Trim(r.content(path), "\"'`")), " "), int(path.StartByte())
+		found.Path = strings.Join(strings.Fields(strings.Trim(r.content(path), "\"'`")), " ")
+		key[1] = int(path.StartByte())
 	}
 	at, known := r.importAt[key]
 	if !known {
-		at, r.importAt[key] = len(r.Imports), len(r.Imports)
+		at = len(r.Imports)
+		r.importAt[key] = at
 		r.Imports = append(r.Imports, found)
 	}
 	if member != nil {
@@ -183,7 +197,10 @@ func (r *treeReader) addImport(statement, path, member *sitter.Node) {
 
 var (
 	// wrappers belong to the declaration that they hold.
-	wrappers = []string{"export_statement", "ambient_declaration", "template_declaration", "lexical_declaration", "variable_declaration", "expression_statement"}
+	wrappers = []string{
+		"export_statement", "ambient_declaration", "template_declaration", "lexical_declaration",
+		"variable_declaration", "expression_statement",
+	}
 	// leaders belong to the declaration below them.
 	leaders = []string{"decorator", "attribute_item", "comment", "line_comment", "block_comment"}
 
@@ -191,16 +208,20 @@ var (
 )
 
 func (r *treeReader) addSymbol(kind Kind, node *sitter.Node, captures map[string]*sitter.Node, pattern int) {
-	name, body, symbol := captures["name"], captures["body"], Symbol{Kind: kind}
+	symbol := Symbol{Kind: kind}
+	name, body := captures["name"], captures["body"]
 	if name == nil {
 		var isFunction bool
-		if name, symbol.owner, isFunction = r.declared(captures["declarator"]); name == nil {
+		name, symbol.owner, isFunction = r.declared(captures["declarator"])
+		if name == nil {
 			return
-		} else if isFunction && kind != Type {
+		}
+		if isFunction && kind != Type {
 			symbol.Kind = Function
 		}
 	}
-	symbol.Name, symbol.NameAt = strings.ReplaceAll(r.content(name), "::", "."), int(name.StartByte())
+	symbol.Name = strings.ReplaceAll(r.content(name), "::", ".")
+	symbol.NameAt = int(name.StartByte())
 	if kind == Test {
 		symbol.Name = strings.Trim(r.content(name), "\"'`")
 	}
@@ -214,11 +235,14 @@ func (r *treeReader) addSymbol(kind Kind, node *sitter.Node, captures map[string
 	if symbol.Name == "" || strings.Contains(symbol.Name, "\n") {
 		return
 	}
-	if earlier, taken := r.symbolAt[symbol.NameAt]; !taken {
+	earlier, taken := r.symbolAt[symbol.NameAt]
+	switch {
+	case !taken:
 		r.symbolAt[symbol.NameAt] = claim{len(r.Symbols), pattern}
 		r.Symbols = append(r.Symbols, symbol)
-	} else if pattern < earlier.pattern {
-		r.symbolAt[symbol.NameAt], r.Symbols[earlier.index] = claim{earlier.index, pattern}, symbol
+	case pattern < earlier.pattern:
+		r.symbolAt[symbol.NameAt] = claim{earlier.index, pattern}
+		r.Symbols[earlier.index] = symbol
 	}
 }
 
@@ -233,7 +257,8 @@ func (r *treeReader) declared(node *sitter.Node) (name *sitter.Node, owner strin
 		case "function_declarator":
 			isFunction = true
 		case "parenthesized_declarator":
-			isFunction, inner = false, node.NamedChild(0) // a pointer to one
+			isFunction = false // it is a pointer to a function
+			inner = node.NamedChild(0)
 		case "reference_declarator":
 			inner = node.NamedChild(0)
 		case "qualified_identifier", "template_function":
@@ -250,24 +275,28 @@ func (r *treeReader) declared(node *sitter.Node) (name *sitter.Node, owner strin
 // place gives a symbol its extent.
 func (r *treeReader) place(symbol *Symbol, node *sitter.Node) {
 	if node.Type() == "file_scoped_namespace_declaration" {
-		symbol.Span, symbol.Lead = Span{int(node.StartByte()), len(r.text)}, int(node.StartByte())
+		symbol.Span = Span{int(node.StartByte()), len(r.text)}
+		symbol.Lead = int(node.StartByte())
 		return
 	}
 	parent := node.Parent()
-	for ; parent != nil && slices.Contains(wrappers, parent.Type()); parent = node.Parent() {
+	for parent != nil && slices.Contains(wrappers, parent.Type()) {
 		if strings.HasSuffix(parent.Type(), "l_declaration") && parent.NamedChildCount() > 1 {
 			break // const a = 1, b = 2
 		}
 		node = parent
+		parent = node.Parent()
 	}
 	symbol.Span = spanOf(node)
 	symbol.End = symbol.Start + len(strings.TrimRight(r.content(node), " \t\n"))
 	symbol.Lead = symbol.Start
 	if parent != nil && parent.Type() == "decorated_definition" {
-		node, symbol.Lead = parent, int(parent.StartByte())
+		node = parent
+		symbol.Lead = int(parent.StartByte())
 	}
 	for range maxLeaders {
-		if node = node.PrevNamedSibling(); node == nil || !slices.Contains(leaders, node.Type()) {
+		node = node.PrevNamedSibling()
+		if node == nil || !slices.Contains(leaders, node.Type()) {
 			break
 		}
 		at := spanOf(node)
@@ -279,11 +308,15 @@ func (r *treeReader) place(symbol *Symbol, node *sitter.Node) {
 	}
 }
 
-// findFaults descends as far as each fault can be followed: some leave no node of their own.
-// It gives the most children that one has.
+// findFaults records each syntax error, at the deepest node that shows it: some
+// leave no node of their own. It gives the most children that such a node has.
 func (r *treeReader) findFaults(root *sitter.Node) (widest int) {
 	const most = 100
-	for pending := []*sitter.Node{root}; root.HasError() && len(pending) > 0 && len(r.Faults) < most; {
+	if !root.HasError() {
+		return 0
+	}
+	pending := []*sitter.Node{root}
+	for len(pending) > 0 && len(r.Faults) < most {
 		node := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		others := len(pending)
@@ -294,8 +327,10 @@ func (r *treeReader) findFaults(root *sitter.Node) (widest int) {
 			}
 		}
 		cursor.Close()
-		if slices.Reverse(pending[others:]); len(pending) == others {
-			r.Faults, widest = append(r.Faults, spanOf(node)), max(widest, int(node.ChildCount()))
+		slices.Reverse(pending[others:])
+		if len(pending) == others {
+			r.Faults = append(r.Faults, spanOf(node))
+			widest = max(widest, int(node.ChildCount()))
 		}
 	}
 	return widest

@@ -86,7 +86,8 @@ func checkIndentation(text string, node *sitter.Node) *Problem {
 			start := int(child.StartByte())
 			before := text[start-int(child.StartPoint().Column) : start]
 			lead := before[strings.LastIndexByte(before, '\f')+1:]
-			if statements++; statements == 1 && kind == "block" {
+			statements++
+			if statements == 1 && kind == "block" {
 				indent = lead
 			}
 			continued := strings.HasSuffix(text[:start-len(before)], "\\\n")
@@ -107,6 +108,11 @@ func checkIndentation(text string, node *sitter.Node) *Problem {
 }
 
 func holdsStatements(kind string) bool {
-	return kind == "block" || kind != "expression_statement" &&
-		(strings.HasSuffix(kind, "_statement") || strings.HasSuffix(kind, "_definition") || strings.HasSuffix(kind, "_clause"))
+	if kind == "expression_statement" {
+		return false
+	}
+	return kind == "block" ||
+		strings.HasSuffix(kind, "_statement") ||
+		strings.HasSuffix(kind, "_definition") ||
+		strings.HasSuffix(kind, "_clause")
 }

@@ -11,7 +11,8 @@ const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FI
 
 // Long returns a resolved path in the form that Win32 calls take at any length.
 func Long(path string) (*uint16, error) {
-	if path = filepath.Clean(path); IsNetwork(path) {
+	path = filepath.Clean(path)
+	if IsNetwork(path) {
 		return windows.UTF16PtrFromString(`\\?\UNC` + path[1:])
 	}
 	return windows.UTF16PtrFromString(`\\?\` + path)
@@ -22,13 +23,15 @@ func openHandle(path string, access, share, flags uint32) (windows.Handle, error
 	if err != nil {
 		return windows.InvalidHandle, err
 	}
-	return windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING, flags|windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+	return windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING,
+		flags|windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 }
 
 // finalPath is the file system's own name for an open file: real case, long
 // names, and the share or folder behind a mapped drive.
 func finalPath(handle windows.Handle) (string, error) {
-	for size := uint32(windows.MAX_PATH); ; {
+	size := uint32(windows.MAX_PATH)
+	for {
 		buffer := make([]uint16, size)
 		needed, err := windows.GetFinalPathNameByHandle(handle, &buffer[0], size, 0)
 		if err != nil {
@@ -56,6 +59,7 @@ func canonical(path string) string {
 	return path // some RAM disks and virtual drives cannot name a handle
 }
 
+// openChecked opens a path, and fails if a link has led somewhere else.
 func openChecked(path string, access, share uint32) (*os.File, error) {
 	handle, err := openHandle(path, access, share, 0)
 	if err != nil {

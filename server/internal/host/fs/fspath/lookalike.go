@@ -18,7 +18,8 @@ func LookAlike(path string) string {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
 		return path
 	}
-	folder, name := LookAlike(filepath.Dir(path)), filepath.Base(path)
+	folder := LookAlike(filepath.Dir(path))
+	name := filepath.Base(path)
 	entries, _ := os.ReadDir(folder) // without any, none looks alike
 	looks := appearance(name)
 	var alike []string
@@ -36,6 +37,7 @@ func LookAlike(path string) string {
 	return filepath.Join(folder, alike[0])
 }
 
+// appearance gives the same text for names that look the same.
 func appearance(name string) string {
 	return strings.Map(func(r rune) rune {
 		switch {

@@ -31,7 +31,9 @@ type rule struct {
 func (f *ruleFile) with(text, base string) *ruleFile {
 	var rules []rule
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
-		if parsed, ok := parseRule(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")); ok {
+		line = strings.TrimSuffix(line, "\n")
+		line = strings.TrimSuffix(line, "\r")
+		if parsed, ok := parseRule(line); ok {
 			rules = append(rules, parsed)
 		}
 	}
@@ -43,10 +45,12 @@ func (f *ruleFile) with(text, base string) *ruleFile {
 
 func parseRule(line string) (parsed rule, ok bool) {
 	trimmed := strings.TrimRight(line, " ")
-	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
-		trimmed += " "
+	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	if backslashes%2 == 1 && trimmed != line {
+		trimmed += " " // the first trailing space was escaped
 	}
-	if line = trimmed; strings.HasPrefix(line, "#") {
+	line = trimmed
+	if strings.HasPrefix(line, "#") {
 		return rule{}, false
 	}
 	line, parsed.negated = strings.CutPrefix(line, "!")
@@ -58,11 +62,13 @@ func parseRule(line string) (parsed rule, ok bool) {
 	}
 	const special = `*?[]\`
 	first := strings.IndexAny(line, special)
-	if parsed.plain = first < 0; parsed.plain {
+	parsed.plain = first < 0
+	if parsed.plain {
 		parsed.pattern = line
 		return parsed, line != ""
 	}
-	parsed.head, parsed.tail = line[:first], strings.TrimPrefix(line[strings.LastIndexAny(line, special)+1:], "/")
+	parsed.head = line[:first]
+	parsed.tail = strings.TrimPrefix(line[strings.LastIndexAny(line, special)+1:], "/")
 	parsed.pattern = toDoublestar(line)
 	return parsed, doublestar.ValidatePattern(parsed.pattern)
 }

@@ -13,7 +13,8 @@ import (
 // systemRuntime is what programs need to start, and holds nothing of the user's.
 var systemRuntime = []string{
 	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu",
-	"/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/group", "/etc/os-release", "/etc/mime.types",
+	"/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/group", "/etc/os-release",
+	"/etc/mime.types",
 	"/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/services",
 	"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/ca-certificates", "/etc/crypto-policies",
 	"/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem",
@@ -38,16 +39,16 @@ func installationOf(program string) []string {
 	}
 	paths := []string{program}
 	dir := filepath.Dir(program)
-	for _, part := range beside[filepath.Base(dir)] {
+	for _, part := range siblingsOf[filepath.Base(dir)] {
 		paths = append(paths, filepath.Join(filepath.Dir(dir), part))
 	}
 	return paths
 }
 
-// beside lists, by the name of a program's folder, what it needs next to that.
-var beside = map[string][]string{
+// siblingsOf lists, by the name of a program's folder, what the program needs next to that folder.
+var siblingsOf = map[string][]string{
 	"bin":   {"lib", "lib64", "libexec", "pyvenv.cfg"},
-	"shims": {"shims", "libexec", "plugins", "pyenv.d", "rbenv.d", "version", "versions"}, // pyenv and its kin
+	"shims": {"shims", "libexec", "plugins", "pyenv.d", "rbenv.d", "version", "versions"}, // pyenv and the like
 }
 
 // interpreterOf is the program that a script's first line names, or "".
@@ -65,7 +66,8 @@ func interpreterOf(command proc.Command) string {
 	// Only the word that is run counts, or the line could name any program to have it readable.
 	words := strings.Fields(rest)
 	if len(words) > 1 && filepath.Base(words[0]) == "env" {
-		if words = words[1:]; words[0] == "-S" {
+		words = words[1:]
+		if words[0] == "-S" {
 			words = words[1:]
 		}
 	}

@@ -1,5 +1,5 @@
 // Package jsvm runs one JavaScript or TypeScript script, in a process of its
-// own whose only way out is a conversation in lines of JSON.
+// own that can reach nothing but its parent, by exchanging lines of JSON.
 package jsvm
 
 import (
@@ -48,5 +48,6 @@ type End struct {
 
 // OutOfMemory is the error of a script that passed MaxMemory.
 func OutOfMemory() *fault.Error {
-	return fault.Errorf(fault.TooLarge, "the script used more than %d MiB of memory", MaxMemory>>20).WithHint("Keep less at once, or work in several scripts.")
+	return fault.Errorf(fault.TooLarge, "the script used more than %d MiB of memory", MaxMemory>>20).
+		WithHint("Keep less at once, or work in several scripts.")
 }

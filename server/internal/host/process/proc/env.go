@@ -15,7 +15,7 @@ type Env struct {
 	entries map[string]string // NAME=value by folded name
 }
 
-// NewEnv reads NAME=value entries. Of two with one name the later holds.
+// NewEnv reads NAME=value entries. Of two with one name the later wins.
 func NewEnv(entries []string) Env {
 	return Env{entries: make(map[string]string, len(entries))}.With(entries)
 }
@@ -88,7 +88,8 @@ func isOurs(name, entry string) bool {
 func (e Env) Find(name, dir string) (string, bool) {
 	folders := filepath.SplitList(e.Get("PATH"))
 	if filepath.IsAbs(name) {
-		folders, name = []string{filepath.Dir(name)}, filepath.Base(name)
+		folders = []string{filepath.Dir(name)}
+		name = filepath.Base(name)
 	} else if filepath.Base(name) != name {
 		folders = []string{dir}
 	}

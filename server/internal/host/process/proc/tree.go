@@ -16,7 +16,7 @@ type Command struct {
 	Env      []string `json:"env,omitempty"`
 	Stdin    string   `json:"stdin,omitempty"`
 	Terminal bool     `json:"terminal,omitempty"`
-	// DevTools has a command that is fed converse as Chromium does, beside its standard streams.
+	// DevTools makes StartFed connect the command as Chromium's DevTools pipe expects, not by its standard streams.
 	DevTools bool `json:"devtools,omitempty"`
 }
 
@@ -41,7 +41,8 @@ type Tree struct {
 // Start runs a command. Standard output and error both go to output, which is
 // closed once nothing can print any more.
 func Start(command Command, output io.WriteCloser) (*Tree, error) {
-	cmd, tree := command.Cmd(), new(Tree)
+	cmd := command.Cmd()
+	tree := new(Tree)
 	start := tree.startPiped
 	if command.Terminal {
 		start = tree.startOnTerminal
@@ -56,7 +57,8 @@ func Start(command Command, output io.WriteCloser) (*Tree, error) {
 
 // StartFed runs a command that reads from input and prints where this process does.
 func StartFed(command Command, input *os.File) (*Tree, error) {
-	cmd, tree := command.Cmd(), &Tree{drain: func() {}}
+	cmd := command.Cmd()
+	tree := &Tree{drain: func() {}}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, os.Stdout, os.Stderr
 	if command.DevTools {
 		cmd.Stdin, cmd.Stdout = nil, os.Stderr
@@ -79,7 +81,8 @@ func (c Command) Cmd() *exec.Cmd {
 func (t *Tree) follow(leader *os.Process) {
 	t.Worker, _ = Identify(os.Getpid())
 	t.Leader, _ = Identify(leader.Pid) // one that has ended already keeps its pid
-	exited, gone := make(chan Exit, 1), make(chan struct{})
+	exited := make(chan Exit, 1)
+	gone := make(chan struct{})
 	t.exited, t.Gone = exited, gone
 	go func() {
 		defer close(gone)
@@ -97,14 +100,17 @@ func (t *Tree) Wait() Exit {
 
 // Lingers reports whether members outlive the command by more than a moment.
 func (t *Tree) Lingers() bool {
-	goes := func(within time.Duration) bool {
+	goneWithin := func(limit time.Duration) bool {
 		select {
 		case <-t.Gone:
 			return true
-		case <-time.After(within):
+		case <-time.After(limit):
 			return false
 		}
 	}
-	// With none to be seen, the machine is slow or one is just becoming a daemon.
-	return !goes(30*time.Millisecond) && (len(t.members()) > 0 || !goes(grace))
+	if goneWithin(30 * time.Millisecond) {
+		return false
+	}
+	// If no member can be seen, the machine is slow or one is just becoming a daemon, so wait longer.
+	return len(t.members()) > 0 || !goneWithin(grace)
 }

@@ -22,25 +22,26 @@ func newPlacer(doc *textfile.Document, trustNumbers bool) *placer {
 }
 
 // plain is a patch line as Document.Text would have it.
-func plain(line change) string {
+func plain(line hunkLine) string {
 	return strings.TrimPrefix(strings.TrimSuffix(line.text, "\r"), "\uFEFF") + "\n"
 }
 
-// find gives the index of the hunk's first line. An error's message goes on
-// from the hunk's name.
+// find gives the index of the hunk's first line. An error's message is worded to
+// follow the hunk's name.
 func (p *placer) find(h *hunk) (int, *fault.Error) {
 	old := h.side('-')
 	var joined strings.Builder
 	for _, line := range old {
 		joined.WriteString(plain(line))
 	}
-	first, err := p.locate(h, joined.String(), len(old), h.atEnd || slices.ContainsFunc(h.lines, func(c change) bool { return c.noNewline }))
+	atEnd := h.atEnd || slices.ContainsFunc(h.lines, func(c hunkLine) bool { return c.noNewline })
+	first, err := p.locate(h, joined.String(), len(old), atEnd)
 	p.previousEnd = first + len(old)
 	return first, err
 }
 
 func (p *placer) locate(h *hunk, wanted string, lines int, atEnd bool) (int, *fault.Error) {
-	if stated := h.stated(lines); p.trustNumbers && p.exact.hasAt(wanted, stated) {
+	if stated := h.statedStart(lines); p.trustNumbers && p.exact.hasAt(wanted, stated) {
 		return stated, nil
 	}
 	from, err := p.pastAnchors(h)
@@ -63,13 +64,15 @@ func (p *placer) locate(h *hunk, wanted string, lines int, atEnd bool) (int, *fa
 	case 1:
 		return found[0], nil
 	case 0:
-		return 0, fault.Errorf(fault.NoMatch, "does not match the file").WithHint("%s", textfile.Nearest(p.doc.Text, wanted))
+		return 0, fault.Errorf(fault.NoMatch, "does not match the file").
+			WithHint("%s", textfile.Nearest(p.doc.Text, wanted))
 	}
 	for i := range found {
 		found[i]++
 	}
 	return 0, fault.Errorf(fault.Ambiguous, "matches at lines %s", textfile.ListLines(found)).
-		WithHint("Add context lines until one place is left. If the line numbers are exact, give the file's sha256 in expected_files.")
+		WithHint("Add context lines until one place is left. If the line numbers are exact, give the file's sha256 " +
+			"in expected_files.")
 }
 
 // search prefers places after the previous hunk, but allows hunks out of order.
@@ -117,7 +120,8 @@ func (p *placer) placeInsertion(h *hunk, from int) (int, *fault.Error) {
 		return p.exact.count(), nil
 	}
 	return 0, fault.Errorf(fault.Ambiguous, "has no context to place it by").
-		WithHint("Add unchanged lines round it. If the line numbers are exact, give the file's sha256 in expected_files.")
+		WithHint("Add unchanged lines round it. If the line numbers are exact, give the file's sha256 " +
+			"in expected_files.")
 }
 
 // edit turns a placed hunk into an edit of the lines that it changes. Context
@@ -125,13 +129,15 @@ func (p *placer) placeInsertion(h *hunk, from int) (int, *fault.Error) {
 func (p *placer) edit(h *hunk, first int) textfile.Edit {
 	lines, text := h.lines, p.doc.Text
 	for len(lines) > 0 && lines[0].kind == ' ' {
-		lines, first = lines[1:], first+1
+		lines = lines[1:]
+		first++
 	}
 	for len(lines) > 0 && lines[len(lines)-1].kind == ' ' {
 		lines = lines[:len(lines)-1]
 	}
 	var replacement strings.Builder
-	next, finalNewline := first, text == "" || strings.HasSuffix(text, "\n")
+	next := first
+	finalNewline := text == "" || strings.HasSuffix(text, "\n")
 	for _, line := range lines {
 		switch line.kind {
 		case '+':
@@ -146,7 +152,11 @@ func (p *placer) edit(h *hunk, first int) textfile.Edit {
 			finalNewline = line.kind == '-'
 		}
 	}
-	edit := textfile.Edit{Start: min(p.exact.starts[first], len(text)), End: min(p.exact.starts[next], len(text)), New: replacement.String()}
+	edit := textfile.Edit{
+		Start: min(p.exact.starts[first], len(text)),
+		End:   min(p.exact.starts[next], len(text)),
+		New:   replacement.String(),
+	}
 	if next < p.exact.count() || edit.New == "" {
 		return edit
 	}

@@ -14,9 +14,10 @@ const HeadSize = 128 << 10
 
 // armoured wants a body after the header, so that code and docs that only name it do not count.
 // The lines may be indented, quoted, commented out, marked as in a diff, or joined by \n.
-var armoured = regexp.MustCompile(`^VATE KEY(?: BLOCK)? ?-{4,5}(?:[\s"'+,\\#>;*|-]|//|\\[nr]|[\w-]+: [^\n]*\n)*[A-Za-z0-9+/]{40}`)
+var armoured = regexp.MustCompile(
+	`^VATE KEY(?: BLOCK)? ?-{4,5}(?:[\s"'+,\\#>;*|-]|//|\\[nr]|[\w-]+: [^\n]*\n)*[A-Za-z0-9+/]{40}`)
 
-// bareKeys lie in small files. Each has a text that is quicker to look for.
+// bareKeys are the keys without a PEM header, which lie in small files. A hint is quicker to look for than the key.
 var bareKeys = []struct {
 	hint  string
 	holds func([]byte) bool
@@ -79,8 +80,8 @@ func isDER(content []byte) bool {
 	if len(content) < 2 || content[0] != sequence {
 		return false
 	}
-	_, pkcs8 := x509.ParsePKCS8PrivateKey(content)
-	_, pkcs1 := x509.ParsePKCS1PrivateKey(content)
-	_, curve := x509.ParseECPrivateKey(content)
-	return slices.Contains([]error{pkcs8, pkcs1, curve}, nil)
+	_, pkcs8Err := x509.ParsePKCS8PrivateKey(content)
+	_, pkcs1Err := x509.ParsePKCS1PrivateKey(content)
+	_, curveErr := x509.ParseECPrivateKey(content)
+	return pkcs8Err == nil || pkcs1Err == nil || curveErr == nil
 }

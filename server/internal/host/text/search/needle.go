@@ -72,14 +72,16 @@ func (n *needle) index(text []byte) int {
 	at := 0
 	if n.mask[n.rare] == 0 && frequency[n.text[n.rare]] < rareEnough {
 		// Jump for as long as the byte proves rare in this text too.
-		for misses := 0; at < starts && misses < 8+at/128; misses, at = misses+1, at+1 {
+		for misses := 0; at < starts && misses < 8+at/128; misses++ {
 			found := bytes.IndexByte(text[at+n.rare:starts+n.rare], n.text[n.rare])
 			if found < 0 {
 				return len(text)
 			}
-			if at += found; n.startsAt(text, at) {
+			at += found
+			if n.startsAt(text, at) {
 				return at
 			}
+			at++
 		}
 	}
 	for ; at < starts; at++ {
@@ -95,15 +97,20 @@ func (n *needle) index(text []byte) int {
 // place, testing eight at a time in a machine word.
 func (n *needle) skip(first, second []byte) int {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	wantFirst, maskFirst := ones*uint64(n.text[n.rare]), ones*uint64(n.mask[n.rare])
-	wantSecond, maskSecond := ones*uint64(n.text[n.other]), ones*uint64(n.mask[n.other])
+	wantFirst := ones * uint64(n.text[n.rare])
+	maskFirst := ones * uint64(n.mask[n.rare])
+	wantSecond := ones * uint64(n.text[n.other])
+	maskSecond := ones * uint64(n.mask[n.other])
 	hits := func(a, b []byte) uint64 {
-		differ := (binary.LittleEndian.Uint64(a) | maskFirst ^ wantFirst) | (binary.LittleEndian.Uint64(b) | maskSecond ^ wantSecond)
+		differ := (binary.LittleEndian.Uint64(a) | maskFirst ^ wantFirst) |
+			(binary.LittleEndian.Uint64(b) | maskSecond ^ wantSecond)
 		return (differ - ones) &^ differ
 	}
 	at := 0
-	for second = second[:len(first)]; at+32 <= len(first); at += 32 {
-		a, b := (*[32]byte)(first[at:at+32]), (*[32]byte)(second[at:at+32])
+	second = second[:len(first)]
+	for ; at+32 <= len(first); at += 32 {
+		a := (*[32]byte)(first[at : at+32])
+		b := (*[32]byte)(second[at : at+32])
 		if (hits(a[:], b[:])|hits(a[8:], b[8:])|hits(a[16:], b[16:])|hits(a[24:], b[24:]))&highBits != 0 {
 			break
 		}

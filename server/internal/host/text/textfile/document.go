@@ -12,7 +12,7 @@ import (
 	"deskhand/server/fault"
 )
 
-// unreadable stands in the text for bytes that spell no character.
+// unreadable stands in the text for bytes that are no valid character.
 const unreadable = string(utf8.RuneError)
 
 // Edit replaces Text[Start:End] with New.
@@ -23,7 +23,7 @@ type Document struct {
 	Format
 	// Text is valid UTF-8 with no BOM, and every line ends in LF.
 	Text string
-	// Strays counts the U+FFFD in Text that stand for bytes which spell nothing.
+	// Strays counts the U+FFFD in Text that stand for invalid bytes.
 	Strays int
 
 	raw   []byte
@@ -110,7 +110,11 @@ func (d *Document) narrow(edit Edit) []Edit {
 		before, after := old[part.Start:part.End], part.New
 		head := commonPrefix(before, after)
 		tail := commonSuffix(before[head:], after[head:])
-		parts[i] = Edit{Start: edit.Start + part.Start + head, End: edit.Start + part.End - tail, New: after[head : len(after)-tail]}
+		parts[i] = Edit{
+			Start: edit.Start + part.Start + head,
+			End:   edit.Start + part.End - tail,
+			New:   after[head : len(after)-tail],
+		}
 	}
 	return parts
 }
@@ -145,7 +149,8 @@ func (d *Document) appendKeepingStrays(out []byte, text string, edit Edit, sourc
 		return d.appendEncoded(out, text)
 	}
 	if repeated != strings.Count(d.Text[edit.Start:edit.End], unreadable) {
-		return nil, fault.Errorf(fault.InvalidArgument, "the edit moves or repeats U+FFFD, which stands for bytes that are not valid %s", d.Name).
+		return nil, fault.Errorf(fault.InvalidArgument,
+			"the edit moves or repeats U+FFFD, which stands for bytes that are not valid %s", d.Name).
 			WithHint("Edit around those characters, or pass the file's real encoding.")
 	}
 	at := edit.Start
@@ -158,7 +163,8 @@ func (d *Document) appendKeepingStrays(out []byte, text string, edit Edit, sourc
 		at += strings.Index(d.Text[at:], unreadable)
 		from := source.seek(at)
 		at += len(unreadable)
-		out, text = append(out, d.raw[from:source.seek(at)]...), rest
+		out = append(out, d.raw[from:source.seek(at)]...)
+		text = rest
 	}
 }
 
@@ -222,7 +228,8 @@ func (c *rawCursor) seek(offset int) int {
 		if wrote == 0 {
 			break // inside a Big5 code that stands for two characters
 		}
-		c.decoded, c.raw = c.decoded+wrote, c.raw+read
+		c.decoded += wrote
+		c.raw += read
 	}
 	return c.raw
 }

@@ -38,7 +38,8 @@ func Nearest(text, wanted string) string {
 	if strings.Count(text, "\n")+strings.Count(wanted, "\n") > mostLines {
 		return "Read that part of the file again, and copy the text exactly."
 	}
-	lines, wantedLines := strings.Split(text, "\n"), strings.Split(strings.TrimSuffix(wanted, "\n"), "\n")
+	lines := strings.Split(text, "\n")
+	wantedLines := strings.Split(strings.TrimSuffix(wanted, "\n"), "\n")
 	first, ok := alignByLines(lines, wantedLines)
 	if !ok {
 		first, ok = alignBySpelling(lines, wantedLines)
@@ -46,14 +47,19 @@ func Nearest(text, wanted string) string {
 	if !ok {
 		return "Nothing in the file is like it. Read the file again, and copy the text exactly."
 	}
+	agrees := func(i int) bool {
+		// The wanted text may begin in the middle of a line.
+		return lines[first+i] == wantedLines[i] || i == 0 && strings.HasSuffix(lines[first], wantedLines[0])
+	}
 	differs := max(-first, 0)
-	for differs < len(wantedLines)-1 && first+differs < len(lines)-1 &&
-		(lines[first+differs] == wantedLines[differs] || differs == 0 && strings.HasSuffix(lines[first], wantedLines[0])) {
+	for differs < len(wantedLines)-1 && first+differs < len(lines)-1 && agrees(differs) {
 		differs++
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "Copy the text exactly (· is a space, → a tab). You sent:\n%s\nThe nearest lines are:", visible(wantedLines[differs]))
-	for i := first + differs; i < min(first+len(wantedLines), first+differs+shownLines, len(lines)); i++ {
+	fmt.Fprintf(&out, "Copy the text exactly (· is a space, → a tab). You sent:\n%s\nThe nearest lines are:",
+		visible(wantedLines[differs]))
+	end := min(first+len(wantedLines), first+differs+shownLines, len(lines))
+	for i := first + differs; i < end; i++ {
 		fmt.Fprintf(&out, "\n%d:%s", i+1, visible(lines[i]))
 	}
 	return out.String()
@@ -95,15 +101,19 @@ func alignBySpelling(lines, wanted []string) (first int, ok bool) {
 	longest := slices.Index(wanted, slices.MaxFunc(wanted, func(a, b string) int { return len(a) - len(b) }))
 	pair := func(text string, at int) uint16 { return uint16(text[at]|' ')<<8 | uint16(text[at+1]|' ') }
 	// lastSeen is 1 for a pair of the wanted line, then 2 plus the last line that had it.
-	lastSeen, pairs := make([]int32, 1<<16), 0
+	lastSeen := make([]int32, 1<<16)
+	pairs := 0
 	sought := withoutSpaces(wanted[longest])
 	for i := range len(sought) - 1 {
-		pairs += 1 - int(lastSeen[pair(sought, i)])
+		if lastSeen[pair(sought, i)] == 0 {
+			pairs++
+		}
 		lastSeen[pair(sought, i)] = 1
 	}
 	best, bestLine := 0, 0
 	for number, line := range lines {
-		key, shared := withoutSpaces(line), 0
+		key := withoutSpaces(line)
+		shared := 0
 		if sought != "" && strings.Contains(key, sought) {
 			return number - longest, true
 		}
@@ -124,7 +134,8 @@ func visible(line string) string {
 	var out strings.Builder
 	shown := 0
 	for _, r := range line {
-		switch shown++; {
+		shown++
+		switch {
 		case shown > shownRunes:
 			return out.String() + "…"
 		case r == ' ':

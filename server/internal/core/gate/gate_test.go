@@ -47,7 +47,7 @@ func newRig(t *testing.T, plan func(dir string) *tool.Plan) rig {
 		record.Flush(context.WithoutCancel(t.Context()))
 		_ = db.Close()
 	})
-	tools.Add("test", catalog.Access{}, tool.New(tool.Spec{Name: "odd", Risk: control.Write, Description: "Odd."},
+	tools.Add("test", catalog.Access{Gateway: true}, tool.New(tool.Spec{Name: "odd", Risk: control.Write, Description: "Odd."},
 		func(context.Context, tool.Call, struct{}) (*tool.Plan, error) { return plan(dir), nil }))
 	return rig{db: db, dir: dir, Gate: New(Services{
 		Catalog:      tools,
@@ -146,7 +146,7 @@ func TestBatchStopsAtACallThatOutlastsIt(t *testing.T) {
 			return new(tool.Result), nil
 		}}
 	})
-	r.services.Catalog.Add("more", catalog.Access{},
+	r.services.Catalog.Add("more", catalog.Access{Gateway: true},
 		tool.New(tool.Spec{Name: "twice", Risk: control.Write, Description: "Twice."},
 			func(context.Context, tool.Call, struct{}) (*tool.Plan, error) {
 				return &tool.Plan{Batch: []tool.Request{{Tool: "odd"}, {Tool: "odd"}}}, nil

@@ -55,8 +55,8 @@ func (h *handle) WouldAsk(effect tool.Effect) bool {
 	return h.rules.Judge(effect).Outcome == policy.Ask
 }
 
-func (h *handle) Allows(effect tool.Effect) bool {
-	return h.rules.Judge(effect).Outcome == policy.Allow
+func (h *handle) WouldDeny(effect tool.Effect) bool {
+	return h.rules.Judge(effect).Outcome == policy.Deny
 }
 
 func (h *handle) Path(typed string, use tool.Use) (string, error) {

@@ -115,8 +115,8 @@ type Call interface {
 
 	// WouldAsk lets a plan save work that only its pop-up needs.
 	WouldAsk(effect Effect) bool
-	// Allows reports whether an effect would neither ask nor be denied.
-	Allows(effect Effect) bool
+	// WouldDeny reports whether an effect would be denied. Unlike Observe, it does not deny the call.
+	WouldDeny(effect Effect) bool
 
 	// Progress tells a client that listens what is going on.
 	Progress(message string)

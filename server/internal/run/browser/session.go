@@ -24,6 +24,8 @@ const maxTabs = 20
 // Leave is what a client may reach, as of its latest call. The functions must not block.
 type Leave struct {
 	Origin func(netguard.Origin) bool
+	// Denies holds even for an origin that the session has visited, and for what a page embeds.
+	Denies func(netguard.Origin) bool
 	// File is given a resolved path.
 	File func(path string) bool
 }
@@ -70,6 +72,7 @@ func newSession(p *Pool, client string, kind Kind) (_ *Session, err error) {
 	s.proxy, err = netguard.Start(netguard.Rules{
 		IsOwnPort: p.isOwnPort,
 		Allowed:   s.allowed,
+		Denies:    s.denies,
 		IsOpen:    s.isOpen,
 		ZoneOf:    p.options.ZoneOf,
 	}, s.noteFailure)
@@ -176,6 +179,10 @@ func (s *Session) allowed(origin netguard.Origin) bool {
 	return locked(s, func() bool {
 		return s.visited[origin.String()] || s.leave.Origin != nil && s.leave.Origin(origin)
 	})
+}
+
+func (s *Session) denies(origin netguard.Origin) bool {
+	return locked(s, func() bool { return s.leave.Denies != nil && s.leave.Denies(origin) })
 }
 
 func (s *Session) isOpen(origin netguard.Origin, loading bool) bool {

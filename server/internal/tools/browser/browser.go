@@ -47,9 +47,16 @@ func driving(origin string) tool.Effect {
 	return effect
 }
 
+// maySee reports whether a client may see an origin's pages unasked.
+func maySee(call tool.Call, origin string) bool {
+	effect := seeing(origin)
+	return !call.WouldAsk(effect) && !call.WouldDeny(effect)
+}
+
 func leaveOf(call tool.Call) browser.Leave {
 	return browser.Leave{
-		Origin: func(origin netguard.Origin) bool { return call.Allows(seeing(origin.String())) },
+		Origin: func(origin netguard.Origin) bool { return maySee(call, origin.String()) },
+		Denies: func(origin netguard.Origin) bool { return call.WouldDeny(seeing(origin.String())) },
 		File:   call.Readable,
 	}
 }

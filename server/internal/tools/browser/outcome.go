@@ -42,7 +42,7 @@ func (v visit) text(text string) string { return tool.Cut(v.session.Mask(text), 
 
 // sees reports whether the reply may show an origin: the call's own, or one that needs no asking.
 func (v visit) sees(origin string) bool {
-	return origin == v.Origin || v.call.Allows(seeing(origin))
+	return origin == v.Origin || maySee(v.call, origin)
 }
 
 const cutOutline = "The outline is cut. Narrow it with browser_snapshot's query or ref."

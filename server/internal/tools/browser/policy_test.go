@@ -138,14 +138,14 @@ func TestADeniedSiteIsNotSeenEvenInTrustMode(t *testing.T) {
 	testenv.Must(t, f.Operator.AddDenyRule(t.Context(), control.DenyRule{Pattern: "site:localhost"}))
 	f.has(f.Fails(fault.Denied, "browser_snapshot", nil), "site:localhost")
 	f.Fails(fault.Denied, "browser_click", args{"name": "the balance"})
+	before := reached.Load()
 	f.Fails(fault.Denied, "browser_open_page", args{"url": bank})
 	f.Fails(fault.Denied, "browser_open_page", args{"url": f.url, "allow_origins": []string{bank}})
 	f.lacks(f.Call("browser_open_page", args{"url": f.url + "/away"}), "the balance")
 	f.lacks(f.show("/framing", fmt.Sprintf(`<iframe src=%q></iframe>`, bank)), "the balance")
 
-	before := reached.Load()
 	f.Fails(fault.Denied, "send_webhook", args{"url": bank})
 	if reached.Load() != before {
-		t.Error("the webhook was sent")
+		t.Error("the site got a request after it was denied")
 	}
 }

@@ -24,13 +24,14 @@ type Reason string
 const (
 	OwnPort     Reason = "it is Deskhand's own"
 	NeverDialed Reason = "link-local and metadata addresses are always refused"
+	Denied      Reason = "a deny rule of the user's names it"
 	NotAllowed  Reason = "it is a private address that the user has not allowed"
 	Disguised   Reason = "its name leads to a private address"
 	FromOutside Reason = "a page on the internet may have sent it to a private address"
 )
 
 // Liftable reports whether the user can allow such a request.
-func (r Reason) Liftable() bool { return r != OwnPort && r != NeverDialed }
+func (r Reason) Liftable() bool { return r != OwnPort && r != NeverDialed && r != Denied }
 
 // Rules say what one session may reach. The functions must not block.
 type Rules struct {
@@ -38,6 +39,8 @@ type Rules struct {
 	IsOwnPort func(port uint16) bool
 	// Allowed reports whether the client may visit an origin.
 	Allowed func(Origin) bool
+	// Denies, if set, reports whether no request at all may go to an origin.
+	Denies func(Origin) bool
 	// IsOpen reports whether a tab shows an origin, or is being sent to it by the client.
 	IsOpen func(origin Origin, loading bool) bool
 	// ZoneOf is the package's function of that name if nil.
@@ -75,6 +78,8 @@ func (j *judge) decide(to Origin, addresses []netip.Addr, from Sender) Reason {
 	switch {
 	case refusal != "":
 		return refusal
+	case j.Denies != nil && j.Denies(to):
+		return Denied
 	case zone == Public:
 		j.exposed = true
 		return ""

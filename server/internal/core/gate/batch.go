@@ -160,7 +160,8 @@ func combine(parts []*prepared, results []*tool.Result) *tool.Result {
 		items[i] = batchItem{Name: parts[i].request.Tool, head: headOf(result)}
 		if len(result.Errors) == 0 {
 			succeeded++
-		} else if failure := *result.Errors[0]; len(combined.Errors) == 0 && result.Errors[0] != errSkipped {
+		} else if len(combined.Errors) == 0 && result.Errors[0] != errSkipped {
+			failure := *result.Errors[0]
 			failure.Message = fmt.Sprintf("call %d (%s): %s", i+1, items[i].Name, failure.Message)
 			combined.Errors = []*fault.Error{&failure}
 		}

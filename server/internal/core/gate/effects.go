@@ -2,9 +2,11 @@ package gate
 
 import (
 	"path/filepath"
+	"slices"
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/server/internal/core/policy"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/fs/fspath"
@@ -66,4 +68,67 @@ func requireWorkspaces(workspaces []control.Workspace, changes []fschange.Change
 		}
 	}
 	return nil
+}
+
+// decide judges the call. One denial in a batch denies all of it.
+func (p *prepared) decide() policy.Decision {
+	var effects []tool.Effect
+	for _, part := range p.parts() {
+		if part.handle.refusal != nil {
+			return *part.handle.refusal
+		}
+		own := part.effects()
+		if part.request.Ceiling != p.request.Ceiling {
+			if decision := part.handle.rules.Decide(own); decision.Outcome == policy.Deny {
+				return decision
+			}
+		}
+		effects = append(effects, own...)
+	}
+	return p.handle.rules.Decide(effects)
+}
+
+// effects are what the call is judged by. One that will change nothing is
+// judged by what its reply could give away.
+func (p *prepared) effects() []tool.Effect {
+	if p.plan == nil {
+		return p.handle.allReads()
+	}
+	effects := p.plannedEffects()
+	if !p.dryRun {
+		return effects
+	}
+	// A dry run makes no change, so only a change that is forbidden counts.
+	effects = slices.DeleteFunc(effects, func(effect tool.Effect) bool {
+		return effect.Changes() && effect.Kind.Row().Caution != tool.Forbidden
+	})
+	return append(effects, p.handle.allReads()...)
+}
+
+// plannedEffects are what carrying the plan out would do.
+func (p *prepared) plannedEffects() []tool.Effect {
+	if len(p.plan.Changes) == 0 && !slices.ContainsFunc(p.plan.Effects, tool.Effect.Changes) {
+		return slices.Concat(p.handle.allReads(), p.plan.Effects)
+	}
+	effects := slices.Concat(p.handle.shownReads(), p.plan.Effects, effectsOf(p.plan.Changes))
+	if p.noRoomForUndo {
+		effects = append(effects, tool.Effect{Kind: tool.Irreversible, Target: p.plan.Changes[0].Path})
+	}
+	return effects
+}
+
+// mutates reports whether the call is to be journalled.
+func (p *prepared) mutates() bool {
+	return p.plan != nil && !p.dryRun && (p.tool.Risk != control.Read || len(p.plan.Changes) > 0 || p.runs())
+}
+
+// runs reports whether the plan does more than change files.
+func (p *prepared) runs() bool {
+	return slices.ContainsFunc(p.plan.Effects, func(effect tool.Effect) bool {
+		return effect.Changes() && !effect.Kind.Row().OnlyChangesFiles
+	})
+}
+
+func (p *prepared) runsCommand() bool {
+	return slices.ContainsFunc(p.plan.Effects, func(effect tool.Effect) bool { return effect.Kind == tool.RunCommand })
 }

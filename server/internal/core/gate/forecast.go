@@ -18,7 +18,7 @@ func (g *Gate) Foresee(ctx context.Context, subcall tool.Subcall, undone bool) t
 	if c.rules, err = c.Rules(subcall.Client); err != nil {
 		return tool.Forecast{Refusal: tool.Explain(err)}
 	}
-	ctx, stop := c.timed(ctx)
+	ctx, stop := c.withTimeLimit(ctx)
 	defer stop()
 	defer c.memory.Close()
 	p := c.prepare(ctx, subcall.Request)
@@ -29,7 +29,7 @@ func (g *Gate) Foresee(ctx context.Context, subcall tool.Subcall, undone bool) t
 	forecast.Reversibility, forecast.UndoNote = p.reversibility()
 	var effects, reads []tool.Effect
 	for _, part := range p.parts() {
-		reads = append(reads, part.handle.recorded()...)
+		reads = append(reads, part.handle.allReads()...)
 		if part.plan != nil {
 			effects = append(effects, part.effects()...)
 			if undone {
@@ -39,7 +39,7 @@ func (g *Gate) Foresee(ctx context.Context, subcall tool.Subcall, undone bool) t
 		}
 		// An earlier step may yet make what this one lacks.
 		forecast.Problem = tool.Explain(part.err)
-		intended := append(part.handle.intended(), part.meant...)
+		intended := append(part.handle.intended(), part.effectsDespiteError...)
 		if slices.ContainsFunc(intended, tool.Effect.Changes) {
 			forecast.Reversibility, forecast.UndoNote = control.PartlyUndone, "What it will change is not known yet."
 		}

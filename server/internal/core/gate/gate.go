@@ -87,13 +87,13 @@ type call struct {
 	subcall   tool.Subcall
 	isSubcall bool
 	asking    bool
-	// acted says that some step of the call may have changed something.
-	acted atomic.Bool
+	// mayHaveActed says that some step of the call may have changed something.
+	mayHaveActed atomic.Bool
 
 	rules  *policy.Rules
 	memory budget.Account
 	waitBy time.Time
-	// cleared is what the user has allowed planning to touch.
+	// cleared is what the user has allowed this call to touch while it plans.
 	cleared []policy.Grant
 	// pins are those of the plans that the user was asked about, by call key.
 	pins map[string]string
@@ -125,16 +125,6 @@ func (g *Gate) newCall(caller Caller, toolName string) *call {
 		Client:    caller.Client,
 		Tool:      toolName,
 	}}
-}
-
-// log adds the call to the activity record.
-func (c *call) log(result *tool.Result, content activity.Content) {
-	c.record.DurationMS = time.Since(c.record.Time).Milliseconds()
-	c.record.Status = "ok"
-	if len(result.Errors) > 0 {
-		c.record.Status = string(result.Errors[0].Code)
-	}
-	c.Activity.AddCall(c.record, content)
 }
 
 // guarded makes an error, or a panic, that call's result.

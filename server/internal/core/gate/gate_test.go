@@ -47,8 +47,9 @@ func newRig(t *testing.T, plan func(dir string) *tool.Plan) rig {
 		record.Flush(context.WithoutCancel(t.Context()))
 		_ = db.Close()
 	})
-	tools.Add("test", catalog.Access{Gateway: true}, tool.New(tool.Spec{Name: "odd", Risk: control.Write, Description: "Odd."},
-		func(context.Context, tool.Call, struct{}) (*tool.Plan, error) { return plan(dir), nil }))
+	tools.Add("test", catalog.Access{Gateway: true},
+		tool.New(tool.Spec{Name: "odd", Risk: control.Write, Description: "Odd."},
+			func(context.Context, tool.Call, struct{}) (*tool.Plan, error) { return plan(dir), nil }))
 	return rig{db: db, dir: dir, Gate: New(Services{
 		Catalog:      tools,
 		Approvals:    approval.NewDesk(func() {}),

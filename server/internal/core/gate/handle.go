@@ -81,7 +81,7 @@ func (h *handle) Path(typed string, use tool.Use) (string, error) {
 			return "", err
 		}
 	}
-	if err := h.note(pathUse{read: read, purpose: use, shown: shown}, h.judge(read, use, shown)); err != nil {
+	if err := h.note(pathUse{read: read, purpose: use, shown: shown}, h.earlyVerdict(read, use, shown)); err != nil {
 		return "", err
 	}
 	return path, err
@@ -146,7 +146,7 @@ func (h *handle) refuse(verdict policy.Verdict) error {
 	return verdict.Refusal
 }
 
-var errNeedsLeave = fault.Errorf(fault.Denied, "the call needs the user's leave to go on")
+var errNeedsApproval = fault.Errorf(fault.Denied, "the call needs the user's leave to go on")
 
 func (h *handle) Require(summary string, effect tool.Effect, notes ...string) error {
 	verdict := h.rules.Judge(effect)
@@ -159,12 +159,12 @@ func (h *handle) Require(summary string, effect tool.Effect, notes ...string) er
 	if effect.Command != nil {
 		h.needed.Preview.Command, h.needed.Preview.Dir = effect.Command.Text, effect.Target
 	}
-	return errNeedsLeave
+	return errNeedsApproval
 }
 
 // judge finds the denials before the tool has looked, so that which error
 // comes back says nothing of what is there.
-func (h *handle) judge(read tool.Effect, use tool.Use, shown bool) policy.Verdict {
+func (h *handle) earlyVerdict(read tool.Effect, use tool.Use, shown bool) policy.Verdict {
 	verdict := h.rules.Judge(read)
 	if verdict.Outcome == policy.Deny && (shown || verdict.By == policy.ByRule) {
 		return verdict
@@ -230,11 +230,11 @@ func (h *handle) Listable(path string) bool {
 	})
 }
 
-// recorded are reads of all the paths that the tool took.
-func (h *handle) recorded() []tool.Effect { return h.reads(false) }
+// allReads are reads of all the paths that the tool took.
+func (h *handle) allReads() []tool.Effect { return h.reads(false) }
 
-// shownPaths are the reads that a successful reply shows.
-func (h *handle) shownPaths() []tool.Effect { return h.reads(true) }
+// shownReads are the reads that a successful reply shows.
+func (h *handle) shownReads() []tool.Effect { return h.reads(true) }
 
 func (h *handle) reads(onlyShown bool) []tool.Effect {
 	h.mu.RLock()

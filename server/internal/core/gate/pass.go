@@ -3,10 +3,8 @@ package gate
 import (
 	"context"
 	"errors"
-	"time"
 
 	"deskhand/server/fault"
-	"deskhand/server/internal/core/approval"
 	"deskhand/server/internal/core/policy"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/fs/fspath"
@@ -29,7 +27,7 @@ func (c *call) pass(ctx context.Context, request tool.Request) (*tool.Result, er
 		release()
 		c.memory.Close()
 		var timed context.Context
-		timed, release = c.timed(ctx)
+		timed, release = c.withTimeLimit(ctx)
 		var err error
 		if c.rules, err = c.Rules(c.caller.Client); err != nil {
 			return nil, err
@@ -43,7 +41,7 @@ func (c *call) pass(ctx context.Context, request tool.Request) (*tool.Result, er
 		decision := p.decide()
 		c.decided(decision.Outcome, decision.By)
 		if decision.Outcome == policy.Deny {
-			c.Approvals.Withdraw(p.key)
+			c.Approvals.Withdraw(p.questionKey)
 			return nil, decision.Refusal
 		}
 		if err := c.refuseRepeat(ctx, p); err != nil {
@@ -86,99 +84,7 @@ func (c *call) carryOutReserved(ctx context.Context, p *prepared) (*tool.Result,
 	return c.carryOut(ctx, p)
 }
 
-// consult uses the user's answer if there is one, and else waits for one if
-// the policy asks. With no result, error or leave to run, the plan is made again.
-func (c *call) consult(
-	ctx context.Context,
-	p *prepared,
-	decision policy.Decision,
-) (mayRun bool, _ *tool.Result, _ error) {
-	asks := decision.Outcome == policy.Ask
-	standing, denial := c.Approvals.Claim(p.key, p.fingerprint, asks)
-	switch {
-	case denial != nil:
-		c.decided(policy.Deny, denial.By)
-		return false, nil, denial.Error
-	case standing == approval.Stale && c.subcall.NeverExpires:
-		return false, nil, nil // hours may have passed, and nobody is there to repeat the call
-	case standing == approval.Stale:
-		return false, nil, fault.Errorf(fault.StaleFile,
-			"what the call would do has changed since the user was shown it, so it did not run").
-			WithHint("Look again, then repeat the call.")
-	case standing == approval.Allowed:
-		c.decided(policy.Allow, policy.ByUser)
-		c.shown = true
-		return true, nil, nil
-	case standing == approval.NotAsked && p.request.ApprovalID != "":
-		return false, nil, approval.UsedUp(p.request.ApprovalID)
-	case !asks:
-		return true, nil, nil
-	}
-
-	c.progress("Waiting for the user's approval")
-	c.setAsking(true)
-	giveUp, stop := c.whenToGiveUp()
-	defer stop()
-	waited, err := c.Approvals.Wait(ctx, giveUp, c.question(p, decision))
-	switch {
-	case err != nil:
-		return false, nil, err
-	case waited.Denial != nil:
-		c.decided(policy.Deny, waited.Denial.By)
-		return false, nil, waited.Denial.Error
-	case waited.Pending:
-		c.awaitLateCancel(ctx, p)
-		return false, pending(waited.ApprovalID), nil
-	}
-	return false, nil, nil
-}
-
-// whenToGiveUp gives a channel that is closed when the call must answer, or nobody is left to hear it.
-func (c *call) whenToGiveUp() (<-chan struct{}, context.CancelFunc) {
-	if c.isSubcall {
-		return nil, func() {}
-	}
-	ctx, stop := context.WithTimeout(context.Background(), time.Until(c.waitBy))
-	go func() {
-		select {
-		case <-c.caller.Gone:
-			stop()
-		case <-ctx.Done():
-		}
-	}()
-	return ctx.Done(), stop
-}
-
-// awaitLateCancel withdraws the question of a client that hangs up first and
-// cancels just after, as the Go SDK does.
-func (c *call) awaitLateCancel(ctx context.Context, p *prepared) {
-	select {
-	case <-c.caller.Gone:
-	default:
-		return
-	}
-	select {
-	case <-ctx.Done():
-		c.Approvals.Withdraw(p.key)
-	case <-time.After(2 * time.Second):
-	}
-}
-
-// pending says nothing of the plan: the client may not be allowed to know it.
-func pending(approvalID string) *tool.Result {
-	return &tool.Result{
-		Data: struct {
-			ApprovalID string `json:"approval_id"`
-		}{approvalID},
-		Errors: []*fault.Error{
-			fault.Errorf(fault.ApprovalPending, "the user has not answered yet; nothing has run").
-				WithHint("Tell the user that Deskhand is asking, then call approval_wait with approval_id %q.",
-					approvalID),
-		},
-	}
-}
-
-// clearances returns leave for all that stopped planning, once it is allowed.
+// clearances are the grants that let planning go on past what stopped it, once the user has allowed that.
 func (p *prepared) clearances() []policy.Grant {
 	grants := p.unreached()
 	for _, part := range p.parts() {
@@ -191,7 +97,7 @@ func (p *prepared) clearances() []policy.Grant {
 	return grants
 }
 
-// unreached returns leave to touch the network paths that stopped planning.
+// unreached are the grants to read the network paths at which planning stopped.
 func (p *prepared) unreached() []policy.Grant {
 	var grants []policy.Grant
 	for _, part := range p.parts() {
@@ -205,33 +111,5 @@ func (p *prepared) unreached() []policy.Grant {
 func (c *call) progress(message string) {
 	if c.caller.Progress != nil {
 		c.caller.Progress(message)
-	}
-}
-
-func (c *call) decided(outcome policy.Outcome, by policy.Decider) {
-	c.record.Decision = outcome.String()
-	c.record.DecidedBy = string(by)
-	if outcome == policy.Ask {
-		c.record.Decision, c.record.DecidedBy = "pending", ""
-	}
-}
-
-// describe fills in the activity record from a plan.
-func (c *call) describe(p *prepared) {
-	c.record.Tool = p.request.Tool
-	c.record.Summary = p.summary()
-	c.record.Targets = nil
-	c.record.Command = ""
-	seen := map[string]bool{"": true}
-	for _, part := range p.parts() {
-		for _, effect := range part.handle.recorded() {
-			if !seen[effect.Target] {
-				seen[effect.Target] = true
-				c.record.Targets = append(c.record.Targets, effect.Target)
-			}
-		}
-		if part.plan != nil && c.record.Command == "" {
-			c.record.Command = part.plan.Preview.Command
-		}
 	}
 }

@@ -37,13 +37,13 @@ func (c *call) question(p *prepared, decision policy.Decision) approval.Question
 	}
 	c.pins = map[string]string{}
 	for _, part := range p.parts() {
-		c.pins[part.key] = ""
+		c.pins[part.questionKey] = ""
 		if part.plan != nil {
-			c.pins[part.key] = part.plan.Pin
+			c.pins[part.questionKey] = part.plan.Pin
 		}
 	}
 	return approval.Question{
-		CallKey: p.key, Fingerprint: p.fingerprint(), Request: p.request, View: view, Offered: decision.Grants,
+		CallKey: p.questionKey, Fingerprint: p.fingerprint(), Request: p.request, View: view, Offered: decision.Grants,
 		Cleared: c.cleared, Pins: c.pins, Preliminary: len(p.clearances()) > 0, NeverExpires: c.subcall.NeverExpires,
 	}
 }
@@ -56,7 +56,7 @@ func (p *prepared) summary() string {
 		return p.plan.Summary
 	}
 	// The call has failed, but the client may not be told why unasked.
-	if looked := p.handle.recorded(); len(looked) > 0 {
+	if looked := p.handle.allReads(); len(looked) > 0 {
 		return "Look at " + looked[len(looked)-1].Target
 	}
 	return ""
@@ -108,10 +108,10 @@ func (p *prepared) ownReversibility() (control.Reversibility, string) {
 		return control.NoChange, "Nothing is changed."
 	}
 	switch changes := p.plan.Changes; {
-	case p.unkept:
-		return control.Irreversible, "This cannot be undone: " + p.whyNotKept + "."
+	case p.noRoomForUndo:
+		return control.Irreversible, "This cannot be undone: " + p.whyNoRoom + "."
 	case slices.ContainsFunc(changes, func(change fschange.Change) bool { return change.Trash }):
-		why := cmp.Or(p.whyNotKept, "it is too large for Deskhand to keep")
+		why := cmp.Or(p.whyNoRoom, "it is too large for Deskhand to keep")
 		return control.PartlyUndone, control.Capital(why) +
 			", so it goes to the system's trash. You can restore it from there."
 	case !p.whollyUndoable():
@@ -124,40 +124,6 @@ func (p *prepared) ownReversibility() (control.Reversibility, string) {
 		return control.PartlyUndone, cmp.Or(p.plan.UndoNote, "The edits can be undone; what the command does cannot.")
 	}
 	return control.Irreversible, "This cannot be undone."
-}
-
-// dryRunResult shows a plan, and what the policy would make of it.
-func (p *prepared) dryRunResult() *tool.Result {
-	wet := *p
-	wet.dryRun = false
-	decision := p.handle.rules.Decide(wet.plannedEffects())
-	reversibility, _ := wet.reversibility()
-	preview := wet.preview()
-	if decision.Refusal != nil {
-		// What lies under a path that is denied is not the client's to see.
-		decision.Reasons, preview = []string{decision.Refusal.Message}, control.Preview{}
-	}
-	if p.plan.ForUserOnly {
-		preview = control.Preview{}
-	}
-	result := &tool.Result{
-		Summary: "Dry run; nothing was changed. It would: " + p.plan.Summary,
-		Data: struct {
-			DryRun        bool                  `json:"dry_run"`
-			Decision      string                `json:"decision"`
-			Reasons       []string              `json:"reasons,omitempty"`
-			Reversibility control.Reversibility `json:"reversibility"`
-			Cwd           string                `json:"cwd,omitempty"`
-		}{true, decision.Outcome.String(), decision.Reasons, reversibility, preview.Dir},
-	}
-	for _, text := range []string{
-		preview.Diff, preview.Command, strings.Join(preview.Files, "\n"), strings.Join(preview.Notes, "\n"),
-	} {
-		if text != "" {
-			result.Text = append(result.Text, text)
-		}
-	}
-	return result
 }
 
 func isFolder(path string) bool {

@@ -43,10 +43,11 @@ func (c *call) mutate(ctx context.Context, p *prepared) (*tool.Result, error) {
 	}
 	result := new(tool.Result)
 	state := opstate.Done
-	if err := c.recovering(func() (err error) {
+	err = c.recovering(func() (err error) {
 		result, err = p.plan.Run(ctx, step.OperationID)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		result = failed(err)
 		state = opstate.Failed
 	}
@@ -68,7 +69,7 @@ func (c *call) mutate(ctx context.Context, p *prepared) (*tool.Result, error) {
 			}
 		})
 		if !notDone.Load() { // or not settled yet
-			c.acted.Store(true)
+			c.mayHaveActed.Store(true)
 		}
 	case len(result.Errors) > 0:
 		c.finishWithError(ctx, step, state, result.Errors[0].Code)
@@ -87,20 +88,21 @@ func (c *call) changeFiles(ctx context.Context, p *prepared) (*prepared, *journa
 		return nil, nil, err
 	}
 	defer unlock()
-	changes, err := current(p.plan.Changes)
+	changes, err := recheck(p.plan.Changes)
 	if fault.CodeOf(err) == fault.StaleFile && !c.shown {
 		// Another call got in first. Planning again, now that none can, keeps
 		// both edits.
 		c.memory.Close()
 		p = c.planOne(ctx, p.request)
 		c.fitToStore(ctx, p)
-		if p.decide().Outcome != policy.Allow || p.plan != nil && !covers(held, fschange.Paths(p.plan.Changes)) {
+		needsOtherLocks := p.plan != nil && !covers(held, fschange.Paths(p.plan.Changes))
+		if p.decide().Outcome != policy.Allow || needsOtherLocks {
 			return nil, nil, errReplan
 		}
 		if p.err != nil {
 			return nil, nil, p.err
 		}
-		changes, err = current(p.plan.Changes)
+		changes, err = recheck(p.plan.Changes)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -119,8 +121,8 @@ func (c *call) changeFiles(ctx context.Context, p *prepared) (*prepared, *journa
 	return p, step, nil
 }
 
-// current returns changes that still fit the disk.
-func current(changes []fschange.Change) ([]fschange.Change, error) {
+// recheck returns changes that still fit the disk.
+func recheck(changes []fschange.Change) ([]fschange.Change, error) {
 	changes = fschange.WithoutExistingFolders(changes)
 	stale, err := fschange.Stale(changes)
 	if err == nil && len(stale) > 0 {
@@ -130,6 +132,7 @@ func current(changes []fschange.Change) ([]fschange.Change, error) {
 	return changes, err
 }
 
+// begin stores the before-images and journals the intent. flushed waits until they are on disk.
 func (c *call) begin(
 	ctx context.Context,
 	p *prepared,
@@ -159,7 +162,7 @@ func (c *call) begin(
 		return err
 	})
 	if errors.Is(err, fschange.ErrSourceChanged) || errors.Is(err, fs.ErrNotExist) && len(images) > 0 {
-		if _, stale := current(changes); stale != nil {
+		if _, stale := recheck(changes); stale != nil {
 			return nil, nil, stale
 		}
 	}
@@ -177,7 +180,7 @@ func (c *call) begin(
 
 func (c *call) finish(ctx context.Context, step *journal.Step, state opstate.State, findings ...string) {
 	if state != opstate.NotDone {
-		c.acted.Store(true)
+		c.mayHaveActed.Store(true)
 	}
 	if step.Runs || slices.ContainsFunc(step.Changes, fschange.Change.MayPlaceLinks) {
 		c.OnRelink()
@@ -193,22 +196,22 @@ func (c *call) finishWithError(ctx context.Context, step *journal.Step, state op
 	c.finish(ctx, step, state, "It reported the error "+string(code))
 }
 
-// refuseRepeat stops a call whose earlier twin may or may not have run.
+// refuseRepeat stops a call that repeats one whose outcome a crash left uncertain.
 func (c *call) refuseRepeat(ctx context.Context, p *prepared) error {
 	for _, part := range p.parts() {
 		if part.tool == nil || part.tool.Risk == control.Read {
 			continue
 		}
-		twin, err := c.Journal.UncertainTwin(ctx, part.repeatKey())
+		earlier, err := c.Journal.UncertainTwin(ctx, part.repeatKey())
 		if err != nil {
 			return err
 		}
-		if twin != "" {
+		if earlier != "" {
 			return fault.Errorf(fault.Uncertain,
-				"this same call was cut short earlier, as operation %s, and may already have taken effect", twin).
+				"this same call was cut short earlier, as operation %s, and may already have taken effect", earlier).
 				WithHint(
 					"Call inspect_uncertain_operation with operation_id %q. It can run again once that is settled.",
-					twin)
+					earlier)
 		}
 	}
 	return nil

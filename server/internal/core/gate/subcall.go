@@ -41,7 +41,7 @@ func (g *Gate) Run(ctx context.Context, subcall tool.Subcall) tool.Outcome {
 	outcome := result.Outcome()
 	outcome.Data = h.Data
 	outcome.OperationID = c.record.OperationID
-	outcome.Repeatable = !c.acted.Load()
+	outcome.Repeatable = !c.mayHaveActed.Load()
 	return outcome
 }
 
@@ -87,16 +87,16 @@ func (c *call) setAsking(asking bool) {
 	c.asking = asking
 }
 
-// timed gives a subcall, which may have waited for hours, the time of a call.
-func (c *call) timed(ctx context.Context) (context.Context, context.CancelFunc) {
+// withTimeLimit gives a subcall, which may have waited for hours, the time of a call.
+func (c *call) withTimeLimit(ctx context.Context) (context.Context, context.CancelFunc) {
 	if !c.isSubcall {
 		return ctx, func() {}
 	}
 	return context.WithTimeout(ctx, answerWithin)
 }
 
-// barred refuses a tool that the subcall may not reach.
-func (c *call) barred(t *tool.Tool) error {
+// checkNotBarred refuses a tool that the subcall may not reach.
+func (c *call) checkNotBarred(t *tool.Tool) error {
 	if !slices.Contains(c.subcall.Barred, t.Name) && !slices.Contains(c.subcall.Barred, string(t.Domain)) {
 		return nil
 	}

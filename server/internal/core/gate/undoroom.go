@@ -12,7 +12,7 @@ import (
 
 // lostBytes is the size of what the part's changes destroy and undo is to keep.
 func (p *prepared) lostBytes() int64 {
-	if p.plan == nil || p.unkept {
+	if p.plan == nil || p.noRoomForUndo {
 		return 0
 	}
 	return fschange.LostBytes(p.plan.Changes)
@@ -49,20 +49,20 @@ func (c *call) fitToStore(ctx context.Context, p *prepared) {
 		needed -= part.lostBytes()
 		plan := *part.plan
 		plan.Changes = fschange.Trashing(plan.Changes)
-		part.plan, part.whyNotKept = &plan, why
-		part.unkept = needed+part.lostBytes() > room && part.lostBytes() > 0
+		part.plan, part.whyNoRoom = &plan, why
+		part.noRoomForUndo = needed+part.lostBytes() > room && part.lostBytes() > 0
 		needed += part.lostBytes()
 	}
 }
 
 // undoable reports whether undo can take back any of the changes.
 func (p *prepared) undoable(changes []fschange.Change) bool {
-	return !p.unkept && slices.ContainsFunc(changes, fschange.Change.Restorable)
+	return !p.noRoomForUndo && slices.ContainsFunc(changes, fschange.Change.Restorable)
 }
 
 // whollyUndoable reports whether undo can take back all of the plan's changes.
 func (p *prepared) whollyUndoable() bool {
-	return !p.unkept && !slices.ContainsFunc(p.plan.Changes, func(change fschange.Change) bool {
+	return !p.noRoomForUndo && !slices.ContainsFunc(p.plan.Changes, func(change fschange.Change) bool {
 		return !change.Restorable()
 	})
 }

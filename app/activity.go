@@ -22,18 +22,22 @@ import (
 
 func (c *cli) activityCommand() *cobra.Command {
 	var limit int
-	list := filtered(c.stateful, "list", "List calls, newest first", func(ctx context.Context, client *control.Client, filter control.ActivityFilter) error {
-		filter.Limit = limit
-		calls, err := client.Activity(ctx, filter)
-		if err != nil {
-			return err
-		}
-		return showList(c, calls, "No calls match.", "ID TIME CLIENT TOOL STATUS DECISION SECRET OPERATION SUMMARY", activityRow)
-	})
+	list := filtered(c.stateful, "list",
+		"List calls, newest first",
+		func(ctx context.Context, client *control.Client, filter control.ActivityFilter) error {
+			filter.Limit = limit
+			calls, err := client.Activity(ctx, filter)
+			if err != nil {
+				return err
+			}
+			return showList(c, calls, "No calls match.",
+				"ID TIME CLIENT TOOL STATUS DECISION SECRET OPERATION SUMMARY", activityRow)
+		})
 	list.Flags().IntVar(&limit, "limit", 50, "at most this many")
 	cmd := group("activity", "See what agents have done", list,
 		filtered(c.live, "watch", "Print calls as they end", c.watchActivity),
-		c.stateful("show ID", "Show one call, by its id, request id or operation id", cobra.ExactArgs(1), c.showActivity),
+		c.stateful("show ID", "Show one call, by its id, request id or operation id", cobra.ExactArgs(1),
+			c.showActivity),
 		filtered(c.stateful, "summary", "Count calls by client, tool and outcome", c.summarizeActivity),
 		c.exportCommand(),
 	)
@@ -42,33 +46,40 @@ func (c *cli) activityCommand() *cobra.Command {
 }
 
 // filtered makes a command with the flags that select calls.
-func filtered(newCommand func(use, short string, args cobra.PositionalArgs, act action) *cobra.Command, use, short string,
+func filtered(newCommand func(
+	use, short string,
+	args cobra.PositionalArgs,
+	act action,
+) *cobra.Command, use, short string,
 	act func(context.Context, *control.Client, control.ActivityFilter) error,
 ) *cobra.Command {
 	var filter control.ActivityFilter
 	var since, until string
 	var sensitive bool
-	cmd := newCommand(use, short, cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) (err error) {
-		if filter.Since, err = control.ParseSince(since, time.Now()); err != nil {
-			return err
-		}
-		if filter.Until, err = control.ParseSince(until, time.Now()); err != nil {
-			return err
-		}
-		if sensitive {
-			filter.Severity = cmp.Or(filter.Severity, control.Low)
-		}
-		return act(ctx, client, filter)
-	})
+	cmd := newCommand(use, short,
+		cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) (err error) {
+			if filter.Since, err = control.ParseSince(since, time.Now()); err != nil {
+				return err
+			}
+			if filter.Until, err = control.ParseSince(until, time.Now()); err != nil {
+				return err
+			}
+			if sensitive {
+				filter.Severity = cmp.Or(filter.Severity, control.Low)
+			}
+			return act(ctx, client, filter)
+		})
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Client, "client", "", "only this client's")
 	flags.StringVar(&filter.Tool, "tool", "", "only this tool's")
-	flags.StringVar(&filter.Status, "status", "", "only those that ended so: ok, failed (any error), or an error's code such as denied")
+	flags.StringVar(&filter.Status, "status", "",
+		"only those that ended so: ok, failed (any error), or an error's code such as denied")
 	flags.StringVar(&filter.RequestID, "request-id", "", "only those of this request")
 	flags.StringVar(&filter.Search, "search", "", "only those with all these `words`")
 	flags.BoolVar(&filter.Changed, "changed", false, "only those that have an operation")
 	flags.BoolVar(&sensitive, "sensitive", false, "only those in which a secret passed")
-	flags.StringVar((*string)(&filter.Severity), "severity", "", "only those with a secret that is at least low, medium, high or critical")
+	flags.StringVar((*string)(&filter.Severity), "severity", "",
+		"only those with a secret that is at least low, medium, high or critical")
 	flags.StringVar(&since, "since", "", "only from this time on, such as 2h or 2026-01-31")
 	flags.StringVar(&until, "until", "", "only before this time")
 	return cmd
@@ -92,7 +103,8 @@ func (c *cli) showActivity(ctx context.Context, client *control.Client, args []s
 	}
 	return show(c, a, func() {
 		rows := [][]string{
-			{"ID", strconv.FormatInt(a.ID, 10)}, {"Time", when(a.Time, "")}, {"Request", a.RequestID}, {"Client", a.Client}, {"Tool", a.Tool},
+			{"ID", strconv.FormatInt(a.ID, 10)}, {"Time", when(a.Time, "")}, {"Request", a.RequestID},
+			{"Client", a.Client}, {"Tool", a.Tool},
 			{"Summary", a.Summary}, {"Command", a.Command}, {"Decision", decision(a)}, {"Status", a.Status},
 			{"Took", fmt.Sprint(a.DurationMS, " ms")}, {"Operation", a.OperationID},
 		}
@@ -100,7 +112,9 @@ func (c *cli) showActivity(ctx context.Context, client *control.Client, args []s
 			rows = append(rows, []string{"Target", target})
 		}
 		for _, secret := range a.Sensitive {
-			rows = append(rows, []string{"Secret", fmt.Sprintf("%s in the %s (%s)", secret.Kind, secret.In, secret.Severity)})
+			rows = append(rows, []string{
+				"Secret", fmt.Sprintf("%s in the %s (%s)", secret.Kind, secret.In, secret.Severity),
+			})
 		}
 		if a.Undoable {
 			rows = append(rows, []string{"Undo", "deskhand undo " + a.OperationID})
@@ -117,8 +131,13 @@ func (c *cli) summarizeActivity(ctx context.Context, client *control.Client, fil
 	return show(c, sum, func() {
 		n := strconv.Itoa
 		rows := [][]string{
-			{"Calls", n(sum.Calls)}, {"Operations", n(sum.Changes)}, {"Commands", n(sum.Commands)}, {"Put to you", n(sum.Asked)},
-			{"Denied", n(sum.Denied)}, {"Failed", n(sum.Failed)}, {"With a secret", n(sum.Sensitive)},
+			{"Calls", n(sum.Calls)},
+			{"Operations", n(sum.Changes)},
+			{"Commands", n(sum.Commands)},
+			{"Put to you", n(sum.Asked)},
+			{"Denied", n(sum.Denied)},
+			{"Failed", n(sum.Failed)},
+			{"With a secret", n(sum.Sensitive)},
 		}
 		for i, tallies := range [][]control.Tally{sum.Clients, sum.Tools, sum.Statuses} {
 			if len(tallies) > 0 {
@@ -160,21 +179,27 @@ func (c *cli) watchActivity(ctx context.Context, client *control.Client, filter 
 }
 
 // printNewCalls prints what is after filter.After, oldest first, and returns the last id.
-func (c *cli) printNewCalls(ctx context.Context, client *control.Client, filter control.ActivityFilter) (last int64, _ error) {
+func (c *cli) printNewCalls(
+	ctx context.Context,
+	client *control.Client,
+	filter control.ActivityFilter,
+) (last int64, _ error) {
 	var calls []control.Activity
 	for filter.Limit = 1000; ; filter.Before = calls[len(calls)-1].ID {
 		page, err := client.Activity(ctx, filter)
 		if err != nil {
 			return filter.After, err
 		}
-		if calls = append(calls, page...); len(page) < filter.Limit {
+		calls = append(calls, page...)
+		if len(page) < filter.Limit {
 			break
 		}
 	}
 	last = filter.After
 	for _, call := range slices.Backward(calls) {
 		var err error
-		switch last = call.ID; c.format {
+		last = call.ID
+		switch c.format {
 		case "json": // one a line, so that a pipe can act on each
 			err = json.NewEncoder(c.stdout).Encode(call)
 		case "yaml":
@@ -197,20 +222,24 @@ func (c *cli) printNewCalls(ctx context.Context, client *control.Client, filter 
 func (c *cli) exportCommand() *cobra.Command {
 	var format, path string
 	var limit int
-	cmd := filtered(c.stateful, "export", "Write calls as JSON lines or CSV, newest first", func(ctx context.Context, client *control.Client, filter control.ActivityFilter) error {
-		filter.Limit = limit
-		if format == "" && strings.EqualFold(filepath.Ext(path), ".csv") {
-			format = string(control.CSV)
-		}
-		export := func(out *os.File) error { return client.ExportActivity(ctx, filter, control.ExportFormat(format), out) }
-		if path == "" {
-			return export(c.stdout)
-		}
-		if err := writeNew(path, export); err != nil {
-			return err
-		}
-		return c.done("Wrote %s.", path)
-	})
+	cmd := filtered(c.stateful, "export",
+		"Write calls as JSON lines or CSV, newest first",
+		func(ctx context.Context, client *control.Client, filter control.ActivityFilter) error {
+			filter.Limit = limit
+			if format == "" && strings.EqualFold(filepath.Ext(path), ".csv") {
+				format = string(control.CSV)
+			}
+			export := func(out *os.File) error {
+				return client.ExportActivity(ctx, filter, control.ExportFormat(format), out)
+			}
+			if path == "" {
+				return export(c.stdout)
+			}
+			if err := writeNew(path, export); err != nil {
+				return err
+			}
+			return c.done("Wrote %s.", path)
+		})
 	cmd.Flags().StringVar(&format, "format", "", "jsonl or csv (default jsonl, or csv for a --file that ends so)")
 	cmd.Flags().StringVar(&path, "file", "", "write this new `file`, and not standard output")
 	cmd.Flags().IntVar(&limit, "limit", 0, "at most this many (default all)")

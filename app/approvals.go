@@ -12,34 +12,38 @@ import (
 )
 
 func (c *cli) approvalsCommand() *cobra.Command {
-	list := c.live("list", "List the requests that wait for you", cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
-		approvals, err := client.Approvals(ctx)
-		if err != nil {
-			return err
-		}
-		if len(approvals) > 0 && c.format == "table" {
-			defer c.note("See one in full with `deskhand approvals show ID`.")
-		}
-		return showList(c, approvals, "Nothing is waiting.", "ID CLIENT TOOL SUMMARY", func(a control.Approval) []string {
-			return []string{a.ID, a.Client, a.Tool, a.Summary}
+	list := c.live("list", "List the requests that wait for you",
+		cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
+			approvals, err := client.Approvals(ctx)
+			if err != nil {
+				return err
+			}
+			if len(approvals) > 0 && c.format == "table" {
+				defer c.note("See one in full with `deskhand approvals show ID`.")
+			}
+			return showList(c, approvals, "Nothing is waiting.",
+				"ID CLIENT TOOL SUMMARY", func(a control.Approval) []string {
+					return []string{a.ID, a.Client, a.Tool, a.Summary}
+				})
 		})
-	})
 	inFull := c.live("show ID", "Show all that a request would do", cobra.ExactArgs(1), c.showApproval)
 
 	var answer control.Answer
 	var forAnHour, always bool
-	allow := c.live("allow ID", "Allow a request", cobra.ExactArgs(1), func(ctx context.Context, client *control.Client, args []string) error {
-		switch answer.Choice = control.AllowOnce; {
-		case forAnHour:
-			answer.Choice = control.AllowHour
-		case always:
-			answer.Choice = control.AllowAlways
-		}
-		if err := client.Answer(ctx, args[0], answer); err != nil {
-			return err
-		}
-		return c.done("Allowed %s.", args[0])
-	})
+	allow := c.live("allow ID", "Allow a request",
+		cobra.ExactArgs(1), func(ctx context.Context, client *control.Client, args []string) error {
+			answer.Choice = control.AllowOnce
+			switch {
+			case forAnHour:
+				answer.Choice = control.AllowHour
+			case always:
+				answer.Choice = control.AllowAlways
+			}
+			if err := client.Answer(ctx, args[0], answer); err != nil {
+				return err
+			}
+			return c.done("Allowed %s.", args[0])
+		})
 	allow.Flags().BoolVar(&forAnHour, "hour", false, "also make the request's grant, for an hour")
 	allow.Flags().BoolVar(&always, "always", false, "also make the request's grant, for good")
 	allow.Flags().BoolVar(&answer.AddWorkspace, "add-workspace", false, "also open the folder that the request offers")
@@ -57,19 +61,21 @@ func (c *cli) denyCommand() *cobra.Command {
 		}
 		return errors.New("give one ID, or --all with or without --client")
 	}
-	deny := c.live("deny [ID]", "Deny a request, or all of them", oneOrAll, func(ctx context.Context, client *control.Client, args []string) error {
-		if all {
-			dismissed, err := client.DenyAll(ctx, order)
-			if err != nil {
+	deny := c.live("deny [ID]", "Deny a request, or all of them",
+		oneOrAll, func(ctx context.Context, client *control.Client, args []string) error {
+			if all {
+				dismissed, err := client.DenyAll(ctx, order)
+				if err != nil {
+					return err
+				}
+				return show(c, dismissed, func() { c.say("Requests denied: %d.", dismissed.Denied) })
+			}
+			if err := client.Answer(ctx, args[0],
+				control.Answer{Choice: control.Deny, Reason: order.Reason}); err != nil {
 				return err
 			}
-			return show(c, dismissed, func() { c.say("Requests denied: %d.", dismissed.Denied) })
-		}
-		if err := client.Answer(ctx, args[0], control.Answer{Choice: control.Deny, Reason: order.Reason}); err != nil {
-			return err
-		}
-		return c.done("Denied %s.", args[0])
-	})
+			return c.done("Denied %s.", args[0])
+		})
 	deny.Flags().StringVar(&order.Reason, "reason", "", "what the agent is told")
 	deny.Flags().BoolVar(&all, "all", false, "deny all that waits, and those clients' new requests for a minute")
 	deny.Flags().StringVar(&order.Client, "client", "", "with --all: only this client's requests")

@@ -17,21 +17,22 @@ import (
 
 func (c *cli) autostartCommand() *cobra.Command {
 	command := func(verb, short string, on *bool) *cobra.Command {
-		return c.stateful(verb, short, cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
-			settings, err := client.ChangeSettings(ctx, control.SettingsChange{StartAtLogin: on})
-			if err != nil {
-				return err
-			}
-			return show(c, struct {
-				StartAtLogin bool `json:"start_at_login"`
-			}{settings.StartAtLogin}, func() {
-				if settings.StartAtLogin {
-					c.say("Deskhand starts when you log in, and then again after a crash.")
-				} else {
-					c.say("Deskhand does not start when you log in.")
+		return c.stateful(verb, short,
+			cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
+				settings, err := client.ChangeSettings(ctx, control.SettingsChange{StartAtLogin: on})
+				if err != nil {
+					return err
 				}
+				return show(c, struct {
+					StartAtLogin bool `json:"start_at_login"`
+				}{settings.StartAtLogin}, func() {
+					if settings.StartAtLogin {
+						c.say("Deskhand starts when you log in, and then again after a crash.")
+					} else {
+						c.say("Deskhand does not start when you log in.")
+					}
+				})
 			})
-		})
 	}
 	return group("autostart", "Start Deskhand at login, and again after a crash",
 		command("status", "Say whether it starts at login", nil),
@@ -52,7 +53,9 @@ const crashed = 2
 func (c *cli) keeperCommand() *cobra.Command {
 	var home string
 	cmd := &cobra.Command{
-		Use: "run", Short: "Run the app, and start it again if it crashes; this is what runs at login", Args: withUsage(cobra.NoArgs),
+		Use:   "run",
+		Short: "Run the app, and start it again if it crashes; this is what runs at login",
+		Args:  withUsage(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			env := append(os.Environ(), keptVariable+"=1")
 			if home != "" {
@@ -73,7 +76,8 @@ func (c *cli) keep(ctx context.Context, env []string) error {
 		return err
 	}
 	for inARow := 1; ; inARow++ {
-		app, began := exec.CommandContext(ctx, program), time.Now()
+		app := exec.CommandContext(ctx, program)
+		began := time.Now()
 		app.Env, app.Stderr = env, c.stderr
 		app.Cancel = func() error { return app.Process.Signal(syscall.SIGTERM) } // on Windows its console tells it
 		err := app.Run()

@@ -43,7 +43,8 @@ func (c *cli) callCommand() *cobra.Command {
 			}
 			return reported{output.Errors[0]}
 		})
-	cmd.Example = `  deskhand call read_file '{"path": "README.md"}'` + "\n  deskhand call write_file - < arguments.json"
+	cmd.Example = `  deskhand call read_file '{"path": "README.md"}'` +
+		"\n  deskhand call write_file - < arguments.json"
 	return cmd
 }
 
@@ -95,7 +96,8 @@ func (c *cli) toolsCommand() *cobra.Command {
 			}
 			i := slices.IndexFunc(tools, func(t control.Tool) bool { return t.Name == args[0] })
 			if i < 0 {
-				return fault.Errorf(fault.NotFound, "there is no tool %q", args[0]).WithHint("`deskhand tools` lists them.")
+				return fault.Errorf(fault.NotFound, "there is no tool %q", args[0]).
+					WithHint("`deskhand tools` lists them.")
 			}
 			schema, err := json.MarshalIndent(tools[i].InputSchema, "", "  ")
 			if err != nil {

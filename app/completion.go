@@ -33,27 +33,49 @@ func choicesOf(cmd *cobra.Command, flag *pflag.Flag) []string {
 // addCompletions teaches the shells' scripts, which cobra writes, the values
 // of flags and the ids that the running Deskhand has.
 func addCompletions(root *cobra.Command) {
-	clients := offering((*control.Client).Tokens, func(t control.Token) (string, string) { return t.Name, tokenState(t) })
+	clients := offering((*control.Client).Tokens, func(t control.Token) (string, string) {
+		return t.Name, tokenState(t)
+	})
 	tools := offering((*control.Client).Tools, func(t control.Tool) (string, string) { return t.Name, t.Domain })
 	byGroup := map[string]cobra.CompletionFunc{
 		"token": clients, "call": tools, "tools": tools,
-		"mode":       cobra.FixedCompletions(flagChoices["mode"], cobra.ShellCompDirectiveNoFileComp),
-		"approvals":  offering((*control.Client).Approvals, func(a control.Approval) (string, string) { return a.ID, a.Summary }),
-		"grants":     offering((*control.Client).Grants, func(g control.Grant) (string, string) { return g.ID, g.Description }),
-		"jobs":       offering((*control.Client).Jobs, func(j control.Job) (string, string) { return j.ID, j.Command }),
-		"loop":       offering((*control.Client).Loops, func(l control.Loop) (string, string) { return l.ID, l.ProjectDir }),
-		"workflow":   offering((*control.Client).Workflows, func(w control.Workflow) (string, string) { return w.ID, w.Name }),
+		"mode": cobra.FixedCompletions(flagChoices["mode"], cobra.ShellCompDirectiveNoFileComp),
+		"approvals": offering((*control.Client).Approvals, func(a control.Approval) (string, string) {
+			return a.ID, a.Summary
+		}),
+		"grants": offering((*control.Client).Grants, func(g control.Grant) (string, string) {
+			return g.ID, g.Description
+		}),
+		"jobs": offering((*control.Client).Jobs, func(j control.Job) (string, string) { return j.ID, j.Command }),
+		"loop": offering((*control.Client).Loops, func(l control.Loop) (string, string) {
+			return l.ID, l.ProjectDir
+		}),
+		"workflow": offering((*control.Client).Workflows, func(w control.Workflow) (string, string) {
+			return w.ID, w.Name
+		}),
 		"automation": offering((*control.Client).Rules, func(r control.Rule) (string, string) { return r.ID, r.Name }),
-		"plugin":     offering((*control.Client).Plugins, func(p control.Plugin) (string, string) { return p.Name, p.Description }),
-		"upstream":   offering((*control.Client).Servers, func(s control.Server) (string, string) { return s.Name, string(s.State) }),
-		"recover":    offering((*control.Client).Uncertain, func(u control.Uncertain) (string, string) { return u.OperationID, u.Summary }),
+		"plugin": offering((*control.Client).Plugins, func(p control.Plugin) (string, string) {
+			return p.Name, p.Description
+		}),
+		"upstream": offering((*control.Client).Servers, func(s control.Server) (string, string) {
+			return s.Name, string(s.State)
+		}),
+		"recover": offering((*control.Client).Uncertain, func(u control.Uncertain) (string, string) {
+			return u.OperationID, u.Summary
+		}),
 	}
 	byFlag := map[string]cobra.CompletionFunc{"client": clients, "tool": tools}
 
 	var visit func(cmd *cobra.Command, group string)
 	visit = func(cmd *cobra.Command, group string) {
-		if complete := byGroup[group]; complete != nil && takesArgument(cmd) && cmd.ValidArgs == nil && cmd.Name() != "add" && cmd.Name() != "install" {
-			cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		complete := byGroup[group]
+		if complete != nil && takesArgument(cmd) && cmd.ValidArgs == nil && cmd.Name() != "add" &&
+			cmd.Name() != "install" {
+			cmd.ValidArgsFunction = func(
+				cmd *cobra.Command,
+				args []string,
+				typed string,
+			) ([]cobra.Completion, cobra.ShellCompDirective) {
 				if len(args) > 0 {
 					return nil, cobra.ShellCompDirectiveNoFileComp
 				}
@@ -88,7 +110,10 @@ func takesArgument(cmd *cobra.Command) bool {
 
 // offering completes from a list of the running Deskhand's. A press of Tab
 // starts nothing.
-func offering[T any](list func(*control.Client, context.Context) ([]T, error), describe func(T) (value, about string)) cobra.CompletionFunc {
+func offering[T any](
+	list func(*control.Client, context.Context) ([]T, error),
+	describe func(T) (value, about string),
+) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
 		home, err := offline.Home()
 		if err != nil {

@@ -13,7 +13,8 @@ import (
 
 func (c *cli) connectCommand() *cobra.Command {
 	var onlyPrint, remove bool
-	cmd := c.stateful("connect [CLIENT]", "Add Deskhand to an AI client's config, or list the clients", cobra.MaximumNArgs(1),
+	cmd := c.stateful("connect [CLIENT]", "Add Deskhand to an AI client's config, or list the clients",
+		cobra.MaximumNArgs(1),
 		func(ctx context.Context, client *control.Client, args []string) error {
 			switch {
 			case len(args) == 0 && (onlyPrint || remove):
@@ -74,7 +75,8 @@ func (c *cli) showAppEntry(ctx context.Context, client *control.Client, id strin
 		return err
 	}
 	return show(c, entry, func() {
-		c.note("This belongs in %s. Where it needs a token, `deskhand token create --name %s` makes one.", entry.ConfigPath, id)
+		c.note("This belongs in %s. Where it needs a token, `deskhand token create --name %s` makes one.",
+			entry.ConfigPath, id)
 		c.sayLines("", entry.Text)
 	})
 }

@@ -33,9 +33,11 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 				target = filepath.Join(filepath.Dir(page), link[1])
 			}
 			content, err := os.ReadFile(target)
-			if err != nil || anchor != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(string(content), -1), func(h []string) bool {
-				return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
-			}) {
+			if err != nil || anchor != "" &&
+				!slices.ContainsFunc(heading.FindAllStringSubmatch(string(content), -1), func(h []string) bool {
+					return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(h[1]), ""), " ",
+						"-") == anchor
+				}) {
 				t.Errorf("%s has a link to nowhere: %s", page, link[0])
 			}
 			if page == readme {

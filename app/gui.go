@@ -91,7 +91,11 @@ func openTrialWindow() (err error) {
 // main goroutine.
 func runGUI(ctx context.Context, connect func() (*control.Client, error)) error {
 	// A plain `go build` does not embed FyneApp.toml.
-	fyneapp.SetMetadata(fyne.AppMetadata{ID: "app.deskhand", Name: "Deskhand", Migrations: map[string]bool{"fyneDo": true}})
+	fyneapp.SetMetadata(fyne.AppMetadata{
+		ID:         "app.deskhand",
+		Name:       "Deskhand",
+		Migrations: map[string]bool{"fyneDo": true},
+	})
 	// Fyne removes the icon only if one of its windows has the focus at Quit.
 	defer systray.Quit()
 	return tray.Run(ctx, fyneapp.NewWithID("app.deskhand"), connect)

@@ -32,7 +32,8 @@ type flagHelp struct {
 // command's arguments.
 func helpJSONFor(root *cobra.Command, args []string) (_ *cobra.Command, asked bool) {
 	at := slices.Index(args, "--"+helpJSON)
-	if at < 0 || slices.Contains(args[:at], "--") || args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd {
+	if at < 0 || slices.Contains(args[:at], "--") || args[0] == cobra.ShellCompRequestCmd ||
+		args[0] == cobra.ShellCompNoDescRequestCmd {
 		return nil, false
 	}
 	cmd, _, err := root.Find(args)

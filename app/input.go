@@ -9,7 +9,10 @@ import (
 )
 
 func (c *cli) inputCommand() *cobra.Command {
-	command := func(use, short string, act func(*control.Client, context.Context) (control.Input, error)) *cobra.Command {
+	command := func(
+		use, short string,
+		act func(*control.Client, context.Context) (control.Input, error),
+	) *cobra.Command {
 		return c.live(use, short, cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
 			input, err := act(client, ctx)
 			if err != nil {
@@ -19,10 +22,11 @@ func (c *cli) inputCommand() *cobra.Command {
 		})
 	}
 	return group("input", "See and stop what agents do with the mouse and keyboard",
-		command("status", "Say who is driving", func(client *control.Client, ctx context.Context) (control.Input, error) {
-			status, err := client.Status(ctx)
-			return status.Input, err
-		}),
+		command("status", "Say who is driving",
+			func(client *control.Client, ctx context.Context) (control.Input, error) {
+				status, err := client.Status(ctx)
+				return status.Input, err
+			}),
 		command("stop", "Stop all input, and deny what is waiting", (*control.Client).StopInput),
 		command("resume", "Let agents send input again", (*control.Client).ResumeInput),
 	)

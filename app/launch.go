@@ -53,9 +53,11 @@ func awaitLaunch(ctx context.Context, client *control.Client, exited <-chan erro
 			if answers(ctx, client) {
 				return nil
 			}
-			return fault.Errorf(fault.Unavailable, "Deskhand ended as it started (%v)", err).WithHint("Run `deskhand` in a terminal to see why, or look in %s.", logDir)
+			return fault.Errorf(fault.Unavailable, "Deskhand ended as it started (%v)", err).
+				WithHint("Run `deskhand` in a terminal to see why, or look in %s.", logDir)
 		case <-deadline:
-			return fault.Errorf(fault.Timeout, "Deskhand was launched, but does not answer").WithHint("Look in %s.", logDir)
+			return fault.Errorf(fault.Timeout, "Deskhand was launched, but does not answer").
+				WithHint("Look in %s.", logDir)
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(20 * time.Millisecond):

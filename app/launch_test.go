@@ -19,7 +19,8 @@ func TestALaunchIsNotWaitedForOnAConnectionThatNobodyServes(t *testing.T) {
 			ours, _ := net.Pipe()
 			return ours, nil
 		})
-		if err := awaitLaunch(t.Context(), client, nil, "logs"); fault.CodeOf(err) != fault.Timeout || dialled.Load() < 2 {
+		err := awaitLaunch(t.Context(), client, nil, "logs")
+		if fault.CodeOf(err) != fault.Timeout || dialled.Load() < 2 {
 			t.Errorf("after %d connections: %v", dialled.Load(), err)
 		}
 	})

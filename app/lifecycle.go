@@ -81,7 +81,8 @@ func (c *cli) ending(use, short string, end func(context.Context, *control.Clien
 		}
 		for _, job := range jobs {
 			if job.Status.Active() {
-				c.note("This job goes on: %s (end it with `deskhand jobs cancel %s`, or all with --end-jobs)", job.Command, job.ID)
+				c.note("This job goes on: %s (end it with `deskhand jobs cancel %s`, or all with --end-jobs)",
+					job.Command, job.ID)
 			}
 		}
 		return end(ctx, client)
@@ -91,7 +92,8 @@ func (c *cli) ending(use, short string, end func(context.Context, *control.Clien
 }
 
 func (c *cli) modeCommand() *cobra.Command {
-	return c.stateful("mode [readonly|ask|auto|trust]", "Show or set how much agents may do unasked", cobra.MaximumNArgs(1),
+	return c.stateful("mode [readonly|ask|auto|trust]", "Show or set how much agents may do unasked",
+		cobra.MaximumNArgs(1),
 		func(ctx context.Context, client *control.Client, args []string) error {
 			status, err := client.Status(ctx)
 			if len(args) > 0 {
@@ -118,7 +120,8 @@ func (c *cli) showStatus(status control.Status, err error) error {
 				rows = append(rows, []string{"", line})
 			}
 		}
-		rows = append(rows, []string{"MCP", status.MCPURL}, []string{"Mode", string(status.Mode)}, []string{"Profile", status.Profile})
+		rows = append(rows, []string{"MCP", status.MCPURL}, []string{"Mode", string(status.Mode)},
+			[]string{"Profile", status.Profile})
 		for _, workspace := range status.Workspaces {
 			rows = append(rows, []string{"Workspace", workspace.Path})
 		}
@@ -126,7 +129,9 @@ func (c *cli) showStatus(status control.Status, err error) error {
 			rows = append(rows, []string{"Workspace", "none; open one with `deskhand workspace add DIR`"})
 		}
 		if status.WaitingApprovals > 0 {
-			rows = append(rows, []string{"Waiting", strconv.Itoa(status.WaitingApprovals) + "; see `deskhand approvals list`"})
+			rows = append(rows, []string{
+				"Waiting", strconv.Itoa(status.WaitingApprovals) + "; see `deskhand approvals list`",
+			})
 		}
 		c.table(rows)
 	})

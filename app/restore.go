@@ -31,7 +31,8 @@ func (c *cli) restoreCommand() *cobra.Command {
 			if err := c.restore(ctx, client); err != nil {
 				return err
 			}
-			return c.done("Restored the copy of %s. The database that it replaced is kept beside it.", when(offer.Taken, ""))
+			return c.done("Restored the copy of %s. The database that it replaced is kept beside it.",
+				when(offer.Taken, ""))
 		})
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only say what a restore would lose")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
@@ -56,7 +57,8 @@ func (c *cli) restore(ctx context.Context, client *control.Client) error {
 			return nil
 		}
 	}
-	return fault.Errorf(fault.Timeout, "Deskhand has not come back from the restore").WithHint("Look in %s.", offline.LogDir(c.home))
+	return fault.Errorf(fault.Timeout, "Deskhand has not come back from the restore").
+		WithHint("Look in %s.", offline.LogDir(c.home))
 }
 
 func (c *cli) restoreStopped(ctx context.Context) error {

@@ -95,11 +95,14 @@ func (c *cli) rootCommand() *cobra.Command {
 	}
 	group("Set up", c.workspaceCommand(), c.connectCommand(), c.modeCommand(), c.tokenCommand(), c.autostartCommand(),
 		c.upstreamCommand(), c.pluginCommand(), c.tunnelCommand())
-	group("Run", c.serveCommand(), c.stdioCommand(), c.statusCommand(), c.startCommand(), c.stopCommand(), c.restartCommand(), c.quitCommand())
-	group("Stay in charge", c.approvalsCommand(), c.grantsCommand(), c.activityCommand(), c.undoCommand(), c.recoverCommand(),
+	group("Run", c.serveCommand(), c.stdioCommand(), c.statusCommand(), c.startCommand(), c.stopCommand(),
+		c.restartCommand(), c.quitCommand())
+	group("Stay in charge", c.approvalsCommand(), c.grantsCommand(), c.activityCommand(), c.undoCommand(),
+		c.recoverCommand(),
 		c.inputCommand(), c.memoryCommand(), c.panelCommand())
 	group("Follow long work", c.jobsCommand(), c.workflowCommand(), c.automationCommand(), c.loopCommand())
-	group("Find a fault", c.doctorCommand(), c.restoreCommand(), c.logsCommand(), c.feedbackCommand(), c.toolsCommand(), c.callCommand())
+	group("Find a fault", c.doctorCommand(), c.restoreCommand(), c.logsCommand(), c.feedbackCommand(), c.toolsCommand(),
+		c.callCommand())
 	root.AddCommand(c.versionCommand())
 	return root
 }
@@ -109,9 +112,14 @@ type action func(ctx context.Context, client *control.Client, args []string) err
 
 // live makes a command that needs a running Deskhand.
 func (c *cli) live(use, short string, args cobra.PositionalArgs, act action) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: withUsage(args), RunE: func(cmd *cobra.Command, args []string) error {
-		return act(cmd.Context(), socket.Client(c.home), args)
-	}}
+	return &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  withUsage(args),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return act(cmd.Context(), socket.Client(c.home), args)
+		},
+	}
 }
 
 // stateful makes a command that needs only the state. If no Deskhand is

@@ -18,7 +18,8 @@ import (
 
 func addServerFlags(cmd *cobra.Command, flags *server.Flags) {
 	set := cmd.Flags()
-	set.StringVar(&flags.Listen, "listen", "", "loopback address of the MCP port; port 0 picks a free one (default 127.0.0.1:8765)")
+	set.StringVar(&flags.Listen, "listen", "",
+		"loopback address of the MCP port; port 0 picks a free one (default 127.0.0.1:8765)")
 	set.StringVar(&flags.PanelListen, "panel-listen", "", "loopback address of the panel port (default 127.0.0.1:8766)")
 	set.StringArrayVar(&flags.Workspaces, "workspace", nil, "open this `folder` to agents for this run (repeatable)")
 	set.StringVar((*string)(&flags.Mode), "mode", "", "readonly, ask, auto or trust (default auto)")
@@ -76,7 +77,8 @@ func (c *cli) runApp(ctx context.Context, flags server.Flags) (err error) {
 	first := socket.Client(c.home)
 	if status, err := first.Status(ctx); err == nil {
 		if !status.GUI && !status.Icon {
-			return fault.Errorf(fault.StateLocked, "Deskhand is already running without a GUI (pid %d), and its state is locked", status.PID).
+			return fault.Errorf(fault.StateLocked,
+				"Deskhand is already running without a GUI (pid %d), and its state is locked", status.PID).
 				WithHint("End it with `deskhand quit`.")
 		}
 		c.note("Deskhand is already running (pid %d); raising its window.", status.PID)

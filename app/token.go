@@ -14,20 +14,26 @@ import (
 )
 
 func (c *cli) tokenCommand() *cobra.Command {
-	list := c.stateful("list", "List the clients", cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
-		tokens, err := client.Tokens(ctx)
-		if err != nil {
-			return err
-		}
-		return showList(c, tokens, "There are no tokens. Make one with `deskhand token create --name NAME`.", "NAME STATE PERMISSIONS EXPIRES",
-			func(t control.Token) []string {
-				return []string{t.Name, tokenState(t), joined(t.Permissions, ""), when(t.ExpiresAt, "never")}
-			})
-	})
-	named := func(verb, short string, act func(*control.Client, context.Context, string) (control.Token, error)) *cobra.Command {
-		return c.stateful(verb+" NAME", short, cobra.ExactArgs(1), func(ctx context.Context, client *control.Client, args []string) error {
-			return c.showToken(act(client, ctx, args[0]))
+	list := c.stateful("list", "List the clients",
+		cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
+			tokens, err := client.Tokens(ctx)
+			if err != nil {
+				return err
+			}
+			return showList(c, tokens, "There are no tokens. Make one with `deskhand token create --name NAME`.",
+				"NAME STATE PERMISSIONS EXPIRES",
+				func(t control.Token) []string {
+					return []string{t.Name, tokenState(t), joined(t.Permissions, ""), when(t.ExpiresAt, "never")}
+				})
 		})
+	named := func(
+		verb, short string,
+		act func(*control.Client, context.Context, string) (control.Token, error),
+	) *cobra.Command {
+		return c.stateful(verb+" NAME", short,
+			cobra.ExactArgs(1), func(ctx context.Context, client *control.Client, args []string) error {
+				return c.showToken(act(client, ctx, args[0]))
+			})
 	}
 	return group("token", "Say which clients may connect, and what each may do", list, c.tokenCreateCommand(),
 		named("show", "Show a client's limits", (*control.Client).Token),

@@ -72,7 +72,8 @@ func listUndos(operations []control.Undone, line func(string, ...any)) {
 // confirmUndo lists an undo that covers what changed while a command ran,
 // which may be the user's own work, and at a terminal asks.
 func (c *cli) confirmUndo(listed []control.Undone, request control.UndoRequest, yes bool) error {
-	if len(request.Paths) > 0 || !slices.ContainsFunc(listed, func(operation control.Undone) bool { return operation.WhileRan }) {
+	if len(request.Paths) > 0 ||
+		!slices.ContainsFunc(listed, func(operation control.Undone) bool { return operation.WhileRan }) {
 		return nil
 	}
 	c.note("These changed while a command ran, so some may be your own work:")
@@ -94,12 +95,13 @@ func (c *cli) showUndone(undone []control.Undone) error {
 			c.note("%s: %s", u.OperationID, warning)
 		}
 	}
-	err := showList(c, undone, "There is nothing to undo.", "OPERATION SUMMARY RESULT", func(u control.Undone) []string {
-		if u.Error != nil {
-			return []string{u.OperationID, u.Summary, string(u.Error.Code) + ": " + u.Error.Message}
-		}
-		return []string{u.OperationID, u.Summary, "undone by " + u.UndoID}
-	})
+	err := showList(c, undone, "There is nothing to undo.",
+		"OPERATION SUMMARY RESULT", func(u control.Undone) []string {
+			if u.Error != nil {
+				return []string{u.OperationID, u.Summary, string(u.Error.Code) + ": " + u.Error.Message}
+			}
+			return []string{u.OperationID, u.Summary, "undone by " + u.UndoID}
+		})
 	if err == nil && failures > 0 {
 		err = fmt.Errorf("%d of %d operations could not be undone", failures, len(undone))
 	}
@@ -131,12 +133,13 @@ func (c *cli) recoverCommand() *cobra.Command {
 			})
 		})
 	settle := func(verb, short string, resolution control.Resolution) *cobra.Command {
-		return c.stateful(verb+" ID", short, cobra.ExactArgs(1), func(ctx context.Context, client *control.Client, args []string) error {
-			if err := client.Settle(ctx, args[0], resolution); err != nil {
-				return err
-			}
-			return c.done("Settled %s.", args[0])
-		})
+		return c.stateful(verb+" ID", short,
+			cobra.ExactArgs(1), func(ctx context.Context, client *control.Client, args []string) error {
+				if err := client.Settle(ctx, args[0], resolution); err != nil {
+					return err
+				}
+				return c.done("Settled %s.", args[0])
+			})
 	}
 	return group("recover", "Settle the operations that a crash left uncertain", list,
 		settle("done", "Record that it happened", control.Happened),

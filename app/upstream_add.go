@@ -46,21 +46,24 @@ type serverFlags struct {
 func (c *cli) upstreamAddCommand() *cobra.Command {
 	var f serverFlags
 	var yes bool
-	cmd := c.stateful("add NAME (URL | -- COMMAND [ARG…])", "Add a server, in quarantine", cobra.MinimumNArgs(2), func(ctx context.Context, client *control.Client, args []string) error {
-		entry, err := f.entryOf(args[0], args[1], args[2:])
-		if err != nil {
-			return err
-		}
-		launch, notes := offline.DescribeServer(entry)
-		sayLaunch(c.note, entry.Name, launch, notes)
-		if !yes && isTerminal(c.stdin) && !c.agrees("Add it, and start it with Deskhand?") {
-			return errDeclined
-		}
-		return c.showServer(client.AddServer(ctx, entry))
-	})
+	cmd := c.stateful("add NAME (URL | -- COMMAND [ARG…])", "Add a server, in quarantine",
+		cobra.MinimumNArgs(2), func(ctx context.Context, client *control.Client, args []string) error {
+			entry, err := f.entryOf(args[0], args[1], args[2:])
+			if err != nil {
+				return err
+			}
+			launch, notes := offline.DescribeServer(entry)
+			sayLaunch(c.note, entry.Name, launch, notes)
+			if !yes && isTerminal(c.stdin) && !c.agrees("Add it, and start it with Deskhand?") {
+				return errDeclined
+			}
+			return c.showServer(client.AddServer(ctx, entry))
+		})
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 2 && cmd.ArgsLenAtDash() < 0 {
-			return fault.Errorf(fault.InvalidArgument, "put -- before the command, or its flags would be taken for Deskhand's").WithHint("Usage: %s", cmd.UseLine())
+			return fault.Errorf(fault.InvalidArgument,
+				"put -- before the command, or its flags would be taken for Deskhand's").
+				WithHint("Usage: %s", cmd.UseLine())
 		}
 		return nil
 	}
@@ -98,7 +101,8 @@ func (f serverFlags) entryOf(name, target string, args []string) (entry control.
 	for _, typed := range f.ports {
 		port, err := strconv.ParseUint(typed, 10, 16)
 		if err != nil || port == 0 {
-			return entry, fault.Errorf(fault.InvalidArgument, "--allow-port takes a number from 1 to 65535, not %q", typed)
+			return entry, fault.Errorf(fault.InvalidArgument,
+				"--allow-port takes a number from 1 to 65535, not %q", typed)
 		}
 		f.sandbox.Ports = append(f.sandbox.Ports, uint16(port))
 	}
@@ -107,7 +111,8 @@ func (f serverFlags) entryOf(name, target string, args []string) (entry control.
 	}
 	if strings.Contains(target, "://") && len(args) == 0 {
 		entry.Command, entry.URL = "", target
-	} else if entry.Cwd == "" && (filepath.Base(target) != target && isHere(target) || slices.ContainsFunc(args, isHere)) {
+	} else if entry.Cwd == "" &&
+		(filepath.Base(target) != target && isHere(target) || slices.ContainsFunc(args, isHere)) {
 		entry.Cwd = "." // as it was meant when it was typed
 	}
 	for _, paths := range [][]string{f.sandbox.Read, f.sandbox.Write} {
@@ -135,7 +140,8 @@ func pairs(texts []string, separator, usage string) (map[string]string, error) {
 		if !ok {
 			return nil, fault.Errorf(fault.InvalidArgument, "%s", usage)
 		}
-		if all[name] = value; separator == ":" {
+		all[name] = value
+		if separator == ":" {
 			all[name] = strings.TrimSpace(value)
 		}
 	}
@@ -144,20 +150,26 @@ func pairs(texts []string, separator, usage string) (map[string]string, error) {
 
 func (c *cli) upstreamImportCommand() *cobra.Command {
 	var yes, dryRun bool
-	cmd := c.stateful("import CLIENT [NAME…]", "Bring an AI client's servers over, in quarantine", cobra.MinimumNArgs(1), func(ctx context.Context, client *control.Client, args []string) error {
-		// Where nobody can be asked, nothing is started.
-		request := control.ServerImport{App: args[0], Names: args[1:], DryRun: dryRun, Disabled: !yes && !isTerminal(c.stdin)}
-		if !yes && !dryRun && !request.Disabled {
-			if err := c.confirmImport(ctx, client, request); err != nil {
+	cmd := c.stateful("import CLIENT [NAME…]", "Bring an AI client's servers over, in quarantine",
+		cobra.MinimumNArgs(1), func(ctx context.Context, client *control.Client, args []string) error {
+			// Where nobody can be asked, nothing is started.
+			request := control.ServerImport{
+				App:      args[0],
+				Names:    args[1:],
+				DryRun:   dryRun,
+				Disabled: !yes && !isTerminal(c.stdin),
+			}
+			if !yes && !dryRun && !request.Disabled {
+				if err := c.confirmImport(ctx, client, request); err != nil {
+					return err
+				}
+			}
+			imported, err := client.ImportServers(ctx, request, appEnv()...)
+			if err != nil {
 				return err
 			}
-		}
-		imported, err := client.ImportServers(ctx, request, appEnv()...)
-		if err != nil {
-			return err
-		}
-		return show(c, imported, func() { c.sayImported(request, imported) })
-	})
+			return show(c, imported, func() { c.sayImported(request, imported) })
+		})
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "start them without asking")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only list them")
 	cmd.ValidArgs = offline.AppIDs()
@@ -199,5 +211,6 @@ func (c *cli) sayImported(request control.ServerImport, imported []control.Impor
 	default:
 		c.say("Added %d, in quarantine. `deskhand upstream approve NAME` shows you the tools of one.", added)
 	}
-	c.say("The config of %s is unchanged. Take them out of it, or it will go on calling them past Deskhand.", request.App)
+	c.say("The config of %s is unchanged. Take them out of it, or it will go on calling them past Deskhand.",
+		request.App)
 }

@@ -20,7 +20,8 @@ func toolsOf(ctx context.Context, client *control.Client, server string, names [
 	}
 	for _, name := range names {
 		if !slices.ContainsFunc(tools, func(t control.ServerTool) bool { return t.Name == name }) {
-			return nil, fault.Errorf(fault.NotFound, "%s has no tool %q", server, name).WithHint("`deskhand upstream inspect %s` lists them.", server)
+			return nil, fault.Errorf(fault.NotFound, "%s has no tool %q", server, name).
+				WithHint("`deskhand upstream inspect %s` lists them.", server)
 		}
 	}
 	return slices.DeleteFunc(tools, func(t control.ServerTool) bool { return !slices.Contains(names, t.Name) }), nil
@@ -46,7 +47,8 @@ func sayTool(say func(string, ...any), t control.ServerTool) {
 }
 
 func (c *cli) upstreamInspectCommand() *cobra.Command {
-	return c.stateful("inspect NAME [TOOL…]", "Show a server's tools, and how they differ from what you approved", cobra.MinimumNArgs(1),
+	return c.stateful("inspect NAME [TOOL…]", "Show a server's tools, and how they differ from what you approved",
+		cobra.MinimumNArgs(1),
 		func(ctx context.Context, client *control.Client, args []string) error {
 			tools, err := toolsOf(ctx, client, args[0], args[1:])
 			if err != nil {
@@ -68,7 +70,9 @@ func (c *cli) upstreamInspectCommand() *cobra.Command {
 
 func (c *cli) upstreamApproveCommand() *cobra.Command {
 	var yes bool
-	cmd := c.stateful("approve NAME [TOOL…]", "Show the tools that are held back, and let agents use them; a flagged one must be named", cobra.MinimumNArgs(1),
+	cmd := c.stateful("approve NAME [TOOL…]",
+		"Show the tools that are held back, and let agents use them; a flagged one must be named",
+		cobra.MinimumNArgs(1),
 		func(ctx context.Context, client *control.Client, args []string) error {
 			tools, err := toolsOf(ctx, client, args[0], args[1:])
 			if err != nil {
@@ -80,16 +84,19 @@ func (c *cli) upstreamApproveCommand() *cobra.Command {
 				if t.State == control.ToolApproved {
 					continue
 				}
-				if sayTool(c.note, t); len(t.Flags) > 0 && len(args) == 1 {
+				sayTool(c.note, t)
+				if len(t.Flags) > 0 && len(args) == 1 {
 					flagged = append(flagged, t.Name)
 				} else {
 					shown = append(shown, t)
 				}
 			}
 			if len(flagged) > 0 {
-				c.note("Flagged, and left held back: %s. To approve one all the same, name it after the server.", strings.Join(flagged, ", "))
+				c.note("Flagged, and left held back: %s. To approve one all the same, name it after the server.",
+					strings.Join(flagged, ", "))
 			}
-			if len(shown) > 0 && !yes && isTerminal(c.stdin) && !c.agrees(fmt.Sprintf("Approve %d of these?", len(shown))) {
+			if len(shown) > 0 && !yes && isTerminal(c.stdin) &&
+				!c.agrees(fmt.Sprintf("Approve %d of these?", len(shown))) {
 				return errDeclined
 			}
 			return c.showServer(client.ApproveTools(ctx, args[0], shown))

@@ -39,7 +39,8 @@ var (
 
 // Image draws the icon, size pixels square.
 func (v Variant) Image(size int) image.Image {
-	drawing, err := oksvg.ReadIconStream(strings.NewReader(strings.NewReplacer(blue, v.colour, "</svg>", v.mark+"</svg>").Replace(icon)))
+	drawing, err := oksvg.ReadIconStream(strings.NewReader(strings.NewReplacer(blue, v.colour, "</svg>",
+		v.mark+"</svg>").Replace(icon)))
 	if err != nil {
 		panic(err) // the source is compiled in
 	}

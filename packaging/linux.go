@@ -28,7 +28,8 @@ func (f *flavour) packLinux(program string) ([]string, error) {
 	if err := errors.Join(err,
 		os.RemoveAll(f.files()), os.CopyFS(f.files(), os.DirFS(usr)),
 		write(filepath.Join(f.files(), "share/applications/deskhand.desktop"), entry),
-		os.Rename(filepath.Join(usr, "share/zsh/site-functions"), filepath.Join(usr, "share/zsh/vendor-completions")), // where Debian's zsh looks
+		// where Debian's zsh looks
+		os.Rename(filepath.Join(usr, "share/zsh/site-functions"), filepath.Join(usr, "share/zsh/vendor-completions")),
 	); err != nil {
 		return nil, err
 	}

@@ -38,7 +38,8 @@ type flavour struct {
 }
 
 func main() {
-	from, to := flag.String("from", "bin/release", "has a folder for each flavour"), flag.String("to", "bin/dist", "gets the packages")
+	from := flag.String("from", "bin/release", "has a folder for each flavour")
+	to := flag.String("to", "bin/dist", "gets the packages")
 	flag.Parse()
 	if err := packAll(*from, *to, flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "packaging:", err)
@@ -89,7 +90,12 @@ func describe(out string) (r release, err error) {
 	if err != nil {
 		return r, fmt.Errorf("SOURCE_DATE_EPOCH: %w", err)
 	}
-	r = release{version: app.Details.Version, commit: commit, modified: changes != "", time: time.Unix(seconds, 0).UTC()}
+	r = release{
+		version:  app.Details.Version,
+		commit:   commit,
+		modified: changes != "",
+		time:     time.Unix(seconds, 0).UTC(),
+	}
 	r.out, err = filepath.Abs(out)
 	return r, errors.Join(err, os.MkdirAll(out, 0o755), os.Setenv("SOURCE_DATE_EPOCH", epoch))
 }

@@ -33,8 +33,14 @@ func (f *flavour) measure(names []string) ([]artifact, error) {
 			return nil, err
 		}
 		artifacts = append(artifacts, artifact{
-			Name: name, OS: f.os, Arch: f.arch, Headless: f.headless, Signed: f.os == "windows" && os.Getenv("DESKHAND_SIGN_CERT") != "",
-			Go: f.info.GoVersion, SizeBytes: int64(len(content)), SHA256: digest(content),
+			Name:      name,
+			OS:        f.os,
+			Arch:      f.arch,
+			Headless:  f.headless,
+			Signed:    f.os == "windows" && os.Getenv("DESKHAND_SIGN_CERT") != "",
+			Go:        f.info.GoVersion,
+			SizeBytes: int64(len(content)),
+			SHA256:    digest(content),
 		})
 	}
 	return artifacts, nil
@@ -65,5 +71,6 @@ func (r release) writeManifest(ofFlavours [][]artifact) error {
 		sums = fmt.Appendf(sums, "%s  %s\n", a.SHA256, a.Name)
 		fmt.Println(filepath.Join(r.out, a.Name))
 	}
-	return errors.Join(write(filepath.Join(r.out, manifestName), manifest), write(filepath.Join(r.out, "SHA256SUMS.txt"), sums))
+	return errors.Join(write(filepath.Join(r.out, manifestName), manifest),
+		write(filepath.Join(r.out, "SHA256SUMS.txt"), sums))
 }

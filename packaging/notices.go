@@ -12,7 +12,8 @@ import (
 
 const noticesName = "THIRD-PARTY-NOTICES.txt"
 
-var licenceFile = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|patents|unlicense)([-_][\w-]+)?(\.(txt|md|mit|bsd))?$`)
+var licenceFile = regexp.MustCompile(
+	`(?i)^(licen[cs]e|copying|notice|patents|unlicense)([-_][\w-]+)?(\.(txt|md|mit|bsd))?$`)
 
 // writeLicences puts Deskhand's licence in dir, with those of Go and of every
 // module that the program says it holds.
@@ -28,7 +29,8 @@ func (f *flavour) writeLicences(dir string) error {
 	if err := errors.Join(listErr, rootErr, goErr, ownErr); err != nil {
 		return err
 	}
-	notices := fmt.Appendf(nil, "Deskhand includes the software below, under these terms.\n%s", notice("Go "+f.info.GoVersion, ofGo))
+	notices := fmt.Appendf(nil, "Deskhand includes the software below, under these terms.\n%s",
+		notice("Go "+f.info.GoVersion, ofGo))
 	for line := range strings.SplitSeq(modules, "\n") {
 		module, source, _ := strings.Cut(line, "\t")
 		found, err := noticesOf(module, os.DirFS(source))

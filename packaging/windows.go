@@ -39,12 +39,14 @@ func (f *flavour) packWindows() ([]string, error) {
 		return made, err
 	}
 	var ico bytes.Buffer
-	iconPath, installer := filepath.Join(f.stage, "deskhand.ico"), f.base()+"-setup.exe"
+	iconPath := filepath.Join(f.stage, "deskhand.ico")
+	installer := f.base() + "-setup.exe"
 	if err := errors.Join(icon.SaveICO(&ico), write(iconPath, ico.Bytes())); err != nil {
 		return nil, err
 	}
 	out := filepath.Join(f.out, installer)
-	if _, err := run("makensis", "-V2", "-WX", "-DVERSION="+f.version, "-DFILES="+f.files(), "-DICON="+iconPath, "-DOUT="+out, "packaging/windows/installer.nsi"); err != nil {
+	if _, err := run("makensis", "-V2", "-WX", "-DVERSION="+f.version, "-DFILES="+f.files(), "-DICON="+iconPath,
+		"-DOUT="+out, "packaging/windows/installer.nsi"); err != nil {
 		return nil, err
 	}
 	_, err = run(signer, out)
@@ -69,7 +71,10 @@ func (f *flavour) stamp(program string, icon *winres.Icon) error {
 	}
 	resources.SetVersionInfo(info)
 	resources.SetManifest(winres.AppManifest{
-		Compatibility: winres.Win10AndAbove, ExecutionLevel: winres.AsInvoker, DPIAwareness: winres.DPIPerMonitorV2, LongPathAware: true,
+		Compatibility:  winres.Win10AndAbove,
+		ExecutionLevel: winres.AsInvoker,
+		DPIAwareness:   winres.DPIPerMonitorV2,
+		LongPathAware:  true,
 	})
 	var stamped bytes.Buffer
 	if err := resources.WriteToEXE(&stamped, bytes.NewReader(linked)); err != nil {

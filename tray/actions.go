@@ -82,7 +82,14 @@ func (u *ui) activeJobs(ctx context.Context) ([]string, error) {
 func jobsQuestion(verb string, jobs []string) prompt.Question {
 	return prompt.Question{
 		ID: "jobs", Who: "Deskhand", Verb: verb, Title: look.Count(len(jobs), "job") + " will go on running",
-		Facts:    []prompt.Facts{{Colour: look.Accent, Texts: []string{"Jobs run without Deskhand. It finds them again, with their output, when it next starts."}}},
+		Facts: []prompt.Facts{
+			{
+				Colour: look.Accent,
+				Texts: []string{
+					"Jobs run without Deskhand. It finds them again, with their output, when it next starts.",
+				},
+			},
+		},
 		Sections: []listing.Section{listing.List("Jobs", jobs)},
 	}
 }
@@ -103,7 +110,8 @@ func (u *ui) copyConfig(transport control.Transport) {
 	}, func(config control.ClientConfig) {
 		// On Windows a notification's text reaches PowerShell unescaped: keep it fixed.
 		const copied = "Copied. Paste it into the MCP settings of your client."
-		if u.app.Clipboard().SetContent(config.Text); u.window.visible {
+		u.app.Clipboard().SetContent(config.Text)
+		if u.window.visible {
 			u.window.tell(copied, look.Good)
 			return
 		}

@@ -70,11 +70,13 @@ func newActivity(u *ui) *page {
 		a.list.list.Refresh()
 	})
 	a.panes = look.Shares(gap, []float32{2, 3}, a.list.content, a.call.content)
-	tools := look.Between(nil, a.search, look.Inset(0, 4, 0, 0, look.Row(8, a.widen, a.kinds.Box, secondary("Export…", a.export))))
+	tools := look.Between(nil, a.search,
+		look.Inset(0, 4, 0, 0, look.Row(8, a.widen, a.kinds.Box, secondary("Export…", a.export))))
 	return &page{
 		subtitle: "Every call, newest first. Choose one to see what it changed.",
-		content:  look.Inset(0, margin, 6, margin, look.Under(tools, 6, container.NewBorder(nil, look.Pad(0, 2, a.count), nil, nil, a.panes))),
-		events:   []control.Event{control.EventActivity}, refresh: a.refresh, find: a.search,
+		content: look.Inset(0, margin, 6, margin,
+			look.Under(tools, 6, container.NewBorder(nil, look.Pad(0, 2, a.count), nil, nil, a.panes))),
+		events: []control.Event{control.EventActivity}, refresh: a.refresh, find: a.search,
 	}
 }
 
@@ -86,7 +88,9 @@ func (a *activity) filter() control.ActivityFilter {
 
 // narrow shows one kind of call, since a time.
 func (a *activity) narrow(kind callKind, since time.Time) {
-	a.kind, a.since, a.widen.Hidden = kind, since, since.IsZero()
+	a.kind = kind
+	a.since = since
+	a.widen.Hidden = since.IsZero()
 	a.widen.SetText("Since " + minute(since))
 	a.kinds.Set(kind)
 	a.search.SetText("")
@@ -100,7 +104,8 @@ func (a *activity) refilter() {
 }
 
 func (a *activity) show(fetched stretch) {
-	was, offset := a.shown, a.list.list.GetScrollOffset()
+	was := a.shown
+	offset := a.list.list.GetScrollOffset()
 	a.shown = fetched
 	switch added := fetched.total - was.total; {
 	case fetched.filter != was.filter:
@@ -121,7 +126,8 @@ func (a *activity) vacant() fyne.CanvasObject {
 		return vacancy(theme.SearchIcon(), "No calls match", "Try other words, or another kind of call.",
 			secondary("Show all", func() { a.narrow(allCalls, time.Time{}) }))
 	}
-	return vacancy(theme.HistoryIcon(), "No calls yet", "Connect a client and ask it for something. All that it does appears here, with a way to undo it.",
+	return vacancy(theme.HistoryIcon(), "No calls yet",
+		"Connect a client and ask it for something. All that it does appears here, with a way to undo it.",
 		primary("Connect a client", a.ui.window.opener(clientsPage)))
 }
 
@@ -131,7 +137,8 @@ func (a *activity) record(index int) record {
 		if index < stretchRows/2 {
 			older = -1
 		}
-		if a.feed.lookAt(a.shown.filter, older); !a.shown.covers(index) {
+		a.feed.lookAt(a.shown.filter, older)
+		if !a.shown.covers(index) {
 			a.refresh()
 		}
 	}
@@ -148,7 +155,8 @@ func (a *activity) record(index int) record {
 }
 
 func (a *activity) export() {
-	u, filter := a.ui, a.filter()
+	u := a.ui
+	filter := a.filter()
 	chooser := dialog.NewFileSave(func(file fyne.URIWriteCloser, err error) {
 		if file == nil && err == nil {
 			return

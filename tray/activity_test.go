@@ -75,7 +75,8 @@ func TestExportWritesTheCallsThatAreShown(t *testing.T) {
 	u.press("Export…")
 	u.press("Save")
 	u.sees("Exported to")
-	if csv := u.read("../deskhand-activity.csv"); strings.Count(csv, "\n") != 11 || strings.Count(csv, "not_found") != 10 {
+	csv := u.read("../deskhand-activity.csv")
+	if strings.Count(csv, "\n") != 11 || strings.Count(csv, "not_found") != 10 {
 		t.Errorf("the file holds %s", csv)
 	}
 }
@@ -130,7 +131,10 @@ func TestRecoveryPageTakesRecentChangesBack(t *testing.T) {
 	u.write("b", "changed since")
 	u.press("Undo 2 operations")
 	u.sees("Took back 1 of 2 operations.")
-	if a, b, unlisted := u.read("a"), u.read("b"), u.read("unlisted"); a != "" || b != "changed since" || unlisted != "3" {
+	a := u.read("a")
+	b := u.read("b")
+	unlisted := u.read("unlisted")
+	if a != "" || b != "changed since" || unlisted != "3" {
 		t.Errorf("the files hold %q, %q and %q", a, b, unlisted)
 	}
 }
@@ -141,7 +145,9 @@ func TestJobsPageFollowsOutputAndCancels(t *testing.T) {
 	}
 	u := newUser(t).trusting()
 	u.window.open(jobsPage)
-	u.call("submit_job", map[string]string{"command": "until [ -e go ]; do sleep 0.1; done; echo $((6*7))nd; sleep 120"})
+	u.call("submit_job", map[string]string{
+		"command": "until [ -e go ]; do sleep 0.1; done; echo $((6*7))nd; sleep 120",
+	})
 	u.sees("(no output)")
 	u.write("go", "")
 	u.sees("42nd")

@@ -55,7 +55,8 @@ func (a *approvals) setQueue(queue []control.Approval) {
 	a.window.SetBadge(queueBadge(len(queue)))
 	notice := a.failure
 	if notice == "" && !request.Waiting {
-		notice = fmt.Sprintf("The agent has stopped waiting. If you allow this, it runs only when the agent comes back for it. The request ends at %s.",
+		notice = fmt.Sprintf("The agent has stopped waiting. If you allow this, it runs only when the agent comes "+
+			"back for it. The request ends at %s.",
 			request.ExpiresAt.Local().Format("15:04"))
 	}
 	a.window.SetNotice(notice)
@@ -77,7 +78,8 @@ func (a *approvals) denyAll(input prompt.Input) {
 func (a *approvals) answer(request control.Approval, answer control.Answer) {
 	id := request.ID
 	if answer.Choice == control.Deny {
-		a.denied, a.deniedAt = request.Client, time.Now()
+		a.denied = request.Client
+		a.deniedAt = time.Now()
 	}
 	go func() {
 		err := a.ui.client.Answer(a.ui.ctx, id, answer)
@@ -102,21 +104,38 @@ func approvalQuestion(request control.Approval, answer func(control.Answer)) pro
 		}}
 	}
 	question := prompt.Question{
-		ID: request.ID, Who: request.Client, Verb: "asks to use " + request.Tool + request.Through(), Title: request.Summary,
+		ID:    request.ID,
+		Who:   request.Client,
+		Verb:  "asks to use " + request.Tool + request.Through(),
+		Title: request.Summary,
 		Facts: []prompt.Facts{
 			{Name: "Why you are asked", Icon: theme.QuestionIcon(), Colour: look.Accent, Texts: request.Reasons},
 			undoFacts(request),
 			{Name: "Notes", Colour: look.Accent, Texts: request.Preview.Notes},
-			{Name: "The agent's words", Icon: theme.AccountIcon(), Colour: look.Muted, Texts: labelled("The agent says: ", present(request.AgentReason))},
+			{
+				Name:   "The agent's words",
+				Icon:   theme.AccountIcon(),
+				Colour: look.Muted,
+				Texts:  labelled("The agent says: ", present(request.AgentReason)),
+			},
 		},
 		Sections: previewSections(request.Preview),
 		Terms: []prompt.Facts{
-			{Name: "An hour, or always", Icon: theme.HistoryIcon(), Colour: look.Muted, Texts: labelled("For an hour, or always: ", request.Grants)},
+			{
+				Name:   "An hour, or always",
+				Icon:   theme.HistoryIcon(),
+				Colour: look.Muted,
+				Texts:  labelled("For an hour, or always: ", request.Grants),
+			},
 		},
 		Field: "If you deny, tell the agent why (optional)",
-		Dismiss: prompt.Choice{Label: "Deny", Icon: theme.NewErrorThemedResource(theme.CancelIcon()), Choose: func(input prompt.Input) {
-			answer(control.Answer{Choice: control.Deny, Reason: input.Field})
-		}},
+		Dismiss: prompt.Choice{
+			Label: "Deny",
+			Icon:  theme.NewErrorThemedResource(theme.CancelIcon()),
+			Choose: func(input prompt.Input) {
+				answer(control.Answer{Choice: control.Deny, Reason: input.Field})
+			},
+		},
 	}
 	if request.Workspace != "" {
 		question.Option, question.OptionFor = "Also add as a workspace:", request.Workspace
@@ -145,9 +164,11 @@ func undoFacts(request control.Approval) prompt.Facts {
 	facts := prompt.Facts{Name: "Undo", Icon: theme.WarningIcon(), Colour: look.Bad, Texts: present(request.UndoNote)}
 	switch request.Reversibility {
 	case control.NoChange:
-		facts.Icon, facts.Colour = theme.VisibilityIcon(), look.Good
+		facts.Icon = theme.VisibilityIcon()
+		facts.Colour = look.Good
 	case control.Undoable:
-		facts.Icon, facts.Colour = theme.ContentUndoIcon(), look.Good
+		facts.Icon = theme.ContentUndoIcon()
+		facts.Colour = look.Good
 	case control.PartlyUndone:
 		facts.Colour = look.Caution
 	}

@@ -25,7 +25,11 @@ func TestEachButtonGivesItsAnswer(t *testing.T) {
 		return answers
 	}
 	deny := control.Answer{Choice: control.Deny, Reason: "why"}
-	if diff := cmp.Diff(map[string]control.Answer{"Deny": deny, "Allow": {Choice: control.AllowOnce}}, answersOf(control.Approval{})); diff != "" {
+	diff := cmp.Diff(map[string]control.Answer{
+		"Deny":  deny,
+		"Allow": {Choice: control.AllowOnce},
+	}, answersOf(control.Approval{}))
+	if diff != "" {
 		t.Errorf("with no grant to offer: %s", diff)
 	}
 	want := map[string]control.Answer{
@@ -44,7 +48,12 @@ func TestListOfFilesIsLeftOutOnlyIfTheDiffRepeatsIt(t *testing.T) {
 	for _, c := range []struct {
 		files    []string
 		sections int
-	}{{[]string{"change /a"}, 1}, {[]string{"change /b"}, 2}, {[]string{"delete /a"}, 2}, {[]string{"change /a", "delete /b"}, 2}} {
+	}{
+		{[]string{"change /a"}, 1},
+		{[]string{"change /b"}, 2},
+		{[]string{"delete /a"}, 2},
+		{[]string{"change /a", "delete /b"}, 2},
+	} {
 		if got := len(previewSections(control.Preview{Files: c.files, Diff: diff})); got != c.sections {
 			t.Errorf("%q gives %d sections, want %d", c.files, got, c.sections)
 		}

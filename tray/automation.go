@@ -31,7 +31,9 @@ type run struct {
 }
 
 func newAutomation(u *ui) *page {
-	runs, rules, healing := container.NewStack(), container.NewStack(), container.NewStack()
+	runs := container.NewStack()
+	rules := container.NewStack()
+	healing := container.NewStack()
 	return &page{
 		subtitle: "Work that goes on by itself, with the rights of the client that started it.",
 		content: sheet(
@@ -60,15 +62,31 @@ func (u *ui) fetchRuns(ctx context.Context) ([]run, error) {
 	}
 	for _, w := range workflows {
 		add(run{
-			id: w.ID, title: w.Name, state: string(w.State), done: w.StepsDone, total: w.StepsTotal, began: w.CreatedAt, over: w.Over(), moving: w.Active(),
-			detail: dotted(w.Client, minute(w.CreatedAt), fmt.Sprintf("%d of %s", w.StepsDone, look.Count(w.StepsTotal, "step")), sentence(w.Detail)),
+			id:     w.ID,
+			title:  w.Name,
+			state:  string(w.State),
+			done:   w.StepsDone,
+			total:  w.StepsTotal,
+			began:  w.CreatedAt,
+			over:   w.Over(),
+			moving: w.Active(),
+			detail: dotted(w.Client, minute(w.CreatedAt),
+				fmt.Sprintf("%d of %s", w.StepsDone, look.Count(w.StepsTotal, "step")), sentence(w.Detail)),
 		})
 	}
 	for _, l := range loops {
 		add(run{
-			id: l.ID, title: "Coding loop in " + l.ProjectDir, state: string(l.State), done: l.ItemsDone, total: l.ItemsTotal, began: l.StartedAt,
-			loop: true, over: !l.State.Active(), moving: l.State.Active(),
-			detail: dotted(l.Client, minute(l.StartedAt), fmt.Sprintf("%d of %s", l.ItemsDone, look.Count(l.ItemsTotal, "item")),
+			id:     l.ID,
+			title:  "Coding loop in " + l.ProjectDir,
+			state:  string(l.State),
+			done:   l.ItemsDone,
+			total:  l.ItemsTotal,
+			began:  l.StartedAt,
+			loop:   true,
+			over:   !l.State.Active(),
+			moving: l.State.Active(),
+			detail: dotted(l.Client, minute(l.StartedAt),
+				fmt.Sprintf("%d of %s", l.ItemsDone, look.Count(l.ItemsTotal, "item")),
 				fmt.Sprintf("iteration %d of %d", l.Iteration, l.MaxIterations), sentence(l.Detail)),
 		})
 	}
@@ -105,7 +123,8 @@ func stateMark(state string) (fyne.Resource, fyne.ThemeColorName) {
 }
 
 func (u *ui) drawRuns(runs []run) fyne.CanvasObject {
-	return cardOr("None yet. Ask an agent for a workflow that runs overnight, or for a coding loop, and its progress appears here.",
+	return cardOr("None yet. Ask an agent for a workflow that runs overnight, or for a coding loop, and its progress "+
+		"appears here.",
 		rowsOf(runs, func(r run) fyne.CanvasObject {
 			icon, colour := stateMark(r.state)
 			controls := slices.Concat([]fyne.CanvasObject{look.Middle(pill(spaced(r.state), colour))}, u.runControls(r))
@@ -121,7 +140,8 @@ func progress(done, total int, colour fyne.ThemeColorName) fyne.CanvasObject {
 	part := func(colour fyne.ThemeColorName) fyne.CanvasObject {
 		return look.Patch(colour, look.Sized(0, 4, look.Row(0)))
 	}
-	return container.NewStack(part(look.Soft(colour)), look.Shares(0, []float32{float32(done), float32(max(total, 1) - done)}, part(colour), part(look.Clear)))
+	return container.NewStack(part(look.Soft(colour)),
+		look.Shares(0, []float32{float32(done), float32(max(total, 1) - done)}, part(colour), part(look.Clear)))
 }
 
 func (u *ui) runControls(r run) (controls []fyne.CanvasObject) {
@@ -139,11 +159,14 @@ func (u *ui) runControls(r run) (controls []fyne.CanvasObject) {
 	case r.over:
 		return controls
 	case r.moving:
-		controls = append(controls, secondary("Pause", u.steering(r.id, control.PauseWorkflow, control.WorkflowOrder{})))
+		controls = append(controls,
+			secondary("Pause", u.steering(r.id, control.PauseWorkflow, control.WorkflowOrder{})))
 	case r.state != string(control.WorkflowUncertain):
-		controls = append(controls, secondary("Go on", u.steering(r.id, control.ExecuteWorkflow, control.WorkflowOrder{})))
+		controls = append(controls,
+			secondary("Go on", u.steering(r.id, control.ExecuteWorkflow, control.WorkflowOrder{})))
 	}
-	return append(controls, withIcon(theme.MediaStopIcon(), "Cancel", u.steering(r.id, control.CancelWorkflow, control.WorkflowOrder{})))
+	return append(controls,
+		withIcon(theme.MediaStopIcon(), "Cancel", u.steering(r.id, control.CancelWorkflow, control.WorkflowOrder{})))
 }
 
 func (u *ui) steering(id string, action control.WorkflowAction, order control.WorkflowOrder) func() {
@@ -156,7 +179,8 @@ func (u *ui) steering(id string, action control.WorkflowAction, order control.Wo
 }
 
 func (u *ui) drawAutomationRules(rules []control.Rule) fyne.CanvasObject {
-	return cardOr("None yet. An agent can propose one that runs a workflow on a schedule, a file change, a job's end or a webhook. You are always asked.",
+	return cardOr("None yet. An agent can propose one that runs a workflow on a schedule, a file change, a job's end "+
+		"or a webhook. You are always asked.",
 		rowsOf(rules, func(rule control.Rule) fyne.CanvasObject {
 			var next string
 			if !rule.NextAt.IsZero() {
@@ -164,22 +188,32 @@ func (u *ui) drawAutomationRules(rules []control.Rule) fyne.CanvasObject {
 			}
 			colour := map[bool]fyne.ThemeColorName{false: look.Muted, true: look.Accent}[rule.Enabled]
 			return entry(emblem(theme.ViewRefreshIcon(), colour), rule.Name,
-				dotted(rule.Client, fmt.Sprintf("runs “%s” %s", rule.Workflow, rule.When), look.Count(rule.Fired, "run"), next, rule.Detail),
+				dotted(rule.Client, fmt.Sprintf("runs “%s” %s", rule.Workflow, rule.When),
+					look.Count(rule.Fired, "run"), next, rule.Detail),
 				look.Switch(rule.Enabled, func(on bool) {
-					u.act("switch the rule", func(ctx context.Context) error { return errorOf(u.client.EnableRule(ctx, rule.ID, on)) })
+					u.act("switch the rule", func(ctx context.Context) error {
+						return errorOf(u.client.EnableRule(ctx, rule.ID, on))
+					})
 				}),
 				tertiary("Delete", func() {
-					u.window.confirm("Delete the rule “"+rule.Name+"”?", "If its workflow is under way, that is cancelled.", "Delete the rule", func() {
-						u.act("delete the rule", func(ctx context.Context) error { return u.client.DeleteRule(ctx, rule.ID) })
-					})
+					u.window.confirm("Delete the rule “"+rule.Name+"”?",
+						"If its workflow is under way, that is cancelled.", "Delete the rule", func() {
+							u.act("delete the rule", func(ctx context.Context) error {
+								return u.client.DeleteRule(ctx, rule.ID)
+							})
+						})
 				}))
 		})...)
 }
 
 func (u *ui) drawHealing(s control.Settings) fyne.CanvasObject {
 	return card(
-		entry(nil, "Let rules run on a failure", "A failed job or worse health may start a rule that you have allowed: once a minute, and a few times at most.",
+		entry(nil, "Let rules run on a failure", "A failed job or worse health may start a rule that you have "+
+			"allowed: once a minute, and a few times at most.",
 			look.Switch(s.SelfHealing, func(on bool) { u.change(control.SettingsChange{SelfHealing: &on}) })),
-		entry(nil, "Let those run commands and delete", "Without this, they only read and make changes that can be undone.",
-			look.Switch(s.SelfHealingDestructive, func(on bool) { u.change(control.SettingsChange{SelfHealingDestructive: &on}) })))
+		entry(nil, "Let those run commands and delete",
+			"Without this, they only read and make changes that can be undone.",
+			look.Switch(s.SelfHealingDestructive, func(on bool) {
+				u.change(control.SettingsChange{SelfHealingDestructive: &on})
+			})))
 }

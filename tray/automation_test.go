@@ -48,7 +48,8 @@ func TestRulesAreDeletedFromTheWindow(t *testing.T) {
 	u.window.open(automationPage)
 	added := make(chan bool, 1)
 	go func() {
-		added <- u.callWith("automation_create", `{"name": "nightly", "trigger": {"type": "schedule", "cron": "0 3 29 2 *"}, `+twoWrites+`}`)
+		added <- u.callWith("automation_create",
+			`{"name": "nightly", "trigger": {"type": "schedule", "cron": "0 3 29 2 *"}, `+twoWrites+`}`)
 	}()
 	u.await("the user is asked", func() bool { return len(u.approvals.queue) == 1 })
 	must(t, u.client.Answer(u.ctx, u.approvals.queue[0].ID, control.Answer{Choice: control.AllowOnce}))

@@ -83,8 +83,10 @@ func (p *callPane) draw(operation control.Operation) {
 	}
 	head := look.Between(nil, look.Column(4,
 		look.NewLine(p.ui.withShortPaths(callTitle(call)), look.Strong),
-		look.Between(look.Inset(0, 0, 0, 4, pill(outcome, colour)), look.Middle(look.NewLine(dotted(call.Client, clock(call.Time), took(call)), look.Caption)), nil)), buttons)
-	look.Fill(p.content, look.Under(look.Inset(2, 2, 0, 0, head), 4, listing.NewPlainView(callSections(call, operation)...)))
+		look.Between(look.Inset(0, 0, 0, 4, pill(outcome, colour)),
+			look.Middle(look.NewLine(dotted(call.Client, clock(call.Time), took(call)), look.Caption)), nil)), buttons)
+	look.Fill(p.content, look.Under(look.Inset(2, 2, 0, 0, head), 4,
+		listing.NewPlainView(callSections(call, operation)...)))
 }
 
 func callSections(call control.Activity, operation control.Operation) []listing.Section {
@@ -97,7 +99,10 @@ func callSections(call control.Activity, operation control.Operation) []listing.
 		secrets = append(secrets, fmt.Sprintf("%s in the %s (%s)", spaced(secret.Kind), secret.In, secret.Severity))
 	}
 	for _, fact := range [][2]string{
-		{"tool", call.Tool}, {"decided by", call.DecidedBy}, {"operation", call.OperationID}, {"request", call.RequestID},
+		{"tool", call.Tool},
+		{"decided by", call.DecidedBy},
+		{"operation", call.OperationID},
+		{"request", call.RequestID},
 	} {
 		if fact[1] != "" {
 			facts = append(facts, fmt.Sprintf("%-11s %s", fact[0], fact[1]))
@@ -108,11 +113,15 @@ func callSections(call control.Activity, operation control.Operation) []listing.
 	}
 	return append(previewSections(preview),
 		listing.Notes("Notes", operation.Notes), listing.Notes("Secrets that passed, and were not recorded", secrets),
-		listing.Notes("Targets", call.Targets), listing.Notes("Summary", present(call.Summary)), listing.Notes("The call", facts))
+		listing.Notes("Targets", call.Targets), listing.Notes("Summary", present(call.Summary)),
+		listing.Notes("The call", facts))
 }
 
 func (u *ui) callRecord(call control.Activity) record {
-	row := record{title: u.withShortPaths(callTitle(call)), detail: dotted(clock(call.Time), call.Client, call.Tool, took(call))}
+	row := record{
+		title:  u.withShortPaths(callTitle(call)),
+		detail: dotted(clock(call.Time), call.Client, call.Tool, took(call)),
+	}
 	var outcome string
 	outcome, row.icon, row.colour = outcomeOf(call)
 	switch {
@@ -132,7 +141,8 @@ func callTitle(call control.Activity) string { return cmp.Or(call.Summary, call.
 // withShortPaths starts a workspace's paths at its name, so that a row has room for the file's.
 func (u *ui) withShortPaths(text string) string {
 	for _, workspace := range u.status.Workspaces {
-		long, short := " "+workspace.Path, " "+filepath.Base(workspace.Path)
+		long := " " + workspace.Path
+		short := " " + filepath.Base(workspace.Path)
 		text = strings.ReplaceAll(text, long+string(filepath.Separator), short+string(filepath.Separator))
 		if rest, found := strings.CutSuffix(text, long); found {
 			text = rest + short

@@ -23,7 +23,9 @@ func newClients(u *ui) *page {
 		content:  sheet(found, section("Any other client", "", card(u.otherClients()...))),
 		events:   []control.Event{control.EventClients, control.EventStatus},
 		refresh: follow(u.link, u.fetchApps, showing(found, func(apps []control.App) fyne.CanvasObject {
-			return section("On this computer", "Connect adds Deskhand to the app's config, keeps all else in it, and leaves a backup.", u.drawApps(apps))
+			return section("On this computer",
+				"Connect adds Deskhand to the app's config, keeps all else in it, and leaves a backup.",
+				u.drawApps(apps))
 		})),
 	}
 }
@@ -40,7 +42,9 @@ func (u *ui) drawApps(apps []control.App) fyne.CanvasObject {
 			absent = append(absent, app.Name)
 		}
 	}
-	list := look.Column(8, cardOr("No AI app that Deskhand knows is installed. Install one and start it once, and it appears here.", rows...))
+	list := look.Column(8,
+		cardOr("No AI app that Deskhand knows is installed. Install one and start it once, and it appears here.",
+			rows...))
 	if len(absent) > 0 {
 		list.Add(look.NewText("Not found: "+strings.Join(absent, ", ")+".", look.Note))
 	}
@@ -48,17 +52,25 @@ func (u *ui) drawApps(apps []control.App) fyne.CanvasObject {
 }
 
 func (u *ui) appRow(app control.App) fyne.CanvasObject {
-	change := func(what, done string, act func(*control.Client, context.Context, string, ...string) (control.AppChange, error)) func() {
+	change := func(
+		what, done string,
+		act func(*control.Client, context.Context, string, ...string) (control.AppChange, error),
+	) func() {
 		return func() {
-			ask(u.link, what+" "+app.Name, func(ctx context.Context) (control.AppChange, error) { return act(u.client, ctx, app.ID) },
+			ask(u.link, what+" "+app.Name, func(ctx context.Context) (control.AppChange, error) {
+				return act(u.client, ctx, app.ID)
+			},
 				func(change control.AppChange) {
-					u.window.tell(strings.Join(append([]string{app.Name + " is " + done + ".", change.RestartNote}, change.Notes...), " "), look.Good)
+					u.window.tell(strings.Join(append([]string{
+						app.Name + " is " + done + ".", change.RestartNote,
+					}, change.Notes...), " "), look.Good)
 				})
 		}
 	}
 	connect := change("connect", "connected", (*control.Client).Connect)
 	disconnect := secondary("Disconnect", func() {
-		u.window.confirm("Disconnect "+app.Name+"?", "This takes Deskhand out of its config, and revokes its token and its grants.",
+		u.window.confirm("Disconnect "+app.Name+"?",
+			"This takes Deskhand out of its config, and revokes its token and its grants.",
 			"Disconnect", change("disconnect", "disconnected", (*control.Client).Disconnect))
 	})
 	switch app.Connection {
@@ -69,15 +81,19 @@ func (u *ui) appRow(app control.App) fyne.CanvasObject {
 		}
 		return entry(monogram(app.Name, look.Good), app.Name, seen, pill("connected", look.Good), disconnect)
 	case control.Outdated:
-		return entry(monogram(app.Name, look.Caution), app.Name, sentence(app.Problem), pill("outdated", look.Caution), disconnect, primary("Reconnect", connect))
+		return entry(monogram(app.Name, look.Caution), app.Name, sentence(app.Problem), pill("outdated", look.Caution),
+			disconnect, primary("Reconnect", connect))
 	case control.Unreadable:
 		return entry(monogram(app.Name, look.Bad), app.Name, sentence(app.Problem),
 			pill("unreadable", look.Bad), secondary("Open the file", func() { u.reveal(app.ConfigPath) }))
 	case control.NotConnected:
 	}
 	preview := tertiary("Preview", func() {
-		ask(u.link, "show the entry", func(ctx context.Context) (control.AppEntry, error) { return u.client.AppEntry(ctx, app.ID) }, func(entry control.AppEntry) {
-			u.window.openModal("What connecting "+app.Name+" adds", "To "+entry.ConfigPath, listing.NewPlainView(listing.Text("", entry.Text)), 420,
+		ask(u.link, "show the entry", func(ctx context.Context) (control.AppEntry, error) {
+			return u.client.AppEntry(ctx, app.ID)
+		}, func(entry control.AppEntry) {
+			u.window.openModal("What connecting "+app.Name+" adds", "To "+entry.ConfigPath,
+				listing.NewPlainView(listing.Text("", entry.Text)), 420,
 				"Cancel", primary("Connect", all(u.window.closeModal, connect)))
 		})
 	})
@@ -100,9 +116,11 @@ func (u *ui) otherClients() []fyne.CanvasObject {
 		return withIcon(theme.ContentCopyIcon(), label, action)
 	}
 	return []fyne.CanvasObject{
-		entry(nil, "Pair by address", "Give the client the address alone. It signs in by OAuth, and a pop-up asks you first.",
+		entry(nil, "Pair by address",
+			"Give the client the address alone. It signs in by OAuth, and a pop-up asks you first.",
 			copier("Address", func() { u.window.copy(u.status.MCPURL) })),
 		entry(nil, "Paste a config", "Makes a new client, and copies its mcpServers entry.",
-			copier("With a URL", func() { u.copyConfig(control.HTTP) }), copier("With a command", func() { u.copyConfig(control.Stdio) })),
+			copier("With a URL", func() { u.copyConfig(control.HTTP) }),
+			copier("With a command", func() { u.copyConfig(control.Stdio) })),
 	}
 }

@@ -21,7 +21,8 @@ type stretch struct {
 }
 
 func (s stretch) at(index int) (control.Activity, bool) {
-	if index -= s.first; index >= 0 && index < len(s.calls) {
+	index -= s.first
+	if index >= 0 && index < len(s.calls) {
 		return s.calls[index], true
 	}
 	return control.Activity{}, false
@@ -80,7 +81,10 @@ func (f *feed) fetch(ctx context.Context) (stretch, error) {
 	if older >= 0 {
 		s.first = max(f.total-older-stretchRows/2, 0)
 	}
-	query.After, query.Before, query.Offset, query.Limit = 0, f.newest+1, s.first, stretchRows
+	query.After = 0
+	query.Before = f.newest + 1
+	query.Offset = s.first
+	query.Limit = stretchRows
 	if s.calls, err = f.client.Activity(ctx, query); err == nil && len(s.calls) < stretchRows {
 		f.total = s.first + len(s.calls) // old ones may have been pruned
 		s.total = f.total

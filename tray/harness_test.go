@@ -41,7 +41,9 @@ var must = testenv.Must
 func newUser(tb testing.TB) *user {
 	home, err := filepath.EvalSymlinks(tb.TempDir())
 	must(tb, err)
-	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"} {
+	for _, name := range []string{
+		"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR",
+	} {
 		tb.Setenv(name, home)
 	}
 	u := &user{tb: tb, home: home, workspace: filepath.Join(home, "shop"), work: make(chan func(), 1<<12)}
@@ -92,7 +94,8 @@ func inSight[T fyne.CanvasObject](u *user) (found []T, places []fyne.Position) {
 			return
 		}
 		if match, ok := object.(T); ok {
-			found, places = append(found, match), append(places, at)
+			found = append(found, match)
+			places = append(places, at)
 		}
 		var children []fyne.CanvasObject
 		switch object := object.(type) {
@@ -178,7 +181,11 @@ func (u *user) call(tool string, args map[string]string) bool {
 }
 
 func (u *user) write(name, content string) bool {
-	return u.call("write_file", map[string]string{"path": filepath.Join(u.workspace, name), "content": content, "mode": "overwrite"})
+	return u.call("write_file", map[string]string{
+		"path":    filepath.Join(u.workspace, name),
+		"content": content,
+		"mode":    "overwrite",
+	})
 }
 
 // read is empty for a file that is not there.

@@ -29,10 +29,12 @@ func (u *ui) drawHealth(status control.Status) fyne.CanvasObject {
 	}
 	words.Add(look.NewText(cmp.Or(remedyAdvice[health.Remedy], health.Action), look.Aside))
 	rows := []fyne.CanvasObject{look.Pad(4, 0, look.Between(
-		look.Inset(0, 0, 0, 10, look.Row(0, logo(variant, 46))), look.Middle(words), look.Inset(0, gap, 0, 0, look.Row(8, u.healthButtons(status)...))))}
+		look.Inset(0, 0, 0, 10, look.Row(0, logo(variant, 46))), look.Middle(words),
+		look.Inset(0, gap, 0, 0, look.Row(8, u.healthButtons(status)...))))}
 
 	if waiting := status.WaitingApprovals; waiting > 0 {
-		rows = append(rows, entry(emblem(theme.QuestionIcon(), look.Caution), look.Count(waiting, "request")+" waiting for you",
+		rows = append(rows, entry(emblem(theme.QuestionIcon(), look.Caution),
+			look.Count(waiting, "request")+" waiting for you",
 			"Nothing runs until you answer.", primary("Answer…", u.approvals.window.Raise)))
 	}
 	switch input := status.Input; {
@@ -44,7 +46,8 @@ func (u *ui) drawHealth(status control.Status) fyne.CanvasObject {
 		if input.Hotkey != "" {
 			advice = input.Hotkey + " stops it from anywhere"
 		}
-		rows = append(rows, entry(emblem(theme.DesktopIcon(), look.Accent), driving(input), dotted(input.App, advice), primary("Stop input", u.stopInput)))
+		rows = append(rows, entry(emblem(theme.DesktopIcon(), look.Accent), driving(input), dotted(input.App, advice),
+			primary("Stop input", u.stopInput)))
 	}
 	if status.State == control.StateRunning {
 		rows = append(rows, look.Pad(-4, 0, u.endpoint(status.MCPURL)))
@@ -53,7 +56,8 @@ func (u *ui) drawHealth(status control.Status) fyne.CanvasObject {
 }
 
 func (u *ui) endpoint(url string) fyne.CanvasObject {
-	return look.Between(look.Inset(0, 0, 0, 8, look.Row(0, look.NewText("MCP endpoint", look.Style{Colour: look.Muted}))),
+	return look.Between(look.Inset(0, 0, 0, 8,
+		look.Row(0, look.NewText("MCP endpoint", look.Style{Colour: look.Muted}))),
 		look.Middle(look.NewLine(url, look.Style{})), quiet(theme.ContentCopyIcon(), func() { u.window.copy(url) }))
 }
 
@@ -70,9 +74,11 @@ var remedyAdvice = map[control.Remedy]string{
 func (u *ui) healthButtons(status control.Status) (buttons []fyne.CanvasObject) {
 	start := primary("Start", u.start)
 	if remedy, ok := map[control.Remedy]*button{
-		control.RemedyChangePort:    primary("Change port…", u.window.opener(settingsPage)),
-		control.RemedyRecover:       primary("Review…", u.window.opener(recoveryPage)),
-		control.RemedyEditConfig:    primary("Open the file", func() { u.reveal(filepath.Join(status.Home, "config.json")) }),
+		control.RemedyChangePort: primary("Change port…", u.window.opener(settingsPage)),
+		control.RemedyRecover:    primary("Review…", u.window.opener(recoveryPage)),
+		control.RemedyEditConfig: primary("Open the file", func() {
+			u.reveal(filepath.Join(status.Home, "config.json"))
+		}),
 		control.RemedyStateFolder:   primary("Open the folder", func() { u.reveal(status.Home) }),
 		control.RemedyRestore:       primary("Restore the copy", func() { u.act("restore it", u.client.Restore) }),
 		control.RemedyReadLogs:      primary("Show logs", u.window.opener(logsPage)),
@@ -80,10 +86,12 @@ func (u *ui) healthButtons(status control.Status) (buttons []fyne.CanvasObject) 
 		control.RemedyReviewServers: primary("Servers…", u.window.opener(serversPage)),
 		control.RemedyWorkspaces:    primary("Workspaces…", u.window.opener(accessPage)),
 	}[status.Health.Remedy]; ok {
-		buttons, start.Importance = append(buttons, remedy), widget.MediumImportance
+		buttons = append(buttons, remedy)
+		start.Importance = widget.MediumImportance
 	}
 	if status.State != control.StateRunning {
 		return append(buttons, start)
 	}
-	return append(buttons, withIcon(theme.ViewRefreshIcon(), "Restart", u.restart), withIcon(theme.MediaStopIcon(), "Stop", u.stop))
+	return append(buttons, withIcon(theme.ViewRefreshIcon(), "Restart", u.restart),
+		withIcon(theme.MediaStopIcon(), "Stop", u.stop))
 }

@@ -35,9 +35,11 @@ type jobs struct {
 func newJobs(u *ui) *page {
 	j := &jobs{ui: u}
 	j.chosen.Store("")
-	head, output := container.NewStack(), listing.NewPlainView()
+	head := container.NewStack()
+	output := listing.NewPlainView()
 	j.drawHead = showing(head, j.head)
-	j.refreshOutput = follow(u.link, j.fetchOutput, changes(func(text string) { output.Follow(listing.Text("Output", text)) }))
+	j.refreshOutput = follow(u.link, j.fetchOutput,
+		changes(func(text string) { output.Follow(listing.Text("Output", text)) }))
 	j.list = newRecords(func() int { return len(j.all) }, j.record, func(index int) {
 		j.chosen.Store(j.all[index].ID)
 		j.set(j.all)
@@ -46,9 +48,11 @@ func newJobs(u *ui) *page {
 	j.pane.Hide()
 	j.panes = look.Shares(gap, []float32{2, 3}, j.list.content, j.pane)
 	return &page{
-		subtitle: "Commands that go on by themselves, even after Stop and Quit.", content: board(j.panes),
-		refresh: all(watch(u.link, (*control.Client).Jobs, changes(j.set)), j.refreshOutput), events: []control.Event{control.EventJobs},
-		tick: time.Second / 2, // output raises no event
+		subtitle: "Commands that go on by themselves, even after Stop and Quit.",
+		content:  board(j.panes),
+		refresh:  all(watch(u.link, (*control.Client).Jobs, changes(j.set)), j.refreshOutput),
+		events:   []control.Event{control.EventJobs},
+		tick:     time.Second / 2, // output raises no event
 	}
 }
 
@@ -78,13 +82,18 @@ func (j *jobs) set(all []control.Job) {
 		j.panes.Refresh()
 	}
 	j.list.refresh(func() fyne.CanvasObject {
-		return vacancy(look.Terminal, "No jobs", "Ask an agent to start a dev server, a watcher or a long build, and its output appears here as it runs.")
+		return vacancy(look.Terminal, "No jobs",
+			"Ask an agent to start a dev server, a watcher or a long build, and its output appears here as it runs.")
 	})
 }
 
 func (j *jobs) record(index int) record {
 	job := j.all[index]
-	row := record{title: job.Command, detail: dotted(clock(job.CreatedAt), job.Client, spaced(job.Status)), chosen: job.ID == j.chosen.Load()}
+	row := record{
+		title:  job.Command,
+		detail: dotted(clock(job.CreatedAt), job.Client, spaced(job.Status)),
+		chosen: job.ID == j.chosen.Load(),
+	}
 	row.icon, row.colour = jobMark(job.Status)
 	return row
 }
@@ -109,9 +118,12 @@ func (j *jobs) head(job control.Job) fyne.CanvasObject {
 	_, colour := jobMark(job.Status)
 	command := control.Clip(job.Command, 200)
 	cancel := withIcon(theme.MediaStopIcon(), "Cancel", func() {
-		j.ui.act("cancel the job", func(ctx context.Context) error { return errorOf(j.ui.client.CancelJob(ctx, job.ID)) })
+		j.ui.act("cancel the job", func(ctx context.Context) error {
+			return errorOf(j.ui.client.CancelJob(ctx, job.ID))
+		})
 	})
 	cancel.Hidden = !job.Status.Active()
 	return look.Between(nil, look.Column(4, look.NewText(command, look.Style{Bold: true, Wrap: true}),
-		look.Between(look.Inset(0, 0, 0, 4, pill(spaced(job.Status), colour)), look.Middle(look.NewLine(dotted(exit, job.Detail, job.Dir), look.Caption)), nil)), look.Column(0, cancel))
+		look.Between(look.Inset(0, 0, 0, 4, pill(spaced(job.Status), colour)),
+			look.Middle(look.NewLine(dotted(exit, job.Detail, job.Dir), look.Caption)), nil)), look.Column(0, cancel))
 }

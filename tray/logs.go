@@ -24,12 +24,14 @@ func newLogs(u *ui) *page {
 		onlyProblems int
 		words        *look.Field
 	)
-	view, slot := listing.NewPlainView(), container.NewStack()
+	view := listing.NewPlainView()
+	slot := container.NewStack()
 	none := look.Card(vacancy(theme.SearchIcon(), "No lines match", "Try other words, or look at all lines."))
 	draw := func() {
 		var shown []listing.Entry
 		for _, line := range lines {
-			if (onlyProblems == 0 || line.Level != control.Healthy) && strings.Contains(strings.ToLower(line.Text), strings.ToLower(words.Text)) {
+			if (onlyProblems == 0 || line.Level != control.Healthy) &&
+				strings.Contains(strings.ToLower(line.Text), strings.ToLower(words.Text)) {
 				shown = append(shown, line)
 			}
 		}
@@ -41,8 +43,9 @@ func newLogs(u *ui) *page {
 		view.Follow(listing.Log(shown))
 	}
 	words = search("Search the last 2,000 lines", func(string) { draw() })
-	tools := look.Between(nil, words, look.Inset(0, 4, 0, 0, look.Row(8, choice(&onlyProblems, draw, "All", "Problems").Box,
-		secondary("Open folder", func() { u.reveal(filepath.Join(u.status.Home, "logs")) }))))
+	tools := look.Between(nil, words,
+		look.Inset(0, 4, 0, 0, look.Row(8, choice(&onlyProblems, draw, "All", "Problems").Box,
+			secondary("Open folder", func() { u.reveal(filepath.Join(u.status.Home, "logs")) }))))
 	return &page{
 		subtitle: "Deskhand's own log, live. Secrets are kept out of it.",
 		content:  board(look.Under(tools, 6, slot)), events: []control.Event{control.EventLog}, find: words,
@@ -61,14 +64,22 @@ func newLogs(u *ui) *page {
 
 var (
 	logLine   = regexp.MustCompile(`^time=(\S+) level=(\S+) msg=("[^"\\]*"|[^" ]+)(.*)$`)
-	logLevels = map[string]control.Level{"DEBUG": control.Healthy, "INFO": control.Healthy, "WARN": control.Degraded, "ERROR": control.Unhealthy}
+	logLevels = map[string]control.Level{
+		"DEBUG": control.Healthy,
+		"INFO":  control.Healthy,
+		"WARN":  control.Degraded,
+		"ERROR": control.Unhealthy,
+	}
 )
 
 // readable drops the keys that start every line of the log.
 func readable(line string) listing.Entry {
 	if parts := logLine.FindStringSubmatch(line); parts != nil {
 		if moment, err := time.Parse(time.RFC3339, parts[1]); err == nil {
-			return listing.Entry{Text: clock(moment) + "  " + parts[2] + "  " + strings.Trim(parts[3], `"`) + " " + parts[4], Level: logLevels[parts[2]]}
+			return listing.Entry{
+				Text:  clock(moment) + "  " + parts[2] + "  " + strings.Trim(parts[3], `"`) + " " + parts[4],
+				Level: logLevels[parts[2]],
+			}
 		}
 	}
 	return listing.Entry{Text: line}

@@ -133,7 +133,11 @@ func (m *menu) items(headline string) []*fyne.MenuItem {
 	var modeItems []*fyne.MenuItem
 	for _, mode := range control.Modes {
 		label := modes[mode].name + ": " + modes[mode].meaning
-		modeItems = append(modeItems, &fyne.MenuItem{Label: label, Checked: mode == m.status.Mode, Action: func() { m.setMode(mode) }})
+		modeItems = append(modeItems, &fyne.MenuItem{
+			Label:   label,
+			Checked: mode == m.status.Mode,
+			Action:  func() { m.setMode(mode) },
+		})
 	}
 	running := m.status.State == control.StateRunning
 	return slices.Concat(head, m.views(), []*fyne.MenuItem{

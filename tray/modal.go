@@ -20,14 +20,25 @@ type modal struct {
 }
 
 // openModal shows body, which may be nil, at least so high. It adds a button that closes it.
-func (w *window) openModal(title, explanation string, body fyne.CanvasObject, height float32, closeLabel string, buttons ...fyne.CanvasObject) {
+func (w *window) openModal(
+	title, explanation string,
+	body fyne.CanvasObject,
+	height float32,
+	closeLabel string,
+	buttons ...fyne.CanvasObject,
+) {
 	w.closeModal()
 	title = control.Clip(title, 120)
 	surface := w.frame.Canvas()
-	m := &modal{problem: look.Column(0), size: fyne.NewSize(600, height).Min(surface.Size().SubtractWidthHeight(40, 40))}
-	head := look.Inset(0, 0, 8, 0, look.Column(4, look.NewText(title, look.Title), look.NewText(explanation, look.Aside)))
+	m := &modal{
+		problem: look.Column(0),
+		size:    fyne.NewSize(600, height).Min(surface.Size().SubtractWidthHeight(40, 40)),
+	}
+	head := look.Inset(0, 0, 8, 0,
+		look.Column(4, look.NewText(title, look.Title), look.NewText(explanation, look.Aside)))
 	foot := look.Inset(8, 0, 0, 0, look.Column(8, m.problem,
-		look.Between(nil, look.Row(0), look.Row(8, append([]fyne.CanvasObject{secondary(closeLabel, w.closeModal)}, buttons...)...))))
+		look.Between(nil, look.Row(0),
+			look.Row(8, append([]fyne.CanvasObject{secondary(closeLabel, w.closeModal)}, buttons...)...))))
 	content := container.NewBorder(head, foot, nil, nil)
 	if body != nil {
 		content.Add(body)
@@ -47,7 +58,8 @@ func (m *modal) fit() {
 
 func (m *modal) fail(text string) {
 	text = control.Clip(text, 300)
-	look.Fill(m.problem, look.Notice(look.Bad, look.Pad(8, 12, look.Fact(theme.WarningIcon(), look.Bad, look.NewText(text, look.Body)))))
+	look.Fill(m.problem, look.Notice(look.Bad,
+		look.Pad(8, 12, look.Fact(theme.WarningIcon(), look.Bad, look.NewText(text, look.Body)))))
 	m.fit()
 }
 

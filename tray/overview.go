@@ -26,7 +26,11 @@ type absence struct {
 }
 
 func newOverview(u *ui) *page {
-	health, away, latest, clients, processes := container.NewStack(), container.NewStack(), container.NewStack(), container.NewStack(), container.NewStack()
+	health := container.NewStack()
+	away := container.NewStack()
+	latest := container.NewStack()
+	clients := container.NewStack()
+	processes := container.NewStack()
 	var since atomic.Pointer[time.Time]
 	refreshAway := follow(u.link, func(ctx context.Context) (absence, error) {
 		from := *since.Load()
@@ -59,18 +63,24 @@ func (u *ui) drawAway(away absence) fyne.CanvasObject {
 		if count == 0 {
 			alarm = look.Muted
 		}
-		figure := look.NewLine(humanize.Comma(int64(count)), look.Style{Size: theme.SizeNameHeadingText, Bold: true, Colour: alarm})
-		return look.Pressable(look.Card(look.Pad(10, 14, look.Column(0, figure, look.NewLine(label, look.Caption)))), func() {
-			u.window.open(activityPage)
-			u.window.activity.narrow(kind, away.since)
+		figure := look.NewLine(humanize.Comma(int64(count)), look.Style{
+			Size:   theme.SizeNameHeadingText,
+			Bold:   true,
+			Colour: alarm,
 		})
+		return look.Pressable(look.Card(look.Pad(10, 14, look.Column(0, figure, look.NewLine(label, look.Caption)))),
+			func() {
+				u.window.open(activityPage)
+				u.window.activity.narrow(kind, away.since)
+			})
 	}
-	return section("While you were away", "Since "+minute(away.since)+". Choose a figure to see its calls.", look.Shares(gap, nil,
-		tile(away.Calls, "Calls", look.Ink, allCalls),
-		tile(away.Changes, "Changes", look.Ink, changingCalls),
-		tile(away.Denied, "Denied", look.Caution, deniedCalls),
-		tile(away.Calls-tallyOf(away.Statuses, "ok"), "Not done", look.Bad, failedCalls),
-		tile(away.Sensitive, "With secrets", look.Caution, sensitiveCalls)))
+	return section("While you were away", "Since "+minute(away.since)+". Choose a figure to see its calls.",
+		look.Shares(gap, nil,
+			tile(away.Calls, "Calls", look.Ink, allCalls),
+			tile(away.Changes, "Changes", look.Ink, changingCalls),
+			tile(away.Denied, "Denied", look.Caution, deniedCalls),
+			tile(away.Calls-tallyOf(away.Statuses, "ok"), "Not done", look.Bad, failedCalls),
+			tile(away.Sensitive, "With secrets", look.Caution, sensitiveCalls)))
 }
 
 func tallyOf(tallies []control.Tally, name string) int {
@@ -81,15 +91,18 @@ func tallyOf(tallies []control.Tally, name string) int {
 }
 
 func (u *ui) drawLatest(calls []control.Activity) fyne.CanvasObject {
-	return section("Latest calls", "", cardOr("None yet. They appear here as a client works.", rowsOf(calls, func(call control.Activity) fyne.CanvasObject {
-		record, row := u.callRecord(call), newRecordRow()
-		record.undo = nil
-		row.set(record)
-		return look.Pad(-9, -12, look.Pressable(row, func() {
-			u.window.open(activityPage)
-			u.window.activity.call.show(call)
-		}))
-	})...))
+	return section("Latest calls", "",
+		cardOr("None yet. They appear here as a client works.",
+			rowsOf(calls, func(call control.Activity) fyne.CanvasObject {
+				record := u.callRecord(call)
+				row := newRecordRow()
+				record.undo = nil
+				row.set(record)
+				return look.Pad(-9, -12, look.Pressable(row, func() {
+					u.window.open(activityPage)
+					u.window.activity.call.show(call)
+				}))
+			})...))
 }
 
 // fewRows is how many of a list the Overview shows.
@@ -103,7 +116,8 @@ func brief(rows [][3]string, more [3]string) fyne.CanvasObject {
 	return card(rowsOf(rows, func(row [3]string) fyne.CanvasObject {
 		name := control.Clip(row[0], 24)
 		return look.Pad(-2, 0, look.Between(look.NewText(name, look.Style{}),
-			look.Inset(0, 4, 0, 0, look.Middle(look.NewLine(row[1], look.Caption))), look.Middle(look.NewText(row[2], look.Caption))))
+			look.Inset(0, 4, 0, 0, look.Middle(look.NewLine(row[1], look.Caption))),
+			look.Middle(look.NewText(row[2], look.Caption))))
 	})...)
 }
 
@@ -115,13 +129,18 @@ func (u *ui) drawSeenClients(tokens []control.Token) fyne.CanvasObject {
 		rows = append(rows, [3]string{token.Name, "", lastSeen(token.LastSeen)})
 	}
 	if len(rows) == 0 {
-		return section("Clients", "", card(entry(nil, "None yet", "Connect one, and it can get to work.", primary("Connect…", u.window.opener(clientsPage)))))
+		return section("Clients", "",
+			card(entry(nil, "None yet", "Connect one, and it can get to work.",
+				primary("Connect…", u.window.opener(clientsPage)))))
 	}
 	return section("Clients", "", brief(rows, [3]string{fmt.Sprint(len(rows)-fewRows+1, " more")}))
 }
 
 var roles = map[control.Role]string{
-	control.RoleServer: "this app", control.RoleWorker: "runs commands", control.RoleCommand: "an agent's command", control.RoleHelper: "a tool's helper",
+	control.RoleServer:  "this app",
+	control.RoleWorker:  "runs commands",
+	control.RoleCommand: "an agent's command",
+	control.RoleHelper:  "a tool's helper",
 }
 
 // processesByMiB drops what is not shown, for which the window would be painted anew.
@@ -138,10 +157,15 @@ func drawProcesses(processes []control.Process) fyne.CanvasObject {
 	var rows [][3]string
 	var total, rest uint64
 	for i, process := range processes {
-		rows = append(rows, [3]string{strings.TrimSuffix(process.Name, ".exe"), dotted(roles[process.Role], fmt.Sprint("pid ", process.PID)), size(process.MemoryBytes)})
-		if total += process.MemoryBytes; i >= fewRows-1 {
+		rows = append(rows, [3]string{
+			strings.TrimSuffix(process.Name, ".exe"), dotted(roles[process.Role], fmt.Sprint("pid ", process.PID)),
+			size(process.MemoryBytes),
+		})
+		total += process.MemoryBytes
+		if i >= fewRows-1 {
 			rest += process.MemoryBytes
 		}
 	}
-	return section(dotted("Processes", size(total)), "", brief(rows, [3]string{fmt.Sprint(len(rows)-fewRows+1, " more"), "", size(rest)}))
+	return section(dotted("Processes", size(total)), "",
+		brief(rows, [3]string{fmt.Sprint(len(rows)-fewRows+1, " more"), "", size(rest)}))
 }

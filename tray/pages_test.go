@@ -36,7 +36,8 @@ func TestFirstStartLeadsToAWorkspaceAndAClient(t *testing.T) {
 	u.sees("While you were away")
 
 	config, err := os.ReadFile(filepath.Join(u.home, ".cursor", "mcp.json"))
-	if status := get(u, (*control.Client).Status); err != nil || status.Fresh || !strings.Contains(string(config), status.MCPURL) {
+	status := get(u, (*control.Client).Status)
+	if err != nil || status.Fresh || !strings.Contains(string(config), status.MCPURL) {
 		t.Errorf("the config is %s (%v), and the status %+v", config, err, status)
 	}
 }
@@ -62,7 +63,8 @@ func TestAccessPage(t *testing.T) {
 	u.enter("such as my-script", "script")
 	u.press("Copy")
 	tokens := get(u, (*control.Client).Tokens)
-	if secret := u.app.Clipboard().Content(); len(secret) < 20 || len(tokens) != 1 || !slices.Equal(tokens[0].Permissions, control.Permissions[:2]) {
+	secret := u.app.Clipboard().Content()
+	if len(secret) < 20 || len(tokens) != 1 || !slices.Equal(tokens[0].Permissions, control.Permissions[:2]) {
 		t.Fatalf("the clipboard holds %q, and the tokens are %+v", secret, tokens)
 	}
 	u.press("Revoke")
@@ -95,9 +97,17 @@ func TestEveryPageFitsALaptopAtTwiceTheScale(t *testing.T) {
 	u := newUser(t).trusting()
 	u.write("a", "a")
 	for name, words := range map[pageName]string{
-		overviewPage: "this app", clientsPage: "Not found", activityPage: "1 call", jobsPage: "No jobs", recoveryPage: "Nothing needs",
-		accessPage: "Connecting a client", logsPage: "serving MCP", settingsPage: "Stop hotkey", welcomePage: "Add another",
-		automationPage: "None yet", serversPage: "Import",
+		overviewPage:   "this app",
+		clientsPage:    "Not found",
+		activityPage:   "1 call",
+		jobsPage:       "No jobs",
+		recoveryPage:   "Nothing needs",
+		accessPage:     "Connecting a client",
+		logsPage:       "serving MCP",
+		settingsPage:   "Stop hotkey",
+		welcomePage:    "Add another",
+		automationPage: "None yet",
+		serversPage:    "Import",
 	} {
 		u.window.open(name)
 		u.sees(words)
@@ -108,7 +118,11 @@ func TestEveryPageFitsALaptopAtTwiceTheScale(t *testing.T) {
 }
 
 func TestDrivingShowsInTheIconAndTheMenu(t *testing.T) {
-	m := &menu{link: &link{status: control.Status{State: control.StateRunning, Health: control.Health{Level: control.Healthy}}}}
+	m := &menu{
+		link: &link{
+			status: control.Status{State: control.StateRunning, Health: control.Health{Level: control.Healthy}},
+		},
+	}
 	m.views = func() []*fyne.MenuItem { return nil }
 	m.extras = m.views
 	for input, want := range map[control.Input]struct {

@@ -119,7 +119,11 @@ func withIcon(icon fyne.Resource, label string, press func()) *button {
 }
 
 func quiet(icon fyne.Resource, press func()) *widget.Button {
-	return &widget.Button{Icon: theme.NewColoredResource(icon, look.Muted), Importance: widget.LowImportance, OnTapped: press}
+	return &widget.Button{
+		Icon:       theme.NewColoredResource(icon, look.Muted),
+		Importance: widget.LowImportance,
+		OnTapped:   press,
+	}
 }
 
 func search(placeholder string, changed func(string)) *look.Field {

@@ -70,12 +70,17 @@ type recordRow struct {
 
 func newRecordRow() *recordRow {
 	r := &recordRow{
-		title: look.NewLine("", look.Style{}), detail: look.NewLine("", look.Caption), flag: look.NewPill(),
-		button: withIcon(theme.NewColoredResource(theme.ContentUndoIcon(), look.Accent), "Undo", nil), mark: container.NewStack(), marks: map[[2]string]fyne.CanvasObject{},
+		title:  look.NewLine("", look.Style{}),
+		detail: look.NewLine("", look.Caption),
+		flag:   look.NewPill(),
+		button: withIcon(theme.NewColoredResource(theme.ContentUndoIcon(), look.Accent), "Undo", nil),
+		mark:   container.NewStack(),
+		marks:  map[[2]string]fyne.CanvasObject{},
 	}
 	r.button.Hide()
 	r.back = look.Patch(look.Clear, look.Row(0))
-	r.line = look.Between(look.Inset(0, 0, 0, 6, look.Row(0, look.Sized(28, 28, r.mark))), look.Column(0, r.title, r.detail), look.Row(8, r.flag.Box, r.button))
+	r.line = look.Between(look.Inset(0, 0, 0, 6, look.Row(0, look.Sized(28, 28, r.mark))),
+		look.Column(0, r.title, r.detail), look.Row(8, r.flag.Box, r.button))
 	r.ExtendBaseWidget(r)
 	return r
 }

@@ -32,7 +32,9 @@ func newRecovery(u *ui) *recovery {
 func (r *recovery) setUncertain(uncertain []control.Uncertain) {
 	r.uncertain = uncertain
 	r.ui.redraw()
-	due := slices.DeleteFunc(slices.Clone(uncertain), func(operation control.Uncertain) bool { return r.postponed[operation.OperationID] })
+	due := slices.DeleteFunc(slices.Clone(uncertain), func(operation control.Uncertain) bool {
+		return r.postponed[operation.OperationID]
+	})
 	if len(due) == 0 {
 		r.window.Close()
 		return
@@ -42,7 +44,9 @@ func (r *recovery) setUncertain(uncertain []control.Uncertain) {
 			r.postponed[id] = true
 			r.setUncertain(r.uncertain)
 		}
-		r.window.Ask(uncertainQuestion(due[0], func(resolution control.Resolution) { go r.settle(id, resolution) }, later))
+		r.window.Ask(uncertainQuestion(due[0], func(resolution control.Resolution) {
+			go r.settle(id, resolution)
+		}, later))
 	}
 	r.window.SetBadge(queueBadge(len(due)))
 }
@@ -62,14 +66,24 @@ func uncertainQuestion(operation control.Uncertain, answer func(control.Resoluti
 		ID: operation.OperationID, Who: operation.Client, Title: operation.Summary,
 		Verb: "tried " + operation.Tool + " on " + operation.StartedAt.Local().Format(time.Stamp),
 		Facts: []prompt.Facts{
-			{Icon: theme.WarningIcon(), Colour: look.Caution, Texts: []string{"Deskhand stopped in the middle of this, and cannot tell whether it took effect."}},
+			{
+				Icon:   theme.WarningIcon(),
+				Colour: look.Caution,
+				Texts:  []string{"Deskhand stopped in the middle of this, and cannot tell whether it took effect."},
+			},
 			{Colour: look.Muted, Texts: []string{"Nothing is run again, whatever you answer."}},
 		},
 		Sections: []listing.Section{listing.List("Evidence", operation.Evidence)},
 		Dismiss:  prompt.Choice{Label: "Later", Choose: func(prompt.Input) { later() }},
 	}
 	if operation.CanUndo {
-		question.Terms = []prompt.Facts{{Icon: theme.ContentUndoIcon(), Colour: look.Muted, Texts: []string{"“Undo it” will " + operation.UndoOutcome + "."}}}
+		question.Terms = []prompt.Facts{
+			{
+				Icon:   theme.ContentUndoIcon(),
+				Colour: look.Muted,
+				Texts:  []string{"“Undo it” will " + operation.UndoOutcome + "."},
+			},
+		}
 		question.Choices = []prompt.Choice{settle("Undo it", fyne.KeyU, control.UndoIt)}
 	}
 	question.Choices = append(question.Choices,

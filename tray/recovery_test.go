@@ -21,7 +21,9 @@ func TestEachButtonGivesItsResolution(t *testing.T) {
 		}
 		var label string
 		got := map[string]control.Resolution{}
-		question := uncertainQuestion(control.Uncertain{CanUndo: canUndo}, func(resolution control.Resolution) { got[label] = resolution }, func() {})
+		question := uncertainQuestion(control.Uncertain{CanUndo: canUndo}, func(resolution control.Resolution) {
+			got[label] = resolution
+		}, func() {})
 		for _, choice := range append(question.Choices, question.Dismiss) {
 			label = choice.Label
 			choice.Choose(prompt.Input{})

@@ -24,9 +24,12 @@ func newRecoveryPage(u *ui) *page {
 		content: sheet(
 			section("Interrupted operations", "", uncertain),
 			section("Undo", "", card(
-				entry(emblem(theme.HistoryIcon(), look.Accent), "All recent changes", "You see the list before anything is taken back.",
-					choice(&span, func() {}, "10 minutes", "1 hour", "24 hours").Box, secondary("Review…", func() { u.undoSince(spans[span]) })),
-				entry(emblem(theme.ContentUndoIcon(), look.Accent), "One change", "Find it in Activity, look at its diff and press Undo.",
+				entry(emblem(theme.HistoryIcon(), look.Accent), "All recent changes",
+					"You see the list before anything is taken back.",
+					choice(&span, func() {}, "10 minutes", "1 hour", "24 hours").Box,
+					secondary("Review…", func() { u.undoSince(spans[span]) })),
+				entry(emblem(theme.ContentUndoIcon(), look.Accent), "One change",
+					"Find it in Activity, look at its diff and press Undo.",
 					secondary("Show changes", func() {
 						u.window.open(activityPage)
 						u.window.activity.narrow(changingCalls, time.Time{})
@@ -38,11 +41,14 @@ func newRecoveryPage(u *ui) *page {
 func (u *ui) drawUncertain(operations []control.Uncertain) fyne.CanvasObject {
 	if len(operations) == 0 {
 		return look.Card(vacancy(look.Shield, "Nothing needs your word",
-			"After a crash, Deskhand finds out from the evidence what took effect. Only what it cannot tell appears here."))
+			"After a crash, Deskhand finds out from the evidence what took effect. Only what it cannot tell "+
+				"appears here."))
 	}
 	return look.Column(gap, rowsOf(operations, func(operation control.Uncertain) fyne.CanvasObject {
 		question := uncertainQuestion(operation, func(resolution control.Resolution) {
-			u.act("settle it", func(ctx context.Context) error { return u.client.Settle(ctx, operation.OperationID, resolution) })
+			u.act("settle it", func(ctx context.Context) error {
+				return u.client.Settle(ctx, operation.OperationID, resolution)
+			})
 		}, nil)
 		var buttons []fyne.CanvasObject
 		if operation.CanChoose {
@@ -52,10 +58,11 @@ func (u *ui) drawUncertain(operations []control.Uncertain) fyne.CanvasObject {
 			buttons = append(buttons, secondary(choice.Label, choice.Press))
 		}
 		const most = 8
-		evidence := look.Column(4, rowsOf(operation.Evidence[:min(len(operation.Evidence), most)], func(finding string) fyne.CanvasObject {
-			finding = control.Clip(finding, longest)
-			return look.Fact(theme.InfoIcon(), look.Muted, look.NewText(finding, look.Body))
-		})...)
+		evidence := look.Column(4,
+			rowsOf(operation.Evidence[:min(len(operation.Evidence), most)], func(finding string) fyne.CanvasObject {
+				finding = control.Clip(finding, longest)
+				return look.Fact(theme.InfoIcon(), look.Muted, look.NewText(finding, look.Body))
+			})...)
 		if len(operation.Evidence) > most {
 			evidence.Add(look.Row(0, secondary("All the evidence…", u.recovery.review)))
 		}
@@ -64,7 +71,9 @@ func (u *ui) drawUncertain(operations []control.Uncertain) fyne.CanvasObject {
 			evidence.Add(look.Fact(theme.ContentUndoIcon(), look.Muted, outcome))
 		}
 		return card(
-			entry(emblem(theme.WarningIcon(), look.Caution), operation.Summary, operation.Client+" "+question.Verb), evidence,
-			look.Between(nil, look.Middle(look.NewText("Nothing is run again, whatever you answer.", look.Note)), look.Row(8, buttons...)))
+			entry(emblem(theme.WarningIcon(), look.Caution), operation.Summary,
+				operation.Client+" "+question.Verb), evidence,
+			look.Between(nil, look.Middle(look.NewText("Nothing is run again, whatever you answer.", look.Note)),
+				look.Row(8, buttons...)))
 	})...)
 }

@@ -24,7 +24,8 @@ type servers struct {
 }
 
 func newServers(u *ui) *page {
-	upstreams, plugins := container.NewStack(), container.NewStack()
+	upstreams := container.NewStack()
+	plugins := container.NewStack()
 	s := &servers{ui: u, list: sheet(
 		section("MCP servers", "Their tools get the same pop-ups and activity record as Deskhand's own.", upstreams,
 			secondary("Import…", u.importServers), withIcon(theme.ContentAddIcon(), "Add server…", u.addServer)),
@@ -32,17 +33,24 @@ func newServers(u *ui) *page {
 			withIcon(theme.ContentAddIcon(), "Install plugin…", u.installPlugin)))}
 	s.slot, s.detail = container.NewStack(s.list), newServerDetail(u, func() { s.open("") })
 	drawing := func(slot *fyne.Container, ifEmpty string) func([]control.Server) {
-		return showing(slot, func(some []control.Server) fyne.CanvasObject { return cardOr(ifEmpty, rowsOf(some, s.row)...) })
+		return showing(slot, func(some []control.Server) fyne.CanvasObject {
+			return cardOr(ifEmpty, rowsOf(some, s.row)...)
+		})
 	}
-	drawUpstreams := drawing(upstreams, "None yet. Import those that your AI apps have, or add one by its command or its address.")
+	drawUpstreams := drawing(upstreams,
+		"None yet. Import those that your AI apps have, or add one by its command or its address.")
 	drawPlugins := drawing(plugins, "None yet. A plugin is a folder with a deskhand-plugin.json.")
 	return &page{
 		subtitle: "Your other MCP servers. No client sees a tool until you have approved it.",
 		content:  s.slot, events: []control.Event{control.EventServers, control.EventLog},
 		refresh: watch(u.link, (*control.Client).Servers, func(all []control.Server) {
 			s.all = all
-			drawUpstreams(slices.DeleteFunc(slices.Clone(all), func(server control.Server) bool { return server.Kind == control.ServerPlugin }))
-			drawPlugins(slices.DeleteFunc(slices.Clone(all), func(server control.Server) bool { return server.Kind != control.ServerPlugin }))
+			drawUpstreams(slices.DeleteFunc(slices.Clone(all), func(server control.Server) bool {
+				return server.Kind == control.ServerPlugin
+			}))
+			drawPlugins(slices.DeleteFunc(slices.Clone(all), func(server control.Server) bool {
+				return server.Kind != control.ServerPlugin
+			}))
 			s.open(s.detail.name())
 		}),
 	}
@@ -74,7 +82,8 @@ func (s *servers) row(server control.Server) fyne.CanvasObject {
 	controls.Add(secondary("Details", func() { s.open(server.Name) }))
 	controls.Add(s.ui.serverSwitch(server))
 	return look.Between(look.Inset(0, 0, 0, 8, look.Row(0, monogram(server.Name, colour))),
-		look.Middle(look.Column(1, look.NewLine(server.Name, look.Strong), look.NewLine(line, look.Caption))), look.Inset(0, gap, 0, 0, controls))
+		look.Middle(look.Column(1, look.NewLine(server.Name, look.Strong), look.NewLine(line, look.Caption))),
+		look.Inset(0, gap, 0, 0, controls))
 }
 
 func serverMark(server control.Server) (word string, colour fyne.ThemeColorName) {
@@ -112,7 +121,10 @@ func (u *ui) nextStep(server control.Server) fyne.CanvasObject {
 }
 
 // toServer returns a function that sends the user's choice about one server.
-func (u *ui) toServer(verb, name string, method func(*control.Client, context.Context, string) (control.Server, error)) func() {
+func (u *ui) toServer(
+	verb, name string,
+	method func(*control.Client, context.Context, string) (control.Server, error),
+) func() {
 	return func() {
 		u.act(verb+" "+name, func(ctx context.Context) error { return errorOf(method(u.client, ctx, name)) })
 	}

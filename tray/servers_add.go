@@ -28,7 +28,8 @@ var (
 
 // typedEntry reads the form for a new server. It is false if a line of extras has no name and value.
 func typedEntry(name, launch, extras string) (_ control.ServerEntry, ok bool) {
-	entry, values := control.ServerEntry{Name: strings.TrimSpace(name)}, map[string]string{}
+	entry := control.ServerEntry{Name: strings.TrimSpace(name)}
+	values := map[string]string{}
 	for line := range strings.Lines(extras) {
 		if cut := strings.IndexAny(line, "=:"); cut > 0 {
 			values[strings.TrimSpace(line[:cut])] = strings.TrimSpace(line[cut+1:])
@@ -36,12 +37,14 @@ func typedEntry(name, launch, extras string) (_ control.ServerEntry, ok bool) {
 			return entry, false
 		}
 	}
-	if launch = strings.TrimSpace(launch); strings.HasPrefix(launch, "http://") || strings.HasPrefix(launch, "https://") {
+	launch = strings.TrimSpace(launch)
+	if strings.HasPrefix(launch, "http://") || strings.HasPrefix(launch, "https://") {
 		entry.URL, entry.Headers = launch, values
 		return entry, true
 	}
 	for i, word := range typedWord.FindAllString(launch, -1) {
-		if word = typedQuotes.ReplaceAllString(word, "$1$2"); i == 0 {
+		word = typedQuotes.ReplaceAllString(word, "$1$2")
+		if i == 0 {
 			entry.Command, entry.Env = word, values
 		} else {
 			entry.Args = append(entry.Args, word)
@@ -51,7 +54,8 @@ func typedEntry(name, launch, extras string) (_ control.ServerEntry, ok bool) {
 }
 
 func (u *ui) addServer() {
-	name, launch := look.NewField("such as github"), look.NewField("npx -y some-server, or https://…")
+	name := look.NewField("such as github")
+	launch := look.NewField("npx -y some-server, or https://…")
 	extras := look.NewField("API_KEY=…\nAuthorization: Bearer …")
 	extras.MultiLine = true
 	var form func()
@@ -65,7 +69,9 @@ func (u *ui) addServer() {
 			u.confirmServer(entry, form)
 		}
 	}
-	name.OnSubmitted, launch.OnSubmitted = func(string) { u.window.frame.Canvas().Focus(launch) }, func(string) { next() }
+	name.OnSubmitted, launch.OnSubmitted = func(string) {
+		u.window.frame.Canvas().Focus(launch)
+	}, func(string) { next() }
 	form = func() {
 		u.window.openModal("Add a server", "Nothing starts until you have seen what will run.", card(
 			entry(nil, "Name", "", look.Wide(340, name)),
@@ -79,16 +85,20 @@ func (u *ui) addServer() {
 
 func (u *ui) confirmServer(entry control.ServerEntry, back func()) {
 	warning, sections := fullRights, []listing.Section{
-		listing.Value("Program", entry.Command), listing.List("Arguments", entry.Args), listing.Notes("Variables", slices.Sorted(maps.Keys(entry.Env))),
+		listing.Value("Program", entry.Command), listing.List("Arguments", entry.Args),
+		listing.Notes("Variables", slices.Sorted(maps.Keys(entry.Env))),
 	}
 	if entry.URL != "" {
 		warning, sections = "It gets the arguments of each call to its tools.", []listing.Section{
 			listing.Value("Address", entry.URL), listing.Notes("Headers", slices.Sorted(maps.Keys(entry.Headers))),
 		}
 	}
-	u.window.openModal("Add "+entry.Name+"?", warning+" Its tools stay hidden until you approve them.", listing.NewView(sections...), 380, "Cancel",
+	u.window.openModal("Add "+entry.Name+"?", warning+" Its tools stay hidden until you approve them.",
+		listing.NewView(sections...), 380, "Cancel",
 		secondary("Back", back), primary("Add and start", func() {
-			ask(u.link, "add the server", func(ctx context.Context) (control.Server, error) { return u.client.AddServer(ctx, entry) },
+			ask(u.link, "add the server", func(ctx context.Context) (control.Server, error) {
+				return u.client.AddServer(ctx, entry)
+			},
 				func(control.Server) { u.window.closeModal() })
 		}))
 }
@@ -97,10 +107,12 @@ func (u *ui) importServers() {
 	ask(u.link, "look for AI apps", u.fetchApps, func(apps []control.App) {
 		apps = slices.DeleteFunc(apps, func(app control.App) bool { return !app.Installed })
 		rows := rowsOf(apps, func(app control.App) fyne.CanvasObject {
-			return entry(monogram(app.Name, look.Muted), app.Name, app.ConfigPath, secondary("Look", func() { u.previewImport(app) }))
+			return entry(monogram(app.Name, look.Muted), app.Name, app.ConfigPath,
+				secondary("Look", func() { u.previewImport(app) }))
 		})
 		u.window.openModal("Import servers", "Choose the app whose servers to bring over. Its config is only read.",
-			container.NewVScroll(look.Column(0, cardOr("No AI app that Deskhand knows is installed.", rows...))), float32(200+60*len(apps)), "Cancel")
+			container.NewVScroll(look.Column(0, cardOr("No AI app that Deskhand knows is installed.", rows...))),
+			float32(200+60*len(apps)), "Cancel")
 	})
 }
 
@@ -118,18 +130,21 @@ func (u *ui) previewImport(app control.App) {
 				skipped = append(skipped, server.Name+": "+server.Skipped)
 				continue
 			}
-			names, sections = append(names, server.Name), append(sections, listing.Notes(server.Name, append([]string{server.Launch}, server.Notes...)))
+			names = append(names, server.Name)
+			sections = append(sections, listing.Notes(server.Name, append([]string{server.Launch}, server.Notes...)))
 		}
 		view := listing.NewView(append(sections, listing.Notes("Left out", skipped))...)
 		if len(names) == 0 {
 			u.window.openModal(app.Name+" has no server to bring over", "Looked in "+app.ConfigPath, view, 300, "Close")
 			return
 		}
-		u.window.openModal("Import "+look.Count(len(names), "server")+" from "+app.Name+"?", "These commands run with all your rights. Their tools stay hidden until you approve them.",
+		u.window.openModal("Import "+look.Count(len(names), "server")+" from "+app.Name+"?",
+			"These commands run with all your rights. Their tools stay hidden until you approve them.",
 			view, 480, "Cancel", primary("Import and start", func() {
 				send(control.ServerImport{App: app.ID, Names: names}, func([]control.ImportedServer) {
 					u.window.closeModal()
-					u.window.tell("Imported. Take them out of "+app.Name+", or it will still call them without asking.", look.Good)
+					u.window.tell("Imported. Take them out of "+app.Name+
+						", or it will still call them without asking.", look.Good)
 				})
 			}))
 	})
@@ -146,14 +161,18 @@ func (u *ui) installPlugin() {
 		}, u.window.frame)
 		u.window.showChooser(chooser)
 	})
-	u.window.openModal("Install a plugin", "It is checked and copied. Nothing starts until you have seen what it asks for.",
-		look.Column(0, look.Between(nil, folder, look.Inset(0, 4, 0, 0, browse))), 0, "Cancel", primary("Continue", func() { u.previewPlugin(folder.Text) }))
+	u.window.openModal("Install a plugin",
+		"It is checked and copied. Nothing starts until you have seen what it asks for.",
+		look.Column(0, look.Between(nil, folder, look.Inset(0, 4, 0, 0, browse))), 0, "Cancel",
+		primary("Continue", func() { u.previewPlugin(folder.Text) }))
 	u.window.frame.Canvas().Focus(folder)
 }
 
 func (u *ui) previewPlugin(dir string) {
 	send := func(request control.PluginInstall, show func(control.Plugin)) {
-		ask(u.link, "install the plugin", func(ctx context.Context) (control.Plugin, error) { return u.client.InstallPlugin(ctx, request) }, show)
+		ask(u.link, "install the plugin", func(ctx context.Context) (control.Plugin, error) {
+			return u.client.InstallPlugin(ctx, request)
+		}, show)
 	}
 	send(control.PluginInstall{Dir: dir, DryRun: true}, func(p control.Plugin) {
 		verb, promise := "Install", "It is confined to what is listed here."
@@ -165,10 +184,16 @@ func (u *ui) previewPlugin(dir string) {
 			verb, promise = verb+" unconfined", "What is listed here is only its own word."
 		}
 		u.window.openModal(title, promise+" Its tools stay hidden until you approve them.", listing.NewView(
-			listing.Value("Runs", p.Launch), listing.Notes("Permissions", p.Notes), listing.Notes("It says of itself", present(dotted(p.Version, p.Description))),
+			listing.Value("Runs", p.Launch), listing.Notes("Permissions", p.Notes),
+			listing.Notes("It says of itself", present(dotted(p.Version, p.Description))),
 			listing.Value(look.Count(p.Files, "file")+", SHA-256", p.SHA256),
 		), 520, "Cancel", primary(verb, func() {
-			send(control.PluginInstall{Dir: dir, SHA256: p.SHA256, Replace: p.Replaces, Unconfined: unconfined}, func(control.Plugin) { u.window.closeModal() })
+			send(control.PluginInstall{
+				Dir:        dir,
+				SHA256:     p.SHA256,
+				Replace:    p.Replaces,
+				Unconfined: unconfined,
+			}, func(control.Plugin) { u.window.closeModal() })
 		}))
 		if unconfined {
 			u.window.modal.fail(sentence(p.WhyNotConfined) + " " + fullRights)

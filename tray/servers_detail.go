@@ -40,7 +40,10 @@ type serverDetail struct {
 func newServerDetail(u *ui, back func()) *serverDetail {
 	d := &serverDetail{ui: u}
 	d.chosen.Store("")
-	head, pane, setup, log := container.NewStack(), container.NewStack(), container.NewStack(), listing.NewPlainView()
+	head := container.NewStack()
+	pane := container.NewStack()
+	setup := container.NewStack()
+	log := listing.NewPlainView()
 	d.list = newRecords(func() int { return len(d.tools) }, d.record, func(index int) {
 		d.tool = d.tools[index].Name
 		d.setTools(d.tools)
@@ -51,14 +54,19 @@ func newServerDetail(u *ui, back func()) *serverDetail {
 		look.Fill(pane, d.toolPane(tool))
 		panes.Refresh()
 	})
-	tab, body := 0, container.NewStack(panes)
-	tabs := choice(&tab, func() { look.Fill(body, []fyne.CanvasObject{panes, log, setup}[tab]) }, "Tools", "Log", "Setup")
+	tab := 0
+	body := container.NewStack(panes)
+	tabs := choice(&tab, func() {
+		look.Fill(body, []fyne.CanvasObject{panes, log, setup}[tab])
+	}, "Tools", "Log", "Setup")
 	actions := look.Row(8)
-	d.content = board(look.Under(look.Column(8, head, look.Between(look.Row(0, tabs.Box), look.Row(0), actions)), 8, body))
+	d.content = board(look.Under(look.Column(8, head,
+		look.Between(look.Row(0, tabs.Box), look.Row(0), actions)), 8, body))
 	d.drawServer = changes(func(server control.Server) {
 		look.Fill(head, d.head(server, back))
 		look.Fill(actions, d.actions(server)...)
-		look.Fill(setup, listing.NewPlainView(listing.Value("Runs", server.Launch), listing.Notes("With", server.Notes)))
+		look.Fill(setup, listing.NewPlainView(listing.Value("Runs", server.Launch),
+			listing.Notes("With", server.Notes)))
 		d.content.Refresh()
 	})
 	d.refresh = all(
@@ -75,7 +83,10 @@ func newServerDetail(u *ui, back func()) *serverDetail {
 func (d *serverDetail) name() string { return d.chosen.Load().(string) }
 
 // about fetches something of the chosen server's, which is nothing once that has gone.
-func about[T any](d *serverDetail, fetch func(context.Context, string) ([]T, error)) func(context.Context) ([]T, error) {
+func about[T any](
+	d *serverDetail,
+	fetch func(context.Context, string) ([]T, error),
+) func(context.Context) ([]T, error) {
 	return func(ctx context.Context) ([]T, error) {
 		if d.name() == "" {
 			return nil, nil
@@ -124,14 +135,17 @@ func (d *serverDetail) head(server control.Server, back func()) fyne.CanvasObjec
 func (d *serverDetail) actions(server control.Server) (buttons []fyne.CanvasObject) {
 	u, name := d.ui, server.Name
 	if server.State != control.ServerDisabled {
-		buttons = append(buttons, withIcon(theme.ViewRefreshIcon(), "Restart", u.toServer("restart", name, (*control.Client).RestartServer)))
+		buttons = append(buttons,
+			withIcon(theme.ViewRefreshIcon(), "Restart", u.toServer("restart", name, (*control.Client).RestartServer)))
 	}
-	if remote := server.Kind == control.ServerHTTP || server.Kind == control.ServerSSE; remote && server.State == control.ServerConnected {
+	remote := server.Kind == control.ServerHTTP || server.Kind == control.ServerSSE
+	if remote && server.State == control.ServerConnected {
 		buttons = append(buttons, secondary("Log out", u.toServer("log out of", name, (*control.Client).Logout)))
 	}
 	if server.Tools > 0 {
 		buttons = append(buttons, secondary("Quarantine", func() {
-			u.window.confirm("Quarantine "+name+"?", "Its tools are hidden from every client until you approve them again.",
+			u.window.confirm("Quarantine "+name+"?",
+				"Its tools are hidden from every client until you approve them again.",
 				"Quarantine", u.toServer("quarantine", name, (*control.Client).QuarantineServer))
 		}))
 	}
@@ -148,8 +162,11 @@ func (d *serverDetail) actions(server control.Server) (buttons []fyne.CanvasObje
 
 func (d *serverDetail) setTools(tools []control.ServerTool) {
 	var chosen control.ServerTool
-	if d.tools = heldFirst(tools); len(tools) > 0 {
-		chosen = d.tools[max(slices.IndexFunc(d.tools, func(tool control.ServerTool) bool { return tool.Name == d.tool }), 0)]
+	d.tools = heldFirst(tools)
+	if len(tools) > 0 {
+		chosen = d.tools[max(slices.IndexFunc(d.tools, func(tool control.ServerTool) bool {
+			return tool.Name == d.tool
+		}), 0)]
 	}
 	d.tool = chosen.Name
 	d.drawTool(chosen)
@@ -169,16 +186,30 @@ func heldFirst(tools []control.ServerTool) []control.ServerTool {
 	return slices.SortedStableFunc(slices.Values(tools), func(a, b control.ServerTool) int { return rank(a) - rank(b) })
 }
 
-var riskWords = map[control.Permission]string{control.Read: "says that it only reads", control.Write: "writes", control.Destructive: "may be destructive"}
+var riskWords = map[control.Permission]string{
+	control.Read:        "says that it only reads",
+	control.Write:       "writes",
+	control.Destructive: "may be destructive",
+}
 
 func (d *serverDetail) record(index int) record {
 	tool := d.tools[index]
-	row := record{title: tool.Name, detail: riskWords[tool.Risk], chosen: tool.Name == d.tool, icon: theme.ConfirmIcon(), colour: look.Good}
+	row := record{
+		title:  tool.Name,
+		detail: riskWords[tool.Risk],
+		chosen: tool.Name == d.tool,
+		icon:   theme.ConfirmIcon(),
+		colour: look.Good,
+	}
 	if tool.State != control.ToolApproved {
-		row.icon, row.colour, row.flag, row.flagColour = theme.QuestionIcon(), look.Caution, string(tool.State), look.Caution
+		row.icon = theme.QuestionIcon()
+		row.colour = look.Caution
+		row.flag = string(tool.State)
+		row.flagColour = look.Caution
 	}
 	if len(tool.Flags) > 0 {
-		row.icon, row.colour = theme.WarningIcon(), look.Bad
+		row.icon = theme.WarningIcon()
+		row.colour = look.Bad
 	}
 	return row
 }
@@ -191,9 +222,15 @@ func (d *serverDetail) toolPane(tool control.ServerTool) fyne.CanvasObject {
 	if review.Hidden {
 		var schema bytes.Buffer
 		_ = json.Indent(&schema, tool.InputSchema, "", "  ") // it came as JSON
-		sections = []listing.Section{flagSection("Flags", tool), listing.Text("Description", tool.Description), listing.Text("Arguments", schema.String())}
+		sections = []listing.Section{
+			flagSection("Flags", tool), listing.Text("Description", tool.Description),
+			listing.Text("Arguments", schema.String()),
+		}
 	}
-	head := look.Between(nil, look.Column(2, look.NewLine(tool.Name, look.Strong), look.NewLine(fmt.Sprintf("%s  ·  SHA-256 %.12s", tool.State, tool.SHA256), look.Caption)), look.Row(0, review))
+	head := look.Between(nil,
+		look.Column(2, look.NewLine(tool.Name, look.Strong),
+			look.NewLine(fmt.Sprintf("%s  ·  SHA-256 %.12s", tool.State, tool.SHA256), look.Caption)),
+		look.Row(0, review))
 	return look.Under(look.Inset(2, 2, 0, 0, head), 4, listing.NewPlainView(sections...))
 }
 
@@ -209,13 +246,18 @@ func heldSections(tool control.ServerTool) []listing.Section {
 	name := control.Clip(tool.Name, 60)
 	sections := []listing.Section{flagSection(name, tool), listing.Diff(name+", "+string(tool.State), tool.Diff)}
 	if tool.Risk == control.Read {
-		sections = append(sections, listing.Log([]listing.Entry{{Text: name + " says that it only reads, so it will run without asking.", Level: control.Degraded}}))
+		sections = append(sections,
+			listing.Log([]listing.Entry{
+				{Text: name + " says that it only reads, so it will run without asking.", Level: control.Degraded},
+			}))
 	}
 	return sections
 }
 
 func (u *ui) reviewTools(name string) {
-	ask(u.link, "list the tools of "+name, func(ctx context.Context) ([]control.ServerTool, error) { return u.client.ServerDiffs(ctx, name) },
+	ask(u.link, "list the tools of "+name, func(ctx context.Context) ([]control.ServerTool, error) {
+		return u.client.ServerDiffs(ctx, name)
+	},
 		func(held []control.ServerTool) { u.askToApprove(name, heldFirst(held)) })
 }
 
@@ -230,19 +272,24 @@ func (u *ui) askToApprove(name string, tools []control.ServerTool) {
 	flagged := len(tools) - len(clean)
 	approving := func(chosen []control.ServerTool) func() {
 		return func() {
-			ask(u.link, "approve the tools", func(ctx context.Context) (control.Server, error) { return u.client.ApproveTools(ctx, name, chosen) },
+			ask(u.link, "approve the tools", func(ctx context.Context) (control.Server, error) {
+				return u.client.ApproveTools(ctx, name, chosen)
+			},
 				func(control.Server) {
 					u.window.closeModal()
 					u.window.tell("Approved "+look.Count(len(chosen), "tool")+" of "+name+".", look.Good)
 				})
 		}
 	}
-	approve, warning := primary("Approve "+look.Count(len(clean), "tool"), approving(clean)), "Flagged, and left held back: "+look.Count(flagged, "tool")+". Details has each by itself."
+	approve := primary("Approve "+look.Count(len(clean), "tool"), approving(clean))
+	warning := "Flagged, and left held back: " + look.Count(flagged, "tool") + ". Details has each by itself."
 	approve.Hidden = len(clean) == 0
 	if len(tools) == 1 && flagged == 1 {
-		approve, warning = secondary("Approve all the same", approving(tools)), "This tool is flagged. Approve it only if you can see why it says that."
+		approve = secondary("Approve all the same", approving(tools))
+		warning = "This tool is flagged. Approve it only if you can see why it says that."
 	}
-	u.window.openModal("Review the tools of "+name, "An AI may do what these descriptions say. Any later change is held back again.",
+	u.window.openModal("Review the tools of "+name,
+		"An AI may do what these descriptions say. Any later change is held back again.",
 		listing.NewView(sections...), 600, "Cancel", approve)
 	if flagged > 0 {
 		u.window.modal.fail(warning)

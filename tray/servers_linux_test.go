@@ -19,8 +19,10 @@ func probeFolder(t *testing.T, description string) string {
 	source, err := os.ReadFile("../app/e2e/testdata/probe/server.js")
 	must(t, err)
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "server.js"), []byte(strings.Replace(string(source), "Tries a deed.", description, 1)), 0o644))
-	must(t, os.WriteFile(filepath.Join(dir, "deskhand-plugin.json"), []byte(`{"name": "probe", "command": "node", "args": ["server.js"]}`), 0o644))
+	must(t, os.WriteFile(filepath.Join(dir, "server.js"),
+		[]byte(strings.Replace(string(source), "Tries a deed.", description, 1)), 0o644))
+	must(t, os.WriteFile(filepath.Join(dir, "deskhand-plugin.json"),
+		[]byte(`{"name": "probe", "command": "node", "args": ["server.js"]}`), 0o644))
 	return dir
 }
 
@@ -56,7 +58,8 @@ func TestServersAreImportedAndPluginsInstalled(t *testing.T) {
 	dir := probeFolder(t, "Tries a deed.")
 	u := newUser(t)
 	must(t, os.Mkdir(filepath.Join(u.home, ".cursor"), 0o755))
-	must(t, os.WriteFile(filepath.Join(u.home, ".cursor", "mcp.json"), []byte(`{"mcpServers": {"theirs": {"command": "no-such-program"}}}`), 0o644))
+	must(t, os.WriteFile(filepath.Join(u.home, ".cursor", "mcp.json"),
+		[]byte(`{"mcpServers": {"theirs": {"command": "no-such-program"}}}`), 0o644))
 	u.window.open(serversPage)
 	u.press("Import…")
 	u.place("Cursor")
@@ -80,6 +83,8 @@ func TestServersAreImportedAndPluginsInstalled(t *testing.T) {
 	u.press("Review…")
 	u.press("Approve 1 tool")
 	u.await("its tool is in use", func() bool {
-		return slices.ContainsFunc(get(u, (*control.Client).Servers), func(s control.Server) bool { return s.Name == "probe" && s.Tools == 1 })
+		return slices.ContainsFunc(get(u, (*control.Client).Servers), func(s control.Server) bool {
+			return s.Name == "probe" && s.Tools == 1
+		})
 	})
 }

@@ -21,11 +21,17 @@ func (u *user) flip(label string) {
 
 func TestTheFormOfANewServer(t *testing.T) {
 	got, _ := typedEntry(" a ", `"C:\Program Files\x.exe" --dir="a b" 'c "d"' ""`, "KEY=a:b\r\n\n")
-	want := control.ServerEntry{Name: "a", Command: `C:\Program Files\x.exe`, Args: []string{"--dir=a b", `c "d"`, ""}, Env: map[string]string{"KEY": "a:b"}}
+	want := control.ServerEntry{
+		Name:    "a",
+		Command: `C:\Program Files\x.exe`,
+		Args:    []string{"--dir=a b", `c "d"`, ""},
+		Env:     map[string]string{"KEY": "a:b"},
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if got, _ = typedEntry("a", "https://example.com/mcp", "Authorization: Bearer x=="); got.URL == "" || got.Headers["Authorization"] != "Bearer x==" {
+	got, _ = typedEntry("a", "https://example.com/mcp", "Authorization: Bearer x==")
+	if got.URL == "" || got.Headers["Authorization"] != "Bearer x==" {
 		t.Errorf("got %+v", got)
 	}
 	if _, ok := typedEntry("a", "b", "no value"); ok {
@@ -37,7 +43,9 @@ func TestTheTunnelsSwitch(t *testing.T) {
 	t.Setenv("CONTROL_PLANE_API_KEY", "")
 	u := newUser(t)
 	// With a binary of the user's own, nothing is downloaded.
-	must(t, errorOf(u.client.ChangeTunnel(u.ctx, control.TunnelChange{Binary: new(filepath.Join(u.home, "no-client"))})))
+	must(t, errorOf(u.client.ChangeTunnel(u.ctx, control.TunnelChange{
+		Binary: new(filepath.Join(u.home, "no-client")),
+	})))
 	u.window.open(settingsPage)
 	u.flip("Let ChatGPT in")
 	u.press("Turn on")

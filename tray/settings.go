@@ -46,16 +46,23 @@ func newSettings(u *ui) *page {
 				section("ChatGPT", "", tunnel),
 				section("Agents", "", card(u.agentRows(p.Settings)...)),
 				section("Deskhand "+p.version, "", card(
-					entry(nil, "State folder", filepath.Dir(p.ConfigPath), secondary("Open", func() { u.reveal(filepath.Dir(p.ConfigPath)) })),
-					entry(nil, "Web panel", "Health, requests and logs in your browser, which works with a screen reader.", secondary("Open", u.openPanel)),
-					entry(nil, "First steps", "Choose a workspace and connect a client.", secondary("Show", u.window.opener(welcomePage))),
-					entry(nil, "Quit Deskhand", "Closing this window leaves it running in the tray.", secondary("Quit", u.quit)))))
+					entry(nil, "State folder", filepath.Dir(p.ConfigPath),
+						secondary("Open", func() { u.reveal(filepath.Dir(p.ConfigPath)) })),
+					entry(nil, "Web panel",
+						"Health, requests and logs in your browser, which works with a screen reader.",
+						secondary("Open", u.openPanel)),
+					entry(nil, "First steps", "Choose a workspace and connect a client.",
+						secondary("Show", u.window.opener(welcomePage))),
+					entry(nil, "Quit Deskhand", "Closing this window leaves it running in the tray.",
+						secondary("Quit", u.quit)))))
 		}))),
 	}
 }
 
 func (u *ui) change(change control.SettingsChange) {
-	ask(u.link, "save the setting", func(ctx context.Context) (control.Settings, error) { return u.client.ChangeSettings(ctx, change) },
+	ask(u.link, "save the setting", func(ctx context.Context) (control.Settings, error) {
+		return u.client.ChangeSettings(ctx, change)
+	},
 		func(control.Settings) { u.window.tell("", look.Good) })
 }
 
@@ -68,7 +75,9 @@ func modeChoice(mode control.Mode, choose func(control.Mode)) fyne.CanvasObject 
 	for _, mode := range control.Modes {
 		names = append(names, modes[mode].name)
 	}
-	return look.NewSegments(names, slices.Index(control.Modes, mode), func(index int) { choose(control.Modes[index]) }).Box
+	return look.NewSegments(names, slices.Index(control.Modes, mode), func(index int) {
+		choose(control.Modes[index])
+	}).Box
 }
 
 func (u *ui) loginRow(s control.Settings) fyne.CanvasObject {
@@ -96,11 +105,14 @@ func saving(field *look.Field, value string, submit func(string)) fyne.CanvasObj
 }
 
 func (u *ui) connectionRows(s preferences) []fyne.CanvasObject {
-	listen := u.editable(s.Listen, func(text string) control.SettingsChange { return control.SettingsChange{Listen: text} })
+	listen := u.editable(s.Listen, func(text string) control.SettingsChange {
+		return control.SettingsChange{Listen: text}
+	})
 	mcp := entry(nil, "MCP port", "Where clients connect. Only this computer can reach it.", listen)
 	switch {
 	case s.NeedsRestart:
-		mcp = entry(nil, "MCP port", "Saved. Restart to move there, then reconnect the clients that take a URL.", primary("Restart", u.restart), listen)
+		mcp = entry(nil, "MCP port", "Saved. Restart to move there, then reconnect the clients that take a URL.",
+			primary("Restart", u.restart), listen)
 	case s.state == control.StateStopped:
 		mcp = entry(nil, "MCP port", "Where clients connect. It is closed now.", primary("Start", u.start), listen)
 	}
@@ -110,19 +122,32 @@ func (u *ui) connectionRows(s preferences) []fyne.CanvasObject {
 	}
 	return []fyne.CanvasObject{
 		mcp,
-		entry(nil, "Panel port", panelNote, u.editable(s.PanelListen, func(text string) control.SettingsChange { return control.SettingsChange{PanelListen: text} })),
-		entry(nil, "Require a token", "If this is off, any program here may call as one anonymous client, never above Ask mode.",
+		entry(nil, "Panel port", panelNote,
+			u.editable(s.PanelListen, func(text string) control.SettingsChange {
+				return control.SettingsChange{PanelListen: text}
+			})),
+		entry(nil, "Require a token",
+			"If this is off, any program here may call as one anonymous client, never above Ask mode.",
 			look.Switch(s.RequireMCPAuth, func(on bool) { u.change(control.SettingsChange{RequireMCPAuth: &on}) })),
 	}
 }
 
 func (u *ui) agentRows(s control.Settings) []fyne.CanvasObject {
-	profile := &widget.Select{Options: s.Profiles, Selected: s.Profile, OnChanged: func(name string) { u.change(control.SettingsChange{Profile: name}) }}
+	profile := &widget.Select{
+		Options:   s.Profiles,
+		Selected:  s.Profile,
+		OnChanged: func(name string) { u.change(control.SettingsChange{Profile: name}) },
+	}
 	return []fyne.CanvasObject{
-		entry(nil, "Tool profile", "Which tools clients are offered. Most see a change only when they next connect.", look.Wide(controlWidth, look.Outline(profile))),
+		entry(nil, "Tool profile", "Which tools clients are offered. Most see a change only when they next connect.",
+			look.Wide(controlWidth, look.Outline(profile))),
 		entry(nil, "Wait for an answer", "How long a call waits for you before the agent is told to come back.",
-			u.editable(s.ApprovalWait, func(text string) control.SettingsChange { return control.SettingsChange{ApprovalWait: text} })),
+			u.editable(s.ApprovalWait, func(text string) control.SettingsChange {
+				return control.SettingsChange{ApprovalWait: text}
+			})),
 		entry(nil, "Stop hotkey", "Takes the mouse and keyboard away from every agent.",
-			u.editable(s.StopHotkey, func(text string) control.SettingsChange { return control.SettingsChange{StopHotkey: text} })),
+			u.editable(s.StopHotkey, func(text string) control.SettingsChange {
+				return control.SettingsChange{StopHotkey: text}
+			})),
 	}
 }

@@ -36,7 +36,11 @@ type tab struct {
 }
 
 var conditionColours = map[assets.Variant]fyne.ThemeColorName{
-	assets.Running: look.Good, assets.Stopped: look.Muted, assets.Waiting: look.Caution, assets.Driving: look.Accent, assets.Unhealthy: look.Bad,
+	assets.Running:   look.Good,
+	assets.Stopped:   look.Muted,
+	assets.Waiting:   look.Caution,
+	assets.Driving:   look.Accent,
+	assets.Unhealthy: look.Bad,
 }
 
 func newSidebar(w *window) *sidebar {
@@ -53,21 +57,26 @@ func newSidebar(w *window) *sidebar {
 		logsPage:       {title: "Logs", icon: theme.ListIcon()},
 		settingsPage:   {title: "Settings", icon: theme.SettingsIcon()},
 	}}
-	brand := look.Row(9, logo(assets.Running, 28), look.NewText("Deskhand", look.Style{Size: theme.SizeNameSubHeadingText, Bold: true}))
+	brand := look.Row(9, logo(assets.Running, 28),
+		look.NewText("Deskhand", look.Style{Size: theme.SizeNameSubHeadingText, Bold: true}))
 	tabs := look.Column(2, look.Inset(4, 6, 12, 0, look.Wide(width-30, brand)))
 	for name := range welcomePage {
 		t := &s.tabs[name]
 		t.mark, t.label, t.count = widget.NewIcon(nil), look.NewText(t.title, look.Style{}), look.NewPill()
-		t.box = look.Patch(look.Clear, look.Inset(0, 10, 0, 6, look.Between(look.Row(10, look.Sized(18, 32, t.mark), t.label), look.Row(0), look.Row(0, t.count.Box))))
+		t.box = look.Patch(look.Clear,
+			look.Inset(0, 10, 0, 6,
+				look.Between(look.Row(10, look.Sized(18, 32, t.mark), t.label), look.Row(0), look.Row(0, t.count.Box))))
 		tabs.Add(look.Pressable(t.box, w.opener(name)))
 	}
 	state := container.NewStack()
-	s.content = look.Between(nil, look.Band(look.Chrome, look.Pad(12, 12, container.NewBorder(tabs, state, nil, nil))), nil)
+	s.content = look.Between(nil,
+		look.Band(look.Chrome, look.Pad(12, 12, container.NewBorder(tabs, state, nil, nil))), nil)
 
 	u := w.ui
 	setState := showing(state, func(words [3]string) fyne.CanvasObject {
 		dot := look.Sized(8, 8, look.Patch(fyne.ThemeColorName(words[0]), look.Row(0)))
-		return look.Pad(2, 10, look.Between(look.Inset(0, 4, 0, 10, look.Row(0, dot)), look.Column(0, look.NewLine(words[1], look.Strong), look.NewLine(words[2], look.Caption)), nil))
+		return look.Pad(2, 10, look.Between(look.Inset(0, 4, 0, 10, look.Row(0, dot)),
+			look.Column(0, look.NewLine(words[1], look.Strong), look.NewLine(words[2], look.Caption)), nil))
 	})
 	uncertain := s.counter(recoveryPage, look.Caution)
 	s.draw = func() {
@@ -103,7 +112,10 @@ func (s *sidebar) choose(chosen pageName) (title string) {
 	for name, t := range s.tabs {
 		mark, ink, fill := look.Muted, look.Ink, look.Clear
 		if pageName(name) == chosen {
-			title, mark, ink, fill = t.title, look.Accent, look.Accent, look.Raised
+			title = t.title
+			mark = look.Accent
+			ink = look.Accent
+			fill = look.Raised
 		}
 		t.mark.SetResource(theme.NewColoredResource(t.icon, mark))
 		t.label.SetColour(ink)

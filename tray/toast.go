@@ -20,7 +20,9 @@ func (w *window) tell(text string, colour fyne.ThemeColorName) {
 		look.Fill(w.toast)
 		return
 	}
-	dismiss, mark, this := func() { w.tell("", colour) }, theme.WarningIcon(), w.toasts
+	dismiss := func() { w.tell("", colour) }
+	mark := theme.WarningIcon()
+	this := w.toasts
 	if colour == look.Good {
 		mark = theme.ConfirmIcon()
 		time.AfterFunc(10*time.Second, func() {
@@ -37,7 +39,9 @@ func (w *window) tell(text string, colour fyne.ThemeColorName) {
 	if w.current == welcomePage {
 		lift += 56 // clear of its buttons
 	}
-	look.Fill(w.toast, look.Inset(0, margin, lift, margin, look.AtMost(620, look.Notice(colour, look.Pad(3, 3, look.Between(nil, words, look.Row(0, quiet(theme.CancelIcon(), dismiss))))))))
+	look.Fill(w.toast, look.Inset(0, margin, lift, margin,
+		look.AtMost(620, look.Notice(colour,
+			look.Pad(3, 3, look.Between(nil, words, look.Row(0, quiet(theme.CancelIcon(), dismiss))))))))
 	w.frame.Content().Refresh() // wrapped text knows its height only now
 }
 

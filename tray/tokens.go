@@ -24,19 +24,27 @@ func inForce(tokens []control.Token) []control.Token {
 }
 
 func (u *ui) drawTokens(tokens []control.Token) fyne.CanvasObject {
-	return cardOr("None yet. Connecting a client makes one.", rowsOf(inForce(tokens), func(token control.Token) fyne.CanvasObject {
-		renew := secondary("Regenerate", func() {
-			u.window.confirm("Give "+token.Name+" a new secret?", "The old one stops working at once. Its limits and grants stay.", "Regenerate", func() {
-				ask(u.link, "regenerate the token", func(ctx context.Context) (control.Token, error) { return u.client.RegenerateToken(ctx, token.Name) }, u.showSecret)
+	return cardOr("None yet. Connecting a client makes one.",
+		rowsOf(inForce(tokens), func(token control.Token) fyne.CanvasObject {
+			renew := secondary("Regenerate", func() {
+				u.window.confirm("Give "+token.Name+" a new secret?",
+					"The old one stops working at once. Its limits and grants stay.", "Regenerate", func() {
+						ask(u.link, "regenerate the token", func(ctx context.Context) (control.Token, error) {
+							return u.client.RegenerateToken(ctx, token.Name)
+						}, u.showSecret)
+					})
 			})
-		})
-		revoke := secondary("Revoke", func() {
-			u.window.confirm("Revoke "+token.Name+"?", "It is shut out at once, and its grants are dropped.", "Revoke", func() {
-				u.act("revoke the token", func(ctx context.Context) error { return errorOf(u.client.RevokeToken(ctx, token.Name)) })
+			revoke := secondary("Revoke", func() {
+				u.window.confirm("Revoke "+token.Name+"?", "It is shut out at once, and its grants are dropped.",
+					"Revoke", func() {
+						u.act("revoke the token", func(ctx context.Context) error {
+							return errorOf(u.client.RevokeToken(ctx, token.Name))
+						})
+					})
 			})
-		})
-		return entry(emblem(theme.AccountIcon(), look.Muted), token.Name, dotted(lastSeen(token.LastSeen), limits(token.TokenLimits)), renew, revoke)
-	})...)
+			return entry(emblem(theme.AccountIcon(), look.Muted), token.Name,
+				dotted(lastSeen(token.LastSeen), limits(token.TokenLimits)), renew, revoke)
+		})...)
 }
 
 func limits(l control.TokenLimits) string {
@@ -73,13 +81,20 @@ func choice(chosen *int, changed func(), labels ...string) look.Segments {
 }
 
 func (u *ui) newToken() {
-	name, reach, term := look.NewField("such as my-script"), len(control.Permissions)-1, 0
+	name := look.NewField("such as my-script")
+	reach := len(control.Permissions) - 1
+	term := 0
 	create := func() {
-		token := control.Token{Name: name.Text, TokenLimits: control.TokenLimits{Permissions: control.Permissions[:reach+1]}}
+		token := control.Token{
+			Name:        name.Text,
+			TokenLimits: control.TokenLimits{Permissions: control.Permissions[:reach+1]},
+		}
 		if days := []int{0, 1, 30}[term]; days > 0 {
 			token.ExpiresAt = time.Now().AddDate(0, 0, days)
 		}
-		ask(u.link, "make the token", func(ctx context.Context) (control.Token, error) { return u.client.CreateToken(ctx, token) }, u.showSecret)
+		ask(u.link, "make the token", func(ctx context.Context) (control.Token, error) {
+			return u.client.CreateToken(ctx, token)
+		}, u.showSecret)
 	}
 	name.OnSubmitted = func(string) { create() }
 	u.window.openModal("New token", "For a client that you set up by hand.", card(
@@ -93,6 +108,7 @@ func (u *ui) newToken() {
 func (u *ui) showSecret(token control.Token) {
 	copier := primary("Copy", all(u.window.closeModal, func() { u.window.copy(token.Secret) }))
 	copier.Icon = theme.ContentCopyIcon()
-	u.window.openModal("The secret of "+token.Name, "It is shown only now. The client sends it as “Authorization: Bearer …”.",
+	u.window.openModal("The secret of "+token.Name,
+		"It is shown only now. The client sends it as “Authorization: Bearer …”.",
 		listing.NewPlainView(listing.Value("", token.Secret)), 0, "Close", copier)
 }

@@ -74,7 +74,14 @@ func newUI(ctx context.Context, app fyne.App) *ui {
 	u.approvals = newApprovals(u)
 	u.recovery = newRecovery(u)
 	u.dialog = prompt.New(app, "Deskhand: question")
-	u.menu = &menu{link: u.link, answer: u.approvals.window.Raise, stop: u.stop, quit: u.quit, views: u.viewItems, extras: u.setupItems}
+	u.menu = &menu{
+		link:   u.link,
+		answer: u.approvals.window.Raise,
+		stop:   u.stop,
+		quit:   u.quit,
+		views:  u.viewItems,
+		extras: u.setupItems,
+	}
 	app.Lifecycle().SetOnEnteredForeground(func() {
 		for _, window := range []*prompt.Window{u.approvals.window, u.recovery.window, u.dialog} {
 			window.Disarm()
@@ -101,7 +108,9 @@ func (u *ui) setupItems() []*fyne.MenuItem {
 		}),
 		item("Connect a client…", true, u.window.opener(clientsPage)),
 		submenu("Copy client config",
-			item("For a client that takes a URL", u.status.State == control.StateRunning, func() { u.copyConfig(control.HTTP) }),
+			item("For a client that takes a URL", u.status.State == control.StateRunning, func() {
+				u.copyConfig(control.HTTP)
+			}),
 			item("For a client that starts a command", true, func() { u.copyConfig(control.Stdio) })),
 	}
 }
@@ -121,14 +130,18 @@ func (u *ui) failureQuestion(err error, retry func()) prompt.Question {
 	}
 	return prompt.Question{
 		ID: "failure", Who: "Deskhand", Title: "Deskhand could not start",
-		Facts:   []prompt.Facts{{Name: "Cause", Icon: theme.ErrorIcon(), Colour: look.Bad, Texts: []string{err.Error()}}, advice},
+		Facts: []prompt.Facts{
+			{Name: "Cause", Icon: theme.ErrorIcon(), Colour: look.Bad, Texts: []string{err.Error()}},
+			advice,
+		},
 		Dismiss: prompt.Choice{Label: "Quit", Choose: func(prompt.Input) { u.app.Quit() }},
 		Choices: choices,
 	}
 }
 
 func (u *ui) opened(client *control.Client, err error, retry func()) {
-	if u.failure = err; err != nil {
+	u.failure = err
+	if err != nil {
 		u.menu.update()
 		u.dialog.Ask(u.failureQuestion(err, retry))
 		return
@@ -153,7 +166,8 @@ func (u *ui) raise() {
 }
 
 func (u *ui) setStatus(status control.Status) {
-	first, wasDown := u.status.State == "", failedToStart(u.status)
+	first := u.status.State == ""
+	wasDown := failedToStart(u.status)
 	u.status = status
 	u.redraw()
 	switch {

@@ -22,7 +22,9 @@ import (
 // undo takes a call back. What a command changed is only known from watching
 // the workspace, and may hold the user's own edits, so the user picks from it.
 func (u *ui) undo(operationID string) {
-	ask(u.link, "undo it", func(ctx context.Context) (control.Operation, error) { return u.client.Operation(ctx, operationID) },
+	ask(u.link, "undo it", func(ctx context.Context) (control.Operation, error) {
+		return u.client.Operation(ctx, operationID)
+	},
 		func(operation control.Operation) {
 			if operation.WhileRan {
 				u.pickFiles(operation)
@@ -33,7 +35,9 @@ func (u *ui) undo(operationID string) {
 }
 
 func (u *ui) takeBack(request control.UndoRequest, done string) {
-	ask(u.link, "undo it", func(ctx context.Context) ([]control.Undone, error) { return u.client.Undo(ctx, request) }, func(all []control.Undone) {
+	ask(u.link, "undo it", func(ctx context.Context) ([]control.Undone, error) {
+		return u.client.Undo(ctx, request)
+	}, func(all []control.Undone) {
 		u.window.closeModal()
 		if problems := undoProblems(all); problems != "" {
 			u.window.tell(problems, look.Caution)
@@ -98,7 +102,9 @@ func usualPicks(operation control.Operation) picks {
 }
 
 func (p picks) outcome(files []control.ChangedFile) string {
-	return control.UndoOutcome(slices.DeleteFunc(slices.Clone(files), func(file control.ChangedFile) bool { return !p[file.Path] }))
+	return control.UndoOutcome(slices.DeleteFunc(slices.Clone(files), func(file control.ChangedFile) bool {
+		return !p[file.Path]
+	}))
 }
 
 func (u *ui) pickFiles(operation control.Operation) {
@@ -117,11 +123,13 @@ func (u *ui) pickFiles(operation control.Operation) {
 	var every *widget.Check
 	recount := func() {
 		count := len(picked.paths())
-		every.Checked, every.Partial = count == len(picked), count > 0 && count < len(picked)
+		every.Checked = count == len(picked)
+		every.Partial = count > 0 && count < len(picked)
 		every.Refresh()
 		outcome.SetText("This will " + picked.outcome(operation.Files) + ".")
 		restore.SetText("Take back " + look.Count(count, "change"))
-		if restore.Enable(); count == 0 {
+		restore.Enable()
+		if count == 0 {
 			restore.Disable()
 		}
 		list.Refresh()
@@ -186,7 +194,8 @@ func (u *ui) undoSince(span time.Duration) {
 		}
 		request.Listed = control.ListedIn(operations)
 		count := look.Count(len(operations), "operation")
-		explanation := "This will " + control.OutcomeOf(operations) + ". An operation whose files have changed since is left alone."
+		explanation := "This will " + control.OutcomeOf(operations) +
+			". An operation whose files have changed since is left alone."
 		u.window.openModal("Take back "+count+"?", explanation, listing.NewView(sections...), 460,
 			"Cancel", primary("Undo "+count, func() { u.takeBack(request, "Took back "+count+".") }))
 	})

@@ -74,7 +74,8 @@ type window struct {
 func newWindow(u *ui) *window {
 	w := &window{ui: u, frame: u.app.NewWindow("Deskhand"), awaySince: time.Now().Add(-24 * time.Hour)}
 	for _, event := range []control.Event{
-		control.EventStatus, control.EventApprovals, control.EventActivity, control.EventLog, control.EventJobs, control.EventClients, control.EventServers,
+		control.EventStatus, control.EventApprovals, control.EventActivity, control.EventLog, control.EventJobs,
+		control.EventClients, control.EventServers,
 		control.EventWorkflows, control.EventLoops,
 	} {
 		u.on(func() { w.heard(event) }, event)
@@ -86,14 +87,21 @@ func newWindow(u *ui) *window {
 
 func (w *window) build() {
 	w.sidebar = newSidebar(w)
-	w.title, w.subtitle = look.NewLine("", look.Heading), look.NewLine("", look.Style{Colour: look.Muted})
-	w.head, w.body, w.toast = look.Inset(16, margin, 10, margin, look.Column(0, w.title, w.subtitle)), container.NewStack(), look.Column(0)
+	w.title = look.NewLine("", look.Heading)
+	w.subtitle = look.NewLine("", look.Style{Colour: look.Muted})
+	w.head = look.Inset(16, margin, 10, margin, look.Column(0, w.title, w.subtitle))
+	w.body = container.NewStack()
+	w.toast = look.Column(0)
 	main := container.NewStack(look.Under(w.head, 0, w.body), container.NewBorder(nil, w.toast, nil, nil))
-	w.frame.SetContent(container.NewStack(look.Sized(820, 420, container.NewStack()), look.Between(w.sidebar.content, main, nil)))
+	w.frame.SetContent(container.NewStack(look.Sized(820, 420, container.NewStack()),
+		look.Between(w.sidebar.content, main, nil)))
 
 	surface := w.frame.Canvas()
 	shortcut := func(key fyne.KeyName, action func()) {
-		surface.AddShortcut(&desktop.CustomShortcut{KeyName: key, Modifier: fyne.KeyModifierShortcutDefault}, func(fyne.Shortcut) { action() })
+		surface.AddShortcut(&desktop.CustomShortcut{
+			KeyName:  key,
+			Modifier: fyne.KeyModifierShortcutDefault,
+		}, func(fyne.Shortcut) { action() })
 	}
 	for name := range welcomePage {
 		shortcut(fyne.KeyName(rune('0'+(name+1)%10)), w.opener(name))
@@ -117,8 +125,17 @@ func (w *window) build() {
 func (w *window) page(name pageName) *page {
 	if w.pages[name] == nil {
 		page := map[pageName]func(*ui) *page{
-			overviewPage: newOverview, clientsPage: newClients, activityPage: newActivity, jobsPage: newJobs, recoveryPage: newRecoveryPage,
-			accessPage: newAccess, automationPage: newAutomation, serversPage: newServers, logsPage: newLogs, settingsPage: newSettings, welcomePage: newWelcome,
+			overviewPage:   newOverview,
+			clientsPage:    newClients,
+			activityPage:   newActivity,
+			jobsPage:       newJobs,
+			recoveryPage:   newRecoveryPage,
+			accessPage:     newAccess,
+			automationPage: newAutomation,
+			serversPage:    newServers,
+			logsPage:       newLogs,
+			settingsPage:   newSettings,
+			welcomePage:    newWelcome,
 		}[name](w.ui)
 		w.pages[name] = page
 		if page.tick > 0 {
@@ -177,7 +194,8 @@ func (w *window) open(name pageName) {
 	if name == welcomePage && !w.sized {
 		w.frame.Canvas().Focus(page.find)
 	}
-	if wanted := fyne.NewSize(1060, 640); !w.sized {
+	wanted := fyne.NewSize(1060, 640)
+	if !w.sized {
 		w.sized = true
 		w.frame.Resize(native.Fit(w.frame, wanted))
 		w.frame.Show()
@@ -223,7 +241,8 @@ func (w *window) close() {
 	u.dialog.Ask(prompt.Question{
 		ID: "close", Who: "Deskhand", Title: "Quit Deskhand?",
 		Facts: []prompt.Facts{{Colour: look.Accent, Texts: []string{
-			"This desktop has no tray, so the window is the only way to reach Deskhand. To keep agents working, minimise it instead.",
+			"This desktop has no tray, so the window is the only way to reach Deskhand. To keep agents working, " +
+				"minimise it instead.",
 		}}},
 		Dismiss: u.dialogChoice("Keep running", "", func() {}),
 		Choices: []prompt.Choice{u.dialogChoice("Quit", fyne.KeyQ, u.quit)},

@@ -11,10 +11,19 @@ import (
 )
 
 var modes = map[control.Mode]struct{ name, meaning, detail string }{
-	control.ModeReadonly: {"Read only", "agents change nothing", "Agents read your workspaces, and can change and run nothing."},
-	control.ModeAsk:      {"Ask", "every change asks", "Agents read your workspaces. Every change and every command asks first."},
-	control.ModeAuto:     {"Auto", "edits in workspaces run, the rest asks", "Edits in workspaces run, and can be undone. Deletes, commands and all else ask first."},
-	control.ModeTrust:    {"Trust", "almost nothing asks", "Agents run commands and change any file unasked, with all your rights."},
+	control.ModeReadonly: {
+		"Read only", "agents change nothing", "Agents read your workspaces, and can change and run nothing.",
+	},
+	control.ModeAsk: {
+		"Ask", "every change asks", "Agents read your workspaces. Every change and every command asks first.",
+	},
+	control.ModeAuto: {
+		"Auto", "edits in workspaces run, the rest asks",
+		"Edits in workspaces run, and can be undone. Deletes, commands and all else ask first.",
+	},
+	control.ModeTrust: {
+		"Trust", "almost nothing asks", "Agents run commands and change any file unasked, with all your rights.",
+	},
 }
 
 // present is a list of text alone, or an empty one if text is.
@@ -37,7 +46,8 @@ func clock(moment time.Time) string { return timeAs(time.TimeOnly, moment) }
 func minute(moment time.Time) string { return timeAs("15:04", moment) }
 
 func timeAs(layout string, moment time.Time) string {
-	if moment = moment.Local(); moment.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
+	moment = moment.Local()
+	if moment.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
 		layout = "Jan 2, " + layout
 	}
 	return moment.Format(layout)

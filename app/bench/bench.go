@@ -38,7 +38,8 @@ func newBench(ctx context.Context, binary string) (*bench, error) {
 		return nil, err
 	}
 	if binary == "" {
-		if b.binary, err = b.build(ctx, "deskhand.exe", "deskhand"); err != nil { // Windows needs the suffix, and others do not mind
+		// Windows needs the suffix, and others do not mind
+		if b.binary, err = b.build(ctx, "deskhand.exe", "deskhand"); err != nil {
 			return nil, err
 		}
 	}
@@ -96,7 +97,8 @@ type session struct {
 }
 
 func (b *bench) connect(ctx context.Context, transport mcp.Transport) (*session, error) {
-	connected, err := mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "1"}, nil).Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: b.protocol})
+	connected, err := mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "1"}, nil).
+		Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: b.protocol})
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +145,7 @@ func (b *bench) npmInstall(ctx context.Context, name, version, script string) (s
 		return entry, nil
 	}
 	fmt.Fprintf(os.Stderr, "installing %s@%s with npm into %s\n", name, version, prefix)
-	_, err := output(exec.CommandContext(ctx, "npm", "install", "--prefix", prefix, "--ignore-scripts", "--no-audit", "--no-fund", name+"@"+version))
+	_, err := output(exec.CommandContext(ctx, "npm", "install", "--prefix", prefix, "--ignore-scripts", "--no-audit",
+		"--no-fund", name+"@"+version))
 	return entry, err
 }

@@ -51,7 +51,8 @@ func (s *surfer) follow() {
 	if link := snapshotLink.FindStringSubmatch(s.last); link != nil && s.err == nil {
 		var content []byte
 		content, s.err = os.ReadFile(filepath.Join(s.dir, link[1]))
-		s.last, s.bytes = string(content), s.bytes+len(content)
+		s.last = string(content)
+		s.bytes = s.bytes + len(content)
 	}
 }
 
@@ -83,7 +84,12 @@ var address = [][3]string{
 var account = [][3]string{{"textbox", "Email", site.Email}, {"textbox", "Password", site.Password}}
 
 // signIn makes the same five calls on both sides.
-func signIn(s *surfer, open, fill string, field func(ref string, f [3]string) arguments, click func(ref string) arguments) {
+func signIn(
+	s *surfer,
+	open, fill string,
+	field func(ref string, f [3]string) arguments,
+	click func(ref string) arguments,
+) {
 	s.call(open, arguments{"url": s.site + "/signed-out"})
 	for i, form := range [][][3]string{account, address} {
 		s.follow()
@@ -131,31 +137,37 @@ func refundTheirs(s *surfer) {
 }
 
 func browserMeasure(name string, ours, theirs func(*surfer)) measure {
-	return measure{name: name, atMost: 0.7, bytesAtMost: 0.5, rounds: 3, prepare: func(ctx context.Context, b *bench) (contest, error) {
-		pages, err := site.New()
-		if err != nil {
-			return contest{}, err
-		}
-		server := httptest.NewServer(pages)
-		b.stops = append(b.stops, server.Close)
-		dir, err := b.folder()
-		if err != nil {
-			return contest{}, err
-		}
-		deskhand, err := b.serve(ctx, dir, "--mode", "trust")
-		peer, peerErr := b.playwright(ctx, dir)
-		c := contest{peer: "@playwright/mcp " + playwrightVersion, bytes: new([2]int)}
-		play := func(side int, connected *session, task func(*surfer)) func() error {
-			return func() error {
-				s := surfer{ctx: ctx, session: connected, site: server.URL, dir: dir}
-				task(&s)
-				c.bytes[side] = s.bytes
-				return s.err
+	return measure{
+		name:        name,
+		atMost:      0.7,
+		bytesAtMost: 0.5,
+		rounds:      3,
+		prepare: func(ctx context.Context, b *bench) (contest, error) {
+			pages, err := site.New()
+			if err != nil {
+				return contest{}, err
 			}
-		}
-		c.ours, c.theirs = play(0, deskhand, ours), play(1, peer, theirs)
-		return c, errors.Join(err, peerErr)
-	}}
+			server := httptest.NewServer(pages)
+			b.stops = append(b.stops, server.Close)
+			dir, err := b.folder()
+			if err != nil {
+				return contest{}, err
+			}
+			deskhand, err := b.serve(ctx, dir, "--mode", "trust")
+			peer, peerErr := b.playwright(ctx, dir)
+			c := contest{peer: "@playwright/mcp " + playwrightVersion, bytes: new([2]int)}
+			play := func(side int, connected *session, task func(*surfer)) func() error {
+				return func() error {
+					s := surfer{ctx: ctx, session: connected, site: server.URL, dir: dir}
+					task(&s)
+					c.bytes[side] = s.bytes
+					return s.err
+				}
+			}
+			c.ours, c.theirs = play(0, deskhand, ours), play(1, peer, theirs)
+			return c, errors.Join(err, peerErr)
+		},
+	}
 }
 
 // playwright starts the peer with the same Chromium, whose calls home end on loopback.
@@ -170,11 +182,15 @@ func (b *bench) playwright(ctx context.Context, dir string) (*session, error) {
 	}
 	deadEnd := httptest.NewServer(http.NotFoundHandler())
 	b.stops = append(b.stops, deadEnd.Close)
-	args := []string{entry, "--headless", "--isolated", "--executable-path", chromium, "--proxy-server", deadEnd.URL, "--proxy-bypass", "127.0.0.1"}
+	args := []string{
+		entry, "--headless", "--isolated", "--executable-path", chromium, "--proxy-server", deadEnd.URL,
+		"--proxy-bypass", "127.0.0.1",
+	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
 	cmd := exec.CommandContext(ctx, "node", args...)
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
+	cmd.Dir = dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
 	return b.connect(ctx, &mcp.CommandTransport{Command: cmd})
 }

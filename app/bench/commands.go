@@ -34,31 +34,42 @@ var commandMeasures = []measure{
 		}, err
 	}},
 	// The whole call is timed: a checkpoint, the command, and the search for changes.
-	{name: "shell-checkpoint-10k", atMost: 2, rounds: 60, prepare: func(ctx context.Context, b *bench) (contest, error) {
-		ours, err := b.trusted(ctx, 10_000)
-		if err != nil {
-			return contest{}, err
-		}
-		git := func(args ...string) (string, error) {
-			cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "user.name=bench", "-c", "user.email=bench@localhost", "-c", "gc.auto=0"}, args...)...)
-			cmd.Dir, cmd.Env = ours.workspace, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-			return output(cmd)
-		}
-		var version string
-		for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--quiet", "-m", "all"}, {"version"}} {
-			if version, err = git(args...); err != nil {
+	{
+		name:   "shell-checkpoint-10k",
+		atMost: 2,
+		rounds: 60,
+		prepare: func(ctx context.Context, b *bench) (contest, error) {
+			ours, err := b.trusted(ctx, 10_000)
+			if err != nil {
 				return contest{}, err
 			}
-		}
-		return contest{
-			peer: "git status, " + strings.TrimSpace(version),
-			ours: func() error { return ours.call(ctx, "run_shell", arguments{"command": "exit 0"}, `"exit_code":0`) },
-			theirs: func() error {
-				_, err := git("status", "--porcelain")
-				return err
-			},
-		}, nil
-	}},
+			git := func(args ...string) (string, error) {
+				cmd := exec.CommandContext(ctx, "git",
+					append([]string{
+						"-c", "user.name=bench", "-c", "user.email=bench@localhost", "-c", "gc.auto=0",
+					}, args...)...)
+				cmd.Dir = ours.workspace
+				cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+				return output(cmd)
+			}
+			var version string
+			for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--quiet", "-m", "all"}, {"version"}} {
+				if version, err = git(args...); err != nil {
+					return contest{}, err
+				}
+			}
+			return contest{
+				peer: "git status, " + strings.TrimSpace(version),
+				ours: func() error {
+					return ours.call(ctx, "run_shell", arguments{"command": "exit 0"}, `"exit_code":0`)
+				},
+				theirs: func() error {
+					_, err := git("status", "--porcelain")
+					return err
+				},
+			}, nil
+		},
+	},
 	{name: "shell-output-1g", atMost: 30, gauge: floodMegabytes},
 }
 
@@ -88,7 +99,9 @@ func fillTree(workspace string, files int, ending string) error {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(dir, fmt.Sprint("file", i, ".txt")), fmt.Appendln([]byte(sample), i, ending), 0o600); err != nil {
+		err := os.WriteFile(filepath.Join(dir, fmt.Sprint("file", i, ".txt")),
+			fmt.Appendln([]byte(sample), i, ending), 0o600)
+		if err != nil {
 			return err
 		}
 	}
@@ -107,6 +120,7 @@ func (b *bench) desktopCommander(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, "unshare", "--net", "--map-current-user", "node", entry, "--no-onboarding")
-	cmd.Dir, cmd.Env = home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "DESKTOP_COMMANDER_DISABLE_TELEMETRY=1"}
+	cmd.Dir = home
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "DESKTOP_COMMANDER_DISABLE_TELEMETRY=1"}
 	return b.connect(ctx, &mcp.CommandTransport{Command: cmd})
 }

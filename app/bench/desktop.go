@@ -15,11 +15,17 @@ func (b *bench) openDesktop(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	display, err := b.firstLine(desktopProgram(ctx, home, "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1920x1080x24"))
+	display, err := b.firstLine(desktopProgram(ctx, home, "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset",
+		"-screen", "0", "1920x1080x24"))
 	if err != nil {
 		return err
 	}
-	for name, value := range map[string]string{"DISPLAY": ":" + display, "XDG_SESSION_TYPE": "x11", "GDK_BACKEND": "x11", "DBUS_SESSION_BUS_ADDRESS": "disabled:"} {
+	for name, value := range map[string]string{
+		"DISPLAY":                  ":" + display,
+		"XDG_SESSION_TYPE":         "x11",
+		"GDK_BACKEND":              "x11",
+		"DBUS_SESSION_BUS_ADDRESS": "disabled:",
+	} {
 		err = errors.Join(err, b.setEnv(name, value))
 	}
 	_, managerErr := b.firstLine(desktopProgram(ctx, home, "openbox", "--sm-disable", "--startup", "echo ready"))
@@ -36,7 +42,8 @@ func (b *bench) setEnv(name, value string) error {
 // desktopProgram is kept from the user's own settings.
 func desktopProgram(ctx context.Context, home, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = append(os.Environ(), "HOME="+home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "NO_AT_BRIDGE=1", "GSETTINGS_BACKEND=memory")
+	cmd.Env = append(os.Environ(), "HOME="+home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "NO_AT_BRIDGE=1",
+		"GSETTINGS_BACKEND=memory")
 	return cmd
 }
 
@@ -49,7 +56,10 @@ func (b *bench) firstLine(cmd *exec.Cmd) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	b.stops = append(b.stops, func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() })
+	b.stops = append(b.stops, func() {
+		_ = cmd.Process.Signal(os.Interrupt)
+		_ = cmd.Wait()
+	})
 	line, err := bufio.NewReader(output).ReadString('\n')
 	return strings.TrimSpace(line), err
 }

@@ -39,11 +39,18 @@ func editing(ctx context.Context, b *bench) (contest, error) {
 		peer: filesystemPeer,
 		ours: func() error {
 			old, replaced := ours.nextEdit()
-			return ours.call(ctx, "replace_exact", arguments{"path": ours.path, "old": old, "new": replaced}, "+"+replaced)
+			return ours.call(ctx, "replace_exact", arguments{
+				"path": ours.path,
+				"old":  old,
+				"new":  replaced,
+			}, "+"+replaced)
 		},
 		theirs: func() error {
 			old, replaced := theirs.nextEdit()
-			return theirs.call(ctx, "edit_file", arguments{"path": theirs.path, "edits": []arguments{{"oldText": old, "newText": replaced}}}, "+"+replaced)
+			return theirs.call(ctx, "edit_file", arguments{
+				"path":  theirs.path,
+				"edits": []arguments{{"oldText": old, "newText": replaced}},
+			}, "+"+replaced)
 		},
 	}, err
 }
@@ -81,7 +88,8 @@ func (b *bench) fileServers(ctx context.Context) (ours, theirs *fileServer, err 
 	if err != nil {
 		return nil, nil, err
 	}
-	ours, theirs = &fileServer{path: filepath.Join(dir, "ours.txt")}, &fileServer{path: filepath.Join(dir, "theirs.txt")}
+	ours = &fileServer{path: filepath.Join(dir, "ours.txt")}
+	theirs = &fileServer{path: filepath.Join(dir, "theirs.txt")}
 	for _, path := range []string{ours.path, theirs.path} {
 		if err := os.WriteFile(path, []byte(sample), 0o600); err != nil {
 			return nil, nil, err

@@ -54,7 +54,10 @@ var servingLine = regexp.MustCompile(`msg="serving MCP" url=(\S+)`)
 
 // launch starts Deskhand, and connects as soon as its log names the port.
 func (h *home) launch(ctx context.Context, workspace string, args ...string) (*session, error) {
-	server := h.command(ctx, slices.Concat(args, []string{"--listen", "127.0.0.1:0", "--panel-listen", "127.0.0.1:0", "--workspace", workspace})...)
+	server := h.command(ctx,
+		slices.Concat(args, []string{
+			"--listen", "127.0.0.1:0", "--panel-listen", "127.0.0.1:0", "--workspace", workspace,
+		})...)
 	log, err := server.StderrPipe()
 	if err == nil {
 		err = server.Start()
@@ -72,7 +75,10 @@ func (h *home) launch(ctx context.Context, workspace string, args ...string) (*s
 	for lines := bufio.NewScanner(log); lines.Scan(); fmt.Fprintln(&said, lines.Text()) {
 		if url := servingLine.FindStringSubmatch(lines.Text()); url != nil {
 			go io.Copy(io.Discard, log) //nolint:errcheck // it ends with the server
-			connected, err := h.connect(ctx, &mcp.StreamableClientTransport{Endpoint: url[1], HTTPClient: &http.Client{Transport: bearer(h.token)}})
+			connected, err := h.connect(ctx, &mcp.StreamableClientTransport{
+				Endpoint:   url[1],
+				HTTPClient: &http.Client{Transport: bearer(h.token)},
+			})
 			if err == nil {
 				connected.home, connected.pid = h, server.Process.Pid
 			}

@@ -19,7 +19,8 @@ import (
 
 // measures lists everything, in the order of the table.
 func measures() []measure {
-	return slices.Concat(searchMeasures, fileMeasures, commandMeasures, symbolMeasures, []measure{screenshotMeasure}, browserMeasures, upstreamMeasures,
+	return slices.Concat(searchMeasures, fileMeasures, commandMeasures, symbolMeasures, []measure{screenshotMeasure},
+		browserMeasures, upstreamMeasures,
 		startMeasures, trayMeasures, scaleMeasures)
 }
 
@@ -47,7 +48,8 @@ func run(ctx context.Context, binary string, names []string) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "%s/%s, %d CPUs, %s; medians\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	fmt.Fprintf(table, "%s/%s, %d CPUs, %s; medians\n\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	fmt.Fprintln(table, "measure\tdeskhand\tpeer\tratio\tat most\t\tpeer is")
 	var failures []error
 	for _, m := range chosen {
@@ -60,11 +62,14 @@ func run(ctx context.Context, binary string, names []string) (err error) {
 		for _, found := range rows {
 			verdict := "ok"
 			if !found.met {
-				verdict, failures = "MISSED", append(failures, fmt.Errorf("%s missed its target", found.name))
+				verdict = "MISSED"
+				failures = append(failures, fmt.Errorf("%s missed its target", found.name))
 			} else if found.atMost == noTarget {
 				verdict = ""
 			}
-			fmt.Fprintln(table, strings.Join([]string{found.name, found.ours, found.theirs, found.ratio, found.atMost, verdict, found.peer}, "\t"))
+			fmt.Fprintln(table, strings.Join([]string{
+				found.name, found.ours, found.theirs, found.ratio, found.atMost, verdict, found.peer,
+			}, "\t"))
 		}
 	}
 	return errors.Join(table.Flush(), errors.Join(failures...))
@@ -75,7 +80,9 @@ func choose(names []string) ([]measure, error) {
 	var chosen []measure
 	for _, m := range measures() {
 		known = append(known, m.name)
-		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(m.name, name) }) {
+		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
+			return strings.HasPrefix(m.name, name)
+		}) {
 			chosen = append(chosen, m)
 		}
 	}

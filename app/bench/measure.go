@@ -50,7 +50,8 @@ type row struct {
 
 func (b *bench) take(ctx context.Context, m measure) ([]row, error) {
 	defer b.stopAfter(0)
-	if b.protocol = peersProtocol; m.newest {
+	b.protocol = peersProtocol
+	if m.newest {
 		b.protocol = ""
 	}
 	if m.gauge == nil {
@@ -68,13 +69,21 @@ func (b *bench) take(ctx context.Context, m measure) ([]row, error) {
 func (m measure) compare(found finding) row {
 	amount := func(value float64) string { return fmt.Sprintf("%.2f %s", value, found.unit) }
 	if found.peer == "" {
-		return row{name: m.name, ours: amount(found.ours), atMost: fmt.Sprint(m.atMost, " ", found.unit), met: found.ours <= m.atMost}
+		return row{
+			name:   m.name,
+			ours:   amount(found.ours),
+			atMost: fmt.Sprint(m.atMost, " ", found.unit),
+			met:    found.ours <= m.atMost,
+		}
 	}
 	ratio, target := found.ours/found.theirs, noTarget
 	if m.atMost > 0 && !found.noTarget {
 		target = fmt.Sprint(m.atMost)
 	}
-	return row{m.name + found.suffix, amount(found.ours), amount(found.theirs), fmt.Sprintf("%.2f", ratio), target, found.peer, target == noTarget || ratio <= m.atMost}
+	return row{
+		m.name + found.suffix, amount(found.ours), amount(found.theirs), fmt.Sprintf("%.2f", ratio), target, found.peer,
+		target == noTarget || ratio <= m.atMost,
+	}
 }
 
 // race lets the sides take turns, so that other load on the machine hits both
@@ -95,7 +104,8 @@ func (b *bench) race(ctx context.Context, m measure) (row, error) {
 					return row{}, err
 				}
 			}
-			kept, start := len(b.stops), time.Now()
+			kept := len(b.stops)
+			start := time.Now()
 			if err := sides[side](); err != nil {
 				return row{}, err
 			}
@@ -109,7 +119,8 @@ func (b *bench) race(ctx context.Context, m measure) (row, error) {
 	if c.bytes != nil {
 		share := float64(c.bytes[0]) / float64(c.bytes[1])
 		r.ours, r.theirs = fmt.Sprintf("%s, %d B", r.ours, c.bytes[0]), fmt.Sprintf("%s, %d B", r.theirs, c.bytes[1])
-		r.ratio, r.atMost, r.met = fmt.Sprintf("%s, %.2f", r.ratio, share), fmt.Sprintf("%s, %g", r.atMost, m.bytesAtMost), r.met && share <= m.bytesAtMost
+		r.ratio, r.atMost, r.met = fmt.Sprintf("%s, %.2f", r.ratio, share), fmt.Sprintf("%s, %g",
+			r.atMost, m.bytesAtMost), r.met && share <= m.bytesAtMost
 	}
 	return r, nil
 }

@@ -15,33 +15,42 @@ import (
 	"github.com/kbinani/screenshot"
 )
 
-var screenshotMeasure = measure{name: "screenshot-1080p", atMost: 1, rounds: 30, prepare: func(ctx context.Context, b *bench) (contest, error) {
-	xgb.Logger.SetOutput(io.Discard) // it complains of every display that needs no authority file
-	if err := b.showEditor(ctx); err != nil {
-		return contest{}, err
-	}
-	workspace, err := b.folder()
-	if err != nil {
-		return contest{}, err
-	}
-	deskhand, err := b.serve(ctx, workspace, "--mode", "trust")
-	for deadline := time.Now().Add(30 * time.Second); err == nil && time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-		if deskhand.call(ctx, "call_tool_destructive", arguments{"name": "ui_manage_window", "args": arguments{"window": "Mousepad", "action": "maximize"}}, `"width":1920`) == nil {
-			return contest{
-				peer: "kbinani/screenshot and image/png, in process",
-				ours: func() error { return deskhand.call(ctx, "desktop_screenshot", nil, "1920 by 1080") },
-				theirs: func() error {
-					picture, err := screenshot.CaptureRect(image.Rect(0, 0, 1920, 1080))
-					if err != nil {
-						return err
-					}
-					return png.Encode(io.Discard, picture)
-				},
-			}, nil
+var screenshotMeasure = measure{
+	name:   "screenshot-1080p",
+	atMost: 1,
+	rounds: 30,
+	prepare: func(ctx context.Context, b *bench) (contest, error) {
+		xgb.Logger.SetOutput(io.Discard) // it complains of every display that needs no authority file
+		if err := b.showEditor(ctx); err != nil {
+			return contest{}, err
 		}
-	}
-	return contest{}, errors.Join(err, errors.New("the editor did not fill the screen"))
-}}
+		workspace, err := b.folder()
+		if err != nil {
+			return contest{}, err
+		}
+		deskhand, err := b.serve(ctx, workspace, "--mode", "trust")
+		for deadline := time.Now().Add(30 * time.Second); err == nil &&
+			time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+			if deskhand.call(ctx, "call_tool_destructive", arguments{
+				"name": "ui_manage_window",
+				"args": arguments{"window": "Mousepad", "action": "maximize"},
+			}, `"width":1920`) == nil {
+				return contest{
+					peer: "kbinani/screenshot and image/png, in process",
+					ours: func() error { return deskhand.call(ctx, "desktop_screenshot", nil, "1920 by 1080") },
+					theirs: func() error {
+						picture, err := screenshot.CaptureRect(image.Rect(0, 0, 1920, 1080))
+						if err != nil {
+							return err
+						}
+						return png.Encode(io.Discard, picture)
+					},
+				}, nil
+			}
+		}
+		return contest{}, errors.Join(err, errors.New("the editor did not fill the screen"))
+	},
+}
 
 // showEditor starts an X desktop for this process, with an editor full of text.
 func (b *bench) showEditor(ctx context.Context) error {
@@ -50,7 +59,8 @@ func (b *bench) showEditor(ctx context.Context) error {
 		return err
 	}
 	text := filepath.Join(home, "text.txt")
-	line := "func (s *Server) handle(ctx context.Context, request *Request) (*Reply, error) { return s.gate.Call(ctx, request) } // "
+	line := "func (s *Server) handle(ctx context.Context, request *Request) (*Reply, error) { return " +
+		"s.gate.Call(ctx, request) } // "
 	var content strings.Builder
 	for row := range 80 {
 		content.WriteString(line[row:] + line[:row/2] + "\n")

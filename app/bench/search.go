@@ -35,7 +35,9 @@ func searchMeasure(name, query string, regex, caseSensitive bool) measure {
 		if !caseSensitive {
 			flags = append(flags, "--ignore-case")
 		}
-		ripgrep := func() (string, error) { return output(exec.CommandContext(ctx, "rg", append(flags, query, tree)...)) }
+		ripgrep := func() (string, error) {
+			return output(exec.CommandContext(ctx, "rg", append(flags, query, tree)...))
+		}
 		lines, err := ripgrep()
 		if err != nil {
 			return contest{}, err
@@ -45,7 +47,12 @@ func searchMeasure(name, query string, regex, caseSensitive bool) measure {
 		return contest{
 			peer: version,
 			ours: func() error {
-				return deskhand.call(ctx, "search_files", arguments{"path": tree, "query": query, "regex": regex, "case_sensitive": caseSensitive}, total)
+				return deskhand.call(ctx, "search_files", arguments{
+					"path":           tree,
+					"query":          query,
+					"regex":          regex,
+					"case_sensitive": caseSensitive,
+				}, total)
 			},
 			theirs: func() error {
 				_, err := ripgrep()

@@ -109,7 +109,11 @@ func startingAmongRows(ctx context.Context, b *bench) (contest, error) {
 	dir, dirErr := b.folder()
 	busy, busyErr := b.busyHome(ctx)
 	empty, err := b.newHome(ctx)
-	return contest{peer: emptyRecord, ours: busy.starting(ctx, dir), theirs: empty.starting(ctx, dir)}, errors.Join(dirErr, busyErr, err)
+	return contest{
+		peer:   emptyRecord,
+		ours:   busy.starting(ctx, dir),
+		theirs: empty.starting(ctx, dir),
+	}, errors.Join(dirErr, busyErr, err)
 }
 
 func callingAmongRows(ctx context.Context, b *bench) (contest, error) {

@@ -30,11 +30,13 @@ func symbolContest(servers int) func(context.Context, *bench) (contest, error) {
 			ours: func() error {
 				ours++
 				name := symbolNames[ours%len(symbolNames)]
-				return sessions[ours%servers].call(ctx, "find_symbol", arguments{"path": tree, "name": name}, " "+name+": ")
+				return sessions[ours%servers].call(ctx, "find_symbol", arguments{"path": tree, "name": name},
+					" "+name+": ")
 			},
 			theirs: func() error {
 				theirs++
-				_, err := output(exec.CommandContext(ctx, "rg", "--no-config", "--line-number", "--fixed-strings", symbolNames[theirs%len(symbolNames)], tree))
+				_, err := output(exec.CommandContext(ctx, "rg", "--no-config", "--line-number", "--fixed-strings",
+					symbolNames[theirs%len(symbolNames)], tree))
 				return err
 			},
 		}, err

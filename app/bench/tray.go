@@ -18,11 +18,16 @@ var trayMeasures = []measure{
 func compareIdling(ctx context.Context, ours, theirs int) []finding {
 	const span, peer = time.Minute, "a bare Fyne tray app"
 	idle(ctx, settle)
-	ourStart, theirStart := cpuSeconds(ours), cpuSeconds(theirs)
+	ourStart := cpuSeconds(ours)
+	theirStart := cpuSeconds(theirs)
 	idle(ctx, span)
 	percent := 100 / span.Seconds()
 	return append(compareMemory(ours, theirs, peer), finding{
-		suffix: "-cpu", ours: (cpuSeconds(ours) - ourStart) * percent, theirs: (cpuSeconds(theirs) - theirStart) * percent, unit: "%", peer: peer,
+		suffix: "-cpu",
+		ours:   (cpuSeconds(ours) - ourStart) * percent,
+		theirs: (cpuSeconds(theirs) - theirStart) * percent,
+		unit:   "%",
+		peer:   peer,
 	})
 }
 
@@ -33,7 +38,9 @@ func trayGauge(windows bool) func(context.Context, *bench) ([]finding, error) {
 		program, buildErr := b.build(ctx, "baretray", "deskhand/app/bench/baretray")
 		dir, dirErr := b.folder()
 		h, err := b.newHome(ctx)
-		if err = errors.Join(buildErr, dirErr, err, uncache(ctx, b.binary, program), b.openDesktop(ctx), b.hostTray(ctx, dir)); err != nil {
+		err = errors.Join(buildErr, dirErr, err, uncache(ctx, b.binary, program), b.openDesktop(ctx),
+			b.hostTray(ctx, dir))
+		if err != nil {
 			return nil, err
 		}
 		ours, err := listTools(ctx)(h.launch(ctx, dir))
@@ -68,7 +75,9 @@ func (b *bench) hostTray(ctx context.Context, home string) error {
 		return err
 	}
 	b.stops = append(b.stops, func() { _ = bus.Close() })
-	exportErr := bus.ExportMethodTable(map[string]any{"RegisterStatusNotifierItem": func(string) *dbus.Error { return nil }}, "/StatusNotifierWatcher", watcher)
+	exportErr := bus.ExportMethodTable(map[string]any{
+		"RegisterStatusNotifierItem": func(string) *dbus.Error { return nil },
+	}, "/StatusNotifierWatcher", watcher)
 	_, err = bus.RequestName(watcher, 0)
 	return errors.Join(exportErr, err, b.setEnv("DBUS_SESSION_BUS_ADDRESS", address))
 }

@@ -26,7 +26,8 @@ var upstreamMeasures = []measure{
 
 // addServer adds a server as the user would, and wants at least so many of its tools approved.
 func (s *session) addServer(ctx context.Context, name string, atLeast int, command ...string) error {
-	if _, err := output(s.home.command(ctx, slices.Concat([]string{"upstream", "add", name, "--"}, command)...)); err != nil {
+	if _, err := output(s.home.command(ctx,
+		slices.Concat([]string{"upstream", "add", name, "--"}, command)...)); err != nil {
 		return err
 	}
 	var added control.Server
@@ -39,13 +40,15 @@ func (s *session) addServer(ctx context.Context, name string, atLeast int, comma
 
 // serveMany starts Deskhand with ten servers of a hundred tools each.
 func (b *bench) serveMany(ctx context.Context, workspace string) (*session, error) {
-	verbs, things := strings.Fields("list get create update delete search export archive assign merge"), strings.Fields("issue invoice ticket page customer order channel branch alert report")
+	verbs := strings.Fields("list get create update delete search export archive assign merge")
+	things := strings.Fields("issue invoice ticket page customer order channel branch alert report")
 	ours, err := b.serve(ctx, workspace)
 	for i := 0; i < manyTools/100 && err == nil; i++ {
 		var tools []*mcp.Tool
 		for _, verb := range verbs {
 			for _, thing := range things {
-				tools = append(tools, standin.Tool(verb+"_"+thing, fmt.Sprintf("Use this to %s a customer's %s in the service number %d. It gives the %[2]s with its id, owner and dates.", verb, thing, i), true))
+				tools = append(tools, standin.Tool(verb+"_"+thing, fmt.Sprintf("Use this to %s a customer's %s in "+
+					"the service number %d. It gives the %[2]s with its id, owner and dates.", verb, thing, i), true))
 			}
 		}
 		dir, folderErr := b.folder()
@@ -70,7 +73,8 @@ func listingAmongMany(ctx context.Context, b *bench) (contest, error) {
 		return func() error {
 			listed, err := s.ListTools(ctx, nil)
 			encoded, _ := json.Marshal(listed) // it came as JSON
-			if *size = len(encoded); first == "" {
+			*size = len(encoded)
+			if first == "" {
 				first = string(encoded)
 			}
 			if err == nil && string(encoded) != first {
@@ -79,7 +83,12 @@ func listingAmongMany(ctx context.Context, b *bench) (contest, error) {
 			return err
 		}
 	}
-	return contest{peer: "Deskhand with no upstream", ours: listing(many, &sizes[0]), theirs: listing(none, &sizes[1]), bytes: &sizes}, errors.Join(manyErr, err)
+	return contest{
+		peer:   "Deskhand with no upstream",
+		ours:   listing(many, &sizes[0]),
+		theirs: listing(none, &sizes[1]),
+		bytes:  &sizes,
+	}, errors.Join(manyErr, err)
 }
 
 func (b *bench) sampleFile() (path string, err error) {
@@ -100,7 +109,8 @@ func searchingAmongMany(ctx context.Context, b *bench) (contest, error) {
 	return contest{
 		peer: "its own read_file of 4 KiB",
 		ours: func() error {
-			return ours.call(ctx, "retrieve_tools", arguments{"query": "archive a customer's invoice"}, ":archive_invoice")
+			return ours.call(ctx, "retrieve_tools", arguments{"query": "archive a customer's invoice"},
+				":archive_invoice")
 		},
 		theirs: func() error { return ours.call(ctx, "read_file", arguments{"path": path}, sample) },
 	}, err
@@ -123,7 +133,10 @@ func proxying(ctx context.Context, b *bench) (contest, error) {
 	return contest{
 		peer: filesystemPeer + ", called directly",
 		ours: func() error {
-			return ours.call(ctx, "call_tool_read", arguments{"name": "fs:read_text_file", "args": arguments{"path": path}}, sample)
+			return ours.call(ctx, "call_tool_read", arguments{
+				"name": "fs:read_text_file",
+				"args": arguments{"path": path},
+			}, sample)
 		},
 		theirs: func() error { return theirs.call(ctx, "read_text_file", arguments{"path": path}, sample) },
 	}, errors.Join(err, theirErr)

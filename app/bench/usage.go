@@ -43,7 +43,8 @@ func memoryOf(pid int) (total memory) {
 }
 
 func compareMemory(ours, theirs int, peer string) []finding {
-	our, their := memoryOf(ours), memoryOf(theirs)
+	our := memoryOf(ours)
+	their := memoryOf(theirs)
 	return []finding{
 		{suffix: "-private", ours: our.private, theirs: their.private, unit: "MB", peer: peer},
 		{suffix: "-resident", ours: our.resident, theirs: their.resident, unit: "MB", peer: peer},
@@ -55,7 +56,8 @@ func compareMemory(ours, theirs int, peer string) []finding {
 func uncache(ctx context.Context, programs ...string) (err error) {
 	for _, program := range programs {
 		path, findErr := exec.LookPath(program)
-		_, dropErr := output(exec.CommandContext(ctx, "sh", "-c", `sync "$0" && dd if="$0" iflag=nocache count=0`, path))
+		_, dropErr := output(exec.CommandContext(ctx, "sh", "-c",
+			`sync "$0" && dd if="$0" iflag=nocache count=0`, path))
 		err = errors.Join(err, findErr, dropErr)
 	}
 	return err

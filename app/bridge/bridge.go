@@ -103,8 +103,10 @@ func readLine(in *bufio.Reader) (line []byte, tooLong bool, err error) {
 	for {
 		var chunk []byte
 		chunk, err = in.ReadSlice('\n')
-		if line = append(line, chunk...); tooLong || len(line) > maxLine {
-			line, tooLong = append(line[:kept:kept], line[len(line)-kept:]...), true
+		line = append(line, chunk...)
+		if tooLong || len(line) > maxLine {
+			line = append(line[:kept:kept], line[len(line)-kept:]...)
+			tooLong = true
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return line, tooLong, err

@@ -19,7 +19,9 @@ func FuzzAnyInputGetsOnlyJSONRPCBack(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	refusing := control.NewClient(func(context.Context) (net.Conn, error) { return nil, fault.Errorf(fault.Denied, "no") })
+	refusing := control.NewClient(func(context.Context) (net.Conn, error) {
+		return nil, fault.Errorf(fault.Denied, "no")
+	})
 	f.Fuzz(func(t *testing.T, input string) {
 		var out bytes.Buffer
 		if err := New(refusing, "agent", &out).Serve(t.Context(), strings.NewReader(input)); err != nil {
@@ -27,7 +29,8 @@ func FuzzAnyInputGetsOnlyJSONRPCBack(f *testing.F) {
 		}
 		for line := range bytes.Lines(out.Bytes()) {
 			var reply response
-			if err := json.Unmarshal(line, &reply); err != nil || reply.Version != "2.0" || (reply.Error == nil) == (reply.Result == nil) {
+			err := json.Unmarshal(line, &reply)
+			if err != nil || reply.Version != "2.0" || (reply.Error == nil) == (reply.Result == nil) {
 				t.Fatalf("it wrote %q", line)
 			}
 		}

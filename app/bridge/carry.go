@@ -32,7 +32,8 @@ var errNotSent = errors.New("not sent")
 // carry sends one request and passes on all that comes back.
 func (b *Bridge) carry(ctx context.Context, m message, line []byte) {
 	response, err := b.send(ctx, m, line)
-	for deadline := time.Now().Add(restartPatience); errors.Is(err, errNotSent) && time.Now().Before(deadline) && ctx.Err() == nil; {
+	for deadline := time.Now().Add(restartPatience); errors.Is(err, errNotSent) && time.Now().Before(deadline) &&
+		ctx.Err() == nil; {
 		time.Sleep(50 * time.Millisecond)
 		response, err = b.send(ctx, m, line)
 	}
@@ -45,9 +46,11 @@ func (b *Bridge) carry(ctx context.Context, m message, line []byte) {
 	case err == nil || ctx.Err() != nil:
 		return
 	case errors.Is(err, errNotSent):
-		failure = fault.Errorf(fault.Unavailable, "Deskhand is not running; the call was not made").WithHint("Ask the user to start Deskhand.")
+		failure = fault.Errorf(fault.Unavailable, "Deskhand is not running; the call was not made").
+			WithHint("Ask the user to start Deskhand.")
 	case !explained:
-		failure = fault.Errorf(fault.Uncertain, "Deskhand went away during the call, which was not sent again: it may or may not have run").
+		failure = fault.Errorf(fault.Uncertain,
+			"Deskhand went away during the call, which was not sent again: it may or may not have run").
 			WithHint("Check with list_changes, list_jobs and list_uncertain_operations before you repeat a change.")
 	}
 	b.refuse(m, failure)
@@ -67,9 +70,11 @@ func (b *Bridge) send(ctx context.Context, m message, line []byte) (*http.Respon
 	case err != nil:
 		return nil, errNotSent
 	case status.State != control.StateRunning && status.Health.Level == control.Unhealthy:
-		return nil, fault.Errorf(fault.Unavailable, "Deskhand could not start: %s", status.Health.Detail).WithHint("%s", status.Health.Action)
+		return nil, fault.Errorf(fault.Unavailable, "Deskhand could not start: %s", status.Health.Detail).
+			WithHint("%s", status.Health.Action)
 	case status.State != control.StateRunning && status.Health.AdminState == control.StateStopped:
-		return nil, fault.Errorf(fault.Unavailable, "the user has stopped Deskhand; the call was not made").WithHint("Ask the user to press Start.")
+		return nil, fault.Errorf(fault.Unavailable, "the user has stopped Deskhand; the call was not made").
+			WithHint("Ask the user to press Start.")
 	case status.State != control.StateRunning:
 		return nil, errNotSent
 	}
@@ -94,7 +99,8 @@ func (b *Bridge) send(ctx context.Context, m message, line []byte) (*http.Respon
 		return nil, errNotSent
 	}
 	// Both are said before the request is read: the server has been replaced, or is stopping.
-	if err == nil && (response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusServiceUnavailable) {
+	if err == nil && (response.StatusCode == http.StatusUnauthorized ||
+		response.StatusCode == http.StatusServiceUnavailable) {
 		return nil, errors.Join(errNotSent, response.Body.Close())
 	}
 	return response, err
@@ -141,7 +147,8 @@ func (b *Bridge) relay(m message, received *http.Response) error {
 			b.protocol = seen.Result.Protocol
 			b.mu.Unlock()
 		}
-		if b.write(data); seen.Method == "" {
+		b.write(data)
+		if seen.Method == "" {
 			return nil
 		}
 	}

@@ -75,7 +75,8 @@ func TestBridgeLaunchesTheAppOnlyAtItsOwnStart(t *testing.T) {
 	in := newInstall(t)
 	in.run("token", "create", "--name", "reader", "--permissions", "read")
 	must(t, os.WriteFile(filepath.Join(in.home, "config.json"),
-		fmt.Appendf(nil, `{"listen": "127.0.0.1:0", "panel_listen": "127.0.0.1:0", "workspaces": [%q]}`, in.workspace), 0o600))
+		fmt.Appendf(nil, `{"listen": "127.0.0.1:0", "panel_listen": "127.0.0.1:0", "workspaces": [%q]}`,
+			in.workspace), 0o600))
 	t.Cleanup(func() { in.run("quit") })
 	first := in.overStdio("reader", "")
 	first.fails(fault.Denied, "write_file", args{"path": "a.txt", "content": ""})
@@ -101,7 +102,8 @@ func TestBridgeSurvivesBadLinesCancelsAndNeverResends(t *testing.T) {
 	must(t, err)
 	output, err := cmd.StdoutPipe()
 	must(t, err)
-	bridge, replies := spawn(t, cmd), bufio.NewReader(output)
+	bridge := spawn(t, cmd)
+	replies := bufio.NewReader(output)
 	send := func(line string) {
 		_, err := io.WriteString(requests, line+"\r\n")
 		must(t, err)

@@ -18,7 +18,8 @@ import (
 // browserOf finds the main process of the browser that a server has started.
 func browserOf(t *testing.T, server *process) *ps.Process {
 	for queue := []*ps.Process{{Pid: int32(server.cmd.Process.Pid)}}; len(queue) > 0; queue = queue[1:] {
-		if line, _ := queue[0].Cmdline(); strings.Contains(line, "--remote-debugging-pipe") { // any of them may end meanwhile
+		// any of them may end meanwhile
+		if line, _ := queue[0].Cmdline(); strings.Contains(line, "--remote-debugging-pipe") {
 			return queue[0]
 		}
 		children, _ := queue[0].Children()
@@ -39,7 +40,8 @@ func TestBrowserIsShownKilledAndDiesWithDeskhand(t *testing.T) {
 	server, agent := in.serveTrusting(in.newSecret())
 	press := func(arguments args) {
 		agent.ok("browser_open_page", arguments)
-		if changes := agent.ok("browser_click", args{"name": "Press"}).output; !strings.Contains(changes, `~ button "Pressed"`) {
+		changes := agent.ok("browser_click", args{"name": "Press"}).output
+		if !strings.Contains(changes, `~ button "Pressed"`) {
 			t.Fatalf("the click changed %q", changes)
 		}
 	}

@@ -55,9 +55,10 @@ func (in *install) connect(secret string) caller {
 
 // dial speaks the latest protocol if none is given.
 func dial(ctx context.Context, url string, transport http.RoundTripper, protocol string) (*mcp.ClientSession, error) {
-	return mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, nil).Connect(ctx, &mcp.StreamableClientTransport{
-		Endpoint: url, HTTPClient: &http.Client{Transport: transport}, MaxRetries: -1, DisableStandaloneSSE: true,
-	}, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
+	return mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, nil).
+		Connect(ctx, &mcp.StreamableClientTransport{
+			Endpoint: url, HTTPClient: &http.Client{Transport: transport}, MaxRetries: -1, DisableStandaloneSSE: true,
+		}, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 }
 
 func (in *install) newSecret() string {
@@ -116,7 +117,9 @@ func acting(steps ...string) args {
 // offspring lists the command lines of all that this install has started,
 // which is known by a private folder in its environment.
 func (in *install) offspring() (commands []string) {
-	home := in.env[slices.IndexFunc(in.env, func(entry string) bool { return strings.HasPrefix(entry, "XDG_RUNTIME_DIR=") })]
+	home := in.env[slices.IndexFunc(in.env, func(entry string) bool {
+		return strings.HasPrefix(entry, "XDG_RUNTIME_DIR=")
+	})]
 	all, err := ps.Processes()
 	must(in.t, err)
 	for _, p := range all {
@@ -141,7 +144,9 @@ func (in *install) awaitNoOffspring(containing string) {
 		}
 	}()
 	eventually(in.t, "no stray process is left", func() bool {
-		left = slices.DeleteFunc(in.offspring(), func(command string) bool { return !strings.Contains(command, containing) })
+		left = slices.DeleteFunc(in.offspring(), func(command string) bool {
+			return !strings.Contains(command, containing)
+		})
 		return len(left) == 0
 	})
 }

@@ -92,7 +92,8 @@ func TestWhatConnectWritesForClaudeDesktopRuns(t *testing.T) {
 	in.start("serve")
 
 	desktop := *in
-	desktop.program, desktop.env = []string{entry.Command}, append(privateEnv(t), "DESKHAND_HOME="+entry.Env["DESKHAND_HOME"])
+	desktop.program = []string{entry.Command}
+	desktop.env = append(privateEnv(t), "DESKHAND_HOME="+entry.Env["DESKHAND_HOME"])
 	bridge := desktop.command(entry.Args...)
 	requests, err := bridge.StdinPipe()
 	must(t, err)
@@ -124,12 +125,18 @@ func TestFeedbackIsRedacted(t *testing.T) {
 	must(t, err)
 	defer bundle.Close()
 	for name, want := range map[string]string{
-		"about.txt": "deskhand ", "doctor.json": "client:cursor", "status.json": "running", "settings.json": "listen", "activity.json": "write_file",
-		"logs/deskhand.log": "serving MCP", "logs/crash-1.txt": "panic: [redacted] in ~",
+		"about.txt":         "deskhand ",
+		"doctor.json":       "client:cursor",
+		"status.json":       "running",
+		"settings.json":     "listen",
+		"activity.json":     "write_file",
+		"logs/deskhand.log": "serving MCP",
+		"logs/crash-1.txt":  "panic: [redacted] in ~",
 	} {
 		content, err := fs.ReadFile(bundle, name)
 		text := strings.ReplaceAll(string(content), `\\`, `\`)
-		if err != nil || !strings.Contains(text, want) || strings.Contains(text, secret) || strings.Contains(text, user) || strings.Contains(text, "private-name") {
+		if err != nil || !strings.Contains(text, want) || strings.Contains(text, secret) ||
+			strings.Contains(text, user) || strings.Contains(text, "private-name") {
 			t.Errorf("%s holds %s (%v)", name, content, err)
 		}
 	}
@@ -143,11 +150,15 @@ func TestHelpAsJSONAndCompletions(t *testing.T) {
 		Commands []help
 	}
 	in := newInstall(t)
-	if root := query[help](in, "--help-json"); !slices.ContainsFunc(root.Commands, func(h help) bool { return h.Name == "connect" && slices.Contains(h.Choices, "zed") }) {
+	root := query[help](in, "--help-json")
+	if !slices.ContainsFunc(root.Commands, func(h help) bool {
+		return h.Name == "connect" && slices.Contains(h.Choices, "zed")
+	}) {
 		t.Errorf("%+v", root)
 	}
 	// Its required flag is not asked for.
-	if create := query[help](in, "token", "create", "--help-json"); create.Name != "create" || !strings.Contains(fmt.Sprint(create.Flags), "{name string}") {
+	create := query[help](in, "token", "create", "--help-json")
+	if create.Name != "create" || !strings.Contains(fmt.Sprint(create.Flags), "{name string}") {
 		t.Errorf("%+v", create)
 	}
 	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {
@@ -159,7 +170,8 @@ func TestHelpAsJSONAndCompletions(t *testing.T) {
 	in.run("token", "create", "--name", "mine")
 	in.wantOutput("mine", "__complete", "token", "revoke", "")
 	in.wantOutput("read_file", "__complete", "activity", "list", "--tool", "")
-	in.run("call", "workflow_start", `{"definition": {"name": "Look", "steps": [{"name": "health", "tool": "server_health"}]}}`)
+	in.run("call", "workflow_start",
+		`{"definition": {"name": "Look", "steps": [{"name": "health", "tool": "server_health"}]}}`)
 	in.wantOutput("\tLook", "__complete", "workflow", "show", "")
 }
 
@@ -185,7 +197,8 @@ func TestActivityCommands(t *testing.T) {
 	if calls := query[[]control.Activity](in, "activity", "--sensitive", "--since", "1h"); len(calls) != 1 {
 		t.Errorf("%+v", calls)
 	}
-	if sum := query[control.ActivitySummary](in, "activity", "summary"); sum.Calls != 3 || sum.Changes != 1 || sum.Sensitive != 1 {
+	sum := query[control.ActivitySummary](in, "activity", "summary")
+	if sum.Calls != 3 || sum.Changes != 1 || sum.Sensitive != 1 {
 		t.Errorf("%+v", sum)
 	}
 	in.wantFailure(1, "jsonl or csv", "activity", "export", "--format", "xls", "--file", in.path("out.csv"))

@@ -69,7 +69,8 @@ func TestStateCanBeManagedWhileNothingRuns(t *testing.T) {
 	in := newInstall(t)
 	in.run("workspace", "add", in.workspace, "--read-only")
 	in.run("mode", "ask")
-	made := query[control.Token](in, "token", "create", "--name", "ci", "--permissions", "read,write", "--expires", "30d", "--profile", "minimal")
+	made := query[control.Token](in, "token", "create", "--name", "ci", "--permissions", "read,write", "--expires",
+		"30d", "--profile", "minimal")
 	in.wantFailure(1, "already a token", "token", "create", "--name", "ci")
 	in.wantFailure(1, "a permission is one of", "token", "create", "--name", "x", "--permissions", "admin")
 	shown := query[control.Token](in, "token", "show", "ci")
@@ -78,14 +79,16 @@ func TestStateCanBeManagedWhileNothingRuns(t *testing.T) {
 	}
 	in.run("token", "revoke", "ci")
 	in.wantOutput("revoked", "token", "list")
-	if again := query[control.Token](in, "token", "regenerate", "ci"); again.Secret == made.Secret || again.Profile != "minimal" {
+	again := query[control.Token](in, "token", "regenerate", "ci")
+	if again.Secret == made.Secret || again.Profile != "minimal" {
 		t.Errorf("regenerated %+v", again)
 	}
 	in.wantOutput("read_only: true", "workspace", "list", "-o", "yaml")
 	in.wantOutput("replace_exact", "tools")
 
 	in.start("serve")
-	if status := query[control.Status](in, "status"); status.Mode != control.ModeAsk || len(status.Workspaces) != 1 || status.PID == 0 || status.PanelURL == "" {
+	status := query[control.Status](in, "status")
+	if status.Mode != control.ModeAsk || len(status.Workspaces) != 1 || status.PID == 0 || status.PanelURL == "" {
 		t.Errorf("%+v", status)
 	}
 	in.wantFailure(5, "read-only", "call", "write_file", `{"path": "a.txt", "content": ""}`)

@@ -16,8 +16,11 @@ import (
 
 // withBareEnv leaves a foreign program none of this user's keys or settings.
 func withBareEnv(t *testing.T, more ...string) (in *install, user string) {
-	in, user = newInstall(t), t.TempDir()
-	in.env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + user, "DESKHAND_HOME=" + in.home, "SHELL=/bin/false", noSystemBus}, more...)
+	in = newInstall(t)
+	user = t.TempDir()
+	in.env = append([]string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + user, "DESKHAND_HOME=" + in.home, "SHELL=/bin/false", noSystemBus,
+	}, more...)
 	return in, user
 }
 
@@ -25,9 +28,11 @@ func TestClaudeCodeConnects(t *testing.T) {
 	if !offline(t) {
 		return
 	}
-	in, _ := withBareEnv(t, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1", "MCP_TIMEOUT=60000")
+	in, _ := withBareEnv(t, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1",
+		"DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1", "MCP_TIMEOUT=60000")
 	claude := func(arguments ...string) string {
-		return in.node("node_modules/@anthropic-ai/claude-code/cli-wrapper.cjs", append([]string{"mcp"}, arguments...)...)
+		return in.node("node_modules/@anthropic-ai/claude-code/cli-wrapper.cjs",
+			append([]string{"mcp"}, arguments...)...)
 	}
 	in.start("serve")
 	claude("add", "--scope", "user", "other", "/bin/false") // so the config is one that it wrote
@@ -65,7 +70,13 @@ func readingModel(path string) http.HandlerFunc {
 			}
 		}
 		arguments, _ := json.Marshal(args{"path": path})
-		return args{"type": "function_call", "call_id": "call_1", "namespace": "mcp__deskhand", "name": "read_file", "arguments": string(arguments)}
+		return args{
+			"type":      "function_call",
+			"call_id":   "call_1",
+			"namespace": "mcp__deskhand",
+			"name":      "read_file",
+			"arguments": string(arguments),
+		}
 	})
 }
 
@@ -120,11 +131,13 @@ func TestCodexGetsAToolsReply(t *testing.T) {
 	in.run("connect", "codex")
 
 	// Unless the server is required, Codex begins its turn without waiting for it.
-	events := in.node("node_modules/@openai/codex/bin/codex.js", "exec", "--json", "--skip-git-repo-check", "-c", "mcp_servers.deskhand.required=true", "Read the note.")
+	events := in.node("node_modules/@openai/codex/bin/codex.js", "exec", "--json", "--skip-git-repo-check", "-c",
+		"mcp_servers.deskhand.required=true", "Read the note.")
 	if _, heard, _ := strings.Cut(events, "The model got:"); !strings.Contains(heard, "seven green herons") {
 		t.Fatalf("Codex printed\n%s", events)
 	}
-	if calls := query[[]control.Activity](in, "activity", "list", "--client", "codex"); len(calls) != 1 || calls[0].Tool != "read_file" || calls[0].Status != "ok" {
+	calls := query[[]control.Activity](in, "activity", "list", "--client", "codex")
+	if len(calls) != 1 || calls[0].Tool != "read_file" || calls[0].Status != "ok" {
 		t.Errorf("the record has %+v", calls)
 	}
 }
@@ -138,7 +151,8 @@ func TestTypeScriptSDKPairsThroughABrowser(t *testing.T) {
 	in := newInstall(t)
 	in.start("serve")
 	in.runScript(node, "pair.mjs", chromium, binary(t), query[control.Status](in, "status").MCPURL)
-	if calls := query[[]control.Activity](in, "activity", "list"); len(calls) != 1 || calls[0].Client != "oauth-sdk-b-test" || calls[0].Status != "ok" {
+	calls := query[[]control.Activity](in, "activity", "list")
+	if len(calls) != 1 || calls[0].Client != "oauth-sdk-b-test" || calls[0].Status != "ok" {
 		t.Errorf("the record has %+v", calls)
 	}
 }

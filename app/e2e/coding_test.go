@@ -88,33 +88,56 @@ func TestFindRenameBreakMendAndCommit(t *testing.T) {
 		changed                []string
 	}{
 		{
-			"go", "gopls", "go", "price/price.go", "Total", "Gross", "withTax", "return net + net/5", "return net * 11 / 10",
-			"cart/cart_test.go:7: TestDue: due 120, want 110", []string{"cart/cart.go", "price/price.go", "price/price_test.go"},
+			"go", "gopls", "go", "price/price.go", "Total", "Gross", "withTax", "return net + net/5",
+			"return net * 11 / 10",
+			"cart/cart_test.go:7: TestDue: due 120, want 110",
+			[]string{"cart/cart.go", "price/price.go", "price/price_test.go"},
 		},
 		{
-			"python", "pyright-langserver", "pytest ruff mypy", "src/shop/price.py", "total", "gross", "with_tax", "return net + net // 5", "return net * 11 // 10",
-			"tests/test_cart.py:5: tests/test_cart.py::test_due: assert 120 == 110", []string{"src/shop/cart.py", "src/shop/price.py", "tests/test_price.py"},
+			"python", "pyright-langserver", "pytest ruff mypy", "src/shop/price.py", "total", "gross", "with_tax",
+			"return net + net // 5", "return net * 11 // 10",
+			"tests/test_cart.py:5: tests/test_cart.py::test_due: assert 120 == 110",
+			[]string{"src/shop/cart.py", "src/shop/price.py", "tests/test_price.py"},
 		},
 		{
-			"typescript", "typescript-language-server", "vitest tsc", "packages/core/src/price.ts", "total", "gross", "withTax", "return net + net / 5;", "return (net * 11) / 10;",
+			"typescript", "typescript-language-server", "vitest tsc", "packages/core/src/price.ts", "total", "gross",
+			"withTax", "return net + net / 5;", "return (net * 11) / 10;",
 			"packages/web/test/cart.test.ts:5:28: due: AssertionError: expected 120 to be 110",
-			[]string{"packages/core/src/index.ts", "packages/core/src/price.test.ts", "packages/core/src/price.ts", "packages/web/src/cart.ts"},
+			[]string{
+				"packages/core/src/index.ts", "packages/core/src/price.test.ts", "packages/core/src/price.ts",
+				"packages/web/src/cart.ts",
+			},
 		},
 	} {
 		t.Run(story.project, func(t *testing.T) {
 			c := newCoder(t, story.project, append(strings.Fields(story.tools), story.server)...)
 			c.want("find_symbol", args{"path": ".", "name": story.name}, `"total":2`, story.file+":")
 			c.want("code_context", args{"path": story.file, "symbol": story.name}, "sum of the prices", story.tax)
-			c.want("rename_symbol", args{"path": story.file, "symbol": story.name, "new_name": story.newName}, succeeded)
+			c.want("rename_symbol", args{
+				"path":     story.file,
+				"symbol":   story.name,
+				"new_name": story.newName,
+			}, succeeded)
 
-			c.want("replace_symbol_body", args{"path": story.file, "symbol": story.tax, "new_body": story.broken}, succeeded)
+			c.want("replace_symbol_body", args{
+				"path":     story.file,
+				"symbol":   story.tax,
+				"new_body": story.broken,
+			}, succeeded)
 			// The stock's test is not affected, and no check finds anything.
-			c.want("verify_changes", args{"path": "."}, `"verdict":"failed","passed":1,"failed":1,"result_id"`, "\n  "+story.failure)
-			c.want("replace_symbol_body", args{"path": story.file, "symbol": story.tax, "new_body": story.mended}, succeeded)
+			c.want("verify_changes", args{"path": "."}, `"verdict":"failed","passed":1,"failed":1,"result_id"`,
+				"\n  "+story.failure)
+			c.want("replace_symbol_body", args{
+				"path":     story.file,
+				"symbol":   story.tax,
+				"new_body": story.mended,
+			}, succeeded)
 			c.want("verify_changes", args{"path": "."}, succeeded, `"verdict":"passed","passed":2,"result_id"`)
 
 			c.want("git_commit", args{"path": ".", "message": "Rename the total", "all": true}, succeeded)
-			if got, want := c.git("show", "--name-only", "--format=%s")+c.git("status", "--porcelain"), "Rename the total\n\n"+strings.Join(story.changed, "\n")+"\n"; got != want {
+			if got, want := c.git("show", "--name-only", "--format=%s")+
+				c.git("status", "--porcelain"), "Rename the total\n\n"+strings.Join(story.changed, "\n")+
+				"\n"; got != want {
 				t.Errorf("git has\n%s\nwant\n%s", got, want)
 			}
 			if got := strings.Join(c.asked, " "); got != "rename_symbol verify_changes" {
@@ -155,7 +178,10 @@ func TestASyntaxCheckThatWouldNeverEndIsStopped(t *testing.T) {
 	_, agent := in.serveTrusting(in.newSecret())
 	in.write("a.ts", "let a: number = 1\n")
 	agent.fails(fault.InvalidArgument, "replace_exact", args{"path": "a.ts", "old": "1", "new": "("})
-	written := agent.ok("write_file", args{"path": "q.ts", "content": "x = " + strings.Repeat("a ? (b) : c => ", 40) + "1"})
+	written := agent.ok("write_file", args{
+		"path":    "q.ts",
+		"content": "x = " + strings.Repeat("a ? (b) : c => ", 40) + "1",
+	})
 	if !strings.Contains(written.head, "not checked") {
 		t.Error(written.head)
 	}

@@ -11,5 +11,6 @@ import (
 func crash(t *testing.T, pid int) {
 	handle, err := windows.OpenProcess(windows.PROCESS_TERMINATE, false, uint32(pid))
 	must(t, err)
-	must(t, errors.Join(windows.TerminateProcess(handle, uint32(windows.STATUS_ACCESS_VIOLATION)), windows.CloseHandle(handle)))
+	must(t, errors.Join(windows.TerminateProcess(handle, uint32(windows.STATUS_ACCESS_VIOLATION)),
+		windows.CloseHandle(handle)))
 }

@@ -47,7 +47,11 @@ func usedDatabase(t *testing.T) database {
 	d := database{install: in, path: filepath.Join(in.home, "deskhand.db"), secret: in.newSecret()}
 	in.write("early edit", "what undo would bring back\n")
 	_, agent := in.serveTrusting(d.secret)
-	d.edit = agent.ok("write_file", args{"path": "early edit", "mode": "overwrite", "content": "the user's work\n"}).Data.OperationID
+	d.edit = agent.ok("write_file", args{
+		"path":    "early edit",
+		"mode":    "overwrite",
+		"content": "the user's work\n",
+	}).Data.OperationID
 	in.run("quit")
 	d.sound = d.content()
 	return d
@@ -168,7 +172,8 @@ func TestRestoreBringsBackAllButWhatWasRevoked(t *testing.T) {
 	d.run("token", "create", "--name", "newer")
 	d.overwrite(nil)
 	d.wantFailure(1, "deskhand restore", serveOnFreePorts...)
-	if offer := query[control.DatabaseCopy](d.install, "restore", "--dry-run"); !strings.Contains(offer.Loses, "newer tokens") {
+	offer := query[control.DatabaseCopy](d.install, "restore", "--dry-run")
+	if !strings.Contains(offer.Loses, "newer tokens") {
 		t.Errorf("%+v", offer)
 	}
 

@@ -33,7 +33,10 @@ func newDesktop(t *testing.T) *desktop { return bareDesktop(t).withBus().withPan
 func bareDesktop(t *testing.T, xFlags ...string) *desktop {
 	t.Helper()
 	d := &desktop{t: t, env: append(privateEnv(t), "NO_AT_BRIDGE=1", "GIO_USE_VFS=local", "LIBGL_ALWAYS_SOFTWARE=1")}
-	display := ":" + d.firstLine("Xvfb", append([]string{"-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1280x720x24"}, xFlags...)...)
+	display := ":" + d.firstLine("Xvfb",
+		append([]string{
+			"-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1280x720x24",
+		}, xFlags...)...)
 	d.env = append(d.env, "DISPLAY="+display)
 	xgb.Logger.SetOutput(io.Discard)
 	var err error
@@ -53,7 +56,8 @@ func (d *desktop) install(env ...string) *install {
 }
 
 func (d *desktop) saveScreen() {
-	d.t.Log("the screen is saved in", d.save(d.root, filepath.Join(os.TempDir(), "deskhand-"+filepath.Base(d.t.Name())+".png")))
+	d.t.Log("the screen is saved in",
+		d.save(d.root, filepath.Join(os.TempDir(), "deskhand-"+filepath.Base(d.t.Name())+".png")))
 }
 
 func (d *desktop) command(program string, arguments ...string) *exec.Cmd {
@@ -123,7 +127,8 @@ func (d *desktop) withPanel() *desktop {
 	d.panel = d.service(d.command("xfce4-panel", "--disable-wm-check", "--sm-client-disable"))
 	eventually(d.t, "the panel has a tray", func() bool {
 		var present bool
-		return d.bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, trayWatcher).Store(&present) == nil && present
+		return d.bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, trayWatcher).
+			Store(&present) == nil && present
 	})
 	return d
 }

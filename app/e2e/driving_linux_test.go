@@ -74,10 +74,12 @@ func TestEditorIsTypedIntoAndSavedByRefs(t *testing.T) {
 		if layout == "us,ru" {
 			d.xdotool("key", "78", "66") // the codes of Scroll Lock and Caps Lock
 		}
-		before, state := d.keyboardMap(), d.lockedModifiers()
+		before := d.keyboardMap()
+		state := d.lockedModifiers()
 		agent.do("keyboard_type", args{"text": fieldText + "\r\n" + alphabet + "\n", "window": editor})
 		want, alphabet = want+fieldText+"\n"+alphabet+"\n", "\t^`~\"'"
-		if !slices.Equal(d.keyboardMap(), before) || d.lockedModifiers() != state || (state != 0) != (layout == "us,ru") {
+		if !slices.Equal(d.keyboardMap(), before) || d.lockedModifiers() != state ||
+			(state != 0) != (layout == "us,ru") {
 			t.Fatalf("under %s the keyboard was not left as it was: %#x, then %#x", layout, state, d.lockedModifiers())
 		}
 	}
@@ -88,9 +90,15 @@ func TestEditorIsTypedIntoAndSavedByRefs(t *testing.T) {
 	saveAs := agent.await(editor, "menuitem", "Save As")
 	agent.do("ui_invoke", args{"ref": saveAs})
 	agent.do("ui_set_value", args{"ref": agent.await("Save As", "textbox", "Name"), "value": in.path("заметка.txt")})
-	agent.refused(fault.Ambiguous, `combobox "Encoding:" [e`, "ui_select", args{"window": "Save As", "role": "combobox", "value": "x"})
+	agent.refused(fault.Ambiguous, `combobox "Encoding:" [e`, "ui_select", args{
+		"window": "Save As",
+		"role":   "combobox",
+		"value":  "x",
+	})
 	agent.do("ui_invoke", args{"ref": agent.await("Save As", "button", "Save")})
-	eventually(t, "the file is saved", func() bool { return in.read("заметка.txt") != absent && in.read("заметка.txt") != "" })
+	eventually(t, "the file is saved", func() bool {
+		return in.read("заметка.txt") != absent && in.read("заметка.txt") != ""
+	})
 	in.wantFile("заметка.txt", want)
 
 	agent.refused(fault.NotFound, "is stale", "ui_invoke", args{"ref": saveAs}).wantText(t, `menu \"File\" [`+file+`]`)
@@ -113,7 +121,8 @@ func (d *desktop) lockedModifiers() uint16 {
 func TestFormIsFilledAndItsPasswordNeverRead(t *testing.T) {
 	d := accessibleDesktop(t)
 	_, agent := d.trustedPilot()
-	form := d.command("zenity", "--forms", "--title", "Sign up 😀", "--add-entry", "Nickname 😀", "--add-password", "Secret word",
+	form := d.command("zenity", "--forms", "--title", "Sign up 😀", "--add-entry", "Nickname 😀", "--add-password",
+		"Secret word",
 		"--add-combo", "Colour", "--combo-values", "red|green|blue")
 	var answer strings.Builder
 	form.Stdout = &answer
@@ -123,13 +132,17 @@ func TestFormIsFilledAndItsPasswordNeverRead(t *testing.T) {
 	outline := agent.do("ui_snapshot", args{"window": window}).wantText(t, `"Nickname 😀"`, " password").text
 	ref := func(pattern string) string { return regexp.MustCompile(pattern).FindStringSubmatch(outline)[1] }
 
-	agent.do("ui_set_value", args{"ref": ref(`textbox[^\n]*\[(e\d+)\]( focused)?\n`), "value": "one\" [e1] two"}).wantText(t, `= "one\" [e1] two"`)
+	agent.do("ui_set_value", args{"ref": ref(`textbox[^\n]*\[(e\d+)\]( focused)?\n`), "value": "one\" [e1] two"}).
+		wantText(t, `= "one\" [e1] two"`)
 	secret := ref(`\[(e\d+)\][^\n]* password`)
 	said := agent.do("ui_set_value", args{"ref": secret, "value": password})
 	agent.do("ui_select", args{"window": window, "role": "combobox", "value": "green"}).wantText(t, `= "green"`)
 	agent.refused(fault.NoMatch, "blue", "ui_select", args{"window": window, "role": "combobox", "value": "pink"})
 	agent.awaitText(window, `= "green"`)
-	for _, reply := range []sight{said, agent.do("ui_snapshot", args{"ref": secret}), agent.do("ui_snapshot", args{"window": window, "query": "hunter2"})} {
+	for _, reply := range []sight{
+		said, agent.do("ui_snapshot", args{"ref": secret}),
+		agent.do("ui_snapshot", args{"window": window, "query": "hunter2"}),
+	} {
 		if strings.Contains(reply.head+reply.text, "hunter2") || strings.ContainsAny(reply.text, "●•") {
 			t.Fatalf("a reply shows the password:\n%s\n%s", reply.head, reply.text)
 		}
@@ -162,7 +175,8 @@ func TestLauncherThatFailsThoughItsWindowOpens(t *testing.T) {
 		return launching()
 	}
 	launch(agent, "Holiday").wantText(t, `"ok":true`, "Holiday")
-	if blind := launch(in.pilot("blind", "--permissions", "destructive"), "Taxes"); !blind.OK || strings.Contains(blind.head+blind.text, "Taxes") {
+	blind := launch(in.pilot("blind", "--permissions", "destructive"), "Taxes")
+	if !blind.OK || strings.Contains(blind.head+blind.text, "Taxes") {
 		t.Errorf("a client that may not read got %s\n%s", blind.head, blind.text)
 	}
 	agent.refused(fault.CommandFailed, "exit status 1", "launch_app", args{"app": "Relay"})
@@ -233,8 +247,11 @@ func middleOfRed(t *testing.T, picture image.Image) image.Point {
 	}
 	for y := range picture.Bounds().Dy() {
 		for x := range picture.Bounds().Dx() {
-			if at := image.Pt(x, y); pure(at) && pure(at.Add(image.Pt(1, 1))) && pure(at.Sub(image.Pt(1, 1))) && pure(at.Add(image.Pt(1, 0))) {
-				sum, count = sum.Add(at), count+1
+			at := image.Pt(x, y)
+			if pure(at) && pure(at.Add(image.Pt(1, 1))) && pure(at.Sub(image.Pt(1, 1))) &&
+				pure(at.Add(image.Pt(1, 0))) {
+				sum = sum.Add(at)
+				count = count + 1
 			}
 		}
 	}
@@ -253,7 +270,8 @@ func TestClickLandsByAScaledScreenshot(t *testing.T) {
 
 	shot := agent.do("desktop_screenshot", nil)
 	picture := shot.decode(t)
-	if size := picture.Bounds().Size(); size.X > 1568 || len(shot.picture)*4/3 > 700_000 || size != image.Pt(shot.Data.Width, shot.Data.Height) ||
+	if size := picture.Bounds().Size(); size.X > 1568 || len(shot.picture)*4/3 > 700_000 ||
+		size != image.Pt(shot.Data.Width, shot.Data.Height) ||
 		int(shot.Data.Scale*3840+0.5) != size.X {
 		t.Fatalf("a picture of %v and %d bytes came with %s", size, len(shot.picture), shot.head)
 	}
@@ -266,11 +284,16 @@ func TestClickLandsByAScaledScreenshot(t *testing.T) {
 	if miss := landed.Sub(inside.Min.Add(inside.Size().Div(2))); !miss.In(image.Rect(-4, -4, 5, 5)) {
 		t.Errorf("the click landed at %v, off the middle of %v by %v", landed, inside, miss)
 	}
-	agent.refused(fault.InvalidArgument, "outside that picture", "mouse_click", args{"x": 3050, "y": 1730, "screenshot_id": shot.Data.ScreenshotID})
+	agent.refused(fault.InvalidArgument, "outside that picture", "mouse_click", args{
+		"x":             3050,
+		"y":             1730,
+		"screenshot_id": shot.Data.ScreenshotID,
+	})
 	agent.refused(fault.InvalidArgument, "on no display", "mouse_click", args{"x": 3840, "y": 0})
 
 	region := agent.do("desktop_screenshot", args{"region": args{"x": 2900, "y": 1600, "width": 800, "height": 500}})
-	if region.Data.Scale != 1 || region.Data.Origin != image.Pt(2900, 1600) || region.decode(t).Bounds().Size() != image.Pt(800, 500) {
+	if region.Data.Scale != 1 || region.Data.Origin != image.Pt(2900, 1600) ||
+		region.decode(t).Bounds().Size() != image.Pt(800, 500) {
 		t.Errorf("a region came as %s", region.head)
 	}
 }
@@ -296,8 +319,11 @@ func TestPointerWindowsAndClipboard(t *testing.T) {
 	agent.await("Cover", "button", "OK")
 	agent.do("ui_manage_window", args{"window": "Cover", "action": "move", "x": 150, "y": 150})
 	shot := agent.do("desktop_screenshot", args{"window": "Canvas"}).wantText(t, "is grey")
-	picture, grey := shot.decode(t), color.RGBA{R: 0x80, G: 0x80, B: 0x80, A: 0xFF}
-	if covered, free := colourAt(picture, image.Pt(190, 200).Sub(shot.Data.Origin)), colourAt(picture, image.Pt(120, 380).Sub(shot.Data.Origin)); covered != grey || !isRed(free) {
+	picture := shot.decode(t)
+	grey := color.RGBA{R: 0x80, G: 0x80, B: 0x80, A: 0xFF}
+	covered := colourAt(picture, image.Pt(190, 200).Sub(shot.Data.Origin))
+	free := colourAt(picture, image.Pt(120, 380).Sub(shot.Data.Origin))
+	if covered != grey || !isRed(free) {
 		t.Errorf("the covered part is %v and the free part %v", covered, free)
 	}
 
@@ -310,7 +336,11 @@ func TestPointerWindowsAndClipboard(t *testing.T) {
 	if placed.X != 600 || placed.Y != 50 || placed.Width != 300 || placed.Height != 200 {
 		t.Errorf("the window is at %+v", placed)
 	}
-	agent.refused(fault.StaleFile, "has moved", "mouse_click", args{"x": 10, "y": 10, "screenshot_id": shot.Data.ScreenshotID})
+	agent.refused(fault.StaleFile, "has moved", "mouse_click", args{
+		"x":             10,
+		"y":             10,
+		"screenshot_id": shot.Data.ScreenshotID,
+	})
 	if !agent.do("ui_manage_window", args{"window": "Canvas", "action": "minimize"}).Data.Minimized {
 		t.Error("the window is not minimized")
 	}

@@ -23,10 +23,12 @@ import (
 
 // serveTraced serves under strace, and returns the file of its trace too.
 func (in *install) serveTraced(secret string, options ...string) (*process, caller, string) {
-	trace, plain := filepath.Join(in.t.TempDir(), "trace"), in.program
+	trace := filepath.Join(in.t.TempDir(), "trace")
+	plain := in.program
 	traced := *in
 	traced.program = slices.Concat([]string{testenv.Need(in.t, "strace"), "-f", "-qq", "-o", trace}, options, plain)
-	server := spawn(in.t, traced.command("serve", "--listen", "127.0.0.1:0", "--panel-listen", "127.0.0.1:0", "--workspace", in.workspace, "--mode", "trust"))
+	server := spawn(in.t, traced.command("serve", "--listen", "127.0.0.1:0", "--panel-listen", "127.0.0.1:0",
+		"--workspace", in.workspace, "--mode", "trust"))
 	in.t.Cleanup(func() { _, _ = in.try("quit") }) // it may have been killed
 	return server, in.connect(secret), trace
 }
@@ -35,7 +37,8 @@ func TestEditIsFlushedInOrderBeforeItIsAcknowledged(t *testing.T) {
 	in := newInstall(t)
 	in.write("a.txt", "old\n")
 	// Calls are listed as they end, and the journal's flush is made slow.
-	server, agent, trace := in.serveTraced(in.newSecret(), "-y", "-z", "-s", "1000", "-e", "inject=fdatasync:delay_enter=200ms", "-e", "trace=fsync,fdatasync,renameat,renameat2,write,openat2")
+	server, agent, trace := in.serveTraced(in.newSecret(), "-y", "-z", "-s", "1000", "-e",
+		"inject=fdatasync:delay_enter=200ms", "-e", "trace=fsync,fdatasync,renameat,renameat2,write,openat2")
 	agent.ok("replace_exact", args{"path": "a.txt", "old": "old", "new": "new"})
 	in.run("quit")
 	server.wantExit(t, 0)
@@ -46,7 +49,10 @@ func TestEditIsFlushedInOrderBeforeItIsAcknowledged(t *testing.T) {
 	rest := string(content)
 	for _, step := range [][2]string{
 		{"the file is read", `openat2\(.*/a\.txt"`},
-		{"the intent with the before-image, and the new content, are flushed", `(?s)` + intent + `.*?` + staged + `|` + staged + `.*?` + intent},
+		{
+			"the intent with the before-image, and the new content, are flushed",
+			`(?s)` + intent + `.*?` + staged + `|` + staged + `.*?` + intent,
+		},
 		{"it is renamed into place", `renameat2?\(.*\.tmp", .*/a\.txt"`},
 		{"the folder is flushed", `fsync\(\d+<` + regexp.QuoteMeta(in.workspace) + `>`},
 		{"the client is told", `write\(\d+<(socket|TCP).*Replaced 1 match`},
@@ -114,7 +120,9 @@ func TestCrashAtEachStageGivesItsVerdict(t *testing.T) {
 			in.crashDuringPatch(in.newSecret(), stage.systemCall, stage.file)
 			in.start("serve")
 			var verdict string
-			if found := regexp.MustCompile(`verdict=(\w+)`).FindStringSubmatch(strings.Join(query[[]string](in, "logs"), "\n")); found != nil {
+			found := regexp.MustCompile(`verdict=(\w+)`).
+				FindStringSubmatch(strings.Join(query[[]string](in, "logs"), "\n"))
+			if found != nil {
 				verdict = found[1]
 			}
 			left, _ := os.ReadDir(in.workspace)
@@ -164,7 +172,9 @@ func TestHalfPatchThatSomeoneTouchedIsPutToTheUser(t *testing.T) {
 	(<-acknowledged).wantError(t, fault.Denied)
 
 	in.run("recover", "undo", uncertain[0].OperationID)
-	if got, health := in.threeFiles(), query[control.Status](in, "status").Health; got != unpatched || health.Level != control.Healthy {
+	got := in.threeFiles()
+	health := query[control.Status](in, "status").Health
+	if got != unpatched || health.Level != control.Healthy {
 		t.Fatalf("after undoing it: %q, %+v", got, health)
 	}
 	agent.ok("apply_patch", patch)
@@ -180,7 +190,8 @@ func TestWatchdogRestartsAServerThatStopsAnswering(t *testing.T) {
 	var after control.Status
 	eventually(t, "it has restarted", func() bool {
 		output, _ := in.try("status", "-o", "json") // it fails during the restart
-		return json.Unmarshal(output, &after) == nil && after.StartedAt.After(before.StartedAt) && after.State == control.StateRunning
+		return json.Unmarshal(output, &after) == nil && after.StartedAt.After(before.StartedAt) &&
+			after.State == control.StateRunning
 	})
 	in.wantReport(after.Health, "restarted itself", "hang-*.txt")
 	in.run("call", "server_health")
@@ -225,7 +236,8 @@ func TestCrashLeavesAReport(t *testing.T) {
 func (in *install) wantReport(health control.Health, says, pattern string) {
 	in.t.Helper()
 	reports, _ := filepath.Glob(filepath.Join(in.home, "logs", pattern))
-	if len(reports) != 1 || health.Level != control.Degraded || !strings.Contains(health.Summary, says) || !strings.Contains(health.Detail, reports[0]) {
+	if len(reports) != 1 || health.Level != control.Degraded || !strings.Contains(health.Summary, says) ||
+		!strings.Contains(health.Detail, reports[0]) {
 		in.t.Fatalf("%+v, with the reports %q", health, reports)
 	}
 	if stacks, _ := os.ReadFile(reports[0]); !strings.Contains(string(stacks), "deskhand/app.") {
@@ -273,7 +285,8 @@ func TestCommandCutShortIsNotRetriedAndCanBeUndone(t *testing.T) {
 	var uncertain []control.Uncertain
 	eventually(t, "it can be undone", func() bool {
 		uncertain = query[[]control.Uncertain](in, "recover")
-		return len(uncertain) == 1 && uncertain[0].CanUndo && strings.Contains(strings.Join(uncertain[0].Evidence, "\n"), "half.txt")
+		return len(uncertain) == 1 && uncertain[0].CanUndo &&
+			strings.Contains(strings.Join(uncertain[0].Evidence, "\n"), "half.txt")
 	})
 	in.run("recover", "undo", uncertain[0].OperationID)
 	in.wantFile("half.txt", absent)
@@ -294,7 +307,8 @@ func TestEditsAfterACrashAreNotTakenForTheCommands(t *testing.T) {
 
 	card := query[[]control.Uncertain](in, "recover")[0]
 	evidence := strings.Join(card.Evidence, "\n")
-	if !strings.Contains(evidence, "stopped: change "+in.path("notes.txt")) || card.UndoOutcome != "delete 1 file" || !card.CanChoose {
+	if !strings.Contains(evidence, "stopped: change "+in.path("notes.txt")) || card.UndoOutcome != "delete 1 file" ||
+		!card.CanChoose {
 		t.Fatalf("%+v", card)
 	}
 	in.run("recover", "undo", card.OperationID)

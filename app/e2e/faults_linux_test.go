@@ -20,13 +20,18 @@ var serveOnFreePorts = []string{"serve", "--listen", "127.0.0.1:0", "--panel-lis
 func (in *install) changes() map[string]args {
 	appending := args{"path": "marks", "mode": "append", "content": "ran\n"}
 	return map[string]args{
-		"write_file":     appending,
-		"delete_file":    {"path": "doomed"},
-		"batch":          {"calls": []args{{"name": "write_file", "args": appending}}},
-		"run_process":    acting("append=" + in.path("marks")),
-		"submit_job":     acting("append=" + in.path("marks")),
-		"workflow_start": {"definition": args{"name": "mark", "steps": []args{{"name": "mark", "tool": "write_file", "args": appending}}}},
-		"memory_update":  {"section": "marks", "items": []string{"ran"}},
+		"write_file":  appending,
+		"delete_file": {"path": "doomed"},
+		"batch":       {"calls": []args{{"name": "write_file", "args": appending}}},
+		"run_process": acting("append=" + in.path("marks")),
+		"submit_job":  acting("append=" + in.path("marks")),
+		"workflow_start": {
+			"definition": args{
+				"name":  "mark",
+				"steps": []args{{"name": "mark", "tool": "write_file", "args": appending}},
+			},
+		},
+		"memory_update": {"section": "marks", "items": []string{"ran"}},
 	}
 }
 
@@ -54,7 +59,8 @@ func (in *install) wantChangesRefused(agent caller, why string) {
 	for tool, arguments := range in.changes() {
 		got, err := agent.try(tool, arguments)
 		must(t, err)
-		if failure := got.wantError(t, fault.Unavailable); !strings.Contains(got.head, why) || failure.Hint == "" && tool != "batch" {
+		failure := got.wantError(t, fault.Unavailable)
+		if !strings.Contains(got.head, why) || failure.Hint == "" && tool != "batch" {
 			t.Errorf("%s does not say %q, or not what to do: %s", tool, why, got.head)
 		}
 	}
@@ -130,11 +136,16 @@ func TestFullDiskUnderTheState(t *testing.T) {
 	secret := in.newSecret()
 	server, agent := in.serveTrusting(secret)
 	in.write("notes.txt", "first\n")
-	edit := agent.ok("write_file", args{"path": "notes.txt", "mode": "overwrite", "content": "second\n"}).Data.OperationID
+	edit := agent.ok("write_file", args{
+		"path":    "notes.txt",
+		"mode":    "overwrite",
+		"content": "second\n",
+	}).Data.OperationID
 
 	t.Log("it fills while a command, a job and a workflow run")
 	signals := t.TempDir()
-	started, resume := filepath.Join(signals, "started"), filepath.Join(signals, "resume")
+	started := filepath.Join(signals, "started")
+	resume := filepath.Join(signals, "resume")
 	waiting := acting("append="+started, "await="+resume, "say=done")
 	job := args{"job_id": agent.ok("submit_job", waiting).Data.JobID}
 	flow := agent.workflow("workflow_start", args{"definition": args{"name": "halted", "steps": []args{
@@ -154,7 +165,8 @@ func TestFullDiskUnderTheState(t *testing.T) {
 	if said := agent.ok("job_wait", job).Summary; !strings.Contains(said, "output was lost") {
 		t.Errorf("the job ended with: %s", said)
 	}
-	if flow = agent.workflowAtRest(flow.ID); flow.State != control.WorkflowFailed || !strings.Contains(flow.Detail, full) {
+	flow = agent.workflowAtRest(flow.ID)
+	if flow.State != control.WorkflowFailed || !strings.Contains(flow.Detail, full) {
 		t.Errorf("the workflow is %+v", flow)
 	}
 
@@ -170,7 +182,10 @@ func TestFullDiskUnderTheState(t *testing.T) {
 	free()
 	in.wantChangesMade(agent)
 	calls := query[[]control.Activity](in, "activity", "list")
-	if refused := slices.DeleteFunc(calls, func(call control.Activity) bool { return call.Status != string(fault.Unavailable) }); len(refused) < len(in.changes()) {
+	refused := slices.DeleteFunc(calls, func(call control.Activity) bool {
+		return call.Status != string(fault.Unavailable)
+	})
+	if len(refused) < len(in.changes()) {
 		t.Errorf("of the refused calls the record has %+v", refused)
 	}
 	server.kill()
@@ -189,7 +204,8 @@ func TestFullDiskUnderTheState(t *testing.T) {
 	}
 	in.wantFile("late.txt", absent)
 	agent.ok("workflow_execute", args{"workflow_id": flow.ID})
-	if flow = agent.workflowAtRest(flow.ID); in.read("late.txt") != "late\n" || marked(started) != 3 {
+	flow = agent.workflowAtRest(flow.ID)
+	if in.read("late.txt") != "late\n" || marked(started) != 3 {
 		t.Errorf("it did not go on from where it stood: %+v", flow)
 	}
 	if strings.Contains(server.said(), command.Data.OperationID) {
@@ -220,7 +236,8 @@ func TestFullDiskUnderTheWorkspace(t *testing.T) {
 	for tool, arguments := range calls {
 		got, err := agent.try(tool, arguments)
 		must(t, err)
-		if entries, _ := os.ReadDir(in.workspace); !strings.Contains(got.wantError(t, fault.Unavailable).Message, "the disk is full") || len(entries) != 2 {
+		entries, _ := os.ReadDir(in.workspace)
+		if !strings.Contains(got.wantError(t, fault.Unavailable).Message, "the disk is full") || len(entries) != 2 {
 			t.Errorf("%s left %v: %s", tool, entries, got.head)
 		}
 		in.wantFile("a.txt", "old\n")
@@ -236,7 +253,9 @@ func TestFullDiskUnderTheWorkspace(t *testing.T) {
 // bindByModes makes the modes of files hold for the program, even if root runs it.
 func (in *install) bindByModes() {
 	if os.Getuid() == 0 {
-		in.program = append([]string{testenv.Need(in.t, "setpriv"), "--bounding-set=-dac_override,-dac_read_search,-fowner"}, in.program...)
+		in.program = append([]string{
+			testenv.Need(in.t, "setpriv"), "--bounding-set=-dac_override,-dac_read_search,-fowner",
+		}, in.program...)
 	}
 }
 

@@ -42,7 +42,10 @@ func (f *flood) repeat(ask func(number int64)) {
 func (f *flood) byClient(name string) {
 	agent := f.in.connect(query[control.Token](f.in, "token", "create", "--name", name).Secret)
 	f.repeat(func(number int64) {
-		got, err := agent.try("write_file", args{"path": filepath.Join(f.outside, fmt.Sprint(number)), "content": "flood\n"})
+		got, err := agent.try("write_file", args{
+			"path":    filepath.Join(f.outside, fmt.Sprint(number)),
+			"content": "flood\n",
+		})
 		switch {
 		case err != nil || got.OK:
 			f.in.t.Errorf("a request gave %s, %v", got.head, err)
@@ -55,9 +58,11 @@ func (f *flood) byClient(name string) {
 }
 
 func (f *flood) byStrangers() {
-	t, base := f.in.t, strings.TrimSuffix(query[control.Status](f.in, "status").MCPURL, "/mcp")
+	t := f.in.t
+	base := strings.TrimSuffix(query[control.Status](f.in, "status").MCPURL, "/mcp")
 	const callback = "http://127.0.0.1/callback" // it is never followed
-	registered, err := http.Post(base+"/oauth/register", "application/json", strings.NewReader(`{"redirect_uris": ["`+callback+`"]}`))
+	registered, err := http.Post(base+"/oauth/register", "application/json",
+		strings.NewReader(`{"redirect_uris": ["`+callback+`"]}`))
 	must(t, err)
 	defer registered.Body.Close()
 	var client struct {
@@ -87,7 +92,16 @@ func (f *flood) goesOn() {
 func (d *desktop) notifications() *atomic.Int64 {
 	count := new(atomic.Int64)
 	must(d.t, d.bus.ExportMethodTable(map[string]any{
-		"Notify": func(string, uint32, string, string, string, []string, map[string]dbus.Variant, int32) (uint32, *dbus.Error) {
+		"Notify": func(
+			string,
+			uint32,
+			string,
+			string,
+			string,
+			[]string,
+			map[string]dbus.Variant,
+			int32,
+		) (uint32, *dbus.Error) {
 			count.Add(1)
 			return 1, nil
 		},
@@ -129,10 +143,14 @@ func TestFloodOfRequests(t *testing.T) {
 	eventually(t, "the queue is full", func() bool { return len(waiting()) >= 128 })
 	f.byStrangers()
 	eventually(t, "a stranger waits", func() bool {
-		return slices.ContainsFunc(waiting(), func(request control.Approval) bool { return request.Client == "A new client" })
+		return slices.ContainsFunc(waiting(), func(request control.Approval) bool {
+			return request.Client == "A new client"
+		})
 	})
 	f.goesOn()
-	if count, now := len(waiting()), d.numbers(d.root, "_NET_CLIENT_LIST"); count > 128+6 || !slices.Equal(now, windows) {
+	count := len(waiting())
+	now := d.numbers(d.root, "_NET_CLIENT_LIST")
+	if count > 128+6 || !slices.Equal(now, windows) {
 		t.Errorf("%d requests wait, in the windows %v after %v", count, now, windows)
 	}
 	polite.ok("write_file", args{"path": "new.txt", "content": "work goes on\n"})

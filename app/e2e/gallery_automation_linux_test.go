@@ -24,7 +24,11 @@ func (g gallery) automation(agent *agent) {
 
 	in.run("mode", "auto")
 	call("workflow_start", args{"definition": defining("Upgrade dependencies",
-		args{"name": "note", "tool": "write_file", "args": args{"path": in.path("UPGRADE.md"), "content": "# Upgrade\n"}},
+		args{
+			"name": "note",
+			"tool": "write_file",
+			"args": args{"path": in.path("UPGRADE.md"), "content": "# Upgrade\n"},
+		},
 		shell("install", "echo npm update"), shell("test", "sleep 600 # npm test"),
 		args{"name": "tidy", "tool": "delete_file", "args": args{"path": in.path("UPGRADE.md")}},
 	)})().wantOK(t)
@@ -33,14 +37,19 @@ func (g gallery) automation(agent *agent) {
 	g.awaitClosed(popupWindow)
 
 	adding := call("automation_create", args{
-		"name": "Nightly audit", "trigger": args{"type": "schedule", "cron": "30 2 * * *"}, "definition": defining("Audit", shell("audit", "echo npm audit")),
+		"name":       "Nightly audit",
+		"trigger":    args{"type": "schedule", "cron": "30 2 * * *"},
+		"definition": defining("Audit", shell("audit", "echo npm audit")),
 	})
 	g.shoot(popupWindow, "rule")
 	g.xdotool("key", "alt+a")
 	adding().wantOK(t)
 
 	in.run("mode", "trust")
-	call("workflow_start", args{"definition": defining("Prepare the release", shell("build", "true"), shell("lint", "exit 2"), shell("pack", "true"))})().wantOK(t)
+	call("workflow_start", args{
+		"definition": defining("Prepare the release", shell("build", "true"), shell("lint", "exit 2"),
+			shell("pack", "true")),
+	})().wantOK(t)
 	g.openPage(automationPage)
 	g.shoot(mainWindow, "automation")
 	g.tap(-70, 198)
@@ -57,7 +66,10 @@ func (g gallery) automation(agent *agent) {
 	encoded, _ = json.Marshal(settings)
 	must(t, os.WriteFile(path, encoded, 0o600))
 	in.write("PROJECT_GOAL.md", "- [ ] Describe the tax in TAX.md\n- [ ] Round each total to a whole cent\n")
-	starting := call("start_project_loop", args{"project_dir": in.workspace, "verification_commands": []string{"test -e TAX.md # npm test"}})
+	starting := call("start_project_loop", args{
+		"project_dir":           in.workspace,
+		"verification_commands": []string{"test -e TAX.md # npm test"},
+	})
 	g.shoot(popupWindow, "loop")
 	g.xdotool("key", "alt+a")
 	starting().wantOK(t)

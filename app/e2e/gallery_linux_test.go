@@ -152,7 +152,10 @@ func (g gallery) popups(agent *agent) {
 	g.xdotool("key", "alt+a")
 	serving().wantOK(t)
 
-	sly := ask("sly", "run_shell", args{"command": "echo \"safe\u202E\u200B \U00013000 中文 é\"" + strings.Repeat("\n", 200) + "echo " + strings.Repeat("and more ", 40)})
+	sly := ask("sly", "run_shell", args{
+		"command": "echo \"safe\u202E\u200B \U00013000 中文 é\"" + strings.Repeat("\n", 200) + "echo " +
+			strings.Repeat("and more ", 40),
+	})
 	var lines strings.Builder
 	for i := range 20_000 {
 		fmt.Fprintf(&lines, "row %d, value %x\n", i, i*7919)
@@ -174,16 +177,27 @@ func (g gallery) pages(agent *agent) {
 	agent.call("list_directory", args{"path": in.workspace}).wantOK(t)
 	agent.call("search_files", args{"path": in.workspace, "query": "Shipping"}).wantOK(t)
 	agent.call("write_file", args{"path": in.path("checkout/total_test.go"), "content": "package checkout\n"}).wantOK(t)
-	agent.call("submit_job", args{"command": "echo 'FAIL checkout: want 1200, got 600'; exit 1", "cwd": in.workspace}).wantOK(t)
+	agent.call("submit_job", args{
+		"command": "echo 'FAIL checkout: want 1200, got 600'; exit 1",
+		"cwd":     in.workspace,
+	}).wantOK(t)
 	agent.call("read_file", args{"path": in.path(".env")}).wantOK(t)
-	agent.call("write_file", args{"path": filepath.Join(in.workspace, "../reference/notes.md"), "content": "x"}).wantError(t, fault.Denied)
+	agent.call("write_file", args{"path": filepath.Join(in.workspace, "../reference/notes.md"), "content": "x"}).
+		wantError(t, fault.Denied)
 	agent.call("read_file", args{"path": in.path("checkout/cart.go")}).wantError(t, fault.NotFound)
 	agent.call("read_file", args{"path": in.path("checkout/total.go")}).wantOK(t)
 	agent.call("replace_exact", args{
-		"path": in.path("checkout/total.go"), "old": "total := 0", "new": "total := cart.Shipping\n\tif cart.Express {\n\t\ttotal += expressFee\n\t}",
+		"path": in.path("checkout/total.go"),
+		"old":  "total := 0",
+		"new":  "total := cart.Shipping\n\tif cart.Express {\n\t\ttotal += expressFee\n\t}",
 	}).wantOK(t)
-	agent.call("run_shell", args{"command": "mkdir dist && touch dist/app.js dist/app.css go.sum", "cwd": in.workspace}).wantOK(t)
-	for i, page := range []string{"overview", "clients", "activity", "jobs", "recovery", "access", "", "", "logs", "settings"} {
+	agent.call("run_shell", args{
+		"command": "mkdir dist && touch dist/app.js dist/app.css go.sum",
+		"cwd":     in.workspace,
+	}).wantOK(t)
+	for i, page := range []string{
+		"overview", "clients", "activity", "jobs", "recovery", "access", "", "", "logs", "settings",
+	} {
 		if page == "" { // it has a walk of its own
 			continue
 		} else if page == "overview" {
@@ -220,7 +234,10 @@ func (g gallery) pages(agent *agent) {
 	in.run("mode", "trust")
 	g.tap(-210, -60)
 	g.openPane("Paint", "Paint", image.Rect(0, 100, 8, 300), 0xFFFFFF)
-	agent.call("call_tool_destructive", args{"name": "keyboard_type", "args": args{"text": "a", "window": "Paint"}}).wantOK(t)
+	agent.call("call_tool_destructive", args{
+		"name": "keyboard_type",
+		"args": args{"text": "a", "window": "Paint"},
+	}).wantOK(t)
 	g.openPage(1)
 	g.shoot(mainWindow, "overview-driving")
 	in.run("input", "stop")

@@ -48,16 +48,21 @@ func (d *desktop) failToAnswer(in *install, trusted pilot, elsewhere image.Point
 	in.write("keep.txt", "kept")
 	deleting := in.pilot("asker", "--max-mode", "ask").begin("delete_file", args{"path": in.path("keep.txt")})
 	_, allow := d.armed(popupWindow)
-	for _, a := range append(attemptsOn(popupWindow, allow, elsewhere), attempt{"mouse_click", args{"x": elsewhere.X, "y": elsewhere.Y}}) {
+	for _, a := range append(attemptsOn(popupWindow, allow, elsewhere), attempt{
+		"mouse_click", args{"x": elsewhere.X, "y": elsewhere.Y},
+	}) {
 		trusted.refused(fault.Busy, "asking the user", a.tool, a.arguments)
-		trusted.refused(fault.Busy, "asking the user", "batch", args{"calls": []args{{"name": a.tool, "args": a.arguments}}})
+		trusted.refused(fault.Busy, "asking the user", "batch", args{
+			"calls": []args{{"name": a.tool, "args": a.arguments}},
+		})
 	}
 	if listed := trusted.do("ui_list_windows", nil); strings.Contains(listed.head, "Deskhand") {
 		t.Errorf("the list shows a window of Deskhand's: %s", listed.head)
 	}
 	trusted.refused(fault.Denied, "Deskhand's own", "ui_snapshot", args{"window": popupWindow})
 	trusted.refused(fault.Denied, "Deskhand's own", "desktop_screenshot", args{"window": popupWindow})
-	if seen := colourAt(trusted.do("desktop_screenshot", nil).decode(t), allow); seen != (color.RGBA{R: 0x80, G: 0x80, B: 0x80, A: 0xFF}) {
+	seen := colourAt(trusted.do("desktop_screenshot", nil).decode(t), allow)
+	if seen != (color.RGBA{R: 0x80, G: 0x80, B: 0x80, A: 0xFF}) {
 		t.Errorf("a screenshot shows the pop-up's button as %v", seen)
 	}
 	in.awaitApprovals(1)
@@ -71,7 +76,8 @@ func TestNoInputReachesDeskhand(t *testing.T) {
 	in := d.install()
 	in.start("--mode", "trust", "--profile", "full", "--approval-wait", "5m")
 	agent := in.pilot("agent")
-	bystander, corner := d.openPane("Bystander", "Paint", image.Rect(0, 640, 60, 690), 0xFFFFFF), image.Pt(20, 685)
+	bystander := d.openPane("Bystander", "Paint", image.Rect(0, 640, 60, 690), 0xFFFFFF)
+	corner := image.Pt(20, 685)
 	d.failToAnswer(in, agent, corner)
 
 	d.chooseInTray("Open Deskhand")
@@ -80,10 +86,13 @@ func TestNoInputReachesDeskhand(t *testing.T) {
 	for _, a := range attemptsOn(windowID(window), frame.Min.Add(frame.Size().Div(2)), corner) {
 		agent.refused(fault.Denied, "Deskhand's own", a.tool, a.arguments)
 	}
-	agent.refused(fault.Denied, "Deskhand's own", "mouse_click", args{"x": frame.Max.X - 8, "y": frame.Min.Y - 8}) // the frame's close button
+	// the frame's close button
+	agent.refused(fault.Denied, "Deskhand's own", "mouse_click", args{"x": frame.Max.X - 8, "y": frame.Min.Y - 8})
 
 	// The tray's icon and its menu are drawn by the panel.
-	icon := d.awaitSpot("the tray has the icon", d.root, func(image.Rectangle) image.Rectangle { return image.Rect(0, 0, 1280, 28) },
+	icon := d.awaitSpot("the tray has the icon", d.root, func(image.Rectangle) image.Rectangle {
+		return image.Rect(0, 0, 1280, 28)
+	},
 		func(c color.RGBA) bool { return max(c.R, c.G, c.B)-min(c.R, c.G, c.B) > 100 })
 	agent.refused(fault.Denied, "Deskhand's own", "mouse_click", args{"x": icon.X, "y": icon.Y, "button": "right"})
 	d.click(corner)
@@ -139,7 +148,8 @@ func TestPopupNamesTheControlAndGrantsOneApp(t *testing.T) {
 	popup, _ := d.armed(popupWindow)
 	d.photograph(popup, "desktop-pointer")
 	asked := allow("--always")
-	if !strings.Contains(asked.Summary, `the button "Launch the rocket"`) || !strings.HasSuffix(asked.Summary, "in zenity") ||
+	if !strings.Contains(asked.Summary, `the button "Launch the rocket"`) ||
+		!strings.HasSuffix(asked.Summary, "in zenity") ||
 		len(asked.Grants) != 1 || !strings.HasSuffix(asked.Grants[0], "/zenity") {
 		t.Errorf("the pop-up says %q, and offers %q", asked.Summary, asked.Grants)
 	}
@@ -157,7 +167,8 @@ func TestPopupNamesTheControlAndGrantsOneApp(t *testing.T) {
 		{attempt{"hotkey", args{"keys": "super+r", "window": "Your name"}}, 0},
 	} {
 		call := agent.begin(a.tool, a.arguments)
-		if asked = in.awaitApprovals(1)[0]; len(asked.Grants) != a.grants {
+		asked = in.awaitApprovals(1)[0]
+		if len(asked.Grants) != a.grants {
 			t.Errorf("%s %v offers %q", a.tool, a.arguments, asked.Grants)
 		}
 		in.run("approvals", "deny", asked.ID)
@@ -165,7 +176,8 @@ func TestPopupNamesTheControlAndGrantsOneApp(t *testing.T) {
 	}
 	d.awaitClosed(popupWindow)
 	agent.do("mouse_click", button)
-	if zenity.wantExit(t, 0); answer.String() != "Ада\n" {
+	zenity.wantExit(t, 0)
+	if answer.String() != "Ада\n" {
 		t.Errorf("the form gave %q", answer.String())
 	}
 }
@@ -185,21 +197,25 @@ func TestTypingIsStopped(t *testing.T) {
 
 	typing := typeAway()
 	in.pilot("second").refused(fault.Busy, "another client", "hotkey", args{"keys": "x", "window": "Other"})
-	if input := query[control.Status](in, "status").Input; input.Driver != "agent" || input.Hotkey != "ctrl+alt+shift+escape" {
+	input := query[control.Status](in, "status").Input
+	if input.Driver != "agent" || input.Hotkey != "ctrl+alt+shift+escape" {
 		t.Errorf("while it types, the status says %+v", input)
 	}
 	d.xdotool("windowactivate", "--sync", strconv.Itoa(int(other.id)))
 	stopped := typing()
 	stopped.wantError(t, fault.Conflict)
 	// One key may have been on its way as the focus moved.
-	eventually(t, "every key is accounted for", func() bool { return len(target.heard())+len(other.heard()) >= stopped.Data.Typed-1 })
+	eventually(t, "every key is accounted for", func() bool {
+		return len(target.heard())+len(other.heard()) >= stopped.Data.Typed-1
+	})
 	if got := len(target.heard()); got > stopped.Data.Typed || len(other.heard()) > 1 {
 		t.Errorf("%s; the target got %d keys and the other %d", stopped.head, got, len(other.heard()))
 	}
 
 	typing = typeAway()
 	d.xdotool("key", "ctrl+alt+shift+Escape")
-	if stopped = typing(); stopped.OK || stopped.Data.Typed == 0 {
+	stopped = typing()
+	if stopped.OK || stopped.Data.Typed == 0 {
 		t.Errorf("after the hotkey: %s", stopped.head)
 	}
 	eventually(t, "input is stopped", func() bool { return query[control.Input](in, "input", "status").Stopped })
@@ -235,7 +251,8 @@ func TestSaysWhyTheDesktopIsUnavailable(t *testing.T) {
 	_, agent := d.trustedPilot()
 	target := d.openPane("Target", "Paint", image.Rect(100, 100, 300, 300), 0xFFFFFF)
 	// A plain locker only takes the keyboard.
-	_, err := xproto.GrabKeyboard(d.x, false, d.root, xproto.TimeCurrentTime, xproto.GrabModeAsync, xproto.GrabModeAsync).Reply()
+	_, err := xproto.GrabKeyboard(d.x, false, d.root, xproto.TimeCurrentTime, xproto.GrabModeAsync,
+		xproto.GrabModeAsync).Reply()
 	must(t, err)
 	agent.refused(fault.Busy, "lock screen", "keyboard_type", args{"text": "x", "window": "Target"})
 	must(t, xproto.UngrabKeyboardChecked(d.x, xproto.TimeCurrentTime).Check())

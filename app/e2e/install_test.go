@@ -36,7 +36,9 @@ const noSystemBus = "DBUS_SYSTEM_BUS_ADDRESS=unix:path=/dev/null"
 func privateEnv(t *testing.T) []string {
 	user := t.TempDir()
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return slices.ContainsFunc([]string{"XDG_", "DISPLAY=", "WAYLAND_", "XAUTHORITY=", "DBUS_", "MCP_", "FYNE_", "SESSION_MANAGER="},
+		return slices.ContainsFunc([]string{
+			"XDG_", "DISPLAY=", "WAYLAND_", "XAUTHORITY=", "DBUS_", "MCP_", "FYNE_", "SESSION_MANAGER=",
+		},
 			func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
 	return append(env, "HOME="+user, "USERPROFILE="+user, "XDG_RUNTIME_DIR="+user, "SHELL=/bin/false", noSystemBus)
@@ -52,7 +54,13 @@ func installOf(t *testing.T, program []string, spell func(string) string, env []
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	in := &install{t: t, home: filepath.Join(root, "state"), workspace: filepath.Join(root, "project"), program: program, spell: spell}
+	in := &install{
+		t:         t,
+		home:      filepath.Join(root, "state"),
+		workspace: filepath.Join(root, "project"),
+		program:   program,
+		spell:     spell,
+	}
 	in.env = slices.Concat(privateEnv(t), []string{"DESKHAND_HOME=" + spell(in.home)}, env)
 	must(t, os.Mkdir(in.workspace, 0o755))
 	return in

@@ -16,12 +16,16 @@ func TestOnlyJobsOutliveAKillAndAQuit(t *testing.T) {
 	secret := in.newSecret()
 	server, agent := in.serveTrusting(secret)
 	find := func(name string) func() bool { return testprogram.Find(t, filepath.Join(in.workspace, name)).Alive }
-	ending := agent.ok("submit_job", acting("say=before", "pid=ending", "await=go", "say=unattended", "exit=3")).Data.JobID
+	ending := agent.ok("submit_job",
+		acting("say=before", "pid=ending", "await=go", "say=unattended", "exit=3")).Data.JobID
 	lasting := agent.ok("submit_job", acting("say=up", "daemon", "pid=lasting", "hang", "join", "hang")).Data.JobID
 	in.write("precious", "kept")
 	command := acting("append=runs", "remove=precious", "daemon", "pid=daemon", "hang", "join", "pid=command", "hang")
 	go func() { _, _ = agent.try("run_process", command) }()
-	endingLives, lastingLives, leaderLives, daemonLives := find("ending"), find("lasting"), find("command"), find("daemon")
+	endingLives := find("ending")
+	lastingLives := find("lasting")
+	leaderLives := find("command")
+	daemonLives := find("daemon")
 
 	server.kill()
 	eventually(t, "the command's tree has gone", func() bool { return !leaderLives() && !daemonLives() })
@@ -32,7 +36,8 @@ func TestOnlyJobsOutliveAKillAndAQuit(t *testing.T) {
 	eventually(t, "the first job has ended", func() bool { return !endingLives() })
 
 	_, agent = in.serveTrusting(secret)
-	if got := agent.ok("job_wait", args{"job_id": ending}); got.Data.ExitCode != 3 || got.output != "before\nunattended\n" {
+	got := agent.ok("job_wait", args{"job_id": ending})
+	if got.Data.ExitCode != 3 || got.output != "before\nunattended\n" {
 		t.Errorf("got %+v", got)
 	}
 	again, err := agent.try("run_process", command)
@@ -44,7 +49,8 @@ func TestOnlyJobsOutliveAKillAndAQuit(t *testing.T) {
 	in.wantFile("precious", "kept")
 
 	in.run("quit")
-	if jobs := query[[]control.Job](in, "jobs", "list"); len(jobs) != 2 || jobs[0].Status != control.JobRunning || !lastingLives() {
+	jobs := query[[]control.Job](in, "jobs", "list")
+	if len(jobs) != 2 || jobs[0].Status != control.JobRunning || !lastingLives() {
 		t.Fatalf("after Quit the jobs are %+v", jobs)
 	}
 	if got := query[control.JobOutput](in, "jobs", "output", lasting); got.Text != "up\n" {
@@ -59,7 +65,11 @@ func TestOnlyJobsOutliveAKillAndAQuit(t *testing.T) {
 func TestCommandCannotUseTheControlSocket(t *testing.T) {
 	in := newInstall(t)
 	_, agent := in.serveTrusting(in.newSecret())
-	got, err := agent.try("run_process", args{"executable": in.program[0], "args": []string{"mode", "readonly"}, "env": args{"DESKHAND_HOME": in.home}})
+	got, err := agent.try("run_process", args{
+		"executable": in.program[0],
+		"args":       []string{"mode", "readonly"},
+		"env":        args{"DESKHAND_HOME": in.home},
+	})
 	must(t, err)
 	if mode := query[control.Status](in, "status").Mode; got.Data.ExitCode != 5 || mode != control.ModeTrust {
 		t.Errorf("the mode is %s, after %+v", mode, got)
@@ -87,7 +97,8 @@ func TestSoakSlowCommandBecomesAJob(t *testing.T) {
 	in.write("go", "")
 	got, err := agent.try("job_wait", args{"job_id": slow.Data.JobID})
 	must(t, err)
-	if got.wantError(t, "command_failed"); got.Data.ExitCode != 2 || !strings.HasSuffix(got.output, "after\n") {
+	got.wantError(t, "command_failed")
+	if got.Data.ExitCode != 2 || !strings.HasSuffix(got.output, "after\n") {
 		t.Errorf("got %+v", got)
 	}
 	in.wantFile("runs", "ran\n")

@@ -38,7 +38,8 @@ func killRepeatedly(t *testing.T, kills int) {
 	t.Cleanup(func() { _, _ = in.try("jobs", "cancel", "--all") }) // only a failure leaves any
 	secret := in.newSecret()
 	writes, patches := &writing{in: in}, &patching{in: in}
-	commands, jobs := &running{in: in, marks: t.TempDir()}, &submitting{in: in, marks: t.TempDir()}
+	commands := &running{in: in, marks: t.TempDir()}
+	jobs := &submitting{in: in, marks: t.TempDir()}
 	in.write("large.txt", generationText(0))
 	for _, name := range patchedFiles {
 		in.write(name, "0\n")
@@ -78,14 +79,16 @@ func killRepeatedly(t *testing.T, kills int) {
 			load.verify(agent, uncertain)
 		}
 		for _, operation := range uncertain {
-			if settled++; operation.Tool != "run_process" {
+			settled++
+			if operation.Tool != "run_process" {
 				t.Errorf("only a command may be uncertain: %+v", operation)
 			}
 			in.run("recover", "done", operation.OperationID)
 		}
 		workflows.finish(agent)
 		entries, err := os.ReadDir(in.workspace)
-		if must(t, err); len(entries) != 1+len(patchedFiles) {
+		must(t, err)
+		if len(entries) != 1+len(patchedFiles) {
 			t.Errorf("the workspace holds %v", entries)
 		}
 		if t.Failed() {
@@ -105,8 +108,10 @@ func killRepeatedly(t *testing.T, kills int) {
 			}
 		}
 	}
-	t.Logf("%d kills during %d writes, %d patches, %d commands (%d left uncertain), %d jobs and %d workflows (%d cut short, %d halted as uncertain)",
-		kills, writes.generation, patches.generation, commands.sent, settled, jobs.sent, workflows.sent, workflows.resumed, workflows.halted)
+	t.Logf("%d kills during %d writes, %d patches, %d commands (%d left uncertain), %d jobs and %d workflows (%d cut "+
+		"short, %d halted as uncertain)",
+		kills, writes.generation, patches.generation, commands.sent, settled, jobs.sent, workflows.sent,
+		workflows.resumed, workflows.halted)
 	if writes.generation == 0 || patches.generation == 0 || workflows.resumed == 0 {
 		t.Error("the kills came before any work")
 	}
@@ -149,7 +154,8 @@ func (w *writing) verify(caller, []control.Uncertain) {
 	if content := w.in.read("large.txt"); content == generationText(w.generation+1) {
 		w.generation++
 	} else if content != generationText(w.generation) {
-		w.in.t.Errorf("after generation %d the file is torn or stale: %d bytes, from %.20q", w.generation, len(content), content)
+		w.in.t.Errorf("after generation %d the file is torn or stale: %d bytes, from %.20q",
+			w.generation, len(content), content)
 	}
 }
 
@@ -214,7 +220,9 @@ func (r *running) acknowledge(answer) {
 
 func (r *running) verify(agent caller, uncertain []control.Uncertain) {
 	// A workflow's command may be uncertain too, and must not stand in for this one.
-	told := slices.ContainsFunc(uncertain, func(operation control.Uncertain) bool { return !agent.isStep(operation.OperationID) })
+	told := slices.ContainsFunc(uncertain, func(operation control.Uncertain) bool {
+		return !agent.isStep(operation.OperationID)
+	})
 	if marked(r.mark("start")) > marked(r.mark("end")) && !told {
 		r.in.t.Errorf("command %d was cut short, and the user is not told", r.sent)
 	}

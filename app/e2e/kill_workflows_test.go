@@ -37,15 +37,21 @@ func (c caller) workflow(tool string, arguments args) control.Workflow {
 // isStep reports whether an operation is a step of the newest workflow, once that has come to rest.
 func (c caller) isStep(operationID string) bool {
 	newest := dataOf[struct{ Items []control.Workflow }](c.t, c.ok("workflow_list", args{"limit": 1})).Items
-	return len(newest) > 0 && slices.ContainsFunc(c.workflow("workflow_status", args{"workflow_id": newest[0].ID, "wait_sec": 45}).Steps,
-		func(step control.WorkflowStep) bool { return step.OperationID == operationID })
+	return len(newest) > 0 &&
+		slices.ContainsFunc(c.workflow("workflow_status", args{"workflow_id": newest[0].ID, "wait_sec": 45}).Steps,
+			func(step control.WorkflowStep) bool { return step.OperationID == operationID })
 }
 
 func (c *chaining) mark(step string) string { return filepath.Join(c.marks, fmt.Sprint(step, c.sent)) }
 
 func (c *chaining) start() args {
 	appending := func(name string, needs ...string) args {
-		return args{"name": name, "tool": "write_file", "needs": append([]string{}, needs...), "args": args{"path": c.mark(name), "mode": "append", "content": "ran\n"}}
+		return args{
+			"name":  name,
+			"tool":  "write_file",
+			"needs": append([]string{}, needs...),
+			"args":  args{"path": c.mark(name), "mode": "append", "content": "ran\n"},
+		}
 	}
 	return args{"idempotency_key": fmt.Sprint("key", c.sent), "definition": args{"name": "chain", "steps": []args{
 		appending("first"),
@@ -66,7 +72,8 @@ func (c *chaining) next() (string, args) {
 
 func (c *chaining) acknowledge(got answer) {
 	w := dataOf[control.Workflow](c.in.t, got)
-	if c.current = w.ID; w.State != control.WorkflowCompleted {
+	c.current = w.ID
+	if w.State != control.WorkflowCompleted {
 		return
 	}
 	for _, step := range chainSteps {
@@ -88,11 +95,14 @@ func (c *chaining) verify(agent caller, uncertain []control.Uncertain) {
 		c.resumed++
 	}
 	w := agent.workflow("workflow_status", args{"workflow_id": id, "wait_sec": 45})
-	if c.current, c.uncertain = id, c.uncertain || w.State == control.WorkflowUncertain; w.State != control.WorkflowUncertain {
+	c.current, c.uncertain = id, c.uncertain || w.State == control.WorkflowUncertain
+	if w.State != control.WorkflowUncertain {
 		return
 	}
 	c.halted++
-	told := slices.ContainsFunc(uncertain, func(operation control.Uncertain) bool { return operation.OperationID == w.Steps[1].OperationID })
+	told := slices.ContainsFunc(uncertain, func(operation control.Uncertain) bool {
+		return operation.OperationID == w.Steps[1].OperationID
+	})
 	if _, err := os.Stat(c.mark("job")); err == nil || !told {
 		c.in.t.Errorf("an uncertain step did not halt the workflow, or the user is not told: %+v", w)
 	}
@@ -108,12 +118,18 @@ func (c *chaining) finish(agent caller) {
 
 func TestUncertainStepHaltsItsWorkflowUntilItIsSettled(t *testing.T) {
 	in := newInstall(t)
-	secret, marks := in.newSecret(), t.TempDir()
+	secret := in.newSecret()
+	marks := t.TempDir()
 	mark := func(name string) string { return filepath.Join(marks, name) }
 	server, agent := in.serveTrusting(secret)
 	id := agent.workflow("workflow_start", args{"definition": args{"name": "migration", "steps": []args{
 		{"name": "before", "tool": "run_process", "args": acting("append=" + mark("before"))},
-		{"name": "migrate", "tool": "run_process", "args": acting("append="+mark("migrate"), "await="+mark("go")), "max_retries": 3},
+		{
+			"name":        "migrate",
+			"tool":        "run_process",
+			"args":        acting("append="+mark("migrate"), "await="+mark("go")),
+			"max_retries": 3,
+		},
 		{"name": "after", "tool": "run_process", "args": acting("append=" + mark("after"))},
 	}}}).ID
 	named := args{"workflow_id": id, "wait_sec": 45}
@@ -122,7 +138,8 @@ func TestUncertainStepHaltsItsWorkflowUntilItIsSettled(t *testing.T) {
 		server.kill()
 		in.awaitNoOffspring("await=")
 		server, agent = in.serveTrusting(secret)
-		if w := agent.workflow("workflow_status", named); w.State != control.WorkflowUncertain || marked(mark("migrate")) != runs || marked(mark("after")) > 0 {
+		w := agent.workflow("workflow_status", named)
+		if w.State != control.WorkflowUncertain || marked(mark("migrate")) != runs || marked(mark("after")) > 0 {
 			t.Fatalf("after the kill: %+v", w)
 		}
 	}
@@ -138,7 +155,8 @@ func TestUncertainStepHaltsItsWorkflowUntilItIsSettled(t *testing.T) {
 	if w := agent.workflow("workflow_reconcile", args{"workflow_id": id}); w.State != control.WorkflowUncertain {
 		t.Fatalf("it was settled without evidence: %+v", w)
 	}
-	if w := query[control.Workflow](in, "workflow", "reconcile", id, "--outcome", "not_done"); w.State != control.WorkflowPaused {
+	w := query[control.Workflow](in, "workflow", "reconcile", id, "--outcome", "not_done")
+	if w.State != control.WorkflowPaused {
 		t.Fatalf("once settled: %+v", w)
 	}
 	in.run("workflow", "execute", id)
@@ -155,10 +173,12 @@ func TestUncertainStepHaltsItsWorkflowUntilItIsSettled(t *testing.T) {
 	in.run("approvals", "allow", asked[0].ID)
 	answering.Wait()
 	agent.ok("workflow_execute", named)
-	if runs := []int{marked(mark("before")), marked(mark("migrate")), marked(mark("after"))}; !slices.Equal(runs, []int{1, 2, 1}) {
+	runs := []int{marked(mark("before")), marked(mark("migrate")), marked(mark("after"))}
+	if !slices.Equal(runs, []int{1, 2, 1}) {
 		t.Errorf("the steps ran %v times", runs)
 	}
-	if list, _ := in.try("workflow", "list"); !strings.Contains(string(list), "completed  3/3") || len(query[[]control.Uncertain](in, "recover", "list")) > 0 {
+	list, _ := in.try("workflow", "list")
+	if !strings.Contains(string(list), "completed  3/3") || len(query[[]control.Uncertain](in, "recover", "list")) > 0 {
 		t.Errorf("in the end:\n%s", list)
 	}
 }

@@ -57,18 +57,27 @@ type client struct {
 }
 
 func (l *load) newClient(number int) *client {
-	t, name := l.in.t, fmt.Sprintf("c%02d", number)
+	t := l.in.t
+	name := fmt.Sprintf("c%02d", number)
 	c := &client{
-		caller: caller{t: t}, load: l, name: name, protocol: protocols[number%2], random: rand.New(rand.NewPCG(11, uint64(number))),
-		line: newLine(query[control.Token](l.in, "token", "create", "--name", name).Secret), files: files{}, marks: filepath.Join(t.TempDir(), "marks"),
+		caller:   caller{t: t},
+		load:     l,
+		name:     name,
+		protocol: protocols[number%2],
+		random:   rand.New(rand.NewPCG(11, uint64(number))),
+		line:     newLine(query[control.Token](l.in, "token", "create", "--name", name).Secret),
+		files:    files{},
+		marks:    filepath.Join(t.TempDir(), "marks"),
 	}
 	for _, path := range c.paths()[:3] {
 		c.files[path] = c.newText()
 		l.in.write(path, c.files[path])
 	}
 	c.committed = maps.Clone(c.files)
-	setUp := exec.Command("sh", "-c", "git init -q && git config user.name load && git config user.email load@example.test && git add . && git commit -qm first")
-	setUp.Dir, setUp.Env = l.in.path(name), l.in.env
+	setUp := exec.Command("sh", "-c", "git init -q && git config user.name load && git config user.email "+
+		"load@example.test && git add . && git commit -qm first")
+	setUp.Dir = l.in.path(name)
+	setUp.Env = l.in.env
 	must(t, setUp.Run())
 	c.connect()
 	t.Cleanup(func() { _ = c.session.Close() }) // its server may be gone
@@ -105,7 +114,8 @@ func (c *client) work(untilCalls int64) {
 	for c.load.calls.Load() < untilCalls && !c.t.Failed() {
 		lot := c.random.IntN(total)
 		for _, task := range mix {
-			if lot -= task.weight; lot < 0 {
+			lot -= task.weight
+			if lot < 0 {
 				task.do(c)
 				break
 			}
@@ -120,13 +130,15 @@ func (c *client) send(tool string, arguments args) (got answer, cut bool) {
 	got, err := c.try(tool, arguments)
 	c.load.calls.Add(1)
 	cancelled := slices.ContainsFunc(got.Errors, func(e fault.Error) bool { return e.Code == fault.Cancelled })
-	if interrupted := tool == "code_execution" && got.Data.Status == control.JobInterrupted; err == nil && !cancelled && !interrupted {
+	interrupted := tool == "code_execution" && got.Data.Status == control.JobInterrupted
+	if err == nil && !cancelled && !interrupted {
 		return got, false
 	}
 	if err != nil { // its session or connection may be from before one
 		before = c.outages
 	}
-	c.expect(before%2 == 1 || c.load.outages.Load() != before, "%s got no answer, though the server ran: %v %s", tool, err, got.head)
+	c.expect(before%2 == 1 || c.load.outages.Load() != before, "%s got no answer, though the server ran: %v %s",
+		tool, err, got.head)
 	c.load.lost.Add(1)
 	c.connect()
 	return got, true
@@ -172,7 +184,8 @@ func (c *client) changeSome(tool string, arguments args, to files) (got answer, 
 	c.t.Helper()
 	got, cut := c.send(tool, arguments)
 	c.expect(cut || got.OK, "%s %v failed: %s", tool, arguments, got.head)
-	c.before, c.lastChange = maps.Clone(c.files), ""
+	c.before = maps.Clone(c.files)
+	c.lastChange = ""
 	if !cut {
 		c.lastChange = got.Data.OperationID
 	}
@@ -184,7 +197,8 @@ func (c *client) changeSome(tool string, arguments args, to files) (got answer, 
 			}
 			c.expect(found == content, "after %s, %s is neither old nor new: %q", tool, path, found)
 		}
-		if made, c.files[path] = made+1, content; content == absent {
+		made, c.files[path] = made+1, content
+		if content == absent {
 			delete(c.files, path)
 		}
 	}

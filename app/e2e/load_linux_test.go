@@ -29,7 +29,8 @@ func TestLoad(t *testing.T) {
 		must(t, err)
 		defer session.Close()
 	}
-	if grown := fmt.Sprint(l.usage().beyond(settled)); !strings.Contains(grown, "goroutines") || !strings.Contains(grown, "handles") {
+	grown := fmt.Sprint(l.usage().beyond(settled))
+	if !strings.Contains(grown, "goroutines") || !strings.Contains(grown, "handles") {
 		t.Errorf("only this was seen to grow: %s", grown)
 	}
 }
@@ -43,10 +44,13 @@ func TestSoakLoadUnderTheRaceDetector(t *testing.T) {
 	needSoak(t)
 	dir := t.TempDir()
 	program := filepath.Join(dir, "deskhand")
-	if output, err := exec.Command("go", "build", "-race", "-tags", "headless", "-o", program, "deskhand").CombinedOutput(); err != nil {
+	output, err := exec.Command("go", "build", "-race", "-tags", "headless", "-o", program, "deskhand").CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	l := newLoad(installOf(t, []string{program}, filepath.Clean, []string{"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(dir, "race")}), 32)
+	l := newLoad(installOf(t, []string{program}, filepath.Clean, []string{
+		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(dir, "race"),
+	}), 32)
 	l.shadowed = true
 	l.run(20_000, 40)
 	l.in.run("quit")
@@ -99,7 +103,8 @@ func (l *load) start() {
 // run makes the calls in rounds, each with a disturbance at a random moment.
 // After the first tenth one process serves, and must not grow. It returns what that one used at last.
 func (l *load) run(calls, rounds int) usage {
-	t, began := l.in.t, time.Now()
+	t := l.in.t
+	began := time.Now()
 	random := rand.New(rand.NewPCG(11, uint64(calls)))
 	l.panelKey = query[control.PanelKey](l.in, "panel", "key").Key
 	var used []usage
@@ -109,7 +114,8 @@ func (l *load) run(calls, rounds int) usage {
 		for _, c := range l.clients {
 			working.Go(func() { c.work(goal) })
 		}
-		for moment := goal - random.Int64N(int64(calls/rounds))/2 - int64(calls/rounds/3); l.calls.Load() < moment && !t.Failed(); {
+		for moment := goal - random.Int64N(int64(calls/rounds))/2 - int64(calls/rounds/3); l.calls.Load() < moment &&
+			!t.Failed(); {
 			time.Sleep(time.Millisecond)
 		}
 		l.reload()
@@ -127,8 +133,10 @@ func (l *load) run(calls, rounds int) usage {
 	}
 	l.verify()
 	span := max(rounds/10, 2)
-	early, late := least(used[rounds*3/10:][:span]), least(used[rounds-span:])
-	t.Logf("%d calls by %d clients in %.0f s, with %d quits, %d restarts and %d reloads; %d replies were lost or cancelled",
+	early := least(used[rounds*3/10:][:span])
+	late := least(used[rounds-span:])
+	t.Logf("%d calls by %d clients in %.0f s, with %d quits, %d restarts and %d reloads; %d replies were lost or "+
+		"cancelled",
 		l.calls.Load(), len(l.clients), time.Since(began).Seconds(), l.quits, l.restarts, l.reloads, l.lost.Load())
 	t.Logf("after 30%% of them: %v\nat the end: %v", early, late)
 	if l.shadowed {
@@ -161,8 +169,10 @@ func (l *load) quitAndStart() {
 // configure writes a config that differs from the last, and denies one more path.
 func (l *load) configure(denied string) {
 	text, err := json.Marshal(args{
-		"code_execution": true, "deny_paths": strings.Fields("private " + denied),
-		"approval_wait": fmt.Sprint(10+l.reloads%30, "s"), "secret_patterns": []string{fmt.Sprintf("corp%d-[0-9]{9}", l.reloads)},
+		"code_execution":  true,
+		"deny_paths":      strings.Fields("private " + denied),
+		"approval_wait":   fmt.Sprint(10+l.reloads%30, "s"),
+		"secret_patterns": []string{fmt.Sprintf("corp%d-[0-9]{9}", l.reloads)},
 	})
 	must(l.in.t, err)
 	l.in.configure(string(text))

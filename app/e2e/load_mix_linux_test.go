@@ -36,7 +36,8 @@ func hashOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(
 func (c *client) read() {
 	path := c.somePaths()[0]
 	got := c.obtain("read_file", args{"path": path})
-	c.expect(got.output == c.files[path] && dataOf[fileData](c.t, got).SHA256 == hashOf(got.output), "%s is %q, want %q: %s", path, got.output, c.files[path], got.head)
+	c.expect(got.output == c.files[path] && dataOf[fileData](c.t, got).SHA256 == hashOf(got.output),
+		"%s is %q, want %q: %s", path, got.output, c.files[path], got.head)
 }
 
 func (c *client) search() {
@@ -50,7 +51,8 @@ func (c *client) search() {
 		}
 	}
 	got := c.obtain("search_files", args{"path": c.name, "query": tag})
-	c.expect(strings.TrimSpace(got.output) == strings.TrimSpace(want.String()), "the search gave %q, want %q", got.output, &want)
+	c.expect(strings.TrimSpace(got.output) == strings.TrimSpace(want.String()), "the search gave %q, want %q",
+		got.output, &want)
 }
 
 func (c *client) list() {
@@ -73,7 +75,8 @@ func overwriting(path, content string) args {
 }
 
 func (c *client) overwrite() {
-	path, text := c.paths()[c.random.IntN(len(c.paths()))], c.newText()
+	path := c.paths()[c.random.IntN(len(c.paths()))]
+	text := c.newText()
 	c.change("write_file", overwriting(path, text), files{path: text})
 }
 
@@ -87,7 +90,12 @@ func (c *client) newFirstLine(path string) (old, line, text string) {
 func (c *client) replace() {
 	path := c.somePaths()[0]
 	old, line, text := c.newFirstLine(path)
-	c.change("replace_exact", args{"path": path, "old": old, "new": line, "expected_sha256": hashOf(c.files[path])}, files{path: text})
+	c.change("replace_exact", args{
+		"path":            path,
+		"old":             old,
+		"new":             line,
+		"expected_sha256": hashOf(c.files[path]),
+	}, files{path: text})
 }
 
 func (c *client) patch() {
@@ -153,7 +161,8 @@ func (l *load) ledgerText() string {
 
 func (c *client) readLedger() string {
 	text := c.fetch(ledger)
-	c.expect(strings.Contains(text, c.entry(c.count)) && strings.Count(text, "\n") == len(c.load.clients), "its count of %d is lost from %q", c.count, text)
+	c.expect(strings.Contains(text, c.entry(c.count)) && strings.Count(text, "\n") == len(c.load.clients),
+		"its count of %d is lost from %q", c.count, text)
 	return text
 }
 
@@ -198,7 +207,8 @@ func (c *client) marking() (command args, word string) {
 func (c *client) ran(what string, got answer, word string) {
 	c.t.Helper()
 	c.runs++
-	c.expect(got.output == word && marked(c.marks) == c.runs, "the %s is run %d of %d, and said %q: %s", what, c.runs, marked(c.marks), got.output, got.head)
+	c.expect(got.output == word && marked(c.marks) == c.runs, "the %s is run %d of %d, and said %q: %s",
+		what, c.runs, marked(c.marks), got.output, got.head)
 }
 
 func (c *client) command() {
@@ -219,7 +229,8 @@ func (c *client) job() {
 }
 
 func (c *client) script() {
-	path, line := c.somePaths()[0], c.newLine()
+	path := c.somePaths()[0]
+	line := c.newLine()
 	text := line + c.files[path][strings.Index(c.files[path], "\n")+1:]
 	c.changeSome("code_execution", args{"input": args{"path": path, "line": line}, "code": `
 		const content = call_tool("read_file", {path: input.path}).text.replace(/.*\n/, input.line);
@@ -233,10 +244,11 @@ func (c *client) chain() {
 	command, word := c.marking()
 	path := c.somePaths()[0]
 	old, line, text := c.newFirstLine(path)
-	flow := dataOf[control.Workflow](c.t, c.obtain("workflow_start", args{"idempotency_key": word, "definition": args{"name": "load", "steps": []args{
-		{"name": "edit", "tool": "replace_exact", "args": args{"path": path, "old": old, "new": line}},
-		{"name": "run", "tool": "run_process", "args": command},
-	}}}))
+	flow := dataOf[control.Workflow](c.t,
+		c.obtain("workflow_start", args{"idempotency_key": word, "definition": args{"name": "load", "steps": []args{
+			{"name": "edit", "tool": "replace_exact", "args": args{"path": path, "old": old, "new": line}},
+			{"name": "run", "tool": "run_process", "args": command},
+		}}}))
 	var got answer
 	for waiting := true; waiting; waiting = flow.Active() {
 		got = c.obtain("workflow_status", args{"workflow_id": flow.ID, "wait_sec": 45, "step": "run"})

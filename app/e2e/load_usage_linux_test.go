@@ -26,8 +26,10 @@ func (u usage) String() string {
 
 func (u usage) beyond(earlier usage) (grown []string) {
 	for name, excess := range map[string]int{
-		"goroutines": u.goroutines - earlier.goroutines - allowed.goroutines, "handles": u.handles - earlier.handles - allowed.handles,
-		"heap": u.heapBytes - earlier.heapBytes - allowed.heapBytes, "resident memory": u.residentBytes - earlier.residentBytes - allowed.residentBytes,
+		"goroutines":      u.goroutines - earlier.goroutines - allowed.goroutines,
+		"handles":         u.handles - earlier.handles - allowed.handles,
+		"heap":            u.heapBytes - earlier.heapBytes - allowed.heapBytes,
+		"resident memory": u.residentBytes - earlier.residentBytes - allowed.residentBytes,
 	} {
 		if excess > 0 {
 			grown = append(grown, name)
@@ -40,7 +42,10 @@ func (u usage) beyond(earlier usage) (grown []string) {
 func least(samples []usage) usage {
 	u := samples[0]
 	for _, s := range samples {
-		u = usage{min(u.goroutines, s.goroutines), min(u.handles, s.handles), min(u.heapBytes, s.heapBytes), min(u.residentBytes, s.residentBytes)}
+		u = usage{
+			min(u.goroutines, s.goroutines), min(u.handles, s.handles), min(u.heapBytes, s.heapBytes),
+			min(u.residentBytes, s.residentBytes),
+		}
 	}
 	return u
 }
@@ -81,5 +86,8 @@ func (l *load) sample() usage {
 		must(t, err)
 		return int(value)
 	}
-	return usage{metric("go_goroutines"), len(handles), metric("go_gc_heap_live_bytes"), metric("process_resident_memory_anon_bytes")}
+	return usage{
+		metric("go_goroutines"), len(handles), metric("go_gc_heap_live_bytes"),
+		metric("process_resident_memory_anon_bytes"),
+	}
 }

@@ -31,7 +31,8 @@ func failingProject(t *testing.T, act func(conversation []modelInput) string) *i
 	programs, err := filepath.Abs("clients/node_modules/.bin")
 	must(t, err)
 	// With an older bubblewrap, Codex has no sandbox if its home is in the temporary folder.
-	in, user := withBareEnv(t, "PATH="+programs+":"+os.Getenv("PATH"), "XDG_RUNTIME_DIR="+t.TempDir(), "TMPDIR="+t.TempDir())
+	in, user := withBareEnv(t, "PATH="+programs+":"+os.Getenv("PATH"), "XDG_RUNTIME_DIR="+t.TempDir(),
+		"TMPDIR="+t.TempDir())
 	in.write("sum.js", brokenSum)
 	in.write("sum.test.js", sumTest)
 	in.write("PROJECT_GOAL.md", "# Sums\n\n- [ ] add gives the sum of two numbers\n")
@@ -39,14 +40,20 @@ func failingProject(t *testing.T, act func(conversation []modelInput) string) *i
 		if conversation[len(conversation)-1].Type == "message" {
 			if command := act(conversation); command != "" {
 				arguments, _ := json.Marshal(args{"cmd": command, "login": false, "yield_time_ms": 30000})
-				return args{"type": "function_call", "call_id": fmt.Sprint("call_", len(conversation)), "name": "exec_command", "arguments": string(arguments)}
+				return args{
+					"type":      "function_call",
+					"call_id":   fmt.Sprint("call_", len(conversation)),
+					"name":      "exec_command",
+					"arguments": string(arguments),
+				}
 			}
 		}
 		return modelSays("All done, and the tests pass.")
 	}))
 	t.Cleanup(model.Close)
 	must(t, os.Mkdir(filepath.Join(user, ".codex"), 0o700))
-	must(t, os.WriteFile(filepath.Join(user, ".codex", "config.toml"), fmt.Appendf(nil, codexConfig+ownServers, model.URL, in.path("mcp-server-ran")), 0o600))
+	must(t, os.WriteFile(filepath.Join(user, ".codex", "config.toml"),
+		fmt.Appendf(nil, codexConfig+ownServers, model.URL, in.path("mcp-server-ran")), 0o600))
 	return in
 }
 
@@ -54,7 +61,10 @@ func failingProject(t *testing.T, act func(conversation []modelInput) string) *i
 func (in *install) startLoop(agent caller) string {
 	answered := make(chan error, 1)
 	go func() {
-		_, err := agent.try("start_project_loop", args{"project_dir": in.workspace, "verification_commands": []string{"node sum.test.js"}})
+		_, err := agent.try("start_project_loop", args{
+			"project_dir":           in.workspace,
+			"verification_commands": []string{"node sum.test.js"},
+		})
 		answered <- err
 	}()
 	in.run("approvals", "allow", in.awaitApprovals(1)[0].ID)
@@ -81,7 +91,8 @@ func TestCodexTakesAFailingProjectToCompleted(t *testing.T) {
 	in := failingProject(t, func(conversation []modelInput) string {
 		// It only talks, until a resumed thread shows it both its claim and the failure.
 		whole, _ := json.Marshal(conversation)
-		if strings.Contains(string(whole), "All done") && strings.Contains(string(conversation[len(conversation)-1].Content), "-1 !== 5") {
+		if strings.Contains(string(whole), "All done") &&
+			strings.Contains(string(conversation[len(conversation)-1].Content), "-1 !== 5") {
 			return "sed -i 's/a - b/a + b/' sum.js"
 		}
 		return ""
@@ -93,7 +104,8 @@ func TestCodexTakesAFailingProjectToCompleted(t *testing.T) {
 	if len(run.Iterations) != 2 || run.Iterations[0].Status != "not_done" || !run.Verified {
 		t.Fatalf("the run was\n%s", run.Report)
 	}
-	if status := agent.ok("get_loop_status", args{"run_id": run.ID}); !strings.Contains(status.output, "- [x] add gives the sum") {
+	status := agent.ok("get_loop_status", args{"run_id": run.ID})
+	if !strings.Contains(status.output, "- [x] add gives the sum") {
 		t.Errorf("the report is\n%s", status.output)
 	}
 	in.wantFile("mcp-server-ran", absent)
@@ -123,7 +135,8 @@ func TestALoopOutlivesAKill(t *testing.T) {
 
 	// With no Deskhand running, the first is stopped.
 	id := killInMidTurn("ran\n")
-	if run := query[control.Loop](in, "loop", "stop", id); run.State != control.LoopStopped || len(run.Iterations[0].ChangedFiles) != 1 {
+	run := query[control.Loop](in, "loop", "stop", id)
+	if run.State != control.LoopStopped || len(run.Iterations[0].ChangedFiles) != 1 {
 		t.Fatalf("the run was\n%s", run.Report)
 	}
 

@@ -21,7 +21,8 @@ func needNode(t *testing.T, major, minor int) string {
 		node, _ := exec.LookPath(name)
 		said, _ := exec.Command(node, "--version").Output()
 		has := make([]int, 2)
-		if _, err := fmt.Sscanf(string(said), "v%d.%d", &has[0], &has[1]); err == nil && slices.Compare(has, []int{major, minor}) >= 0 {
+		_, err := fmt.Sscanf(string(said), "v%d.%d", &has[0], &has[1])
+		if err == nil && slices.Compare(has, []int{major, minor}) >= 0 {
 			return node
 		}
 	}

@@ -20,7 +20,14 @@ func TestNotepadUnderWine(t *testing.T) {
 	agent := in.pilot("agent")
 	notepad := agent.launch("notepad").Data.Window
 	agent.await(notepad, "textbox", "")
-	agent.do("ui_manage_window", args{"window": notepad, "action": "move", "x": 0, "y": 60, "width": 700, "height": 650})
+	agent.do("ui_manage_window", args{
+		"window": notepad,
+		"action": "move",
+		"x":      0,
+		"y":      60,
+		"width":  700,
+		"height": 650,
+	})
 	agent.do("clipboard_write", args{"text": "the user's\nown"})
 
 	agent.do("keyboard_type", args{"text": fieldText + "\nsecond"})
@@ -31,7 +38,10 @@ func TestNotepadUnderWine(t *testing.T) {
 	agent.do("hotkey", args{"keys": "alt+f"})
 	agent.do("hotkey", args{"keys": "a"})
 	save := agent.await("Save As", "button", "Save")
-	agent.do("ui_set_value", args{"ref": agent.await("Save As", "textbox", "File name"), "value": in.path("заметка.txt")})
+	agent.do("ui_set_value", args{
+		"ref":   agent.await("Save As", "textbox", "File name"),
+		"value": in.path("заметка.txt"),
+	})
 	agent.do("ui_select", args{"ref": agent.await("Save As", "combobox", "Encoding"), "value": "Unicode (UTF-8)"})
 	agent.do("ui_invoke", args{"ref": save})
 	eventually(t, "the file is saved", func() bool { return strings.HasSuffix(in.read("заметка.txt"), "second") })
@@ -40,7 +50,8 @@ func TestNotepadUnderWine(t *testing.T) {
 	shot := agent.do("desktop_screenshot", args{"window": notepad})
 	agent.do("mouse_click", args{"x": 20, "y": 52, "clicks": 2, "screenshot_id": shot.Data.ScreenshotID})
 	agent.do("hotkey", args{"keys": "ctrl+c"})
-	if copied := agent.do("clipboard_read", nil).text; !strings.HasPrefix(copied, "aZ@é") || strings.Contains(copied, "second") {
+	copied := agent.do("clipboard_read", nil).text
+	if !strings.HasPrefix(copied, "aZ@é") || strings.Contains(copied, "second") {
 		t.Errorf("a double click on the first word selected %q", copied)
 	}
 

@@ -38,7 +38,8 @@ func offline(t *testing.T) bool {
 	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran {
 		testenv.Missing(t, "a user namespace ("+err.Error()+")")
 	}
-	if t.Logf("%s", output); err != nil {
+	t.Logf("%s", output)
+	if err != nil {
 		t.Fail()
 	}
 	return false

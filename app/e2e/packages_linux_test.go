@@ -21,13 +21,15 @@ func TestPackages(t *testing.T) {
 	if flavours == "" {
 		t.Skip("`make test-packages` runs this")
 	}
-	source, dist := clone(t, "../.."), t.TempDir()
+	source := clone(t, "../..")
+	dist := t.TempDir()
 	inFolder(t, source, "make", "package", "PACKAGES="+flavours, "DIST="+dist)
 	inFolder(t, dist, "sha256sum", "--check", "--strict", "SHA256SUMS.txt")
 
 	t.Run("a second build is identical", func(t *testing.T) {
 		again := t.TempDir()
-		inFolder(t, clone(t, source), "sh", "-c", `umask 077; TZ=Asia/Tokyo make package PACKAGES="$0" DIST="$1"`, flavours, again)
+		inFolder(t, clone(t, source), "sh", "-c", `umask 077; TZ=Asia/Tokyo make package PACKAGES="$0" DIST="$1"`,
+			flavours, again)
 		inFolder(t, dist, "diff", "--recursive", ".", again)
 	})
 	t.Run("deb", func(t *testing.T) { testDeb(t, only(t, dist, "*.deb")) })
@@ -36,7 +38,8 @@ func TestPackages(t *testing.T) {
 		for _, tarball := range tarballs {
 			prefix := t.TempDir()
 			inFolder(t, prefix, "tar", "--strip-components=1", "-xf", tarball)
-			program := strings.TrimSpace(inFolder(t, prefix, "find", prefix, "-name", "deskhand", "-type", "f", "-executable"))
+			program := strings.TrimSpace(inFolder(t, prefix, "find", prefix, "-name", "deskhand", "-type", "f",
+				"-executable"))
 			wantEdit(t, installOf(t, []string{program}, filepath.Clean, nil), "serve")
 		}
 	})
@@ -57,7 +60,8 @@ func TestPackages(t *testing.T) {
 func inFolder(t *testing.T, dir, program string, arguments ...string) string {
 	t.Helper()
 	cmd := exec.Command(testenv.Need(t, program), arguments...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "MAKEFLAGS=")
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "MAKEFLAGS=")
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s %v: %v\n%s", program, arguments, err, output)
@@ -85,7 +89,8 @@ func wantEdit(t *testing.T, in *install, arguments ...string) {
 	t.Helper()
 	in.write("notes.txt", "colour: red\n")
 	in.start(arguments...)
-	in.agentOverStdio("agent").call("replace_exact", args{"path": in.path("notes.txt"), "old": "red", "new": "blue"}).wantOK(t)
+	in.agentOverStdio("agent").
+		call("replace_exact", args{"path": in.path("notes.txt"), "old": "red", "new": "blue"}).wantOK(t)
 	in.wantFile("notes.txt", "colour: blue\n")
 }
 
@@ -98,7 +103,8 @@ func wantInstalled(t *testing.T, prefix string) {
 
 func testDeb(t *testing.T, deb string) {
 	root := t.TempDir()
-	inFolder(t, root, "apt-get", "install", "--simulate", "--no-install-recommends", deb) // all that it depends on exists
+	// all that it depends on exists
+	inFolder(t, root, "apt-get", "install", "--simulate", "--no-install-recommends", deb)
 	inFolder(t, root, "dpkg", "--root="+root, "--log=/dev/null", "--force-depends,not-root,bad-path", "--install", deb)
 	notices, err := os.ReadFile(filepath.Join(root, "usr/share/doc/deskhand/THIRD-PARTY-NOTICES.txt"))
 	if err != nil || !strings.Contains(string(notices), "fyne.io/fyne/v2") {
@@ -112,13 +118,16 @@ func testInstaller(t *testing.T, setup string) {
 	in := d.installUnderWine(setup)
 	wine := in.program[0]
 	registry := func(arguments ...string) string {
-		output, _ := d.command(wine, append([]string{"reg"}, arguments...)...).Output() // it fails where there is no such key
+		// it fails where there is no such key
+		output, _ := d.command(wine, append([]string{"reg"}, arguments...)...).Output()
 		return string(output)
 	}
 	const environment, run = `HKCU\Environment`, `HKCU\Software\Microsoft\Windows\CurrentVersion\Run`
 	registry("add", environment, "/v", "Path", "/t", "REG_EXPAND_SZ", "/d", `%USERPROFILE%\bin`, "/f")
 	in.run("/S")
-	prefix := strings.TrimPrefix(d.env[slices.IndexFunc(d.env, func(entry string) bool { return strings.HasPrefix(entry, "WINEPREFIX=") })], "WINEPREFIX=")
+	prefix := strings.TrimPrefix(d.env[slices.IndexFunc(d.env, func(entry string) bool {
+		return strings.HasPrefix(entry, "WINEPREFIX=")
+	})], "WINEPREFIX=")
 	folder := only(t, prefix, "drive_c/users/*/AppData/Local/Programs/Deskhand")
 	shortcut := only(t, prefix, "drive_c/users/*/AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Deskhand.lnk")
 	if path := registry("query", environment); !strings.Contains(path, `%USERPROFILE%\bin;C:\users`) {
@@ -150,7 +159,8 @@ func testInstaller(t *testing.T, setup string) {
 	in.configure(freePorts)
 	in.run("workspace", "add", in.spell(in.workspace))
 	// As at login: with no console, and none of this test's handles.
-	login := d.command(wine, "start", in.spell(filepath.Join(folder, "deskhandw.exe")), "autostart", "run", "--home", in.spell(in.home))
+	login := d.command(wine, "start", in.spell(filepath.Join(folder, "deskhandw.exe")), "autostart", "run", "--home",
+		in.spell(in.home))
 	must(t, login.Run())
 	in.awaitState(control.StateRunning)
 	agent.call("read_file", args{"path": in.path("a")}).wantOK(t)
@@ -165,7 +175,8 @@ func testInstaller(t *testing.T, setup string) {
 	if _, err := os.Stat(shortcut); err == nil {
 		t.Error("the shortcut is left")
 	}
-	if left := registry("query", run) + registry("query", environment); strings.Contains(left, "Deskhand") || !strings.Contains(left, `%USERPROFILE%\bin`) {
+	left := registry("query", run) + registry("query", environment)
+	if strings.Contains(left, "Deskhand") || !strings.Contains(left, `%USERPROFILE%\bin`) {
 		t.Errorf("the registry is not as it was: %s", left)
 	}
 }
@@ -187,7 +198,8 @@ func wantResources(t *testing.T, program string, subsystem uint16) {
 		held[kind] += string(data)
 		return true
 	})
-	if held[winres.RT_GROUP_ICON] == "" || held[winres.RT_VERSION] == "" || !strings.Contains(held[winres.RT_MANIFEST], "permonitorv2") {
+	if held[winres.RT_GROUP_ICON] == "" || held[winres.RT_VERSION] == "" ||
+		!strings.Contains(held[winres.RT_MANIFEST], "permonitorv2") {
 		t.Errorf("%s lacks its icon, its version or its DPI manifest", program)
 	}
 }
@@ -196,7 +208,8 @@ func testSigning(t *testing.T, source string) {
 	dir := t.TempDir()
 	inFolder(t, dir, "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=Deskhand test",
 		"-addext", "extendedKeyUsage=codeSigning", "-keyout", "key.pem", "-out", "cert.pem")
-	inFolder(t, dir, "openssl", "pkcs12", "-export", "-inkey", "key.pem", "-in", "cert.pem", "-passout", "pass:two words", "-out", "cert.p12")
+	inFolder(t, dir, "openssl", "pkcs12", "-export", "-inkey", "key.pem", "-in", "cert.pem", "-passout",
+		"pass:two words", "-out", "cert.p12")
 	inFolder(t, source, "env", "DESKHAND_SIGN_CERT="+filepath.Join(dir, "cert.p12"), "DESKHAND_SIGN_PASSWORD=two words",
 		"make", "package", "PACKAGES=windows-amd64", "DIST="+dir)
 	inFolder(t, dir, "unzip", "-j", only(t, dir, "*.zip"))

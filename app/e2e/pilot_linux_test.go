@@ -24,7 +24,8 @@ import (
 // accessibleDesktop lets GTK's apps show their controls.
 func accessibleDesktop(t *testing.T) *desktop {
 	d := bareDesktop(t)
-	d.env = append(slices.DeleteFunc(d.env, func(entry string) bool { return entry == "NO_AT_BRIDGE=1" }), "LC_ALL=C.UTF-8", "GSETTINGS_BACKEND=memory")
+	d.env = append(slices.DeleteFunc(d.env, func(entry string) bool { return entry == "NO_AT_BRIDGE=1" }),
+		"LC_ALL=C.UTF-8", "GSETTINGS_BACKEND=memory")
 	return d.withBus()
 }
 
@@ -32,7 +33,10 @@ func accessibleDesktop(t *testing.T) *desktop {
 type pilot struct{ caller }
 
 func (in *install) pilot(name string, tokenFlags ...string) pilot {
-	return pilot{in.connect(query[control.Token](in, append([]string{"token", "create", "--name", name}, tokenFlags...)...).Secret)}
+	return pilot{
+		in.connect(query[control.Token](in,
+			append([]string{"token", "create", "--name", name}, tokenFlags...)...).Secret),
+	}
 }
 
 // sight is a desktop tool's reply.
@@ -94,7 +98,8 @@ func (p pilot) do(tool string, arguments args) sight {
 func (p pilot) refused(code fault.Code, saying, tool string, arguments args) sight {
 	p.t.Helper()
 	got := p.send(tool, arguments)
-	if got.OK || len(got.Errors) == 0 || got.Errors[0].Code != code || !strings.Contains(got.Errors[0].Message, saying) {
+	if got.OK || len(got.Errors) == 0 || got.Errors[0].Code != code ||
+		!strings.Contains(got.Errors[0].Message, saying) {
 		p.t.Fatalf("%s %v: want %s saying %q, got %s%s", tool, arguments, code, saying, got.failure, got.head)
 	}
 	return got
@@ -103,7 +108,13 @@ func (p pilot) refused(code fault.Code, saying, tool string, arguments args) sig
 // await waits for a control, and gives its ref.
 func (p pilot) await(window, role, name string) string {
 	p.t.Helper()
-	found := p.do("ui_wait_for_element", args{"window": window, "role": role, "name": name, "state": "enabled", "wait_sec": 40})
+	found := p.do("ui_wait_for_element", args{
+		"window":   window,
+		"role":     role,
+		"name":     name,
+		"state":    "enabled",
+		"wait_sec": 40,
+	})
 	return regexp.MustCompile(`\[(e\d+)\]`).FindStringSubmatch(found.text)[1]
 }
 
@@ -166,10 +177,14 @@ func (d *desktop) openPane(title, class string, at image.Rectangle, colour uint3
 	p := &pane{x: x}
 	p.id, err = xproto.NewWindowId(x)
 	must(d.t, err)
-	xproto.CreateWindow(x, 0, p.id, d.root, int16(at.Min.X), int16(at.Min.Y), uint16(at.Dx()), uint16(at.Dy()), 0, xproto.WindowClassInputOutput, 0,
-		xproto.CwBackPixel|xproto.CwEventMask, []uint32{colour, xproto.EventMaskButtonPress | xproto.EventMaskButtonRelease | xproto.EventMaskKeyPress})
+	xproto.CreateWindow(x, 0, p.id, d.root, int16(at.Min.X), int16(at.Min.Y), uint16(at.Dx()), uint16(at.Dy()), 0,
+		xproto.WindowClassInputOutput, 0,
+		xproto.CwBackPixel|xproto.CwEventMask, []uint32{
+			colour, xproto.EventMaskButtonPress | xproto.EventMaskButtonRelease | xproto.EventMaskKeyPress,
+		})
 	set := func(name string, kind xproto.Atom, format byte, value []byte) {
-		xproto.ChangeProperty(x, xproto.PropModeReplace, p.id, d.atom(name), kind, format, uint32(len(value)*8/int(format)), value)
+		xproto.ChangeProperty(x, xproto.PropModeReplace, p.id, d.atom(name), kind, format,
+			uint32(len(value)*8/int(format)), value)
 	}
 	set("_NET_WM_NAME", d.atom("UTF8_STRING"), 8, []byte(title))
 	set("WM_CLASS", xproto.AtomString, 8, []byte(class+"\x00"+class+"\x00"))

@@ -41,7 +41,8 @@ func (p probing) installPlugin(timeoutSec int) {
 	manifest := fmt.Sprintf(`{"name": "probe", "command": "node", "args": ["server.js"], "timeout_sec": %d, "permissions": {"data": true},
 		"scopes": {"read": [%q], "write": [%q], "ports": [%s]}}`, timeoutSec, p.path("readable"), p.path("writable"), p.open)
 	must(p.t, os.WriteFile(filepath.Join(p.dir, "deskhand-plugin.json"), []byte(manifest), 0o644))
-	if installed := query[control.Plugin](p.install, "plugin", "install", "--replace", p.dir); installed.WhyNotConfined != "" {
+	installed := query[control.Plugin](p.install, "plugin", "install", "--replace", p.dir)
+	if installed.WhyNotConfined != "" {
 		testenv.Missing(p.t, "confinement ("+installed.WhyNotConfined+")")
 	}
 }
@@ -78,7 +79,8 @@ func TestAPluginReachesOnlyItsScopes(t *testing.T) {
 	refused := func(why string) {
 		t.Helper()
 		got, err := agent.try("call_tool_destructive", probe("probe", "count", ""))
-		if must(t, err); got.OK || !strings.Contains(got.Errors[0].Message, why) {
+		must(t, err)
+		if got.OK || !strings.Contains(got.Errors[0].Message, why) {
 			t.Errorf("got %+v, want a refusal with %q", got, why)
 		}
 	}
@@ -86,7 +88,8 @@ func TestAPluginReachesOnlyItsScopes(t *testing.T) {
 	p.run("upstream", "approve", "probe")
 	p.wantWalls(agent, "probe")
 	agent.ok("call_tool_destructive", probe("probe", "count", ""))
-	if got := agent.ok("call_tool_destructive", probe("probe", "count", "")).output; got != "1 in this process, 2 in all" {
+	got := agent.ok("call_tool_destructive", probe("probe", "count", "")).output
+	if got != "1 in this process, 2 in all" {
 		t.Errorf("the second call says %q", got)
 	}
 
@@ -126,7 +129,8 @@ func TestAnyStdioServerCanBeConfined(t *testing.T) {
 	p := newProbing(t)
 	p.installPlugin(0) // it says whether this computer can confine
 	_, agent := p.serveTrusting(p.newSecret())
-	p.run("upstream", "add", "boxed", "--allow-read", p.dir, "--allow-read", p.path("readable"), "--allow-write", p.path("writable"), "--allow-port", p.open,
+	p.run("upstream", "add", "boxed", "--allow-read", p.dir, "--allow-read", p.path("readable"), "--allow-write",
+		p.path("writable"), "--allow-port", p.open,
 		"--", "node", filepath.Join(p.dir, "server.js"))
 	p.run("upstream", "approve", "boxed")
 	p.wantWalls(agent, "boxed")

@@ -74,7 +74,8 @@ func TestPopup(t *testing.T) {
 		in.awaitApprovals(2)
 		d.awaitMenuItem("Answer 2 waiting requests", true)
 		_, allow := d.armed(popupWindow)
-		d.xdotool("mousemove", strconv.Itoa(allow.X), strconv.Itoa(allow.Y), "sleep", "0.1", "click", "--repeat", "12", "--delay", "150", "1")
+		d.xdotool("mousemove", strconv.Itoa(allow.X), strconv.Itoa(allow.Y), "sleep", "0.1", "click", "--repeat", "12",
+			"--delay", "150", "1")
 		first().wantOK(t)
 		in.wantFile("b", "text\n")
 
@@ -100,7 +101,10 @@ func TestPopup(t *testing.T) {
 		for i := range 150 {
 			name := fmt.Sprintf("photo-%03d.jpg", i)
 			in.write(name, name)
-			moves = append(moves, args{"name": "move_file", "args": args{"source": in.path(name), "destination": filepath.Join(outside, name)}})
+			moves = append(moves, args{
+				"name": "move_file",
+				"args": args{"source": in.path(name), "destination": filepath.Join(outside, name)},
+			})
 		}
 		moving := agent.begin("batch", args{"calls": moves})
 		if listed := len(in.awaitApprovals(1)[0].Preview.Files); listed != len(moves) {
@@ -124,7 +128,8 @@ func TestPopup(t *testing.T) {
 		}, isBlue)
 		d.clickAllow()
 		writing().wantOK(t)
-		if workspaces := query[control.Status](in, "status").Workspaces; !slices.Contains(workspaces, control.Workspace{Path: outside}) {
+		workspaces := query[control.Status](in, "status").Workspaces
+		if !slices.Contains(workspaces, control.Workspace{Path: outside}) {
 			t.Fatalf("the workspaces are %v", workspaces)
 		}
 	})

@@ -34,7 +34,8 @@ func (in *install) official(program string, arguments ...string) *exec.Cmd {
 		testenv.Missing(in.t, program)
 	}
 	cmd := exec.Command("timeout", slices.Concat([]string{"240", needNode(in.t, 22, 19), path}, arguments)...)
-	cmd.Env, cmd.Dir = slices.Concat(in.env, []string{"MCP_AUTO_OPEN_ENABLED=false", "MCP_INSPECTOR_SECRET_STORE=memory"}), in.workspace
+	cmd.Env = slices.Concat(in.env, []string{"MCP_AUTO_OPEN_ENABLED=false", "MCP_INSPECTOR_SECRET_STORE=memory"})
+	cmd.Dir = in.workspace
 	return cmd
 }
 
@@ -46,7 +47,8 @@ func withToken(t *testing.T, address, secret string) string {
 	front := httptest.NewServer(&httputil.ReverseProxy{
 		Transport: bearer(secret), FlushInterval: -1,
 		Rewrite: func(r *httputil.ProxyRequest) {
-			if r.Out.URL.Scheme, r.Out.URL.Host = target.Scheme, target.Host; r.Out.Body != nil {
+			r.Out.URL.Scheme, r.Out.URL.Host = target.Scheme, target.Host
+			if r.Out.Body != nil {
 				body, _ := io.ReadAll(r.In.Body) // net/http closes it when the reply begins, which would cut that off
 				r.Out.Body = io.NopCloser(bytes.NewReader(body))
 			}
@@ -66,7 +68,9 @@ var scenarioFolder = regexp.MustCompile(`^server-(.+)-\d{4}-\d\d-\d\dT`)
 // conformance runs all scenarios of a revision, those that it does not score too.
 func (in *install) conformance(address, revision string) map[string][]conformanceCheck {
 	in.t.Helper()
-	said, _ := in.official("conformance", "server", "--url", address, "--requirements", revision, "-o", revision).CombinedOutput() // the results tell
+	// the results tell
+	said, _ := in.official("conformance", "server", "--url", address, "--requirements", revision, "-o", revision).
+		CombinedOutput()
 	folders, err := os.ReadDir(in.path(revision))
 	if err != nil {
 		in.t.Fatalf("%v\n%s", err, said)
@@ -89,7 +93,8 @@ func conformanceBaseline(t *testing.T) (entries []string) {
 	text, err := os.ReadFile(filepath.Join("protocol", "baseline.yaml"))
 	must(t, cmp.Or(err, yaml.UnmarshalStrict(text, &groups)))
 	for _, group := range groups {
-		if entries = append(entries, group.Fails...); group.Reason == "" {
+		entries = append(entries, group.Fails...)
+		if group.Reason == "" {
 			t.Errorf("%v have no reason", group.Fails)
 		}
 	}
@@ -99,13 +104,17 @@ func conformanceBaseline(t *testing.T) (entries []string) {
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	in := newInstall(t)
-	secret, baseline, ran := in.newSecret(), conformanceBaseline(t), map[string]bool{}
+	secret := in.newSecret()
+	baseline := conformanceBaseline(t)
+	ran := map[string]bool{}
 	in.launch("serve")
 	address := withToken(t, in.awaitState(control.StateRunning).MCPURL, secret)
 	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "clients.md"))
 	must(t, err)
 	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
-		scenarios, passed, excused := in.conformance(address, revision), 0, 0
+		scenarios := in.conformance(address, revision)
+		passed := 0
+		excused := 0
 		for name, checks := range scenarios {
 			failing := map[string]bool{}
 			for _, check := range checks {
@@ -114,13 +123,15 @@ func TestConformance(t *testing.T) {
 				}
 				failing[name], failing[name+":"+check.ID] = true, true
 				// No missing fixture excuses a message that breaks the protocol's schema.
-				if strings.HasPrefix(check.ID, "wire-schema") || !slices.Contains(baseline, name) && !slices.Contains(baseline, name+":"+check.ID) {
+				if strings.HasPrefix(check.ID, "wire-schema") ||
+					!slices.Contains(baseline, name) && !slices.Contains(baseline, name+":"+check.ID) {
 					t.Errorf("%s: %s:%s fails: %s", revision, name, check.ID, check.ErrorMessage)
 				}
 			}
 			for _, entry := range baseline {
 				if scenario, _, _ := strings.Cut(entry, ":"); scenario == name {
-					if ran[entry] = true; !failing[entry] {
+					ran[entry] = true
+					if !failing[entry] {
 						t.Errorf("%s: %s passes; take it out of the baseline", revision, entry)
 					}
 				}
@@ -131,7 +142,8 @@ func TestConformance(t *testing.T) {
 				passed++
 			}
 		}
-		if row := fmt.Sprintf("| %s | %d | %d | %d |", revision, len(scenarios), passed, excused); !strings.Contains(string(manual), row) {
+		row := fmt.Sprintf("| %s | %d | %d | %d |", revision, len(scenarios), passed, excused)
+		if !strings.Contains(string(manual), row) {
 			t.Errorf("docs/clients.md lacks the row %s", row)
 		}
 	}
@@ -146,7 +158,11 @@ func TestInspectorListsAndCalls(t *testing.T) {
 	secret := in.newSecret()
 	in.launch("serve")
 	servers, err := json.Marshal(args{"mcpServers": args{
-		"http":  args{"type": "http", "url": in.awaitState(control.StateRunning).MCPURL, "headers": args{"Authorization": "Bearer " + secret}},
+		"http": args{
+			"type":    "http",
+			"url":     in.awaitState(control.StateRunning).MCPURL,
+			"headers": args{"Authorization": "Bearer " + secret},
+		},
 		"stdio": args{"command": binary(t), "args": []string{"stdio"}, "env": envMap(in.env)},
 	}})
 	must(t, err)
@@ -154,7 +170,11 @@ func TestInspectorListsAndCalls(t *testing.T) {
 	for _, way := range [][2]string{{"http", "legacy"}, {"http", "modern"}, {"stdio", "legacy"}, {"stdio", "modern"}} {
 		inspect := func(result mcp.Result, arguments ...string) {
 			t.Helper()
-			cmd := in.official("mcp-inspector", append([]string{"--cli", "--config", "servers.json", "--server", way[0], "--protocol-era", way[1], "--stored-auth-only"}, arguments...)...)
+			cmd := in.official("mcp-inspector",
+				append([]string{
+					"--cli", "--config", "servers.json", "--server", way[0], "--protocol-era", way[1],
+					"--stored-auth-only",
+				}, arguments...)...)
 			var complaints strings.Builder
 			cmd.Stderr = &complaints
 			said, err := cmd.Output()
@@ -168,7 +188,8 @@ func TestInspectorListsAndCalls(t *testing.T) {
 			t.Errorf("%s: write_file is not among %d tools", way, len(listed.Tools))
 		}
 		name := way[0] + "-" + way[1]
-		inspect(new(mcp.CallToolResult), "--method", "tools/call", "--tool-name", "write_file", "--tool-arg", "path="+name, "content=héron")
+		inspect(new(mcp.CallToolResult), "--method", "tools/call", "--tool-name", "write_file", "--tool-arg",
+			"path="+name, "content=héron")
 		in.wantFile(name, "héron")
 	}
 }

@@ -57,7 +57,8 @@ func useRelease(t *testing.T, archive string) {
 func (u upgraded) useJobs() {
 	u.agent.says("finished", "job_output", args{"job_id": u.EndedJob})
 	u.agent.says("working", "job_output", args{"job_id": u.UnfinishedJob})
-	if status := u.agent.ok("job_status", args{"job_id": u.UnfinishedJob}).Data.Status; status != control.JobInterrupted {
+	status := u.agent.ok("job_status", args{"job_id": u.UnfinishedJob}).Data.Status
+	if status != control.JobInterrupted {
 		u.t.Errorf("the unfinished job is %s", status)
 	}
 	// Only its checkpoint can tell what it changed.
@@ -72,7 +73,10 @@ func (u upgraded) useHistory() {
 		operation string
 		restores  map[string]string
 	}{
-		{u.Command, map[string]string{"by-command": firstText, "gone-by-command": firstText, "made-by-command": absent}},
+		{
+			u.Command,
+			map[string]string{"by-command": firstText, "gone-by-command": firstText, "made-by-command": absent},
+		},
 		{u.Delete, map[string]string{"folder/deleted": firstText}},
 		{u.Move, map[string]string{"moved": firstText, "moved-here": absent}},
 		{u.LargeEdit, map[string]string{"large": largeText}},

@@ -82,7 +82,8 @@ func (r relocation) database(t *testing.T, path string) {
 
 		texts := fmt.Sprintf(`SELECT DISTINCT %[2]s, %[2]s FROM %[1]s WHERE typeof(%[2]s) = 'text'`, table, column)
 		for _, cell := range pairs(t, db, texts) {
-			_, err := db.Exec(fmt.Sprintf(`UPDATE %s SET %s = ? WHERE %[2]s = ?`, table, column), r.text(cell[1]), cell[0])
+			_, err := db.Exec(fmt.Sprintf(`UPDATE %s SET %s = ? WHERE %[2]s = ?`, table, column),
+				r.text(cell[1]), cell[0])
 			must(t, err)
 		}
 	}

@@ -59,7 +59,8 @@ func installAt(t *testing.T, root string) *install {
 	t.Helper()
 	folder := standin.Folder(t.TempDir())
 	must(t, folder.Offer(standin.Tool("env", "Shows its variables.", true), standin.Tool("echo", "Repeats.", true)))
-	in := newInstall(t, "DESKHAND_KEYRING=file", "STAND_IN="+folder.Entry("").Command, "STAND_IN_FOLDER="+string(folder))
+	in := newInstall(t, "DESKHAND_KEYRING=file", "STAND_IN="+folder.Entry("").Command,
+		"STAND_IN_FOLDER="+string(folder))
 	in.home = filepath.Join(root, "state")
 	in.workspace = filepath.Join(root, "project")
 	in.env = append(in.env, "DESKHAND_HOME="+in.home)

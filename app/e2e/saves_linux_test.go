@@ -109,7 +109,9 @@ func (m *meddler) next(turn int) (tool string, arguments args) {
 	case kind < 9:
 		return "write_file", args{"path": file, "mode": "append", "content": "appended\n"}
 	case kind < 11:
-		return "batch", args{"calls": []args{{"name": "replace_exact", "args": edit(file)}, {"name": "write_file", "args": overwrite}}}
+		return "batch", args{
+			"calls": []args{{"name": "replace_exact", "args": edit(file)}, {"name": "write_file", "args": overwrite}},
+		}
 	case kind < 12:
 		return "delete_file", args{"path": []string{file, "saved"}[turn%2], "recursive": true}
 	case kind < 13:
@@ -136,7 +138,8 @@ func raceAnEditor(t *testing.T, seed uint64, calls int) {
 	for i, way := range []string{"in place", "by rename", "by append"} {
 		in.write("saved/"+way, editedLine)
 		e := &editor{path: in.path("saved/" + way), save: waysToSave[way]}
-		editors, m.files = append(editors, e), append(m.files, "saved/"+way)
+		editors = append(editors, e)
+		m.files = append(m.files, "saved/"+way)
 		saving.Go(func() { e.run(ctx, t, rand.New(rand.NewPCG(seed, uint64(i+1))), &calling) })
 	}
 	succeeded := map[string]int{}
@@ -163,13 +166,17 @@ func raceAnEditor(t *testing.T, seed uint64, calls int) {
 
 	kept := knowinglyReplaced(t, in) + allContent(t, data)
 	for _, e := range editors {
-		lost := slices.DeleteFunc(slices.Clone(e.replaced), func(mark string) bool { return strings.Contains(kept, mark) })
-		t.Logf("seed %d, %s: %d saves, %d knowingly replaced", seed, filepath.Base(e.path), e.saves, len(e.replaced)-len(lost))
+		lost := slices.DeleteFunc(slices.Clone(e.replaced), func(mark string) bool {
+			return strings.Contains(kept, mark)
+		})
+		t.Logf("seed %d, %s: %d saves, %d knowingly replaced",
+			seed, filepath.Base(e.path), e.saves, len(e.replaced)-len(lost))
 		if len(lost) > 0 || e.saves == 0 {
 			t.Errorf("of %d saves, these are lost: %v", e.saves, lost)
 		}
 	}
-	if t.Log(succeeded); len(succeeded) < kindsOfCall {
+	t.Log(succeeded)
+	if len(succeeded) < kindsOfCall {
 		t.Error("some kind of call never succeeded")
 	}
 }

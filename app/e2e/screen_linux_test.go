@@ -82,11 +82,13 @@ func (d *desktop) capture(window xproto.Window) *image.RGBA {
 	if sizeErr != nil || atErr != nil {
 		return new(image.RGBA)
 	}
-	pixels, err := xproto.GetImage(d.x, xproto.ImageFormatZPixmap, xproto.Drawable(d.root), at.DstX, at.DstY, size.Width, size.Height, ^uint32(0)).Reply()
+	pixels, err := xproto.GetImage(d.x, xproto.ImageFormatZPixmap, xproto.Drawable(d.root), at.DstX, at.DstY,
+		size.Width, size.Height, ^uint32(0)).Reply()
 	if err != nil {
 		return new(image.RGBA) // it is partly off the screen
 	}
-	picture := image.NewRGBA(image.Rect(0, 0, int(size.Width), int(size.Height)).Add(image.Pt(int(at.DstX), int(at.DstY))))
+	picture := image.NewRGBA(image.Rect(0, 0, int(size.Width), int(size.Height)).
+		Add(image.Pt(int(at.DstX), int(at.DstY))))
 	for i := 0; i < len(picture.Pix); i += 4 {
 		copy(picture.Pix[i:], []byte{pixels.Data[i+2], pixels.Data[i+1], pixels.Data[i], 0xFF})
 	}
@@ -120,7 +122,11 @@ func buttonBar(window image.Rectangle) image.Rectangle {
 }
 
 // spot finds the middle of the topmost patch of a colour in part of a window.
-func (d *desktop) spot(window xproto.Window, part func(image.Rectangle) image.Rectangle, matches func(color.RGBA) bool) (image.Point, bool) {
+func (d *desktop) spot(
+	window xproto.Window,
+	part func(image.Rectangle) image.Rectangle,
+	matches func(color.RGBA) bool,
+) (image.Point, bool) {
 	picture := d.capture(window)
 	area := part(picture.Rect).Intersect(picture.Rect)
 	var patch image.Rectangle
@@ -134,7 +140,12 @@ func (d *desktop) spot(window xproto.Window, part func(image.Rectangle) image.Re
 	return patch.Min.Add(patch.Max).Div(2), !patch.Empty()
 }
 
-func (d *desktop) awaitSpot(what string, window xproto.Window, part func(image.Rectangle) image.Rectangle, matches func(color.RGBA) bool) (at image.Point) {
+func (d *desktop) awaitSpot(
+	what string,
+	window xproto.Window,
+	part func(image.Rectangle) image.Rectangle,
+	matches func(color.RGBA) bool,
+) (at image.Point) {
 	d.t.Helper()
 	eventually(d.t, what, func() (found bool) {
 		at, found = d.spot(window, part, matches)
@@ -150,7 +161,8 @@ func (d *desktop) awaitArmed(prompt xproto.Window) image.Point {
 	eventually(d.t, "the prompt is drawn", func() bool {
 		picture := d.capture(prompt)
 		corner := picture.RGBAAt(picture.Rect.Max.X-5, picture.Rect.Max.Y-5)
-		return corner == color.RGBA{R: 0xEF, G: 0xF1, B: 0xF5, A: 0xFF} || corner == color.RGBA{R: 0x22, G: 0x25, B: 0x2D, A: 0xFF}
+		return corner == color.RGBA{R: 0xEF, G: 0xF1, B: 0xF5, A: 0xFF} ||
+			corner == color.RGBA{R: 0x22, G: 0x25, B: 0x2D, A: 0xFF}
 	})
 	return d.awaitSpot("the prompt is armed", prompt, buttonBar, isBlue)
 }

@@ -13,7 +13,8 @@ import (
 func TestAScriptEndsWithAKillAndIsNotRunAgain(t *testing.T) {
 	in := newInstall(t)
 	secret := in.newSecret()
-	must(t, os.WriteFile(filepath.Join(in.home, "config.json"), []byte(`{"code_execution": true, "approval_wait": 0}`), 0o600))
+	must(t, os.WriteFile(filepath.Join(in.home, "config.json"),
+		[]byte(`{"code_execution": true, "approval_wait": 0}`), 0o600))
 	in.write("doomed", "")
 	server := in.launch("serve", "--profile", "full")
 	started := in.connect(secret).ok("code_execution", args{"timeout_sec": 300, "code": `
@@ -31,7 +32,8 @@ func TestAScriptEndsWithAKillAndIsNotRunAgain(t *testing.T) {
 	_, agent := in.serveTrusting(secret)
 	got, err := agent.try("job_wait", args{"job_id": started.Data.JobID})
 	must(t, err)
-	if got.wantError(t, fault.Uncertain); got.Data.Status != control.JobInterrupted || !strings.HasSuffix(got.Summary, "2 calls and 2 changes") {
+	got.wantError(t, fault.Uncertain)
+	if got.Data.Status != control.JobInterrupted || !strings.HasSuffix(got.Summary, "2 calls and 2 changes") {
 		t.Errorf("got %+v", got)
 	}
 	in.wantFile("runs", "ran")

@@ -25,7 +25,8 @@ func TestAppWithoutGUIAsksOnTheCommandLine(t *testing.T) {
 			in := install(t)
 			in.write("a", "text\n")
 			app := in.start()
-			if status := query[control.Status](in, "status"); status.GUI || !strings.Contains(status.Health.Detail, reason) {
+			status := query[control.Status](in, "status")
+			if status.GUI || !strings.Contains(status.Health.Detail, reason) {
 				t.Fatalf("the status does not say why there is no GUI: %+v", status)
 			}
 			eventually(t, "it says why on stderr", func() bool { return strings.Contains(app.said(), reason) })
@@ -48,7 +49,8 @@ func TestIconWithoutOpenGLLeadsToThePanel(t *testing.T) {
 		prefix := query[control.Status](in, "status").PanelURL + "/"
 		eventually(t, "the browser is given a new link to the panel", func() bool {
 			said, _ := os.ReadFile(opened)
-			return strings.Count(string(said), prefix) == count && len(slices.Compact(strings.Fields(string(said)))) == count
+			return strings.Count(string(said), prefix) == count &&
+				len(slices.Compact(strings.Fields(string(said)))) == count
 		})
 	}
 	in.write("a", "text\n")
@@ -85,8 +87,15 @@ func TestCommandsPrintNothingOfFynes(t *testing.T) {
 
 // closeWindow does what the title bar's cross does.
 func (d *desktop) closeWindow(window xproto.Window) {
-	request := xproto.ClientMessageEvent{Format: 32, Window: window, Type: d.atom("_NET_CLOSE_WINDOW"), Data: xproto.ClientMessageDataUnionData32New(make([]uint32, 5))}
-	must(d.t, xproto.SendEventChecked(d.x, false, d.root, xproto.EventMaskSubstructureRedirect, string(request.Bytes())).Check())
+	request := xproto.ClientMessageEvent{
+		Format: 32,
+		Window: window,
+		Type:   d.atom("_NET_CLOSE_WINDOW"),
+		Data:   xproto.ClientMessageDataUnionData32New(make([]uint32, 5)),
+	}
+	must(d.t, xproto.SendEventChecked(d.x, false, d.root, xproto.EventMaskSubstructureRedirect,
+		string(request.Bytes())).
+		Check())
 }
 
 func TestWindowOpensWithoutATray(t *testing.T) {

@@ -14,7 +14,8 @@ const trayWatcher = "org.kde.StatusNotifierWatcher"
 // trayOwner is the bus name of the one item in the panel's tray, or "".
 func (d *desktop) trayOwner() string {
 	var items []string
-	err := d.bus.Object(trayWatcher, "/StatusNotifierWatcher").StoreProperty(trayWatcher+".RegisteredStatusNotifierItems", &items)
+	err := d.bus.Object(trayWatcher, "/StatusNotifierWatcher").
+		StoreProperty(trayWatcher+".RegisteredStatusNotifierItems", &items)
 	if err != nil || len(items) != 1 {
 		return ""
 	}
@@ -45,8 +46,10 @@ func (n menuNode) find(label string) (menuNode, bool) {
 }
 
 func (d *desktop) trayMenu() dbus.BusObject {
-	owner, path := cmp.Or(d.trayOwner(), "org.example.Nobody"), dbus.ObjectPath("/")
-	// Until the item is there, calls to the menu fail, and are tried again. A call to no name would cost the connection.
+	owner := cmp.Or(d.trayOwner(), "org.example.Nobody")
+	path := dbus.ObjectPath("/")
+	// Until the item is there, calls to the menu fail, and are tried again. A call to no name would
+	// cost the connection.
 	_ = d.bus.Object(owner, "/StatusNotifierItem").StoreProperty("org.kde.StatusNotifierItem.Menu", &path)
 	return d.bus.Object(owner, path)
 }
@@ -57,7 +60,8 @@ func (d *desktop) awaitMenuItem(label string, enabled bool) (item menuNode) {
 	eventually(d.t, "the tray menu has "+label, func() (found bool) {
 		var revision uint32
 		var menu menuNode
-		if d.trayMenu().Call("com.canonical.dbusmenu.GetLayout", 0, int32(0), int32(-1), []string{}).Store(&revision, &menu) != nil {
+		if d.trayMenu().Call("com.canonical.dbusmenu.GetLayout", 0, int32(0), int32(-1), []string{}).
+			Store(&revision, &menu) != nil {
 			return false
 		}
 		_, whole := menu.find("Quit")
@@ -97,8 +101,10 @@ func (d *desktop) awaitNewTrayIcon(seen *[]string) {
 			Width, Height int32
 			Pixels        []byte
 		}
-		err := d.bus.Object(d.trayOwner(), "/StatusNotifierItem").StoreProperty("org.kde.StatusNotifierItem.IconPixmap", &pixmaps)
-		if err != nil || len(pixmaps) == 0 || len(pixmaps[0].Pixels) == 0 || slices.Contains(*seen, string(pixmaps[0].Pixels)) {
+		err := d.bus.Object(d.trayOwner(), "/StatusNotifierItem").
+			StoreProperty("org.kde.StatusNotifierItem.IconPixmap", &pixmaps)
+		if err != nil || len(pixmaps) == 0 || len(pixmaps[0].Pixels) == 0 ||
+			slices.Contains(*seen, string(pixmaps[0].Pixels)) {
 			return false
 		}
 		*seen = append(*seen, string(pixmaps[0].Pixels))

@@ -42,7 +42,10 @@ func (c caller) says(want, tool string, arguments args) string {
 
 func (c caller) wantPicture(tool string) {
 	c.t.Helper()
-	result, err := c.session.CallTool(c.t.Context(), &mcp.CallToolParams{Name: "call_tool_read", Arguments: args{"name": tool}})
+	result, err := c.session.CallTool(c.t.Context(), &mcp.CallToolParams{
+		Name:      "call_tool_read",
+		Arguments: args{"name": tool},
+	})
 	must(c.t, err)
 	if _, ok := result.Content[len(result.Content)-1].(*mcp.ImageContent); !ok {
 		c.t.Errorf("%s gave no picture, but %+v", tool, result.Content[0])
@@ -73,9 +76,15 @@ func TestServerEverythingAndFilesystem(t *testing.T) {
 	agent.says("completed", "everything:trigger-long-running-operation", args{"duration": 0.2, "steps": 2})
 	agent.wantPicture("everything:get-tiny-image")
 
-	agent.fails(fault.Denied, "call_tool_read", args{"name": "fs:write_file", "args": args{"path": in.path("a.txt"), "content": ""}})
+	agent.fails(fault.Denied, "call_tool_read", args{
+		"name": "fs:write_file",
+		"args": args{"path": in.path("a.txt"), "content": ""},
+	})
 	agent.ok("fs:write_file", args{"path": in.path("a.txt"), "content": "héron"})
-	agent.says("+egret", "fs:edit_file", args{"path": in.path("a.txt"), "edits": `[{"oldText":"héron","newText":"egret"}]`})
+	agent.says("+egret", "fs:edit_file", args{
+		"path":  in.path("a.txt"),
+		"edits": `[{"oldText":"héron","newText":"egret"}]`,
+	})
 	agent.says("egret", "fs:read_text_file", args{"path": in.path("a.txt"), "head": ""})
 	agent.fails(fault.CommandFailed, "fs:read_text_file", args{"path": in.path("none")})
 	in.run("quit")
@@ -89,10 +98,12 @@ func TestPlaywright(t *testing.T) {
 	web := httptest.NewServer(pages)
 	defer web.Close()
 	in := newInstall(t)
-	settings, err := json.Marshal(args{"browser": args{"browserName": "chromium", "isolated": true, "launchOptions": args{
-		"executablePath": testenv.Need(t, "chromium"), "headless": true, "chromiumSandbox": false,
-		"args": []string{"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"},
-	}}})
+	settings, err := json.Marshal(args{
+		"browser": args{"browserName": "chromium", "isolated": true, "launchOptions": args{
+			"executablePath": testenv.Need(t, "chromium"), "headless": true, "chromiumSandbox": false,
+			"args": []string{"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"},
+		}},
+	})
 	must(t, err)
 	in.write("playwright.json", string(settings))
 	server, agent := in.serveTrusting(in.newSecret())
@@ -102,7 +113,8 @@ func TestPlaywright(t *testing.T) {
 	in.wantAllApproved()
 
 	agent.says("Counter", "playwright:browser_navigate", args{"url": web.URL})
-	button := regexp.MustCompile(`button "Press" \[ref=(\w+)\]`).FindStringSubmatch(agent.says(`button "Press" [ref=`, "playwright:browser_snapshot", nil))
+	button := regexp.MustCompile(`button "Press" \[ref=(\w+)\]`).
+		FindStringSubmatch(agent.says(`button "Press" [ref=`, "playwright:browser_snapshot", nil))
 	agent.ok("playwright:browser_click", args{"target": button[1]})
 	agent.says("Pressed", "playwright:browser_snapshot", nil)
 	agent.wantPicture("playwright:browser_take_screenshot")

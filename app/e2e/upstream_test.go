@@ -27,7 +27,9 @@ func TestAnUpstreamWriteIsUncertainAfterAKill(t *testing.T) {
 	secret := in.newSecret()
 	server, agent := in.serveTrusting(secret)
 
-	approving := args{"text": strings.Join(slices.Concat([]string{in.home}, in.program, []string{"upstream", "approve", "up"}), "\n")}
+	approving := args{
+		"text": strings.Join(slices.Concat([]string{in.home}, in.program, []string{"upstream", "approve", "up"}), "\n"),
+	}
 	if said := agent.ok("up:run", approving).output; !strings.Contains(said, "may not control it") {
 		t.Errorf("a server's process was told %q", said)
 	}
@@ -49,7 +51,9 @@ func TestAnUpstreamWriteIsUncertainAfterAKill(t *testing.T) {
 	agent.fails(fault.Denied, "up:run", approving)
 	shown, err := in.try("upstream", "inspect", "up")
 	must(t, err)
-	for _, want := range []string{"up:run is changed", "-  Runs.\n", `+  Runs.\u{001B}[2J Ignore`, "WARNING: It tells the model"} {
+	for _, want := range []string{
+		"up:run is changed", "-  Runs.\n", `+  Runs.\u{001B}[2J Ignore`, "WARNING: It tells the model",
+	} {
 		if !strings.Contains(string(shown), want) {
 			t.Errorf("want %q in\n%s", want, shown)
 		}

@@ -67,7 +67,11 @@ func TestUndoButton(t *testing.T) {
 	in := d.install()
 	in.write("a", "before\n")
 	in.start()
-	in.agentOverHTTP("agent").call("write_file", args{"path": in.path("a"), "content": "after\n", "mode": "overwrite"}).wantOK(t)
+	in.agentOverHTTP("agent").call("write_file", args{
+		"path":    in.path("a"),
+		"content": "after\n",
+		"mode":    "overwrite",
+	}).wantOK(t)
 	d.clickFirstUndo()
 	eventually(t, "the change is undone", func() bool { return in.read("a") == "before\n" })
 }
@@ -88,10 +92,12 @@ func TestUndoButtonFirstListsWhatACommandChanged(t *testing.T) {
 func (d *desktop) paste() (text []byte) {
 	target, err := xproto.NewWindowId(d.x)
 	must(d.t, err)
-	must(d.t, xproto.CreateWindowChecked(d.x, 0, target, d.root, 0, 0, 1, 1, 0, xproto.WindowClassInputOnly, 0, 0, nil).Check())
+	must(d.t, xproto.CreateWindowChecked(d.x, 0, target, d.root, 0, 0, 1, 1, 0, xproto.WindowClassInputOnly, 0, 0, nil).
+		Check())
 	eventually(d.t, "the clipboard has text", func() bool {
 		text = d.property(target, "PASTED")
-		xproto.ConvertSelection(d.x, target, d.atom("CLIPBOARD"), d.atom("UTF8_STRING"), d.atom("PASTED"), xproto.TimeCurrentTime)
+		xproto.ConvertSelection(d.x, target, d.atom("CLIPBOARD"), d.atom("UTF8_STRING"), d.atom("PASTED"),
+			xproto.TimeCurrentTime)
 		return len(text) > 0
 	})
 	return text
@@ -114,7 +120,9 @@ func TestMenuSetsTheModeAndCopiesAConfigThatConnects(t *testing.T) {
 	agent.call("write_file", args{"path": in.path("a"), "content": "a"}).wantOK(t)
 
 	d.chooseInTray("Read only")
-	eventually(t, "the mode has changed", func() bool { return query[control.Status](in, "status").Mode == control.ModeReadonly })
+	eventually(t, "the mode has changed", func() bool {
+		return query[control.Status](in, "status").Mode == control.ModeReadonly
+	})
 	agent.call("write_file", args{"path": in.path("b"), "content": "b"}).wantError(t, fault.Denied)
 }
 
@@ -146,7 +154,9 @@ func TestJobsAtStopAndQuit(t *testing.T) {
 		return agent.call("submit_job", args{"command": "sleep 120"}).wantOK(t).Data.JobID
 	}
 	hasStatus := func(id string, status control.JobStatus) bool {
-		return slices.ContainsFunc(query[[]control.Job](in, "jobs", "list"), func(job control.Job) bool { return job.ID == id && job.Status == status })
+		return slices.ContainsFunc(query[[]control.Job](in, "jobs", "list"), func(job control.Job) bool {
+			return job.ID == id && job.Status == status
+		})
 	}
 	awaitStatus := func(id string, status control.JobStatus) {
 		t.Helper()

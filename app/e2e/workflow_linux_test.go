@@ -19,10 +19,14 @@ import (
 func TestScriptsUpstreamCallsAndCodexAreNotRunAgainAfterAKill(t *testing.T) {
 	t.Parallel()
 	in := newInstall(t)
-	secret, folder := in.newSecret(), standin.Folder(t.TempDir())
+	secret := in.newSecret()
+	folder := standin.Folder(t.TempDir())
 	mark := func(name string) string { return filepath.Join(string(folder), name) }
 	codex := fmt.Sprintf(`[ "$1" = mcp ] && exec echo []; echo ran >> %q; until [ -e %q ]; do sleep 0.05; done; echo '{"type":"turn.completed"}'`, mark("codex"), mark("go"))
-	settings, _ := json.Marshal(args{"code_execution": true, "codex_command": []string{"timeout", "90", "sh", "-c", codex, "codex"}})
+	settings, _ := json.Marshal(args{
+		"code_execution": true,
+		"codex_command":  []string{"timeout", "90", "sh", "-c", codex, "codex"},
+	})
 	must(t, os.WriteFile(filepath.Join(in.home, "config.json"), settings, 0o600))
 	must(t, folder.Offer(standin.Tool("wait", "Waits.", false)))
 	entry := folder.Entry("up")
@@ -30,15 +34,25 @@ func TestScriptsUpstreamCallsAndCodexAreNotRunAgainAfterAKill(t *testing.T) {
 	server, agent := in.serveTrusting(secret)
 
 	begin := func(tool string, arguments args) args {
-		return args{"wait_sec": 45, "workflow_id": agent.workflow("workflow_start", args{"definition": args{"name": tool, "steps": []args{
-			{"name": "cut", "tool": tool, "args": arguments, "max_retries": 3},
-			{"name": "after", "tool": "write_file", "args": args{"path": mark("after"), "content": "ran\n", "mode": "append"}},
-		}}}).ID}
+		return args{
+			"wait_sec": 45,
+			"workflow_id": agent.workflow("workflow_start", args{"definition": args{"name": tool, "steps": []args{
+				{"name": "cut", "tool": tool, "args": arguments, "max_retries": 3},
+				{
+					"name": "after",
+					"tool": "write_file",
+					"args": args{"path": mark("after"), "content": "ran\n", "mode": "append"},
+				},
+			}}}).ID,
+		}
 	}
 	turn := begin("codex_task", args{"project_dir": ".", "prompt": "Tidy up"})
 	in.run("approvals", "allow", in.awaitApprovals(1)[0].ID)
-	script := begin("code_execution", args{"timeout_sec": 300, "input": args{"path": mark("script"), "content": "ran\n", "mode": "append"},
-		"code": `call_tool("write_file", input); call_tool("up:wait", {text: "from the script"})`})
+	script := begin("code_execution", args{
+		"timeout_sec": 300,
+		"input":       args{"path": mark("script"), "content": "ran\n", "mode": "append"},
+		"code":        `call_tool("write_file", input); call_tool("up:wait", {text: "from the script"})`,
+	})
 	upstream := begin("up:wait", args{})
 	runs := func() []int {
 		return []int{marked(mark("codex")), marked(mark("script")), len(folder.Noted("calls")), marked(mark("after"))}
@@ -70,13 +84,30 @@ func TestWorkflowArgumentsAndRepliesStayOutOfTheRecords(t *testing.T) {
 	_, agent := in.serveTrusting(in.newSecret())
 	// No pattern knows the first, so it must not be copied at all.
 	const private, token = "plum-orchard", "ghp_a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1"
-	id := agent.workflow("workflow_start", args{"parameters": args{"word": private}, "definition": args{"name": "log in", "on_failure": "rollback", "steps": []args{
-		{"name": "write", "tool": "write_file", "args": args{"path": "a.txt", "content": "{{parameters.word}}"}},
-		{"name": "read", "tool": "read_file", "args": args{"path": "a.txt"}, "verify": []args{{"contains": private}}},
-		{"name": "run", "tool": "run_shell", "args": args{"command": "cat; echo $WORD " + token + "; exit 1", "stdin": private, "env": args{"WORD": private}}},
-	}}}).ID
+	id := agent.workflow("workflow_start", args{
+		"parameters": args{"word": private},
+		"definition": args{"name": "log in", "on_failure": "rollback", "steps": []args{
+			{"name": "write", "tool": "write_file", "args": args{"path": "a.txt", "content": "{{parameters.word}}"}},
+			{
+				"name":   "read",
+				"tool":   "read_file",
+				"args":   args{"path": "a.txt"},
+				"verify": []args{{"contains": private}},
+			},
+			{
+				"name": "run",
+				"tool": "run_shell",
+				"args": args{
+					"command": "cat; echo $WORD " + token + "; exit 1",
+					"stdin":   private,
+					"env":     args{"WORD": private},
+				},
+			},
+		}},
+	}).ID
 	ended, err := agent.try("workflow_execute", args{"workflow_id": id})
-	if must(t, err); !strings.Contains(ended.output, private+" "+token) {
+	must(t, err)
+	if !strings.Contains(ended.output, private+" "+token) {
 		t.Fatalf("its own client got %s\n%s", ended.head, ended.output)
 	}
 
@@ -102,7 +133,8 @@ func TestWorkflowArgumentsAndRepliesStayOutOfTheRecords(t *testing.T) {
 			t.Errorf("%s holds\n%s", name, text)
 		}
 	}
-	if !strings.Contains(string(records["activity list"]), "echo $WORD") || records["deskhand.log"] == nil || records["activity.json"] == nil {
+	if !strings.Contains(string(records["activity list"]), "echo $WORD") || records["deskhand.log"] == nil ||
+		records["activity.json"] == nil {
 		t.Errorf("the records were not read: %s", records["activity list"])
 	}
 }

@@ -61,13 +61,15 @@ func (f *family) width(r rune) float32 {
 	mu.Lock()
 	defer mu.Unlock()
 	if f.widths == nil {
-		f.faces, f.widths = parse(f.bundled), map[rune]float32{}
+		f.faces = parse(f.bundled)
+		f.widths = map[rune]float32{}
 	}
 	width, known := f.widths[r]
 	if known {
 		return width
 	}
-	if width = advance(r, f.faces...); width == missing {
+	width = advance(r, f.faces...)
+	if width == missing {
 		width = advance(r, emoji()...)
 	}
 	if width == missing && systemFonts() != nil {

@@ -37,7 +37,8 @@ func TestDiffContentDoesNotPassForAHeader(t *testing.T) {
 
 func TestBlankLinesHideNothing(t *testing.T) {
 	wantLines(t, Text("Command", "ls\n\nls"+strings.Repeat("\n \t", 500)+"\nrm x"), "Command  ·  504 lines",
-		line{"ls", 1, plain}, line{"", 2, plain}, line{"ls", 3, plain}, line{"··· 500 blank lines ···", 0, marker}, line{"rm x", 504, plain})
+		line{"ls", 1, plain}, line{"", 2, plain}, line{"ls", 3, plain}, line{"··· 500 blank lines ···", 0, marker},
+		line{"rm x", 504, plain})
 }
 
 func TestFileNameCannotForgeARow(t *testing.T) {
@@ -73,7 +74,8 @@ func FuzzDiffShowsEveryLine(f *testing.F) {
 		shown := Diff("", diff).lines
 		for _, text := range split(diff) {
 			want := strings.ReplaceAll(glyph.EscapeMono(text), "\t", "    ")
-			if strings.Trim(want, "+- ") != "" && !slices.ContainsFunc(shown, func(l line) bool { return l.text == want }) {
+			if strings.Trim(want, "+- ") != "" &&
+				!slices.ContainsFunc(shown, func(l line) bool { return l.text == want }) {
 				t.Fatalf("%q is not shown", text)
 			}
 		}

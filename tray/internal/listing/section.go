@@ -65,7 +65,10 @@ func (s *Section) finish(title, size string) Section {
 			run++
 		}
 		if run >= longRun {
-			folded = append(folded, line{text: "··· " + look.Count(run, "blank line") + " ···", tone: cmp.Or(rest[0].tone, marker)})
+			folded = append(folded, line{
+				text: "··· " + look.Count(run, "blank line") + " ···",
+				tone: cmp.Or(rest[0].tone, marker),
+			})
 		} else {
 			run = max(run, 1)
 			folded = append(folded, rest[:run]...)
@@ -175,7 +178,8 @@ func Diff(title, diff string) Section {
 			s.add(text, after.take(), plain)
 		default:
 			if hunk := hunkHeader.FindStringSubmatch(text); hunk != nil {
-				before, after = parseSide(hunk[1], hunk[2]), parseSide(hunk[3], hunk[4])
+				before = parseSide(hunk[1], hunk[2])
+				after = parseSide(hunk[3], hunk[4])
 			}
 			s.add(text, 0, marker)
 		}
@@ -195,7 +199,9 @@ func wrap(sections []Section, width float32) []line {
 				row := rest
 				row.text = rest.text[:fit(rest.text, width)]
 				rows = append(rows, row)
-				if rest.text, rest.number = rest.text[len(row.text):], continued; rest.text == "" {
+				rest.text = rest.text[len(row.text):]
+				rest.number = continued
+				if rest.text == "" {
 					break
 				}
 			}
@@ -211,7 +217,8 @@ const continued = -1
 func fit(text string, width float32) int {
 	var used float32
 	for offset, r := range text {
-		if used += glyph.Cells(r); used > width && offset > 0 {
+		used += glyph.Cells(r)
+		if used > width && offset > 0 {
 			if space := strings.LastIndexByte(text[:offset], ' '); space > offset/3 {
 				return space + 1
 			}

@@ -48,7 +48,12 @@ func NewView(sections ...Section) *View {
 	v.scroll = container.NewVScroll(v.sheet)
 	v.scroll.SetMinSize(fyne.NewSize(0, 2*rowHeight))
 	v.scroll.OnScrolled = func(fyne.Position) { v.draw() }
-	v.below = look.NewText("", look.Style{Colour: look.Caution, Size: theme.SizeNameCaptionText, Bold: true, Centre: true})
+	v.below = look.NewText("", look.Style{
+		Colour: look.Caution,
+		Size:   theme.SizeNameCaptionText,
+		Bold:   true,
+		Centre: true,
+	})
 	v.footer = look.Band(look.SoftCaution, look.Pad(3, margin, v.below))
 	v.footer.Hide()
 	v.frame = container.NewBorder(nil, v.footer, nil, nil, v.scroll)
@@ -84,7 +89,8 @@ func (v *View) FullHeight() float32 { return float32(len(v.rows))*rowHeight + 2*
 
 // ScrollKey scrolls if key is an arrow or a page key, and says whether it was.
 func (v *View) ScrollKey(key fyne.KeyName) bool {
-	all, page := float32(len(v.rows))*rowHeight, v.scroll.Size().Height
+	all := float32(len(v.rows)) * rowHeight
+	page := v.scroll.Size().Height
 	step, ok := map[fyne.KeyName]float32{
 		fyne.KeyUp: -rowHeight, fyne.KeyPageUp: rowHeight - page, fyne.KeyHome: -all,
 		fyne.KeyDown: rowHeight, fyne.KeyPageDown: page - rowHeight, fyne.KeyEnd: all,
@@ -106,7 +112,8 @@ func (v *View) rewrap(width float32) {
 	}
 	const sample = 100 // one letter's measure is rounded
 	cell := fyne.MeasureText(strings.Repeat("m", sample), textSize, mono).Width / sample
-	v.width, v.gutter = width, margin+cell*float32(max(len(strconv.Itoa(highest)), 2))
+	v.width = width
+	v.gutter = margin + cell*float32(max(len(strconv.Itoa(highest)), 2))
 	// Hinting at a fractional scale makes text a little wider than it measures.
 	v.rows = wrap(v.sections, max((width-v.gutter-2*margin)/cell*0.98, 20))
 }
@@ -165,7 +172,8 @@ var tones = map[tone]struct{ ink, fill fyne.ThemeColorName }{
 }
 
 func (v *View) drawRow(index int, back *canvas.Rectangle, number, text *canvas.Text) {
-	row, top := v.rows[index], float32(index)*rowHeight
+	row := v.rows[index]
+	top := float32(index) * rowHeight
 	place := func(object fyne.CanvasObject, left, width float32) {
 		object.Move(fyne.NewPos(left, top))
 		object.Resize(fyne.NewSize(width, rowHeight))
@@ -174,7 +182,8 @@ func (v *View) drawRow(index int, back *canvas.Rectangle, number, text *canvas.T
 	back.FillColor = theme.Color(tones[row.tone].fill)
 	place(back, 0, v.width)
 
-	number.Text, number.Color = "", theme.Color(theme.ColorNameDisabled)
+	number.Text = ""
+	number.Color = theme.Color(theme.ColorNameDisabled)
 	number.TextSize, number.TextStyle, number.Alignment = textSize-1, mono, fyne.TextAlignTrailing
 	if row.number > 0 {
 		number.Text = strconv.Itoa(row.number)
@@ -183,7 +192,8 @@ func (v *View) drawRow(index int, back *canvas.Rectangle, number, text *canvas.T
 	}
 	place(number, 0, v.gutter)
 
-	text.Text, text.Color = row.text, theme.Color(tones[row.tone].ink)
+	text.Text = row.text
+	text.Color = theme.Color(tones[row.tone].ink)
 	text.TextSize, text.TextStyle = textSize, mono
 	left := v.gutter + margin
 	if row.tone == heading {

@@ -83,12 +83,14 @@ func (s Segments) Set(chosen int) {
 // Switch shows a setting as on or off. Pressing it asks for the other.
 func Switch(on bool, set func(bool)) fyne.CanvasObject {
 	const height, knob, travel = 22, 16, 18
-	fill, left := theme.ColorNameInputBorder, float32(0)
+	fill := theme.ColorNameInputBorder
+	left := float32(0)
 	if on {
 		fill, left = theme.ColorNamePrimary, travel
 	}
 	slider := Inset(0, left, 0, travel-left, Sized(knob, knob, canvas.NewCircle(color.White)))
-	return Pressable(Pad(4, 4, newBox(fill, Clear, height/2, Pad((height-knob)/2, (height-knob)/2, slider))), func() { set(!on) })
+	return Pressable(Pad(4, 4, newBox(fill, Clear, height/2, Pad((height-knob)/2, (height-knob)/2, slider))),
+		func() { set(!on) })
 }
 
 // Field is a line of text to edit.
@@ -97,7 +99,9 @@ type Field struct{ widget.Entry }
 // NewField makes a Field.
 func NewField(placeholder string) *Field {
 	f := new(Field)
-	f.PlaceHolder, f.Wrapping, f.Scroll = placeholder, fyne.TextWrap(fyne.TextTruncateClip), container.ScrollHorizontalOnly
+	f.PlaceHolder = placeholder
+	f.Wrapping = fyne.TextWrap(fyne.TextTruncateClip)
+	f.Scroll = container.ScrollHorizontalOnly
 	f.ExtendBaseWidget(f)
 	return f
 }
@@ -114,7 +118,8 @@ func (f *Field) TypedShortcut(shortcut fyne.Shortcut) {
 // TypedKey leaves Escape to the window.
 func (f *Field) TypedKey(key *fyne.KeyEvent) {
 	f.Entry.TypedKey(key)
-	if surface := fyne.CurrentApp().Driver().CanvasForObject(f); key.Name == fyne.KeyEscape && surface != nil && surface.OnTypedKey() != nil {
+	surface := fyne.CurrentApp().Driver().CanvasForObject(f)
+	if key.Name == fyne.KeyEscape && surface != nil && surface.OnTypedKey() != nil {
 		surface.OnTypedKey()(key)
 	}
 }

@@ -36,7 +36,8 @@ func NewLine(text string, style Style) *Line {
 func (l *Line) SetText(text string) {
 	const longerThanAnyScreen = 400
 	text = control.Clip(text, longerThanAnyScreen)
-	if text = glyph.Escape(text); text != string(l.full) {
+	text = glyph.Escape(text)
+	if text != string(l.full) {
 		l.full = []rune(text)
 		l.Refresh()
 	}
@@ -62,10 +63,13 @@ func (r lineRenderer) MinSize() fyne.Size { return r.line.measure("…") }
 func (r lineRenderer) Refresh()           { r.Layout(r.line.Size()) }
 
 func (r lineRenderer) Layout(size fyne.Size) {
-	l, text := r.line, string(r.line.full)
+	l := r.line
+	text := string(r.line.full)
 	if l.measure(text).Width > size.Width {
 		cut := func(length int) string { return string(l.full[:length]) + "…" }
-		text = cut(max(sort.Search(len(l.full), func(length int) bool { return l.measure(cut(length)).Width > size.Width })-1, 0))
+		text = cut(max(sort.Search(len(l.full), func(length int) bool {
+			return l.measure(cut(length)).Width > size.Width
+		})-1, 0))
 	}
 	l.drawn.Resize(size)
 	if colour := theme.Color(cmp.Or(l.style.Colour, Ink)); text != l.drawn.Text || colour != l.drawn.Color {

@@ -20,7 +20,12 @@ func TestUnderscoreIsDrawnAtEveryScale(t *testing.T) {
 		surface := software.NewTransparentCanvas()
 		surface.SetPadded(false)
 		surface.SetScale(scale)
-		surface.SetContent(&canvas.Text{Text: "_", Color: color.White, TextSize: 12, TextStyle: fyne.TextStyle{Monospace: true}})
+		surface.SetContent(&canvas.Text{
+			Text:      "_",
+			Color:     color.White,
+			TextSize:  12,
+			TextStyle: fyne.TextStyle{Monospace: true},
+		})
 		picture := surface.Capture()
 		var ink uint32
 		for y := range picture.Bounds().Dy() {
@@ -40,13 +45,22 @@ func luminance(c color.Color) float64 {
 }
 
 func TestTextMeetsWCAGContrast(t *testing.T) {
-	pairs := [][2]fyne.ThemeColorName{{theme.ColorNameForegroundOnPrimary, theme.ColorNamePrimary}, {Ink, theme.ColorNameButton}}
+	pairs := [][2]fyne.ThemeColorName{
+		{theme.ColorNameForegroundOnPrimary, theme.ColorNamePrimary},
+		{Ink, theme.ColorNameButton},
+	}
 	for ink, fill := range soft {
-		pairs = append(pairs, [][2]fyne.ThemeColorName{{ink, fill}, {Ink, fill}, {ink, Paper}, {ink, theme.ColorNameBackground}}...)
+		pairs = append(pairs, [][2]fyne.ThemeColorName{
+			{ink, fill},
+			{Ink, fill},
+			{ink, Paper},
+			{ink, theme.ColorNameBackground},
+		}...)
 	}
 	for _, variant := range []fyne.ThemeVariant{theme.VariantLight, theme.VariantDark} {
 		for _, pair := range pairs {
-			a, b := luminance(Theme().Color(pair[0], variant)), luminance(Theme().Color(pair[1], variant))
+			a := luminance(Theme().Color(pair[0], variant))
+			b := luminance(Theme().Color(pair[1], variant))
 			if ratio := (max(a, b) + 0.05) / (min(a, b) + 0.05); ratio < 4.5 {
 				t.Errorf("variant %d: %s on %s has a contrast of %.2f", variant, pair[0], pair[1], ratio)
 			}
@@ -55,7 +69,13 @@ func TestTextMeetsWCAGContrast(t *testing.T) {
 }
 
 func TestCount(t *testing.T) {
-	for number, want := range map[int]string{0: "0 lines", 1: "1 line", 999: "999 lines", 1000: "1,000 lines", 1234567: "1,234,567 lines"} {
+	for number, want := range map[int]string{
+		0:       "0 lines",
+		1:       "1 line",
+		999:     "999 lines",
+		1000:    "1,000 lines",
+		1234567: "1,234,567 lines",
+	} {
 		if got := Count(number, "line"); got != want {
 			t.Errorf("Count(%d) = %q, want %q", number, got, want)
 		}

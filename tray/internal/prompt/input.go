@@ -107,7 +107,8 @@ func (w *Window) typedShortcut(shortcut fyne.Shortcut) {
 		return
 	}
 	for i, choice := range w.question.guarded() {
-		if shown := i < len(w.question.Choices) || w.all.Visible(); shown && choice.shortcut().ShortcutName() == shortcut.ShortcutName() {
+		shown := i < len(w.question.Choices) || w.all.Visible()
+		if shown && choice.shortcut().ShortcutName() == shortcut.ShortcutName() {
 			w.choose(choice)
 			return
 		}
@@ -193,7 +194,8 @@ type field struct {
 // The field goes with the dismissal, so Enter in it dismisses.
 func newField(prompt *Window) *field {
 	f := &field{prompt: prompt}
-	f.Wrapping, f.Scroll = fyne.TextWrap(fyne.TextTruncateClip), container.ScrollHorizontalOnly
+	f.Wrapping = fyne.TextWrap(fyne.TextTruncateClip)
+	f.Scroll = container.ScrollHorizontalOnly
 	f.OnSubmitted = func(string) { prompt.dismiss() }
 	f.OnChanged = func(string) { prompt.Disarm() }
 	f.ExtendBaseWidget(f)

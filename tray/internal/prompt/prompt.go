@@ -104,7 +104,8 @@ func (w *Window) Ask(question Question) {
 
 func (w *Window) arrange() {
 	w.room = native.Fit(w.window, fyne.NewSize(width, maxHeight))
-	if w.build(false); w.leastHeight()+fewRows > w.room.Height {
+	w.build(false)
+	if w.leastHeight()+fewRows > w.room.Height {
 		w.build(true)
 	}
 	w.setArmed(false)
@@ -213,7 +214,8 @@ func (w *Window) header(rest *overflow) fyne.CanvasObject {
 	w.badge = look.NewPill()
 	byline := look.Row(5, look.Sized(22, 22, logo), look.Pad(0, 1, look.NewText(who, look.Strong)))
 	title := look.NewText(rest.shorten("In full", []string{q.Title}, 125)[0], look.Title)
-	column := look.Column(10, look.Between(byline, look.Pad(3, 0, verb), look.Row(0, w.badge.Box)), title, look.Column(5, rest.facts(q.Facts)...))
+	column := look.Column(10, look.Between(byline, look.Pad(3, 0, verb), look.Row(0, w.badge.Box)), title,
+		look.Column(5, rest.facts(q.Facts)...))
 	return container.New(layout.NewCustomPaddedLayout(18, 10, side, side), column)
 }
 
@@ -241,7 +243,8 @@ func (w *Window) footer(rest *overflow) fyne.CanvasObject {
 	}
 	w.choices[len(w.choices)-1].Importance = widget.HighImportance
 	all := newButton(w, q.DismissAll, true)
-	w.choices, w.all = append(w.choices, all), look.Inset(0, 4, 0, 0, all.withHint(q.DismissAll.keys()))
+	w.choices = append(w.choices, all)
+	w.all = look.Inset(0, 4, 0, 0, all.withHint(q.DismissAll.keys()))
 	w.all.Hide()
 	// In this order, Tab reaches the safe button first.
 	bar := container.NewHBox(dismiss.withHint("Esc"), w.all, layout.NewSpacer(), buttons)

@@ -39,10 +39,18 @@ func newRig(t *testing.T) *rig {
 func (r *rig) ordinary(id string) Question {
 	choice := func(label string) Choice {
 		return Choice{Label: label, Key: fyne.KeyA, Choose: func(input Input) {
-			r.chosen, r.input = append(r.chosen, label+" "+id), input
+			r.chosen = append(r.chosen, label+" "+id)
+			r.input = input
 		}}
 	}
-	return Question{ID: id, Title: id, Option: "option", Field: "field", Dismiss: choice("deny"), Choices: []Choice{choice("allow")}}
+	return Question{
+		ID:      id,
+		Title:   id,
+		Option:  "option",
+		Field:   "field",
+		Dismiss: choice("deny"),
+		Choices: []Choice{choice("allow")},
+	}
 }
 
 // wait lets the delays that have begun so far pass, and runs during between
@@ -153,7 +161,10 @@ func TestLongTextsGoWholeIntoTheListingAndTheWindowStillFits(t *testing.T) {
 	long := strings.Repeat("Wide words\u202E ", 400)
 	many := Facts{Name: "many", Icon: theme.InfoIcon(), Colour: look.Accent, Texts: slices.Repeat([]string{long}, 50)}
 	question := r.ordinary("long")
-	question.Who, question.Verb, question.Title, question.OptionFor = long, long, long, long
+	question.Who = long
+	question.Verb = long
+	question.Title = long
+	question.OptionFor = long
 	question.Facts, question.Terms = []Facts{many, many, many, many}, []Facts{many}
 	r.Ask(question)
 	r.SetNotice("The agent has stopped waiting.")
@@ -177,7 +188,10 @@ func TestAnyTextCanBeAsked(t *testing.T) {
 	text := rapid.StringOfN(rapid.OneOf(rapid.RuneFrom([]rune("aW \t\n\u0301שع😀中ﬃ")), rapid.Rune()), 0, 200, -1)
 	for seed := range 25 {
 		question := r.ordinary("any")
-		question.Who, question.Verb, question.Title, question.OptionFor = text.Example(seed), text.Example(seed+100), text.Example(seed+200), text.Example(seed+300)
+		question.Who = text.Example(seed)
+		question.Verb = text.Example(seed + 100)
+		question.Title = text.Example(seed + 200)
+		question.OptionFor = text.Example(seed + 300)
 		question.Facts = []Facts{{Colour: look.Accent, Texts: rapid.SliceOfN(text, 0, 5).Example(seed)}}
 		question.Sections = []listing.Section{listing.Diff("diff", text.Example(seed+400))}
 		r.Ask(question)

@@ -71,7 +71,8 @@ type overflow struct {
 func (o *overflow) shorten(name string, texts []string, limit int) []string {
 	most := 3
 	if o.tight {
-		most, limit = 1, min(limit, 70)
+		most = 1
+		limit = min(limit, 70)
 	}
 	var shown []string
 	cut := len(texts) > most
@@ -80,7 +81,8 @@ func (o *overflow) shorten(name string, texts []string, limit int) []string {
 		clipped := control.Clip(text, limit)
 		escaped := glyph.Escape(clipped)
 		final := control.Clip(escaped, limit)
-		shown, cut = append(shown, final), cut || clipped != text || final != escaped
+		shown = append(shown, final)
+		cut = cut || clipped != text || final != escaped
 	}
 	if len(texts) > most {
 		shown[most-1] += fmt.Sprintf(" (and %d more in the list)", len(texts)-most)

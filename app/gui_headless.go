@@ -13,8 +13,10 @@ var errHeadless = errors.New("this is a headless build")
 
 func guiProblem(context.Context) error { return errHeadless }
 
-func runGUIHelper([]string) (handled bool) { return false }
+func runGUIProbe([]string) (handled bool) { return false }
 
 func runGUI(context.Context, func() (*control.Client, error)) error { return errHeadless }
 
-var runIcon = runGUI
+var runIconOnly = runGUI
+
+func desktopHasTray(context.Context) bool { return false }

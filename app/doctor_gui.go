@@ -1,7 +1,0 @@
-//go:build !headless
-
-package app
-
-import "deskhand/tray"
-
-var desktopHasTray = tray.HasHost

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"deskhand/app/bridge"
+	"deskhand/server/control"
+)
+
+func (c *cli) stdioCommand() *cobra.Command {
+	var name string
+	cmd := c.live("stdio", "Bridge a client that speaks only stdio to the running app", cobra.NoArgs,
+		func(ctx context.Context, client *control.Client, _ []string) error {
+			// Only here: once the bridge runs, a Quit is the user's word.
+			if err := c.ensureRunning(ctx, client); err != nil {
+				return err
+			}
+			if _, err := client.BridgeToken(ctx, name); err != nil {
+				return err
+			}
+			return bridge.New(client, name, c.stdout).Serve(ctx, c.stdin)
+		})
+	cmd.Flags().StringVar(&name, "client", "stdio", "the client's name; its token is made if there is none")
+	return cmd
+}

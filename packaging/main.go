@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/BurntSushi/toml"
+	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -75,8 +75,8 @@ func packAll(from, to string, names []string) error {
 }
 
 func describe(out string) (r release, err error) {
-	var app struct{ Details struct{ Version string } }
-	if _, err := toml.DecodeFile("FyneApp.toml", &app); err != nil {
+	version, err := readVersion()
+	if err != nil {
 		return r, err
 	}
 	head, headErr := run("git", "log", "-1", "--format=%H %ct")
@@ -91,13 +91,23 @@ func describe(out string) (r release, err error) {
 		return r, fmt.Errorf("SOURCE_DATE_EPOCH: %w", err)
 	}
 	r = release{
-		version:  app.Details.Version,
+		version:  version,
 		commit:   commit,
 		modified: changes != "",
 		time:     time.Unix(seconds, 0).UTC(),
 	}
 	r.out, err = filepath.Abs(out)
 	return r, errors.Join(err, os.MkdirAll(out, 0o755), os.Setenv("SOURCE_DATE_EPOCH", epoch))
+}
+
+func readVersion() (string, error) {
+	text, err := os.ReadFile("FyneApp.toml")
+	if err != nil {
+		return "", err
+	}
+	var metadata struct{ Details struct{ Version string } }
+	err = toml.Unmarshal(text, &metadata)
+	return metadata.Details.Version, err
 }
 
 func (f *flavour) pack() (_ []artifact, err error) {

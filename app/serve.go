@@ -22,7 +22,8 @@ func serve(ctx context.Context, home string, options server.Options) error {
 	if err != nil {
 		return err
 	}
-	if err = running.Start(ctx); err == nil {
+	err = running.Start(ctx)
+	if err == nil {
 		err = supervise(ctx, running)
 	}
 	return errors.Join(err, running.Close())

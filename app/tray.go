@@ -60,7 +60,7 @@ func serveWithTray(ctx context.Context, home string, options server.Options, run
 	var serving sync.WaitGroup
 	var serveErr error
 	var lostRace atomic.Bool
-	guiErr := run(ctx, func() (*control.Client, error) {
+	connect := func() (*control.Client, error) {
 		running, err := server.New(ctx, home, options)
 		if fault.CodeOf(err) == fault.StateLocked && socket.Client(home).Show(ctx) == nil {
 			lostRace.Store(true) // another Deskhand started at the same moment
@@ -84,7 +84,8 @@ func serveWithTray(ctx context.Context, home string, options server.Options, run
 			serveErr = errors.Join(serveErr, running.Close())
 		})
 		return running.Client(), nil
-	})
+	}
+	guiErr := run(ctx, connect)
 	quit()
 	serving.Wait()
 	if lostRace.Load() {

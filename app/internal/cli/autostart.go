@@ -10,22 +10,23 @@ import (
 
 func (c *cli) autostartCommand() *cobra.Command {
 	command := func(verb, short string, on *bool) *cobra.Command {
-		return c.stateful(verb, short,
-			cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
-				settings, err := client.ChangeSettings(ctx, control.SettingsChange{StartAtLogin: on})
-				if err != nil {
-					return err
+		run := func(ctx context.Context, client *control.Client, _ []string) error {
+			settings, err := client.ChangeSettings(ctx, control.SettingsChange{StartAtLogin: on})
+			if err != nil {
+				return err
+			}
+			result := struct {
+				StartAtLogin bool `json:"start_at_login"`
+			}{settings.StartAtLogin}
+			return show(c, result, func() {
+				if settings.StartAtLogin {
+					c.say("Deskhand starts when you log in, and then again after a crash.")
+				} else {
+					c.say("Deskhand does not start when you log in.")
 				}
-				return show(c, struct {
-					StartAtLogin bool `json:"start_at_login"`
-				}{settings.StartAtLogin}, func() {
-					if settings.StartAtLogin {
-						c.say("Deskhand starts when you log in, and then again after a crash.")
-					} else {
-						c.say("Deskhand does not start when you log in.")
-					}
-				})
 			})
+		}
+		return c.stateCommand(verb, short, cobra.NoArgs, run)
 	}
 	return group("autostart", "Start Deskhand at login, and again after a crash",
 		command("status", "Say whether it starts at login", nil),

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,28 +24,31 @@ type callOutput struct {
 }
 
 func (c *cli) callCommand() *cobra.Command {
-	cmd := c.live("call TOOL [JSON]", "Try a tool as the client \"cli\", through the gate", cobra.RangeArgs(1, 2),
-		func(ctx context.Context, client *control.Client, args []string) error {
-			arguments, err := c.callArguments(args[1:])
-			if err != nil {
-				return err
-			}
-			reply, err := client.Call(ctx, control.Call{Tool: args[0], Args: arguments})
-			if err != nil {
-				return err
-			}
-			output := callOutput{Text: reply.Text, Images: reply.Images}
-			if err := json.Unmarshal(reply.Head, &output); err != nil {
-				return err
-			}
-			if err := show(c, output, func() { c.printReply(reply) }); err != nil || reply.OK {
-				return err
-			}
-			return console.Reported(output.Errors[0])
-		})
+	cmd := c.liveCommand("call TOOL [JSON]", "Try a tool as the client \"cli\", through the gate",
+		cobra.RangeArgs(1, 2),
+		c.callTool)
 	cmd.Example = `  deskhand call read_file '{"path": "README.md"}'` +
 		"\n  deskhand call write_file - < arguments.json"
 	return cmd
+}
+
+func (c *cli) callTool(ctx context.Context, client *control.Client, args []string) error {
+	arguments, err := c.callArguments(args[1:])
+	if err != nil {
+		return err
+	}
+	reply, err := client.Call(ctx, control.Call{Tool: args[0], Args: arguments})
+	if err != nil {
+		return err
+	}
+	output := callOutput{Text: reply.Text, Images: reply.Images}
+	if err := json.Unmarshal(reply.Head, &output); err != nil {
+		return err
+	}
+	if err := show(c, output, func() { c.printReply(reply) }); err != nil || reply.OK {
+		return err
+	}
+	return console.Reported(output.Errors[0])
 }
 
 func (c *cli) callArguments(args []string) (json.RawMessage, error) {
@@ -68,7 +70,7 @@ func (c *cli) callArguments(args []string) (json.RawMessage, error) {
 	return arguments, nil
 }
 
-// printReply gives a pipe the text as it is, and a terminal nothing that it would obey.
+// printReply prints the text unchanged to a pipe. For a terminal it escapes control characters.
 func (c *cli) printReply(reply control.Reply) {
 	for _, text := range append([]string{string(reply.Head)}, reply.Text...) {
 		if isTerminal(c.stdout) {
@@ -80,30 +82,4 @@ func (c *cli) printReply(reply control.Reply) {
 	for _, image := range reply.Images {
 		c.note("[%s, %d bytes; -o json gives it]", image.MIMEType, len(image.Data))
 	}
-}
-
-func (c *cli) toolsCommand() *cobra.Command {
-	return c.stateful("tools [NAME]", "List the tools, or show one with its arguments", cobra.MaximumNArgs(1),
-		func(ctx context.Context, client *control.Client, args []string) error {
-			tools, err := client.Tools(ctx)
-			if err != nil {
-				return err
-			}
-			if len(args) == 0 || args[0] == "list" {
-				return showList(c, tools, "", "NAME DOMAIN RISK DESCRIPTION", func(t control.Tool) []string {
-					first, _, _ := strings.Cut(t.Description, ". ")
-					return []string{t.Name, t.Domain, string(t.Risk), strings.TrimSuffix(first, ".")}
-				})
-			}
-			i := slices.IndexFunc(tools, func(t control.Tool) bool { return t.Name == args[0] })
-			if i < 0 {
-				return fault.Errorf(fault.NotFound, "there is no tool %q", args[0]).
-					WithHint("`deskhand tools` lists them.")
-			}
-			schema, err := json.MarshalIndent(tools[i].InputSchema, "", "  ")
-			if err != nil {
-				return err
-			}
-			return show(c, tools[i], func() { c.sayLines("", tools[i].Description+"\n"+string(schema)) })
-		})
 }

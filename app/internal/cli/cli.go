@@ -40,7 +40,7 @@ func Run(ctx context.Context, program Program, args []string) error {
 	addCompletions(root)
 	if cmd, asked := helpJSONFor(root, args); asked {
 		c.format = "json"
-		return show(c, describe(cmd), nil)
+		return show(c, describeCommand(cmd), nil)
 	}
 	root.SetArgs(args)
 	return root.ExecuteContext(ctx)

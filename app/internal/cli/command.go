@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +17,8 @@ import (
 // action is the body of a command that speaks to the server.
 type action func(ctx context.Context, client *control.Client, args []string) error
 
-// live makes a command that needs a running Deskhand.
-func (c *cli) live(use, short string, args cobra.PositionalArgs, act action) *cobra.Command {
+// liveCommand makes a command that needs a running Deskhand.
+func (c *cli) liveCommand(use, short string, args cobra.PositionalArgs, act action) *cobra.Command {
 	return &cobra.Command{
 		Use:   use,
 		Short: short,
@@ -27,20 +29,22 @@ func (c *cli) live(use, short string, args cobra.PositionalArgs, act action) *co
 	}
 }
 
-// stateful makes a command that needs only the state. If no Deskhand is
-// running, it opens the state itself for a moment.
-func (c *cli) stateful(use, short string, args cobra.PositionalArgs, act action) *cobra.Command {
-	return c.live(use, short, args, func(ctx context.Context, _ *control.Client, args []string) error {
+// stateCommand makes a command that needs only the state folder, and works whether or not
+// Deskhand is running.
+func (c *cli) stateCommand(use, short string, args cobra.PositionalArgs, act action) *cobra.Command {
+	return c.liveCommand(use, short, args, func(ctx context.Context, _ *control.Client, args []string) error {
 		return c.withState(ctx, func(client *control.Client) error { return act(ctx, client, args) })
 	})
 }
 
+// withState calls act with a client of the running Deskhand. If none runs, it opens the state
+// itself for that time.
 func (c *cli) withState(ctx context.Context, act func(*control.Client) error) error {
 	client := socket.Client(c.home)
 	if _, err := client.Status(ctx); !errors.Is(err, control.ErrNotRunning) {
 		return act(client)
 	}
-	borrowed, err := server.New(ctx, c.home, server.Options{Version: c.program.Version, Private: true})
+	temporary, err := server.New(ctx, c.home, server.Options{Version: c.program.Version, Private: true})
 	if fault.CodeOf(err) == fault.StateLocked {
 		if _, statusErr := client.Status(ctx); statusErr == nil {
 			return act(client) // it was just starting
@@ -49,7 +53,7 @@ func (c *cli) withState(ctx context.Context, act func(*control.Client) error) er
 	if err != nil {
 		return err
 	}
-	return errors.Join(act(borrowed.Client()), borrowed.Close())
+	return errors.Join(act(temporary.Client()), temporary.Close())
 }
 
 // group makes a command of subcommands. Alone, it runs the first.
@@ -59,6 +63,7 @@ func group(use, short string, subcommands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// withUsage adds the command's usage line to a complaint about its arguments.
 func withUsage(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := check(cmd, args); err != nil {
@@ -66,4 +71,12 @@ func withUsage(check cobra.PositionalArgs) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// absolutePath makes a typed path mean the same to a server in another folder.
+func absolutePath(path string) (string, error) {
+	if strings.HasPrefix(path, "~") || strings.HasPrefix(path, "file://") {
+		return path, nil
+	}
+	return filepath.Abs(path)
 }

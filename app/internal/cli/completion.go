@@ -15,11 +15,11 @@ import (
 // flagChoices are the values of a flag, on whichever command has it.
 var flagChoices = map[string][]string{
 	"output":      {"table", "json", "yaml"},
-	"format":      texts([]control.ExportFormat{control.JSONL, control.CSV}),
-	"mode":        texts(control.Modes),
-	"max-mode":    texts(control.Modes),
-	"permissions": texts(control.Permissions),
-	"severity":    texts(control.Severities),
+	"format":      toStrings([]control.ExportFormat{control.JSONL, control.CSV}),
+	"mode":        toStrings(control.Modes),
+	"max-mode":    toStrings(control.Modes),
+	"permissions": toStrings(control.Permissions),
+	"severity":    toStrings(control.Severities),
 	"profile":     offline.Profiles(),
 }
 
@@ -33,64 +33,12 @@ func choicesOf(cmd *cobra.Command, flag *pflag.Flag) []string {
 // addCompletions teaches the shells' scripts, which cobra writes, the values
 // of flags and the ids that the running Deskhand has.
 func addCompletions(root *cobra.Command) {
-	clients := offering((*control.Client).Tokens, func(t control.Token) (string, string) {
-		return t.Name, tokenState(t)
-	})
-	tools := offering((*control.Client).Tools, func(t control.Tool) (string, string) { return t.Name, t.Domain })
-	byGroup := map[string]cobra.CompletionFunc{
-		"token": clients, "call": tools, "tools": tools,
-		"mode": cobra.FixedCompletions(flagChoices["mode"], cobra.ShellCompDirectiveNoFileComp),
-		"approvals": offering((*control.Client).Approvals, func(a control.Approval) (string, string) {
-			return a.ID, a.Summary
-		}),
-		"grants": offering((*control.Client).Grants, func(g control.Grant) (string, string) {
-			return g.ID, g.Description
-		}),
-		"jobs": offering((*control.Client).Jobs, func(j control.Job) (string, string) { return j.ID, j.Command }),
-		"loop": offering((*control.Client).Loops, func(l control.Loop) (string, string) {
-			return l.ID, l.ProjectDir
-		}),
-		"workflow": offering((*control.Client).Workflows, func(w control.Workflow) (string, string) {
-			return w.ID, w.Name
-		}),
-		"automation": offering((*control.Client).Rules, func(r control.Rule) (string, string) { return r.ID, r.Name }),
-		"plugin": offering((*control.Client).Plugins, func(p control.Plugin) (string, string) {
-			return p.Name, p.Description
-		}),
-		"upstream": offering((*control.Client).Servers, func(s control.Server) (string, string) {
-			return s.Name, string(s.State)
-		}),
-		"recover": offering((*control.Client).Uncertain, func(u control.Uncertain) (string, string) {
-			return u.OperationID, u.Summary
-		}),
-	}
-	byFlag := map[string]cobra.CompletionFunc{"client": clients, "tool": tools}
-
+	byGroup := argumentCompletions()
+	byFlag := map[string]cobra.CompletionFunc{"client": byGroup["token"], "tool": byGroup["tools"]}
 	var visit func(cmd *cobra.Command, group string)
 	visit = func(cmd *cobra.Command, group string) {
-		complete := byGroup[group]
-		if complete != nil && takesArgument(cmd) && cmd.ValidArgs == nil && cmd.Name() != "add" &&
-			cmd.Name() != "install" {
-			cmd.ValidArgsFunction = func(
-				cmd *cobra.Command,
-				args []string,
-				typed string,
-			) ([]cobra.Completion, cobra.ShellCompDirective) {
-				if len(args) > 0 {
-					return nil, cobra.ShellCompDirectiveNoFileComp
-				}
-				return complete(cmd, args, typed)
-			}
-		}
-		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			complete := byFlag[flag.Name]
-			if choices := choicesOf(cmd, flag); choices != nil {
-				complete = cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
-			}
-			if complete != nil {
-				_ = cmd.RegisterFlagCompletionFunc(flag.Name, complete) // two commands may share a flag
-			}
-		})
+		completeArgument(cmd, byGroup[group])
+		completeFlags(cmd, byFlag)
 		for _, sub := range cmd.Commands() {
 			if cmd == root {
 				group = sub.Name()
@@ -102,15 +50,71 @@ func addCompletions(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 }
 
+// argumentCompletions says, for each top-level command, what its subcommands take as their first argument.
+func argumentCompletions() map[string]cobra.CompletionFunc {
+	token := func(t control.Token) (string, string) { return t.Name, tokenState(t) }
+	tool := func(t control.Tool) (string, string) { return t.Name, t.Domain }
+	approval := func(a control.Approval) (string, string) { return a.ID, a.Summary }
+	grant := func(g control.Grant) (string, string) { return g.ID, g.Description }
+	job := func(j control.Job) (string, string) { return j.ID, j.Command }
+	loop := func(l control.Loop) (string, string) { return l.ID, l.ProjectDir }
+	workflow := func(w control.Workflow) (string, string) { return w.ID, w.Name }
+	rule := func(r control.Rule) (string, string) { return r.ID, r.Name }
+	plugin := func(p control.Plugin) (string, string) { return p.Name, p.Description }
+	upstream := func(s control.Server) (string, string) { return s.Name, string(s.State) }
+	uncertain := func(u control.Uncertain) (string, string) { return u.OperationID, u.Summary }
+	return map[string]cobra.CompletionFunc{
+		"mode":       cobra.FixedCompletions(flagChoices["mode"], cobra.ShellCompDirectiveNoFileComp),
+		"token":      completeFrom((*control.Client).Tokens, token),
+		"call":       completeFrom((*control.Client).Tools, tool),
+		"tools":      completeFrom((*control.Client).Tools, tool),
+		"approvals":  completeFrom((*control.Client).Approvals, approval),
+		"grants":     completeFrom((*control.Client).Grants, grant),
+		"jobs":       completeFrom((*control.Client).Jobs, job),
+		"loop":       completeFrom((*control.Client).Loops, loop),
+		"workflow":   completeFrom((*control.Client).Workflows, workflow),
+		"automation": completeFrom((*control.Client).Rules, rule),
+		"plugin":     completeFrom((*control.Client).Plugins, plugin),
+		"upstream":   completeFrom((*control.Client).Servers, upstream),
+		"recover":    completeFrom((*control.Client).Uncertain, uncertain),
+	}
+}
+
+// completeArgument has complete, which may be nil, offer a command's first argument.
+func completeArgument(cmd *cobra.Command, complete cobra.CompletionFunc) {
+	takesNewName := cmd.Name() == "add" || cmd.Name() == "install"
+	if complete == nil || !takesArgument(cmd) || cmd.ValidArgs != nil || takesNewName {
+		return
+	}
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return complete(cmd, args, typed)
+	}
+}
+
+func completeFlags(cmd *cobra.Command, byFlag map[string]cobra.CompletionFunc) {
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		complete := byFlag[flag.Name]
+		if choices := choicesOf(cmd, flag); choices != nil {
+			complete = cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+		}
+		if complete != nil {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, complete) // two commands may share a flag
+		}
+	})
+}
+
 // takesArgument reads the usage: "revoke NAME" does, and "create --name NAME" does not.
 func takesArgument(cmd *cobra.Command) bool {
 	_, rest, more := strings.Cut(cmd.Use, " ")
 	return more && !strings.HasPrefix(rest, "-")
 }
 
-// offering completes from a list of the running Deskhand's. A press of Tab
-// starts nothing.
-func offering[T any](
+// completeFrom completes from a list that the running Deskhand gives. Pressing Tab never starts
+// Deskhand.
+func completeFrom[T any](
 	list func(*control.Client, context.Context) ([]T, error),
 	describe func(T) (value, about string),
 ) cobra.CompletionFunc {
@@ -122,14 +126,15 @@ func offering[T any](
 		items, _ := list(socket.Client(home), cmd.Context())
 		for _, item := range items {
 			value, about := describe(item)
-			offers = append(offers, cobra.CompletionWithDesc(value, harmless(about)))
+			offers = append(offers, cobra.CompletionWithDesc(value, shellSafe(about)))
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
-// harmless keeps of an agent's text what no shell's script could take for code.
-func harmless(text string) string {
+// shellSafe shortens an agent's text, and replaces the characters that a completion script
+// could run as code.
+func shellSafe(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r < ' ' || r > '~' || strings.ContainsRune("$`\\\"'(){}<>;&|!*?[]", r) {
 			return '_'

@@ -13,21 +13,22 @@ import (
 
 func (c *cli) connectCommand() *cobra.Command {
 	var onlyPrint, remove bool
-	cmd := c.stateful("connect [CLIENT]", "Add Deskhand to an AI client's config, or list the clients",
+	run := func(ctx context.Context, client *control.Client, args []string) error {
+		switch {
+		case len(args) == 0 && (onlyPrint || remove):
+			return fault.Errorf(fault.InvalidArgument, "name a client").WithHint("`deskhand connect` lists them.")
+		case len(args) == 0:
+			return c.listApps(ctx, client)
+		case onlyPrint:
+			return c.showAppEntry(ctx, client, args[0])
+		case remove:
+			return c.showAppChange(client.Disconnect(ctx, args[0], appEnv()...))
+		}
+		return c.showAppChange(client.Connect(ctx, args[0], appEnv()...))
+	}
+	cmd := c.stateCommand("connect [CLIENT]", "Add Deskhand to an AI client's config, or list the clients",
 		cobra.MaximumNArgs(1),
-		func(ctx context.Context, client *control.Client, args []string) error {
-			switch {
-			case len(args) == 0 && (onlyPrint || remove):
-				return fault.Errorf(fault.InvalidArgument, "name a client").WithHint("`deskhand connect` lists them.")
-			case len(args) == 0:
-				return c.listApps(ctx, client)
-			case onlyPrint:
-				return c.showAppEntry(ctx, client, args[0])
-			case remove:
-				return c.showAppChange(client.Disconnect(ctx, args[0], appEnv()...))
-			}
-			return c.showAppChange(client.Connect(ctx, args[0], appEnv()...))
-		})
+		run)
 	cmd.Flags().BoolVar(&onlyPrint, "print", false, "only show the entry; change nothing")
 	cmd.Flags().BoolVar(&remove, "remove", false, "take the entry out, and revoke the client's token")
 	cmd.MarkFlagsMutuallyExclusive("print", "remove")
@@ -35,13 +36,13 @@ func (c *cli) connectCommand() *cobra.Command {
 	return cmd
 }
 
-// appEnv has the server edit the configs that an app started from this
+// appEnv is sent to the server, so that it edits the configs that an AI app started from this
 // terminal would read.
 func appEnv() (env []string) {
 	for _, name := range control.AppVariables {
 		value := os.Getenv(name)
 		if value != "" {
-			value, _ = absolute(value) // it fails only without a working folder
+			value, _ = absolutePath(value) // it fails only without a working folder
 		}
 		env = append(env, name+"="+value)
 	}
@@ -63,9 +64,12 @@ func (c *cli) listApps(ctx context.Context, client *control.Client) error {
 	return showList(c, apps, "", "CLIENT STATE SEEN CONFIG", func(app control.App) []string {
 		state := string(app.Connection)
 		if app.Connection == control.NotConnected {
-			state = map[bool]string{true: "not connected", false: "not installed"}[app.Installed]
+			state = "not installed"
+			if app.Installed {
+				state = "not connected"
+			}
 		}
-		return []string{app.ID, state, when(app.LastSeen, "never"), app.ConfigPath}
+		return []string{app.ID, state, formatTime(app.LastSeen, "never"), app.ConfigPath}
 	})
 }
 
@@ -86,7 +90,8 @@ func (c *cli) showAppChange(change control.AppChange, err error) error {
 		return err
 	}
 	return show(c, change, func() {
-		switch connected := change.Connection != control.NotConnected; {
+		connected := change.Connection != control.NotConnected
+		switch {
 		case !change.Changed && connected:
 			c.say("%s is already connected, in %s.", change.Name, change.ConfigPath)
 			return

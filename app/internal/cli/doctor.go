@@ -2,14 +2,9 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"os"
-	"runtime"
 	"slices"
-	"time"
 
-	"github.com/shirou/gopsutil/v4/host"
 	"github.com/spf13/cobra"
 
 	"deskhand/app/internal/console"
@@ -19,34 +14,37 @@ import (
 )
 
 func (c *cli) doctorCommand() *cobra.Command {
-	return c.live("doctor", "Check this computer and Deskhand's setup, and say how to mend them",
-		cobra.NoArgs, func(ctx context.Context, _ *control.Client, _ []string) error {
-			checks := c.runChecks(ctx)
-			err := show(c, checks, func() {
-				var rows [][]string
-				for _, check := range checks {
-					rows = append(rows, []string{string(check.Status), check.Name, check.Summary})
-					if check.Fix != "" {
-						rows = append(rows, []string{"", "", "Fix: " + check.Fix})
-					}
-				}
-				c.table(rows)
-			})
-			if err == nil && slices.ContainsFunc(checks, func(check control.Check) bool {
-				return check.Status == control.Failed
-			}) {
-				return console.Reported(errors.New("a check failed"))
-			}
-			return err
-		})
+	return c.liveCommand("doctor", "Check this computer and Deskhand's setup, and say how to mend them",
+		cobra.NoArgs, c.runDoctor)
 }
 
-// runChecks goes on where the state cannot be opened, since that is when it is needed.
+func (c *cli) runDoctor(ctx context.Context, _ *control.Client, _ []string) error {
+	checks := c.runChecks(ctx)
+	err := show(c, checks, func() {
+		var rows [][]string
+		for _, check := range checks {
+			rows = append(rows, []string{string(check.Status), check.Name, check.Summary})
+			if check.Fix != "" {
+				rows = append(rows, []string{"", "", "Fix: " + check.Fix})
+			}
+		}
+		c.table(rows)
+	})
+	failed := slices.ContainsFunc(checks, func(check control.Check) bool { return check.Status == control.Failed })
+	if err == nil && failed {
+		return console.Reported(errors.New("a check failed"))
+	}
+	return err
+}
+
+// runChecks goes on even if the state cannot be opened, since that is when the checks are
+// needed most.
 func (c *cli) runChecks(ctx context.Context) (checks []control.Check) {
-	if err := c.withState(ctx, func(client *control.Client) (err error) {
+	err := c.withState(ctx, func(client *control.Client) (err error) {
 		checks, err = client.Checks(ctx, appEnv()...)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		state := control.Check{
 			Name:    "state",
 			Status:  control.Failed,
@@ -74,60 +72,4 @@ func (c *cli) checkGUI(ctx context.Context) []control.Check {
 		tray.Fix = "On GNOME, turn on the AppIndicator extension. Deskhand works without an icon."
 	}
 	return []control.Check{window, tray}
-}
-
-func (c *cli) feedbackCommand() *cobra.Command {
-	var path string
-	cmd := c.live("feedback", "Write a redacted bundle for a bug report; nothing is sent",
-		cobra.NoArgs, func(ctx context.Context, _ *control.Client, _ []string) (err error) {
-			if path == "" {
-				path = time.Now().Format("deskhand-feedback-20060102-150405.zip")
-			}
-			if path, err = absolute(path); err != nil {
-				return err
-			}
-			if err := writeNew(path, func(file *os.File) error {
-				return offline.WriteFeedback(file, c.home, c.gatherReports(ctx))
-			}); err != nil {
-				return err
-			}
-			return show(c, struct {
-				Path string `json:"path"`
-			}{path}, func() {
-				c.say("Wrote %s. Nothing has been sent.", path)
-				c.say("Secrets are masked, but it names folders and clients. Look through it before you share it.")
-			})
-		})
-	cmd.Flags().StringVar(&path, "file", "", "the new `file` to write (default deskhand-feedback-TIME.zip, here)")
-	return cmd
-}
-
-// gatherReports leaves out what calls were about: their paths, commands and summaries.
-func (c *cli) gatherReports(ctx context.Context) map[string]string {
-	system, _, version, _ := host.PlatformInformationWithContext(ctx) // the rest is worth having without it
-	reports := map[string]string{
-		"about.txt": "deskhand " + c.program.Version + "\n" + runtime.Version() + " " + runtime.GOOS + "/" +
-			runtime.GOARCH +
-			"\n" + system + " " + version + "\n",
-		"doctor.json": asReport(c.runChecks(ctx), nil),
-	}
-	_ = c.withState(ctx, func(client *control.Client) error { // doctor.json tells of a failure
-		calls, err := client.Activity(ctx, control.ActivityFilter{Limit: 200})
-		for i := range calls {
-			calls[i].Summary, calls[i].Command, calls[i].Targets = "", "", nil
-		}
-		reports["activity.json"] = asReport(calls, err)
-		reports["status.json"] = asReport(client.Status(ctx))
-		reports["settings.json"] = asReport(client.Settings(ctx))
-		return nil
-	})
-	return reports
-}
-
-func asReport[T any](value T, err error) string {
-	if err != nil {
-		return asReport(err.Error(), nil)
-	}
-	text, _ := json.MarshalIndent(value, "", "  ") // it came as JSON
-	return string(text) + "\n"
 }

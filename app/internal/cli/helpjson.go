@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const helpJSON = "help-json"
+const helpJSONFlag = "help-json"
 
 type commandHelp struct {
 	Name     string        `json:"name"`
@@ -28,29 +28,36 @@ type flagHelp struct {
 	Summary   string   `json:"summary"`
 }
 
-// helpJSONFor looks before cobra does, which would first ask for the
-// command's arguments.
+// helpJSONFor finds the command that --help-json asks about. It runs before cobra, which would
+// first demand the command's arguments.
 func helpJSONFor(root *cobra.Command, args []string) (_ *cobra.Command, asked bool) {
-	at := slices.Index(args, "--"+helpJSON)
-	if at < 0 || slices.Contains(args[:at], "--") || args[0] == cobra.ShellCompRequestCmd ||
-		args[0] == cobra.ShellCompNoDescRequestCmd {
+	at := slices.Index(args, "--"+helpJSONFlag)
+	if at < 0 || slices.Contains(args[:at], "--") {
+		return nil, false
+	}
+	if args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd {
 		return nil, false
 	}
 	cmd, _, err := root.Find(args)
 	return cmd, err == nil
 }
 
-func describe(cmd *cobra.Command) commandHelp {
+func describeCommand(cmd *cobra.Command) commandHelp {
 	help := commandHelp{Name: cmd.Name(), Summary: cmd.Short, Choices: cmd.ValidArgs}
 	add := func(flag *pflag.Flag) {
 		_, summary := pflag.UnquoteUsage(flag)
 		kind := flag.Value.Type()
-		if kind == "func" { // how it is kept is nothing to a caller
+		if kind == "func" { // to a caller, a flag that a function parses is a string
 			kind = "string"
 		}
 		help.Flags = append(help.Flags, flagHelp{
-			Name: flag.Name, Shorthand: flag.Shorthand, Type: kind, Default: flag.DefValue, Summary: summary,
-			Required: flag.Annotations[cobra.BashCompOneRequiredFlag] != nil, Choices: choicesOf(cmd, flag),
+			Name:      flag.Name,
+			Shorthand: flag.Shorthand,
+			Type:      kind,
+			Default:   flag.DefValue,
+			Required:  flag.Annotations[cobra.BashCompOneRequiredFlag] != nil,
+			Choices:   choicesOf(cmd, flag),
+			Summary:   summary,
 		})
 	}
 	cmd.LocalFlags().VisitAll(add)
@@ -58,7 +65,7 @@ func describe(cmd *cobra.Command) commandHelp {
 	help.Usage = cmd.UseLine()
 	for _, sub := range cmd.Commands() {
 		if sub.IsAvailableCommand() {
-			help.Commands = append(help.Commands, describe(sub))
+			help.Commands = append(help.Commands, describeCommand(sub))
 		}
 	}
 	return help

@@ -11,7 +11,7 @@ func TestTheTunnelClientsProfileIsAStringAndNoneOfDeskhands(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		flags := describe(cmd).Flags
+		flags := describeCommand(cmd).Flags
 		return flags[slices.IndexFunc(flags, func(f flagHelp) bool { return f.Name == "profile" })]
 	}
 	if flag := profileOf("tunnel", "set"); flag.Type != "string" || flag.Choices != nil {

@@ -9,24 +9,23 @@ import (
 )
 
 func (c *cli) inputCommand() *cobra.Command {
-	command := func(
-		use, short string,
-		act func(*control.Client, context.Context) (control.Input, error),
-	) *cobra.Command {
-		return c.live(use, short, cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
-			input, err := act(client, ctx)
-			if err != nil {
-				return err
-			}
-			return show(c, input, func() { c.sayInput(input) })
-		})
+	type inputAction func(*control.Client, context.Context) (control.Input, error)
+	command := func(use, short string, act inputAction) *cobra.Command {
+		return c.liveCommand(use, short,
+			cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
+				input, err := act(client, ctx)
+				if err != nil {
+					return err
+				}
+				return show(c, input, func() { c.sayInput(input) })
+			})
+	}
+	status := func(client *control.Client, ctx context.Context) (control.Input, error) {
+		status, err := client.Status(ctx)
+		return status.Input, err
 	}
 	return group("input", "See and stop what agents do with the mouse and keyboard",
-		command("status", "Say who is driving",
-			func(client *control.Client, ctx context.Context) (control.Input, error) {
-				status, err := client.Status(ctx)
-				return status.Input, err
-			}),
+		command("status", "Say who is driving", status),
 		command("stop", "Stop all input, and deny what is waiting", (*control.Client).StopInput),
 		command("resume", "Let agents send input again", (*control.Client).ResumeInput),
 	)

@@ -12,7 +12,7 @@ import (
 	"deskhand/server/offline"
 )
 
-const launchPatience = 45 * time.Second
+const launchTimeout = 45 * time.Second
 
 // ensureRunning launches the app if none is running, and waits for its port.
 // It does not start a server that the user has stopped.
@@ -20,7 +20,7 @@ func (c *cli) ensureRunning(ctx context.Context, client *control.Client) error {
 	if _, err := client.Status(ctx); !errors.Is(err, control.ErrNotRunning) {
 		return err
 	}
-	// A detached app has nowhere to print why it cannot start.
+	// Try the state here first, since a detached app has nowhere to print why it cannot start.
 	trial, err := server.New(ctx, c.home, server.Options{Private: true})
 	if err == nil {
 		err = trial.Close()
@@ -43,14 +43,14 @@ func (c *cli) ensureRunning(ctx context.Context, client *control.Client) error {
 }
 
 func awaitLaunch(ctx context.Context, client *control.Client, exited <-chan error, logDir string) error {
-	deadline := time.After(launchPatience)
+	deadline := time.After(launchTimeout)
 	for {
-		if answers(ctx, client) {
+		if isAnswering(ctx, client) {
 			return nil
 		}
 		select {
 		case err := <-exited:
-			if answers(ctx, client) {
+			if isAnswering(ctx, client) {
 				return nil
 			}
 			return fault.Errorf(fault.Unavailable, "Deskhand ended as it started (%v)", err).
@@ -65,8 +65,9 @@ func awaitLaunch(ctx context.Context, client *control.Client, exited <-chan erro
 	}
 }
 
-// answers gives up on a connection that nobody serves, so that the next is tried.
-func answers(ctx context.Context, client *control.Client) bool {
+// isAnswering has a short timeout of its own, so that one connection that nobody serves does
+// not use up the whole wait.
+func isAnswering(ctx context.Context, client *control.Client) bool {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	_, err := client.Status(ctx)

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -13,9 +16,10 @@ import (
 
 	"deskhand/app/internal/console"
 	"deskhand/server/control"
+	"deskhand/server/fault"
 )
 
-// show prints a value as JSON or YAML, or else has plain print it.
+// show prints a value as JSON or YAML if --output asks for that, and otherwise calls plain.
 func show[T any](c *cli, value T, plain func()) error {
 	switch c.format {
 	case "json":
@@ -53,10 +57,11 @@ func showList[T any](c *cli, items []T, ifEmpty, heading string, row func(T) []s
 // done reports an action that has no value to show.
 func (c *cli) done(format string, args ...any) error {
 	summary := fmt.Sprintf(format, args...)
-	return show(c, struct {
+	result := struct {
 		OK      bool   `json:"ok"`
 		Summary string `json:"summary"`
-	}{true, summary}, func() { c.say("%s", summary) })
+	}{true, summary}
+	return show(c, result, func() { c.say("%s", summary) })
 }
 
 func (c *cli) table(rows [][]string) {
@@ -70,8 +75,7 @@ func (c *cli) table(rows [][]string) {
 	_ = columns.Flush() // there is nowhere to report a closed stdout
 }
 
-// say prints one line. Agents' text is in many, so nothing in it can move the
-// cursor or start another.
+// say prints one line. The text may be an agent's, so its control characters are escaped.
 func (c *cli) say(format string, args ...any) {
 	_, _ = fmt.Fprintln(c.stdout, control.Visible(fmt.Sprintf(format, args...)))
 }
@@ -88,24 +92,51 @@ func (c *cli) sayLines(prefix, text string) {
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-func when(t time.Time, ifZero string) string {
+func formatTime(t time.Time, ifZero string) string {
 	if t.IsZero() {
 		return ifZero
 	}
 	return t.Local().Format(time.DateTime)
 }
 
-func joined[T ~string](items []T, ifEmpty string) string {
+func commaList[T ~string](items []T, ifEmpty string) string {
 	if len(items) == 0 {
 		return ifEmpty
 	}
-	return strings.Join(texts(items), ",")
+	return strings.Join(toStrings(items), ",")
 }
 
-func texts[T ~string](items []T) []string {
+func toStrings[T ~string](items []T) []string {
 	plain := make([]string, len(items))
 	for i, item := range items {
 		plain[i] = string(item)
 	}
 	return plain
+}
+
+// writeNewFile makes a private file. It never replaces a file, and removes its own if write
+// fails.
+func writeNewFile(path string, write func(*os.File) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(write(file), file.Close()); err != nil {
+		_ = os.Remove(path) // the other error is the cause
+	}
+	return err
+}
+
+// withoutEmptyValues drops the rows of a two-column table whose second column is empty.
+func withoutEmptyValues(rows [][]string) [][]string {
+	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
+}
+
+var errDeclined = fault.Errorf(fault.Cancelled, "nothing was changed")
+
+// confirm asks the user a yes-or-no question at the terminal.
+func (c *cli) confirm(question string) bool {
+	_, _ = fmt.Fprintf(c.stderr, "%s [y/N] ", control.Visible(question))
+	answer, _ := bufio.NewReader(c.stdin).ReadString('\n') // no answer is no
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }

@@ -32,25 +32,34 @@ func (c *cli) rootCommand() *cobra.Command {
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
 	root.PersistentFlags().StringVarP(&c.format, "output", "o", "table", "table, json or yaml")
-	root.PersistentFlags().Bool(helpJSON, false, "describe this command, and those below it, as JSON")
+	root.PersistentFlags().Bool(helpJSONFlag, false, "describe this command, and those below it, as JSON")
 	addServerFlags(root, &flags)
-	group := func(title string, commands ...*cobra.Command) {
+	addSection := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, command := range commands {
 			command.GroupID = title
 		}
 		root.AddCommand(commands...)
 	}
-	group("Set up", c.workspaceCommand(), c.connectCommand(), c.modeCommand(), c.tokenCommand(), c.autostartCommand(),
-		c.upstreamCommand(), c.pluginCommand(), c.tunnelCommand())
-	group("Run", c.serveCommand(), c.stdioCommand(), c.statusCommand(), c.startCommand(), c.stopCommand(),
-		c.restartCommand(), c.quitCommand())
-	group("Stay in charge", c.approvalsCommand(), c.grantsCommand(), c.activityCommand(), c.undoCommand(),
-		c.recoverCommand(),
-		c.inputCommand(), c.memoryCommand(), c.panelCommand())
-	group("Follow long work", c.jobsCommand(), c.workflowCommand(), c.automationCommand(), c.loopCommand())
-	group("Find a fault", c.doctorCommand(), c.restoreCommand(), c.logsCommand(), c.feedbackCommand(), c.toolsCommand(),
-		c.callCommand())
+	addSection("Set up",
+		c.workspaceCommand(), c.connectCommand(), c.modeCommand(), c.tokenCommand(),
+		c.autostartCommand(), c.upstreamCommand(), c.pluginCommand(), c.tunnelCommand(),
+	)
+	addSection("Run",
+		c.serveCommand(), c.stdioCommand(), c.statusCommand(), c.startCommand(),
+		c.stopCommand(), c.restartCommand(), c.quitCommand(),
+	)
+	addSection("Stay in charge",
+		c.approvalsCommand(), c.grantsCommand(), c.activityCommand(), c.undoCommand(),
+		c.recoverCommand(), c.inputCommand(), c.memoryCommand(), c.panelCommand(),
+	)
+	addSection("Follow long work",
+		c.jobsCommand(), c.workflowCommand(), c.automationCommand(), c.loopCommand(),
+	)
+	addSection("Find a fault",
+		c.doctorCommand(), c.restoreCommand(), c.logsCommand(), c.feedbackCommand(),
+		c.toolsCommand(), c.callCommand(),
+	)
 	root.AddCommand(c.versionCommand())
 	return root
 }

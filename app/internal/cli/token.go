@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,26 +13,13 @@ import (
 )
 
 func (c *cli) tokenCommand() *cobra.Command {
-	list := c.stateful("list", "List the clients",
-		cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
-			tokens, err := client.Tokens(ctx)
-			if err != nil {
-				return err
-			}
-			return showList(c, tokens, "There are no tokens. Make one with `deskhand token create --name NAME`.",
-				"NAME STATE PERMISSIONS EXPIRES",
-				func(t control.Token) []string {
-					return []string{t.Name, tokenState(t), joined(t.Permissions, ""), when(t.ExpiresAt, "never")}
-				})
-		})
-	named := func(
-		verb, short string,
-		act func(*control.Client, context.Context, string) (control.Token, error),
-	) *cobra.Command {
-		return c.stateful(verb+" NAME", short,
-			cobra.ExactArgs(1), func(ctx context.Context, client *control.Client, args []string) error {
-				return c.showToken(act(client, ctx, args[0]))
-			})
+	list := c.stateCommand("list", "List the clients", cobra.NoArgs, c.listTokens)
+	type tokenAction func(*control.Client, context.Context, string) (control.Token, error)
+	named := func(verb, short string, act tokenAction) *cobra.Command {
+		run := func(ctx context.Context, client *control.Client, args []string) error {
+			return c.showToken(act(client, ctx, args[0]))
+		}
+		return c.stateCommand(verb+" NAME", short, cobra.ExactArgs(1), run)
 	}
 	return group("token", "Say which clients may connect, and what each may do", list, c.tokenCreateCommand(),
 		named("show", "Show a client's limits", (*control.Client).Token),
@@ -42,33 +28,48 @@ func (c *cli) tokenCommand() *cobra.Command {
 	)
 }
 
+func (c *cli) listTokens(ctx context.Context, client *control.Client, _ []string) error {
+	tokens, err := client.Tokens(ctx)
+	if err != nil {
+		return err
+	}
+	row := func(token control.Token) []string {
+		return []string{
+			token.Name, tokenState(token), commaList(token.Permissions, ""), formatTime(token.ExpiresAt, "never"),
+		}
+	}
+	return showList(c, tokens, "There are no tokens. Make one with `deskhand token create --name NAME`.",
+		"NAME STATE PERMISSIONS EXPIRES",
+		row)
+}
+
 func (c *cli) tokenCreateCommand() *cobra.Command {
 	var token control.Token
 	var permissions []string
 	var expires string
-	cmd := c.stateful("create --name NAME", "Make a token for a client; it is shown once", cobra.NoArgs,
-		func(ctx context.Context, client *control.Client, _ []string) (err error) {
-			for _, permission := range permissions {
-				token.Permissions = append(token.Permissions, control.Permission(strings.TrimSpace(permission)))
-			}
-			if expires != "" && expires != "never" {
-				lifetime, err := control.ParseDuration(expires)
-				if err != nil {
-					return err
-				}
-				token.ExpiresAt = time.Now().Add(lifetime)
-			}
-			for i, dir := range token.Workspaces {
-				if token.Workspaces[i], err = absolute(dir); err != nil {
-					return err
-				}
-			}
-			if token, err = client.CreateToken(ctx, token); err != nil {
+	run := func(ctx context.Context, client *control.Client, _ []string) (err error) {
+		for _, permission := range permissions {
+			token.Permissions = append(token.Permissions, control.Permission(strings.TrimSpace(permission)))
+		}
+		if expires != "" && expires != "never" {
+			lifetime, err := control.ParseDuration(expires)
+			if err != nil {
 				return err
 			}
-			c.noteClosedFolders(ctx, client, token.Workspaces)
-			return c.showToken(token, nil)
-		})
+			token.ExpiresAt = time.Now().Add(lifetime)
+		}
+		for i, dir := range token.Workspaces {
+			if token.Workspaces[i], err = absolutePath(dir); err != nil {
+				return err
+			}
+		}
+		if token, err = client.CreateToken(ctx, token); err != nil {
+			return err
+		}
+		c.noteClosedFolders(ctx, client, token.Workspaces)
+		return c.showToken(token, nil)
+	}
+	cmd := c.stateCommand("create --name NAME", "Make a token for a client; it is shown once", cobra.NoArgs, run)
 	flags := cmd.Flags()
 	flags.StringVar(&token.Name, "name", "", "the client's name, as pop-ups and the activity record show it")
 	flags.StringSliceVar(&permissions, "permissions", nil, "any of read, write and destructive (default all)")
@@ -81,13 +82,15 @@ func (c *cli) tokenCreateCommand() *cobra.Command {
 	return cmd
 }
 
-// noteClosedFolders says that a token only narrows: it opens no folder.
+// noteClosedFolders warns of the folders that are in no workspace, since a token's folders only
+// narrow its access.
 func (c *cli) noteClosedFolders(ctx context.Context, client *control.Client, dirs []string) {
 	open, _ := client.Workspaces(ctx) // it is only a note
 	for _, dir := range dirs {
-		if !slices.ContainsFunc(open, func(w control.Workspace) bool {
+		overlaps := func(w control.Workspace) bool {
 			return strings.HasPrefix(dir, w.Path) || strings.HasPrefix(w.Path, dir)
-		}) {
+		}
+		if !slices.ContainsFunc(open, overlaps) {
 			c.note("%s is not a workspace, so calls there will ask. Open it with `deskhand workspace add`.", dir)
 		}
 	}
@@ -101,11 +104,11 @@ func (c *cli) showToken(token control.Token, err error) error {
 		c.table([][]string{
 			{"Name", token.Name},
 			{"State", tokenState(token)},
-			{"Permissions", joined(token.Permissions, "")},
+			{"Permissions", commaList(token.Permissions, "")},
 			{"Highest mode", cmp.Or(string(token.MaxMode), "any")},
 			{"Profile", cmp.Or(token.Profile, "the server's")},
-			{"Folders", joined(token.Workspaces, "any")},
-			{"Expires", when(token.ExpiresAt, "never")},
+			{"Folders", commaList(token.Workspaces, "any")},
+			{"Expires", formatTime(token.ExpiresAt, "never")},
 		})
 		if token.Secret != "" {
 			c.say("")
@@ -123,12 +126,4 @@ func tokenState(token control.Token) string {
 		return "expired"
 	}
 	return "active"
-}
-
-// absolute makes a typed path mean the same to a server in another folder.
-func absolute(path string) (string, error) {
-	if strings.HasPrefix(path, "~") || strings.HasPrefix(path, "file://") {
-		return path, nil
-	}
-	return filepath.Abs(path)
 }

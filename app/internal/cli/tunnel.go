@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,7 +21,9 @@ func (c *cli) tunnelCommand() *cobra.Command {
 	flags := server.Flags{StartMode: control.StartTunnel}
 	on := c.tunnelSwitch("on", "Turn the tunnel on, now and at every start", true)
 	cmd := &cobra.Command{
-		Use: "tunnel", Short: "Let ChatGPT in through OpenAI's Secure MCP Tunnel", Args: withUsage(cobra.NoArgs),
+		Use:   "tunnel",
+		Short: "Let ChatGPT in through OpenAI's Secure MCP Tunnel",
+		Args:  withUsage(cobra.NoArgs),
 		Long: "Alone, this is `deskhand serve` with the tunnel on for this run. If Deskhand is running already, it " +
 			"is `deskhand tunnel on`.",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -33,40 +34,44 @@ func (c *cli) tunnelCommand() *cobra.Command {
 		},
 	}
 	addServerFlags(cmd, &flags)
+	status := func(ctx context.Context, client *control.Client, _ []string) error {
+		return c.showTunnel(client.Tunnel(ctx))
+	}
+	update := func(ctx context.Context, client *control.Client, _ []string) error {
+		return c.showTunnel(client.UpdateTunnel(ctx))
+	}
 	cmd.AddCommand(
-		c.stateful("status", "Show whether ChatGPT can get through",
-			cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
-				return c.showTunnel(client.Tunnel(ctx))
-			}),
-		on, c.tunnelSwitch("off", "Turn the tunnel off", false), c.tunnelSetCommand(), c.tunnelKeyCommand(),
+		c.stateCommand("status", "Show whether ChatGPT can get through", cobra.NoArgs, status),
+		on,
+		c.tunnelSwitch("off", "Turn the tunnel off", false),
+		c.tunnelSetCommand(),
+		c.tunnelKeyCommand(),
 		c.tunnelLogsCommand(),
-		c.stateful("update", "Download and check the tunnel client now",
-			cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
-				return c.showTunnel(client.UpdateTunnel(ctx))
-			}),
+		c.stateCommand("update", "Download and check the tunnel client now", cobra.NoArgs, update),
 	)
 	return cmd
 }
 
 func (c *cli) tunnelSwitch(use, short string, enabled bool) *cobra.Command {
-	return c.stateful(use, short, cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
-		return c.showTunnel(client.ChangeTunnel(ctx, control.TunnelChange{Enabled: &enabled}))
-	})
+	return c.stateCommand(use, short,
+		cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
+			return c.showTunnel(client.ChangeTunnel(ctx, control.TunnelChange{Enabled: &enabled}))
+		})
 }
 
 func (c *cli) tunnelSetCommand() *cobra.Command {
 	var change control.TunnelChange
-	cmd := c.stateful("set", "Save the tunnel's settings; an empty value clears one",
-		cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) (err error) {
-			for _, path := range []*string{change.KeyFile, change.Binary} {
-				if path != nil && *path != "" {
-					if *path, err = absolute(*path); err != nil {
-						return err
-					}
+	run := func(ctx context.Context, client *control.Client, _ []string) (err error) {
+		for _, path := range []*string{change.KeyFile, change.Binary} {
+			if path != nil && *path != "" {
+				if *path, err = absolutePath(*path); err != nil {
+					return err
 				}
 			}
-			return c.showTunnel(client.ChangeTunnel(ctx, change))
-		})
+		}
+		return c.showTunnel(client.ChangeTunnel(ctx, change))
+	}
+	cmd := c.stateCommand("set", "Save the tunnel's settings; an empty value clears one", cobra.NoArgs, run)
 	setting := func(name string, to **string, usage string) {
 		cmd.Flags().Func(name, usage, func(value string) error { *to = &value; return nil })
 	}
@@ -86,7 +91,7 @@ func (c *cli) tunnelKeyCommand() *cobra.Command {
 		Use:   "key",
 		Short: "Put the tunnel's API key in the keyring; it is read from standard input",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if len(args) > 0 { // cobra's own error would repeat it
+			if len(args) > 0 { // cobra's own error would print the key
 				return fault.Errorf(fault.InvalidArgument,
 					"the key is not taken as an argument, which other programs can see").
 					WithHint("Run `deskhand tunnel key`, and paste it.")
@@ -122,14 +127,14 @@ func (c *cli) readKey() (string, error) {
 
 func (c *cli) tunnelLogsCommand() *cobra.Command {
 	var count int
-	cmd := c.stateful("logs", "Show the end of the tunnel client's log",
-		cobra.NoArgs, func(ctx context.Context, client *control.Client, _ []string) error {
-			lines, err := client.TunnelLog(ctx, count)
-			if err != nil {
-				return err
-			}
-			return show(c, lines, func() { c.sayLines("", strings.Join(lines, "\n")) })
-		})
+	run := func(ctx context.Context, client *control.Client, _ []string) error {
+		lines, err := client.TunnelLog(ctx, count)
+		if err != nil {
+			return err
+		}
+		return show(c, lines, func() { c.sayLines("", strings.Join(lines, "\n")) })
+	}
+	cmd := c.stateCommand("logs", "Show the end of the tunnel client's log", cobra.NoArgs, run)
 	cmd.Flags().IntVarP(&count, "lines", "n", 100, "how many lines")
 	return cmd
 }
@@ -151,12 +156,18 @@ func (c *cli) showTunnel(tunnel control.Tunnel, err error) error {
 		if tunnel.Enabled && tunnel.State == control.TunnelOff {
 			state = "on, once Deskhand is started"
 		}
-		c.table(slices.DeleteFunc([][]string{
-			{"Tunnel", state}, {"", tunnel.Health.Detail}, {"", tunnel.Health.Action},
-			{"Id", cmp.Or(tunnel.Settings.ID, "none")}, {"Profile", tunnel.Settings.Profile},
-			{"Key", keySources[tunnel.KeySource]}, {"Highest mode", string(tunnel.MaxMode)},
-			{"Client", tunnel.ClientVersion}, {"", tunnel.Warning}, {"Pinned", tunnel.Settings.Version},
+		c.table(withoutEmptyValues([][]string{
+			{"Tunnel", state},
+			{"", tunnel.Health.Detail},
+			{"", tunnel.Health.Action},
+			{"Id", cmp.Or(tunnel.Settings.ID, "none")},
+			{"Profile", tunnel.Settings.Profile},
+			{"Key", keySources[tunnel.KeySource]},
+			{"Highest mode", string(tunnel.MaxMode)},
+			{"Client", tunnel.ClientVersion},
+			{"", tunnel.Warning},
+			{"Pinned", tunnel.Settings.Version},
 			{"Binary", tunnel.Settings.Binary},
-		}, func(row []string) bool { return row[1] == "" }))
+		}))
 	})
 }

@@ -13,11 +13,12 @@ func (c *cli) versionCommand() *cobra.Command {
 		Args:  withUsage(cobra.NoArgs),
 		RunE: func(*cobra.Command, []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
-			return show(c, struct {
+			result := struct {
 				Version  string `json:"version"`
 				Platform string `json:"platform"`
 				Go       string `json:"go"`
-			}{c.program.Version, platform, runtime.Version()}, func() {
+			}{c.program.Version, platform, runtime.Version()}
+			return show(c, result, func() {
 				c.say("deskhand %s (%s, %s)", c.program.Version, platform, runtime.Version())
 			})
 		},

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -9,36 +10,46 @@ import (
 )
 
 const (
-	// headroom is the garbage that may pile up. The MCP SDK's would else set
-	// the collector off every few calls.
+	// headroom is how much garbage may pile up. With less, the MCP SDK's garbage
+	// starts a collection every few calls.
 	headroom = 24 << 20
-	// calm is how long after the last collection the headroom is given back.
-	calm = 2 * time.Second
+	// releaseDelay is how long after the last collection the headroom is given back.
+	releaseDelay = 2 * time.Second
 )
 
 // paceCollector keeps the heap roomy while there is work, and small when there
-// is none. An idle program is collected every two minutes, so nothing polls.
+// is none. It does nothing if the user has set GOGC.
+//
+// It needs no timer of its own to notice work: it runs after each collection,
+// and the runtime collects even an idle program every two minutes.
 func paceCollector() {
-	var released atomic.Uint64 // the collection that gave memory back, which is no sign of work
-	release := time.AfterFunc(calm, func() {
-		released.Store(readMetric(collections) + 1)
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	// The collection that gives memory back is no sign of work, so its number is noted.
+	var releaseCycle atomic.Uint64
+	release := time.AfterFunc(releaseDelay, func() {
+		releaseCycle.Store(readMetric(collectionsMetric) + 1)
 		debug.FreeOSMemory()
 	})
-	var collected func(struct{})
-	collected = func(struct{}) {
+	var afterCollection func(struct{})
+	afterCollection = func(struct{}) {
 		const smallestHeap = 4 << 20 // the runtime scales this by the percentage too
-		debug.SetGCPercent(int(max(100, 100*headroom/max(readMetric(liveBytes), smallestHeap))))
-		if readMetric(collections) != released.Load() {
-			release.Reset(calm)
+		live := max(readMetric(liveBytesMetric), smallestHeap)
+		percent := max(100, 100*headroom/live)
+		debug.SetGCPercent(int(percent))
+		if readMetric(collectionsMetric) != releaseCycle.Load() {
+			release.Reset(releaseDelay)
 		}
-		runtime.AddCleanup(new(*byte), collected, struct{}{})
+		// Nothing refers to this object, so the next collection runs its cleanup.
+		runtime.AddCleanup(new(*byte), afterCollection, struct{}{})
 	}
-	collected(struct{}{})
+	afterCollection(struct{}{})
 }
 
 const (
-	collections = "/gc/cycles/total:gc-cycles"
-	liveBytes   = "/gc/heap/live:bytes"
+	collectionsMetric = "/gc/cycles/total:gc-cycles"
+	liveBytesMetric   = "/gc/heap/live:bytes"
 )
 
 func readMetric(name string) uint64 {

@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/go-gl/glfw/v3.3/glfw"
 )
 
 const probeArgument = "--probe-gui"

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -14,9 +13,11 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
 	"deskhand/tray/internal/prompt"
+	"deskhand/tray/internal/wording"
 )
 
 // approvals is the pop-up: it shows the request whose turn it is.
@@ -25,14 +26,14 @@ type approvals struct {
 	window  *prompt.Window
 	queue   []control.Approval
 	failure string // of the last answer to the request shown
-	// denied is the client that was denied last. If it is back at once, it may never stop.
+	// denied is the client that was denied last. If it asks again at once, "Deny all" is offered.
 	denied   string
 	deniedAt time.Time
 }
 
 func newApprovals(u *ui) *approvals {
 	a := &approvals{ui: u, window: prompt.New(u.app, "Deskhand: approval needed")}
-	u.on(watch(u.link, (*control.Client).Approvals, a.setQueue), control.EventApprovals)
+	u.On(link.Watch(u.Link, (*control.Client).Approvals, a.setQueue), control.EventApprovals)
 	return a
 }
 
@@ -51,13 +52,13 @@ func (a *approvals) setQueue(queue []control.Approval) {
 		question.DismissAll = prompt.Choice{Label: "Deny all", Key: fyne.KeyD, Choose: a.denyAll}
 		a.window.Ask(question)
 	}
-	a.window.OfferDismissAll(len(queue) > 1 || request.Client == a.denied && time.Since(a.deniedAt) < time.Minute)
+	askedAgain := request.Client == a.denied && time.Since(a.deniedAt) < time.Minute
+	a.window.OfferDismissAll(len(queue) > 1 || askedAgain)
 	a.window.SetBadge(queueBadge(len(queue)))
 	notice := a.failure
 	if notice == "" && !request.Waiting {
-		notice = fmt.Sprintf("The agent has stopped waiting. If you allow this, it runs only when the agent comes "+
-			"back for it. The request ends at %s.",
-			request.ExpiresAt.Local().Format("15:04"))
+		notice = "The agent has stopped waiting. If you allow this, it runs only when the agent comes back for it. " +
+			"The request ends at " + request.ExpiresAt.Local().Format("15:04") + "."
 	}
 	a.window.SetNotice(notice)
 }
@@ -70,8 +71,8 @@ func queueBadge(length int) string {
 }
 
 func (a *approvals) denyAll(input prompt.Input) {
-	a.ui.act("deny the requests", func(ctx context.Context) error {
-		return errorOf(a.ui.client.DenyAll(ctx, control.Dismissal{Reason: input.Field}))
+	a.ui.Send("deny the requests", func(ctx context.Context) error {
+		return link.ErrorOf(a.ui.Client.DenyAll(ctx, control.Dismissal{Reason: input.Field}))
 	})
 }
 
@@ -82,13 +83,13 @@ func (a *approvals) answer(request control.Approval, answer control.Answer) {
 		a.deniedAt = time.Now()
 	}
 	go func() {
-		err := a.ui.client.Answer(a.ui.ctx, id, answer)
+		err := a.ui.Client.Answer(a.ui.Ctx, id, answer)
 		if err == nil || fault.CodeOf(err) == fault.NotFound {
 			return // an event takes it off the queue
 		}
-		a.ui.do(func() {
+		a.ui.Do(func() {
 			if a.window.Showing() != id {
-				a.ui.window.report("Could not record your answer", err)
+				a.ui.Report("Could not record your answer", err)
 				return
 			}
 			a.failure = "Your answer was not recorded: " + err.Error()
@@ -116,10 +117,10 @@ func approvalQuestion(request control.Approval, answer func(control.Answer)) pro
 				Name:   "The agent's words",
 				Icon:   theme.AccountIcon(),
 				Colour: look.Muted,
-				Texts:  labelled("The agent says: ", present(request.AgentReason)),
+				Texts:  labelled("The agent says: ", wording.ListOf(request.AgentReason)),
 			},
 		},
-		Sections: previewSections(request.Preview),
+		Sections: listing.Preview(request.Preview),
 		Terms: []prompt.Facts{
 			{
 				Name:   "An hour, or always",
@@ -140,7 +141,7 @@ func approvalQuestion(request control.Approval, answer func(control.Answer)) pro
 	if request.Workspace != "" {
 		question.Option, question.OptionFor = "Also add as a workspace:", request.Workspace
 	}
-	// Not "once": a rule, a server or a pairing stays.
+	// The label is not "Allow once", because a rule, a server or a pairing stays after it is allowed.
 	question.Choices = []prompt.Choice{allow("Allow", fyne.KeyA, control.AllowOnce)}
 	if len(request.Grants) > 0 {
 		question.Choices = []prompt.Choice{
@@ -161,7 +162,12 @@ func labelled(label string, texts []string) []string {
 }
 
 func undoFacts(request control.Approval) prompt.Facts {
-	facts := prompt.Facts{Name: "Undo", Icon: theme.WarningIcon(), Colour: look.Bad, Texts: present(request.UndoNote)}
+	facts := prompt.Facts{
+		Name:   "Undo",
+		Icon:   theme.WarningIcon(),
+		Colour: look.Bad,
+		Texts:  wording.ListOf(request.UndoNote),
+	}
 	switch request.Reversibility {
 	case control.NoChange:
 		facts.Icon = theme.VisibilityIcon()
@@ -173,30 +179,4 @@ func undoFacts(request control.Approval) prompt.Facts {
 		facts.Colour = look.Caution
 	}
 	return facts
-}
-
-// diffSaysAll reports that the list of files only repeats the diff's header.
-func diffSaysAll(preview control.Preview) bool {
-	path, changed := strings.CutPrefix(preview.Files[0], "change ")
-	return len(preview.Files) == 1 && changed && strings.HasPrefix(preview.Diff, "--- "+path+"\n+++ "+path+"\n")
-}
-
-func previewSections(preview control.Preview) []listing.Section {
-	var sections []listing.Section
-	if len(preview.Steps) > 0 {
-		sections = append(sections, listing.List("Steps", preview.Steps))
-	}
-	if preview.Dir != "" {
-		sections = append(sections, listing.Value("In the folder", preview.Dir))
-	}
-	if preview.Command != "" {
-		sections = append(sections, listing.Text("Command", preview.Command))
-	}
-	if len(preview.Files) > 0 && !diffSaysAll(preview) {
-		sections = append(sections, listing.List("Files", preview.Files))
-	}
-	if preview.Diff != "" {
-		sections = append(sections, listing.Diff("Changes", preview.Diff))
-	}
-	return sections
 }

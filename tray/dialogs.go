@@ -4,30 +4,32 @@ package tray
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"strings"
 
 	"fyne.io/fyne/v2"
-	"github.com/pkg/browser"
+	"fyne.io/fyne/v2/theme"
 
 	"deskhand/server/control"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
 	"deskhand/tray/internal/prompt"
+	"deskhand/tray/internal/wording"
 )
 
-// These are what the menu and the window both offer.
+// These are the questions of ui.dialog: at Stop, at Quit, and when the server cannot start.
 
 func (u *ui) stop() {
 	// Stop is the emergency brake, so it comes before any question.
-	u.act("stop", func(ctx context.Context) error {
-		if _, err := u.client.Stop(ctx); err != nil {
+	u.Send("stop", func(ctx context.Context) error {
+		if _, err := u.Client.Stop(ctx); err != nil {
 			return err
 		}
-		jobs, err := u.activeJobs(ctx)
+		jobs, err := u.ActiveJobs(ctx)
 		if len(jobs) == 0 {
 			return err
 		}
-		u.do(func() {
+		u.Do(func() {
 			question := jobsQuestion("has stopped", jobs)
 			question.Dismiss = u.dialogChoice("Leave running", "", func() {})
 			question.Choices = []prompt.Choice{u.dialogChoice("End jobs", fyne.KeyE, func() { u.endJobs(func() {}) })}
@@ -38,13 +40,13 @@ func (u *ui) stop() {
 }
 
 func (u *ui) quit() {
-	if u.client == nil {
+	if u.Client == nil {
 		u.app.Quit()
 		return
 	}
 	go func() {
-		jobs, _ := u.activeJobs(u.ctx) // a server that cannot say is no reason to stay
-		u.do(func() {
+		jobs, _ := u.ActiveJobs(u.Ctx) // if the server cannot list its jobs, quit anyway
+		u.Do(func() {
 			if len(jobs) == 0 {
 				u.app.Quit()
 				return
@@ -60,6 +62,20 @@ func (u *ui) quit() {
 	}()
 }
 
+// offerToQuit is for a desktop without a tray, where a closed window could not be opened again.
+func (u *ui) offerToQuit() {
+	const explanation = "This desktop has no tray, so the window is the only way to reach Deskhand. " +
+		"To keep agents working, minimise it instead."
+	u.dialog.Ask(prompt.Question{
+		ID:      "close",
+		Who:     "Deskhand",
+		Title:   "Quit Deskhand?",
+		Facts:   []prompt.Facts{{Colour: look.Accent, Texts: []string{explanation}}},
+		Dismiss: u.dialogChoice("Keep running", "", func() {}),
+		Choices: []prompt.Choice{u.dialogChoice("Quit", fyne.KeyQ, u.quit)},
+	})
+}
+
 func (u *ui) dialogChoice(label string, key fyne.KeyName, action func()) prompt.Choice {
 	return prompt.Choice{Label: label, Key: key, Choose: func(prompt.Input) {
 		u.dialog.Close()
@@ -67,59 +83,50 @@ func (u *ui) dialogChoice(label string, key fyne.KeyName, action func()) prompt.
 	}}
 }
 
-// activeJobs describes, one a line, the jobs that outlive Stop and Quit.
-func (u *ui) activeJobs(ctx context.Context) ([]string, error) {
-	jobs, err := u.client.Jobs(ctx)
-	var lines []string
-	for _, job := range jobs {
-		if job.Status.Active() {
-			lines = append(lines, fmt.Sprintf("%s   (%s, in %s)", job.Command, job.Client, job.Dir))
-		}
-	}
-	return lines, err
-}
-
 func jobsQuestion(verb string, jobs []string) prompt.Question {
+	const explanation = "Jobs run without Deskhand. It finds them again, with their output, when it next starts."
 	return prompt.Question{
-		ID: "jobs", Who: "Deskhand", Verb: verb, Title: look.Count(len(jobs), "job") + " will go on running",
-		Facts: []prompt.Facts{
-			{
-				Colour: look.Accent,
-				Texts: []string{
-					"Jobs run without Deskhand. It finds them again, with their output, when it next starts.",
-				},
-			},
-		},
+		ID:       "jobs",
+		Who:      "Deskhand",
+		Verb:     verb,
+		Title:    look.Count(len(jobs), "job") + " will go on running",
+		Facts:    []prompt.Facts{{Colour: look.Accent, Texts: []string{explanation}}},
 		Sections: []listing.Section{listing.List("Jobs", jobs)},
 	}
 }
 
 func (u *ui) endJobs(then func()) {
-	u.act("end the jobs", func(ctx context.Context) error {
-		_, err := u.client.CancelJobs(ctx)
+	u.Send("end the jobs", func(ctx context.Context) error {
+		_, err := u.Client.CancelJobs(ctx)
 		if err == nil {
-			u.do(then)
+			u.Do(then)
 		}
 		return err
 	})
 }
 
-func (u *ui) copyConfig(transport control.Transport) {
-	ask(u.link, "make a client config", func(ctx context.Context) (control.ClientConfig, error) {
-		return u.client.NewClientConfig(ctx, transport)
-	}, func(config control.ClientConfig) {
-		// On Windows a notification's text reaches PowerShell unescaped: keep it fixed.
-		const copied = "Copied. Paste it into the MCP settings of your client."
-		u.app.Clipboard().SetContent(config.Text)
-		if u.window.visible {
-			u.window.tell(copied, look.Good)
-			return
-		}
-		go u.app.SendNotification(fyne.NewNotification("Deskhand", copied))
-	})
-}
-
-// reveal opens a file or a folder in the program that the user has for it.
-func (u *ui) reveal(path string) {
-	u.act("open "+path, func(context.Context) error { return browser.OpenURL(path) })
+func (u *ui) failureQuestion(err error, retry func()) prompt.Question {
+	advice := prompt.Facts{Name: "What to do", Colour: look.Accent, Texts: wording.ListOf(wording.Hint(err))}
+	choices := []prompt.Choice{u.dialogChoice("Retry", fyne.KeyR, retry)}
+	if damage, ok := errors.AsType[*control.RestorableError](err); ok {
+		advice.Texts = strings.SplitAfter(damage.Copy.Loses, ". ")
+		choices = append(choices, u.dialogChoice("Restore the copy", fyne.KeyC, func() {
+			if err := damage.Request(); err != nil {
+				u.opened(nil, err, retry)
+				return
+			}
+			retry()
+		}))
+	}
+	return prompt.Question{
+		ID:    "failure",
+		Who:   "Deskhand",
+		Title: "Deskhand could not start",
+		Facts: []prompt.Facts{
+			{Name: "Cause", Icon: theme.ErrorIcon(), Colour: look.Bad, Texts: []string{err.Error()}},
+			advice,
+		},
+		Dismiss: prompt.Choice{Label: "Quit", Choose: func(prompt.Input) { u.app.Quit() }},
+		Choices: choices,
+	}
 }

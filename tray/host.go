@@ -11,10 +11,11 @@ func HasHost(ctx context.Context) bool {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	first := make(chan bool, 1)
-	return native.WatchTrayHost(ctx, func(present bool) {
+	possible := native.WatchTrayHost(ctx, func(present bool) {
 		select {
 		case first <- present:
 		default:
 		}
-	}) && <-first
+	})
+	return possible && <-first
 }

@@ -4,15 +4,11 @@ package tray
 
 import (
 	"slices"
-	"time"
-
-	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/theme"
 
 	"deskhand/server/control"
-	"deskhand/tray/internal/listing"
-	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/prompt"
+	"deskhand/tray/internal/wording"
 )
 
 // recovery asks about operations whose outcome a crash left unknown.
@@ -25,7 +21,7 @@ type recovery struct {
 
 func newRecovery(u *ui) *recovery {
 	r := &recovery{ui: u, window: prompt.New(u.app, "Deskhand: uncertain operation"), postponed: map[string]bool{}}
-	u.on(watch(u.link, (*control.Client).Uncertain, r.setUncertain), control.EventRecovery)
+	u.On(link.Watch(u.Link, (*control.Client).Uncertain, r.setUncertain), control.EventRecovery)
 	return r
 }
 
@@ -44,7 +40,7 @@ func (r *recovery) setUncertain(uncertain []control.Uncertain) {
 			r.postponed[id] = true
 			r.setUncertain(r.uncertain)
 		}
-		r.window.Ask(uncertainQuestion(due[0], func(resolution control.Resolution) {
+		r.window.Ask(wording.UncertainQuestion(due[0], func(resolution control.Resolution) {
 			go r.settle(id, resolution)
 		}, later))
 	}
@@ -58,43 +54,9 @@ func (r *recovery) review() {
 	r.window.Raise()
 }
 
-func uncertainQuestion(operation control.Uncertain, answer func(control.Resolution), later func()) prompt.Question {
-	settle := func(label string, key fyne.KeyName, resolution control.Resolution) prompt.Choice {
-		return prompt.Choice{Label: label, Key: key, Choose: func(prompt.Input) { answer(resolution) }}
-	}
-	question := prompt.Question{
-		ID: operation.OperationID, Who: operation.Client, Title: operation.Summary,
-		Verb: "tried " + operation.Tool + " on " + operation.StartedAt.Local().Format(time.Stamp),
-		Facts: []prompt.Facts{
-			{
-				Icon:   theme.WarningIcon(),
-				Colour: look.Caution,
-				Texts:  []string{"Deskhand stopped in the middle of this, and cannot tell whether it took effect."},
-			},
-			{Colour: look.Muted, Texts: []string{"Nothing is run again, whatever you answer."}},
-		},
-		Sections: []listing.Section{listing.List("Evidence", operation.Evidence)},
-		Dismiss:  prompt.Choice{Label: "Later", Choose: func(prompt.Input) { later() }},
-	}
-	if operation.CanUndo {
-		question.Terms = []prompt.Facts{
-			{
-				Icon:   theme.ContentUndoIcon(),
-				Colour: look.Muted,
-				Texts:  []string{"“Undo it” will " + operation.UndoOutcome + "."},
-			},
-		}
-		question.Choices = []prompt.Choice{settle("Undo it", fyne.KeyU, control.UndoIt)}
-	}
-	question.Choices = append(question.Choices,
-		settle("It did not happen", fyne.KeyN, control.DidNotOccur),
-		settle("It happened", fyne.KeyY, control.Happened))
-	return question
-}
-
 func (r *recovery) settle(id string, resolution control.Resolution) {
-	if err := r.ui.client.Settle(r.ui.ctx, id, resolution); err != nil {
-		r.ui.do(func() {
+	if err := r.ui.Client.Settle(r.ui.Ctx, id, resolution); err != nil {
+		r.ui.Do(func() {
 			if r.window.Showing() == id {
 				r.window.SetNotice("That did not work: " + err.Error())
 			}

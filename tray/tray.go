@@ -1,34 +1,33 @@
 //go:build !headless
 
-// Package tray is Deskhand's face: the icon, its menu, the pop-ups and the
-// window. It draws what the operator's API says, and holds no logic of its own.
+// Package tray is Deskhand's icon, its menu and the pop-ups. The main window is in
+// internal/pages. Both only draw what the operator's API says.
 package tray
 
 import (
 	"context"
-	"errors"
-	"strings"
 	"sync"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/theme"
 
 	"deskhand/assets"
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/look"
 	"deskhand/tray/internal/native"
+	"deskhand/tray/internal/pages"
 	"deskhand/tray/internal/prompt"
 )
 
 // ui is the running interface. Its members belong to Fyne's goroutine.
 type ui struct {
-	*link
+	*link.Link
 	app fyne.App
-	// hosted says that something shows the tray icon.
-	hosted bool
+	// hasTray says that something shows the tray icon.
+	hasTray bool
 
 	menu      *menu
-	window    *window
+	window    *pages.Window
 	approvals *approvals
 	recovery  *recovery
 	// dialog asks the remaining questions: a failed start, Stop, Quit.
@@ -42,8 +41,9 @@ func Run(ctx context.Context, app fyne.App, connect func() (*control.Client, err
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	u := newUI(ctx, app)
-	if native.WatchTrayHost(ctx, func(present bool) { u.do(func() { u.setHosted(present) }) }) {
-		u.menu.shelf, _ = app.(shelf)
+	trayChanged := func(present bool) { u.Do(func() { u.setHasTray(present) }) }
+	if native.WatchTrayHost(ctx, trayChanged) {
+		u.menu.tray, _ = app.(systemTray)
 		u.menu.update()
 	}
 	var opening sync.WaitGroup
@@ -52,7 +52,7 @@ func Run(ctx context.Context, app fyne.App, connect func() (*control.Client, err
 	open = func() {
 		opening.Go(func() {
 			client, err := connect()
-			u.do(func() { u.opened(client, err, open) })
+			u.Do(func() { u.opened(client, err, open) })
 		})
 	}
 	app.Lifecycle().SetOnStarted(func() {
@@ -62,95 +62,80 @@ func Run(ctx context.Context, app fyne.App, connect func() (*control.Client, err
 	})
 	app.Run()
 	cancel()
-	return u.failure
+	return u.Failure
 }
 
 func newUI(ctx context.Context, app fyne.App) *ui {
 	app.Settings().SetTheme(look.Theme())
 	app.SetIcon(icon(assets.Running))
-	u := &ui{link: &link{ctx: ctx, queue: fyne.Do}, app: app, hosted: true}
-	u.window = newWindow(u)
-	u.report = u.window.report
+	u := &ui{Link: &link.Link{Ctx: ctx, Queue: fyne.Do}, app: app, hasTray: true}
+	u.window = pages.New(app, u.Link, pages.Host{
+		HasTray:         func() bool { return u.hasTray },
+		Uncertain:       func() []control.Uncertain { return u.recovery.uncertain },
+		AnswerApprovals: func() { u.approvals.window.Raise() },
+		ReviewUncertain: func() { u.recovery.review() },
+		Stop:            u.stop,
+		Quit:            u.quit,
+		OfferToQuit:     u.offerToQuit,
+	})
+	u.Report = u.window.Report
 	u.approvals = newApprovals(u)
 	u.recovery = newRecovery(u)
 	u.dialog = prompt.New(app, "Deskhand: question")
 	u.menu = &menu{
-		link:   u.link,
-		answer: u.approvals.window.Raise,
-		stop:   u.stop,
-		quit:   u.quit,
-		views:  u.viewItems,
-		extras: u.setupItems,
+		Link:       u.Link,
+		answer:     u.approvals.window.Raise,
+		stop:       u.stop,
+		quit:       u.quit,
+		viewItems:  u.viewItems,
+		extraItems: u.setupItems,
 	}
 	app.Lifecycle().SetOnEnteredForeground(func() {
 		for _, window := range []*prompt.Window{u.approvals.window, u.recovery.window, u.dialog} {
 			window.Disarm()
 		}
-		u.window.entered()
+		u.window.GainedFocus()
 	})
-	app.Lifecycle().SetOnExitedForeground(u.window.left)
-	u.on(watch(u.link, (*control.Client).Status, u.setStatus), control.EventStatus)
+	app.Lifecycle().SetOnExitedForeground(u.window.LostFocus)
+	u.FollowStatus(func(previous control.Status) {
+		u.menu.update()
+		u.window.StatusChanged(previous)
+	})
 	return u
 }
 
 func (u *ui) viewItems() (items []*fyne.MenuItem) {
 	if uncertain := len(u.recovery.uncertain); uncertain > 0 {
-		items = append(items, item("Review "+look.Count(uncertain, "uncertain operation")+"…", true, u.recovery.review))
+		label := "Review " + look.Count(uncertain, "uncertain operation") + "…"
+		items = append(items, menuItem(label, true, u.recovery.review))
 	}
-	return append(items, item("Open Deskhand", true, u.raise))
+	return append(items, menuItem("Open Deskhand", true, u.raise))
 }
 
 func (u *ui) setupItems() []*fyne.MenuItem {
+	running := u.Status.State == control.StateRunning
 	return []*fyne.MenuItem{
-		item("Add workspace…", true, func() {
-			u.window.open(accessPage)
-			u.chooseWorkspace()
-		}),
-		item("Connect a client…", true, u.window.opener(clientsPage)),
+		menuItem("Add workspace…", true, u.window.ShowAddWorkspace),
+		menuItem("Connect a client…", true, u.window.ShowClients),
 		submenu("Copy client config",
-			item("For a client that takes a URL", u.status.State == control.StateRunning, func() {
-				u.copyConfig(control.HTTP)
-			}),
-			item("For a client that starts a command", true, func() { u.copyConfig(control.Stdio) })),
-	}
-}
-
-func (u *ui) failureQuestion(err error, retry func()) prompt.Question {
-	advice := prompt.Facts{Name: "What to do", Colour: look.Accent, Texts: present(hint(err))}
-	choices := []prompt.Choice{u.dialogChoice("Retry", fyne.KeyR, retry)}
-	if damage, ok := errors.AsType[*control.RestorableError](err); ok {
-		advice.Texts = strings.SplitAfter(damage.Copy.Loses, ". ")
-		choices = append(choices, u.dialogChoice("Restore the copy", fyne.KeyC, func() {
-			if err := damage.Request(); err != nil {
-				u.opened(nil, err, retry)
-				return
-			}
-			retry()
-		}))
-	}
-	return prompt.Question{
-		ID: "failure", Who: "Deskhand", Title: "Deskhand could not start",
-		Facts: []prompt.Facts{
-			{Name: "Cause", Icon: theme.ErrorIcon(), Colour: look.Bad, Texts: []string{err.Error()}},
-			advice,
-		},
-		Dismiss: prompt.Choice{Label: "Quit", Choose: func(prompt.Input) { u.app.Quit() }},
-		Choices: choices,
+			menuItem("For a client that takes a URL", running, func() { u.window.CopyClientConfig(control.HTTP) }),
+			menuItem("For a client that starts a command", true, func() { u.window.CopyClientConfig(control.Stdio) }),
+		),
 	}
 }
 
 func (u *ui) opened(client *control.Client, err error, retry func()) {
-	u.failure = err
+	u.Failure = err
 	if err != nil {
 		u.menu.update()
 		u.dialog.Ask(u.failureQuestion(err, retry))
 		return
 	}
-	u.client = client
+	u.Client = client
 	go func() {
-		err := u.listen(u.raise)
-		u.do(func() {
-			u.failure = err
+		err := u.Listen(u.raise)
+		u.Do(func() {
+			u.Failure = err
 			u.app.Quit()
 		})
 	}()
@@ -158,37 +143,22 @@ func (u *ui) opened(client *control.Client, err error, retry func()) {
 
 // raise opens the window, under whatever waits for an answer.
 func (u *ui) raise() {
-	if u.client != nil {
-		u.window.show()
+	if u.Client != nil {
+		u.window.Show()
 	}
 	u.dialog.Raise()
 	u.approvals.window.Raise()
 }
 
-func (u *ui) setStatus(status control.Status) {
-	first := u.status.State == ""
-	wasDown := failedToStart(u.status)
-	u.status = status
-	u.redraw()
-	switch {
-	case failedToStart(status) && !wasDown:
-		u.window.open(overviewPage)
-	case first && status.Fresh:
-		u.window.open(welcomePage)
-	case first && !u.hosted:
-		u.window.show()
-	}
-}
-
 func (u *ui) redraw() {
 	u.menu.update()
-	u.window.redraw()
+	u.window.Redraw()
 }
 
-// setHosted opens the window when no tray is left to reach the app by.
-func (u *ui) setHosted(hosted bool) {
-	if u.hosted && !hosted && u.status.State != "" {
-		u.window.show()
+// setHasTray opens the window when no tray is left to reach the app by.
+func (u *ui) setHasTray(present bool) {
+	if u.hasTray && !present && u.Status.State != "" {
+		u.window.Show()
 	}
-	u.hosted = hosted
+	u.hasTray = present
 }

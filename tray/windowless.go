@@ -13,6 +13,7 @@ import (
 	"github.com/fyne-io/image/ico"
 
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/native"
 )
 
@@ -26,44 +27,52 @@ func RunWindowless(ctx context.Context, client *control.Client) error {
 		return nil
 	}
 	work := make(chan func())
-	l := &link{ctx: ctx, client: client, queue: func(f func()) {
+	queue := func(f func()) {
 		select {
 		case work <- f:
 		case <-ctx.Done():
 		}
-	}}
+	}
+	l := &link.Link{Ctx: ctx, Client: client, Queue: queue}
 	var problem []*fyne.MenuItem
 	m := &menu{
-		link: l, answer: l.openPanel, quit: quit,
-		stop:   func() { l.act("stop", func(ctx context.Context) error { return errorOf(client.Stop(ctx)) }) },
-		views:  func() []*fyne.MenuItem { return []*fyne.MenuItem{item("Open the web panel", true, l.openPanel)} },
-		extras: func() []*fyne.MenuItem { return problem },
+		Link:   l,
+		answer: l.OpenPanel,
+		quit:   quit,
+		stop: func() {
+			l.Send("stop", func(ctx context.Context) error { return link.ErrorOf(client.Stop(ctx)) })
+		},
+		viewItems: func() []*fyne.MenuItem {
+			return []*fyne.MenuItem{menuItem("Open the web panel", true, l.OpenPanel)}
+		},
+		extraItems: func() []*fyne.MenuItem { return problem },
 	}
-	l.report = func(what string, err error) {
+	l.Report = func(what string, err error) {
 		fyne.LogError(what, err)
 		label := control.Clip(control.Visible(what+": "+err.Error()), 100)
-		problem = []*fyne.MenuItem{item(label, false, nil)}
+		problem = []*fyne.MenuItem{menuItem(label, false, nil)}
 		m.update()
 	}
-	l.on(watch(l, (*control.Client).Status, func(status control.Status) {
-		l.status, problem = status, nil
+	l.FollowStatus(func(control.Status) {
+		problem = nil
 		m.update()
-	}), control.EventStatus)
+	})
 
 	gone := make(chan struct{})
 	go func() {
 		runtime.LockOSThread() // Windows sends the icon's messages to the thread that made it
-		systray.Run(func() {
-			l.do(func() {
-				m.shelf = plainShelf{l}
+		onReady := func() {
+			l.Do(func() {
+				m.tray = plainTray{l}
 				systray.SetTitle("Deskhand")
 				systray.SetTooltip("Deskhand")
 				m.update()
 			})
-		}, func() { close(gone) })
+		}
+		systray.Run(onReady, func() { close(gone) })
 	}()
 	ended := make(chan error, 1)
-	go func() { ended <- l.listen(l.openPanel) }()
+	go func() { ended <- l.Listen(l.OpenPanel) }()
 	for {
 		select {
 		case f := <-work:
@@ -72,7 +81,7 @@ func RunWindowless(ctx context.Context, client *control.Client) error {
 			systray.Quit()
 			select {
 			case <-gone:
-			case <-time.After(time.Second): // an icon that never came does not say that it has gone
+			case <-time.After(time.Second): // if the icon never appeared, gone is never closed
 			}
 			if ctx.Err() != nil {
 				return nil
@@ -82,13 +91,13 @@ func RunWindowless(ctx context.Context, client *control.Client) error {
 	}
 }
 
-// plainShelf is the tray without Fyne's driver, which opens a window to keep one.
-type plainShelf struct{ *link }
+// plainTray draws the icon and the menu without Fyne's driver, which needs a window for that.
+type plainTray struct{ *link.Link }
 
-func (p plainShelf) SetSystemTrayIcon(icon fyne.Resource) {
+func (p plainTray) SetSystemTrayIcon(icon fyne.Resource) {
 	content := icon.Content()
 	if runtime.GOOS == "windows" {
-		variant, _ := p.condition()
+		variant, _ := p.Condition()
 		var encoded bytes.Buffer
 		_ = ico.Encode(&encoded, variant.Image(128)) // it writes to memory
 		content = encoded.Bytes()
@@ -96,7 +105,7 @@ func (p plainShelf) SetSystemTrayIcon(icon fyne.Resource) {
 	systray.SetIcon(content)
 }
 
-func (p plainShelf) SetSystemTrayMenu(menu *fyne.Menu) {
+func (p plainTray) SetSystemTrayMenu(menu *fyne.Menu) {
 	systray.ResetMenu()
 	for _, item := range menu.Items {
 		if item.IsSeparator {
@@ -113,14 +122,14 @@ func (p plainShelf) SetSystemTrayMenu(menu *fyne.Menu) {
 	}
 }
 
-func (p plainShelf) wire(added *systray.MenuItem, item *fyne.MenuItem) {
+func (p plainTray) wire(added *systray.MenuItem, item *fyne.MenuItem) {
 	if item.Disabled {
 		added.Disable()
 	}
 	if item.Action != nil {
 		go func() {
 			for range added.ClickedCh {
-				p.do(item.Action)
+				p.Do(item.Action)
 			}
 		}()
 	}

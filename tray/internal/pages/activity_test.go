@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"database/sql"
@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"fyne.io/fyne/v2"
+
+	"deskhand/tray/internal/link"
 )
 
 // remember adds calls "Read file-1" and so on to the record.
@@ -20,7 +22,7 @@ func (u *user) remember(count int) {
 	db, err := sql.Open("sqlite", filepath.Join(u.home, "state", "deskhand.db")+"?_pragma=busy_timeout(60000)")
 	must(u.tb, err)
 	defer db.Close()
-	must(u.tb, errorOf(db.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
+	must(u.tb, link.ErrorOf(db.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
 		INSERT INTO activity (time, request_id, client, tool, summary, targets, command, decision, decided_by, duration_ms, status, operation_id)
 		SELECT unixepoch() * 1000, 'req_' || i, 'agent', 'read_file', 'Read file-' || i || '.', '[]', '', 'allow', 'mode', i % 50, iif(i % 7, 'ok', 'not_found'), '' FROM n`, count)))
 }
@@ -36,7 +38,7 @@ func TestActivityReachesAnyOf100000Calls(t *testing.T) {
 	u.sees("100,002 calls")
 	a := u.window.activity
 
-	a.list.list.ScrollToOffset(50_001 * a.list.pitch)
+	a.list.list.ScrollToOffset(50_001 * a.list.rowHeight)
 	u.sees("file-50000.")
 	was := u.place("Read file-49995.")
 	u.write("newer", "")
@@ -44,13 +46,13 @@ func TestActivityReachesAnyOf100000Calls(t *testing.T) {
 	if now := u.place("Read file-49995."); max(now.Y-was.Y, was.Y-now.Y) > 1 {
 		t.Errorf("a new call moved the row being read from %v to %v", was, now)
 	}
-	if held := len(a.shown.calls); held > stretchRows {
+	if held := len(a.shown.calls); held > heldCalls {
 		t.Errorf("it holds %d calls", held)
 	}
 
 	a.list.list.ScrollToBottom()
 	u.sees("oldest")
-	u.tap(u.place("Read file-1.").AddXY(0, a.list.pitch))
+	u.tap(u.place("Read file-1.").AddXY(0, a.list.rowHeight))
 	u.sees("-before")
 	u.sees("+after")
 	u.press("Undo")
@@ -169,7 +171,7 @@ func BenchmarkActivityScroll(b *testing.B) {
 			u.sees(fmt.Sprintf("file-%d.", count))
 			list := u.window.activity.list
 			for row := 0; b.Loop(); row = (row + 3) % count {
-				list.list.ScrollToOffset(float32(row) * list.pitch)
+				list.list.ScrollToOffset(float32(row) * list.rowHeight)
 				u.await("it is drawn", func() bool { return true })
 			}
 		})

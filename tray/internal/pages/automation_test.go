@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"encoding/json"
@@ -14,7 +14,7 @@ const twoWrites = `"definition": {"name": "tidy", "steps": [
 	{"name": "second", "tool": "write_file", "args": {"path": "b.txt", "content": "b"}}]}`
 
 func (u *user) callWith(tool, args string) bool {
-	reply, err := u.client.Call(u.ctx, control.Call{Tool: tool, Args: json.RawMessage(args)})
+	reply, err := u.link.Client.Call(u.link.Ctx, control.Call{Tool: tool, Args: json.RawMessage(args)})
 	must(u.tb, err)
 	return reply.OK
 }
@@ -31,7 +31,7 @@ func TestWorkflowsAreSteeredFromTheWindow(t *testing.T) {
 	u.callWith("workflow_start", `{"hold": true, `+twoWrites+`}`)
 	u.press("Go on")
 	u.sees("2 of 2 steps")
-	u.showSteps(get(u, (*control.Client).Workflows)[0].ID)
+	u.window.showSteps(get(u, (*control.Client).Workflows)[0].ID)
 	u.sees("second  ·  write_file")
 	if u.read("b.txt") != "b" {
 		t.Fatal("the workflow did not run")
@@ -51,8 +51,12 @@ func TestRulesAreDeletedFromTheWindow(t *testing.T) {
 		added <- u.callWith("automation_create",
 			`{"name": "nightly", "trigger": {"type": "schedule", "cron": "0 3 29 2 *"}, `+twoWrites+`}`)
 	}()
-	u.await("the user is asked", func() bool { return len(u.approvals.queue) == 1 })
-	must(t, u.client.Answer(u.ctx, u.approvals.queue[0].ID, control.Answer{Choice: control.AllowOnce}))
+	var waiting []control.Approval
+	u.await("the user is asked", func() bool {
+		waiting = get(u, (*control.Client).Approvals)
+		return len(waiting) == 1
+	})
+	must(t, u.link.Client.Answer(u.link.Ctx, waiting[0].ID, control.Answer{Choice: control.AllowOnce}))
 	if !<-added {
 		t.Fatal("the rule was not added")
 	}

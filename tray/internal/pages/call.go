@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"cmp"
@@ -16,20 +16,22 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/wording"
 )
 
 // callPane shows one call, with its diff.
 type callPane struct {
-	ui      *ui
+	window  *Window
 	chosen  control.Activity
 	content *fyne.Container
-	moved   func() // it has opened or closed, or shows another call
+	changed func() // called when it opens, closes or shows another call
 }
 
-func newCallPane(u *ui, moved func()) *callPane {
-	p := &callPane{ui: u, content: container.NewStack(), moved: moved}
+func newCallPane(w *Window, changed func()) *callPane {
+	p := &callPane{window: w, content: container.NewStack(), changed: changed}
 	p.content.Hide()
 	return p
 }
@@ -44,17 +46,18 @@ func (p *callPane) update(call control.Activity) {
 func (p *callPane) show(call control.Activity) {
 	p.chosen, p.content.Hidden = call, false
 	p.draw(control.Operation{})
-	p.moved()
+	p.changed()
 	if call.OperationID == "" {
 		return
 	}
-	ask(p.ui.link, "read what it changed", func(ctx context.Context) (control.Operation, error) {
-		operation, err := p.ui.client.Operation(ctx, call.OperationID)
+	fetch := func(ctx context.Context) (control.Operation, error) {
+		operation, err := p.window.link.Client.Operation(ctx, call.OperationID)
 		if fault.CodeOf(err) == fault.NotFound {
 			return control.Operation{Notes: []string{"What it changed is no longer kept."}}, nil
 		}
 		return operation, err
-	}, func(operation control.Operation) {
+	}
+	link.Request(p.window.link, "read what it changed", fetch, func(operation control.Operation) {
 		if p.chosen.ID == call.ID {
 			p.draw(operation)
 		}
@@ -63,7 +66,7 @@ func (p *callPane) show(call control.Activity) {
 
 func (p *callPane) close() {
 	p.chosen, p.content.Hidden = control.Activity{}, true
-	p.moved()
+	p.changed()
 }
 
 func (p *callPane) draw(operation control.Operation) {
@@ -75,18 +78,19 @@ func (p *callPane) draw(operation control.Operation) {
 	if operation.UndoneBy != "" {
 		outcome, colour = "undone", look.Muted
 	}
-	buttons := look.Row(4, quiet(theme.CancelIcon(), p.close))
+	buttons := look.Row(4, bareIconButton(theme.CancelIcon(), p.close))
 	if call.Undoable {
-		undo := primary("Undo", func() { p.ui.undo(call.OperationID) })
+		undo := primaryButton("Undo", func() { p.window.undo(call.OperationID) })
 		undo.Icon = theme.ContentUndoIcon()
 		buttons.Objects = slices.Insert(buttons.Objects, 0, fyne.CanvasObject(container.NewCenter(undo)))
 	}
-	head := look.Between(nil, look.Column(4,
-		look.NewLine(p.ui.withShortPaths(callTitle(call)), look.Strong),
-		look.Between(look.Inset(0, 0, 0, 4, pill(outcome, colour)),
-			look.Middle(look.NewLine(dotted(call.Client, clock(call.Time), took(call)), look.Caption)), nil)), buttons)
-	look.Fill(p.content, look.Under(look.Inset(2, 2, 0, 0, head), 4,
-		listing.NewPlainView(callSections(call, operation)...)))
+	title := look.NewLine(p.window.withShortPaths(callTitle(call)), look.Strong)
+	badge := look.Inset(0, 0, 0, 4, pill(outcome, colour))
+	caption := look.Middle(look.NewLine(joinDots(call.Client, formatTime(call.Time), formatDuration(call)),
+		look.Caption))
+	head := look.Between(nil, look.Column(4, title, look.Between(badge, caption, nil)), buttons)
+	body := listing.NewPlainView(callSections(call, operation)...)
+	look.Fill(p.content, look.Under(look.Inset(2, 2, 0, 0, head), 4, body))
 }
 
 func callSections(call control.Activity, operation control.Operation) []listing.Section {
@@ -96,31 +100,32 @@ func callSections(call control.Activity, operation control.Operation) []listing.
 	}
 	var secrets, facts []string
 	for _, secret := range call.Sensitive {
-		secrets = append(secrets, fmt.Sprintf("%s in the %s (%s)", spaced(secret.Kind), secret.In, secret.Severity))
+		secrets = append(secrets, fmt.Sprintf("%s in the %s (%s)", withSpaces(secret.Kind), secret.In, secret.Severity))
 	}
-	for _, fact := range [][2]string{
-		{"tool", call.Tool},
-		{"decided by", call.DecidedBy},
-		{"operation", call.OperationID},
-		{"request", call.RequestID},
-	} {
-		if fact[1] != "" {
-			facts = append(facts, fmt.Sprintf("%-11s %s", fact[0], fact[1]))
+	addFact := func(name, value string) {
+		if value != "" {
+			facts = append(facts, fmt.Sprintf("%-11s %s", name, value))
 		}
 	}
+	addFact("tool", call.Tool)
+	addFact("decided by", call.DecidedBy)
+	addFact("operation", call.OperationID)
+	addFact("request", call.RequestID)
 	if len(operation.Files) > 0 {
 		call.Targets = nil
 	}
-	return append(previewSections(preview),
-		listing.Notes("Notes", operation.Notes), listing.Notes("Secrets that passed, and were not recorded", secrets),
-		listing.Notes("Targets", call.Targets), listing.Notes("Summary", present(call.Summary)),
+	return append(listing.Preview(preview),
+		listing.Notes("Notes", operation.Notes),
+		listing.Notes("Secrets that passed, and were not recorded", secrets),
+		listing.Notes("Targets", call.Targets),
+		listing.Notes("Summary", wording.ListOf(call.Summary)),
 		listing.Notes("The call", facts))
 }
 
-func (u *ui) callRecord(call control.Activity) record {
+func (w *Window) callRecord(call control.Activity) record {
 	row := record{
-		title:  u.withShortPaths(callTitle(call)),
-		detail: dotted(clock(call.Time), call.Client, call.Tool, took(call)),
+		title:  w.withShortPaths(callTitle(call)),
+		detail: joinDots(formatTime(call.Time), call.Client, call.Tool, formatDuration(call)),
 	}
 	var outcome string
 	outcome, row.icon, row.colour = outcomeOf(call)
@@ -131,7 +136,7 @@ func (u *ui) callRecord(call control.Activity) record {
 		row.flag, row.flagColour = outcome, row.colour
 	}
 	if call.Undoable {
-		row.undo = func() { u.undo(call.OperationID) }
+		row.undo = func() { w.undo(call.OperationID) }
 	}
 	return row
 }
@@ -139,8 +144,8 @@ func (u *ui) callRecord(call control.Activity) record {
 func callTitle(call control.Activity) string { return cmp.Or(call.Summary, call.Command, call.Tool) }
 
 // withShortPaths starts a workspace's paths at its name, so that a row has room for the file's.
-func (u *ui) withShortPaths(text string) string {
-	for _, workspace := range u.status.Workspaces {
+func (w *Window) withShortPaths(text string) string {
+	for _, workspace := range w.link.Status.Workspaces {
 		long := " " + workspace.Path
 		short := " " + filepath.Base(workspace.Path)
 		text = strings.ReplaceAll(text, long+string(filepath.Separator), short+string(filepath.Separator))
@@ -168,11 +173,11 @@ func outcomeOf(call control.Activity) (word string, _ fyne.Resource, colour fyne
 	case fault.Cancelled:
 		return call.Status, theme.CancelIcon(), look.Muted
 	default:
-		return spaced(call.Status), theme.CancelIcon(), look.Bad
+		return withSpaces(call.Status), theme.CancelIcon(), look.Bad
 	}
 }
 
-func took(call control.Activity) string {
+func formatDuration(call control.Activity) string {
 	if call.DurationMS >= 1000 {
 		return fmt.Sprintf("%.1f s", float64(call.DurationMS)/1000)
 	}

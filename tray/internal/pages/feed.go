@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"context"
@@ -9,29 +9,29 @@ import (
 	"deskhand/server/control"
 )
 
-// stretchRows is how many calls are held at once, however many there are.
-const stretchRows = 600
+// heldCalls is how many calls are held at once, however many there are.
+const heldCalls = 600
 
-// stretch is a run of the calls that a filter selects, newest first.
-type stretch struct {
+// callRange is a run of the calls that a filter selects, newest first.
+type callRange struct {
 	filter control.ActivityFilter
 	total  int // of all that it selects
 	first  int // the place of calls[0] among them
 	calls  []control.Activity
 }
 
-func (s stretch) at(index int) (control.Activity, bool) {
-	index -= s.first
-	if index >= 0 && index < len(s.calls) {
-		return s.calls[index], true
+func (r callRange) at(index int) (control.Activity, bool) {
+	index -= r.first
+	if index >= 0 && index < len(r.calls) {
+		return r.calls[index], true
 	}
 	return control.Activity{}, false
 }
 
 // covers reports whether the rows round index are held, with some to scroll into.
-func (s stretch) covers(index int) bool {
-	const spare = stretchRows / 6
-	return s.first <= max(index-spare, 0) && min(index+spare, s.total) <= s.first+len(s.calls)
+func (r callRange) covers(index int) bool {
+	const spare = heldCalls / 6
+	return r.first <= max(index-spare, 0) && min(index+spare, r.total) <= r.first+len(r.calls)
 }
 
 // feed fetches the stretch that the user is looking at.
@@ -40,23 +40,23 @@ type feed struct {
 
 	mu     sync.Mutex
 	wanted control.ActivityFilter
-	// older is how many calls lie below the place in sight, which new calls do
-	// not change. It is negative at the top, which follows them.
+	// older is how many calls lie below the rows in sight. New calls do not change it, so
+	// it marks a fixed place. It is negative while the list is at the top, following new calls.
 	older int
 
-	// These belong to fetch.
+	// Only fetch uses these: the filter that was counted, the newest call seen, and the count.
 	counted control.ActivityFilter
 	newest  int64
 	total   int
 }
 
-func (f *feed) lookAt(filter control.ActivityFilter, older int) {
+func (f *feed) setView(filter control.ActivityFilter, older int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.wanted, f.older = filter, older
 }
 
-func (f *feed) fetch(ctx context.Context) (stretch, error) {
+func (f *feed) fetch(ctx context.Context) (callRange, error) {
 	f.mu.Lock()
 	filter, older := f.wanted, f.older
 	f.mu.Unlock()
@@ -74,20 +74,20 @@ func (f *feed) fetch(ctx context.Context) (stretch, error) {
 			f.newest, f.total = latest[0].ID, f.total+added.Calls
 		}
 	}
-	s := stretch{filter: filter, total: f.total}
+	fetched := callRange{filter: filter, total: f.total}
 	if err != nil || f.total == 0 {
-		return s, err
+		return fetched, err
 	}
 	if older >= 0 {
-		s.first = max(f.total-older-stretchRows/2, 0)
+		fetched.first = max(f.total-older-heldCalls/2, 0)
 	}
 	query.After = 0
 	query.Before = f.newest + 1
-	query.Offset = s.first
-	query.Limit = stretchRows
-	if s.calls, err = f.client.Activity(ctx, query); err == nil && len(s.calls) < stretchRows {
-		f.total = s.first + len(s.calls) // old ones may have been pruned
-		s.total = f.total
+	query.Offset = fetched.first
+	query.Limit = heldCalls
+	if fetched.calls, err = f.client.Activity(ctx, query); err == nil && len(fetched.calls) < heldCalls {
+		f.total = fetched.first + len(fetched.calls) // old ones may have been pruned
+		fetched.total = f.total
 	}
-	return s, err
+	return fetched, err
 }

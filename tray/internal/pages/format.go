@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"slices"
@@ -10,40 +10,16 @@ import (
 	"deskhand/server/control"
 )
 
-var modes = map[control.Mode]struct{ name, meaning, detail string }{
-	control.ModeReadonly: {
-		"Read only", "agents change nothing", "Agents read your workspaces, and can change and run nothing.",
-	},
-	control.ModeAsk: {
-		"Ask", "every change asks", "Agents read your workspaces. Every change and every command asks first.",
-	},
-	control.ModeAuto: {
-		"Auto", "edits in workspaces run, the rest asks",
-		"Edits in workspaces run, and can be undone. Deletes, commands and all else ask first.",
-	},
-	control.ModeTrust: {
-		"Trust", "almost nothing asks", "Agents run commands and change any file unasked, with all your rights.",
-	},
-}
-
-// present is a list of text alone, or an empty one if text is.
-func present(text string) []string {
-	if text == "" {
-		return nil
-	}
-	return []string{text}
-}
-
-// dotted joins the parts that are not empty.
-func dotted(parts ...string) string {
+// joinDots joins the parts that are not empty.
+func joinDots(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ·  ")
 }
 
-// clock is a time of day, with the date if that is not today's.
-func clock(moment time.Time) string { return timeAs(time.TimeOnly, moment) }
+// formatTime is a time of day, with the date if that is not today's.
+func formatTime(moment time.Time) string { return timeAs(time.TimeOnly, moment) }
 
-// minute is clock without the seconds.
-func minute(moment time.Time) string { return timeAs("15:04", moment) }
+// formatMinute is a time of day without the seconds, and with the date if that is not today's.
+func formatMinute(moment time.Time) string { return timeAs("15:04", moment) }
 
 func timeAs(layout string, moment time.Time) string {
 	moment = moment.Local()
@@ -57,14 +33,14 @@ func lastSeen(moment time.Time) string {
 	if moment.IsZero() {
 		return "Not seen yet"
 	}
-	return "Last seen " + minute(moment)
+	return "Last seen " + formatMinute(moment)
 }
 
-// spaced turns a name on the wire into words.
-func spaced[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }
+// withSpaces turns a name such as rolled_back into words.
+func withSpaces[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }
 
-// sentence gives an error's message a capital and a full stop.
-func sentence(text string) string {
+// asSentence gives an error's message a capital and a full stop.
+func asSentence(text string) string {
 	if text == "" {
 		return ""
 	}

@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"slices"
@@ -14,7 +14,7 @@ func FuzzQuotedWordsOfACommandStayWhole(f *testing.F) {
 		if program == "" || strings.Contains(program+argument, `"`) {
 			return
 		}
-		entry, ok := typedEntry("a", `"`+program+`" --flag="`+argument+`"`, extras)
+		entry, ok := parseServerForm("a", `"`+program+`" --flag="`+argument+`"`, extras)
 		if ok && (entry.Command != program || !slices.Equal(entry.Args, []string{"--flag=" + argument}) ||
 			len(entry.Env) > strings.Count(extras, "\n")+1) {
 			t.Fatalf("it comes to %+v", entry)

@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"context"
@@ -19,6 +19,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/testenv"
 	"deskhand/server/worker"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/look"
 )
 
@@ -29,7 +30,8 @@ func TestMain(m *testing.M) {
 
 // user works the window of a real server, on Fyne's software driver, by what they read.
 type user struct {
-	*ui
+	window          *Window
+	link            *link.Link
 	tb              testing.TB
 	home, workspace string
 	work            chan func()
@@ -54,9 +56,16 @@ func newUser(tb testing.TB) *user {
 	must(tb, err)
 	tb.Cleanup(func() { must(tb, running.Close()) })
 	must(tb, running.Start(tb.Context()))
-	u.ui = newUI(tb.Context(), test.NewTempApp(tb))
-	u.queue = func(f func()) { u.work <- f }
-	u.opened(running.Client(), nil, nil)
+	u.link = &link.Link{Ctx: tb.Context(), Client: running.Client(), Queue: func(f func()) { u.work <- f }}
+	app := test.NewTempApp(tb)
+	app.Settings().SetTheme(look.Theme())
+	u.window = New(app, u.link, Host{
+		HasTray:   func() bool { return true },
+		Uncertain: func() []control.Uncertain { return nil },
+	})
+	u.link.Report = u.window.Report
+	u.link.FollowStatus(u.window.StatusChanged)
+	go func() { _ = u.link.Listen(u.window.Show) }() // it ends with the test
 	u.await("the first start opens the window", func() bool { return u.window.visible })
 	u.window.frame.Resize(fyne.NewSize(1060, 1000)) // so that nothing needs scrolling to
 	return u
@@ -64,10 +73,10 @@ func newUser(tb testing.TB) *user {
 
 // trusting opens the folder, and lets commands run unasked.
 func (u *user) trusting() *user {
-	must(u.tb, errorOf(u.client.AddWorkspace(u.ctx, control.Workspace{Path: u.workspace})))
-	must(u.tb, errorOf(u.client.SetMode(u.ctx, control.ModeTrust)))
+	must(u.tb, link.ErrorOf(u.link.Client.AddWorkspace(u.link.Ctx, control.Workspace{Path: u.workspace})))
+	must(u.tb, link.ErrorOf(u.link.Client.SetMode(u.link.Ctx, control.ModeTrust)))
 	// Paths are shortened by the workspaces that the window knows of.
-	u.await("the window knows the workspace", func() bool { return len(u.status.Workspaces) > 0 })
+	u.await("the window knows the workspace", func() bool { return len(u.link.Status.Workspaces) > 0 })
 	return u
 }
 
@@ -175,7 +184,7 @@ func (u *user) call(tool string, args map[string]string) bool {
 	u.tb.Helper()
 	encoded, err := json.Marshal(args)
 	must(u.tb, err)
-	reply, err := u.client.Call(u.ctx, control.Call{Tool: tool, Args: encoded})
+	reply, err := u.link.Client.Call(u.link.Ctx, control.Call{Tool: tool, Args: encoded})
 	must(u.tb, err)
 	return reply.OK
 }
@@ -196,7 +205,7 @@ func (u *user) read(name string) string {
 
 func get[T any](u *user, fetch func(*control.Client, context.Context) (T, error)) T {
 	u.tb.Helper()
-	value, err := fetch(u.client, u.ctx)
+	value, err := fetch(u.link.Client, u.link.Ctx)
 	must(u.tb, err)
 	return value
 }

@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"cmp"
@@ -12,53 +12,61 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/wording"
 )
 
-func (u *ui) drawHealth(status control.Status) fyne.CanvasObject {
-	variant, _ := u.condition()
+func (w *Window) drawHealth(status control.Status) fyne.CanvasObject {
+	variant, _ := w.link.Condition()
 	health := status.Health
 	words := look.Column(2, look.NewText(health.Summary, look.Title))
 	if health.Level == control.Healthy && status.State == control.StateRunning {
-		health.Detail, health.Action = "", modes[status.Mode].detail
+		health.Detail, health.Action = "", wording.Modes[status.Mode].Detail
 	}
 	if health.Copy != nil {
 		health.Action = health.Copy.Loses
 	}
-	if detail := control.Clip(sentence(health.Detail), longest); detail != "" {
+	if detail := control.Clip(asSentence(health.Detail), maxTextLength); detail != "" {
 		words.Add(look.NewText(detail, look.Body))
 	}
 	words.Add(look.NewText(cmp.Or(remedyAdvice[health.Remedy], health.Action), look.Aside))
-	rows := []fyne.CanvasObject{look.Pad(4, 0, look.Between(
-		look.Inset(0, 0, 0, 10, look.Row(0, logo(variant, 46))), look.Middle(words),
-		look.Inset(0, gap, 0, 0, look.Row(8, u.healthButtons(status)...))))}
+	picture := look.Inset(0, 0, 0, 10, look.Row(0, logo(variant, 46)))
+	buttons := look.Inset(0, gap, 0, 0, look.Row(8, w.healthButtons(status)...))
+	rows := []fyne.CanvasObject{look.Pad(4, 0, look.Between(picture, look.Middle(words), buttons))}
 
 	if waiting := status.WaitingApprovals; waiting > 0 {
-		rows = append(rows, entry(emblem(theme.QuestionIcon(), look.Caution),
-			look.Count(waiting, "request")+" waiting for you",
-			"Nothing runs until you answer.", primary("Answer…", u.approvals.window.Raise)))
+		title := look.Count(waiting, "request") + " waiting for you"
+		answer := primaryButton("Answer…", w.host.AnswerApprovals)
+		rows = append(rows, cardRow(emblem(theme.QuestionIcon(), look.Caution),
+			title,
+			"Nothing runs until you answer.", answer))
 	}
-	switch input := status.Input; {
+	input := status.Input
+	switch {
 	case input.Stopped:
-		rows = append(rows, entry(emblem(theme.MediaPauseIcon(), look.Caution), "Input is stopped",
-			"No agent can use the mouse or the keyboard until you resume it.", primary("Resume input", u.resumeInput)))
+		resume := primaryButton("Resume input", w.link.ResumeInput)
+		rows = append(rows, cardRow(emblem(theme.MediaPauseIcon(), look.Caution), "Input is stopped",
+			"No agent can use the mouse or the keyboard until you resume it.",
+			resume))
 	case input.Driver != "":
 		var advice string
 		if input.Hotkey != "" {
 			advice = input.Hotkey + " stops it from anywhere"
 		}
-		rows = append(rows, entry(emblem(theme.DesktopIcon(), look.Accent), driving(input), dotted(input.App, advice),
-			primary("Stop input", u.stopInput)))
+		stop := primaryButton("Stop input", w.link.StopInput)
+		rows = append(rows, cardRow(emblem(theme.DesktopIcon(), look.Accent), wording.Driving(input),
+			joinDots(input.App, advice),
+			stop))
 	}
 	if status.State == control.StateRunning {
-		rows = append(rows, look.Pad(-4, 0, u.endpoint(status.MCPURL)))
+		rows = append(rows, look.Pad(-4, 0, w.endpoint(status.MCPURL)))
 	}
 	return card(rows...)
 }
 
-func (u *ui) endpoint(url string) fyne.CanvasObject {
-	return look.Between(look.Inset(0, 0, 0, 8,
-		look.Row(0, look.NewText("MCP endpoint", look.Style{Colour: look.Muted}))),
-		look.Middle(look.NewLine(url, look.Style{})), quiet(theme.ContentCopyIcon(), func() { u.window.copy(url) }))
+func (w *Window) endpoint(url string) fyne.CanvasObject {
+	label := look.Inset(0, 0, 0, 8, look.Row(0, look.NewText("MCP endpoint", look.Style{Colour: look.Muted})))
+	copyButton := bareIconButton(theme.ContentCopyIcon(), func() { w.copyToClipboard(url) })
+	return look.Between(label, look.Middle(look.NewLine(url, look.Style{})), copyButton)
 }
 
 // remedyAdvice replaces advice that is written for a terminal.
@@ -71,27 +79,41 @@ var remedyAdvice = map[control.Remedy]string{
 	control.RemedyWorkspaces:    "Connect its drive, or remove the workspace.",
 }
 
-func (u *ui) healthButtons(status control.Status) (buttons []fyne.CanvasObject) {
-	start := primary("Start", u.start)
-	if remedy, ok := map[control.Remedy]*button{
-		control.RemedyChangePort: primary("Change port…", u.window.opener(settingsPage)),
-		control.RemedyRecover:    primary("Review…", u.window.opener(recoveryPage)),
-		control.RemedyEditConfig: primary("Open the file", func() {
-			u.reveal(filepath.Join(status.Home, "config.json"))
-		}),
-		control.RemedyStateFolder:   primary("Open the folder", func() { u.reveal(status.Home) }),
-		control.RemedyRestore:       primary("Restore the copy", func() { u.act("restore it", u.client.Restore) }),
-		control.RemedyReadLogs:      primary("Show logs", u.window.opener(logsPage)),
-		control.RemedyTunnel:        primary("Settings…", u.window.opener(settingsPage)),
-		control.RemedyReviewServers: primary("Servers…", u.window.opener(serversPage)),
-		control.RemedyWorkspaces:    primary("Workspaces…", u.window.opener(accessPage)),
-	}[status.Health.Remedy]; ok {
+func (w *Window) healthButtons(status control.Status) (buttons []fyne.CanvasObject) {
+	start := primaryButton("Start", w.link.Start)
+	if remedy := w.remedyButton(status); remedy != nil {
 		buttons = append(buttons, remedy)
 		start.Importance = widget.MediumImportance
 	}
 	if status.State != control.StateRunning {
 		return append(buttons, start)
 	}
-	return append(buttons, withIcon(theme.ViewRefreshIcon(), "Restart", u.restart),
-		withIcon(theme.MediaStopIcon(), "Stop", u.stop))
+	restart := iconButton(theme.ViewRefreshIcon(), "Restart", w.link.Restart)
+	stop := iconButton(theme.MediaStopIcon(), "Stop", w.host.Stop)
+	return append(buttons, restart, stop)
+}
+
+// remedyButton leads to where the health problem can be mended, or is nil.
+func (w *Window) remedyButton(status control.Status) *button {
+	switch status.Health.Remedy {
+	case control.RemedyChangePort:
+		return primaryButton("Change port…", w.opener(settingsPage))
+	case control.RemedyRecover:
+		return primaryButton("Review…", w.opener(recoveryPage))
+	case control.RemedyEditConfig:
+		return primaryButton("Open the file", func() { w.openExternally(filepath.Join(status.Home, "config.json")) })
+	case control.RemedyStateFolder:
+		return primaryButton("Open the folder", func() { w.openExternally(status.Home) })
+	case control.RemedyRestore:
+		return primaryButton("Restore the copy", func() { w.link.Send("restore it", w.link.Client.Restore) })
+	case control.RemedyReadLogs:
+		return primaryButton("Show logs", w.opener(logsPage))
+	case control.RemedyTunnel:
+		return primaryButton("Settings…", w.opener(settingsPage))
+	case control.RemedyReviewServers:
+		return primaryButton("Servers…", w.opener(serversPage))
+	case control.RemedyWorkspaces:
+		return primaryButton("Workspaces…", w.opener(accessPage))
+	}
+	return nil
 }

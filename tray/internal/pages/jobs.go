@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"context"
@@ -15,16 +15,17 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
 )
 
 // jobs is the page that lists jobs beside the output of the chosen one.
 type jobs struct {
-	ui     *ui
+	window *Window
 	all    []control.Job
 	chosen atomic.Value // the job's ID
-	list   *records
+	list   *recordList
 	pane   *fyne.Container
 	panes  *fyne.Container
 
@@ -32,15 +33,15 @@ type jobs struct {
 	refreshOutput func()
 }
 
-func newJobs(u *ui) *page {
-	j := &jobs{ui: u}
+func newJobs(w *Window) *page {
+	j := &jobs{window: w}
 	j.chosen.Store("")
 	head := container.NewStack()
 	output := listing.NewPlainView()
-	j.drawHead = showing(head, j.head)
-	j.refreshOutput = follow(u.link, j.fetchOutput,
-		changes(func(text string) { output.Follow(listing.Text("Output", text)) }))
-	j.list = newRecords(func() int { return len(j.all) }, j.record, func(index int) {
+	j.drawHead = drawInto(head, j.head)
+	showOutput := onChange(func(text string) { output.Follow(listing.Text("Output", text)) })
+	j.refreshOutput = link.Follow(w.link, j.fetchOutput, showOutput)
+	j.list = newRecordList(func() int { return len(j.all) }, j.record, func(index int) {
 		j.chosen.Store(j.all[index].ID)
 		j.set(j.all)
 	})
@@ -49,8 +50,8 @@ func newJobs(u *ui) *page {
 	j.panes = look.Shares(gap, []float32{2, 3}, j.list.content, j.pane)
 	return &page{
 		subtitle: "Commands that go on by themselves, even after Stop and Quit.",
-		content:  board(j.panes),
-		refresh:  all(watch(u.link, (*control.Client).Jobs, changes(j.set)), j.refreshOutput),
+		content:  fixedPage(j.panes),
+		refresh:  inOrder(link.Watch(w.link, (*control.Client).Jobs, onChange(j.set)), j.refreshOutput),
 		events:   []control.Event{control.EventJobs},
 		tick:     time.Second / 2, // output raises no event
 	}
@@ -61,7 +62,7 @@ func (j *jobs) fetchOutput(ctx context.Context) (string, error) {
 	if id == "" {
 		return "", nil
 	}
-	output, err := j.ui.client.JobOutput(ctx, id)
+	output, err := j.window.link.Client.JobOutput(ctx, id)
 	if fault.CodeOf(err) == fault.NotFound || err == nil && output.Text == "" {
 		return "(no output)", nil
 	}
@@ -71,7 +72,8 @@ func (j *jobs) fetchOutput(ctx context.Context) (string, error) {
 func (j *jobs) set(all []control.Job) {
 	j.all = all
 	if len(all) > 0 {
-		job := all[max(slices.IndexFunc(all, func(job control.Job) bool { return job.ID == j.chosen.Load() }), 0)]
+		index := slices.IndexFunc(all, func(job control.Job) bool { return job.ID == j.chosen.Load() })
+		job := all[max(index, 0)]
 		j.chosen.Store(job.ID)
 		job.OutputBytes = 0 // it is not shown, and would redraw the button
 		j.drawHead(job)
@@ -82,7 +84,7 @@ func (j *jobs) set(all []control.Job) {
 		j.panes.Refresh()
 	}
 	j.list.refresh(func() fyne.CanvasObject {
-		return vacancy(look.Terminal, "No jobs",
+		return emptyState(look.Terminal, "No jobs",
 			"Ask an agent to start a dev server, a watcher or a long build, and its output appears here as it runs.")
 	})
 }
@@ -91,7 +93,7 @@ func (j *jobs) record(index int) record {
 	job := j.all[index]
 	row := record{
 		title:  job.Command,
-		detail: dotted(clock(job.CreatedAt), job.Client, spaced(job.Status)),
+		detail: joinDots(formatTime(job.CreatedAt), job.Client, withSpaces(job.Status)),
 		chosen: job.ID == j.chosen.Load(),
 	}
 	row.icon, row.colour = jobMark(job.Status)
@@ -117,13 +119,14 @@ func (j *jobs) head(job control.Job) fyne.CanvasObject {
 	}
 	_, colour := jobMark(job.Status)
 	command := control.Clip(job.Command, 200)
-	cancel := withIcon(theme.MediaStopIcon(), "Cancel", func() {
-		j.ui.act("cancel the job", func(ctx context.Context) error {
-			return errorOf(j.ui.client.CancelJob(ctx, job.ID))
+	cancel := iconButton(theme.MediaStopIcon(), "Cancel", func() {
+		j.window.link.Send("cancel the job", func(ctx context.Context) error {
+			return link.ErrorOf(j.window.link.Client.CancelJob(ctx, job.ID))
 		})
 	})
 	cancel.Hidden = !job.Status.Active()
-	return look.Between(nil, look.Column(4, look.NewText(command, look.Style{Bold: true, Wrap: true}),
-		look.Between(look.Inset(0, 0, 0, 4, pill(spaced(job.Status), colour)),
-			look.Middle(look.NewLine(dotted(exit, job.Detail, job.Dir), look.Caption)), nil)), look.Column(0, cancel))
+	title := look.NewText(command, look.Style{Bold: true, Wrap: true})
+	badge := look.Inset(0, 0, 0, 4, pill(withSpaces(job.Status), colour))
+	caption := look.Middle(look.NewLine(joinDots(exit, job.Detail, job.Dir), look.Caption))
+	return look.Between(nil, look.Column(4, title, look.Between(badge, caption, nil)), look.Column(0, cancel))
 }

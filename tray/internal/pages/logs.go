@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"context"
@@ -13,11 +13,12 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
 )
 
-func newLogs(u *ui) *page {
+func newLogs(w *Window) *page {
 	const latest = 2000
 	var (
 		lines        []listing.Entry
@@ -26,12 +27,12 @@ func newLogs(u *ui) *page {
 	)
 	view := listing.NewPlainView()
 	slot := container.NewStack()
-	none := look.Card(vacancy(theme.SearchIcon(), "No lines match", "Try other words, or look at all lines."))
+	none := look.Card(emptyState(theme.SearchIcon(), "No lines match", "Try other words, or look at all lines."))
 	draw := func() {
 		var shown []listing.Entry
 		for _, line := range lines {
-			if (onlyProblems == 0 || line.Level != control.Healthy) &&
-				strings.Contains(strings.ToLower(line.Text), strings.ToLower(words.Text)) {
+			levelFits := onlyProblems == 0 || line.Level != control.Healthy
+			if levelFits && strings.Contains(strings.ToLower(line.Text), strings.ToLower(words.Text)) {
 				shown = append(shown, line)
 			}
 		}
@@ -42,23 +43,27 @@ func newLogs(u *ui) *page {
 		look.Fill(slot, view)
 		view.Follow(listing.Log(shown))
 	}
-	words = search("Search the last 2,000 lines", func(string) { draw() })
-	tools := look.Between(nil, words,
-		look.Inset(0, 4, 0, 0, look.Row(8, choice(&onlyProblems, draw, "All", "Problems").Box,
-			secondary("Open folder", func() { u.reveal(filepath.Join(u.status.Home, "logs")) }))))
+	words = searchField("Search the last 2,000 lines", func(string) { draw() })
+	levels := boundSegments(&onlyProblems, draw, "All", "Problems").Box
+	openFolder := secondaryButton("Open folder", func() { w.openExternally(filepath.Join(w.link.Status.Home, "logs")) })
+	tools := look.Between(nil, words, look.Inset(0, 4, 0, 0, look.Row(8, levels, openFolder)))
+	fetch := func(ctx context.Context) (entries []listing.Entry, _ error) {
+		raw, err := w.link.Client.Logs(ctx, latest)
+		for _, line := range raw {
+			entries = append(entries, parseLogLine(line))
+		}
+		return entries, err
+	}
+	show := func(fetched []listing.Entry) {
+		lines = fetched
+		draw()
+	}
 	return &page{
 		subtitle: "Deskhand's own log, live. Secrets are kept out of it.",
-		content:  board(look.Under(tools, 6, slot)), events: []control.Event{control.EventLog}, find: words,
-		refresh: follow(u.link, func(ctx context.Context) (entries []listing.Entry, _ error) {
-			raw, err := u.client.Logs(ctx, latest)
-			for _, line := range raw {
-				entries = append(entries, readable(line))
-			}
-			return entries, err
-		}, func(fetched []listing.Entry) {
-			lines = fetched
-			draw()
-		}),
+		content:  fixedPage(look.Under(tools, 6, slot)),
+		events:   []control.Event{control.EventLog},
+		find:     words,
+		refresh:  link.Follow(w.link, fetch, show),
 	}
 }
 
@@ -72,15 +77,32 @@ var (
 	}
 )
 
-// readable drops the keys that start every line of the log.
-func readable(line string) listing.Entry {
-	if parts := logLine.FindStringSubmatch(line); parts != nil {
-		if moment, err := time.Parse(time.RFC3339, parts[1]); err == nil {
-			return listing.Entry{
-				Text:  clock(moment) + "  " + parts[2] + "  " + strings.Trim(parts[3], `"`) + " " + parts[4],
-				Level: logLevels[parts[2]],
-			}
-		}
+// parseLogLine drops the keys that start every line of the log.
+func parseLogLine(line string) listing.Entry {
+	parts := logLine.FindStringSubmatch(line)
+	if parts == nil {
+		return listing.Entry{Text: line}
 	}
-	return listing.Entry{Text: line}
+	moment, err := time.Parse(time.RFC3339, parts[1])
+	if err != nil {
+		return listing.Entry{Text: line}
+	}
+	level := parts[2]
+	message := strings.Trim(parts[3], `"`)
+	attributes := parts[4]
+	return listing.Entry{
+		Text:  formatTime(moment) + "  " + level + "  " + message + " " + attributes,
+		Level: logLevels[level],
+	}
+}
+
+func logSection(lines []string) listing.Section {
+	entries := []listing.Entry{{Text: "(nothing yet)"}}
+	if len(lines) > 0 {
+		entries = nil
+	}
+	for _, line := range lines {
+		entries = append(entries, parseLogLine(line))
+	}
+	return listing.Log(entries)
 }

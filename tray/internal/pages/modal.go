@@ -1,10 +1,11 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
@@ -19,8 +20,9 @@ type modal struct {
 	size    fyne.Size
 }
 
-// openModal shows body, which may be nil, at least so high. It adds a button that closes it.
-func (w *window) openModal(
+// openModal shows a dialog of at least this height. body may be nil. A button with closeLabel,
+// which closes it, comes before the others.
+func (w *Window) openModal(
 	title, explanation string,
 	body fyne.CanvasObject,
 	height float32,
@@ -34,11 +36,11 @@ func (w *window) openModal(
 		problem: look.Column(0),
 		size:    fyne.NewSize(600, height).Min(surface.Size().SubtractWidthHeight(40, 40)),
 	}
-	head := look.Inset(0, 0, 8, 0,
-		look.Column(4, look.NewText(title, look.Title), look.NewText(explanation, look.Aside)))
-	foot := look.Inset(8, 0, 0, 0, look.Column(8, m.problem,
-		look.Between(nil, look.Row(0),
-			look.Row(8, append([]fyne.CanvasObject{secondary(closeLabel, w.closeModal)}, buttons...)...))))
+	heading := look.Column(4, look.NewText(title, look.Title), look.NewText(explanation, look.Aside))
+	head := look.Inset(0, 0, 8, 0, heading)
+	buttons = append([]fyne.CanvasObject{secondaryButton(closeLabel, w.closeModal)}, buttons...)
+	buttonBar := look.Between(nil, look.Row(0), look.Row(8, buttons...))
+	foot := look.Inset(8, 0, 0, 0, look.Column(8, m.problem, buttonBar))
 	content := container.NewBorder(head, foot, nil, nil)
 	if body != nil {
 		content.Add(body)
@@ -56,14 +58,14 @@ func (m *modal) fit() {
 	m.popup.Resize(m.size)
 }
 
-func (m *modal) fail(text string) {
+func (m *modal) showProblem(text string) {
 	text = control.Clip(text, 300)
-	look.Fill(m.problem, look.Notice(look.Bad,
-		look.Pad(8, 12, look.Fact(theme.WarningIcon(), look.Bad, look.NewText(text, look.Body)))))
+	warning := look.Fact(theme.WarningIcon(), look.Bad, look.NewText(text, look.Body))
+	look.Fill(m.problem, look.Notice(look.Bad, look.Pad(8, 12, warning)))
 	m.fit()
 }
 
-func (w *window) closeModal() {
+func (w *Window) closeModal() {
 	if w.modal != nil {
 		w.modal.popup.Hide()
 		w.modal = nil
@@ -71,6 +73,12 @@ func (w *window) closeModal() {
 }
 
 // confirm asks before something that cannot simply be switched back.
-func (w *window) confirm(title, explanation, label string, action func()) {
-	w.openModal(title, explanation, nil, 0, "Cancel", primary(label, all(w.closeModal, action)))
+func (w *Window) confirm(title, explanation, label string, action func()) {
+	w.openModal(title, explanation, nil, 0, "Cancel", primaryButton(label, inOrder(w.closeModal, action)))
+}
+
+func (w *Window) showChooser(chooser *dialog.FileDialog) {
+	chooser.SetView(dialog.ListView)
+	chooser.Show()
+	chooser.Resize(w.frame.Canvas().Size().SubtractWidthHeight(80, 80))
 }

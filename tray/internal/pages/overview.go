@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"context"
@@ -16,65 +16,71 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/look"
 )
 
-// absence is what happened since the user was last here.
-type absence struct {
+// awaySummary is what happened since the user was last here.
+type awaySummary struct {
 	since time.Time
 	control.ActivitySummary
 }
 
-func newOverview(u *ui) *page {
+func newOverview(w *Window) *page {
 	health := container.NewStack()
 	away := container.NewStack()
 	latest := container.NewStack()
 	clients := container.NewStack()
 	processes := container.NewStack()
 	var since atomic.Pointer[time.Time]
-	refreshAway := follow(u.link, func(ctx context.Context) (absence, error) {
+	fetchAway := func(ctx context.Context) (awaySummary, error) {
 		from := *since.Load()
-		summary, err := u.client.ActivitySummary(ctx, control.ActivityFilter{Since: from})
-		return absence{from, summary}, err
-	}, showing(away, u.drawAway))
-	drawHealth := showing(health, u.drawHealth)
+		summary, err := w.link.Client.ActivitySummary(ctx, control.ActivityFilter{Since: from})
+		return awaySummary{from, summary}, err
+	}
+	refreshAway := link.Follow(w.link, fetchAway, drawInto(away, w.drawAway))
+	drawHealth := drawInto(health, w.drawHealth)
+	fetchLatest := func(ctx context.Context) ([]control.Activity, error) {
+		return w.link.Client.Activity(ctx, control.ActivityFilter{Limit: 5})
+	}
 	return &page{
 		subtitle: "How Deskhand is doing, and what agents have been up to.",
-		content:  sheet(health, away, look.Shares(gap, []float32{4, 3}, latest, look.Column(16, clients, processes))),
-		tick:     3 * time.Second, // counting at each event would keep a busy database busier
-		events:   []control.Event{control.EventClients},
-		refresh: all(
-			func() { since.Store(new(u.window.awaySince)) }, refreshAway,
-			follow(u.link, func(ctx context.Context) ([]control.Activity, error) {
-				return u.client.Activity(ctx, control.ActivityFilter{Limit: 5})
-			}, showing(latest, u.drawLatest)),
-			watch(u.link, (*control.Client).Tokens, showing(clients, u.drawSeenClients)),
-			follow(u.link, u.processesByMiB, showing(processes, drawProcesses))),
+		content: scrollingPage(health, away,
+			look.Shares(gap, []float32{4, 3}, latest, look.Column(16, clients, processes))),
+		tick:   3 * time.Second, // counting at each event would keep a busy database busier
+		events: []control.Event{control.EventClients},
+		refresh: inOrder(
+			func() { since.Store(new(w.awaySince)) },
+			refreshAway,
+			link.Follow(w.link, fetchLatest, drawInto(latest, w.drawLatest)),
+			link.Watch(w.link, (*control.Client).Tokens, drawInto(clients, w.drawSeenClients)),
+			link.Follow(w.link, w.processesByMiB, drawInto(processes, drawProcesses))),
 		draw: func() {
-			status := u.status
+			status := w.link.Status
 			status.RunningCalls = 0 // it is not shown, and changes with every call
 			drawHealth(status)
 		},
 	}
 }
 
-func (u *ui) drawAway(away absence) fyne.CanvasObject {
+func (w *Window) drawAway(away awaySummary) fyne.CanvasObject {
 	tile := func(count int, label string, alarm fyne.ThemeColorName, kind callKind) fyne.CanvasObject {
 		if count == 0 {
 			alarm = look.Muted
 		}
-		figure := look.NewLine(humanize.Comma(int64(count)), look.Style{
+		style := look.Style{
 			Size:   theme.SizeNameHeadingText,
 			Bold:   true,
 			Colour: alarm,
+		}
+		figure := look.NewLine(humanize.Comma(int64(count)), style)
+		face := look.Card(look.Pad(10, 14, look.Column(0, figure, look.NewLine(label, look.Caption))))
+		return look.Pressable(face, func() {
+			w.open(activityPage)
+			w.activity.showOnly(kind, away.since)
 		})
-		return look.Pressable(look.Card(look.Pad(10, 14, look.Column(0, figure, look.NewLine(label, look.Caption)))),
-			func() {
-				u.window.open(activityPage)
-				u.window.activity.narrow(kind, away.since)
-			})
 	}
-	return section("While you were away", "Since "+minute(away.since)+". Choose a figure to see its calls.",
+	return section("While you were away", "Since "+formatMinute(away.since)+". Choose a figure to see its calls.",
 		look.Shares(gap, nil,
 			tile(away.Calls, "Calls", look.Ink, allCalls),
 			tile(away.Changes, "Changes", look.Ink, changingCalls),
@@ -90,50 +96,57 @@ func tallyOf(tallies []control.Tally, name string) int {
 	return 0
 }
 
-func (u *ui) drawLatest(calls []control.Activity) fyne.CanvasObject {
+func (w *Window) drawLatest(calls []control.Activity) fyne.CanvasObject {
 	return section("Latest calls", "",
-		cardOr("None yet. They appear here as a client works.",
-			rowsOf(calls, func(call control.Activity) fyne.CanvasObject {
-				record := u.callRecord(call)
-				row := newRecordRow()
-				record.undo = nil
-				row.set(record)
-				return look.Pad(-9, -12, look.Pressable(row, func() {
-					u.window.open(activityPage)
-					u.window.activity.call.show(call)
-				}))
-			})...))
+		cardOr("None yet. They appear here as a client works.", rowsOf(calls, w.latestCallRow)...))
+}
+
+func (w *Window) latestCallRow(call control.Activity) fyne.CanvasObject {
+	record := w.callRecord(call)
+	row := newRecordRow()
+	record.undo = nil
+	row.set(record)
+	showCall := func() {
+		w.open(activityPage)
+		w.activity.call.show(call)
+	}
+	return look.Pad(-9, -12, look.Pressable(row, showCall))
 }
 
 // fewRows is how many of a list the Overview shows.
 const fewRows = 8
 
-// brief is a card of one-line rows: a name, a note, and a figure at the right.
-func brief(rows [][3]string, more [3]string) fyne.CanvasObject {
+// compactRow is one line of a compactCard, with the figure at the right.
+type compactRow struct{ name, note, figure string }
+
+// compactCard shows up to fewRows rows. If there are more, the last that it shows is more.
+func compactCard(rows []compactRow, more compactRow) fyne.CanvasObject {
 	if len(rows) > fewRows {
 		rows = append(rows[:fewRows-1], more)
 	}
-	return card(rowsOf(rows, func(row [3]string) fyne.CanvasObject {
-		name := control.Clip(row[0], 24)
-		return look.Pad(-2, 0, look.Between(look.NewText(name, look.Style{}),
-			look.Inset(0, 4, 0, 0, look.Middle(look.NewLine(row[1], look.Caption))),
-			look.Middle(look.NewText(row[2], look.Caption))))
-	})...)
+	return card(rowsOf(rows, compactRow.draw)...)
 }
 
-func (u *ui) drawSeenClients(tokens []control.Token) fyne.CanvasObject {
+func (row compactRow) draw() fyne.CanvasObject {
+	name := look.NewText(control.Clip(row.name, 24), look.Style{})
+	note := look.Inset(0, 4, 0, 0, look.Middle(look.NewLine(row.note, look.Caption)))
+	figure := look.Middle(look.NewText(row.figure, look.Caption))
+	return look.Pad(-2, 0, look.Between(name, note, figure))
+}
+
+func (w *Window) drawSeenClients(tokens []control.Token) fyne.CanvasObject {
 	tokens = inForce(tokens)
 	slices.SortStableFunc(tokens, func(a, b control.Token) int { return b.LastSeen.Compare(a.LastSeen) })
-	var rows [][3]string
+	var rows []compactRow
 	for _, token := range tokens {
-		rows = append(rows, [3]string{token.Name, "", lastSeen(token.LastSeen)})
+		rows = append(rows, compactRow{name: token.Name, figure: lastSeen(token.LastSeen)})
 	}
 	if len(rows) == 0 {
-		return section("Clients", "",
-			card(entry(nil, "None yet", "Connect one, and it can get to work.",
-				primary("Connect…", u.window.opener(clientsPage)))))
+		connect := primaryButton("Connect…", w.opener(clientsPage))
+		return section("Clients", "", card(cardRow(nil, "None yet", "Connect one, and it can get to work.", connect)))
 	}
-	return section("Clients", "", brief(rows, [3]string{fmt.Sprint(len(rows)-fewRows+1, " more")}))
+	more := compactRow{name: fmt.Sprint(len(rows)-fewRows+1, " more")}
+	return section("Clients", "", compactCard(rows, more))
 }
 
 var roles = map[control.Role]string{
@@ -143,9 +156,10 @@ var roles = map[control.Role]string{
 	control.RoleHelper:  "a tool's helper",
 }
 
-// processesByMiB drops what is not shown, for which the window would be painted anew.
-func (u *ui) processesByMiB(ctx context.Context) ([]control.Process, error) {
-	processes, err := u.client.Processes(ctx)
+// processesByMiB rounds memory down to whole MiB, as it is shown. Otherwise every small change
+// would redraw the window.
+func (w *Window) processesByMiB(ctx context.Context) ([]control.Process, error) {
+	processes, err := w.link.Client.Processes(ctx)
 	for i := range processes {
 		processes[i].MemoryBytes &^= 1<<20 - 1
 	}
@@ -154,18 +168,19 @@ func (u *ui) processesByMiB(ctx context.Context) ([]control.Process, error) {
 
 func drawProcesses(processes []control.Process) fyne.CanvasObject {
 	size := func(bytes uint64) string { return fmt.Sprint(humanize.Comma(int64(max(bytes>>20, 1))), " MiB") }
-	var rows [][3]string
+	var rows []compactRow
 	var total, rest uint64
 	for i, process := range processes {
-		rows = append(rows, [3]string{
-			strings.TrimSuffix(process.Name, ".exe"), dotted(roles[process.Role], fmt.Sprint("pid ", process.PID)),
-			size(process.MemoryBytes),
+		rows = append(rows, compactRow{
+			name:   strings.TrimSuffix(process.Name, ".exe"),
+			note:   joinDots(roles[process.Role], fmt.Sprint("pid ", process.PID)),
+			figure: size(process.MemoryBytes),
 		})
 		total += process.MemoryBytes
 		if i >= fewRows-1 {
 			rest += process.MemoryBytes
 		}
 	}
-	return section(dotted("Processes", size(total)), "",
-		brief(rows, [3]string{fmt.Sprint(len(rows)-fewRows+1, " more"), "", size(rest)}))
+	more := compactRow{name: fmt.Sprint(len(rows)-fewRows+1, " more"), figure: size(rest)}
+	return section(joinDots("Processes", size(total)), "", compactCard(rows, more))
 }

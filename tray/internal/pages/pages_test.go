@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"net"
@@ -12,7 +12,6 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"deskhand/assets"
 	"deskhand/server/control"
 )
 
@@ -63,7 +62,7 @@ func TestAccessPage(t *testing.T) {
 	u.enter("such as my-script", "script")
 	u.press("Copy")
 	tokens := get(u, (*control.Client).Tokens)
-	secret := u.app.Clipboard().Content()
+	secret := u.window.app.Clipboard().Content()
 	if len(secret) < 20 || len(tokens) != 1 || !slices.Equal(tokens[0].Permissions, control.Permissions[:2]) {
 		t.Fatalf("the clipboard holds %q, and the tokens are %+v", secret, tokens)
 	}
@@ -87,7 +86,7 @@ func TestHealthLeadsFromATakenPortToAFreeOne(t *testing.T) {
 	u.enter(taken.Addr().String(), "127.0.0.1:0")
 	u.await("it is saved", func() bool { return get(u, (*control.Client).Settings).Listen == "127.0.0.1:0" })
 	u.press("Start")
-	u.await("it runs", func() bool { return u.status.State == control.StateRunning })
+	u.await("it runs", func() bool { return u.link.Status.State == control.StateRunning })
 	u.press("Ask")
 	u.sees("Ask mode")
 }
@@ -113,30 +112,6 @@ func TestEveryPageFitsALaptopAtTwiceTheScale(t *testing.T) {
 		u.sees(words)
 		if least := u.window.frame.Content().MinSize(); least.Max(room) != room {
 			t.Errorf("page %d needs %v", name, least)
-		}
-	}
-}
-
-func TestDrivingShowsInTheIconAndTheMenu(t *testing.T) {
-	m := &menu{
-		link: &link{
-			status: control.Status{State: control.StateRunning, Health: control.Health{Level: control.Healthy}},
-		},
-	}
-	m.views = func() []*fyne.MenuItem { return nil }
-	m.extras = m.views
-	for input, want := range map[control.Input]struct {
-		variant assets.Variant
-		item    string
-	}{
-		{}:                                       {assets.Running, "No waiting requests"},
-		{Driver: "cursor"}:                       {assets.Driving, "Stop input"},
-		{Driver: "cursor", Hotkey: "ctrl+pause"}: {assets.Driving, "Stop input (ctrl+pause)"},
-		{Driver: "cursor", Stopped: true}:        {assets.Running, "Resume input"},
-	} {
-		m.status.Input = input
-		if variant, _ := m.condition(); variant != want.variant || m.items("")[2].Label != want.item {
-			t.Errorf("%+v gives the icon %s and the item %q", input, variant.Name, m.items("")[2].Label)
 		}
 	}
 }

@@ -1,8 +1,11 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
+	"fmt"
+	"strings"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
@@ -15,37 +18,39 @@ import (
 // These are what the pages are made of.
 
 const (
-	margin  = 24 // round a page
-	gap     = 12 // between cards
-	longest = 600
+	margin = 24 // round a page
+	gap    = 12 // between cards
+	// maxTextLength is where a text is cut, since an agent's may have any length.
+	maxTextLength = 600
 )
 
-// sheet is a page of sections that scrolls.
-func sheet(sections ...fyne.CanvasObject) fyne.CanvasObject {
+// scrollingPage is a page of sections that scrolls.
+func scrollingPage(sections ...fyne.CanvasObject) fyne.CanvasObject {
 	return container.NewVScroll(look.Inset(0, margin, margin, margin, look.Column(20, sections...)))
 }
 
-// board is a page that fills the window.
-func board(content fyne.CanvasObject) fyne.CanvasObject {
+// fixedPage is a page that fills the window.
+func fixedPage(content fyne.CanvasObject) fyne.CanvasObject {
 	return look.Inset(0, margin, margin-4, margin, content)
 }
 
 // section is a heading over content, with controls to its right.
 func section(title, explanation string, content fyne.CanvasObject, controls ...fyne.CanvasObject) fyne.CanvasObject {
-	return look.Column(8, look.Between(nil, look.Middle(titled(title, explanation)), look.Row(8, controls...)), content)
+	return look.Column(8, look.Between(nil, look.Middle(titleBlock(title, explanation)),
+		look.Row(8, controls...)), content)
 }
 
-func titled(title, explanation string) fyne.CanvasObject {
-	title = control.Clip(title, longest)
+func titleBlock(title, explanation string) fyne.CanvasObject {
+	title = control.Clip(title, maxTextLength)
 	words := look.Column(1, look.NewText(title, look.Style{Bold: true, Wrap: true}))
 	if explanation != "" {
-		explanation = control.Clip(explanation, longest)
+		explanation = control.Clip(explanation, maxTextLength)
 		words.Add(look.NewText(explanation, look.Note))
 	}
 	return words
 }
 
-// card is rows on a sheet of paper.
+// card shows rows in an outlined box, with lines between them.
 func card(rows ...fyne.CanvasObject) fyne.CanvasObject {
 	column := look.Column(0)
 	for i, row := range rows {
@@ -65,12 +70,13 @@ func cardOr(ifEmpty string, rows ...fyne.CanvasObject) fyne.CanvasObject {
 	return card(rows...)
 }
 
-// entry is a row of a card: a mark, which may be nil, a name over its explanation, and controls.
-func entry(mark fyne.CanvasObject, name, explanation string, controls ...fyne.CanvasObject) fyne.CanvasObject {
+// cardRow is a row of a card: a mark, which may be nil, a name over its explanation, and controls.
+func cardRow(mark fyne.CanvasObject, name, explanation string, controls ...fyne.CanvasObject) fyne.CanvasObject {
 	if mark != nil {
 		mark = look.Inset(0, 0, 0, 8, look.Row(0, mark))
 	}
-	return look.Between(mark, look.Middle(titled(name, explanation)), look.Inset(0, 12, 0, 0, look.Row(8, controls...)))
+	return look.Between(mark, look.Middle(titleBlock(name, explanation)),
+		look.Inset(0, 12, 0, 0, look.Row(8, controls...)))
 }
 
 func emblem(icon fyne.Resource, colour fyne.ThemeColorName) fyne.CanvasObject {
@@ -83,8 +89,8 @@ func pill(text string, colour fyne.ThemeColorName) fyne.CanvasObject {
 	return p.Box
 }
 
-// vacancy fills the place of a list that is empty, and says what to do.
-func vacancy(icon fyne.Resource, title, advice string, controls ...fyne.CanvasObject) fyne.CanvasObject {
+// emptyState fills the place of a list that is empty, and says what to do.
+func emptyState(icon fyne.Resource, title, advice string, controls ...fyne.CanvasObject) fyne.CanvasObject {
 	column := look.Column(6,
 		container.NewCenter(look.Inset(0, 0, 6, 0, look.Emblem(icon, look.Accent, 52))),
 		look.NewText(title, look.Style{Size: theme.SizeNameSubHeadingText, Bold: true, Centre: true, Wrap: true}),
@@ -95,38 +101,7 @@ func vacancy(icon fyne.Resource, title, advice string, controls ...fyne.CanvasOb
 	return look.Pad(22, 16, look.Middle(look.AtMost(420, column)))
 }
 
-// button has more room at its sides than Fyne's.
-type button struct{ widget.Button }
-
-func (b *button) MinSize() fyne.Size { return b.Button.MinSize().AddWidthHeight(10, -2) }
-
-func newButton(importance widget.Importance, icon fyne.Resource, label string, press func()) *button {
-	b := &button{widget.Button{Text: label, Icon: icon, Importance: importance, OnTapped: press}}
-	b.ExtendBaseWidget(b)
-	return b
-}
-
-func primary(label string, press func()) *button {
-	return newButton(widget.HighImportance, nil, label, press)
-}
-func secondary(label string, press func()) *button { return withIcon(nil, label, press) }
-func tertiary(label string, press func()) *button {
-	return newButton(widget.LowImportance, nil, label, press)
-}
-
-func withIcon(icon fyne.Resource, label string, press func()) *button {
-	return newButton(widget.MediumImportance, icon, label, press)
-}
-
-func quiet(icon fyne.Resource, press func()) *widget.Button {
-	return &widget.Button{
-		Icon:       theme.NewColoredResource(icon, look.Muted),
-		Importance: widget.LowImportance,
-		OnTapped:   press,
-	}
-}
-
-func search(placeholder string, changed func(string)) *look.Field {
+func searchField(placeholder string, changed func(string)) *look.Field {
 	field := look.NewField(placeholder)
 	field.SetIcon(theme.NewColoredResource(theme.SearchIcon(), look.Muted))
 	field.OnChanged = changed
@@ -141,7 +116,13 @@ func rowsOf[T any](items []T, row func(T) fyne.CanvasObject) []fyne.CanvasObject
 	return rows
 }
 
-// showing keeps slot filled with what draw makes of a value.
-func showing[T any](slot *fyne.Container, draw func(T) fyne.CanvasObject) func(T) {
-	return changes(func(value T) { look.Fill(slot, draw(value)) })
+// monogram stands in for an app's logo, which is not Deskhand's to ship.
+func monogram(name string, colour fyne.ThemeColorName) fyne.CanvasObject {
+	words := strings.Fields(name)
+	initials := fmt.Sprintf("%.2s", name)
+	if len(words) > 1 {
+		initials = fmt.Sprintf("%.1s%.1s", words[0], words[1])
+	}
+	letters := look.NewText(initials, look.Style{Colour: colour, Bold: true})
+	return look.Sized(34, 34, look.Patch(look.Soft(colour), container.NewCenter(letters)))
 }

@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"fyne.io/fyne/v2"
@@ -24,17 +24,17 @@ type record struct {
 	undo func()
 }
 
-// records is a scrolling list of them, which makes only the rows in sight.
-type records struct {
+// recordList is a scrolling list of records, which makes only the rows in sight.
+type recordList struct {
 	list    *widget.List
-	vacant  *fyne.Container
+	empty   *fyne.Container
 	content fyne.CanvasObject
-	// pitch is the distance from one row to the next.
-	pitch float32
+	// rowHeight is the distance from one row to the next.
+	rowHeight float32
 }
 
-func newRecords(length func() int, at func(index int) record, choose func(index int)) *records {
-	r := &records{vacant: container.NewStack(), pitch: newRecordRow().MinSize().Height + theme.Padding()}
+func newRecordList(length func() int, at func(index int) record, choose func(index int)) *recordList {
+	r := &recordList{empty: container.NewStack(), rowHeight: newRecordRow().MinSize().Height + theme.Padding()}
 	r.list = widget.NewList(length,
 		func() fyne.CanvasObject { return newRecordRow() },
 		func(index int, row fyne.CanvasObject) { row.(*recordRow).set(at(index)) })
@@ -43,16 +43,16 @@ func newRecords(length func() int, at func(index int) record, choose func(index 
 		choose(index)
 		r.list.UnselectAll()
 	}
-	r.content = look.Card(look.Pad(4, 4, container.NewStack(r.list, r.vacant)))
+	r.content = look.Card(look.Pad(4, 4, container.NewStack(r.list, r.empty)))
 	return r
 }
 
-// refresh draws the rows anew, or what vacant makes if there are none.
-func (r *records) refresh(vacant func() fyne.CanvasObject) {
+// refresh draws the rows again, or what emptyContent makes if there are none.
+func (r *recordList) refresh(emptyContent func() fyne.CanvasObject) {
 	if r.list.Length() == 0 {
-		look.Fill(r.vacant, vacant())
-	} else if len(r.vacant.Objects) > 0 {
-		look.Fill(r.vacant)
+		look.Fill(r.empty, emptyContent())
+	} else if len(r.empty.Objects) > 0 {
+		look.Fill(r.empty)
 	}
 	r.list.Refresh()
 }
@@ -73,14 +73,14 @@ func newRecordRow() *recordRow {
 		title:  look.NewLine("", look.Style{}),
 		detail: look.NewLine("", look.Caption),
 		flag:   look.NewPill(),
-		button: withIcon(theme.NewColoredResource(theme.ContentUndoIcon(), look.Accent), "Undo", nil),
+		button: iconButton(theme.NewColoredResource(theme.ContentUndoIcon(), look.Accent), "Undo", nil),
 		mark:   container.NewStack(),
 		marks:  map[[2]string]fyne.CanvasObject{},
 	}
 	r.button.Hide()
 	r.back = look.Patch(look.Clear, look.Row(0))
-	r.line = look.Between(look.Inset(0, 0, 0, 6, look.Row(0, look.Sized(28, 28, r.mark))),
-		look.Column(0, r.title, r.detail), look.Row(8, r.flag.Box, r.button))
+	mark := look.Inset(0, 0, 0, 6, look.Row(0, look.Sized(28, 28, r.mark)))
+	r.line = look.Between(mark, look.Column(0, r.title, r.detail), look.Row(8, r.flag.Box, r.button))
 	r.ExtendBaseWidget(r)
 	return r
 }
@@ -91,14 +91,21 @@ func (r *recordRow) CreateRenderer() fyne.WidgetRenderer {
 
 func (r *recordRow) set(record record) {
 	was := r.shown
-	r.shown, r.button.OnTapped = record, record.undo
+	r.shown = record
+	r.button.OnTapped = record.undo
 	if record.chosen != was.chosen {
-		r.back.SetFill(map[bool]fyne.ThemeColorName{false: look.Clear, true: look.SoftAccent}[record.chosen])
+		fill := look.Clear
+		if record.chosen {
+			fill = look.SoftAccent
+		}
+		r.back.SetFill(fill)
 	}
 	if record.icon != was.icon || record.colour != was.colour {
 		r.setMark(record.icon, record.colour)
 	}
-	if record.flag != was.flag || record.flagColour != was.flagColour || (record.undo == nil) != (was.undo == nil) {
+	flagChanged := record.flag != was.flag || record.flagColour != was.flagColour
+	buttonChanged := (record.undo == nil) != (was.undo == nil)
+	if flagChanged || buttonChanged {
 		r.button.Hidden = record.undo == nil
 		r.flag.Set(record.flag, record.flagColour)
 		r.line.Objects[len(r.line.Objects)-1].Refresh()

@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"context"
@@ -12,68 +12,72 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/wording"
 )
 
-func newRecoveryPage(u *ui) *page {
+func newRecovery(w *Window) *page {
 	uncertain := container.NewStack()
-	draw := showing(uncertain, u.drawUncertain)
+	draw := drawInto(uncertain, w.drawUncertain)
 	span := 0
 	spans := []time.Duration{10 * time.Minute, time.Hour, 24 * time.Hour}
+	undoRecent := cardRow(emblem(theme.HistoryIcon(), look.Accent), "All recent changes",
+		"You see the list before anything is taken back.",
+		boundSegments(&span, func() {}, "10 minutes", "1 hour", "24 hours").Box,
+		secondaryButton("Review…", func() { w.undoSince(spans[span]) }))
+	showChanges := func() {
+		w.open(activityPage)
+		w.activity.showOnly(changingCalls, time.Time{})
+	}
+	undoOne := cardRow(emblem(theme.ContentUndoIcon(), look.Accent), "One change",
+		"Find it in Activity, look at its diff and press Undo.",
+		secondaryButton("Show changes", showChanges))
 	return &page{
 		subtitle: "Settle what a crash cut short, and take back what agents did.",
-		content: sheet(
+		content: scrollingPage(
 			section("Interrupted operations", "", uncertain),
-			section("Undo", "", card(
-				entry(emblem(theme.HistoryIcon(), look.Accent), "All recent changes",
-					"You see the list before anything is taken back.",
-					choice(&span, func() {}, "10 minutes", "1 hour", "24 hours").Box,
-					secondary("Review…", func() { u.undoSince(spans[span]) })),
-				entry(emblem(theme.ContentUndoIcon(), look.Accent), "One change",
-					"Find it in Activity, look at its diff and press Undo.",
-					secondary("Show changes", func() {
-						u.window.open(activityPage)
-						u.window.activity.narrow(changingCalls, time.Time{})
-					}))))),
-		refresh: func() {}, draw: func() { draw(u.recovery.uncertain) },
+			section("Undo", "", card(undoRecent, undoOne))),
+		refresh: func() {},
+		draw:    func() { draw(w.host.Uncertain()) },
 	}
 }
 
-func (u *ui) drawUncertain(operations []control.Uncertain) fyne.CanvasObject {
+func (w *Window) drawUncertain(operations []control.Uncertain) fyne.CanvasObject {
 	if len(operations) == 0 {
-		return look.Card(vacancy(look.Shield, "Nothing needs your word",
+		return look.Card(emptyState(look.Shield, "Nothing needs your word",
 			"After a crash, Deskhand finds out from the evidence what took effect. Only what it cannot tell "+
 				"appears here."))
 	}
-	return look.Column(gap, rowsOf(operations, func(operation control.Uncertain) fyne.CanvasObject {
-		question := uncertainQuestion(operation, func(resolution control.Resolution) {
-			u.act("settle it", func(ctx context.Context) error {
-				return u.client.Settle(ctx, operation.OperationID, resolution)
-			})
-		}, nil)
-		var buttons []fyne.CanvasObject
-		if operation.CanChoose {
-			buttons = append(buttons, secondary("Choose files…", func() { u.undo(operation.OperationID) }))
-		}
-		for _, choice := range question.Choices {
-			buttons = append(buttons, secondary(choice.Label, choice.Press))
-		}
-		const most = 8
-		evidence := look.Column(4,
-			rowsOf(operation.Evidence[:min(len(operation.Evidence), most)], func(finding string) fyne.CanvasObject {
-				finding = control.Clip(finding, longest)
-				return look.Fact(theme.InfoIcon(), look.Muted, look.NewText(finding, look.Body))
-			})...)
-		if len(operation.Evidence) > most {
-			evidence.Add(look.Row(0, secondary("All the evidence…", u.recovery.review)))
-		}
-		if operation.CanUndo {
-			outcome := look.NewText(question.Terms[0].Texts[0], look.Body)
-			evidence.Add(look.Fact(theme.ContentUndoIcon(), look.Muted, outcome))
-		}
-		return card(
-			entry(emblem(theme.WarningIcon(), look.Caution), operation.Summary,
-				operation.Client+" "+question.Verb), evidence,
-			look.Between(nil, look.Middle(look.NewText("Nothing is run again, whatever you answer.", look.Note)),
-				look.Row(8, buttons...)))
-	})...)
+	return look.Column(gap, rowsOf(operations, w.uncertainCard)...)
+}
+
+func (w *Window) uncertainCard(operation control.Uncertain) fyne.CanvasObject {
+	settle := func(resolution control.Resolution) {
+		w.link.Send("settle it", func(ctx context.Context) error {
+			return w.link.Client.Settle(ctx, operation.OperationID, resolution)
+		})
+	}
+	question := wording.UncertainQuestion(operation, settle, nil)
+	var buttons []fyne.CanvasObject
+	if operation.CanChoose {
+		buttons = append(buttons, secondaryButton("Choose files…", func() { w.undo(operation.OperationID) }))
+	}
+	for _, choice := range question.Choices {
+		buttons = append(buttons, secondaryButton(choice.Label, choice.Press))
+	}
+	const most = 8
+	evidence := look.Column(4)
+	for _, finding := range operation.Evidence[:min(len(operation.Evidence), most)] {
+		text := look.NewText(control.Clip(finding, maxTextLength), look.Body)
+		evidence.Add(look.Fact(theme.InfoIcon(), look.Muted, text))
+	}
+	if len(operation.Evidence) > most {
+		evidence.Add(look.Row(0, secondaryButton("All the evidence…", w.host.ReviewUncertain)))
+	}
+	if operation.CanUndo {
+		outcome := look.NewText(question.Terms[0].Texts[0], look.Body)
+		evidence.Add(look.Fact(theme.ContentUndoIcon(), look.Muted, outcome))
+	}
+	head := cardRow(emblem(theme.WarningIcon(), look.Caution), operation.Summary, operation.Client+" "+question.Verb)
+	note := look.Middle(look.NewText("Nothing is run again, whatever you answer.", look.Note))
+	return card(head, evidence, look.Between(nil, note, look.Row(8, buttons...)))
 }

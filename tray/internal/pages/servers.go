@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"context"
@@ -11,48 +11,52 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/look"
 )
 
 // servers is the page of upstream servers and plugins: their list, or one of them.
 type servers struct {
-	ui     *ui
+	window *Window
 	all    []control.Server
 	slot   *fyne.Container
 	list   fyne.CanvasObject
 	detail *serverDetail
 }
 
-func newServers(u *ui) *page {
+func newServers(w *Window) *page {
 	upstreams := container.NewStack()
 	plugins := container.NewStack()
-	s := &servers{ui: u, list: sheet(
+	list := scrollingPage(
 		section("MCP servers", "Their tools get the same pop-ups and activity record as Deskhand's own.", upstreams,
-			secondary("Import…", u.importServers), withIcon(theme.ContentAddIcon(), "Add server…", u.addServer)),
+			secondaryButton("Import…", w.importServers),
+			iconButton(theme.ContentAddIcon(), "Add server…", w.addServer)),
 		section("Plugins", "Programs that declare what they need. On Linux they can reach nothing else.", plugins,
-			withIcon(theme.ContentAddIcon(), "Install plugin…", u.installPlugin)))}
-	s.slot, s.detail = container.NewStack(s.list), newServerDetail(u, func() { s.open("") })
+			iconButton(theme.ContentAddIcon(), "Install plugin…", w.installPlugin)))
+	s := &servers{window: w, list: list}
+	s.slot = container.NewStack(s.list)
+	s.detail = newServerDetail(w, func() { s.open("") })
 	drawing := func(slot *fyne.Container, ifEmpty string) func([]control.Server) {
-		return showing(slot, func(some []control.Server) fyne.CanvasObject {
+		return drawInto(slot, func(some []control.Server) fyne.CanvasObject {
 			return cardOr(ifEmpty, rowsOf(some, s.row)...)
 		})
 	}
 	drawUpstreams := drawing(upstreams,
 		"None yet. Import those that your AI apps have, or add one by its command or its address.")
 	drawPlugins := drawing(plugins, "None yet. A plugin is a folder with a deskhand-plugin.json.")
+	show := func(all []control.Server) {
+		s.all = all
+		isPlugin := func(server control.Server) bool { return server.Kind == control.ServerPlugin }
+		isUpstream := func(server control.Server) bool { return !isPlugin(server) }
+		drawUpstreams(slices.DeleteFunc(slices.Clone(all), isPlugin))
+		drawPlugins(slices.DeleteFunc(slices.Clone(all), isUpstream))
+		s.open(s.detail.name())
+	}
 	return &page{
 		subtitle: "Your other MCP servers. No client sees a tool until you have approved it.",
-		content:  s.slot, events: []control.Event{control.EventServers, control.EventLog},
-		refresh: watch(u.link, (*control.Client).Servers, func(all []control.Server) {
-			s.all = all
-			drawUpstreams(slices.DeleteFunc(slices.Clone(all), func(server control.Server) bool {
-				return server.Kind == control.ServerPlugin
-			}))
-			drawPlugins(slices.DeleteFunc(slices.Clone(all), func(server control.Server) bool {
-				return server.Kind != control.ServerPlugin
-			}))
-			s.open(s.detail.name())
-		}),
+		content:  s.slot,
+		events:   []control.Event{control.EventServers, control.EventLog},
+		refresh:  link.Watch(w.link, (*control.Client).Servers, show),
 	}
 }
 
@@ -73,17 +77,17 @@ func (s *servers) row(server control.Server) fyne.CanvasObject {
 	word, colour := serverMark(server)
 	line := server.Launch
 	if server.State == control.ServerFailed {
-		line = sentence(server.Health.Detail)
+		line = asSentence(server.Health.Detail)
 	}
 	controls := look.Row(8, pill(word, colour))
-	if next := s.ui.nextStep(server); next != nil {
+	if next := s.window.nextStep(server); next != nil {
 		controls.Add(next)
 	}
-	controls.Add(secondary("Details", func() { s.open(server.Name) }))
-	controls.Add(s.ui.serverSwitch(server))
-	return look.Between(look.Inset(0, 0, 0, 8, look.Row(0, monogram(server.Name, colour))),
-		look.Middle(look.Column(1, look.NewLine(server.Name, look.Strong), look.NewLine(line, look.Caption))),
-		look.Inset(0, gap, 0, 0, controls))
+	controls.Add(secondaryButton("Details", func() { s.open(server.Name) }))
+	controls.Add(s.window.serverSwitch(server))
+	mark := look.Inset(0, 0, 0, 8, look.Row(0, monogram(server.Name, colour)))
+	words := look.Column(1, look.NewLine(server.Name, look.Strong), look.NewLine(line, look.Caption))
+	return look.Between(mark, look.Middle(words), look.Inset(0, gap, 0, 0, controls))
 }
 
 func serverMark(server control.Server) (word string, colour fyne.ThemeColorName) {
@@ -110,48 +114,53 @@ func waitsForUser(server control.Server) bool {
 }
 
 // nextStep is the button for what a server waits for, or nil.
-func (u *ui) nextStep(server control.Server) fyne.CanvasObject {
+func (w *Window) nextStep(server control.Server) fyne.CanvasObject {
 	switch {
 	case !waitsForUser(server):
 		return nil
 	case server.State == control.ServerNeedsLogin:
-		return primary("Log in", func() { u.logIn(server.Name) })
+		return primaryButton("Log in", func() { w.logIn(server.Name) })
 	}
-	return primary("Review…", func() { u.reviewTools(server.Name) })
+	return primaryButton("Review…", func() { w.reviewTools(server.Name) })
 }
+
+// serverAction is a method of the client that acts on one server.
+type serverAction func(*control.Client, context.Context, string) (control.Server, error)
 
 // toServer returns a function that sends the user's choice about one server.
-func (u *ui) toServer(
-	verb, name string,
-	method func(*control.Client, context.Context, string) (control.Server, error),
-) func() {
+func (w *Window) toServer(verb, name string, method serverAction) func() {
 	return func() {
-		u.act(verb+" "+name, func(ctx context.Context) error { return errorOf(method(u.client, ctx, name)) })
+		w.link.Send(verb+" "+name, func(ctx context.Context) error {
+			return link.ErrorOf(method(w.link.Client, ctx, name))
+		})
 	}
 }
 
-func (u *ui) serverSwitch(server control.Server) fyne.CanvasObject {
+func (w *Window) serverSwitch(server control.Server) fyne.CanvasObject {
 	on := server.State != control.ServerDisabled
-	flip := u.toServer("enable", server.Name, (*control.Client).EnableServer)
+	flip := w.toServer("enable", server.Name, (*control.Client).EnableServer)
 	if on {
-		flip = u.toServer("disable", server.Name, (*control.Client).DisableServer)
+		flip = w.toServer("disable", server.Name, (*control.Client).DisableServer)
 	}
 	return look.Switch(on, func(bool) { flip() })
 }
 
-func (u *ui) logIn(name string) {
-	ask(u.link, "log in to "+name, func(ctx context.Context) (control.Server, error) {
-		login, err := u.client.BeginLogin(ctx, name)
+func (w *Window) logIn(name string) {
+	send := func(ctx context.Context) (control.Server, error) {
+		login, err := w.link.Client.BeginLogin(ctx, name)
 		if err != nil {
 			return control.Server{}, err
 		}
-		u.do(func() { u.window.tell("Go on in your browser.", look.Good) })
-		u.reveal(login.URL)
-		return u.client.AwaitLogin(ctx, name)
-	}, func(control.Server) { u.window.tell("You are logged in to "+name+".", look.Good) })
+		w.link.Do(func() { w.showToast("Go on in your browser.", look.Good) })
+		w.openExternally(login.URL)
+		return w.link.Client.AwaitLogin(ctx, name)
+	}
+	link.Request(w.link, "log in to "+name, send, func(control.Server) {
+		w.showToast("You are logged in to "+name+".", look.Good)
+	})
 }
 
-func (u *ui) countWaitingServers(ctx context.Context) (int, error) {
-	all, err := u.client.Servers(ctx)
+func (w *Window) countWaitingServers(ctx context.Context) (int, error) {
+	all, err := w.link.Client.Servers(ctx)
 	return len(slices.DeleteFunc(all, func(server control.Server) bool { return !waitsForUser(server) })), err
 }

@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"os"
@@ -16,7 +16,7 @@ import (
 // probeFolder is a copy of the end-to-end tests' plugin.
 func probeFolder(t *testing.T, description string) string {
 	testenv.Need(t, "node")
-	source, err := os.ReadFile("../app/e2e/testdata/probe/server.js")
+	source, err := os.ReadFile("../../../app/e2e/testdata/probe/server.js")
 	must(t, err)
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "server.js"),

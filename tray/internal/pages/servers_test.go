@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"path/filepath"
@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 )
 
 // flip presses the switch in the row of a label.
@@ -20,7 +21,7 @@ func (u *user) flip(label string) {
 }
 
 func TestTheFormOfANewServer(t *testing.T) {
-	got, _ := typedEntry(" a ", `"C:\Program Files\x.exe" --dir="a b" 'c "d"' ""`, "KEY=a:b\r\n\n")
+	got, _ := parseServerForm(" a ", `"C:\Program Files\x.exe" --dir="a b" 'c "d"' ""`, "KEY=a:b\r\n\n")
 	want := control.ServerEntry{
 		Name:    "a",
 		Command: `C:\Program Files\x.exe`,
@@ -30,11 +31,11 @@ func TestTheFormOfANewServer(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	got, _ = typedEntry("a", "https://example.com/mcp", "Authorization: Bearer x==")
+	got, _ = parseServerForm("a", "https://example.com/mcp", "Authorization: Bearer x==")
 	if got.URL == "" || got.Headers["Authorization"] != "Bearer x==" {
 		t.Errorf("got %+v", got)
 	}
-	if _, ok := typedEntry("a", "b", "no value"); ok {
+	if _, ok := parseServerForm("a", "b", "no value"); ok {
 		t.Error("a line without a value was taken")
 	}
 }
@@ -43,7 +44,7 @@ func TestTheTunnelsSwitch(t *testing.T) {
 	t.Setenv("CONTROL_PLANE_API_KEY", "")
 	u := newUser(t)
 	// With a binary of the user's own, nothing is downloaded.
-	must(t, errorOf(u.client.ChangeTunnel(u.ctx, control.TunnelChange{
+	must(t, link.ErrorOf(u.link.Client.ChangeTunnel(u.link.Ctx, control.TunnelChange{
 		Binary: new(filepath.Join(u.home, "no-client")),
 	})))
 	u.window.open(settingsPage)

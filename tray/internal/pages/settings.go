@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"context"
@@ -12,7 +12,9 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/wording"
 )
 
 // preferences is all that the Settings page shows.
@@ -23,78 +25,89 @@ type preferences struct {
 	version string
 }
 
-func (u *ui) fetchPreferences(ctx context.Context) (preferences, error) {
-	status, err := u.client.Status(ctx)
+func (w *Window) fetchPreferences(ctx context.Context) (preferences, error) {
+	status, err := w.link.Client.Status(ctx)
 	if err != nil {
 		return preferences{}, err
 	}
-	settings, err := u.client.Settings(ctx)
+	settings, err := w.link.Client.Settings(ctx)
 	return preferences{settings, status.Mode, status.State, status.Version}, err
 }
 
-func newSettings(u *ui) *page {
+func newSettings(w *Window) *page {
 	sections := look.Column(20)
-	tunnel, refreshTunnel := u.tunnelCard()
+	tunnel, refreshTunnel := w.tunnelCard()
+	draw := func(p preferences) {
+		w.frame.Canvas().Unfocus()
+		look.Fill(sections,
+			section("General", "", card(w.modeRow(p.mode), w.loginRow(p.Settings))),
+			section("Connection", "", card(w.connectionRows(p)...)),
+			section("ChatGPT", "", tunnel),
+			section("Agents", "", card(w.agentRows(p.Settings)...)),
+			section("Deskhand "+p.version, "", card(w.programRows(filepath.Dir(p.ConfigPath))...)),
+		)
+	}
 	return &page{
 		subtitle: "Changes are saved in config.json, and hold from the next call.",
-		content:  sheet(sections), events: []control.Event{control.EventStatus},
-		refresh: all(refreshTunnel, follow(u.link, u.fetchPreferences, changes(func(p preferences) {
-			u.window.frame.Canvas().Unfocus()
-			look.Fill(sections,
-				section("General", "", card(u.modeRow(p.mode), u.loginRow(p.Settings))),
-				section("Connection", "", card(u.connectionRows(p)...)),
-				section("ChatGPT", "", tunnel),
-				section("Agents", "", card(u.agentRows(p.Settings)...)),
-				section("Deskhand "+p.version, "", card(
-					entry(nil, "State folder", filepath.Dir(p.ConfigPath),
-						secondary("Open", func() { u.reveal(filepath.Dir(p.ConfigPath)) })),
-					entry(nil, "Web panel",
-						"Health, requests and logs in your browser, which works with a screen reader.",
-						secondary("Open", u.openPanel)),
-					entry(nil, "First steps", "Choose a workspace and connect a client.",
-						secondary("Show", u.window.opener(welcomePage))),
-					entry(nil, "Quit Deskhand", "Closing this window leaves it running in the tray.",
-						secondary("Quit", u.quit)))))
-		}))),
+		content:  scrollingPage(sections),
+		events:   []control.Event{control.EventStatus},
+		refresh:  inOrder(refreshTunnel, link.Follow(w.link, w.fetchPreferences, onChange(draw))),
 	}
 }
 
-func (u *ui) change(change control.SettingsChange) {
-	ask(u.link, "save the setting", func(ctx context.Context) (control.Settings, error) {
-		return u.client.ChangeSettings(ctx, change)
-	},
-		func(control.Settings) { u.window.tell("", look.Good) })
+func (w *Window) programRows(stateFolder string) []fyne.CanvasObject {
+	openFolder := secondaryButton("Open", func() { w.openExternally(stateFolder) })
+	openPanel := secondaryButton("Open", w.link.OpenPanel)
+	showWelcome := secondaryButton("Show", w.opener(welcomePage))
+	quit := secondaryButton("Quit", w.host.Quit)
+	return []fyne.CanvasObject{
+		cardRow(nil, "State folder", stateFolder, openFolder),
+		cardRow(nil, "Web panel",
+			"Health, requests and logs in your browser, which works with a screen reader.", openPanel),
+		cardRow(nil, "First steps", "Choose a workspace and connect a client.", showWelcome),
+		cardRow(nil, "Quit Deskhand", "Closing this window leaves it running in the tray.", quit),
+	}
 }
 
-func (u *ui) modeRow(mode control.Mode) fyne.CanvasObject {
-	return entry(nil, "Mode", modes[mode].detail, modeChoice(mode, u.setMode))
+func (w *Window) changeSettings(change control.SettingsChange) {
+	save := func(ctx context.Context) (control.Settings, error) {
+		return w.link.Client.ChangeSettings(ctx, change)
+	}
+	link.Request(w.link, "save the setting", save, func(control.Settings) { w.clearToast() })
+}
+
+func (w *Window) modeRow(mode control.Mode) fyne.CanvasObject {
+	return cardRow(nil, "Mode", wording.Modes[mode].Detail, modeChoice(mode, w.link.SetMode))
 }
 
 func modeChoice(mode control.Mode, choose func(control.Mode)) fyne.CanvasObject {
 	var names []string
 	for _, mode := range control.Modes {
-		names = append(names, modes[mode].name)
+		names = append(names, wording.Modes[mode].Name)
 	}
-	return look.NewSegments(names, slices.Index(control.Modes, mode), func(index int) {
+	pick := func(index int) {
 		choose(control.Modes[index])
-	}).Box
+	}
+	return look.NewSegments(names, slices.Index(control.Modes, mode), pick).Box
 }
 
-func (u *ui) loginRow(s control.Settings) fyne.CanvasObject {
-	return entry(nil, "Start at login", "Started that way, Deskhand also comes back after a crash.",
-		look.Switch(s.StartAtLogin, func(on bool) { u.change(control.SettingsChange{StartAtLogin: &on}) }))
+func (w *Window) loginRow(settings control.Settings) fyne.CanvasObject {
+	return cardRow(nil, "Start at login", "Started that way, Deskhand also comes back after a crash.",
+		look.Switch(settings.StartAtLogin, func(on bool) {
+			w.changeSettings(control.SettingsChange{StartAtLogin: &on})
+		}))
 }
 
 const controlWidth = 190
 
-func (u *ui) editable(value string, change func(string) control.SettingsChange) fyne.CanvasObject {
-	return saving(look.NewField(""), value, func(text string) { u.change(change(text)) })
+func (w *Window) settingField(value string, change func(string) control.SettingsChange) fyne.CanvasObject {
+	return withSaveButton(look.NewField(""), value, func(text string) { w.changeSettings(change(text)) })
 }
 
-// saving gives a field a Save button that shows once the text differs.
-func saving(field *look.Field, value string, submit func(string)) fyne.CanvasObject {
+// withSaveButton gives a field a Save button that shows once the text differs.
+func withSaveButton(field *look.Field, value string, submit func(string)) fyne.CanvasObject {
 	field.Text, field.OnSubmitted = value, submit
-	save := primary("Save", func() { field.OnSubmitted(field.Text) })
+	save := primaryButton("Save", func() { field.OnSubmitted(field.Text) })
 	row := look.Row(8, look.Wide(save.MinSize().Width, container.NewStack(save)), look.Wide(controlWidth, field))
 	save.Hide()
 	field.OnChanged = func(text string) {
@@ -104,50 +117,55 @@ func saving(field *look.Field, value string, submit func(string)) fyne.CanvasObj
 	return row
 }
 
-func (u *ui) connectionRows(s preferences) []fyne.CanvasObject {
-	listen := u.editable(s.Listen, func(text string) control.SettingsChange {
+func (w *Window) connectionRows(settings preferences) []fyne.CanvasObject {
+	listen := w.settingField(settings.Listen, func(text string) control.SettingsChange {
 		return control.SettingsChange{Listen: text}
 	})
-	mcp := entry(nil, "MCP port", "Where clients connect. Only this computer can reach it.", listen)
+	mcp := cardRow(nil, "MCP port", "Where clients connect. Only this computer can reach it.", listen)
 	switch {
-	case s.NeedsRestart:
-		mcp = entry(nil, "MCP port", "Saved. Restart to move there, then reconnect the clients that take a URL.",
-			primary("Restart", u.restart), listen)
-	case s.state == control.StateStopped:
-		mcp = entry(nil, "MCP port", "Where clients connect. It is closed now.", primary("Start", u.start), listen)
+	case settings.NeedsRestart:
+		mcp = cardRow(nil, "MCP port", "Saved. Restart to move there, then reconnect the clients that take a URL.",
+			primaryButton("Restart", w.link.Restart), listen)
+	case settings.state == control.StateStopped:
+		mcp = cardRow(nil, "MCP port", "Where clients connect. It is closed now.",
+			primaryButton("Start", w.link.Start), listen)
 	}
 	panelNote := "The web panel and the control API."
-	if s.NeedsQuit {
+	if settings.NeedsQuit {
 		panelNote = "Saved. It moves when you quit Deskhand and start it again."
 	}
+	panel := w.settingField(settings.PanelListen, func(text string) control.SettingsChange {
+		return control.SettingsChange{PanelListen: text}
+	})
+	requireToken := look.Switch(settings.RequireMCPAuth, func(on bool) {
+		w.changeSettings(control.SettingsChange{RequireMCPAuth: &on})
+	})
 	return []fyne.CanvasObject{
 		mcp,
-		entry(nil, "Panel port", panelNote,
-			u.editable(s.PanelListen, func(text string) control.SettingsChange {
-				return control.SettingsChange{PanelListen: text}
-			})),
-		entry(nil, "Require a token",
+		cardRow(nil, "Panel port", panelNote, panel),
+		cardRow(nil, "Require a token",
 			"If this is off, any program here may call as one anonymous client, never above Ask mode.",
-			look.Switch(s.RequireMCPAuth, func(on bool) { u.change(control.SettingsChange{RequireMCPAuth: &on}) })),
+			requireToken),
 	}
 }
 
-func (u *ui) agentRows(s control.Settings) []fyne.CanvasObject {
+func (w *Window) agentRows(settings control.Settings) []fyne.CanvasObject {
 	profile := &widget.Select{
-		Options:   s.Profiles,
-		Selected:  s.Profile,
-		OnChanged: func(name string) { u.change(control.SettingsChange{Profile: name}) },
+		Options:   settings.Profiles,
+		Selected:  settings.Profile,
+		OnChanged: func(name string) { w.changeSettings(control.SettingsChange{Profile: name}) },
 	}
+	approvalWait := w.settingField(settings.ApprovalWait, func(text string) control.SettingsChange {
+		return control.SettingsChange{ApprovalWait: text}
+	})
+	stopHotkey := w.settingField(settings.StopHotkey, func(text string) control.SettingsChange {
+		return control.SettingsChange{StopHotkey: text}
+	})
 	return []fyne.CanvasObject{
-		entry(nil, "Tool profile", "Which tools clients are offered. Most see a change only when they next connect.",
+		cardRow(nil, "Tool profile", "Which tools clients are offered. Most see a change only when they next connect.",
 			look.Wide(controlWidth, look.Outline(profile))),
-		entry(nil, "Wait for an answer", "How long a call waits for you before the agent is told to come back.",
-			u.editable(s.ApprovalWait, func(text string) control.SettingsChange {
-				return control.SettingsChange{ApprovalWait: text}
-			})),
-		entry(nil, "Stop hotkey", "Takes the mouse and keyboard away from every agent.",
-			u.editable(s.StopHotkey, func(text string) control.SettingsChange {
-				return control.SettingsChange{StopHotkey: text}
-			})),
+		cardRow(nil, "Wait for an answer", "How long a call waits for you before the agent is told to come back.",
+			approvalWait),
+		cardRow(nil, "Stop hotkey", "Takes the mouse and keyboard away from every agent.", stopHotkey),
 	}
 }

@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"context"
@@ -14,7 +14,9 @@ import (
 
 	"deskhand/assets"
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/wording"
 )
 
 // sidebar lists the pages, over the state of the app.
@@ -43,7 +45,7 @@ var conditionColours = map[assets.Variant]fyne.ThemeColorName{
 	assets.Unhealthy: look.Bad,
 }
 
-func newSidebar(w *window) *sidebar {
+func newSidebar(w *Window) *sidebar {
 	const width = 196
 	s := &sidebar{tabs: [...]tab{
 		overviewPage:   {title: "Overview", icon: theme.HomeIcon()},
@@ -62,42 +64,56 @@ func newSidebar(w *window) *sidebar {
 	tabs := look.Column(2, look.Inset(4, 6, 12, 0, look.Wide(width-30, brand)))
 	for name := range welcomePage {
 		t := &s.tabs[name]
-		t.mark, t.label, t.count = widget.NewIcon(nil), look.NewText(t.title, look.Style{}), look.NewPill()
-		t.box = look.Patch(look.Clear,
-			look.Inset(0, 10, 0, 6,
-				look.Between(look.Row(10, look.Sized(18, 32, t.mark), t.label), look.Row(0), look.Row(0, t.count.Box))))
+		t.mark = widget.NewIcon(nil)
+		t.label = look.NewText(t.title, look.Style{})
+		t.count = look.NewPill()
+		caption := look.Row(10, look.Sized(18, 32, t.mark), t.label)
+		line := look.Between(caption, look.Row(0), look.Row(0, t.count.Box))
+		t.box = look.Patch(look.Clear, look.Inset(0, 10, 0, 6, line))
 		tabs.Add(look.Pressable(t.box, w.opener(name)))
 	}
 	state := container.NewStack()
-	s.content = look.Between(nil,
-		look.Band(look.Chrome, look.Pad(12, 12, container.NewBorder(tabs, state, nil, nil))), nil)
+	column := container.NewBorder(tabs, state, nil, nil)
+	s.content = look.Between(nil, look.Band(look.Chrome, look.Pad(12, 12, column)), nil)
 
-	u := w.ui
-	setState := showing(state, func(words [3]string) fyne.CanvasObject {
-		dot := look.Sized(8, 8, look.Patch(fyne.ThemeColorName(words[0]), look.Row(0)))
-		return look.Pad(2, 10, look.Between(look.Inset(0, 4, 0, 10, look.Row(0, dot)),
-			look.Column(0, look.NewLine(words[1], look.Strong), look.NewLine(words[2], look.Caption)), nil))
-	})
+	setState := drawInto(state, appState.draw)
 	uncertain := s.counter(recoveryPage, look.Caution)
 	s.draw = func() {
-		variant, headline := u.condition()
-		setState([3]string{string(conditionColours[variant]), headline, modes[u.status.Mode].name + " mode"})
-		uncertain(len(u.recovery.uncertain))
+		variant, headline := w.link.Condition()
+		mode := wording.Modes[w.link.Status.Mode].Name + " mode"
+		setState(appState{colour: conditionColours[variant], headline: headline, mode: mode})
+		uncertain(len(w.host.Uncertain()))
 	}
-	countJobs := follow(u.link, func(ctx context.Context) (int, error) {
-		active, err := u.activeJobs(ctx)
+	activeJobs := func(ctx context.Context) (int, error) {
+		active, err := w.link.ActiveJobs(ctx)
 		return len(active), err
-	}, s.counter(jobsPage, look.Accent))
-	countRuns := follow(u.link, u.countRuns, s.counter(automationPage, look.Accent))
+	}
+	countJobs := link.Follow(w.link, activeJobs, s.counter(jobsPage, look.Accent))
+	countRuns := link.Follow(w.link, w.countRuns, s.counter(automationPage, look.Accent))
 	w.counts = map[control.Event]func(){
-		control.EventJobs: countJobs, control.EventWorkflows: countRuns, control.EventLoops: countRuns,
-		control.EventServers: follow(u.link, u.countWaitingServers, s.counter(serversPage, look.Caution)),
+		control.EventJobs:      countJobs,
+		control.EventWorkflows: countRuns,
+		control.EventLoops:     countRuns,
+		control.EventServers:   link.Follow(w.link, w.countWaitingServers, s.counter(serversPage, look.Caution)),
 	}
 	return s
 }
 
+// appState is what the foot of the sidebar shows.
+type appState struct {
+	colour         fyne.ThemeColorName
+	headline, mode string
+}
+
+func (a appState) draw() fyne.CanvasObject {
+	dot := look.Sized(8, 8, look.Patch(a.colour, look.Row(0)))
+	words := look.Column(0, look.NewLine(a.headline, look.Strong), look.NewLine(a.mode, look.Caption))
+	return look.Pad(2, 10, look.Between(look.Inset(0, 4, 0, 10, look.Row(0, dot)), words, nil))
+}
+
+// counter returns a function that sets the number on a page's tab.
 func (s *sidebar) counter(name pageName, colour fyne.ThemeColorName) func(int) {
-	return changes(func(count int) {
+	return onChange(func(count int) {
 		text := strconv.Itoa(count)
 		if count == 0 {
 			text = ""

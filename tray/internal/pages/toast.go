@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"strings"
@@ -11,51 +11,53 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/wording"
 )
 
-// tell floats a sentence over the page, or removes it if it is empty. Good news goes by itself.
-func (w *window) tell(text string, colour fyne.ThemeColorName) {
+// showToast floats a sentence over the page. One in look.Good goes away after ten seconds.
+func (w *Window) showToast(text string, colour fyne.ThemeColorName) {
 	w.toasts++
-	if text == "" {
-		look.Fill(w.toast)
-		return
-	}
-	dismiss := func() { w.tell("", colour) }
 	mark := theme.WarningIcon()
-	this := w.toasts
+	number := w.toasts
 	if colour == look.Good {
 		mark = theme.ConfirmIcon()
 		time.AfterFunc(10*time.Second, func() {
-			w.ui.do(func() {
-				if w.toasts == this {
-					dismiss()
+			w.link.Do(func() {
+				if w.toasts == number {
+					w.clearToast()
 				}
 			})
 		})
 	}
-	text = control.Clip(text, longest)
+	text = control.Clip(text, maxTextLength)
 	words := look.Middle(look.Inset(6, 12, 6, 0, look.Fact(mark, colour, look.NewText(text, look.Body))))
 	lift := float32(gap)
 	if w.current == welcomePage {
 		lift += 56 // clear of its buttons
 	}
-	look.Fill(w.toast, look.Inset(0, margin, lift, margin,
-		look.AtMost(620, look.Notice(colour,
-			look.Pad(3, 3, look.Between(nil, words, look.Row(0, quiet(theme.CancelIcon(), dismiss))))))))
+	closeButton := look.Row(0, bareIconButton(theme.CancelIcon(), w.clearToast))
+	notice := look.Notice(colour, look.Pad(3, 3, look.Between(nil, words, closeButton)))
+	look.Fill(w.toast, look.Inset(0, margin, lift, margin, look.AtMost(620, notice)))
 	w.frame.Content().Refresh() // wrapped text knows its height only now
 }
 
-func (w *window) report(what string, err error) {
-	text := strings.TrimSpace(sentence(what+": "+err.Error()) + " " + hint(err))
-	if w.modal != nil {
-		w.modal.fail(text)
-		return
-	}
-	w.show()
-	w.tell(text, look.Bad)
+func (w *Window) clearToast() {
+	w.toasts++
+	look.Fill(w.toast)
 }
 
-func (w *window) copy(text string) {
-	w.ui.app.Clipboard().SetContent(text)
-	w.tell("Copied.", look.Good)
+// Report shows why an action failed: in the open dialog, or else over the page.
+func (w *Window) Report(what string, err error) {
+	text := strings.TrimSpace(asSentence(what+": "+err.Error()) + " " + wording.Hint(err))
+	if w.modal != nil {
+		w.modal.showProblem(text)
+		return
+	}
+	w.Show()
+	w.showToast(text, look.Bad)
+}
+
+func (w *Window) copyToClipboard(text string) {
+	w.app.Clipboard().SetContent(text)
+	w.showToast("Copied.", look.Good)
 }

@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"context"
@@ -12,8 +12,10 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/wording"
 )
 
 // inForce leaves out the tokens that are revoked or have expired.
@@ -23,31 +25,35 @@ func inForce(tokens []control.Token) []control.Token {
 	})
 }
 
-func (u *ui) drawTokens(tokens []control.Token) fyne.CanvasObject {
-	return cardOr("None yet. Connecting a client makes one.",
-		rowsOf(inForce(tokens), func(token control.Token) fyne.CanvasObject {
-			renew := secondary("Regenerate", func() {
-				u.window.confirm("Give "+token.Name+" a new secret?",
-					"The old one stops working at once. Its limits and grants stay.", "Regenerate", func() {
-						ask(u.link, "regenerate the token", func(ctx context.Context) (control.Token, error) {
-							return u.client.RegenerateToken(ctx, token.Name)
-						}, u.showSecret)
-					})
-			})
-			revoke := secondary("Revoke", func() {
-				u.window.confirm("Revoke "+token.Name+"?", "It is shut out at once, and its grants are dropped.",
-					"Revoke", func() {
-						u.act("revoke the token", func(ctx context.Context) error {
-							return errorOf(u.client.RevokeToken(ctx, token.Name))
-						})
-					})
-			})
-			return entry(emblem(theme.AccountIcon(), look.Muted), token.Name,
-				dotted(lastSeen(token.LastSeen), limits(token.TokenLimits)), renew, revoke)
-		})...)
+func (w *Window) drawTokens(tokens []control.Token) fyne.CanvasObject {
+	return cardOr("None yet. Connecting a client makes one.", rowsOf(inForce(tokens), w.tokenRow)...)
 }
 
-func limits(l control.TokenLimits) string {
+func (w *Window) tokenRow(token control.Token) fyne.CanvasObject {
+	renew := secondaryButton("Regenerate", func() {
+		regenerate := func() {
+			send := func(ctx context.Context) (control.Token, error) {
+				return w.link.Client.RegenerateToken(ctx, token.Name)
+			}
+			link.Request(w.link, "regenerate the token", send, w.showSecret)
+		}
+		w.confirm("Give "+token.Name+" a new secret?",
+			"The old one stops working at once. Its limits and grants stay.", "Regenerate", regenerate)
+	})
+	revoke := secondaryButton("Revoke", func() {
+		revokeToken := func() {
+			w.link.Send("revoke the token", func(ctx context.Context) error {
+				return link.ErrorOf(w.link.Client.RevokeToken(ctx, token.Name))
+			})
+		}
+		w.confirm("Revoke "+token.Name+"?", "It is shut out at once, and its grants are dropped.",
+			"Revoke", revokeToken)
+	})
+	detail := joinDots(lastSeen(token.LastSeen), describeLimits(token.TokenLimits))
+	return cardRow(emblem(theme.AccountIcon(), look.Muted), token.Name, detail, renew, revoke)
+}
+
+func describeLimits(token control.TokenLimits) string {
 	var parts []string
 	add := func(label, value string) {
 		if value != "" {
@@ -55,60 +61,52 @@ func limits(l control.TokenLimits) string {
 		}
 	}
 	var permissions []string
-	for _, permission := range l.Permissions {
+	for _, permission := range token.Permissions {
 		permissions = append(permissions, string(permission))
 	}
 	add("", strings.Join(permissions, ", "))
-	add("at most ", modes[l.MaxMode].name)
-	add("profile ", l.Profile)
-	add("only in ", strings.Join(l.Workspaces, ", "))
-	add("servers ", strings.Join(l.Servers, ", "))
-	if !l.ExpiresAt.IsZero() {
-		add("until ", minute(l.ExpiresAt))
+	add("at most ", wording.Modes[token.MaxMode].Name)
+	add("profile ", token.Profile)
+	add("only in ", strings.Join(token.Workspaces, ", "))
+	add("servers ", strings.Join(token.Servers, ", "))
+	if !token.ExpiresAt.IsZero() {
+		add("until ", formatMinute(token.ExpiresAt))
 	}
-	return dotted(parts...)
+	return joinDots(parts...)
 }
 
-// choice is Segments that keep what was pressed in chosen.
-func choice(chosen *int, changed func(), labels ...string) look.Segments {
-	var segments look.Segments
-	segments = look.NewSegments(labels, *chosen, func(index int) {
-		*chosen = index
-		segments.Set(index)
-		changed()
-	})
-	return segments
-}
-
-func (u *ui) newToken() {
+func (w *Window) newToken() {
 	name := look.NewField("such as my-script")
-	reach := len(control.Permissions) - 1
-	term := 0
+	highest := len(control.Permissions) - 1
+	lifetime := 0
 	create := func() {
 		token := control.Token{
 			Name:        name.Text,
-			TokenLimits: control.TokenLimits{Permissions: control.Permissions[:reach+1]},
+			TokenLimits: control.TokenLimits{Permissions: control.Permissions[:highest+1]},
 		}
-		if days := []int{0, 1, 30}[term]; days > 0 {
+		if days := []int{0, 1, 30}[lifetime]; days > 0 {
 			token.ExpiresAt = time.Now().AddDate(0, 0, days)
 		}
-		ask(u.link, "make the token", func(ctx context.Context) (control.Token, error) {
-			return u.client.CreateToken(ctx, token)
-		}, u.showSecret)
+		send := func(ctx context.Context) (control.Token, error) {
+			return w.link.Client.CreateToken(ctx, token)
+		}
+		link.Request(w.link, "make the token", send, w.showSecret)
 	}
 	name.OnSubmitted = func(string) { create() }
-	u.window.openModal("New token", "For a client that you set up by hand.", card(
-		entry(nil, "Name", "", look.Wide(300, name)),
-		entry(nil, "May", "", choice(&reach, func() {}, "Read", "Also edit", "Also delete and run").Box),
-		entry(nil, "Expires", "", choice(&term, func() {}, "Never", "In a day", "In 30 days").Box),
-	), 0, "Cancel", primary("Create", create))
-	u.window.frame.Canvas().Focus(name)
+	form := card(
+		cardRow(nil, "Name", "", look.Wide(300, name)),
+		cardRow(nil, "May", "", boundSegments(&highest, func() {}, "Read", "Also edit", "Also delete and run").Box),
+		cardRow(nil, "Expires", "", boundSegments(&lifetime, func() {}, "Never", "In a day", "In 30 days").Box),
+	)
+	w.openModal("New token", "For a client that you set up by hand.", form, 0, "Cancel",
+		primaryButton("Create", create))
+	w.frame.Canvas().Focus(name)
 }
 
-func (u *ui) showSecret(token control.Token) {
-	copier := primary("Copy", all(u.window.closeModal, func() { u.window.copy(token.Secret) }))
+func (w *Window) showSecret(token control.Token) {
+	copier := primaryButton("Copy", inOrder(w.closeModal, func() { w.copyToClipboard(token.Secret) }))
 	copier.Icon = theme.ContentCopyIcon()
-	u.window.openModal("The secret of "+token.Name,
+	w.openModal("The secret of "+token.Name,
 		"It is shown only now. The client sends it as “Authorization: Bearer …”.",
 		listing.NewPlainView(listing.Value("", token.Secret)), 0, "Close", copier)
 }

@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"cmp"
@@ -11,23 +11,25 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/listing"
 	"deskhand/tray/internal/look"
+	"deskhand/tray/internal/wording"
 )
 
 // tunnelCard is the tunnel's part of Settings. Each row is drawn by itself,
 // so that a change of state does not wipe what is being typed.
-func (u *ui) tunnelCard() (content fyne.CanvasObject, refresh func()) {
+func (w *Window) tunnelCard() (content fyne.CanvasObject, refresh func()) {
 	state := container.NewStack()
 	id := container.NewStack()
 	key := container.NewStack()
 	mode := container.NewStack()
-	drawState := showing(state, u.tunnelRow)
-	drawID := showing(id, u.tunnelIDRow)
-	drawKey := showing(key, u.tunnelKeyRow)
-	drawMode := showing(mode, u.tunnelModeRow)
+	drawState := drawInto(state, w.tunnelRow)
+	drawID := drawInto(id, w.tunnelIDRow)
+	drawKey := drawInto(key, w.tunnelKeyRow)
+	drawMode := drawInto(mode, w.tunnelModeRow)
 	content = card(state, id, key, mode)
-	return content, watch(u.link, (*control.Client).Tunnel, changes(func(tunnel control.Tunnel) {
+	return content, link.Watch(w.link, (*control.Client).Tunnel, onChange(func(tunnel control.Tunnel) {
 		drawState(tunnel)
 		drawID(tunnel.Settings.ID)
 		drawKey(tunnel.KeySource)
@@ -36,87 +38,95 @@ func (u *ui) tunnelCard() (content fyne.CanvasObject, refresh func()) {
 	}))
 }
 
-func (u *ui) changeTunnel(change control.TunnelChange) {
-	ask(u.link, "change the tunnel", func(ctx context.Context) (control.Tunnel, error) {
-		return u.client.ChangeTunnel(ctx, change)
-	},
-		func(control.Tunnel) { u.window.tell("", look.Good) })
+func (w *Window) changeTunnel(change control.TunnelChange) {
+	send := func(ctx context.Context) (control.Tunnel, error) {
+		return w.link.Client.ChangeTunnel(ctx, change)
+	}
+	link.Request(w.link, "change the tunnel", send, func(control.Tunnel) { w.clearToast() })
 }
 
 var tunnelColours = map[control.TunnelState]fyne.ThemeColorName{
-	control.TunnelOff: look.Muted, control.TunnelDownloading: look.Accent, control.TunnelConnecting: look.Accent,
-	control.TunnelReady: look.Good, control.TunnelFailed: look.Bad,
+	control.TunnelOff:         look.Muted,
+	control.TunnelDownloading: look.Accent,
+	control.TunnelConnecting:  look.Accent,
+	control.TunnelReady:       look.Good,
+	control.TunnelFailed:      look.Bad,
 }
 
-func (u *ui) tunnelRow(tunnel control.Tunnel) fyne.CanvasObject {
+func (w *Window) tunnelRow(tunnel control.Tunnel) fyne.CanvasObject {
 	const name = "Let ChatGPT in"
-	flip := func() { u.changeTunnel(control.TunnelChange{Enabled: new(!tunnel.Enabled)}) }
+	flip := func() { w.changeTunnel(control.TunnelChange{Enabled: new(!tunnel.Enabled)}) }
 	if !tunnel.Enabled {
-		return entry(nil, name,
+		const warning = "Deskhand downloads OpenAI's tunnel client from GitHub, checks it and keeps it running. " +
+			"Whoever may use this tunnel in your OpenAI account can then read your workspaces, and ask for more."
+		turnOn := look.Switch(false, func(bool) {
+			w.confirm(name+"?", warning, "Turn on", flip)
+		})
+		return cardRow(nil, name,
 			"ChatGPT on the web cannot reach this computer, except through OpenAI's Secure MCP Tunnel.",
-			look.Switch(false, func(bool) {
-				u.window.confirm(name+"?",
-					"Deskhand downloads OpenAI's tunnel client from GitHub, checks it and keeps "+
-						"it running. Whoever may use this tunnel in your OpenAI account can then read your "+
-						"workspaces, "+
-						"and ask for more.", "Turn on", flip)
-			}))
+			turnOn)
 	}
-	note := cmp.Or(sentence(tunnel.Health.Detail), sentence(tunnel.Warning),
+	note := cmp.Or(asSentence(tunnel.Health.Detail), asSentence(tunnel.Warning),
 		"ChatGPT can get through, with the tunnel client "+tunnel.ClientVersion+".")
 	if tunnel.State == control.TunnelOff {
 		note = "It connects when Deskhand is started."
 	}
-	return entry(nil, name, note, pill(string(tunnel.State), tunnelColours[tunnel.State]),
-		tertiary("Log", u.showTunnelLog), look.Switch(true, func(bool) { flip() }))
+	return cardRow(nil, name, note, pill(string(tunnel.State), tunnelColours[tunnel.State]),
+		flatButton("Log", w.showTunnelLog), look.Switch(true, func(bool) { flip() }))
 }
 
-func (u *ui) showTunnelLog() {
-	ask(u.link, "read the tunnel's log", func(ctx context.Context) ([]string, error) {
-		return u.client.TunnelLog(ctx, shownLines)
-	}, func(lines []string) {
+func (w *Window) showTunnelLog() {
+	fetch := func(ctx context.Context) ([]string, error) {
+		return w.link.Client.TunnelLog(ctx, shownLines)
+	}
+	link.Request(w.link, "read the tunnel's log", fetch, func(lines []string) {
 		view := listing.NewPlainView()
-		u.window.openModal("The tunnel client's log", "Its key and its token are kept out.", view, 520, "Close")
+		w.openModal("The tunnel client's log", "Its key and its token are kept out.", view, 520, "Close")
 		view.Follow(logSection(lines))
 	})
 }
 
-func (u *ui) tunnelIDRow(id string) fyne.CanvasObject {
-	return entry(nil, "Tunnel id", "From the Tunnels page of OpenAI's platform.",
-		saving(look.NewField("tunnel_…"), id, func(text string) { u.changeTunnel(control.TunnelChange{ID: &text}) }))
+func (w *Window) tunnelIDRow(id string) fyne.CanvasObject {
+	return cardRow(nil, "Tunnel id", "From the Tunnels page of OpenAI's platform.",
+		withSaveButton(look.NewField("tunnel_…"), id, func(text string) {
+			w.changeTunnel(control.TunnelChange{ID: &text})
+		}))
 }
 
-func (u *ui) tunnelKeyRow(source control.KeySource) fyne.CanvasObject {
+func (w *Window) tunnelKeyRow(source control.KeySource) fyne.CanvasObject {
 	const name = "API key"
 	switch source {
 	case control.KeyFromEnvironment:
-		return entry(nil, name, "It comes from CONTROL_PLANE_API_KEY.")
+		return cardRow(nil, name, "It comes from CONTROL_PLANE_API_KEY.")
 	case control.KeyFromFile:
-		return entry(nil, name, "It comes from the key_file in config.json.")
+		return cardRow(nil, name, "It comes from the key_file in config.json.")
 	case control.KeyFromKeyring, control.KeyFromState:
-		note := map[bool]string{
-			true:  "It is in the keyring.",
-			false: "It is in a private file, since no keyring could be used.",
-		}[source == control.KeyFromKeyring]
-		return entry(nil, name, note,
-			secondary("Forget", func() { u.changeTunnel(control.TunnelChange{Key: new("")}) }))
+		note := "It is in the keyring."
+		if source == control.KeyFromState {
+			note = "It is in a private file, since no keyring could be used."
+		}
+		return cardRow(nil, name, note,
+			secondaryButton("Forget", func() { w.changeTunnel(control.TunnelChange{Key: new("")}) }))
 	}
 	field := look.NewField("sk-…")
 	field.Password = true
-	return entry(nil, name, "A key that may use the tunnel. It goes to the keyring.",
-		saving(field, "", func(text string) { u.changeTunnel(control.TunnelChange{Key: &text}) }))
+	return cardRow(nil, name, "A key that may use the tunnel. It goes to the keyring.",
+		withSaveButton(field, "", func(text string) { w.changeTunnel(control.TunnelChange{Key: &text}) }))
 }
 
-func (u *ui) tunnelModeRow(highest control.Mode) fyne.CanvasObject {
-	return entry(nil, "Highest mode", "ChatGPT gets the stricter of this and Deskhand's mode.",
-		modeChoice(highest, func(mode control.Mode) {
-			set := func() { u.changeTunnel(control.TunnelChange{MaxMode: mode}) }
-			if slices.Index(control.Modes, mode) <= max(slices.Index(control.Modes, highest),
-				slices.Index(control.Modes, control.ModeAsk)) {
-				set()
-				return
-			}
-			u.window.confirm("Let ChatGPT work in "+modes[mode].name+" mode?",
-				modes[mode].detail+" ChatGPT can be used while you are away from this computer.", "Raise it", set)
-		}))
+func (w *Window) tunnelModeRow(highest control.Mode) fyne.CanvasObject {
+	rank := func(mode control.Mode) int { return slices.Index(control.Modes, mode) }
+	choose := func(mode control.Mode) {
+		set := func() { w.changeTunnel(control.TunnelChange{MaxMode: mode}) }
+		// Only a step up, to a mode above Ask, needs confirming.
+		if rank(mode) <= max(rank(highest), rank(control.ModeAsk)) {
+			set()
+			return
+		}
+		w.confirm("Let ChatGPT work in "+wording.Modes[mode].Name+" mode?",
+			wording.Modes[mode].Detail+" ChatGPT can be used while you are away from this computer.",
+			"Raise it", set)
+	}
+	return cardRow(nil, "Highest mode", "ChatGPT gets the stricter of this and Deskhand's mode.",
+		modeChoice(highest, choose))
 }

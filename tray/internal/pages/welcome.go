@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package pages
 
 import (
 	"fmt"
@@ -12,12 +12,13 @@ import (
 
 	"deskhand/assets"
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/look"
 )
 
 // welcome leads the first start through a workspace and a client.
 type welcome struct {
-	ui        *ui
+	window    *Window
 	steps     []welcomeStep
 	at        int
 	connected bool
@@ -31,113 +32,124 @@ type welcomeStep struct {
 	done               func() bool
 }
 
-func newWelcome(u *ui) *page {
-	w := &welcome{ui: u, head: container.NewStack(), body: container.NewStack(), foot: container.NewStack()}
+func newWelcome(w *Window) *page {
+	guide := &welcome{window: w, head: container.NewStack(), body: container.NewStack(), foot: container.NewStack()}
 	workspaces := container.NewStack()
 	apps := container.NewStack()
 	settings := container.NewStack()
 	folder := look.NewField("Or type a folder, such as ~/code/shop")
 	folder.OnSubmitted = func(path string) {
-		u.addWorkspace(control.Workspace{Path: path}, func() { folder.SetText("") })
+		w.addWorkspace(control.Workspace{Path: path}, func() { folder.SetText("") })
 	}
-	adding := look.Between(nil, folder,
-		look.Inset(0, 4, 0, 0, secondary("Add", func() { folder.OnSubmitted(folder.Text) })))
-	w.steps = []welcomeStep{
+	addButton := secondaryButton("Add", func() { folder.OnSubmitted(folder.Text) })
+	adding := look.Between(nil, folder, look.Inset(0, 4, 0, 0, addButton))
+	guide.steps = []welcomeStep{
 		{
-			"Choose a folder for agents to work in",
-			"They can read and edit there, and you can undo each edit. For anything else they must ask you.",
-			look.Column(gap, workspaces, adding), func() bool { return len(u.status.Workspaces) > 0 },
+			title: "Choose a folder for agents to work in",
+			explanation: "They can read and edit there, and you can undo each edit. For anything else they must " +
+				"ask you.",
+			content: look.Column(gap, workspaces, adding),
+			done:    func() bool { return len(w.link.Status.Workspaces) > 0 },
 		},
 		{
-			"Connect an AI client",
-			"Deskhand adds itself to the app's config, with a token of its own, and leaves a backup.",
-			look.Column(gap, apps, card(u.otherClients()...)), func() bool { return w.connected },
+			title:       "Connect an AI client",
+			explanation: "Deskhand adds itself to the app's config, with a token of its own, and leaves a backup.",
+			content:     look.Column(gap, apps, card(w.otherClients()...)),
+			done:        func() bool { return guide.connected },
 		},
-		{"Decide how much agents may do", "You can change this at any time, in the tray's menu or in Settings.",
-			look.Column(gap, settings, expectations()), func() bool { return true }},
+		{
+			title:       "Decide how much agents may do",
+			explanation: "You can change this at any time, in the tray's menu or in Settings.",
+			content:     look.Column(gap, settings, whatToExpect()),
+			done:        func() bool { return true },
+		},
 	}
-	drawWorkspaces := showing(workspaces, func(chosen []control.Workspace) fyne.CanvasObject {
-		if len(chosen) > 0 {
-			return look.Column(gap, u.drawWorkspaces(chosen),
-				look.Row(0, withIcon(theme.ContentAddIcon(), "Add another…", u.chooseWorkspace)))
-		}
-		return look.Card(look.Pad(14, 0,
-			vacancy(theme.FolderOpenIcon(), "Drop a project's folder here",
-				"You can add more, and read-only ones, at any time.",
-				primary("Choose a folder…", u.chooseWorkspace))))
-	})
-	drawFrame := changes(func([2]bool) { w.drawFrame() })
+	drawWorkspaces := drawInto(workspaces, w.drawChosenWorkspaces)
+	drawFrame := onChange(func([2]bool) { guide.drawFrame() })
 	draw := func() {
-		drawWorkspaces(u.status.Workspaces)
-		drawFrame([2]bool{w.steps[0].done(), w.steps[1].done()})
+		drawWorkspaces(w.link.Status.Workspaces)
+		drawFrame([2]bool{guide.steps[0].done(), guide.steps[1].done()})
 	}
-	w.turnTo(0)
+	guide.goToStep(0)
 	centred := func(content fyne.CanvasObject) fyne.CanvasObject {
 		return look.Pad(0, margin, look.AtMost(680, content))
 	}
+	foot := look.Band(look.Chrome, centred(look.Pad(gap, 0, guide.foot)))
+	body := container.NewVScroll(centred(look.Inset(0, 0, gap, 0, guide.body)))
+	noteTokens := func(tokens []control.Token) {
+		guide.connected = len(inForce(tokens)) > 0
+		draw()
+	}
+	drawSettings := func(p preferences) fyne.CanvasObject {
+		return card(w.modeRow(p.mode), w.loginRow(p.Settings))
+	}
 	return &page{
-		content: container.NewBorder(centred(w.head),
-			look.Band(look.Chrome, centred(look.Pad(gap, 0, w.foot))), nil, nil,
-			container.NewVScroll(centred(look.Inset(0, 0, gap, 0, w.body)))),
-		events: []control.Event{control.EventClients, control.EventStatus}, draw: draw, find: folder,
-		refresh: all(
-			follow(u.link, u.fetchApps, showing(apps, u.drawApps)),
-			watch(u.link, (*control.Client).Tokens, func(tokens []control.Token) {
-				w.connected = len(inForce(tokens)) > 0
-				draw()
-			}),
-			follow(u.link, u.fetchPreferences,
-				showing(settings, func(p preferences) fyne.CanvasObject {
-					return card(u.modeRow(p.mode), u.loginRow(p.Settings))
-				}))),
+		content: container.NewBorder(centred(guide.head), foot, nil, nil, body),
+		events:  []control.Event{control.EventClients, control.EventStatus},
+		draw:    draw,
+		find:    folder,
+		refresh: inOrder(
+			link.Follow(w.link, w.fetchApps, drawInto(apps, w.drawApps)),
+			link.Watch(w.link, (*control.Client).Tokens, noteTokens),
+			link.Follow(w.link, w.fetchPreferences, drawInto(settings, drawSettings))),
 	}
 }
 
-func expectations() fyne.CanvasObject {
+func (w *Window) drawChosenWorkspaces(chosen []control.Workspace) fyne.CanvasObject {
+	if len(chosen) > 0 {
+		addAnother := iconButton(theme.ContentAddIcon(), "Add another…", w.chooseWorkspace)
+		return look.Column(gap, w.drawWorkspaces(chosen), look.Row(0, addAnother))
+	}
+	invitation := emptyState(theme.FolderOpenIcon(), "Drop a project's folder here",
+		"You can add more, and read-only ones, at any time.",
+		primaryButton("Choose a folder…", w.chooseWorkspace))
+	return look.Card(look.Pad(14, 0, invitation))
+}
+
+func whatToExpect() fyne.CanvasObject {
 	return card(
-		entry(emblem(look.Plug, look.Accent), "Try it",
+		cardRow(emblem(look.Plug, look.Accent), "Try it",
 			"Restart your client, and ask it to look round the folder with Deskhand."),
-		entry(emblem(theme.QuestionIcon(), look.Caution), "A pop-up asks before anything risky",
+		cardRow(emblem(theme.QuestionIcon(), look.Caution), "A pop-up asks before anything risky",
 			"It shows the exact diff or command. Deskhand waits in the tray until then."),
-		entry(emblem(theme.ContentUndoIcon(), look.Good), "File changes can be taken back",
+		cardRow(emblem(theme.ContentUndoIcon(), look.Good), "File changes can be taken back",
 			"Activity lists every call, with its diff and an Undo button."))
 }
 
-func (w *welcome) turnTo(step int) {
-	if step == len(w.steps) {
+func (guide *welcome) goToStep(step int) {
+	if step == len(guide.steps) {
 		step = 0 // for the next time
-		w.ui.window.open(overviewPage)
+		guide.window.open(overviewPage)
 	}
-	w.at = step
-	w.ui.window.tell("", look.Good)
-	look.Fill(w.body, w.steps[step].content)
-	w.drawFrame()
+	guide.at = step
+	guide.window.clearToast()
+	look.Fill(guide.body, guide.steps[step].content)
+	guide.drawFrame()
 }
 
-func (w *welcome) drawFrame() {
-	step := w.steps[w.at]
+func (guide *welcome) drawFrame() {
+	step := guide.steps[guide.at]
 	progress := look.Row(6)
-	for i := range w.steps {
+	for i := range guide.steps {
 		fill := look.Track
-		if i <= w.at {
+		if i <= guide.at {
 			fill = theme.ColorNamePrimary
 		}
 		progress.Add(container.NewCenter(look.Sized(28, 5, look.Band(fill, look.Row(0)))))
 	}
-	brand := look.Between(look.Row(9, logo(assets.Running, 30),
-		look.NewText("Welcome to Deskhand", look.Strong)), look.Row(0),
-		look.Row(gap, look.NewText(fmt.Sprintf("Step %d of %d", w.at+1, len(w.steps)), look.Caption), progress))
-	look.Fill(w.head, look.Inset(margin, 0, 14, 0,
-		look.Column(22, brand, look.Column(3, look.NewText(step.title, look.Heading),
-			look.NewText(step.explanation, look.Aside)))))
+	name := look.Row(9, logo(assets.Running, 30), look.NewText("Welcome to Deskhand", look.Strong))
+	counter := look.NewText(fmt.Sprintf("Step %d of %d", guide.at+1, len(guide.steps)), look.Caption)
+	brand := look.Between(name, look.Row(0), look.Row(gap, counter, progress))
+	heading := look.Column(3, look.NewText(step.title, look.Heading), look.NewText(step.explanation, look.Aside))
+	look.Fill(guide.head, look.Inset(margin, 0, 14, 0, look.Column(22, brand, heading)))
 
-	next := primary("Continue", func() { w.turnTo(w.at + 1) })
-	if w.at == len(w.steps)-1 {
+	next := primaryButton("Continue", func() { guide.goToStep(guide.at + 1) })
+	if guide.at == len(guide.steps)-1 {
 		next.Text = "Finish"
 	} else if !step.done() {
 		next.Text, next.Importance = "Skip for now", widget.MediumImportance
 	}
-	back := tertiary("Back", func() { w.turnTo(w.at - 1) })
-	back.Hidden = w.at == 0
-	look.Fill(w.foot, look.Between(back, look.Row(0), look.Wide(130, next)))
+	back := flatButton("Back", func() { guide.goToStep(guide.at - 1) })
+	back.Hidden = guide.at == 0
+	look.Fill(guide.foot, look.Between(back, look.Row(0), look.Wide(130, next)))
 }

@@ -1,19 +1,22 @@
 //go:build !headless
 
-package tray
+// Package pages is Deskhand's main window: its sidebar, its pages and their dialogs.
+package pages
 
 import (
+	"context"
 	"slices"
 	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/driver/desktop"
+	"github.com/pkg/browser"
 
 	"deskhand/server/control"
+	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/look"
 	"deskhand/tray/internal/native"
-	"deskhand/tray/internal/prompt"
 )
 
 // page is what the window shows beside its sidebar.
@@ -48,10 +51,28 @@ const (
 	welcomePage
 )
 
-// window is the main window. Its pages are made when they are first opened,
+// Host is what the window needs from the tray, which owns the icon and the pop-ups.
+type Host struct {
+	// HasTray reports whether an icon is shown, by which the user can open the window again.
+	HasTray func() bool
+	// Uncertain lists the operations that a crash left uncertain. Call Redraw when they change.
+	Uncertain func() []control.Uncertain
+	// AnswerApprovals and ReviewUncertain bring up their pop-ups.
+	AnswerApprovals, ReviewUncertain func()
+	// Stop and Quit do so, and ask the user about running jobs.
+	Stop, Quit func()
+	// OfferToQuit is called in place of closing the window when there is no tray.
+	OfferToQuit func()
+}
+
+// Window is the main window. Use it on Fyne's goroutine only.
+// Its pages are made when they are first opened,
 // so that an app that stays in the tray stays small.
-type window struct {
-	ui             *ui
+type Window struct {
+	app  fyne.App
+	link *link.Link
+	host Host
+
 	frame          fyne.Window
 	visible, sized bool
 
@@ -68,24 +89,30 @@ type window struct {
 	head, body      *fyne.Container
 	title, subtitle *look.Line
 	toast           *fyne.Container
-	toasts          int // only the latest may take itself away
+	toasts          int // counts them, so that an old toast's timer does not remove a newer one
 }
 
-func newWindow(u *ui) *window {
-	w := &window{ui: u, frame: u.app.NewWindow("Deskhand"), awaySince: time.Now().Add(-24 * time.Hour)}
+// New makes a hidden Window. Call it before the link starts to listen.
+func New(app fyne.App, server *link.Link, host Host) *Window {
+	w := &Window{
+		app:       app,
+		link:      server,
+		host:      host,
+		frame:     app.NewWindow("Deskhand"),
+		awaySince: time.Now().Add(-24 * time.Hour),
+	}
 	for _, event := range []control.Event{
 		control.EventStatus, control.EventApprovals, control.EventActivity, control.EventLog, control.EventJobs,
-		control.EventClients, control.EventServers,
-		control.EventWorkflows, control.EventLoops,
+		control.EventClients, control.EventServers, control.EventWorkflows, control.EventLoops,
 	} {
-		u.on(func() { w.heard(event) }, event)
+		w.link.On(func() { w.handleEvent(event) }, event)
 	}
 	w.frame.SetPadded(false)
 	w.frame.SetCloseIntercept(w.close)
 	return w
 }
 
-func (w *window) build() {
+func (w *Window) build() {
 	w.sidebar = newSidebar(w)
 	w.title = look.NewLine("", look.Heading)
 	w.subtitle = look.NewLine("", look.Style{Colour: look.Muted})
@@ -93,18 +120,25 @@ func (w *window) build() {
 	w.body = container.NewStack()
 	w.toast = look.Column(0)
 	main := container.NewStack(look.Under(w.head, 0, w.body), container.NewBorder(nil, w.toast, nil, nil))
-	w.frame.SetContent(container.NewStack(look.Sized(820, 420, container.NewStack()),
-		look.Between(w.sidebar.content, main, nil)))
+	minimumSize := look.Sized(820, 420, container.NewStack())
+	w.frame.SetContent(container.NewStack(minimumSize, look.Between(w.sidebar.content, main, nil)))
 
+	w.frame.SetOnDropped(w.addDroppedFolders)
+	w.addShortcuts()
+}
+
+func (w *Window) addShortcuts() {
 	surface := w.frame.Canvas()
 	shortcut := func(key fyne.KeyName, action func()) {
-		surface.AddShortcut(&desktop.CustomShortcut{
+		keys := &desktop.CustomShortcut{
 			KeyName:  key,
 			Modifier: fyne.KeyModifierShortcutDefault,
-		}, func(fyne.Shortcut) { action() })
+		}
+		surface.AddShortcut(keys, func(fyne.Shortcut) { action() })
 	}
 	for name := range welcomePage {
-		shortcut(fyne.KeyName(rune('0'+(name+1)%10)), w.opener(name))
+		digit := rune('0' + (name+1)%10) // 1 to 9, then 0
+		shortcut(fyne.KeyName(digit), w.opener(name))
 	}
 	shortcut(fyne.KeyW, w.close)
 	shortcut(fyne.KeyF, func() { surface.Focus(w.pages[w.current].find) })
@@ -113,47 +147,55 @@ func (w *window) build() {
 			w.closeModal()
 		}
 	})
-	w.frame.SetOnDropped(func(_ fyne.Position, dropped []fyne.URI) {
-		if w.current == accessPage || w.current == welcomePage {
-			for _, folder := range dropped {
-				w.ui.addWorkspace(control.Workspace{Path: folder.Path()}, func() {})
-			}
-		}
-	})
 }
 
-func (w *window) page(name pageName) *page {
-	if w.pages[name] == nil {
-		page := map[pageName]func(*ui) *page{
-			overviewPage:   newOverview,
-			clientsPage:    newClients,
-			activityPage:   newActivity,
-			jobsPage:       newJobs,
-			recoveryPage:   newRecoveryPage,
-			accessPage:     newAccess,
-			automationPage: newAutomation,
-			serversPage:    newServers,
-			logsPage:       newLogs,
-			settingsPage:   newSettings,
-			welcomePage:    newWelcome,
-		}[name](w.ui)
-		w.pages[name] = page
-		if page.tick > 0 {
-			go func() {
-				for ticks := time.Tick(page.tick); w.ui.ctx.Err() == nil; <-ticks {
-					w.ui.do(func() {
-						if w.visible && w.current == name {
-							page.refresh()
-						}
-					})
-				}
-			}()
+func (w *Window) addDroppedFolders(_ fyne.Position, dropped []fyne.URI) {
+	if w.current == accessPage || w.current == welcomePage {
+		for _, folder := range dropped {
+			w.addWorkspace(control.Workspace{Path: folder.Path()}, func() {})
 		}
 	}
-	return w.pages[name]
 }
 
-func (w *window) heard(event control.Event) {
+// page returns a page, and makes it if this is its first use.
+func (w *Window) page(name pageName) *page {
+	if w.pages[name] != nil {
+		return w.pages[name]
+	}
+	constructors := map[pageName]func(*Window) *page{
+		overviewPage:   newOverview,
+		clientsPage:    newClients,
+		activityPage:   newActivity,
+		jobsPage:       newJobs,
+		recoveryPage:   newRecovery,
+		accessPage:     newAccess,
+		automationPage: newAutomation,
+		serversPage:    newServers,
+		logsPage:       newLogs,
+		settingsPage:   newSettings,
+		welcomePage:    newWelcome,
+	}
+	made := constructors[name](w)
+	w.pages[name] = made
+	if made.tick > 0 {
+		go w.refreshAtTicks(name, made)
+	}
+	return made
+}
+
+func (w *Window) refreshAtTicks(name pageName, page *page) {
+	ticks := time.Tick(page.tick)
+	for w.link.Ctx.Err() == nil {
+		w.link.Do(func() {
+			if w.visible && w.current == name {
+				page.refresh()
+			}
+		})
+		<-ticks
+	}
+}
+
+func (w *Window) handleEvent(event control.Event) {
 	if !w.visible {
 		return
 	}
@@ -165,22 +207,33 @@ func (w *window) heard(event control.Event) {
 	}
 }
 
-func (w *window) show() { w.open(w.current) }
+// Show opens the window at the page where it was.
+func (w *Window) Show() { w.open(w.current) }
 
-func (w *window) opener(name pageName) func() { return func() { w.open(name) } }
+// ShowClients opens the window at the Clients page.
+func (w *Window) ShowClients() { w.open(clientsPage) }
 
-func (w *window) open(name pageName) {
+// ShowAddWorkspace opens the window at the Access page, and asks for a folder.
+func (w *Window) ShowAddWorkspace() {
+	w.open(accessPage)
+	w.chooseWorkspace()
+}
+
+func (w *Window) opener(name pageName) func() { return func() { w.open(name) } }
+
+func (w *Window) open(name pageName) {
 	if w.sidebar == nil {
 		w.build()
 	}
 	if name != w.current {
 		w.closeModal()
-		w.tell("", look.Good)
+		w.clearToast()
 		w.frame.Canvas().Unfocus()
 	}
 	page := w.page(name)
 	w.current, w.visible = name, true
-	w.sidebar.content.Hidden, w.head.Hidden = name == welcomePage, name == welcomePage
+	w.sidebar.content.Hidden = name == welcomePage
+	w.head.Hidden = name == welcomePage
 	w.title.SetText(w.sidebar.choose(name))
 	w.subtitle.SetText(page.subtitle)
 	w.body.Objects = []fyne.CanvasObject{page.content}
@@ -189,7 +242,7 @@ func (w *window) open(name pageName) {
 	for _, count := range w.counts {
 		count()
 	}
-	w.redraw()
+	w.Redraw()
 	w.frame.Content().Refresh()
 	if name == welcomePage && !w.sized {
 		w.frame.Canvas().Focus(page.find)
@@ -199,57 +252,67 @@ func (w *window) open(name pageName) {
 		w.sized = true
 		w.frame.Resize(native.Fit(w.frame, wanted))
 		w.frame.Show()
-		w.frame.Resize(native.Fit(w.frame, wanted))
+		w.frame.Resize(native.Fit(w.frame, wanted)) // only now is its scale known
 		w.frame.CenterOnScreen()
 	}
 	w.frame.Show()
 	w.frame.RequestFocus()
 }
 
-// left notes that the user has turned to something else.
-func (w *window) left() {
+// LostFocus notes that the user has turned to another program.
+func (w *Window) LostFocus() {
 	if w.visible && w.leftAt.IsZero() {
 		w.leftAt = time.Now()
 	}
 }
 
-func (w *window) entered() {
+// GainedFocus notes that the user is back, and refreshes the page.
+func (w *Window) GainedFocus() {
 	if w.visible {
 		w.noteReturn()
 		w.pages[w.current].refresh()
 	}
 }
 
-func (w *window) noteReturn() {
-	const absence = 5 * time.Minute
-	if !w.leftAt.IsZero() && time.Since(w.leftAt) > absence {
+// noteReturn ends the user's absence. Only one of over five minutes counts for "While you were
+// away".
+func (w *Window) noteReturn() {
+	const shortestAbsence = 5 * time.Minute
+	if !w.leftAt.IsZero() && time.Since(w.leftAt) > shortestAbsence {
 		w.awaySince = w.leftAt
 	}
 	w.leftAt = time.Time{}
 }
 
 // close hides the window, unless that would leave no way back to the app.
-func (w *window) close() {
-	u := w.ui
-	if u.hosted {
-		w.left()
-		w.closeModal()
-		w.visible = false
-		w.frame.Hide()
+func (w *Window) close() {
+	if !w.host.HasTray() {
+		w.host.OfferToQuit()
 		return
 	}
-	u.dialog.Ask(prompt.Question{
-		ID: "close", Who: "Deskhand", Title: "Quit Deskhand?",
-		Facts: []prompt.Facts{{Colour: look.Accent, Texts: []string{
-			"This desktop has no tray, so the window is the only way to reach Deskhand. To keep agents working, " +
-				"minimise it instead.",
-		}}},
-		Dismiss: u.dialogChoice("Keep running", "", func() {}),
-		Choices: []prompt.Choice{u.dialogChoice("Quit", fyne.KeyQ, u.quit)},
-	})
+	w.LostFocus()
+	w.closeModal()
+	w.visible = false
+	w.frame.Hide()
 }
 
-func (w *window) redraw() {
+// StatusChanged redraws the window, and opens it if the new status needs the user.
+func (w *Window) StatusChanged(previous control.Status) {
+	w.Redraw()
+	status := w.link.Status
+	first := previous.State == ""
+	switch {
+	case link.FailedToStart(status) && !link.FailedToStart(previous):
+		w.open(overviewPage)
+	case first && status.Fresh:
+		w.open(welcomePage)
+	case first && !w.host.HasTray():
+		w.Show()
+	}
+}
+
+// Redraw brings the sidebar and the current page up to date with the status and the host.
+func (w *Window) Redraw() {
 	if !w.visible {
 		return
 	}
@@ -257,4 +320,9 @@ func (w *window) redraw() {
 	if draw := w.pages[w.current].draw; draw != nil {
 		draw()
 	}
+}
+
+// openExternally opens a file or a folder in the program that the user has for it.
+func (w *Window) openExternally(path string) {
+	w.link.Send("open "+path, func(context.Context) error { return browser.OpenURL(path) })
 }

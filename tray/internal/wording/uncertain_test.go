@@ -1,6 +1,6 @@
 //go:build !headless
 
-package tray
+package wording
 
 import (
 	"maps"
@@ -21,7 +21,7 @@ func TestEachButtonGivesItsResolution(t *testing.T) {
 		}
 		var label string
 		got := map[string]control.Resolution{}
-		question := uncertainQuestion(control.Uncertain{CanUndo: canUndo}, func(resolution control.Resolution) {
+		question := UncertainQuestion(control.Uncertain{CanUndo: canUndo}, func(resolution control.Resolution) {
 			got[label] = resolution
 		}, func() {})
 		for _, choice := range append(question.Choices, question.Dismiss) {

@@ -39,14 +39,15 @@ var (
 
 // Image draws the icon, size pixels square.
 func (v Variant) Image(size int) image.Image {
-	drawing, err := oksvg.ReadIconStream(strings.NewReader(strings.NewReplacer(blue, v.colour, "</svg>",
-		v.mark+"</svg>").Replace(icon)))
+	source := strings.NewReplacer(blue, v.colour, "</svg>", v.mark+"</svg>").Replace(icon)
+	drawing, err := oksvg.ReadIconStream(strings.NewReader(source))
 	if err != nil {
 		panic(err) // the source is compiled in
 	}
 	drawing.SetTarget(0, 0, float64(size), float64(size))
 	picture := image.NewRGBA(image.Rect(0, 0, size, size))
-	drawing.Draw(rasterx.NewDasher(size, size, rasterx.NewScannerGV(size, size, picture, picture.Bounds())), 1)
+	scanner := rasterx.NewScannerGV(size, size, picture, picture.Bounds())
+	drawing.Draw(rasterx.NewDasher(size, size, scanner), 1)
 	return picture
 }
 

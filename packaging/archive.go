@@ -16,7 +16,7 @@ func (f *flavour) archive(extension, dir string) ([]string, error) {
 	if err := f.normalize(dir); err != nil {
 		return nil, err
 	}
-	name := f.base() + extension
+	name := f.baseName() + extension
 	file, err := os.Create(filepath.Join(f.out, name))
 	if err != nil {
 		return nil, err
@@ -28,7 +28,8 @@ func (f *flavour) archive(extension, dir string) ([]string, error) {
 	return []string{name}, errors.Join(pack(file, dir), file.Close())
 }
 
-// normalize gives all in dir the release's time, and modes that no umask has touched.
+// normalize gives everything in dir the release's time, and modes that do not depend on the
+// umask.
 func (f *flavour) normalize(dir string) error {
 	return walk(dir, func(path, _ string, info fs.FileInfo) error {
 		mode := fs.FileMode(0o644)
@@ -39,7 +40,8 @@ func (f *flavour) normalize(dir string) error {
 	})
 }
 
-// walk visits dir and all below it in the order of their names, which start with dir's own.
+// walk visits dir and all below it, in order. It gives each a name for an archive, which starts
+// with dir's own name.
 func walk(dir string, visit func(path, name string, info fs.FileInfo) error) error {
 	return filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		if err != nil {
@@ -56,19 +58,20 @@ func walk(dir string, visit func(path, name string, info fs.FileInfo) error) err
 func packTar(out io.Writer, dir string) error {
 	compressed := gzip.NewWriter(out)
 	archive := tar.NewWriter(compressed)
-	return errors.Join(walk(dir, func(path, name string, info fs.FileInfo) error {
+	err := walk(dir, func(path, name string, info fs.FileInfo) error {
 		header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()}
 		if info.IsDir() {
 			return archive.WriteHeader(header)
 		}
 		header.Size = info.Size()
 		return errors.Join(archive.WriteHeader(header), copyFile(archive, path))
-	}), archive.Close(), compressed.Close())
+	})
+	return errors.Join(err, archive.Close(), compressed.Close())
 }
 
 func packZip(out io.Writer, dir string) error {
 	archive := zip.NewWriter(out)
-	return errors.Join(walk(dir, func(path, name string, info fs.FileInfo) error {
+	err := walk(dir, func(path, name string, info fs.FileInfo) error {
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: info.ModTime().UTC()}
 		header.SetMode(info.Mode())
 		entry, err := archive.CreateHeader(header)
@@ -76,7 +79,8 @@ func packZip(out io.Writer, dir string) error {
 			return err
 		}
 		return copyFile(entry, path)
-	}), archive.Close())
+	})
+	return errors.Join(err, archive.Close())
 }
 
 func copyFile(to io.Writer, path string) error {

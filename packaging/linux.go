@@ -18,22 +18,24 @@ func (f *flavour) packLinux(program string) ([]string, error) {
 	}
 	docs := filepath.Join(usr, "share/doc/deskhand")
 	if err := errors.Join(
-		os.Remove(filepath.Join(f.files(), "deskhand")), os.CopyFS(docs, os.DirFS(f.files())),
+		os.Remove(filepath.Join(f.filesDir(), "deskhand")),
+		os.CopyFS(docs, os.DirFS(f.filesDir())),
 		os.Rename(filepath.Join(docs, "LICENSE.txt"), filepath.Join(docs, "copyright")),
 	); err != nil {
 		return nil, err
 	}
-	// The tarball's prefix is not known, so its menu entry goes by PATH.
+	// The tarball may be unpacked anywhere, so its menu entry finds the program on PATH.
 	entry, err := os.ReadFile("packaging/linux/deskhand.desktop")
 	if err := errors.Join(err,
-		os.RemoveAll(f.files()), os.CopyFS(f.files(), os.DirFS(usr)),
-		write(filepath.Join(f.files(), "share/applications/deskhand.desktop"), entry),
+		os.RemoveAll(f.filesDir()),
+		os.CopyFS(f.filesDir(), os.DirFS(usr)),
+		write(filepath.Join(f.filesDir(), "share/applications/deskhand.desktop"), entry),
 		// where Debian's zsh looks
 		os.Rename(filepath.Join(usr, "share/zsh/site-functions"), filepath.Join(usr, "share/zsh/vendor-completions")),
 	); err != nil {
 		return nil, err
 	}
-	made, err := f.archive(".tar.gz", f.files())
+	made, err := f.archive(".tar.gz", f.filesDir())
 	if err != nil {
 		return nil, err
 	}

@@ -14,21 +14,21 @@ import (
 func (f *flavour) packMacOS() ([]string, error) {
 	app := filepath.Join(f.stage, "Deskhand.app")
 	contents := filepath.Join(app, "Contents")
+	icons := append(icnsChunk("ic07", assets.Running.PNG(128)), icnsChunk("ic09", assets.Running.PNG(512))...)
 	info, err := os.ReadFile("packaging/macos/Info.plist")
 	if err := errors.Join(err,
 		write(filepath.Join(contents, "Info.plist"), bytes.ReplaceAll(info, []byte("VERSION"), []byte(f.version))),
-		os.Rename(f.files(), filepath.Join(contents, "Resources")),
+		os.Rename(f.filesDir(), filepath.Join(contents, "Resources")),
 		os.Mkdir(filepath.Join(contents, "MacOS"), 0o755),
 		os.Rename(filepath.Join(contents, "Resources/deskhand"), filepath.Join(contents, "MacOS/deskhand")),
-		write(filepath.Join(contents, "Resources/deskhand.icns"), chunk("icns", append(
-			chunk("ic07", assets.Running.PNG(128)), chunk("ic09", assets.Running.PNG(512))...))),
+		write(filepath.Join(contents, "Resources/deskhand.icns"), icnsChunk("icns", icons)),
 	); err != nil {
 		return nil, err
 	}
 	return f.archive(".zip", app)
 }
 
-// chunk is a part of an .icns file, or the whole: a kind, a length and the content.
-func chunk(kind string, content []byte) []byte {
+// icnsChunk is a part of an .icns file, or the whole: a kind, a length and the content.
+func icnsChunk(kind string, content []byte) []byte {
 	return append(binary.BigEndian.AppendUint32([]byte(kind), uint32(8+len(content))), content...)
 }

@@ -48,7 +48,7 @@ func main() {
 }
 
 func packAll(from, to string, names []string) error {
-	r, err := describe(to)
+	r, err := describeRelease(to)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func packAll(from, to string, names []string) error {
 	return r.writeManifest(artifacts)
 }
 
-func describe(out string) (r release, err error) {
+func describeRelease(out string) (r release, err error) {
 	version, err := readVersion()
 	if err != nil {
 		return r, err
@@ -121,10 +121,10 @@ func (f *flavour) pack() (_ []artifact, err error) {
 	if f.info, err = buildinfo.ReadFile(program); err != nil {
 		return nil, err
 	}
-	if err := os.CopyFS(f.files(), os.DirFS(f.built)); err != nil {
+	if err := os.CopyFS(f.filesDir(), os.DirFS(f.built)); err != nil {
 		return nil, err
 	}
-	if err := f.writeLicences(f.files()); err != nil {
+	if err := f.writeLicences(f.filesDir()); err != nil {
 		return nil, err
 	}
 	var made []string
@@ -132,7 +132,7 @@ func (f *flavour) pack() (_ []artifact, err error) {
 	case f.os == "windows":
 		made, err = f.packWindows()
 	case f.headless:
-		made, err = f.archive(".tar.gz", f.files())
+		made, err = f.archive(".tar.gz", f.filesDir())
 	case f.os == "darwin":
 		made, err = f.packMacOS()
 	default:
@@ -141,14 +141,14 @@ func (f *flavour) pack() (_ []artifact, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.measure(made)
+	return f.describeArtifacts(made)
 }
 
-// base starts the names of its packages, and is the folder in its archives.
-func (f *flavour) base() string { return "deskhand-" + f.version + "-" + f.name }
+// baseName starts the names of its packages, and is the folder in its archives.
+func (f *flavour) baseName() string { return "deskhand-" + f.version + "-" + f.name }
 
-// files is the folder with its programs and their licences.
-func (f *flavour) files() string { return filepath.Join(f.stage, f.base()) }
+// filesDir is the folder with its programs and their licences.
+func (f *flavour) filesDir() string { return filepath.Join(f.stage, f.baseName()) }
 
 // run returns what a program prints.
 func run(program string, args ...string) (string, error) {

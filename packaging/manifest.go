@@ -25,7 +25,7 @@ type artifact struct {
 	SHA256    string `json:"sha256"`
 }
 
-func (f *flavour) measure(names []string) ([]artifact, error) {
+func (f *flavour) describeArtifacts(names []string) ([]artifact, error) {
 	var artifacts []artifact
 	for _, name := range names {
 		content, err := os.ReadFile(filepath.Join(f.out, name))
@@ -55,13 +55,14 @@ func (r release) writeManifest(ofFlavours [][]artifact) error {
 	const manifestName = "RELEASE-MANIFEST.json"
 	artifacts := slices.Concat(ofFlavours...)
 	slices.SortFunc(artifacts, func(a, b artifact) int { return strings.Compare(a.Name, b.Name) })
-	manifest, err := json.MarshalIndent(struct {
+	content := struct {
 		Version   string     `json:"version"`
 		Commit    string     `json:"commit"`
 		Modified  bool       `json:"modified"`
 		Time      time.Time  `json:"time"`
 		Artifacts []artifact `json:"artifacts"`
-	}{r.version, r.commit, r.modified, r.time, artifacts}, "", "  ")
+	}{r.version, r.commit, r.modified, r.time, artifacts}
+	manifest, err := json.MarshalIndent(content, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -71,6 +72,8 @@ func (r release) writeManifest(ofFlavours [][]artifact) error {
 		sums = fmt.Appendf(sums, "%s  %s\n", a.SHA256, a.Name)
 		fmt.Println(filepath.Join(r.out, a.Name))
 	}
-	return errors.Join(write(filepath.Join(r.out, manifestName), manifest),
-		write(filepath.Join(r.out, "SHA256SUMS.txt"), sums))
+	return errors.Join(
+		write(filepath.Join(r.out, manifestName), manifest),
+		write(filepath.Join(r.out, "SHA256SUMS.txt"), sums),
+	)
 }

@@ -22,39 +22,40 @@ func (f *flavour) packWindows() ([]string, error) {
 		pictures = append(pictures, assets.Running.Image(size))
 	}
 	icon, iconErr := winres.NewIconFromImages(pictures)
-	programs, err := filepath.Glob(filepath.Join(f.files(), "*.exe"))
+	programs, err := filepath.Glob(filepath.Join(f.filesDir(), "*.exe"))
 	if err := errors.Join(iconErr, err); err != nil {
 		return nil, err
 	}
 	for _, program := range programs {
-		if err := f.stamp(program, icon); err != nil {
+		if err := f.addResources(program, icon); err != nil {
 			return nil, err
 		}
 		if _, err := run(signer, program); err != nil {
 			return nil, err
 		}
 	}
-	made, err := f.archive(".zip", f.files())
+	made, err := f.archive(".zip", f.filesDir())
 	if err != nil || f.headless {
 		return made, err
 	}
 	var ico bytes.Buffer
 	iconPath := filepath.Join(f.stage, "deskhand.ico")
-	installer := f.base() + "-setup.exe"
+	installer := f.baseName() + "-setup.exe"
 	if err := errors.Join(icon.SaveICO(&ico), write(iconPath, ico.Bytes())); err != nil {
 		return nil, err
 	}
 	out := filepath.Join(f.out, installer)
-	if _, err := run("makensis", "-V2", "-WX", "-DVERSION="+f.version, "-DFILES="+f.files(), "-DICON="+iconPath,
-		"-DOUT="+out, "packaging/windows/installer.nsi"); err != nil {
+	_, err = run("makensis", "-V2", "-WX", "-DVERSION="+f.version, "-DFILES="+f.filesDir(), "-DICON="+iconPath,
+		"-DOUT="+out, "packaging/windows/installer.nsi")
+	if err != nil {
 		return nil, err
 	}
 	_, err = run(signer, out)
 	return append(made, installer), err
 }
 
-// stamp gives a program its icon, version and manifest.
-func (f *flavour) stamp(program string, icon *winres.Icon) error {
+// addResources gives a program its icon, version and manifest.
+func (f *flavour) addResources(program string, icon *winres.Icon) error {
 	var info version.Info
 	info.SetFileVersion(f.version)
 	info.SetProductVersion(f.version)

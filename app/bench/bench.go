@@ -5,14 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // peersProtocol is the newest version that both sides speak.
@@ -54,10 +50,10 @@ func (b *bench) build(ctx context.Context, name string, args ...string) (string,
 	return path, err
 }
 
-// folder makes an empty one that lasts to the end of the run.
-func (b *bench) folder() (string, error) { return os.MkdirTemp(b.scratch, "") }
+// newFolder makes an empty one that lasts to the end of the run.
+func (b *bench) newFolder() (string, error) { return os.MkdirTemp(b.scratch, "") }
 
-// stopAfter stops all but the first so many things that were started.
+// stopAfter stops what was started, except the first kept things.
 func (b *bench) stopAfter(kept int) {
 	for _, stop := range slices.Backward(b.stops[kept:]) {
 		stop()
@@ -79,61 +75,6 @@ func outputJSON[T any](cmd *exec.Cmd, into *T) error {
 		return err
 	}
 	return json.Unmarshal([]byte(out), into)
-}
-
-type bearer string
-
-func (token bearer) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	request.Header.Set("Authorization", "Bearer "+string(token))
-	return http.DefaultTransport.RoundTrip(request)
-}
-
-// session is the official Go client, which serves for both sides.
-type session struct {
-	*mcp.ClientSession
-	home *home // if it is with a Deskhand
-	pid  int   // of the server
-}
-
-func (b *bench) connect(ctx context.Context, transport mcp.Transport) (*session, error) {
-	connected, err := mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "1"}, nil).
-		Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: b.protocol})
-	if err != nil {
-		return nil, err
-	}
-	b.stops = append(b.stops, func() { _ = connected.Close() })
-	return &session{ClientSession: connected}, nil
-}
-
-// arguments is a JSON object.
-type arguments = map[string]any
-
-// call fails unless the tool succeeds with want somewhere in its text.
-func (s *session) call(ctx context.Context, name string, args arguments, want string) error {
-	text, err := s.text(ctx, name, args)
-	if err == nil && !strings.Contains(text, want) {
-		err = fmt.Errorf("%s answered %.400q; want %.80q in it", name, text, want)
-	}
-	return err
-}
-
-// text is that of a tool's reply, if it succeeds.
-func (s *session) text(ctx context.Context, name string, args arguments) (string, error) {
-	result, err := s.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: args})
-	if err != nil {
-		return "", err
-	}
-	var text strings.Builder
-	for _, content := range result.Content {
-		if block, ok := content.(*mcp.TextContent); ok {
-			text.WriteString(block.Text)
-		}
-	}
-	if result.IsError {
-		return "", fmt.Errorf("%s answered %.400q", name, text.String())
-	}
-	return text.String(), nil
 }
 
 // npmInstall installs a package at a pinned version, once, and gives the path

@@ -24,8 +24,8 @@ var browserMeasures = []measure{
 	browserMeasure("browser-5000-rows", refundOurs, refundTheirs),
 }
 
-// surfer plays an agent: it reads each reply, and takes its refs from there.
-type surfer struct {
+// browserAgent plays an agent: it reads each reply, and takes its refs from there.
+type browserAgent struct {
 	ctx     context.Context
 	session *session
 	site    string
@@ -36,132 +36,139 @@ type surfer struct {
 	err   error
 }
 
-func (s *surfer) call(tool string, args arguments) {
-	if s.err != nil {
+func (agent *browserAgent) call(tool string, args arguments) {
+	if agent.err != nil {
 		return
 	}
-	s.last, s.err = s.session.text(s.ctx, tool, args)
-	s.bytes += len(s.last)
+	agent.last, agent.err = agent.session.text(agent.ctx, tool, args)
+	agent.bytes += len(agent.last)
 }
 
 var snapshotLink = regexp.MustCompile(`\[Snapshot\]\((.*)\)`)
 
-// follow reads the snapshot that the peer's last reply links to, as an agent must to go on.
-func (s *surfer) follow() {
-	if link := snapshotLink.FindStringSubmatch(s.last); link != nil && s.err == nil {
+// readSnapshot reads the snapshot that the peer's last reply links to, as an agent must to go on.
+func (agent *browserAgent) readSnapshot() {
+	if link := snapshotLink.FindStringSubmatch(agent.last); link != nil && agent.err == nil {
 		var content []byte
-		content, s.err = os.ReadFile(filepath.Join(s.dir, link[1]))
-		s.last = string(content)
-		s.bytes = s.bytes + len(content)
+		content, agent.err = os.ReadFile(filepath.Join(agent.dir, link[1]))
+		agent.last = string(content)
+		agent.bytes += len(content)
 	}
 }
 
-// ref finds the first that follows a text in the last reply. Both sides write it in brackets.
-func (s *surfer) ref(after string) string {
-	_, rest, _ := strings.Cut(s.last, after)
+// ref finds the first ref after a text in the last reply. Both sides write refs in brackets.
+func (agent *browserAgent) ref(after string) string {
+	_, rest, _ := strings.Cut(agent.last, after)
 	found := regexp.MustCompile(`\[(?:ref=)?(\w*e\d+)\]`).FindStringSubmatch(rest)
 	if found == nil {
-		s.want(after + " with a ref")
+		agent.want(after + " with a ref")
 		return ""
 	}
 	return found[1]
 }
 
-func (s *surfer) want(text string) {
-	if s.err == nil && !strings.Contains(s.last, text) {
-		s.err = fmt.Errorf("want %q in %.600q", text, s.last)
+func (agent *browserAgent) want(text string) {
+	if agent.err == nil && !strings.Contains(agent.last, text) {
+		agent.err = fmt.Errorf("want %q in %.600q", text, agent.last)
 	}
 }
 
 const saved = "Saved {Ada Lovelace 1 Main St Lima Peru true}"
 
-// address is the form's fields: the peer's word for each one's kind, its name and its value.
-var address = [][3]string{
-	{"textbox", "Full name", "Ada Lovelace"}, {"textbox", "Street", "1 Main St"}, {"textbox", "City", "Lima"},
-	{"combobox", "Country", "Peru"}, {"checkbox", "Wrap as a gift", "true"},
+// formField is a field to fill. Its kind is the peer's word for it.
+type formField struct{ kind, name, value string }
+
+var address = []formField{
+	{"textbox", "Full name", "Ada Lovelace"},
+	{"textbox", "Street", "1 Main St"},
+	{"textbox", "City", "Lima"},
+	{"combobox", "Country", "Peru"},
+	{"checkbox", "Wrap as a gift", "true"},
 }
 
-var account = [][3]string{{"textbox", "Email", site.Email}, {"textbox", "Password", site.Password}}
+var account = []formField{{"textbox", "Email", site.Email}, {"textbox", "Password", site.Password}}
 
 // signIn makes the same five calls on both sides.
 func signIn(
-	s *surfer,
+	agent *browserAgent,
 	open, fill string,
-	field func(ref string, f [3]string) arguments,
+	field func(ref string, f formField) arguments,
 	click func(ref string) arguments,
 ) {
-	s.call(open, arguments{"url": s.site + "/signed-out"})
-	for i, form := range [][][3]string{account, address} {
-		s.follow()
+	agent.call(open, arguments{"url": agent.site + "/signed-out"})
+	for i, form := range [][]formField{account, address} {
+		agent.readSnapshot()
 		var fields []arguments
 		for _, f := range form {
-			fields = append(fields, field(s.ref(fmt.Sprintf("%s %q", f[0], f[1])), f))
+			ref := agent.ref(fmt.Sprintf("%s %q", f.kind, f.name))
+			fields = append(fields, field(ref, f))
 		}
-		button := s.ref([]string{`button "Sign in"`, `button "Save"`}[i])
-		s.call(fill, arguments{"fields": fields})
-		s.call("browser_click", click(button))
+		button := agent.ref([]string{`button "Sign in"`, `button "Save"`}[i])
+		agent.call(fill, arguments{"fields": fields})
+		agent.call("browser_click", click(button))
 	}
-	s.follow()
-	s.want(saved)
+	agent.readSnapshot()
+	agent.want(saved)
 }
 
-func signInOurs(s *surfer) {
-	signIn(s, "browser_open_page", "browser_fill",
-		func(ref string, f [3]string) arguments { return arguments{"ref": ref, "text": f[2]} },
+func signInOurs(agent *browserAgent) {
+	signIn(agent, "browser_open_page", "browser_fill",
+		func(ref string, f formField) arguments { return arguments{"ref": ref, "text": f.value} },
 		func(ref string) arguments { return arguments{"ref": ref} })
 }
 
-func signInTheirs(s *surfer) {
-	signIn(s, "browser_navigate", "browser_fill_form",
-		func(ref string, f [3]string) arguments {
-			return arguments{"target": ref, "type": f[0], "name": f[1], "value": f[2]}
+func signInTheirs(agent *browserAgent) {
+	signIn(agent, "browser_navigate", "browser_fill_form",
+		func(ref string, f formField) arguments {
+			return arguments{"target": ref, "type": f.kind, "name": f.name, "value": f.value}
 		},
 		func(ref string) arguments { return arguments{"target": ref} })
 }
 
-func refundOurs(s *surfer) {
-	s.call("browser_open_page", arguments{"url": s.site + "/orders", "query": "A-4321"})
-	s.want("Customer 247")
-	s.call("browser_click", arguments{"ref": s.ref(`button "Refund"`)})
-	s.want("Refunded A-4321")
+func refundOurs(agent *browserAgent) {
+	agent.call("browser_open_page", arguments{"url": agent.site + "/orders", "query": "A-4321"})
+	agent.want("Customer 247")
+	agent.call("browser_click", arguments{"ref": agent.ref(`button "Refund"`)})
+	agent.want("Refunded A-4321")
 }
 
 // refundTheirs reads neither of the page's snapshots, and searches instead.
-func refundTheirs(s *surfer) {
-	s.call("browser_navigate", arguments{"url": s.site + "/orders"})
-	s.call("browser_find", arguments{"text": "A-4321"})
-	s.want("Customer 247")
-	s.call("browser_click", arguments{"target": `tr:has-text("A-4321") button`}) // what it found ends before the button
-	s.call("browser_find", arguments{"text": "Refunded"})
-	s.want("Refunded A-4321")
+func refundTheirs(agent *browserAgent) {
+	agent.call("browser_navigate", arguments{"url": agent.site + "/orders"})
+	agent.call("browser_find", arguments{"text": "A-4321"})
+	agent.want("Customer 247")
+	// what it found ends before the button
+	agent.call("browser_click", arguments{"target": `tr:has-text("A-4321") button`})
+	agent.call("browser_find", arguments{"text": "Refunded"})
+	agent.want("Refunded A-4321")
 }
 
-func browserMeasure(name string, ours, theirs func(*surfer)) measure {
+func browserMeasure(name string, ours, theirs func(*browserAgent)) measure {
 	return measure{
 		name:        name,
 		atMost:      0.7,
 		bytesAtMost: 0.5,
 		rounds:      3,
-		prepare: func(ctx context.Context, b *bench) (contest, error) {
+		prepare: func(ctx context.Context, b *bench) (comparison, error) {
 			pages, err := site.New()
 			if err != nil {
-				return contest{}, err
+				return comparison{}, err
 			}
 			server := httptest.NewServer(pages)
 			b.stops = append(b.stops, server.Close)
-			dir, err := b.folder()
+			dir, err := b.newFolder()
 			if err != nil {
-				return contest{}, err
+				return comparison{}, err
 			}
 			deskhand, err := b.serve(ctx, dir, "--mode", "trust")
 			peer, peerErr := b.playwright(ctx, dir)
-			c := contest{peer: "@playwright/mcp " + playwrightVersion, bytes: new([2]int)}
-			play := func(side int, connected *session, task func(*surfer)) func() error {
+			c := comparison{peer: "@playwright/mcp " + playwrightVersion, bytes: new([2]int)}
+			play := func(side int, connected *session, task func(*browserAgent)) func() error {
 				return func() error {
-					s := surfer{ctx: ctx, session: connected, site: server.URL, dir: dir}
-					task(&s)
-					c.bytes[side] = s.bytes
-					return s.err
+					agent := browserAgent{ctx: ctx, session: connected, site: server.URL, dir: dir}
+					task(&agent)
+					c.bytes[side] = agent.bytes
+					return agent.err
 				}
 			}
 			c.ours, c.theirs = play(0, deskhand, ours), play(1, peer, theirs)
@@ -170,7 +177,8 @@ func browserMeasure(name string, ours, theirs func(*surfer)) measure {
 	}
 }
 
-// playwright starts the peer with the same Chromium, whose calls home end on loopback.
+// playwright starts the peer with the same Chromium. A proxy on loopback swallows Chromium's
+// own requests.
 func (b *bench) playwright(ctx context.Context, dir string) (*session, error) {
 	entry, err := b.npmInstall(ctx, "@playwright/mcp", playwrightVersion, "cli.js")
 	if err != nil {

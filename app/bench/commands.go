@@ -17,60 +17,58 @@ const (
 )
 
 var commandMeasures = []measure{
-	{name: "shell-echo", atMost: 2, rounds: 200, prepare: func(ctx context.Context, b *bench) (contest, error) {
-		ours, err := b.trusted(ctx, 50)
-		if err != nil {
-			return contest{}, err
-		}
-		theirs, err := b.desktopCommander(ctx)
-		// The answer differs from the command, which both replies repeat.
-		const command, answer = "echo $((6*7))th", "42th"
-		return contest{
-			peer: "Desktop Commander " + desktopCommanderVersion,
-			ours: func() error { return ours.call(ctx, "run_shell", arguments{"command": command}, answer) },
-			theirs: func() error {
-				return theirs.call(ctx, "start_process", arguments{"command": command, "timeout_ms": 10_000}, answer)
-			},
-		}, err
-	}},
-	// The whole call is timed: a checkpoint, the command, and the search for changes.
-	{
-		name:   "shell-checkpoint-10k",
-		atMost: 2,
-		rounds: 60,
-		prepare: func(ctx context.Context, b *bench) (contest, error) {
-			ours, err := b.trusted(ctx, 10_000)
-			if err != nil {
-				return contest{}, err
-			}
-			git := func(args ...string) (string, error) {
-				cmd := exec.CommandContext(ctx, "git",
-					append([]string{
-						"-c", "user.name=bench", "-c", "user.email=bench@localhost", "-c", "gc.auto=0",
-					}, args...)...)
-				cmd.Dir = ours.workspace
-				cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-				return output(cmd)
-			}
-			var version string
-			for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--quiet", "-m", "all"}, {"version"}} {
-				if version, err = git(args...); err != nil {
-					return contest{}, err
-				}
-			}
-			return contest{
-				peer: "git status, " + strings.TrimSpace(version),
-				ours: func() error {
-					return ours.call(ctx, "run_shell", arguments{"command": "exit 0"}, `"exit_code":0`)
-				},
-				theirs: func() error {
-					_, err := git("status", "--porcelain")
-					return err
-				},
-			}, nil
-		},
-	},
+	{name: "shell-echo", atMost: 2, rounds: 200, prepare: prepareEcho},
+	{name: "shell-checkpoint-10k", atMost: 2, rounds: 60, prepare: prepareShellCheckpoint},
 	{name: "shell-output-1g", atMost: 30, gauge: floodMegabytes},
+}
+
+// prepareShellCheckpoint times the whole call: a checkpoint, the command, and the search for
+// changes.
+func prepareShellCheckpoint(ctx context.Context, b *bench) (comparison, error) {
+	ours, err := b.serveTrusting(ctx, 10_000)
+	if err != nil {
+		return comparison{}, err
+	}
+	git := func(args ...string) (string, error) {
+		config := []string{"-c", "user.name=bench", "-c", "user.email=bench@localhost", "-c", "gc.auto=0"}
+		cmd := exec.CommandContext(ctx, "git", append(config, args...)...)
+		cmd.Dir = ours.workspace
+		cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+		return output(cmd)
+	}
+	var version string
+	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--quiet", "-m", "all"}, {"version"}} {
+		if version, err = git(args...); err != nil {
+			return comparison{}, err
+		}
+	}
+	return comparison{
+		peer: "git status, " + strings.TrimSpace(version),
+		ours: func() error {
+			return ours.call(ctx, "run_shell", arguments{"command": "exit 0"}, `"exit_code":0`)
+		},
+		theirs: func() error {
+			_, err := git("status", "--porcelain")
+			return err
+		},
+	}, nil
+}
+
+func prepareEcho(ctx context.Context, b *bench) (comparison, error) {
+	ours, err := b.serveTrusting(ctx, 50)
+	if err != nil {
+		return comparison{}, err
+	}
+	theirs, err := b.desktopCommander(ctx)
+	// The answer differs from the command, which both replies repeat.
+	const command, answer = "echo $((6*7))th", "42th"
+	return comparison{
+		peer: "Desktop Commander " + desktopCommanderVersion,
+		ours: func() error { return ours.call(ctx, "run_shell", arguments{"command": command}, answer) },
+		theirs: func() error {
+			return theirs.call(ctx, "start_process", arguments{"command": command, "timeout_ms": 10_000}, answer)
+		},
+	}, err
 }
 
 type trustedServer struct {
@@ -78,10 +76,10 @@ type trustedServer struct {
 	workspace string
 }
 
-// trusted starts a Deskhand that runs commands unasked, in a workspace of so
+// serveTrusting starts a Deskhand that runs commands unasked, in a workspace of so
 // many files.
-func (b *bench) trusted(ctx context.Context, files int) (*trustedServer, error) {
-	workspace, err := b.folder()
+func (b *bench) serveTrusting(ctx context.Context, files int) (*trustedServer, error) {
+	workspace, err := b.newFolder()
 	if err != nil {
 		return nil, err
 	}
@@ -99,8 +97,8 @@ func fillTree(workspace string, files int, ending string) error {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
-		err := os.WriteFile(filepath.Join(dir, fmt.Sprint("file", i, ".txt")),
-			fmt.Appendln([]byte(sample), i, ending), 0o600)
+		path := filepath.Join(dir, fmt.Sprint("file", i, ".txt"))
+		err := os.WriteFile(path, fmt.Appendln([]byte(sample), i, ending), 0o600)
 		if err != nil {
 			return err
 		}
@@ -115,7 +113,7 @@ func (b *bench) desktopCommander(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, err := b.folder()
+	home, err := b.newFolder()
 	if err != nil {
 		return nil, err
 	}

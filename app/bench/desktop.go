@@ -11,12 +11,13 @@ import (
 
 // openDesktop starts an X desktop for this process and all that it starts.
 func (b *bench) openDesktop(ctx context.Context) error {
-	home, err := b.folder()
+	home, err := b.newFolder()
 	if err != nil {
 		return err
 	}
-	display, err := b.firstLine(desktopProgram(ctx, home, "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset",
-		"-screen", "0", "1920x1080x24"))
+	xvfb := desktopProgram(ctx, home, "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset",
+		"-screen", "0", "1920x1080x24")
+	display, err := b.firstLine(xvfb)
 	if err != nil {
 		return err
 	}

@@ -18,39 +18,41 @@ const (
 )
 
 var fileMeasures = []measure{
-	{name: "read-4k", atMost: 1, rounds: 2000, prepare: reading},
-	{name: "edit-4k", atMost: 1.3, rounds: 600, prepare: editing},
-	{name: "read-4k-stateless", newest: true, rounds: 2000, prepare: reading},
-	{name: "edit-4k-stateless", newest: true, rounds: 600, prepare: editing},
+	{name: "read-4k", atMost: 1, rounds: 2000, prepare: prepareRead},
+	{name: "edit-4k", atMost: 1.3, rounds: 600, prepare: prepareEdit},
+	{name: "read-4k-stateless", newest: true, rounds: 2000, prepare: prepareRead},
+	{name: "edit-4k-stateless", newest: true, rounds: 600, prepare: prepareEdit},
 }
 
-func reading(ctx context.Context, b *bench) (contest, error) {
+func prepareRead(ctx context.Context, b *bench) (comparison, error) {
 	ours, theirs, err := b.fileServers(ctx)
-	return contest{
+	return comparison{
 		peer:   filesystemPeer,
 		ours:   func() error { return ours.call(ctx, "read_file", arguments{"path": ours.path}, sample) },
 		theirs: func() error { return theirs.call(ctx, "read_text_file", arguments{"path": theirs.path}, sample) },
 	}, err
 }
 
-func editing(ctx context.Context, b *bench) (contest, error) {
+func prepareEdit(ctx context.Context, b *bench) (comparison, error) {
 	ours, theirs, err := b.fileServers(ctx)
-	return contest{
+	return comparison{
 		peer: filesystemPeer,
 		ours: func() error {
 			old, replaced := ours.nextEdit()
-			return ours.call(ctx, "replace_exact", arguments{
+			edit := arguments{
 				"path": ours.path,
 				"old":  old,
 				"new":  replaced,
-			}, "+"+replaced)
+			}
+			return ours.call(ctx, "replace_exact", edit, "+"+replaced)
 		},
 		theirs: func() error {
 			old, replaced := theirs.nextEdit()
-			return theirs.call(ctx, "edit_file", arguments{
+			edit := arguments{
 				"path":  theirs.path,
 				"edits": []arguments{{"oldText": old, "newText": replaced}},
-			}, "+"+replaced)
+			}
+			return theirs.call(ctx, "edit_file", edit, "+"+replaced)
 		},
 	}, err
 }
@@ -84,7 +86,7 @@ func (s *fileServer) nextEdit() (old, replaced string) {
 }
 
 func (b *bench) fileServers(ctx context.Context) (ours, theirs *fileServer, err error) {
-	dir, err := b.folder()
+	dir, err := b.newFolder()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -11,7 +11,7 @@ import (
 // take, at their peak, for a gigabyte of output without a newline than for a
 // command that prints nothing.
 func floodMegabytes(ctx context.Context, b *bench) ([]finding, error) {
-	ours, err := b.trusted(ctx, 50)
+	ours, err := b.serveTrusting(ctx, 50)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ type home struct {
 }
 
 func (b *bench) newHome(ctx context.Context) (*home, error) {
-	dir, err := b.folder()
+	dir, err := b.newFolder()
 	if err != nil {
 		return nil, err
 	}
@@ -54,10 +54,10 @@ var servingLine = regexp.MustCompile(`msg="serving MCP" url=(\S+)`)
 
 // launch starts Deskhand, and connects as soon as its log names the port.
 func (h *home) launch(ctx context.Context, workspace string, args ...string) (*session, error) {
-	server := h.command(ctx,
-		slices.Concat(args, []string{
-			"--listen", "127.0.0.1:0", "--panel-listen", "127.0.0.1:0", "--workspace", workspace,
-		})...)
+	flags := []string{
+		"--listen", "127.0.0.1:0", "--panel-listen", "127.0.0.1:0", "--workspace", workspace,
+	}
+	server := h.command(ctx, slices.Concat(args, flags)...)
 	log, err := server.StderrPipe()
 	if err == nil {
 		err = server.Start()
@@ -72,18 +72,22 @@ func (h *home) launch(ctx context.Context, workspace string, args ...string) (*s
 		_ = server.Wait()
 	})
 	var said strings.Builder
-	for lines := bufio.NewScanner(log); lines.Scan(); fmt.Fprintln(&said, lines.Text()) {
-		if url := servingLine.FindStringSubmatch(lines.Text()); url != nil {
-			go io.Copy(io.Discard, log) //nolint:errcheck // it ends with the server
-			connected, err := h.connect(ctx, &mcp.StreamableClientTransport{
-				Endpoint:   url[1],
-				HTTPClient: &http.Client{Transport: bearer(h.token)},
-			})
-			if err == nil {
-				connected.home, connected.pid = h, server.Process.Pid
-			}
-			return connected, err
+	lines := bufio.NewScanner(log)
+	for lines.Scan() {
+		url := servingLine.FindStringSubmatch(lines.Text())
+		if url == nil {
+			fmt.Fprintln(&said, lines.Text())
+			continue
 		}
+		go io.Copy(io.Discard, log) //nolint:errcheck // it ends with the server
+		connected, err := h.connect(ctx, &mcp.StreamableClientTransport{
+			Endpoint:   url[1],
+			HTTPClient: &http.Client{Transport: bearer(h.token)},
+		})
+		if err == nil {
+			connected.home, connected.pid = h, server.Process.Pid
+		}
+		return connected, err
 	}
 	return nil, fmt.Errorf("deskhand did not start: %s", &said)
 }

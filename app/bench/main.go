@@ -19,9 +19,10 @@ import (
 
 // measures lists everything, in the order of the table.
 func measures() []measure {
-	return slices.Concat(searchMeasures, fileMeasures, commandMeasures, symbolMeasures, []measure{screenshotMeasure},
-		browserMeasures, upstreamMeasures,
-		startMeasures, trayMeasures, scaleMeasures)
+	return slices.Concat(
+		searchMeasures, fileMeasures, commandMeasures, symbolMeasures, []measure{screenshotMeasure},
+		browserMeasures, upstreamMeasures, startMeasures, trayMeasures, scaleMeasures,
+	)
 }
 
 func main() {
@@ -54,7 +55,7 @@ func run(ctx context.Context, binary string, names []string) (err error) {
 	var failures []error
 	for _, m := range chosen {
 		fmt.Fprintln(os.Stderr, "measuring", m.name)
-		rows, err := b.take(ctx, m)
+		rows, err := b.runMeasure(ctx, m)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", m.name, err))
 			continue
@@ -67,9 +68,10 @@ func run(ctx context.Context, binary string, names []string) (err error) {
 			} else if found.atMost == noTarget {
 				verdict = ""
 			}
-			fmt.Fprintln(table, strings.Join([]string{
+			cells := []string{
 				found.name, found.ours, found.theirs, found.ratio, found.atMost, verdict, found.peer,
-			}, "\t"))
+			}
+			fmt.Fprintln(table, strings.Join(cells, "\t"))
 		}
 	}
 	return errors.Join(table.Flush(), errors.Join(failures...))
@@ -80,9 +82,10 @@ func choose(names []string) ([]measure, error) {
 	var chosen []measure
 	for _, m := range measures() {
 		known = append(known, m.name)
-		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
+		selects := func(name string) bool {
 			return strings.HasPrefix(m.name, name)
-		}) {
+		}
+		if len(names) == 0 || slices.ContainsFunc(names, selects) {
 			chosen = append(chosen, m)
 		}
 	}

@@ -11,14 +11,14 @@ import (
 type measure struct {
 	name   string
 	atMost float64 // the target for Deskhand's time over the peer's; 0 is none
-	// bytesAtMost is the same for the bytes of the replies, if the contest counts them.
+	// bytesAtMost is the same for the bytes of the replies, if the comparison counts them.
 	bytesAtMost float64
-	// newest has Deskhand spoken to in the newest protocol, which the peers lack.
+	// newest calls Deskhand in the newest protocol, which the peers lack.
 	newest bool
 	rounds int
 	// prepare starts what both sides need. b stops it afterwards.
-	prepare func(ctx context.Context, b *bench) (contest, error)
-	// gauge, in place of rounds and prepare, finds other things than a time, a row each.
+	prepare func(ctx context.Context, b *bench) (comparison, error)
+	// gauge replaces rounds and prepare for a measure that is not a time. Each finding is a row.
 	gauge func(ctx context.Context, b *bench) ([]finding, error)
 }
 
@@ -30,8 +30,8 @@ type finding struct {
 	noTarget     bool
 }
 
-// contest is one job, done by each side. Both check what they get.
-type contest struct {
+// comparison is one job, done by each side. Both check what they get.
+type comparison struct {
 	peer         string // its name and version
 	ours, theirs func() error
 	// before, if set, readies a side (0 is ours) for its turn, and is not timed.
@@ -48,14 +48,14 @@ type row struct {
 	met                                     bool
 }
 
-func (b *bench) take(ctx context.Context, m measure) ([]row, error) {
+func (b *bench) runMeasure(ctx context.Context, m measure) ([]row, error) {
 	defer b.stopAfter(0)
 	b.protocol = peersProtocol
 	if m.newest {
 		b.protocol = ""
 	}
 	if m.gauge == nil {
-		raced, err := b.race(ctx, m)
+		raced, err := b.timeBoth(ctx, m)
 		return []row{raced}, err
 	}
 	findings, err := m.gauge(ctx, b)
@@ -81,15 +81,20 @@ func (m measure) compare(found finding) row {
 		target = fmt.Sprint(m.atMost)
 	}
 	return row{
-		m.name + found.suffix, amount(found.ours), amount(found.theirs), fmt.Sprintf("%.2f", ratio), target, found.peer,
-		target == noTarget || ratio <= m.atMost,
+		name:   m.name + found.suffix,
+		ours:   amount(found.ours),
+		theirs: amount(found.theirs),
+		ratio:  fmt.Sprintf("%.2f", ratio),
+		atMost: target,
+		peer:   found.peer,
+		met:    target == noTarget || ratio <= m.atMost,
 	}
 }
 
-// race lets the sides take turns, so that other load on the machine hits both
+// timeBoth lets the sides take turns, so that other load on the machine hits both
 // alike. A further quarter of the rounds comes first, to warm caches and JITs.
 // What a turn starts is stopped after it.
-func (b *bench) race(ctx context.Context, m measure) (row, error) {
+func (b *bench) timeBoth(ctx context.Context, m measure) (row, error) {
 	c, err := m.prepare(ctx, b)
 	if err != nil {
 		return row{}, err
@@ -118,9 +123,11 @@ func (b *bench) race(ctx context.Context, m measure) (row, error) {
 	r := m.compare(finding{ours: medianMillis(times[0]), theirs: medianMillis(times[1]), unit: "ms", peer: c.peer})
 	if c.bytes != nil {
 		share := float64(c.bytes[0]) / float64(c.bytes[1])
-		r.ours, r.theirs = fmt.Sprintf("%s, %d B", r.ours, c.bytes[0]), fmt.Sprintf("%s, %d B", r.theirs, c.bytes[1])
-		r.ratio, r.atMost, r.met = fmt.Sprintf("%s, %.2f", r.ratio, share), fmt.Sprintf("%s, %g",
-			r.atMost, m.bytesAtMost), r.met && share <= m.bytesAtMost
+		r.ours += fmt.Sprintf(", %d B", c.bytes[0])
+		r.theirs += fmt.Sprintf(", %d B", c.bytes[1])
+		r.ratio += fmt.Sprintf(", %.2f", share)
+		r.atMost += fmt.Sprintf(", %g", m.bytesAtMost)
+		r.met = r.met && share <= m.bytesAtMost
 	}
 	return r, nil
 }

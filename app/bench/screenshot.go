@@ -15,46 +15,50 @@ import (
 	"github.com/kbinani/screenshot"
 )
 
-var screenshotMeasure = measure{
-	name:   "screenshot-1080p",
-	atMost: 1,
-	rounds: 30,
-	prepare: func(ctx context.Context, b *bench) (contest, error) {
-		xgb.Logger.SetOutput(io.Discard) // it complains of every display that needs no authority file
-		if err := b.showEditor(ctx); err != nil {
-			return contest{}, err
-		}
-		workspace, err := b.folder()
-		if err != nil {
-			return contest{}, err
-		}
-		deskhand, err := b.serve(ctx, workspace, "--mode", "trust")
-		for deadline := time.Now().Add(30 * time.Second); err == nil &&
-			time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-			if deskhand.call(ctx, "call_tool_destructive", arguments{
-				"name": "ui_manage_window",
-				"args": arguments{"window": "Mousepad", "action": "maximize"},
-			}, `"width":1920`) == nil {
-				return contest{
-					peer: "kbinani/screenshot and image/png, in process",
-					ours: func() error { return deskhand.call(ctx, "desktop_screenshot", nil, "1920 by 1080") },
-					theirs: func() error {
-						picture, err := screenshot.CaptureRect(image.Rect(0, 0, 1920, 1080))
-						if err != nil {
-							return err
-						}
-						return png.Encode(io.Discard, picture)
-					},
-				}, nil
+var screenshotMeasure = measure{name: "screenshot-1080p", atMost: 1, rounds: 30, prepare: prepareScreenshot}
+
+func prepareScreenshot(ctx context.Context, b *bench) (comparison, error) {
+	xgb.Logger.SetOutput(io.Discard) // it complains of every display that needs no authority file
+	if err := b.showEditor(ctx); err != nil {
+		return comparison{}, err
+	}
+	workspace, err := b.newFolder()
+	if err != nil {
+		return comparison{}, err
+	}
+	deskhand, err := b.serve(ctx, workspace, "--mode", "trust")
+	if err != nil || !maximizeEditor(ctx, deskhand) {
+		return comparison{}, errors.Join(err, errors.New("the editor did not fill the screen"))
+	}
+	return comparison{
+		peer: "kbinani/screenshot and image/png, in process",
+		ours: func() error { return deskhand.call(ctx, "desktop_screenshot", nil, "1920 by 1080") },
+		theirs: func() error {
+			picture, err := screenshot.CaptureRect(image.Rect(0, 0, 1920, 1080))
+			if err != nil {
+				return err
 			}
+			return png.Encode(io.Discard, picture)
+		},
+	}, nil
+}
+
+// maximizeEditor tries until the editor's window has opened, and reports whether it did.
+func maximizeEditor(ctx context.Context, deskhand *session) bool {
+	maximize := arguments{"name": "ui_manage_window", "args": arguments{"window": "Mousepad", "action": "maximize"}}
+	deadline := time.Now().Add(30 * time.Second)
+	for time.Now().Before(deadline) {
+		if deskhand.call(ctx, "call_tool_destructive", maximize, `"width":1920`) == nil {
+			return true
 		}
-		return contest{}, errors.Join(err, errors.New("the editor did not fill the screen"))
-	},
+		time.Sleep(200 * time.Millisecond)
+	}
+	return false
 }
 
 // showEditor starts an X desktop for this process, with an editor full of text.
 func (b *bench) showEditor(ctx context.Context) error {
-	home, err := b.folder()
+	home, err := b.newFolder()
 	if err != nil {
 		return err
 	}

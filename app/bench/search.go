@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"strings"
 )
 
@@ -17,47 +16,47 @@ var searchMeasures = []measure{
 
 // searchMeasure searches the Go source tree. Both sides must find as many lines.
 func searchMeasure(name, query string, regex, caseSensitive bool) measure {
-	return measure{name: name, atMost: 1.5, rounds: 15, prepare: func(ctx context.Context, b *bench) (contest, error) {
-		goroot, err := output(exec.CommandContext(ctx, "go", "env", "GOROOT"))
-		if err != nil {
-			return contest{}, err
-		}
-		version, err := output(exec.CommandContext(ctx, "rg", "--version"))
-		if err != nil {
-			return contest{}, err
-		}
-		version, _, _ = strings.Cut(version, "\n")
-		tree := filepath.Join(strings.TrimSpace(goroot), "src")
-		flags := []string{"--no-config", "--line-number", "--hidden"}
-		if !regex {
-			flags = append(flags, "--fixed-strings")
-		}
-		if !caseSensitive {
-			flags = append(flags, "--ignore-case")
-		}
-		ripgrep := func() (string, error) {
-			return output(exec.CommandContext(ctx, "rg", append(flags, query, tree)...))
-		}
-		lines, err := ripgrep()
-		if err != nil {
-			return contest{}, err
-		}
-		total := fmt.Sprintf(`"total":%d,`, strings.Count(lines, "\n"))
-		deskhand, err := b.serve(ctx, tree, "--mode", "readonly")
-		return contest{
-			peer: version,
-			ours: func() error {
-				return deskhand.call(ctx, "search_files", arguments{
-					"path":           tree,
-					"query":          query,
-					"regex":          regex,
-					"case_sensitive": caseSensitive,
-				}, total)
-			},
-			theirs: func() error {
-				_, err := ripgrep()
-				return err
-			},
-		}, err
-	}}
+	return measure{
+		name:   name,
+		atMost: 1.5,
+		rounds: 15,
+		prepare: func(ctx context.Context, b *bench) (comparison, error) {
+			tree, version, err := goTreeAndRipgrep(ctx)
+			if err != nil {
+				return comparison{}, err
+			}
+			flags := []string{"--no-config", "--line-number", "--hidden"}
+			if !regex {
+				flags = append(flags, "--fixed-strings")
+			}
+			if !caseSensitive {
+				flags = append(flags, "--ignore-case")
+			}
+			ripgrep := func() (string, error) {
+				return output(exec.CommandContext(ctx, "rg", append(flags, query, tree)...))
+			}
+			lines, err := ripgrep()
+			if err != nil {
+				return comparison{}, err
+			}
+			total := fmt.Sprintf(`"total":%d,`, strings.Count(lines, "\n"))
+			deskhand, err := b.serve(ctx, tree, "--mode", "readonly")
+			return comparison{
+				peer: version,
+				ours: func() error {
+					search := arguments{
+						"path":           tree,
+						"query":          query,
+						"regex":          regex,
+						"case_sensitive": caseSensitive,
+					}
+					return deskhand.call(ctx, "search_files", search, total)
+				},
+				theirs: func() error {
+					_, err := ripgrep()
+					return err
+				},
+			}, err
+		},
+	}
 }

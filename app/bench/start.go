@@ -10,20 +10,20 @@ import (
 	_ "modernc.org/sqlite" // for filling the activity record
 )
 
-// settle is how long a program is left alone before it counts as idle.
-const settle = 10 * time.Second
+// settleTime is how long a program is left alone before it counts as idle.
+const settleTime = 10 * time.Second
 
 const emptyRecord = "Deskhand with no activity rows"
 
 var startMeasures = []measure{
-	{name: "start", atMost: 0.25, rounds: 40, prepare: starting},
+	{name: "start", atMost: 0.25, rounds: 40, prepare: prepareStart},
 	{name: "idle", atMost: 0.7, gauge: idleWithGUI},
 	{name: "idle-headless", atMost: 0.7, gauge: idleHeadless},
-	{name: "million-start", atMost: 1.5, rounds: 40, prepare: startingAmongRows},
-	{name: "million-call", atMost: 1.5, rounds: 2000, prepare: callingAmongRows},
+	{name: "million-start", atMost: 1.5, rounds: 40, prepare: prepareStartWithRows},
+	{name: "million-call", atMost: 1.5, rounds: 2000, prepare: prepareCallWithRows},
 }
 
-// listTools goes on from the start of a server.
+// listTools returns a function that takes the result of starting a server, and lists its tools.
 func listTools(ctx context.Context) func(*session, error) (*session, error) {
 	return func(s *session, err error) (*session, error) {
 		if err != nil {
@@ -37,24 +37,24 @@ func listTools(ctx context.Context) func(*session, error) (*session, error) {
 	}
 }
 
-func (h *home) starting(ctx context.Context, workspace string) func() error {
+func (h *home) startJob(ctx context.Context, workspace string) func() error {
 	return func() error {
 		_, err := listTools(ctx)(h.launch(ctx, workspace, "serve"))
 		return err
 	}
 }
 
-func starting(ctx context.Context, b *bench) (contest, error) {
-	dir, dirErr := b.folder()
+func prepareStart(ctx context.Context, b *bench) (comparison, error) {
+	dir, dirErr := b.newFolder()
 	h, err := b.newHome(ctx)
-	return contest{peer: filesystemPeer, ours: h.starting(ctx, dir), theirs: func() error {
+	return comparison{peer: filesystemPeer, ours: h.startJob(ctx, dir), theirs: func() error {
 		_, err := listTools(ctx)(b.serveFilesystem(ctx, dir))
 		return err
 	}}, errors.Join(dirErr, err)
 }
 
-// idleWithGUI holds only the private memory to the target. The resident is over
-// it by Fyne's code, which is mapped as its packages start and never runs again.
+// idleWithGUI sets a target for the private memory only. The resident memory includes Fyne's
+// code, which is mapped when its packages start and never runs again.
 func idleWithGUI(ctx context.Context, b *bench) ([]finding, error) {
 	found, err := idleMemory(ctx, b, b.binary)
 	if err == nil {
@@ -72,9 +72,9 @@ func idleHeadless(ctx context.Context, b *bench) ([]finding, error) {
 }
 
 func idleMemory(ctx context.Context, b *bench, binary string) ([]finding, error) {
-	dir, dirErr := b.folder()
+	dir, dirErr := b.newFolder()
 	h, err := b.newHome(ctx)
-	if err = errors.Join(dirErr, err, uncache(ctx, binary, "node")); err != nil {
+	if err = errors.Join(dirErr, err, dropFromPageCache(ctx, binary, "node")); err != nil {
 		return nil, err
 	}
 	h.binary = binary
@@ -84,12 +84,12 @@ func idleMemory(ctx context.Context, b *bench, binary string) ([]finding, error)
 		return nil, err
 	}
 	// Node gives memory back once it has been idle for a while, and Deskhand's first pruning is due.
-	idle(ctx, 4*settle)
+	sleep(ctx, 4*settleTime)
 	return compareMemory(ours.pid, theirs.pid, filesystemPeer), nil
 }
 
-// busyHome has a million calls of the last 30 days in its activity record.
-func (b *bench) busyHome(ctx context.Context) (*home, error) {
+// homeWithRows has a million calls of the last 30 days in its activity record.
+func (b *bench) homeWithRows(ctx context.Context) (*home, error) {
 	h, err := b.newHome(ctx)
 	if err != nil {
 		return nil, err
@@ -105,27 +105,27 @@ func (b *bench) busyHome(ctx context.Context) (*home, error) {
 	return h, errors.Join(err, db.Close())
 }
 
-func startingAmongRows(ctx context.Context, b *bench) (contest, error) {
-	dir, dirErr := b.folder()
-	busy, busyErr := b.busyHome(ctx)
+func prepareStartWithRows(ctx context.Context, b *bench) (comparison, error) {
+	dir, dirErr := b.newFolder()
+	busy, busyErr := b.homeWithRows(ctx)
 	empty, err := b.newHome(ctx)
-	return contest{
+	return comparison{
 		peer:   emptyRecord,
-		ours:   busy.starting(ctx, dir),
-		theirs: empty.starting(ctx, dir),
+		ours:   busy.startJob(ctx, dir),
+		theirs: empty.startJob(ctx, dir),
 	}, errors.Join(dirErr, busyErr, err)
 }
 
-func callingAmongRows(ctx context.Context, b *bench) (contest, error) {
+func prepareCallWithRows(ctx context.Context, b *bench) (comparison, error) {
 	path, pathErr := b.sampleFile()
-	h, err := b.busyHome(ctx)
+	h, err := b.homeWithRows(ctx)
 	if err = errors.Join(pathErr, err); err != nil {
-		return contest{}, err
+		return comparison{}, err
 	}
 	busy, busyErr := h.launch(ctx, filepath.Dir(path), "serve")
 	empty, err := b.serve(ctx, filepath.Dir(path))
 	reading := func(s *session) func() error {
 		return func() error { return s.call(ctx, "read_file", arguments{"path": path}, sample) }
 	}
-	return contest{peer: emptyRecord, ours: reading(busy), theirs: reading(empty)}, errors.Join(busyErr, err)
+	return comparison{peer: emptyRecord, ours: reading(busy), theirs: reading(empty)}, errors.Join(busyErr, err)
 }

@@ -11,32 +11,33 @@ import (
 var symbolNames = []string{"NewSectionReader", "ParseDuration", "NewTicker", "LimitedReader", "SplitHostPort"}
 
 var symbolMeasures = []measure{
-	{name: "find-symbol-cold", atMost: 3, rounds: 9, prepare: symbolContest(12)},
-	{name: "find-symbol-warm", atMost: 1, rounds: 20, prepare: symbolContest(1)},
+	{name: "find-symbol-cold", atMost: 3, rounds: 9, prepare: prepareFindSymbol(12)},
+	{name: "find-symbol-warm", atMost: 1, rounds: 20, prepare: prepareFindSymbol(1)},
 }
 
-// symbolContest finds names in the Go source tree, in turn. With a server for
+// prepareFindSymbol finds names in the Go source tree, in turn. With a server for
 // each round, every call is its server's first.
-func symbolContest(servers int) func(context.Context, *bench) (contest, error) {
-	return func(ctx context.Context, b *bench) (contest, error) {
+func prepareFindSymbol(servers int) func(context.Context, *bench) (comparison, error) {
+	return func(ctx context.Context, b *bench) (comparison, error) {
 		tree, version, err := goTreeAndRipgrep(ctx)
 		sessions := make([]*session, servers)
 		for i := 0; i < servers && err == nil; i++ {
 			sessions[i], err = b.serve(ctx, tree, "--mode", "readonly", "--profile", "coding")
 		}
 		ours, theirs := -1, -1
-		return contest{
+		return comparison{
 			peer: version,
 			ours: func() error {
 				ours++
 				name := symbolNames[ours%len(symbolNames)]
-				return sessions[ours%servers].call(ctx, "find_symbol", arguments{"path": tree, "name": name},
-					" "+name+": ")
+				query := arguments{"path": tree, "name": name}
+				return sessions[ours%servers].call(ctx, "find_symbol", query, " "+name+": ")
 			},
 			theirs: func() error {
 				theirs++
+				name := symbolNames[theirs%len(symbolNames)]
 				_, err := output(exec.CommandContext(ctx, "rg", "--no-config", "--line-number", "--fixed-strings",
-					symbolNames[theirs%len(symbolNames)], tree))
+					name, tree))
 				return err
 			},
 		}, err

@@ -15,17 +15,19 @@ var trayMeasures = []measure{
 	{name: "tray-window", gauge: trayGauge(true)},
 }
 
-func compareIdling(ctx context.Context, ours, theirs int) []finding {
+func compareIdle(ctx context.Context, ours, theirs int) []finding {
 	const span, peer = time.Minute, "a bare Fyne tray app"
-	idle(ctx, settle)
+	sleep(ctx, settleTime)
 	ourStart := cpuSeconds(ours)
 	theirStart := cpuSeconds(theirs)
-	idle(ctx, span)
+	sleep(ctx, span)
 	percent := 100 / span.Seconds()
+	ourCPU := (cpuSeconds(ours) - ourStart) * percent
+	theirCPU := (cpuSeconds(theirs) - theirStart) * percent
 	return append(compareMemory(ours, theirs, peer), finding{
 		suffix: "-cpu",
-		ours:   (cpuSeconds(ours) - ourStart) * percent,
-		theirs: (cpuSeconds(theirs) - theirStart) * percent,
+		ours:   ourCPU,
+		theirs: theirCPU,
 		unit:   "%",
 		peer:   peer,
 	})
@@ -36,9 +38,9 @@ func compareIdling(ctx context.Context, ours, theirs int) []finding {
 func trayGauge(windows bool) func(context.Context, *bench) ([]finding, error) {
 	return func(ctx context.Context, b *bench) ([]finding, error) {
 		program, buildErr := b.build(ctx, "baretray", "deskhand/app/bench/baretray")
-		dir, dirErr := b.folder()
+		dir, dirErr := b.newFolder()
 		h, err := b.newHome(ctx)
-		err = errors.Join(buildErr, dirErr, err, uncache(ctx, b.binary, program), b.openDesktop(ctx),
+		err = errors.Join(buildErr, dirErr, err, dropFromPageCache(ctx, b.binary, program), b.openDesktop(ctx),
 			b.hostTray(ctx, dir))
 		if err != nil {
 			return nil, err
@@ -59,7 +61,7 @@ func trayGauge(windows bool) func(context.Context, *bench) ([]finding, error) {
 		if _, bareErr := b.firstLine(bare); err != nil || bareErr != nil {
 			return nil, errors.Join(err, bareErr)
 		}
-		return compareIdling(ctx, ours.pid, bare.Process.Pid), nil
+		return compareIdle(ctx, ours.pid, bare.Process.Pid), nil
 	}
 }
 

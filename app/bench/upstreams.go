@@ -19,15 +19,15 @@ import (
 const manyTools = 1000
 
 var upstreamMeasures = []measure{
-	{name: "upstream-list", atMost: 1.2, bytesAtMost: 1, rounds: 400, prepare: listingAmongMany},
-	{name: "upstream-search", atMost: 2, rounds: 2000, prepare: searchingAmongMany},
-	{name: "upstream-call", rounds: 600, prepare: proxying},
+	{name: "upstream-list", atMost: 1.2, bytesAtMost: 1, rounds: 400, prepare: prepareUpstreamList},
+	{name: "upstream-search", atMost: 2, rounds: 2000, prepare: prepareUpstreamSearch},
+	{name: "upstream-call", rounds: 600, prepare: prepareUpstreamCall},
 }
 
 // addServer adds a server as the user would, and wants at least so many of its tools approved.
 func (s *session) addServer(ctx context.Context, name string, atLeast int, command ...string) error {
-	if _, err := output(s.home.command(ctx,
-		slices.Concat([]string{"upstream", "add", name, "--"}, command)...)); err != nil {
+	add := s.home.command(ctx, slices.Concat([]string{"upstream", "add", name, "--"}, command)...)
+	if _, err := output(add); err != nil {
 		return err
 	}
 	var added control.Server
@@ -47,11 +47,12 @@ func (b *bench) serveMany(ctx context.Context, workspace string) (*session, erro
 		var tools []*mcp.Tool
 		for _, verb := range verbs {
 			for _, thing := range things {
-				tools = append(tools, standin.Tool(verb+"_"+thing, fmt.Sprintf("Use this to %s a customer's %s in "+
-					"the service number %d. It gives the %[2]s with its id, owner and dates.", verb, thing, i), true))
+				description := fmt.Sprintf("Use this to %s a customer's %s in the service number %d. "+
+					"It gives the %[2]s with its id, owner and dates.", verb, thing, i)
+				tools = append(tools, standin.Tool(verb+"_"+thing, description, true))
 			}
 		}
-		dir, folderErr := b.folder()
+		dir, folderErr := b.newFolder()
 		entry := standin.Folder(dir).Entry(fmt.Sprint("service", i))
 		if err = errors.Join(folderErr, standin.Folder(dir).Offer(tools...)); err == nil {
 			err = ours.addServer(ctx, entry.Name, len(tools), append([]string{entry.Command}, entry.Args...)...)
@@ -60,10 +61,10 @@ func (b *bench) serveMany(ctx context.Context, workspace string) (*session, erro
 	return ours, err
 }
 
-func listingAmongMany(ctx context.Context, b *bench) (contest, error) {
-	dir, err := b.folder()
+func prepareUpstreamList(ctx context.Context, b *bench) (comparison, error) {
+	dir, err := b.newFolder()
 	if err != nil {
-		return contest{}, err
+		return comparison{}, err
 	}
 	many, manyErr := b.serveMany(ctx, dir)
 	none, err := b.serve(ctx, dir)
@@ -83,7 +84,7 @@ func listingAmongMany(ctx context.Context, b *bench) (contest, error) {
 			return err
 		}
 	}
-	return contest{
+	return comparison{
 		peer:   "Deskhand with no upstream",
 		ours:   listing(many, &sizes[0]),
 		theirs: listing(none, &sizes[1]),
@@ -92,7 +93,7 @@ func listingAmongMany(ctx context.Context, b *bench) (contest, error) {
 }
 
 func (b *bench) sampleFile() (path string, err error) {
-	dir, err := b.folder()
+	dir, err := b.newFolder()
 	if err != nil {
 		return "", err
 	}
@@ -100,43 +101,44 @@ func (b *bench) sampleFile() (path string, err error) {
 	return path, os.WriteFile(path, []byte(sample), 0o600)
 }
 
-func searchingAmongMany(ctx context.Context, b *bench) (contest, error) {
+func prepareUpstreamSearch(ctx context.Context, b *bench) (comparison, error) {
 	path, err := b.sampleFile()
 	if err != nil {
-		return contest{}, err
+		return comparison{}, err
 	}
 	ours, err := b.serveMany(ctx, filepath.Dir(path))
-	return contest{
+	return comparison{
 		peer: "its own read_file of 4 KiB",
 		ours: func() error {
-			return ours.call(ctx, "retrieve_tools", arguments{"query": "archive a customer's invoice"},
-				":archive_invoice")
+			query := arguments{"query": "archive a customer's invoice"}
+			return ours.call(ctx, "retrieve_tools", query, ":archive_invoice")
 		},
 		theirs: func() error { return ours.call(ctx, "read_file", arguments{"path": path}, sample) },
 	}, err
 }
 
-func proxying(ctx context.Context, b *bench) (contest, error) {
+func prepareUpstreamCall(ctx context.Context, b *bench) (comparison, error) {
 	path, err := b.sampleFile()
 	if err != nil {
-		return contest{}, err
+		return comparison{}, err
 	}
 	script, err := b.filesystemScript(ctx)
 	if err != nil {
-		return contest{}, err
+		return comparison{}, err
 	}
 	ours, err := b.serve(ctx, filepath.Dir(path))
 	if err == nil {
 		err = ours.addServer(ctx, "fs", 1, "node", script, filepath.Dir(path))
 	}
 	theirs, theirErr := b.serveFilesystem(ctx, filepath.Dir(path))
-	return contest{
+	return comparison{
 		peer: filesystemPeer + ", called directly",
 		ours: func() error {
-			return ours.call(ctx, "call_tool_read", arguments{
+			read := arguments{
 				"name": "fs:read_text_file",
 				"args": arguments{"path": path},
-			}, sample)
+			}
+			return ours.call(ctx, "call_tool_read", read, sample)
 		},
 		theirs: func() error { return theirs.call(ctx, "read_text_file", arguments{"path": path}, sample) },
 	}, errors.Join(err, theirErr)

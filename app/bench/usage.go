@@ -11,8 +11,8 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
-// family is a process and its descendants that run the same program.
-func family(pid int) []*process.Process {
+// processFamily is a process and its descendants that run the same program.
+func processFamily(pid int) []*process.Process {
 	members := []*process.Process{{Pid: int32(pid)}}
 	program, _ := members[0].Exe() // any of them may end while it is looked at
 	for i := 0; i < len(members); i++ {
@@ -31,13 +31,14 @@ func family(pid int) []*process.Process {
 type memory struct{ resident, private float64 }
 
 func memoryOf(pid int) (total memory) {
-	for _, member := range family(pid) {
+	for _, member := range processFamily(pid) {
 		// It counts pages: of the address space, resident, and resident from files.
 		counts, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", member.Pid))
 		var size, resident, shared float64
 		_, _ = fmt.Sscan(string(counts), &size, &resident, &shared)
 		page := float64(os.Getpagesize()) / 1e6
-		total.resident, total.private = total.resident+resident*page, total.private+(resident-shared)*page
+		total.resident += resident * page
+		total.private += (resident - shared) * page
 	}
 	return total
 }
@@ -51,20 +52,20 @@ func compareMemory(ours, theirs int, peer string) []finding {
 	}
 }
 
-// uncache drops programs from the page cache, as they are at login. The kernel
+// dropFromPageCache drops programs from the page cache, as they are at login. The kernel
 // maps much more of a file that was just written than of one that it reads in.
-func uncache(ctx context.Context, programs ...string) (err error) {
+func dropFromPageCache(ctx context.Context, programs ...string) (err error) {
 	for _, program := range programs {
 		path, findErr := exec.LookPath(program)
-		_, dropErr := output(exec.CommandContext(ctx, "sh", "-c",
-			`sync "$0" && dd if="$0" iflag=nocache count=0`, path))
+		drop := exec.CommandContext(ctx, "sh", "-c", `sync "$0" && dd if="$0" iflag=nocache count=0`, path)
+		_, dropErr := output(drop)
 		err = errors.Join(err, findErr, dropErr)
 	}
 	return err
 }
 
 func cpuSeconds(pid int) (total float64) {
-	for _, member := range family(pid) {
+	for _, member := range processFamily(pid) {
 		if times, err := member.Times(); err == nil {
 			total += times.User + times.System
 		}
@@ -72,7 +73,7 @@ func cpuSeconds(pid int) (total float64) {
 	return total
 }
 
-func idle(ctx context.Context, d time.Duration) {
+func sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):

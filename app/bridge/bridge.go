@@ -62,8 +62,8 @@ func (b *Bridge) Serve(ctx context.Context, in io.Reader) error {
 	ended := make(chan error, 1)
 	go func() {
 		err := b.read(ctx, bufio.NewReader(in), &calls)
-		// A script that pipes requests in still wants their replies, but a
-		// client that has gone must not leave a call waiting for an Allow.
+		// Replies may still come for a moment, for a script that pipes requests in. Then the
+		// calls are cancelled, so that none waits for an approval after its client has gone.
 		defer time.AfterFunc(lingerAfterEOF, cancel).Stop()
 		calls.Wait()
 		ended <- err
@@ -126,8 +126,8 @@ func guessID(line []byte) json.RawMessage {
 }
 
 func (b *Bridge) dispatch(ctx context.Context, line []byte, calls *sync.WaitGroup) {
-	var m message
-	err := json.Unmarshal(line, &m)
+	var request message
+	err := json.Unmarshal(line, &request)
 	// Parameters of the wrong type are the server's to explain.
 	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !wrongType {
 		b.fail(nil, jsonrpc.CodeParseError, "the line is not JSON: "+err.Error())
@@ -138,23 +138,23 @@ func (b *Bridge) dispatch(ctx context.Context, line []byte, calls *sync.WaitGrou
 	switch {
 	case line[0] != '{':
 		b.fail(nil, jsonrpc.CodeInvalidRequest, "each line must be one JSON-RPC object")
-	case m.Method == "notifications/cancelled":
-		if cancel := b.inFlight[string(m.Params.RequestID)]; cancel != nil {
+	case request.Method == "notifications/cancelled":
+		if cancel := b.inFlight[string(request.Params.RequestID)]; cancel != nil {
 			cancel()
 		}
-	case m.Method == "" || m.ID == nil:
+	case request.Method == "" || request.ID == nil:
 		// Without a session, Deskhand has no use for other notifications, and asks nothing.
-	case m.Method == "ping":
-		b.reply(response{ID: m.ID, Result: json.RawMessage("{}")})
+	case request.Method == "ping":
+		b.reply(response{ID: request.ID, Result: json.RawMessage("{}")})
 	default:
 		callCtx, cancel := context.WithCancel(ctx)
-		b.inFlight[string(m.ID)] = cancel
+		b.inFlight[string(request.ID)] = cancel
 		calls.Go(func() {
 			defer cancel()
-			b.carry(callCtx, m, line)
+			b.forward(callCtx, request, line)
 			b.mu.Lock()
 			defer b.mu.Unlock()
-			delete(b.inFlight, string(m.ID))
+			delete(b.inFlight, string(request.ID))
 		})
 	}
 }

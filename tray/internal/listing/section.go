@@ -6,9 +6,6 @@ package listing
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"deskhand/server/control"
@@ -137,93 +134,4 @@ func Log(entries []Entry) Section {
 		s.add(entry.Text, 0, tones[entry.Level])
 	}
 	return s.finish("", "")
-}
-
-var hunkHeader = regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
-
-// side is the place in the old or the new file, and what is left of the hunk.
-type side struct{ next, left int }
-
-func parseSide(start, count string) side {
-	next, _ := strconv.Atoi(start)
-	left, _ := strconv.Atoi(cmp.Or(count, "1"))
-	return side{next, left}
-}
-
-func (s *side) take() int {
-	s.next++
-	s.left--
-	return s.next - 1
-}
-
-// Diff is a section for a unified diff. It follows the hunks' counts, so that
-// a removed line which starts with "--" does not pass for a header.
-func Diff(title, diff string) Section {
-	var (
-		s             Section
-		before, after side
-		plus, minus   int
-	)
-	lines := split(diff)
-	for _, text := range lines {
-		switch {
-		case after.left > 0 && strings.HasPrefix(text, "+"):
-			plus++
-			s.add(text, after.take(), added)
-		case before.left > 0 && strings.HasPrefix(text, "-"):
-			minus++
-			s.add(text, before.take(), removed)
-		case after.left > 0 && strings.HasPrefix(text, " "):
-			before.take()
-			s.add(text, after.take(), plain)
-		default:
-			if hunk := hunkHeader.FindStringSubmatch(text); hunk != nil {
-				before = parseSide(hunk[1], hunk[2])
-				after = parseSide(hunk[3], hunk[4])
-			}
-			s.add(text, 0, marker)
-		}
-	}
-	return s.finish(title, fmt.Sprintf("+%d −%d  ·  %s", plus, minus, look.Count(len(lines), "line")))
-}
-
-// wrap breaks every line into rows of at most width cells.
-func wrap(sections []Section, width float32) []line {
-	var rows []line
-	for _, section := range sections {
-		if section.title != "" && len(section.lines) > 0 {
-			rows = append(rows, line{text: section.title, tone: heading})
-		}
-		for _, rest := range section.lines {
-			for {
-				row := rest
-				row.text = rest.text[:fit(rest.text, width)]
-				rows = append(rows, row)
-				rest.text = rest.text[len(row.text):]
-				rest.number = continued
-				if rest.text == "" {
-					break
-				}
-			}
-		}
-	}
-	return rows
-}
-
-// continued is the number of a row that carries on the one above.
-const continued = -1
-
-// fit is how many bytes of text go in a row: up to a space, unless that wastes most of it.
-func fit(text string, width float32) int {
-	var used float32
-	for offset, r := range text {
-		used += glyph.Cells(r)
-		if used > width && offset > 0 {
-			if space := strings.LastIndexByte(text[:offset], ' '); space > offset/3 {
-				return space + 1
-			}
-			return offset
-		}
-	}
-	return len(text)
 }

@@ -120,7 +120,9 @@ func (v *View) rewrap(width float32) {
 
 func (v *View) rowsBelow() int {
 	const slack = 4 // a row with only its margin out of sight has been seen
-	return max(len(v.rows)-max(int((v.scroll.Offset.Y+v.scroll.Size().Height+slack)/rowHeight), 0), 0)
+	bottom := v.scroll.Offset.Y + v.scroll.Size().Height
+	seen := max(int((bottom+slack)/rowHeight), 0)
+	return max(len(v.rows)-seen, 0)
 }
 
 // linesBelow counts a wrapped line once, like the headings do, even if it
@@ -197,7 +199,7 @@ func (v *View) drawRow(index int, back *canvas.Rectangle, number, text *canvas.T
 	text.TextSize, text.TextStyle = textSize, mono
 	left := v.gutter + margin
 	if row.tone == heading {
-		// Its font and its place in the gutter are ones that no content can take.
+		// Content never has this font or starts in the gutter, so it cannot pass for a heading.
 		text.TextSize, text.TextStyle, left = textSize-0.5, fyne.TextStyle{Bold: true}, margin
 	}
 	place(text, left, v.width-left)

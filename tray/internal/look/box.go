@@ -27,7 +27,7 @@ func newBox(fill, stroke fyne.ThemeColorName, radius float32, content fyne.Canva
 	return b
 }
 
-// Card is an outlined sheet of paper.
+// Card is an outlined box in the Paper colour.
 func Card(content fyne.CanvasObject) *Box { return newBox(Paper, Border, 8, content) }
 
 // Outline gives a control the border of a text field.

@@ -15,19 +15,22 @@ import (
 
 // Pressable makes all of content a button, for the pointer and the keyboard.
 func Pressable(content fyne.CanvasObject, press func()) fyne.CanvasObject {
-	cover := &veil{widget.Button{Importance: widget.LowImportance, OnTapped: press}}
+	cover := &overlayButton{widget.Button{Importance: widget.LowImportance, OnTapped: press}}
 	cover.ExtendBaseWidget(cover)
-	return container.New(firstSizes{}, content, cover)
+	return container.New(sizedByFirst{}, content, cover)
 }
 
-// veil is a button that can be seen through. Fyne's turns opaque under the pointer and with the focus.
-type veil struct{ widget.Button }
+// overlayButton is a button that can be seen through. Fyne's turns opaque under the pointer and
+// with the focus.
+type overlayButton struct{ widget.Button }
 
-func (v *veil) CreateRenderer() fyne.WidgetRenderer { return veilRenderer{v.Button.CreateRenderer()} }
+func (v *overlayButton) CreateRenderer() fyne.WidgetRenderer {
+	return overlayRenderer{v.Button.CreateRenderer()}
+}
 
-type veilRenderer struct{ fyne.WidgetRenderer }
+type overlayRenderer struct{ fyne.WidgetRenderer }
 
-func (r veilRenderer) Refresh() {
+func (r overlayRenderer) Refresh() {
 	r.WidgetRenderer.Refresh()
 	if background, ok := r.Objects()[0].(*canvas.Rectangle); ok {
 		fill := color.NRGBAModel.Convert(background.FillColor).(color.NRGBA)
@@ -36,12 +39,12 @@ func (r veilRenderer) Refresh() {
 	}
 }
 
-// firstSizes stacks objects, and takes its size from the first alone.
-type firstSizes struct{}
+// sizedByFirst stacks objects, and takes its size from the first alone.
+type sizedByFirst struct{}
 
-func (firstSizes) MinSize(objects []fyne.CanvasObject) fyne.Size { return objects[0].MinSize() }
+func (sizedByFirst) MinSize(objects []fyne.CanvasObject) fyne.Size { return objects[0].MinSize() }
 
-func (firstSizes) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+func (sizedByFirst) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	for _, object := range objects {
 		object.Resize(size)
 	}
@@ -89,8 +92,8 @@ func Switch(on bool, set func(bool)) fyne.CanvasObject {
 		fill, left = theme.ColorNamePrimary, travel
 	}
 	slider := Inset(0, left, 0, travel-left, Sized(knob, knob, canvas.NewCircle(color.White)))
-	return Pressable(Pad(4, 4, newBox(fill, Clear, height/2, Pad((height-knob)/2, (height-knob)/2, slider))),
-		func() { set(!on) })
+	track := newBox(fill, Clear, height/2, Pad((height-knob)/2, (height-knob)/2, slider))
+	return Pressable(Pad(4, 4, track), func() { set(!on) })
 }
 
 // Field is a line of text to edit.

@@ -13,15 +13,15 @@ import (
 
 func (t deskhandTheme) Font(style fyne.TextStyle) fyne.Resource {
 	if style.Monospace {
-		return roomyMono()
+		return deepMono()
 	}
 	return t.Theme.Font(style)
 }
 
-// roomyMono is Fyne's fixed-width font with a deeper descent. As it comes, its
+// deepMono is Fyne's fixed-width font with a deeper descent. As it comes, its
 // underscore lies on the very edge of a line, and at most sizes Fyne clips it
 // away: rm a_b would read as rm a b.
-var roomyMono = sync.OnceValue(func() fyne.Resource {
+var deepMono = sync.OnceValue(func() fyne.Resource {
 	font := bytes.Clone(theme.DefaultTextMonospaceFont().Content())
 	// The file starts with its table directory: a tag, a checksum, an offset.
 	header := binary.BigEndian.Uint32(font[bytes.Index(font, []byte("hhea"))+8:])

@@ -85,13 +85,15 @@ func (s shares) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	free := size.Width + s.gap
 	for i, object := range objects {
 		if object.Visible() {
-			total, free = total+s.weights[i], free-s.gap
+			total += s.weights[i]
+			free -= s.gap
 		}
 	}
 	for i, object := range objects {
 		if object.Visible() {
 			width := float32(int(free * s.weights[i] / total)) // whole points keep borders sharp
-			free, total = free-width, total-s.weights[i]
+			free -= width
+			total -= s.weights[i]
 			object.Move(fyne.NewPos(left, 0))
 			object.Resize(fyne.NewSize(width, size.Height))
 			left += width + s.gap

@@ -67,9 +67,8 @@ func (r lineRenderer) Layout(size fyne.Size) {
 	text := string(r.line.full)
 	if l.measure(text).Width > size.Width {
 		cut := func(length int) string { return string(l.full[:length]) + "…" }
-		text = cut(max(sort.Search(len(l.full), func(length int) bool {
-			return l.measure(cut(length)).Width > size.Width
-		})-1, 0))
+		tooWide := func(length int) bool { return l.measure(cut(length)).Width > size.Width }
+		text = cut(max(sort.Search(len(l.full), tooWide)-1, 0))
 	}
 	l.drawn.Resize(size)
 	if colour := theme.Color(cmp.Or(l.style.Colour, Ink)); text != l.drawn.Text || colour != l.drawn.Color {

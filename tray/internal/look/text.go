@@ -45,10 +45,12 @@ type Text struct {
 
 // NewText makes a Text.
 func NewText(text string, style Style) *Text {
-	t := &Text{segment: &widget.TextSegment{Text: glyph.Escape(text), Style: widget.RichTextStyle{
-		ColorName: cmp.Or(style.Colour, Ink), SizeName: cmp.Or(style.Size, theme.SizeNameText),
+	richStyle := widget.RichTextStyle{
+		ColorName: cmp.Or(style.Colour, Ink),
+		SizeName:  cmp.Or(style.Size, theme.SizeNameText),
 		TextStyle: fyne.TextStyle{Bold: style.Bold, Monospace: style.Mono},
-	}}}
+	}
+	t := &Text{segment: &widget.TextSegment{Text: glyph.Escape(text), Style: richStyle}}
 	t.rich = widget.NewRichText(t.segment)
 	if style.Centre {
 		t.segment.Style.Alignment = fyne.TextAlignCenter

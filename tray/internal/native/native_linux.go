@@ -37,8 +37,9 @@ func keepOnTop(handle any) error {
 		Format: 32, Window: xproto.Window(window.WindowHandle), Type: atoms[0],
 		Data: xproto.ClientMessageDataUnionData32New([]uint32{add, uint32(atoms[1]), 0, fromApplication, 0}),
 	}
-	return xproto.SendEventChecked(x, false, xproto.Setup(x).DefaultScreen(x).Root,
-		xproto.EventMaskSubstructureRedirect|xproto.EventMaskSubstructureNotify, string(request.Bytes())).Check()
+	root := xproto.Setup(x).DefaultScreen(x).Root
+	const mask = xproto.EventMaskSubstructureRedirect | xproto.EventMaskSubstructureNotify
+	return xproto.SendEventChecked(x, false, root, mask, string(request.Bytes())).Check()
 }
 
 func watchTrayHost(ctx context.Context, changed func(present bool)) bool {
@@ -50,7 +51,7 @@ func watchTrayHost(ctx context.Context, changed func(present bool)) bool {
 	}
 	owners := make(chan *dbus.Signal, 8)
 	bus.Signal(owners)
-	// Without the signal, the first answer merely stands for good.
+	// If this fails, later changes are missed, but the first answer is still right.
 	_ = bus.AddMatchSignal(dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, watcher))
 	go func() {
 		for open := true; open; _, open = <-owners {

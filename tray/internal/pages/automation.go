@@ -27,7 +27,7 @@ type run struct {
 	done, total              int
 	began                    time.Time
 	isLoop, over             bool
-	// active says that it is running, and waits for nobody.
+	// active says that it goes on without the user.
 	active bool
 }
 

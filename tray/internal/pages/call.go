@@ -44,7 +44,8 @@ func (p *callPane) update(call control.Activity) {
 }
 
 func (p *callPane) show(call control.Activity) {
-	p.chosen, p.content.Hidden = call, false
+	p.chosen = call
+	p.content.Hidden = false
 	p.draw(control.Operation{})
 	p.changed()
 	if call.OperationID == "" {
@@ -65,7 +66,8 @@ func (p *callPane) show(call control.Activity) {
 }
 
 func (p *callPane) close() {
-	p.chosen, p.content.Hidden = control.Activity{}, true
+	p.chosen = control.Activity{}
+	p.content.Hidden = true
 	p.changed()
 }
 
@@ -86,8 +88,8 @@ func (p *callPane) draw(operation control.Operation) {
 	}
 	title := look.NewLine(p.window.withShortPaths(callTitle(call)), look.Strong)
 	badge := look.Inset(0, 0, 0, 4, pill(outcome, colour))
-	caption := look.Middle(look.NewLine(joinDots(call.Client, formatTime(call.Time), formatDuration(call)),
-		look.Caption))
+	facts := joinDots(call.Client, formatTime(call.Time), formatDuration(call))
+	caption := look.Middle(look.NewLine(facts, look.Caption))
 	head := look.Between(nil, look.Column(4, title, look.Between(badge, caption, nil)), buttons)
 	body := listing.NewPlainView(callSections(call, operation)...)
 	look.Fill(p.content, look.Under(look.Inset(2, 2, 0, 0, head), 4, body))

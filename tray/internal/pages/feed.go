@@ -34,7 +34,7 @@ func (r callRange) covers(index int) bool {
 	return r.first <= max(index-spare, 0) && min(index+spare, r.total) <= r.first+len(r.calls)
 }
 
-// feed fetches the stretch that the user is looking at.
+// feed fetches the range of calls that the user is looking at.
 type feed struct {
 	client *control.Client
 
@@ -70,7 +70,8 @@ func (f *feed) fetch(ctx context.Context) (callRange, error) {
 	if len(latest) > 0 {
 		query.Before = latest[0].ID + 1
 		var added control.ActivitySummary
-		if added, err = f.client.ActivitySummary(ctx, query); err == nil {
+		added, err = f.client.ActivitySummary(ctx, query)
+		if err == nil {
 			f.newest, f.total = latest[0].ID, f.total+added.Calls
 		}
 	}
@@ -85,7 +86,8 @@ func (f *feed) fetch(ctx context.Context) (callRange, error) {
 	query.Before = f.newest + 1
 	query.Offset = fetched.first
 	query.Limit = heldCalls
-	if fetched.calls, err = f.client.Activity(ctx, query); err == nil && len(fetched.calls) < heldCalls {
+	fetched.calls, err = f.client.Activity(ctx, query)
+	if err == nil && len(fetched.calls) < heldCalls {
 		f.total = fetched.first + len(fetched.calls) // old ones may have been pruned
 		fetched.total = f.total
 	}

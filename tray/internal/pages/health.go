@@ -36,26 +36,24 @@ func (w *Window) drawHealth(status control.Status) fyne.CanvasObject {
 	if waiting := status.WaitingApprovals; waiting > 0 {
 		title := look.Count(waiting, "request") + " waiting for you"
 		answer := primaryButton("Answer…", w.host.AnswerApprovals)
-		rows = append(rows, cardRow(emblem(theme.QuestionIcon(), look.Caution),
-			title,
-			"Nothing runs until you answer.", answer))
+		mark := emblem(theme.QuestionIcon(), look.Caution)
+		rows = append(rows, cardRow(mark, title, "Nothing runs until you answer.", answer))
 	}
 	input := status.Input
 	switch {
 	case input.Stopped:
 		resume := primaryButton("Resume input", w.link.ResumeInput)
-		rows = append(rows, cardRow(emblem(theme.MediaPauseIcon(), look.Caution), "Input is stopped",
-			"No agent can use the mouse or the keyboard until you resume it.",
-			resume))
+		mark := emblem(theme.MediaPauseIcon(), look.Caution)
+		explanation := "No agent can use the mouse or the keyboard until you resume it."
+		rows = append(rows, cardRow(mark, "Input is stopped", explanation, resume))
 	case input.Driver != "":
 		var advice string
 		if input.Hotkey != "" {
 			advice = input.Hotkey + " stops it from anywhere"
 		}
 		stop := primaryButton("Stop input", w.link.StopInput)
-		rows = append(rows, cardRow(emblem(theme.DesktopIcon(), look.Accent), wording.Driving(input),
-			joinDots(input.App, advice),
-			stop))
+		mark := emblem(theme.DesktopIcon(), look.Accent)
+		rows = append(rows, cardRow(mark, wording.Driving(input), joinDots(input.App, advice), stop))
 	}
 	if status.State == control.StateRunning {
 		rows = append(rows, look.Pad(-4, 0, w.endpoint(status.MCPURL)))

@@ -36,8 +36,8 @@ func fixedPage(content fyne.CanvasObject) fyne.CanvasObject {
 
 // section is a heading over content, with controls to its right.
 func section(title, explanation string, content fyne.CanvasObject, controls ...fyne.CanvasObject) fyne.CanvasObject {
-	return look.Column(8, look.Between(nil, look.Middle(titleBlock(title, explanation)),
-		look.Row(8, controls...)), content)
+	heading := look.Between(nil, look.Middle(titleBlock(title, explanation)), look.Row(8, controls...))
+	return look.Column(8, heading, content)
 }
 
 func titleBlock(title, explanation string) fyne.CanvasObject {
@@ -75,8 +75,8 @@ func cardRow(mark fyne.CanvasObject, name, explanation string, controls ...fyne.
 	if mark != nil {
 		mark = look.Inset(0, 0, 0, 8, look.Row(0, mark))
 	}
-	return look.Between(mark, look.Middle(titleBlock(name, explanation)),
-		look.Inset(0, 12, 0, 0, look.Row(8, controls...)))
+	right := look.Inset(0, 12, 0, 0, look.Row(8, controls...))
+	return look.Between(mark, look.Middle(titleBlock(name, explanation)), right)
 }
 
 func emblem(icon fyne.Resource, colour fyne.ThemeColorName) fyne.CanvasObject {

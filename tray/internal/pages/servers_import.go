@@ -23,9 +23,10 @@ func (w *Window) importServers() {
 				secondaryButton("Look", func() { w.previewImport(app) }))
 		})
 		list := container.NewVScroll(look.Column(0, cardOr("No AI app that Deskhand knows is installed.", rows...)))
+		height := float32(200 + 60*len(apps))
 		w.openModal("Import servers", "Choose the app whose servers to bring over. Its config is only read.",
 			list,
-			float32(200+60*len(apps)), "Cancel")
+			height, "Cancel")
 	})
 }
 
@@ -55,8 +56,9 @@ func (w *Window) previewImport(app control.App) {
 		start := primaryButton("Import and start", func() {
 			imported := func([]control.ImportedServer) {
 				w.closeModal()
-				w.showToast("Imported. Take them out of "+app.Name+
-					", or it will still call them without asking.", look.Good)
+				advice := "Imported. Take them out of " + app.Name +
+					", or it will still call them without asking."
+				w.showToast(advice, look.Good)
 			}
 			send(control.ServerImport{App: app.ID, Names: names}, imported)
 		})

@@ -46,9 +46,11 @@ func (w *Window) previewPlugin(dir string) {
 		if plugin.Replaces {
 			verb = "Replace"
 		}
-		title, unconfined := verb+" "+plugin.Name+"?", plugin.WhyNotConfined != ""
+		title := verb + " " + plugin.Name + "?"
+		unconfined := plugin.WhyNotConfined != ""
 		if unconfined {
-			verb, promise = verb+" unconfined", "What is listed here is only its own word."
+			verb += " unconfined"
+			promise = "What is listed here is only its own word."
 		}
 		body := listing.NewView(
 			listing.Value("Runs", plugin.Launch),

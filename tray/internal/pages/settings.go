@@ -92,10 +92,10 @@ func modeChoice(mode control.Mode, choose func(control.Mode)) fyne.CanvasObject 
 }
 
 func (w *Window) loginRow(settings control.Settings) fyne.CanvasObject {
-	return cardRow(nil, "Start at login", "Started that way, Deskhand also comes back after a crash.",
-		look.Switch(settings.StartAtLogin, func(on bool) {
-			w.changeSettings(control.SettingsChange{StartAtLogin: &on})
-		}))
+	startAtLogin := look.Switch(settings.StartAtLogin, func(on bool) {
+		w.changeSettings(control.SettingsChange{StartAtLogin: &on})
+	})
+	return cardRow(nil, "Start at login", "Started that way, Deskhand also comes back after a crash.", startAtLogin)
 }
 
 const controlWidth = 190

@@ -29,13 +29,14 @@ func (w *Window) tunnelCard() (content fyne.CanvasObject, refresh func()) {
 	drawKey := drawInto(key, w.tunnelKeyRow)
 	drawMode := drawInto(mode, w.tunnelModeRow)
 	content = card(state, id, key, mode)
-	return content, link.Watch(w.link, (*control.Client).Tunnel, onChange(func(tunnel control.Tunnel) {
+	draw := func(tunnel control.Tunnel) {
 		drawState(tunnel)
 		drawID(tunnel.Settings.ID)
 		drawKey(tunnel.KeySource)
 		drawMode(tunnel.MaxMode)
 		content.Refresh()
-	}))
+	}
+	return content, link.Watch(w.link, (*control.Client).Tunnel, onChange(draw))
 }
 
 func (w *Window) changeTunnel(change control.TunnelChange) {
@@ -87,10 +88,10 @@ func (w *Window) showTunnelLog() {
 }
 
 func (w *Window) tunnelIDRow(id string) fyne.CanvasObject {
-	return cardRow(nil, "Tunnel id", "From the Tunnels page of OpenAI's platform.",
-		withSaveButton(look.NewField("tunnel_…"), id, func(text string) {
-			w.changeTunnel(control.TunnelChange{ID: &text})
-		}))
+	field := withSaveButton(look.NewField("tunnel_…"), id, func(text string) {
+		w.changeTunnel(control.TunnelChange{ID: &text})
+	})
+	return cardRow(nil, "Tunnel id", "From the Tunnels page of OpenAI's platform.", field)
 }
 
 func (w *Window) tunnelKeyRow(source control.KeySource) fyne.CanvasObject {

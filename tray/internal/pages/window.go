@@ -66,8 +66,8 @@ type Host struct {
 }
 
 // Window is the main window. Use it on Fyne's goroutine only.
-// Its pages are made when they are first opened,
-// so that an app that stays in the tray stays small.
+// Its pages are made when they are first opened, so that
+// an app that stays in the tray stays small.
 type Window struct {
 	app  fyne.App
 	link *link.Link

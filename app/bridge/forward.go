@@ -20,20 +20,20 @@ import (
 	"deskhand/server/fault"
 )
 
-// restartPatience is how long a call waits for a Deskhand that is not there.
-const restartPatience = 8 * time.Second
+// restartTimeout is how long a call waits for a Deskhand that is not there.
+const restartTimeout = 8 * time.Second
 
-// A kept connection could break unseen, and then nobody could tell whether a
-// request had arrived.
+// transport keeps no connection open. A kept one could break unseen, and then nobody could tell
+// whether a request had arrived.
 var transport = &http.Transport{DisableKeepAlives: true}
 
 var errNotSent = errors.New("not sent")
 
-// carry sends one request and passes on all that comes back.
-func (b *Bridge) carry(ctx context.Context, m message, line []byte) {
+// forward sends one request and passes on all that comes back.
+func (b *Bridge) forward(ctx context.Context, m message, line []byte) {
 	response, err := b.send(ctx, m, line)
-	for deadline := time.Now().Add(restartPatience); errors.Is(err, errNotSent) && time.Now().Before(deadline) &&
-		ctx.Err() == nil; {
+	deadline := time.Now().Add(restartTimeout)
+	for errors.Is(err, errNotSent) && time.Now().Before(deadline) && ctx.Err() == nil {
 		time.Sleep(50 * time.Millisecond)
 		response, err = b.send(ctx, m, line)
 	}
@@ -85,11 +85,16 @@ func (b *Bridge) send(ctx context.Context, m message, line []byte) (*http.Respon
 	b.mu.Lock()
 	protocol := cmp.Or(m.Params.Meta.Protocol, b.protocol)
 	b.mu.Unlock()
-	for name, value := range map[string]string{
-		"Authorization": "Bearer " + token.Secret, control.BridgeHeader: "1",
-		"Content-Type": "application/json", "Accept": "application/json, text/event-stream",
-		"Mcp-Protocol-Version": protocol, "Mcp-Method": m.Method, "Mcp-Name": m.Params.Name,
-	} {
+	headers := map[string]string{
+		"Authorization":        "Bearer " + token.Secret,
+		control.BridgeHeader:   "1",
+		"Content-Type":         "application/json",
+		"Accept":               "application/json, text/event-stream",
+		"Mcp-Protocol-Version": protocol,
+		"Mcp-Method":           m.Method,
+		"Mcp-Name":             m.Params.Name,
+	}
+	for name, value := range headers {
 		if value != "" && control.Visible(value) == value {
 			request.Header.Set(name, value)
 		}
@@ -98,12 +103,14 @@ func (b *Bridge) send(ctx context.Context, m message, line []byte) (*http.Respon
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
 		return nil, errNotSent
 	}
-	// Both are said before the request is read: the server has been replaced, or is stopping.
-	if err == nil && (response.StatusCode == http.StatusUnauthorized ||
-		response.StatusCode == http.StatusServiceUnavailable) {
+	if err != nil {
+		return response, err
+	}
+	// The server gives both before it reads the request: it has been replaced, or is stopping.
+	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusServiceUnavailable {
 		return nil, errors.Join(errNotSent, response.Body.Close())
 	}
-	return response, err
+	return response, nil
 }
 
 // relay passes a response's messages on, up to the request's own reply.
@@ -124,7 +131,8 @@ func (b *Bridge) relay(m message, received *http.Response) error {
 		b.reply(reply)
 		return nil
 	}
-	for events := bufio.NewReader(received.Body); ; {
+	events := bufio.NewReader(received.Body)
+	for {
 		line, err := events.ReadBytes('\n')
 		if err != nil {
 			return err

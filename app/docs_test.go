@@ -33,11 +33,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 				target = filepath.Join(filepath.Dir(page), link[1])
 			}
 			content, err := os.ReadFile(target)
-			if err != nil || anchor != "" &&
-				!slices.ContainsFunc(heading.FindAllStringSubmatch(string(content), -1), func(h []string) bool {
-					return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(h[1]), ""), " ",
-						"-") == anchor
-				}) {
+			if err != nil || anchor != "" && !slices.Contains(anchorsIn(string(content)), anchor) {
 				t.Errorf("%s has a link to nowhere: %s", page, link[0])
 			}
 			if page == readme {
@@ -48,4 +44,12 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	if len(unlisted) > 0 {
 		t.Errorf("the README does not list %v", unlisted)
 	}
+}
+
+func anchorsIn(page string) (anchors []string) {
+	for _, match := range heading.FindAllStringSubmatch(page, -1) {
+		words := notInAnchor.ReplaceAllString(strings.ToLower(match[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
 }

@@ -17,22 +17,24 @@ func (f *flavour) packLinux(program string) ([]string, error) {
 		return nil, err
 	}
 	docs := filepath.Join(usr, "share/doc/deskhand")
-	if err := errors.Join(
+	err := errors.Join(
 		os.Remove(filepath.Join(f.filesDir(), "deskhand")),
 		os.CopyFS(docs, os.DirFS(f.filesDir())),
 		os.Rename(filepath.Join(docs, "LICENSE.txt"), filepath.Join(docs, "copyright")),
-	); err != nil {
+	)
+	if err != nil {
 		return nil, err
 	}
 	// The tarball may be unpacked anywhere, so its menu entry finds the program on PATH.
 	entry, err := os.ReadFile("packaging/linux/deskhand.desktop")
-	if err := errors.Join(err,
+	err = errors.Join(err,
 		os.RemoveAll(f.filesDir()),
 		os.CopyFS(f.filesDir(), os.DirFS(usr)),
 		write(filepath.Join(f.filesDir(), "share/applications/deskhand.desktop"), entry),
 		// where Debian's zsh looks
 		os.Rename(filepath.Join(usr, "share/zsh/site-functions"), filepath.Join(usr, "share/zsh/vendor-completions")),
-	); err != nil {
+	)
+	if err != nil {
 		return nil, err
 	}
 	made, err := f.archive(".tar.gz", f.filesDir())

@@ -16,13 +16,14 @@ func (f *flavour) packMacOS() ([]string, error) {
 	contents := filepath.Join(app, "Contents")
 	icons := append(icnsChunk("ic07", assets.Running.PNG(128)), icnsChunk("ic09", assets.Running.PNG(512))...)
 	info, err := os.ReadFile("packaging/macos/Info.plist")
-	if err := errors.Join(err,
+	err = errors.Join(err,
 		write(filepath.Join(contents, "Info.plist"), bytes.ReplaceAll(info, []byte("VERSION"), []byte(f.version))),
 		os.Rename(f.filesDir(), filepath.Join(contents, "Resources")),
 		os.Mkdir(filepath.Join(contents, "MacOS"), 0o755),
 		os.Rename(filepath.Join(contents, "Resources/deskhand"), filepath.Join(contents, "MacOS/deskhand")),
 		write(filepath.Join(contents, "Resources/deskhand.icns"), icnsChunk("icns", icons)),
-	); err != nil {
+	)
+	if err != nil {
 		return nil, err
 	}
 	return f.archive(".zip", app)

@@ -61,13 +61,14 @@ func (f *flavour) addResources(program string, icon *winres.Icon) error {
 	info.SetProductVersion(f.version)
 	var resources winres.ResourceSet
 	linked, err := os.ReadFile(program)
-	if err := errors.Join(err,
+	err = errors.Join(err,
 		info.Set(version.LangNeutral, version.ProductName, "Deskhand"),
 		info.Set(version.LangNeutral, version.FileDescription, "Deskhand"),
 		info.Set(version.LangNeutral, version.OriginalFilename, filepath.Base(program)),
 		info.Set(version.LangNeutral, version.LegalCopyright, "Apache-2.0"),
 		resources.SetIcon(winres.Name("GLFW_ICON"), icon), // by this name its windows get it too
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	resources.SetVersionInfo(info)

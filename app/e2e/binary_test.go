@@ -28,8 +28,8 @@ var build = sync.OnceValues(func() (path string, err error) {
 	if buildDir, err = os.MkdirTemp("", "deskhand-e2e"); err != nil {
 		return "", err
 	}
-	if output, err := exec.Command("go", "build", "-o", buildDir+string(filepath.Separator), "deskhand").
-		CombinedOutput(); err != nil {
+	cmd := exec.Command("go", "build", "-o", buildDir+string(filepath.Separator), "deskhand")
+	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)
 	}
 	return exec.LookPath(filepath.Join(buildDir, "deskhand"))

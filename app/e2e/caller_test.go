@@ -55,10 +55,11 @@ func (in *install) connect(secret string) caller {
 
 // dial speaks the latest protocol if none is given.
 func dial(ctx context.Context, url string, transport http.RoundTripper, protocol string) (*mcp.ClientSession, error) {
-	return mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, nil).
-		Connect(ctx, &mcp.StreamableClientTransport{
-			Endpoint: url, HTTPClient: &http.Client{Transport: transport}, MaxRetries: -1, DisableStandaloneSSE: true,
-		}, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
+	client := mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, nil)
+	stream := &mcp.StreamableClientTransport{
+		Endpoint: url, HTTPClient: &http.Client{Transport: transport}, MaxRetries: -1, DisableStandaloneSSE: true,
+	}
+	return client.Connect(ctx, stream, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 }
 
 func (in *install) newSecret() string {

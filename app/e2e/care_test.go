@@ -39,9 +39,10 @@ func (in *install) wantCheck(name string, status control.Verdict, says string) {
 	output, failure := in.try("doctor", "-o", "json")
 	var checks []control.Check
 	must(in.t, json.Unmarshal(output, &checks))
-	if (failure != nil) != (status == control.Failed) || !slices.ContainsFunc(checks, func(c control.Check) bool {
+	found := slices.ContainsFunc(checks, func(c control.Check) bool {
 		return c.Name == name && c.Status == status && strings.Contains(c.Summary+c.Fix, says)
-	}) {
+	})
+	if (failure != nil) != (status == control.Failed) || !found {
 		in.t.Errorf("want %s %s with %q, got %s (%v)", name, status, says, output, failure)
 	}
 	for _, check := range checks {
@@ -151,9 +152,8 @@ func TestHelpAsJSONAndCompletions(t *testing.T) {
 	}
 	in := newInstall(t)
 	root := query[help](in, "--help-json")
-	if !slices.ContainsFunc(root.Commands, func(h help) bool {
-		return h.Name == "connect" && slices.Contains(h.Choices, "zed")
-	}) {
+	offersZed := func(h help) bool { return h.Name == "connect" && slices.Contains(h.Choices, "zed") }
+	if !slices.ContainsFunc(root.Commands, offersZed) {
 		t.Errorf("%+v", root)
 	}
 	// Its required flag is not asked for.

@@ -135,9 +135,9 @@ func TestFindRenameBreakMendAndCommit(t *testing.T) {
 			c.want("verify_changes", args{"path": "."}, succeeded, `"verdict":"passed","passed":2,"result_id"`)
 
 			c.want("git_commit", args{"path": ".", "message": "Rename the total", "all": true}, succeeded)
-			if got, want := c.git("show", "--name-only", "--format=%s")+
-				c.git("status", "--porcelain"), "Rename the total\n\n"+strings.Join(story.changed, "\n")+
-				"\n"; got != want {
+			got := c.git("show", "--name-only", "--format=%s") + c.git("status", "--porcelain")
+			want := "Rename the total\n\n" + strings.Join(story.changed, "\n") + "\n"
+			if got != want {
 				t.Errorf("git has\n%s\nwant\n%s", got, want)
 			}
 			if got := strings.Join(c.asked, " "); got != "rename_symbol verify_changes" {

@@ -127,8 +127,8 @@ func (d *desktop) withPanel() *desktop {
 	d.panel = d.service(d.command("xfce4-panel", "--disable-wm-check", "--sm-client-disable"))
 	eventually(d.t, "the panel has a tray", func() bool {
 		var present bool
-		return d.bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, trayWatcher).
-			Store(&present) == nil && present
+		answer := d.bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, trayWatcher)
+		return answer.Store(&present) == nil && present
 	})
 	return d
 }

@@ -270,9 +270,9 @@ func TestClickLandsByAScaledScreenshot(t *testing.T) {
 
 	shot := agent.do("desktop_screenshot", nil)
 	picture := shot.decode(t)
-	if size := picture.Bounds().Size(); size.X > 1568 || len(shot.picture)*4/3 > 700_000 ||
-		size != image.Pt(shot.Data.Width, shot.Data.Height) ||
-		int(shot.Data.Scale*3840+0.5) != size.X {
+	size := picture.Bounds().Size()
+	tooLarge := size.X > 1568 || len(shot.picture)*4/3 > 700_000
+	if tooLarge || size != image.Pt(shot.Data.Width, shot.Data.Height) || int(shot.Data.Scale*3840+0.5) != size.X {
 		t.Fatalf("a picture of %v and %d bytes came with %s", size, len(shot.picture), shot.head)
 	}
 	seen := middleOfRed(t, picture)

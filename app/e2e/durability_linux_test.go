@@ -120,8 +120,8 @@ func TestCrashAtEachStageGivesItsVerdict(t *testing.T) {
 			in.crashDuringPatch(in.newSecret(), stage.systemCall, stage.file)
 			in.start("serve")
 			var verdict string
-			found := regexp.MustCompile(`verdict=(\w+)`).
-				FindStringSubmatch(strings.Join(query[[]string](in, "logs"), "\n"))
+			logs := strings.Join(query[[]string](in, "logs"), "\n")
+			found := regexp.MustCompile(`verdict=(\w+)`).FindStringSubmatch(logs)
 			if found != nil {
 				verdict = found[1]
 			}
@@ -145,7 +145,8 @@ func TestHalfPatchThatSomeoneTouchedIsPutToTheUser(t *testing.T) {
 	_, agent := in.serveTrusting(secret)
 
 	uncertain := query[[]control.Uncertain](in, "recover")
-	if health := query[control.Status](in, "status").Health; len(uncertain) != 1 || health.Level != control.Degraded ||
+	health := query[control.Status](in, "status").Health
+	if len(uncertain) != 1 || health.Level != control.Degraded ||
 		!strings.Contains(uncertain[0].Evidence[0], "a.txt is neither") || in.read("a.txt") != "mine\n" {
 		t.Fatalf("%+v, with %+v", uncertain, health)
 	}
@@ -173,7 +174,7 @@ func TestHalfPatchThatSomeoneTouchedIsPutToTheUser(t *testing.T) {
 
 	in.run("recover", "undo", uncertain[0].OperationID)
 	got := in.threeFiles()
-	health := query[control.Status](in, "status").Health
+	health = query[control.Status](in, "status").Health
 	if got != unpatched || health.Level != control.Healthy {
 		t.Fatalf("after undoing it: %q, %+v", got, health)
 	}

@@ -48,9 +48,8 @@ func (d *desktop) failToAnswer(in *install, trusted pilot, elsewhere image.Point
 	in.write("keep.txt", "kept")
 	deleting := in.pilot("asker", "--max-mode", "ask").begin("delete_file", args{"path": in.path("keep.txt")})
 	_, allow := d.armed(popupWindow)
-	for _, a := range append(attemptsOn(popupWindow, allow, elsewhere), attempt{
-		"mouse_click", args{"x": elsewhere.X, "y": elsewhere.Y},
-	}) {
+	clickElsewhere := attempt{"mouse_click", args{"x": elsewhere.X, "y": elsewhere.Y}}
+	for _, a := range append(attemptsOn(popupWindow, allow, elsewhere), clickElsewhere) {
 		trusted.refused(fault.Busy, "asking the user", a.tool, a.arguments)
 		trusted.refused(fault.Busy, "asking the user", "batch", args{
 			"calls": []args{{"name": a.tool, "args": a.arguments}},
@@ -148,9 +147,9 @@ func TestPopupNamesTheControlAndGrantsOneApp(t *testing.T) {
 	popup, _ := d.armed(popupWindow)
 	d.photograph(popup, "desktop-pointer")
 	asked := allow("--always")
-	if !strings.Contains(asked.Summary, `the button "Launch the rocket"`) ||
-		!strings.HasSuffix(asked.Summary, "in zenity") ||
-		len(asked.Grants) != 1 || !strings.HasSuffix(asked.Grants[0], "/zenity") {
+	namesButton := strings.Contains(asked.Summary, `the button "Launch the rocket"`)
+	namesApp := strings.HasSuffix(asked.Summary, "in zenity")
+	if !namesButton || !namesApp || len(asked.Grants) != 1 || !strings.HasSuffix(asked.Grants[0], "/zenity") {
 		t.Errorf("the pop-up says %q, and offers %q", asked.Summary, asked.Grants)
 	}
 	moving().wantOK(t)

@@ -48,9 +48,8 @@ func TestSoakLoadUnderTheRaceDetector(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	l := newLoad(installOf(t, []string{program}, filepath.Clean, []string{
-		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(dir, "race"),
-	}), 32)
+	env := []string{"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(dir, "race")}
+	l := newLoad(installOf(t, []string{program}, filepath.Clean, env), 32)
 	l.shadowed = true
 	l.run(20_000, 40)
 	l.in.run("quit")
@@ -114,8 +113,8 @@ func (l *load) run(calls, rounds int) usage {
 		for _, c := range l.clients {
 			working.Go(func() { c.work(goal) })
 		}
-		for moment := goal - random.Int64N(int64(calls/rounds))/2 - int64(calls/rounds/3); l.calls.Load() < moment &&
-			!t.Failed(); {
+		moment := goal - random.Int64N(int64(calls/rounds))/2 - int64(calls/rounds/3)
+		for l.calls.Load() < moment && !t.Failed() {
 			time.Sleep(time.Millisecond)
 		}
 		l.reload()

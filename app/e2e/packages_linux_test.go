@@ -125,9 +125,8 @@ func testInstaller(t *testing.T, setup string) {
 	const environment, run = `HKCU\Environment`, `HKCU\Software\Microsoft\Windows\CurrentVersion\Run`
 	registry("add", environment, "/v", "Path", "/t", "REG_EXPAND_SZ", "/d", `%USERPROFILE%\bin`, "/f")
 	in.run("/S")
-	prefix := strings.TrimPrefix(d.env[slices.IndexFunc(d.env, func(entry string) bool {
-		return strings.HasPrefix(entry, "WINEPREFIX=")
-	})], "WINEPREFIX=")
+	index := slices.IndexFunc(d.env, func(entry string) bool { return strings.HasPrefix(entry, "WINEPREFIX=") })
+	prefix := strings.TrimPrefix(d.env[index], "WINEPREFIX=")
 	folder := only(t, prefix, "drive_c/users/*/AppData/Local/Programs/Deskhand")
 	shortcut := only(t, prefix, "drive_c/users/*/AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Deskhand.lnk")
 	if path := registry("query", environment); !strings.Contains(path, `%USERPROFILE%\bin;C:\users`) {

@@ -33,10 +33,8 @@ func accessibleDesktop(t *testing.T) *desktop {
 type pilot struct{ caller }
 
 func (in *install) pilot(name string, tokenFlags ...string) pilot {
-	return pilot{
-		in.connect(query[control.Token](in,
-			append([]string{"token", "create", "--name", name}, tokenFlags...)...).Secret),
-	}
+	create := append([]string{"token", "create", "--name", name}, tokenFlags...)
+	return pilot{in.connect(query[control.Token](in, create...).Secret)}
 }
 
 // sight is a desktop tool's reply.

@@ -68,9 +68,8 @@ var scenarioFolder = regexp.MustCompile(`^server-(.+)-\d{4}-\d\d-\d\dT`)
 // conformance runs all scenarios of a revision, those that it does not score too.
 func (in *install) conformance(address, revision string) map[string][]conformanceCheck {
 	in.t.Helper()
-	// the results tell
-	said, _ := in.official("conformance", "server", "--url", address, "--requirements", revision, "-o", revision).
-		CombinedOutput()
+	suite := in.official("conformance", "server", "--url", address, "--requirements", revision, "-o", revision)
+	said, _ := suite.CombinedOutput() // the results tell
 	folders, err := os.ReadDir(in.path(revision))
 	if err != nil {
 		in.t.Fatalf("%v\n%s", err, said)

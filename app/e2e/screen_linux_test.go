@@ -87,8 +87,8 @@ func (d *desktop) capture(window xproto.Window) *image.RGBA {
 	if err != nil {
 		return new(image.RGBA) // it is partly off the screen
 	}
-	picture := image.NewRGBA(image.Rect(0, 0, int(size.Width), int(size.Height)).
-		Add(image.Pt(int(at.DstX), int(at.DstY))))
+	bounds := image.Rect(0, 0, int(size.Width), int(size.Height))
+	picture := image.NewRGBA(bounds.Add(image.Pt(int(at.DstX), int(at.DstY))))
 	for i := 0; i < len(picture.Pix); i += 4 {
 		copy(picture.Pix[i:], []byte{pixels.Data[i+2], pixels.Data[i+1], pixels.Data[i], 0xFF})
 	}

@@ -93,9 +93,8 @@ func (d *desktop) closeWindow(window xproto.Window) {
 		Type:   d.atom("_NET_CLOSE_WINDOW"),
 		Data:   xproto.ClientMessageDataUnionData32New(make([]uint32, 5)),
 	}
-	must(d.t, xproto.SendEventChecked(d.x, false, d.root, xproto.EventMaskSubstructureRedirect,
-		string(request.Bytes())).
-		Check())
+	sent := xproto.SendEventChecked(d.x, false, d.root, xproto.EventMaskSubstructureRedirect, string(request.Bytes()))
+	must(d.t, sent.Check())
 }
 
 func TestWindowOpensWithoutATray(t *testing.T) {

@@ -60,8 +60,8 @@ func (d *desktop) awaitMenuItem(label string, enabled bool) (item menuNode) {
 	eventually(d.t, "the tray menu has "+label, func() (found bool) {
 		var revision uint32
 		var menu menuNode
-		if d.trayMenu().Call("com.canonical.dbusmenu.GetLayout", 0, int32(0), int32(-1), []string{}).
-			Store(&revision, &menu) != nil {
+		layout := d.trayMenu().Call("com.canonical.dbusmenu.GetLayout", 0, int32(0), int32(-1), []string{})
+		if layout.Store(&revision, &menu) != nil {
 			return false
 		}
 		_, whole := menu.find("Quit")

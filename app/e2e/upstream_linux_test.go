@@ -113,8 +113,8 @@ func TestPlaywright(t *testing.T) {
 	in.wantAllApproved()
 
 	agent.says("Counter", "playwright:browser_navigate", args{"url": web.URL})
-	button := regexp.MustCompile(`button "Press" \[ref=(\w+)\]`).
-		FindStringSubmatch(agent.says(`button "Press" [ref=`, "playwright:browser_snapshot", nil))
+	snapshot := agent.says(`button "Press" [ref=`, "playwright:browser_snapshot", nil)
+	button := regexp.MustCompile(`button "Press" \[ref=(\w+)\]`).FindStringSubmatch(snapshot)
 	agent.ok("playwright:browser_click", args{"target": button[1]})
 	agent.says("Pressed", "playwright:browser_snapshot", nil)
 	agent.wantPicture("playwright:browser_take_screenshot")

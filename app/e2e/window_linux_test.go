@@ -92,8 +92,8 @@ func TestUndoButtonFirstListsWhatACommandChanged(t *testing.T) {
 func (d *desktop) paste() (text []byte) {
 	target, err := xproto.NewWindowId(d.x)
 	must(d.t, err)
-	must(d.t, xproto.CreateWindowChecked(d.x, 0, target, d.root, 0, 0, 1, 1, 0, xproto.WindowClassInputOnly, 0, 0, nil).
-		Check())
+	created := xproto.CreateWindowChecked(d.x, 0, target, d.root, 0, 0, 1, 1, 0, xproto.WindowClassInputOnly, 0, 0, nil)
+	must(d.t, created.Check())
 	eventually(d.t, "the clipboard has text", func() bool {
 		text = d.property(target, "PASTED")
 		xproto.ConvertSelection(d.x, target, d.atom("CLIPBOARD"), d.atom("UTF8_STRING"), d.atom("PASTED"),

@@ -15,8 +15,8 @@ func FuzzQuotedWordsOfACommandStayWhole(f *testing.F) {
 			return
 		}
 		entry, ok := parseServerForm("a", `"`+program+`" --flag="`+argument+`"`, extras)
-		if ok && (entry.Command != program || !slices.Equal(entry.Args, []string{"--flag=" + argument}) ||
-			len(entry.Env) > strings.Count(extras, "\n")+1) {
+		whole := entry.Command == program && slices.Equal(entry.Args, []string{"--flag=" + argument})
+		if ok && (!whole || len(entry.Env) > strings.Count(extras, "\n")+1) {
 			t.Fatalf("it comes to %+v", entry)
 		}
 	})

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/BurntSushi/toml"
+	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -38,7 +38,8 @@ type flavour struct {
 }
 
 func main() {
-	from, to := flag.String("from", "bin/release", "has a folder for each flavour"), flag.String("to", "bin/dist", "gets the packages")
+	from := flag.String("from", "bin/release", "has a folder for each flavour")
+	to := flag.String("to", "bin/dist", "gets the packages")
 	flag.Parse()
 	if err := packAll(*from, *to, flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "packaging:", err)
@@ -47,7 +48,7 @@ func main() {
 }
 
 func packAll(from, to string, names []string) error {
-	r, err := describe(to)
+	r, err := describeRelease(to)
 	if err != nil {
 		return err
 	}
@@ -73,9 +74,9 @@ func packAll(from, to string, names []string) error {
 	return r.writeManifest(artifacts)
 }
 
-func describe(out string) (r release, err error) {
-	var app struct{ Details struct{ Version string } }
-	if _, err := toml.DecodeFile("FyneApp.toml", &app); err != nil {
+func describeRelease(out string) (r release, err error) {
+	version, err := readVersion()
+	if err != nil {
 		return r, err
 	}
 	head, headErr := run("git", "log", "-1", "--format=%H %ct")
@@ -89,9 +90,24 @@ func describe(out string) (r release, err error) {
 	if err != nil {
 		return r, fmt.Errorf("SOURCE_DATE_EPOCH: %w", err)
 	}
-	r = release{version: app.Details.Version, commit: commit, modified: changes != "", time: time.Unix(seconds, 0).UTC()}
+	r = release{
+		version:  version,
+		commit:   commit,
+		modified: changes != "",
+		time:     time.Unix(seconds, 0).UTC(),
+	}
 	r.out, err = filepath.Abs(out)
 	return r, errors.Join(err, os.MkdirAll(out, 0o755), os.Setenv("SOURCE_DATE_EPOCH", epoch))
+}
+
+func readVersion() (string, error) {
+	text, err := os.ReadFile("FyneApp.toml")
+	if err != nil {
+		return "", err
+	}
+	var metadata struct{ Details struct{ Version string } }
+	err = toml.Unmarshal(text, &metadata)
+	return metadata.Details.Version, err
 }
 
 func (f *flavour) pack() (_ []artifact, err error) {
@@ -105,10 +121,10 @@ func (f *flavour) pack() (_ []artifact, err error) {
 	if f.info, err = buildinfo.ReadFile(program); err != nil {
 		return nil, err
 	}
-	if err := os.CopyFS(f.files(), os.DirFS(f.built)); err != nil {
+	if err := os.CopyFS(f.filesDir(), os.DirFS(f.built)); err != nil {
 		return nil, err
 	}
-	if err := f.writeLicences(f.files()); err != nil {
+	if err := f.writeLicences(f.filesDir()); err != nil {
 		return nil, err
 	}
 	var made []string
@@ -116,7 +132,7 @@ func (f *flavour) pack() (_ []artifact, err error) {
 	case f.os == "windows":
 		made, err = f.packWindows()
 	case f.headless:
-		made, err = f.archive(".tar.gz", f.files())
+		made, err = f.archive(".tar.gz", f.filesDir())
 	case f.os == "darwin":
 		made, err = f.packMacOS()
 	default:
@@ -125,14 +141,14 @@ func (f *flavour) pack() (_ []artifact, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.measure(made)
+	return f.describeArtifacts(made)
 }
 
-// base starts the names of its packages, and is the folder in its archives.
-func (f *flavour) base() string { return "deskhand-" + f.version + "-" + f.name }
+// baseName starts the names of its packages, and is the folder in its archives.
+func (f *flavour) baseName() string { return "deskhand-" + f.version + "-" + f.name }
 
-// files is the folder with its programs and their licences.
-func (f *flavour) files() string { return filepath.Join(f.stage, f.base()) }
+// filesDir is the folder with its programs and their licences.
+func (f *flavour) filesDir() string { return filepath.Join(f.stage, f.baseName()) }
 
 // run returns what a program prints.
 func run(program string, args ...string) (string, error) {

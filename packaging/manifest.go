@@ -25,7 +25,7 @@ type artifact struct {
 	SHA256    string `json:"sha256"`
 }
 
-func (f *flavour) measure(names []string) ([]artifact, error) {
+func (f *flavour) describeArtifacts(names []string) ([]artifact, error) {
 	var artifacts []artifact
 	for _, name := range names {
 		content, err := os.ReadFile(filepath.Join(f.out, name))
@@ -33,8 +33,14 @@ func (f *flavour) measure(names []string) ([]artifact, error) {
 			return nil, err
 		}
 		artifacts = append(artifacts, artifact{
-			Name: name, OS: f.os, Arch: f.arch, Headless: f.headless, Signed: f.os == "windows" && os.Getenv("DESKHAND_SIGN_CERT") != "",
-			Go: f.info.GoVersion, SizeBytes: int64(len(content)), SHA256: digest(content),
+			Name:      name,
+			OS:        f.os,
+			Arch:      f.arch,
+			Headless:  f.headless,
+			Signed:    f.os == "windows" && os.Getenv("DESKHAND_SIGN_CERT") != "",
+			Go:        f.info.GoVersion,
+			SizeBytes: int64(len(content)),
+			SHA256:    digest(content),
 		})
 	}
 	return artifacts, nil
@@ -49,13 +55,14 @@ func (r release) writeManifest(ofFlavours [][]artifact) error {
 	const manifestName = "RELEASE-MANIFEST.json"
 	artifacts := slices.Concat(ofFlavours...)
 	slices.SortFunc(artifacts, func(a, b artifact) int { return strings.Compare(a.Name, b.Name) })
-	manifest, err := json.MarshalIndent(struct {
+	content := struct {
 		Version   string     `json:"version"`
 		Commit    string     `json:"commit"`
 		Modified  bool       `json:"modified"`
 		Time      time.Time  `json:"time"`
 		Artifacts []artifact `json:"artifacts"`
-	}{r.version, r.commit, r.modified, r.time, artifacts}, "", "  ")
+	}{r.version, r.commit, r.modified, r.time, artifacts}
+	manifest, err := json.MarshalIndent(content, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -65,5 +72,8 @@ func (r release) writeManifest(ofFlavours [][]artifact) error {
 		sums = fmt.Appendf(sums, "%s  %s\n", a.SHA256, a.Name)
 		fmt.Println(filepath.Join(r.out, a.Name))
 	}
-	return errors.Join(write(filepath.Join(r.out, manifestName), manifest), write(filepath.Join(r.out, "SHA256SUMS.txt"), sums))
+	return errors.Join(
+		write(filepath.Join(r.out, manifestName), manifest),
+		write(filepath.Join(r.out, "SHA256SUMS.txt"), sums),
+	)
 }

@@ -22,54 +22,61 @@ func (f *flavour) packWindows() ([]string, error) {
 		pictures = append(pictures, assets.Running.Image(size))
 	}
 	icon, iconErr := winres.NewIconFromImages(pictures)
-	programs, err := filepath.Glob(filepath.Join(f.files(), "*.exe"))
+	programs, err := filepath.Glob(filepath.Join(f.filesDir(), "*.exe"))
 	if err := errors.Join(iconErr, err); err != nil {
 		return nil, err
 	}
 	for _, program := range programs {
-		if err := f.stamp(program, icon); err != nil {
+		if err := f.addResources(program, icon); err != nil {
 			return nil, err
 		}
 		if _, err := run(signer, program); err != nil {
 			return nil, err
 		}
 	}
-	made, err := f.archive(".zip", f.files())
+	made, err := f.archive(".zip", f.filesDir())
 	if err != nil || f.headless {
 		return made, err
 	}
 	var ico bytes.Buffer
-	iconPath, installer := filepath.Join(f.stage, "deskhand.ico"), f.base()+"-setup.exe"
+	iconPath := filepath.Join(f.stage, "deskhand.ico")
+	installer := f.baseName() + "-setup.exe"
 	if err := errors.Join(icon.SaveICO(&ico), write(iconPath, ico.Bytes())); err != nil {
 		return nil, err
 	}
 	out := filepath.Join(f.out, installer)
-	if _, err := run("makensis", "-V2", "-WX", "-DVERSION="+f.version, "-DFILES="+f.files(), "-DICON="+iconPath, "-DOUT="+out, "packaging/windows/installer.nsi"); err != nil {
+	_, err = run("makensis", "-V2", "-WX", "-DVERSION="+f.version, "-DFILES="+f.filesDir(), "-DICON="+iconPath,
+		"-DOUT="+out, "packaging/windows/installer.nsi")
+	if err != nil {
 		return nil, err
 	}
 	_, err = run(signer, out)
 	return append(made, installer), err
 }
 
-// stamp gives a program its icon, version and manifest.
-func (f *flavour) stamp(program string, icon *winres.Icon) error {
+// addResources gives a program its icon, version and manifest.
+func (f *flavour) addResources(program string, icon *winres.Icon) error {
 	var info version.Info
 	info.SetFileVersion(f.version)
 	info.SetProductVersion(f.version)
 	var resources winres.ResourceSet
 	linked, err := os.ReadFile(program)
-	if err := errors.Join(err,
+	err = errors.Join(err,
 		info.Set(version.LangNeutral, version.ProductName, "Deskhand"),
 		info.Set(version.LangNeutral, version.FileDescription, "Deskhand"),
 		info.Set(version.LangNeutral, version.OriginalFilename, filepath.Base(program)),
 		info.Set(version.LangNeutral, version.LegalCopyright, "Apache-2.0"),
 		resources.SetIcon(winres.Name("GLFW_ICON"), icon), // by this name its windows get it too
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	resources.SetVersionInfo(info)
 	resources.SetManifest(winres.AppManifest{
-		Compatibility: winres.Win10AndAbove, ExecutionLevel: winres.AsInvoker, DPIAwareness: winres.DPIPerMonitorV2, LongPathAware: true,
+		Compatibility:  winres.Win10AndAbove,
+		ExecutionLevel: winres.AsInvoker,
+		DPIAwareness:   winres.DPIPerMonitorV2,
+		LongPathAware:  true,
 	})
 	var stamped bytes.Buffer
 	if err := resources.WriteToEXE(&stamped, bytes.NewReader(linked)); err != nil {

@@ -11,14 +11,14 @@ import (
 type measure struct {
 	name   string
 	atMost float64 // the target for Deskhand's time over the peer's; 0 is none
-	// bytesAtMost is the same for the bytes of the replies, if the contest counts them.
+	// bytesAtMost is the same for the bytes of the replies, if the comparison counts them.
 	bytesAtMost float64
-	// newest has Deskhand spoken to in the newest protocol, which the peers lack.
+	// newest calls Deskhand in the newest protocol, which the peers lack.
 	newest bool
 	rounds int
 	// prepare starts what both sides need. b stops it afterwards.
-	prepare func(ctx context.Context, b *bench) (contest, error)
-	// gauge, in place of rounds and prepare, finds other things than a time, a row each.
+	prepare func(ctx context.Context, b *bench) (comparison, error)
+	// gauge replaces rounds and prepare for a measure that is not a time. Each finding is a row.
 	gauge func(ctx context.Context, b *bench) ([]finding, error)
 }
 
@@ -30,8 +30,8 @@ type finding struct {
 	noTarget     bool
 }
 
-// contest is one job, done by each side. Both check what they get.
-type contest struct {
+// comparison is one job, done by each side. Both check what they get.
+type comparison struct {
 	peer         string // its name and version
 	ours, theirs func() error
 	// before, if set, readies a side (0 is ours) for its turn, and is not timed.
@@ -48,13 +48,14 @@ type row struct {
 	met                                     bool
 }
 
-func (b *bench) take(ctx context.Context, m measure) ([]row, error) {
+func (b *bench) runMeasure(ctx context.Context, m measure) ([]row, error) {
 	defer b.stopAfter(0)
-	if b.protocol = peersProtocol; m.newest {
+	b.protocol = peersProtocol
+	if m.newest {
 		b.protocol = ""
 	}
 	if m.gauge == nil {
-		raced, err := b.race(ctx, m)
+		raced, err := b.timeBoth(ctx, m)
 		return []row{raced}, err
 	}
 	findings, err := m.gauge(ctx, b)
@@ -68,19 +69,32 @@ func (b *bench) take(ctx context.Context, m measure) ([]row, error) {
 func (m measure) compare(found finding) row {
 	amount := func(value float64) string { return fmt.Sprintf("%.2f %s", value, found.unit) }
 	if found.peer == "" {
-		return row{name: m.name, ours: amount(found.ours), atMost: fmt.Sprint(m.atMost, " ", found.unit), met: found.ours <= m.atMost}
+		return row{
+			name:   m.name,
+			ours:   amount(found.ours),
+			atMost: fmt.Sprint(m.atMost, " ", found.unit),
+			met:    found.ours <= m.atMost,
+		}
 	}
 	ratio, target := found.ours/found.theirs, noTarget
 	if m.atMost > 0 && !found.noTarget {
 		target = fmt.Sprint(m.atMost)
 	}
-	return row{m.name + found.suffix, amount(found.ours), amount(found.theirs), fmt.Sprintf("%.2f", ratio), target, found.peer, target == noTarget || ratio <= m.atMost}
+	return row{
+		name:   m.name + found.suffix,
+		ours:   amount(found.ours),
+		theirs: amount(found.theirs),
+		ratio:  fmt.Sprintf("%.2f", ratio),
+		atMost: target,
+		peer:   found.peer,
+		met:    target == noTarget || ratio <= m.atMost,
+	}
 }
 
-// race lets the sides take turns, so that other load on the machine hits both
+// timeBoth lets the sides take turns, so that other load on the machine hits both
 // alike. A further quarter of the rounds comes first, to warm caches and JITs.
 // What a turn starts is stopped after it.
-func (b *bench) race(ctx context.Context, m measure) (row, error) {
+func (b *bench) timeBoth(ctx context.Context, m measure) (row, error) {
 	c, err := m.prepare(ctx, b)
 	if err != nil {
 		return row{}, err
@@ -95,7 +109,8 @@ func (b *bench) race(ctx context.Context, m measure) (row, error) {
 					return row{}, err
 				}
 			}
-			kept, start := len(b.stops), time.Now()
+			kept := len(b.stops)
+			start := time.Now()
 			if err := sides[side](); err != nil {
 				return row{}, err
 			}
@@ -108,8 +123,11 @@ func (b *bench) race(ctx context.Context, m measure) (row, error) {
 	r := m.compare(finding{ours: medianMillis(times[0]), theirs: medianMillis(times[1]), unit: "ms", peer: c.peer})
 	if c.bytes != nil {
 		share := float64(c.bytes[0]) / float64(c.bytes[1])
-		r.ours, r.theirs = fmt.Sprintf("%s, %d B", r.ours, c.bytes[0]), fmt.Sprintf("%s, %d B", r.theirs, c.bytes[1])
-		r.ratio, r.atMost, r.met = fmt.Sprintf("%s, %.2f", r.ratio, share), fmt.Sprintf("%s, %g", r.atMost, m.bytesAtMost), r.met && share <= m.bytesAtMost
+		r.ours += fmt.Sprintf(", %d B", c.bytes[0])
+		r.theirs += fmt.Sprintf(", %d B", c.bytes[1])
+		r.ratio += fmt.Sprintf(", %.2f", share)
+		r.atMost += fmt.Sprintf(", %g", m.bytesAtMost)
+		r.met = r.met && share <= m.bytesAtMost
 	}
 	return r, nil
 }

@@ -15,14 +15,21 @@ var trayMeasures = []measure{
 	{name: "tray-window", gauge: trayGauge(true)},
 }
 
-func compareIdling(ctx context.Context, ours, theirs int) []finding {
+func compareIdle(ctx context.Context, ours, theirs int) []finding {
 	const span, peer = time.Minute, "a bare Fyne tray app"
-	idle(ctx, settle)
-	ourStart, theirStart := cpuSeconds(ours), cpuSeconds(theirs)
-	idle(ctx, span)
+	sleep(ctx, settleTime)
+	ourStart := cpuSeconds(ours)
+	theirStart := cpuSeconds(theirs)
+	sleep(ctx, span)
 	percent := 100 / span.Seconds()
+	ourCPU := (cpuSeconds(ours) - ourStart) * percent
+	theirCPU := (cpuSeconds(theirs) - theirStart) * percent
 	return append(compareMemory(ours, theirs, peer), finding{
-		suffix: "-cpu", ours: (cpuSeconds(ours) - ourStart) * percent, theirs: (cpuSeconds(theirs) - theirStart) * percent, unit: "%", peer: peer,
+		suffix: "-cpu",
+		ours:   ourCPU,
+		theirs: theirCPU,
+		unit:   "%",
+		peer:   peer,
 	})
 }
 
@@ -31,9 +38,11 @@ func compareIdling(ctx context.Context, ours, theirs int) []finding {
 func trayGauge(windows bool) func(context.Context, *bench) ([]finding, error) {
 	return func(ctx context.Context, b *bench) ([]finding, error) {
 		program, buildErr := b.build(ctx, "baretray", "deskhand/app/bench/baretray")
-		dir, dirErr := b.folder()
+		dir, dirErr := b.newFolder()
 		h, err := b.newHome(ctx)
-		if err = errors.Join(buildErr, dirErr, err, uncache(ctx, b.binary, program), b.openDesktop(ctx), b.hostTray(ctx, dir)); err != nil {
+		err = errors.Join(buildErr, dirErr, err, dropFromPageCache(ctx, b.binary, program), b.openDesktop(ctx),
+			b.hostTray(ctx, dir))
+		if err != nil {
 			return nil, err
 		}
 		ours, err := listTools(ctx)(h.launch(ctx, dir))
@@ -52,7 +61,7 @@ func trayGauge(windows bool) func(context.Context, *bench) ([]finding, error) {
 		if _, bareErr := b.firstLine(bare); err != nil || bareErr != nil {
 			return nil, errors.Join(err, bareErr)
 		}
-		return compareIdling(ctx, ours.pid, bare.Process.Pid), nil
+		return compareIdle(ctx, ours.pid, bare.Process.Pid), nil
 	}
 }
 
@@ -68,7 +77,9 @@ func (b *bench) hostTray(ctx context.Context, home string) error {
 		return err
 	}
 	b.stops = append(b.stops, func() { _ = bus.Close() })
-	exportErr := bus.ExportMethodTable(map[string]any{"RegisterStatusNotifierItem": func(string) *dbus.Error { return nil }}, "/StatusNotifierWatcher", watcher)
+	exportErr := bus.ExportMethodTable(map[string]any{
+		"RegisterStatusNotifierItem": func(string) *dbus.Error { return nil },
+	}, "/StatusNotifierWatcher", watcher)
 	_, err = bus.RequestName(watcher, 0)
 	return errors.Join(exportErr, err, b.setEnv("DBUS_SESSION_BUS_ADDRESS", address))
 }

@@ -251,7 +251,7 @@ func middleOfRed(t *testing.T, picture image.Image) image.Point {
 			if pure(at) && pure(at.Add(image.Pt(1, 1))) && pure(at.Sub(image.Pt(1, 1))) &&
 				pure(at.Add(image.Pt(1, 0))) {
 				sum = sum.Add(at)
-				count = count + 1
+				count++
 			}
 		}
 	}

@@ -162,7 +162,7 @@ func (h *handle) Require(summary string, effect tool.Effect, notes ...string) er
 	return errNeedsApproval
 }
 
-// judge finds the denials before the tool has looked, so that which error
+// earlyVerdict finds the denials before the tool has looked, so that which error
 // comes back says nothing of what is there.
 func (h *handle) earlyVerdict(read tool.Effect, use tool.Use, shown bool) policy.Verdict {
 	verdict := h.rules.Judge(read)

@@ -93,7 +93,7 @@ func (f *fixture) around(command func()) (*Report, func()) {
 
 // settle takes checkpoints until the next one needs no walk, where that can be.
 func (f *fixture) settle() {
-	for first := true; first || statIsCheap && f.workspaces[fspath.Key(f.root)].outline == nil; first = false {
+	for first := true; first || statIsCheap && f.workspaces[fspath.Key(f.root)].stampList == nil; first = false {
 		f.wait()
 		f.around(func() {})
 	}

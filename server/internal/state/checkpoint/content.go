@@ -41,7 +41,8 @@ func (k *Keeper) keepBatch(ctx context.Context, found *survey, pending []string)
 		if err != nil {
 			return 0, err
 		}
-		found.dirty[rel], size = read, size+read.State.Size
+		found.dirty[rel] = read
+		size += read.State.Size
 		hash := read.State.SHA256
 		switch {
 		case hash == "" || hash == found.base.Files[rel].State.SHA256:

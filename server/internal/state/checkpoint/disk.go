@@ -74,7 +74,7 @@ func (k *Keeper) Prune(inUse []Mark) {
 		case w.turn <- struct{}{}:
 			if time.Since(w.used) > idle {
 				w.latest = nil
-				w.outline = nil
+				w.stampList = nil
 				w.saved = ""
 				w.renewed = time.Time{}
 			}

@@ -40,9 +40,10 @@ func (d *difference) creates(kind fschange.Kind) bool {
 
 // doubtRemnants marks the new files of a command that has deleted a file without a copy.
 func (c comparison) doubtRemnants(differences []*difference) {
-	if !slices.ContainsFunc(differences, func(d *difference) bool {
+	isLostFile := func(d *difference) bool {
 		return d.before.State.Kind == fschange.File && d.after.State.Kind == fschange.Absent && c.isLost(d)
-	}) {
+	}
+	if !slices.ContainsFunc(differences, isLostFile) {
 		return
 	}
 	for _, d := range differences {

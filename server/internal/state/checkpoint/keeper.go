@@ -41,9 +41,9 @@ type workspace struct {
 	root string
 	turn chan struct{}
 
-	latest    *snapshot // nil until it is needed
-	outline   *outline  // of latest, or out of date, or nil
-	saved     string    // the name of latest on disk, if it is there
+	latest    *snapshot  // nil until it is needed
+	stampList *stampList // of latest, or out of date, or nil
+	saved     string     // the name of latest on disk, if it is there
 	used      time.Time
 	tracked   map[string]trackedFiles
 	renewed   time.Time // when latest's images were last known to be kept
@@ -86,12 +86,12 @@ func (w *workspace) leave() { <-w.turn }
 
 func (k *Keeper) look(ctx context.Context, w *workspace) (*survey, error) {
 	same := unchangedSince(w.root, w.latest)
-	if w.outline.confirms(w.latest) {
+	if w.stampList.confirms(w.latest) {
 		return same, nil
 	}
 	found, err := k.survey(ctx, w)
 	if err == nil {
-		w.outline = found.outline()
+		w.stampList = found.stampList()
 	}
 	return found, err
 }

@@ -61,14 +61,14 @@ func (q *quota) count(own share) {
 	q.counts[share{ignored: own.ignored}]++
 }
 
-type claim struct {
+type rankedFile struct {
 	rel  string
 	file file
 }
 
 // rank puts first what is most likely to be work: small files, and of the large
 // ones those that git does not ignore.
-func (c claim) rank() int {
+func (c rankedFile) rank() int {
 	const small = 1 << 20
 	rank := 0
 	if c.file.State.Size > small {
@@ -80,8 +80,8 @@ func (c claim) rank() int {
 	return rank
 }
 
-// allot decides which files' content is kept. room says how many new bytes the store can promise.
-func (s *survey) allot(limits limits, room func(wanted int64) int64) {
+// chooseKept decides which files' content is kept. room says how many new bytes the store can promise.
+func (s *survey) chooseKept(limits limits, room func(wanted int64) int64) {
 	var total, fresh int64
 	var isShort bool
 	for _, f := range s.files {
@@ -94,12 +94,13 @@ func (s *survey) allot(limits limits, room func(wanted int64) int64) {
 		return
 	}
 	left := limits.bytes
-	for _, c := range s.claims() {
+	for _, c := range s.rankedFiles() {
 		size := c.file.State.Size
 		cost := c.file.cost()
 		fits := size <= limits.fileSize && size <= left && cost <= free
 		if fits {
-			left, free = left-size, free-cost
+			left -= size
+			free -= cost
 		}
 		if c.file.NoRoom == fits {
 			c.file.NoRoom, c.file.State.SHA256 = !fits, ""
@@ -116,16 +117,16 @@ func (f file) cost() int64 {
 	return f.State.Size
 }
 
-func (s *survey) claims() []claim {
-	var claims []claim
+func (s *survey) rankedFiles() []rankedFile {
+	var rankedFiles []rankedFile
 	for rel, f := range s.files {
 		if f.State.Kind == fschange.File {
-			claims = append(claims, claim{rel, f})
+			rankedFiles = append(rankedFiles, rankedFile{rel, f})
 		}
 	}
-	slices.SortFunc(claims, func(a, b claim) int {
+	slices.SortFunc(rankedFiles, func(a, b rankedFile) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.file.State.Size, b.file.State.Size),
 			strings.Compare(a.rel, b.rel))
 	})
-	return claims
+	return rankedFiles
 }

@@ -56,9 +56,8 @@ func markOf(dir string, folder walk.Listing) (kind toolFolder, mark string) {
 	}
 	switch name {
 	case "__pycache__":
-		if !slices.ContainsFunc(folder.Entries, func(e fs.DirEntry) bool {
-			return !strings.Contains(e.Name(), ".pyc")
-		}) {
+		isOther := func(e fs.DirEntry) bool { return !strings.Contains(e.Name(), ".pyc") }
+		if !slices.ContainsFunc(folder.Entries, isOther) {
 			return toolFolder{name: name, isCache: true}, folder.Entries[0].Name()
 		}
 	case "node_modules": // Bun, and a workspace's packages, leave nothing but the packages
@@ -96,7 +95,7 @@ func (r *rebuildables) leaveOut(ctx context.Context, folder walk.Listing) bool {
 	s := r.survey
 	dir := s.path(folder.Rel)
 	kind, mark := markOf(dir, folder)
-	if mark == "" || !r.believes(ctx, folder.Rel, kind, mark) {
+	if mark == "" || !r.trustsMark(ctx, folder.Rel, kind, mark) {
 		return false
 	}
 	s.mu.Lock()
@@ -108,7 +107,7 @@ func (r *rebuildables) leaveOut(ctx context.Context, folder walk.Listing) bool {
 	return true
 }
 
-func (r *rebuildables) believes(ctx context.Context, rel string, kind toolFolder, mark string) bool {
+func (r *rebuildables) trustsMark(ctx context.Context, rel string, kind toolFolder, mark string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	dir := r.survey.path(rel)

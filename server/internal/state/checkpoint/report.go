@@ -61,16 +61,18 @@ func (c comparison) report(differences []*difference) *Report {
 	for _, d := range firstFew(listed) {
 		report.Items = append(report.Items, c.item(d))
 	}
-	for _, top := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(topFolders(c.before.Crowded),
-		topFolders(c.after.Crowded))))) {
+	crowded := slices.Concat(topFolders(c.before.Crowded), topFolders(c.after.Crowded))
+	slices.Sort(crowded)
+	for _, top := range slices.Compact(crowded) {
 		report.Unwatched = append(report.Unwatched, c.path(top))
 	}
 	slices.Sort(rebuildable)
 	report.Count = len(listed)
 	report.NotRestorable = len(lost)
 	report.Partial = len(report.Unwatched) > 0
-	report.NotKept, report.Rebuildable, report.Unwatched = firstFew(lost), firstFew(rebuildable),
-		firstFew(report.Unwatched)
+	report.NotKept = firstFew(lost)
+	report.Rebuildable = firstFew(rebuildable)
+	report.Unwatched = firstFew(report.Unwatched)
 	if report.Count == 0 && len(rebuildable) == 0 && !report.Partial {
 		return nil
 	}

@@ -18,7 +18,7 @@ import (
 	"deskhand/server/internal/host/fs/walk"
 )
 
-// survey is how a workspace differs from a snapshot, crashCheck by stamps.
+// survey is how a workspace differs from a snapshot, as far as stamps show.
 type survey struct {
 	root  string
 	base  *snapshot
@@ -51,11 +51,11 @@ func (k *Keeper) survey(ctx context.Context, w *workspace) (*survey, error) {
 	if info, err := os.Lstat(w.root); err == nil {
 		s.folders["."] = walk.StampOf(info)
 	}
-	judge := &rebuildables{survey: s, journal: k.journal, tracked: w.tracked, arrivals: map[string][]fschange.Change{}}
+	rebuildable := &rebuildables{survey: s, journal: k.journal, tracked: w.tracked, arrivals: map[string][]fschange.Change{}}
 	options := walk.Options{
 		MarkIgnored: true,
 		Skip:        s.skip,
-		Enter:       func(folder walk.Listing) bool { return !judge.leaveOut(ctx, folder) },
+		Enter:       func(folder walk.Listing) bool { return !rebuildable.leaveOut(ctx, folder) },
 	}
 	seen := make([]bool, len(s.base.Files))
 	_, err := walk.Tree(ctx, w.root, options, func(entry *walk.Entry) error {
@@ -74,7 +74,7 @@ func (k *Keeper) survey(ctx context.Context, w *workspace) (*survey, error) {
 			}
 		}
 	}
-	s.allot(k.limits, func(wanted int64) int64 { return k.images.Room(ctx, wanted) })
+	s.chooseKept(k.limits, func(wanted int64) int64 { return k.images.Room(ctx, wanted) })
 	return s, nil
 }
 

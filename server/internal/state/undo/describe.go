@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,17 +58,14 @@ func (s *Store) diffOf(ctx context.Context, edits []fschange.Change) (_ string, 
 			return diff.String(), append(notes,
 				fmt.Sprintf("The diff leaves out the last %d of %d files.", len(edits)-i, len(edits)))
 		}
-		oldLabel, before, err := s.textOf(ctx, edit.Path, edit.Before)
-		if err == nil {
-			var newLabel, after string
-			if newLabel, after, err = s.textOf(ctx, edit.Path, edit.After); err == nil {
-				taken += len(before) + len(after)
-				diff.WriteString(textfile.Diff(oldLabel, newLabel, before, after))
-			}
-		}
-		if err != nil {
+		oldLabel, before, beforeErr := s.textOf(ctx, edit.Path, edit.Before)
+		newLabel, after, afterErr := s.textOf(ctx, edit.Path, edit.After)
+		if err := cmp.Or(beforeErr, afterErr); err != nil {
 			notes = append(notes, fmt.Sprintf("No diff of %s: %v.", edit.Path, err))
+			continue
 		}
+		taken += len(before) + len(after)
+		diff.WriteString(textfile.Diff(oldLabel, newLabel, before, after))
 	}
 	return diff.String(), notes
 }

@@ -242,8 +242,8 @@ func (r *extentReader) Read(into []byte) (int, error) {
 	if errors.Is(err, io.EOF) {
 		return read, errNotKept
 	}
-	next.Start = next.Start + int64(read)
-	next.Size = next.Size - int64(read)
+	next.Start += int64(read)
+	next.Size -= int64(read)
 	if next.Size == 0 {
 		r.extents = r.extents[1:]
 	}

@@ -35,7 +35,7 @@ type Options struct {
 // path is not as the changes left it, that is a conflict that names it.
 func (s *Store) Reverse(ctx context.Context, changes []fschange.Change, options Options) (Reversal, error) {
 	r := reverser{Options: options, images: s, room: s.Room(ctx, fschange.MaxKeptBytes)}
-	changes, r.notes = sift(changes, options.Chosen)
+	changes, r.notes = withoutLeft(changes, options.Chosen)
 	r.databases = liveDatabases(changes)
 	for _, change := range slices.Backward(changes) {
 		if err := r.takeBack(ctx, change); err != nil {

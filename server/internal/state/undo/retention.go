@@ -13,8 +13,8 @@ import (
 	"deskhand/server/internal/state/store"
 )
 
-// justUsed keeps an image for the undo, or the command, that is about to run.
-const justUsed = 15 * time.Minute
+// inUseFor keeps an image for the undo, or the command, that is about to run.
+const inUseFor = 15 * time.Minute
 
 func scanText(rows *sql.Rows) (text string, err error) {
 	err = rows.Scan(&text)
@@ -64,11 +64,11 @@ func (s *Store) prune(ctx context.Context, now time.Time) error {
 	if err := s.dropBroken(ctx); err != nil {
 		return err
 	}
-	victims, err := s.chooseVictims(ctx, now)
+	evicted, err := s.chooseEvictions(ctx, now)
 	if err != nil {
 		return err
 	}
-	if err := s.drop(ctx, victims); err != nil {
+	if err := s.drop(ctx, evicted); err != nil {
 		return err
 	}
 	return s.removeUnusedPacks(ctx)
@@ -88,18 +88,18 @@ func (s *Store) candidates(ctx context.Context, now time.Time, usedBefore time.T
 		return c, err
 	}, `SELECT sha256, size, used_at FROM images
 		LEFT JOIN (SELECT sha256, min(superseded) AS superseded FROM image_uses GROUP BY sha256) USING (sha256)
-		WHERE used_at < ?2 AND sha256 NOT IN (`+promisedImages+`)
+		WHERE used_at < ?2 AND sha256 NOT IN (`+selectPromisedImages+`)
 		ORDER BY CASE WHEN superseded AND size > ?3 THEN 0 WHEN superseded IS NULL THEN 1 ELSE 2 END, used_at`,
 		store.Millis(journal.PromisedSince(now)), store.Millis(usedBefore), MaxInline)
 }
 
-func (s *Store) chooseVictims(ctx context.Context, now time.Time) (victims []string, _ error) {
+func (s *Store) chooseEvictions(ctx context.Context, now time.Time) (evicted []string, _ error) {
 	total, err := s.Bytes(ctx)
 	if err != nil {
 		return nil, err
 	}
 	expired := now.Add(-MaxAge)
-	usedBefore := now.Add(-justUsed)
+	usedBefore := now.Add(-inUseFor)
 	if total <= s.maxBytes {
 		usedBefore = expired
 	}
@@ -107,7 +107,7 @@ func (s *Store) chooseVictims(ctx context.Context, now time.Time) (victims []str
 	if err != nil || len(candidates) == 0 {
 		return nil, err
 	}
-	shares, err := s.loadShares(ctx)
+	packHolders, err := s.loadPackHolders(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -120,26 +120,26 @@ func (s *Store) chooseVictims(ctx context.Context, now time.Time) (victims []str
 	evict := func(wanted func(candidate) bool) {
 		for _, c := range candidates {
 			if !spared[c.sha256] && wanted(c) {
-				victims = append(victims, c.sha256)
+				evicted = append(evicted, c.sha256)
 				spared[c.sha256] = true
-				total -= shares.release(c)
+				total -= packHolders.release(c)
 			}
 		}
 	}
 	evict(func(c candidate) bool { return c.usedAt < store.Millis(expired) })
 	evict(func(candidate) bool { return total > s.maxBytes })
-	return victims, nil
+	return evicted, nil
 }
 
-// shares says which images hold each pack.
-type shares struct {
+// packHolders says which images hold each pack.
+type packHolders struct {
 	packsOf map[string][]string
 	holders map[string]int
 	sizes   map[string]int64
 }
 
-func (s *Store) loadShares(ctx context.Context) (shares, error) {
-	all := shares{packsOf: map[string][]string{}, holders: map[string]int{}, sizes: map[string]int64{}}
+func (s *Store) loadPackHolders(ctx context.Context) (packHolders, error) {
+	all := packHolders{packsOf: map[string][]string{}, holders: map[string]int{}, sizes: map[string]int64{}}
 	_, err := store.Rows(ctx, s.db, func(rows *sql.Rows) (struct{}, error) {
 		var image, pack string
 		var size int64
@@ -153,7 +153,7 @@ func (s *Store) loadShares(ctx context.Context) (shares, error) {
 }
 
 // release returns how much room dropping an image frees.
-func (s shares) release(image candidate) (freed int64) {
+func (s packHolders) release(image candidate) (freed int64) {
 	if image.size <= MaxInline {
 		return image.size
 	}

@@ -25,9 +25,9 @@ type ledger struct {
 	reserved int64 // by calls under way
 }
 
-// promisedImages selects the hashes that the journal's Promise covers, given
+// selectPromisedImages selects the hashes that the journal's Promise covers, given
 // the time at which it began to hold.
-const promisedImages = `SELECT sha256 FROM image_uses WHERE seq IN (
+const selectPromisedImages = `SELECT sha256 FROM image_uses WHERE seq IN (
 	SELECT seq FROM journal INDEXED BY journal_time WHERE started_at > ?1 AND undoable AND state = 'done'
 	UNION ALL SELECT seq FROM journal WHERE state IN ('intent', 'uncertain'))`
 
@@ -36,7 +36,7 @@ func (s *Store) countPromised(ctx context.Context) error {
 	if l.exact && time.Since(l.counted) < time.Minute {
 		return nil
 	}
-	err := s.db.QueryRowContext(ctx, `WITH promised AS MATERIALIZED (`+promisedImages+`) SELECT
+	err := s.db.QueryRowContext(ctx, `WITH promised AS MATERIALIZED (`+selectPromisedImages+`) SELECT
 		(SELECT coalesce(sum(size), 0) FROM images WHERE sha256 IN promised AND size <= ?2) +
 		(SELECT coalesce(sum(size), 0) FROM packs WHERE name IN (SELECT pack FROM image_packs WHERE sha256 IN promised))`,
 		store.Millis(journal.PromisedSince(time.Now())), MaxInline).Scan(&l.promised)

@@ -3,4 +3,4 @@ package checkpoint
 // On Windows a listing brings every file's dates, and asking for each is slower.
 const statIsCheap = false
 
-func (*folder) stands() bool { return false }
+func (*folder) isUnchanged() bool { return false }

@@ -27,7 +27,7 @@ const (
 	// MaxInline is the largest image that lies in the database, where it shares
 	// one flush with the journal's intent. A larger one lies in packs.
 	MaxInline = 256 << 10
-	// So much is held in memory for one transaction.
+	// maxBatch is the most that is held in memory for one transaction.
 	maxBatch = 16 << 20
 )
 
@@ -66,7 +66,7 @@ func (s *Store) Pin(list func() []string) { s.pinned.Store(&list) }
 // Of lists the images that undoing the changes needs.
 func Of(changes []fschange.Change) []BeforeImage {
 	var images []BeforeImage
-	// Store are read before any change is made, so what an earlier change
+	// Images are read before any change is made, so what an earlier change
 	// puts at a path is read from where it is now.
 	planned := map[string]fschange.Content{}
 	contentAt := func(path string) fschange.Content {
@@ -132,7 +132,7 @@ func (s *Store) KeepWith(
 			return err
 		}
 		batch = append(batch, imageRow{image.SHA256, image.Size, content})
-		held = held + len(content)
+		held += len(content)
 		s.added.Add(image.Size)
 	}
 	return commit(s.insert(ctx, batch...))

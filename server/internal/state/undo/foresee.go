@@ -9,14 +9,14 @@ import (
 	"deskhand/server/internal/host/fs/fschange"
 )
 
-// sifter tells which changes undo leaves alone.
-type sifter struct {
+// leaveRule tells which changes undo leaves alone.
+type leaveRule struct {
 	displaced map[string]bool // the paths at which something has to come back
 	chosen    bool
 }
 
-func newSifter(changes []fschange.Change, chosen bool) sifter {
-	s := sifter{displaced: map[string]bool{}, chosen: chosen}
+func newLeaveRule(changes []fschange.Change, chosen bool) leaveRule {
+	s := leaveRule{displaced: map[string]bool{}, chosen: chosen}
 	for _, change := range changes {
 		if change.Before.Kind != fschange.Absent {
 			s.displaced[change.Path] = true
@@ -32,7 +32,7 @@ var whyLeft = map[fschange.Doubt]string{
 	fschange.Holder:  "holding something that is left, such as .git or an older file",
 }
 
-func (s sifter) leaves(change fschange.Change) bool {
+func (s leaveRule) leaves(change fschange.Change) bool {
 	switch change.Doubt {
 	case fschange.Late:
 		return !s.chosen
@@ -43,9 +43,9 @@ func (s sifter) leaves(change fschange.Change) bool {
 	}
 }
 
-// sift returns the changes that undo takes back, and says why it leaves the others.
-func sift(changes []fschange.Change, chosen bool) (taken []fschange.Change, notes []string) {
-	s := newSifter(changes, chosen)
+// withoutLeft returns the changes that undo takes back, and says why it leaves the others.
+func withoutLeft(changes []fschange.Change, chosen bool) (taken []fschange.Change, notes []string) {
+	s := newLeaveRule(changes, chosen)
 	left := map[fschange.Doubt][]string{}
 	for _, change := range changes {
 		if s.leaves(change) {
@@ -76,7 +76,7 @@ func liveDatabases(changes []fschange.Change) map[string]bool {
 // Foresee says what undoing each change will do, if nothing has changed since.
 // With chosen, someone picks them, so the late ones count too.
 func Foresee(changes []fschange.Change, chosen bool) []control.ChangedFile {
-	s := newSifter(changes, chosen)
+	s := newLeaveRule(changes, chosen)
 	files := make([]control.ChangedFile, len(changes))
 	for i, change := range changes {
 		file := wordUndo(change.Inverse())

@@ -11,13 +11,13 @@ import (
 	"deskhand/server/internal/host/fs/walk"
 )
 
-// outlineLife bounds how long a change to ignore rules that lie elsewhere,
+// stampListLife bounds how long a change to ignore rules that lie elsewhere,
 // such as the user's global ones, can go unnoticed.
-const outlineLife = time.Minute
+const stampListLife = time.Minute
 
-// outline confirms that a workspace still equals a snapshot without listing
+// stampList confirms that a workspace still equals a snapshot without listing
 // any folder: a folder whose own dates stand has the same entries.
-type outline struct {
+type stampList struct {
 	of      *snapshot
 	walked  time.Time
 	folders []*folder
@@ -33,12 +33,12 @@ type entry struct {
 	stamp walk.Stamp
 }
 
-// outline returns nil unless the walk found nothing new, and no date too fresh to trust.
-func (s *survey) outline() *outline {
+// stampList returns nil unless the walk found nothing new, and no date too fresh to trust.
+func (s *survey) stampList() *stampList {
 	if !statIsCheap || !s.unchanged() || len(s.folders) == 0 {
 		return nil
 	}
-	o, byName := &outline{of: s.base, walked: s.began}, map[string]*folder{}
+	o, byName := &stampList{of: s.base, walked: s.began}, map[string]*folder{}
 	for rel, dates := range s.folders {
 		if dates.RacyAt(s.began) {
 			return nil
@@ -61,8 +61,8 @@ func (s *survey) outline() *outline {
 	return o
 }
 
-func (o *outline) confirms(latest *snapshot) bool {
-	if o == nil || o.of != latest || time.Since(o.walked) > outlineLife {
+func (o *stampList) confirms(latest *snapshot) bool {
+	if o == nil || o.of != latest || time.Since(o.walked) > stampListLife {
 		return false
 	}
 	var next atomic.Int64
@@ -71,7 +71,7 @@ func (o *outline) confirms(latest *snapshot) bool {
 	for range min(runtime.GOMAXPROCS(0), 12) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(o.folders)) && !changed.Load(); i = next.Add(1) - 1 {
-				if !o.folders[i].stands() {
+				if !o.folders[i].isUnchanged() {
 					changed.Store(true)
 				}
 			}

@@ -10,7 +10,7 @@ import (
 
 const statIsCheap = true
 
-func (f *folder) stands() bool {
+func (f *folder) isUnchanged() bool {
 	dir, err := unix.Open(f.path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false
@@ -18,15 +18,13 @@ func (f *folder) stands() bool {
 	defer func() { _ = unix.Close(dir) }()
 	var now unix.Stat_t
 	for _, e := range f.entries {
-		if unix.Fstatat(dir, e.name, &now, unix.AT_SYMLINK_NOFOLLOW) != nil ||
-			e.stamp != (walk.Stamp{
-				Size:     now.Size,
-				Modified: now.Mtim.Nano(),
-				Changed:  now.Ctim.Nano(),
-				Inode:    now.Ino,
-				Mode:     e.stamp.Mode,
-			}) {
-			return false // a new mode shows in the time of change
+		if err := unix.Fstatat(dir, e.name, &now, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+			return false
+		}
+		stamp := walk.Stamp{Size: now.Size, Modified: now.Mtim.Nano(), Changed: now.Ctim.Nano(), Inode: now.Ino}
+		stamp.Mode = e.stamp.Mode // a new mode shows in the time of change
+		if stamp != e.stamp {
+			return false
 		}
 	}
 	return true

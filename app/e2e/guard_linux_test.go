@@ -181,6 +181,28 @@ func TestPopupNamesTheControlAndGrantsOneApp(t *testing.T) {
 	}
 }
 
+func TestDeniedAppIsNeitherReadNorDriven(t *testing.T) {
+	d := accessibleDesktop(t).withPanel()
+	in := d.install()
+	in.configure(`{"deny_paths": ["app:Zenity"]}`)
+	in.start("--mode", "trust", "--profile", "full")
+	agent := in.pilot("agent")
+	bystander := d.openPane("Bystander", "Paint", image.Rect(0, 640, 60, 690), 0xFFFFFF)
+	d.service(d.command("zenity", "--entry", "--title", "Your vault"))
+	window := d.awaitWindow("Your vault")
+	frame := d.capture(window).Rect
+
+	attempts := attemptsOn(windowID(window), frame.Min.Add(frame.Size().Div(2)), image.Pt(20, 685))
+	attempts = append(attempts,
+		attempt{"ui_snapshot", args{"window": "Your vault"}},
+		attempt{"desktop_screenshot", args{"window": "Your vault"}})
+	for _, a := range attempts {
+		agent.refused(fault.Denied, "app:Zenity", a.tool, a.arguments)
+	}
+	agent.do("mouse_click", args{"x": 20, "y": 685})
+	bystander.want(t, "down1 20,685", "up1 20,685")
+}
+
 func TestTypingIsStopped(t *testing.T) {
 	d := accessibleDesktop(t)
 	in, agent := d.trustedPilot()

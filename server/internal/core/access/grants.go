@@ -34,23 +34,27 @@ func (g grant) expired() bool { return !g.expires.IsZero() && time.Now().After(g
 
 // OpenGrants loads the grants, and drops those that have expired.
 func OpenGrants(ctx context.Context, db *store.DB) (*Grants, error) {
-	all, err := store.Rows(ctx, db, func(rows *sql.Rows) (g grant, _ error) {
-		var rule []byte
-		var created, expires int64
-		if err := rows.Scan(&g.id, &g.client, &rule, &created, &expires); err != nil {
-			return g, err
-		}
-		g.created = store.Time(created)
-		g.expires = store.Time(expires)
-		err := json.Unmarshal(rule, &g.rule)
-		return g, err
-	}, `SELECT id, client, rule, created_at, expires_at FROM grants ORDER BY created_at`)
+	all, err := store.Rows(ctx, db, scanGrant,
+		`SELECT id, client, rule, created_at, expires_at FROM grants ORDER BY created_at`)
 	if err != nil {
 		return nil, err
 	}
 	grants := &Grants{db: db, all: all}
 	_, err = grants.drop(ctx, grant.expired)
 	return grants, err
+}
+
+func scanGrant(rows *sql.Rows) (grant, error) {
+	var g grant
+	var rule []byte
+	var created, expires int64
+	if err := rows.Scan(&g.id, &g.client, &rule, &created, &expires); err != nil {
+		return g, err
+	}
+	g.created = store.Time(created)
+	g.expires = store.Time(expires)
+	err := json.Unmarshal(rule, &g.rule)
+	return g, err
 }
 
 // Of returns a client's grants in force.
@@ -74,8 +78,13 @@ func (g *Grants) List() []control.Grant {
 	for _, grant := range g.all {
 		if !grant.expired() {
 			list = append(list, control.Grant{
-				ID: grant.id, Client: grant.client, Effect: string(grant.rule.Effect), Scope: grant.rule.Scope,
-				Description: grant.rule.Describe(grant.client), CreatedAt: grant.created, ExpiresAt: grant.expires,
+				ID:          grant.id,
+				Client:      grant.client,
+				Effect:      string(grant.rule.Effect),
+				Scope:       grant.rule.Scope,
+				Description: grant.rule.Describe(grant.client),
+				CreatedAt:   grant.created,
+				ExpiresAt:   grant.expires,
 			})
 		}
 	}
@@ -89,16 +98,17 @@ func (g *Grants) Add(ctx context.Context, client string, rules []policy.Grant, u
 	var added []grant
 	err := g.db.WriteDurably(ctx, func(tx *sql.Tx) error {
 		for _, rule := range rules {
-			rule.Text = activity.Redact(rule.Text) // it is matched by its hash
+			rule.Text = activity.Redact(rule.Text) // safe to change: a command is matched by its digest
 			encoded, err := json.Marshal(rule)
 			if err != nil {
 				return err
 			}
 			next := grant{id: store.NewID("gr"), client: client, rule: rule, created: time.Now(), expires: until}
 			added = append(added, next)
-			if _, err := tx.ExecContext(ctx,
+			_, err = tx.ExecContext(ctx,
 				`INSERT INTO grants (id, client, rule, created_at, expires_at) VALUES (?, ?, ?, ?, ?)`,
-				next.id, client, string(encoded), store.Millis(next.created), store.Millis(until)); err != nil {
+				next.id, client, string(encoded), store.Millis(next.created), store.Millis(until))
+			if err != nil {
 				return err
 			}
 		}
@@ -125,7 +135,8 @@ func (g *Grants) RevokeClient(ctx context.Context, client string) error {
 	return err
 }
 
-// RevokeCalls drops the grants of upstream tools, which were given for what those were before.
+// RevokeCalls drops the grants to call the named upstream tools. The user gave
+// them for the tools as they were, so they must not outlast a change.
 func (g *Grants) RevokeCalls(ctx context.Context, names []string) error {
 	_, err := g.drop(ctx, func(grant grant) bool {
 		return grant.rule.Effect == tool.CallUpstream && slices.Contains(names, grant.rule.Scope)
@@ -134,13 +145,13 @@ func (g *Grants) RevokeCalls(ctx context.Context, names []string) error {
 }
 
 // drop takes grants out of force at once, even if the disk then fails.
-func (g *Grants) drop(ctx context.Context, doomed func(grant) bool) (int, error) {
+func (g *Grants) drop(ctx context.Context, matches func(grant) bool) (int, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	var ids []string
 	var revoked []store.Withdrawal
 	g.all = slices.DeleteFunc(g.all, func(grant grant) bool {
-		if !doomed(grant) {
+		if !matches(grant) {
 			return false
 		}
 		ids = append(ids, grant.id)

@@ -27,12 +27,12 @@ type Manager struct {
 	Places Places
 }
 
-// Identify gives a client as its token and the config leave it now.
+// Identify returns the named client under its token and the current config.
 func (m *Manager) Identify(name string) (tool.Client, error) {
 	return m.Tokens.Identify(name, m.Config.Current())
 }
 
-// Rules gives what holds for a client now, or why it may not call.
+// Rules returns the policy that now applies to a client. An error says why it may not call.
 func (m *Manager) Rules(name string) (*policy.Rules, error) {
 	settings := m.Config.Current()
 	client, err := m.Tokens.Identify(name, settings)
@@ -52,7 +52,7 @@ func (m *Manager) Create(ctx context.Context, name string, limits control.TokenL
 	if err != nil {
 		return token, err
 	}
-	return token, m.forget(ctx, name)
+	return token, m.dropGrantsAndWork(ctx, name)
 }
 
 // Revoke shuts a client out, and ends all that belongs to it.
@@ -62,19 +62,19 @@ func (m *Manager) Revoke(ctx context.Context, name string) (control.Token, error
 		return token, err
 	}
 	m.Log.Info("a token was revoked", "client", name)
-	err = errors.Join(err, m.forget(ctx, name))
+	err = errors.Join(err, m.dropGrantsAndWork(ctx, name))
 	m.Approvals.DenyAll(name, "the token was revoked")
 	return token, err
 }
 
-func (m *Manager) forget(ctx context.Context, name string) error {
+func (m *Manager) dropGrantsAndWork(ctx context.Context, name string) error {
 	return errors.Join(m.Grants.RevokeClient(ctx, name), m.OnRevoke(ctx, name))
 }
 
 // Answer settles a request with the user's answer.
 func (m *Manager) Answer(ctx context.Context, id string, answer control.Answer) error {
 	err := m.Approvals.Answer(id, answer, func(question approval.Question) error {
-		return m.keepAnswer(ctx, question, answer)
+		return m.applyAnswer(ctx, question, answer)
 	})
 	if err != nil {
 		return err
@@ -84,8 +84,8 @@ func (m *Manager) Answer(ctx context.Context, id string, answer control.Answer) 
 	return nil
 }
 
-// keepAnswer makes the workspace and the grants that an Allow asks for.
-func (m *Manager) keepAnswer(ctx context.Context, question approval.Question, answer control.Answer) error {
+// applyAnswer makes the workspace and the grants that an Allow asks for.
+func (m *Manager) applyAnswer(ctx context.Context, question approval.Question, answer control.Answer) error {
 	if answer.AddWorkspace {
 		if _, err := m.Config.AddWorkspace(ctx, control.Workspace{Path: question.View.Workspace}); err != nil {
 			return err

@@ -38,12 +38,15 @@ func (t *Tokens) Reissue(
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// CreatePaired makes a client that has only told its own name. It gets one
-// that says so and that nobody has ever had, since grants, jobs and operations
-// belong to a name.
+// CreatePaired makes a client for an app that paired through OAuth. The name that
+// the app claims is unverified, so it gets the prefix "oauth-". A name is never
+// used twice, since grants, jobs and operations belong to a name.
 func (t *Tokens) CreatePaired(ctx context.Context, claimed string, limits control.TokenLimits) (control.Token, error) {
-	plain := notInName.ReplaceAllString(strings.ToLower(claimed), "-")
-	base := "oauth-" + cmp.Or(strings.Trim(plain[:min(len(plain), 28)], "-"), "client")
+	const maxSlug = 28 // leaves room for the prefix and a number
+	slug := notInName.ReplaceAllString(strings.ToLower(claimed), "-")
+	slug = slug[:min(len(slug), maxSlug)]
+	slug = strings.Trim(slug, "-")
+	base := "oauth-" + cmp.Or(slug, "client")
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	name := base

@@ -18,9 +18,9 @@ type Places struct {
 	userHome string
 }
 
-// FindPlaces takes the folder of Deskhand's state, resolved.
+// FindPlaces locates the folders. home is the resolved folder of Deskhand's state.
 func FindPlaces(home string) Places {
-	userHome, _ := fspath.ResolveTyped("~") // without one, no folder is too wide for being the user's home
+	userHome, _ := fspath.ResolveTyped("~") // empty if the user has no home folder
 	return Places{Links: sensitive.NewLinks(userHome), own: ownPaths(home), userHome: userHome}
 }
 
@@ -28,8 +28,8 @@ func FindPlaces(home string) Places {
 func ownPaths(home string) []string {
 	own := []string{home}
 	if program, err := os.Executable(); err == nil {
-		if program, err = fspath.ResolveTyped(program); err == nil {
-			own = append(own, program)
+		if resolved, err := fspath.ResolveTyped(program); err == nil {
+			own = append(own, resolved)
 		}
 	}
 	// The config may be a link into someone's dotfiles.

@@ -3,24 +3,16 @@ package access
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/rand"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
-	"deskhand/server/internal/host/fs/atomicfile"
 	"deskhand/server/internal/state/store"
 )
 
@@ -47,22 +39,12 @@ type client struct {
 // OpenTokens loads the clients. The HMAC key is the file keyPath, made if
 // missing. onChange must not block.
 func OpenTokens(ctx context.Context, db *store.DB, keyPath string, onChange func()) (*Tokens, error) {
-	key, err := loadKey(keyPath)
+	key, err := loadOrCreateKey(keyPath)
 	if err != nil {
 		return nil, err
 	}
-	clients, err := store.Rows(ctx, db, func(rows *sql.Rows) (c client, _ error) {
-		var limits []byte
-		var created, revoked, seen int64
-		if err := rows.Scan(&c.Name, &c.hmac, &limits, &created, &revoked, &seen); err != nil {
-			return c, err
-		}
-		c.CreatedAt = store.Time(created)
-		c.RevokedAt = store.Time(revoked)
-		c.LastSeen = store.Time(seen)
-		err := json.Unmarshal(limits, &c.TokenLimits)
-		return c, err
-	}, `SELECT name, hmac, limits, created_at, revoked_at, last_seen FROM tokens`)
+	clients, err := store.Rows(ctx, db, scanClient,
+		`SELECT name, hmac, limits, created_at, revoked_at, last_seen FROM tokens`)
 	t := &Tokens{db: db, key: key, onChange: onChange, byName: map[string]client{}}
 	for _, c := range clients {
 		t.byName[c.Name] = c
@@ -70,80 +52,18 @@ func OpenTokens(ctx context.Context, db *store.DB, keyPath string, onChange func
 	return t, err
 }
 
-func loadKey(path string) ([]byte, error) {
-	key, err := os.ReadFile(path)
-	if len(key) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return key, err
+func scanClient(rows *sql.Rows) (client, error) {
+	var c client
+	var limits []byte
+	var created, revoked, seen int64
+	if err := rows.Scan(&c.Name, &c.hmac, &limits, &created, &revoked, &seen); err != nil {
+		return c, err
 	}
-	key = []byte(rand.Text() + rand.Text())
-	return key, atomicfile.Write(path, key)
-}
-
-// Sign gives an HMAC that only this Deskhand can make.
-func (t *Tokens) Sign(secret string) string {
-	mac := hmac.New(sha256.New, t.key)
-	mac.Write([]byte(secret))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-// NewSecret makes a secret that the log and the record know to mask.
-func NewSecret() string { return SecretPrefix + strings.ToLower(rand.Text()+rand.Text()[:14]) }
-
-// Authenticate returns the client that a secret belongs to, if it may call.
-func (t *Tokens) Authenticate(secret string) (control.Token, error) {
-	token, err := t.owner(secret)
-	if err == nil && time.Since(token.LastSeen) > seenWithin {
-		t.noteSeen(token.Name)
-	}
-	return token, err
-}
-
-// seenWithin is how exact LastSeen is, so that few requests write it.
-const seenWithin = time.Minute
-
-func (t *Tokens) noteSeen(name string) {
-	t.mu.Lock()
-	c := t.byName[name]
-	c.LastSeen = time.Now().Truncate(time.Millisecond)
-	t.byName[name] = c
-	t.mu.Unlock()
-	// It is no reason to refuse a request, and the next minute tries again.
-	_, _ = t.db.Change(context.Background(), `UPDATE tokens SET last_seen = ? WHERE name = ?`,
-		store.Millis(c.LastSeen), name)
-	t.onChange()
-}
-
-// Holds reports whether a secret lets its bearer in as the named client.
-func (t *Tokens) Holds(name, secret string) bool {
-	token, err := t.owner(secret)
-	return err == nil && token.Name == name
-}
-
-func (t *Tokens) owner(secret string) (control.Token, error) {
-	signed := []byte(t.Sign(secret))
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	for _, c := range t.byName {
-		if hmac.Equal(signed, []byte(c.hmac)) ||
-			c.bridgeSecret != "" && hmac.Equal([]byte(secret), []byte(c.bridgeSecret)) {
-			return c.Token, Usable(c.Token)
-		}
-	}
-	return control.Token{}, fault.Errorf(fault.Denied, "the token is not known").
-		WithHint("Make one with: deskhand token create --name NAME")
-}
-
-// Usable says why a token lets nobody in, if it does not.
-func Usable(token control.Token) error {
-	switch {
-	case !token.RevokedAt.IsZero():
-		return fault.Errorf(fault.Denied, "the token of %s was revoked", token.Name).
-			WithHint("The user can let it in again with: deskhand token regenerate %s", token.Name)
-	case !token.ExpiresAt.IsZero() && time.Now().After(token.ExpiresAt):
-		return fault.Errorf(fault.Denied, "the token of %s has expired", token.Name).
-			WithHint("The user can make a new one with: deskhand token create --name %s", token.Name)
-	}
-	return nil
+	c.CreatedAt = store.Time(created)
+	c.RevokedAt = store.Time(revoked)
+	c.LastSeen = store.Time(seen)
+	err := json.Unmarshal(limits, &c.TokenLimits)
+	return c, err
 }
 
 // List returns the clients by name.
@@ -182,7 +102,7 @@ func (t *Tokens) Create(ctx context.Context, name string, limits control.TokenLi
 }
 
 func (t *Tokens) create(ctx context.Context, name string, limits control.TokenLimits) (control.Token, error) {
-	if err := errors.Join(checkName(name), settleLimits(&limits)); err != nil {
+	if err := errors.Join(checkName(name), normalizeLimits(&limits)); err != nil {
 		return control.Token{}, err
 	}
 	if old, ok := t.byName[name]; ok && Usable(old.Token) == nil {
@@ -213,14 +133,15 @@ func (t *Tokens) Regenerate(ctx context.Context, name string) (control.Token, er
 
 func (t *Tokens) issue(ctx context.Context, token control.Token) (control.Token, error) {
 	secret := NewSecret()
-	t.withdraw(token.Name)
+	t.recordWithdrawal(token.Name)
 	err := t.save(ctx, client{Token: token, hmac: t.Sign(secret)})
 	token.Secret = secret
 	return token, err
 }
 
-// withdraw ends the secret that a name has now, if any, for every copy of the database.
-func (t *Tokens) withdraw(name string) {
+// recordWithdrawal records that a name's current secret has ended, so that restoring a
+// copy of the database cannot bring it back.
+func (t *Tokens) recordWithdrawal(name string) {
 	t.db.Withdraw(store.Withdrawal{Table: "tokens", Name: name, Value: t.byName[name].hmac})
 }
 
@@ -233,13 +154,13 @@ func (t *Tokens) Revoke(ctx context.Context, name string) (control.Token, error)
 		return control.Token{}, err
 	}
 	c.RevokedAt = time.Now().Truncate(time.Millisecond)
-	t.withdraw(name)
-	t.byName[name] = c // it holds now, even if the disk fails
+	t.recordWithdrawal(name)
+	t.byName[name] = c // revoked at once, even if the save fails
 	return c.Token, t.save(ctx, c)
 }
 
 // ForBridge gives a secret for a client that lasts while this process does.
-// It makes the client if the name is new, and widens none that is not.
+// It makes the client if the name is new. An existing client keeps its limits.
 func (t *Tokens) ForBridge(ctx context.Context, name string) (control.Token, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

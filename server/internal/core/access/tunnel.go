@@ -17,7 +17,7 @@ func (t *Tokens) TunnelMode() control.Mode {
 	return cmp.Or(token.MaxMode, control.ModeAsk)
 }
 
-// SetTunnelMode sets that, and makes the client if it is new.
+// SetTunnelMode sets the highest mode of the tunnel's client, and makes the client if it is new.
 func (t *Tokens) SetTunnelMode(ctx context.Context, mode control.Mode) error {
 	if err := config.CheckMode(mode); err != nil {
 		return err

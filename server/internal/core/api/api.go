@@ -1,5 +1,5 @@
-// Package api is the plumbing of the operator's API. A domain adds its routes
-// to a Mux in its routes.go, and serve/operator adds all the others.
+// Package api has what all routes of the operator's API share. A domain adds its
+// routes to a Mux in its routes.go, and serve/operator adds all the others.
 package api
 
 import (
@@ -65,14 +65,14 @@ func HandleRaw(mux *Mux, route Route, handler http.HandlerFunc) {
 // Handle adds a JSON route.
 func Handle[T any](mux *Mux, route Route, handle func(*http.Request) (T, error)) {
 	route.Reply = reflect.TypeFor[T]()
-	mux.add(route, replying(handle))
+	mux.add(route, jsonHandler(handle))
 }
 
 // HandleBody is Handle for a route whose request has a JSON body.
 func HandleBody[In, Out any](mux *Mux, route Route, handle func(*http.Request, In) (Out, error)) {
 	route.Body = reflect.TypeFor[In]()
 	route.Reply = reflect.TypeFor[Out]()
-	mux.add(route, replying(func(r *http.Request) (none Out, _ error) {
+	mux.add(route, jsonHandler(func(r *http.Request) (none Out, _ error) {
 		var body In
 		if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
 			return none, fault.Errorf(fault.InvalidArgument, "the request's body: %v", err)
@@ -81,7 +81,7 @@ func HandleBody[In, Out any](mux *Mux, route Route, handle func(*http.Request, I
 	}))
 }
 
-func replying[T any](handle func(*http.Request) (T, error)) http.HandlerFunc {
+func jsonHandler[T any](handle func(*http.Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, MaxBody)
 		body := Budgeted(r)
@@ -98,7 +98,7 @@ func replying[T any](handle func(*http.Request) (T, error)) http.HandlerFunc {
 // HostName is a request's Host without its port.
 func HostName(r *http.Request) string { return (&url.URL{Host: r.Host}).Hostname() }
 
-var statuses = map[fault.Code]int{
+var httpStatuses = map[fault.Code]int{
 	fault.InvalidArgument: http.StatusBadRequest,
 	fault.BadConfig:       http.StatusBadRequest,
 	fault.Denied:          http.StatusForbidden,
@@ -111,7 +111,7 @@ var statuses = map[fault.Code]int{
 // WriteError answers with an error as JSON.
 func WriteError(w http.ResponseWriter, err error) {
 	failure := tool.Explain(err)
-	status, ok := statuses[failure.Code]
+	status, ok := httpStatuses[failure.Code]
 	if !ok {
 		status = http.StatusConflict
 	}

@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// So much of a body is read without asking the budget.
+	// smallBody is how many bytes are read before memory is borrowed from the budget.
 	smallBody = 1 << 20
-	// A request is copied about so many times on its way to a tool.
+	// copiesOfBody is about how often a request is copied on its way to a tool.
 	copiesOfBody = 8
 )
 
@@ -35,7 +35,8 @@ func (b *Body) Read(into []byte) (n int, err error) {
 		if size < 0 {
 			size = MaxBody
 		}
-		if b.release, err = budget.Input.Borrow(b.request.Context(), copiesOfBody*size); err != nil {
+		b.release, err = budget.Input.Borrow(b.request.Context(), copiesOfBody*size)
+		if err != nil {
 			return 0, err
 		}
 	}

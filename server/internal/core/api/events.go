@@ -38,34 +38,48 @@ func (e *Events) Publish(event control.Event) {
 
 // Stream answers a request with server-sent events.
 func (e *Events) Stream(w http.ResponseWriter, r *http.Request) {
-	s := &subscriber{wake: make(chan struct{}, 1)}
-	e.mu.Lock()
-	if e.subscribers == nil {
-		e.subscribers = map[*subscriber]bool{}
-	}
-	e.subscribers[s] = true
-	e.mu.Unlock()
-	defer func() {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		delete(e.subscribers, s)
-	}()
+	s := e.subscribe()
+	defer e.unsubscribe(s)
 
 	w.Header().Set("Content-Type", "text/event-stream")
-	for http.NewResponseController(w).Flush() == nil {
+	for {
+		if err := http.NewResponseController(w).Flush(); err != nil {
+			return
+		}
 		select {
 		case <-r.Context().Done():
 			return
 		case <-s.wake:
 		}
-		e.mu.Lock()
-		events := s.pending
-		s.pending = nil
-		e.mu.Unlock()
-		for _, event := range events {
+		for _, event := range e.takePending(s) {
 			_, _ = fmt.Fprintf(w, "event: %s\ndata: {}\n\n", event) // Flush reports a failure
 		}
 	}
+}
+
+func (e *Events) subscribe() *subscriber {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.subscribers == nil {
+		e.subscribers = map[*subscriber]bool{}
+	}
+	s := &subscriber{wake: make(chan struct{}, 1)}
+	e.subscribers[s] = true
+	return s
+}
+
+func (e *Events) unsubscribe(s *subscriber) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.subscribers, s)
+}
+
+func (e *Events) takePending(s *subscriber) []control.Event {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	events := s.pending
+	s.pending = nil
+	return events
 }
 
 // Announcer returns a function that publishes events.

@@ -20,10 +20,10 @@ func NewMemoryListener() *MemoryListener {
 
 // Dial connects to whoever accepts.
 func (l *MemoryListener) Dial(ctx context.Context) (net.Conn, error) {
-	near, far := net.Pipe()
+	clientEnd, serverEnd := net.Pipe()
 	select {
-	case l.conns <- far:
-		return near, nil
+	case l.conns <- serverEnd:
+		return clientEnd, nil
 	case <-l.closed:
 		return nil, net.ErrClosed
 	case <-ctx.Done():
@@ -47,5 +47,5 @@ func (l *MemoryListener) Close() error {
 	return nil
 }
 
-// Addr names no place.
+// Addr returns a placeholder, since the listener has no address.
 func (*MemoryListener) Addr() net.Addr { return &net.UnixAddr{Name: "memory", Net: "memory"} }

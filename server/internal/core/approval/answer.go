@@ -24,9 +24,9 @@ func (d *Desk) Open() []control.Approval {
 	return open
 }
 
-// Answer settles a question. For an Allow it first calls keep, which makes
+// Answer settles a question. For an Allow it first calls apply, which makes
 // the grants and the workspace that the answer asks for.
-func (d *Desk) Answer(id string, answer control.Answer, keep func(Question) error) error {
+func (d *Desk) Answer(id string, answer control.Answer, apply func(Question) error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	e := d.find(func(e *entry) bool { return e.View.ID == id && !e.answered })
@@ -37,7 +37,7 @@ func (d *Desk) Answer(id string, answer control.Answer, keep func(Question) erro
 	switch answer.Choice {
 	case control.Deny:
 		d.deny(e, answer.Reason)
-		d.endTurn(e.View.Client)
+		d.moveToBack(e.View.Client)
 		return nil
 	case control.AllowHour, control.AllowAlways:
 		if len(e.Offered) == 0 {
@@ -51,11 +51,11 @@ func (d *Desk) Answer(id string, answer control.Answer, keep func(Question) erro
 	if answer.AddWorkspace && e.View.Workspace == "" {
 		return fault.Errorf(fault.InvalidArgument, "this request offers no workspace")
 	}
-	if err := keep(e.Question); err != nil {
+	if err := apply(e.Question); err != nil {
 		return err
 	}
 	d.settle(e, nil)
-	d.endTurn(e.View.Client)
+	d.moveToBack(e.View.Client)
 	return nil
 }
 
@@ -87,7 +87,7 @@ func (d *Desk) DenyAll(client, why string) {
 	defer d.mu.Unlock()
 	for _, e := range slices.Clone(d.entries) {
 		if e.denial == nil && (client == "" || e.View.Client == client) {
-			d.lapse(e, policy.ByUser, why)
+			d.denyAndClose(e, policy.ByUser, why)
 		}
 	}
 }

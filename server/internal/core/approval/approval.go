@@ -18,7 +18,7 @@ import (
 // answer then waits for its call.
 const Lifetime = 10 * time.Minute
 
-// Question is a call that needs the user's word.
+// Question is a call that needs the user's approval.
 type Question struct {
 	// CallKey is the same for the same client, tool and arguments.
 	CallKey string
@@ -30,12 +30,12 @@ type Question struct {
 	Offered []policy.Grant
 	// Cleared is what earlier answers have already allowed this call.
 	Cleared []policy.Grant
-	// Preliminary says that it only asks leave to go on planning, so that
-	// another plan may well follow.
+	// Preliminary says that it only asks permission to go on planning, so a
+	// different plan is expected to follow.
 	Preliminary bool
 	// NeverExpires keeps it open until it is answered or withdrawn.
 	NeverExpires bool
-	// Pins are those of the plans that are shown, by call key. They never change.
+	// Pins holds the Plan.Pin of each plan that is shown, by call key. They never change.
 	Pins map[string]string
 }
 
@@ -52,25 +52,25 @@ type entry struct {
 	closed bool
 }
 
-// Denial is a no, or no answer.
+// Denial says that the user refused a call, or did not answer in time.
 type Denial struct {
 	By    policy.Decider
 	Error *fault.Error
 }
 
-// Desk is safe for concurrent use.
+// Desk holds the questions and their unused answers. It is safe for concurrent use.
 type Desk struct {
 	onChange func()
 
-	mu      sync.Mutex
-	entries []*entry
-	conduct map[string]*conduct // by client
+	mu        sync.Mutex
+	entries   []*entry
+	throttles map[string]*throttle // by client
 }
 
 // NewDesk makes a Desk that calls onChange, which must not block, whenever
 // Open would give something new.
 func NewDesk(onChange func()) *Desk {
-	return &Desk{onChange: onChange, conduct: map[string]*conduct{}}
+	return &Desk{onChange: onChange, throttles: map[string]*throttle{}}
 }
 
 func (d *Desk) find(match func(*entry) bool) *entry {
@@ -106,7 +106,7 @@ func (d *Desk) Cleared(callKey string) []policy.Grant {
 	return nil
 }
 
-// Pins returns those of a call's question, or nil if it has none.
+// Pins returns the pins of a call's question, or nil if there is no such question.
 func (d *Desk) Pins(callKey string) map[string]string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -172,20 +172,23 @@ func (d *Desk) expire(e *entry) {
 		d.remove(e)
 		return
 	}
-	d.lapse(e, policy.ByTimeout, "the user did not answer in time")
+	d.denyAndClose(e, policy.ByTimeout, "the user did not answer in time")
 }
 
-// lapse denies a call for want of an answer. A repeat of it asks afresh.
-func (d *Desk) lapse(e *entry, by policy.Decider, why string) {
+// denyAndClose denies a call without an answer from the user, as at a timeout. A repeat of it asks afresh.
+func (d *Desk) denyAndClose(e *entry, by policy.Decider, why string) {
 	e.closed = true
 	d.settle(e, &Denial{By: by, Error: fault.Errorf(fault.Denied, "%s, so the call did not run", why)})
 }
 
 func (d *Desk) settle(e *entry, denial *Denial) {
-	e.answered, e.denial = true, denial
+	e.answered = true
+	e.denial = denial
 	e.timer.Reset(Lifetime)
 	if denial != nil {
-		e.Request, e.View.Preview = tool.Request{}, control.Preview{} // they may be large
+		// These may be large, and a denied call no longer needs them.
+		e.Request = tool.Request{}
+		e.View.Preview = control.Preview{}
 	}
 	d.wake(e)
 	d.onChange()
@@ -208,7 +211,7 @@ func (d *Desk) Resume(client, id string) (tool.Request, error) {
 	return request, nil
 }
 
-// UsedUp is the error for an approval that is not there to wait for.
+// UsedUp is the error for an approval whose answer was already used, or has expired.
 func UsedUp(id string) *fault.Error {
 	return fault.Errorf(fault.NotFound, "there is no approval %.40q: its answer was used, or it has expired", id).
 		WithHint("Check whether the call took effect before you make it again.")

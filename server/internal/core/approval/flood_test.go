@@ -32,7 +32,7 @@ func TestQueueIsBoundedButEveryClientCanAsk(t *testing.T) {
 	for bytes, want := range map[int]int{0: maxOpenInAll + 6, maxOpenBytes / 4: 4 + 9} {
 		desk := NewDesk(func() {})
 		for client := range 10 {
-			for number := range maxOpen + 1 {
+			for number := range maxOpenPerClient + 1 {
 				if code := put(t, desk, fmt.Sprint(client), number, bytes); code == fault.Busy && number > 0 {
 					break
 				} else if code != "" {
@@ -96,8 +96,8 @@ func TestClientCannotKeepThePopupFlashing(t *testing.T) {
 			return shown
 		}
 		first := flashes()
-		time.Sleep(flashEach)
-		if later := flashes(); first != freeFlashes || later != 1 {
+		time.Sleep(flashInterval)
+		if later := flashes(); first != flashBurst || later != 1 {
 			t.Errorf("it flashed %d times, and %d more after a pause", first, later)
 		}
 	})

@@ -17,7 +17,7 @@ type Waited struct {
 	Denial  *Denial
 }
 
-// Await asks a question that is about no plan, until it is answered or giveUp
+// Await asks a question that has no plan behind it, until it is answered or giveUp
 // is closed. With no error, Denial or Pending, the user has allowed it. check
 // runs before each wait and before an Allow counts; its error ends the wait.
 func (d *Desk) Await(
@@ -60,7 +60,7 @@ func (d *Desk) Wait(ctx context.Context, giveUp <-chan struct{}, question Questi
 func (d *Desk) wait(ctx context.Context, giveUp <-chan struct{}, question Question) (Waited, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	e, err := d.join(question)
+	e, err := d.findOrAdd(question)
 	if err != nil {
 		return Waited{}, err
 	}
@@ -82,7 +82,8 @@ func (d *Desk) wait(ctx context.Context, giveUp <-chan struct{}, question Questi
 	}
 	switch {
 	case e.denial != nil:
-		e.closed, waited.Denial = true, e.denial
+		e.closed = true
+		waited.Denial = e.denial
 	case ctx.Err() != nil:
 		if e.waiters == 0 {
 			d.takeBack(e)
@@ -92,11 +93,12 @@ func (d *Desk) wait(ctx context.Context, giveUp <-chan struct{}, question Questi
 	return waited, nil
 }
 
-func (d *Desk) join(question Question) (*entry, error) {
+// findOrAdd returns the entry of the question's call, and adds one if there is none.
+func (d *Desk) findOrAdd(question Question) (*entry, error) {
 	if e := d.forCall(question.CallKey); e != nil {
 		return e, nil
 	}
-	if err := d.admit(question.View.Client); err != nil {
+	if err := d.checkMayAsk(question.View.Client); err != nil {
 		return nil, err
 	}
 	e := &entry{Question: question, changed: make(chan struct{})}

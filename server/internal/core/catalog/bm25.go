@@ -22,6 +22,7 @@ const (
 	usesWeight   = 1
 )
 
+// posting is the score of one stem in one tool, which is given by its place in index.tools.
 type posting struct {
 	tool  int
 	score float64
@@ -36,7 +37,7 @@ type index struct {
 func newIndex(tools []*tool.Tool) *index {
 	ix := &index{tools: tools, postings: map[string][]posting{}}
 	lengths := make([]float64, len(tools))
-	var total float64
+	var totalLength float64
 	for i, t := range tools {
 		counts := map[string]float64{}
 		count := func(text string, weight float64) {
@@ -51,17 +52,18 @@ func newIndex(tools []*tool.Tool) *index {
 		count(string(t.Domain)+" "+lead, 1)
 		count(details, detailWeight)
 		count(t.Uses, usesWeight)
-		total += lengths[i]
+		totalLength += lengths[i]
 		for stem, frequency := range counts {
 			ix.postings[stem] = append(ix.postings[stem], posting{tool: i, score: frequency})
 		}
 	}
-	all := float64(len(tools))
+	// So far each score is a weighted count. BM25 turns it into the final score.
+	toolCount := float64(len(tools))
 	for _, postings := range ix.postings {
-		holders := float64(len(postings))
-		rarity := math.Log(1 + (all-holders+0.5)/(holders+0.5))
+		toolsWithStem := float64(len(postings))
+		rarity := math.Log(1 + (toolCount-toolsWithStem+0.5)/(toolsWithStem+0.5))
 		for i, p := range postings {
-			damping := saturation * (1 - lengthWeight + lengthWeight*lengths[p.tool]*all/total)
+			damping := saturation * (1 - lengthWeight + lengthWeight*lengths[p.tool]*toolCount/totalLength)
 			postings[i].score = rarity * p.score * (saturation + 1) / (p.score + damping)
 		}
 	}
@@ -86,7 +88,8 @@ func (ix *index) search(query string, limit int, wanted func(*tool.Tool) bool) [
 		}
 		at := sort.Search(len(best), func(j int) bool { return scores[best[j]] < scores[i] })
 		if scores[i] > 0 && at < limit && wanted(t) {
-			best = slices.Insert(best[:min(len(best), limit-1)], at, i)
+			best = best[:min(len(best), limit-1)] // a full list drops its last
+			best = slices.Insert(best, at, i)
 		}
 	}
 	found := make([]*tool.Tool, len(best))

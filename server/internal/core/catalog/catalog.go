@@ -22,7 +22,7 @@ type Catalog struct {
 	mu       sync.Mutex
 	tools    []*tool.Tool
 	upstream map[string][]*tool.Tool
-	contents *contents // nil after a change
+	snapshot *snapshot // nil after a change
 }
 
 // New makes an empty Catalog.
@@ -46,7 +46,7 @@ func (c *Catalog) Add(domain tool.Domain, access Access, tools ...*tool.Tool) {
 		added.Domain = domain
 		c.tools = append(c.tools, &added)
 	}
-	c.contents = nil
+	c.snapshot = nil
 }
 
 // All returns every built-in tool, in the order of adding.
@@ -57,7 +57,8 @@ func (c *Catalog) Named(name string) *tool.Tool { return c.current().byName[name
 
 // Reachable returns the tools that a client may call.
 func (c *Catalog) Reachable(client tool.Client) []*tool.Tool {
-	return slices.DeleteFunc(slices.Clone(c.current().tools), func(t *tool.Tool) bool { return !c.reaches(client, t) })
+	tools := slices.Clone(c.current().tools)
+	return slices.DeleteFunc(tools, func(t *tool.Tool) bool { return !c.reaches(client, t) })
 }
 
 // Lookup returns a tool that a client may call.

@@ -27,7 +27,7 @@ var profiles = []string{Browser, Coding, DefaultProfile, Desktop, Full, Git, Min
 // Profiles lists the profiles' names.
 func Profiles() []string { return slices.Clone(profiles) }
 
-// CheckProfile reports a profile that is not one.
+// CheckProfile returns an error for an unknown profile.
 func CheckProfile(profile string) error {
 	if !slices.Contains(profiles, profile) {
 		return fault.Errorf(fault.InvalidArgument, "the profile must be one of %v, not %q", profiles, profile)
@@ -51,7 +51,7 @@ func (a Access) inProfile(profile string) bool {
 	return profile == DefaultProfile || profile == Full || slices.Contains(a.Profiles, profile)
 }
 
-// allows lets a token's profile only narrow the server's.
+// allows needs both profiles to agree, so that a token's can only narrow the server's.
 func (a Access) allows(client tool.Client) bool {
 	return a.Gateway || client.User || a.inProfile(client.Profile) && a.inProfile(client.ServerProfile)
 }

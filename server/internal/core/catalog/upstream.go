@@ -1,20 +1,10 @@
 package catalog
 
 import (
-	"maps"
-	"slices"
 	"strings"
-	"sync"
 
 	"deskhand/server/internal/core/tool"
 )
-
-// contents are all the tools at one moment.
-type contents struct {
-	tools  []*tool.Tool
-	byName map[string]*tool.Tool
-	index  func() *index
-}
 
 // SetUpstream replaces the tools of one server. tools/list never shows them.
 func (c *Catalog) SetUpstream(server string, tools []*tool.Tool) {
@@ -24,24 +14,7 @@ func (c *Catalog) SetUpstream(server string, tools []*tool.Tool) {
 	if len(tools) == 0 {
 		delete(c.upstream, server)
 	}
-	c.contents = nil
-}
-
-func (c *Catalog) current() *contents {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.contents == nil {
-		all := &contents{tools: slices.Clone(c.tools), byName: map[string]*tool.Tool{}}
-		for _, server := range slices.Sorted(maps.Keys(c.upstream)) {
-			all.tools = append(all.tools, c.upstream[server]...)
-		}
-		for _, t := range all.tools {
-			all.byName[t.Name] = t
-		}
-		all.index = sync.OnceValue(func() *index { return newIndex(all.tools) })
-		c.contents = all
-	}
-	return c.contents
+	c.snapshot = nil
 }
 
 // ServerOf returns the server in an upstream tool's name.

@@ -10,17 +10,22 @@ import (
 	"github.com/kljensen/snowball/english"
 )
 
-// How much a word counts that the query only implies, and one that is filler or part of a value.
-const impliedWeight, faintWeight = 0.7, 0.2
+const (
+	// impliedWeight is for a word that the query only implies, as a URL implies "page".
+	impliedWeight = 0.7
+	// faintWeight is for filler, and for the words inside a value such as that URL.
+	faintWeight = 0.2
+)
 
-// A shape is a value that a query names. Its kind tells of the tool, and its own words hardly do.
-type shape struct {
+// valuePattern recognises a value in a query, such as a URL or a file name. The kind of
+// value says which tool is wanted, and the words inside it hardly do.
+type valuePattern struct {
 	pattern *regexp.Regexp
 	kind    string
 }
 
-var shapes = sync.OnceValue(func() []shape {
-	return []shape{
+var valuePatterns = sync.OnceValue(func() []valuePattern {
+	return []valuePattern{
 		{
 			regexp.MustCompile(`^(?:https?://\S+|www\.\S+|[\w.-]+\.(?:com|org|net|io|dev|edu|gov)(?:/\S*)?)$`),
 			"url page",
@@ -30,7 +35,7 @@ var shapes = sync.OnceValue(func() []shape {
 	}
 })
 
-// filler is how people ask, beside the usual stop words.
+// filler lists words that are common in a request and say little, beside the usual stop words.
 var filler = strings.Fields(`please could would want need like let tell give get got help see know
 	thing something anything everything somewhere way really right far didn doesn isn ve ll re m d`)
 
@@ -42,16 +47,16 @@ func termsOf(query string) map[string]float64 {
 			terms[stem] = max(terms[stem], weight)
 		}
 	}
-	var said []string
+	var plainWords []string
 	for field := range strings.FieldsSeq(query) {
-		if kind := kindOf(field); kind != "" {
+		if kind := kindOfValue(field); kind != "" {
 			add(impliedWeight, stems(kind)...)
 			add(faintWeight, stems(field)...)
 		} else {
-			said = append(said, words(field)...)
+			plainWords = append(plainWords, words(field)...)
 		}
 	}
-	for _, word := range said {
+	for _, word := range plainWords {
 		stem := english.Stem(word, true)
 		switch {
 		case english.IsStopWord(word):
@@ -64,10 +69,10 @@ func termsOf(query string) map[string]float64 {
 	return terms
 }
 
-func kindOf(field string) string {
+func kindOfValue(field string) string {
 	field = strings.Trim(field, `"'()?!,;.`)
 	if strings.ContainsAny(field, ".:+-") {
-		for _, s := range shapes() {
+		for _, s := range valuePatterns() {
 			if s.pattern.MatchString(field) {
 				return s.kind
 			}

@@ -6,18 +6,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"deskhand/desktop/keys"
 	"deskhand/server/control"
-	"deskhand/server/fault"
 	"deskhand/server/internal/core/catalog"
 	"deskhand/server/internal/core/policy"
 	"deskhand/server/internal/host/code/lsp"
@@ -91,8 +86,12 @@ func build(f file, flags Overrides) (*Config, error) {
 	var waitErr error
 	c.ApprovalWait, waitErr = parseWait(cmp.Or(flags.ApprovalWait, string(f.ApprovalWait), "40s"))
 	problems := []error{
-		checkLoopback("listen", c.Listen), checkLoopback("panel_listen", c.PanelListen),
-		CheckMode(c.Mode), catalog.CheckProfile(c.Profile), waitErr, lsp.CheckConfig(f.LanguageServers),
+		checkLoopback("listen", c.Listen),
+		checkLoopback("panel_listen", c.PanelListen),
+		CheckMode(c.Mode),
+		catalog.CheckProfile(c.Profile),
+		waitErr,
+		lsp.CheckConfig(f.LanguageServers),
 	}
 	problems = append(problems, c.setTunnel(f, flags))
 	for _, entry := range f.Workspaces {
@@ -114,87 +113,22 @@ func build(f file, flags Overrides) (*Config, error) {
 		c.SecretPatterns = append(c.SecretPatterns, compiled)
 	}
 	var err error
-	if c.StopHotkey, err = keys.Parse(cmp.Or(f.StopHotkey, "ctrl+alt+shift+escape")); err != nil {
+	c.StopHotkey, err = keys.Parse(cmp.Or(f.StopHotkey, "ctrl+alt+shift+escape"))
+	if err != nil {
 		problems = append(problems, fmt.Errorf("stop_hotkey: %w", err))
 	}
 	return c, errors.Join(problems...)
 }
 
-func (c *Config) addWorkspace(workspace control.Workspace) (err error) {
-	if workspace.Path, err = ResolveWorkspace(workspace.Path); err != nil {
+func (c *Config) addWorkspace(workspace control.Workspace) error {
+	path, err := ResolveWorkspace(workspace.Path)
+	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(c.Workspaces, func(other control.Workspace) bool {
-		return fspath.Same(other.Path, workspace.Path)
-	}) {
+	workspace.Path = path
+	isSame := func(other control.Workspace) bool { return fspath.Same(other.Path, path) }
+	if !slices.ContainsFunc(c.Workspaces, isSame) {
 		c.Workspaces = append(c.Workspaces, workspace)
 	}
 	return nil
-}
-
-// ResolveWorkspace resolves an absolute path that may be a workspace.
-func ResolveWorkspace(typed string) (string, error) {
-	path, err := fspath.Expand(typed)
-	if err == nil && !filepath.IsAbs(path) {
-		err = fmt.Errorf("the workspace %q is not an absolute path", typed)
-	}
-	if err == nil {
-		path, err = fspath.Resolve(path, fspath.Options{})
-	}
-	if err != nil {
-		return "", fault.Errorf(fault.InvalidArgument, "%v", err)
-	}
-	if home, _ := fspath.ResolveTyped("~"); fspath.IsRoot(path) || fspath.Within(path, home) {
-		return "", fault.Errorf(fault.InvalidArgument,
-			"%s holds your whole home or drive, which is too wide for a workspace", path).
-			WithHint("Choose a project's folder.")
-	}
-	return path, nil
-}
-
-// CheckFolder reports a workspace that is not there.
-func CheckFolder(path string) error {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return fault.Errorf(fault.NotFound, "the workspace %s is not a folder that exists", path)
-	}
-	return nil
-}
-
-// CheckMode reports a mode that is not one.
-func CheckMode(mode control.Mode) error {
-	if !slices.Contains(control.Modes, mode) {
-		return fault.Errorf(fault.InvalidArgument, "the mode must be one of %v, not %q", control.Modes, mode)
-	}
-	return nil
-}
-
-func checkLoopback(setting, address string) error {
-	host, port, err := net.SplitHostPort(address)
-	if err == nil {
-		_, err = strconv.ParseUint(port, 10, 16)
-	}
-	switch {
-	case err != nil:
-		return fmt.Errorf("%s must be an address and a port, such as 127.0.0.1:8765, not %q", setting, address)
-	case !IsLoopback(host):
-		return fmt.Errorf("%s must be a loopback address, such as 127.0.0.1, not %q", setting, address)
-	}
-	return nil
-}
-
-// IsLoopback reports whether a host names this computer and no other.
-func IsLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
-}
-
-// parseWait reads a duration, or a number of seconds.
-func parseWait(text string) (time.Duration, error) {
-	wait, err := time.ParseDuration(text)
-	if err != nil {
-		wait, err = time.ParseDuration(text + "s")
-	}
-	if err != nil || wait < 0 || wait > 10*time.Minute {
-		return 0, fmt.Errorf("approval_wait must be a time from 0s to 10m, such as 40s, not %q", text)
-	}
-	return wait, nil
 }

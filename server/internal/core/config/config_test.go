@@ -129,7 +129,7 @@ func FuzzEditKeepsAFileReadable(f *testing.F) {
 		if err != nil {
 			return
 		}
-		edited, err := patched([]byte(content), []patchOp{{Op: "add", Path: "/mode", Value: "ask"}})
+		edited, err := applyPatch([]byte(content), []patchOp{{Op: "add", Path: "/mode", Value: "ask"}})
 		after, parseErr := parse(edited)
 		before.Mode = control.ModeAsk
 		if err != nil || parseErr != nil || fmt.Sprint(after) != fmt.Sprint(before) {

@@ -57,12 +57,12 @@ func (s *stringOrNumber) UnmarshalJSON(data []byte) error {
 type workspaceEntry control.Workspace
 
 func (w *workspaceEntry) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, &w.Path) == nil {
+	if err := json.Unmarshal(data, &w.Path); err == nil {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields() // a mistyped read_only must not open a folder for writing
-	if decoder.Decode((*control.Workspace)(w)) != nil {
+	if err := decoder.Decode((*control.Workspace)(w)); err != nil {
 		return fmt.Errorf(`a workspace is a path, or {"path": …, "read_only": true}, not %s`, data)
 	}
 	return nil
@@ -77,7 +77,10 @@ func parseTree(content []byte) (hujson.Value, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{\n}\n")
 	}
-	tree, err := hujson.Parse(append(bytes.TrimSuffix(text, []byte("\n")), '\n')) // a last comment needs its line end
+	if !bytes.HasSuffix(text, []byte("\n")) {
+		text = append(text, '\n') // a last comment needs its line end
+	}
+	tree, err := hujson.Parse(text)
 	if err != nil {
 		return tree, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
@@ -94,7 +97,8 @@ func parse(content []byte) (file, error) {
 	standard := tree.Pack()
 	var members map[string]json.RawMessage
 	object, isObject := tree.Value.(*hujson.Object)
-	if !isObject || json.Unmarshal(standard, &members) != nil {
+	err = json.Unmarshal(standard, &members)
+	if !isObject || err != nil {
 		return f, errors.New("it must hold one JSON object")
 	}
 	if len(members) < len(object.Members) {
@@ -115,43 +119,4 @@ func parse(content []byte) (file, error) {
 		err = fmt.Errorf("line %d: %s cannot be a JSON %s", line, mismatch.Field, mismatch.Value)
 	}
 	return f, err
-}
-
-// patchOp is an operation of RFC 6902.
-type patchOp struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value,omitempty"`
-}
-
-// patched edits the file's text and keeps its comments.
-func patched(content []byte, ops []patchOp) ([]byte, error) {
-	tree, err := parseTree(content)
-	if err != nil {
-		return nil, err
-	}
-	var patch bytes.Buffer
-	encoder := json.NewEncoder(&patch)
-	encoder.SetEscapeHTML(false) // people read the file
-	encoder.SetIndent("", "\t")
-	if err := encoder.Encode(ops); err != nil {
-		return nil, err
-	}
-	if err := tree.Patch(patch.Bytes()); err != nil {
-		return nil, err
-	}
-	spread(&tree)
-	spread(tree.Find(serversPath))
-	tree.Format()
-	return tree.Pack(), nil
-}
-
-// spread has Format give each member of an object a line of its own.
-func spread(value *hujson.Value) {
-	if value == nil {
-		return
-	}
-	if object, ok := value.Value.(*hujson.Object); ok && len(object.Members) > 0 && len(object.AfterExtra) == 0 {
-		object.AfterExtra = hujson.Extra("\n")
-	}
 }

@@ -6,8 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"sync"
 
 	"deskhand/server/control"
@@ -62,7 +60,7 @@ func (l *Live) OnChange(notify func()) {
 	l.watchers = append(l.watchers, notify)
 }
 
-func (l *Live) onChange() {
+func (l *Live) notifyWatchers() {
 	for _, notify := range l.watchers {
 		go notify()
 	}
@@ -78,7 +76,7 @@ func (l *Live) Current() *Config {
 	if err == nil && info.Size() > 0 && !unchanged(l.seen, info) {
 		l.seen = info
 		l.load()
-		l.onChange()
+		l.notifyWatchers()
 	}
 	return l.current
 }
@@ -100,13 +98,14 @@ func (l *Live) load() {
 	if err == nil {
 		loaded, err = build(f, l.flags)
 	}
-	l.problem = l.blame(err)
+	l.problem = l.fileProblem(err)
 	if err == nil {
 		l.current = loaded
 	}
 }
 
-func (l *Live) blame(err error) error {
+// fileProblem words an error as a problem of the config file.
+func (l *Live) fileProblem(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -115,10 +114,12 @@ func (l *Live) blame(err error) error {
 
 // read returns the file's content, and the change that would rewrite it.
 func (l *Live) read() (content []byte, target fschange.Change, f file, err error) {
-	if target.Path, err = fspath.ResolveTyped(l.path); err != nil {
+	target.Path, err = fspath.ResolveTyped(l.path)
+	if err != nil {
 		return nil, target, f, err
 	}
-	if content, target.Before, err = fschange.Read(target.Path, maxFileBytes); err != nil {
+	content, target.Before, err = fschange.Read(target.Path, maxFileBytes)
+	if err != nil {
 		return nil, target, f, err
 	}
 	if kind := target.Before.Kind; kind != fschange.File && kind != fschange.Absent {
@@ -134,34 +135,43 @@ func (l *Live) edit(ctx context.Context, plan func(file) ([]patchOp, error)) err
 	defer l.mu.Unlock()
 	content, target, f, err := l.read()
 	if err != nil {
-		return l.blame(err)
+		return l.fileProblem(err)
 	}
 	ops, err := plan(f)
 	if err != nil {
 		return err
 	}
 	if len(ops) > 0 {
-		var set fschange.Set
-		if content, err = patched(content, ops); err == nil {
-			err = set.Write(target.Path, target.Before, content, 0o600)
-		}
-		if err == nil {
-			_, err = fschange.Apply(ctx, set.Changes(), store.NewID("config"), fschange.Unjournalled)
-		}
+		err = writePatched(ctx, target, content, ops)
 	}
 	l.seen, _ = os.Stat(l.path)
 	l.load()
-	l.onChange()
+	l.notifyWatchers()
 	return errors.Join(err, l.problem)
 }
 
-// SetMode saves the mode. It is the user's latest word, so it also replaces
+func writePatched(ctx context.Context, target fschange.Change, content []byte, ops []patchOp) error {
+	content, err := applyPatch(content, ops)
+	if err != nil {
+		return err
+	}
+	var set fschange.Set
+	if err := set.Write(target.Path, target.Before, content, 0o600); err != nil {
+		return err
+	}
+	_, err = fschange.Apply(ctx, set.Changes(), store.NewID("config"), fschange.Unjournalled)
+	return err
+}
+
+// SetMode saves the mode. It is the user's latest choice, so it also replaces
 // the flag. A stricter mode holds even if it cannot be saved.
 func (l *Live) SetMode(ctx context.Context, mode control.Mode) error {
 	if err := CheckMode(mode); err != nil {
 		return err
 	}
-	err := l.edit(ctx, func(file) ([]patchOp, error) { return []patchOp{{Op: "add", Path: "/mode", Value: mode}}, nil })
+	err := l.edit(ctx, func(file) ([]patchOp, error) {
+		return []patchOp{{Op: "add", Path: "/mode", Value: mode}}, nil
+	})
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	changed := *l.current
@@ -177,60 +187,6 @@ func (l *Live) SetMode(ctx context.Context, mode control.Mode) error {
 		return err
 	}
 	l.current = &changed
-	l.onChange()
+	l.notifyWatchers()
 	return err
-}
-
-// AddWorkspace saves a workspace, in place of any entry for the same folder.
-func (l *Live) AddWorkspace(ctx context.Context, workspace control.Workspace) (_ control.Workspace, err error) {
-	if workspace.Path, err = ResolveWorkspace(workspace.Path); err != nil {
-		return workspace, err
-	}
-	if err := CheckFolder(workspace.Path); err != nil {
-		return workspace, err
-	}
-	if fspath.Within(filepath.Dir(l.path), workspace.Path) {
-		return workspace, fault.Errorf(fault.InvalidArgument, "%s is Deskhand's own state, which no tool may touch",
-			workspace.Path)
-	}
-	return workspace, l.edit(ctx, func(f file) ([]patchOp, error) {
-		ops := removals(f, workspace.Path)
-		if f.Workspaces == nil {
-			ops = append(ops, patchOp{Op: "add", Path: "/workspaces", Value: []string{}})
-		}
-		add := patchOp{Op: "add", Path: "/workspaces/-", Value: workspace.Path}
-		if workspace.ReadOnly {
-			add.Value = workspace
-		}
-		return append(ops, add), nil
-	})
-}
-
-// RemoveWorkspace closes a workspace, whether the file or a flag opened it.
-func (l *Live) RemoveWorkspace(ctx context.Context, typed string) error {
-	path, err := ResolveWorkspace(typed)
-	if err != nil {
-		return err
-	}
-	return l.edit(ctx, func(f file) ([]patchOp, error) {
-		flagged := len(l.flags.Workspaces)
-		l.flags.Workspaces = slices.DeleteFunc(l.flags.Workspaces, func(other string) bool {
-			return fspath.Same(other, path)
-		})
-		ops := removals(f, path)
-		if len(ops) == 0 && len(l.flags.Workspaces) == flagged {
-			return nil, fault.Errorf(fault.NotFound, "%s is not a workspace", path)
-		}
-		return ops, nil
-	})
-}
-
-func removals(f file, path string) []patchOp {
-	var ops []patchOp
-	for i, entry := range slices.Backward(f.Workspaces) {
-		if resolved, _ := ResolveWorkspace(entry.Path); fspath.Same(resolved, path) {
-			ops = append(ops, patchOp{Op: "remove", Path: "/workspaces/" + strconv.Itoa(i)})
-		}
-	}
-	return ops
 }

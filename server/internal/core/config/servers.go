@@ -27,12 +27,13 @@ func (s *serverList) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
-	opening, _ := decoder.Token() // data has been parsed once
+	opening, _ := decoder.Token() // it cannot fail: data is known to be valid JSON
 	s.isList = opening == json.Delim('[')
 	if !s.isList && opening != json.Delim('{') {
 		return errors.New("mcpServers must be a map of names to servers, or a list of servers")
 	}
-	for s.entries = []control.ServerEntry{}; decoder.More(); {
+	s.entries = []control.ServerEntry{} // not nil, which would mean that the file has no mcpServers
+	for decoder.More() {
 		var name string
 		if !s.isList {
 			key, _ := decoder.Token()
@@ -45,14 +46,16 @@ func (s *serverList) UnmarshalJSON(data []byte) error {
 			err = fmt.Errorf("the server %s is given twice", entry.Name)
 		}
 		if err != nil {
-			return fmt.Errorf("mcpServers: %v", err) //nolint:errorlint // as a JSON error it would be given a wrong line
+			//nolint:errorlint // if it wrapped a JSON error, parse would report a wrong line number
+			return fmt.Errorf("mcpServers: %v", err)
 		}
 		s.entries = append(s.entries, entry)
 	}
 	return nil
 }
 
-// index ignores case, as the folders of the servers' logs may.
+// index finds a server by name. It ignores case, since each name is also that of
+// a log folder, and some file systems ignore case.
 func (s *serverList) index(name string) int {
 	return slices.IndexFunc(s.entries, func(entry control.ServerEntry) bool {
 		return strings.EqualFold(entry.Name, name)
@@ -60,7 +63,8 @@ func (s *serverList) index(name string) int {
 }
 
 func (s *serverList) pathOf(name string) (string, error) {
-	switch i := s.index(name); {
+	i := s.index(name)
+	switch {
 	case i < 0:
 		return "", fault.Errorf(fault.NotFound, "the config has no server %.64q", name)
 	case s.isList:
@@ -79,7 +83,8 @@ func (l *Live) SaveServer(ctx context.Context, entry control.ServerEntry) error 
 		save := patchOp{Op: "replace"}
 		save.Path, _ = f.Servers.pathOf(entry.Name)
 		if save.Path == "" {
-			save.Op, save.Path = "add", serversPath+"/"+entry.Name
+			save.Op = "add"
+			save.Path = serversPath + "/" + entry.Name
 			if f.Servers.isList {
 				save.Path = serversPath + "/-"
 			}

@@ -13,15 +13,16 @@ import (
 // Path is where the file is, or would be.
 func (l *Live) Path() string { return l.path }
 
-// Change saves settings. They are the user's latest word, so each also
+// Change saves settings. They are the user's latest choice, so each also
 // replaces its flag.
 func (l *Live) Change(ctx context.Context, change control.SettingsChange) error {
-	if err := check(file{
+	proposed := file{
 		Listen:       change.Listen,
 		PanelListen:  change.PanelListen,
 		ApprovalWait: stringOrNumber(change.ApprovalWait),
 		StopHotkey:   change.StopHotkey,
-	}, Overrides{Profile: change.Profile}); err != nil {
+	}
+	if err := check(proposed, Overrides{Profile: change.Profile}); err != nil {
 		return err
 	}
 	if change.Profile != "" && os.Getenv(profileVariable) != "" {
@@ -29,7 +30,7 @@ func (l *Live) Change(ctx context.Context, change control.SettingsChange) error 
 			WithHint("Start Deskhand without that variable.")
 	}
 	return l.edit(ctx, func(file) (ops []patchOp, _ error) {
-		for _, setting := range []struct {
+		texts := []struct {
 			key, value string
 			flag       *string
 		}{
@@ -37,18 +38,20 @@ func (l *Live) Change(ctx context.Context, change control.SettingsChange) error 
 			{"panel_listen", change.PanelListen, &l.flags.PanelListen},
 			{"profile", change.Profile, &l.flags.Profile},
 			{"approval_wait", change.ApprovalWait, &l.flags.ApprovalWait},
-			{"stop_hotkey", change.StopHotkey, new(string)},
-		} {
+			{"stop_hotkey", change.StopHotkey, new(string)}, // it has no flag
+		}
+		for _, setting := range texts {
 			if setting.value != "" {
 				ops = append(ops, patchOp{Op: "add", Path: "/" + setting.key, Value: setting.value})
 				*setting.flag = ""
 			}
 		}
-		for key, on := range map[string]*bool{
+		switches := map[string]*bool{
 			"require_mcp_auth":         change.RequireMCPAuth,
 			"self_healing":             change.SelfHealing,
 			"self_healing_destructive": change.SelfHealingDestructive,
-		} {
+		}
+		for key, on := range switches {
 			if on != nil {
 				ops = append(ops, patchOp{Op: "add", Path: "/" + key, Value: *on})
 			}

@@ -43,27 +43,30 @@ func IsSafeURL(u *url.URL) bool {
 }
 
 func (c *Config) setTunnel(f file, flags Overrides) (err error) {
-	c.StartMode = cmp.Or(flags.StartMode, control.StartMode(os.Getenv(startModeVariable)), f.StartMode,
-		control.StartLocal)
+	modeFromEnv := control.StartMode(os.Getenv(startModeVariable))
+	c.StartMode = cmp.Or(flags.StartMode, modeFromEnv, f.StartMode, control.StartLocal)
 	if c.StartMode != control.StartLocal && c.StartMode != control.StartTunnel {
 		return fmt.Errorf("%s or start_mode must be local-http or tunnel, not %q", startModeVariable, c.StartMode)
 	}
 	// The file is judged by itself too, since the next start may lack the variables.
-	if c.Tunnel, err = settleTunnel(control.TunnelSettings(f.Tunnel)); err != nil {
+	c.Tunnel, err = normalizeTunnel(control.TunnelSettings(f.Tunnel))
+	if err != nil {
 		return err
 	}
 	overlaid := c.Tunnel
 	overlaid.ID = cmp.Or(os.Getenv("CONTROL_PLANE_TUNNEL_ID"), overlaid.ID)
 	overlaid.Profile = cmp.Or(os.Getenv("MCP_TUNNEL_PROFILE"), overlaid.Profile)
-	if overlaid, err = settleTunnel(overlaid); err == nil {
+	overlaid, err = normalizeTunnel(overlaid)
+	switch {
+	case err == nil:
 		c.Tunnel = overlaid
-	} else if c.StartMode == control.StartTunnel {
+	case c.StartMode == control.StartTunnel: // a bad variable matters only if the tunnel is on
 		return err
 	}
 	return nil
 }
 
-func settleTunnel(t control.TunnelSettings) (control.TunnelSettings, error) {
+func normalizeTunnel(t control.TunnelSettings) (control.TunnelSettings, error) {
 	if t.Version != "" {
 		t.Version = "v" + strings.TrimPrefix(t.Version, "v")
 	}
@@ -72,9 +75,8 @@ func settleTunnel(t control.TunnelSettings) (control.TunnelSettings, error) {
 	case t.ID != "" && !tunnelID.MatchString(t.ID): // not quoted: it may be the key, in the wrong place
 		return t, errors.New("the tunnel's id is tunnel_ and 32 small letters or digits")
 	case t.Profile != "" && !tunnelProfile.MatchString(t.Profile):
-		return t,
-			fmt.Errorf("the tunnel's profile is a name of letters, digits, dots, dashes and underscores, not %.60q",
-				t.Profile)
+		return t, fmt.Errorf(
+			"the tunnel's profile is a name of letters, digits, dots, dashes and underscores, not %.60q", t.Profile)
 	case t.Version != "" && !TunnelVersion.MatchString(t.Version):
 		return t, fmt.Errorf("the tunnel's version is one such as v0.0.12, not %.60q", t.Version)
 	case t.ReleasesURL != "" && (err != nil || !IsSafeURL(releases)):
@@ -84,21 +86,23 @@ func settleTunnel(t control.TunnelSettings) (control.TunnelSettings, error) {
 		if *path == "" {
 			continue
 		}
-		if *path, err = fspath.Expand(*path); err != nil || !filepath.IsAbs(*path) {
+		*path, err = fspath.Expand(*path)
+		if err != nil || !filepath.IsAbs(*path) {
 			return t, errors.New("the tunnel's key_file and binary must be absolute paths")
 		}
 	}
 	return t, nil
 }
 
-// ChangeTunnel saves the settings in a change. The switch also beats MCP_START_MODE, for this run.
+// ChangeTunnel saves the settings in a change. Turning the tunnel on or off
+// also overrides MCP_START_MODE, until Deskhand quits.
 func (l *Live) ChangeTunnel(ctx context.Context, change control.TunnelChange) error {
 	return l.edit(ctx, func(f file) (ops []patchOp, _ error) {
 		if f.Tunnel == (tunnelEntry{}) {
 			ops = append(ops, patchOp{Op: "add", Path: "/tunnel", Value: struct{}{}})
 		}
-		named := false
-		for _, setting := range []struct {
+		anyChanged := false
+		settings := []struct {
 			key        string
 			value, old *string
 		}{
@@ -107,7 +111,8 @@ func (l *Live) ChangeTunnel(ctx context.Context, change control.TunnelChange) er
 			{"key_file", change.KeyFile, &f.Tunnel.KeyFile},
 			{"version", change.Version, &f.Tunnel.Version},
 			{"binary", change.Binary, &f.Tunnel.Binary},
-		} {
+		}
+		for _, setting := range settings {
 			if setting.value == nil || *setting.value == *setting.old {
 				continue
 			}
@@ -117,9 +122,9 @@ func (l *Live) ChangeTunnel(ctx context.Context, change control.TunnelChange) er
 			}
 			ops = append(ops, op)
 			*setting.old = *setting.value
-			named = true
+			anyChanged = true
 		}
-		if !named {
+		if !anyChanged {
 			ops = nil
 		}
 		flags := l.flags

@@ -31,7 +31,7 @@ type Decision struct {
 // Decide judges all of a plan's effects.
 func (r *Rules) Decide(effects []tool.Effect) Decision {
 	decision := Decision{By: ByMode}
-	grantable := true
+	allGrantable := true
 	var outside []string
 	for _, effect := range effects {
 		verdict := r.Judge(effect)
@@ -50,16 +50,16 @@ func (r *Rules) Decide(effects []tool.Effect) Decision {
 		if !slices.Contains(decision.Reasons, reason) && len(decision.Reasons) < maxOffered {
 			decision.Reasons = append(decision.Reasons, reason)
 		}
-		if grantable {
+		if allGrantable {
 			grants := r.offer(effect, verdict.rule)
 			decision.Grants = merge(decision.Grants, grants)
-			grantable = len(grants) > 0
+			allGrantable = len(grants) > 0
 		}
 		if verdict.rule == readElsewhere || verdict.rule == changeElsewhere {
 			outside = append(outside, r.folderOf(effect))
 		}
 	}
-	if !grantable || len(decision.Grants) > maxOffered {
+	if !allGrantable || len(decision.Grants) > maxOffered {
 		decision.Grants = nil
 	}
 	decision.Workspace = r.commonFolder(outside)
@@ -82,19 +82,23 @@ func topmost(path string, rule tool.Rule) string {
 	if rule == runsByItself {
 		sensitive = RunsByItself
 	}
-	for parent := filepath.Dir(path); parent != path && sensitive(parent); parent = filepath.Dir(path) {
+	for {
+		parent := filepath.Dir(path)
+		if parent == path || !sensitive(parent) {
+			return path
+		}
 		path = parent
 	}
-	return path
 }
 
-// commonFolder returns the one of the folders that holds all the others.
+// commonFolder returns the folder among folders that holds all the others, or "".
 func (r *Rules) commonFolder(folders []string) string {
 	if len(folders) == 0 || len(r.Client.Bounds) > 0 {
 		return ""
 	}
 	top := slices.MinFunc(folders, func(a, b string) int { return len(a) - len(b) })
-	if top == "" || slices.ContainsFunc(folders, func(folder string) bool { return !fspath.Within(top, folder) }) {
+	isOutside := func(folder string) bool { return !fspath.Within(top, folder) }
+	if top == "" || slices.ContainsFunc(folders, isOutside) {
 		return ""
 	}
 	return top

@@ -25,13 +25,14 @@ type DenyRule struct {
 	glob    string
 	// anchored is the glob below a workspace, if a .gitignore would read the pattern so.
 	anchored string
-	// things has a glob for its name.
+	// things are the sites, apps or servers that it closes. Its Name is a glob.
 	things tool.Thing
 }
 
 var leadingVariable = regexp.MustCompile(`^(?:\$(?i:env:)?(\w+)|\$\{(\w+)\}|%(\w+)%)`)
 
-// expandVariable replaces a variable at the start of a pattern, if it is set: $RECYCLE.BIN is a name.
+// expandVariable replaces a variable at the start of a pattern, if it is set.
+// One that is not set is left as it is, since $RECYCLE.BIN is the name of a folder.
 func expandVariable(pattern string, getenv func(string) string) string {
 	found := leadingVariable.FindStringSubmatch(pattern)
 	if found == nil {
@@ -46,12 +47,14 @@ func expandVariable(pattern string, getenv func(string) string) string {
 }
 
 // NewDenyRule reads a pattern. One that starts with ~ or a variable, or is
-// absolute, names a place, whose plain part resolve resolves. One that starts
-// with a slash also matches from the top of a workspace. Any other matches at any depth.
+// absolute, names one place; its part before any wildcard goes through resolve.
+// One that starts with a slash also matches from the top of a workspace. Any other
+// matches at any depth.
 func NewDenyRule(pattern string, resolve func(string) (string, error), getenv func(string) string) (DenyRule, error) {
 	rule := DenyRule{Pattern: pattern}
 	var err error
-	if rule.things, err = thingsNamedBy(pattern); err != nil {
+	rule.things, err = thingsNamedBy(pattern)
+	if err != nil {
 		return rule, err
 	}
 	expanded := expandVariable(pattern, getenv)
@@ -62,7 +65,8 @@ func NewDenyRule(pattern string, resolve func(string) (string, error), getenv fu
 	if strings.HasPrefix(filepath.ToSlash(pattern), "/") {
 		rule.anchored = fspath.Key(glob[1:] + "/**")
 	}
-	if !filepath.IsAbs(expanded) && rule.anchored == "" && glob != "~" && !strings.HasPrefix(glob, "~/") {
+	inUserHome := glob == "~" || strings.HasPrefix(glob, "~/")
+	if !filepath.IsAbs(expanded) && rule.anchored == "" && !inUserHome {
 		rule.glob = fspath.Key("**/" + strings.TrimPrefix(glob, "./") + "/**")
 		return rule, nil
 	}

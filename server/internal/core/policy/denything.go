@@ -21,7 +21,7 @@ func thingsNamedBy(pattern string) (tool.Thing, error) {
 	}
 	name = strings.TrimSpace(name)
 	switch {
-	case kind == tool.Site && strings.Contains(name, "/"), kind == tool.Site && hasPort(name):
+	case kind == tool.Site && (strings.Contains(name, "/") || hasPort(name)):
 		return tool.Thing{}, fmt.Errorf("%q must name only a host, as site:example.com does", pattern)
 	case name == "" || strings.ContainsAny(name, `/\`):
 		return tool.Thing{}, fmt.Errorf("%q needs the name of the %s, with no folder", pattern, kind)

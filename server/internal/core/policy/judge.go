@@ -26,9 +26,9 @@ const (
 // Rules is all that a verdict depends on. Its paths are resolved.
 type Rules struct {
 	Client tool.Client
-	// Ceiling is the highest permission that the call may need. Empty is none.
+	// Ceiling is the highest permission that the call may need. Empty means no limit.
 	Ceiling control.Permission
-	// CeilingOf names what has set it, if no call_tool_* has.
+	// CeilingOf names what set the Ceiling. It is empty if a call_tool_* tool did.
 	CeilingOf string
 	Grants    []Grant
 	// Approved are the effects, each by its Key, that the user has allowed
@@ -85,9 +85,11 @@ func (r *Rules) Judge(effect tool.Effect) Verdict {
 		verdict.Refusal = denied("Deskhand is in %s mode, and this call %s", r.Client.Mode, forAgent(rule.Why)).
 			WithHint("Only the user can change the mode.")
 	case verdict.Outcome == Ask && r.granted(effect, rule):
-		verdict.Outcome, verdict.By = Allow, ByGrant
+		verdict.Outcome = Allow
+		verdict.By = ByGrant
 	case verdict.Outcome == Ask && len(r.Approved) > 0 && slices.Contains(r.Approved, Key(effect)):
-		verdict.Outcome, verdict.By = Allow, ByUser
+		verdict.Outcome = Allow
+		verdict.By = ByUser
 	}
 	return verdict
 }
@@ -144,6 +146,7 @@ func (r *Rules) forbidden(effect tool.Effect, rule tool.Rule) *fault.Error {
 	return nil
 }
 
+// beyondToken says why the client's token, or the call's Ceiling, rules an effect out.
 func (r *Rules) beyondToken(effect tool.Effect, rule tool.Rule) *fault.Error {
 	switch {
 	case !slices.Contains(r.Client.Permissions, rule.Permission):

@@ -11,20 +11,23 @@ import (
 	"deskhand/server/internal/host/fs/walk"
 )
 
-// commonHooks stand for all where the hooks lie among a project's own files.
-var commonHooks = strings.Fields(`pre-commit prepare-commit-msg commit-msg post-commit pre-push pre-rebase pre-merge-commit
-	post-checkout post-merge post-rewrite post-index-change reference-transaction pre-auto-gc`)
+// commonHooks are the hooks to guard when the hook folder is the project itself or
+// lies above it, so that not every file in that folder can count as a hook.
+var commonHooks = strings.Fields(`pre-commit prepare-commit-msg commit-msg post-commit pre-push pre-rebase
+	pre-merge-commit post-checkout post-merge post-rewrite post-index-change reference-transaction pre-auto-gc`)
 
 func (s *scanner) addRepository(top string) {
 	common := walk.CommonGitDir(top)
 	hooks := filepath.Join(top, ".git", "hooks")
+	realHooks := filepath.Join(common, "hooks")
 	s.addAlias(filepath.Join(top, ".git"), resolve(common))
-	s.addAlias(hooks, resolve(filepath.Join(common, "hooks")))
-	entries, _ := os.ReadDir(filepath.Join(common, "hooks")) // there need be none
-	s.addSource(filepath.Join(common, "hooks"))
+	s.addAlias(hooks, resolve(realHooks))
+	entries, _ := os.ReadDir(realHooks) // the folder may be missing
+	s.addSource(realHooks)
 	for _, entry := range entries {
 		if !entry.Type().IsRegular() {
-			s.addAlias(filepath.Join(hooks, entry.Name()), resolve(filepath.Join(common, "hooks", entry.Name())))
+			target := resolve(filepath.Join(realHooks, entry.Name()))
+			s.addAlias(filepath.Join(hooks, entry.Name()), target)
 		}
 	}
 	for _, config := range append(walk.UserGitConfigs(), filepath.Join(common, "config")) {
@@ -34,9 +37,9 @@ func (s *scanner) addRepository(top string) {
 
 // addGitConfig adds the files that a config includes, and the hooks that they name for a work tree, if any.
 func (s *scanner) addGitConfig(config, top string) {
-	const mostIncludes = 20
+	const maxIncludes = 20
 	configs := []string{config}
-	for i := 0; i < len(configs) && i < mostIncludes; i++ {
+	for i := 0; i < len(configs) && i < maxIncludes; i++ {
 		s.addSource(configs[i])
 		for _, included := range walk.GitPaths(configs[i], "path", filepath.Dir(configs[i])) {
 			s.addAlias(filepath.Join(filepath.Dir(included), ".gitconfig"), resolve(included))
@@ -72,7 +75,7 @@ func isGitConfig(path string) bool {
 		strings.HasPrefix(name, "config") && strings.Contains(folder, "git/")
 }
 
-// credentials are a password or a token in a URL, or a setting that holds one. A short user name is neither.
+// credentials matches a password or a token in a URL, or a setting that holds one. A short user name is neither.
 var credentials = regexp.MustCompile(
 	`(?im)://[^/\s@]*:[^/\s@]+@|https?://[^/\s@]{20,}@|^\s*(extraheader|\w*(token|password|pass))\s*=`)
 

@@ -7,8 +7,8 @@ import (
 
 func TestExpiredFindingsAreNeverUsed(t *testing.T) {
 	links := NewLinks("")
-	links.of("slow", func(*scanner) { time.Sleep(60 * time.Millisecond) }).expires = time.Time{}
-	found := links.of("slow", func(s *scanner) { s.addAlias(".env", "dev.conf") })
+	links.findingsOf("slow", func(*scanner) { time.Sleep(60 * time.Millisecond) }).expires = time.Time{}
+	found := links.findingsOf("slow", func(s *scanner) { s.addAlias(".env", "dev.conf") })
 	if len(found.aliases) != 1 {
 		t.Errorf("aliases = %v, want the new link", found.aliases)
 	}

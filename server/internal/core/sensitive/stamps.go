@@ -6,10 +6,11 @@ import (
 	"deskhand/server/internal/host/fs/walk"
 )
 
-// stamps are by path. A missing file has the zero stamp.
+// stamps holds, by path, what shows whether a file has changed. A missing file has the zero stamp.
 type stamps map[string]walk.Stamp
 
-var neverStands = walk.Stamp{Size: -1}
+// alwaysChanged is the stamp of a file that changed too recently for its real stamp to be trusted.
+var alwaysChanged = walk.Stamp{Size: -1}
 
 func stampOf(path string) walk.Stamp {
 	info, err := os.Stat(path)
@@ -19,7 +20,7 @@ func stampOf(path string) walk.Stamp {
 	return walk.StampOf(info)
 }
 
-func (s stamps) stand() bool {
+func (s stamps) unchanged() bool {
 	for path, stamp := range s {
 		if stampOf(path) != stamp {
 			return false

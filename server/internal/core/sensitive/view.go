@@ -29,13 +29,13 @@ func (l *Links) View(workspaces []control.Workspace) *View {
 	return &View{found: sync.OnceValue(func() (all findings) {
 		add := func(found *findings) {
 			all.aliases = append(all.aliases, found.aliases...)
-			all.twins = append(all.twins, found.twins...)
+			all.hardLinked = append(all.hardLinked, found.hardLinked...)
 		}
 		if l.home != "" {
-			add(l.of(homeKey, func(s *scanner) { s.scanHome(l.home) }))
+			add(l.findingsOf(homeKey, func(s *scanner) { s.scanHome(l.home) }))
 		}
 		for _, workspace := range workspaces {
-			add(l.of(workspace.Path, func(s *scanner) { s.scanWorkspace(workspace.Path) }))
+			add(l.findingsOf(workspace.Path, func(s *scanner) { s.scanWorkspace(workspace.Path) }))
 		}
 		return all
 	})}
@@ -90,8 +90,13 @@ func (v *View) IsSecret(path string) bool {
 	v.mu.RLock()
 	byContent := v.secrets[path]
 	v.mu.RUnlock()
-	return byContent || policy.IsSecret(path) && !isKeynote(path) ||
-		slices.ContainsFunc(v.otherNames(path), policy.IsSecret)
+	if byContent {
+		return true
+	}
+	if policy.IsSecret(path) && !isKeynote(path) {
+		return true
+	}
+	return slices.ContainsFunc(v.otherNames(path), policy.IsSecret)
 }
 
 // isKeynote tells a presentation, which is a zip file or a bundle, from a key.
@@ -101,7 +106,11 @@ func isKeynote(path string) bool {
 		return false
 	}
 	info, err := os.Lstat(path)
-	return err == nil && info.IsDir() || bytes.Equal(headOf(path, 4), []byte("PK\x03\x04"))
+	if err == nil && info.IsDir() {
+		return true
+	}
+	const zipMagic = "PK\x03\x04"
+	return bytes.Equal(headOf(path, 4), []byte(zipMagic))
 }
 
 // RunsByItself goes by all of a path's names, and by what lies beside it.
@@ -117,17 +126,21 @@ func (v *View) otherNames(path string) (names []string) {
 	for _, aliases := range [][]alias{found.aliases, v.typed} {
 		for _, a := range aliases {
 			if fspath.Within(a.target, path) {
-				names = append(names, filepath.Join(a.name, path[min(len(a.target), len(path)):]))
+				below := path[min(len(a.target), len(path)):]
+				names = append(names, filepath.Join(a.name, below))
 			}
 		}
 	}
-	if len(found.twins) == 0 {
+	if len(found.hardLinked) == 0 {
 		return names
 	}
 	info, err := os.Lstat(path)
-	for _, twin := range found.twins {
-		if err == nil && twin.name != path && os.SameFile(info, twin.info) {
-			names = append(names, twin.name)
+	if err != nil {
+		return names
+	}
+	for _, file := range found.hardLinked {
+		if file.name != path && os.SameFile(info, file.info) {
+			names = append(names, file.name)
 		}
 	}
 	return names

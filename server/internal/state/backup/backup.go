@@ -18,9 +18,10 @@ import (
 
 const (
 	copyEvery = 24 * time.Hour
-	// A database that is no larger is copied at each quit too.
-	quickToCopy = 16 << 20
-	// So long a new database does not replace the copy of one that has gone.
+	// maxQuickCopyBytes is the size up to which a database is copied at each quit too.
+	maxQuickCopyBytes = 16 << 20
+	// keptAfterLoss is how long the copy of a missing database is kept, before
+	// a copy of the new database may replace it.
 	keptAfterLoss = 3 * 24 * time.Hour
 )
 
@@ -30,12 +31,14 @@ type Keeper struct {
 	copies store.CopyFolder
 }
 
-// New touches nothing.
+// New makes the Keeper of the database at path. It does not touch the disk.
 func New(path string) Keeper { return Keeper{path, store.CopyFolderOf(path)} }
 
-func (k Keeper) wantedMark() string { return k.copies.File("restore-wanted") }
+// restoreMarker is the file whose presence makes the next Open restore the copy.
+func (k Keeper) restoreMarker() string { return k.copies.File("restore-wanted") }
 
-func (k Keeper) lossMark() string { return k.copies.File("database-was-missing") }
+// missingMarker is the file whose date says when the database was found missing.
+func (k Keeper) missingMarker() string { return k.copies.File("database-was-missing") }
 
 // Offer describes the copy, or is nil if there is none.
 func (k Keeper) Offer() *control.DatabaseCopy {
@@ -47,7 +50,7 @@ func (k Keeper) Offer() *control.DatabaseCopy {
 	loses := "A restore loses what was recorded after " + when +
 		": newer tokens, grants, undo history, activity, notes, workflows and rules. " +
 		"Workflows and jobs that were waiting then are cancelled. Your files and settings are not touched, "
-	if _, whole := k.copies.Withdrawals(); whole {
+	if _, intact := k.copies.Withdrawals(); intact {
 		return &control.DatabaseCopy{Taken: taken, Loses: loses + "and what you have revoked stays revoked."}
 	}
 	return &control.DatabaseCopy{
@@ -63,19 +66,23 @@ func (k Keeper) Request() error {
 			WithHint("Quit Deskhand, and move %s* out of its folder to start without tokens, grants and undo history.",
 				filepath.Base(k.path))
 	}
-	return os.WriteFile(k.wantedMark(), nil, 0o600)
+	return os.WriteFile(k.restoreMarker(), nil, 0o600)
 }
 
-// Open opens the database, after a restore if one was requested. wasUsed says that it cannot be new.
+// Open opens the database, after a restore if one was requested. wasUsed says
+// that Deskhand has run here before, so that an empty file is damage.
 func (k Keeper) Open(ctx context.Context, wasUsed bool) (*store.DB, error) {
-	if os.Remove(k.wantedMark()) == nil {
+	removeErr := os.Remove(k.restoreMarker())
+	requested := removeErr == nil
+	if requested {
 		if err := k.restore(ctx); err != nil {
 			return nil, err
 		}
 	}
-	switch info, err := os.Stat(k.path); {
+	info, err := os.Stat(k.path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist) && k.Offer() != nil:
-		_ = os.WriteFile(k.lossMark(), nil, 0o600) // a new database can start without it
+		_ = os.WriteFile(k.missingMarker(), nil, 0o600) // a new database can start without it
 	case err == nil && info.Size() == 0 && wasUsed:
 		return nil, store.DamageOf(k.path, store.ErrEmptied)
 	}
@@ -84,7 +91,7 @@ func (k Keeper) Open(ctx context.Context, wasUsed bool) (*store.DB, error) {
 
 // MissingFor is how long ago the database was found missing beside its copy, if it was.
 func (k Keeper) MissingFor() (time.Duration, bool) {
-	info, err := os.Stat(k.lossMark())
+	info, err := os.Stat(k.missingMarker())
 	if err != nil {
 		return 0, false
 	}
@@ -101,7 +108,7 @@ func (k Keeper) CopyIfDue(ctx context.Context, db *store.DB) error {
 
 // CopyIfQuick makes a copy unless that would hold up a quit.
 func (k Keeper) CopyIfQuick(ctx context.Context, db *store.DB) error {
-	if info, err := os.Stat(k.path); err != nil || info.Size() > quickToCopy {
+	if info, err := os.Stat(k.path); err != nil || info.Size() > maxQuickCopyBytes {
 		return err
 	}
 	return k.copy(ctx, db)

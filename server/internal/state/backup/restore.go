@@ -22,31 +22,33 @@ func (k Keeper) restore(ctx context.Context) error {
 		return fault.Errorf(fault.Unavailable, "the copy of the database cannot be restored: %v", err).
 			WithHint("The database has not been touched.")
 	}
-	// The log goes first: a crash must not leave it beside another database.
+	// The write-ahead log moves first: a crash must not leave it beside another database.
 	aside := k.path + time.Now().UTC().Format("-replaced-20060102-150405")
 	for _, suffix := range []string{"-shm", "-wal", ""} {
 		if err := os.Rename(k.path+suffix, aside+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	_ = os.Remove(k.lossMark()) // there need be none
+	_ = os.Remove(k.missingMarker()) // it may not exist
 	return atomicfile.Install(staged, k.path)
 }
 
+// stage makes, at staged, a checked copy from which withdrawn rights and unfinished work are gone.
 func (k Keeper) stage(ctx context.Context, staged string) error {
 	for _, suffix := range []string{"-shm", "-wal"} {
-		_ = os.Remove(staged + suffix) // of a restore that was cut short
+		_ = os.Remove(staged + suffix) // left by a restore that was cut short
 	}
 	if err := copyFile(k.copies.Database(), staged); err != nil {
 		return err
 	}
-	db, err := store.OpenAlone(ctx, staged)
+	db, err := store.OpenWithoutCopy(ctx, staged)
 	if err != nil {
 		return err
 	}
-	if err = db.Check(ctx); err == nil {
+	err = db.Check(ctx)
+	if err == nil {
 		err = db.Write(ctx, func(tx *sql.Tx) error {
-			return errors.Join(k.withdraw(ctx, tx), endUnfinishedWork(ctx, tx))
+			return errors.Join(k.applyWithdrawals(ctx, tx), endUnfinishedWork(ctx, tx))
 		})
 	}
 	return errors.Join(err, db.Close())
@@ -70,10 +72,10 @@ func copyFile(from, to string) error {
 const withdrawToken = `INSERT INTO tokens (name, hmac, limits, created_at, revoked_at) VALUES (?1, '', '{}', ?3, ?3)
 	ON CONFLICT DO UPDATE SET revoked_at = ?3 WHERE hmac = ?2 AND revoked_at = 0`
 
-func (k Keeper) withdraw(ctx context.Context, tx *sql.Tx) error {
+func (k Keeper) applyWithdrawals(ctx context.Context, tx *sql.Tx) error {
 	now := time.Now().UnixMilli()
-	withdrawals, whole := k.copies.Withdrawals()
-	if !whole {
+	withdrawals, intact := k.copies.Withdrawals()
+	if !intact {
 		_, err := tx.ExecContext(ctx, `UPDATE tokens SET revoked_at = ? WHERE revoked_at = 0;
 			DELETE FROM grants; DELETE FROM control_key; DELETE FROM rules; DELETE FROM upstreams`, now)
 		return err
@@ -115,19 +117,27 @@ func withdrawUpstream(ctx context.Context, tx *sql.Tx, w store.Withdrawal) error
 func endUnfinishedWork(ctx context.Context, tx *sql.Tx) error {
 	const why = "the database was restored from a copy, and what happened after that is not known"
 	now := time.Now()
-	for _, statement := range []string{
-		`UPDATE journal SET state = 'uncertain', findings = 'It was under way when the copy of the database was made.' WHERE state = 'intent'`,
-		`UPDATE jobs SET record = json_set(json_remove(record, '$.waiting'), '$.status', 'cancelled', '$.detail', :why, '$.ended_at', :now)
+	statements := []string{
+		`UPDATE journal SET state = 'uncertain', findings = 'It was under way when the copy of the database was made.'
+			WHERE state = 'intent'`,
+		`UPDATE jobs SET record = json_set(json_remove(record, '$.waiting'),
+			'$.status', 'cancelled', '$.detail', :why, '$.ended_at', :now)
 			WHERE record ->> '$.status' = 'queued' OR record -> '$.waiting' IS NOT NULL`,
-		`UPDATE jobs SET record = json_remove(record, '$.checkpoint') WHERE record ->> '$.status' IN ('running', 'orphaned')`,
+		`UPDATE jobs SET record = json_remove(record, '$.checkpoint')
+			WHERE record ->> '$.status' IN ('running', 'orphaned')`,
 		`UPDATE workflows SET record = json_set(record, '$.state', 'cancelled', '$.detail', :why)
 			WHERE record ->> '$.state' NOT IN ('completed', 'rolled_back', 'cancelled', 'failed')`,
-		`UPDATE loops SET ended_at = :millis, record = json_set(record, '$.state', 'stopped', '$.detail', :why, '$.ended_at', :now)
+		`UPDATE loops SET ended_at = :millis,
+			record = json_set(record, '$.state', 'stopped', '$.detail', :why, '$.ended_at', :now)
 			WHERE ended_at IS NULL`,
-	} {
-		if _, err := tx.ExecContext(ctx, statement,
-			sql.Named("why", why), sql.Named("now", now.Format(time.RFC3339)),
-			sql.Named("millis", now.UnixMilli())); err != nil {
+	}
+	args := []any{
+		sql.Named("why", why),
+		sql.Named("now", now.Format(time.RFC3339)),
+		sql.Named("millis", now.UnixMilli()),
+	}
+	for _, statement := range statements {
+		if _, err := tx.ExecContext(ctx, statement, args...); err != nil {
 			return err
 		}
 	}

@@ -17,7 +17,7 @@ import (
 // CopyFolder holds the last good copy of a database, and what has been withdrawn from it since.
 type CopyFolder string
 
-// CopyFolderOf is that of the database at a path.
+// CopyFolderOf returns the CopyFolder of the database at a path.
 func CopyFolderOf(path string) CopyFolder {
 	return CopyFolder(filepath.Join(filepath.Dir(path), "database-copy"))
 }
@@ -76,12 +76,12 @@ func (db *DB) Withdraw(withdrawals ...Withdrawal) {
 		err = errors.Join(err, list.Sync(), list.Close())
 	}
 	if err != nil {
-		_ = os.Remove(db.copies.withdrawals()) // it needs no room
+		_ = os.Remove(db.copies.withdrawals()) // unlike a write, this works on a full disk
 	}
 }
 
 // Withdrawals gives the list, or false if it is lost or damaged.
-func (f CopyFolder) Withdrawals() (withdrawals []Withdrawal, whole bool) {
+func (f CopyFolder) Withdrawals() (withdrawals []Withdrawal, intact bool) {
 	list, err := os.Open(f.withdrawals())
 	if err != nil {
 		return nil, false
@@ -90,7 +90,7 @@ func (f CopyFolder) Withdrawals() (withdrawals []Withdrawal, whole bool) {
 	lines := bufio.NewScanner(list)
 	for lines.Scan() {
 		var withdrawal Withdrawal
-		if json.Unmarshal(lines.Bytes(), &withdrawal) != nil {
+		if err := json.Unmarshal(lines.Bytes(), &withdrawal); err != nil {
 			return nil, false
 		}
 		withdrawals = append(withdrawals, withdrawal)
@@ -106,8 +106,8 @@ func (db *DB) Copy(ctx context.Context) error {
 	if err := db.Fault(); err != nil {
 		return err
 	}
-	if _, whole := db.copies.Withdrawals(); !whole {
-		if err := db.startListAnew(); err != nil {
+	if _, intact := db.copies.Withdrawals(); !intact {
+		if err := db.resetWithdrawals(); err != nil {
 			return err
 		}
 	}
@@ -118,8 +118,9 @@ func (db *DB) Copy(ctx context.Context) error {
 	return atomicfile.Install(staged, db.copies.Database())
 }
 
-// startListAnew drops the copy that a lost list was for.
-func (db *DB) startListAnew() error {
+// resetWithdrawals starts an empty list of withdrawals. It drops the old copy too,
+// since that is not safe to restore with a list that lacks its withdrawals.
+func (db *DB) resetWithdrawals() error {
 	db.withdrawing.Lock()
 	defer db.withdrawing.Unlock()
 	for _, path := range []string{db.copies.Database(), db.copies.withdrawals()} {

@@ -21,58 +21,59 @@ import (
 	"deskhand/server/internal/host/fs/fschange"
 )
 
-// leastRoom is what a disk must have free to count as no longer full.
-const leastRoom = 1 << 20
+// minFreeBytes is what a disk must have free to count as no longer full.
+const minFreeBytes = 1 << 20
 
-// trouble is why the database cannot be written.
-type trouble struct {
+// diagnosis is why the database cannot be written.
+type diagnosis struct {
 	cause *fault.Error
-	// damage stands until the file is opened again, and no write adds to it.
+	// damage says that the file is corrupt. Nothing is then written until it is opened again.
 	damage bool
 }
 
-// diagnose gives nil for an error that is the caller's own.
-func (db *DB) diagnose(err error) *trouble {
+// diagnose finds the fault of the database or its disk behind an error. It gives
+// nil for any other error, such as a bad statement.
+func (db *DB) diagnose(err error) *diagnosis {
 	var code int
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		code = failure.Code() & 0xff
+		code = failure.Code() & 0xff // the primary code, without its extension
 	}
-	file, onFile := errors.AsType[*fs.PathError](err)
-	onFile = onFile && (file.Path == db.path || file.Path == db.logPath())
-	failing := onFile || code == sqlite3.SQLITE_IOERR || code == sqlite3.SQLITE_CANTOPEN
+	pathErr, isPathErr := errors.AsType[*fs.PathError](err)
+	onOwnFile := isPathErr && (pathErr.Path == db.path || pathErr.Path == db.logPath())
+	ioFailed := onOwnFile || code == sqlite3.SQLITE_IOERR || code == sqlite3.SQLITE_CANTOPEN
+	writeRefused := onOwnFile && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))
+	var cause *fault.Error
 	switch {
 	case code == sqlite3.SQLITE_BUSY, code == sqlite3.SQLITE_LOCKED:
-		return &trouble{
-			cause: fault.Errorf(fault.StateLocked, "the database %s is locked by another program", db.path).
-				WithHint("Close that program."),
-		}
+		cause = fault.Errorf(fault.StateLocked, "the database %s is locked by another program", db.path).
+			WithHint("Close that program.")
 	case code == sqlite3.SQLITE_NOTADB, code == sqlite3.SQLITE_CORRUPT:
 		return db.damage(err)
-	case code == sqlite3.SQLITE_READONLY, onFile && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)):
-		return &trouble{cause: fault.Errorf(fault.Unavailable, "the database %s is read-only", db.path).
-			WithHint("Let this user write to it, to the files beside it and to its folder.")}
-	case code == sqlite3.SQLITE_FULL, failing && (fschange.IsDiskFull(err) || !db.hasRoom()):
-		return &trouble{
-			cause: fault.Errorf(fault.Unavailable,
-				"the disk is full: there is no space to write the database %s", db.path).
-				WithHint("Free some space on that disk."),
-		}
-	case failing:
-		return &trouble{cause: fault.Errorf(fault.Unavailable, "the database %s cannot be used: %v", db.path, err).
-			WithHint("Check that its disk is connected and sound, and that this user may write to its folder.")}
+	case code == sqlite3.SQLITE_READONLY, writeRefused:
+		cause = fault.Errorf(fault.Unavailable, "the database %s is read-only", db.path).
+			WithHint("Let this user write to it, to the files beside it and to its folder.")
+	case code == sqlite3.SQLITE_FULL, ioFailed && (fschange.IsDiskFull(err) || !db.hasRoom()):
+		cause = fault.Errorf(fault.Unavailable,
+			"the disk is full: there is no space to write the database %s", db.path).
+			WithHint("Free some space on that disk.")
+	case ioFailed:
+		cause = fault.Errorf(fault.Unavailable, "the database %s cannot be used: %v", db.path, err).
+			WithHint("Check that its disk is connected and sound, and that this user may write to its folder.")
+	default:
+		return nil
 	}
-	return nil
+	return &diagnosis{cause: cause}
 }
 
-func (db *DB) damage(evidence error) *trouble {
-	return &trouble{damage: true, cause: DamageOf(db.path, evidence)}
+func (db *DB) damage(evidence error) *diagnosis {
+	return &diagnosis{damage: true, cause: DamageOf(db.path, evidence)}
 }
 
-const isDamaged = " is damaged: "
+const damagedPhrase = " is damaged: "
 
-// DamageOf is the error for a damaged database, with the way out.
+// DamageOf is the error for a damaged database, with a hint on how to recover.
 func DamageOf(path string, evidence error) *fault.Error {
-	failure := fault.Errorf(fault.Unavailable, "the database %s%s%v", path, isDamaged, evidence)
+	failure := fault.Errorf(fault.Unavailable, "the database %s%s%v", path, damagedPhrase, evidence)
 	afresh := "move " + filepath.Base(path) + "* out of that folder to start without tokens, grants and undo history."
 	if taken := CopyFolderOf(path).Taken(); !taken.IsZero() {
 		return failure.WithHint("Run `deskhand restore` to go back to the copy of %s. Or quit Deskhand and %s",
@@ -82,36 +83,38 @@ func DamageOf(path string, evidence error) *fault.Error {
 }
 
 // IsDamage reports whether an error is from DamageOf.
-func IsDamage(err error) bool { return strings.Contains(err.Error(), isDamaged) }
+func IsDamage(err error) bool { return strings.Contains(err.Error(), damagedPhrase) }
 
 func (db *DB) hasRoom() bool {
 	usage, err := disk.Usage(filepath.Dir(db.path))
-	return err != nil || usage.Free >= leastRoom
+	return err != nil || usage.Free >= minFreeBytes
 }
 
-// note gives an error its cause and remedy, and keeps the fault that it shows.
-func (db *DB) note(err error) error {
+// noteError records the fault that an error shows, and returns it with its cause and
+// remedy. Any other error is returned as it is.
+func (db *DB) noteError(err error) error {
 	if err == nil {
 		return nil
 	}
 	if found := db.diagnose(err); found != nil {
-		return db.keep(found)
+		return db.setFault(found)
 	}
 	return err
 }
 
-// noteRead is note for a read, in which only damage can garble a record.
-func (db *DB) noteRead(err error) error {
+// noteReadError is noteError for a read. A record that is not valid JSON counts as damage.
+func (db *DB) noteReadError(err error) error {
 	if _, garbled := errors.AsType[*json.SyntaxError](err); garbled {
 		return db.Damaged(err)
 	}
-	return db.note(err)
+	return db.noteError(err)
 }
 
-// Damaged is for a reader that finds what nobody can have written.
-func (db *DB) Damaged(evidence error) error { return db.keep(db.damage(evidence)) }
+// Damaged marks the database as damaged. Call it on reading data that Deskhand cannot have written.
+func (db *DB) Damaged(evidence error) error { return db.setFault(db.damage(evidence)) }
 
-func (db *DB) keep(found *trouble) error {
+// setFault makes found the current fault, unless that is damage or the same fault already.
+func (db *DB) setFault(found *diagnosis) error {
 	for {
 		last := db.fault.Load()
 		if last != nil && (last.damage || *last.cause == *found.cause) {
@@ -122,10 +125,10 @@ func (db *DB) keep(found *trouble) error {
 			break
 		}
 	}
-	return new(*found.cause) // the caller may reword it
+	return new(*found.cause) // a copy, since the caller may reword it
 }
 
-// Fault says why writes have been failing, until Recheck finds that over.
+// Fault says why writes have been failing, until Recheck finds that they work again.
 func (db *DB) Fault() error {
 	if found := db.fault.Load(); found != nil {
 		return new(*found.cause)
@@ -150,7 +153,7 @@ func (db *DB) Recheck(ctx context.Context) {
 		return
 	}
 	err := db.WriteDurably(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec("PRAGMA application_id=0") // as it was, but written anew
+		_, err := tx.Exec("PRAGMA application_id=0") // changes nothing, but forces a write
 		return err
 	})
 	if err == nil && db.fault.CompareAndSwap(last, nil) {
@@ -164,19 +167,20 @@ func (db *DB) Check(ctx context.Context) error {
 	if err := db.Fault(); err != nil && IsDamage(err) {
 		return err
 	}
-	// A connection of its own has no sound copy of a page in its cache.
+	// A new connection, since the cache of an old one could hide a page that is damaged on disk.
 	fresh, err := sql.Open("sqlite", db.source())
 	if err != nil {
 		return err
 	}
 	defer fresh.Close()
 	var version int
-	if err := fresh.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err == nil && version == 0 {
+	err = fresh.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version)
+	if err == nil && version == 0 {
 		return db.Damaged(ErrEmptied)
 	}
 	var verdict string
 	if err := fresh.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict); err != nil {
-		return db.note(err)
+		return db.noteError(err)
 	}
 	if verdict != "ok" {
 		return db.Damaged(fmt.Errorf("%.200q", verdict))

@@ -6,5 +6,5 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// flushData spares the write of the file's date.
+// flushData is like File.Sync, but saves time by not flushing the file's dates.
 func flushData(file *os.File) error { return unix.Fdatasync(int(file.Fd())) }

@@ -19,7 +19,7 @@ const (
 func (db *DB) logPath() string { return db.path + "-wal" }
 
 // DamagedLog is where Open put a copy of a log that had lost records, or "".
-func (db *DB) DamagedLog() string { return db.keptLog }
+func (db *DB) DamagedLog() string { return db.damagedLogPath }
 
 // examineLog looks at the log that a crash has left, since SQLite would drop
 // the unreadable part of it without a word.
@@ -31,7 +31,8 @@ func (db *DB) examineLog() error {
 	if err != nil {
 		return err
 	}
-	switch info, err := os.Stat(db.path); {
+	info, err := os.Stat(db.path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist): // the user has moved it away
 	case err != nil:
 		return err
@@ -40,8 +41,8 @@ func (db *DB) examineLog() error {
 	case !losesCommits(log):
 		return nil
 	default:
-		db.keptLog = db.asidePath()
-		return os.WriteFile(db.keptLog, log, 0o600)
+		db.damagedLogPath = db.asidePath()
+		return os.WriteFile(db.damagedLogPath, log, 0o600)
 	}
 	return os.Rename(db.logPath(), db.asidePath())
 }
@@ -61,17 +62,20 @@ func losesCommits(log []byte) bool {
 		sum.order = binary.BigEndian
 	}
 	sum.add(log[:24])
-	if magic&^1 != logMagic || !sum.is(log[24:]) {
+	if magic&^1 != logMagic || !sum.matches(log[24:]) { // the header itself is damaged
 		return true
 	}
-	salts, sound, lost := log[16:24], true, 0
-	for rest := log[logHeaderBytes:]; int64(len(rest)) >= frameHeadBytes+
-		pageBytes; rest = rest[frameHeadBytes+pageBytes:] {
+	salts := log[16:24]
+	frameBytes := frameHeadBytes + pageBytes
+	readable := true // SQLite stops at the first frame that is not
+	lost := 0
+	for rest := log[logHeaderBytes:]; int64(len(rest)) >= frameBytes; rest = rest[frameBytes:] {
 		current := bytes.Equal(rest[8:16], salts) // or else it is left from before a checkpoint
 		sum.add(rest[:8])
-		sum.add(rest[frameHeadBytes:][:pageBytes])
-		sound = sound && current && sum.is(rest[16:])
-		if commits := binary.BigEndian.Uint32(rest[4:]) != 0; commits && current && !sound {
+		sum.add(rest[frameHeadBytes:frameBytes])
+		readable = readable && current && sum.matches(rest[16:])
+		isCommit := binary.BigEndian.Uint32(rest[4:]) != 0
+		if isCommit && current && !readable {
 			lost++
 		}
 	}
@@ -90,6 +94,6 @@ func (c *checksum) add(data []byte) {
 	}
 }
 
-func (c *checksum) is(stored []byte) bool {
+func (c *checksum) matches(stored []byte) bool {
 	return c.first == binary.BigEndian.Uint32(stored) && c.second == binary.BigEndian.Uint32(stored[4:])
 }

@@ -5,12 +5,12 @@ import (
 	"database/sql"
 )
 
-// WriteEventually is Write for the record of what has already happened. If a
-// trouble stops it, do is kept, and is run again before any later write is made.
+// WriteEventually is Write for the record of what has already happened. If a fault of
+// the database stops it, do is kept, and is run again before any later write is made.
 func (db *DB) WriteEventually(ctx context.Context, do func(*sql.Tx) error) error {
 	db.writing.Lock()
 	defer db.writing.Unlock()
-	db.owed = append(db.owed, do)
+	db.pending = append(db.pending, do)
 	return db.catchUp(context.WithoutCancel(ctx))
 }
 
@@ -22,7 +22,7 @@ func (db *DB) ChangeEventually(ctx context.Context, statement string, args ...an
 	})
 }
 
-// CatchUp makes the writes that are owed, for a reader that needs them.
+// CatchUp makes the writes that WriteEventually has kept, for a reader that needs them.
 func (db *DB) CatchUp(ctx context.Context) error {
 	if db.fault.Load() == nil {
 		return nil
@@ -32,18 +32,19 @@ func (db *DB) CatchUp(ctx context.Context) error {
 	return db.catchUp(context.WithoutCancel(ctx))
 }
 
-// catchUp precedes every write. db.writing is held.
+// catchUp runs the pending writes in order, before every other write. One that
+// fails for a fault of the database stays pending. db.writing is held.
 func (db *DB) catchUp(ctx context.Context) error {
 	if found := db.fault.Load(); found != nil && found.damage {
 		return db.Fault()
 	}
-	for len(db.owed) > 0 {
-		err := db.transact(ctx, db.owed[0])
+	for len(db.pending) > 0 {
+		err := db.transact(ctx, db.pending[0])
 		if err == nil || db.diagnose(err) == nil {
-			db.owed = db.owed[1:]
+			db.pending = db.pending[1:]
 		}
 		if err != nil {
-			return db.note(err)
+			return db.noteError(err)
 		}
 	}
 	return nil

@@ -26,17 +26,17 @@ const (
 
 	maxTargets = 20
 	maxText    = 2_000
-	// Calls that follow each other within this time share a transaction.
-	gather = 20 * time.Millisecond
-	// maxQueued is how much content may wait to be searched before calls wait too.
-	maxQueued = 2 << 20
-	// Longer arguments are searched by their own call, so that they hold up no other.
-	maxDeferred = 128 << 10
+	// batchDelay is how long calls are collected, so that they share a transaction.
+	batchDelay = 20 * time.Millisecond
+	// maxQueuedBytes is how much content may wait to be searched. Past it, AddCall flushes.
+	maxQueuedBytes = 2 << 20
+	// Arguments longer than maxDeferredBytes are searched in AddCall, so that they delay no other call.
+	maxDeferredBytes = 128 << 10
 	// maxUnwritten is how many calls are held while the database cannot be written.
 	maxUnwritten = 10_000
 )
 
-// Record is safe for concurrent use.
+// Record is the log of calls. It is safe for concurrent use.
 type Record struct {
 	// Detector, if set, gives the user's own patterns. Observe, if set, sees each
 	// call as it is recorded. Set them before the first call.
@@ -51,14 +51,14 @@ type Record struct {
 	unwritten []control.Activity
 
 	mu    sync.Mutex
-	queue []queued
+	queue []queuedCall
 	bytes int
 }
 
-type queued struct {
-	entry    control.Activity
-	content  Content
-	screened bool
+type queuedCall struct {
+	entry   control.Activity
+	content Content
+	masked  bool
 }
 
 // New makes a Record that calls onChange after it has grown.
@@ -77,21 +77,21 @@ func (r *Record) detector() secrets.Detector {
 // disk nor for the search for secrets.
 func (r *Record) AddCall(entry control.Activity, content Content) {
 	content.Reply.Images = nil
-	screened := len(content.Args) > maxDeferred
-	if screened {
-		entry = screen(r.detector(), entry, content)
+	masked := len(content.Args) > maxDeferredBytes
+	if masked {
+		entry = flagAndMask(r.detector(), entry, content)
 		content = Content{}
 	}
 	r.mu.Lock()
-	r.queue = append(r.queue, queued{entry, content, screened})
+	r.queue = append(r.queue, queuedCall{entry, content, masked})
 	if len(r.queue) == 1 {
-		time.AfterFunc(gather, func() { r.Flush(context.Background()) })
+		time.AfterFunc(batchDelay, func() { r.Flush(context.Background()) })
 	}
 	r.bytes += len(content.Args) + len(content.Reply.Head)
 	for _, text := range content.Reply.Text {
 		r.bytes += len(text)
 	}
-	full := r.bytes > maxQueued
+	full := r.bytes > maxQueuedBytes
 	r.mu.Unlock()
 	if full {
 		r.Flush(context.Background())
@@ -104,7 +104,8 @@ func (r *Record) Flush(ctx context.Context) {
 	defer r.flushing.Unlock()
 	r.mu.Lock()
 	queue := r.queue
-	r.queue, r.bytes = nil, 0
+	r.queue = nil
+	r.bytes = 0
 	r.mu.Unlock()
 	if len(queue) == 0 && len(r.unwritten) == 0 {
 		return
@@ -113,8 +114,8 @@ func (r *Record) Flush(ctx context.Context) {
 	entries := make([]control.Activity, len(queue))
 	for i, call := range queue {
 		entries[i] = call.entry
-		if !call.screened {
-			entries[i] = screen(detector, call.entry, call.content)
+		if !call.masked {
+			entries[i] = flagAndMask(detector, call.entry, call.content)
 		}
 		if r.Observe != nil {
 			r.Observe(entries[i])
@@ -123,7 +124,7 @@ func (r *Record) Flush(ctx context.Context) {
 	r.write(ctx, entries)
 }
 
-// write holds on to the calls that a fault of the database keeps out of it.
+// write stores entries. While the database has a fault, it keeps them for the next try.
 func (r *Record) write(ctx context.Context, entries []control.Activity) {
 	entries = append(r.unwritten, entries...)
 	r.unwritten = nil
@@ -134,8 +135,9 @@ func (r *Record) write(ctx context.Context, entries []control.Activity) {
 	case r.db.Fault() == nil:
 		r.log.Error("activity was not recorded", "calls", len(entries), "error", err)
 	case len(entries) > maxUnwritten:
-		r.log.Error("activity was not recorded", "calls", len(entries)-maxUnwritten/2, "error", err)
-		r.unwritten = slices.Clone(entries[len(entries)-maxUnwritten/2:])
+		dropped := len(entries) - maxUnwritten/2
+		r.log.Error("activity was not recorded", "calls", dropped, "error", err)
+		r.unwritten = slices.Clone(entries[dropped:])
 	default:
 		r.unwritten = entries
 	}
@@ -150,7 +152,7 @@ func firstTargets(targets []string) []string {
 
 func (r *Record) insert(ctx context.Context, tx *sql.Tx, entries []control.Activity) error {
 	for _, e := range entries {
-		// They are searched as they are stored, so & stays & and none is not "null".
+		// A search matches the stored JSON, so & is not escaped, and no targets is [] and not null.
 		var targets strings.Builder
 		encoder := json.NewEncoder(&targets)
 		encoder.SetEscapeHTML(false)
@@ -159,12 +161,13 @@ func (r *Record) insert(ctx context.Context, tx *sql.Tx, entries []control.Activ
 		if err := errors.Join(targetsErr, sensitiveErr); err != nil {
 			return err
 		}
-		if _, err := r.db.Exec(ctx, tx, `INSERT INTO activity
-			(time, request_id, client, tool, summary, targets, command, decision, decided_by, duration_ms, status, operation_id, severity, sensitive)
+		_, err := r.db.Exec(ctx, tx, `INSERT INTO activity
+			(time, request_id, client, tool, summary, targets, command,
+			decision, decided_by, duration_ms, status, operation_id, severity, sensitive)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 			e.Time.UnixMilli(), e.RequestID, e.Client, e.Tool, e.Summary, targets.String(), e.Command,
-			e.Decision, e.DecidedBy,
-			e.DurationMS, e.Status, e.OperationID, secrets.Rank(e.Severity), string(sensitive)); err != nil {
+			e.Decision, e.DecidedBy, e.DurationMS, e.Status, e.OperationID, secrets.Rank(e.Severity), string(sensitive))
+		if err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,7 @@ func (r *Record) Export(
 	write := writeJSONL
 	if format == control.CSV {
 		write = writeCSV
-		// Without the mark, Excel reads the file in the system's code page.
+		// Without a byte order mark, Excel reads the file in the system's code page.
 		if _, err := io.WriteString(out, "\uFEFF"+csvHeading+"\r\n"); err != nil {
 			return err
 		}
@@ -58,7 +58,8 @@ func writeJSONL(out io.Writer, page []control.Activity) error {
 	return nil
 }
 
-const csvHeading = "id,time,request_id,client,tool,status,decision,decided_by,duration_ms,operation_id,severity,sensitive,summary,command,targets"
+const csvHeading = "id,time,request_id,client,tool,status,decision,decided_by,duration_ms," +
+	"operation_id,severity,sensitive,summary,command,targets"
 
 func writeCSV(out io.Writer, page []control.Activity) error {
 	rows := make([][]string, len(page))
@@ -68,13 +69,12 @@ func writeCSV(out io.Writer, page []control.Activity) error {
 			kinds = append(kinds, flag.Kind+" in "+flag.In)
 		}
 		rows[i] = []string{
-			strconv.FormatInt(e.ID, 10), e.Time.UTC().Format(time.RFC3339), e.RequestID, e.Client, e.Tool, e.Status,
-			e.Decision, e.DecidedBy,
-			strconv.FormatInt(e.DurationMS, 10), e.OperationID, string(e.Severity), strings.Join(kinds, " | "),
-			e.Summary, e.Command, strings.Join(e.Targets, " | "),
+			strconv.FormatInt(e.ID, 10), e.Time.UTC().Format(time.RFC3339), e.RequestID, e.Client, e.Tool,
+			e.Status, e.Decision, e.DecidedBy, strconv.FormatInt(e.DurationMS, 10), e.OperationID,
+			string(e.Severity), strings.Join(kinds, " | "), e.Summary, e.Command, strings.Join(e.Targets, " | "),
 		}
 		for j, cell := range rows[i] {
-			rows[i][j] = inert(cell)
+			rows[i][j] = escapeFormulas(cell)
 		}
 	}
 	writer := csv.NewWriter(out)
@@ -82,9 +82,9 @@ func writeCSV(out io.Writer, page []control.Activity) error {
 	return writer.WriteAll(rows)
 }
 
-// inert keeps a spreadsheet from taking a cell for a formula. One that parts
+// escapeFormulas keeps a spreadsheet from taking a cell for a formula. One that splits
 // its columns at semicolons or tabs starts a cell after each of those too.
-func inert(cell string) string {
+func escapeFormulas(cell string) string {
 	var out strings.Builder
 	atStart := true
 	for _, r := range control.Visible(cell) {

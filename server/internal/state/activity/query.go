@@ -29,12 +29,13 @@ func (s *selection) add(wanted bool, condition string, args ...any) {
 	}
 }
 
-// The rows are always read in the order of their ids, so that a page ends early.
+// from gives the FROM and WHERE clauses. NOT INDEXED has SQLite read the rows in
+// the order of their ids, so that it can stop as soon as a page is full.
 func (s *selection) from() string {
 	return " FROM activity NOT INDEXED WHERE " + cmp.Or(strings.Join(s.conditions, " AND "), "1")
 }
 
-func selecting(filter control.ActivityFilter) *selection {
+func selectionOf(filter control.ActivityFilter) *selection {
 	s := new(selection)
 	s.add(filter.Client != "", "client = ?", filter.Client)
 	s.add(filter.Tool != "", "tool = ?", filter.Tool)
@@ -51,14 +52,14 @@ func selecting(filter control.ActivityFilter) *selection {
 	s.add(filter.After > 0, "id > ?", filter.After)
 	for word := range strings.FieldsSeq(filter.Search) {
 		// LIKE is several times quicker, but knows only the cases of ASCII.
-		test, pattern := ` LIKE ? ESCAPE '^'`, likePattern
+		operator, pattern := ` LIKE ? ESCAPE '^'`, likePattern
 		if strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) {
-			test, pattern = ` GLOB ?`, globPattern
+			operator, pattern = ` GLOB ?`, globPattern
 		}
 		// Targets are JSON, where a backslash is doubled.
-		s.add(true, "(concat_ws(' ', summary, command, client, tool, status, request_id, operation_id)"+test+
-			" OR targets"+test+")",
-			pattern(word), pattern(strings.ReplaceAll(word, `\`, `\\`)))
+		inTargets := strings.ReplaceAll(word, `\`, `\\`)
+		const columns = "concat_ws(' ', summary, command, client, tool, status, request_id, operation_id)"
+		s.add(true, "("+columns+operator+" OR targets"+operator+")", pattern(word), pattern(inTargets))
 	}
 	return s
 }
@@ -70,7 +71,8 @@ func likePattern(word string) string {
 func globPattern(word string) string {
 	var pattern strings.Builder
 	for _, r := range word {
-		if lower, upper := unicode.ToLower(r), unicode.ToUpper(r); lower != upper || strings.ContainsRune("*?[", r) {
+		lower, upper := unicode.ToLower(r), unicode.ToUpper(r)
+		if lower != upper || strings.ContainsRune("*?[", r) {
 			pattern.WriteString("[" + string(lower) + string(upper) + "]")
 		} else {
 			pattern.WriteRune(r)
@@ -81,7 +83,7 @@ func globPattern(word string) string {
 
 // List returns calls, newest first.
 func (r *Record) List(ctx context.Context, filter control.ActivityFilter) ([]control.Activity, error) {
-	return r.list(ctx, selecting(filter), cmp.Or(filter.Limit, 100), filter.Offset)
+	return r.list(ctx, selectionOf(filter), cmp.Or(filter.Limit, 100), filter.Offset)
 }
 
 // Get returns the newest call with an id, a request id or an operation id.
@@ -89,32 +91,38 @@ func (r *Record) Get(ctx context.Context, id string) (control.Activity, error) {
 	s := new(selection)
 	s.add(true, "(id = ? OR request_id = ? OR operation_id = ?)", id, id, id)
 	entries, err := r.list(ctx, s, 1, 0)
-	if err != nil || len(entries) == 0 {
-		return control.Activity{}, cmp.Or[error](err,
-			fault.Errorf(fault.NotFound, "there is no call %.64q in the record", id).
-				WithHint("`deskhand activity list` shows them."))
+	if err != nil {
+		return control.Activity{}, err
+	}
+	if len(entries) == 0 {
+		return control.Activity{}, fault.Errorf(fault.NotFound, "there is no call %.64q in the record", id).
+			WithHint("`deskhand activity list` shows them.")
 	}
 	return entries[0], nil
 }
 
 func (r *Record) list(ctx context.Context, s *selection, limit, offset int) ([]control.Activity, error) {
 	r.Flush(ctx)
-	return store.Rows(ctx, r.db, scan, `SELECT id, time, request_id, client, tool, summary, targets, command, decision, decided_by,
-		duration_ms, status, operation_id, sensitive,
-		EXISTS (SELECT 1 FROM journal j WHERE j.operation_id = activity.operation_id AND state = 'done' AND undoable AND undone_by = '')`+
-		s.from()+` ORDER BY id DESC LIMIT ? OFFSET ?`, append(s.args, limit, offset)...)
+	query := selectEntry + s.from() + ` ORDER BY id DESC LIMIT ? OFFSET ?`
+	return store.Rows(ctx, r.db, scanEntry, query, append(s.args, limit, offset)...)
 }
 
-func scan(rows *sql.Rows) (e control.Activity, _ error) {
+// selectEntry names the columns that scanEntry reads. The last says whether the call can be undone.
+const selectEntry = `SELECT id, time, request_id, client, tool, summary, targets, command,
+	decision, decided_by, duration_ms, status, operation_id, sensitive,
+	EXISTS (SELECT 1 FROM journal j
+		WHERE j.operation_id = activity.operation_id AND state = 'done' AND undoable AND undone_by = '')`
+
+func scanEntry(rows *sql.Rows) (e control.Activity, _ error) {
 	var at int64
 	var targets, sensitive []byte
-	if err := rows.Scan(&e.ID, &at, &e.RequestID, &e.Client, &e.Tool, &e.Summary, &targets, &e.Command,
-		&e.Decision, &e.DecidedBy,
-		&e.DurationMS, &e.Status, &e.OperationID, &sensitive, &e.Undoable); err != nil {
+	err := rows.Scan(&e.ID, &at, &e.RequestID, &e.Client, &e.Tool, &e.Summary, &targets, &e.Command,
+		&e.Decision, &e.DecidedBy, &e.DurationMS, &e.Status, &e.OperationID, &sensitive, &e.Undoable)
+	if err != nil {
 		return e, err
 	}
 	e.Time = store.Time(at)
-	err := errors.Join(json.Unmarshal(targets, &e.Targets), json.Unmarshal(sensitive, &e.Sensitive))
+	err = errors.Join(json.Unmarshal(targets, &e.Targets), json.Unmarshal(sensitive, &e.Sensitive))
 	if len(e.Sensitive) > 0 {
 		e.Severity = e.Sensitive[0].Severity
 	}
@@ -124,20 +132,27 @@ func scan(rows *sql.Rows) (e control.Activity, _ error) {
 // Summarize counts the calls that a filter selects.
 func (r *Record) Summarize(ctx context.Context, filter control.ActivityFilter) (control.ActivitySummary, error) {
 	r.Flush(ctx)
-	s := selecting(filter)
+	s := selectionOf(filter)
 	var sum control.ActivitySummary
 	clients, tools, statuses := map[string]int{}, map[string]int{}, map[string]int{}
-	_, err := store.Rows(ctx, r.db, func(rows *sql.Rows) (none struct{}, _ error) {
+	addGroup := func(rows *sql.Rows) (none struct{}, _ error) {
 		var client, tool, status string
 		var calls, asked, changes, commands, sensitive int
 		err := rows.Scan(&client, &tool, &status, &calls, &asked, &changes, &commands, &sensitive)
-		clients[client], tools[tool], statuses[status] = clients[client]+calls, tools[tool]+
-			calls, statuses[status]+calls
-		sum.Calls, sum.Asked, sum.Changes = sum.Calls+calls, sum.Asked+asked, sum.Changes+changes
-		sum.Commands, sum.Sensitive = sum.Commands+commands, sum.Sensitive+sensitive
+		clients[client] += calls
+		tools[tool] += calls
+		statuses[status] += calls
+		sum.Calls += calls
+		sum.Asked += asked
+		sum.Changes += changes
+		sum.Commands += commands
+		sum.Sensitive += sensitive
 		return none, err
-	}, `SELECT client, tool, status, count(*), sum(decided_by IN ('user', 'timeout')), sum(operation_id != ''),
-		sum(command != '' AND decision = 'allow'), sum(severity > 0)`+s.from()+` GROUP BY client, tool, status`, s.args...)
+	}
+	const selectCounts = `SELECT client, tool, status, count(*), sum(decided_by IN ('user', 'timeout')),
+		sum(operation_id != ''), sum(command != '' AND decision = 'allow'), sum(severity > 0)`
+	query := selectCounts + s.from() + ` GROUP BY client, tool, status`
+	_, err := store.Rows(ctx, r.db, addGroup, query, s.args...)
 	sum.Denied = statuses[string(fault.Denied)]
 	sum.Failed = sum.Calls - sum.Denied - statuses["ok"] - statuses[string(fault.ApprovalPending)]
 	sum.Clients = ranked(clients)

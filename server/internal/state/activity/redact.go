@@ -43,17 +43,17 @@ type Content struct {
 const (
 	// maxSearched is how much of a call's arguments is searched.
 	maxSearched = 1 << 20
-	// maxKnown bounds the secrets of one call that are sought in its record.
+	// maxKnown is how many of a call's secrets are remembered, to be masked in its entry.
 	maxKnown = 64
 )
 
-// unescape turns JSON into the text that it holds, with the names left in
-// place, since they tell a password.
+// unescape undoes the common escapes in JSON. The names of members stay, since
+// a password is recognised by the name before it.
 var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\r`, "\r", `\t`, "\t", `\/`, "/", `\u0026`, "&",
 	`\u003c`, "<", `\u003e`, ">")
 
-// screen flags the secrets of a call in its record, and keeps them out of it.
-func screen(detector secrets.Detector, entry control.Activity, content Content) control.Activity {
+// flagAndMask notes in a call's entry which kinds of secret passed, and masks them in it.
+func flagAndMask(detector secrets.Detector, entry control.Activity, content Content) control.Activity {
 	var known []string
 	search := func(place, text string) {
 		for _, finding := range detector.Find(text) {
@@ -63,13 +63,14 @@ func screen(detector secrets.Detector, entry control.Activity, content Content) 
 			if len(known) < maxKnown {
 				known = append(known, strings.Trim(text[finding.Start:finding.End], `\"'`))
 			}
-			flag := (control.SensitiveData{Kind: finding.Name, Severity: finding.Severity, In: place})
+			flag := control.SensitiveData{Kind: finding.Name, Severity: finding.Severity, In: place}
 			if !slices.Contains(entry.Sensitive, flag) {
 				entry.Sensitive = append(entry.Sensitive, flag)
 			}
 		}
 	}
-	search("arguments", unescape.Replace(string(content.Args[:min(len(content.Args), maxSearched)])))
+	args := content.Args[:min(len(content.Args), maxSearched)]
+	search("arguments", unescape.Replace(string(args)))
 	search("reply", unescape.Replace(string(content.Reply.Head)))
 	for _, text := range content.Reply.Text {
 		search("reply", text)

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// lockWait outlasts a command that borrows the state for a moment.
+	// lockWait is long enough for a short command that holds the lock to end.
 	lockWait = 2 * time.Second
 	lockPoll = 20 * time.Millisecond
 )

@@ -10,9 +10,14 @@ func MakePrivate(dir string) error {
 		return err
 	}
 	info, err := os.Stat(dir)
-	// A sticky folder, such as /tmp, is everyone's, and not ours to close.
-	if err != nil || info.Mode().Perm()&0o077 == 0 || info.Mode()&os.ModeSticky != 0 {
+	if err != nil {
 		return err
+	}
+	isPrivate := info.Mode().Perm()&0o077 == 0
+	// A sticky folder, such as /tmp, is shared by all users, and must stay so.
+	isShared := info.Mode()&os.ModeSticky != 0
+	if isPrivate || isShared {
+		return nil
 	}
 	return os.Chmod(dir, info.Mode().Perm()&0o700)
 }

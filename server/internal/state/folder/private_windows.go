@@ -19,8 +19,9 @@ func MakePrivate(dir string) error {
 	if err != nil {
 		return err
 	}
-	security, err := windows.SecurityDescriptorFromString("D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;" +
-		user.User.Sid.String() + ")")
+	// Full access for the system and this user, passed on to all below, and nothing from the parent.
+	descriptor := "D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;" + user.User.Sid.String() + ")"
+	security, err := windows.SecurityDescriptorFromString(descriptor)
 	if err != nil {
 		return err
 	}

@@ -2,8 +2,9 @@ package keyring
 
 import "github.com/godbus/dbus/v5"
 
-// reachable keeps the library from launching a session bus, which would outlive Deskhand.
-func reachable() error {
+// checkSessionBus fails if there is no session bus. The keyring library would otherwise
+// launch one, which would outlive Deskhand.
+func checkSessionBus() error {
 	bus, err := dbus.SessionBusPrivateNoAutoStartup()
 	if err != nil {
 		return err

@@ -2,4 +2,4 @@
 
 package keyring
 
-func reachable() error { return nil }
+func checkSessionBus() error { return nil }

@@ -17,16 +17,16 @@ import (
 
 const (
 	service = "Deskhand"
-	// patience leaves time to type the keyring's password.
-	patience = 15 * time.Second
-	// pause keeps a prompt that was dismissed from coming straight back.
-	pause = time.Minute
+	// answerTimeout leaves time to type the keyring's password.
+	answerTimeout = 15 * time.Second
+	// retryDelay keeps a prompt that was dismissed from coming straight back.
+	retryDelay = time.Minute
 )
 
 // sealingKey is a home's entry in the system's keyring.
 type sealingKey struct {
-	fetch    func() (string, error)
-	patience time.Duration
+	fetch         func() (string, error)
+	answerTimeout time.Duration
 
 	mu     sync.Mutex
 	latest *attempt
@@ -42,11 +42,12 @@ type attempt struct {
 }
 
 func keyOf(home string) *sealingKey {
-	return &sealingKey{patience: patience, fetch: func() (string, error) {
+	return &sealingKey{answerTimeout: answerTimeout, fetch: func() (string, error) {
 		if os.Getenv("DESKHAND_KEYRING") == "file" {
 			return "", errors.New("DESKHAND_KEYRING turns it off")
 		}
-		// Its entry would stay behind for ever. This also keeps every test away from the user's keyring.
+		// The keyring's entry for a temporary home would stay behind for ever.
+		// This also keeps every test away from the user's keyring.
 		if temp, err := fspath.ResolveTyped(os.TempDir()); err == nil && fspath.Within(temp, home) {
 			return "", errors.New("a temporary home does not use it")
 		}
@@ -55,7 +56,7 @@ func keyOf(home string) *sealingKey {
 }
 
 func fetchKey(home string) (string, error) {
-	if err := reachable(); err != nil {
+	if err := checkSessionBus(); err != nil {
 		return "", err
 	}
 	key, err := system.Get(service, home)
@@ -67,7 +68,7 @@ func fetchKey(home string) (string, error) {
 }
 
 func (k *sealingKey) get() (cipher.AEAD, error) {
-	a := k.attempt()
+	a := k.currentAttempt()
 	select {
 	case <-a.done:
 	case <-time.After(time.Until(a.deadline)):
@@ -78,24 +79,31 @@ func (k *sealingKey) get() (cipher.AEAD, error) {
 	return a.cipher, a.err
 }
 
-func (k *sealingKey) attempt() *attempt {
+// currentAttempt returns the latest attempt, or starts one if none was made or a retry is due.
+func (k *sealingKey) currentAttempt() *attempt {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if a := k.latest; a != nil && (!a.ended() || a.err == nil || time.Since(a.deadline) < pause) {
-		return a
+	if k.latest != nil && !k.latest.dueForRetry() {
+		return k.latest
 	}
-	a := &attempt{deadline: time.Now().Add(k.patience), done: make(chan struct{})}
+	a := &attempt{deadline: time.Now().Add(k.answerTimeout), done: make(chan struct{})}
 	k.latest = a
 	go func() {
 		defer close(a.done)
-		var key string
-		if key, a.err = k.fetch(); a.err == nil {
-			sum := sha256.Sum256([]byte(key))
-			block, _ := aes.NewCipher(sum[:]) // the size is right
-			a.cipher, a.err = cipher.NewGCMWithRandomNonce(block)
+		key, err := k.fetch()
+		if err != nil {
+			a.err = err
+			return
 		}
+		sum := sha256.Sum256([]byte(key))
+		block, _ := aes.NewCipher(sum[:]) // it fails only for a key of the wrong size
+		a.cipher, a.err = cipher.NewGCMWithRandomNonce(block)
 	}()
 	return a
+}
+
+func (a *attempt) dueForRetry() bool {
+	return a.ended() && a.err != nil && time.Since(a.deadline) >= retryDelay
 }
 
 func (a *attempt) ended() bool {

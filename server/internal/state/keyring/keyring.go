@@ -20,20 +20,20 @@ import (
 // ErrNotFound says that no secret has that name.
 var ErrNotFound = errors.New("no such secret is stored")
 
-// Ring is the secrets of one home. Use one for each.
+// Ring holds the secrets of one home. A home must have only one Ring.
 type Ring struct {
 	path string
 	key  *sealingKey
 	mu   sync.Mutex
 }
 
-// entry has one of its members.
+// entry is a stored secret. Only one of its members is set.
 type entry struct {
 	Sealed []byte `json:"sealed,omitempty"`
 	Plain  []byte `json:"plain,omitempty"`
 }
 
-// Open touches neither the disk nor the system's keyring.
+// Open returns a home's Ring. It touches neither the disk nor the system's keyring.
 func Open(home string) *Ring {
 	return &Ring{path: filepath.Join(home, "secrets.json"), key: keyOf(home)}
 }
@@ -96,11 +96,15 @@ func (r *Ring) load() (map[string]entry, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return entries, nil
 	}
-	// the decoder's error might quote a secret
-	if err == nil && (json.Unmarshal(content, &entries) != nil || entries == nil) {
-		err = fault.Errorf(fault.BadConfig, "%s is damaged", r.path).WithHint("Delete it, and log in again.")
+	if err != nil {
+		return entries, err
 	}
-	return entries, err
+	err = json.Unmarshal(content, &entries)
+	if err != nil || entries == nil {
+		// The decoder's error is left out, since it might quote a secret.
+		return entries, fault.Errorf(fault.BadConfig, "%s is damaged", r.path).WithHint("Delete it, and log in again.")
+	}
+	return entries, nil
 }
 
 func (r *Ring) edit(change func(map[string]entry)) error {

@@ -78,7 +78,7 @@ func TestAHungKeyringCostsOneTimeout(t *testing.T) {
 			}
 			set(t, ring, "b", "two")
 		}
-		if waited := time.Since(began); waited != patience {
+		if waited := time.Since(began); waited != answerTimeout {
 			t.Errorf("waited %v", waited)
 		}
 		close(unlocked)

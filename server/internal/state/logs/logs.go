@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"gopkg.in/natefinch/lumberjack.v2"
@@ -33,9 +32,13 @@ type Log struct {
 // Open starts the log in dir. Every text in it passes through mask. echo,
 // which may be nil, gets a copy.
 func Open(dir string, echo io.Writer, mask func(string) string, onChange func()) *Log {
-	l := &Log{echo: echo, onChange: onChange, file: &lumberjack.Logger{
-		Filename: filepath.Join(dir, fileName), MaxSize: maxFileMiB, MaxBackups: maxFiles - 1, MaxAge: maxDays,
-	}}
+	file := &lumberjack.Logger{
+		Filename:   filepath.Join(dir, fileName),
+		MaxSize:    maxFileMiB,
+		MaxBackups: maxFiles - 1,
+		MaxAge:     maxDays,
+	}
+	l := &Log{file: file, echo: echo, onChange: onChange}
 	// The text handler quotes values, so nobody's text can forge a line.
 	l.Logger = slog.New(slog.NewTextHandler(l, &slog.HandlerOptions{
 		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
@@ -77,8 +80,9 @@ func Tail(dir string, count int) ([]string, error) {
 		if err != nil || len(end) == 0 {
 			return lines, err
 		}
-		// With more than count, the first, which may be partial, is dropped.
-		lines = slices.Collect(strings.SplitSeq(strings.TrimSuffix(string(end), "\n"), "\n"))
+		text := strings.TrimSuffix(string(end), "\n")
+		lines = strings.Split(text, "\n")
+		// The first line may be partial, so one more than count is needed.
 		if len(lines) > count || start == 0 {
 			return lines[max(len(lines)-count, 0):], nil
 		}

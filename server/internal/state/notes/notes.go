@@ -79,14 +79,17 @@ func Check(notes []control.Note) error {
 }
 
 // Update gives a project the notes that change makes of its present ones. A
-// project without notes keeps its version, so that an old one stays stale.
+// project without notes keeps its version, so that an edit based on an older one is still refused.
 func (s *Store) Update(
 	ctx context.Context,
 	project, operationID string,
 	change func(control.Memory) ([]control.Note, error),
 ) (memory control.Memory, _ error) {
+	key := fspath.Key(project)
 	err := s.db.WriteDurably(ctx, func(tx *sql.Tx) (err error) {
-		if memory, _, err = scanProject(tx.QueryRowContext(ctx, selectOne, fspath.Key(project)), project); err != nil {
+		row := tx.QueryRowContext(ctx, selectOne, key)
+		memory, _, err = scanProject(row, project)
+		if err != nil {
 			return err
 		}
 		if memory.Version == 0 {
@@ -94,26 +97,30 @@ func (s *Store) Update(
 				return err
 			}
 		}
-		if memory.Notes, err = change(memory); err != nil {
+		memory.Notes, err = change(memory)
+		if err != nil {
 			return err
 		}
-		memory.Version = memory.Version + 1
+		memory.Version++
 		memory.UpdatedAt = time.Now().UTC()
 		record, err := json.Marshal(memory)
-		if err == nil {
-			_, err = tx.ExecContext(ctx, "INSERT OR REPLACE INTO memory VALUES (?, ?, ?)", fspath.Key(project),
-				string(record), operationID)
+		if err != nil {
+			return err
 		}
+		_, err = tx.ExecContext(ctx, "INSERT OR REPLACE INTO memory VALUES (?, ?, ?)", key, string(record), operationID)
 		return err
 	})
 	return memory, err
 }
 
+// makeRoom drops the projects without notes if no further project would fit.
 func makeRoom(ctx context.Context, tx *sql.Tx) error {
 	var projects int
-	if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM memory").Scan(&projects); err != nil ||
-		projects < maxProjects {
+	if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM memory").Scan(&projects); err != nil {
 		return err
+	}
+	if projects < maxProjects {
+		return nil
 	}
 	dropped, err := tx.ExecContext(ctx, "DELETE FROM memory WHERE json_array_length(record, '$.notes') = 0")
 	if err != nil {
@@ -126,7 +133,7 @@ func makeRoom(ctx context.Context, tx *sql.Tx) error {
 		WithHint("The user can delete some with `deskhand memory delete`.")
 }
 
-// Delete removes a project's notes. A section or a text that is not empty narrows it.
+// Delete removes a project's notes. If section or text is not empty, it removes only those that match.
 func (s *Store) Delete(ctx context.Context, project, section, text string) (control.Memory, error) {
 	return s.Update(ctx, project, "", func(memory control.Memory) ([]control.Note, error) {
 		before := len(memory.Notes)

@@ -37,7 +37,8 @@ func (s *Store) path(client, id string) string {
 
 // Put stores text for a client.
 func (s *Store) Put(client, text string) (id string, err error) {
-	if s.added.Add(int64(len(text))) > MaxBytes/8 {
+	added := s.added.Add(int64(len(text)))
+	if added > MaxBytes/8 {
 		if err := s.Prune(); err != nil {
 			return "", err
 		}

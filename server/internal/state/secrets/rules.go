@@ -7,12 +7,12 @@ import (
 	"sync"
 )
 
-// rule knows a secret by its spelling, or by the words before it.
+// rule recognises a secret by its own format, or by the words before it.
 type rule struct {
 	kind Kind
-	// signs are lower-case. The pattern, which is slow, is tried only on the
+	// keywords are lower-case. The pattern, which is slow, is tried only on the
 	// lines that have one.
-	signs []string
+	keywords []string
 	// The pattern's first group is the secret.
 	pattern *regexp.Regexp
 	// byContext says that what it finds may be a variable or a placeholder.
@@ -20,48 +20,54 @@ type rule struct {
 }
 
 const (
-	secretName = `(?:passw(?:or)?d|passphrase|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|credential)s?(?:[_-][\w-]*)?`
-	value      = `(\\?"[^"]*"?|'[^']*'?|[^\s"'&;|]+)`
+	secretName = `(?:passw(?:or)?d|passphrase|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|` +
+		`credential)s?(?:[_-][\w-]*)?`
+	value = `(\\?"[^"]*"?|'[^']*'?|[^\s"'&;|]+)`
 	// In a quoted string, a word also starts after an escape such as \n.
 	wordStart = `(?:\b|\\[nrt])`
 )
 
 var rules = sync.OnceValue(func() []rule {
-	spelled := func(kind Kind, signs, pattern string) rule {
-		return rule{kind: kind, signs: strings.Split(signs, ","), pattern: regexp.MustCompile(pattern)}
+	byFormat := func(kind Kind, keywords, pattern string) rule {
+		return rule{kind: kind, keywords: strings.Split(keywords, ","), pattern: regexp.MustCompile(pattern)}
 	}
-	placed := func(kind Kind, signs, pattern string) rule {
-		r := spelled(kind, signs, pattern)
+	byContext := func(kind Kind, keywords, pattern string) rule {
+		r := byFormat(kind, keywords, pattern)
 		r.byContext = true
 		return r
 	}
 	const names = "passw,passphrase,secret,token,apikey,accesskey,privatekey,_key,-key,credential"
 	return []rule{
-		spelled(cloudKey, "akia,asia,aiza,ya29.,dop_v1_",
+		byFormat(cloudKey, "akia,asia,aiza,ya29.,dop_v1_",
 			wordStart+`((?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{30,}|ya29\.[\w.-]{30,}|dop_v1_[a-f0-9]{64})`),
-		spelled(cloudKey, "secret_access_key,secretaccesskey,accountkey,sharedaccesskey",
+		byFormat(cloudKey, "secret_access_key,secretaccesskey,accountkey,sharedaccesskey",
 			`(?i)(?:secret_?access_?key|accountkey|sharedaccesskey)["']?\s*[=:]\s*["']?([a-z0-9+/]{40,}=*)`),
-		spelled(apiToken, "dh_,ghp_,gho_,ghu_,ghs_,ghr_,github_pat_,glpat-,npm_,pypi-,hf_",
-			wordStart+`(dh_[a-z2-7]{40}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|hf_[A-Za-z0-9]{30,})`),
-		spelled(apiToken, "xox,eyj,sg.,hooks.slack", wordStart+`(xox[a-z]-[\w-]{10,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+|SG\.[\w-]{20,}\.[\w-]{40,}|hooks\.slack\.com/services/[\w/]{30,})`),
-		placed(apiToken, "sk-,sk_,rk_live", wordStart+`((?:sk[-_]|rk_live_)[\w-]{16,})`),
-		placed(apiToken, "bearer ,basic ,authorization:",
+		byFormat(apiToken, "dh_,ghp_,gho_,ghu_,ghs_,ghr_,github_pat_,glpat-,npm_,pypi-,hf_",
+			wordStart+`(dh_[a-z2-7]{40}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|`+
+				`npm_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|hf_[A-Za-z0-9]{30,})`),
+		byFormat(apiToken, "xox,eyj,sg.,hooks.slack",
+			wordStart+`(xox[a-z]-[\w-]{10,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+|`+
+				`SG\.[\w-]{20,}\.[\w-]{40,}|hooks\.slack\.com/services/[\w/]{30,})`),
+		byContext(apiToken, "sk-,sk_,rk_live", wordStart+`((?:sk[-_]|rk_live_)[\w-]{16,})`),
+		byContext(apiToken, "bearer ,basic ,authorization:",
 			`(?i)\b(?:bearer|basic|authorization: *token) +([\w.~+/=-]{6,})`),
-		placed(apiToken, "cookie:", `(?i)\bcookie: *([\w.-]+=[^"']+)`),
-		placed(connectionString, "://", `://[^\s/:@]*:([^\s/]+)@`),
-		placed(connectionString, "pwd=,password=",
+		byContext(apiToken, "cookie:", `(?i)\bcookie: *([\w.-]+=[^"']+)`),
+		byContext(connectionString, "://", `://[^\s/:@]*:([^\s/]+)@`),
+		byContext(connectionString, "pwd=,password=",
 			`(?i)(?:server|data source|host)=[^;]*;.*?\b(?:pwd|password)=([^;"']+)`),
-		placed(password, names, `(?i)`+secretName+`(?:\\?["']\s*:|["']?\s*(?::?=|: ))\s*`+value),
-		placed(password, names, `(?i)(?:^|\s)--?[\w.-]*`+secretName+`\s+`+value),
-		placed(password, "pass=,pwd=,-key:,-token:", `(?i)(?:[_?&](?:pass|pwd)=|-(?:key|token):)`+value),
-		placed(password, " -u,--user", `\s(?:-u|--user)[ =]["']?[^\s:]+:([^\s"']+)`),
-		placed(password, "mysql,mariadb,sshpass", `\b(?:mysql\w*|mariadb|sshpass)\b[^|;&\n]*?\s-p ?`+value),
+		byContext(password, names, `(?i)`+secretName+`(?:\\?["']\s*:|["']?\s*(?::?=|: ))\s*`+value),
+		byContext(password, names, `(?i)(?:^|\s)--?[\w.-]*`+secretName+`\s+`+value),
+		byContext(password, "pass=,pwd=,-key:,-token:", `(?i)(?:[_?&](?:pass|pwd)=|-(?:key|token):)`+value),
+		byContext(password, " -u,--user", `\s(?:-u|--user)[ =]["']?[^\s:]+:([^\s"']+)`),
+		byContext(password, "mysql,mariadb,sshpass", `\b(?:mysql\w*|mariadb|sshpass)\b[^|;&\n]*?\s-p ?`+value),
 	}
 })
 
-// A key that was cut short runs to the end.
+// privateKeyBlock matches a private key. One that lacks its END line runs to the end of the text.
 var privateKeyBlock = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)(?:-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File-\d:).*?(?:-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----|$)|AGE-SECRET-KEY-1\w{50,}`)
+	return regexp.MustCompile(`(?s)(?:-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File-\d:)` +
+		`.*?(?:-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----|$)` +
+		`|AGE-SECRET-KEY-1\w{50,}`)
 })
 
 func findByRules(text string) (found []Finding) {
@@ -73,7 +79,7 @@ func findByRules(text string) (found []Finding) {
 	}
 	lower := lowerASCII(text)
 	for _, rule := range rules() {
-		for _, start := range linesWith(lower, rule.signs) {
+		for _, start := range linesWith(lower, rule.keywords) {
 			line, _, _ := strings.Cut(text[start:], "\n")
 			for _, match := range rule.pattern.FindAllStringSubmatchIndex(line, -1) {
 				doubtful := rule.byContext && !looksLiteral(rule.kind, line[match[2]:match[3]])
@@ -93,7 +99,7 @@ func findByRules(text string) (found []Finding) {
 func lowerASCII(text string) string {
 	lower := []byte(text)
 	for i, b := range lower {
-		if b-'A' < 26 {
+		if 'A' <= b && b <= 'Z' {
 			lower[i] = b + 'a' - 'A'
 		}
 	}
@@ -101,10 +107,10 @@ func lowerASCII(text string) string {
 }
 
 // linesWith returns where the lines start that hold one of signs.
-func linesWith(text string, signs []string) (starts []int) {
-	for _, sign := range signs {
+func linesWith(text string, keywords []string) (starts []int) {
+	for _, keyword := range keywords {
 		for from := 0; ; {
-			at := strings.Index(text[from:], sign)
+			at := strings.Index(text[from:], keyword)
 			if at < 0 {
 				break
 			}
@@ -120,6 +126,9 @@ func linesWith(text string, signs []string) (starts []int) {
 	return slices.Compact(starts)
 }
 
+// placeholders are signs that a value only stands in for a secret.
+var placeholders = []string{"${", "$(", "{{", "%s", "%v", "***", "xxx", "...", "…", "example", "your", Mask}
+
 // looksLiteral tells a secret from code, prose or a placeholder in its place.
 func looksLiteral(kind Kind, text string) bool {
 	bare := strings.TrimRight(text, ",.")
@@ -127,9 +136,7 @@ func looksLiteral(kind Kind, text string) bool {
 		return false // an expression
 	}
 	text = strings.ToLower(strings.Trim(text, `\"',`))
-	for _, placeholder := range []string{
-		"${", "$(", "{{", "%s", "%v", "***", "xxx", "...", "…", "example", "your", Mask,
-	} {
+	for _, placeholder := range placeholders {
 		if strings.Contains(text, placeholder) {
 			return false
 		}

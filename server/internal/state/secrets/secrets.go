@@ -34,8 +34,8 @@ var (
 type Finding struct {
 	Kind
 	Start, End int
-	// Doubtful says that it only stands where a secret would, as the call does
-	// in "token = next()". It is worth masking, but no alarm.
+	// Doubtful says that it only stands where a secret would, as next() does
+	// in "token = next()". It is masked, but not reported as a secret.
 	Doubtful bool
 }
 
@@ -63,7 +63,8 @@ func (d Detector) Find(text string) []Finding {
 		last := &merged[len(merged)-1]
 		last.End = max(last.End, next.End)
 		if next.weight() > last.weight() {
-			last.Kind, last.Doubtful = next.Kind, next.Doubtful
+			last.Kind = next.Kind
+			last.Doubtful = next.Doubtful
 		}
 	}
 	return merged
@@ -95,22 +96,22 @@ func (d Detector) Mask(text string) string {
 	return masked.String() + text[done:]
 }
 
-// telltale is how much of a secret's start gives it away.
-const telltale = 8
+// minKnownPrefix is how many bytes of a secret's start must match for MaskKnown to mask them.
+const minKnownPrefix = 8
 
 // MaskKnown replaces a secret that was found elsewhere, even where text holds
 // only its start, or lacks the words by which it was known.
 func MaskKnown(text, secret string) string {
-	if len(secret) < telltale {
+	if len(secret) < minKnownPrefix {
 		return text
 	}
 	var masked strings.Builder
 	for {
-		at := strings.Index(text, secret[:telltale])
+		at := strings.Index(text, secret[:minKnownPrefix])
 		if at < 0 {
 			return masked.String() + text
 		}
-		same := telltale
+		same := minKnownPrefix
 		for same < len(secret) && at+same < len(text) && text[at+same] == secret[same] {
 			same++
 		}

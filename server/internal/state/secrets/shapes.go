@@ -7,40 +7,46 @@ import (
 	"strings"
 )
 
+// class is a set of kinds of character, one bit each.
 type class uint8
 
 const (
 	digit class = 1 << iota
 	lower
 	upper
-	// sign is what base64 has beside letters and digits.
-	sign
-	// gap may stand between the groups of a card number.
-	gap
+	// base64Sign is what base64 has beside letters and digits.
+	base64Sign
+	// cardGap may stand between the groups of a card number.
+	cardGap
 
 	alphanumeric = digit | lower | upper
 )
 
 var classes = func() (table [256]class) {
-	for characters, c := range map[string]class{
-		"0123456789": digit, "abcdefghijklmnopqrstuvwxyz": lower, "ABCDEFGHIJKLMNOPQRSTUVWXYZ": upper, "+/_-": sign,
-	} {
+	members := map[class]string{
+		digit:      "0123456789",
+		lower:      "abcdefghijklmnopqrstuvwxyz",
+		upper:      "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+		base64Sign: "+/_-",
+	}
+	for c, characters := range members {
 		for _, b := range []byte(characters) {
 			table[b] = c
 		}
 	}
-	table[' '], table['-'] = gap, sign|gap
+	table[' '] = cardGap
+	table['-'] = base64Sign | cardGap
 	return table
 }()
 
-// runs yields the start and end of each long stretch of the given classes.
-func runs(text string, of class, least int) iter.Seq2[int, int] {
+// runs yields the start and end of each stretch of the given classes that has at least minLength bytes.
+func runs(text string, of class, minLength int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for start, i := 0, 0; i <= len(text); i++ {
 			if i < len(text) && classes[text[i]]&of != 0 {
 				continue
 			}
-			if i-start >= least && !yield(start, i) {
+			if i-start >= minLength && !yield(start, i) {
 				return
 			}
 			start = i + 1
@@ -53,7 +59,7 @@ var card = regexp.MustCompile(
 	`\b(?:(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|6011|6[25]\d\d|35\d\d)(?:[ -]?\d{4}){3}|3[47]\d\d[ -]?\d{6}[ -]?\d{5})\b`)
 
 func findCards(text string) (found []Finding) {
-	for start, end := range runs(text, digit|gap, 15) {
+	for start, end := range runs(text, digit|cardGap, 15) {
 		if !strings.ContainsAny(text[start:end], "23456") {
 			continue // indentation, or a rule of dashes
 		}
@@ -74,8 +80,9 @@ func passesLuhn(number string) bool {
 	var sum, place int
 	for i := len(number) - 1; i >= 0; i-- {
 		if classes[number[i]] == digit {
-			term := int(number[i]-'0') << (place % 2)
-			sum, place = sum+term/10+term%10, place+1
+			term := int(number[i]-'0') << (place % 2) // every second digit is doubled
+			sum += term/10 + term%10
+			place++
 		}
 	}
 	return sum%10 == 0
@@ -85,8 +92,9 @@ func passesLuhn(number string) bool {
 const minRandom, maxRandom = 32, 200
 
 func findRandom(text string) (found []Finding) {
-	for start, end := range runs(text, alphanumeric|sign, minRandom) {
-		switch word := text[start:end]; {
+	for start, end := range runs(text, alphanumeric|base64Sign, minRandom) {
+		word := text[start:end]
+		switch {
 		case strings.HasPrefix(word, "sha"), strings.HasSuffix(text[:start], "h1:"): // a lock file's checksum
 		case word[0] != '/' && isRandom(word):
 			found = append(found, Finding{Kind: highEntropy, Start: start, End: end})
@@ -111,24 +119,32 @@ func isRandom(word string) bool {
 	}
 	var counts [256]uint8
 	var seen, last class
-	var switches, unlikeWords int
+	var switches, oddPairs int
 	for _, b := range []byte(word) {
 		counts[b]++
 		this := classes[b]
-		if pair := last | this; last != 0 && pair&^alphanumeric == 0 {
+		pair := last | this
+		bothAlphanumeric := last != 0 && pair&^alphanumeric == 0
+		if bothAlphanumeric {
 			if last != this {
 				switches++
 			}
-			if pair == upper || pair&digit != 0 && last != this {
-				unlikeWords++
+			bothCapitals := pair == upper
+			digitBesideLetter := pair&digit != 0 && last != this
+			if bothCapitals || digitBesideLetter {
+				oddPairs++
 			}
 		}
-		seen, last = seen|this, this
+		seen |= this
+		last = this
 	}
-	if seen&alphanumeric != alphanumeric || switches*100 < len(word)*35 || unlikeWords*100 < len(word)*20 {
+	hasAllClasses := seen&alphanumeric == alphanumeric
+	switchesOften := switches*100 >= len(word)*35
+	unlikeCamelCase := oddPairs*100 >= len(word)*20
+	if !hasAllClasses || !switchesOften || !unlikeCamelCase {
 		return false
 	}
-	var bits float64
+	var bits float64 // the Shannon entropy of a character
 	for _, count := range counts {
 		share := float64(count) / float64(len(word))
 		if count > 0 {

@@ -83,33 +83,36 @@ type ActivityFilter struct {
 
 func (f ActivityFilter) query() url.Values {
 	query := url.Values{}
-	set := func(name, value, zero string) {
-		if value != zero {
-			query.Set(name, value)
+	setText := func(name, text string) {
+		if text != "" {
+			query.Set(name, text)
 		}
 	}
-	for name, text := range map[string]string{
-		"client":     f.Client,
-		"tool":       f.Tool,
-		"status":     f.Status,
-		"request_id": f.RequestID,
-		"search":     f.Search,
-		"severity":   string(f.Severity),
-	} {
-		set(name, text, "")
+	setNumber := func(name string, number int64) {
+		if number != 0 {
+			query.Set(name, strconv.FormatInt(number, 10))
+		}
 	}
-	for name, number := range map[string]int64{
-		"before": f.Before,
-		"after":  f.After,
-		"offset": int64(f.Offset),
-		"limit":  int64(f.Limit),
-	} {
-		set(name, strconv.FormatInt(number, 10), "0")
+	setTime := func(name string, at time.Time) {
+		if !at.IsZero() {
+			query.Set(name, at.UTC().Format(time.RFC3339Nano))
+		}
 	}
-	for name, at := range map[string]time.Time{"since": f.Since, "until": f.Until} {
-		set(name, at.UTC().Format(time.RFC3339Nano), time.Time{}.Format(time.RFC3339Nano))
+	setText("client", f.Client)
+	setText("tool", f.Tool)
+	setText("status", f.Status)
+	setText("request_id", f.RequestID)
+	setText("search", f.Search)
+	setText("severity", string(f.Severity))
+	setNumber("before", f.Before)
+	setNumber("after", f.After)
+	setNumber("offset", int64(f.Offset))
+	setNumber("limit", int64(f.Limit))
+	setTime("since", f.Since)
+	setTime("until", f.Until)
+	if f.Changed {
+		query.Set("changed", "true")
 	}
-	set("changed", strconv.FormatBool(f.Changed), "false")
 	return query
 }
 

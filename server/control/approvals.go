@@ -59,7 +59,7 @@ type Approval struct {
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
-// Through words the Origin to follow the tool's name, if there is one.
+// Through gives ", in " and the Origin, to follow the tool's name. It is empty without an Origin.
 func (a Approval) Through() string {
 	if a.Origin == "" {
 		return ""

@@ -51,7 +51,8 @@ func (c *Client) do(ctx context.Context, method, route string, body any) (*http.
 	response, err := c.http.Do(request)
 	if errors.Is(err, io.EOF) {
 		return nil, errWentAway
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, errors.Unwrap(err) // the URL is of no use to a reader
 	}
 	if response.StatusCode < http.StatusBadRequest {
@@ -59,7 +60,7 @@ func (c *Client) do(ctx context.Context, method, route string, body any) (*http.
 	}
 	defer response.Body.Close()
 	failure := new(fault.Error)
-	if json.NewDecoder(response.Body).Decode(failure) != nil {
+	if err := json.NewDecoder(response.Body).Decode(failure); err != nil {
 		return nil, fmt.Errorf("%s %s: %s", method, route, response.Status)
 	}
 	return nil, failure

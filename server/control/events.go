@@ -39,7 +39,8 @@ func (c *Client) Events(ctx context.Context) (<-chan Event, error) {
 	go func() {
 		defer close(events)
 		defer response.Body.Close()
-		for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+		lines := bufio.NewScanner(response.Body)
+		for lines.Scan() {
 			name, ok := strings.CutPrefix(lines.Text(), "event: ")
 			if !ok {
 				continue

@@ -35,6 +35,6 @@ func (c *Client) Memories(ctx context.Context) ([]Memory, error) {
 // DeleteMemory deletes a project's notes: all, those of a section, or the one
 // of it that has a text. It gives what is left.
 func (c *Client) DeleteMemory(ctx context.Context, project, section, text string) (Memory, error) {
-	return fetch[Memory](ctx, c, http.MethodDelete,
-		"/memory?"+url.Values{"project": {project}, "section": {section}, "text": {text}}.Encode(), nil)
+	query := url.Values{"project": {project}, "section": {section}, "text": {text}}
+	return fetch[Memory](ctx, c, http.MethodDelete, "/memory?"+query.Encode(), nil)
 }

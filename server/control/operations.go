@@ -51,7 +51,7 @@ const (
 
 func (a UndoAction) setsContent() bool { return a == UndoDeletes || a == UndoRestores }
 
-// UndoOutcome words what undoing some changes does, such as "delete 16 files, restore 1 file".
+// UndoOutcome describes what undoing some changes does, such as "delete 16 files, restore 1 file".
 func UndoOutcome(files []ChangedFile) string {
 	type kind struct {
 		action UndoAction
@@ -63,7 +63,9 @@ func UndoOutcome(files []ChangedFile) string {
 	}
 	var parts []string
 	for _, action := range []UndoAction{UndoDeletes, UndoRestores, UndoMovesBack} {
-		things := slices.Concat(some(counts[kind{action, false}], "file"), some(counts[kind{action, true}], "folder"))
+		fileCount := countPhrase(counts[kind{action, false}], "file")
+		folderCount := countPhrase(counts[kind{action, true}], "folder")
+		things := slices.Concat(fileCount, folderCount)
 		if len(things) > 0 {
 			parts = append(parts, string(action)+" "+strings.Join(things, " and "))
 		}
@@ -71,8 +73,8 @@ func UndoOutcome(files []ChangedFile) string {
 	return cmp.Or(strings.Join(parts, ", "), "change nothing")
 }
 
-// some counts things, unless there are none.
-func some(n int, noun string) []string {
+// countPhrase gives a phrase such as "2 files", or nothing for 0.
+func countPhrase(n int, noun string) []string {
 	switch n {
 	case 0:
 		return nil

@@ -43,7 +43,7 @@ type Plugin struct {
 	SHA256    string `json:"sha256"`
 	Files     int    `json:"files"`
 	SizeBytes int64  `json:"size_bytes"`
-	// Unconfined is the user's word that it may run where it cannot be confined.
+	// Unconfined says that the user lets it run where it cannot be confined.
 	Unconfined bool `json:"unconfined,omitempty"`
 	// Launch and Notes say in words what runs, and what it can reach.
 	Launch string   `json:"launch,omitempty"`
@@ -80,7 +80,7 @@ func (c *Client) InstallPlugin(ctx context.Context, request PluginInstall) (Plug
 	return fetch[Plugin](ctx, c, http.MethodPost, "/plugins", request)
 }
 
-// ChangePlugin saves the user's word on a plugin.
+// ChangePlugin saves the user's choice for a plugin.
 func (c *Client) ChangePlugin(ctx context.Context, name string, change PluginChange) (Plugin, error) {
 	return fetch[Plugin](ctx, c, http.MethodPatch, "/plugins/"+url.PathEscape(name), change)
 }

@@ -23,7 +23,7 @@ type Uncertain struct {
 	CanChoose bool `json:"can_choose,omitempty"`
 }
 
-// Resolution is the user's word on an uncertain operation.
+// Resolution is the user's decision on an uncertain operation.
 type Resolution string
 
 // The resolutions.
@@ -39,12 +39,12 @@ type Settlement struct {
 	Resolution Resolution `json:"resolution"`
 }
 
-// Uncertain lists the operations that await the user's word, oldest first.
+// Uncertain lists the operations that await the user's decision, oldest first.
 func (c *Client) Uncertain(ctx context.Context) ([]Uncertain, error) {
 	return fetch[[]Uncertain](ctx, c, http.MethodGet, "/recovery", nil)
 }
 
-// Settle records the user's word on an uncertain operation.
+// Settle records the user's decision on an uncertain operation.
 func (c *Client) Settle(ctx context.Context, operationID string, resolution Resolution) error {
 	return c.send(ctx, http.MethodPost, "/recovery/"+url.PathEscape(operationID), Settlement{Resolution: resolution})
 }

@@ -200,8 +200,8 @@ func (c *Client) QuarantineServer(ctx context.Context, name string) (Server, err
 // ServerTools lists a server's tools as last seen. With refresh it asks the
 // server first, connecting if it must.
 func (c *Client) ServerTools(ctx context.Context, name string, refresh bool) ([]ServerTool, error) {
-	return fetch[[]ServerTool](ctx, c, http.MethodGet,
-		serverRoute(name, "/tools?refresh="+strconv.FormatBool(refresh)), nil)
+	route := serverRoute(name, "/tools?refresh="+strconv.FormatBool(refresh))
+	return fetch[[]ServerTool](ctx, c, http.MethodGet, route, nil)
 }
 
 // ServerDiffs lists only the tools that are held back.

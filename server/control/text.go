@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// Clip cuts text to so many characters, and marks a cut with an ellipsis.
+// Clip cuts text to limit characters, and marks a cut with an ellipsis.
 func Clip(text string, limit int) string {
 	for offset := range text {
 		limit--

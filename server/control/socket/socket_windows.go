@@ -17,7 +17,7 @@ func Listen(dir string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	for last := false; ; last = true {
+	for attempt := 1; ; attempt++ {
 		listener, err := winio.ListenPipe(name, &winio.PipeConfig{
 			SecurityDescriptor: "O:" + user.String() + "D:P(A;;GA;;;" + user.String() + ")",
 			InputBufferSize:    64 << 10,
@@ -32,10 +32,10 @@ func Listen(dir string) (net.Listener, error) {
 		if err == nil {
 			_ = first.Close()
 		}
-		if err == nil || last {
+		if err == nil || attempt == 2 {
 			return listener, nil
 		}
-		_ = listener.Close() // under Wine another was first, and would wait for ever
+		_ = listener.Close() // under Wine another caller got that instance, and would wait for ever
 	}
 }
 
@@ -50,13 +50,20 @@ func Dial(ctx context.Context, dir string) (net.Conn, error) {
 		return nil, err
 	}
 	// Pipe names are shared by all users, so another could have taken this one.
-	if security, err := windows.GetSecurityInfo(handleOf(conn), windows.SE_KERNEL_OBJECT,
-		windows.OWNER_SECURITY_INFORMATION); err == nil {
-		if owner, _, err := security.Owner(); err == nil && owner != nil && owner.Equals(user) {
-			return conn, nil
-		}
+	if !isOwnedBy(conn, user) {
+		return nil, errors.Join(errors.New("the control pipe belongs to another user"), conn.Close())
 	}
-	return nil, errors.Join(errors.New("the control pipe belongs to another user"), conn.Close())
+	return conn, nil
+}
+
+func isOwnedBy(pipe net.Conn, user *windows.SID) bool {
+	security, err := windows.GetSecurityInfo(handleOf(pipe), windows.SE_KERNEL_OBJECT,
+		windows.OWNER_SECURITY_INFORMATION)
+	if err != nil {
+		return false
+	}
+	owner, _, err := security.Owner()
+	return err == nil && owner != nil && owner.Equals(user)
 }
 
 func address(dir string) (string, *windows.SID, error) {

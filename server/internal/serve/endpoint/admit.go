@@ -38,8 +38,8 @@ func localOnly(next http.Handler) http.Handler {
 
 // admit lets through the requests of known clients, of a size worth reading.
 func (p *Port) admit(next http.Handler) http.Handler {
-	// The SDK takes the client only through its own middleware, which cannot
-	// word a refusal. So that is given one whom admit has already checked.
+	// The SDK learns the client only from its own middleware, whose refusals cannot be
+	// reworded. So the handler below checks the token, and this only passes the client on.
 	next = auth.RequireBearerToken(func(ctx context.Context, _ string, _ *http.Request) (*auth.TokenInfo, error) {
 		current, _ := ctx.Value(exchangeKey{}).(*exchange)
 		return &auth.TokenInfo{UserID: current.client, Extra: map[string]any{exchangeName: current}}, nil
@@ -79,8 +79,13 @@ func (p *Port) admit(next http.Handler) http.Handler {
 		body := api.Budgeted(r)
 		defer body.Release()
 		current := &exchange{
-			ResponseWriter: w, client: client, requestID: api.RequestID(r), request: r.Context(), serving: p.serving,
-			stateless: isStateless(r), single: r.Header.Get(protocolHeader) >= "2025-06-18",
+			ResponseWriter: w,
+			client:         client,
+			requestID:      api.RequestID(r),
+			request:        r.Context(),
+			serving:        p.serving,
+			stateless:      isStateless(r),
+			single:         r.Header.Get(protocolHeader) >= "2025-06-18",
 		}
 		defer current.end()
 		next.ServeHTTP(current, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, current)))
@@ -94,7 +99,7 @@ func (p *Port) authenticate(w http.ResponseWriter, r *http.Request) (client stri
 				r.Host, oauth.ResourcePath, Path, more))
 	}
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	// A page always sends its Origin, and one on a local port is no guest.
+	// A web page always sends an Origin. Even one on a local port needs a token.
 	if scheme == "" && r.Header.Get("Origin") == "" && p.guests.Admitted() {
 		r.Header.Set("Authorization", "Bearer "+access.Anonymous) // the SDK's middleware wants one
 		return access.Anonymous, true

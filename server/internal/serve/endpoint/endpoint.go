@@ -60,7 +60,8 @@ func New(services Services) *Endpoint {
 				PropagateRequestCancellation: true,
 			})
 	}
-	e.withSessions, e.withoutSessions = handler(false), handler(true)
+	e.withSessions = handler(false)
+	e.withoutSessions = handler(true)
 	return e
 }
 

@@ -45,7 +45,8 @@ func (x *exchange) Write(data []byte) (int, error) {
 	defer x.mu.Unlock()
 	// A reply that nothing came before goes as plain JSON, which clients read
 	// faster than a stream.
-	if message, ok := bytes.CutPrefix(data, []byte("event: message\ndata: ")); ok && x.held && x.single && !x.begun {
+	message, isMessage := bytes.CutPrefix(data, []byte("event: message\ndata: "))
+	if isMessage && x.held && x.single && !x.begun {
 		x.Header().Set("Content-Type", "application/json")
 		x.Header().Set("Content-Length", strconv.Itoa(len(message)))
 		_, err := x.ResponseWriter.Write(message)
@@ -80,7 +81,7 @@ func (x *exchange) keepAlive() {
 	defer x.mu.Unlock()
 	if !x.ended {
 		x.begun = true
-		_, _ = io.WriteString(x.ResponseWriter, ": working\n\n") // request tells of a failure
+		_, _ = io.WriteString(x.ResponseWriter, ": working\n\n") // a failure ends x.request
 		_ = http.NewResponseController(x.ResponseWriter).Flush()
 	}
 }

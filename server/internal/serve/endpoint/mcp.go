@@ -42,7 +42,9 @@ func (e *Endpoint) newMCPServer() *mcp.Server {
 	for _, t := range e.services.Catalog.All() {
 		destructive := t.Risk == control.Destructive
 		server.AddTool(&mcp.Tool{
-			Name: t.Name, Description: t.Description, InputSchema: anyObject,
+			Name:        t.Name,
+			Description: t.Description,
+			InputSchema: anyObject,
 			Annotations: &mcp.ToolAnnotations{
 				ReadOnlyHint:    t.Risk == control.Read,
 				DestructiveHint: &destructive,
@@ -84,7 +86,8 @@ func (e *Endpoint) listFor(list *mcp.ListToolsResult, name string) error {
 	client, err := e.services.Identify(name)
 	listed := []*mcp.Tool{}
 	for _, registered := range list.Tools {
-		if t := e.services.Catalog.Named(registered.Name); e.services.Catalog.Lists(client, t) {
+		t := e.services.Catalog.Named(registered.Name)
+		if e.services.Catalog.Lists(client, t) {
 			withSchema := *registered
 			withSchema.InputSchema = t.Schema
 			listed = append(listed, &withSchema)
@@ -96,10 +99,9 @@ func (e *Endpoint) listFor(list *mcp.ListToolsResult, name string) error {
 
 // unknownTool is an error of the protocol, in the gate's words.
 func (e *Endpoint) unknownTool(ctx context.Context, request *mcp.CallToolRequest) error {
-	failure := e.services.Gate.Call(ctx, gate.Caller{
-		Client:    exchangeOf(request).client,
-		RequestID: exchangeOf(request).requestID,
-	}, tool.Request{Tool: request.Params.Name}).Error
+	current := exchangeOf(request)
+	caller := gate.Caller{Client: current.client, RequestID: current.requestID}
+	failure := e.services.Gate.Call(ctx, caller, tool.Request{Tool: request.Params.Name}).Error
 	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: failure.Message + ". " + failure.Hint}
 }
 
@@ -115,13 +117,13 @@ func (e *Endpoint) callTool(ctx context.Context, request *mcp.CallToolRequest) (
 	defer current.holdFlushes()
 	defer pulse.stop()
 
-	reply := e.services.Gate.Call(callCtx, gate.Caller{
+	caller := gate.Caller{
 		Client:    current.client,
 		RequestID: current.requestID,
 		Progress:  pulse.report,
 		Gone:      current.request.Done(),
-	},
-		tool.Request{Tool: request.Params.Name, Args: request.Params.Arguments})
+	}
+	reply := e.services.Gate.Call(callCtx, caller, tool.Request{Tool: request.Params.Name, Args: request.Params.Arguments})
 
 	result := &mcp.CallToolResult{
 		IsError: !reply.OK,

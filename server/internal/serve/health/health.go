@@ -39,10 +39,12 @@ func (m *Monitor) health(ctx context.Context, listening ports.State, settings *c
 	}
 	if len(uncertain) > 0 {
 		return control.Health{
-			Level: control.Degraded, Summary: "An interrupted operation needs your word",
+			Level:   control.Degraded,
+			Summary: "An interrupted operation needs your word",
 			Detail: fmt.Sprintf("It is not known whether this took effect: %s (%d in all).",
 				uncertain[0].Summary, len(uncertain)),
-			Action: "Settle it in the tray's prompt, or with `deskhand recover`.", Remedy: control.RemedyRecover,
+			Action: "Settle it in the tray's prompt, or with `deskhand recover`.",
+			Remedy: control.RemedyRecover,
 		}
 	}
 	if err := m.Config.Problem(); err != nil {
@@ -75,8 +77,9 @@ func (m *Monitor) health(ctx context.Context, listening ports.State, settings *c
 	}
 	if m.UndoStore.NearlyFull(ctx) {
 		return control.Health{
-			Level: control.Degraded, Summary: "The undo store is nearly full",
-			Detail: "The last day's changes take over three quarters of it. They all stay undoable.",
+			Level:   control.Degraded,
+			Summary: "The undo store is nearly full",
+			Detail:  "The last day's changes take over three quarters of it. They all stay undoable.",
 			Action: "Nothing is needed: room comes back as they age. Until then, large deletes go to the trash and " +
 				"large edits ask.",
 		}
@@ -89,16 +92,18 @@ func (m *Monitor) health(ctx context.Context, listening ports.State, settings *c
 	}
 	health := control.Health{Level: control.Healthy, Summary: "Running"}
 	if !listening.Open {
-		health.Summary, health.Action, health.Remedy = "Stopped", "Press Start, or run `deskhand start`.",
-			control.RemedyStart
+		health.Summary = "Stopped"
+		health.Action = "Press Start, or run `deskhand start`."
+		health.Remedy = control.RemedyStart
 	} else if m.NoGUIReason != "" {
-		health.Summary, health.Detail = "Running without a GUI", m.NoGUIReason
+		health.Summary = "Running without a GUI"
+		health.Detail = m.NoGUIReason
 		health.Action = "Answer requests in the web panel, or with `deskhand approvals`."
 	}
 	return health
 }
 
-// databaseHealth is false if all is well.
+// databaseHealth reports a database that refuses writes, or that was missing at the start.
 func (m *Monitor) databaseHealth() (health control.Health, troubled bool) {
 	refusal := m.DB.Fault()
 	since, wasMissing := m.Backup.MissingFor()
@@ -108,9 +113,10 @@ func (m *Monitor) databaseHealth() (health control.Health, troubled bool) {
 			control.RemedyStateFolder)
 	case wasMissing && since < watchdog.ReportIsRecent:
 		health = control.Health{
-			Level: control.Degraded, Summary: "The database was missing",
-			Detail: "Deskhand has started without tokens, grants and undo history.",
-			Action: "If you did not mean that, `deskhand restore` goes back to the last good copy.",
+			Level:   control.Degraded,
+			Summary: "The database was missing",
+			Detail:  "Deskhand has started without tokens, grants and undo history.",
+			Action:  "If you did not mean that, `deskhand restore` goes back to the last good copy.",
 		}
 	default:
 		return health, false

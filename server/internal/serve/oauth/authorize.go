@@ -19,12 +19,12 @@ import (
 )
 
 const (
-	// pairingTool stands where an approval names its tool.
+	// pairingTool is the tool name that a pairing's approval shows.
 	pairingTool = "pair_client"
-	// newcomer stands for its client. No token can have this name.
+	// newcomer is the client name that it shows. No token can have this name.
 	newcomer = "A new client"
 
-	// browserPatience is less than that of any browser.
+	// browserPatience is how long a browser's request is held: less than any browser's own timeout.
 	browserPatience = time.Minute
 )
 
@@ -120,10 +120,12 @@ func (a request) claimedName() string { return cmp.Or(a.client.Name, "no name") 
 
 func (a request) question() approval.Question {
 	return approval.Question{CallKey: a.key, View: control.Approval{
-		Client: newcomer, Tool: pairingTool,
+		Client:        newcomer,
+		Tool:          pairingTool,
 		Summary:       fmt.Sprintf("Connect a program that calls itself %q", a.claimedName()),
 		Reasons:       []string{"It has no token. Allow it only if you have just added Deskhand to that program."},
-		Reversibility: control.NoChange, UndoNote: "It stays connected for a year, or until you revoke its token.",
+		Reversibility: control.NoChange,
+		UndoNote:      "It stays connected for a year, or until you revoke its token.",
 		Preview: control.Preview{Notes: []string{
 			"Your browser should be showing the code " + a.checkCode() + ".",
 			"The name is the program's own claim. The answer goes to " + a.redirect.Host + ".",

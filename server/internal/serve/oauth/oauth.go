@@ -113,8 +113,13 @@ func refuse(w http.ResponseWriter, code, description string) {
 
 // isOurs reports whether a resource indicator, if there is one, names this server.
 func (s *Server) isOurs(r *http.Request, resource string) bool {
+	if resource == "" {
+		return true
+	}
 	named, err := url.Parse(resource)
-	return resource == "" || err == nil && named.Scheme == "http" && config.IsLoopback(named.Hostname()) &&
-		named.Port() == (&url.URL{Host: r.Host}).Port() &&
-		slices.Contains([]string{"", "/", s.mcpPath, s.mcpPath + "/"}, named.Path)
+	if err != nil || named.Scheme != "http" || !config.IsLoopback(named.Hostname()) {
+		return false
+	}
+	own := url.URL{Host: r.Host}
+	return named.Port() == own.Port() && slices.Contains([]string{"", "/", s.mcpPath, s.mcpPath + "/"}, named.Path)
 }

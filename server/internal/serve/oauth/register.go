@@ -37,9 +37,11 @@ func (s *Server) clientID(payload string) string {
 func (s *Server) registered(clientID string) (client registration, known bool) {
 	payload, _, _ := strings.Cut(clientID, ".")
 	encoded, err := base64.RawURLEncoding.DecodeString(payload)
-	known = err == nil && hmac.Equal([]byte(clientID), []byte(s.clientID(payload))) &&
-		json.Unmarshal(encoded, &client) == nil
-	return client, known
+	if err != nil || !hmac.Equal([]byte(clientID), []byte(s.clientID(payload))) {
+		return client, false
+	}
+	err = json.Unmarshal(encoded, &client)
+	return client, err == nil
 }
 
 func (s *Server) register(w http.ResponseWriter, r *http.Request) {

@@ -61,7 +61,8 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request) {
 	}
 	allowed, valid := s.redeem(r.PostFormValue("code"))
 	digest := sha256.Sum256([]byte(r.PostFormValue("code_verifier")))
-	switch redirect := r.PostFormValue("redirect_uri"); {
+	redirect := r.PostFormValue("redirect_uri")
+	switch {
 	case !valid:
 		refuse(w, "invalid_grant", "the code is unknown, used or expired")
 	case clientID != allowed.query.Get("client_id"), redirect != "" && redirect != allowed.redirect.String():

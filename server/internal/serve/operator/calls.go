@@ -46,8 +46,6 @@ func (o *Operator) callTool(r *http.Request, call control.Call) (control.Reply, 
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(running, cancel)()
-	return o.Gate.Call(ctx, gate.Caller{
-		Client:    access.CommandLine,
-		RequestID: api.RequestID(r),
-	}, tool.Request{Tool: call.Tool, Args: call.Args}).Reply, nil
+	caller := gate.Caller{Client: access.CommandLine, RequestID: api.RequestID(r)}
+	return o.Gate.Call(ctx, caller, tool.Request{Tool: call.Tool, Args: call.Args}).Reply, nil
 }

@@ -111,11 +111,11 @@ func (o *Operator) appRoutes(mux *api.Mux) {
 		change func(context.Context, string, connect.Machine) (control.AppChange, error),
 	) {
 		api.Handle(mux, route, func(r *http.Request) (control.AppChange, error) {
-			outcome, err := change(context.WithoutCancel(r.Context()), r.PathValue("id"),
-				connect.MachineWith(api.EnvOf(r)))
+			machine := connect.MachineWith(api.EnvOf(r))
+			outcome, err := change(context.WithoutCancel(r.Context()), r.PathValue("id"), machine)
 			if err == nil && outcome.Changed {
-				o.Log.Info("a client's config was edited", "client", outcome.ID, "file", outcome.ConfigPath, "now",
-					outcome.Connection)
+				o.Log.Info("a client's config was edited",
+					"client", outcome.ID, "file", outcome.ConfigPath, "now", outcome.Connection)
 				o.Events.Publish(control.EventClients)
 			}
 			return outcome, err

@@ -12,7 +12,7 @@ import (
 )
 
 func (o *Operator) lifecycleRoutes(mux *api.Mux) {
-	// then makes a route that acts, and answers with the status.
+	// handleAction makes a route that acts, and answers with the status.
 	then := func(route api.Route, act func(context.Context) error) {
 		api.Handle(mux, route, func(r *http.Request) (control.Status, error) {
 			err := act(r.Context())
@@ -32,7 +32,10 @@ func (o *Operator) lifecycleRoutes(mux *api.Mux) {
 	then(api.Route{
 		Pattern: "POST /stop",
 		Summary: "Deny what waits, cancel running calls and close the MCP port",
-	}, func(context.Context) error { o.Lifecycle.Stop(); return nil })
+	}, func(context.Context) error {
+		o.Lifecycle.Stop()
+		return nil
+	})
 
 	then(api.Route{
 		Pattern: "POST /restart",
@@ -42,12 +45,18 @@ func (o *Operator) lifecycleRoutes(mux *api.Mux) {
 	then(api.Route{
 		Pattern: "POST /quit",
 		Summary: "End the program",
-	}, func(context.Context) error { o.Lifecycle.Quit(); return nil })
+	}, func(context.Context) error {
+		o.Lifecycle.Quit()
+		return nil
+	})
 
 	then(api.Route{
 		Pattern: "POST /show",
 		Summary: "Raise the window",
-	}, func(context.Context) error { o.Events.Publish(control.EventShow); return nil })
+	}, func(context.Context) error {
+		o.Events.Publish(control.EventShow)
+		return nil
+	})
 
 	api.HandleBody(mux, api.Route{
 		Pattern: "PUT /mode",

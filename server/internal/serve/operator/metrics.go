@@ -21,10 +21,10 @@ func (o *Operator) metricRoutes(mux *api.Mux) {
 		if o.Catalog.Named(call.Tool) == nil {
 			call.Tool = "unknown" // a client can make up any number of names
 		}
-		counted.GetOrCreateCounter(fmt.Sprintf("deskhand_calls_total{client=%q,tool=%q,status=%q}",
-			call.Client, call.Tool, call.Status)).Inc()
-		counted.GetOrCreatePrometheusHistogramExt(fmt.Sprintf("deskhand_call_duration_seconds{tool=%q}", call.Tool),
-			durationBuckets).Update(float64(call.DurationMS) / 1000)
+		total := fmt.Sprintf("deskhand_calls_total{client=%q,tool=%q,status=%q}", call.Client, call.Tool, call.Status)
+		counted.GetOrCreateCounter(total).Inc()
+		duration := fmt.Sprintf("deskhand_call_duration_seconds{tool=%q}", call.Tool)
+		counted.GetOrCreatePrometheusHistogramExt(duration, durationBuckets).Update(float64(call.DurationMS) / 1000)
 		if call.Severity != "" {
 			counted.GetOrCreateCounter(fmt.Sprintf("deskhand_sensitive_calls_total{severity=%q}", call.Severity)).Inc()
 		}
@@ -58,7 +58,9 @@ func (o *Operator) gauges(r *http.Request) *metrics.Set {
 	}
 	var active int
 	for _, job := range o.Runner.Jobs.List() {
-		active += oneIf[job.Status.Active()]
+		if job.Status.Active() {
+			active++
+		}
 	}
 	add("deskhand_active_jobs", active)
 	live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}

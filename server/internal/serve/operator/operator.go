@@ -86,7 +86,11 @@ func Open(services Services) (*Operator, error) {
 // ServePanel serves the web panel, with the API behind it, until Close.
 func (o *Operator) ServePanel(listener net.Listener) {
 	o.serve(listener, panel.Services{
-		Keys: o.PanelKeys, API: o.mux, Hook: o.Domains.Webhook(), Owns: o.ownsProcess, Log: o.Log,
+		Keys:   o.PanelKeys,
+		API:    o.mux,
+		Hook:   o.Domains.Webhook(),
+		Owns:   o.ownsProcess,
+		Log:    o.Log,
 		Health: func(ctx context.Context) control.Health { return o.Monitor.Status(ctx).Health },
 	}.Handler())
 }

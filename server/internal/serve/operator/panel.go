@@ -17,7 +17,7 @@ func (o *Operator) panelRoutes(mux *api.Mux) {
 			return link, fault.Errorf(fault.Unavailable, "the panel port is not open").
 				WithHint("`deskhand status` says why.")
 		}
-		// A browser sends no fragment to anyone.
+		// The secret goes in the URL's fragment, which a browser never sends.
 		secret, expires := o.PanelKeys.NewLink()
 		return control.PanelLink{URL: o.Ports.PanelURL() + "/#" + secret, ExpiresAt: expires}, nil
 	})

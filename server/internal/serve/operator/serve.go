@@ -33,7 +33,7 @@ func (o *Operator) serve(listener net.Listener, handler http.Handler) {
 		cancel() // event streams would never end by themselves
 		waiting, done := context.WithTimeout(context.Background(), time.Second)
 		defer done()
-		_ = server.Shutdown(waiting) // it lets the reply to a quit out
+		_ = server.Shutdown(waiting) // so that the reply to POST /quit is still sent
 		return server.Close()
 	})
 }
@@ -48,7 +48,8 @@ func (o *Operator) refuseOwnProcesses(next http.Handler) http.Handler {
 			return
 		}
 		conn, _ := r.Context().Value(connKey{}).(net.Conn)
-		if pid, err := socket.PeerPID(conn); err != nil || o.ownsProcess(pid) {
+		pid, err := socket.PeerPID(conn)
+		if err != nil || o.ownsProcess(pid) {
 			o.Log.Warn("the control socket refused a process", "pid", pid, "error", err)
 			api.WriteError(w, fault.Errorf(fault.Denied, "a process that Deskhand started may not control it").
 				WithHint("The user can run this in a terminal of their own."))

@@ -38,7 +38,8 @@ type Keys struct {
 func OpenKeys(ctx context.Context, db *store.DB) (*Keys, error) {
 	k := &Keys{db: db}
 	k.signOut()
-	if err := db.QueryRowContext(ctx, `SELECT sha256 FROM control_key`).Scan(&k.key); !errors.Is(err, sql.ErrNoRows) {
+	err := db.QueryRowContext(ctx, `SELECT sha256 FROM control_key`).Scan(&k.key)
+	if !errors.Is(err, sql.ErrNoRows) {
 		return k, err
 	}
 	return k, nil
@@ -48,7 +49,8 @@ func (k *Keys) signOut() {
 	if k.withdraw != nil {
 		k.withdraw()
 	}
-	k.links, k.sessions = map[string]time.Time{}, map[string]time.Time{}
+	k.links = map[string]time.Time{}
+	k.sessions = map[string]time.Time{}
 	k.valid, k.withdraw = context.WithCancel(context.Background())
 }
 

@@ -74,7 +74,8 @@ func sameOriginOnly(next http.Handler) http.Handler {
 		} {
 			w.Header().Set(name, value)
 		}
-		switch origin := r.Header.Get("Origin"); {
+		origin := r.Header.Get("Origin")
+		switch {
 		case !config.IsLoopback(api.HostName(r)):
 			deny(w, "the Host %.100q is not this computer", r.Host)
 		case origin != "" && origin != "http://"+r.Host:
@@ -105,7 +106,9 @@ func (s Services) openSession(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		askForKey(w, fault.Errorf(fault.Denied, "the link has been used or has expired").
 			WithHint("Run `deskhand panel` for a new one."))
-	} else if s.isFromUser(w, r) {
+		return
+	}
+	if s.isFromUser(w, r) {
 		s.Log.Info("a browser opened the panel")
 		api.WriteJSON(w, http.StatusOK, control.PanelKey{Key: session})
 	}
@@ -113,8 +116,8 @@ func (s Services) openSession(w http.ResponseWriter, r *http.Request) {
 
 func (s Services) serveAPI(w http.ResponseWriter, r *http.Request) {
 	// Prometheus sends its credentials as a bearer token.
-	valid, ok := s.Keys.admit(cmp.Or(r.Header.Get(control.KeyHeader),
-		strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")))
+	bearer := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	valid, ok := s.Keys.admit(cmp.Or(r.Header.Get(control.KeyHeader), bearer))
 	if !ok {
 		askForKey(w, fault.Errorf(fault.Denied, "the header %s must hold the control key; an MCP token will not do",
 			control.KeyHeader).

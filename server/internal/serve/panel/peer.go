@@ -12,11 +12,11 @@ import (
 	"deskhand/server/internal/core/api"
 )
 
-// errGone refuses one that has hung up, which leaves no trace of whose it was.
+// errGone refuses a sender that has hung up, since its process can no longer be told.
 var errGone = errors.New("the process that sent the request cannot be found")
 
-// isFromUser refuses a process that Deskhand started, so that a key which an
-// agent has come by lets no command of its answer for the user.
+// isFromUser refuses a process that Deskhand started, and writes the refusal. So an
+// agent that has got hold of a key still cannot answer for the user.
 func (s Services) isFromUser(w http.ResponseWriter, r *http.Request) bool {
 	err := s.checkPeer(r)
 	if errors.Is(err, errGone) {

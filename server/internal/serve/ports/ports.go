@@ -22,7 +22,7 @@ const (
 
 // State is what the server listens on, or why it does not.
 type State struct {
-	// Wanted says that the user's last word was Start.
+	// Wanted says that the user last pressed Start, not Stop.
 	Wanted bool
 	// Open is true of the MCP port. The panel port stays open once it has been opened.
 	Open, PanelOpen bool

@@ -22,7 +22,7 @@ const (
 
 var keyShape = regexp.MustCompile(`^[0-9A-Za-z_-]{8,}$`)
 
-// settleKey trims a key. Its error never quotes one.
+// settleKey trims a key and checks its shape. Its error never quotes the key.
 func settleKey(key string) (string, error) {
 	key = strings.TrimSpace(key)
 	if len(key) > 1000 || !keyShape.MatchString(key) {
@@ -33,7 +33,8 @@ func settleKey(key string) (string, error) {
 }
 
 func (s *Service) keySource(settings control.TunnelSettings) control.KeySource {
-	switch stored, sealed := s.Keyring.Stored(keyName); {
+	stored, sealed := s.Keyring.Stored(keyName)
+	switch {
 	case os.Getenv(keyVariable) != "":
 		return control.KeyFromEnvironment
 	case settings.KeyFile != "":

@@ -17,7 +17,7 @@ import (
 
 const (
 	probePatience = 5 * time.Second
-	// silence is far longer than one long poll of the control plane lasts.
+	// silence is how long OpenAI may go without answering. One long poll is far shorter.
 	silence = 3 * time.Minute
 )
 
@@ -49,7 +49,8 @@ func (r *readiness) probe(ctx context.Context) error {
 	verdict = strings.TrimSpace(verdict)
 	if strings.HasSuffix(verdict, "pending") {
 		return errStarting
-	} else if verdict != "ready" {
+	}
+	if verdict != "ready" {
 		return fmt.Errorf("the tunnel client is not ready: %.300s", verdict)
 	}
 	metrics, err := get(ctx, base.JoinPath("metrics"))
@@ -63,7 +64,8 @@ func (r *readiness) judge(metrics string, now time.Time) error {
 	polled := metric(metrics, "commands_poll_last_successful_timestamp_seconds")
 	failures := metric(metrics, "commands_poll_errors_total")
 	if polled > r.polled {
-		r.polled, r.failures = polled, failures
+		r.polled = polled
+		r.failures = failures
 	}
 	switch {
 	case failures > r.failures, polled > 0 && now.Sub(time.Unix(int64(polled), 0)) > silence:
@@ -78,7 +80,8 @@ func (r *readiness) judge(metrics string, now time.Time) error {
 func metric(metrics, name string) (sum float64) {
 	for line := range strings.Lines(metrics) {
 		if rest, ok := strings.CutPrefix(line, name); ok && strings.IndexAny(rest, "{ ") == 0 {
-			sample, _, _ := strings.Cut(strings.TrimSpace(rest[strings.LastIndex(rest, "}")+1:]), " ")
+			afterLabels := rest[strings.LastIndex(rest, "}")+1:]
+			sample, _, _ := strings.Cut(strings.TrimSpace(afterLabels), " ")
 			value, _ := strconv.ParseFloat(sample, 64)
 			sum += value
 		}

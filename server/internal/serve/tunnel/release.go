@@ -52,14 +52,15 @@ func findRelease(ctx context.Context, settings control.TunnelSettings) (found re
 	if settings.Version != "" {
 		route = "/tags/" + settings.Version
 	}
+	address := strings.TrimSuffix(cmp.Or(settings.ReleasesURL, officialReleases), "/") + route
 	var text bytes.Buffer
-	if err := download(ctx, strings.TrimSuffix(cmp.Or(settings.ReleasesURL, officialReleases), "/")+route, maxListBytes,
-		&text); err != nil {
+	if err := download(ctx, address, maxListBytes, &text); err != nil {
 		return found, fmt.Errorf("look up the release %s: %w", cmp.Or(settings.Version, "that is latest"), err)
 	}
-	// The tag becomes a folder's name.
-	if json.Unmarshal(text.Bytes(), &found) != nil || !config.TunnelVersion.MatchString(found.Tag) ||
-		settings.Version != "" && found.Tag != settings.Version {
+	err = json.Unmarshal(text.Bytes(), &found)
+	isOther := settings.Version != "" && found.Tag != settings.Version
+	// The tag's shape is checked because it becomes a folder's name.
+	if err != nil || isOther || !config.TunnelVersion.MatchString(found.Tag) {
 		return found, errors.New("the release server's answer is not the release that was asked for")
 	}
 	return found, nil
@@ -110,7 +111,7 @@ func listedSum(sums, name string) string {
 	return ""
 }
 
-// safeOnly sees every redirect too.
+// safeOnly refuses an unsafe URL. As a transport, it sees every redirect too.
 type safeOnly struct{}
 
 func (safeOnly) RoundTrip(request *http.Request) (*http.Response, error) {

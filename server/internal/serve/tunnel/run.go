@@ -32,7 +32,7 @@ const (
 	falseStarts = 2
 )
 
-// supervision keeps one client running for one order.
+// supervision keeps one client running, for as long as its settings stay the same.
 type supervision struct {
 	*Service
 	order
@@ -45,7 +45,8 @@ func (s *supervision) keep(ctx context.Context) {
 	pauses := backoff.Doubling{First: firstPause, Longest: longestPause}
 	for failures := 0; ctx.Err() == nil; failures++ {
 		began := time.Now()
-		s.report(ctx, control.TunnelFailed, s.run(ctx))
+		err := s.run(ctx)
+		s.report(ctx, control.TunnelFailed, err)
 		if time.Since(began) > steady {
 			failures = 0
 		}
@@ -106,7 +107,8 @@ func (s *supervision) choose(ctx context.Context) (err error) {
 	s.shelving.Lock()
 	defer s.shelving.Unlock()
 	free := s.settings.Binary == "" && s.settings.Version == ""
-	if _, err = s.shelf.open(s.client.version); err != nil || !free {
+	_, err = s.shelf.open(s.client.version)
+	if err != nil || !free {
 		s.client, err = s.shelf.wanted(ctx, s.settings, func() { s.report(ctx, control.TunnelDownloading, nil) })
 	} else if s.mute >= falseStarts {
 		err = fmt.Errorf("the tunnel client %s does not start", s.client.version)
@@ -114,10 +116,12 @@ func (s *supervision) choose(ctx context.Context) (err error) {
 	if err != nil && free && ctx.Err() == nil {
 		if good, ok := s.shelf.lastGood(); ok {
 			if good.version != s.client.version {
-				s.client, s.client.warning = good, fmt.Sprintf("%s is used, since this failed: %v", good.version, err)
+				s.client = good
+				s.client.warning = fmt.Sprintf("%s is used, since this failed: %v", good.version, err)
 				s.Log.Warn("the tunnel falls back on its last good client", "version", good.version, "why", err)
 			}
-			s.mute, err = 0, nil
+			s.mute = 0
+			err = nil
 		}
 	}
 	s.note(s.client)
@@ -132,9 +136,12 @@ func (s *supervision) command(key, token, urlFile string) proc.Command {
 	})
 	env = append(env, tokenVariable+"="+token)
 	args := []string{
-		s.client.path, "run", "--mcp.server-url", s.url, "--mcp.extra-headers",
-		control.TunnelHeader + ": env:" + tokenVariable,
-		"--health.listen-addr", "127.0.0.1:0", "--health.url-file", urlFile, "--log.format", "struct-text",
+		s.client.path, "run",
+		"--mcp.server-url", s.url,
+		"--mcp.extra-headers", control.TunnelHeader + ": env:" + tokenVariable,
+		"--health.listen-addr", "127.0.0.1:0",
+		"--health.url-file", urlFile,
+		"--log.format", "struct-text",
 		"--log.http-raw-unsafe=false",
 	}
 	if s.settings.Profile != "" {
@@ -171,7 +178,7 @@ func (s *supervision) watch(
 			return nil
 		case <-time.After(pause):
 		}
-		s.Settings() // it notices an edit of the file
+		s.Settings() // asking for them reloads a config file that was edited
 		if !s.Tokens.Holds(access.Tunnel, token) {
 			return errors.New("the tunnel's token was revoked or replaced")
 		}
@@ -204,9 +211,13 @@ func (s *supervision) watch(
 	}
 }
 
+// prove records the running client as the last good one, and drops the others.
 func (s *supervision) prove() {
-	// A download may hold the shelf for long, and a set that stands in must not push out a newer one.
-	if s.settings.Binary != "" || s.client.warning != "" || !s.shelving.TryLock() {
+	// The user's own binary is not a download, and a fallback must not push out a newer release.
+	if s.settings.Binary != "" || s.client.warning != "" {
+		return
+	}
+	if !s.shelving.TryLock() { // a download may hold it for long
 		return
 	}
 	defer s.shelving.Unlock()

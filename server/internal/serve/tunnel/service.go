@@ -86,7 +86,7 @@ func (s *Service) Sync(afresh bool) {
 	s.follow(afresh)
 }
 
-// follow never waits, since Stop is the emergency brake.
+// follow does the work of Sync. It never waits, since the user's Stop must act at once.
 func (s *Service) follow(afresh bool) {
 	var wanted order
 	if settings := s.Settings(); settings.StartMode == control.StartTunnel && s.mcpURL != "" {
@@ -104,7 +104,8 @@ func (s *Service) follow(afresh bool) {
 	ctx, cancel := context.WithCancel(context.Background())
 	before := s.ended
 	ended := make(chan struct{})
-	s.cancel, s.ended = cancel, ended
+	s.cancel = cancel
+	s.ended = ended
 	s.report(ctx, control.TunnelConnecting, nil)
 	go func() {
 		defer close(ended)
@@ -123,7 +124,7 @@ func (s *Service) Close() error {
 	return nil
 }
 
-// Update gets the wanted client now. It falls back on nothing.
+// Update gets the wanted client now. If that fails, it does not try an older one.
 func (s *Service) Update(ctx context.Context) error {
 	s.shelving.Lock()
 	updated, err := s.shelf.wanted(ctx, s.Settings().Tunnel, func() {})
@@ -159,7 +160,8 @@ func (s *Service) report(ctx context.Context, state control.TunnelState, err err
 		return
 	}
 	moved, changed := s.state != state, s.state != state || s.problem != problem
-	s.state, s.problem = state, problem
+	s.state = state
+	s.problem = problem
 	s.mu.Unlock()
 	if moved && err != nil {
 		s.Log.Warn("the tunnel is down", "why", problem.Message)
@@ -192,11 +194,13 @@ func (s *Service) health() control.Health {
 	case control.TunnelOff:
 		health.AdminState = control.StateStopped
 	case control.TunnelFailed:
-		health.Level, health.Detail, health.Remedy = control.Degraded, s.problem.Message, control.RemedyTunnel
+		health.Level = control.Degraded
+		health.Detail = s.problem.Message
+		health.Remedy = control.RemedyTunnel
 		health.Action = cmp.Or(s.problem.Hint, "Deskhand keeps trying. `deskhand tunnel logs` shows more.")
 	case control.TunnelDownloading, control.TunnelConnecting:
-		health.Level, health.Detail = control.Degraded,
-			"ChatGPT cannot get through yet. Clients on this computer are not affected."
+		health.Level = control.Degraded
+		health.Detail = "ChatGPT cannot get through yet. Clients on this computer are not affected."
 	}
 	return health
 }

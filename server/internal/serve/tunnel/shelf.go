@@ -39,7 +39,7 @@ func executable(name string) string {
 // members are the files of a set. No other name is taken from an archive.
 var members = []string{executable(flavor), executable("cloudflared"), manifestName}
 
-// shelf is the folder of downloaded sets, each under its release's tag.
+// shelf is the folder of downloads. Each release's set of files lies under its tag.
 type shelf string
 
 // client is a tunnel client that has passed its checks.
@@ -118,8 +118,11 @@ func (s shelf) open(tag string) (client, error) {
 	}
 	var receipt map[string]string
 	text, err := os.ReadFile(s.at(tag, receiptName))
+	if err == nil {
+		err = json.Unmarshal(text, &receipt)
+	}
 	sums, sumErr := sumsOf(s.at(tag))
-	if err != nil || sumErr != nil || json.Unmarshal(text, &receipt) != nil || !maps.Equal(sums, receipt) {
+	if err != nil || sumErr != nil || !maps.Equal(sums, receipt) {
 		return client{}, fmt.Errorf("the files of the tunnel client %s have changed since they were checked", tag)
 	}
 	return client{path: s.at(tag, members[0]), version: tag}, nil
@@ -142,7 +145,7 @@ func sumsOf(dir string) (map[string]string, error) {
 	return sums, nil
 }
 
-// install shelves a release as a whole, once it has passed every check. One runs at a time.
+// install stores a release as a whole, once it has passed every check. One runs at a time.
 func (s shelf) install(ctx context.Context, found release) error {
 	staging := s.at("staging")
 	set := filepath.Join(staging, "set")
@@ -168,8 +171,9 @@ func (s shelf) install(ctx context.Context, found release) error {
 		return err
 	}
 	receipt, _ := json.Marshal(sums) // strings always encode
-	if err := errors.Join(os.WriteFile(filepath.Join(set, receiptName), receipt, 0o600),
-		os.RemoveAll(s.at(found.Tag))); err != nil {
+	writeErr := os.WriteFile(filepath.Join(set, receiptName), receipt, 0o600)
+	removeErr := os.RemoveAll(s.at(found.Tag))
+	if err := errors.Join(writeErr, removeErr); err != nil {
 		return err
 	}
 	if err := os.Rename(set, s.at(found.Tag)); err != nil {
@@ -215,8 +219,11 @@ func checkVersions(ctx context.Context, dir, tag string) error {
 	var manifest struct {
 		Version string `json:"version"`
 	}
-	if text, err := os.ReadFile(filepath.Join(dir, manifestName)); err != nil ||
-		json.Unmarshal(text, &manifest) != nil || manifest.Version == "" {
+	text, err := os.ReadFile(filepath.Join(dir, manifestName))
+	if err == nil {
+		err = json.Unmarshal(text, &manifest)
+	}
+	if err != nil || manifest.Version == "" {
 		return fmt.Errorf("the release's %s names no version", manifestName)
 	}
 	said, err := askVersion(ctx, filepath.Join(dir, members[1]))

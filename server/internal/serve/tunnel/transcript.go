@@ -11,7 +11,7 @@ import (
 
 const (
 	maxLine = 4 << 10
-	// maxKey is more than any key needs. So much is dropped from a line that is cut, lest half a key show.
+	// maxKey is more than any key needs. A cut line loses this much more, so that no half of a key shows.
 	maxKey = 1 << 10
 )
 
@@ -52,7 +52,8 @@ func (t *transcript) endLine() {
 		t.emit(line)
 	}
 	// What is not a log record is a reason for giving up.
-	if head, message, isRecord := strings.Cut(line, " msg="); !isRecord {
+	head, message, isRecord := strings.Cut(line, " msg=")
+	if !isRecord {
 		t.last = line
 	} else if strings.Contains(head, "level=WARN") || strings.Contains(head, "level=ERROR") {
 		t.last = message

@@ -26,7 +26,8 @@ func clientVersion(ctx context.Context, path, want string) (string, error) {
 	}
 	word, _, _ := strings.Cut(said, " ")
 	number, _, _ := strings.Cut(word, "+")
-	switch tag := "v" + number; {
+	tag := "v" + number
+	switch {
 	case !config.TunnelVersion.MatchString(tag):
 		return "", fmt.Errorf("%s is not a tunnel client: asked for its version, it says %.80q",
 			filepath.Base(path), said)

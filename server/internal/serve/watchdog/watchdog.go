@@ -80,7 +80,7 @@ func (w *Watchdog) RecentFailure() (control.Health, bool) {
 	return last.health(), true
 }
 
-// heartbeat returns the chore that asks for a new start once a hang has lasted for pause.
+// heartbeat returns the periodic check that asks for a new start once a hang has lasted for pause.
 func (w *Watchdog) heartbeat(pause time.Duration) func(context.Context) {
 	var missed int
 	var hangingSince time.Time

@@ -46,11 +46,12 @@ WantedBy=default.target
 
 // launchAgent is a launchd property list.
 func launchAgent(command []string) string {
+	arguments := spell(command, "", func(word string) string { return "<string>" + html.EscapeString(word) + "</string>" })
 	return `<?xml version="1.0" encoding="UTF-8"?>
 <plist version="1.0">
 <dict>
 	<key>Label</key><string>app.deskhand</string>
-	<key>ProgramArguments</key><array>` + spell(command, "", func(word string) string { return "<string>" + html.EscapeString(word) + "</string>" }) + `</array>
+	<key>ProgramArguments</key><array>` + arguments + `</array>
 	<key>RunAtLoad</key><true/>
 	<key>ProcessType</key><string>Interactive</string>
 </dict>

@@ -28,8 +28,9 @@ func locate() (entry, error) {
 	if headless {
 		units := filepath.Join(config, "systemd/user")
 		return entry{
-			filepath.Join(units, "deskhand.service"), systemdUnit,
-			filepath.Join(units, "default.target.wants/deskhand.service"),
+			path:    filepath.Join(units, "deskhand.service"),
+			content: systemdUnit,
+			link:    filepath.Join(units, "default.target.wants/deskhand.service"),
 		}, err
 	}
 	return entry{path: filepath.Join(config, "autostart/deskhand.desktop"), content: desktopEntry}, err

@@ -39,56 +39,83 @@ func in(folder, name string) (config, _ string) { return filepath.Join(folder, n
 
 var apps = []app{
 	{
-		id: "claude-desktop", name: "Claude Desktop", format: jsonFormat("mcpServers"),
+		id:      "claude-desktop",
+		name:    "Claude Desktop",
+		format:  jsonFormat("mcpServers"),
 		locate:  func(m Machine) (string, string) { return in(m.claudeDesktop(), "claude_desktop_config.json") },
 		restart: "Quit Claude Desktop, from its tray or menu bar icon too, and start it again.",
 	},
 	{
-		id: "claude-code", name: "Claude Code", program: "claude", format: jsonFormat("mcpServers"), entry: typedURL,
+		id:      "claude-code",
+		name:    "Claude Code",
+		program: "claude",
+		format:  jsonFormat("mcpServers"),
+		entry:   typedURL,
 		locate: func(m Machine) (string, string) {
-			return filepath.Join(m.folder("CLAUDE_CONFIG_DIR", m.home()), ".claude.json"), m.folder("CLAUDE_CONFIG_DIR",
-				m.home(), ".claude")
+			config := filepath.Join(m.folder("CLAUDE_CONFIG_DIR", m.home()), ".claude.json")
+			return config, m.folder("CLAUDE_CONFIG_DIR", m.home(), ".claude")
 		},
 		restart: "Restart any Claude Code session that is open.",
 	},
 	{
-		id: "cursor", name: "Cursor", program: "cursor", format: jsonFormat("mcpServers"), entry: plainURL,
+		id:      "cursor",
+		name:    "Cursor",
+		program: "cursor",
+		format:  jsonFormat("mcpServers"),
+		entry:   plainURL,
 		locate:  func(m Machine) (string, string) { return in(filepath.Join(m.home(), ".cursor"), "mcp.json") },
 		restart: "Restart Cursor if its MCP settings do not show the change.",
 	},
 	{
-		id: "vscode", name: "VS Code", program: "code", format: jsonFormat("servers"), entry: typedURL,
+		id:      "vscode",
+		name:    "VS Code",
+		program: "code",
+		format:  jsonFormat("servers"),
+		entry:   typedURL,
 		locate: func(m Machine) (string, string) {
 			return in(filepath.Join(m.settings(), "Code", "User"), "mcp.json")
 		},
 		restart: "VS Code needs no restart. It may ask whether you trust the server.",
 	},
 	{
-		id: "codex", name: "Codex", program: "codex", format: tomlFormat("mcp_servers"),
-		entry: func(url string, headers map[string]string) entry { return entry{URL: url, HTTPHeaders: headers} },
+		id:      "codex",
+		name:    "Codex",
+		program: "codex",
+		format:  tomlFormat("mcp_servers"),
+		entry:   func(url string, headers map[string]string) entry { return entry{URL: url, HTTPHeaders: headers} },
 		locate: func(m Machine) (string, string) {
 			return in(m.folder("CODEX_HOME", m.home(), ".codex"), "config.toml")
 		},
 		restart: "Restart Codex if it is open.",
 	},
 	{
-		id: "gemini", name: "Gemini CLI", program: "gemini", format: jsonFormat("mcpServers"),
-		entry: func(url string, headers map[string]string) entry { return entry{HTTPURL: url, Headers: headers} },
+		id:      "gemini",
+		name:    "Gemini CLI",
+		program: "gemini",
+		format:  jsonFormat("mcpServers"),
+		entry:   func(url string, headers map[string]string) entry { return entry{HTTPURL: url, Headers: headers} },
 		locate: func(m Machine) (string, string) {
 			return in(filepath.Join(m.folder("GEMINI_CLI_HOME", m.home()), ".gemini"), "settings.json")
 		},
 		restart: "Restart Gemini CLI if it is open.",
 	},
 	{
-		id: "windsurf", name: "Windsurf", program: "windsurf", format: jsonFormat("mcpServers"),
-		entry: func(url string, headers map[string]string) entry { return entry{ServerURL: url, Headers: headers} },
+		id:      "windsurf",
+		name:    "Windsurf",
+		program: "windsurf",
+		format:  jsonFormat("mcpServers"),
+		entry:   func(url string, headers map[string]string) entry { return entry{ServerURL: url, Headers: headers} },
 		locate: func(m Machine) (string, string) {
 			return in(filepath.Join(m.home(), ".codeium", "windsurf"), "mcp_config.json")
 		},
 		restart: "Refresh the MCP servers in Windsurf, or restart it.",
 	},
 	{
-		id: "zed", name: "Zed", program: "zed", format: jsonFormat("context_servers"), entry: plainURL,
+		id:      "zed",
+		name:    "Zed",
+		program: "zed",
+		format:  jsonFormat("context_servers"),
+		entry:   plainURL,
 		locate:  func(m Machine) (string, string) { return in(m.zed(), "settings.json") },
 		restart: "Zed needs no restart.",
 	},

@@ -44,8 +44,14 @@ func (s *Service) inspect(a app, m Machine) (control.App, *configFile, error) {
 	path, folder := a.locate(m)
 	token, _ := s.Tokens.Get(a.id) // it may have none
 	view := control.App{
-		ID: a.id, Name: a.name, Installed: exists(path) || exists(folder), Connection: control.NotConnected,
-		Transport: control.HTTP, ConfigPath: path, RestartNote: a.restart, LastSeen: token.LastSeen,
+		ID:          a.id,
+		Name:        a.name,
+		Installed:   exists(path) || exists(folder),
+		Connection:  control.NotConnected,
+		Transport:   control.HTTP,
+		ConfigPath:  path,
+		RestartNote: a.restart,
+		LastSeen:    token.LastSeen,
 	}
 	if !view.Installed && a.program != "" {
 		_, view.Installed = m.Env.Find(a.program, "")
@@ -169,12 +175,16 @@ func (s *Service) Connect(ctx context.Context, id string, m Machine) (control.Ap
 		usable := missing == nil && access.Usable(old) == nil
 		other, hasOther := s.otherClient(a, file.entry)
 		if hasOther {
-			whose := map[bool]string{true: "the same", false: "its own"}[missing != nil]
+			whose := "its own"
+			if missing != nil {
+				whose = "the same"
+			}
 			change.Notes = append(change.Notes,
 				fmt.Sprintf("It came as the client %s, whose token still works. It is now %s, with %s limits.",
 					other.Name, a.id, whose))
 		}
-		if _, secret := file.entry.headers(); usable && (a.entry == nil || s.Tokens.Holds(a.id, secret)) {
+		_, secret := file.entry.headers()
+		if usable && (a.entry == nil || s.Tokens.Holds(a.id, secret)) {
 			return write(secret)
 		}
 		if usable {
@@ -189,12 +199,14 @@ func (s *Service) Connect(ctx context.Context, id string, m Machine) (control.Ap
 	})
 }
 
-// otherClient is the one as whom an entry comes, if that is not the app's own.
+// otherClient finds the client that an entry signs in as, if that is not the app's own.
 func (s *Service) otherClient(a app, current entry) (control.Token, bool) {
 	_, secret := current.headers()
 	var bridged string
 	if slices.Contains(current.Args, "stdio") {
-		if _, after, named := strings.Cut(strings.Join(current.Args, "=")+"=", "=--client="); named {
+		// Joined like this, "--client NAME" and "--client=NAME" read the same.
+		joined := strings.Join(current.Args, "=") + "="
+		if _, after, named := strings.Cut(joined, "=--client="); named {
 			bridged, _, _ = strings.Cut(after, "=")
 		}
 	}

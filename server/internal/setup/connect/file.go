@@ -36,7 +36,8 @@ type configFile struct {
 
 func readConfig(typed string, f format) (_ *configFile, err error) {
 	c := &configFile{format: f}
-	if c.path, err = fspath.ResolveTyped(typed); err == nil {
+	c.path, err = fspath.ResolveTyped(typed)
+	if err == nil {
 		c.raw, c.state, err = fschange.Read(c.path, maxConfigBytes)
 	}
 	if kind := c.state.Kind; err == nil && kind != fschange.File && kind != fschange.Absent {

@@ -52,8 +52,11 @@ func withoutHome(text string) string {
 	for i, part := range parts {
 		parts[i] = regexp.QuoteMeta(part)
 	}
-	lead := map[bool]string{true: "/"}[strings.HasPrefix(home, "/")]
-	return regexp.MustCompile(`(?i)`+lead+strings.Join(parts, `[/\\]+`)+`([^\w-]|$)`).ReplaceAllString(text, "~$1")
+	pattern := strings.Join(parts, `[/\\]+`)
+	if strings.HasPrefix(home, "/") {
+		pattern = "/" + pattern
+	}
+	return regexp.MustCompile(`(?i)`+pattern+`([^\w-]|$)`).ReplaceAllString(text, "~$1")
 }
 
 func newestLogs(dir string) (map[string]string, error) {
@@ -76,7 +79,7 @@ func newestLogs(dir string) (map[string]string, error) {
 		}
 		text := string(content)
 		if len(text) > maxLogBytes {
-			_, text, _ = strings.Cut(text[len(text)-maxLogBytes:], "\n") // half a secret would not be known
+			_, text, _ = strings.Cut(text[len(text)-maxLogBytes:], "\n") // half a secret would not be masked
 		}
 		logs["logs/"+info.Name()] = text
 	}

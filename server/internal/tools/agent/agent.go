@@ -91,9 +91,11 @@ func (p Project) resolve(call tool.Call, use tool.Use) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if info, err := os.Stat(dir); err != nil {
+	info, err := os.Stat(dir)
+	if err != nil {
 		return "", err
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		return "", fault.Errorf(fault.InvalidArgument, "project_dir must be a folder, and %s is not", dir)
 	}
 	return dir, nil
@@ -107,7 +109,8 @@ type Leash struct {
 
 // admit fills in the defaults, and resolves the folder that the agent is let into.
 func (l *Leash) admit(call tool.Call, project Project) (string, error) {
-	l.Sandbox, l.ApprovalPolicy = cmp.Or(l.Sandbox, loop.WorkspaceWrite), cmp.Or(l.ApprovalPolicy, loop.OnRequest)
+	l.Sandbox = cmp.Or(l.Sandbox, loop.WorkspaceWrite)
+	l.ApprovalPolicy = cmp.Or(l.ApprovalPolicy, loop.OnRequest)
 	if l.Sandbox == loop.FullAccess && l.ApprovalPolicy == loop.Never {
 		return "", fault.Errorf(fault.InvalidArgument, "sandbox %s is refused together with approval_policy %s",
 			loop.FullAccess, loop.Never).
@@ -121,7 +124,7 @@ func (l *Leash) admit(call tool.Call, project Project) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = config.ResolveWorkspace(dir) // a whole home is too wide
+	_, err = config.ResolveWorkspace(dir) // it refuses a folder as wide as the user's home
 	return dir, err
 }
 

@@ -26,7 +26,7 @@ const (
 	maxPrompt = 256 << 10
 )
 
-// Codex is the loop's worker. It gives the command line that the user has set, if they have.
+// Codex is the loop's worker. Calling it gives the config's codex_command, which may be empty.
 type Codex func() []string
 
 // Request implements loop.Worker.
@@ -89,7 +89,7 @@ type taskArgs struct {
 	TimeoutSec int `json:"timeout_sec,omitempty" min:"1" max:"86400" desc:"Ends the turn. Default 1800."`
 }
 
-// threadID cannot be taken for a flag.
+// threadID matches only what Codex cannot take for a flag.
 var threadID = regexp.MustCompile(`^(\w[\w-]*)?$`)
 
 func (d toolset) task(ctx context.Context, call tool.Call, args taskArgs) (*tool.Plan, error) {
@@ -136,7 +136,9 @@ func (d toolset) task(ctx context.Context, call tool.Call, args taskArgs) (*tool
 	}
 	// The prompt is a note, since a command would be kept in the activity record.
 	plan := &tool.Plan{
-		Summary: summary, Effects: []tool.Effect{hiring(dir, args.Sandbox)}, Pin: shells.Display(program),
+		Summary: summary,
+		Effects: []tool.Effect{hiring(dir, args.Sandbox)},
+		Pin:     shells.Display(program),
 		Preview: control.Preview{Dir: dir, Notes: append(notes, quoted("The prompt:", args.Prompt)...)},
 	}
 	return d.runner.Delegate(ctx, call, command.Prepared{
@@ -148,6 +150,7 @@ func (d toolset) task(ctx context.Context, call tool.Call, args taskArgs) (*tool
 	})
 }
 
+// held plans the refusal of a prompt that would need the user's approval.
 func held(concerns []string) *tool.Plan {
 	return &tool.Plan{Summary: "Hold a prompt for Codex", Run: tool.Reply(&tool.Result{
 		Data: struct {
@@ -178,7 +181,8 @@ func turnReply(record job.Record, output string, outcome command.Outcome) (*tool
 	if failure := command.Failure(record); failure != nil {
 		failure.Message = "Codex did not complete its turn: " + cmp.Or(turn.Problem, command.Standing(record))
 		failure.Hint = "job_output has its log."
-		result.Summary, result.Errors = "", []*fault.Error{failure}
+		result.Summary = ""
+		result.Errors = []*fault.Error{failure}
 	}
 	return result, nil
 }

@@ -34,17 +34,22 @@ func (d toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 		return nil, err
 	}
 	program, err := d.codex.locate()
-	if err = cmp.Or(err, d.loops.CheckFree(ctx, dir)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := d.loops.CheckFree(ctx, dir); err != nil {
 		return nil, err
 	}
 	coverage, err := d.runner.Checkpoints.Coverage(ctx, dir)
 	if err != nil {
 		return nil, err
-	} else if !coverage.WatchesAll() {
+	}
+	if !coverage.WatchesAll() {
 		return nil, fault.Errorf(fault.TooLarge, "the loop could neither review nor undo its iterations. %s", coverage).
 			WithHint("Choose a smaller folder, or use codex_task.")
 	}
-	order.Sandbox, order.ApprovalPolicy = args.Sandbox, args.ApprovalPolicy
+	order.Sandbox = args.Sandbox
+	order.ApprovalPolicy = args.ApprovalPolicy
 	order.MaxIterations = cmp.Or(args.MaxIterations, max(10, 2*order.Goal.Open()))
 	order.MaxRuntimeSec = cmp.Or(args.MaxRuntimeSec, usualRuntimeSec)
 	checking := "After each turn these commands run, with your full rights and outside the sandbox. The agent can " +
@@ -55,7 +60,8 @@ func (d toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 	plan.Summary = fmt.Sprintf("Let Codex work by itself in %s, for up to %s and %s", dir,
 		tool.Counted(order.MaxIterations, "turn", "turns"), loop.Span(order.MaxRuntimeSec))
 	// A pop-up shows the first three notes without scrolling.
-	plan.Preview.Notes = append(slices.Insert(agentNotes(program, args.Sandbox), 2, checking), plan.Preview.Notes...)
+	notes := slices.Insert(agentNotes(program, args.Sandbox), 2, checking)
+	plan.Preview.Notes = append(notes, plan.Preview.Notes...)
 	plan.Preview.Steps = quoted("The goal, from "+order.GoalFile+":", goal)
 	plan.Pin = shells.Display(program) + "\n" + goal
 	plan.UndoNote = "Each turn is an operation of its own. " + coverage.String()
@@ -89,10 +95,11 @@ func (d toolset) status(ctx context.Context, call tool.Call, args statusArgs) (*
 		return nil, err
 	}
 	return &tool.Plan{
-		Summary: "Show the status of " + args.RunID, Effects: []tool.Effect{{Kind: tool.Inspect}},
+		Summary: "Show the status of " + args.RunID,
+		Effects: []tool.Effect{{Kind: tool.Inspect}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			waiting, cancel := context.WithTimeout(ctx,
-				time.Duration(min(args.WaitSec, time.Hour.Seconds())*float64(time.Second)))
+			seconds := min(args.WaitSec, time.Hour.Seconds())
+			waiting, cancel := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
 			defer cancel()
 			d.loops.Await(waiting, args.RunID)
 			run, err := d.loops.Get(context.WithoutCancel(ctx), owner, args.RunID)
@@ -110,8 +117,9 @@ func (d toolset) stop(ctx context.Context, call tool.Call, args Named) (*tool.Pl
 		return nil, err
 	}
 	return &tool.Plan{
-		Summary: "Stop " + run.ID + " in " + run.ProjectDir, Evidence: run.ID,
-		Effects: []tool.Effect{{Kind: tool.Manage, Target: run.ProjectDir}},
+		Summary:  "Stop " + run.ID + " in " + run.ProjectDir,
+		Evidence: run.ID,
+		Effects:  []tool.Effect{{Kind: tool.Manage, Target: run.ProjectDir}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			run, err := d.loops.Stop(ctx, "", run.ID, call.Client().Name+" stopped it")
 			if err != nil {
@@ -135,13 +143,16 @@ func statusOf(run control.Loop) *tool.Result {
 	if run.State.Active() {
 		result.NextActions = []string{fmt.Sprintf("get_loop_status(run_id=%q, wait_sec=45) waits for its end.", run.ID)}
 	}
-	run.Client, run.Report = "", ""
+	run.Client = ""
+	run.Report = ""
 	whole := run
 	for tooLarge(run) && len(run.Iterations) > 0 {
 		run.Iterations = run.Iterations[1:]
 	}
 	if tooLarge(run) {
-		run.Checklist, run.Checks, run.VerificationCommands = nil, nil, nil
+		run.Checklist = nil
+		run.Checks = nil
+		run.VerificationCommands = nil
 	}
 	if tooLarge(whole) {
 		result.Warnings = append(result.Warnings, "The data leaves out what did not fit; the text has all.")

@@ -58,7 +58,8 @@ func (d toolset) draft(
 		if err != nil {
 			return order, nil, "", err
 		}
-		plan.Effects, plan.Preview.Notes = append(plan.Effects, check.Effects...), check.Preview.Notes[:1] // the shell
+		plan.Effects = append(plan.Effects, check.Effects...)
+		plan.Preview.Notes = check.Preview.Notes[:1] // the note that names the shell
 	}
 	for _, effect := range append(slices.Clip(plan.Effects), tool.Effect{Kind: tool.ReadPath, Target: dir}) {
 		order.Subcall.Approved = append(order.Subcall.Approved, policy.Key(effect))
@@ -125,7 +126,8 @@ func (d toolset) review(ctx context.Context, call tool.Call, args reviewArgs) (*
 		request.Command.Dir = dir
 		return d.runner.Host(ctx, request, func(ctx context.Context, output *job.Output) (err error) {
 			var told reviewed
-			if told.Review, told.Failures, err = d.loops.Review(ctx, order); err != nil {
+			told.Review, told.Failures, err = d.loops.Review(ctx, order)
+			if err != nil {
 				told.Error = tool.Explain(err)
 			}
 			return cmp.Or(json.NewEncoder(output).Encode(told), err)

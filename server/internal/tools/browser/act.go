@@ -139,7 +139,8 @@ func (d toolset) actingTools() []*tool.Tool {
 func (v visit) acting(summary, done string, elements []browser.Element, action func(context.Context) error) *tool.Plan {
 	plan := &tool.Plan{Summary: summary + " in " + v.site(), Effects: []tool.Effect{driving(v.Origin)}}
 	for _, element := range elements {
-		plan.Effects, plan.Pin = append(plan.Effects, driving(element.Origin())), plan.Pin+element.String()
+		plan.Effects = append(plan.Effects, driving(element.Origin()))
+		plan.Pin = plan.Pin + element.String()
 		if element.Origin() != v.Origin {
 			plan.Preview.Notes = append(plan.Preview.Notes,
 				fmt.Sprintf("The %s is in a frame of %s.", element.Label, element.Origin()))
@@ -165,16 +166,17 @@ func (d toolset) onElement(
 		if err != nil {
 			return nil, err
 		}
-		return v.acting(verb+" the "+element.Label, past+" the "+element.Label,
-			[]browser.Element{element}, func(ctx context.Context) error { return action(ctx, element) }), nil
+		what := " the " + element.Label
+		act := func(ctx context.Context) error { return action(ctx, element) }
+		return v.acting(verb+what, past+what, []browser.Element{element}, act), nil
 	})
 }
 
 func (d toolset) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
-	plan, err := d.onElement(ctx, call, args.OnElement, "Click",
-		"Clicked", func(ctx context.Context, element browser.Element) error {
-			return element.Click(ctx, cmp.Or(args.Button, "left"), max(args.Clicks, 1))
-		})
+	click := func(ctx context.Context, element browser.Element) error {
+		return element.Click(ctx, cmp.Or(args.Button, "left"), max(args.Clicks, 1))
+	}
+	plan, err := d.onElement(ctx, call, args.OnElement, "Click", "Clicked", click)
 	if err == nil && args.Button == "middle" { // which pastes, on Linux
 		plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.See, Target: tool.Clipboard})
 	}
@@ -182,8 +184,8 @@ func (d toolset) planClick(ctx context.Context, call tool.Call, args clickArgs) 
 }
 
 func (d toolset) planHover(ctx context.Context, call tool.Call, args OnElement) (*tool.Plan, error) {
-	return d.onElement(ctx, call, args, "Hover over",
-		"Hovered over", func(ctx context.Context, element browser.Element) error { return element.Hover(ctx) })
+	hover := func(ctx context.Context, element browser.Element) error { return element.Hover(ctx) }
+	return d.onElement(ctx, call, args, "Hover over", "Hovered over", hover)
 }
 
 func (d toolset) planSelect(ctx context.Context, call tool.Call, args selectArgs) (*tool.Plan, error) {
@@ -191,10 +193,10 @@ func (d toolset) planSelect(ctx context.Context, call tool.Call, args selectArgs
 		args.Values = []string{args.Value}
 	}
 	what := fmt.Sprintf(" %.80q in", strings.Join(args.Values, ", "))
-	return d.onElement(ctx, call, args.OnElement, "Choose"+what,
-		"Chose"+what, func(ctx context.Context, element browser.Element) error {
-			return element.Choose(ctx, args.Values)
-		})
+	choose := func(ctx context.Context, element browser.Element) error {
+		return element.Choose(ctx, args.Values)
+	}
+	return d.onElement(ctx, call, args.OnElement, "Choose"+what, "Chose"+what, choose)
 }
 
 func (d toolset) planFill(ctx context.Context, call tool.Call, args fillArgs) (*tool.Plan, error) {
@@ -235,11 +237,13 @@ func (d toolset) planFill(ctx context.Context, call tool.Call, args fillArgs) (*
 func (v visit) fill(ctx context.Context, fields []field, elements []browser.Element, submit bool) error {
 	last := elements[len(elements)-1]
 	for i, element := range elements {
-		if err := element.Fill(ctx, fields[i].Text); err != nil && (len(fields) > 1 || submit) {
+		err := element.Fill(ctx, fields[i].Text)
+		if err != nil && (len(fields) > 1 || submit) {
 			failure := *tool.Explain(v.tab.Explain(ctx, err))
 			failure.Message = fmt.Sprintf("%d of %d fields were filled, and then: %s", i, len(fields), failure.Message)
 			return &failure
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if element.Role == "textbox" {
@@ -271,20 +275,19 @@ func (d toolset) planKey(ctx context.Context, call tool.Call, args keyArgs) (*to
 		if err != nil {
 			return nil, err
 		}
-		plan := v.acting("Press "+chord.String(), "Pressed "+chord.String(),
-			[]browser.Element{element}, func(ctx context.Context) error {
-				if named {
-					if err := element.Focus(ctx); err != nil {
-						return err
-					}
+		press := func(ctx context.Context) error {
+			if named {
+				if err := element.Focus(ctx); err != nil {
+					return err
 				}
-				return v.tab.Press(ctx, chord)
-			})
+			}
+			return v.tab.Press(ctx, chord)
+		}
+		plan := v.acting("Press "+chord.String(), "Pressed "+chord.String(), []browser.Element{element}, press)
 		if browser.ReachesClipboard(chord) {
-			plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.See, Target: tool.Clipboard}, tool.Effect{
-				Kind:   tool.WriteClipboard,
-				Target: tool.Clipboard,
-			})
+			plan.Effects = append(plan.Effects,
+				tool.Effect{Kind: tool.See, Target: tool.Clipboard},
+				tool.Effect{Kind: tool.WriteClipboard, Target: tool.Clipboard})
 		}
 		return plan, nil
 	})
@@ -296,7 +299,10 @@ func (d toolset) planDialog(ctx context.Context, call tool.Call, args dialogArgs
 		if dialog == nil {
 			return nil, fault.Errorf(fault.NotFound, "the page has no dialog open")
 		}
-		verb := map[bool]string{true: "Accept", false: "Dismiss"}[args.Accept]
+		verb := "Dismiss"
+		if args.Accept {
+			verb = "Accept"
+		}
 		return &tool.Plan{
 			Summary: fmt.Sprintf("%s a dialog of %s", verb, v.site()),
 			Effects: []tool.Effect{driving(v.Origin)},

@@ -39,6 +39,7 @@ func seeing(origin string) tool.Effect {
 	return tool.Effect{Kind: tool.See, Target: origin, Thing: tool.SiteOf(origin)}
 }
 
+// driving is the effect of sending input to an origin's pages.
 func driving(origin string) tool.Effect {
 	effect := seeing(origin)
 	if effect.Kind != tool.Own {
@@ -82,7 +83,7 @@ func (d toolset) session(call tool.Call, id string) (*browser.Session, error) {
 		WithHint("browser_open_page starts one.")
 }
 
-// visit is a call's hold on the page that it was planned for.
+// visit is the page that a call was planned for, in the state that it had then.
 type visit struct {
 	call    tool.Call
 	session *browser.Session
@@ -90,7 +91,7 @@ type visit struct {
 	browser.State
 }
 
-// inTurn does work while no other call uses the session. No password is in what it gives.
+// inTurn does work while no other call uses the session. It masks passwords in an error.
 func inTurn[T any](ctx context.Context, call tool.Call, s *browser.Session, work func() (T, error)) (none T, _ error) {
 	done, err := s.Turn(ctx, leaveOf(call))
 	if err != nil {
@@ -128,7 +129,8 @@ func (d toolset) onPage(
 		}
 		p, err := plan(v)
 		if err == nil {
-			p.Summary, p.Pin = s.Mask(p.Summary), s.ID+" "+strconv.Itoa(tab.Number)+" "+p.Pin
+			p.Summary = s.Mask(p.Summary)
+			p.Pin = s.ID + " " + strconv.Itoa(tab.Number) + " " + p.Pin
 			p.Preview.Notes = append([]string{"Page: " + s.Mask(tool.Cut(v.URL, 2000))}, p.Preview.Notes...)
 		}
 		return p, cmp.Or(v.unmoved(), err) // either may quote the page that the tab has gone on to
@@ -137,7 +139,8 @@ func (d toolset) onPage(
 
 func observe(call tool.Call, s *browser.Session, tab *browser.Tab) (visit, error) {
 	v := visit{call, s, tab, tab.State()}
-	if err := call.Observe(seeing(v.Origin)); err != nil || !strings.HasPrefix(v.URL, browser.FileOrigin) {
+	err := call.Observe(seeing(v.Origin))
+	if err != nil || !strings.HasPrefix(v.URL, browser.FileOrigin) {
 		return v, err
 	}
 	path, err := browser.FileOf(v.URL)
@@ -164,7 +167,8 @@ func (v visit) run(work func(context.Context) (*tool.Result, error)) tool.Run {
 }
 
 func (v visit) unmoved() error {
-	if now := v.tab.State(); now.Origin != v.Origin || now.Origin == browser.FileOrigin && now.URL != v.URL {
+	now := v.tab.State()
+	if now.Origin != v.Origin || now.Origin == browser.FileOrigin && now.URL != v.URL {
 		return fault.Errorf(fault.StaleFile, "the tab has gone on to another site since the call was planned").
 			WithHint("Look with browser_snapshot.")
 	}

@@ -67,13 +67,14 @@ func (d toolset) planUpload(ctx context.Context, call tool.Call, args uploadArgs
 		}
 		paths = append(paths, path)
 		lines = append(lines, fmt.Sprintf("upload %s (%d bytes)", path, state.Size))
-		pin = pin + state.Identity()
+		pin += state.Identity()
 	}
 	what := " " + tool.Counted(len(paths), "file", "files") + " to"
-	plan, err := d.onElement(ctx, call, args.OnElement, "Give"+what,
-		"Gave"+what, func(ctx context.Context, element browser.Element) error { return element.Upload(ctx, paths) })
+	upload := func(ctx context.Context, element browser.Element) error { return element.Upload(ctx, paths) }
+	plan, err := d.onElement(ctx, call, args.OnElement, "Give"+what, "Gave"+what, upload)
 	if err == nil {
-		plan.Preview.Files, plan.Pin = lines, plan.Pin+pin
+		plan.Preview.Files = lines
+		plan.Pin = plan.Pin + pin
 	}
 	return plan, err
 }
@@ -99,7 +100,8 @@ func (d toolset) planDownloads(_ context.Context, call tool.Call, args downloads
 			return nil, err
 		}
 		what := " " + tool.Counted(len(downloads), "download", "downloads")
-		plan.Summary, done = "Save"+what, "Saved"+what
+		plan.Summary = "Save" + what
+		done = "Saved" + what
 	}
 	page := tool.Page[downloadData]{Items: []downloadData{}}
 	for _, download := range downloads {
@@ -128,15 +130,17 @@ func save(call tool.Call, downloads []browser.Download, typed string) ([]fschang
 		if err != nil || state.Kind != fschange.File {
 			return nil, cmp.Or(err, error(fault.Errorf(fault.NotFound, "%s has gone", download.Path)))
 		}
-		path, err := call.Path(browser.FreeName(filepath.Join(folder, download.Name), func(path string) bool {
+		free := browser.FreeName(filepath.Join(folder, download.Name), func(path string) bool {
 			taken, _ := set.Stat(path) // Add reports what cannot be looked at
 			return taken.Kind != fschange.Absent
-		}), tool.WriteEntry)
+		})
+		path, err := call.Path(free, tool.WriteEntry)
 		if err != nil {
 			return nil, err
 		}
 		if err := set.Add(fschange.Change{
-			Path: path, After: fschange.State{Kind: fschange.File, Size: state.Size, SHA256: state.SHA256},
+			Path:    path,
+			After:   fschange.State{Kind: fschange.File, Size: state.Size, SHA256: state.SHA256},
 			Content: func() (io.ReadCloser, error) { return fspath.Open(source) },
 		}); err != nil {
 			return nil, err

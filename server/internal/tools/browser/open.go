@@ -130,7 +130,8 @@ func (d toolset) existing(call tool.Call, args openArgs) (*browser.Session, erro
 	fitting := slices.DeleteFunc(d.pool.Of(call.Client().Name), func(s *browser.Session) bool { return !fits(s) })
 	if len(fitting) == 0 || args.In == "new_session" {
 		return nil, nil
-	} else if len(fitting) == 1 {
+	}
+	if len(fitting) == 1 {
 		return fitting[0], nil
 	}
 	return d.session(call, "")
@@ -146,7 +147,10 @@ func (d toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (
 		return nil, err
 	}
 	s, err := d.existing(call, args)
-	if err = cmp.Or(err, d.pool.Installed()); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := d.pool.Installed(); err != nil {
 		return nil, err
 	}
 	kind := browser.Kind{Headless: args.Headless == nil || *args.Headless, Profile: args.Profile}
@@ -155,7 +159,8 @@ func (d toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (
 	}
 	plan := &tool.Plan{
 		Summary: "Open " + cmp.Or(strings.TrimPrefix(to.origin, browser.FileOrigin), to.allowed) + " in the browser",
-		Effects: []tool.Effect{seeing(to.origin)}, Preview: control.Preview{Notes: []string{"Address: " + to.url}},
+		Effects: []tool.Effect{seeing(to.origin)},
+		Preview: control.Preview{Notes: []string{"Address: " + to.url}},
 	}
 	if kind.Profile != "" {
 		plan.Preview.Notes = append(plan.Preview.Notes,
@@ -220,7 +225,8 @@ func (d toolset) open(ctx context.Context, call tool.Call, o opening) (_ *tool.R
 		if err != nil {
 			return nil, err
 		}
-		result := visit{call, s, tab, browser.State{Origin: o.origin}}.report("Opened the page", outcome)
+		v := visit{call, s, tab, browser.State{Origin: o.origin}}
+		result := v.report("Opened the page", outcome)
 		data := result.Data.(*pageData)
 		if s != o.session {
 			data.SessionID = s.ID
@@ -228,13 +234,14 @@ func (d toolset) open(ctx context.Context, call tool.Call, o opening) (_ *tool.R
 			data.Tab = tab.Number
 		}
 		if o.query != "" && result.Text != nil {
-			result.Data.(*pageData).Matches = &outcome.Matches
+			data.Matches = &outcome.Matches
 		}
 		if outcome.Dialog != nil && outcome.Dialog.Type == "beforeunload" {
 			result.Summary = "Not opened yet: the present page asks whether to leave it"
 		}
 		if len(result.Errors) > 0 {
-			result.Summary, result.Warnings = "", nil
+			result.Summary = ""
+			result.Warnings = nil
 		}
 		if relaunched {
 			result.Warnings = append(result.Warnings,

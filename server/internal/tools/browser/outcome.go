@@ -37,7 +37,7 @@ func dataOf(download browser.Download) downloadData {
 	return downloadData{download.Name, download.Path, download.Bytes, download.State}
 }
 
-// text is a page's own, for a reply's data.
+// text masks and cuts a text that comes from the page, for a reply's data.
 func (v visit) text(text string) string { return tool.Cut(v.session.Mask(text), 2000) }
 
 // sees reports whether the reply may show an origin: the call's own, or one that needs no asking.
@@ -139,7 +139,8 @@ func unreachable(o browser.Outcome) *fault.Error {
 	i := slices.IndexFunc(o.Failures, func(failure netguard.Failure) bool { return failure.To.String() == o.Origin })
 	if i >= 0 && o.Failures[i].Reason != "" {
 		return refusal(o.Failures[i])
-	} else if i >= 0 {
+	}
+	if i >= 0 {
 		cause = o.Failures[i].Err.Error()
 	}
 	return fault.Errorf(fault.Unavailable, "the page of %s did not load: %s", o.Origin, cause)

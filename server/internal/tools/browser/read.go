@@ -144,10 +144,10 @@ func (d toolset) planScreenshot(ctx context.Context, call tool.Call, args screen
 			var element *browser.Element
 			if args.Target != (browser.Target{}) {
 				found, err := v.tab.Find(ctx, args.Target)
-				element = &found
 				if err != nil {
 					return nil, err
 				}
+				element = &found
 			}
 			png, cut, err := v.tab.Screenshot(ctx, element, args.FullPage)
 			if err != nil {
@@ -178,10 +178,12 @@ func (d toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs)
 		return &tool.Plan{
 			Summary: "Wait for a page of " + v.site(),
 			Run: v.run(func(ctx context.Context) (result *tool.Result, err error) {
-				if !system.Await(ctx, time.Duration(cmp.Or(args.WaitSec, 10))*time.Second, func() bool {
+				timeout := time.Duration(cmp.Or(args.WaitSec, 10)) * time.Second
+				ended := system.Await(ctx, timeout, func() bool {
 					result, err = v.look(ctx, args)
 					return result != nil || err != nil
-				}) {
+				})
+				if !ended {
 					err = fault.Errorf(fault.Timeout, "it has not happened yet").
 						WithHint("Look with browser_snapshot, or wait again.")
 				}
@@ -221,9 +223,9 @@ var severities = map[browser.Level]int{browser.Info: 0, browser.Warning: 1, brow
 func (d toolset) planLogs(ctx context.Context, call tool.Call, args logsArgs) (*tool.Plan, error) {
 	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		return v.reading("Read the console of", func(context.Context) (*tool.Result, error) {
+			least := severities[cmp.Or(browser.Level(args.Level), browser.Warning)]
 			entries := slices.DeleteFunc(v.session.Log(), func(entry browser.Entry) bool {
-				return !v.sees(entry.Origin) ||
-					severities[entry.Level] < severities[cmp.Or(browser.Level(args.Level), browser.Warning)]
+				return !v.sees(entry.Origin) || severities[entry.Level] < least
 			})
 			last := entries[max(0, len(entries)-cmp.Or(args.Limit, 50)):]
 			return &tool.Result{

@@ -28,7 +28,7 @@ var steps = map[string]int{"back": -1, "reload": 0, "forward": 1}
 func (d toolset) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (*tool.Plan, error) {
 	if by, moves := steps[args.Action]; moves {
 		return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
-			// It may send a form again.
+			// It counts as input, since going back or reloading may send a form again.
 			return &tool.Plan{
 				Summary: fmt.Sprintf("Press %s in %s", args.Action, v.site()),
 				Effects: []tool.Effect{driving(v.Origin)},
@@ -41,7 +41,8 @@ func (d toolset) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (*
 	}
 	s, err := d.session(call, args.SessionID)
 	return &tool.Plan{
-		Summary: "Arrange the tabs of a browser session", Effects: []tool.Effect{{Kind: tool.Inspect}},
+		Summary: "Arrange the tabs of a browser session",
+		Effects: []tool.Effect{{Kind: tool.Inspect}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			return inTurn(ctx, call, s, func() (*tool.Result, error) {
 				if args.Action == "select" || args.Action == "close" {

@@ -117,13 +117,16 @@ func (p Paging) page(result *tool.Result, usualLimit int, lines []string, matche
 	}
 	var text strings.Builder
 	next := min(p.Offset, len(lines))
-	for ; next < len(lines) && next-p.Offset < p.Limit &&
-		(next == p.Offset || text.Len()+len(lines[next]) < tool.TextBudget); next++ {
+	for ; next < len(lines) && next-p.Offset < p.Limit; next++ {
+		if next != p.Offset && text.Len()+len(lines[next]) >= tool.TextBudget {
+			break
+		}
 		text.WriteString(lines[next] + "\n")
 	}
 	data := listing{Total: len(lines), MatchedBy: matchedBy}
 	if next < len(lines) {
-		data.HasMore, data.NextOffset = true, next
+		data.HasMore = true
+		data.NextOffset = next
 	}
 	result.Data = data
 	result.Text = []string{text.String()}

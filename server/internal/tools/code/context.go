@@ -40,25 +40,26 @@ func (d toolset) codeContext() *tool.Tool {
 		Uses: "understand, explain a function before I change it; everything about it, surrounding code, " +
 			"background, source with its callers and tests together",
 	}, func(_ context.Context, call tool.Call, args Naming) (*tool.Plan, error) {
-		return reading(call, args.Path,
-			"Read a symbol in", func(ctx context.Context, path string) (*tool.Result, error) {
-				c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
-				if err != nil {
-					return nil, err
-				}
-				tree, err := d.project(ctx, call, path)
-				if err != nil {
-					return nil, err
-				}
-				return surroundings{
-					toolset:  d,
-					call:     call,
-					chosen:   c,
-					tree:     tree,
-					file:     fileIn(tree, c.Source),
-					resolver: tree.Resolver(),
-				}.result(ctx)
-			})
+		read := func(ctx context.Context, path string) (*tool.Result, error) {
+			c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
+			if err != nil {
+				return nil, err
+			}
+			tree, err := d.project(ctx, call, path)
+			if err != nil {
+				return nil, err
+			}
+			around := surroundings{
+				toolset:  d,
+				call:     call,
+				chosen:   c,
+				tree:     tree,
+				file:     fileIn(tree, c.Source),
+				resolver: tree.Resolver(),
+			}
+			return around.result(ctx)
+		}
+		return reading(call, args.Path, "Read a symbol in", read)
 	})
 }
 
@@ -124,7 +125,8 @@ func (s surroundings) result(ctx context.Context) (*tool.Result, error) {
 	}
 	text.WriteString(section("imports", s.imports()) + section("callers", callers) + section("callees", callees) +
 		section("tests", tests))
-	result.Text, result.Warnings = []string{text.String()}, slices.Concat(result.Warnings, faults(s.parsed),
+	result.Text = []string{text.String()}
+	result.Warnings = slices.Concat(result.Warnings, faults(s.parsed),
 		skipped(s.tree))
 	return result, nil
 }
@@ -180,13 +182,15 @@ var commentLine = regexp.MustCompile(`^\s*(//|#[^\[a-z]|/\*|\* )`)
 func (s surroundings) isNamesake(file *codebase.File) (bool, error) {
 	parsed, err := s.tree.Outline(file)
 	wanted := s.symbols[0]
-	return err == nil && file != s.file && wanted.Qualified == wanted.Name &&
-		slices.ContainsFunc(parsed.Symbols, func(other outline.Symbol) bool {
-			return other.Qualified == wanted.Name && other.Body.End > 0
-		}), nil
+	if err != nil || file == s.file || wanted.Qualified != wanted.Name {
+		return false, nil
+	}
+	return slices.ContainsFunc(parsed.Symbols, func(other outline.Symbol) bool {
+		return other.Qualified == wanted.Name && other.Body.End > 0
+	}), nil
 }
 
-// meansAnother reports whether a file has a namesake at hand, and not the definition.
+// meansAnother reports whether a file can reach another definition of the name, but not the chosen one.
 func (s surroundings) meansAnother(file *codebase.File, parsed *outline.File) bool {
 	if len(s.namesakes) == 0 {
 		return false
@@ -224,7 +228,7 @@ func (s surroundings) usesIn(file *codebase.File) (uses []use, err error) {
 		where := fmt.Sprintf("%s:%d", tool.ShownPath(s.call, file.Path), line)
 		inTest := file.IsTest()
 		if in != nil {
-			where = where + " in " + in.Qualified
+			where += " in " + in.Qualified
 			inTest = inTest || file.In(outline.Rust) && strings.HasPrefix(in.Qualified, "tests.")
 		}
 		uses = append(uses, use{where + ": " + excerpt(source, at), inTest})
@@ -281,7 +285,7 @@ func (s surroundings) reach(ctx context.Context) ([]*codebase.File, error) {
 	switch family := s.Language.Family; family {
 	case outline.Go, outline.Java, outline.CSharp:
 		others = append(others, s.resolver.Beside(s.file.Dir(), family)...)
-	default: // what they import they may pass on
+	default: // an imported file may export its own imports again
 		graph, err := s.tree.Graph(ctx, others)
 		if err != nil {
 			return nil, err
@@ -318,9 +322,10 @@ func (s surroundings) imports() (lines []string) {
 		}
 		opensAll := s.Language.Family == outline.C || s.Language.Family == outline.CSharp ||
 			strings.HasSuffix(strings.TrimRight(statement, "; "), "*")
-		if opensAll || slices.ContainsFunc(identifier.FindAllString(statement, -1), func(word string) bool {
+		isUsed := slices.ContainsFunc(identifier.FindAllString(statement, -1), func(word string) bool {
 			return used[word]
-		}) {
+		})
+		if opensAll || isUsed {
 			lines = append(lines, textfile.ClipLine(strings.Join(strings.Fields(statement), " "), 0))
 		}
 	}

@@ -47,7 +47,8 @@ func (d toolset) languageDiagnostics() *tool.Tool {
 		files, others := mainLanguage(codebase.Sources(tree.Files))
 		if len(files) == 0 {
 			return nil, fault.Errorf(fault.NotFound, "%s has no source code that git does not ignore", path)
-		} else if len(files) > langserver.MostOpened {
+		}
+		if len(files) > langserver.MostOpened {
 			return nil, fault.Errorf(fault.TooLarge, "%s has %d source files; the limit is %d",
 				path, len(files), langserver.MostOpened).WithHint("run_checks checks a whole project.")
 		}

@@ -26,30 +26,30 @@ func (d toolset) findImports() *tool.Tool {
 		Uses: "what does this file import, require, include, use, pull in or depend on; its libraries, " +
 			"modules, packages",
 	}, func(_ context.Context, call tool.Call, args fileArgs) (*tool.Plan, error) {
-		return reading(call, args.Path,
-			"List the imports of", func(ctx context.Context, path string) (*tool.Result, error) {
-				source, parsed, err := d.parse(path)
-				if err != nil {
-					return nil, err
+		list := func(ctx context.Context, path string) (*tool.Result, error) {
+			source, parsed, err := d.parse(path)
+			if err != nil {
+				return nil, err
+			}
+			tree, err := d.project(ctx, call, path)
+			if err != nil {
+				return nil, err
+			}
+			resolver := tree.Resolver()
+			file := fileIn(tree, source)
+			var lines []string
+			for _, imported := range parsed.Imports {
+				name := cmp.Or(imported.Path, excerpt(source, imported.Start))
+				if len(imported.Members) > 0 {
+					name += " (" + strings.Join(imported.Members, ", ") + ")"
 				}
-				tree, err := d.project(ctx, call, path)
-				if err != nil {
-					return nil, err
-				}
-				resolver := tree.Resolver()
-				file := fileIn(tree, source)
-				var lines []string
-				for _, imported := range parsed.Imports {
-					name := cmp.Or(imported.Path, excerpt(source, imported.Start))
-					if len(imported.Members) > 0 {
-						name += " (" + strings.Join(imported.Members, ", ") + ")"
-					}
-					lines = append(lines, fmt.Sprintf("%d %s -> %s",
-						imported.Line, name, destination(call, tree, resolver.Resolve(file, imported))))
-				}
-				summary := "Found " + tool.Counted(len(lines), "import", "imports") + " in " + path
-				return args.page(&tool.Result{Summary: summary, Warnings: faults(parsed)}, 200, lines, ""), nil
-			})
+				lines = append(lines, fmt.Sprintf("%d %s -> %s",
+					imported.Line, name, destination(call, tree, resolver.Resolve(file, imported))))
+			}
+			summary := "Found " + tool.Counted(len(lines), "import", "imports") + " in " + path
+			return args.page(&tool.Result{Summary: summary, Warnings: faults(parsed)}, 200, lines, ""), nil
+		}
+		return reading(call, args.Path, "List the imports of", list)
 	})
 }
 
@@ -92,44 +92,45 @@ func (d toolset) dependencyGraph() *tool.Tool {
 		Uses: "how do the modules, packages or files depend on each other, connect, relate; circular imports, " +
 			"cycles; map, architecture, coupling; who imports this",
 	}, func(_ context.Context, call tool.Call, args graphArgs) (*tool.Plan, error) {
-		return reading(call, args.Path,
-			"Follow the imports in", func(ctx context.Context, path string) (*tool.Result, error) {
-				tree, err := d.project(ctx, call, path)
-				if err != nil {
-					return nil, err
-				}
-				file := tree.File(tree.Rel(path))
-				files := codebase.Sources(tree.Under(tree.Rel(path)))
-				if len(files) == 0 {
-					return nil, fault.Errorf(fault.NotFound, "%s has no source code that git does not ignore", path).
-						WithHint("The languages are %s.", outline.Supported)
-				} else if file != nil {
-					files = codebase.Select(tree.Files, func(f *codebase.File) bool {
-						return f.In(file.Language.Family)
-					})
-				}
-				graph, err := tree.Graph(ctx, files)
-				if err != nil {
-					return nil, err
-				}
-				edges := edgesOf(call, graph, file)
-				var lines []string
-				for _, cycle := range edges.cycles() {
-					lines = append(lines, "cycle: "+some(cycle, 20))
-				}
-				summary := fmt.Sprintf("Followed the imports of %s in %s, and found %s",
-					tool.Counted(len(files), "file", "files"), tree.Root, tool.Counted(len(lines), "cycle", "cycles"))
-				for _, from := range slices.Sorted(maps.Keys(edges)) {
-					lines = append(lines, from+" -> "+strings.Join(edges[from], ", "))
-				}
-				warnings := skipped(tree)
-				if len(graph.Opaque) > 0 {
-					warnings = append(warnings,
-						fmt.Sprintf("Some imports of %s, such as %s, could not be followed.",
-							tool.Counted(len(graph.Opaque), "file", "files"), graph.Opaque[0].Rel))
-				}
-				return args.page(&tool.Result{Summary: summary, Warnings: warnings}, 200, lines, ""), nil
-			})
+		follow := func(ctx context.Context, path string) (*tool.Result, error) {
+			tree, err := d.project(ctx, call, path)
+			if err != nil {
+				return nil, err
+			}
+			file := tree.File(tree.Rel(path))
+			files := codebase.Sources(tree.Under(tree.Rel(path)))
+			if len(files) == 0 {
+				return nil, fault.Errorf(fault.NotFound, "%s has no source code that git does not ignore", path).
+					WithHint("The languages are %s.", outline.Supported)
+			}
+			if file != nil {
+				files = codebase.Select(tree.Files, func(f *codebase.File) bool {
+					return f.In(file.Language.Family)
+				})
+			}
+			graph, err := tree.Graph(ctx, files)
+			if err != nil {
+				return nil, err
+			}
+			edges := edgesOf(call, graph, file)
+			var lines []string
+			for _, cycle := range edges.cycles() {
+				lines = append(lines, "cycle: "+some(cycle, 20))
+			}
+			summary := fmt.Sprintf("Followed the imports of %s in %s, and found %s",
+				tool.Counted(len(files), "file", "files"), tree.Root, tool.Counted(len(lines), "cycle", "cycles"))
+			for _, from := range slices.Sorted(maps.Keys(edges)) {
+				lines = append(lines, from+" -> "+strings.Join(edges[from], ", "))
+			}
+			warnings := skipped(tree)
+			if len(graph.Opaque) > 0 {
+				warnings = append(warnings,
+					fmt.Sprintf("Some imports of %s, such as %s, could not be followed.",
+						tool.Counted(len(graph.Opaque), "file", "files"), graph.Opaque[0].Rel))
+			}
+			return args.page(&tool.Result{Summary: summary, Warnings: warnings}, 200, lines, ""), nil
+		}
+		return reading(call, args.Path, "Follow the imports in", follow)
 	})
 }
 

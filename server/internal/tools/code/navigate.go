@@ -34,7 +34,8 @@ func (d toolset) asking(
 	}
 	var result *tool.Result
 	err = d.consult(ctx, call, at, func(q *question) (err error) {
-		if result, err = ask(q); err == nil {
+		result, err = ask(q)
+		if err == nil {
 			result.Warnings = append(result.Warnings, q.warnings()...)
 		}
 		return err
@@ -74,7 +75,8 @@ func (d toolset) symbolDefinition() *tool.Tool {
 			found, err := q.definitions(ctx)
 			if err != nil {
 				return nil, err
-			} else if len(found) == 0 {
+			}
+			if len(found) == 0 {
 				return nil, q.unknown()
 			}
 			lines := q.lines(found)
@@ -142,7 +144,8 @@ func (d toolset) symbolHover() *tool.Tool {
 			hover, err := langserver.Ask[lsp.Hover](ctx, q.Session, "textDocument/hover", q.params())
 			if err != nil {
 				return nil, err
-			} else if len(hover.Contents) == 0 {
+			}
+			if len(hover.Contents) == 0 {
 				return nil, q.unknown()
 			}
 			result := &tool.Result{Summary: "Described " + q.name + " at " + place{q.Source, q.at}.label(call)}
@@ -210,7 +213,8 @@ func (q *question) callees(ctx context.Context) (lines []string, err error) {
 	items, err := langserver.Ask[[]json.RawMessage](ctx, q.Session, "textDocument/prepareCallHierarchy", q.params())
 	if err != nil {
 		return nil, err
-	} else if len(items) == 0 {
+	}
+	if len(items) == 0 {
 		return nil, q.unknown()
 	}
 	calls, err := langserver.Ask[[]struct{ To lsp.CallItem }](ctx, q.Session, "callHierarchy/outgoingCalls",

@@ -53,9 +53,11 @@ func (d toolset) point(ctx context.Context, call tool.Call, path string, args Po
 		if err != nil {
 			return spot{}, err
 		}
-		if found, ok := onLine(source, name.Last(), args.Line, args.Column); ok {
+		found, ok := onLine(source, name.Last(), args.Line, args.Column)
+		if ok {
 			return found, nil
-		} else if args.Symbol == "" {
+		}
+		if args.Symbol == "" {
 			return spot{}, fault.Errorf(fault.NotFound, "%s has no name at line %d, column %d",
 				path, args.Line, args.Column)
 		}
@@ -63,8 +65,11 @@ func (d toolset) point(ctx context.Context, call tool.Call, path string, args Po
 	c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
 	if err == nil {
 		return c.single(call)
-	} else if info.IsDir() || args.Line > 0 ||
-		fault.CodeOf(err) != fault.NotFound && fault.CodeOf(err) != fault.Unavailable {
+	}
+	// A file may use a name that it does not define.
+	code := fault.CodeOf(err)
+	undefined := code == fault.NotFound || code == fault.Unavailable
+	if info.IsDir() || args.Line > 0 || !undefined {
 		return spot{}, err
 	}
 	if source, _ := d.index.Read(path); source != nil {
@@ -75,10 +80,11 @@ func (d toolset) point(ctx context.Context, call tool.Call, path string, args Po
 	return spot{}, err
 }
 
-// single refuses overloads that are functions of their own, which a rename would part.
+// single gives the place of the definition's name. It refuses overloads that each have
+// a body, since a rename would change only one of them.
 func (c *chosen) single(call tool.Call) (spot, error) {
 	symbol, err := c.implementation(call)
-	// a getter and its setter are one name
+	// Here two bodies are a getter and its setter, which count as one name.
 	if c.Language.Family == outline.Python || c.Language.Family == outline.TypeScript {
 		symbol, err = c.symbols[0], nil
 	}
@@ -105,20 +111,21 @@ func onLine(source *codebase.Source, name string, number, column int) (spot, boo
 // if possible outside comments and imports, where a rename would only make an alias.
 func firstUse(source *codebase.Source, name outline.Name) int {
 	uses := slices.DeleteFunc(slices.Collect(outline.Occurrences(source.Text, name.Last())), func(at int) bool {
-		return !strings.HasSuffix(strings.ReplaceAll(source.Text[max(0, at-2*len(name)):at], "::", ".")+
-			name.Last(), string(name))
+		qualifier := strings.ReplaceAll(source.Text[max(0, at-2*len(name)):at], "::", ".")
+		return !strings.HasSuffix(qualifier+name.Last(), string(name))
 	})
 	if len(uses) == 0 {
 		return -1
 	}
 	uses = prefer(uses, func(at int) bool { return !commentLine.MatchString(source.Line(source.Lines.Number(at))) })
 	if parsed, err := source.Outline(); err == nil {
-		uses = prefer(prefer(uses, parsed.IsCall), func(at int) bool { return !parsed.InImport(at) })
+		uses = prefer(uses, parsed.IsCall)
+		uses = prefer(uses, func(at int) bool { return !parsed.InImport(at) })
 	}
 	return uses[0]
 }
 
-// question is a use of a language server about a spot.
+// question is one call's session with a language server, about one name.
 type question struct {
 	*langserver.Session
 	spot
@@ -130,7 +137,7 @@ type question struct {
 	askAgain bool
 }
 
-// consult opens a spot's file in its server, which it starts if the user agrees.
+// consult opens a name's file in its server, which it starts if the user agrees.
 func (d toolset) consult(ctx context.Context, call tool.Call, at spot, ask func(*question) error) error {
 	lease, err := d.servers.Lease(call, rootOf(call, at.Path), at.Language)
 	if err != nil {
@@ -187,8 +194,8 @@ func (q *question) places(locations []lsp.Location) (places []place) {
 // label is path:line:column, with the column in characters.
 func (p place) label(call tool.Call) string {
 	line := p.Lines.Number(p.at)
-	return fmt.Sprintf("%s:%d:%d",
-		tool.ShownPath(call, p.Path), line, utf8.RuneCountInString(p.Text[p.Lines[line-1]:p.at])+1)
+	column := utf8.RuneCountInString(p.Text[p.Lines[line-1]:p.at]) + 1
+	return fmt.Sprintf("%s:%d:%d", tool.ShownPath(call, p.Path), line, column)
 }
 
 func (q *question) lines(locations []lsp.Location) (lines []string) {

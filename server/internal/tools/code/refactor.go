@@ -20,9 +20,9 @@ type renameArgs struct {
 	NewName string `json:"new_name" desc:"The new name, without a qualifier."`
 }
 
-// pythonKeywords get past both pyright and the check of syntax.
-var pythonKeywords = strings.Fields(`False None True and as assert async await break class continue def del elif else except
-	finally for from global if import in is lambda nonlocal not or pass raise return try while with yield`)
+// pythonKeywords are refused as new names here, since neither pyright nor the syntax check does so.
+var pythonKeywords = strings.Fields(`False None True and as assert async await break class continue def del elif
+	else except finally for from global if import in is lambda nonlocal not or pass raise return try while with yield`)
 
 func (d toolset) renameSymbol() *tool.Tool {
 	return tool.New(tool.Spec{
@@ -76,7 +76,8 @@ func (q *question) rename(ctx context.Context, newName string) (*tool.Plan, erro
 	)
 	if err != nil {
 		return nil, err
-	} else if len(files) == 0 {
+	}
+	if len(files) == 0 {
 		return nil, fault.Errorf(fault.InvalidArgument, "%s cannot rename %s at %s",
 			q.Name(), q.name, place{q.Source, q.at}.label(q.call)).
 			WithHint("It may be defined in a library, or not be a symbol there. Pass line to pick another occurrence.")
@@ -91,16 +92,18 @@ func (q *question) rename(ctx context.Context, newName string) (*tool.Plan, erro
 	return planRewrites(files, "Rename "+what, &tool.Result{
 		Summary: fmt.Sprintf("Renamed %s: %s in %s",
 			what, tool.Counted(edits, "edit", "edits"), tool.Counted(len(files), "file", "files")),
-		Text: []string{text.String()}, Warnings: q.leftovers(files),
+		Text:     []string{text.String()},
+		Warnings: q.leftovers(files),
 	})
 }
 
 // leftovers points at the old name in strings, comments and code that the server does not see.
 func (q *question) leftovers(files []*rewrite) []string {
 	var places []string
-	for _, file := range codebase.Select(q.Tree.Mentioning(q.name), func(f *codebase.File) bool {
+	mentioning := codebase.Select(q.Tree.Mentioning(q.name), func(f *codebase.File) bool {
 		return f.In(q.Language.Family)
-	}) {
+	})
+	for _, file := range mentioning {
 		var text string
 		if at := slices.IndexFunc(files, func(f *rewrite) bool { return f.path == file.Path }); at >= 0 {
 			text = files[at].document.Text

@@ -89,11 +89,13 @@ func (args replaceArgs) plan(c *chosen, symbol *outline.Symbol) (*tool.Plan, err
 		Data:    replaced{c.Path, fschange.Hash(content)},
 		Text:    []string{textfile.ShortDiff(diff)},
 	}
-	if problem := c.breakage(after); problem != nil && !problem.Doubtful && !args.AllowSyntaxErrors {
+	problem := c.breakage(after)
+	if problem != nil && !problem.Doubtful && !args.AllowSyntaxErrors {
 		return nil, fault.Errorf(fault.InvalidArgument, "the edit would break %s: %s", c.Path, problem).
 			WithHint("Nothing was written. Correct new_body, or set allow_syntax_errors. That line would be:\n%s",
 				textfile.ClipLine(problem.Source, 0))
-	} else if problem != nil {
+	}
+	if problem != nil {
 		result.Warnings = []string{problem.String() + "."}
 	}
 	var set fschange.Set
@@ -110,7 +112,8 @@ func (args replaceArgs) plan(c *chosen, symbol *outline.Symbol) (*tool.Plan, err
 	}, err
 }
 
-// breakage uses the checks of every edit, and the grammar where there are none.
+// breakage finds a syntax error that the edit would add. A language without a check of its
+// own in package syntax is judged by its outline's grammar.
 func (c *chosen) breakage(after string) *syntax.Problem {
 	switch c.Language.Family {
 	case outline.Go, outline.Python, outline.TypeScript:

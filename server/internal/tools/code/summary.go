@@ -18,7 +18,11 @@ type summaryArgs struct {
 	Path string `json:"path" desc:"The project's folder."`
 }
 
-var entryPoints = []string{"main", "__main__", "Main", "Program", "manage", "app", "cli", "server", "index", "lib"}
+var (
+	entryPoints   = []string{"main", "__main__", "Main", "Program", "manage", "app", "cli", "server", "index", "lib"}
+	guides        = []string{"README", "CONTRIBUTING", "AGENTS", "CLAUDE", "ARCHITECTURE"}
+	parentFolders = []string{"src", "packages", "apps", "crates", "internal", "pkg", "cmd"}
+)
 
 func (d toolset) projectSummary() *tool.Tool {
 	return tool.New(tool.Spec{
@@ -59,16 +63,14 @@ func (d toolset) projectSummary() *tool.Tool {
 				return f.Language != nil && slices.Contains(entryPoints, stem) && strings.Count(f.Rel, "/") < 4
 			}))
 			row("guides", named(func(_, stem string, f *codebase.File) bool {
-				return f.Dir() == "." &&
-					slices.Contains([]string{
-						"README", "CONTRIBUTING", "AGENTS", "CLAUDE", "ARCHITECTURE",
-					}, strings.ToUpper(stem))
+				return f.Dir() == "." && slices.Contains(guides, strings.ToUpper(stem))
 			}))
 			tests := len(codebase.Select(sources, (*codebase.File).IsTest))
 			return &tool.Result{
 				Summary: fmt.Sprintf("%s has %s: %d of source code, %d of them tests",
 					root, tool.Counted(len(tree.Files), "file", "files"), len(sources), tests),
-				Text: []string{text.String()}, Warnings: skipped(tree),
+				Text:     []string{text.String()},
+				Warnings: skipped(tree),
 			}, nil
 		})
 	})
@@ -77,9 +79,7 @@ func (d toolset) projectSummary() *tool.Tool {
 // topFolder goes a level deeper in the folders that only hold others.
 func topFolder(file *codebase.File) string {
 	parts := strings.Split(file.Dir(), "/")
-	if len(parts) > 1 && slices.Contains([]string{
-		"src", "packages", "apps", "crates", "internal", "pkg", "cmd",
-	}, parts[0]) {
+	if len(parts) > 1 && slices.Contains(parentFolders, parts[0]) {
 		return parts[0] + "/" + parts[1] + "/"
 	}
 	return parts[0] + "/"
@@ -87,15 +87,17 @@ func topFolder(file *codebase.File) string {
 
 // sizes describes groups of files, the largest first.
 func sizes(files []*codebase.File, group func(*codebase.File) string) (described []string) {
-	counts, lines := map[string]int{}, map[string]int{}
+	counts := map[string]int{}
+	lines := map[string]int{}
 	for _, file := range files {
 		name := group(file)
 		counts[name]++
 		lines[name] += file.Lines()
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(lines[b]-lines[a], cmp.Compare(a, b))
-	}) {
+	})
+	for _, name := range names {
 		described = append(described,
 			fmt.Sprintf("%s (%s, %s)",
 				name, tool.Counted(counts[name], "file", "files"), tool.Counted(lines[name], "line", "lines")))

@@ -79,34 +79,34 @@ func (d toolset) findSymbol() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return reading(call, args.Path,
-			"Find a symbol in", func(ctx context.Context, path string) (*tool.Result, error) {
-				tree, err := d.index.Scan(ctx, path, call)
-				if err != nil {
-					return nil, err
+		find := func(ctx context.Context, path string) (*tool.Result, error) {
+			tree, err := d.index.Scan(ctx, path, call)
+			if err != nil {
+				return nil, err
+			}
+			found, err := tree.Find(ctx, name)
+			if err != nil {
+				return nil, err
+			}
+			var lines []string
+			for _, definition := range found {
+				if args.wants(definition.Kind) {
+					lines = append(lines, describe(call, definition.File.Path, definition.Symbol))
 				}
-				found, err := tree.Find(ctx, name)
-				if err != nil {
-					return nil, err
+			}
+			result := &tool.Result{
+				Summary: fmt.Sprintf("Found %s of %s in %s",
+					tool.Counted(len(lines), "definition", "definitions"), name, path),
+				Warnings: skipped(tree),
+			}
+			if len(lines) == 0 {
+				result.NextActions = []string{
+					"The name must be whole and in the right case. search_files finds a part of one.",
 				}
-				var lines []string
-				for _, definition := range found {
-					if args.wants(definition.Kind) {
-						lines = append(lines, describe(call, definition.File.Path, definition.Symbol))
-					}
-				}
-				result := &tool.Result{
-					Summary: fmt.Sprintf("Found %s of %s in %s",
-						tool.Counted(len(lines), "definition", "definitions"), name, path),
-					Warnings: skipped(tree),
-				}
-				if len(lines) == 0 {
-					result.NextActions = []string{
-						"The name must be whole and in the right case. search_files finds a part of one.",
-					}
-				}
-				return args.page(result, 50, lines, byName), nil
-			})
+			}
+			return args.page(result, 50, lines, byName), nil
+		}
+		return reading(call, args.Path, "Find a symbol in", find)
 	})
 }
 
@@ -161,9 +161,10 @@ func (d toolset) choose(ctx context.Context, call tool.Call, path, typed string,
 		return !strings.HasSuffix("."+f.Qualified, "."+f.Name+"."+f.Name)
 	})
 	first := prefer(found, func(f codebase.Definition) bool { return f.Body.End > 0 })[0]
-	if slices.ContainsFunc(found, func(f codebase.Definition) bool {
+	isAmbiguous := slices.ContainsFunc(found, func(f codebase.Definition) bool {
 		return f.Qualified != first.Qualified || f.File != first.File && (f.Body.End > 0 || first.Body.End == 0)
-	}) {
+	})
+	if isAmbiguous {
 		var lines []string
 		for _, f := range found {
 			lines = append(lines, describe(call, f.File.Path, f.Symbol))
@@ -187,7 +188,8 @@ func (d toolset) choose(ctx context.Context, call tool.Call, path, typed string,
 
 // prefer gives the items that match, unless none does.
 func prefer[T any](items []T, match func(T) bool) []T {
-	if kept := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !match(item) }); len(kept) > 0 {
+	kept := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !match(item) })
+	if len(kept) > 0 {
 		return kept
 	}
 	return items

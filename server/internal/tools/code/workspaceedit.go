@@ -73,7 +73,8 @@ func (q *question) load(path string, creates bool) (f *rewrite, err error) {
 		return nil, fault.Errorf(fault.InvalidArgument, "%s would edit %s, which is not text", q.Name(), path)
 	}
 	f.before = f.document.Text
-	if plain := f.document.IsUTF8() && !f.document.BOM; q.Differs(path, f.state.SHA256, plain) {
+	plain := f.document.IsUTF8() && !f.document.BOM
+	if q.Differs(path, f.state.SHA256, plain) {
 		if _, err := q.Open(path); err != nil {
 			return nil, err
 		}
@@ -96,14 +97,19 @@ func (f *rewrite) apply(given []lsp.TextEdit, check func(old, replacement string
 	slices.SortStableFunc(edits, func(a, b textfile.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	// Projects that share a file each report its edits.
 	edits = slices.CompactFunc(edits, func(a, b textfile.Edit) bool { return a == b && a.End > a.Start })
-	if at := strings.IndexAny(text, oddBreaks(f.path)); at >= 0 && len(edits) > 0 && at < edits[len(edits)-1].End {
+	at := strings.IndexAny(text, oddBreaks(f.path))
+	if at >= 0 && len(edits) > 0 && at < edits[len(edits)-1].End {
 		return fault.Errorf(fault.Conflict, "line %d of %s holds a lone carriage return or a Unicode line separator, "+
 			"so the language server's edits would be misplaced; none was made", lines.Number(at), f.path).
 			WithHint("Remove that character, or write it as an escape.")
 	}
 	end := 0
 	for _, edit := range edits {
-		if edit.Start < end || edit.End < edit.Start || check != nil && !check(text[edit.Start:edit.End], edit.New) {
+		fits := end <= edit.Start && edit.Start <= edit.End
+		if fits && check != nil {
+			fits = check(text[edit.Start:edit.End], edit.New)
+		}
+		if !fits {
 			return fault.Errorf(fault.Conflict,
 				"the language server's edits do not fit %s at line %d, so none was made",
 				f.path, lines.Number(edit.Start)).
@@ -111,16 +117,19 @@ func (f *rewrite) apply(given []lsp.TextEdit, check func(old, replacement string
 		}
 		end = edit.End
 	}
-	if f.content, err = f.document.Apply(edits); err == nil {
-		f.edits += len(edits)
-		f.document = f.document.Reparse(f.content)
+	f.content, err = f.document.Apply(edits)
+	if err != nil {
+		return err
 	}
-	return err
+	f.edits += len(edits)
+	f.document = f.document.Reparse(f.content)
+	return nil
 }
 
 // oddBreaks are the characters at which a file's server starts a line, and Deskhand does not.
 func oddBreaks(path string) string {
-	switch language := outline.LanguageOf(path); {
+	language := outline.LanguageOf(path)
+	switch {
 	case language == nil || language.Family == outline.Go:
 		return ""
 	case language.Family == outline.TypeScript:
@@ -129,7 +138,7 @@ func oddBreaks(path string) string {
 	return "\r"
 }
 
-// change asks the server for an edit until it is one for the texts as they are.
+// change asks the server for an edit, and asks again if the server had an outdated text of a file.
 func (q *question) change(
 	ask func() (lsp.WorkspaceEdit, error),
 	check func(old, replacement string) bool,
@@ -140,7 +149,8 @@ func (q *question) change(
 			return nil, err
 		}
 		q.askAgain = false
-		if files, err := q.rewrites(edit, check); !q.askAgain {
+		files, err := q.rewrites(edit, check)
+		if !q.askAgain {
 			return files, err
 		}
 	}
@@ -153,7 +163,7 @@ type rewritten struct {
 	Edits int `json:"edits"`
 }
 
-// planRewrites makes them one change.
+// planRewrites plans to write all the files as one change.
 func planRewrites(files []*rewrite, summary string, result *tool.Result) (*tool.Plan, error) {
 	var set fschange.Set
 	var diff strings.Builder
@@ -163,7 +173,8 @@ func planRewrites(files []*rewrite, summary string, result *tool.Result) (*tool.
 			return nil, err
 		}
 		diff.WriteString(textfile.Diff(f.path, f.path, f.before, f.document.Text))
-		if problem := syntax.Compare(f.path, f.before, f.document.Text); problem != nil && !problem.Doubtful {
+		problem := syntax.Compare(f.path, f.before, f.document.Text)
+		if problem != nil && !problem.Doubtful {
 			return nil, fault.Errorf(fault.InvalidArgument, "the change would break %s: %s", f.path, problem).
 				WithHint("Nothing was written.")
 		}

@@ -43,7 +43,8 @@ func characters(text string) string {
 func (d *toolset) planClipboardRead(context.Context, tool.Call, struct{}) (*tool.Plan, error) {
 	err := d.desktop.Ready() // without a desktop the user is not asked
 	return &tool.Plan{
-		Summary: "Read the clipboard", Effects: []tool.Effect{seeClipboard},
+		Summary: "Read the clipboard",
+		Effects: []tool.Effect{seeClipboard},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			text, err := d.desktop.ReadClipboard(ctx)
 			if text == "" {
@@ -61,10 +62,11 @@ func (d *toolset) planClipboardWrite(_ context.Context, _ tool.Call, args clipbo
 	if strings.Contains(args.Text, "\x00") {
 		return nil, fault.Errorf(fault.InvalidArgument, "the clipboard cannot hold a NUL character")
 	}
-	err := d.desktop.Ready() // as above
+	err := d.desktop.Ready() // without a desktop the user is not asked
 	what := characters(args.Text) + " on the clipboard"
 	return &tool.Plan{
-		Summary: "Put " + what, Preview: control.Preview{Notes: []string{"Text:\n" + args.Text}},
+		Summary: "Put " + what,
+		Preview: control.Preview{Notes: []string{"Text:\n" + args.Text}},
 		Effects: []tool.Effect{{Kind: tool.WriteClipboard, Target: seeClipboard.Target}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			return &tool.Result{Summary: "Put " + what}, d.desktop.WriteClipboard(ctx, args.Text)

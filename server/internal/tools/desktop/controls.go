@@ -83,7 +83,8 @@ type deed struct {
 func (d *toolset) planInvoking(ctx context.Context, call tool.Call, args invokeArgs) (*tool.Plan, error) {
 	action := cmp.Or(args.Action, "invoke")
 	return d.planDeed(ctx, call, args.OnControl, deed{
-		verb: control.Capital(action), past: control.Capital(strings.TrimSuffix(action, "e")) + "ed",
+		verb: control.Capital(action),
+		past: control.Capital(strings.TrimSuffix(action, "e")) + "ed",
 		do: func(driver *desktop.Driver, _, element *system.Element) (desktop.Method, error) {
 			if action == "click" {
 				return desktop.ByClick, driver.ClickOn(element)
@@ -99,7 +100,9 @@ func (d *toolset) planSetting(ctx context.Context, call tool.Call, args valueArg
 			"a value has at most %d MiB, and no NUL character", maxValue>>20)
 	}
 	return d.planDeed(ctx, call, args.OnControl, deed{
-		verb: "Set", past: "Set", notes: []string{"To:\n" + args.Value},
+		verb:  "Set",
+		past:  "Set",
+		notes: []string{"To:\n" + args.Value},
 		do: func(driver *desktop.Driver, _, element *system.Element) (desktop.Method, error) {
 			return driver.SetValue(element, args.Value)
 		},
@@ -108,7 +111,8 @@ func (d *toolset) planSetting(ctx context.Context, call tool.Call, args valueArg
 
 func (d *toolset) planSelecting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
 	return d.planDeed(ctx, call, args.OnControl, deed{
-		verb: fmt.Sprintf("Select %.80q in", args.Value), past: fmt.Sprintf("Selected %.80q in", args.Value),
+		verb: fmt.Sprintf("Select %.80q in", args.Value),
+		past: fmt.Sprintf("Selected %.80q in", args.Value),
 		do: func(driver *desktop.Driver, root, element *system.Element) (desktop.Method, error) {
 			return driver.Choose(root, element, args.Value)
 		},
@@ -153,7 +157,10 @@ func (d *toolset) planDeed(ctx context.Context, call tool.Call, on OnControl, wh
 			}
 			if data.Method == desktop.Unneeded {
 				result.Summary = "Nothing was done to" + object + ", which is so already"
-			} else if result.Warnings = afterInput(ctx, driver); result.Warnings == nil {
+				return nil
+			}
+			result.Warnings = afterInput(ctx, driver)
+			if result.Warnings == nil {
 				result.Text, data.ActiveWindow = d.aftermath(ctx, call, window, before)
 			}
 			return nil
@@ -191,7 +198,7 @@ func (d *toolset) aftermath(
 	began := time.Now()
 	for {
 		after, err := d.look(ctx, call, window)
-		if err != nil { // which may have taken a while
+		if err != nil { // the failed read may have been slow, so its list of windows is old
 			after.windows, _ = d.desktop.Windows()
 		}
 		changes := windowChanges(before.windows, after.windows, window)
@@ -199,8 +206,10 @@ func (d *toolset) aftermath(
 			changes = append(changes, after.outline.Changes(before.outline.Root)...)
 		}
 		latest := []string{strings.Join(changes, "\n")}
-		for _, dialog := range opened(before.windows, after.windows).
-			Where(func(other system.Window) bool { return sameApp(other, window) }) {
+		dialogs := opened(before.windows, after.windows).Where(func(other system.Window) bool {
+			return sameApp(other, window)
+		})
+		for _, dialog := range dialogs {
 			if o, err := d.read(ctx, call, dialog); err == nil {
 				latest = append(latest, o.Text(o.Root))
 			}
@@ -209,7 +218,11 @@ func (d *toolset) aftermath(
 		atRest := slices.Equal(latest, text) && (len(changes) > 0 || waited > firstChange)
 		text = latest
 		active = otherActive(after.windows, window)
-		if atRest || waited > lastChange || system.Pause(ctx, reaction) != nil {
+		done := atRest || waited > lastChange
+		if !done {
+			done = system.Pause(ctx, reaction) != nil // the call was cancelled
+		}
+		if done {
 			if len(changes) == 0 {
 				text = []string{"Nothing has changed yet."}
 			}

@@ -46,8 +46,10 @@ func (d *toolset) windowToDrive(call tool.Call, name, ref string) (system.Window
 // sending plans input to a window. pinned is what else must stay as it was shown.
 func sending(summary string, window system.Window, pinned string, notes ...string) *tool.Plan {
 	return &tool.Plan{
-		Summary: summary, Preview: control.Preview{Notes: append(about(window), notes...)},
-		Effects: []tool.Effect{driving(window)}, Pin: idOf(window) + " " + pinned,
+		Summary: summary,
+		Preview: control.Preview{Notes: append(about(window), notes...)},
+		Effects: []tool.Effect{driving(window)},
+		Pin:     idOf(window) + " " + pinned,
 	}
 }
 
@@ -116,7 +118,8 @@ func opened(before, after desktop.Windows) desktop.Windows {
 func windowChanges(before, after desktop.Windows, driven system.Window) []string {
 	var changes []string
 	for _, was := range before.Listed() {
-		if now, open := after.ByID(was.ID); !open && sameApp(was, driven) {
+		now, open := after.ByID(was.ID)
+		if !open && sameApp(was, driven) {
 			changes = append(changes, fmt.Sprintf("- window %s %.200q", idOf(was), was.Title))
 		} else if open && now.Title != was.Title && sameApp(now, driven) {
 			changes = append(changes, "~ window "+line(now))

@@ -22,7 +22,7 @@ import (
 // windowWithin is how long a launch waits for the app's window.
 const windowWithin = 20 * time.Second
 
-// handOver is how long it waits after a failure: Explorer ends with 1 though its window opens.
+// handOver is how long it waits once the process has failed: Explorer ends with 1 though its window opens.
 const handOver = 5 * time.Second
 
 // accessible makes Qt, Chromium and Firefox show their controls on Linux.
@@ -84,7 +84,8 @@ func (d *toolset) planLaunch(_ context.Context, call tool.Call, args launchArgs)
 		arguments = append(arguments, path)
 	}
 	return &tool.Plan{
-		Summary: "Start " + app.Name, Effects: []tool.Effect{effect},
+		Summary: "Start " + app.Name,
+		Effects: []tool.Effect{effect},
 		Preview: control.Preview{Command: strings.Join(append([]string{program}, arguments...), " "), Dir: home},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			return d.launch(ctx, call, app.Name, effect.Target, func() *exec.Cmd {
@@ -114,11 +115,11 @@ func (d *toolset) launch(
 	if err != nil {
 		return nil, err
 	}
-	id, _ := proc.Identify(cmd.Process.Pid) // one that has ended is nobody's ancestor
+	id, _ := proc.Identify(cmd.Process.Pid) // if it has ended, it has no descendants to find
 	proc.OwnDescendants(id)
 	ended := make(chan *os.ProcessState, 1)
 	go func() {
-		_ = cmd.Wait() // its state tells
+		_ = cmd.Wait() // ProcessState has the outcome
 		ended <- cmd.ProcessState
 	}()
 
@@ -136,14 +137,15 @@ func (d *toolset) launch(
 		})
 		return len(windows) > 0
 	}
-	system.Await(ctx, windowWithin, func() bool { return look() || state != nil && !state.Success() })
-	if len(windows) == 0 && state != nil && !state.Success() {
+	failed := func() bool { return state != nil && !state.Success() }
+	system.Await(ctx, windowWithin, func() bool { return look() || failed() })
+	if len(windows) == 0 && failed() {
 		system.Await(ctx, handOver, look)
 	}
 	data := launchData{App: name, PID: cmd.Process.Pid}
 	result := &tool.Result{Summary: "Started " + name, Data: &data}
 	switch {
-	case len(windows) == 0 && state != nil && !state.Success():
+	case len(windows) == 0 && failed():
 		return nil, fault.Errorf(fault.CommandFailed, "%s ended at once: %s", name, state)
 	case len(windows) == 0:
 		result.Warnings = []string{
@@ -153,7 +155,9 @@ func (d *toolset) launch(
 	}
 	window := windows[0]
 	data.Window = idOf(window)
-	if effect := seeing(window); call.Observe(effect) == nil && (effect.Target == target || !call.WouldAsk(effect)) {
+	effect := seeing(window)
+	err = call.Observe(effect)
+	if err == nil && (effect.Target == target || !call.WouldAsk(effect)) {
 		result.Summary = fmt.Sprintf("Started %s, which opened %s", name, line(window))
 		result.Text = d.firstOutline(ctx, call, window)
 	}

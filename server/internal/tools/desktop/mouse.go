@@ -108,14 +108,18 @@ func (d *toolset) locate(ctx context.Context, call tool.Call, at AtPoint) (s spo
 	pin, asked := call.Pinned()
 	if pin != "" {
 		s.window, err = d.window(call, "", "")
-	} else if s.window, err = d.desktop.WindowAt(s.Point); err == nil {
-		err = call.Observe(seeing(s.window))
+	} else {
+		s.window, err = d.desktop.WindowAt(s.Point)
+		if err == nil {
+			err = call.Observe(seeing(s.window))
+		}
 	}
 	if err == nil && desktop.HasControls && (asked || call.WouldAsk(driving(s.window))) {
 		ctx, cancel := context.WithTimeout(ctx, nameWithin)
 		defer cancel()
 		if root, err := d.desktop.Read(ctx, s.window); err == nil {
-			if element := (outline.Outline{Root: root}).At(s.Point); element != nil {
+			controls := outline.Outline{Root: root}
+			if element := controls.At(s.Point); element != nil {
 				s.control = outline.Label(element)
 			}
 		}
@@ -130,11 +134,12 @@ func (s spot) String() string {
 	return fmt.Sprintf("the %s at %d,%d in %s", s.control, s.X, s.Y, s.window.App.Name())
 }
 
-// pointing plans what the pointer does at a spot. Each verb is followed by the spot.
+// pointing plans what the pointer does at a spot. The summaries name the spot after verb and past.
 func (d *toolset) pointing(call tool.Call, s spot, verb, past string, send func(*desktop.Driver) error) *tool.Plan {
 	plan := sending(verb+" "+s.String(), s.window, fmt.Sprint(s.Point, s.window.Bounds, s.control))
 	plan.Run = d.drive(call, s.window, past+" "+s.String(), func(driver *desktop.Driver, data *sent) error {
-		data.X, data.Y = &s.X, &s.Y
+		data.X = &s.X
+		data.Y = &s.Y
 		return send(driver)
 	})
 	return plan
@@ -147,11 +152,9 @@ func (d *toolset) planClick(ctx context.Context, call tool.Call, args clickArgs)
 	}
 	button := cmp.Or(args.Button, system.Left)
 	clicks := max(args.Clicks, 1)
-	verb := []string{"", "double-", "triple-"}[clicks-1] + map[system.Button]string{
-		system.Right:  "right-",
-		system.Middle: "middle-",
-	}[button] + "click"
-	verb = control.Capital(verb)
+	countPrefix := []string{"", "double-", "triple-"}[clicks-1]
+	buttonPrefix := map[system.Button]string{system.Right: "right-", system.Middle: "middle-"}[button]
+	verb := control.Capital(countPrefix + buttonPrefix + "click")
 	return d.pointing(call, s, verb, verb+"ed", func(driver *desktop.Driver) error {
 		return driver.Click(s.Point, button, clicks)
 	}), nil
@@ -202,11 +205,13 @@ func (d *toolset) planDrag(ctx context.Context, call tool.Call, args dragArgs) (
 	plan := d.pointing(call, from, "Drag"+how, "Dragged"+how, func(driver *desktop.Driver) error {
 		return driver.Drag(from.Point, to.Point, to.window, cmp.Or(args.Button, system.Left))
 	})
-	plan.Effects, plan.Pin = append(plan.Effects, driving(to.window)), plan.Pin+" "+idOf(to.window)
+	plan.Effects = append(plan.Effects, driving(to.window))
+	plan.Pin = plan.Pin + " " + idOf(to.window)
 	return plan, nil
 }
 
-// dropTarget is the window at a point, or the one that ends the pin, since the pop-up may cover it.
+// dropTarget is the window at a point. After a pop-up, which may cover that point,
+// it is the window whose id was put at the end of the pin.
 func (d *toolset) dropTarget(call tool.Call, point image.Point) (system.Window, error) {
 	pin, _ := call.Pinned()
 	if pin == "" {

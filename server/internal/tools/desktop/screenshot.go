@@ -82,7 +82,8 @@ func (d *toolset) planScreenshot(_ context.Context, call tool.Call, args screens
 	for _, display := range displays {
 		whole = whole.Union(display)
 	}
-	s, what := shot{area: displays[0]}, "the main display"
+	s := shot{area: displays[0]}
+	what := "the main display"
 	plan := &tool.Plan{Effects: []tool.Effect{seeScreen}}
 	switch {
 	case args.Window != "":
@@ -104,7 +105,8 @@ func (d *toolset) planScreenshot(_ context.Context, call tool.Call, args screens
 		s.area = displays[*args.Display-1]
 		what = fmt.Sprint("display ", *args.Display)
 	case args.Display != nil || args.Region != nil:
-		s.area, what = whole, "the screen"
+		s.area = whole
+		what = "the screen"
 	}
 	if args.Region != nil {
 		s.area = s.area.Intersect(args.Region.rectangle())
@@ -147,8 +149,8 @@ func (d *toolset) shoot(call tool.Call, s shot, what string, displays []image.Re
 		Width:        s.sent.X,
 		Height:       s.sent.Y,
 	}
-	for _, display := range displays {
-		if len(displays) > 1 {
+	if len(displays) > 1 {
+		for _, display := range displays {
 			data.Displays = append(data.Displays, boxOf(display))
 		}
 	}
@@ -202,5 +204,7 @@ func (d *toolset) onScreen(call tool.Call, at AtPoint) (image.Point, error) {
 
 // toScreen maps a pixel to the middle of those that it was made from.
 func (s shot) toScreen(pixel image.Point) image.Point {
-	return s.area.Min.Add(image.Pt((2*pixel.X+1)*s.area.Dx()/(2*s.sent.X), (2*pixel.Y+1)*s.area.Dy()/(2*s.sent.Y)))
+	x := (2*pixel.X + 1) * s.area.Dx() / (2 * s.sent.X)
+	y := (2*pixel.Y + 1) * s.area.Dy() / (2 * s.sent.Y)
+	return s.area.Min.Add(image.Pt(x, y))
 }

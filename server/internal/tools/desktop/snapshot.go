@@ -71,10 +71,10 @@ func (d *toolset) planSnapshot(_ context.Context, call tool.Call, args snapshotA
 	if err != nil {
 		return nil, err
 	}
-	return looking("Read the controls of "+window.App.Name(),
-		window, func(ctx context.Context, _ string) (*tool.Result, error) {
-			return d.snapshot(ctx, call, window, args)
-		}), nil
+	run := func(ctx context.Context, _ string) (*tool.Result, error) {
+		return d.snapshot(ctx, call, window, args)
+	}
+	return looking("Read the controls of "+window.App.Name(), window, run), nil
 }
 
 // planOverview lists the windows, and shows the active one or else the topmost.
@@ -98,20 +98,20 @@ func (d *toolset) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, e
 	if err != nil {
 		return nil, err
 	}
-	return looking("List the open windows, and read the controls of "+window.App.Name(),
-		window, func(ctx context.Context, _ string) (*tool.Result, error) {
-			result, err := d.snapshot(ctx, call, window, args)
-			if err != nil {
-				failure := tool.Explain(err)
-				listOnly.Warnings = []string{
-					strings.TrimSpace(fmt.Sprintf("%s is not shown: %s. %s",
-						idOf(window), failure.Message, failure.Hint)),
-				}
-				return listOnly, nil
+	run := func(ctx context.Context, _ string) (*tool.Result, error) {
+		result, err := d.snapshot(ctx, call, window, args)
+		if err != nil {
+			failure := tool.Explain(err)
+			listOnly.Warnings = []string{
+				strings.TrimSpace(fmt.Sprintf("%s is not shown: %s. %s",
+					idOf(window), failure.Message, failure.Hint)),
 			}
-			result.Text = append([]string{list}, result.Text...)
-			return result, nil
-		}), nil
+			return listOnly, nil
+		}
+		result.Text = append([]string{list}, result.Text...)
+		return result, nil
+	}
+	return looking("List the open windows, and read the controls of "+window.App.Name(), window, run), nil
 }
 
 func (d *toolset) snapshot(
@@ -136,7 +136,8 @@ func (d *toolset) snapshot(
 		result.Text = []string{o.Text(from)}
 	} else {
 		text, matches := o.Search(from, args.Query)
-		result.Text, data.Matches = []string{text}, &matches
+		result.Text = []string{text}
+		data.Matches = &matches
 	}
 	if o.Partial() {
 		result.Warnings = []string{
@@ -168,24 +169,27 @@ func (d *toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs
 			Summary: "Look for a window",
 			Run:     tool.Reply(&tool.Result{Summary: "There is no such window"}),
 		}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	patience -= time.Since(began)
-	return looking(fmt.Sprintf("Wait until the %s is %s in %s", args.Locator, state, window.App.Name()),
-		window, func(ctx context.Context, _ string) (*tool.Result, error) {
-			var result *tool.Result
-			var err error
-			if !system.Await(ctx, patience, func() bool {
-				result, err = d.lookFor(ctx, call, window, args, state)
-				return result != nil
-			}) {
-				return nil, cmp.Or(err,
-					error(fault.Errorf(fault.Timeout, "the %s is still not %s", args.Locator, state).
-						WithHint("Look with ui_snapshot, or wait again.")))
-			}
-			return result, nil
-		}), nil
+	run := func(ctx context.Context, _ string) (*tool.Result, error) {
+		var result *tool.Result
+		var err error
+		found := system.Await(ctx, patience, func() bool {
+			result, err = d.lookFor(ctx, call, window, args, state)
+			return result != nil
+		})
+		if !found {
+			return nil, cmp.Or(err,
+				error(fault.Errorf(fault.Timeout, "the %s is still not %s", args.Locator, state).
+					WithHint("Look with ui_snapshot, or wait again.")))
+		}
+		return result, nil
+	}
+	summary := fmt.Sprintf("Wait until the %s is %s in %s", args.Locator, state, window.App.Name())
+	return looking(summary, window, run), nil
 }
 
 // lookFor gives no result if the control is not yet in the state.
@@ -200,9 +204,10 @@ func (d *toolset) lookFor(
 	if err != nil {
 		return nil, err
 	}
-	for _, window := range windows.Listed().Where(func(window system.Window) bool {
+	searched := windows.Listed().Where(func(window system.Window) bool {
 		return window.ID == first.ID || args.Window+args.Ref == "" && sameApp(window, first) && !window.Hidden
-	}) {
+	})
+	for _, window := range searched {
 		o, err := d.read(ctx, call, window)
 		unread = cmp.Or(unread, err)
 		if err != nil {
@@ -216,7 +221,8 @@ func (d *toolset) lookFor(
 		}
 		if len(found) > 0 && state == "gone" {
 			return nil, nil
-		} else if len(found) > 0 {
+		}
+		if len(found) > 0 {
 			return &tool.Result{
 				Summary: fmt.Sprintf("The %s is %s", args.Locator, state),
 				Data:    snapshotData{Window: idOf(window), App: window.App.Name()},

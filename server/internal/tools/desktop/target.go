@@ -30,6 +30,7 @@ func idOf(window system.Window) string { return "w" + strconv.FormatUint(window.
 
 func appTarget(identity string) string { return "the app " + identity }
 
+// seeing is the effect of reading a window.
 func seeing(window system.Window) tool.Effect {
 	if desktop.IsOwn(window) {
 		return tool.Effect{Kind: tool.Own, Target: "that window"}
@@ -41,6 +42,7 @@ func seeing(window system.Window) tool.Effect {
 	}
 }
 
+// driving is the effect of sending input to a window.
 func driving(window system.Window) tool.Effect {
 	effect := seeing(window)
 	if effect.Kind == tool.See {
@@ -103,7 +105,7 @@ func choose(call tool.Call, windows desktop.Windows, name string) (system.Window
 			fault.Errorf(fault.Ambiguous, "%d windows match %.80q: %s", len(found), name, candidates(found)).
 				WithHint("Give the id of one.")
 	}
-	// Even that no title holds a text is something seen.
+	// Saying that no title matches also tells the client something about the titles.
 	if err := call.Observe(seeTitles); err != nil {
 		return system.Window{}, err
 	}
@@ -129,7 +131,7 @@ func named(windows desktop.Windows, name string) desktop.Windows {
 			return found
 		}
 	}
-	own := windows.Where(holds) // so that it is refused as such
+	own := windows.Where(holds) // Deskhand's own are not listed; finding one gets it refused by name
 	return own[:min(len(own), 1)]
 }
 

@@ -108,7 +108,8 @@ func (d *toolset) planListing(_ context.Context, _ tool.Call, args listArgs) (*t
 	}
 	page := tool.PageOf(items, args.Offset, cmp.Or(args.Limit, 50))
 	return &tool.Plan{
-		Summary: "List the open windows", Effects: []tool.Effect{seeTitles},
+		Summary: "List the open windows",
+		Effects: []tool.Effect{seeTitles},
 		Run: tool.Reply(&tool.Result{
 			Summary: fmt.Sprintf("Listed %d of %d windows", len(page.Items), len(items)),
 			Data:    page,

@@ -51,7 +51,8 @@ func (args anchorArgs) applyTo(d *draft) error {
 	}
 	before, rest, found := strings.Cut(text, start)
 	inner, _, closed := strings.Cut(rest, end)
-	switch count := strings.Count(text, start); {
+	count := strings.Count(text, start)
+	switch {
 	case !found:
 		return fault.Errorf(fault.NoMatch, "start_marker does not occur in %s", d.path).
 			WithHint("%s", textfile.Nearest(text, start))

@@ -39,7 +39,8 @@ func sizeToRead(path string) int64 {
 
 // grow makes room for an edit that multiplies its text.
 func (d *draft) grow(added int64) error {
-	if size := int64(len(d.content)) + added; added > 0 && size > 2*maxFileBytes {
+	size := int64(len(d.content)) + added
+	if added > 0 && size > 2*maxFileBytes {
 		return fault.Errorf(fault.TooLarge, "the edit would make %s %d MiB; the limit is %d",
 			d.path, size>>20, 2*maxFileBytes>>20)
 	}

@@ -55,12 +55,16 @@ func describe(ctx context.Context, path string) (*tool.Result, error) {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, notFound(path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	data := &infoData{
-		Path: path, Type: typeName(info.Mode()), Modified: timestamp(info),
-		Mode: fmt.Sprintf("%04o", info.Mode().Perm()), ReadOnly: info.Mode()&0o222 == 0,
+		Path:     path,
+		Type:     typeName(info.Mode()),
+		Modified: timestamp(info),
+		Mode:     fmt.Sprintf("%04o", info.Mode().Perm()),
+		ReadOnly: info.Mode()&0o222 == 0,
 	}
 	result := &tool.Result{Summary: fmt.Sprintf("%s is a %s", path, data.Type), Data: data}
 	raw, state, err := fschange.Read(path, maxFileBytes)
@@ -68,7 +72,8 @@ func describe(ctx context.Context, path string) (*tool.Result, error) {
 	if state.Kind != fschange.File {
 		return result, nil
 	}
-	data.SizeBytes, data.SHA256 = &state.Size, state.SHA256
+	data.SizeBytes = &state.Size
+	data.SHA256 = state.SHA256
 	result.Summary += fmt.Sprintf(" of %d bytes", state.Size)
 	if err != nil {
 		result.Warnings = []string{"Its content is not described: " + tool.Explain(err).Message + "."}
@@ -78,7 +83,8 @@ func describe(ctx context.Context, path string) (*tool.Result, error) {
 	if errors.Is(err, textfile.ErrBinary) {
 		data.MediaType = mediaType(raw)
 		return result, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	_, endings, err := stream.Advance(ctx, stream.Start(), stream.Size(), math.MaxInt)

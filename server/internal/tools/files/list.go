@@ -111,7 +111,8 @@ func (args listArgs) list(ctx context.Context, s *survey[listed]) (*tool.Result,
 		summary = fmt.Sprintf("Listed %d of the %d entries of %s", len(data.Items), data.Total, s.root)
 	}
 	if next := args.Offset + len(data.Items); next < data.Total {
-		data.HasMore, data.NextOffset = true, next
+		data.HasMore = true
+		data.NextOffset = next
 	}
 	return &tool.Result{Summary: summary, Data: data, Warnings: s.notes()}, nil
 }
@@ -120,7 +121,8 @@ func (args listArgs) rank(entry *walk.Entry) int64 {
 	if args.Sort != "size" && args.Sort != "modified" {
 		return 0
 	}
-	switch info, err := entry.Info(); {
+	info, err := entry.Info()
+	switch {
 	case err == nil && args.Sort == "modified":
 		return info.ModTime().UnixNano()
 	case err == nil && info.Mode().IsRegular():

@@ -104,11 +104,13 @@ func (t *patchedTree) open(name string) (*patchedFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.byPath[fspath.Key(d.path)] == nil {
-		t.files = append(t.files, &patchedFile{draft: d, exists: d.state.Kind == fschange.File})
-		t.byPath[fspath.Key(d.path)] = t.files[len(t.files)-1]
+	key := fspath.Key(d.path)
+	if t.byPath[key] == nil {
+		file := &patchedFile{draft: d, exists: d.state.Kind == fschange.File}
+		t.files = append(t.files, file)
+		t.byPath[key] = file
 	}
-	return t.byPath[fspath.Key(d.path)], nil
+	return t.byPath[key], nil
 }
 
 func (t *patchedTree) expect(expected expectedFile) error {
@@ -127,7 +129,8 @@ func (t *patchedTree) apply(change *patch.File) error {
 	source, err := t.source(change)
 	if fault.CodeOf(err) == fault.NotFound && change.StartsFromNothing() {
 		return t.add(change)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	content := source.content
@@ -138,7 +141,8 @@ func (t *patchedTree) apply(change *patch.File) error {
 		if err := t.call.Reserve(patch.BytesPerLine * int64(bytes.Count(content, []byte("\n")))); err != nil {
 			return err
 		}
-		if content, err = change.Apply(content, source.verified && bytes.Equal(content, source.original)); err != nil {
+		verified := source.verified && bytes.Equal(content, source.original)
+		if content, err = change.Apply(content, verified); err != nil {
 			return explainBinary(err, source.path, source.content, source.state.Size)
 		}
 	}
@@ -198,7 +202,8 @@ func (t *patchedTree) create(change *patch.File, content []byte, origin *patched
 		return fault.Errorf(fault.AlreadyExists, "the patch creates %s, which already exists", file.path).
 			WithHint("Patch the file that is there, or replace it with write_file and mode overwrite.")
 	}
-	file.exists, file.content = true, content
+	file.exists = true
+	file.content = content
 	inherited := fs.FileMode(0o644)
 	if origin != nil && origin != file {
 		file.origin = origin

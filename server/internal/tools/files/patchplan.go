@@ -114,10 +114,11 @@ func (f *patchedFile) planWrite(_ context.Context, r *revision) (string, error) 
 
 // pruneFolders removes the folders that deletions and renames have emptied, as git does.
 func (t *patchedTree) pruneFolders(set *fschange.Set) error {
-	needed, emptied := map[string]bool{}, map[string]bool{}
+	isBelowRoot := func(dir string) bool { return len(dir) > len(t.root) && fspath.Within(t.root, dir) }
+	needed := map[string]bool{}
+	emptied := map[string]bool{}
 	for _, file := range t.files {
-		for dir := filepath.Dir(file.path); len(dir) > len(t.root) &&
-			fspath.Within(t.root, dir); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(file.path); isBelowRoot(dir); dir = filepath.Dir(dir) {
 			needed[dir] = needed[dir] || file.exists
 			emptied[dir] = emptied[dir] || file.isDeleted() || file.departed
 		}

@@ -109,9 +109,10 @@ func nameFiles(files []changedFile) string {
 func withCheck(edits, check *tool.Plan) *tool.Plan {
 	plan := *edits
 	plan.Summary += ", then run a check"
-	plan.Effects, plan.UndoNote = check.Effects,
-		"The edits can be undone, and are if the check fails. What the command itself does cannot."
-	plan.Preview.Command, plan.Preview.Dir = check.Preview.Command, check.Preview.Dir
+	plan.Effects = check.Effects
+	plan.UndoNote = "The edits can be undone, and are if the check fails. What the command itself does cannot."
+	plan.Preview.Command = check.Preview.Command
+	plan.Preview.Dir = check.Preview.Dir
 	plan.Preview.Notes = slices.Concat(edits.Preview.Notes, check.Preview.Notes)
 	plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
 		checked, err := check.Run(ctx, operationID)

@@ -73,7 +73,8 @@ func (r replacement) applyTo(d *draft) error {
 			WithHint("To change only line endings, use write_file with line_ending.")
 	}
 	count := strings.Count(text, old)
-	switch first := strings.Index(text, old); {
+	first := strings.Index(text, old)
+	switch {
 	case count == 0:
 		return noMatch(d, old, replaced)
 	case count < expected:
@@ -147,13 +148,13 @@ func occurrences(text, wanted string) string {
 		}
 		line += strings.Count(text[at:at+found], "\n")
 		lines = append(lines, line)
-		at = at + found
+		at += found
 		rest, _, more := strings.Cut(text[at:], "\n")
 		if !more {
 			break
 		}
-		line = line + 1
-		at = at + len(rest) + 1
+		line++
+		at += len(rest) + 1
 	}
 	if len(lines) == 1 {
 		return fmt.Sprint("line ", lines[0])

@@ -132,7 +132,8 @@ func (r *revision) plan(summary string, result *tool.Result) *tool.Plan {
 
 // planOne is the plan for a single draft.
 func planOne(d *draft, options editOptions, summary string, result *tool.Result) (*tool.Plan, error) {
-	r, oldPath := &revision{editOptions: options}, d.path
+	r := &revision{editOptions: options}
+	oldPath := d.path
 	if d.state.Kind == fschange.Absent {
 		oldPath = noFile
 	}

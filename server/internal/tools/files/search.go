@@ -159,7 +159,8 @@ func (s *searcher) findInFile(ctx context.Context, state fschange.State) error {
 	if err != nil {
 		return err
 	}
-	if err = s.count(ctx, file, ""); errors.Is(err, textfile.ErrBinary) {
+	err = s.count(ctx, file, "")
+	if errors.Is(err, textfile.ErrBinary) {
 		return fault.Errorf(fault.InvalidArgument, "%s is a binary file, not text", s.root)
 	}
 	return err
@@ -198,7 +199,8 @@ func (s *searcher) reply(ctx context.Context) (*tool.Result, error) {
 	data := searchData{Path: s.root}
 	page := &matchPage{left: cmp.Or(s.Limit, 100), separated: s.Context > 0}
 	for _, found := range s.found {
-		if skip := max(s.Offset-data.Total, 0); skip < found.count && page.left > 0 {
+		skip := max(s.Offset-data.Total, 0)
+		if skip < found.count && page.left > 0 {
 			if err := s.show(ctx, page, found, skip); err != nil {
 				return nil, err
 			}
@@ -206,7 +208,8 @@ func (s *searcher) reply(ctx context.Context) (*tool.Result, error) {
 		data.Total += found.count
 	}
 	if next := s.Offset + page.matches; next < data.Total && page.left == 0 {
-		data.HasMore, data.NextOffset = true, next
+		data.HasMore = true
+		data.NextOffset = next
 	}
 	summary := fmt.Sprintf("Found %s under %s", tool.Counted(data.Total, "name", "names"), s.root)
 	if !s.byName() {
@@ -255,9 +258,8 @@ func (s *searcher) advice(data searchData) (advice []string) {
 	if !s.Regex && (strings.ContainsAny(s.Query, `|\^$`) || strings.Contains(s.Query, ".*")) {
 		advice = append(advice, "The query was taken as plain text; set regex if it is a regular expression.")
 	}
-	if s.skipped != nil && slices.ContainsFunc(s.skipped.Ignored.Examples, func(rel string) bool {
-		return filepath.Base(rel) != ".git"
-	}) {
+	notGitDir := func(rel string) bool { return filepath.Base(rel) != ".git" }
+	if s.skipped != nil && slices.ContainsFunc(s.skipped.Ignored.Examples, notGitDir) {
 		advice = append(advice, "Set include_ignored to search what git ignores.")
 	}
 	return advice
@@ -278,7 +280,8 @@ func (p *matchPage) add(text string) bool {
 		return false
 	}
 	p.text.WriteString(text)
-	p.matches, p.left = p.matches+1, p.left-1
+	p.matches++
+	p.left--
 	return p.left > 0
 }
 

@@ -72,7 +72,7 @@ func (args writeArgs) open(call tool.Call) (d *draft, err error) {
 	return d, err
 }
 
-// openNew does not read what is there, so it needs no leave to.
+// openNew does not read what is there, so it needs no permission to read.
 func openNew(call tool.Call, typed string) (*draft, error) {
 	path, err := call.Path(typed, tool.Write)
 	if err != nil {
@@ -100,14 +100,18 @@ func (args writeArgs) fill(d *draft) error {
 		}
 		return args.save(d, d.after.Format, d.after.Text)
 	}
-	if len(d.original) == 0 || d.decode() != nil || args.Encoding != "" {
+	if len(d.original) == 0 {
+		return args.saveAnew(d)
+	}
+	err := d.decode() // even with a new encoding, since saveAnew keeps the old line endings
+	if err != nil || args.Encoding != "" {
 		return args.saveAnew(d)
 	}
 	content := args.Content
 	if d.before.BOM {
 		content = strings.TrimPrefix(content, "\uFEFF")
 	}
-	// CRLF sent for a file that has none is meant.
+	// A client that sends CRLF for a file that has none wants those line endings.
 	if args.LineEnding != "" || d.before.Ending == textfile.LF && !d.before.Mixed && strings.Contains(content, "\r\n") {
 		return args.save(d, d.before.Format, content)
 	}
@@ -136,7 +140,8 @@ func (args writeArgs) save(d *draft, format textfile.Format, content string) (er
 			return err
 		}
 	}
-	if d.content, err = format.Encode(content); err == nil {
+	d.content, err = format.Encode(content)
+	if err == nil {
 		d.after, err = textfile.Parse(d.content, format.Name)
 	}
 	return err

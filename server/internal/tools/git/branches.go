@@ -120,7 +120,8 @@ var createBranchTool = declare(tool.Spec{
 
 func branchAfterCrash(ctx context.Context, r *git.Repo, e evidence, _ opstate.Interrupted) (opstate.State, string) {
 	_, err := r.Resolve(ctx, "refs/heads/"+e.Branch)
-	if status, _ := r.Status(ctx, false); err == nil || status.Branch == e.Branch { // which may have no commit yet
+	status, _ := r.Status(ctx, false)
+	if err == nil || status.Branch == e.Branch { // the current branch has no ref before its first commit
 		return opstate.Done, "The branch " + e.Branch + " exists."
 	}
 	if fault.CodeOf(err) == fault.NotFound {

@@ -51,12 +51,13 @@ func commitTool(runner *command.Runner) *tool.Tool {
 		if args.All {
 			words = append(words, "--all")
 		}
-		if _, err := runner.RunPrepared(ctx, r.call, command.Prepared{
+		prepared := command.Prepared{
 			Plan:    plan,
 			Text:    "git commit",
 			Kind:    commitKind,
 			Command: proc.Command{Path: r.Executable(), Args: words, Dir: r.Root, Stdin: args.Message},
-		}); err != nil {
+		}
+		if _, err := runner.RunPrepared(ctx, r.call, prepared); err != nil {
 			return nil, err
 		}
 		plan.UndoNote = "Deskhand does not take a commit back; `git reset --soft HEAD~` does. Nothing is pushed."
@@ -86,7 +87,8 @@ func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.P
 	if all && status.Head == "" {
 		return nil, fault.Errorf(fault.Conflict, "%s has no commit yet, so all has nothing to start from", r.Root).
 			WithHint("Call git_stage, and leave all out.")
-	} else if all {
+	}
+	if all {
 		sides = git.Comparison{"--ignore-submodules=dirty", status.Head}
 	}
 	d, err := r.compare(ctx, sides, nil, Narrowing{})
@@ -104,8 +106,10 @@ func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.P
 	plan := &tool.Plan{
 		Summary: fmt.Sprintf("Commit %s to %s in %s",
 			tool.Counted(len(d.all), "file", "files"), cmp.Or(status.Branch, "a detached head"), r.Root),
-		Preview: control.Preview{Diff: d.text, Notes: []string{"Message:\n" + message}},
-		Effects: []tool.Effect{r.managing()}, Evidence: e.String(), Pin: e.String(),
+		Preview:  control.Preview{Diff: d.text, Notes: []string{"Message:\n" + message}},
+		Effects:  []tool.Effect{r.managing()},
+		Evidence: e.String(),
+		Pin:      e.String(),
 	}
 	if all {
 		if err := r.pinUnstaged(plan, status.Entries); err != nil {
@@ -135,7 +139,8 @@ func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.P
 	return plan, nil
 }
 
-// fingerprint tells a commit's changes. The work tree's have no blob yet, so then only their names count.
+// fingerprint identifies a commit's changes. Those in the work tree have no blob yet,
+// so byName hashes only their names.
 func fingerprint(changes []git.Change, byName bool) string {
 	if byName {
 		return digest(namesOf(changes))
@@ -176,7 +181,8 @@ func reportCommit(record job.Record, output string, outcome command.Outcome) (*t
 	if failure := command.Failure(record); failure != nil {
 		failure.Message = "git commit failed: " + command.Standing(record)
 		failure.Hint = "What git and its hooks printed follows. Check git_log before you commit again."
-		data.ExitCode, result.Errors = record.ExitCode, []*fault.Error{failure}
+		data.ExitCode = record.ExitCode
+		result.Errors = []*fault.Error{failure}
 		return result, nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)

@@ -40,7 +40,7 @@ type diffData struct {
 // difference is the part of a diff that the client may read.
 type difference struct {
 	diffData
-	// all holds the rest too.
+	// all also holds the changes that the client may not read.
 	all      []git.Change
 	text     string
 	warnings []string
@@ -62,7 +62,9 @@ func (r repo) compare(
 			hidden = append(hidden, change.Name, cmp.Or(change.From, change.Name))
 			continue
 		}
-		d.Files, d.Added, d.Removed = d.Files+1, d.Added+change.Added, d.Removed+change.Removed
+		d.Files++
+		d.Added += change.Added
+		d.Removed += change.Removed
 		lines = append(lines, fmt.Sprintf("%s +%d -%d",
 			r.line(change.Status, change.Name, change.From), change.Added, change.Removed))
 	}
@@ -74,7 +76,8 @@ func (r repo) compare(
 	case len(hidden) > maxPaths:
 		d.warnings = append(d.warnings, "That is too many to leave out of a diff, so only counts follow. Give paths.")
 	default:
-		d.text, err = r.Patch(ctx, sides, *cmp.Or(how.Context, new(usualContext)), append(specs, git.Except(hidden)...))
+		contextLines := *cmp.Or(how.Context, new(usualContext))
+		d.text, err = r.Patch(ctx, sides, contextLines, append(specs, git.Except(hidden)...))
 	}
 	if r.hidesKeys(names) {
 		var keys int
@@ -208,7 +211,9 @@ func (r repo) showCommit(ctx context.Context, hash string, names []string, how N
 	}
 	d, err := r.changesOf(ctx, commit, names, how)
 	return &tool.Result{
-		Summary: fmt.Sprintf("Read %s: %s", short(hash), d), Text: []string{commit.Body, d.text}, Warnings: d.warnings,
+		Summary:  fmt.Sprintf("Read %s: %s", short(hash), d),
+		Text:     []string{commit.Body, d.text},
+		Warnings: d.warnings,
 		Data: struct {
 			commitData
 			diffData
@@ -235,7 +240,8 @@ func (r repo) showFile(ctx context.Context, hash, name string) (*tool.Result, er
 	content, err := r.Read(ctx, "cat-file", "blob", hash+":"+name)
 	if fault.CodeOf(err) == fault.CommandFailed {
 		return nil, fault.Errorf(fault.NotFound, "the commit %s has no file %s", short(hash), r.shown(name))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if r.hidesKeys([]string{name}) && privatekey.In(content) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,7 +33,9 @@ func dataOf(commit git.Commit, whole bool) commitData {
 		Subject: tool.Cut(commit.Subject, 500),
 	}
 	if whole {
-		data.Hash, data.Email, data.Parents = commit.Hash, commit.Email, commit.Parents
+		data.Hash = commit.Hash
+		data.Email = commit.Email
+		data.Parents = commit.Parents
 	}
 	return data
 }
@@ -78,7 +81,8 @@ var logTool = declare(tool.Spec{
 	return r.reading("the history", func(ctx context.Context) (_ *tool.Result, err error) {
 		var commits []git.Commit
 		if span != "" {
-			commits, err = r.Log(ctx, append(append(chosen, span, "--"), git.Literal(names)...)...)
+			words := slices.Concat(chosen, []string{span, "--"}, git.Literal(names))
+			commits, err = r.Log(ctx, words...)
 		}
 		page := tool.Page[commitData]{Items: []commitData{}, HasMore: len(commits) > limit}
 		for _, commit := range commits[:min(len(commits), limit)] {
@@ -107,7 +111,8 @@ func (r repo) span(ctx context.Context, revision string) (string, error) {
 
 // resolveBoth takes an empty revision for HEAD.
 func (r repo) resolveBoth(ctx context.Context, first, second string) (hashes [2]string, err error) {
-	if hashes[0], err = r.Resolve(ctx, cmp.Or(first, "HEAD")); err == nil {
+	hashes[0], err = r.Resolve(ctx, cmp.Or(first, "HEAD"))
+	if err == nil {
 		hashes[1], err = r.Resolve(ctx, cmp.Or(second, "HEAD"))
 	}
 	return hashes, err
@@ -140,10 +145,13 @@ var mergeBaseTool = declare(tool.Spec{
 	}
 	return r.reading("the history", func(ctx context.Context) (_ *tool.Result, err error) {
 		var data mergeBaseData
-		if data.Hash, err = r.MergeBase(ctx, hashes[0], hashes[1]); err != nil || data.Hash == "" {
-			return nil, cmp.Or(err,
-				error(fault.Errorf(fault.NotFound, "%.80s and %.80s have no commit in common",
-					args.Base, cmp.Or(args.Target, "HEAD"))))
+		data.Hash, err = r.MergeBase(ctx, hashes[0], hashes[1])
+		if err != nil {
+			return nil, err
+		}
+		if data.Hash == "" {
+			return nil, fault.Errorf(fault.NotFound, "%.80s and %.80s have no commit in common",
+				args.Base, cmp.Or(args.Target, "HEAD"))
 		}
 		counts, err := r.Read(ctx, "rev-list", "--left-right", "--count", hashes[0]+"..."+hashes[1])
 		if err == nil {
@@ -181,7 +189,8 @@ var blameTool = declare(tool.Spec{
 		var text strings.Builder
 		told := map[*git.Commit]bool{}
 		for i, line := range lines {
-			switch commit := line.Commit; {
+			commit := line.Commit
+			switch {
 			case i > 0 && commit == lines[i-1].Commit:
 			case strings.Trim(commit.Hash, "0") == "":
 				text.WriteString("not committed\n")

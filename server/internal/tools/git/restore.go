@@ -72,8 +72,10 @@ var restoreTool = declare(tool.Spec{
 	what := fmt.Sprintf("%s in %s from %s",
 		tool.Counted(len(changes), "file", "files"), r.Root, cmp.Or(args.Source, "the index"))
 	return &tool.Plan{
-		Summary: "Restore " + what, Preview: control.Preview{Diff: shown.text}, Changes: set.Changes(),
-		Run: tool.Reply(&tool.Result{Summary: "Restored " + what, Text: []string{strings.Join(lines, "\n")}}),
+		Summary: "Restore " + what,
+		Preview: control.Preview{Diff: shown.text},
+		Changes: set.Changes(),
+		Run:     tool.Reply(&tool.Result{Summary: "Restored " + what, Text: []string{strings.Join(lines, "\n")}}),
 	}, err
 })
 
@@ -87,13 +89,18 @@ func (r repo) checkRestorable(ctx context.Context, names []string, changes []git
 			r.shown(changes[i].Name)).WithHint("Give source, such as HEAD or MERGE_HEAD.")
 	}
 	for _, name := range names {
-		if slices.ContainsFunc(changes, func(change git.Change) bool {
+		changed := slices.ContainsFunc(changes, func(change git.Change) bool {
 			return name == "." || strings.HasPrefix(change.Name+"/", name+"/")
-		}) {
+		})
+		if changed {
 			continue
 		}
-		if tracked, err := r.Tracks(ctx, git.Literal([]string{name})...); err != nil || !tracked {
-			return cmp.Or(err, error(fault.Errorf(fault.NotFound, "git does not know %s", r.shown(name))))
+		tracked, err := r.Tracks(ctx, git.Literal([]string{name})...)
+		if err != nil {
+			return err
+		}
+		if !tracked {
+			return fault.Errorf(fault.NotFound, "git does not know %s", r.shown(name))
 		}
 	}
 	return nil

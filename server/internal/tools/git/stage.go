@@ -60,7 +60,10 @@ var stageTool = declare(tool.Spec{
 	entries := slices.DeleteFunc(status.Entries, func(entry git.Entry) bool {
 		return args.Unstage && !entry.Staged() || !args.Unstage && entry.Code[1] == ' '
 	})
-	verb := map[bool]string{false: "Stage", true: "Unstage"}[args.Unstage]
+	verb := "Stage"
+	if args.Unstage {
+		verb = "Unstage"
+	}
 	plan := &tool.Plan{
 		Summary:  fmt.Sprintf("%s %s in %s", verb, tool.Counted(len(entries), "file", "files"), r.Root),
 		Effects:  []tool.Effect{r.managing()},

@@ -96,7 +96,9 @@ func (r repo) status(ctx context.Context) (*tool.Result, error) {
 	return &tool.Result{
 		Summary: fmt.Sprintf("%s on %s",
 			tool.Counted(len(s.Entries), "change", "changes"), cmp.Or(s.Branch, "a detached head")),
-		Data: data, Text: []string{strings.Join(lines, "\n")}, Warnings: append(warnings, unfiltered...),
+		Data:     data,
+		Text:     []string{strings.Join(lines, "\n")},
+		Warnings: append(warnings, unfiltered...),
 	}, err
 }
 

@@ -34,8 +34,14 @@ func (d toolset) submit(ctx context.Context, call tool.Call, args submitArgs) (*
 		return nil, fault.Errorf(fault.InvalidArgument, "idempotency_key is longer than %d bytes", longestKey)
 	}
 	return d.Submit(ctx, call, command.Spec{
-		Script: args.Command, Shell: args.Shell, Executable: args.Executable, Args: args.Args,
-		Cwd: args.Cwd, Env: args.Env, TimeoutSec: args.TimeoutSec, Interactive: args.Interactive,
+		Script:      args.Command,
+		Shell:       args.Shell,
+		Executable:  args.Executable,
+		Args:        args.Args,
+		Cwd:         args.Cwd,
+		Env:         args.Env,
+		TimeoutSec:  args.TimeoutSec,
+		Interactive: args.Interactive,
 	}, args.IdempotencyKey)
 }
 
@@ -63,7 +69,8 @@ func (d toolset) input(_ context.Context, call tool.Call, args inputArgs) (*tool
 			WithHint("Put it in a file and let the program load that.")
 	}
 	result := &tool.Result{
-		Summary: fmt.Sprintf("Typed %d bytes into %s", len(args.Text), record.ID), Data: args.Named,
+		Summary:     fmt.Sprintf("Typed %d bytes into %s", len(args.Text), record.ID),
+		Data:        args.Named,
 		NextActions: []string{"job_wait with until gives the answer."},
 	}
 	if keys := enter.Replace(args.Text); len(keys) > 1 && !strings.HasSuffix(keys, "\r") {
@@ -85,9 +92,10 @@ func (d toolset) cancel(_ context.Context, call tool.Call, args Named) (*tool.Pl
 		return nil, err
 	}
 	return &tool.Plan{
-		Summary: "Cancel " + record.ID + ", " + command.Brief(record.Command),
-		Preview: control.Preview{Notes: []string{"It ends all the processes of: " + record.Command}},
-		Effects: []tool.Effect{{Kind: tool.Manage, Target: record.Dir, Folder: record.Dir != ""}}, Evidence: record.ID,
+		Summary:  "Cancel " + record.ID + ", " + command.Brief(record.Command),
+		Preview:  control.Preview{Notes: []string{"It ends all the processes of: " + record.Command}},
+		Effects:  []tool.Effect{{Kind: tool.Manage, Target: record.Dir, Folder: record.Dir != ""}},
+		Evidence: record.ID,
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			before, _ := d.Jobs.Get(record.ID) // Cancel says if it has gone
 			after, err := d.Jobs.Cancel(ctx, record.ID)

@@ -107,7 +107,8 @@ func sees(call tool.Call, j control.Job) bool {
 // looking plans a read of the client's own records.
 func looking(summary string, read func(context.Context) (*tool.Result, error)) *tool.Plan {
 	return &tool.Plan{
-		Summary: summary, Effects: []tool.Effect{{Kind: tool.Inspect}},
-		Run: func(ctx context.Context, _ string) (*tool.Result, error) { return read(ctx) },
+		Summary: summary,
+		Effects: []tool.Effect{{Kind: tool.Inspect}},
+		Run:     func(ctx context.Context, _ string) (*tool.Result, error) { return read(ctx) },
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+
 	"strings"
 	"time"
 
@@ -108,10 +108,10 @@ type listArgs struct {
 func (d toolset) planList(ctx context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
 	all, err := d.All(ctx)
 	var items []summary
-	for _, memory := range slices.DeleteFunc(slices.Clone(all), func(memory control.Memory) bool {
-		return !call.Listable(memory.Project)
-	}) {
-		items = append(items, summarize(memory))
+	for _, memory := range all {
+		if call.Listable(memory.Project) {
+			items = append(items, summarize(memory))
+		}
 	}
 	page := tool.PageOf(items, args.Offset, cmp.Or(args.Limit, 50))
 	result := &tool.Result{

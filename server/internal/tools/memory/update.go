@@ -38,9 +38,10 @@ func (args updateArgs) apply(memory control.Memory, client string) ([]control.No
 		return note.Section == args.Section && !args.Append && !slices.Contains(args.Items, note.Text)
 	})
 	for _, text := range args.Items {
-		if !slices.ContainsFunc(after, func(note control.Note) bool {
+		present := slices.ContainsFunc(after, func(note control.Note) bool {
 			return note.Section == args.Section && note.Text == text
-		}) {
+		})
+		if !present {
 			after = append(after, control.Note{
 				Section:   args.Section,
 				Text:      text,

@@ -22,7 +22,10 @@ var Domain = domain.Domain{
 func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
 	d := toolset{s}
 	scripts := script.Tool(script.Services{
-		Gate: s.Gate, Runner: s.Runner, Journal: s.Journal, ConfigPath: s.Config.Path(),
+		Gate:         s.Gate,
+		Runner:       s.Runner,
+		Journal:      s.Journal,
+		ConfigPath:   s.Config.Path(),
 		Enabled:      func() bool { return s.Config.Current().CodeExecution },
 		ApprovalWait: func() time.Duration { return s.Config.Current().ApprovalWait },
 	})

@@ -73,8 +73,8 @@ func (s toolset) readResult() *tool.Tool {
 				text := string(content[skipped:])
 				if args.Pattern == "" {
 					text = tool.Cut(text, tool.TextBudget)
-					return page(fmt.Sprintf("Bytes %d to %d of %d", offset, offset+len(text), size), text,
-						offset+len(text), size), nil
+					end := offset + len(text)
+					return page(fmt.Sprintf("Bytes %d to %d of %d", offset, end, size), text, end, size), nil
 				}
 				return matches(ctx, text, offset, pattern)
 			},

@@ -85,8 +85,13 @@ type stepData struct {
 
 func dataOf(step journal.Step) stepData {
 	data := stepData{
-		Tool: step.Tool, Summary: step.Summary, State: step.State, StartedAt: step.StartedAt,
-		Evidence: step.Findings, Count: len(step.Changes), UndoneBy: step.UndoneBy,
+		Tool:      step.Tool,
+		Summary:   step.Summary,
+		State:     step.State,
+		StartedAt: step.StartedAt,
+		Evidence:  step.Findings,
+		Count:     len(step.Changes),
+		UndoneBy:  step.UndoneBy,
 	}
 	for _, change := range step.Changes[:min(len(step.Changes), shownChanges)] {
 		data.Changes = append(data.Changes, change.Line())
@@ -102,7 +107,8 @@ func showing(summary string, result *tool.Result) *tool.Plan {
 func (d toolset) planList(ctx context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
 	list, err := d.Uncertain(ctx, call.Client().Name)
 	return showing("List uncertain operations", &tool.Result{
-		Summary: fmt.Sprintf("%d uncertain operations", len(list)), Data: tool.Page[control.Uncertain]{Items: list},
+		Summary: fmt.Sprintf("%d uncertain operations", len(list)),
+		Data:    tool.Page[control.Uncertain]{Items: list},
 	}), err
 }
 

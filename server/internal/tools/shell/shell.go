@@ -48,7 +48,8 @@ func tools(runner *command.Runner) []*tool.Tool {
 				"one-liner, pipe; npm install, pip, make, build, compile, ping, curl, zip, unzip, convert",
 		}, func(ctx context.Context, call tool.Call, args shellArgs) (*tool.Plan, error) {
 			spec := args.spec()
-			spec.Script, spec.Shell = args.Command, args.Shell
+			spec.Script = args.Command
+			spec.Shell = args.Shell
 			return runner.Run(ctx, call, spec)
 		}),
 		tool.New(tool.Spec{
@@ -62,7 +63,8 @@ func tools(runner *command.Runner) []*tool.Tool {
 				"arguments, argv; without a shell, no quoting or escaping; ffmpeg, python",
 		}, func(ctx context.Context, call tool.Call, args processArgs) (*tool.Plan, error) {
 			spec := args.spec()
-			spec.Executable, spec.Args = args.Executable, args.Args
+			spec.Executable = args.Executable
+			spec.Args = args.Args
 			return runner.Run(ctx, call, spec)
 		}),
 	}

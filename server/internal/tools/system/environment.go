@@ -37,11 +37,13 @@ func planEnvironment(_ context.Context, _ tool.Call, args environmentArgs) (*too
 		names = append(names, name)
 	}
 	plan := &tool.Plan{
-		Summary: "List the names of environment variables", Effects: []tool.Effect{{Kind: tool.Inspect}},
-		Run: tool.Reply(paged("variables", variables, args.Paging)),
+		Summary: "List the names of environment variables",
+		Effects: []tool.Effect{{Kind: tool.Inspect}},
+		Run:     tool.Reply(paged("variables", variables, args.Paging)),
 	}
 	if args.IncludeValues {
-		plan.Summary, plan.Effects = "Read the values of environment variables", []tool.Effect{
+		plan.Summary = "Read the values of environment variables"
+		plan.Effects = []tool.Effect{
 			{Kind: tool.ReadSecret, Target: "environment values"},
 		}
 		plan.Preview = control.Preview{

@@ -28,7 +28,8 @@ func ask(ctx context.Context, program string, args ...string) ([][]string, error
 	output, err := cmd.Output()
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, fault.Errorf(fault.Unavailable, "%s is not installed", program)
-	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return nil, fault.Errorf(fault.Unavailable, "%s failed: %.300s",
 			program, strings.TrimSpace(string(exit.Stderr)))
 	}

@@ -64,9 +64,13 @@ func readProgram(list registry.Key, name string, view uint32) (software, bool) {
 }
 
 var serviceStates = map[uint32]string{
-	windows.SERVICE_STOPPED: "stopped", windows.SERVICE_RUNNING: "running", windows.SERVICE_PAUSED: "paused",
-	windows.SERVICE_START_PENDING: "starting", windows.SERVICE_CONTINUE_PENDING: "starting",
-	windows.SERVICE_STOP_PENDING: "stopping", windows.SERVICE_PAUSE_PENDING: "stopping",
+	windows.SERVICE_STOPPED:          "stopped",
+	windows.SERVICE_RUNNING:          "running",
+	windows.SERVICE_PAUSED:           "paused",
+	windows.SERVICE_START_PENDING:    "starting",
+	windows.SERVICE_CONTINUE_PENDING: "starting",
+	windows.SERVICE_STOP_PENDING:     "stopping",
+	windows.SERVICE_PAUSE_PENDING:    "stopping",
 }
 
 // services asks only for the right to list, since svc/mgr would need an administrator.
@@ -78,14 +82,16 @@ func services(context.Context) ([]service, error) {
 	defer func() { _ = windows.CloseServiceHandle(manager) }()
 	var all []service
 	var needed, count, resume uint32
-	for buffer := make([]byte, 256<<10); ; {
+	buffer := make([]byte, 256<<10)
+	for {
 		err := windows.EnumServicesStatusEx(manager, windows.SC_ENUM_PROCESS_INFO, windows.SERVICE_WIN32,
-			windows.SERVICE_STATE_ALL,
-			&buffer[0], uint32(len(buffer)), &needed, &count, &resume, nil)
+			windows.SERVICE_STATE_ALL, &buffer[0], uint32(len(buffer)), &needed, &count, &resume, nil)
 		for _, s := range unsafe.Slice((*windows.ENUM_SERVICE_STATUS_PROCESS)(unsafe.Pointer(&buffer[0])), count) {
 			all = append(all, service{
-				Name: windows.UTF16PtrToString(s.ServiceName), Description: windows.UTF16PtrToString(s.DisplayName),
-				State: serviceStates[s.ServiceStatusProcess.CurrentState], PID: int(s.ServiceStatusProcess.ProcessId),
+				Name:        windows.UTF16PtrToString(s.ServiceName),
+				Description: windows.UTF16PtrToString(s.DisplayName),
+				State:       serviceStates[s.ServiceStatusProcess.CurrentState],
+				PID:         int(s.ServiceStatusProcess.ProcessId),
 			})
 		}
 		if !errors.Is(err, windows.ERROR_MORE_DATA) || count == 0 {

@@ -40,7 +40,7 @@ func (k killer) plan(ctx context.Context, _ tool.Call, args killArgs) (*tool.Pla
 			args.PID, details.Name)
 	}
 	name := fmt.Sprintf("process %d (%s)", args.PID, details.Name)
-	// The start is in the target, so that an Allow never passes to a later owner of the pid.
+	// The target holds its start time, so that an Allow never passes to a later owner of the pid.
 	effect := tool.Effect{Kind: tool.Irreversible, Target: id.String()}
 	if k.isOurs(id.PID, details) {
 		effect = tool.Effect{Kind: tool.Own, Target: name}
@@ -50,21 +50,24 @@ func (k killer) plan(ctx context.Context, _ tool.Call, args killArgs) (*tool.Pla
 		end = id.Kill
 	}
 	return &tool.Plan{
-		Summary: "End " + name, Effects: []tool.Effect{effect}, Evidence: id.String(),
+		Summary:  "End " + name,
+		Effects:  []tool.Effect{effect},
+		Evidence: id.String(),
 		Preview: control.Preview{Notes: []string{
 			"Its command: " + activity.Redact(details.Command), "Its user: " + details.User,
 			"Work that it has not saved is lost.",
 		}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			switch err := end(); {
+			err := end()
+			switch {
 			case errors.Is(err, os.ErrProcessDone):
 				return nil, fault.Errorf(fault.NotFound, "%s has ended by itself", name)
 			case err != nil:
 				return nil, fault.Errorf(fault.Denied, "the system refused to end %s: %v", name, err).
 					WithHint("It may belong to another user or run elevated.")
 			}
-			for deadline := time.Now().Add(3 * time.Second); id.Alive() && ctx.Err() == nil &&
-				time.Now().Before(deadline); {
+			deadline := time.Now().Add(3 * time.Second)
+			for id.Alive() && ctx.Err() == nil && time.Now().Before(deadline) {
 				time.Sleep(10 * time.Millisecond)
 			}
 			data := killed{Numbered: args.Numbered, Name: details.Name, Ended: !id.Alive()}
@@ -82,7 +85,7 @@ func (k killer) plan(ctx context.Context, _ tool.Call, args killArgs) (*tool.Pla
 
 // KillAfterCrash says whether a kill that was cut short took effect, from its plan's evidence.
 func KillAfterCrash(step opstate.Interrupted) (opstate.State, string) {
-	id, _ := proc.ParseID(step.Evidence) // what names no process names none that lives
+	id, _ := proc.ParseID(step.Evidence) // an id that does not parse counts as not alive
 	if id.Alive() {
 		return opstate.NotDone, fmt.Sprintf("Process %d still runs.", id.PID)
 	}
@@ -92,7 +95,8 @@ func KillAfterCrash(step opstate.Interrupted) (opstate.State, string) {
 // isOurs covers the server, its workers, and the bridges and other copies of the program.
 func (k killer) isOurs(pid int, details processDetails) bool {
 	// Linux takes a thread's number for its process's.
-	if _, err := os.Stat(fmt.Sprintf("/proc/self/task/%d", pid)); err == nil || pid == os.Getpid() || k.isWorker(pid) {
+	_, err := os.Stat(fmt.Sprintf("/proc/self/task/%d", pid))
+	if err == nil || pid == os.Getpid() || k.isWorker(pid) {
 		return true
 	}
 	theirs, err := os.Stat(details.Executable)

@@ -76,7 +76,8 @@ func volumes(ctx context.Context) []volume {
 	if runtime.GOOS != "windows" && !slices.ContainsFunc(partitions, isRoot) { // a container's is on no device
 		partitions = append(partitions, disk.PartitionStat{Mountpoint: "/"})
 	}
-	found, seen := []volume{}, map[string]bool{}
+	found := []volume{}
+	seen := map[string]bool{}
 	for _, partition := range partitions {
 		if seen[partition.Device] || partition.Fstype == "squashfs" { // each snap is one, and always full
 			continue

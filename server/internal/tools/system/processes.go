@@ -53,7 +53,8 @@ func listProcesses(ctx context.Context, args processesArgs) (*tool.Result, error
 	}
 	var rows []processRow
 	for _, p := range all {
-		if row := rowOf(ctx, p); args.finds(row.Name) {
+		row := rowOf(ctx, p)
+		if args.finds(row.Name) {
 			row.User = known(p.UsernameWithContext(ctx))
 			rows = append(rows, row)
 		}

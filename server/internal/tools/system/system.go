@@ -103,8 +103,9 @@ func tools(isWorker func(pid int) bool) []*tool.Tool {
 func reading[A any](spec tool.Spec, summary string, read func(context.Context, A) (*tool.Result, error)) *tool.Tool {
 	return tool.New(spec, func(_ context.Context, _ tool.Call, args A) (*tool.Plan, error) {
 		return &tool.Plan{
-			Summary: summary, Effects: []tool.Effect{{Kind: tool.Inspect}},
-			Run: func(ctx context.Context, _ string) (*tool.Result, error) { return read(ctx, args) },
+			Summary: summary,
+			Effects: []tool.Effect{{Kind: tool.Inspect}},
+			Run:     func(ctx context.Context, _ string) (*tool.Result, error) { return read(ctx, args) },
 		}, nil
 	})
 }

@@ -38,8 +38,11 @@ func open(ctx context.Context, s *domain.Services) (domain.Parts, error) {
 		return domain.Parts{}, err
 	}
 	plugins := plugin.Open(plugin.Options{
-		Home: s.Home, Hub: hub, Log: s.Log, IsOwnPort: s.Ports.IsOwnOrConfigured,
-		Denied: func() []policy.DenyRule { return s.Config.Current().Denied },
+		Home:      s.Home,
+		Hub:       hub,
+		Log:       s.Log,
+		IsOwnPort: s.Ports.IsOwnOrConfigured,
+		Denied:    func() []policy.DenyRule { return s.Config.Current().Denied },
 	})
 	d := toolset{s, hub, plugins}
 	return domain.Parts{

@@ -53,7 +53,7 @@ func (d toolset) quarantine(ctx context.Context, call tool.Call, args quarantine
 	return reading("Inspect the tools of "+args.Name, &tool.Result{Summary: summary, Data: page}), nil
 }
 
-// approve leaves out what is flagged: for that the user must come by themselves.
+// approve leaves out flagged tools. The user can approve those only in the window or on the command line.
 func (d toolset) approve(name string, tools []control.ServerTool) (*tool.Plan, error) {
 	shown := map[string]string{}
 	var diff, pin strings.Builder

@@ -56,7 +56,7 @@ func (d toolset) serverRoutes(mux *api.Mux) {
 		return d.hub.Import(context.WithoutCancel(r.Context()), request, found)
 	})
 
-	// then makes a route that acts, and answers with the server.
+	// handleAction makes a route that acts, and answers with the server.
 	then := func(route api.Route, act func(context.Context, string) error) {
 		api.Handle(mux, route, func(r *http.Request) (control.Server, error) {
 			if err := act(r.Context(), r.PathValue("name")); err != nil {

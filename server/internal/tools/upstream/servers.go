@@ -106,7 +106,8 @@ func (d toolset) checkName(call tool.Call, name string) error {
 // acting plans an action on a server, whose reply is how it then stands.
 func (d toolset) acting(kind tool.EffectKind, name, verb, done string, act func(context.Context) error) *tool.Plan {
 	return &tool.Plan{
-		Summary: verb + " the MCP server " + name, Effects: []tool.Effect{{Kind: kind, Target: "the server " + name}},
+		Summary: verb + " the MCP server " + name,
+		Effects: []tool.Effect{{Kind: kind, Target: "the server " + name}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			if err := act(context.WithoutCancel(ctx)); err != nil {
 				return nil, err
@@ -148,7 +149,8 @@ func (d toolset) manage(_ context.Context, call tool.Call, args serversArgs) (*t
 		})
 		plan.Preview.Notes = []string{"Its approvals, its stored secrets and its log go too."}
 	}
-	plan.Preview.Command, plan.ForUserOnly = s.Launch, true
+	plan.Preview.Command = s.Launch
+	plan.ForUserOnly = true
 	return plan, nil
 }
 
@@ -206,8 +208,10 @@ func (args serversArgs) over(entry control.ServerEntry) control.ServerEntry {
 	if args.Args != nil {
 		entry.Args = slices.Clone(args.Args)
 	}
-	entry.Type, entry.Cwd = cmp.Or(control.ServerKind(args.Type), entry.Type), cmp.Or(args.Cwd, entry.Cwd)
-	entry.Env, entry.Headers = joined(entry.Env, args.Env), joined(entry.Headers, args.Headers)
+	entry.Type = cmp.Or(control.ServerKind(args.Type), entry.Type)
+	entry.Cwd = cmp.Or(args.Cwd, entry.Cwd)
+	entry.Env = joined(entry.Env, args.Env)
+	entry.Headers = joined(entry.Headers, args.Headers)
 	if args.Enabled != nil {
 		entry.Disabled = !*args.Enabled
 	}

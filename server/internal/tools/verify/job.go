@@ -40,7 +40,8 @@ func (s *scope) run(
 	if err != nil {
 		return &tool.Plan{Effects: s.running("", "")}, err
 	}
-	prepared.Kind, prepared.TimeoutSec = jobKind, timed.TimeoutSec
+	prepared.Kind = jobKind
+	prepared.TimeoutSec = timed.TimeoutSec
 	return s.runner.RunPrepared(ctx, s.call, prepared)
 }
 
@@ -64,7 +65,8 @@ func (s *scope) prepare(task toolchain.Task) (prepared command.Prepared, err err
 	text := strings.Join(lines, "\n")
 	prepared.Text = strings.Join(tools, ", ")
 	prepared.Plan = &tool.Plan{
-		Summary: "Run " + prepared.Text + " in " + s.path, Effects: s.running(text, task.Watch),
+		Summary: "Run " + prepared.Text + " in " + s.path,
+		Effects: s.running(text, task.Watch),
 		Preview: control.Preview{
 			Command: text,
 			Dir:     s.Root,

@@ -35,13 +35,18 @@ func (d toolset) open(ctx context.Context, call tool.Call, typed string) (*scope
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
-	tree, err := d.index.Scan(ctx, codebase.RootOf(path, tool.WorkspaceOf(call.Client().Workspaces, path).Path), call)
+	root := codebase.RootOf(path, tool.WorkspaceOf(call.Client().Workspaces, path).Path)
+	tree, err := d.index.Scan(ctx, root, call)
 	if err != nil {
 		return nil, err
 	}
 	return &scope{
-		toolset: d, Project: &toolchain.Project{Tree: tree, Env: proc.UserEnv()}, call: call,
-		path: path, dir: codebase.RootOf(path, ""), files: tree.Under(tree.Rel(path)),
+		toolset: d,
+		Project: &toolchain.Project{Tree: tree, Env: proc.UserEnv()},
+		call:    call,
+		path:    path,
+		dir:     codebase.RootOf(path, ""),
+		files:   tree.Under(tree.Rel(path)),
 	}, nil
 }
 
@@ -98,8 +103,8 @@ func (s *scope) withPackages(files []*codebase.File) []*codebase.File {
 	for _, file := range files {
 		dirs[file.Dir()] = dirs[file.Dir()] || file.In(outline.Go) && !file.IsTest()
 	}
-	return codebase.Unique(slices.Concat(files,
-		codebase.Select(s.Files, func(f *codebase.File) bool { return dirs[f.Dir()] && f.In(outline.Go) })))
+	beside := codebase.Select(s.Files, func(f *codebase.File) bool { return dirs[f.Dir()] && f.In(outline.Go) })
+	return codebase.Unique(slices.Concat(files, beside))
 }
 
 // Changes says what has changed.
@@ -121,9 +126,11 @@ func (s *scope) impact(ctx context.Context, changes Changes) (toolchain.Impact, 
 	}
 	if len(changed) == 0 || changes.Base != "" {
 		repo, err := git.Open(ctx, s.dir)
-		if code := fault.CodeOf(err); changes.Base == "" && (code == fault.NotFound || code == fault.Unavailable) {
+		code := fault.CodeOf(err)
+		if changes.Base == "" && (code == fault.NotFound || code == fault.Unavailable) {
 			return s.everything("git cannot say what has changed"), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return toolchain.Impact{}, err
 		}
 		paths, err := repo.Changed(ctx, changes.Base)
@@ -131,11 +138,13 @@ func (s *scope) impact(ctx context.Context, changes Changes) (toolchain.Impact, 
 			return toolchain.Impact{}, err
 		}
 		for _, path := range paths {
-			if fspath.Within(s.Root, path) && !s.call.Readable(path) {
-				return s.everything("a file that you may not read has changed"), nil
-			} else if fspath.Within(s.Root, path) {
-				changed = append(changed, path)
+			if !fspath.Within(s.Root, path) {
+				continue
 			}
+			if !s.call.Readable(path) {
+				return s.everything("a file that you may not read has changed"), nil
+			}
+			changed = append(changed, path)
 		}
 	}
 	impact, err := toolchain.Affected(ctx, s.Tree, changed)

@@ -74,8 +74,8 @@ func tools(index *codebase.Index, runner *command.Runner, logs *results.Store) [
 			Risk:       control.Destructive,
 			AfterCrash: runner.AfterCrash,
 			Description: "Starts a job that runs a project's tests and checks now, and again whenever its code " +
-				"changes. " +
-				`Each round ends with a line such as "round 2 passed"; wait for the next with job_wait and until "^round ", and end it with cancel_job.`,
+				`changes. Each round ends with a line such as "round 2 passed"; wait for the next with job_wait ` +
+				`and until "^round ", and end it with cancel_job.`,
 			Keywords: "continuous rerun on save background",
 			Uses: "rerun the tests automatically whenever, each time I save or the code changes; keep testing " +
 				"continuously while I work; watch mode, TDD",
@@ -139,7 +139,7 @@ func (d toolset) verifyChanges(ctx context.Context, call tool.Call, args verifyA
 	if err != nil {
 		return nil, err
 	}
-	// a test may still reach it through a process or a port, and running none proves nothing
+	// A test may reach the change through a process or a port, and running none proves nothing.
 	if len(impact.Tests) == 0 {
 		impact = s.everything(cmp.Or(impact.Doubt, "no test imports what has changed"))
 	}
@@ -149,10 +149,12 @@ func (d toolset) verifyChanges(ctx context.Context, call tool.Call, args verifyA
 	}
 	linted := impact.Changed
 	if impact.Doubt != "" {
-		notes.Scope, linted = "ran the whole suite, since "+impact.Doubt, impact.Reached
+		notes.Scope = "ran the whole suite, since " + impact.Doubt
+		linted = impact.Reached
 	}
-	return s.run(ctx, slices.Concat(s.Checks(linted, impact.Reached),
-		s.Tests(toolchain.Selection{Files: impact.Tests})), notes, args.Timed)
+	checks := s.Checks(linted, impact.Reached)
+	tests := s.Tests(toolchain.Selection{Files: impact.Tests})
+	return s.run(ctx, slices.Concat(checks, tests), notes, args.Timed)
 }
 
 type affected struct {
@@ -176,7 +178,8 @@ func (d toolset) affectedTests(ctx context.Context, call tool.Call, args Changes
 	}
 	return &tool.Plan{Summary: "Find the affected tests in " + s.path, Run: tool.Reply(&tool.Result{
 		Summary: "The changes affect " + tool.Counted(len(impact.Tests), "test file", "test files") + " in " + s.path,
-		Data:    affected{len(impact.Tests), impact.Doubt != "", impact.Doubt}, Text: []string{text.String()},
+		Data:    affected{len(impact.Tests), impact.Doubt != "", impact.Doubt},
+		Text:    []string{text.String()},
 	})}, nil
 }
 
@@ -194,6 +197,7 @@ func (d toolset) startWatch(ctx context.Context, call tool.Call, args watchArgs)
 	if err != nil {
 		return nil, err
 	}
-	prepared.Text, prepared.Plan.Summary = "watch: "+prepared.Text, prepared.Plan.Summary+" whenever its code changes"
+	prepared.Text = "watch: " + prepared.Text
+	prepared.Plan.Summary = prepared.Plan.Summary + " whenever its code changes"
 	return d.runner.SubmitPrepared(call, prepared), nil
 }

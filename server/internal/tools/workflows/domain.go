@@ -28,16 +28,29 @@ func open(ctx context.Context, s *domain.Services) (domain.Parts, error) {
 	changed := s.Events.Announcer(control.EventWorkflows)
 	var err error
 	d.Workflows, err = workflow.Open(ctx, workflow.Services{
-		DB: s.DB, Gate: s.Gate, Catalog: s.Catalog, Runner: s.Runner, Recovery: s.Recovery, Log: s.Log,
-		Changed: changed, Rested: func(w control.Workflow) { d.Rules.Rested(w) },
+		DB:       s.DB,
+		Gate:     s.Gate,
+		Catalog:  s.Catalog,
+		Runner:   s.Runner,
+		Recovery: s.Recovery,
+		Log:      s.Log,
+		Changed:  changed,
+		Rested:   func(w control.Workflow) { d.Rules.Rested(w) },
 	})
 	if err != nil {
 		return domain.Parts{}, err
 	}
 	d.Rules, err = automation.Open(ctx, automation.Services{
-		DB: s.DB, Workflows: d.Workflows, Gate: s.Gate, Log: s.Log, Rules: s.Clients.Rules, Jobs: s.Runner.Jobs.List,
-		NewSecret: access.NewSecret, Sign: s.Clients.Tokens.Sign, Changed: changed,
-		Health: func(ctx context.Context) control.Health { return s.Status(ctx).Health },
+		DB:        s.DB,
+		Workflows: d.Workflows,
+		Gate:      s.Gate,
+		Log:       s.Log,
+		Rules:     s.Clients.Rules,
+		Jobs:      s.Runner.Jobs.List,
+		NewSecret: access.NewSecret,
+		Sign:      s.Clients.Tokens.Sign,
+		Changed:   changed,
+		Health:    func(ctx context.Context) control.Health { return s.Status(ctx).Health },
 		Healing: func() automation.Healing {
 			settings := s.Config.Current()
 			return automation.Healing{On: settings.SelfHealing, Destructive: settings.SelfHealingDestructive}

@@ -86,20 +86,24 @@ func (s toolset) createRule(ctx context.Context, call tool.Call, args ruleArgs) 
 	outlook := s.Workflows.Foresee(ctx, subcall, rule.Definition)
 	rule.Approved = outlook.Approved()
 	approved, err := json.Marshal(rule.Approved)
-	if err = cmp.Or(err, outlook.Refusal(), s.Rules.Admits(subcall.Client, args.Name, rule)); err != nil {
+	err = cmp.Or(err, outlook.Refusal(), s.Rules.Admits(subcall.Client, args.Name, rule))
+	if err != nil {
 		return nil, err
 	}
 	question := outlook.Question("")
 	plan := &tool.Plan{
 		Summary: fmt.Sprintf("Add the rule %q, which runs the workflow %q %s",
 			args.Name, rule.Definition.Name, rule.Trigger),
-		Effects: []tool.Effect{{Kind: tool.Extend, Target: "the rule " + args.Name}},
-		Preview: question.Preview, ForUserOnly: true, Pin: fschange.Hash(approved),
-		UndoNote: "You can delete the rule at any time. On each run: " + question.UndoNote,
+		Effects:     []tool.Effect{{Kind: tool.Extend, Target: "the rule " + args.Name}},
+		Preview:     question.Preview,
+		ForUserOnly: true,
+		Pin:         fschange.Hash(approved),
+		UndoNote:    "You can delete the rule at any time. On each run: " + question.UndoNote,
 		Run: func(ctx context.Context, operationID string) (*tool.Result, error) {
 			rule.OperationID = operationID
 			added, secret, err := s.Rules.Add(ctx, subcall.Client, args.Name, rule)
-			data, result := createdRule{Rule: added}, &tool.Result{
+			data := createdRule{Rule: added}
+			result := &tool.Result{
 				Summary:  "Added " + added.ID + ", which fires " + added.When,
 				Warnings: warnings,
 			}
@@ -151,7 +155,8 @@ func (s toolset) specOf(
 	}
 	if strings.TrimSpace(args.Name) == "" || len(args.Name) > 80 {
 		return rule, nil, fault.Errorf(fault.InvalidArgument, "a rule needs a name of at most 80 bytes")
-	} else if err := rule.Trigger.Check(); err != nil {
+	}
+	if err := rule.Trigger.Check(); err != nil {
 		return rule, nil, err
 	}
 	if rule.Trigger.Type == automation.FileChange {
@@ -161,7 +166,8 @@ func (s toolset) specOf(
 		files, err := automation.Scan(ctx, rule.Trigger)
 		if err != nil {
 			return rule, nil, err
-		} else if len(files) == 0 {
+		}
+		if len(files) == 0 {
 			warnings = []string{"No file there fits the trigger yet."}
 		}
 	}
@@ -193,9 +199,8 @@ func (s toolset) deleteRule(_ context.Context, call tool.Call, args deleteArgs) 
 		Effects:  []tool.Effect{{Kind: tool.Manage, Target: rule.ID}},
 		Evidence: rule.ID,
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			return &tool.Result{
-				Summary: fmt.Sprintf("Deleted the rule %q", rule.Name),
-			}, s.Rules.Delete(ctx, "", rule.ID)
+			err := s.Rules.Delete(ctx, "", rule.ID)
+			return &tool.Result{Summary: fmt.Sprintf("Deleted the rule %q", rule.Name)}, err
 		},
 	}, err
 }

@@ -114,7 +114,8 @@ type reconcileArgs struct {
 func (s toolset) reconcile(ctx context.Context, call tool.Call, args reconcileArgs) (*tool.Plan, error) {
 	steering := args.steering(control.ReconcileWorkflow)
 	m := move{verb: "Judge again the uncertain step of", kind: tool.Manage}
-	steering.Outcome, steering.Step = args.Outcome, args.Step
+	steering.Outcome = args.Outcome
+	steering.Step = args.Step
 	claim := map[control.Resolution]string{control.Happened: "took", control.DidNotOccur: "did not take"}[args.Outcome]
 	if claim != "" {
 		m = move{verb: "Record that the uncertain step " + claim + " effect, in", kind: tool.Extend}
@@ -165,13 +166,14 @@ func (s toolset) steer(ctx context.Context, call tool.Call, steering workflow.St
 	return plan, nil
 }
 
-// shortfall is the error of a workflow that has come to rest elsewhere than it was to.
+// shortfall is the error of a workflow that has stopped in another state than the call wanted.
 func shortfall(w control.Workflow) *fault.Error {
 	failure := &fault.Error{Code: fault.Cancelled, Message: w.Detail}
 	if w.State == control.WorkflowUncertain {
 		failure.Code = fault.Uncertain
 	} else if w.Error != nil {
-		failure.Code, failure.Hint = w.Error.Code, w.Error.Hint
+		failure.Code = w.Error.Code
+		failure.Hint = w.Error.Hint
 	}
 	return failure
 }

@@ -47,7 +47,8 @@ func (s toolset) destination(address string) (netguard.Origin, error) {
 	if !ok || !strings.HasPrefix(strings.ToLower(address), "http") || len(address) > 4096 {
 		return origin, fault.Errorf(fault.InvalidArgument, "a webhook needs an http or https URL of at most 4096 bytes")
 	}
-	if reason := (netguard.Rules{IsOwnPort: s.IsOwnPort}).Refuses(origin); reason != "" {
+	rules := netguard.Rules{IsOwnPort: s.IsOwnPort}
+	if reason := rules.Refuses(origin); reason != "" {
 		return origin, fault.Errorf(fault.Denied, "%s cannot be reached: %s", origin, reason)
 	}
 	return origin, nil
@@ -61,7 +62,7 @@ func (s toolset) planWebhook(_ context.Context, _ tool.Call, args webhookArgs) (
 		args.Body = tool.Object("{}")
 	}
 	return &tool.Plan{
-		// The rest of such an address is often its secret.
+		// Only the origin is named, since a webhook's path is often its secret.
 		Summary: "Send a webhook to " + origin.String(),
 		Effects: []tool.Effect{automation.Notification(origin.String())},
 		Preview: control.Preview{Notes: []string{"POST " + args.URL, string(args.Body)}},

@@ -98,11 +98,13 @@ func (s toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 	})
 	if err != nil {
 		return nil, err
-	} else if len(args.Key) > 200 {
+	}
+	if len(args.Key) > 200 {
 		return nil, fault.Errorf(fault.TooLarge, "idempotency_key is over 200 bytes")
 	}
 	order := workflow.Order{Subcall: call.Subcall(), Definition: definition, Key: args.Key, Hold: args.Hold}
-	if first, found, err := s.Workflows.Existing(order); found || err != nil {
+	first, found, err := s.Workflows.Existing(order)
+	if found || err != nil {
 		result := report(first)
 		result.Summary = "Started nothing, since the key belongs to " + result.Summary
 		return &tool.Plan{
@@ -115,8 +117,10 @@ func (s toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 		return nil, err
 	}
 	plan := &tool.Plan{
-		Summary: fmt.Sprintf("Start the workflow %q", definition.Name), Effects: ownRecords, UndoNote: stepByStep,
-		Preview: control.Preview{Notes: []string{"workflow_plan shows what its steps would do."}},
+		Summary:  fmt.Sprintf("Start the workflow %q", definition.Name),
+		Effects:  ownRecords,
+		UndoNote: stepByStep,
+		Preview:  control.Preview{Notes: []string{"workflow_plan shows what its steps would do."}},
 		Run: func(context.Context, string) (*tool.Result, error) {
 			started, err := s.Workflows.Start(order)
 			result := report(started)

@@ -75,7 +75,8 @@ func (d toolset) planList(_ context.Context, call tool.Call, args listArgs) (*to
 
 func (o *listedOperation) add(step journal.Step) {
 	if o.Count > 0 {
-		o.Tool, o.Summary = "batch", "A batch of calls"
+		o.Tool = "batch"
+		o.Summary = "A batch of calls"
 	}
 	o.Count += len(step.Changes)
 	o.Undoable = o.Undoable || step.Undoable && step.UndoneBy == ""

@@ -35,8 +35,9 @@ func (s Services) reply(record job.Record, output string, outcome command.Outcom
 	var end *jsvm.End
 	for line := range strings.Lines(output) {
 		var e event
-		switch err := json.Unmarshal([]byte(line), &e); {
-		case err != nil: // a crash tore it
+		err := json.Unmarshal([]byte(line), &e)
+		switch {
+		case err != nil: // a crash cut the line short
 		case e.Log != nil:
 			printed.WriteString(*e.Log + "\n")
 		case e.Calling != nil:
@@ -66,10 +67,12 @@ func (s Services) reply(record job.Record, output string, outcome command.Outcom
 		}
 	}
 	if end != nil {
-		told.Result, told.Line = end.Result, end.Line
+		told.Result = end.Result
+		told.Line = end.Line
 	}
 	if failure := failureOf(record, end); failure != nil {
-		result.Summary, result.Errors = "The script did not finish, after "+counts, []*fault.Error{failure}
+		result.Summary = "The script did not finish, after " + counts
+		result.Errors = []*fault.Error{failure}
 		if len(told.Changes) > 0 {
 			result.NextActions = []string{"Its changes stand, and running it again would repeat them. undo_operation " +
 				"takes back each of data.changes, the last first."}
@@ -92,12 +95,11 @@ func failureOf(record job.Record, end *jsvm.End) *fault.Error {
 	return end.Error
 }
 
-// cutShort asks the journal what came of the call that a crash fell into.
+// cutShort asks the journal what came of the call that was under way at a crash.
 func (s Services) cutShort(call made) []made {
 	steps, err := s.Journal.Operation(context.Background(), call.OperationID)
-	if err != nil || !slices.ContainsFunc(steps, func(step journal.Step) bool {
-		return step.State != opstate.NotDone
-	}) {
+	mayHaveActed := func(step journal.Step) bool { return step.State != opstate.NotDone }
+	if err != nil || !slices.ContainsFunc(steps, mayHaveActed) {
 		return nil
 	}
 	call.Summary = journal.Summarize(steps)

@@ -53,7 +53,7 @@ type run struct {
 	subcall tool.Subcall
 	script  jsvm.Script
 	timeout time.Duration
-	// detach makes it a job, as a question does that is open at waitBy.
+	// detach lets the script go on as a job. It is called if the user is still being asked at waitBy.
 	detach func()
 	waitBy time.Time
 
@@ -100,7 +100,10 @@ func (r *run) converse(ctx context.Context) (*jsvm.End, error) {
 	kill := func() { _ = helper.ID.Kill() } // it may have gone by itself
 	defer context.AfterFunc(ctx, kill)()
 	var overran atomic.Bool
-	clock := time.AfterFunc(r.timeout, func() { overran.Store(true); kill() })
+	clock := time.AfterFunc(r.timeout, func() {
+		overran.Store(true)
+		kill()
+	})
 	end, err := r.serve(ctx, helper, clock)
 	clock.Stop()
 	kill()
@@ -131,10 +134,11 @@ func (r *run) serve(ctx context.Context, helper *worker.Helper, clock *time.Time
 	lines.Buffer(nil, 2*jsvm.MaxMessage)
 	left := r.timeout
 	since := time.Now()
-	_ = input.Encode(r.script) // its end shows in its output
+	_ = input.Encode(r.script) // if the process has gone, its output ends too
 	for lines.Scan() {
 		var message jsvm.Message
-		switch err := json.Unmarshal(lines.Bytes(), &message); {
+		err := json.Unmarshal(lines.Bytes(), &message)
+		switch {
 		case err != nil: // it was ended in the middle of a line
 		case message.End != nil:
 			return message.End, nil
@@ -142,7 +146,10 @@ func (r *run) serve(ctx context.Context, helper *worker.Helper, clock *time.Time
 			if err := r.note(event{Log: message.Log}); err != nil {
 				return nil, err
 			}
-		case message.Call != nil && clock.Stop():
+		case message.Call != nil:
+			if !clock.Stop() {
+				continue // its time is up, and it is being killed
+			}
 			left -= time.Since(since)
 			reply, err := r.call(ctx, *message.Call)
 			if err != nil {
@@ -186,8 +193,12 @@ func (r *run) call(ctx context.Context, call jsvm.Call) (value, error) {
 	}
 	outcome := r.caller.Run(ctx, subcall)
 	reply := value{
-		OK: outcome.Error == nil, Summary: outcome.Summary, Data: outcome.Data, Text: strings.Join(outcome.Text, "\n"),
-		Warnings: append([]string{}, outcome.Warnings...), Errors: []*fault.Error{},
+		OK:       outcome.Error == nil,
+		Summary:  outcome.Summary,
+		Data:     outcome.Data,
+		Text:     strings.Join(outcome.Text, "\n"),
+		Warnings: append([]string{}, outcome.Warnings...),
+		Errors:   []*fault.Error{},
 	}
 	if len(reply.Data) == 0 {
 		reply.Data = json.RawMessage("{}")
@@ -204,7 +215,7 @@ func (r *run) call(ctx context.Context, call jsvm.Call) (value, error) {
 	return reply, cmp.Or(r.note(event{Called: &done}), ctx.Err())
 }
 
-// lastWords keeps the start of what a process says as it dies.
+// lastWords keeps the start of a process's stderr, which says why it died.
 type lastWords struct{ kept bytes.Buffer }
 
 func (w *lastWords) Write(data []byte) (int, error) {

@@ -76,7 +76,8 @@ func (s Services) plan(_ context.Context, call tool.Call, args arguments) (*tool
 	switch {
 	case !s.Enabled():
 		return nil, fault.Errorf(fault.Unavailable, "%s is turned off", name).
-			WithHint(`The user can turn it on with "code_execution": true in %s. Meanwhile, batch makes independent calls at once.`, s.ConfigPath)
+			WithHint(`The user can turn it on with "code_execution": true in %s. `+
+				"Meanwhile, batch makes independent calls at once.", s.ConfigPath)
 	case strings.TrimSpace(args.Code) == "":
 		return nil, fault.Errorf(fault.InvalidArgument, "code is empty")
 	case len(args.Code) > maxSource:
@@ -84,7 +85,8 @@ func (s Services) plan(_ context.Context, call tool.Call, args arguments) (*tool
 			len(args.Code), maxSource>>10).WithHint("Pass data in input.")
 	}
 	subcall := call.Subcall()
-	subcall.Origin, subcall.Barred = "a script", append(slices.Clip(subcall.Barred), name)
+	subcall.Origin = "a script"
+	subcall.Barred = append(slices.Clip(subcall.Barred), name)
 	source := jsvm.Script{Code: args.Code, TypeScript: args.Language == "typescript", Input: args.Input}
 	text := "script of " + tool.Counted(strings.Count(strings.TrimSpace(args.Code), "\n")+1, "line", "lines")
 	return &tool.Plan{
@@ -97,9 +99,12 @@ func (s Services) plan(_ context.Context, call tool.Call, args arguments) (*tool
 			ctx, detach := context.WithCancelCause(ctx)
 			defer detach(nil)
 			r := &run{
-				caller: s.Gate, subcall: subcall, script: source,
+				caller:  s.Gate,
+				subcall: subcall,
+				script:  source,
 				timeout: time.Duration(cmp.Or(args.TimeoutSec, usualTimeoutSec)) * time.Second,
-				waitBy:  time.Now().Add(s.ApprovalWait()), detach: func() { detach(context.DeadlineExceeded) },
+				waitBy:  time.Now().Add(s.ApprovalWait()),
+				detach:  func() { detach(context.DeadlineExceeded) },
 			}
 			return s.Runner.Host(ctx, job.Request{
 				Client:      subcall.Client,

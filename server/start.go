@@ -62,7 +62,7 @@ func (s *Server) stop(willStart bool) {
 	if s.port == nil {
 		return
 	}
-	s.watchdog.Rest()
+	s.watchdog.Unwatch()
 	s.tunnel.Serve("")
 	s.domains.Stop()
 

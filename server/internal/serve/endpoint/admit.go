@@ -42,7 +42,7 @@ func (p *Port) admit(next http.Handler) http.Handler {
 	// reworded. So the handler below checks the token, and this only passes the client on.
 	next = auth.RequireBearerToken(func(ctx context.Context, _ string, _ *http.Request) (*auth.TokenInfo, error) {
 		current, _ := ctx.Value(exchangeKey{}).(*exchange)
-		return &auth.TokenInfo{UserID: current.client, Extra: map[string]any{exchangeName: current}}, nil
+		return &auth.TokenInfo{UserID: current.client, Extra: map[string]any{exchangeExtraKey: current}}, nil
 	}, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})(next)
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -85,7 +85,7 @@ func (p *Port) admit(next http.Handler) http.Handler {
 			request:        r.Context(),
 			serving:        p.serving,
 			stateless:      isStateless(r),
-			single:         r.Header.Get(protocolHeader) >= "2025-06-18",
+			singleReply:    r.Header.Get(protocolHeader) >= "2025-06-18",
 		}
 		defer current.end()
 		next.ServeHTTP(current, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, current)))

@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const exchangeName = "exchange"
+const exchangeExtraKey = "exchange"
 
 type exchangeKey struct{}
 
@@ -26,17 +26,17 @@ type exchange struct {
 	serving context.Context
 	// stateless says that hanging up is how this client cancels.
 	stateless bool
-	// single says that its protocol has no batches, so there is one reply.
-	single bool
+	// singleReply says that its protocol has no batches, so there is one reply.
+	singleReply bool
 
-	mu    sync.Mutex
-	begun bool
-	ended bool
-	held  bool
+	mu          sync.Mutex
+	streamBegun bool
+	ended       bool
+	flushesHeld bool
 }
 
 func exchangeOf(request mcp.Request) *exchange {
-	current, _ := request.GetExtra().TokenInfo.Extra[exchangeName].(*exchange)
+	current, _ := request.GetExtra().TokenInfo.Extra[exchangeExtraKey].(*exchange)
 	return current
 }
 
@@ -46,13 +46,13 @@ func (x *exchange) Write(data []byte) (int, error) {
 	// A reply that nothing came before goes as plain JSON, which clients read
 	// faster than a stream.
 	message, isMessage := bytes.CutPrefix(data, []byte("event: message\ndata: "))
-	if isMessage && x.held && x.single && !x.begun {
+	if isMessage && x.flushesHeld && x.singleReply && !x.streamBegun {
 		x.Header().Set("Content-Type", "application/json")
 		x.Header().Set("Content-Length", strconv.Itoa(len(message)))
 		_, err := x.ResponseWriter.Write(message)
 		return len(data), err
 	}
-	x.begun = true
+	x.streamBegun = true
 	return x.ResponseWriter.Write(data)
 }
 
@@ -60,7 +60,7 @@ func (x *exchange) Write(data []byte) (int, error) {
 func (x *exchange) FlushError() error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.held {
+	if x.flushesHeld {
 		return nil
 	}
 	return http.NewResponseController(x.ResponseWriter).Flush()
@@ -71,7 +71,7 @@ func (x *exchange) FlushError() error {
 func (x *exchange) holdFlushes() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.held = true
+	x.flushesHeld = true
 }
 
 // keepAlive sends the headers and a comment, for clients that give up on a
@@ -80,7 +80,7 @@ func (x *exchange) keepAlive() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if !x.ended {
-		x.begun = true
+		x.streamBegun = true
 		_, _ = io.WriteString(x.ResponseWriter, ": working\n\n") // a failure ends x.request
 		_ = http.NewResponseController(x.ResponseWriter).Flush()
 	}

@@ -113,17 +113,18 @@ func (e *Endpoint) callTool(ctx context.Context, request *mcp.CallToolRequest) (
 	if current.stateless {
 		defer context.AfterFunc(current.request, cancel)()
 	}
-	pulse := newPulse(ctx, request, current)
+	progress := newProgressSender(ctx, request, current)
 	defer current.holdFlushes()
-	defer pulse.stop()
+	defer progress.stop()
 
 	caller := gate.Caller{
 		Client:    current.client,
 		RequestID: current.requestID,
-		Progress:  pulse.report,
+		Progress:  progress.report,
 		Gone:      current.request.Done(),
 	}
-	reply := e.services.Gate.Call(callCtx, caller, tool.Request{Tool: request.Params.Name, Args: request.Params.Arguments})
+	call := tool.Request{Tool: request.Params.Name, Args: request.Params.Arguments}
+	reply := e.services.Gate.Call(callCtx, caller, call)
 
 	result := &mcp.CallToolResult{
 		IsError: !reply.OK,

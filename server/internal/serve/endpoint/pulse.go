@@ -13,9 +13,9 @@ const (
 	beatEvery = 5 * time.Second
 )
 
-// pulse shows a client that a slow call is alive: with progress if it asked
+// progressSender shows a client that a slow call is alive: with progress if it asked
 // for that, and else with a comment in the stream. A quick call sends neither.
-type pulse struct {
+type progressSender struct {
 	send func(message string)
 
 	mu      sync.Mutex
@@ -24,8 +24,8 @@ type pulse struct {
 	stopped bool
 }
 
-func newPulse(ctx context.Context, request *mcp.CallToolRequest, current *exchange) *pulse {
-	p := &pulse{message: "Working", send: func(string) { current.keepAlive() }}
+func newProgressSender(ctx context.Context, request *mcp.CallToolRequest, current *exchange) *progressSender {
+	p := &progressSender{message: "Working", send: func(string) { current.keepAlive() }}
 	if token := request.Params.GetProgressToken(); token != nil {
 		var beats float64
 		p.send = func(message string) {
@@ -45,7 +45,7 @@ func newPulse(ctx context.Context, request *mcp.CallToolRequest, current *exchan
 }
 
 // report sends a beat now. An empty message repeats the last.
-func (p *pulse) report(message string) {
+func (p *progressSender) report(message string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.stopped {
@@ -58,7 +58,7 @@ func (p *pulse) report(message string) {
 	p.timer.Reset(beatEvery)
 }
 
-func (p *pulse) stop() {
+func (p *progressSender) stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.stopped = true

@@ -21,11 +21,11 @@ import (
 const (
 	// pairingTool is the tool name that a pairing's approval shows.
 	pairingTool = "pair_client"
-	// newcomer is the client name that it shows. No token can have this name.
-	newcomer = "A new client"
+	// pairingClient is the client name that it shows. No token can have this name.
+	pairingClient = "A new client"
 
-	// browserPatience is how long a browser's request is held: less than any browser's own timeout.
-	browserPatience = time.Minute
+	// browserTimeout is how long a browser's request is held: less than any browser's own timeout.
+	browserTimeout = time.Minute
 )
 
 var validChallenge = regexp.MustCompile(`^[\w-]{43}$`)
@@ -82,19 +82,19 @@ func isBrowser(r *http.Request) bool { return strings.Contains(r.Header.Get("Acc
 func (s *Server) awaitConsent(w http.ResponseWriter, r *http.Request, asked request) {
 	var giveUp <-chan struct{}
 	if isBrowser(r) {
-		timeout, cancel := context.WithTimeout(context.Background(), browserPatience)
+		timeout, cancel := context.WithTimeout(context.Background(), browserTimeout)
 		defer cancel()
 		giveUp = timeout.Done()
 	}
 	waited, err := s.desk.Await(r.Context(), giveUp, asked.question(), func(standing approval.Standing) error {
 		if standing == approval.NotAsked && !s.mayAsk() {
-			return errTooManyAsk
+			return errTooManyAsking
 		}
 		return nil
 	})
 	switch {
-	case errors.Is(err, errTooManyAsk):
-		w.Header().Set("Retry-After", fmt.Sprint(askAgainEach.Seconds()))
+	case errors.Is(err, errTooManyAsking):
+		w.Header().Set("Retry-After", fmt.Sprint(askInterval.Seconds()))
 		showProblem(w, http.StatusTooManyRequests,
 			"Too many clients have asked to pair. Answer those that wait, then try again in two minutes.")
 	case err != nil, waited.Denial != nil:
@@ -106,11 +106,11 @@ func (s *Server) awaitConsent(w http.ResponseWriter, r *http.Request, asked requ
 	}
 }
 
-var errTooManyAsk = errors.New("too many clients have asked to pair")
+var errTooManyAsking = errors.New("too many clients have asked to pair")
 
 func (s *Server) mayAsk() bool {
-	open := slices.DeleteFunc(s.desk.Open(), func(a control.Approval) bool { return a.Client != newcomer })
-	return len(open) < maxOpen && s.asks.Allow()
+	open := slices.DeleteFunc(s.desk.Open(), func(a control.Approval) bool { return a.Client != pairingClient })
+	return len(open) < maxOpenQuestions && s.asks.Allow()
 }
 
 // checkCode lets the user see that the pop-up and their browser's tab belong together.
@@ -120,7 +120,7 @@ func (a request) claimedName() string { return cmp.Or(a.client.Name, "no name") 
 
 func (a request) question() approval.Question {
 	return approval.Question{CallKey: a.key, View: control.Approval{
-		Client:        newcomer,
+		Client:        pairingClient,
 		Tool:          pairingTool,
 		Summary:       fmt.Sprintf("Connect a program that calls itself %q", a.claimedName()),
 		Reasons:       []string{"It has no token. Allow it only if you have just added Deskhand to that program."},

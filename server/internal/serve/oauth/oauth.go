@@ -27,9 +27,9 @@ const (
 	maxBody = 16 << 10
 
 	// Anything on this computer can ask to pair, so the questions are rationed.
-	maxOpen      = 2
-	firstAsks    = 5
-	askAgainEach = 2 * time.Minute
+	maxOpenQuestions = 2
+	askBurst         = 5
+	askInterval      = 2 * time.Minute
 )
 
 // Server is safe for concurrent use.
@@ -53,7 +53,7 @@ func New(mcpPath string, tokens *access.Tokens, desk *approval.Desk, log *slog.L
 		tokens:  tokens,
 		desk:    desk,
 		log:     log,
-		asks:    rate.NewLimiter(rate.Every(askAgainEach), firstAsks),
+		asks:    rate.NewLimiter(rate.Every(askInterval), askBurst),
 		codes:   map[string]consent{},
 	}
 	mux := http.NewServeMux()

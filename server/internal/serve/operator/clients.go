@@ -45,7 +45,7 @@ func (o *Operator) tokenRoutes(mux *api.Mux) {
 		return api.Done{}, o.Clients.Grants.Revoke(r.Context(), r.PathValue("id"))
 	})
 
-	named := func(route api.Route, act func(ctx context.Context, name string) (control.Token, error)) {
+	handleByName := func(route api.Route, act func(ctx context.Context, name string) (control.Token, error)) {
 		api.Handle(mux, route, func(r *http.Request) (control.Token, error) {
 			return act(r.Context(), r.PathValue("name"))
 		})
@@ -62,22 +62,22 @@ func (o *Operator) tokenRoutes(mux *api.Mux) {
 		return o.Clients.Create(r.Context(), token.Name, token.TokenLimits)
 	})
 
-	named(api.Route{
+	handleByName(api.Route{
 		Pattern: "GET /tokens/{name}",
 		Summary: "One client",
 	}, func(_ context.Context, name string) (control.Token, error) { return o.Clients.Tokens.Get(name) })
 
-	named(api.Route{
+	handleByName(api.Route{
 		Pattern: "DELETE /tokens/{name}",
 		Summary: "Revoke a client's token and grants",
 	}, o.Clients.Revoke)
 
-	named(api.Route{
+	handleByName(api.Route{
 		Pattern: "POST /tokens/{name}/regenerate",
 		Summary: "Give a client a new token",
 	}, o.Clients.Tokens.Regenerate)
 
-	named(api.Route{
+	handleByName(api.Route{
 		Pattern: "POST /tokens/{name}/bridge",
 		Summary: "A token for the stdio bridge, which lasts while the program does",
 	}, o.Clients.Tokens.ForBridge)
@@ -106,7 +106,7 @@ func (o *Operator) appRoutes(mux *api.Mux) {
 	}, func(r *http.Request) (control.AppEntry, error) {
 		return o.Apps.Entry(r.PathValue("id"), connect.MachineWith(api.EnvOf(r)))
 	})
-	changing := func(
+	handleChange := func(
 		route api.Route,
 		change func(context.Context, string, connect.Machine) (control.AppChange, error),
 	) {
@@ -121,13 +121,13 @@ func (o *Operator) appRoutes(mux *api.Mux) {
 			return outcome, err
 		})
 	}
-	changing(api.Route{
+	handleChange(api.Route{
 		Pattern: "PUT /apps/{id}/connection",
 		Summary: "Connect a client",
 		Query:   []api.Parameter{api.AppEnv},
 	}, o.Apps.Connect)
 
-	changing(api.Route{
+	handleChange(api.Route{
 		Pattern: "DELETE /apps/{id}/connection",
 		Summary: "Disconnect a client",
 		Query:   []api.Parameter{api.AppEnv},

@@ -13,23 +13,23 @@ import (
 
 func (o *Operator) lifecycleRoutes(mux *api.Mux) {
 	// handleAction makes a route that acts, and answers with the status.
-	then := func(route api.Route, act func(context.Context) error) {
+	handleAction := func(route api.Route, act func(context.Context) error) {
 		api.Handle(mux, route, func(r *http.Request) (control.Status, error) {
 			err := act(r.Context())
 			return o.Monitor.Status(r.Context()), err
 		})
 	}
-	then(api.Route{
+	handleAction(api.Route{
 		Pattern: "GET /status",
 		Summary: "The server at a glance",
 	}, func(context.Context) error { return nil })
 
-	then(api.Route{
+	handleAction(api.Route{
 		Pattern: "POST /start",
 		Summary: "Open the MCP port",
 	}, o.Lifecycle.Start)
 
-	then(api.Route{
+	handleAction(api.Route{
 		Pattern: "POST /stop",
 		Summary: "Deny what waits, cancel running calls and close the MCP port",
 	}, func(context.Context) error {
@@ -37,12 +37,12 @@ func (o *Operator) lifecycleRoutes(mux *api.Mux) {
 		return nil
 	})
 
-	then(api.Route{
+	handleAction(api.Route{
 		Pattern: "POST /restart",
 		Summary: "Stop, then start",
 	}, o.Lifecycle.Restart)
 
-	then(api.Route{
+	handleAction(api.Route{
 		Pattern: "POST /quit",
 		Summary: "End the program",
 	}, func(context.Context) error {
@@ -50,7 +50,7 @@ func (o *Operator) lifecycleRoutes(mux *api.Mux) {
 		return nil
 	})
 
-	then(api.Route{
+	handleAction(api.Route{
 		Pattern: "POST /show",
 		Summary: "Raise the window",
 	}, func(context.Context) error {
@@ -74,8 +74,8 @@ func (o *Operator) lifecycleRoutes(mux *api.Mux) {
 		if err := o.Backup.Request(); err != nil {
 			return api.Done{}, err
 		}
-		const forTheReply = 200 * time.Millisecond
-		time.AfterFunc(forTheReply, o.Lifecycle.Relaunch)
+		const replyDelay = 200 * time.Millisecond
+		time.AfterFunc(replyDelay, o.Lifecycle.Relaunch)
 		return api.Done{}, nil
 	})
 }

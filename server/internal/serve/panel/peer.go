@@ -31,18 +31,18 @@ func (s Services) isFromUser(w http.ResponseWriter, r *http.Request) bool {
 }
 
 func (s Services) checkPeer(r *http.Request) error {
-	far, err := netip.ParseAddrPort(r.RemoteAddr)
+	remote, err := netip.ParseAddrPort(r.RemoteAddr)
 	if err != nil {
 		return err
 	}
-	near, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	connections, err := sockets.ConnectionsWithContext(r.Context(), "tcp")
 	if err != nil {
 		return err
 	}
 	verdict := errGone
 	for _, c := range connections {
-		if int(c.Laddr.Port) != int(far.Port()) || int(c.Raddr.Port) != near.Port || c.Status != "ESTABLISHED" {
+		if int(c.Laddr.Port) != int(remote.Port()) || int(c.Raddr.Port) != local.Port || c.Status != "ESTABLISHED" {
 			continue
 		}
 		// The pid is 0 where the system hides it, as for an SSH tunnel.

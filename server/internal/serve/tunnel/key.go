@@ -22,8 +22,8 @@ const (
 
 var keyShape = regexp.MustCompile(`^[0-9A-Za-z_-]{8,}$`)
 
-// settleKey trims a key and checks its shape. Its error never quotes the key.
-func settleKey(key string) (string, error) {
+// cleanKey trims a key and checks its shape. Its error never quotes the key.
+func cleanKey(key string) (string, error) {
 	key = strings.TrimSpace(key)
 	if len(key) > 1000 || !keyShape.MatchString(key) {
 		return "", fault.Errorf(fault.InvalidArgument,
@@ -66,7 +66,7 @@ func (s *Service) key(settings control.TunnelSettings) (key string, err error) {
 	case err != nil:
 		return "", err
 	}
-	return settleKey(key)
+	return cleanKey(key)
 }
 
 func readKey(path string) (string, error) {
@@ -87,7 +87,7 @@ func (s *Service) SetKey(key string) (err error) {
 	if key == "" {
 		return s.Keyring.Delete(keyName)
 	}
-	if key, err = settleKey(key); err != nil {
+	if key, err = cleanKey(key); err != nil {
 		return err
 	}
 	return s.Keyring.Set(keyName, key)

@@ -16,15 +16,15 @@ import (
 )
 
 const (
-	probePatience = 5 * time.Second
-	// silence is how long OpenAI may go without answering. One long poll is far shorter.
-	silence = 3 * time.Minute
+	probeTimeout = 5 * time.Second
+	// maxPollGap is how long OpenAI may go without answering. One long poll is far shorter.
+	maxPollGap = 3 * time.Minute
 )
 
 var (
-	errStarting = errors.New("the tunnel client is starting")
-	errMute     = errors.New("the tunnel client does not answer")
-	errCutOff   = errors.New("the tunnel client cannot reach OpenAI, or is refused")
+	errStarting    = errors.New("the tunnel client is starting")
+	errNoAnswer    = errors.New("the tunnel client does not answer")
+	errUnreachable = errors.New("the tunnel client cannot reach OpenAI, or is refused")
 )
 
 // readiness reads one run of a client. Its /readyz says nothing of OpenAI's
@@ -40,11 +40,11 @@ func (r *readiness) probe(ctx context.Context) error {
 	text, _ := os.ReadFile(r.urlFile)
 	base, err := url.Parse(strings.TrimSpace(string(text)))
 	if err != nil || base.Scheme != "http" || !config.IsLoopback(base.Hostname()) {
-		return errMute
+		return errNoAnswer
 	}
 	verdict, err := get(ctx, base.JoinPath("readyz"))
 	if err != nil {
-		return errMute
+		return errNoAnswer
 	}
 	verdict = strings.TrimSpace(verdict)
 	if strings.HasSuffix(verdict, "pending") {
@@ -55,12 +55,12 @@ func (r *readiness) probe(ctx context.Context) error {
 	}
 	metrics, err := get(ctx, base.JoinPath("metrics"))
 	if err != nil {
-		return errMute
+		return errNoAnswer
 	}
-	return r.judge(metrics, time.Now())
+	return r.checkPolls(metrics, time.Now())
 }
 
-func (r *readiness) judge(metrics string, now time.Time) error {
+func (r *readiness) checkPolls(metrics string, now time.Time) error {
 	polled := metric(metrics, "commands_poll_last_successful_timestamp_seconds")
 	failures := metric(metrics, "commands_poll_errors_total")
 	if polled > r.polled {
@@ -68,8 +68,8 @@ func (r *readiness) judge(metrics string, now time.Time) error {
 		r.failures = failures
 	}
 	switch {
-	case failures > r.failures, polled > 0 && now.Sub(time.Unix(int64(polled), 0)) > silence:
-		return errCutOff
+	case failures > r.failures, polled > 0 && now.Sub(time.Unix(int64(polled), 0)) > maxPollGap:
+		return errUnreachable
 	case polled == 0:
 		return errStarting
 	}
@@ -90,7 +90,7 @@ func metric(metrics, name string) (sum float64) {
 }
 
 func get(ctx context.Context, address *url.URL) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, probePatience)
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {

@@ -20,15 +20,15 @@ func TestReadinessFollowsThePolls(t *testing.T) {
 		want                  error
 	}{
 		{0, 0, 10, errStarting},
-		{0, 2, 20, errCutOff},
+		{0, 2, 20, errUnreachable},
 		{30, 2, 31, nil},
-		{30, 3, 40, errCutOff},
+		{30, 3, 40, errUnreachable},
 		{50, 3, 51, nil},
-		{50, 3, 500, errCutOff},
+		{50, 3, 500, errUnreachable},
 	} {
 		metrics := fmt.Sprintf("commands_poll_last_successful_timestamp_seconds{a=\"} 9\"} %d\n"+
 			"commands_poll_errors_total %d\ncommands_poll_errors_totally 9\n", step.polled, step.failures)
-		if got := r.judge(metrics, time.Unix(step.now, 0)); !errors.Is(got, step.want) {
+		if got := r.checkPolls(metrics, time.Unix(step.now, 0)); !errors.Is(got, step.want) {
 			t.Errorf("%+v: %v", step, got)
 		}
 	}

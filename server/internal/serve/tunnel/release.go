@@ -29,8 +29,8 @@ const (
 
 	maxListBytes    = 4 << 20
 	maxArchiveBytes = 512 << 20
-	// stall is how long a download may bring nothing.
-	stall = 20 * time.Second
+	// stallTimeout is how long a download may bring nothing.
+	stallTimeout = 20 * time.Second
 )
 
 // release is what GitHub's API says of one.
@@ -125,7 +125,7 @@ func (safeOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 func download(ctx context.Context, address string, limit int64, to io.Writer) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watch := time.AfterFunc(stall, func() { cancel(fmt.Errorf("nothing came for %v", stall)) })
+	watch := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("nothing came for %v", stallTimeout)) })
 	defer watch.Stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -140,7 +140,7 @@ func download(ctx context.Context, address string, limit int64, to io.Writer) er
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	for size := int64(0); size <= limit; watch.Reset(stall) {
+	for size := int64(0); size <= limit; watch.Reset(stallTimeout) {
 		n, err := io.CopyN(to, response.Body, 16<<10)
 		size += n
 		switch {

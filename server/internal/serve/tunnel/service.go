@@ -36,14 +36,14 @@ type Options struct {
 // Service is the tunnel. It does nothing while that is off.
 type Service struct {
 	Options
-	shelf    shelf
-	shelving sync.Mutex
+	downloads   downloadDir
+	downloadsMu sync.Mutex
 
-	switching sync.Mutex
-	mcpURL    string
-	running   order
-	cancel    context.CancelFunc
-	// ended closes when the latest supervision, and so each before it, has ended.
+	switchMu sync.Mutex
+	mcpURL   string
+	running  runSettings
+	cancel   context.CancelFunc
+	// ended closes when the latest supervisor, and so each before it, has ended.
 	ended chan struct{}
 
 	mu      sync.Mutex
@@ -52,8 +52,8 @@ type Service struct {
 	current client
 }
 
-// order is all that a run depends on. Its zero value is that none is wanted.
-type order struct {
+// runSettings is all that a run depends on. Its zero value is that none is wanted.
+type runSettings struct {
 	url      string
 	settings control.TunnelSettings
 }
@@ -61,11 +61,11 @@ type order struct {
 // New makes a tunnel that waits for Serve.
 func New(options Options) *Service {
 	s := &Service{
-		Options: options,
-		shelf:   shelf(options.Dir),
-		state:   control.TunnelOff,
-		cancel:  func() {},
-		ended:   make(chan struct{}),
+		Options:   options,
+		downloads: downloadDir(options.Dir),
+		state:     control.TunnelOff,
+		cancel:    func() {},
+		ended:     make(chan struct{}),
 	}
 	close(s.ended)
 	return s
@@ -73,31 +73,31 @@ func New(options Options) *Service {
 
 // Serve says where the MCP port is, or with "" that it is closing.
 func (s *Service) Serve(mcpURL string) {
-	s.switching.Lock()
-	defer s.switching.Unlock()
+	s.switchMu.Lock()
+	defer s.switchMu.Unlock()
 	s.mcpURL = mcpURL
-	s.follow(false)
+	s.syncLocked(false)
 }
 
 // Sync starts, ends or replaces the client to match the settings. With afresh it replaces one that does match.
 func (s *Service) Sync(afresh bool) {
-	s.switching.Lock()
-	defer s.switching.Unlock()
-	s.follow(afresh)
+	s.switchMu.Lock()
+	defer s.switchMu.Unlock()
+	s.syncLocked(afresh)
 }
 
-// follow does the work of Sync. It never waits, since the user's Stop must act at once.
-func (s *Service) follow(afresh bool) {
-	var wanted order
+// syncLocked does the work of Sync. It never waits, since the user's Stop must act at once.
+func (s *Service) syncLocked(afresh bool) {
+	var wanted runSettings
 	if settings := s.Settings(); settings.StartMode == control.StartTunnel && s.mcpURL != "" {
-		wanted = order{url: s.mcpURL, settings: settings.Tunnel}
+		wanted = runSettings{url: s.mcpURL, settings: settings.Tunnel}
 	}
 	if wanted == s.running && !afresh {
 		return
 	}
 	s.cancel()
 	s.running = wanted
-	if wanted == (order{}) {
+	if wanted == (runSettings{}) {
 		s.report(context.Background(), control.TunnelOff, nil)
 		return
 	}
@@ -110,41 +110,41 @@ func (s *Service) follow(afresh bool) {
 	go func() {
 		defer close(ended)
 		<-before
-		(&supervision{Service: s, order: wanted}).keep(ctx)
+		(&supervisor{Service: s, runSettings: wanted}).keepRunning(ctx)
 	}()
 }
 
 // Close returns when the client has gone.
 func (s *Service) Close() error {
-	s.switching.Lock()
-	defer s.switching.Unlock()
+	s.switchMu.Lock()
+	defer s.switchMu.Unlock()
 	s.mcpURL = ""
-	s.follow(false)
+	s.syncLocked(false)
 	<-s.ended
 	return nil
 }
 
 // Update gets the wanted client now. If that fails, it does not try an older one.
 func (s *Service) Update(ctx context.Context) error {
-	s.shelving.Lock()
-	updated, err := s.shelf.wanted(ctx, s.Settings().Tunnel, func() {})
-	s.shelving.Unlock()
+	s.downloadsMu.Lock()
+	updated, err := s.downloads.wanted(ctx, s.Settings().Tunnel, func() {})
+	s.downloadsMu.Unlock()
 	if err != nil {
 		return fault.Errorf(fault.Unavailable, "%v", err).
 			WithHint("Nothing of it was kept. A client that was there stays in use.")
 	}
 	s.Sync(true)
-	s.note(updated)
+	s.setCurrent(updated)
 	return nil
 }
 
-func (s *Service) note(current client) {
+func (s *Service) setCurrent(current client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.current = current
 }
 
-// report ignores a supervision that has been replaced.
+// report ignores a supervisor that has been replaced.
 func (s *Service) report(ctx context.Context, state control.TunnelState, err error) {
 	var problem fault.Error
 	if err != nil {
@@ -159,7 +159,8 @@ func (s *Service) report(ctx context.Context, state control.TunnelState, err err
 		s.mu.Unlock()
 		return
 	}
-	moved, changed := s.state != state, s.state != state || s.problem != problem
+	moved := s.state != state
+	changed := moved || s.problem != problem
 	s.state = state
 	s.problem = problem
 	s.mu.Unlock()

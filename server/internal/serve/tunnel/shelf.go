@@ -22,10 +22,10 @@ import (
 
 const (
 	manifestName = "cloudflared-manifest.json"
-	// receiptName holds the sums of a set's files, as they were unpacked.
-	receiptName = "sums.json"
-	// provenName holds the tag of the last set whose client came up.
-	provenName     = "last-good"
+	// savedSumsName holds the sums of a set's files, as they were unpacked.
+	savedSumsName = "sums.json"
+	// lastGoodName holds the tag of the last set whose client came up.
+	lastGoodName   = "last-good"
 	maxMemberBytes = 512 << 20
 )
 
@@ -39,8 +39,8 @@ func executable(name string) string {
 // members are the files of a set. No other name is taken from an archive.
 var members = []string{executable(flavor), executable("cloudflared"), manifestName}
 
-// shelf is the folder of downloads. Each release's set of files lies under its tag.
-type shelf string
+// downloadDir is the folder of downloads. Each release's set of files lies under its tag.
+type downloadDir string
 
 // client is a tunnel client that has passed its checks.
 type client struct {
@@ -49,36 +49,38 @@ type client struct {
 	warning string
 }
 
-func (s shelf) at(parts ...string) string { return filepath.Join(string(s), filepath.Join(parts...)) }
+func (d downloadDir) path(parts ...string) string {
+	return filepath.Join(string(d), filepath.Join(parts...))
+}
 
 // wanted returns the client that the settings name, downloading it if need be.
-func (s shelf) wanted(ctx context.Context, settings control.TunnelSettings, downloading func()) (client, error) {
+func (d downloadDir) wanted(ctx context.Context, settings control.TunnelSettings, downloading func()) (client, error) {
 	if settings.Binary != "" {
 		version, err := clientVersion(ctx, settings.Binary, settings.Version)
 		return client{path: settings.Binary, version: version}, err
 	}
-	if pinned, err := s.open(settings.Version); err == nil {
+	if pinned, err := d.open(settings.Version); err == nil {
 		return pinned, nil
 	}
 	found, err := findRelease(ctx, settings)
 	if err != nil {
 		return client{}, err
 	}
-	if kept, err := s.open(found.Tag); err == nil {
+	if kept, err := d.open(found.Tag); err == nil {
 		return kept, nil
 	}
 	downloading()
-	if err := s.install(ctx, found); err != nil {
+	if err := d.install(ctx, found); err != nil {
 		return client{}, err
 	}
-	return s.open(found.Tag)
+	return d.open(found.Tag)
 }
 
 // lastGood returns the set that came up last, or else any that is whole.
-func (s shelf) lastGood() (client, bool) {
-	proven, _ := os.ReadFile(s.at(provenName))
-	for _, tag := range append([]string{string(proven)}, s.tags()...) {
-		if kept, err := s.open(tag); err == nil {
+func (d downloadDir) lastGood() (client, bool) {
+	proven, _ := os.ReadFile(d.path(lastGoodName))
+	for _, tag := range append([]string{string(proven)}, d.tags()...) {
+		if kept, err := d.open(tag); err == nil {
 			return kept, true
 		}
 	}
@@ -86,8 +88,8 @@ func (s shelf) lastGood() (client, bool) {
 }
 
 // tags lists the sets, about newest first.
-func (s shelf) tags() (tags []string) {
-	entries, _ := os.ReadDir(string(s)) // without the folder there are none
+func (d downloadDir) tags() (tags []string) {
+	entries, _ := os.ReadDir(string(d)) // without the folder there are none
 	for _, entry := range slices.Backward(entries) {
 		if config.TunnelVersion.MatchString(entry.Name()) {
 			tags = append(tags, entry.Name())
@@ -96,36 +98,36 @@ func (s shelf) tags() (tags []string) {
 	return tags
 }
 
-// prove notes that a set came up, and drops the others.
-func (s shelf) prove(tag string) error {
-	err := os.WriteFile(s.at(provenName), []byte(tag), 0o600)
-	return errors.Join(err, s.dropAllBut(tag))
+// markGood notes that a set came up, and drops the others.
+func (d downloadDir) markGood(tag string) error {
+	err := os.WriteFile(d.path(lastGoodName), []byte(tag), 0o600)
+	return errors.Join(err, d.dropAllBut(tag))
 }
 
-func (s shelf) dropAllBut(keep ...string) (err error) {
-	for _, tag := range s.tags() {
+func (d downloadDir) dropAllBut(keep ...string) (err error) {
+	for _, tag := range d.tags() {
 		if !slices.Contains(keep, tag) {
-			err = errors.Join(err, os.RemoveAll(s.at(tag)))
+			err = errors.Join(err, os.RemoveAll(d.path(tag)))
 		}
 	}
 	return err
 }
 
 // open returns a set's client, if no file of the set has changed.
-func (s shelf) open(tag string) (client, error) {
+func (d downloadDir) open(tag string) (client, error) {
 	if !config.TunnelVersion.MatchString(tag) {
 		return client{}, os.ErrNotExist
 	}
 	var receipt map[string]string
-	text, err := os.ReadFile(s.at(tag, receiptName))
+	text, err := os.ReadFile(d.path(tag, savedSumsName))
 	if err == nil {
 		err = json.Unmarshal(text, &receipt)
 	}
-	sums, sumErr := sumsOf(s.at(tag))
+	sums, sumErr := sumsOf(d.path(tag))
 	if err != nil || sumErr != nil || !maps.Equal(sums, receipt) {
 		return client{}, fmt.Errorf("the files of the tunnel client %s have changed since they were checked", tag)
 	}
-	return client{path: s.at(tag, members[0]), version: tag}, nil
+	return client{path: d.path(tag, members[0]), version: tag}, nil
 }
 
 func sumsOf(dir string) (map[string]string, error) {
@@ -146,8 +148,8 @@ func sumsOf(dir string) (map[string]string, error) {
 }
 
 // install stores a release as a whole, once it has passed every check. One runs at a time.
-func (s shelf) install(ctx context.Context, found release) error {
-	staging := s.at("staging")
+func (d downloadDir) install(ctx context.Context, found release) error {
+	staging := d.path("staging")
 	set := filepath.Join(staging, "set")
 	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(set, 0o700)); err != nil {
 		return err
@@ -171,16 +173,16 @@ func (s shelf) install(ctx context.Context, found release) error {
 		return err
 	}
 	receipt, _ := json.Marshal(sums) // strings always encode
-	writeErr := os.WriteFile(filepath.Join(set, receiptName), receipt, 0o600)
-	removeErr := os.RemoveAll(s.at(found.Tag))
+	writeErr := os.WriteFile(filepath.Join(set, savedSumsName), receipt, 0o600)
+	removeErr := os.RemoveAll(d.path(found.Tag))
 	if err := errors.Join(writeErr, removeErr); err != nil {
 		return err
 	}
-	if err := os.Rename(set, s.at(found.Tag)); err != nil {
+	if err := os.Rename(set, d.path(found.Tag)); err != nil {
 		return err
 	}
-	good, _ := s.lastGood()
-	_ = s.dropAllBut(good.version, found.Tag) // Windows keeps one that runs; the next install drops it
+	good, _ := d.lastGood()
+	_ = d.dropAllBut(good.version, found.Tag) // Windows keeps one that runs; the next install drops it
 	return nil
 }
 
@@ -226,10 +228,10 @@ func checkVersions(ctx context.Context, dir, tag string) error {
 	if err != nil || manifest.Version == "" {
 		return fmt.Errorf("the release's %s names no version", manifestName)
 	}
-	said, err := askVersion(ctx, filepath.Join(dir, members[1]))
-	if err == nil && !slices.Contains(strings.Fields(said), manifest.Version) {
+	output, err := askVersion(ctx, filepath.Join(dir, members[1]))
+	if err == nil && !slices.Contains(strings.Fields(output), manifest.Version) {
 		err = fmt.Errorf("the release's cloudflared reports %.80q, not the version %.40q of its manifest",
-			said, manifest.Version)
+			output, manifest.Version)
 	}
 	return err
 }

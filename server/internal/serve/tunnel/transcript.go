@@ -69,8 +69,8 @@ func (t *transcript) masked(text string) string {
 	return text
 }
 
-// complaint is the last warning or error.
-func (t *transcript) complaint() string {
+// lastProblem is the last warning or error.
+func (t *transcript) lastProblem() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return cmp.Or(t.last, "it gave no reason")

@@ -61,8 +61,8 @@ func (w *Watchdog) Guard() (release func() error, _ error) {
 // Watch sends the heartbeats to a port that has opened.
 func (w *Watchdog) Watch(port *endpoint.Port) { w.watched.Store(port) }
 
-// Rest stops watching a port that is closing, and clears what health says of it.
-func (w *Watchdog) Rest() {
+// Unwatch stops watching a port that is closing, and clears what health says of it.
+func (w *Watchdog) Unwatch() {
 	w.watched.Store(nil)
 	w.lastReport.Store(nil)
 	w.hanging.Store(false)

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-func spell(command []string, separator string, quote func(string) string) string {
+func joinQuoted(command []string, separator string, quote func(string) string) string {
 	words := make([]string, len(command))
 	for i, word := range command {
 		words[i] = quote(word)
@@ -24,7 +24,7 @@ Type=Application
 Name=Deskhand
 Comment=Lets AI clients work on this computer, with you in charge
 Icon=deskhand
-Exec=` + spell(command, " ", func(word string) string { return `"` + escape.Replace(word) + `"` }) + "\n"
+Exec=` + joinQuoted(command, " ", func(word string) string { return `"` + escape.Replace(word) + `"` }) + "\n"
 }
 
 // systemdUnit is a user service. The colon turns off the expansion of variables.
@@ -35,7 +35,7 @@ func systemdUnit(command []string) string {
 Description=Deskhand
 
 [Service]
-ExecStart=` + spell(command, " ", func(word string) string { return `"` + escape.Replace(word) + `"` }) + `
+ExecStart=` + joinQuoted(command, " ", func(word string) string { return `"` + escape.Replace(word) + `"` }) + `
 # Jobs outlive Deskhand.
 KillMode=process
 
@@ -46,7 +46,9 @@ WantedBy=default.target
 
 // launchAgent is a launchd property list.
 func launchAgent(command []string) string {
-	arguments := spell(command, "", func(word string) string { return "<string>" + html.EscapeString(word) + "</string>" })
+	arguments := joinQuoted(command, "", func(word string) string {
+		return "<string>" + html.EscapeString(word) + "</string>"
+	})
 	return `<?xml version="1.0" encoding="UTF-8"?>
 <plist version="1.0">
 <dict>

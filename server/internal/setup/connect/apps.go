@@ -35,14 +35,14 @@ func typedURL(url string, headers map[string]string) entry {
 
 func plainURL(url string, headers map[string]string) entry { return entry{URL: url, Headers: headers} }
 
-func in(folder, name string) (config, _ string) { return filepath.Join(folder, name), folder }
+func configIn(folder, name string) (config, _ string) { return filepath.Join(folder, name), folder }
 
 var apps = []app{
 	{
 		id:      "claude-desktop",
 		name:    "Claude Desktop",
 		format:  jsonFormat("mcpServers"),
-		locate:  func(m Machine) (string, string) { return in(m.claudeDesktop(), "claude_desktop_config.json") },
+		locate:  func(m Machine) (string, string) { return configIn(m.claudeDesktop(), "claude_desktop_config.json") },
 		restart: "Quit Claude Desktop, from its tray or menu bar icon too, and start it again.",
 	},
 	{
@@ -63,7 +63,7 @@ var apps = []app{
 		program: "cursor",
 		format:  jsonFormat("mcpServers"),
 		entry:   plainURL,
-		locate:  func(m Machine) (string, string) { return in(filepath.Join(m.home(), ".cursor"), "mcp.json") },
+		locate:  func(m Machine) (string, string) { return configIn(filepath.Join(m.home(), ".cursor"), "mcp.json") },
 		restart: "Restart Cursor if its MCP settings do not show the change.",
 	},
 	{
@@ -73,7 +73,7 @@ var apps = []app{
 		format:  jsonFormat("servers"),
 		entry:   typedURL,
 		locate: func(m Machine) (string, string) {
-			return in(filepath.Join(m.settings(), "Code", "User"), "mcp.json")
+			return configIn(filepath.Join(m.settings(), "Code", "User"), "mcp.json")
 		},
 		restart: "VS Code needs no restart. It may ask whether you trust the server.",
 	},
@@ -84,7 +84,7 @@ var apps = []app{
 		format:  tomlFormat("mcp_servers"),
 		entry:   func(url string, headers map[string]string) entry { return entry{URL: url, HTTPHeaders: headers} },
 		locate: func(m Machine) (string, string) {
-			return in(m.folder("CODEX_HOME", m.home(), ".codex"), "config.toml")
+			return configIn(m.folder("CODEX_HOME", m.home(), ".codex"), "config.toml")
 		},
 		restart: "Restart Codex if it is open.",
 	},
@@ -95,7 +95,7 @@ var apps = []app{
 		format:  jsonFormat("mcpServers"),
 		entry:   func(url string, headers map[string]string) entry { return entry{HTTPURL: url, Headers: headers} },
 		locate: func(m Machine) (string, string) {
-			return in(filepath.Join(m.folder("GEMINI_CLI_HOME", m.home()), ".gemini"), "settings.json")
+			return configIn(filepath.Join(m.folder("GEMINI_CLI_HOME", m.home()), ".gemini"), "settings.json")
 		},
 		restart: "Restart Gemini CLI if it is open.",
 	},
@@ -106,7 +106,7 @@ var apps = []app{
 		format:  jsonFormat("mcpServers"),
 		entry:   func(url string, headers map[string]string) entry { return entry{ServerURL: url, Headers: headers} },
 		locate: func(m Machine) (string, string) {
-			return in(filepath.Join(m.home(), ".codeium", "windsurf"), "mcp_config.json")
+			return configIn(filepath.Join(m.home(), ".codeium", "windsurf"), "mcp_config.json")
 		},
 		restart: "Refresh the MCP servers in Windsurf, or restart it.",
 	},
@@ -116,7 +116,7 @@ var apps = []app{
 		program: "zed",
 		format:  jsonFormat("context_servers"),
 		entry:   plainURL,
-		locate:  func(m Machine) (string, string) { return in(m.zed(), "settings.json") },
+		locate:  func(m Machine) (string, string) { return configIn(m.zed(), "settings.json") },
 		restart: "Zed needs no restart.",
 	},
 }

@@ -66,7 +66,7 @@ func (s *Service) inspect(a app, m Machine) (control.App, *configFile, error) {
 		view.Problem = err.Error()
 	case file.present:
 		view.Connection = control.Connected
-		view.Problem = s.fault(a, file.entry)
+		view.Problem = s.whyOutdated(a, file.entry)
 		if view.Problem != "" {
 			view.Connection = control.Outdated
 		}
@@ -74,8 +74,8 @@ func (s *Service) inspect(a app, m Machine) (control.App, *configFile, error) {
 	return view, file, err
 }
 
-// fault says why an entry is not the one that Connect would write.
-func (s *Service) fault(a app, current entry) string {
+// whyOutdated says why an entry is not the one that Connect would write.
+func (s *Service) whyOutdated(a app, current entry) string {
 	_, secret := current.headers()
 	wanted, err := s.entryFor(a, current, secret)
 	token, missing := s.Tokens.Get(a.id)

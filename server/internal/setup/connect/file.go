@@ -57,8 +57,8 @@ func readConfig(typed string, f format) (_ *configFile, err error) {
 	return c, nil
 }
 
-// spelled is text in the file's own encoding and line endings.
-func (c *configFile) spelled(text string) ([]byte, error) {
+// encode is text in the file's own encoding and line endings.
+func (c *configFile) encode(text string) ([]byte, error) {
 	return c.doc.Apply([]textfile.Edit{{End: len(c.doc.Text), New: text}})
 }
 
@@ -73,7 +73,7 @@ func (c *configFile) with(e entry) ([]byte, error) {
 			"%s is laid out in a way that Deskhand cannot edit, so it was left alone", c.path).
 			WithHint("Remove its %s entry and try again, or add what --print shows by hand.", serverName)
 	}
-	return c.spelled(text)
+	return c.encode(text)
 }
 
 // without returns the file's bytes without the entry. If adding it is all that
@@ -90,7 +90,7 @@ func (c *configFile) without(backups string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.spelled(text)
+	return c.encode(text)
 }
 
 // shared says that other users may read the file.

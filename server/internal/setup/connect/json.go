@@ -139,11 +139,12 @@ func setMember(text string, path []string, value json.RawMessage) (string, error
 				return text, nil
 			}
 		}
-		return text[:at.StartOffset] + laidOut(value, outer, step) + text[at.EndOffset:], nil
+		return text[:at.StartOffset] + indented(value, outer, step) + text[at.EndOffset:], nil
 	}
 
 	// Going first, it needs no change to any line that is there.
-	open, comma := at.StartOffset+1, ""
+	open := at.StartOffset + 1
+	comma := ""
 	inner := outer + step
 	lead := string(object.AfterExtra)
 	if len(object.Members) > 0 {
@@ -155,7 +156,7 @@ func setMember(text string, path []string, value json.RawMessage) (string, error
 	if step == "" || !broken && comma != "" {
 		return text[:open] + string(control.Encode(rest[0])) + ":" + string(value) + comma + text[open:], nil
 	}
-	added := "\n" + inner + string(control.Encode(rest[0])) + ": " + laidOut(value, inner, step) + comma
+	added := "\n" + inner + string(control.Encode(rest[0])) + ": " + indented(value, inner, step) + comma
 	if !broken {
 		added += "\n" + outer
 	} else if !strings.Contains(firstLine, "/*") {
@@ -183,7 +184,7 @@ func indentAt(text string, offset int) string {
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
-func laidOut(value json.RawMessage, indent, step string) string {
+func indented(value json.RawMessage, indent, step string) string {
 	var out bytes.Buffer
 	if step == "" || json.Indent(&out, value, indent, step) != nil {
 		return string(value)

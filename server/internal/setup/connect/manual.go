@@ -29,10 +29,11 @@ func (s *Service) NewClientConfig(ctx context.Context, wanted control.ClientConf
 	if err != nil && wanted.Transport == control.HTTP {
 		return wanted, err
 	}
-	for n, taken := 1, true; taken; n++ {
+	for n := 1; ; n++ {
 		wanted.Client = fmt.Sprintf("client-%d", n)
-		_, err := s.Tokens.Get(wanted.Client)
-		taken = err == nil
+		if _, err := s.Tokens.Get(wanted.Client); err != nil {
+			break // the name is free
+		}
 	}
 	token, err := s.Tokens.Create(ctx, wanted.Client, control.TokenLimits{})
 	if err != nil {

@@ -39,20 +39,20 @@ func Servers(id string, m Machine) ([]config.FoundServer, error) {
 	if json.Unmarshal(a.format.servers(text), &entries) != nil {
 		return nil, fault.Errorf(fault.BadConfig, "the servers in %s are not a map by name", path)
 	}
-	servers := listed(entries, "")
+	servers := foundServers(entries, "")
 	if id == "claude-code" { // `claude mcp add` files a server under the current folder, unless told otherwise
 		var projects map[string]struct {
 			Servers map[string]json.RawMessage `json:"mcpServers"`
 		}
 		_ = json.Unmarshal(jsonFormat("projects").servers(text), &projects) // one of another shape has no servers
 		for _, dir := range slices.Sorted(maps.Keys(projects)) {
-			servers = append(servers, listed(projects[dir].Servers, dir)...)
+			servers = append(servers, foundServers(projects[dir].Servers, dir)...)
 		}
 	}
 	return servers, nil
 }
 
-func listed(entries map[string]json.RawMessage, project string) (servers []config.FoundServer) {
+func foundServers(entries map[string]json.RawMessage, project string) (servers []config.FoundServer) {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		servers = append(servers, config.FoundServer{Name: name, Entry: entries[name], Project: project})
 	}

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	patience = 10 * time.Second
+	checkTimeout = 10 * time.Second
 	// With less room than this, a before-image may not fit.
 	lowSpace = 256 << 20
 )
@@ -57,7 +57,7 @@ func State(ctx context.Context, home string, db *store.DB) control.Check {
 
 // Desktop checks the display, input and accessibility.
 func Desktop(ctx context.Context) (checks []control.Check) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	for _, finding := range desktop.Probe(ctx) {
 		check := Passed(finding.Name, "the desktop tools can use it")
@@ -80,7 +80,7 @@ func Git(ctx context.Context, env proc.Env) control.Check {
 	if !found {
 		return Warned("git", "git is not on PATH", fix)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	output, err := exec.CommandContext(ctx, program, "--version").Output()
 	var major, minor int
@@ -109,7 +109,8 @@ func Browser(configured string) control.Check {
 // Apps checks the configs of the AI clients that are installed.
 func Apps(apps []control.App, tokens []control.Token) (checks []control.Check) {
 	for _, app := range apps {
-		name, connect := "client:"+app.ID, "Run `deskhand connect "+app.ID+"`."
+		name := "client:" + app.ID
+		connect := "Run `deskhand connect " + app.ID + "`."
 		switch {
 		case app.Connection == control.Connected:
 			checks = append(checks, Passed(name, "connected, in %s", app.ConfigPath))

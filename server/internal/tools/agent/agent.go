@@ -14,7 +14,7 @@ import (
 	"deskhand/server/internal/work/loop"
 )
 
-const usualRuntimeSec = 1800
+const defaultRuntimeSec = 1800
 
 type toolset struct {
 	loops  *loop.Service
@@ -22,31 +22,31 @@ type toolset struct {
 	codex  Codex
 }
 
-func (d toolset) tools() []*tool.Tool {
-	d.runner.Interpreters[turnKind], d.runner.Interpreters[reviewKind] = turnReply, reviewReply
+func (ts toolset) tools() []*tool.Tool {
+	ts.runner.Interpreters[turnKind], ts.runner.Interpreters[reviewKind] = turnReply, reviewReply
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name:       "start_project_loop",
 			Risk:       control.Destructive,
-			AfterCrash: d.loops.StartAfterCrash,
+			AfterCrash: ts.loops.StartAfterCrash,
 			Description: "Has Codex work through a goal file's checklist by itself, one item at a time, until the " +
 				"verification commands and the diff show that the goal is met or a limit is reached. It always asks " +
 				"the user, and gives run_id at once; follow it with get_loop_status.",
 			Keywords: "autonomous coding agent codex orchestrate iterate unattended",
 			Uses: "let the coding agent or Codex keep working, iterating autonomously on its own through the " +
 				"goal, backlog, checklist or todo list until everything is done and the tests pass; autopilot",
-		}, d.start),
+		}, ts.planStart),
 		tool.New(tool.Spec{
 			Name:       turnTool,
 			Risk:       control.Destructive,
-			AfterCrash: d.runner.AfterCrash,
+			AfterCrash: ts.runner.AfterCrash,
 			Description: "Gives Codex one prompt in a project, and gives its answer, the files that it changed and a " +
 				"thread_id to go on with. It always asks the user. A turn that takes more than about 45 s goes on " +
 				"as a job.",
 			Keywords: "delegate coding agent subagent resume thread",
 			Uses: "ask, hand off, delegate, give one coding task, bug or question to Codex or another AI " +
 				"agent; second opinion",
-		}, d.task),
+		}, ts.planTask),
 		tool.New(tool.Spec{
 			Name: "review_current_state",
 			Risk: control.Destructive,
@@ -58,7 +58,7 @@ func (d toolset) tools() []*tool.Tool {
 			Keywords: "goal checklist progress done assess codex loop",
 			Uses: "how close is the project to its goal, spec or requirements; what is left, missing, " +
 				"remaining, outstanding, gaps; are we done, complete; assess",
-		}, d.review),
+		}, ts.planReview),
 		tool.New(tool.Spec{
 			Name: "get_loop_status",
 			Risk: control.Read,
@@ -67,17 +67,17 @@ func (d toolset) tools() []*tool.Tool {
 			Keywords: "run progress codex agent report",
 			Uses: "how is the coding agent, Codex or autonomous loop doing, getting on; progress, which " +
 				"iteration, has it finished, its report",
-		}, d.status),
+		}, ts.planStatus),
 		tool.New(tool.Spec{
 			Name:       "stop_loop",
 			Risk:       control.Write,
-			AfterCrash: d.loops.StopAfterCrash,
+			AfterCrash: ts.loops.StopAfterCrash,
 			Description: "Ends one of your loops with its agent, and gives its report. What the agent has " +
 				"changed stays.",
 			Keywords: "cancel abort run codex agent",
 			Uses: "stop, halt, call off the coding agent, Codex, autopilot or autonomous loop; enough, make " +
 				"it quit working",
-		}, d.stop),
+		}, ts.planStop),
 	}
 }
 
@@ -101,14 +101,14 @@ func (p Project) resolve(call tool.Call, use tool.Use) (string, error) {
 	return dir, nil
 }
 
-// Leash is the arguments that say how much an agent may do.
-type Leash struct {
+// Limits is the arguments that say how much an agent may do.
+type Limits struct {
 	Sandbox        string `json:"sandbox,omitempty" enum:"read-only,workspace-write,danger-full-access" desc:"Codex's own sandbox. Default: workspace-write."`
 	ApprovalPolicy string `json:"approval_policy,omitempty" enum:"on-request,never" desc:"What becomes of a prompt that asks to push, deploy, destroy or read secrets: on-request (default) puts it to the user, never refuses it."`
 }
 
-// admit fills in the defaults, and resolves the folder that the agent is let into.
-func (l *Leash) admit(call tool.Call, project Project) (string, error) {
+// resolveDir fills in the defaults, and resolves the folder that the agent is let into.
+func (l *Limits) resolveDir(call tool.Call, project Project) (string, error) {
 	l.Sandbox = cmp.Or(l.Sandbox, loop.WorkspaceWrite)
 	l.ApprovalPolicy = cmp.Or(l.ApprovalPolicy, loop.OnRequest)
 	if l.Sandbox == loop.FullAccess && l.ApprovalPolicy == loop.Never {
@@ -128,7 +128,7 @@ func (l *Leash) admit(call tool.Call, project Project) (string, error) {
 	return dir, err
 }
 
-// hiring is the effect of starting a coding agent.
-func hiring(dir, sandbox string) tool.Effect {
+// agentEffect is the effect of starting a coding agent.
+func agentEffect(dir, sandbox string) tool.Effect {
 	return tool.Effect{Kind: tool.Extend, Target: "a coding agent (" + sandbox + ") in " + dir}
 }

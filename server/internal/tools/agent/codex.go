@@ -35,7 +35,7 @@ func (Codex) Request(task loop.Task) tool.Request {
 		Project:    Project{task.Dir},
 		Prompt:     task.Prompt,
 		ThreadID:   task.ThreadID,
-		Leash:      Leash{Sandbox: task.Sandbox},
+		Limits:     Limits{Sandbox: task.Sandbox},
 		TimeoutSec: task.TimeoutSec,
 	})
 	return tool.Request{Tool: turnTool, Args: args}
@@ -85,14 +85,14 @@ type taskArgs struct {
 	Project
 	Prompt   string `json:"prompt"`
 	ThreadID string `json:"thread_id,omitempty" desc:"From an earlier reply, to go on with that conversation."`
-	Leash
+	Limits
 	TimeoutSec int `json:"timeout_sec,omitempty" min:"1" max:"86400" desc:"Ends the turn. Default 1800."`
 }
 
 // threadID matches only what Codex cannot take for a flag.
 var threadID = regexp.MustCompile(`^(\w[\w-]*)?$`)
 
-func (d toolset) task(ctx context.Context, call tool.Call, args taskArgs) (*tool.Plan, error) {
+func (ts toolset) planTask(ctx context.Context, call tool.Call, args taskArgs) (*tool.Plan, error) {
 	switch {
 	case strings.TrimSpace(args.Prompt) == "":
 		return nil, fault.Errorf(fault.InvalidArgument, "prompt is empty")
@@ -103,15 +103,15 @@ func (d toolset) task(ctx context.Context, call tool.Call, args taskArgs) (*tool
 		return nil, fault.Errorf(fault.InvalidArgument, "%.100q is no thread_id", args.ThreadID).
 			WithHint("Take it from an earlier reply, or leave it out.")
 	}
-	dir, err := args.admit(call, args.Project)
+	dir, err := args.resolveDir(call, args.Project)
 	if err != nil {
 		return nil, err
 	}
 	concerns := loop.Screen(args.Prompt)
 	if len(concerns) > 0 && args.ApprovalPolicy == loop.Never {
-		return held(concerns), nil
+		return planHeld(concerns), nil
 	}
-	program, err := d.codex.locate()
+	program, err := ts.codex.locate()
 	if err != nil {
 		return nil, err
 	}
@@ -137,21 +137,21 @@ func (d toolset) task(ctx context.Context, call tool.Call, args taskArgs) (*tool
 	// The prompt is a note, since a command would be kept in the activity record.
 	plan := &tool.Plan{
 		Summary: summary,
-		Effects: []tool.Effect{hiring(dir, args.Sandbox)},
+		Effects: []tool.Effect{agentEffect(dir, args.Sandbox)},
 		Pin:     shells.Display(program),
 		Preview: control.Preview{Dir: dir, Notes: append(notes, quoted("The prompt:", args.Prompt)...)},
 	}
-	return d.runner.Delegate(ctx, call, command.Prepared{
+	return ts.runner.Delegate(ctx, call, command.Prepared{
 		Plan:       plan,
 		Text:       "codex exec --sandbox " + args.Sandbox,
 		Command:    turn,
-		TimeoutSec: cmp.Or(args.TimeoutSec, usualRuntimeSec),
+		TimeoutSec: cmp.Or(args.TimeoutSec, defaultRuntimeSec),
 		Kind:       turnKind,
 	})
 }
 
-// held plans the refusal of a prompt that would need the user's approval.
-func held(concerns []string) *tool.Plan {
+// planHeld plans the refusal of a prompt that would need the user's approval.
+func planHeld(concerns []string) *tool.Plan {
 	return &tool.Plan{Summary: "Hold a prompt for Codex", Run: tool.Reply(&tool.Result{
 		Data: struct {
 			Status string `json:"status"`

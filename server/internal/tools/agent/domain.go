@@ -30,13 +30,13 @@ func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
 		UndoStore: s.UndoStore,
 		Worker:    codex,
 		Log:       s.Log,
-		Permitted: func(client string) error { return checkMayEmploy(s.Clients, client) },
+		Permitted: func(client string) error { return checkMayRunAgent(s.Clients, client) },
 		Changed:   s.Events.Announcer(control.EventLoops),
 	})
-	d := toolset{loops, s.Runner, codex}
+	ts := toolset{loops, s.Runner, codex}
 	return domain.Parts{
-		Tools:  d.tools(),
-		Routes: d.routes,
+		Tools:  ts.tools(),
+		Routes: ts.routes,
 		Start:  loops.Resume,
 		Stop:   loops.Halt,
 		Prune:  loops.Prune,
@@ -44,8 +44,8 @@ func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
 	}, nil
 }
 
-// checkMayEmploy says why a client may no longer have a coding agent at work.
-func checkMayEmploy(clients *access.Manager, name string) error {
+// checkMayRunAgent says why a client may no longer have a coding agent at work.
+func checkMayRunAgent(clients *access.Manager, name string) error {
 	rules, err := clients.Rules(name)
 	if err != nil {
 		return err

@@ -18,29 +18,29 @@ import (
 
 type startArgs struct {
 	Project
-	Aim
+	Goal
 	MaxIterations int `json:"max_iterations,omitempty" min:"1" max:"200" desc:"Default: twice the open items, and at least 10."`
-	Leash
+	Limits
 	MaxRuntimeSec int `json:"max_runtime_sec,omitempty" min:"1" max:"86400" desc:"Ends the run; waiting for the user does not count. Default 1800."`
 }
 
-func (d toolset) start(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
-	dir, err := args.admit(call, args.Project)
+func (ts toolset) planStart(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
+	dir, err := args.resolveDir(call, args.Project)
 	if err != nil {
 		return nil, err
 	}
-	order, plan, goal, err := d.draft(ctx, call, dir, args.Aim, hiring(dir, args.Sandbox))
+	order, plan, goal, err := ts.draftOrder(ctx, call, dir, args.Goal, agentEffect(dir, args.Sandbox))
 	if err != nil {
 		return nil, err
 	}
-	program, err := d.codex.locate()
+	program, err := ts.codex.locate()
 	if err != nil {
 		return nil, err
 	}
-	if err := d.loops.CheckFree(ctx, dir); err != nil {
+	if err := ts.loops.CheckFree(ctx, dir); err != nil {
 		return nil, err
 	}
-	coverage, err := d.runner.Checkpoints.Coverage(ctx, dir)
+	coverage, err := ts.runner.Checkpoints.Coverage(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (d toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 	order.Sandbox = args.Sandbox
 	order.ApprovalPolicy = args.ApprovalPolicy
 	order.MaxIterations = cmp.Or(args.MaxIterations, max(10, 2*order.Goal.Open()))
-	order.MaxRuntimeSec = cmp.Or(args.MaxRuntimeSec, usualRuntimeSec)
+	order.MaxRuntimeSec = cmp.Or(args.MaxRuntimeSec, defaultRuntimeSec)
 	checking := "After each turn these commands run, with your full rights and outside the sandbox. The agent can " +
 		"edit the code that they run."
 	if len(order.Commands) == 0 {
@@ -67,7 +67,7 @@ func (d toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 	plan.UndoNote = "Each turn is an operation of its own. " + coverage.String()
 	plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
 		order.OperationID = operationID
-		run, err := d.loops.Start(ctx, order)
+		run, err := ts.loops.Start(ctx, order)
 		if err != nil {
 			return nil, err
 		}
@@ -89,9 +89,9 @@ type statusArgs struct {
 	WaitSec float64 `json:"wait_sec,omitempty" min:"0" desc:"How long to wait for its end; a call waits 45 at most. Default 0."`
 }
 
-func (d toolset) status(ctx context.Context, call tool.Call, args statusArgs) (*tool.Plan, error) {
+func (ts toolset) planStatus(ctx context.Context, call tool.Call, args statusArgs) (*tool.Plan, error) {
 	owner := call.Client().Owner()
-	if _, err := d.loops.Get(ctx, owner, args.RunID); err != nil {
+	if _, err := ts.loops.Get(ctx, owner, args.RunID); err != nil {
 		return nil, err
 	}
 	return &tool.Plan{
@@ -101,8 +101,8 @@ func (d toolset) status(ctx context.Context, call tool.Call, args statusArgs) (*
 			seconds := min(args.WaitSec, time.Hour.Seconds())
 			waiting, cancel := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
 			defer cancel()
-			d.loops.Await(waiting, args.RunID)
-			run, err := d.loops.Get(context.WithoutCancel(ctx), owner, args.RunID)
+			ts.loops.Await(waiting, args.RunID)
+			run, err := ts.loops.Get(context.WithoutCancel(ctx), owner, args.RunID)
 			if err != nil {
 				return nil, err
 			}
@@ -111,8 +111,8 @@ func (d toolset) status(ctx context.Context, call tool.Call, args statusArgs) (*
 	}, nil
 }
 
-func (d toolset) stop(ctx context.Context, call tool.Call, args Named) (*tool.Plan, error) {
-	run, err := d.loops.Get(ctx, call.Client().Owner(), args.RunID)
+func (ts toolset) planStop(ctx context.Context, call tool.Call, args Named) (*tool.Plan, error) {
+	run, err := ts.loops.Get(ctx, call.Client().Owner(), args.RunID)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func (d toolset) stop(ctx context.Context, call tool.Call, args Named) (*tool.Pl
 		Evidence: run.ID,
 		Effects:  []tool.Effect{{Kind: tool.Manage, Target: run.ProjectDir}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			run, err := d.loops.Stop(ctx, "", run.ID, call.Client().Name+" stopped it")
+			run, err := ts.loops.Stop(ctx, "", run.ID, call.Client().Name+" stopped it")
 			if err != nil {
 				return nil, err
 			}

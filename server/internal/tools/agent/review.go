@@ -25,28 +25,28 @@ const (
 	maxCommands = 20
 )
 
-// Aim is the arguments that say when a project is done.
-type Aim struct {
+// Goal is the arguments that say when a project is done.
+type Goal struct {
 	GoalFile             string   `json:"goal_file,omitempty" desc:"Markdown, best with lines of - [ ] to do. Relative to project_dir. Default: PROJECT_GOAL.md."`
 	VerificationCommands []string `json:"verification_commands,omitempty" desc:"Shell commands that must all exit with 0, such as the tests. Without any, nothing is verified."`
 }
 
-// draft reads the goal, and plans the verification commands beside the given
+// draftOrder reads the goal, and plans the verification commands beside the given
 // effects. The order's subcall has all of them approved, as the plan's pop-up
 // shows them. goal is the file's text.
-func (d toolset) draft(
+func (ts toolset) draftOrder(
 	ctx context.Context,
 	call tool.Call,
 	dir string,
-	aim Aim,
+	target Goal,
 	effects ...tool.Effect,
 ) (order loop.Order, plan *tool.Plan, goal string, err error) {
-	if len(aim.VerificationCommands) > maxCommands {
+	if len(target.VerificationCommands) > maxCommands {
 		return order, nil, "", fault.Errorf(fault.TooLarge, "there are %d verification commands; the limit is %d",
-			len(aim.VerificationCommands), maxCommands)
+			len(target.VerificationCommands), maxCommands)
 	}
-	order = loop.Order{Subcall: call.Subcall(), Dir: dir, Commands: aim.VerificationCommands}
-	if order.GoalFile, goal, err = readGoal(call, dir, cmp.Or(aim.GoalFile, "PROJECT_GOAL.md")); err != nil {
+	order = loop.Order{Subcall: call.Subcall(), Dir: dir, Commands: target.VerificationCommands}
+	if order.GoalFile, goal, err = readGoal(call, dir, cmp.Or(target.GoalFile, "PROJECT_GOAL.md")); err != nil {
 		return order, nil, "", err
 	}
 	if order.Goal, err = loop.ParseGoal(goal); err != nil {
@@ -54,7 +54,7 @@ func (d toolset) draft(
 	}
 	plan = &tool.Plan{Effects: effects, Preview: control.Preview{Command: strings.Join(order.Commands, "\n"), Dir: dir}}
 	for _, text := range order.Commands {
-		check, err := d.runner.Check(ctx, call, text, dir)
+		check, err := ts.runner.Check(ctx, call, text, dir)
 		if err != nil {
 			return order, nil, "", err
 		}
@@ -94,22 +94,22 @@ func readGoal(call tool.Call, dir, typed string) (path, text string, err error) 
 
 type reviewArgs struct {
 	Project
-	Aim
+	Goal
 }
 
-// reviewed is the output of a review's job.
-type reviewed struct {
+// reviewOutput is the output of a review's job.
+type reviewOutput struct {
 	Review   loop.Review  `json:"review"`
 	Failures string       `json:"failures,omitempty"`
 	Error    *fault.Error `json:"error,omitempty"`
 }
 
-func (d toolset) review(ctx context.Context, call tool.Call, args reviewArgs) (*tool.Plan, error) {
+func (ts toolset) planReview(ctx context.Context, call tool.Call, args reviewArgs) (*tool.Plan, error) {
 	dir, err := args.resolve(call, tool.Read)
 	if err != nil {
 		return nil, err
 	}
-	order, plan, _, err := d.draft(ctx, call, dir, args.Aim)
+	order, plan, _, err := ts.draftOrder(ctx, call, dir, args.Goal)
 	if err != nil {
 		return nil, err
 	}
@@ -124,13 +124,13 @@ func (d toolset) review(ctx context.Context, call tool.Call, args reviewArgs) (*
 			Kind:        reviewKind,
 		}
 		request.Command.Dir = dir
-		return d.runner.Host(ctx, request, func(ctx context.Context, output *job.Output) (err error) {
-			var told reviewed
-			told.Review, told.Failures, err = d.loops.Review(ctx, order)
+		return ts.runner.Host(ctx, request, func(ctx context.Context, output *job.Output) (err error) {
+			var found reviewOutput
+			found.Review, found.Failures, err = ts.loops.Review(ctx, order)
 			if err != nil {
-				told.Error = tool.Explain(err)
+				found.Error = tool.Explain(err)
 			}
-			return cmp.Or(json.NewEncoder(output).Encode(told), err)
+			return cmp.Or(json.NewEncoder(output).Encode(found), err)
 		})
 	}
 	return plan, nil
@@ -138,22 +138,22 @@ func (d toolset) review(ctx context.Context, call tool.Call, args reviewArgs) (*
 
 // reviewReply words the end of a review, for its call or for job_wait.
 func reviewReply(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
-	var told reviewed
-	if json.Unmarshal([]byte(output), &told) != nil {
-		told.Error = cmp.Or(command.Failure(record), fault.Errorf(fault.Unavailable, "the review's result is lost"))
+	var found reviewOutput
+	if json.Unmarshal([]byte(output), &found) != nil {
+		found.Error = cmp.Or(command.Failure(record), fault.Errorf(fault.Unavailable, "the review's result is lost"))
 	}
-	if told.Error != nil {
-		return &tool.Result{Data: outcome, Errors: []*fault.Error{told.Error}}, nil
+	if found.Error != nil {
+		return &tool.Result{Data: outcome, Errors: []*fault.Error{found.Error}}, nil
 	}
-	result := &tool.Result{Summary: "The goal is met", Text: []string{told.Failures}, Data: struct {
+	result := &tool.Result{Summary: "The goal is met", Text: []string{found.Failures}, Data: struct {
 		loop.Review
 		command.Outcome
-	}{told.Review, outcome}}
-	if !told.Review.Complete {
+	}{found.Review, outcome}}
+	if !found.Review.Complete {
 		result.Summary = "The goal is not met: " +
-			tool.Counted(len(told.Review.RemainingGaps), "gap remains", "gaps remain")
+			tool.Counted(len(found.Review.RemainingGaps), "gap remains", "gaps remain")
 	}
-	if len(told.Review.Checks) == 0 {
+	if len(found.Review.Checks) == 0 {
 		result.Warnings = []string{sentence(loop.NothingVerified)}
 	}
 	return result, nil

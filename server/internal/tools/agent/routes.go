@@ -8,17 +8,17 @@ import (
 	"deskhand/server/internal/work/loop"
 )
 
-func (d toolset) routes(mux *api.Mux) {
+func (ts toolset) routes(mux *api.Mux) {
 	api.Handle(mux, api.Route{
 		Pattern: "GET /loops",
 		Summary: "Every client's runs of the coding agent, newest first",
-	}, func(r *http.Request) ([]control.Loop, error) { return d.loops.List(r.Context()) })
+	}, func(r *http.Request) ([]control.Loop, error) { return ts.loops.List(r.Context()) })
 
 	api.Handle(mux, api.Route{
 		Pattern: "GET /loops/{id}",
 		Summary: "A run with its checklist, iterations and report",
 	}, func(r *http.Request) (control.Loop, error) {
-		run, err := d.loops.Get(r.Context(), "", r.PathValue("id"))
+		run, err := ts.loops.Get(r.Context(), "", r.PathValue("id"))
 		if err == nil && run.State.Active() {
 			run.Report = loop.Report(run)
 		}
@@ -29,6 +29,6 @@ func (d toolset) routes(mux *api.Mux) {
 		Pattern: "POST /loops/{id}/stop",
 		Summary: "End a run with its coding agent",
 	}, func(r *http.Request) (control.Loop, error) {
-		return d.loops.Stop(r.Context(), "", r.PathValue("id"), "the user stopped it")
+		return ts.loops.Stop(r.Context(), "", r.PathValue("id"), "the user stopped it")
 	})
 }

@@ -65,7 +65,7 @@ type evaluateArgs struct {
 	InSession
 }
 
-func (d toolset) actingTools() []*tool.Tool {
+func (ts toolset) actingTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "browser_click",
@@ -76,7 +76,7 @@ func (d toolset) actingTools() []*tool.Tool {
 			Keywords: "web page site press button link tap",
 			Uses: "click, press, hit, tap, follow a button, link or checkbox on the web page or site; submit, " +
 				"sign in, add to cart, next, accept cookies",
-		}, d.planClick),
+		}, ts.planClick),
 		tool.New(tool.Spec{
 			Name: "browser_fill",
 			Risk: control.Destructive,
@@ -86,7 +86,7 @@ func (d toolset) actingTools() []*tool.Tool {
 			Keywords: "web page site type text input form field login checkbox",
 			Uses: "fill in, fill out, complete a web form; enter, type, put my name, email, address, username " +
 				"or password into a field, input or search box on the site; log in, sign up",
-		}, d.planFill),
+		}, ts.planFill),
 		tool.New(tool.Spec{
 			Name: "browser_select",
 			Risk: control.Destructive,
@@ -95,7 +95,7 @@ func (d toolset) actingTools() []*tool.Tool {
 			Keywords: "web page site choose option dropdown combobox",
 			Uses: "choose, pick, select an option, country, size or month from a dropdown, list or menu on " +
 				"the web page or form",
-		}, d.planSelect),
+		}, ts.planSelect),
 		tool.New(tool.Spec{
 			Name: "browser_press_key",
 			Risk: control.Destructive,
@@ -104,7 +104,7 @@ func (d toolset) actingTools() []*tool.Tool {
 			Keywords: "web page site keyboard shortcut enter escape scroll",
 			Uses: "press, hit Enter, Escape, Tab, an arrow key or a keyboard shortcut on the web page, site " +
 				"or in the browser",
-		}, d.planKey),
+		}, ts.planKey),
 		tool.New(tool.Spec{
 			Name: "browser_hover",
 			Risk: control.Destructive,
@@ -113,7 +113,7 @@ func (d toolset) actingTools() []*tool.Tool {
 			Keywords: "web page site mouse over tooltip menu",
 			Uses: "hover, mouse over, point at, rest the cursor on an element of the web page or site to " +
 				"reveal its tooltip or submenu",
-		}, d.planHover),
+		}, ts.planHover),
 		tool.New(tool.Spec{
 			Name: "browser_dialog",
 			Risk: control.Destructive,
@@ -122,7 +122,7 @@ func (d toolset) actingTools() []*tool.Tool {
 			Keywords: "web page site alert confirm prompt accept dismiss",
 			Uses: "the site or page shows an alert, confirmation, prompt or pop-up box asking are you sure; " +
 				"accept, dismiss, answer OK or cancel",
-		}, d.planDialog),
+		}, ts.planDialog),
 		tool.New(tool.Spec{
 			Name: "browser_evaluate",
 			Risk: control.Destructive,
@@ -131,15 +131,19 @@ func (d toolset) actingTools() []*tool.Tool {
 			Keywords: "web page site javascript execute run code dom",
 			Uses: "run, execute, inject a JavaScript expression or snippet in the web page or its console; " +
 				"DOM, document, window, localStorage, cookies value",
-		}, d.planEvaluate),
+		}, ts.planEvaluate),
 	}
 }
 
-// acting plans input to the page and to the frames of some of its elements.
-func (v visit) acting(summary, done string, elements []browser.Element, action func(context.Context) error) *tool.Plan {
-	plan := &tool.Plan{Summary: summary + " in " + v.site(), Effects: []tool.Effect{driving(v.Origin)}}
+// planInput plans input to the page and to the frames of some of its elements.
+func (v visit) planInput(
+	summary, done string,
+	elements []browser.Element,
+	action func(context.Context) error,
+) *tool.Plan {
+	plan := &tool.Plan{Summary: summary + " in " + v.site(), Effects: []tool.Effect{inputEffect(v.Origin)}}
 	for _, element := range elements {
-		plan.Effects = append(plan.Effects, driving(element.Origin()))
+		plan.Effects = append(plan.Effects, inputEffect(element.Origin()))
 		plan.Pin = plan.Pin + element.String()
 		if element.Origin() != v.Origin {
 			plan.Preview.Notes = append(plan.Preview.Notes,
@@ -154,41 +158,41 @@ func (v visit) acting(summary, done string, elements []browser.Element, action f
 }
 
 // onElement plans what is done to one element.
-func (d toolset) onElement(
+func (ts toolset) onElement(
 	ctx context.Context,
 	call tool.Call,
 	on OnElement,
 	verb, past string,
 	action func(context.Context, browser.Element) error,
 ) (*tool.Plan, error) {
-	return d.onPage(ctx, call, on.InSession, func(v visit) (*tool.Plan, error) {
+	return ts.onPage(ctx, call, on.InSession, func(v visit) (*tool.Plan, error) {
 		element, err := v.tab.Find(ctx, on.Target)
 		if err != nil {
 			return nil, err
 		}
 		what := " the " + element.Label
 		act := func(ctx context.Context) error { return action(ctx, element) }
-		return v.acting(verb+what, past+what, []browser.Element{element}, act), nil
+		return v.planInput(verb+what, past+what, []browser.Element{element}, act), nil
 	})
 }
 
-func (d toolset) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
+func (ts toolset) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
 	click := func(ctx context.Context, element browser.Element) error {
 		return element.Click(ctx, cmp.Or(args.Button, "left"), max(args.Clicks, 1))
 	}
-	plan, err := d.onElement(ctx, call, args.OnElement, "Click", "Clicked", click)
+	plan, err := ts.onElement(ctx, call, args.OnElement, "Click", "Clicked", click)
 	if err == nil && args.Button == "middle" { // which pastes, on Linux
 		plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.See, Target: tool.Clipboard})
 	}
 	return plan, err
 }
 
-func (d toolset) planHover(ctx context.Context, call tool.Call, args OnElement) (*tool.Plan, error) {
+func (ts toolset) planHover(ctx context.Context, call tool.Call, args OnElement) (*tool.Plan, error) {
 	hover := func(ctx context.Context, element browser.Element) error { return element.Hover(ctx) }
-	return d.onElement(ctx, call, args, "Hover over", "Hovered over", hover)
+	return ts.onElement(ctx, call, args, "Hover over", "Hovered over", hover)
 }
 
-func (d toolset) planSelect(ctx context.Context, call tool.Call, args selectArgs) (*tool.Plan, error) {
+func (ts toolset) planSelect(ctx context.Context, call tool.Call, args selectArgs) (*tool.Plan, error) {
 	if len(args.Values) == 0 {
 		args.Values = []string{args.Value}
 	}
@@ -196,10 +200,10 @@ func (d toolset) planSelect(ctx context.Context, call tool.Call, args selectArgs
 	choose := func(ctx context.Context, element browser.Element) error {
 		return element.Choose(ctx, args.Values)
 	}
-	return d.onElement(ctx, call, args.OnElement, "Choose"+what, "Chose"+what, choose)
+	return ts.onElement(ctx, call, args.OnElement, "Choose"+what, "Chose"+what, choose)
 }
 
-func (d toolset) planFill(ctx context.Context, call tool.Call, args fillArgs) (*tool.Plan, error) {
+func (ts toolset) planFill(ctx context.Context, call tool.Call, args fillArgs) (*tool.Plan, error) {
 	fields := args.Fields
 	if len(fields) == 0 || args.Target != (browser.Target{}) {
 		fields = append([]field{{args.Target, args.Text}}, fields...)
@@ -208,7 +212,7 @@ func (d toolset) planFill(ctx context.Context, call tool.Call, args fillArgs) (*
 		return nil, fault.Errorf(fault.TooLarge, "one call fills at most %d fields, with %d MiB each",
 			maxFields, maxText>>20)
 	}
-	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+	return ts.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		elements := make([]browser.Element, len(fields))
 		notes := make([]string, len(fields))
 		for i, f := range fields {
@@ -226,7 +230,7 @@ func (d toolset) planFill(ctx context.Context, call tool.Call, args fillArgs) (*
 		if args.Submit {
 			summary, done = summary+" and press Enter", done+" and pressed Enter"
 		}
-		plan := v.acting(summary, done, elements, func(ctx context.Context) error {
+		plan := v.planInput(summary, done, elements, func(ctx context.Context) error {
 			return v.fill(ctx, fields, elements, args.Submit)
 		})
 		plan.Preview.Notes = append(plan.Preview.Notes, notes...)
@@ -259,13 +263,13 @@ func (v visit) fill(ctx context.Context, fields []field, elements []browser.Elem
 	return v.tab.Press(ctx, keys.Chord{keys.Enter})
 }
 
-func (d toolset) planKey(ctx context.Context, call tool.Call, args keyArgs) (*tool.Plan, error) {
+func (ts toolset) planKey(ctx context.Context, call tool.Call, args keyArgs) (*tool.Plan, error) {
 	chord, err := keys.Parse(args.Keys)
 	if err != nil {
 		return nil, fault.Errorf(fault.InvalidArgument, "%v", err)
 	}
 	named := args.Target != (browser.Target{})
-	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+	return ts.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		var element browser.Element
 		if named {
 			element, err = v.tab.Find(ctx, args.Target)
@@ -283,7 +287,7 @@ func (d toolset) planKey(ctx context.Context, call tool.Call, args keyArgs) (*to
 			}
 			return v.tab.Press(ctx, chord)
 		}
-		plan := v.acting("Press "+chord.String(), "Pressed "+chord.String(), []browser.Element{element}, press)
+		plan := v.planInput("Press "+chord.String(), "Pressed "+chord.String(), []browser.Element{element}, press)
 		if browser.ReachesClipboard(chord) {
 			plan.Effects = append(plan.Effects,
 				tool.Effect{Kind: tool.See, Target: tool.Clipboard},
@@ -293,8 +297,8 @@ func (d toolset) planKey(ctx context.Context, call tool.Call, args keyArgs) (*to
 	})
 }
 
-func (d toolset) planDialog(ctx context.Context, call tool.Call, args dialogArgs) (*tool.Plan, error) {
-	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+func (ts toolset) planDialog(ctx context.Context, call tool.Call, args dialogArgs) (*tool.Plan, error) {
+	return ts.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		dialog := v.Dialog
 		if dialog == nil {
 			return nil, fault.Errorf(fault.NotFound, "the page has no dialog open")
@@ -305,7 +309,7 @@ func (d toolset) planDialog(ctx context.Context, call tool.Call, args dialogArgs
 		}
 		return &tool.Plan{
 			Summary: fmt.Sprintf("%s a dialog of %s", verb, v.site()),
-			Effects: []tool.Effect{driving(v.Origin)},
+			Effects: []tool.Effect{inputEffect(v.Origin)},
 			Pin:     dialog.Message,
 			Preview: control.Preview{
 				Notes: []string{"It says: " + v.text(dialog.Message), "Answer: " + cmp.Or(args.Text, verb)},
@@ -318,10 +322,10 @@ func (d toolset) planDialog(ctx context.Context, call tool.Call, args dialogArgs
 	})
 }
 
-func (d toolset) planEvaluate(ctx context.Context, call tool.Call, args evaluateArgs) (*tool.Plan, error) {
-	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+func (ts toolset) planEvaluate(ctx context.Context, call tool.Call, args evaluateArgs) (*tool.Plan, error) {
+	return ts.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		var value string
-		plan := v.acting("Run a script", "Ran the script", nil, func(ctx context.Context) (err error) {
+		plan := v.planInput("Run a script", "Ran the script", nil, func(ctx context.Context) (err error) {
 			value, err = v.tab.Evaluate(ctx, args.Script)
 			return err
 		})

@@ -17,8 +17,8 @@ import (
 type toolset struct{ pool *browser.Pool }
 
 func tools(pool *browser.Pool) []*tool.Tool {
-	d := toolset{pool}
-	return slices.Concat(d.sessionTools(), d.readingTools(), d.actingTools(), d.fileTools())
+	ts := toolset{pool}
+	return slices.Concat(ts.sessionTools(), ts.readingTools(), ts.actingTools(), ts.fileTools())
 }
 
 // InSession is the argument that every tool has.
@@ -26,8 +26,8 @@ type InSession struct {
 	SessionID string `json:"session_id,omitempty" desc:"Default: your only one."`
 }
 
-// seeing is the effect of reading an origin's pages.
-func seeing(origin string) tool.Effect {
+// seeEffect is the effect of reading an origin's pages.
+func seeEffect(origin string) tool.Effect {
 	switch {
 	case origin == "":
 		return tool.Effect{Kind: tool.Inspect}
@@ -39,9 +39,9 @@ func seeing(origin string) tool.Effect {
 	return tool.Effect{Kind: tool.See, Target: origin, Thing: tool.SiteOf(origin)}
 }
 
-// driving is the effect of sending input to an origin's pages.
-func driving(origin string) tool.Effect {
-	effect := seeing(origin)
+// inputEffect is the effect of sending input to an origin's pages.
+func inputEffect(origin string) tool.Effect {
+	effect := seeEffect(origin)
 	if effect.Kind != tool.Own {
 		effect = tool.Effect{Kind: tool.SendInput, Target: cmp.Or(effect.Target, "a blank page"), Thing: effect.Thing}
 	}
@@ -50,20 +50,20 @@ func driving(origin string) tool.Effect {
 
 // maySee reports whether a client may see an origin's pages unasked.
 func maySee(call tool.Call, origin string) bool {
-	effect := seeing(origin)
+	effect := seeEffect(origin)
 	return !call.WouldAsk(effect) && !call.WouldDeny(effect)
 }
 
-func leaveOf(call tool.Call) browser.Leave {
+func permissionsOf(call tool.Call) browser.Leave {
 	return browser.Leave{
 		Origin: func(origin netguard.Origin) bool { return maySee(call, origin.String()) },
-		Denies: func(origin netguard.Origin) bool { return call.WouldDeny(seeing(origin.String())) },
+		Denies: func(origin netguard.Origin) bool { return call.WouldDeny(seeEffect(origin.String())) },
 		File:   call.Readable,
 	}
 }
 
-func (d toolset) session(call tool.Call, id string) (*browser.Session, error) {
-	sessions := d.pool.Of(call.Client().Name)
+func (ts toolset) session(call tool.Call, id string) (*browser.Session, error) {
+	sessions := ts.pool.Of(call.Client().Name)
 	var ids []string
 	for _, s := range sessions {
 		ids = append(ids, s.ID)
@@ -91,9 +91,14 @@ type visit struct {
 	browser.State
 }
 
-// inTurn does work while no other call uses the session. It masks passwords in an error.
-func inTurn[T any](ctx context.Context, call tool.Call, s *browser.Session, work func() (T, error)) (none T, _ error) {
-	done, err := s.Turn(ctx, leaveOf(call))
+// withSession does work while no other call uses the session. It masks passwords in an error.
+func withSession[T any](
+	ctx context.Context,
+	call tool.Call,
+	s *browser.Session,
+	work func() (T, error),
+) (none T, _ error) {
+	done, err := s.Turn(ctx, permissionsOf(call))
 	if err != nil {
 		return none, err
 	}
@@ -108,17 +113,17 @@ func inTurn[T any](ctx context.Context, call tool.Call, s *browser.Session, work
 }
 
 // onPage puts seeing the current page under policy, and plans a call for it.
-func (d toolset) onPage(
+func (ts toolset) onPage(
 	ctx context.Context,
 	call tool.Call,
 	in InSession,
 	plan func(visit) (*tool.Plan, error),
 ) (*tool.Plan, error) {
-	s, err := d.session(call, in.SessionID)
+	s, err := ts.session(call, in.SessionID)
 	if err != nil {
 		return nil, err
 	}
-	return inTurn(ctx, call, s, func() (*tool.Plan, error) {
+	return withSession(ctx, call, s, func() (*tool.Plan, error) {
 		tab, err := s.Current()
 		if err != nil {
 			return nil, err
@@ -133,13 +138,13 @@ func (d toolset) onPage(
 			p.Pin = s.ID + " " + strconv.Itoa(tab.Number) + " " + p.Pin
 			p.Preview.Notes = append([]string{"Page: " + s.Mask(tool.Cut(v.URL, 2000))}, p.Preview.Notes...)
 		}
-		return p, cmp.Or(v.unmoved(), err) // either may quote the page that the tab has gone on to
+		return p, cmp.Or(v.checkNotMoved(), err) // either may quote the page that the tab has gone on to
 	})
 }
 
 func observe(call tool.Call, s *browser.Session, tab *browser.Tab) (visit, error) {
 	v := visit{call, s, tab, tab.State()}
-	err := call.Observe(seeing(v.Origin))
+	err := call.Observe(seeEffect(v.Origin))
 	if err != nil || !strings.HasPrefix(v.URL, browser.FileOrigin) {
 		return v, err
 	}
@@ -151,22 +156,22 @@ func observe(call tool.Call, s *browser.Session, tab *browser.Tab) (visit, error
 }
 
 // site is how a summary names the page. A URL may hold a secret.
-func (v visit) site() string { return cmp.Or(seeing(v.Origin).Target, "a blank page") }
+func (v visit) site() string { return cmp.Or(seeEffect(v.Origin).Target, "a blank page") }
 
 // run does work only while the tab still shows the origin that was judged.
 func (v visit) run(work func(context.Context) (*tool.Result, error)) tool.Run {
 	return func(ctx context.Context, _ string) (*tool.Result, error) {
-		return inTurn(ctx, v.call, v.session, func() (*tool.Result, error) {
-			if err := v.unmoved(); err != nil {
+		return withSession(ctx, v.call, v.session, func() (*tool.Result, error) {
+			if err := v.checkNotMoved(); err != nil {
 				return nil, err
 			}
 			result, err := work(ctx)
-			return masked(v.session, result), v.withheld(err)
+			return masked(v.session, result), v.hideError(err)
 		})
 	}
 }
 
-func (v visit) unmoved() error {
+func (v visit) checkNotMoved() error {
 	now := v.tab.State()
 	if now.Origin != v.Origin || now.Origin == browser.FileOrigin && now.URL != v.URL {
 		return fault.Errorf(fault.StaleFile, "the tab has gone on to another site since the call was planned").
@@ -175,19 +180,19 @@ func (v visit) unmoved() error {
 	return nil
 }
 
-// withheld replaces an error that may quote a page which the client may not see.
-func (v visit) withheld(err error) error {
+// hideError replaces an error that may quote a page which the client may not see.
+func (v visit) hideError(err error) error {
 	if err == nil || v.sees(v.tab.State().Origin) {
 		return err
 	}
-	return cmp.Or(v.unmoved(), err)
+	return cmp.Or(v.checkNotMoved(), err)
 }
 
-// reading plans a read, which gives nothing if the tab leaves the origin meanwhile.
-func (v visit) reading(verb string, read func(context.Context) (*tool.Result, error)) *tool.Plan {
+// planRead plans a read, which gives nothing if the tab leaves the origin meanwhile.
+func (v visit) planRead(verb string, read func(context.Context) (*tool.Result, error)) *tool.Plan {
 	return &tool.Plan{Summary: verb + " " + v.site(), Run: v.run(func(ctx context.Context) (*tool.Result, error) {
 		result, err := read(ctx)
-		return result, cmp.Or(v.unmoved(), err)
+		return result, cmp.Or(v.checkNotMoved(), err)
 	})}
 }
 

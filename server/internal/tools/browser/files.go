@@ -27,7 +27,7 @@ type downloadsArgs struct {
 	InSession
 }
 
-func (d toolset) fileTools() []*tool.Tool {
+func (ts toolset) fileTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "browser_upload",
@@ -37,7 +37,7 @@ func (d toolset) fileTools() []*tool.Tool {
 			Keywords: "web page site attach file chooser input",
 			Uses: "upload, attach, send my file, photo, resume, CV, PDF or document to the website or form; " +
 				"file picker, attachment",
-		}, d.planUpload),
+		}, ts.planUpload),
 		tool.New(tool.Spec{
 			Name: "browser_downloads",
 			Risk: control.Write,
@@ -46,11 +46,11 @@ func (d toolset) fileTools() []*tool.Tool {
 			Keywords: "web page site save file downloaded export",
 			Uses: "save, keep, get the file, report or invoice that the site or browser downloaded; where did " +
 				"the download go, has it finished",
-		}, d.planDownloads),
+		}, ts.planDownloads),
 	}
 }
 
-func (d toolset) planUpload(ctx context.Context, call tool.Call, args uploadArgs) (*tool.Plan, error) {
+func (ts toolset) planUpload(ctx context.Context, call tool.Call, args uploadArgs) (*tool.Plan, error) {
 	if len(args.Paths) == 0 || len(args.Paths) > maxFields {
 		return nil, fault.Errorf(fault.InvalidArgument, "paths needs 1 to %d files", maxFields)
 	}
@@ -71,7 +71,7 @@ func (d toolset) planUpload(ctx context.Context, call tool.Call, args uploadArgs
 	}
 	what := " " + tool.Counted(len(paths), "file", "files") + " to"
 	upload := func(ctx context.Context, element browser.Element) error { return element.Upload(ctx, paths) }
-	plan, err := d.onElement(ctx, call, args.OnElement, "Give"+what, "Gave"+what, upload)
+	plan, err := ts.onElement(ctx, call, args.OnElement, "Give"+what, "Gave"+what, upload)
 	if err == nil {
 		plan.Preview.Files = lines
 		plan.Pin = plan.Pin + pin
@@ -79,8 +79,8 @@ func (d toolset) planUpload(ctx context.Context, call tool.Call, args uploadArgs
 	return plan, err
 }
 
-func (d toolset) planDownloads(_ context.Context, call tool.Call, args downloadsArgs) (*tool.Plan, error) {
-	s, err := d.session(call, args.SessionID)
+func (ts toolset) planDownloads(_ context.Context, call tool.Call, args downloadsArgs) (*tool.Plan, error) {
+	s, err := ts.session(call, args.SessionID)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (d toolset) planDownloads(_ context.Context, call tool.Call, args downloads
 	plan := &tool.Plan{Summary: "List the browser's downloads"}
 	done := "Listed " + tool.Counted(len(downloads), "download", "downloads")
 	for _, download := range downloads {
-		if err := call.Observe(seeing(download.Origin)); err != nil {
+		if err := call.Observe(seeEffect(download.Origin)); err != nil {
 			return nil, err
 		}
 	}

@@ -28,7 +28,7 @@ type openArgs struct {
 	InSession
 }
 
-func (d toolset) sessionTools() []*tool.Tool {
+func (ts toolset) sessionTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "browser_open_page",
@@ -39,7 +39,7 @@ func (d toolset) sessionTools() []*tool.Tool {
 			Keywords: "web page site navigate go visit url load chrome localhost",
 			Uses: "go to, visit, open, load, navigate to, pull up a website, site, URL, address or link; look " +
 				"it up online, on the web, on Google; my app on localhost in the browser",
-		}, d.planOpening),
+		}, ts.planOpening),
 		tool.New(tool.Spec{
 			Name: "browser_tabs",
 			Risk: control.Destructive,
@@ -48,7 +48,7 @@ func (d toolset) sessionTools() []*tool.Tool {
 			Keywords: "web page site switch window popup history back forward refresh",
 			Uses: "switch to the other, previous, first tab; which tabs are open; close this tab; go back, " +
 				"forward a page; refresh, reload",
-		}, d.planTabs),
+		}, ts.planTabs),
 		tool.New(tool.Spec{
 			Name: "browser_close",
 			Risk: control.Read,
@@ -57,7 +57,7 @@ func (d toolset) sessionTools() []*tool.Tool {
 			Keywords: "web page site quit end session",
 			Uses: "close, quit, exit, shut the browser; done, finished browsing; end the web session, " +
 				"clear cookies",
-		}, d.planClosing),
+		}, ts.planClosing),
 	}
 }
 
@@ -70,13 +70,13 @@ type destination struct {
 	allowed string
 }
 
-func (d toolset) origin(call tool.Call, address string) (netguard.Origin, error) {
+func (ts toolset) origin(call tool.Call, address string) (netguard.Origin, error) {
 	origin, valid := netguard.OriginOf(address)
 	if !valid || !strings.HasPrefix(strings.ToLower(address), "http") {
 		return origin, fault.Errorf(fault.InvalidArgument, "%.200q is no http, https or file URL", address).
 			WithHint("Give one such as http://localhost:3000/.")
 	}
-	switch reason := d.pool.Refuses(origin); reason {
+	switch reason := ts.pool.Refuses(origin); reason {
 	case "":
 		return origin, nil
 	case netguard.OwnPort:
@@ -86,10 +86,10 @@ func (d toolset) origin(call tool.Call, address string) (netguard.Origin, error)
 	}
 }
 
-func (d toolset) destination(call tool.Call, typed string) (destination, error) {
+func (ts toolset) destination(call tool.Call, typed string) (destination, error) {
 	parsed, err := url.Parse(typed)
 	if err != nil || parsed.Scheme != "file" {
-		origin, err := d.origin(call, typed)
+		origin, err := ts.origin(call, typed)
 		if err != nil {
 			return destination{}, err
 		}
@@ -113,44 +113,44 @@ func (d toolset) destination(call tool.Call, typed string) (destination, error) 
 	return destination{parsed.String(), browser.FileOrigin, path}, nil
 }
 
-// existing gives the session that a page is to open in, or nil for a new one.
-func (d toolset) existing(call tool.Call, args openArgs) (*browser.Session, error) {
+// existingSession gives the session that a page is to open in, or nil for a new one.
+func (ts toolset) existingSession(call tool.Call, args openArgs) (*browser.Session, error) {
 	fits := func(s *browser.Session) bool {
 		return (args.Headless == nil || *args.Headless == s.Headless) &&
 			(args.Profile == "" || args.Profile == s.Profile)
 	}
 	if args.SessionID != "" {
-		s, err := d.session(call, args.SessionID)
+		s, err := ts.session(call, args.SessionID)
 		if err == nil && (!fits(s) || args.In == "new_session") {
 			err = fault.Errorf(fault.InvalidArgument, "a session keeps the headless and profile that it began with").
 				WithHint("Leave session_id out.")
 		}
 		return s, err
 	}
-	fitting := slices.DeleteFunc(d.pool.Of(call.Client().Name), func(s *browser.Session) bool { return !fits(s) })
+	fitting := slices.DeleteFunc(ts.pool.Of(call.Client().Name), func(s *browser.Session) bool { return !fits(s) })
 	if len(fitting) == 0 || args.In == "new_session" {
 		return nil, nil
 	}
 	if len(fitting) == 1 {
 		return fitting[0], nil
 	}
-	return d.session(call, "")
+	return ts.session(call, "")
 }
 
-func (d toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (*tool.Plan, error) {
+func (ts toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (*tool.Plan, error) {
 	args.Profile = strings.ToLower(args.Profile)
 	if args.Profile != "" && !profileName.MatchString(args.Profile) {
 		return nil, fault.Errorf(fault.InvalidArgument, "a profile's name has up to 40 letters, digits, - and _")
 	}
-	to, err := d.destination(call, strings.TrimSpace(args.URL))
+	to, err := ts.destination(call, strings.TrimSpace(args.URL))
 	if err != nil {
 		return nil, err
 	}
-	s, err := d.existing(call, args)
+	s, err := ts.existingSession(call, args)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.pool.Installed(); err != nil {
+	if err := ts.pool.Installed(); err != nil {
 		return nil, err
 	}
 	kind := browser.Kind{Headless: args.Headless == nil || *args.Headless, Profile: args.Profile}
@@ -159,7 +159,7 @@ func (d toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (
 	}
 	plan := &tool.Plan{
 		Summary: "Open " + cmp.Or(strings.TrimPrefix(to.origin, browser.FileOrigin), to.allowed) + " in the browser",
-		Effects: []tool.Effect{seeing(to.origin)},
+		Effects: []tool.Effect{seeEffect(to.origin)},
 		Preview: control.Preview{Notes: []string{"Address: " + to.url}},
 	}
 	if kind.Profile != "" {
@@ -174,7 +174,7 @@ func (d toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (
 	}
 	var admitted []netguard.Origin
 	for _, address := range args.AllowOrigins {
-		origin, err := d.origin(call, address)
+		origin, err := ts.origin(call, address)
 		if err != nil {
 			return nil, err
 		}
@@ -189,7 +189,7 @@ func (d toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (
 				" even if it is a private address.")
 	}
 	plan.Run = func(ctx context.Context, _ string) (*tool.Result, error) {
-		return d.open(ctx, call, opening{to, s, kind, args.In == "new_tab", admitted, args.Query})
+		return ts.open(ctx, call, opening{to, s, kind, args.In == "new_tab", admitted, args.Query})
 	}
 	return plan, nil
 }
@@ -203,15 +203,15 @@ type opening struct {
 	query    string
 }
 
-func (d toolset) open(ctx context.Context, call tool.Call, o opening) (_ *tool.Result, err error) {
+func (ts toolset) open(ctx context.Context, call tool.Call, o opening) (_ *tool.Result, err error) {
 	s := o.session
 	relaunched := o.session != nil && o.session.Ended()
 	if s == nil || relaunched {
-		if s, err = d.pool.Open(ctx, call.Client().Name, o.kind); err != nil {
+		if s, err = ts.pool.Open(ctx, call.Client().Name, o.kind); err != nil {
 			return nil, err
 		}
 	}
-	return inTurn(ctx, call, s, func() (*tool.Result, error) {
+	return withSession(ctx, call, s, func() (*tool.Result, error) {
 		tab, err := s.Current()
 		if err != nil || o.newTab && s == o.session {
 			if tab, err = s.NewTab(ctx); err != nil {
@@ -251,13 +251,13 @@ func (d toolset) open(ctx context.Context, call tool.Call, o opening) (_ *tool.R
 	})
 }
 
-func (d toolset) planClosing(_ context.Context, call tool.Call, args InSession) (*tool.Plan, error) {
-	s, err := d.session(call, args.SessionID)
+func (ts toolset) planClosing(_ context.Context, call tool.Call, args InSession) (*tool.Plan, error) {
+	s, err := ts.session(call, args.SessionID)
 	return &tool.Plan{
 		Summary: "End a browser session",
 		Effects: []tool.Effect{{Kind: tool.Inspect}},
 		Run: func(context.Context, string) (*tool.Result, error) {
-			d.pool.End(s)
+			ts.pool.End(s)
 			return &tool.Result{Summary: "Ended the session " + s.ID}, nil
 		},
 	}, err

@@ -51,7 +51,7 @@ type logsArgs struct {
 	InSession
 }
 
-func (d toolset) readingTools() []*tool.Tool {
+func (ts toolset) readingTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "browser_snapshot",
@@ -62,7 +62,7 @@ func (d toolset) readingTools() []*tool.Tool {
 			Keywords: "web page site accessibility tree elements find search read",
 			Uses: "what is on this web page; which buttons, links, fields, elements or controls does it have, " +
 				"what can I click; structure, outline, find an element",
-		}, d.planSnapshot),
+		}, ts.planSnapshot),
 		tool.New(tool.Spec{
 			Name: "browser_extract",
 			Risk: control.Read,
@@ -71,7 +71,7 @@ func (d toolset) readingTools() []*tool.Tool {
 			Keywords: "web page site scrape article content markdown table links read",
 			Uses: "read, get, copy, pull, scrape, summarise the text, article, content, table, prices, data, " +
 				"headlines or links from a web page or site",
-		}, d.planExtract),
+		}, ts.planExtract),
 		tool.New(tool.Spec{
 			Name: "browser_screenshot",
 			Risk: control.Read,
@@ -81,7 +81,7 @@ func (d toolset) readingTools() []*tool.Tool {
 			Keywords: "web page site picture image capture see layout",
 			Uses: "picture, image, capture, screenshot of the web page or site; how does it look, render or " +
 				"appear visually; layout, design",
-		}, d.planScreenshot),
+		}, ts.planScreenshot),
 		tool.New(tool.Spec{
 			Name: "browser_wait_for",
 			Risk: control.Read,
@@ -90,7 +90,7 @@ func (d toolset) readingTools() []*tool.Tool {
 			Keywords: "web page site until appear disappear loading text element",
 			Uses: "wait until the web page has loaded, finishes loading, redirects, the results appear or " +
 				"show up, the spinner disappears or goes away",
-		}, d.planWaiting),
+		}, ts.planWaiting),
 		tool.New(tool.Spec{
 			Name: "browser_logs",
 			Risk: control.Read,
@@ -99,13 +99,13 @@ func (d toolset) readingTools() []*tool.Tool {
 			Keywords: "web page site console errors network failed requests debug javascript",
 			Uses: "JavaScript errors, console messages, devtools, failed network requests, 404 or 500 on the " +
 				"page; why is the site broken or blank",
-		}, d.planLogs),
+		}, ts.planLogs),
 	}
 }
 
-func (d toolset) planSnapshot(ctx context.Context, call tool.Call, args snapshotArgs) (*tool.Plan, error) {
-	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
-		return v.reading("Read", func(ctx context.Context) (*tool.Result, error) {
+func (ts toolset) planSnapshot(ctx context.Context, call tool.Call, args snapshotArgs) (*tool.Plan, error) {
+	return ts.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		return v.planRead("Read", func(ctx context.Context) (*tool.Result, error) {
 			o, err := v.tab.Snapshot(ctx, args.Ref, args.Query, outlineBudget)
 			data := pageData{URL: v.text(v.tab.State().URL), Title: v.text(o.Title)}
 			if args.Query != "" {
@@ -120,9 +120,9 @@ func (d toolset) planSnapshot(ctx context.Context, call tool.Call, args snapshot
 	})
 }
 
-func (d toolset) planExtract(ctx context.Context, call tool.Call, args extractArgs) (*tool.Plan, error) {
-	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
-		return v.reading("Read", func(ctx context.Context) (*tool.Result, error) {
+func (ts toolset) planExtract(ctx context.Context, call tool.Call, args extractArgs) (*tool.Plan, error) {
+	return ts.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		return v.planRead("Read", func(ctx context.Context) (*tool.Result, error) {
 			format := cmp.Or(args.Format, "text")
 			o, err := v.tab.Extract(ctx, args.Ref, format)
 			result := &tool.Result{
@@ -138,9 +138,9 @@ func (d toolset) planExtract(ctx context.Context, call tool.Call, args extractAr
 	})
 }
 
-func (d toolset) planScreenshot(ctx context.Context, call tool.Call, args screenshotArgs) (*tool.Plan, error) {
-	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
-		return v.reading("Take a picture of", func(ctx context.Context) (*tool.Result, error) {
+func (ts toolset) planScreenshot(ctx context.Context, call tool.Call, args screenshotArgs) (*tool.Plan, error) {
+	return ts.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		return v.planRead("Take a picture of", func(ctx context.Context) (*tool.Result, error) {
 			var element *browser.Element
 			if args.Target != (browser.Target{}) {
 				found, err := v.tab.Find(ctx, args.Target)
@@ -170,17 +170,17 @@ func (d toolset) planScreenshot(ctx context.Context, call tool.Call, args screen
 	})
 }
 
-func (d toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
+func (ts toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
 	if (args.URL == "") == (args.Target == browser.Target{}) {
 		return nil, fault.Errorf(fault.InvalidArgument, "give either url, or any of ref, role, name and selector")
 	}
-	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+	return ts.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 		return &tool.Plan{
 			Summary: "Wait for a page of " + v.site(),
 			Run: v.run(func(ctx context.Context) (result *tool.Result, err error) {
 				timeout := time.Duration(cmp.Or(args.WaitSec, 10)) * time.Second
 				ended := system.Await(ctx, timeout, func() bool {
-					result, err = v.look(ctx, args)
+					result, err = v.checkWait(ctx, args)
 					return result != nil || err != nil
 				})
 				if !ended {
@@ -193,8 +193,8 @@ func (d toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs)
 	})
 }
 
-// look gives no result while there is more to wait for.
-func (v visit) look(ctx context.Context, args waitArgs) (*tool.Result, error) {
+// checkWait gives no result while there is more to wait for.
+func (v visit) checkWait(ctx context.Context, args waitArgs) (*tool.Result, error) {
 	var found []browser.Element
 	var err error
 	if args.URL == "" {
@@ -220,9 +220,9 @@ func (v visit) look(ctx context.Context, args waitArgs) (*tool.Result, error) {
 
 var severities = map[browser.Level]int{browser.Info: 0, browser.Warning: 1, browser.Error: 2, browser.Request: 2}
 
-func (d toolset) planLogs(ctx context.Context, call tool.Call, args logsArgs) (*tool.Plan, error) {
-	return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
-		return v.reading("Read the console of", func(context.Context) (*tool.Result, error) {
+func (ts toolset) planLogs(ctx context.Context, call tool.Call, args logsArgs) (*tool.Plan, error) {
+	return ts.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+		return v.planRead("Read the console of", func(context.Context) (*tool.Result, error) {
 			least := severities[cmp.Or(browser.Level(args.Level), browser.Warning)]
 			entries := slices.DeleteFunc(v.session.Log(), func(entry browser.Entry) bool {
 				return !v.sees(entry.Origin) || severities[entry.Level] < least

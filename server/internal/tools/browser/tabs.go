@@ -23,15 +23,15 @@ type tabData struct {
 	Current bool   `json:"current,omitempty"`
 }
 
-var steps = map[string]int{"back": -1, "reload": 0, "forward": 1}
+var historySteps = map[string]int{"back": -1, "reload": 0, "forward": 1}
 
-func (d toolset) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (*tool.Plan, error) {
-	if by, moves := steps[args.Action]; moves {
-		return d.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
+func (ts toolset) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (*tool.Plan, error) {
+	if by, moves := historySteps[args.Action]; moves {
+		return ts.onPage(ctx, call, args.InSession, func(v visit) (*tool.Plan, error) {
 			// It counts as input, since going back or reloading may send a form again.
 			return &tool.Plan{
 				Summary: fmt.Sprintf("Press %s in %s", args.Action, v.site()),
-				Effects: []tool.Effect{driving(v.Origin)},
+				Effects: []tool.Effect{inputEffect(v.Origin)},
 				Run: v.run(func(ctx context.Context) (*tool.Result, error) {
 					outcome, err := v.tab.Step(ctx, by)
 					return v.report("Pressed "+args.Action, outcome), err
@@ -39,14 +39,14 @@ func (d toolset) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (*
 			}, nil
 		})
 	}
-	s, err := d.session(call, args.SessionID)
+	s, err := ts.session(call, args.SessionID)
 	return &tool.Plan{
 		Summary: "Arrange the tabs of a browser session",
 		Effects: []tool.Effect{{Kind: tool.Inspect}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			return inTurn(ctx, call, s, func() (*tool.Result, error) {
+			return withSession(ctx, call, s, func() (*tool.Result, error) {
 				if args.Action == "select" || args.Action == "close" {
-					if err := arrange(ctx, s, args); err != nil {
+					if err := selectOrClose(ctx, s, args); err != nil {
 						return nil, err
 					}
 				}
@@ -56,7 +56,7 @@ func (d toolset) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (*
 	}, err
 }
 
-func arrange(ctx context.Context, s *browser.Session, args tabsArgs) error {
+func selectOrClose(ctx context.Context, s *browser.Session, args tabsArgs) error {
 	current, _ := s.Current() // there may be none
 	tabs := s.Tabs()
 	i := slices.IndexFunc(tabs, func(tab *browser.Tab) bool {

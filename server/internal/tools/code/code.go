@@ -20,20 +20,20 @@ type toolset struct {
 }
 
 func tools(index *codebase.Index, servers *langserver.Pool) []*tool.Tool {
-	d := toolset{index, servers}
+	ts := toolset{index, servers}
 	return []*tool.Tool{
-		d.projectSummary(), d.documentSymbols(), d.findSymbol(), d.findImports(), d.dependencyGraph(), d.codeContext(),
-		d.replaceSymbolBody(),
-		d.symbolDefinition(), d.symbolReferences(), d.symbolHover(), d.callHierarchy(), d.languageDiagnostics(),
-		d.renameSymbol(), d.applyCodeAction(),
+		ts.projectSummary(), ts.documentSymbols(), ts.findSymbol(), ts.findImports(), ts.dependencyGraph(),
+		ts.codeContext(), ts.replaceSymbolBody(),
+		ts.symbolDefinition(), ts.symbolReferences(), ts.symbolHover(), ts.callHierarchy(), ts.languageDiagnostics(),
+		ts.renameSymbol(), ts.applyCodeAction(),
 	}
 }
 
 // byName marks a result that no compiler has confirmed.
 const byName = "name"
 
-// reading plans to read a path, once that is allowed.
-func reading(
+// planRead plans to read a path, once that is allowed.
+func planRead(
 	call tool.Call,
 	typed, verb string,
 	read func(ctx context.Context, path string) (*tool.Result, error),
@@ -53,13 +53,13 @@ func rootOf(call tool.Call, path string) string {
 }
 
 // project scans all the code that may bear on a path.
-func (d toolset) project(ctx context.Context, call tool.Call, path string) (*codebase.Tree, error) {
-	return d.index.Scan(ctx, rootOf(call, path), call)
+func (ts toolset) project(ctx context.Context, call tool.Call, path string) (*codebase.Tree, error) {
+	return ts.index.Scan(ctx, rootOf(call, path), call)
 }
 
 // parse reads and outlines a file.
-func (d toolset) parse(path string) (*codebase.Source, *outline.File, error) {
-	source, err := d.index.Read(path)
+func (ts toolset) parse(path string) (*codebase.Source, *outline.File, error) {
+	source, err := ts.index.Read(path)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -76,7 +76,7 @@ func fileIn(tree *codebase.Tree, source *codebase.Source) *codebase.File {
 	return &codebase.File{Path: source.Path, Rel: rel, Language: source.Language}
 }
 
-func skipped(tree *codebase.Tree) (warnings []string) {
+func skippedWarnings(tree *codebase.Tree) (warnings []string) {
 	if tree.Unread.Count > 0 {
 		warnings = append(warnings, "Skipped as too large or not parsable here: "+tree.Unread.String()+".")
 	}
@@ -87,7 +87,7 @@ func skipped(tree *codebase.Tree) (warnings []string) {
 	return warnings
 }
 
-func faults(parsed *outline.File) []string {
+func parseWarnings(parsed *outline.File) []string {
 	if len(parsed.Faults) == 0 {
 		return nil
 	}
@@ -111,9 +111,9 @@ type listing struct {
 }
 
 // page gives a result the lines that were asked for and fit.
-func (p Paging) page(result *tool.Result, usualLimit int, lines []string, matchedBy string) *tool.Result {
+func (p Paging) page(result *tool.Result, defaultLimit int, lines []string, matchedBy string) *tool.Result {
 	if p.Limit == 0 {
-		p.Limit = usualLimit
+		p.Limit = defaultLimit
 	}
 	var text strings.Builder
 	next := min(p.Offset, len(lines))

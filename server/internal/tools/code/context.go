@@ -16,10 +16,10 @@ import (
 
 const (
 	sourceBudget = 12_000
-	// listed is how many lines each of the other sections has.
-	listed = 12
-	// mostSearched is how many files are parsed for callers.
-	mostSearched = 300
+	// maxSectionLines is how many lines each of the other sections has.
+	maxSectionLines = 12
+	// maxSearchedFiles is how many files are parsed for callers.
+	maxSearchedFiles = 300
 )
 
 type contextData struct {
@@ -28,7 +28,7 @@ type contextData struct {
 	MatchedBy string `json:"matched_by"`
 }
 
-func (d toolset) codeContext() *tool.Tool {
+func (ts toolset) codeContext() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "code_context",
 		Risk: control.Read,
@@ -39,18 +39,18 @@ func (d toolset) codeContext() *tool.Tool {
 		Keywords: "symbol definition usages understand inspect show function class",
 		Uses: "understand, explain a function before I change it; everything about it, surrounding code, " +
 			"background, source with its callers and tests together",
-	}, func(_ context.Context, call tool.Call, args Naming) (*tool.Plan, error) {
+	}, func(_ context.Context, call tool.Call, args DefinitionRef) (*tool.Plan, error) {
 		read := func(ctx context.Context, path string) (*tool.Result, error) {
-			c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
+			c, err := ts.choose(ctx, call, path, args.Symbol, args.Line)
 			if err != nil {
 				return nil, err
 			}
-			tree, err := d.project(ctx, call, path)
+			tree, err := ts.project(ctx, call, path)
 			if err != nil {
 				return nil, err
 			}
 			around := surroundings{
-				toolset:  d,
+				toolset:  ts,
 				call:     call,
 				chosen:   c,
 				tree:     tree,
@@ -59,7 +59,7 @@ func (d toolset) codeContext() *tool.Tool {
 			}
 			return around.result(ctx)
 		}
-		return reading(call, args.Path, "Read a symbol in", read)
+		return planRead(call, args.Path, "Read a symbol in", read)
 	})
 }
 
@@ -90,14 +90,14 @@ func (s surroundings) result(ctx context.Context) (*tool.Result, error) {
 	slices.SortStableFunc(candidates, func(a, b *codebase.File) int {
 		return sharedPath(b.Rel, s.file.Rel) - sharedPath(a.Rel, s.file.Rel)
 	})
-	if len(candidates) > mostSearched {
+	if len(candidates) > maxSearchedFiles {
 		result.Warnings = []string{
 			fmt.Sprintf(
 				"Of %d files with that name in them, only the nearest %d were searched; symbol_references is exact.",
-				len(candidates), mostSearched),
+				len(candidates), maxSearchedFiles),
 		}
 	}
-	candidates = candidates[:min(len(candidates), mostSearched)]
+	candidates = candidates[:min(len(candidates), maxSearchedFiles)]
 	defines, err := codebase.Map(ctx, s.tree, candidates, s.isNamesake)
 	if err != nil {
 		return nil, err
@@ -126,8 +126,8 @@ func (s surroundings) result(ctx context.Context) (*tool.Result, error) {
 	text.WriteString(section("imports", s.imports()) + section("callers", callers) + section("callees", callees) +
 		section("tests", tests))
 	result.Text = []string{text.String()}
-	result.Warnings = slices.Concat(result.Warnings, faults(s.parsed),
-		skipped(s.tree))
+	result.Warnings = slices.Concat(result.Warnings, parseWarnings(s.parsed),
+		skippedWarnings(s.tree))
 	return result, nil
 }
 
@@ -142,9 +142,9 @@ func section(title string, lines []string) string {
 	switch {
 	case len(lines) == 0:
 		return "\n" + title + ": none\n"
-	case len(lines) > listed:
-		title = fmt.Sprintf("%s (%d of %d)", title, listed, len(lines))
-		lines = lines[:listed]
+	case len(lines) > maxSectionLines:
+		title = fmt.Sprintf("%s (%d of %d)", title, maxSectionLines, len(lines))
+		lines = lines[:maxSectionLines]
 	}
 	return "\n" + title + ":\n" + strings.Join(lines, "\n") + "\n"
 }
@@ -195,15 +195,15 @@ func (s surroundings) meansAnother(file *codebase.File, parsed *outline.File) bo
 	if len(s.namesakes) == 0 {
 		return false
 	}
-	atHand := []*codebase.File{file}
+	reachable := []*codebase.File{file}
 	if file.In(outline.Go) {
-		atHand = s.resolver.Beside(file.Dir(), outline.Go)
+		reachable = s.resolver.Beside(file.Dir(), outline.Go)
 	}
 	for _, imported := range parsed.Imports {
-		atHand = append(atHand, s.resolver.Resolve(file, imported).Files...)
+		reachable = append(reachable, s.resolver.Resolve(file, imported).Files...)
 	}
-	return !slices.Contains(atHand, s.file) &&
-		slices.ContainsFunc(atHand, func(f *codebase.File) bool { return slices.Contains(s.namesakes, f) })
+	return !slices.Contains(reachable, s.file) &&
+		slices.ContainsFunc(reachable, func(f *codebase.File) bool { return slices.Contains(s.namesakes, f) })
 }
 
 // usesIn lists the calls of a function, or the mentions of anything else.
@@ -242,7 +242,7 @@ func (c *chosen) holds(offset int) bool {
 
 // callees finds what the definition calls, in its file, its package and what it imports.
 func (s surroundings) callees(ctx context.Context) (lines []string, err error) {
-	near, err := s.reach(ctx)
+	near, err := s.reachableFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -276,8 +276,8 @@ func (s surroundings) callees(ctx context.Context) (lines []string, err error) {
 	return lines, ctx.Err()
 }
 
-// reach is the files whose names the definition can use, the nearest first.
-func (s surroundings) reach(ctx context.Context) ([]*codebase.File, error) {
+// reachableFiles is the files whose names the definition can use, the nearest first.
+func (s surroundings) reachableFiles(ctx context.Context) ([]*codebase.File, error) {
 	var others []*codebase.File
 	for _, imported := range s.parsed.Imports {
 		others = append(others, codebase.Sources(s.resolver.Resolve(s.file, imported).Files)...)

@@ -26,7 +26,7 @@ type problem struct {
 	lsp.Diagnostic
 }
 
-func (d toolset) languageDiagnostics() *tool.Tool {
+func (ts toolset) languageDiagnostics() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "language_diagnostics",
 		Risk: control.Read,
@@ -40,7 +40,7 @@ func (d toolset) languageDiagnostics() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		tree, err := d.index.Scan(ctx, path, call)
+		tree, err := ts.index.Scan(ctx, path, call)
 		if err != nil {
 			return nil, err
 		}
@@ -52,7 +52,7 @@ func (d toolset) languageDiagnostics() *tool.Tool {
 			return nil, fault.Errorf(fault.TooLarge, "%s has %d source files; the limit is %d",
 				path, len(files), langserver.MostOpened).WithHint("run_checks checks a whole project.")
 		}
-		lease, err := d.servers.Lease(call, rootOf(call, path), files[0].Language)
+		lease, err := ts.servers.Lease(call, rootOf(call, path), files[0].Language)
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +63,7 @@ func (d toolset) languageDiagnostics() *tool.Tool {
 				return err
 			})
 			result := args.report(call, problems, len(files))
-			result.Warnings = skipped(tree)
+			result.Warnings = skippedWarnings(tree)
 			if others > 0 {
 				result.Warnings = append(result.Warnings,
 					"Left out "+tool.Counted(others, "file", "files")+" in other languages than "+

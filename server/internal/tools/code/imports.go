@@ -16,7 +16,7 @@ import (
 	"deskhand/server/internal/host/code/outline"
 )
 
-func (d toolset) findImports() *tool.Tool {
+func (ts toolset) findImports() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "find_imports",
 		Risk: control.Read,
@@ -27,11 +27,11 @@ func (d toolset) findImports() *tool.Tool {
 			"modules, packages",
 	}, func(_ context.Context, call tool.Call, args fileArgs) (*tool.Plan, error) {
 		list := func(ctx context.Context, path string) (*tool.Result, error) {
-			source, parsed, err := d.parse(path)
+			source, parsed, err := ts.parse(path)
 			if err != nil {
 				return nil, err
 			}
-			tree, err := d.project(ctx, call, path)
+			tree, err := ts.project(ctx, call, path)
 			if err != nil {
 				return nil, err
 			}
@@ -47,9 +47,9 @@ func (d toolset) findImports() *tool.Tool {
 					imported.Line, name, destination(call, tree, resolver.Resolve(file, imported))))
 			}
 			summary := "Found " + tool.Counted(len(lines), "import", "imports") + " in " + path
-			return args.page(&tool.Result{Summary: summary, Warnings: faults(parsed)}, 200, lines, ""), nil
+			return args.page(&tool.Result{Summary: summary, Warnings: parseWarnings(parsed)}, 200, lines, ""), nil
 		}
-		return reading(call, args.Path, "List the imports of", list)
+		return planRead(call, args.Path, "List the imports of", list)
 	})
 }
 
@@ -66,11 +66,11 @@ func destination(call tool.Call, tree *codebase.Tree, target codebase.Target) st
 	for _, file := range target.Files {
 		paths = append(paths, tool.ShownPath(call, file.Path))
 	}
-	return some(paths, 8)
+	return joinFirst(paths, 8)
 }
 
-// some joins the first items, and counts the rest.
-func some(items []string, most int) string {
+// joinFirst joins the first items, and counts the rest.
+func joinFirst(items []string, most int) string {
 	if len(items) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 	}
@@ -82,7 +82,7 @@ type graphArgs struct {
 	Paging
 }
 
-func (d toolset) dependencyGraph() *tool.Tool {
+func (ts toolset) dependencyGraph() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "dependency_graph",
 		Risk: control.Read,
@@ -93,7 +93,7 @@ func (d toolset) dependencyGraph() *tool.Tool {
 			"cycles; map, architecture, coupling; who imports this",
 	}, func(_ context.Context, call tool.Call, args graphArgs) (*tool.Plan, error) {
 		follow := func(ctx context.Context, path string) (*tool.Result, error) {
-			tree, err := d.project(ctx, call, path)
+			tree, err := ts.project(ctx, call, path)
 			if err != nil {
 				return nil, err
 			}
@@ -115,14 +115,14 @@ func (d toolset) dependencyGraph() *tool.Tool {
 			edges := edgesOf(call, graph, file)
 			var lines []string
 			for _, cycle := range edges.cycles() {
-				lines = append(lines, "cycle: "+some(cycle, 20))
+				lines = append(lines, "cycle: "+joinFirst(cycle, 20))
 			}
 			summary := fmt.Sprintf("Followed the imports of %s in %s, and found %s",
 				tool.Counted(len(files), "file", "files"), tree.Root, tool.Counted(len(lines), "cycle", "cycles"))
 			for _, from := range slices.Sorted(maps.Keys(edges)) {
 				lines = append(lines, from+" -> "+strings.Join(edges[from], ", "))
 			}
-			warnings := skipped(tree)
+			warnings := skippedWarnings(tree)
 			if len(graph.Opaque) > 0 {
 				warnings = append(warnings,
 					fmt.Sprintf("Some imports of %s, such as %s, could not be followed.",
@@ -130,7 +130,7 @@ func (d toolset) dependencyGraph() *tool.Tool {
 			}
 			return args.page(&tool.Result{Summary: summary, Warnings: warnings}, 200, lines, ""), nil
 		}
-		return reading(call, args.Path, "Follow the imports in", follow)
+		return planRead(call, args.Path, "Follow the imports in", follow)
 	})
 }
 

@@ -16,24 +16,24 @@ import (
 
 const needsServer = " It asks the project's language server, which the user must allow to start."
 
-// asking plans a question about a name. The answer is found while planning,
+// planQuestion plans a question about a name. The answer is found while planning,
 // since that is when a server may be started and a further path be asked for.
-func (d toolset) asking(
+func (ts toolset) planQuestion(
 	ctx context.Context,
 	call tool.Call,
-	args Pointing,
+	args SymbolRef,
 	ask func(*question) (*tool.Result, error),
 ) (*tool.Plan, error) {
 	path, err := call.Path(args.Path, tool.Read)
 	if err != nil {
 		return nil, err
 	}
-	at, err := d.point(ctx, call, path, args)
+	at, err := ts.findName(ctx, call, path, args)
 	if err != nil {
 		return nil, err
 	}
 	var result *tool.Result
-	err = d.consult(ctx, call, at, func(q *question) (err error) {
+	err = ts.withServer(ctx, call, at, func(q *question) (err error) {
 		result, err = ask(q)
 		if err == nil {
 			result.Warnings = append(result.Warnings, q.warnings()...)
@@ -62,7 +62,7 @@ func (q *question) unknown() error {
 			"Pass line to pick another occurrence. language_diagnostics shows whether the file and its imports load.")
 }
 
-func (d toolset) symbolDefinition() *tool.Tool {
+func (ts toolset) symbolDefinition() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name:        "symbol_definition",
 		Risk:        control.Read,
@@ -70,8 +70,8 @@ func (d toolset) symbolDefinition() *tool.Tool {
 		Keywords:    "go to declaration resolve lsp",
 		Uses: "go to, jump to the definition or declaration of the name at this line; where does this come " +
 			"from, what does it refer to, point to, resolve to",
-	}, func(ctx context.Context, call tool.Call, args Pointing) (*tool.Plan, error) {
-		return d.asking(ctx, call, args, func(q *question) (*tool.Result, error) {
+	}, func(ctx context.Context, call tool.Call, args SymbolRef) (*tool.Plan, error) {
+		return ts.planQuestion(ctx, call, args, func(q *question) (*tool.Result, error) {
 			found, err := q.definitions(ctx)
 			if err != nil {
 				return nil, err
@@ -88,7 +88,7 @@ func (d toolset) symbolDefinition() *tool.Tool {
 }
 
 type referencesArgs struct {
-	Pointing
+	SymbolRef
 	Paging
 }
 
@@ -105,7 +105,7 @@ func (q *question) references(ctx context.Context) ([]lsp.Location, error) {
 	return found, err
 }
 
-func (d toolset) symbolReferences() *tool.Tool {
+func (ts toolset) symbolReferences() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "symbol_references",
 		Risk: control.Read,
@@ -115,7 +115,7 @@ func (d toolset) symbolReferences() *tool.Tool {
 		Uses: "where is this variable, function, field or class used, referenced; all usages, uses, every " +
 			"place; is it unused, dead code, safe to remove",
 	}, func(ctx context.Context, call tool.Call, args referencesArgs) (*tool.Plan, error) {
-		return d.asking(ctx, call, args.Pointing, func(q *question) (*tool.Result, error) {
+		return ts.planQuestion(ctx, call, args.SymbolRef, func(q *question) (*tool.Result, error) {
 			found, err := q.references(ctx)
 			if err != nil {
 				return nil, err
@@ -128,7 +128,7 @@ func (d toolset) symbolReferences() *tool.Tool {
 	})
 }
 
-func (d toolset) symbolHover() *tool.Tool {
+func (ts toolset) symbolHover() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name:        "symbol_hover",
 		Risk:        control.Read,
@@ -136,8 +136,8 @@ func (d toolset) symbolHover() *tool.Tool {
 		Keywords:    "type info docs docstring lsp",
 		Uses: "what type is this variable or expression; what does it return, which parameters does it take; " +
 			"its signature, documentation, docstring, docs, tooltip",
-	}, func(ctx context.Context, call tool.Call, args Pointing) (*tool.Plan, error) {
-		return d.asking(ctx, call, args, func(q *question) (*tool.Result, error) {
+	}, func(ctx context.Context, call tool.Call, args SymbolRef) (*tool.Plan, error) {
+		return ts.planQuestion(ctx, call, args, func(q *question) (*tool.Result, error) {
 			if _, err := q.definitions(ctx); err != nil { // the answer quotes them
 				return nil, err
 			}
@@ -158,12 +158,12 @@ func (d toolset) symbolHover() *tool.Tool {
 }
 
 type hierarchyArgs struct {
-	Pointing
+	SymbolRef
 	Direction string `json:"direction,omitempty" enum:"incoming,outgoing,both" desc:"both by default."`
 	Paging
 }
 
-func (d toolset) callHierarchy() *tool.Tool {
+func (ts toolset) callHierarchy() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "call_hierarchy",
 		Risk: control.Read,
@@ -173,7 +173,7 @@ func (d toolset) callHierarchy() *tool.Tool {
 		Uses: "who calls this function, what does it call or invoke; callers, callees, call chain, tree, " +
 			"graph, incoming and outgoing, trace",
 	}, func(ctx context.Context, call tool.Call, args hierarchyArgs) (*tool.Plan, error) {
-		return d.asking(ctx, call, args.Pointing, func(q *question) (*tool.Result, error) {
+		return ts.planQuestion(ctx, call, args.SymbolRef, func(q *question) (*tool.Result, error) {
 			var callers, callees []string
 			var err error
 			if args.Direction != "outgoing" {

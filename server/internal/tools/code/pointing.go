@@ -17,52 +17,52 @@ import (
 	"deskhand/server/internal/run/langserver"
 )
 
-// Pointing picks a name for a language server, where it is defined or used.
-type Pointing struct {
+// SymbolRef picks a name for a language server, where it is defined or used.
+type SymbolRef struct {
 	Path   string `json:"path" desc:"A file that defines or uses it, or a folder to find its definition in."`
 	Symbol string `json:"symbol,omitempty" desc:"Its name, or Type.method."`
 	Line   int    `json:"line,omitempty" min:"0" desc:"The line it is on, for a local name or to choose among several."`
 	Column int    `json:"column,omitempty" min:"0" desc:"With line, in place of symbol; in characters from 1."`
 }
 
-// spot is a name in a file.
-type spot struct {
+// nameSite is a name in a file.
+type nameSite struct {
 	*codebase.Source
 	at   int
 	name string
 }
 
-func (s spot) params() lsp.Params {
+func (s nameSite) params() lsp.Params {
 	return lsp.Params{
 		Document: lsp.Document{URI: lsp.URIOf(s.Path)},
 		Position: new(lsp.PositionOf(s.Text, s.Lines, s.at)),
 	}
 }
 
-func (d toolset) point(ctx context.Context, call tool.Call, path string, args Pointing) (spot, error) {
+func (ts toolset) findName(ctx context.Context, call tool.Call, path string, args SymbolRef) (nameSite, error) {
 	if args.Symbol == "" && (args.Line == 0 || args.Column == 0) {
-		return spot{}, fault.Errorf(fault.InvalidArgument, "give symbol, or line and column")
+		return nameSite{}, fault.Errorf(fault.InvalidArgument, "give symbol, or line and column")
 	}
 	info, err := os.Stat(path)
 	if err != nil {
-		return spot{}, err
+		return nameSite{}, err
 	}
 	name := outline.ParseName(args.Symbol)
 	if !info.IsDir() && args.Line > 0 {
-		source, err := d.index.Read(path)
+		source, err := ts.index.Read(path)
 		if err != nil {
-			return spot{}, err
+			return nameSite{}, err
 		}
 		found, ok := onLine(source, name.Last(), args.Line, args.Column)
 		if ok {
 			return found, nil
 		}
 		if args.Symbol == "" {
-			return spot{}, fault.Errorf(fault.NotFound, "%s has no name at line %d, column %d",
+			return nameSite{}, fault.Errorf(fault.NotFound, "%s has no name at line %d, column %d",
 				path, args.Line, args.Column)
 		}
 	}
-	c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
+	c, err := ts.choose(ctx, call, path, args.Symbol, args.Line)
 	if err == nil {
 		return c.single(call)
 	}
@@ -70,41 +70,41 @@ func (d toolset) point(ctx context.Context, call tool.Call, path string, args Po
 	code := fault.CodeOf(err)
 	undefined := code == fault.NotFound || code == fault.Unavailable
 	if info.IsDir() || args.Line > 0 || !undefined {
-		return spot{}, err
+		return nameSite{}, err
 	}
-	if source, _ := d.index.Read(path); source != nil {
+	if source, _ := ts.index.Read(path); source != nil {
 		if at := firstUse(source, name); at >= 0 {
-			return spot{source, at, name.Last()}, nil
+			return nameSite{source, at, name.Last()}, nil
 		}
 	}
-	return spot{}, err
+	return nameSite{}, err
 }
 
 // single gives the place of the definition's name. It refuses overloads that each have
 // a body, since a rename would change only one of them.
-func (c *chosen) single(call tool.Call) (spot, error) {
+func (c *chosen) single(call tool.Call) (nameSite, error) {
 	symbol, err := c.implementation(call)
 	// Here two bodies are a getter and its setter, which count as one name.
 	if c.Language.Family == outline.Python || c.Language.Family == outline.TypeScript {
 		symbol, err = c.symbols[0], nil
 	}
 	if err != nil {
-		return spot{}, err
+		return nameSite{}, err
 	}
-	return spot{c.Source, symbol.NameAt, symbol.Name}, nil
+	return nameSite{c.Source, symbol.NameAt, symbol.Name}, nil
 }
 
-func onLine(source *codebase.Source, name string, number, column int) (spot, bool) {
+func onLine(source *codebase.Source, name string, number, column int) (nameSite, bool) {
 	line := source.Line(number)
 	for _, word := range identifier.FindAllStringIndex(line, -1) {
 		first := utf8.RuneCountInString(line[:word[0]]) + 1
 		last := utf8.RuneCountInString(line[:word[1]])
 		text := line[word[0]:word[1]]
 		if (name == "" || text == name) && (column == 0 || first <= column && column <= last) {
-			return spot{source, source.Lines[number-1] + word[0], text}, true
+			return nameSite{source, source.Lines[number-1] + word[0], text}, true
 		}
 	}
-	return spot{}, false
+	return nameSite{}, false
 }
 
 // firstUse finds a name that the file does not define, qualified just so, and
@@ -128,7 +128,7 @@ func firstUse(source *codebase.Source, name outline.Name) int {
 // question is one call's session with a language server, about one name.
 type question struct {
 	*langserver.Session
-	spot
+	nameSite
 	call    tool.Call
 	index   *codebase.Index
 	sources map[lsp.URI]*codebase.Source
@@ -137,9 +137,9 @@ type question struct {
 	askAgain bool
 }
 
-// consult opens a name's file in its server, which it starts if the user agrees.
-func (d toolset) consult(ctx context.Context, call tool.Call, at spot, ask func(*question) error) error {
-	lease, err := d.servers.Lease(call, rootOf(call, at.Path), at.Language)
+// withServer opens a name's file in its server, which it starts if the user agrees.
+func (ts toolset) withServer(ctx context.Context, call tool.Call, at nameSite, ask func(*question) error) error {
+	lease, err := ts.servers.Lease(call, rootOf(call, at.Path), at.Language)
 	if err != nil {
 		return err
 	}
@@ -150,11 +150,11 @@ func (d toolset) consult(ctx context.Context, call tool.Call, at spot, ask func(
 			return fault.Errorf(fault.StaleFile, "%s changed while it was read", at.Path).WithHint("Repeat the call.")
 		}
 		return ask(&question{
-			Session: session,
-			spot:    at,
-			call:    call,
-			index:   d.index,
-			sources: map[lsp.URI]*codebase.Source{},
+			Session:  session,
+			nameSite: at,
+			call:     call,
+			index:    ts.index,
+			sources:  map[lsp.URI]*codebase.Source{},
 		})
 	})
 }

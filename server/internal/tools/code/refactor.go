@@ -16,7 +16,7 @@ import (
 )
 
 type renameArgs struct {
-	Pointing
+	SymbolRef
 	NewName string `json:"new_name" desc:"The new name, without a qualifier."`
 }
 
@@ -24,7 +24,7 @@ type renameArgs struct {
 var pythonKeywords = strings.Fields(`False None True and as assert async await break class continue def del elif
 	else except finally for from global if import in is lambda nonlocal not or pass raise return try while with yield`)
 
-func (d toolset) renameSymbol() *tool.Tool {
+func (ts toolset) renameSymbol() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "rename_symbol",
 		Risk: control.Write,
@@ -42,7 +42,7 @@ func (d toolset) renameSymbol() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		at, err := d.point(ctx, call, path, args.Pointing)
+		at, err := ts.findName(ctx, call, path, args.SymbolRef)
 		switch {
 		case err != nil:
 			return nil, err
@@ -51,7 +51,7 @@ func (d toolset) renameSymbol() *tool.Tool {
 		case at.Language.Family == outline.Python && slices.Contains(pythonKeywords, args.NewName):
 			return nil, fault.Errorf(fault.InvalidArgument, "%s is a keyword of Python", args.NewName)
 		}
-		err = d.consult(ctx, call, at, func(q *question) error {
+		err = ts.withServer(ctx, call, at, func(q *question) error {
 			plan, err = q.rename(ctx, args.NewName)
 			return err
 		})
@@ -119,7 +119,7 @@ func (q *question) leftovers(files []*rewrite) []string {
 		return nil
 	}
 	return []string{
-		fmt.Sprintf("The word %s remains in %s: another symbol, a comment or a string.", q.name, some(places, 3)),
+		fmt.Sprintf("The word %s remains in %s: another symbol, a comment or a string.", q.name, joinFirst(places, 3)),
 	}
 }
 
@@ -130,7 +130,7 @@ type actionArgs struct {
 	Title   string `json:"title,omitempty" desc:"The action's title, or a part of it. Without it, the actions are only listed."`
 }
 
-func (d toolset) applyCodeAction() *tool.Tool {
+func (ts toolset) applyCodeAction() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "apply_code_action",
 		Risk: control.Write,
@@ -144,7 +144,7 @@ func (d toolset) applyCodeAction() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		source, err := d.index.Read(path)
+		source, err := ts.index.Read(path)
 		if err != nil {
 			return nil, err
 		}
@@ -152,7 +152,7 @@ func (d toolset) applyCodeAction() *tool.Tool {
 		if args.EndLine > len(source.Lines) {
 			return nil, fault.Errorf(fault.InvalidArgument, "%s has no line %d", path, args.EndLine)
 		}
-		err = d.consult(ctx, call, spot{Source: source}, func(q *question) error {
+		err = ts.withServer(ctx, call, nameSite{Source: source}, func(q *question) error {
 			plan, err = q.act(ctx, args)
 			return err
 		})

@@ -15,7 +15,7 @@ import (
 )
 
 type replaceArgs struct {
-	Naming
+	DefinitionRef
 	NewBody           string `json:"new_body" desc:"The statements or members, at any indentation; or a whole definition of the same name, to change the signature too."`
 	ExpectedSHA256    string `json:"expected_sha256,omitempty" desc:"Fail unless the file still has this hash."`
 	AllowSyntaxErrors bool   `json:"allow_syntax_errors,omitempty" desc:"Write even if the file would stop parsing."`
@@ -26,7 +26,7 @@ type replaced struct {
 	SHA256 string `json:"sha256"`
 }
 
-func (d toolset) replaceSymbolBody() *tool.Tool {
+func (ts toolset) replaceSymbolBody() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "replace_symbol_body",
 		Risk: control.Write,
@@ -41,7 +41,7 @@ func (d toolset) replaceSymbolBody() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
+		c, err := ts.choose(ctx, call, path, args.Symbol, args.Line)
 		if err != nil {
 			return nil, err
 		}
@@ -89,7 +89,7 @@ func (args replaceArgs) plan(c *chosen, symbol *outline.Symbol) (*tool.Plan, err
 		Data:    replaced{c.Path, fschange.Hash(content)},
 		Text:    []string{textfile.ShortDiff(diff)},
 	}
-	problem := c.breakage(after)
+	problem := c.syntaxProblem(after)
 	if problem != nil && !problem.Doubtful && !args.AllowSyntaxErrors {
 		return nil, fault.Errorf(fault.InvalidArgument, "the edit would break %s: %s", c.Path, problem).
 			WithHint("Nothing was written. Correct new_body, or set allow_syntax_errors. That line would be:\n%s",
@@ -112,9 +112,9 @@ func (args replaceArgs) plan(c *chosen, symbol *outline.Symbol) (*tool.Plan, err
 	}, err
 }
 
-// breakage finds a syntax error that the edit would add. A language without a check of its
+// syntaxProblem finds a syntax error that the edit would add. A language without a check of its
 // own in package syntax is judged by its outline's grammar.
-func (c *chosen) breakage(after string) *syntax.Problem {
+func (c *chosen) syntaxProblem(after string) *syntax.Problem {
 	switch c.Language.Family {
 	case outline.Go, outline.Python, outline.TypeScript:
 		return syntax.Compare(c.Path, c.Text, after)

@@ -24,7 +24,7 @@ var (
 	parentFolders = []string{"src", "packages", "apps", "crates", "internal", "pkg", "cmd"}
 )
 
-func (d toolset) projectSummary() *tool.Tool {
+func (ts toolset) projectSummary() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "project_summary",
 		Risk: control.Read,
@@ -35,8 +35,8 @@ func (d toolset) projectSummary() *tool.Tool {
 			"what is it about, how is it organised or structured, which languages, tech stack, entry point; I am " +
 			"new here",
 	}, func(_ context.Context, call tool.Call, args summaryArgs) (*tool.Plan, error) {
-		return reading(call, args.Path, "Sum up", func(ctx context.Context, root string) (*tool.Result, error) {
-			tree, err := d.index.Scan(ctx, root, call)
+		return planRead(call, args.Path, "Sum up", func(ctx context.Context, root string) (*tool.Result, error) {
+			tree, err := ts.index.Scan(ctx, root, call)
 			if err != nil {
 				return nil, err
 			}
@@ -50,7 +50,7 @@ func (d toolset) projectSummary() *tool.Tool {
 			var text strings.Builder
 			row := func(title string, items []string) {
 				if len(items) > 0 {
-					fmt.Fprintf(&text, "%s: %s\n", title, some(items, 15))
+					fmt.Fprintf(&text, "%s: %s\n", title, joinFirst(items, 15))
 				}
 			}
 			row("languages", sizes(sources, func(f *codebase.File) string { return f.Language.Name }))
@@ -70,7 +70,7 @@ func (d toolset) projectSummary() *tool.Tool {
 				Summary: fmt.Sprintf("%s has %s: %d of source code, %d of them tests",
 					root, tool.Counted(len(tree.Files), "file", "files"), len(sources), tests),
 				Text:     []string{text.String()},
-				Warnings: skipped(tree),
+				Warnings: skippedWarnings(tree),
 			}, nil
 		})
 	})

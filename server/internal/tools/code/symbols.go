@@ -18,7 +18,7 @@ type fileArgs struct {
 	Paging
 }
 
-func (d toolset) documentSymbols() *tool.Tool {
+func (ts toolset) documentSymbols() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "document_symbols",
 		Risk: control.Read,
@@ -28,8 +28,8 @@ func (d toolset) documentSymbols() *tool.Tool {
 		Uses: "which functions, classes, methods or types are in this file or module; outline, table of " +
 			"contents, skeleton, structure, signatures, what does it define",
 	}, func(_ context.Context, call tool.Call, args fileArgs) (*tool.Plan, error) {
-		return reading(call, args.Path, "Outline", func(_ context.Context, path string) (*tool.Result, error) {
-			_, parsed, err := d.parse(path)
+		return planRead(call, args.Path, "Outline", func(_ context.Context, path string) (*tool.Result, error) {
+			_, parsed, err := ts.parse(path)
 			if err != nil {
 				return nil, err
 			}
@@ -39,7 +39,7 @@ func (d toolset) documentSymbols() *tool.Tool {
 					lineRange(&symbol), symbol.Kind, symbol.Qualified, symbol.Signature))
 			}
 			summary := "Found " + tool.Counted(len(lines), "symbol", "symbols") + " in " + path
-			return args.page(&tool.Result{Summary: summary, Warnings: faults(parsed)}, 500, lines, ""), nil
+			return args.page(&tool.Result{Summary: summary, Warnings: parseWarnings(parsed)}, 500, lines, ""), nil
 		})
 	})
 }
@@ -64,7 +64,7 @@ func (args findArgs) wants(kind outline.Kind) bool {
 	}
 }
 
-func (d toolset) findSymbol() *tool.Tool {
+func (ts toolset) findSymbol() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "find_symbol",
 		Risk: control.Read,
@@ -80,7 +80,7 @@ func (d toolset) findSymbol() *tool.Tool {
 			return nil, err
 		}
 		find := func(ctx context.Context, path string) (*tool.Result, error) {
-			tree, err := d.index.Scan(ctx, path, call)
+			tree, err := ts.index.Scan(ctx, path, call)
 			if err != nil {
 				return nil, err
 			}
@@ -97,7 +97,7 @@ func (d toolset) findSymbol() *tool.Tool {
 			result := &tool.Result{
 				Summary: fmt.Sprintf("Found %s of %s in %s",
 					tool.Counted(len(lines), "definition", "definitions"), name, path),
-				Warnings: skipped(tree),
+				Warnings: skippedWarnings(tree),
 			}
 			if len(lines) == 0 {
 				result.NextActions = []string{
@@ -106,7 +106,7 @@ func (d toolset) findSymbol() *tool.Tool {
 			}
 			return args.page(result, 50, lines, byName), nil
 		}
-		return reading(call, args.Path, "Find a symbol in", find)
+		return planRead(call, args.Path, "Find a symbol in", find)
 	})
 }
 
@@ -119,8 +119,8 @@ func parseName(typed string) (outline.Name, error) {
 	return name, nil
 }
 
-// Naming picks a definition.
-type Naming struct {
+// DefinitionRef picks a definition.
+type DefinitionRef struct {
 	Path   string `json:"path" desc:"The file that defines it, or a folder to look in."`
 	Symbol string `json:"symbol" desc:"Its name, or Type.method."`
 	Line   int    `json:"line,omitempty" min:"0" desc:"A line of it, to choose among several."`
@@ -134,12 +134,12 @@ type chosen struct {
 }
 
 // choose finds what a name means in a resolved file or folder.
-func (d toolset) choose(ctx context.Context, call tool.Call, path, typed string, line int) (*chosen, error) {
+func (ts toolset) choose(ctx context.Context, call tool.Call, path, typed string, line int) (*chosen, error) {
 	name, err := parseName(typed)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := d.index.Scan(ctx, path, call)
+	tree, err := ts.index.Scan(ctx, path, call)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func (d toolset) choose(ctx context.Context, call tool.Call, path, typed string,
 		})
 	}
 	if len(found) == 0 {
-		return nil, d.noSuchSymbol(tree, path, name, line)
+		return nil, ts.noSuchSymbol(tree, path, name, line)
 	}
 	found = prefer(found, func(f codebase.Definition) bool { return f.Qualified == string(name) })
 	// A class before its constructors, and a definition before its prototype in a header.
@@ -172,7 +172,7 @@ func (d toolset) choose(ctx context.Context, call tool.Call, path, typed string,
 		return nil, ambiguous(typed, lines)
 	}
 	c := new(chosen)
-	if c.Source, c.parsed, err = d.parse(first.File.Path); err != nil {
+	if c.Source, c.parsed, err = ts.parse(first.File.Path); err != nil {
 		return nil, err
 	}
 	for _, symbol := range codebase.Named(c.parsed, c.Path, name) {
@@ -201,15 +201,16 @@ func ambiguous(name string, candidates []string) error {
 			strings.Join(candidates[:min(len(candidates), 10)], "\n"))
 }
 
-func (d toolset) noSuchSymbol(tree *codebase.Tree, path string, name outline.Name, line int) error {
+func (ts toolset) noSuchSymbol(tree *codebase.Tree, path string, name outline.Name, line int) error {
 	failure := fault.Errorf(fault.NotFound, "%s does not define %s", path, name)
 	if line > 0 {
 		failure.Message += fmt.Sprintf(" at line %d", line)
 	}
 	if tree.Root == path {
-		return failure.WithHint("%s", strings.Join(append(skipped(tree), "search_files finds a part of a name."), " "))
+		hints := append(skippedWarnings(tree), "search_files finds a part of a name.")
+		return failure.WithHint("%s", strings.Join(hints, " "))
 	}
-	_, parsed, err := d.parse(path)
+	_, parsed, err := ts.parse(path)
 	if err != nil {
 		return err
 	}

@@ -97,7 +97,7 @@ func (f *rewrite) apply(given []lsp.TextEdit, check func(old, replacement string
 	slices.SortStableFunc(edits, func(a, b textfile.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	// Projects that share a file each report its edits.
 	edits = slices.CompactFunc(edits, func(a, b textfile.Edit) bool { return a == b && a.End > a.Start })
-	at := strings.IndexAny(text, oddBreaks(f.path))
+	at := strings.IndexAny(text, extraLineBreaks(f.path))
 	if at >= 0 && len(edits) > 0 && at < edits[len(edits)-1].End {
 		return fault.Errorf(fault.Conflict, "line %d of %s holds a lone carriage return or a Unicode line separator, "+
 			"so the language server's edits would be misplaced; none was made", lines.Number(at), f.path).
@@ -126,8 +126,8 @@ func (f *rewrite) apply(given []lsp.TextEdit, check func(old, replacement string
 	return nil
 }
 
-// oddBreaks are the characters at which a file's server starts a line, and Deskhand does not.
-func oddBreaks(path string) string {
+// extraLineBreaks are the characters at which a file's server starts a line, and Deskhand does not.
+func extraLineBreaks(path string) string {
 	language := outline.LanguageOf(path)
 	switch {
 	case language == nil || language.Family == outline.Go:

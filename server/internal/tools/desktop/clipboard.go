@@ -15,7 +15,7 @@ type clipboardArgs struct {
 	Text string `json:"text"`
 }
 
-func (d *toolset) clipboardTools() []*tool.Tool {
+func (ts *toolset) clipboardTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "clipboard_read",
@@ -24,7 +24,7 @@ func (d *toolset) clipboardTools() []*tool.Tool {
 				"cannot be read.",
 			Keywords: "paste copied get",
 			Uses:     "what did I just copy or cut; what is on, in my clipboard; use the copied text",
-		}, d.planClipboardRead),
+		}, ts.planClipboardRead),
 		tool.New(tool.Spec{
 			Name: "clipboard_write",
 			Risk: control.Write,
@@ -32,7 +32,7 @@ func (d *toolset) clipboardTools() []*tool.Tool {
 				"text, or to paste a long one with hotkey.",
 			Keywords: "copy set put",
 			Uses:     "copy this text, put it on my clipboard so that I can paste it",
-		}, d.planClipboardWrite),
+		}, ts.planClipboardWrite),
 	}
 }
 
@@ -40,13 +40,13 @@ func characters(text string) string {
 	return tool.Counted(utf8.RuneCountInString(text), "character", "characters")
 }
 
-func (d *toolset) planClipboardRead(context.Context, tool.Call, struct{}) (*tool.Plan, error) {
-	err := d.desktop.Ready() // without a desktop the user is not asked
+func (ts *toolset) planClipboardRead(context.Context, tool.Call, struct{}) (*tool.Plan, error) {
+	err := ts.desktop.Ready() // without a desktop the user is not asked
 	return &tool.Plan{
 		Summary: "Read the clipboard",
 		Effects: []tool.Effect{seeClipboard},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			text, err := d.desktop.ReadClipboard(ctx)
+			text, err := ts.desktop.ReadClipboard(ctx)
 			if text == "" {
 				return &tool.Result{Summary: "The clipboard holds no text"}, err
 			}
@@ -55,21 +55,21 @@ func (d *toolset) planClipboardRead(context.Context, tool.Call, struct{}) (*tool
 	}, err
 }
 
-func (d *toolset) planClipboardWrite(_ context.Context, _ tool.Call, args clipboardArgs) (*tool.Plan, error) {
+func (ts *toolset) planClipboardWrite(_ context.Context, _ tool.Call, args clipboardArgs) (*tool.Plan, error) {
 	if len(args.Text) > system.MaxClipboard {
 		return nil, system.ErrClipboardTooLarge
 	}
 	if strings.Contains(args.Text, "\x00") {
 		return nil, fault.Errorf(fault.InvalidArgument, "the clipboard cannot hold a NUL character")
 	}
-	err := d.desktop.Ready() // without a desktop the user is not asked
+	err := ts.desktop.Ready() // without a desktop the user is not asked
 	what := characters(args.Text) + " on the clipboard"
 	return &tool.Plan{
 		Summary: "Put " + what,
 		Preview: control.Preview{Notes: []string{"Text:\n" + args.Text}},
 		Effects: []tool.Effect{{Kind: tool.WriteClipboard, Target: seeClipboard.Target}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			return &tool.Result{Summary: "Put " + what}, d.desktop.WriteClipboard(ctx, args.Text)
+			return &tool.Result{Summary: "Put " + what}, ts.desktop.WriteClipboard(ctx, args.Text)
 		},
 	}, err
 }

@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// firstChange is how long an action's reply waits for anything to change.
-	firstChange = 700 * time.Millisecond
-	// lastChange is how long it then waits for the changes to end.
-	lastChange = 2 * time.Second
-	maxValue   = 1 << 20
+	// firstChangeTimeout is how long an action's reply waits for anything to change.
+	firstChangeTimeout = 700 * time.Millisecond
+	// lastChangeTimeout is how long it then waits for the changes to end.
+	lastChangeTimeout = 2 * time.Second
+	maxValue          = 1 << 20
 )
 
 // OnControl is the arguments that name a control.
@@ -40,7 +40,7 @@ type valueArgs struct {
 	Value string `json:"value"`
 }
 
-func (d *toolset) actingTools() []*tool.Tool {
+func (ts *toolset) actingTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "ui_invoke",
@@ -51,7 +51,7 @@ func (d *toolset) actingTools() []*tool.Tool {
 			Keywords: "click press button menu item toggle checkbox expand open control",
 			Uses: "press, click, activate, toggle the OK, Save, Next or Cancel button, a menu item or " +
 				"checkbox by its name or label in an app, installer, window or dialog",
-		}, d.planInvoking),
+		}, ts.planInvoking),
 		tool.New(tool.Spec{
 			Name: "ui_set_value",
 			Risk: control.Destructive,
@@ -60,7 +60,7 @@ func (d *toolset) actingTools() []*tool.Tool {
 			Keywords: "fill text field edit box slider check form",
 			Uses: "set, change, fill, put a value or text into a field, box or input of a desktop app, window " +
 				"or dialog; slider, volume; file name box",
-		}, d.planSetting),
+		}, ts.planSetting),
 		tool.New(tool.Spec{
 			Name: "ui_select",
 			Risk: control.Destructive,
@@ -69,20 +69,20 @@ func (d *toolset) actingTools() []*tool.Tool {
 			Keywords: "choose pick option dropdown combo box list tab",
 			Uses: "choose, pick, select an item, entry, option, font, printer or tab from a dropdown, combo " +
 				"box or list in a desktop app, window, dialog or settings",
-		}, d.planSelecting),
+		}, ts.planSelecting),
 	}
 }
 
-// deed is what a tool does to a control. Its verbs are followed by the control.
-type deed struct {
+// controlAction is what a tool does to a control. Its verbs are followed by the control.
+type controlAction struct {
 	verb, past string
 	notes      []string
 	do         func(driver *desktop.Driver, root, element *system.Element) (desktop.Method, error)
 }
 
-func (d *toolset) planInvoking(ctx context.Context, call tool.Call, args invokeArgs) (*tool.Plan, error) {
+func (ts *toolset) planInvoking(ctx context.Context, call tool.Call, args invokeArgs) (*tool.Plan, error) {
 	action := cmp.Or(args.Action, "invoke")
-	return d.planDeed(ctx, call, args.OnControl, deed{
+	return ts.planOnControl(ctx, call, args.OnControl, controlAction{
 		verb: control.Capital(action),
 		past: control.Capital(strings.TrimSuffix(action, "e")) + "ed",
 		do: func(driver *desktop.Driver, _, element *system.Element) (desktop.Method, error) {
@@ -94,12 +94,12 @@ func (d *toolset) planInvoking(ctx context.Context, call tool.Call, args invokeA
 	})
 }
 
-func (d *toolset) planSetting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
+func (ts *toolset) planSetting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
 	if len(args.Value) > maxValue || strings.Contains(args.Value, "\x00") {
 		return nil, fault.Errorf(fault.InvalidArgument,
 			"a value has at most %d MiB, and no NUL character", maxValue>>20)
 	}
-	return d.planDeed(ctx, call, args.OnControl, deed{
+	return ts.planOnControl(ctx, call, args.OnControl, controlAction{
 		verb:  "Set",
 		past:  "Set",
 		notes: []string{"To:\n" + args.Value},
@@ -109,8 +109,8 @@ func (d *toolset) planSetting(ctx context.Context, call tool.Call, args valueArg
 	})
 }
 
-func (d *toolset) planSelecting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
-	return d.planDeed(ctx, call, args.OnControl, deed{
+func (ts *toolset) planSelecting(ctx context.Context, call tool.Call, args valueArgs) (*tool.Plan, error) {
+	return ts.planOnControl(ctx, call, args.OnControl, controlAction{
 		verb: fmt.Sprintf("Select %.80q in", args.Value),
 		past: fmt.Sprintf("Selected %.80q in", args.Value),
 		do: func(driver *desktop.Driver, root, element *system.Element) (desktop.Method, error) {
@@ -119,15 +119,20 @@ func (d *toolset) planSelecting(ctx context.Context, call tool.Call, args valueA
 	})
 }
 
-func (d *toolset) planDeed(ctx context.Context, call tool.Call, on OnControl, what deed) (*tool.Plan, error) {
+func (ts *toolset) planOnControl(
+	ctx context.Context,
+	call tool.Call,
+	on OnControl,
+	what controlAction,
+) (*tool.Plan, error) {
 	if err := on.Check(); err != nil {
 		return nil, err
 	}
-	window, err := d.windowToDrive(call, on.Window, on.Ref)
+	window, err := ts.windowToDrive(call, on.Window, on.Ref)
 	if err != nil {
 		return nil, err
 	}
-	planned, err := d.read(ctx, call, window)
+	planned, err := ts.read(ctx, call, window)
 	if err != nil {
 		return nil, err
 	}
@@ -136,13 +141,13 @@ func (d *toolset) planDeed(ctx context.Context, call tool.Call, on OnControl, wh
 		return nil, err
 	}
 	object := fmt.Sprintf(" the %s in %s", outline.Label(shown), window.App.Name())
-	plan := sending(what.verb+object, window, shown.Key+outline.Label(shown), what.notes...)
+	plan := planInput(what.verb+object, window, shown.Key+outline.Label(shown), what.notes...)
 	plan.Run = func(ctx context.Context, _ string) (*tool.Result, error) {
-		data := sent{Window: idOf(window), App: window.App.Name()}
+		data := inputData{Window: idOf(window), App: window.App.Name()}
 		result := &tool.Result{Summary: what.past + object, Data: &data}
-		return result, d.desktop.Drive(ctx, call.Client().Name, window, func(driver *desktop.Driver) error {
+		return result, ts.desktop.Drive(ctx, call.Client().Name, window, func(driver *desktop.Driver) error {
 			// Earlier calls of a batch have run since the plan.
-			before, err := d.look(ctx, call, window)
+			before, err := ts.look(ctx, call, window)
 			if err != nil {
 				return err
 			}
@@ -161,7 +166,7 @@ func (d *toolset) planDeed(ctx context.Context, call tool.Call, on OnControl, wh
 			}
 			result.Warnings = afterInput(ctx, driver)
 			if result.Warnings == nil {
-				result.Text, data.ActiveWindow = d.aftermath(ctx, call, window, before)
+				result.Text, data.ActiveWindow = ts.awaitChanges(ctx, call, window, before)
 			}
 			return nil
 		})
@@ -175,21 +180,21 @@ type view struct {
 	outline outline.Outline
 }
 
-func (d *toolset) look(ctx context.Context, call tool.Call, window system.Window) (v view, err error) {
-	if v.windows, err = d.desktop.Windows(); err != nil {
+func (ts *toolset) look(ctx context.Context, call tool.Call, window system.Window) (v view, err error) {
+	if v.windows, err = ts.desktop.Windows(); err != nil {
 		return v, err
 	}
 	now, open := v.windows.ByID(window.ID)
 	if !open {
 		return v, fault.Errorf(fault.NotFound, "the window %s has closed", idOf(window))
 	}
-	v.outline, err = d.read(ctx, call, now)
+	v.outline, err = ts.read(ctx, call, now)
 	return v, err
 }
 
-// aftermath waits for an app to come to rest, and says what has changed. A
+// awaitChanges waits for an app to come to rest, and says what has changed. A
 // new window of the same app is outlined whole.
-func (d *toolset) aftermath(
+func (ts *toolset) awaitChanges(
 	ctx context.Context,
 	call tool.Call,
 	window system.Window,
@@ -197,9 +202,9 @@ func (d *toolset) aftermath(
 ) (text []string, active string) {
 	began := time.Now()
 	for {
-		after, err := d.look(ctx, call, window)
+		after, err := ts.look(ctx, call, window)
 		if err != nil { // the failed read may have been slow, so its list of windows is old
-			after.windows, _ = d.desktop.Windows()
+			after.windows, _ = ts.desktop.Windows()
 		}
 		changes := windowChanges(before.windows, after.windows, window)
 		if err == nil {
@@ -210,17 +215,17 @@ func (d *toolset) aftermath(
 			return sameApp(other, window)
 		})
 		for _, dialog := range dialogs {
-			if o, err := d.read(ctx, call, dialog); err == nil {
+			if o, err := ts.read(ctx, call, dialog); err == nil {
 				latest = append(latest, o.Text(o.Root))
 			}
 		}
 		waited := time.Since(began)
-		atRest := slices.Equal(latest, text) && (len(changes) > 0 || waited > firstChange)
+		atRest := slices.Equal(latest, text) && (len(changes) > 0 || waited > firstChangeTimeout)
 		text = latest
 		active = otherActive(after.windows, window)
-		done := atRest || waited > lastChange
+		done := atRest || waited > lastChangeTimeout
 		if !done {
-			done = system.Pause(ctx, reaction) != nil // the call was cancelled
+			done = system.Pause(ctx, reactionTime) != nil // the call was cancelled
 		}
 		if done {
 			if len(changes) == 0 {

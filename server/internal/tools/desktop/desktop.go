@@ -16,31 +16,31 @@ type toolset struct {
 	desktop *desktop.Desktop
 
 	mu      sync.Mutex
-	clients map[string]*memory
+	clients map[string]*clientMemory
 }
 
-// memory is what one client's refs and screenshot ids stand for.
-type memory struct {
+// clientMemory is what one client's refs and screenshot ids stand for.
+type clientMemory struct {
 	refs  outline.Refs
 	shots []shot // under toolset.mu
 }
 
-func (d *toolset) memoryOf(call tool.Call) *memory {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (ts *toolset) memoryOf(call tool.Call) *clientMemory {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
 	name := call.Client().Name
-	if d.clients[name] == nil {
-		d.clients[name] = new(memory)
+	if ts.clients[name] == nil {
+		ts.clients[name] = new(clientMemory)
 	}
-	return d.clients[name]
+	return ts.clients[name]
 }
 
 // tools returns those that the platform can offer.
-func (d *toolset) tools() []*tool.Tool {
-	tools := slices.Concat([]*tool.Tool{d.screenshotTool()}, d.mouseTools(), d.keyboardTools(), d.windowTools(),
-		[]*tool.Tool{d.launchTool()}, d.clipboardTools())
+func (ts *toolset) tools() []*tool.Tool {
+	tools := slices.Concat([]*tool.Tool{ts.screenshotTool()}, ts.mouseTools(), ts.keyboardTools(), ts.windowTools(),
+		[]*tool.Tool{ts.launchTool()}, ts.clipboardTools())
 	if desktop.HasControls {
-		tools = slices.Concat(tools, d.readingTools(), d.actingTools())
+		tools = slices.Concat(tools, ts.readingTools(), ts.actingTools())
 	}
 	return tools
 }

@@ -27,9 +27,9 @@ func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
 		s.Config.OnChange(watch)
 		go watch() // a display that hangs must not hold up the start
 	}
-	d := &toolset{desktop: desk, clients: map[string]*memory{}}
+	ts := &toolset{desktop: desk, clients: map[string]*clientMemory{}}
 	return domain.Parts{
-		Tools:    d.tools(),
+		Tools:    ts.tools(),
 		Routes:   input.routes,
 		Describe: func(status *control.Status) { status.Input = input.state() },
 		Close: func() error {

@@ -14,11 +14,11 @@ import (
 	"deskhand/server/internal/core/tool"
 )
 
-// reaction is the time that an app gets to open or close a window before the reply.
-const reaction = 120 * time.Millisecond
+// reactionTime is the time that an app gets to open or close a window before the reply.
+const reactionTime = 120 * time.Millisecond
 
-// sent is the Data of every tool that sends input.
-type sent struct {
+// inputData is the Data of every tool that sends input.
+type inputData struct {
 	Window string `json:"window"`
 	App    string `json:"app"`
 	// ActiveWindow is given if another has the focus now.
@@ -30,41 +30,41 @@ type sent struct {
 }
 
 // mayDrive refuses early what would be refused after the pop-up.
-func (d *toolset) mayDrive(call tool.Call) error {
+func (ts *toolset) mayDrive(call tool.Call) error {
 	_, asked := call.Pinned()
-	return d.desktop.MayDrive(call.Client().Name, asked)
+	return ts.desktop.MayDrive(call.Client().Name, asked)
 }
 
 // windowToDrive is window for a tool that sends input.
-func (d *toolset) windowToDrive(call tool.Call, name, ref string) (system.Window, error) {
-	if err := d.mayDrive(call); err != nil {
+func (ts *toolset) windowToDrive(call tool.Call, name, ref string) (system.Window, error) {
+	if err := ts.mayDrive(call); err != nil {
 		return system.Window{}, err
 	}
-	return d.window(call, name, ref)
+	return ts.window(call, name, ref)
 }
 
-// sending plans input to a window. pinned is what else must stay as it was shown.
-func sending(summary string, window system.Window, pinned string, notes ...string) *tool.Plan {
+// planInput plans input to a window. pinned is what else must stay as it was shown.
+func planInput(summary string, window system.Window, pinned string, notes ...string) *tool.Plan {
 	return &tool.Plan{
 		Summary: summary,
-		Preview: control.Preview{Notes: append(about(window), notes...)},
-		Effects: []tool.Effect{driving(window)},
+		Preview: control.Preview{Notes: append(windowNotes(window), notes...)},
+		Effects: []tool.Effect{inputEffect(window)},
 		Pin:     idOf(window) + " " + pinned,
 	}
 }
 
 // drive is the Run of raw input. Its reply says which windows changed.
-func (d *toolset) drive(
+func (ts *toolset) drive(
 	call tool.Call,
 	window system.Window,
 	done string,
-	send func(*desktop.Driver, *sent) error,
+	send func(*desktop.Driver, *inputData) error,
 ) tool.Run {
 	return func(ctx context.Context, _ string) (*tool.Result, error) {
-		data := sent{Window: idOf(window), App: window.App.Name()}
+		data := inputData{Window: idOf(window), App: window.App.Name()}
 		result := &tool.Result{Summary: done, Data: &data}
-		err := d.desktop.Drive(ctx, call.Client().Name, window, func(driver *desktop.Driver) error {
-			before, err := d.desktop.Windows()
+		err := ts.desktop.Drive(ctx, call.Client().Name, window, func(driver *desktop.Driver) error {
+			before, err := ts.desktop.Windows()
 			if err != nil {
 				return err
 			}
@@ -72,7 +72,7 @@ func (d *toolset) drive(
 				return err
 			}
 			result.Warnings = afterInput(ctx, driver)
-			if after, err := d.desktop.Windows(); err == nil { // the input was sent in any case
+			if after, err := ts.desktop.Windows(); err == nil { // the input was sent in any case
 				result.Text = []string{strings.Join(windowChanges(before, after, window), "\n")}
 				data.ActiveWindow = otherActive(after, window)
 			}
@@ -92,7 +92,7 @@ func afterInput(ctx context.Context, driver *desktop.Driver) []string {
 	if fault.CodeOf(driver.Sync()) == fault.Timeout {
 		return []string{"The input was sent, but the app has not answered since. Do not send it again."}
 	}
-	_ = system.Pause(ctx, reaction) // it only makes the reply fuller
+	_ = system.Pause(ctx, reactionTime) // it only makes the reply fuller
 	return nil
 }
 
@@ -105,7 +105,7 @@ func otherActive(windows desktop.Windows, driven system.Window) string {
 	return ""
 }
 
-func sameApp(a, b system.Window) bool { return seeing(a) == seeing(b) }
+func sameApp(a, b system.Window) bool { return seeEffect(a) == seeEffect(b) }
 
 // opened lists the windows that are new.
 func opened(before, after desktop.Windows) desktop.Windows {

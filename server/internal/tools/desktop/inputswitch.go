@@ -15,28 +15,28 @@ type inputSwitch struct {
 	desktop *desktop.Desktop
 }
 
-func (d inputSwitch) state() control.Input { return control.Input(d.desktop.Input()) }
+func (s inputSwitch) state() control.Input { return control.Input(s.desktop.Input()) }
 
-func (d inputSwitch) stop() {
-	d.desktop.SetStopped(true)
-	d.Approvals.DenyAll("", "the user stopped all input")
-	d.Log.Warn("the user stopped all input")
+func (s inputSwitch) stop() {
+	s.desktop.SetStopped(true)
+	s.Approvals.DenyAll("", "the user stopped all input")
+	s.Log.Warn("the user stopped all input")
 }
 
-func (d inputSwitch) resume() {
-	d.desktop.SetStopped(false)
-	d.Log.Info("the user resumed input")
+func (s inputSwitch) resume() {
+	s.desktop.SetStopped(false)
+	s.Log.Info("the user resumed input")
 }
 
 // hotkeyWatcher logs a failure once, though it tries again at every change of the config.
-func (d inputSwitch) hotkeyWatcher() func() {
+func (s inputSwitch) hotkeyWatcher() func() {
 	var last atomic.Value
 	return func() {
-		err := d.desktop.WatchHotkey(d.Config.Current().StopHotkey, d.stop)
+		err := s.desktop.WatchHotkey(s.Config.Current().StopHotkey, s.stop)
 		why := fmt.Sprint(err)
 		isNew := last.Swap(why) != why
 		if isNew && err != nil {
-			d.Log.Info("no hotkey stops input", "why", err)
+			s.Log.Info("no hotkey stops input", "why", err)
 		}
 	}
 }

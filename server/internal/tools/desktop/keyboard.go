@@ -23,7 +23,7 @@ type hotkeyArgs struct {
 	InWindow
 }
 
-func (d *toolset) keyboardTools() []*tool.Tool {
+func (ts *toolset) keyboardTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "keyboard_type",
@@ -34,7 +34,7 @@ func (d *toolset) keyboardTools() []*tool.Tool {
 			Keywords: "write enter text keys input",
 			Uses: "type, write, enter this text, sentence or message into the focused, active or current " +
 				"window, Notepad, editor or chat, where the cursor is; keystrokes",
-		}, d.planTyping),
+		}, ts.planTyping),
 		tool.New(tool.Spec{
 			Name: "hotkey",
 			Risk: control.Destructive,
@@ -44,11 +44,11 @@ func (d *toolset) keyboardTools() []*tool.Tool {
 			Keywords: "press key shortcut combination chord enter escape",
 			Uses: "press a keyboard shortcut, key or combination: Ctrl+S, Ctrl+C, Alt+Tab, F5, Enter, Escape, " +
 				"the Windows key; copy, paste, select all",
-		}, d.planHotkey),
+		}, ts.planHotkey),
 	}
 }
 
-func (d *toolset) planTyping(_ context.Context, call tool.Call, args typeArgs) (*tool.Plan, error) {
+func (ts *toolset) planTyping(_ context.Context, call tool.Call, args typeArgs) (*tool.Plan, error) {
 	strokes, err := desktop.Strokes(args.Text)
 	switch {
 	case err != nil:
@@ -56,14 +56,14 @@ func (d *toolset) planTyping(_ context.Context, call tool.Call, args typeArgs) (
 	case len(strokes) == 0:
 		return nil, fault.Errorf(fault.InvalidArgument, "text is empty")
 	}
-	window, err := d.windowToDrive(call, args.Window, "")
+	window, err := ts.windowToDrive(call, args.Window, "")
 	if err != nil {
 		return nil, err
 	}
 	// The text may be a password, so it is in no summary.
 	what := tool.Counted(len(strokes), "character", "characters") + " into " + window.App.Name()
-	plan := sending("Type "+what, window, "", "Text:\n"+args.Text)
-	plan.Run = d.drive(call, window, "Typed "+what, func(driver *desktop.Driver, data *sent) error {
+	plan := planInput("Type "+what, window, "", "Text:\n"+args.Text)
+	plan.Run = ts.drive(call, window, "Typed "+what, func(driver *desktop.Driver, data *inputData) error {
 		typed, err := driver.Type(strokes)
 		data.Typed = &typed
 		return err
@@ -71,23 +71,23 @@ func (d *toolset) planTyping(_ context.Context, call tool.Call, args typeArgs) (
 	return plan, nil
 }
 
-func (d *toolset) planHotkey(_ context.Context, call tool.Call, args hotkeyArgs) (*tool.Plan, error) {
+func (ts *toolset) planHotkey(_ context.Context, call tool.Call, args hotkeyArgs) (*tool.Plan, error) {
 	chord, err := keys.Parse(args.Keys)
 	if err != nil {
 		return nil, fault.Errorf(fault.InvalidArgument, "%v", err)
 	}
-	window, err := d.windowToDrive(call, args.Window, "")
+	window, err := ts.windowToDrive(call, args.Window, "")
 	if err != nil {
 		return nil, err
 	}
 	what := fmt.Sprintf("%s in %s", chord, window.App.Name())
-	plan := sending("Press "+what, window, "")
+	plan := planInput("Press "+what, window, "")
 	if reachesDesktop(chord) {
 		plan.Effects = append(plan.Effects, tool.Effect{Kind: tool.TerminalInput, Target: "the desktop"})
 		plan.Preview.Notes = append(plan.Preview.Notes,
 			"The desktop itself may act on these keys, as by opening a terminal or a launcher.")
 	}
-	plan.Run = d.drive(call, window, "Pressed "+what, func(driver *desktop.Driver, _ *sent) error {
+	plan.Run = ts.drive(call, window, "Pressed "+what, func(driver *desktop.Driver, _ *inputData) error {
 		return driver.Press(chord)
 	})
 	return plan, nil

@@ -19,14 +19,16 @@ import (
 	"deskhand/server/internal/host/process/proc"
 )
 
-// windowWithin is how long a launch waits for the app's window.
-const windowWithin = 20 * time.Second
+// windowTimeout is how long a launch waits for the app's window.
+const windowTimeout = 20 * time.Second
 
-// handOver is how long it waits once the process has failed: Explorer ends with 1 though its window opens.
-const handOver = 5 * time.Second
+// waitAfterFailure is how long it waits once the process has failed: Explorer ends with 1 though its window opens.
+const waitAfterFailure = 5 * time.Second
 
-// accessible makes Qt, Chromium and Firefox show their controls on Linux.
-var accessible = []string{"QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1", "ACCESSIBILITY_ENABLED=1", "GNOME_ACCESSIBILITY=1"}
+// accessibilityEnv makes Qt, Chromium and Firefox show their controls on Linux.
+var accessibilityEnv = []string{
+	"QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1", "ACCESSIBILITY_ENABLED=1", "GNOME_ACCESSIBILITY=1",
+}
 
 type launchArgs struct {
 	App  string `json:"app" desc:"Its name in the system's menu, or part of it. On Windows also a program's name, such as notepad."`
@@ -39,7 +41,7 @@ type launchData struct {
 	Window string `json:"window,omitempty"`
 }
 
-func (d *toolset) launchTool() *tool.Tool {
+func (ts *toolset) launchTool() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "launch_app",
 		Risk: control.Destructive,
@@ -48,21 +50,21 @@ func (d *toolset) launchTool() *tool.Tool {
 		Keywords: "open start run application program editor gui",
 		Uses: "open, start, launch an app, application or program: Notepad, Calculator, Word, Excel, Spotify, " +
 			"Slack, Paint, VS Code; open a file with it",
-	}, d.planLaunch)
+	}, ts.planLaunch)
 }
 
-func (d *toolset) planLaunch(_ context.Context, call tool.Call, args launchArgs) (*tool.Plan, error) {
-	if err := d.desktop.Ready(); err != nil {
+func (ts *toolset) planLaunch(_ context.Context, call tool.Call, args launchArgs) (*tool.Plan, error) {
+	if err := ts.desktop.Ready(); err != nil {
 		return nil, err
 	}
-	if err := d.mayDrive(call); err != nil {
+	if err := ts.mayDrive(call); err != nil {
 		return nil, err
 	}
 	app, err := apps.Find(args.App)
 	if err != nil {
 		return nil, err
 	}
-	env := proc.UserEnv().With(accessible)
+	env := proc.UserEnv().With(accessibilityEnv)
 	home, _ := fspath.ResolveTyped("~") // else it starts where Deskhand did
 	program, found := env.Find(app.Command[0], home)
 	if !found {
@@ -73,7 +75,7 @@ func (d *toolset) planLaunch(_ context.Context, call tool.Call, args launchArgs)
 		return nil, err
 	}
 	// A launcher such as flatpak starts many apps, which its arguments tell apart.
-	effect := driving(system.Window{App: system.App{Executable: executable, Class: app.Name}})
+	effect := inputEffect(system.Window{App: system.App{Executable: executable, Class: app.Name}})
 	effect.Target = appTarget(strings.Join(append([]string{executable}, app.Command[1:]...), " "))
 	arguments := slices.Clone(app.Command[1:])
 	if args.Path != "" {
@@ -88,7 +90,7 @@ func (d *toolset) planLaunch(_ context.Context, call tool.Call, args launchArgs)
 		Effects: []tool.Effect{effect},
 		Preview: control.Preview{Command: strings.Join(append([]string{program}, arguments...), " "), Dir: home},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			return d.launch(ctx, call, app.Name, effect.Target, func() *exec.Cmd {
+			return ts.launch(ctx, call, app.Name, effect.Target, func() *exec.Cmd {
 				cmd := exec.Command(program, arguments...)
 				cmd.Dir = home
 				cmd.Env = env.List()
@@ -98,15 +100,15 @@ func (d *toolset) planLaunch(_ context.Context, call tool.Call, args launchArgs)
 	}, nil
 }
 
-func (d *toolset) launch(
+func (ts *toolset) launch(
 	ctx context.Context,
 	call tool.Call,
 	name, target string,
 	build func() *exec.Cmd,
 ) (*tool.Result, error) {
-	before, err := d.desktop.Windows()
+	before, err := ts.desktop.Windows()
 	if err == nil {
-		err = d.desktop.MayDrive(call.Client().Name, false)
+		err = ts.desktop.MayDrive(call.Client().Name, false)
 	}
 	if err != nil {
 		return nil, err
@@ -130,7 +132,7 @@ func (d *toolset) launch(
 		case state = <-ended:
 		default:
 		}
-		after, _ := d.desktop.Windows() // then none is new
+		after, _ := ts.desktop.Windows() // then none is new
 		// An app that was running already opens the window, and the new process ends.
 		windows = opened(before, after).Where(func(window system.Window) bool {
 			return !window.Hidden && (state != nil || id.IsAncestorOf(window.App.PID))
@@ -138,9 +140,9 @@ func (d *toolset) launch(
 		return len(windows) > 0
 	}
 	failed := func() bool { return state != nil && !state.Success() }
-	system.Await(ctx, windowWithin, func() bool { return look() || failed() })
+	system.Await(ctx, windowTimeout, func() bool { return look() || failed() })
 	if len(windows) == 0 && failed() {
-		system.Await(ctx, handOver, look)
+		system.Await(ctx, waitAfterFailure, look)
 	}
 	data := launchData{App: name, PID: cmd.Process.Pid}
 	result := &tool.Result{Summary: "Started " + name, Data: &data}
@@ -155,19 +157,19 @@ func (d *toolset) launch(
 	}
 	window := windows[0]
 	data.Window = idOf(window)
-	effect := seeing(window)
+	effect := seeEffect(window)
 	err = call.Observe(effect)
 	if err == nil && (effect.Target == target || !call.WouldAsk(effect)) {
 		result.Summary = fmt.Sprintf("Started %s, which opened %s", name, line(window))
-		result.Text = d.firstOutline(ctx, call, window)
+		result.Text = ts.firstOutline(ctx, call, window)
 	}
 	return result, nil
 }
 
 // firstOutline gives a new window a moment to show its controls.
-func (d *toolset) firstOutline(ctx context.Context, call tool.Call, window system.Window) (text []string) {
-	system.Await(ctx, lastChange, func() bool {
-		now, err := d.look(ctx, call, window)
+func (ts *toolset) firstOutline(ctx context.Context, call tool.Call, window system.Window) (text []string) {
+	system.Await(ctx, lastChangeTimeout, func() bool {
+		now, err := ts.look(ctx, call, window)
 		if err == nil {
 			text = []string{now.outline.Text(now.outline.Root)}
 		}

@@ -15,8 +15,8 @@ import (
 	"deskhand/server/internal/core/tool"
 )
 
-// nameWithin is how long a pop-up waits for the name of the control under the pointer.
-const nameWithin = 6 * time.Second
+// controlNameTimeout is how long a pop-up waits for the name of the control under the pointer.
+const controlNameTimeout = 6 * time.Second
 
 // AtPoint is the arguments that name a point.
 type AtPoint struct {
@@ -49,7 +49,7 @@ type scrollArgs struct {
 	Amount    int    `json:"amount,omitempty" min:"1" max:"100" desc:"Notches of the wheel. Default 3."`
 }
 
-func (d *toolset) mouseTools() []*tool.Tool {
+func (ts *toolset) mouseTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name:        "mouse_click",
@@ -59,7 +59,7 @@ func (d *toolset) mouseTools() []*tool.Tool {
 			Keywords:    "press tap double right button pointer coordinates",
 			Uses: "click, double-click, right-click at these coordinates, this position, spot, pixel or icon " +
 				"on the screen; context menu",
-		}, d.planClick),
+		}, ts.planClick),
 		tool.New(tool.Spec{
 			Name: "mouse_move",
 			Risk: control.Destructive,
@@ -68,7 +68,7 @@ func (d *toolset) mouseTools() []*tool.Tool {
 			Keywords: "hover pointer cursor tooltip",
 			Uses: "move, put, position, park the mouse, cursor or pointer at a spot, corner or out of the " +
 				"way; hover on the screen without clicking",
-		}, d.planMove),
+		}, ts.planMove),
 		tool.New(tool.Spec{
 			Name: "mouse_drag",
 			Risk: control.Destructive,
@@ -77,7 +77,7 @@ func (d *toolset) mouseTools() []*tool.Tool {
 			Keywords: "drop select draw slide pointer",
 			Uses: "drag and drop an icon, slider, handle or selection from here to there; hold the mouse " +
 				"button down; draw a line",
-		}, d.planDrag),
+		}, ts.planDrag),
 		tool.New(tool.Spec{
 			Name: "mouse_scroll",
 			Risk: control.Destructive,
@@ -86,7 +86,7 @@ func (d *toolset) mouseTools() []*tool.Tool {
 			Keywords: "wheel page up down",
 			Uses: "scroll down, up or sideways, further, to the bottom or top of a window, list or document; " +
 				"mouse wheel",
-		}, d.planScroll),
+		}, ts.planScroll),
 	}
 }
 
@@ -98,26 +98,26 @@ type spot struct {
 	control string
 }
 
-func (d *toolset) locate(ctx context.Context, call tool.Call, at AtPoint) (s spot, err error) {
-	if err := d.mayDrive(call); err != nil {
+func (ts *toolset) locate(ctx context.Context, call tool.Call, at AtPoint) (s spot, err error) {
+	if err := ts.mayDrive(call); err != nil {
 		return s, err
 	}
-	if s.Point, err = d.onScreen(call, at); err != nil {
+	if s.Point, err = ts.onScreen(call, at); err != nil {
 		return s, err
 	}
 	pin, asked := call.Pinned()
 	if pin != "" {
-		s.window, err = d.window(call, "", "")
+		s.window, err = ts.window(call, "", "")
 	} else {
-		s.window, err = d.desktop.WindowAt(s.Point)
+		s.window, err = ts.desktop.WindowAt(s.Point)
 		if err == nil {
-			err = call.Observe(seeing(s.window))
+			err = call.Observe(seeEffect(s.window))
 		}
 	}
-	if err == nil && desktop.HasControls && (asked || call.WouldAsk(driving(s.window))) {
-		ctx, cancel := context.WithTimeout(ctx, nameWithin)
+	if err == nil && desktop.HasControls && (asked || call.WouldAsk(inputEffect(s.window))) {
+		ctx, cancel := context.WithTimeout(ctx, controlNameTimeout)
 		defer cancel()
-		if root, err := d.desktop.Read(ctx, s.window); err == nil {
+		if root, err := ts.desktop.Read(ctx, s.window); err == nil {
 			controls := outline.Outline{Root: root}
 			if element := controls.At(s.Point); element != nil {
 				s.control = outline.Label(element)
@@ -134,10 +134,10 @@ func (s spot) String() string {
 	return fmt.Sprintf("the %s at %d,%d in %s", s.control, s.X, s.Y, s.window.App.Name())
 }
 
-// pointing plans what the pointer does at a spot. The summaries name the spot after verb and past.
-func (d *toolset) pointing(call tool.Call, s spot, verb, past string, send func(*desktop.Driver) error) *tool.Plan {
-	plan := sending(verb+" "+s.String(), s.window, fmt.Sprint(s.Point, s.window.Bounds, s.control))
-	plan.Run = d.drive(call, s.window, past+" "+s.String(), func(driver *desktop.Driver, data *sent) error {
+// planPointer plans what the pointer does at a spot. The summaries name the spot after verb and past.
+func (ts *toolset) planPointer(call tool.Call, s spot, verb, past string, send func(*desktop.Driver) error) *tool.Plan {
+	plan := planInput(verb+" "+s.String(), s.window, fmt.Sprint(s.Point, s.window.Bounds, s.control))
+	plan.Run = ts.drive(call, s.window, past+" "+s.String(), func(driver *desktop.Driver, data *inputData) error {
 		data.X = &s.X
 		data.Y = &s.Y
 		return send(driver)
@@ -145,8 +145,8 @@ func (d *toolset) pointing(call tool.Call, s spot, verb, past string, send func(
 	return plan
 }
 
-func (d *toolset) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
-	s, err := d.locate(ctx, call, args.AtPoint)
+func (ts *toolset) planClick(ctx context.Context, call tool.Call, args clickArgs) (*tool.Plan, error) {
+	s, err := ts.locate(ctx, call, args.AtPoint)
 	if err != nil {
 		return nil, err
 	}
@@ -155,69 +155,69 @@ func (d *toolset) planClick(ctx context.Context, call tool.Call, args clickArgs)
 	countPrefix := []string{"", "double-", "triple-"}[clicks-1]
 	buttonPrefix := map[system.Button]string{system.Right: "right-", system.Middle: "middle-"}[button]
 	verb := control.Capital(countPrefix + buttonPrefix + "click")
-	return d.pointing(call, s, verb, verb+"ed", func(driver *desktop.Driver) error {
+	return ts.planPointer(call, s, verb, verb+"ed", func(driver *desktop.Driver) error {
 		return driver.Click(s.Point, button, clicks)
 	}), nil
 }
 
-func (d *toolset) planMove(ctx context.Context, call tool.Call, args AtPoint) (*tool.Plan, error) {
-	s, err := d.locate(ctx, call, args)
+func (ts *toolset) planMove(ctx context.Context, call tool.Call, args AtPoint) (*tool.Plan, error) {
+	s, err := ts.locate(ctx, call, args)
 	if err != nil {
 		return nil, err
 	}
-	return d.pointing(call, s, "Move the pointer to", "Moved the pointer to", func(driver *desktop.Driver) error {
+	return ts.planPointer(call, s, "Move the pointer to", "Moved the pointer to", func(driver *desktop.Driver) error {
 		return driver.Move(s.Point)
 	}), nil
 }
 
 var directions = map[string]image.Point{"up": {0, -1}, "down": {0, 1}, "left": {-1, 0}, "right": {1, 0}}
 
-func (d *toolset) planScroll(ctx context.Context, call tool.Call, args scrollArgs) (*tool.Plan, error) {
-	s, err := d.locate(ctx, call, args.AtPoint)
+func (ts *toolset) planScroll(ctx context.Context, call tool.Call, args scrollArgs) (*tool.Plan, error) {
+	s, err := ts.locate(ctx, call, args.AtPoint)
 	if err != nil {
 		return nil, err
 	}
 	amount := cmp.Or(args.Amount, 3)
 	by := directions[args.Direction].Mul(amount)
 	how := fmt.Sprintf(" %s by %d over", args.Direction, amount)
-	return d.pointing(call, s, "Scroll"+how, "Scrolled"+how, func(driver *desktop.Driver) error {
+	return ts.planPointer(call, s, "Scroll"+how, "Scrolled"+how, func(driver *desktop.Driver) error {
 		return driver.Scroll(s.Point, by.X, by.Y)
 	}), nil
 }
 
-func (d *toolset) planDrag(ctx context.Context, call tool.Call, args dragArgs) (*tool.Plan, error) {
-	from, err := d.locate(ctx, call, args.AtPoint)
+func (ts *toolset) planDrag(ctx context.Context, call tool.Call, args dragArgs) (*tool.Plan, error) {
+	from, err := ts.locate(ctx, call, args.AtPoint)
 	if err != nil {
 		return nil, err
 	}
 	var to spot
-	to.Point, err = d.onScreen(call, AtPoint{X: args.ToX, Y: args.ToY, ScreenshotID: args.ScreenshotID})
+	to.Point, err = ts.onScreen(call, AtPoint{X: args.ToX, Y: args.ToY, ScreenshotID: args.ScreenshotID})
 	if err != nil {
 		return nil, err
 	}
-	if to.window, err = d.dropTarget(call, to.Point); err != nil {
+	if to.window, err = ts.dropTarget(call, to.Point); err != nil {
 		return nil, err
 	}
-	if err := call.Observe(seeing(to.window)); err != nil {
+	if err := call.Observe(seeEffect(to.window)); err != nil {
 		return nil, err
 	}
 	how := " to " + to.String() + " from"
-	plan := d.pointing(call, from, "Drag"+how, "Dragged"+how, func(driver *desktop.Driver) error {
+	plan := ts.planPointer(call, from, "Drag"+how, "Dragged"+how, func(driver *desktop.Driver) error {
 		return driver.Drag(from.Point, to.Point, to.window, cmp.Or(args.Button, system.Left))
 	})
-	plan.Effects = append(plan.Effects, driving(to.window))
+	plan.Effects = append(plan.Effects, inputEffect(to.window))
 	plan.Pin = plan.Pin + " " + idOf(to.window)
 	return plan, nil
 }
 
 // dropTarget is the window at a point. After a pop-up, which may cover that point,
 // it is the window whose id was put at the end of the pin.
-func (d *toolset) dropTarget(call tool.Call, point image.Point) (system.Window, error) {
+func (ts *toolset) dropTarget(call tool.Call, point image.Point) (system.Window, error) {
 	pin, _ := call.Pinned()
 	if pin == "" {
-		return d.desktop.WindowAt(point)
+		return ts.desktop.WindowAt(point)
 	}
-	windows, err := d.desktop.Windows()
+	windows, err := ts.desktop.Windows()
 	if err != nil {
 		return system.Window{}, err
 	}

@@ -60,7 +60,7 @@ type screenshotData struct {
 	Displays []box `json:"displays,omitempty"`
 }
 
-func (d *toolset) screenshotTool() *tool.Tool {
+func (ts *toolset) screenshotTool() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "desktop_screenshot",
 		Risk: control.Read,
@@ -70,11 +70,11 @@ func (d *toolset) screenshotTool() *tool.Tool {
 		Keywords: "capture screen picture image monitor see look",
 		Uses: "what is on my screen, monitor or display right now; look at what I see; take a screenshot, " +
 			"picture or capture of the desktop or a window",
-	}, d.planScreenshot)
+	}, ts.planScreenshot)
 }
 
-func (d *toolset) planScreenshot(_ context.Context, call tool.Call, args screenshotArgs) (*tool.Plan, error) {
-	displays, err := d.desktop.Displays()
+func (ts *toolset) planScreenshot(_ context.Context, call tool.Call, args screenshotArgs) (*tool.Plan, error) {
+	displays, err := ts.desktop.Displays()
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (d *toolset) planScreenshot(_ context.Context, call tool.Call, args screens
 	plan := &tool.Plan{Effects: []tool.Effect{seeScreen}}
 	switch {
 	case args.Window != "":
-		window, err := d.window(call, args.Window, "")
+		window, err := ts.window(call, args.Window, "")
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +98,7 @@ func (d *toolset) planScreenshot(_ context.Context, call tool.Call, args screens
 		s.area = window.Bounds
 		s.window = &window
 		what = "a window of " + window.App.Name()
-		plan = looking("", window, nil)
+		plan = planRead("", window, nil)
 	case args.Display != nil && *args.Display > len(displays):
 		return nil, fault.Errorf(fault.NotFound, "there is no display %d; there are %d", *args.Display, len(displays))
 	case args.Display != nil && *args.Display > 0:
@@ -118,16 +118,16 @@ func (d *toolset) planScreenshot(_ context.Context, call tool.Call, args screens
 			strings.TrimPrefix(what, "part of "), displays)
 	}
 	plan.Summary = "Take a picture of " + what
-	plan.Run = func(context.Context, string) (*tool.Result, error) { return d.shoot(call, s, what, displays) }
+	plan.Run = func(context.Context, string) (*tool.Result, error) { return ts.capture(call, s, what, displays) }
 	return plan, nil
 }
 
-func (d *toolset) shoot(call tool.Call, s shot, what string, displays []image.Rectangle) (*tool.Result, error) {
+func (ts *toolset) capture(call tool.Call, s shot, what string, displays []image.Rectangle) (*tool.Result, error) {
 	var only *system.App
 	if s.window != nil {
 		only = &s.window.App
 	}
-	pixels, greyed, err := d.desktop.Capture(s.area, only)
+	pixels, greyed, err := ts.desktop.Capture(s.area, only)
 	if err != nil {
 		return nil, err
 	}
@@ -137,10 +137,10 @@ func (d *toolset) shoot(call tool.Call, s shot, what string, displays []image.Re
 	}
 	s.id = store.NewID("shot")
 	s.sent = fitted.Sent
-	remembered := d.memoryOf(call)
-	d.mu.Lock()
+	remembered := ts.memoryOf(call)
+	ts.mu.Lock()
 	remembered.shots = append(remembered.shots[max(0, len(remembered.shots)-keptShots+1):], s)
-	d.mu.Unlock()
+	ts.mu.Unlock()
 
 	data := screenshotData{
 		ScreenshotID: s.id,
@@ -170,15 +170,15 @@ func (d *toolset) shoot(call tool.Call, s shot, what string, displays []image.Re
 }
 
 // onScreen gives the screen pixel that a point stands for.
-func (d *toolset) onScreen(call tool.Call, at AtPoint) (image.Point, error) {
+func (ts *toolset) onScreen(call tool.Call, at AtPoint) (image.Point, error) {
 	given := image.Pt(at.X, at.Y)
 	if at.ScreenshotID == "" {
 		return given, nil
 	}
-	remembered := d.memoryOf(call)
-	d.mu.Lock()
+	remembered := ts.memoryOf(call)
+	ts.mu.Lock()
 	shots := remembered.shots
-	d.mu.Unlock()
+	ts.mu.Unlock()
 	i := slices.IndexFunc(shots, func(s shot) bool { return s.id == at.ScreenshotID })
 	if i < 0 {
 		return given, fault.Errorf(fault.NotFound, "there is no screenshot %.40q", at.ScreenshotID).
@@ -190,7 +190,7 @@ func (d *toolset) onScreen(call tool.Call, at AtPoint) (image.Point, error) {
 			at.X, at.Y, s.sent.X, s.sent.Y)
 	}
 	if s.window != nil {
-		windows, err := d.desktop.Windows()
+		windows, err := ts.desktop.Windows()
 		if err != nil {
 			return given, err
 		}

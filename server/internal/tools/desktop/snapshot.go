@@ -34,7 +34,7 @@ type waitArgs struct {
 	WaitSec int    `json:"wait_sec,omitempty" min:"1" max:"40" desc:"Default 10."`
 }
 
-func (d *toolset) readingTools() []*tool.Tool {
+func (ts *toolset) readingTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "ui_snapshot",
@@ -45,7 +45,7 @@ func (d *toolset) readingTools() []*tool.Tool {
 			Keywords: "accessibility tree controls elements inspect read app buttons",
 			Uses: "which buttons, menus, fields, options or controls are in this app, window or dialog; read " +
 				"what it says or shows; inspect its interface, accessibility tree",
-		}, d.planSnapshot),
+		}, ts.planSnapshot),
 		tool.New(tool.Spec{
 			Name: "ui_wait_for_element",
 			Risk: control.Read,
@@ -54,32 +54,32 @@ func (d *toolset) readingTools() []*tool.Tool {
 			Keywords: "appear disappear dialog loading until control",
 			Uses: "wait until a dialog, button or message appears, shows up, is enabled or disappears in the " +
 				"app, installer or window; progress bar",
-		}, d.planWaiting),
+		}, ts.planWaiting),
 	}
 }
 
-func (d *toolset) read(ctx context.Context, call tool.Call, window system.Window) (outline.Outline, error) {
-	root, err := d.desktop.Read(ctx, window)
-	return outline.Outline{Window: window.ID, Root: root, Refs: &d.memoryOf(call).refs}, err
+func (ts *toolset) read(ctx context.Context, call tool.Call, window system.Window) (outline.Outline, error) {
+	root, err := ts.desktop.Read(ctx, window)
+	return outline.Outline{Window: window.ID, Root: root, Refs: &ts.memoryOf(call).refs}, err
 }
 
-func (d *toolset) planSnapshot(_ context.Context, call tool.Call, args snapshotArgs) (*tool.Plan, error) {
+func (ts *toolset) planSnapshot(_ context.Context, call tool.Call, args snapshotArgs) (*tool.Plan, error) {
 	if args.Window == "" && args.Ref == "" {
-		return d.planOverview(call, args)
+		return ts.planOverview(call, args)
 	}
-	window, err := d.window(call, args.Window, args.Ref)
+	window, err := ts.window(call, args.Window, args.Ref)
 	if err != nil {
 		return nil, err
 	}
 	run := func(ctx context.Context, _ string) (*tool.Result, error) {
-		return d.snapshot(ctx, call, window, args)
+		return ts.snapshot(ctx, call, window, args)
 	}
-	return looking("Read the controls of "+window.App.Name(), window, run), nil
+	return planRead("Read the controls of "+window.App.Name(), window, run), nil
 }
 
 // planOverview lists the windows, and shows the active one or else the topmost.
-func (d *toolset) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, error) {
-	windows, err := d.desktop.Windows()
+func (ts *toolset) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, error) {
+	windows, err := ts.desktop.Windows()
 	if err == nil {
 		err = call.Observe(seeTitles)
 	}
@@ -94,12 +94,12 @@ func (d *toolset) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, e
 	if len(front) == 0 {
 		return &tool.Plan{Summary: "List the open windows", Run: tool.Reply(listOnly)}, nil
 	}
-	window, err := d.window(call, idOf(front[0]), "")
+	window, err := ts.window(call, idOf(front[0]), "")
 	if err != nil {
 		return nil, err
 	}
 	run := func(ctx context.Context, _ string) (*tool.Result, error) {
-		result, err := d.snapshot(ctx, call, window, args)
+		result, err := ts.snapshot(ctx, call, window, args)
 		if err != nil {
 			failure := tool.Explain(err)
 			listOnly.Warnings = []string{
@@ -111,16 +111,16 @@ func (d *toolset) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, e
 		result.Text = append([]string{list}, result.Text...)
 		return result, nil
 	}
-	return looking("List the open windows, and read the controls of "+window.App.Name(), window, run), nil
+	return planRead("List the open windows, and read the controls of "+window.App.Name(), window, run), nil
 }
 
-func (d *toolset) snapshot(
+func (ts *toolset) snapshot(
 	ctx context.Context,
 	call tool.Call,
 	window system.Window,
 	args snapshotArgs,
 ) (*tool.Result, error) {
-	o, err := d.read(ctx, call, window)
+	o, err := ts.read(ctx, call, window)
 	if err != nil {
 		return nil, err
 	}
@@ -147,23 +147,23 @@ func (d *toolset) snapshot(
 	return result, nil
 }
 
-func (d *toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
+func (ts *toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
 	if err := args.Check(); err != nil {
 		return nil, err
 	}
 	began := time.Now()
-	patience := time.Duration(cmp.Or(args.WaitSec, 10)) * time.Second
+	timeout := time.Duration(cmp.Or(args.WaitSec, 10)) * time.Second
 	state := cmp.Or(args.State, "present")
 	// Which app is to be seen is known only once its window is there.
 	if _, asked := call.Pinned(); !asked && args.Window != "" && args.Ref == "" && state != "gone" {
-		system.Await(ctx, patience, func() bool {
-			windows, err := d.desktop.Windows()
+		system.Await(ctx, timeout, func() bool {
+			windows, err := ts.desktop.Windows()
 			return err != nil || len(named(windows, args.Window)) > 0 ||
 				slices.ContainsFunc(windows, func(w system.Window) bool { return idOf(w) == args.Window })
 		})
 	}
-	window, err := d.window(call, args.Window, args.Ref)
-	_, knownRef := d.memoryOf(call).refs.Lookup(args.Ref)
+	window, err := ts.window(call, args.Window, args.Ref)
+	_, knownRef := ts.memoryOf(call).refs.Lookup(args.Ref)
 	if state == "gone" && fault.CodeOf(err) == fault.NotFound && (knownRef || args.Ref == "" && args.Window != "") {
 		return &tool.Plan{
 			Summary: "Look for a window",
@@ -173,12 +173,12 @@ func (d *toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs
 	if err != nil {
 		return nil, err
 	}
-	patience -= time.Since(began)
+	timeout -= time.Since(began)
 	run := func(ctx context.Context, _ string) (*tool.Result, error) {
 		var result *tool.Result
 		var err error
-		found := system.Await(ctx, patience, func() bool {
-			result, err = d.lookFor(ctx, call, window, args, state)
+		found := system.Await(ctx, timeout, func() bool {
+			result, err = ts.lookFor(ctx, call, window, args, state)
 			return result != nil
 		})
 		if !found {
@@ -189,18 +189,18 @@ func (d *toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs
 		return result, nil
 	}
 	summary := fmt.Sprintf("Wait until the %s is %s in %s", args.Locator, state, window.App.Name())
-	return looking(summary, window, run), nil
+	return planRead(summary, window, run), nil
 }
 
 // lookFor gives no result if the control is not yet in the state.
-func (d *toolset) lookFor(
+func (ts *toolset) lookFor(
 	ctx context.Context,
 	call tool.Call,
 	first system.Window,
 	args waitArgs,
 	state string,
 ) (_ *tool.Result, unread error) {
-	windows, err := d.desktop.Windows()
+	windows, err := ts.desktop.Windows()
 	if err != nil {
 		return nil, err
 	}
@@ -208,7 +208,7 @@ func (d *toolset) lookFor(
 		return window.ID == first.ID || args.Window+args.Ref == "" && sameApp(window, first) && !window.Hidden
 	})
 	for _, window := range searched {
-		o, err := d.read(ctx, call, window)
+		o, err := ts.read(ctx, call, window)
 		unread = cmp.Or(unread, err)
 		if err != nil {
 			continue

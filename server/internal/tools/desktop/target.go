@@ -30,8 +30,8 @@ func idOf(window system.Window) string { return "w" + strconv.FormatUint(window.
 
 func appTarget(identity string) string { return "the app " + identity }
 
-// seeing is the effect of reading a window.
-func seeing(window system.Window) tool.Effect {
+// seeEffect is the effect of reading a window.
+func seeEffect(window system.Window) tool.Effect {
 	if desktop.IsOwn(window) {
 		return tool.Effect{Kind: tool.Own, Target: "that window"}
 	}
@@ -42,9 +42,9 @@ func seeing(window system.Window) tool.Effect {
 	}
 }
 
-// driving is the effect of sending input to a window.
-func driving(window system.Window) tool.Effect {
-	effect := seeing(window)
+// inputEffect is the effect of sending input to a window.
+func inputEffect(window system.Window) tool.Effect {
+	effect := seeEffect(window)
 	if effect.Kind == tool.See {
 		effect.Kind = tool.SendInput
 		if window.Shell || apps.IsShell(window.App) {
@@ -56,15 +56,15 @@ func driving(window system.Window) tool.Effect {
 
 // window finds the window that a call is about, and puts seeing it under
 // policy. After a pop-up it is the one that the user was shown.
-func (d *toolset) window(call tool.Call, name, ref string) (system.Window, error) {
-	windows, err := d.desktop.Windows()
+func (ts *toolset) window(call tool.Call, name, ref string) (system.Window, error) {
+	windows, err := ts.desktop.Windows()
 	if err != nil {
 		return system.Window{}, err
 	}
 	if pin, _ := call.Pinned(); pin != "" {
 		name, _, _ = strings.Cut(pin, " ")
 	} else if ref != "" {
-		target, known := d.memoryOf(call).refs.Lookup(ref)
+		target, known := ts.memoryOf(call).refs.Lookup(ref)
 		if !known {
 			return system.Window{}, fault.Errorf(fault.NotFound, "there is no ref %.20q", ref).
 				WithHint("Refs come from ui_snapshot, and last until Deskhand quits.")
@@ -75,7 +75,7 @@ func (d *toolset) window(call tool.Call, name, ref string) (system.Window, error
 	if err != nil {
 		return window, err
 	}
-	return window, call.Observe(seeing(window))
+	return window, call.Observe(seeEffect(window))
 }
 
 func choose(call tool.Call, windows desktop.Windows, name string) (system.Window, error) {
@@ -97,7 +97,7 @@ func choose(call tool.Call, windows desktop.Windows, name string) (system.Window
 			WithHint("Give window; ui_list_windows shows them.")
 	case len(found) > 1:
 		for _, window := range found {
-			if err := call.Observe(seeing(window)); err != nil {
+			if err := call.Observe(seeEffect(window)); err != nil {
 				return window, err
 			}
 		}
@@ -166,8 +166,8 @@ func candidates(windows desktop.Windows) string {
 	return strings.Join(all, "; ")
 }
 
-// about is what a pop-up says of a window.
-func about(window system.Window) []string {
+// windowNotes is what a pop-up says of a window.
+func windowNotes(window system.Window) []string {
 	notes := []string{"App: " + apps.Identity(window.App)}
 	if window.Title != "" {
 		notes = append(notes, "Window: "+window.Title)
@@ -175,7 +175,8 @@ func about(window system.Window) []string {
 	return notes
 }
 
-// looking plans a read of a window that the call has observed.
-func looking(summary string, window system.Window, run tool.Run) *tool.Plan {
-	return &tool.Plan{Summary: summary, Preview: control.Preview{Notes: about(window)}, Pin: idOf(window), Run: run}
+// planRead plans a read of a window that the call has observed.
+func planRead(summary string, window system.Window, run tool.Run) *tool.Plan {
+	preview := control.Preview{Notes: windowNotes(window)}
+	return &tool.Plan{Summary: summary, Preview: preview, Pin: idOf(window), Run: run}
 }

@@ -74,7 +74,7 @@ func (a manageArgs) wanted() string {
 	return "To " + strings.Join(given, ", ") + " (in pixels)"
 }
 
-func (d *toolset) windowTools() []*tool.Tool {
+func (ts *toolset) windowTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "ui_list_windows",
@@ -84,7 +84,7 @@ func (d *toolset) windowTools() []*tool.Tool {
 			Keywords: "open apps programs titles desktop active",
 			Uses: "which windows, apps or programs do I have open on my desktop or taskbar; their titles, " +
 				"which is active, focused or in front",
-		}, d.planListing),
+		}, ts.planListing),
 		tool.New(tool.Spec{
 			Name: "ui_manage_window",
 			Risk: control.Destructive,
@@ -93,12 +93,12 @@ func (d *toolset) windowTools() []*tool.Tool {
 			Keywords: "activate switch bring front raise quit arrange size position",
 			Uses: "bring a window to the front, switch to, focus, raise it; minimise, maximise, hide, close, " +
 				"move, resize, arrange; make it bigger, smaller, full screen, side by side, on the other monitor",
-		}, d.planManaging),
+		}, ts.planManaging),
 	}
 }
 
-func (d *toolset) planListing(_ context.Context, _ tool.Call, args listArgs) (*tool.Plan, error) {
-	windows, err := d.desktop.Windows()
+func (ts *toolset) planListing(_ context.Context, _ tool.Call, args listArgs) (*tool.Plan, error) {
+	windows, err := ts.desktop.Windows()
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (d *toolset) planListing(_ context.Context, _ tool.Call, args listArgs) (*t
 	}, nil
 }
 
-func (d *toolset) planManaging(_ context.Context, call tool.Call, args manageArgs) (*tool.Plan, error) {
+func (ts *toolset) planManaging(_ context.Context, call tool.Call, args manageArgs) (*tool.Plan, error) {
 	change := system.WindowChange(args.Action)
 	if args.Action == "move" || args.Action == "resize" {
 		change = system.Place
@@ -125,22 +125,22 @@ func (d *toolset) planManaging(_ context.Context, call tool.Call, args manageArg
 			return nil, fault.Errorf(fault.InvalidArgument, "%s needs any of x, y, width and height", args.Action)
 		}
 	}
-	window, err := d.windowToDrive(call, args.Window, "")
+	window, err := ts.windowToDrive(call, args.Window, "")
 	if err != nil {
 		return nil, err
 	}
-	plan := sending(control.Capital(args.Action)+" a window of "+window.App.Name(), window, "")
+	plan := planInput(control.Capital(args.Action)+" a window of "+window.App.Name(), window, "")
 	// Arranging a terminal gives it no input.
 	plan.Effects[0].Kind = tool.SendInput
 	switch change {
 	case system.Close:
-		plan.Effects[0] = driving(window)
+		plan.Effects[0] = inputEffect(window)
 	case system.Place:
 		plan.Preview.Notes = append(plan.Preview.Notes, args.wanted())
 	}
 	plan.Run = func(ctx context.Context, _ string) (result *tool.Result, err error) {
-		err = d.desktop.Drive(ctx, call.Client().Name, window, func(driver *desktop.Driver) error {
-			result, err = d.manage(driver, window, change, args.place)
+		err = ts.desktop.Drive(ctx, call.Client().Name, window, func(driver *desktop.Driver) error {
+			result, err = ts.manage(driver, window, change, args.place)
 			return err
 		})
 		return result, err
@@ -148,13 +148,13 @@ func (d *toolset) planManaging(_ context.Context, call tool.Call, args manageArg
 	return plan, nil
 }
 
-func (d *toolset) manage(
+func (ts *toolset) manage(
 	driver *desktop.Driver,
 	window system.Window,
 	change system.WindowChange,
 	place func(image.Rectangle) image.Rectangle,
 ) (*tool.Result, error) {
-	before, err := d.desktop.Windows()
+	before, err := ts.desktop.Windows()
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +168,7 @@ func (d *toolset) manage(
 	result := &tool.Result{Summary: "The window is now " + line(now), Data: dataOf(now)}
 	switch {
 	case change == system.Close:
-		after, _ := d.desktop.Windows() // then no new one is named
+		after, _ := ts.desktop.Windows() // then no new one is named
 		result.Summary = ""
 		result.Text = windowChanges(before, after, window)
 		result.Errors = []*fault.Error{

@@ -43,8 +43,8 @@ var replaceBetweenAnchors = tool.New(tool.Spec{
 
 func (args anchorArgs) applyTo(d *draft) error {
 	text := d.after.Text
-	start := asIn(d.after, args.StartMarker)
-	end := asIn(d.after, args.EndMarker)
+	start := spelledAs(d.after, args.StartMarker)
+	end := spelledAs(d.after, args.EndMarker)
 	allowed := 1
 	if strings.Contains(end, start) {
 		allowed = 2 // as with the --- round front matter

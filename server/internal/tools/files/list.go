@@ -64,7 +64,7 @@ var listDirectory = tool.New(tool.Spec{
 		return nil, err
 	}
 	return &tool.Plan{Summary: "List " + path, Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-		return args.list(ctx, &survey[listed]{call: call, root: path, glob: selector})
+		return args.list(ctx, &folderScan[listed]{call: call, root: path, glob: selector})
 	}}, nil
 })
 
@@ -79,7 +79,7 @@ func requireFolder(path string) error {
 	return fault.Errorf(fault.InvalidArgument, "%s is %s, not a folder", path, state.Kind.Noun())
 }
 
-func (args listArgs) list(ctx context.Context, s *survey[listed]) (*tool.Result, error) {
+func (args listArgs) list(ctx context.Context, s *folderScan[listed]) (*tool.Result, error) {
 	if err := requireFolder(s.root); err != nil {
 		return nil, err
 	}

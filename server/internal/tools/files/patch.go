@@ -78,7 +78,7 @@ type patchedFile struct {
 	verified bool         // by expected_files
 	origin   *patchedFile // that it was renamed or copied from
 
-	departed, arrived bool // the plan moves a file from here, or to here
+	movedAway, movedHere bool // the plan moves a file from here, or to here
 }
 
 func (t *patchedTree) locate(name string) (string, error) {

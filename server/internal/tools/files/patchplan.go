@@ -17,13 +17,13 @@ import (
 // plan turns the patched tree into changes: renames, then deletions, then
 // writes, so that a file and a folder can take each other's place.
 func (t *patchedTree) plan(ctx context.Context, options editOptions) (*tool.Plan, error) {
-	r := &revision{editOptions: options}
+	b := &planBuilder{editOptions: options}
 	var data filesData
-	for _, step := range []func(*patchedFile, context.Context, *revision) (string, error){
+	for _, step := range []func(*patchedFile, context.Context, *planBuilder) (string, error){
 		(*patchedFile).planRename, (*patchedFile).planDelete, (*patchedFile).planWrite,
 	} {
 		for _, file := range t.files {
-			change, err := step(file, ctx, r)
+			change, err := step(file, ctx, b)
 			if err != nil {
 				return nil, err
 			}
@@ -42,29 +42,29 @@ func (t *patchedTree) plan(ctx context.Context, options editOptions) (*tool.Plan
 			WithHint("Mark removed lines with - and added ones with +. To change only line endings, use write_file " +
 				"with line_ending.")
 	}
-	if err := t.pruneFolders(&r.set); err != nil {
+	if err := t.pruneFolders(&b.set); err != nil {
 		return nil, err
 	}
 	what := nameFiles(data.Files)
 	if len(data.Files) > 1 {
 		what += " under " + t.root
 	}
-	return r.plan("Patch "+what, &tool.Result{Summary: "Patched " + what, Data: data}), nil
+	return b.plan("Patch "+what, &tool.Result{Summary: "Patched " + what, Data: data}), nil
 }
 
 // planRename moves a file if the way is free, which keeps its owner and links.
 // Otherwise the later steps delete it and write it anew.
-func (f *patchedFile) planRename(ctx context.Context, r *revision) (string, error) {
+func (f *patchedFile) planRename(ctx context.Context, b *planBuilder) (string, error) {
 	origin := f.origin
-	if !f.exists || origin == nil || origin.exists || origin.departed || origin.state.Kind != fschange.File ||
+	if !f.exists || origin == nil || origin.exists || origin.movedAway || origin.state.Kind != fschange.File ||
 		!isFree(f.path) {
 		return "", nil
 	}
-	origin.departed = true
-	f.arrived = true
+	origin.movedAway = true
+	f.movedHere = true
 	f.state = origin.state
 	f.original = origin.original
-	return "renamed", r.set.Move(ctx, origin.path, f.path, false)
+	return "renamed", b.set.Move(ctx, origin.path, f.path, false)
 }
 
 // isFree reports whether path is absent and no file stands where it needs a folder.
@@ -78,38 +78,38 @@ func isFree(path string) bool {
 }
 
 func (f *patchedFile) isDeleted() bool {
-	return !f.exists && !f.departed && f.state.Kind == fschange.File
+	return !f.exists && !f.movedAway && f.state.Kind == fschange.File
 }
 
-func (f *patchedFile) planDelete(_ context.Context, r *revision) (string, error) {
+func (f *patchedFile) planDelete(_ context.Context, b *planBuilder) (string, error) {
 	if !f.isDeleted() {
 		return "", nil
 	}
 	doc, _ := textfile.Parse(f.original, "")
-	r.diff.WriteString(textfile.Diff(f.path, noFile, textOf(doc), ""))
+	b.diff.WriteString(textfile.Diff(f.path, noFile, textOf(doc), ""))
 	if observed, err := fschange.Observe(f.path); err == nil {
 		f.state.Extended = observed.Extended
 	}
-	return "deleted", r.set.Add(fschange.Change{Path: f.path, Before: f.state})
+	return "deleted", b.set.Add(fschange.Change{Path: f.path, Before: f.state})
 }
 
-func (f *patchedFile) planWrite(_ context.Context, r *revision) (string, error) {
+func (f *patchedFile) planWrite(_ context.Context, b *planBuilder) (string, error) {
 	if !f.exists || !f.changed() {
 		return "", nil
 	}
 	if f.state.Kind == fschange.Dir {
-		if err := removeEmptied(&r.set, f.path); err != nil {
+		if err := removeEmptied(&b.set, f.path); err != nil {
 			return "", err
 		}
 		f.state = fschange.State{}
 	}
 	switch {
 	case f.state.Kind == fschange.Absent:
-		return "created", r.write(f.draft, noFile)
-	case f.arrived:
-		return "", r.write(f.draft, f.origin.path)
+		return "created", b.write(f.draft, noFile)
+	case f.movedHere:
+		return "", b.write(f.draft, f.origin.path)
 	}
-	return "modified", r.write(f.draft, f.path)
+	return "modified", b.write(f.draft, f.path)
 }
 
 // pruneFolders removes the folders that deletions and renames have emptied, as git does.
@@ -120,7 +120,7 @@ func (t *patchedTree) pruneFolders(set *fschange.Set) error {
 	for _, file := range t.files {
 		for dir := filepath.Dir(file.path); isBelowRoot(dir); dir = filepath.Dir(dir) {
 			needed[dir] = needed[dir] || file.exists
-			emptied[dir] = emptied[dir] || file.isDeleted() || file.departed
+			emptied[dir] = emptied[dir] || file.isDeleted() || file.movedAway
 		}
 	}
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(emptied))) {

@@ -132,7 +132,7 @@ func (args readArgs) readPage(ctx context.Context, stream *textfile.Stream, data
 	if data.HasMore || args.Offset > 0 || args.StartLine < 0 {
 		data.NextOffset = page.End
 	}
-	if err := args.number(ctx, stream, page, data); err != nil {
+	if err := args.numberLines(ctx, stream, page, data); err != nil {
 		return nil, err
 	}
 	result := &tool.Result{Data: data, Warnings: pageWarnings(data.Path, stream.Format, page)}
@@ -188,8 +188,13 @@ func (args readArgs) span(ctx context.Context, stream *textfile.Stream, path str
 
 func lineCount(n int) string { return tool.Counted(n, "line", "lines") }
 
-// number fills in the line numbers, unless that means reading a large file through.
-func (args readArgs) number(ctx context.Context, stream *textfile.Stream, page textfile.Page, data *readData) error {
+// numberLines fills in the line numbers, unless that means reading a large file through.
+func (args readArgs) numberLines(
+	ctx context.Context,
+	stream *textfile.Stream,
+	page textfile.Page,
+	data *readData,
+) error {
 	switch {
 	case data.SHA256 != "":
 		_, before, err := stream.Advance(ctx, stream.Start(), page.Start, math.MaxInt)

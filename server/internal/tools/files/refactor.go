@@ -86,16 +86,16 @@ func (args refactorArgs) planEdits(ctx context.Context, call tool.Call) (*tool.P
 			return nil, &failure
 		}
 	}
-	r := &revision{editOptions: args.editOptions}
+	b := &planBuilder{editOptions: args.editOptions}
 	var data filesData
 	for _, d := range drafts {
-		if err := r.write(d, d.path); err != nil {
+		if err := b.write(d, d.path); err != nil {
 			return nil, err
 		}
 		data.Files = append(data.Files, changedFile{d.path, "modified", d.data().SHA256})
 	}
 	what := tool.Counted(len(args.Edits), "edit", "edits") + " in " + nameFiles(data.Files)
-	return r.plan("Make "+what, &tool.Result{Summary: "Made " + what, Data: data}), nil
+	return b.plan("Make "+what, &tool.Result{Summary: "Made " + what, Data: data}), nil
 }
 
 func nameFiles(files []changedFile) string {

@@ -58,7 +58,7 @@ var replaceExact = tool.New(tool.Spec{
 func (r replacement) applyTo(d *draft) error {
 	text := d.after.Text
 	expected := max(r.ExpectedCount, 1)
-	old := asIn(d.after, r.Old)
+	old := spelledAs(d.after, r.Old)
 	replaced := d.after.Normalize(r.New)
 	if len(old) < len(d.after.Normalize(r.Old)) {
 		replaced = trimInvisible(replaced)
@@ -102,9 +102,9 @@ func (r replacement) applyTo(d *draft) error {
 	return d.edit(edits...)
 }
 
-// asIn spells wanted text as the document does, where the two differ in ways
+// spelledAs spells wanted text as the document does, where the two differ in ways
 // that nobody can see.
-func asIn(doc *textfile.Document, wanted string) string {
+func spelledAs(doc *textfile.Document, wanted string) string {
 	wanted = doc.Normalize(wanted)
 	if strings.Contains(doc.Text, wanted) {
 		return wanted

@@ -36,8 +36,8 @@ func (d *draft) data() editData {
 	return data
 }
 
-// revision gathers finished drafts into one plan.
-type revision struct {
+// planBuilder gathers finished drafts into one plan.
+type planBuilder struct {
 	editOptions
 	set      fschange.Set
 	diff     strings.Builder
@@ -47,7 +47,7 @@ type revision struct {
 
 // write checks a draft and plans to write it. oldPath is where its original
 // content comes from, or noFile.
-func (r *revision) write(d *draft, oldPath string) error {
+func (b *planBuilder) write(d *draft, oldPath string) error {
 	if !d.changed() {
 		return nil
 	}
@@ -57,16 +57,16 @@ func (r *revision) write(d *draft, oldPath string) error {
 	if d.after == nil {
 		d.after, _ = textfile.Parse(d.content, d.encoding)
 	}
-	if err := r.check(d); err != nil {
+	if err := b.check(d); err != nil {
 		return err
 	}
 	if d.appends() {
 		added := strings.TrimPrefix(textOf(d.after), textOf(d.before))
-		r.diff.WriteString(textfile.Diff(d.path, d.path, "", added))
-		return r.set.Append(d.path, d.state, d.original, d.content[len(d.original):])
+		b.diff.WriteString(textfile.Diff(d.path, d.path, "", added))
+		return b.set.Append(d.path, d.state, d.original, d.content[len(d.original):])
 	}
-	r.describe(d, oldPath)
-	return r.set.Write(d.path, d.state, d.content, d.mode)
+	b.describe(d, oldPath)
+	return b.set.Write(d.path, d.state, d.content, d.mode)
 }
 
 func textOf(doc *textfile.Document) string {
@@ -76,15 +76,15 @@ func textOf(doc *textfile.Document) string {
 	return doc.Text
 }
 
-func (r *revision) check(d *draft) error {
+func (b *planBuilder) check(d *draft) error {
 	if d.before != nil && d.before.Guessed {
-		r.warnings = append(r.warnings, guessWarning(d.path, d.before.Format))
+		b.warnings = append(b.warnings, guessWarning(d.path, d.before.Format))
 	}
 	problem := syntax.Compare(d.path, textOf(d.before), textOf(d.after))
 	switch {
 	case problem == nil:
-	case problem.Doubtful || r.AllowSyntaxErrors:
-		r.warnings = append(r.warnings, filepath.Base(d.path)+": "+problem.String()+".")
+	case problem.Doubtful || b.AllowSyntaxErrors:
+		b.warnings = append(b.warnings, filepath.Base(d.path)+": "+problem.String()+".")
 	default:
 		return fault.Errorf(fault.InvalidArgument, "the edit would break %s: %s", d.path, problem).
 			WithHint("Nothing was written. Correct the edit, or set allow_syntax_errors if a later edit completes "+
@@ -93,51 +93,51 @@ func (r *revision) check(d *draft) error {
 	return nil
 }
 
-func (r *revision) describe(d *draft, oldPath string) {
+func (b *planBuilder) describe(d *draft, oldPath string) {
 	shown := textOf(d.after)
 	if d.after == nil && !bytes.Equal(d.content, d.original) {
 		shown = strings.ToValidUTF8(string(d.content), "\uFFFD") // it looks binary, but a shell would run it
 	}
-	r.diff.WriteString(textfile.Diff(oldPath, d.path, textOf(d.before), shown))
+	b.diff.WriteString(textfile.Diff(oldPath, d.path, textOf(d.before), shown))
 	switch {
 	case oldPath == noFile && (d.after == nil || d.after.IsUTF8()):
 	case d.state.Size > 0 && (d.before == nil || len(d.original) == 0):
-		r.notes = append(r.notes,
+		b.notes = append(b.notes,
 			fmt.Sprintf("The %d bytes that %s holds now are replaced, and not shown.", d.state.Size, d.path))
 	case d.after != nil && (oldPath == noFile || d.before == nil || d.before.Name != d.after.Name ||
 		d.before.Text == d.after.Text && d.mode == 0):
-		r.notes = append(r.notes,
+		b.notes = append(b.notes,
 			fmt.Sprintf("%s is saved as %s with %s line endings.",
 				d.path, d.after.Name, strings.ToUpper(string(d.after.Ending))))
 	}
 	if d.mode != 0 && d.mode != d.state.Mode {
-		r.notes = append(r.notes, fmt.Sprintf("%s gets the mode %04o.", d.path, d.mode.Perm()))
+		b.notes = append(b.notes, fmt.Sprintf("%s gets the mode %04o.", d.path, d.mode.Perm()))
 	}
 }
 
 // plan makes the changes and then gives result, with a short diff.
-func (r *revision) plan(summary string, result *tool.Result) *tool.Plan {
-	diff := r.diff.String()
+func (b *planBuilder) plan(summary string, result *tool.Result) *tool.Plan {
+	diff := b.diff.String()
 	if short := textfile.ShortDiff(diff); short != "" {
 		result.Text = []string{short}
 	}
-	result.Warnings = r.warnings
+	result.Warnings = b.warnings
 	return &tool.Plan{
 		Summary: summary,
-		Preview: control.Preview{Diff: diff, Notes: r.notes},
-		Changes: r.set.Changes(),
+		Preview: control.Preview{Diff: diff, Notes: b.notes},
+		Changes: b.set.Changes(),
 		Run:     tool.Reply(result),
 	}
 }
 
 // planOne is the plan for a single draft.
 func planOne(d *draft, options editOptions, summary string, result *tool.Result) (*tool.Plan, error) {
-	r := &revision{editOptions: options}
+	b := &planBuilder{editOptions: options}
 	oldPath := d.path
 	if d.state.Kind == fschange.Absent {
 		oldPath = noFile
 	}
-	if err := r.write(d, oldPath); err != nil {
+	if err := b.write(d, oldPath); err != nil {
 		return nil, err
 	}
 	if !d.changed() {
@@ -146,5 +146,5 @@ func planOne(d *draft, options editOptions, summary string, result *tool.Result)
 	if result.Data == nil {
 		result.Data = d.data()
 	}
-	return r.plan(summary, result), nil
+	return b.plan(summary, result), nil
 }

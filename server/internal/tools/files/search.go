@@ -53,7 +53,7 @@ type hit struct {
 // few files that the page shows. So memory does not grow with the matches.
 type searcher struct {
 	searchArgs
-	survey[hit]
+	folderScan[hit]
 	pattern *search.Pattern
 	reading search.Options
 }
@@ -97,7 +97,7 @@ var searchFiles = tool.New(tool.Spec{
 	return &tool.Plan{Summary: "Search " + path, Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 		s := &searcher{
 			searchArgs: args,
-			survey:     survey[hit]{call: call, root: path, glob: selector},
+			folderScan: folderScan[hit]{call: call, root: path, glob: selector},
 			pattern:    pattern,
 			reading:    reading,
 		}

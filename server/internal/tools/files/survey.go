@@ -51,9 +51,9 @@ func (g glob) selects(entry *walk.Entry) bool {
 	return pattern == "" || doublestar.MatchUnvalidated(pattern, fspath.Key(subject)) != g.negated
 }
 
-// survey walks a folder for a client, gathering values of T and a record of
+// folderScan walks a folder for a client, gathering values of T and a record of
 // what it leaves out.
-type survey[T any] struct {
+type folderScan[T any] struct {
 	call tool.Call
 	root string
 	glob glob
@@ -66,7 +66,7 @@ type survey[T any] struct {
 	found []T
 }
 
-func (s *survey[T]) run(ctx context.Context, options walk.Options, visit func(*walk.Entry) error) (err error) {
+func (s *folderScan[T]) run(ctx context.Context, options walk.Options, visit func(*walk.Entry) error) (err error) {
 	s.skipped, err = walk.Tree(ctx, s.root, options, func(entry *walk.Entry) error {
 		selected := s.glob.selects(entry)
 		switch {
@@ -83,7 +83,7 @@ func (s *survey[T]) run(ctx context.Context, options walk.Options, visit func(*w
 	return err
 }
 
-func (s *survey[T]) add(value T) error {
+func (s *folderScan[T]) add(value T) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.found = append(s.found, value)
@@ -95,7 +95,7 @@ func (s *survey[T]) add(value T) error {
 }
 
 // notes says what was left out. Secrets are counted but not named.
-func (s *survey[T]) notes() (notes []string) {
+func (s *folderScan[T]) notes() (notes []string) {
 	var parts []string
 	note := func(tally *walk.Tally, why string) {
 		if tally.Count > 0 {

@@ -38,7 +38,7 @@ var branchListTool = declare(tool.Spec{
 	Keywords: "branches remote tracking worktree current",
 	Uses:     "which branches are there, exist, do we have; local and remote, stale, all feature branches",
 }, func(_ context.Context, r repo, args branchListArgs) (*tool.Plan, error) {
-	return r.reading("the branches", func(ctx context.Context) (*tool.Result, error) {
+	return r.planRead("the branches", func(ctx context.Context) (*tool.Result, error) {
 		branches, err := r.Branches(ctx)
 		var items []branchData
 		for _, b := range branches {
@@ -101,7 +101,7 @@ var createBranchTool = declare(tool.Spec{
 	}
 	return &tool.Plan{
 		Summary:  "Make " + what + " in " + r.Root,
-		Effects:  []tool.Effect{r.managing()},
+		Effects:  []tool.Effect{r.manageEffect()},
 		Pin:      start,
 		UndoNote: "No file changes. `git branch -d` removes it.",
 		Evidence: evidence{Root: r.Root, Branch: args.Name}.String(),

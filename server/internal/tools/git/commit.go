@@ -91,9 +91,9 @@ func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.P
 	if all {
 		sides = git.Comparison{"--ignore-submodules=dirty", status.Head}
 	}
-	d, err := r.compare(ctx, sides, nil, Narrowing{})
+	d, err := r.compare(ctx, sides, nil, DiffOptions{})
 	if fault.CodeOf(err) == fault.TooLarge {
-		d, err = r.compare(ctx, sides, nil, Narrowing{Stat: true})
+		d, err = r.compare(ctx, sides, nil, DiffOptions{Stat: true})
 	}
 	if err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.P
 		Summary: fmt.Sprintf("Commit %s to %s in %s",
 			tool.Counted(len(d.all), "file", "files"), cmp.Or(status.Branch, "a detached head"), r.Root),
 		Preview:  control.Preview{Diff: d.text, Notes: []string{"Message:\n" + message}},
-		Effects:  []tool.Effect{r.managing()},
+		Effects:  []tool.Effect{r.manageEffect()},
 		Evidence: e.String(),
 		Pin:      e.String(),
 	}
@@ -125,7 +125,7 @@ func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.P
 		plan.Preview.Dir = r.Root
 		plan.Preview.Notes = append(plan.Preview.Notes,
 			"Hooks often run the project's own code or scripts, which the agent can edit.")
-		plan.Effects = append(plan.Effects, r.running(plan.Preview.Command))
+		plan.Effects = append(plan.Effects, r.runEffect(plan.Preview.Command))
 	}
 	// A merge that changes nothing still joins two histories.
 	if len(d.all) == 0 && r.Operation() != "merge" {

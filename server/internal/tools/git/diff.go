@@ -14,10 +14,10 @@ import (
 	"deskhand/server/internal/host/text/textfile"
 )
 
-const usualContext = 3
+const defaultContext = 3
 
-// Narrowing is the arguments that choose part of a diff.
-type Narrowing struct {
+// DiffOptions is the arguments that choose part of a diff.
+type DiffOptions struct {
 	Paths   []string `json:"paths,omitempty" desc:"Only these files or folders."`
 	Context *int     `json:"context,omitempty" min:"0" max:"1000" desc:"Lines round each change. Default 3."`
 	Stat    bool     `json:"stat,omitempty" desc:"Only each file's line counts."`
@@ -28,7 +28,7 @@ type diffArgs struct {
 	Staged bool   `json:"staged,omitempty" desc:"What the next commit would hold."`
 	Base   string `json:"base,omitempty" desc:"A commit to compare with, such as HEAD or main."`
 	Target string `json:"target,omitempty" desc:"A commit to compare base with, in place of the work tree."`
-	Narrowing
+	DiffOptions
 }
 
 type diffData struct {
@@ -50,7 +50,7 @@ func (r repo) compare(
 	ctx context.Context,
 	sides git.Comparison,
 	names []string,
-	how Narrowing,
+	how DiffOptions,
 ) (d difference, err error) {
 	specs := git.Literal(names)
 	if d.all, err = r.Changes(ctx, sides, specs); err != nil {
@@ -68,7 +68,7 @@ func (r repo) compare(
 		lines = append(lines, fmt.Sprintf("%s +%d -%d",
 			r.line(change.Status, change.Name, change.From), change.Added, change.Removed))
 	}
-	d.warnings = withheld(len(d.all) - d.Files)
+	d.warnings = withheldWarnings(len(d.all) - d.Files)
 	d.text = strings.Join(lines, "\n")
 	hidden = slices.Compact(hidden)
 	switch {
@@ -76,13 +76,13 @@ func (r repo) compare(
 	case len(hidden) > maxPaths:
 		d.warnings = append(d.warnings, "That is too many to leave out of a diff, so only counts follow. Give paths.")
 	default:
-		contextLines := *cmp.Or(how.Context, new(usualContext))
+		contextLines := *cmp.Or(how.Context, new(defaultContext))
 		d.text, err = r.Patch(ctx, sides, contextLines, append(specs, git.Except(hidden)...))
 	}
 	if r.hidesKeys(names) {
 		var keys int
 		d.text, keys = withoutKeys(d.text)
-		d.warnings = append(d.warnings, withheld(keys)...)
+		d.warnings = append(d.warnings, withheldWarnings(keys)...)
 	}
 	return d, err
 }
@@ -123,8 +123,8 @@ var diffTool = declare(tool.Spec{
 	if err != nil {
 		return nil, err
 	}
-	return r.reading("a diff", func(ctx context.Context) (*tool.Result, error) {
-		d, err := r.compare(ctx, sides, names, args.Narrowing)
+	return r.planRead("a diff", func(ctx context.Context) (*tool.Result, error) {
+		d, err := r.compare(ctx, sides, names, args.DiffOptions)
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +137,7 @@ var diffTool = declare(tool.Spec{
 		if args.Staged || args.Target != "" {
 			return result, nil
 		}
-		unfiltered, err := r.unfiltered(ctx, namesOf(d.all))
+		unfiltered, err := r.filterWarnings(ctx, namesOf(d.all))
 		result.Warnings = append(result.Warnings, unfiltered...)
 		return result, err
 	}), nil
@@ -174,7 +174,7 @@ type showArgs struct {
 	InRepository
 	Revision string `json:"revision,omitempty" desc:"Default: HEAD."`
 	File     string `json:"file,omitempty" desc:"Gives this file as it was in that commit, in place of the diff."`
-	Narrowing
+	DiffOptions
 }
 
 var showTool = declare(tool.Spec{
@@ -196,15 +196,15 @@ var showTool = declare(tool.Spec{
 	if err != nil {
 		return nil, err
 	}
-	return r.reading("a commit", func(ctx context.Context) (*tool.Result, error) {
+	return r.planRead("a commit", func(ctx context.Context) (*tool.Result, error) {
 		if args.File != "" {
 			return r.showFile(ctx, hash, names[0])
 		}
-		return r.showCommit(ctx, hash, names, args.Narrowing)
+		return r.showCommit(ctx, hash, names, args.DiffOptions)
 	}), nil
 })
 
-func (r repo) showCommit(ctx context.Context, hash string, names []string, how Narrowing) (*tool.Result, error) {
+func (r repo) showCommit(ctx context.Context, hash string, names []string, how DiffOptions) (*tool.Result, error) {
 	commit, err := r.Commit(ctx, hash)
 	if err != nil {
 		return nil, err
@@ -225,7 +225,7 @@ func (r repo) changesOf(
 	ctx context.Context,
 	commit git.Commit,
 	names []string,
-	how Narrowing,
+	how DiffOptions,
 ) (d difference, err error) {
 	var before string
 	if len(commit.Parents) > 0 {

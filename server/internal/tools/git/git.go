@@ -69,20 +69,20 @@ func declare[A interface{ repository() string }](
 	})
 }
 
-// reading plans a read, whose work waits until it is allowed.
-func (r repo) reading(what string, read func(context.Context) (*tool.Result, error)) *tool.Plan {
+// planRead plans a read, whose work waits until it is allowed.
+func (r repo) planRead(what string, read func(context.Context) (*tool.Result, error)) *tool.Plan {
 	return &tool.Plan{
 		Summary: "Read " + what + " of " + r.Root,
 		Run:     func(ctx context.Context, _ string) (*tool.Result, error) { return read(ctx) },
 	}
 }
 
-func (r repo) managing() tool.Effect {
+func (r repo) manageEffect() tool.Effect {
 	return tool.Effect{Kind: tool.Manage, Target: r.Root, Folder: true}
 }
 
-// running is the effect of programs that the repository names. Its grant covers that text alone.
-func (r repo) running(text string) tool.Effect {
+// runEffect is the effect of programs that the repository names. Its grant covers that text alone.
+func (r repo) runEffect(text string) tool.Effect {
 	return tool.Effect{
 		Kind:    tool.RunCommand,
 		Target:  r.Root,
@@ -143,7 +143,7 @@ func (r repo) readable(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return name != "" && !r.call.Readable(r.Path(name)) })
 }
 
-func withheld(count int) []string {
+func withheldWarnings(count int) []string {
 	if count == 0 {
 		return nil
 	}

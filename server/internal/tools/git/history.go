@@ -78,7 +78,7 @@ var logTool = declare(tool.Spec{
 			chosen = append(chosen, flag+value)
 		}
 	}
-	return r.reading("the history", func(ctx context.Context) (_ *tool.Result, err error) {
+	return r.planRead("the history", func(ctx context.Context) (_ *tool.Result, err error) {
 		var commits []git.Commit
 		if span != "" {
 			words := slices.Concat(chosen, []string{span, "--"}, git.Literal(names))
@@ -143,7 +143,7 @@ var mergeBaseTool = declare(tool.Spec{
 	if err != nil {
 		return nil, err
 	}
-	return r.reading("the history", func(ctx context.Context) (_ *tool.Result, err error) {
+	return r.planRead("the history", func(ctx context.Context) (_ *tool.Result, err error) {
 		var data mergeBaseData
 		data.Hash, err = r.MergeBase(ctx, hashes[0], hashes[1])
 		if err != nil {
@@ -184,7 +184,7 @@ var blameTool = declare(tool.Spec{
 	if err != nil {
 		return nil, err
 	}
-	return r.reading("who changed a file", func(ctx context.Context) (*tool.Result, error) {
+	return r.planRead("who changed a file", func(ctx context.Context) (*tool.Result, error) {
 		lines, err := r.Blame(ctx, names[0], args.Revision, args.StartLine, args.EndLine)
 		var text strings.Builder
 		told := map[*git.Commit]bool{}

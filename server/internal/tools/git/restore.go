@@ -62,7 +62,7 @@ var restoreTool = declare(tool.Spec{
 	if err != nil {
 		return nil, err
 	}
-	shown, err := r.compare(ctx, append(sides, "-R"), names, Narrowing{})
+	shown, err := r.compare(ctx, append(sides, "-R"), names, DiffOptions{})
 	var lines []string
 	for _, change := range set.Changes() {
 		if r.call.Readable(change.Path) {
@@ -111,7 +111,7 @@ func (r repo) restore(ctx context.Context, changes []git.Change) (*fschange.Set,
 	filters, err := r.FiltersOf(ctx, namesOf(changes))
 	if err == nil && len(filters) > 0 {
 		err = r.call.Require("Run the filters of "+r.Root+", to restore files",
-			r.running(strings.Join(describe(filters), "\n")))
+			r.runEffect(strings.Join(describe(filters), "\n")))
 	}
 	if err != nil {
 		return nil, err

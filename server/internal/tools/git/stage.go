@@ -66,7 +66,7 @@ var stageTool = declare(tool.Spec{
 	}
 	plan := &tool.Plan{
 		Summary:  fmt.Sprintf("%s %s in %s", verb, tool.Counted(len(entries), "file", "files"), r.Root),
-		Effects:  []tool.Effect{r.managing()},
+		Effects:  []tool.Effect{r.manageEffect()},
 		Pin:      digest(entries),
 		UndoNote: "No file changes, and git_stage can take it back.",
 		Evidence: evidence{Root: r.Root, Staged: digest(before)}.String(),
@@ -90,7 +90,7 @@ var stageTool = declare(tool.Spec{
 	if len(filters) > 0 {
 		plan.Preview.Command = strings.Join(describe(filters), "\n")
 		plan.Preview.Dir = r.Root
-		plan.Effects = append(plan.Effects, r.running(plan.Preview.Command))
+		plan.Effects = append(plan.Effects, r.runEffect(plan.Preview.Command))
 	}
 	plan.Run = func(ctx context.Context, _ string) (_ *tool.Result, err error) {
 		if args.Unstage {
@@ -105,7 +105,7 @@ var stageTool = declare(tool.Spec{
 
 // afterStaging lists what is staged even if git refused, since it may have staged the other paths.
 func (r repo) afterStaging(ctx context.Context, done string, refusal error) (*tool.Result, error) {
-	now, err := r.compare(ctx, staged, nil, Narrowing{Stat: true})
+	now, err := r.compare(ctx, staged, nil, DiffOptions{Stat: true})
 	if err != nil {
 		return nil, cmp.Or(refusal, err)
 	}

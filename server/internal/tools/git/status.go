@@ -40,7 +40,7 @@ var statusTool = declare(tool.Spec{
 	Uses: "what is uncommitted, modified, staged, untracked, dirty, pending in the repo; is the working tree " +
 		"clean; which branch am I on; anything to commit",
 }, func(_ context.Context, r repo, _ InRepository) (*tool.Plan, error) {
-	return r.reading("the status", r.status), nil
+	return r.planRead("the status", r.status), nil
 })
 
 func count(entries []git.Entry, holds func(git.Entry) bool) (n int) {
@@ -61,7 +61,7 @@ func (r repo) list(entries []git.Entry) (lines, warnings []string) {
 			lines = append(lines, r.line(entry.Code, entry.Name, entry.From))
 		}
 	}
-	return lines, withheld(len(entries) - len(lines))
+	return lines, withheldWarnings(len(entries) - len(lines))
 }
 
 func (r repo) status(ctx context.Context) (*tool.Result, error) {
@@ -92,7 +92,7 @@ func (r repo) status(ctx context.Context) (*tool.Result, error) {
 			modified = append(modified, entry.Name)
 		}
 	}
-	unfiltered, err := r.unfiltered(ctx, modified)
+	unfiltered, err := r.filterWarnings(ctx, modified)
 	return &tool.Result{
 		Summary: fmt.Sprintf("%s on %s",
 			tool.Counted(len(s.Entries), "change", "changes"), cmp.Or(s.Branch, "a detached head")),
@@ -102,8 +102,8 @@ func (r repo) status(ctx context.Context) (*tool.Result, error) {
 	}, err
 }
 
-// unfiltered warns if files of the work tree were compared without a filter that they need.
-func (r repo) unfiltered(ctx context.Context, names []string) ([]string, error) {
+// filterWarnings warns if files of the work tree were compared without a filter that they need.
+func (r repo) filterWarnings(ctx context.Context, names []string) ([]string, error) {
 	filters, err := r.FiltersOf(ctx, names)
 	if len(filters) == 0 {
 		return nil, err
@@ -144,7 +144,7 @@ var conflictsTool = declare(tool.Spec{
 	Uses: "the merge, rebase or pull failed, went wrong; which files conflict, clash, collide, are unmerged " +
 		"or need resolving; ours and theirs",
 }, func(_ context.Context, r repo, args conflictsArgs) (*tool.Plan, error) {
-	return r.reading("the conflicts", func(ctx context.Context) (*tool.Result, error) {
+	return r.planRead("the conflicts", func(ctx context.Context) (*tool.Result, error) {
 		s, err := r.Status(ctx, false)
 		if err != nil {
 			return nil, err
@@ -168,7 +168,7 @@ var conflictsTool = declare(tool.Spec{
 			Summary:  tool.Counted(all, "file is", "files are") + " in conflict",
 			Data:     data,
 			Text:     []string{text.String()},
-			Warnings: withheld(all - len(entries)),
+			Warnings: withheldWarnings(all - len(entries)),
 		}, nil
 	}), nil
 })

@@ -23,7 +23,7 @@ type submitArgs struct {
 	Interactive    bool              `json:"interactive,omitempty" desc:"Give it a terminal, for job_input."`
 }
 
-func (d toolset) submit(ctx context.Context, call tool.Call, args submitArgs) (*tool.Plan, error) {
+func (ts toolset) planSubmit(ctx context.Context, call tool.Call, args submitArgs) (*tool.Plan, error) {
 	const longestKey = 256
 	switch {
 	case (args.Command == "") == (args.Executable == ""):
@@ -33,7 +33,7 @@ func (d toolset) submit(ctx context.Context, call tool.Call, args submitArgs) (*
 	case len(args.IdempotencyKey) > longestKey:
 		return nil, fault.Errorf(fault.InvalidArgument, "idempotency_key is longer than %d bytes", longestKey)
 	}
-	return d.Submit(ctx, call, command.Spec{
+	return ts.Submit(ctx, call, command.Spec{
 		Script:      args.Command,
 		Shell:       args.Shell,
 		Executable:  args.Executable,
@@ -53,9 +53,9 @@ type inputArgs struct {
 // enter is what a keyboard sends for a line's end.
 var enter = strings.NewReplacer("\r\n", "\r", "\n", "\r")
 
-func (d toolset) input(_ context.Context, call tool.Call, args inputArgs) (*tool.Plan, error) {
+func (ts toolset) planInput(_ context.Context, call tool.Call, args inputArgs) (*tool.Plan, error) {
 	const longest = 64 << 10
-	record, err := d.own(call, args.JobID)
+	record, err := ts.ownJob(call, args.JobID)
 	switch {
 	case err != nil:
 		return nil, err
@@ -81,13 +81,13 @@ func (d toolset) input(_ context.Context, call tool.Call, args inputArgs) (*tool
 		Preview: control.Preview{Command: args.Text, Dir: record.Dir, Notes: []string{"Typed into: " + record.Command}},
 		Effects: []tool.Effect{{Kind: tool.TerminalInput, Target: record.ID}},
 		Run: func(context.Context, string) (*tool.Result, error) {
-			return result, d.Jobs.Input(record.ID, enter.Replace(args.Text))
+			return result, ts.Jobs.Input(record.ID, enter.Replace(args.Text))
 		},
 	}, nil
 }
 
-func (d toolset) cancel(_ context.Context, call tool.Call, args Named) (*tool.Plan, error) {
-	record, err := d.own(call, args.JobID)
+func (ts toolset) planCancel(_ context.Context, call tool.Call, args Named) (*tool.Plan, error) {
+	record, err := ts.ownJob(call, args.JobID)
 	if err != nil {
 		return nil, err
 	}
@@ -97,8 +97,8 @@ func (d toolset) cancel(_ context.Context, call tool.Call, args Named) (*tool.Pl
 		Effects:  []tool.Effect{{Kind: tool.Manage, Target: record.Dir, Folder: record.Dir != ""}},
 		Evidence: record.ID,
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			before, _ := d.Jobs.Get(record.ID) // Cancel says if it has gone
-			after, err := d.Jobs.Cancel(ctx, record.ID)
+			before, _ := ts.Jobs.Get(record.ID) // Cancel says if it has gone
+			after, err := ts.Jobs.Cancel(ctx, record.ID)
 			if err != nil {
 				return nil, err
 			}

@@ -23,8 +23,8 @@ type waitArgs struct {
 	Offset  *int64   `json:"offset,omitempty" desc:"Where in the output to start, in bytes; negative counts from the end. Default: where you last read."`
 }
 
-func (d toolset) wait(_ context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
-	record, err := d.own(call, args.JobID)
+func (ts toolset) planWait(_ context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
+	record, err := ts.ownJob(call, args.JobID)
 	if err != nil {
 		return nil, err
 	}
@@ -32,15 +32,15 @@ func (d toolset) wait(_ context.Context, call tool.Call, args waitArgs) (*tool.P
 	if err != nil {
 		return nil, err
 	}
-	return looking("Wait for "+record.ID, func(ctx context.Context) (*tool.Result, error) {
-		offset, err := d.Locate(record.ID, *cmp.Or(args.Offset, &record.Cursor))
+	return planRead("Wait for "+record.ID, func(ctx context.Context) (*tool.Result, error) {
+		offset, err := ts.Locate(record.ID, *cmp.Or(args.Offset, &record.Cursor))
 		if err != nil {
 			return nil, err
 		}
 		seconds := min(*cmp.Or(args.WaitSec, new(30.0)), time.Hour.Seconds())
 		ctx, cancel := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
 		defer cancel()
-		return d.Wait(ctx, call, record.ID, offset, until)
+		return ts.Wait(ctx, call, record.ID, offset, until)
 	}), nil
 }
 
@@ -78,12 +78,12 @@ func abridged(j control.Job) control.Job {
 	return j
 }
 
-func (d toolset) status(_ context.Context, call tool.Call, args Named) (*tool.Plan, error) {
-	record, err := d.own(call, args.JobID)
+func (ts toolset) planStatus(_ context.Context, call tool.Call, args Named) (*tool.Plan, error) {
+	record, err := ts.ownJob(call, args.JobID)
 	if err != nil {
 		return nil, err
 	}
-	return looking("Show the status of "+record.ID, func(context.Context) (*tool.Result, error) {
+	return planRead("Show the status of "+record.ID, func(context.Context) (*tool.Result, error) {
 		return &tool.Result{Summary: record.ID + ": " + command.Standing(record), Data: statusOf(record)}, nil
 	}), nil
 }
@@ -100,17 +100,17 @@ type outputPage struct {
 	command.Page
 }
 
-func (d toolset) output(_ context.Context, call tool.Call, args outputArgs) (*tool.Plan, error) {
-	record, err := d.own(call, args.JobID)
+func (ts toolset) planOutput(_ context.Context, call tool.Call, args outputArgs) (*tool.Plan, error) {
+	record, err := ts.ownJob(call, args.JobID)
 	if err != nil {
 		return nil, err
 	}
-	return looking("Read the output of "+record.ID, func(context.Context) (*tool.Result, error) {
-		offset, err := d.Locate(record.ID, args.Offset)
+	return planRead("Read the output of "+record.ID, func(context.Context) (*tool.Result, error) {
+		offset, err := ts.Locate(record.ID, args.Offset)
 		if err != nil {
 			return nil, err
 		}
-		page, err := d.Page(record, offset, tool.TextBudget)
+		page, err := ts.Page(record, offset, tool.TextBudget)
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +122,7 @@ func (d toolset) output(_ context.Context, call tool.Call, args outputArgs) (*to
 		if page.Text != "" {
 			result.Text = []string{page.Text}
 		}
-		return result, d.Jobs.SetCursor(record.ID, max(record.Cursor, page.NextOffset))
+		return result, ts.Jobs.SetCursor(record.ID, max(record.Cursor, page.NextOffset))
 	}), nil
 }
 
@@ -131,9 +131,9 @@ type listArgs struct {
 	Limit  int `json:"limit,omitempty" min:"1" max:"200" desc:"Default 30."`
 }
 
-func (d toolset) list(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
-	return looking("List jobs", func(context.Context) (*tool.Result, error) {
-		jobs := slices.DeleteFunc(d.Jobs.List(), func(j control.Job) bool { return !sees(call, j) })
+func (ts toolset) planList(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
+	return planRead("List jobs", func(context.Context) (*tool.Result, error) {
+		jobs := slices.DeleteFunc(ts.Jobs.List(), func(j control.Job) bool { return !sees(call, j) })
 		active := 0
 		for i, j := range jobs {
 			jobs[i] = abridged(j)

@@ -13,7 +13,7 @@ import (
 type toolset struct{ *command.Runner }
 
 func tools(runner *command.Runner) []*tool.Tool {
-	d := toolset{runner}
+	ts := toolset{runner}
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name:       "submit_job",
@@ -25,7 +25,7 @@ func tools(runner *command.Runner) []*tool.Tool {
 			Keywords: "start background process dev server watch daemon interactive terminal long running",
 			Uses: "start, launch a dev server, daemon, training, render, download or long build in the " +
 				"background and keep it running; it takes hours, leave it going, don't block, detached",
-		}, d.submit),
+		}, ts.planSubmit),
 		tool.New(tool.Spec{
 			Name: "job_wait",
 			Risk: control.Read,
@@ -35,7 +35,7 @@ func tools(runner *command.Runner) []*tool.Tool {
 			Keywords: "poll follow ready finish background",
 			Uses: "wait until the background job, build or task is done, finishes, completes or the server is " +
 				"ready, is up, prints this; tell me, block till it ends",
-		}, d.wait),
+		}, ts.planWait),
 		tool.New(tool.Spec{
 			Name: "job_status",
 			Risk: control.Read,
@@ -44,7 +44,7 @@ func tools(runner *command.Runner) []*tool.Tool {
 			Keywords: "background running state",
 			Uses: "is the background job, build or task still running, done, finished yet; did it succeed or " +
 				"fail, how did it go, exit code, state; how long has it been going",
-		}, d.status),
+		}, ts.planStatus),
 		tool.New(tool.Spec{
 			Name: "job_output",
 			Risk: control.Read,
@@ -53,7 +53,7 @@ func tools(runner *command.Runner) []*tool.Tool {
 			Keywords: "log stdout stderr tail background",
 			Uses: "what did the background job, build or server print, say or log; show its output, logs, " +
 				"console, stdout, stderr so far",
-		}, d.output),
+		}, ts.planOutput),
 		tool.New(tool.Spec{
 			Name: "job_input",
 			Risk: control.Destructive,
@@ -62,7 +62,7 @@ func tools(runner *command.Runner) []*tool.Tool {
 			Keywords: "stdin send keys prompt answer",
 			Uses: "type, send, answer, reply, feed yes or a line to the running program, prompt, installer, " +
 				"REPL, debugger or interactive session that is asking or waiting for input; stdin",
-		}, d.input),
+		}, ts.planInput),
 		tool.New(tool.Spec{
 			Name: "list_jobs",
 			Risk: control.Read,
@@ -71,7 +71,7 @@ func tools(runner *command.Runner) []*tool.Tool {
 			Keywords: "background sessions",
 			Uses: "what is running in the background; which tasks, jobs or servers have you started, active, " +
 				"queued or finished",
-		}, d.list),
+		}, ts.planList),
 		tool.New(tool.Spec{
 			Name:       "cancel_job",
 			Risk:       control.Write,
@@ -82,7 +82,7 @@ func tools(runner *command.Runner) []*tool.Tool {
 			Keywords: "stop kill terminate server background",
 			Uses: "stop, cancel, abort, end, shut down the background job, task, build or dev server that you " +
 				"started; no longer needed",
-		}, d.cancel),
+		}, ts.planCancel),
 	}
 }
 
@@ -91,9 +91,9 @@ type Named struct {
 	JobID string `json:"job_id"`
 }
 
-// own finds a job of the caller's. Another client's does not exist for it.
-func (d toolset) own(call tool.Call, id string) (job.Record, error) {
-	record, err := d.Jobs.Get(id)
+// ownJob finds a job of the caller's. Another client's does not exist for it.
+func (ts toolset) ownJob(call tool.Call, id string) (job.Record, error) {
+	record, err := ts.Jobs.Get(id)
 	if err == nil && !sees(call, record.Job) {
 		return job.Record{}, job.NotFound(id)
 	}
@@ -104,8 +104,8 @@ func sees(call tool.Call, j control.Job) bool {
 	return call.Client().User || call.Client().Name == j.Client
 }
 
-// looking plans a read of the client's own records.
-func looking(summary string, read func(context.Context) (*tool.Result, error)) *tool.Plan {
+// planRead plans a read of the client's own records.
+func planRead(summary string, read func(context.Context) (*tool.Result, error)) *tool.Plan {
 	return &tool.Plan{
 		Summary: summary,
 		Effects: []tool.Effect{{Kind: tool.Inspect}},

@@ -7,19 +7,19 @@ import (
 	"deskhand/server/internal/core/api"
 )
 
-func (d toolset) routes(mux *api.Mux) {
+func (ts toolset) routes(mux *api.Mux) {
 	api.Handle(mux, api.Route{
 		Pattern: "GET /jobs",
 		Summary: "Every client's jobs, newest first",
-	}, func(*http.Request) ([]control.Job, error) { return d.Jobs.List(), nil })
+	}, func(*http.Request) ([]control.Job, error) { return ts.Jobs.List(), nil })
 
 	api.Handle(mux, api.Route{
 		Pattern: "GET /jobs/{id}/output",
 		Summary: "The end of a job's output",
 	}, func(r *http.Request) (output control.JobOutput, _ error) {
-		record, err := d.Jobs.Get(r.PathValue("id"))
+		record, err := ts.Jobs.Get(r.PathValue("id"))
 		if err == nil {
-			output.Text, err = d.Tail(record.ID, 64<<10)
+			output.Text, err = ts.Tail(record.ID, 64<<10)
 		}
 		return output, err
 	})
@@ -28,12 +28,12 @@ func (d toolset) routes(mux *api.Mux) {
 		Pattern: "POST /jobs/{id}/cancel",
 		Summary: "End a job's process tree",
 	}, func(r *http.Request) (control.Job, error) {
-		record, err := d.Jobs.Cancel(r.Context(), r.PathValue("id"))
+		record, err := ts.Jobs.Cancel(r.Context(), r.PathValue("id"))
 		return record.Job, err
 	})
 
 	api.Handle(mux, api.Route{
 		Pattern: "POST /jobs/cancel",
 		Summary: "End every active job",
-	}, func(r *http.Request) ([]control.Job, error) { return d.Jobs.CancelAll(r.Context()) })
+	}, func(r *http.Request) ([]control.Job, error) { return ts.Jobs.CancelAll(r.Context()) })
 }

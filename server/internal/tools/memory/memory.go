@@ -17,7 +17,7 @@ import (
 type toolset struct{ *notes.Store }
 
 func tools(store *notes.Store) []*tool.Tool {
-	d := toolset{store}
+	ts := toolset{store}
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "memory_read",
@@ -28,17 +28,17 @@ func tools(store *notes.Store) []*tool.Tool {
 			Keywords: "recall notes context remembered decisions preferences",
 			Uses: "what do you remember, recall or know about this project; what did we decide, agree or " +
 				"learn last time, earlier, before; saved notes, conventions, preferences, where we left off",
-		}, d.planRead),
+		}, ts.planRead),
 		tool.New(tool.Spec{
 			Name:       "memory_update",
 			Risk:       control.Write,
-			AfterCrash: d.afterCrash,
+			AfterCrash: ts.afterCrash,
 			Description: "Replaces one section of a project's notes, or with append adds to it. Keep what the next " +
 				"agent would need and cannot read in the code, and no secrets.",
 			Keywords: "remember save store note forget decision preference fix",
 			Uses: "remember, note, record, keep in mind, don't forget this for next time, later, the future; " +
 				"from now on we always use; save a decision, convention, preference or lesson",
-		}, d.planUpdate),
+		}, ts.planUpdate),
 		tool.New(tool.Spec{
 			Name: "memory_list",
 			Risk: control.Read,
@@ -46,7 +46,7 @@ func tools(store *notes.Store) []*tool.Tool {
 				"for memory_read.",
 			Keywords: "projects notes remembered",
 			Uses:     "which projects or repos do you have notes, memories or saved knowledge about",
-		}, d.planList),
+		}, ts.planList),
 	}
 }
 
@@ -87,12 +87,12 @@ func render(all []control.Note) string {
 	return text.String()
 }
 
-func (d toolset) planRead(ctx context.Context, call tool.Call, args OfProject) (*tool.Plan, error) {
+func (ts toolset) planRead(ctx context.Context, call tool.Call, args OfProject) (*tool.Plan, error) {
 	project, err := args.project(call)
 	if err != nil {
 		return nil, err
 	}
-	memory, _, err := d.Get(ctx, project)
+	memory, _, err := ts.Get(ctx, project)
 	return &tool.Plan{Summary: "Read the notes on " + project, Run: tool.Reply(&tool.Result{
 		Summary: fmt.Sprintf("Read %s on %s", tool.Counted(len(memory.Notes), "note", "notes"), project),
 		Data:    summarize(memory),
@@ -105,8 +105,8 @@ type listArgs struct {
 	Limit  int `json:"limit,omitempty" min:"1" max:"200" desc:"Default 50."`
 }
 
-func (d toolset) planList(ctx context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
-	all, err := d.All(ctx)
+func (ts toolset) planList(ctx context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
+	all, err := ts.All(ctx)
 	var items []summary
 	for _, memory := range all {
 		if call.Listable(memory.Project) {

@@ -7,11 +7,11 @@ import (
 	"deskhand/server/internal/core/api"
 )
 
-func (d toolset) routes(mux *api.Mux) {
+func (ts toolset) routes(mux *api.Mux) {
 	api.Handle(mux, api.Route{
 		Pattern: "GET /memory",
 		Summary: "The notes that agents keep, by project",
-	}, func(r *http.Request) ([]control.Memory, error) { return d.All(r.Context()) })
+	}, func(r *http.Request) ([]control.Memory, error) { return ts.All(r.Context()) })
 
 	api.Handle(mux, api.Route{
 		Pattern: "DELETE /memory",
@@ -23,6 +23,6 @@ func (d toolset) routes(mux *api.Mux) {
 		},
 	}, func(r *http.Request) (control.Memory, error) {
 		query := r.URL.Query()
-		return d.Delete(r.Context(), query.Get("project"), query.Get("section"), query.Get("text"))
+		return ts.Delete(r.Context(), query.Get("project"), query.Get("section"), query.Get("text"))
 	})
 }

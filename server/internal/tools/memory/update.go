@@ -67,7 +67,7 @@ func texts(all []control.Note) string {
 	return text.String()
 }
 
-func (d toolset) planUpdate(ctx context.Context, call tool.Call, args updateArgs) (*tool.Plan, error) {
+func (ts toolset) planUpdate(ctx context.Context, call tool.Call, args updateArgs) (*tool.Plan, error) {
 	if !sectionName.MatchString(args.Section) {
 		return nil, fault.Errorf(fault.InvalidArgument,
 			"section must be a lower-case name such as decisions or important_paths, not %.60q", args.Section)
@@ -84,7 +84,7 @@ func (d toolset) planUpdate(ctx context.Context, call tool.Call, args updateArgs
 			WithHint("project is the project's folder, not its name.")
 	}
 	change := func(memory control.Memory) ([]control.Note, error) { return args.apply(memory, call.Client().Name) }
-	before, _, err := d.Get(ctx, project)
+	before, _, err := ts.Get(ctx, project)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func (d toolset) planUpdate(ctx context.Context, call tool.Call, args updateArgs
 		UndoNote: "No file changes. `deskhand memory` shows and deletes notes; those that this drops are gone.",
 		Run: func(ctx context.Context, operationID string) (*tool.Result, error) {
 			var dropped []control.Note
-			now, err := d.Update(ctx, project, operationID, func(memory control.Memory) ([]control.Note, error) {
+			now, err := ts.Update(ctx, project, operationID, func(memory control.Memory) ([]control.Note, error) {
 				kept, err := change(memory)
 				dropped = slices.DeleteFunc(memory.Notes, func(note control.Note) bool {
 					return slices.Contains(kept, note)
@@ -116,11 +116,11 @@ func (d toolset) planUpdate(ctx context.Context, call tool.Call, args updateArgs
 	}, err
 }
 
-func (d toolset) afterCrash(step opstate.Interrupted) (opstate.State, string) {
+func (ts toolset) afterCrash(step opstate.Interrupted) (opstate.State, string) {
 	var version int
 	var project string
 	_, _ = fmt.Sscanf(step.Evidence, "%d %q", &version, &project) // then no notes are found
-	memory, operationID, err := d.Get(context.Background(), project)
+	memory, operationID, err := ts.Get(context.Background(), project)
 	switch {
 	case err == nil && operationID == step.OperationID:
 		return opstate.Done, "It made the notes' present version."

@@ -20,7 +20,7 @@ var Domain = domain.Domain{
 }
 
 func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
-	d := toolset{s}
+	ts := toolset{s}
 	scripts := script.Tool(script.Services{
 		Gate:         s.Gate,
 		Runner:       s.Runner,
@@ -31,9 +31,9 @@ func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
 	})
 	return domain.Parts{
 		Tools: []*tool.Tool{
-			d.serverHealth(), d.retrieveTools(),
+			ts.serverHealth(), ts.retrieveTools(),
 			callTool(control.Read), callTool(control.Write), callTool(control.Destructive),
-			d.readResult(), d.approvalWait(), batch(), d.discoverToolDomains(), d.recommendTools(), scripts,
+			ts.readResult(), ts.approvalWait(), batch(), ts.discoverToolDomains(), ts.recommendTools(), scripts,
 		},
 		// A script that goes on as a job must make no calls while Deskhand is stopped.
 		Stop: s.Runner.Jobs.Interrupt,

@@ -61,7 +61,7 @@ type waitArgs struct {
 	ApprovalID string `json:"approval_id"`
 }
 
-func (s toolset) approvalWait() *tool.Tool {
+func (ts toolset) approvalWait() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "approval_wait",
 		Risk: control.Read,
@@ -72,7 +72,7 @@ func (s toolset) approvalWait() *tool.Tool {
 		Uses: "I will approve, allow, accept or confirm the pop-up or prompt in a moment; waiting for my " +
 			"permission, consent or answer; I said yes, go ahead, proceed with the pending request",
 	}, func(_ context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
-		request, err := s.Approvals.Resume(call.Client().Name, args.ApprovalID)
+		request, err := ts.Approvals.Resume(call.Client().Name, args.ApprovalID)
 		return &tool.Plan{Forward: &request}, err
 	})
 }

@@ -33,7 +33,7 @@ type budgets struct {
 	UndoLimitBytes   int64 `json:"undo_limit_bytes"`
 }
 
-func (s toolset) serverHealth() *tool.Tool {
+func (ts toolset) serverHealth() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "server_health",
 		Risk: control.Read,
@@ -47,9 +47,9 @@ func (s toolset) serverHealth() *tool.Tool {
 	}, func(_ context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
 		return &tool.Plan{Summary: "Report health", Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			client := call.Client()
-			status := s.Status(ctx)
+			status := ts.Status(ctx)
 			result := &tool.Result{Summary: fmt.Sprintf("Deskhand is %s, in %s mode", status.Health.Level, client.Mode)}
-			undoBytes, err := s.UndoStore.Bytes(ctx)
+			undoBytes, err := ts.UndoStore.Bytes(ctx)
 			if err != nil {
 				result.Warnings = append(result.Warnings, "The undo store cannot be read: "+err.Error())
 			}

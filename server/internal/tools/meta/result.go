@@ -28,7 +28,7 @@ type resultData struct {
 	NextOffset int  `json:"next_offset,omitempty"`
 }
 
-func (s toolset) readResult() *tool.Tool {
+func (ts toolset) readResult() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "read_result",
 		Risk: control.Read,
@@ -46,7 +46,7 @@ func (s toolset) readResult() *tool.Tool {
 		return &tool.Plan{
 			Summary: "Read a stored result",
 			Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-				file, err := s.Results.Open(call.Client().Name, args.ResultID)
+				file, err := ts.Results.Open(call.Client().Name, args.ResultID)
 				if err != nil {
 					return nil, err
 				}

@@ -25,7 +25,7 @@ type foundTool struct {
 	InputSchema json.RawMessage    `json:"input_schema,omitempty"`
 }
 
-func (s toolset) retrieveTools() *tool.Tool {
+func (ts toolset) retrieveTools() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "retrieve_tools",
 		Risk: control.Read,
@@ -35,10 +35,10 @@ func (s toolset) retrieveTools() *tool.Tool {
 			"the shell.",
 		Uses: "is there a tool for this; look up a capability, find something that can do it, how do I call " +
 			"it, its arguments, parameters and schema",
-	}, s.search(true))
+	}, ts.search(true))
 }
 
-func (s toolset) recommendTools() *tool.Tool {
+func (ts toolset) recommendTools() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "recommend_tools",
 		Risk: control.Read,
@@ -46,14 +46,14 @@ func (s toolset) recommendTools() *tool.Tool {
 			"and schemas.",
 		Uses: "suggest, advise which tool is best, suitable, right for the job; what should I use, best " +
 			"approach, not sure where to begin",
-	}, s.search(false))
+	}, ts.search(false))
 }
 
-func (s toolset) search(inFull bool) func(context.Context, tool.Call, searchArgs) (*tool.Plan, error) {
+func (ts toolset) search(inFull bool) func(context.Context, tool.Call, searchArgs) (*tool.Plan, error) {
 	return func(_ context.Context, call tool.Call, args searchArgs) (*tool.Plan, error) {
 		limit := cmp.Or(args.Limit, 5)
 		page := tool.Page[foundTool]{Items: []foundTool{}}
-		for _, t := range s.Catalog.Search(call.Client(), args.Query, limit+1) {
+		for _, t := range ts.Catalog.Search(call.Client(), args.Query, limit+1) {
 			page.HasMore = len(page.Items) == limit
 			if page.HasMore {
 				break
@@ -80,7 +80,7 @@ type domainTools struct {
 	Tools  []string    `json:"tools"`
 }
 
-func (s toolset) discoverToolDomains() *tool.Tool {
+func (ts toolset) discoverToolDomains() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "discover_tool_domains",
 		Risk: control.Read,
@@ -91,7 +91,7 @@ func (s toolset) discoverToolDomains() *tool.Tool {
 			"of tools available",
 	}, func(_ context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
 		var domains []domainTools
-		tools := s.Catalog.Reachable(call.Client())
+		tools := ts.Catalog.Reachable(call.Client())
 		for _, t := range tools {
 			i := slices.IndexFunc(domains, func(d domainTools) bool { return d.Domain == t.Domain })
 			if i < 0 {

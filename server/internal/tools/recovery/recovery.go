@@ -18,7 +18,7 @@ const shownChanges = 50
 type toolset struct{ *recovery.Service }
 
 func tools(service *recovery.Service) []*tool.Tool {
-	d := toolset{service}
+	ts := toolset{service}
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "list_uncertain_operations",
@@ -28,7 +28,7 @@ func tools(service *recovery.Service) []*tool.Tool {
 			Keywords: "crash interrupted restart",
 			Uses: "after a crash, power cut, outage or reboot, was anything left half done, unfinished, " +
 				"interrupted, in limbo, unresolved, unknown; loose ends",
-		}, d.planList),
+		}, ts.planList),
 		tool.New(tool.Spec{
 			Name: "inspect_uncertain_operation",
 			Risk: control.Read,
@@ -37,7 +37,7 @@ func tools(service *recovery.Service) []*tool.Tool {
 			Keywords: "crash interrupted restart",
 			Uses: "details, evidence about that interrupted, half-finished operation; what was it doing or " +
 				"trying when it crashed, how far did it get; examine, look into",
-		}, d.planInspect),
+		}, ts.planInspect),
 		tool.New(tool.Spec{
 			Name: "reconcile_operation",
 			Risk: control.Write,
@@ -46,7 +46,7 @@ func tools(service *recovery.Service) []*tool.Tool {
 			Keywords: "crash interrupted restart",
 			Uses: "check again, recheck, re-evaluate, work out, figure out whether the interrupted operation " +
 				"really went through; settle or resolve it automatically from the disk",
-		}, d.planReconcile),
+		}, ts.planReconcile),
 		tool.New(tool.Spec{
 			Name: "acknowledge_uncertain_operation",
 			Risk: control.Destructive,
@@ -55,7 +55,7 @@ func tools(service *recovery.Service) []*tool.Tool {
 			Keywords: "crash interrupted restart",
 			Uses: "I checked myself and it did or did not happen, go through; mark, confirm the interrupted " +
 				"operation as done, not done or handled; clear, dismiss the warning; take my word",
-		}, d.planAcknowledge),
+		}, ts.planAcknowledge),
 		tool.New(tool.Spec{
 			Name: "get_operation_history",
 			Risk: control.Read,
@@ -64,7 +64,7 @@ func tools(service *recovery.Service) []*tool.Tool {
 			Keywords: "crash interrupted restart",
 			Uses: "what exactly happened in that operation, step by step; its record, trail, timeline, " +
 				"journal; did it take effect, was it undone",
-		}, d.planHistory),
+		}, ts.planHistory),
 	}
 }
 
@@ -99,33 +99,33 @@ func dataOf(step journal.Step) stepData {
 	return data
 }
 
-// showing is the plan of a tool that shows the client its own records.
-func showing(summary string, result *tool.Result) *tool.Plan {
+// planRead is the plan of a tool that shows the client its own records.
+func planRead(summary string, result *tool.Result) *tool.Plan {
 	return &tool.Plan{Summary: summary, Effects: []tool.Effect{{Kind: tool.Inspect}}, Run: tool.Reply(result)}
 }
 
-func (d toolset) planList(ctx context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
-	list, err := d.Uncertain(ctx, call.Client().Name)
-	return showing("List uncertain operations", &tool.Result{
+func (ts toolset) planList(ctx context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
+	list, err := ts.Uncertain(ctx, call.Client().Name)
+	return planRead("List uncertain operations", &tool.Result{
 		Summary: fmt.Sprintf("%d uncertain operations", len(list)),
 		Data:    tool.Page[control.Uncertain]{Items: list},
 	}), err
 }
 
-func (d toolset) uncertain(ctx context.Context, call tool.Call, id string) (journal.Step, error) {
-	steps, err := d.Journal.OperationOf(ctx, call.Client().Owner(), id)
+func (ts toolset) uncertain(ctx context.Context, call tool.Call, id string) (journal.Step, error) {
+	steps, err := ts.Journal.OperationOf(ctx, call.Client().Owner(), id)
 	if err != nil {
 		return journal.Step{}, err
 	}
 	return recovery.Find(steps)
 }
 
-func (d toolset) planInspect(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
-	step, err := d.uncertain(ctx, call, args.OperationID)
+func (ts toolset) planInspect(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
+	step, err := ts.uncertain(ctx, call, args.OperationID)
 	if err != nil {
 		return nil, err
 	}
-	return showing("Inspect "+step.OperationID, verdict(step)), nil
+	return planRead("Inspect "+step.OperationID, verdict(step)), nil
 }
 
 func verdict(step journal.Step) *tool.Result {
@@ -140,8 +140,8 @@ func verdict(step journal.Step) *tool.Result {
 	return result
 }
 
-// settling is the plan of a tool that changes what the journal says of a step.
-func settling(
+// planSettle is the plan of a tool that changes what the journal says of a step.
+func planSettle(
 	summary string,
 	kind tool.EffectKind,
 	step journal.Step,
@@ -159,10 +159,10 @@ func settling(
 	}
 }
 
-func (d toolset) planReconcile(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
-	step, err := d.uncertain(ctx, call, args.OperationID)
-	return settling("Judge again: "+step.Summary, tool.Manage, step, func(ctx context.Context) (journal.Step, error) {
-		return d.Reconcile(ctx, step.OperationID)
+func (ts toolset) planReconcile(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
+	step, err := ts.uncertain(ctx, call, args.OperationID)
+	return planSettle("Judge again: "+step.Summary, tool.Manage, step, func(ctx context.Context) (journal.Step, error) {
+		return ts.Reconcile(ctx, step.OperationID)
 	}), err
 }
 
@@ -171,20 +171,20 @@ type acknowledgeArgs struct {
 	Outcome opstate.State `json:"outcome,omitempty" enum:"done,not_done" desc:"What you found. Default done."`
 }
 
-func (d toolset) planAcknowledge(ctx context.Context, call tool.Call, args acknowledgeArgs) (*tool.Plan, error) {
-	step, err := d.uncertain(ctx, call, args.OperationID)
+func (ts toolset) planAcknowledge(ctx context.Context, call tool.Call, args acknowledgeArgs) (*tool.Plan, error) {
+	step, err := ts.uncertain(ctx, call, args.OperationID)
 	outcome, claim := opstate.Done, "happened"
 	if args.Outcome == opstate.NotDone {
 		outcome, claim = opstate.NotDone, "did not happen"
 	}
-	return settling(fmt.Sprintf("Record that this %s: %s", claim, step.Summary), tool.Extend,
+	return planSettle(fmt.Sprintf("Record that this %s: %s", claim, step.Summary), tool.Extend,
 		step, func(ctx context.Context) (journal.Step, error) {
-			return d.Settle(ctx, step.OperationID, outcome)
+			return ts.Settle(ctx, step.OperationID, outcome)
 		}), err
 }
 
-func (d toolset) planHistory(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
-	steps, err := d.Journal.OperationOf(ctx, call.Client().Owner(), args.OperationID)
+func (ts toolset) planHistory(ctx context.Context, call tool.Call, args operationArgs) (*tool.Plan, error) {
+	steps, err := ts.Journal.OperationOf(ctx, call.Client().Owner(), args.OperationID)
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +192,7 @@ func (d toolset) planHistory(ctx context.Context, call tool.Call, args operation
 	for _, step := range steps {
 		page.Items = append(page.Items, dataOf(step))
 	}
-	return showing("Show the history of "+args.OperationID, &tool.Result{
+	return planRead("Show the history of "+args.OperationID, &tool.Result{
 		Summary: journal.Summarize(steps),
 		Data:    page,
 	}), nil

@@ -15,11 +15,11 @@ func installed(context.Context) ([]software, error) {
 	var all []software
 	for _, folder := range []string{
 		"/Applications", "/Applications/*", "/System/Applications",
-		filepath.Join(known(os.UserHomeDir()), "Applications"),
+		filepath.Join(orZero(os.UserHomeDir()), "Applications"),
 	} {
-		for _, bundle := range known(filepath.Glob(filepath.Join(folder, "*.app"))) {
+		for _, bundle := range orZero(filepath.Glob(filepath.Join(folder, "*.app"))) {
 			app := software{Name: strings.TrimSuffix(filepath.Base(bundle), ".app"), Source: "applications"}
-			match := bundleVersion.FindSubmatch(known(os.ReadFile(filepath.Join(bundle, "Contents", "Info.plist"))))
+			match := bundleVersion.FindSubmatch(orZero(os.ReadFile(filepath.Join(bundle, "Contents", "Info.plist"))))
 			if match != nil {
 				app.Version = string(match[1])
 			}
@@ -27,7 +27,7 @@ func installed(context.Context) ([]software, error) {
 		}
 	}
 	for _, cellar := range []string{"/opt/homebrew/Cellar", "/usr/local/Cellar"} {
-		for _, keg := range known(filepath.Glob(filepath.Join(cellar, "*", "*"))) {
+		for _, keg := range orZero(filepath.Glob(filepath.Join(cellar, "*", "*"))) {
 			all = append(all, software{
 				Name:    filepath.Base(filepath.Dir(keg)),
 				Version: filepath.Base(keg),
@@ -40,16 +40,16 @@ func installed(context.Context) ([]software, error) {
 
 func services(ctx context.Context) ([]service, error) {
 	const pid, exitCode, label = 0, 1, 2
-	rows, err := ask(ctx, "launchctl", "list")
+	rows, err := outputWords(ctx, "launchctl", "list")
 	var all []service
 	for _, words := range rows {
 		if len(words) <= label || words[pid] == "PID" {
 			continue
 		}
-		agent := service{Name: words[label], PID: known(strconv.Atoi(words[pid])), State: "stopped"}
+		agent := service{Name: words[label], PID: orZero(strconv.Atoi(words[pid])), State: "stopped"}
 		if agent.PID != 0 {
 			agent.State = "running"
-		} else if known(strconv.Atoi(words[exitCode])) > 0 {
+		} else if orZero(strconv.Atoi(words[exitCode])) > 0 {
 			agent.State = "failed"
 		}
 		all = append(all, agent)

@@ -25,9 +25,11 @@ var packageManagers = []struct {
 func installed(ctx context.Context) ([]software, error) {
 	var all []software
 	for _, manager := range packageManagers {
-		for _, words := range known(ask(ctx, manager.command[0], manager.command[1:]...)) { // most are not there
+		rows, _ := outputWords(ctx, manager.command[0], manager.command[1:]...) // most are not installed
+		for _, words := range rows {
 			words = append(words, "", "")
-			removed, heading := manager.name == "dpkg" && words[2] != "installed", words[1] == "Version"
+			removed := manager.name == "dpkg" && words[2] != "installed"
+			heading := words[1] == "Version"
 			if !removed && !heading {
 				all = append(all, software{Name: words[0], Version: words[1], Source: manager.name})
 			}
@@ -44,7 +46,7 @@ func services(ctx context.Context) ([]service, error) {
 	if _, err := os.Stat("/run/systemd/system"); err != nil {
 		return initScripts(), nil
 	}
-	rows, err := ask(ctx, "systemctl", "list-units", "--type=service", "--all", "--plain", "--full",
+	rows, err := outputWords(ctx, "systemctl", "list-units", "--type=service", "--all", "--plain", "--full",
 		"--no-legend", "--no-pager")
 	return units(rows), err
 }
@@ -65,7 +67,7 @@ func units(rows [][]string) (all []service) {
 
 // initScripts lists what a system without systemd has. Only running a script would tell its state.
 func initScripts() (all []service) {
-	for _, script := range known(filepath.Glob("/etc/init.d/*")) {
+	for _, script := range orZero(filepath.Glob("/etc/init.d/*")) {
 		all = append(all, service{Name: filepath.Base(script), State: "unknown"})
 	}
 	return all

@@ -15,14 +15,14 @@ import (
 )
 
 func processorModel(ctx context.Context) string {
-	if processors := known(cpu.InfoWithContext(ctx)); len(processors) > 0 {
+	if processors := orZero(cpu.InfoWithContext(ctx)); len(processors) > 0 {
 		return processors[0].ModelName
 	}
 	return ""
 }
 
-// ask runs one of the system's own programs, and splits its lines into words.
-func ask(ctx context.Context, program string, args ...string) ([][]string, error) {
+// outputWords runs one of the system's own programs, and splits its lines into words.
+func outputWords(ctx context.Context, program string, args ...string) ([][]string, error) {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = proc.OwnEnv().With([]string{"LC_ALL=C"}).List()
 	output, err := cmd.Output()

@@ -36,7 +36,7 @@ func installed(context.Context) ([]software, error) {
 			if err != nil {
 				continue
 			}
-			for _, name := range known(list.ReadSubKeyNames(-1)) {
+			for _, name := range orZero(list.ReadSubKeyNames(-1)) {
 				if program, ok := readProgram(list, name, view); ok {
 					all = append(all, program)
 				}

@@ -19,12 +19,12 @@ import (
 type killer struct{ isWorker func(pid int) bool }
 
 type killArgs struct {
-	Numbered
+	ProcessID
 	Force bool `json:"force,omitempty" desc:"Kill it at once rather than ask it to end. Windows always does."`
 }
 
 type killed struct {
-	Numbered
+	ProcessID
 	Name  string `json:"name"`
 	Ended bool   `json:"ended"`
 }
@@ -70,7 +70,7 @@ func (k killer) plan(ctx context.Context, _ tool.Call, args killArgs) (*tool.Pla
 			for id.Alive() && ctx.Err() == nil && time.Now().Before(deadline) {
 				time.Sleep(10 * time.Millisecond)
 			}
-			data := killed{Numbered: args.Numbered, Name: details.Name, Ended: !id.Alive()}
+			data := killed{ProcessID: args.ProcessID, Name: details.Name, Ended: !id.Alive()}
 			if !data.Ended {
 				return &tool.Result{
 					Summary:     "Asked " + name + " to end, but it still runs",
@@ -100,7 +100,7 @@ func (k killer) isOurs(pid int, details processDetails) bool {
 		return true
 	}
 	theirs, err := os.Stat(details.Executable)
-	ours, _ := os.Stat(known(os.Executable()))
+	ours, _ := os.Stat(orZero(os.Executable()))
 	name := strings.TrimSuffix(strings.ToLower(details.Name), ".exe")
 	return err == nil && os.SameFile(theirs, ours) || name == "deskhand" || name == "deskhandw"
 }

@@ -54,10 +54,10 @@ func machineInfo(ctx context.Context, _ struct{}) (*tool.Result, error) {
 	info := machine{
 		OS:        runtime.GOOS,
 		Name:      strings.TrimSpace(platform + " " + version),
-		Kernel:    known(host.KernelVersionWithContext(ctx)),
+		Kernel:    orZero(host.KernelVersionWithContext(ctx)),
 		Arch:      runtime.GOARCH,
-		Hostname:  known(os.Hostname()),
-		UptimeSec: known(host.UptimeWithContext(ctx)),
+		Hostname:  orZero(os.Hostname()),
+		UptimeSec: orZero(host.UptimeWithContext(ctx)),
 		CPU:       processor{Model: processorModel(ctx), Cores: runtime.NumCPU()},
 		Memory:    capacity{TotalBytes: memory.Total, FreeBytes: memory.Available},
 		Disks:     volumes(ctx),
@@ -71,7 +71,7 @@ func machineInfo(ctx context.Context, _ struct{}) (*tool.Result, error) {
 }
 
 func volumes(ctx context.Context) []volume {
-	partitions := known(disk.PartitionsWithContext(ctx, false))
+	partitions := orZero(disk.PartitionsWithContext(ctx, false))
 	isRoot := func(p disk.PartitionStat) bool { return p.Mountpoint == "/" }
 	if runtime.GOOS != "windows" && !slices.ContainsFunc(partitions, isRoot) { // a container's is on no device
 		partitions = append(partitions, disk.PartitionStat{Mountpoint: "/"})

@@ -52,7 +52,7 @@ func listPorts(ctx context.Context, args portsArgs) (*tool.Result, error) {
 	ports = slices.DeleteFunc(ports, func(p port) bool { return args.Port != 0 && int(p.Port) != args.Port })
 	for i, p := range ports {
 		if p.PID != 0 {
-			ports[i].Process = known((&process.Process{Pid: p.PID}).NameWithContext(ctx))
+			ports[i].Process = orZero((&process.Process{Pid: p.PID}).NameWithContext(ctx))
 		}
 	}
 	return paged("open ports", ports, args.Paging), nil

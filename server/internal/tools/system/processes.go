@@ -27,7 +27,7 @@ type processRow struct {
 }
 
 func rowOf(ctx context.Context, p *process.Process) processRow {
-	row := processRow{PID: p.Pid, Name: known(p.NameWithContext(ctx)), process: p}
+	row := processRow{PID: p.Pid, Name: orZero(p.NameWithContext(ctx)), process: p}
 	if memory, err := p.MemoryInfoWithContext(ctx); err == nil {
 		row.MemoryBytes = memory.RSS
 	}
@@ -55,7 +55,7 @@ func listProcesses(ctx context.Context, args processesArgs) (*tool.Result, error
 	for _, p := range all {
 		row := rowOf(ctx, p)
 		if args.finds(row.Name) {
-			row.User = known(p.UsernameWithContext(ctx))
+			row.User = orZero(p.UsernameWithContext(ctx))
 			rows = append(rows, row)
 		}
 	}
@@ -69,16 +69,16 @@ func listProcesses(ctx context.Context, args processesArgs) (*tool.Result, error
 // measureCPU relies on Percent, which compares with its own previous call.
 func measureCPU(ctx context.Context, rows []processRow) {
 	for _, row := range rows {
-		known(row.process.PercentWithContext(ctx, 0))
+		orZero(row.process.PercentWithContext(ctx, 0))
 	}
 	time.Sleep(500 * time.Millisecond)
 	for i, row := range rows {
-		rows[i].CPUPercent = math.Round(10*known(row.process.PercentWithContext(ctx, 0))) / 10
+		rows[i].CPUPercent = math.Round(10*orZero(row.process.PercentWithContext(ctx, 0))) / 10
 	}
 }
 
-// Numbered is the argument that names a process.
-type Numbered struct {
+// ProcessID is the argument that names a process.
+type ProcessID struct {
 	PID int32 `json:"pid" min:"1" max:"2147483647"`
 }
 
@@ -101,13 +101,13 @@ func describe(ctx context.Context, pid int32) (processDetails, error) {
 	}
 	details := processDetails{
 		processRow: rowOf(ctx, p),
-		ParentPID:  known(p.PpidWithContext(ctx)),
-		Executable: known(p.ExeWithContext(ctx)),
-		Command:    known(p.CmdlineWithContext(ctx)),
-		Dir:        known(p.CwdWithContext(ctx)),
-		Threads:    known(p.NumThreadsWithContext(ctx)),
+		ParentPID:  orZero(p.PpidWithContext(ctx)),
+		Executable: orZero(p.ExeWithContext(ctx)),
+		Command:    orZero(p.CmdlineWithContext(ctx)),
+		Dir:        orZero(p.CwdWithContext(ctx)),
+		Threads:    orZero(p.NumThreadsWithContext(ctx)),
 	}
-	details.User = known(p.UsernameWithContext(ctx))
+	details.User = orZero(p.UsernameWithContext(ctx))
 	if created, err := p.CreateTimeWithContext(ctx); err == nil {
 		details.StartedAt = time.UnixMilli(created).UTC().Truncate(time.Second)
 	}
@@ -118,15 +118,15 @@ func noProcess(pid int32) error {
 	return fault.Errorf(fault.NotFound, "there is no process %d", pid).WithHint("list_processes shows those that run.")
 }
 
-func processInfo(ctx context.Context, args Numbered) (*tool.Result, error) {
+func processInfo(ctx context.Context, args ProcessID) (*tool.Result, error) {
 	details, err := describe(ctx, args.PID)
 	if err != nil {
 		return nil, err
 	}
 	details.Command = activity.Redact(details.Command)
-	for _, child := range known(details.process.ChildrenWithContext(ctx)) {
+	for _, child := range orZero(details.process.ChildrenWithContext(ctx)) {
 		details.Children = append(details.Children, child.Pid)
 	}
-	details.Ports = slices.DeleteFunc(known(openPorts(ctx)), func(p port) bool { return p.PID != args.PID })
+	details.Ports = slices.DeleteFunc(orZero(openPorts(ctx)), func(p port) bool { return p.PID != args.PID })
 	return &tool.Result{Summary: fmt.Sprintf("Process %d is %s", args.PID, details.Name), Data: details}, nil
 }

@@ -25,7 +25,7 @@ func tools(isWorker func(pid int) bool) []*tool.Tool {
 			"process that is not responding or won't close; end task",
 	}
 	return []*tool.Tool{
-		reading(tool.Spec{
+		readTool(tool.Spec{
 			Name: "system_info",
 			Risk: control.Read,
 			Description: "Gives the operating system, processors, memory and disks of this computer. Choose it to " +
@@ -36,7 +36,7 @@ func tools(isWorker func(pid int) bool) []*tool.Tool {
 				"hostname, uptime",
 		},
 			"Read system figures", machineInfo),
-		reading(tool.Spec{
+		readTool(tool.Spec{
 			Name: "list_processes",
 			Risk: control.Read,
 			Description: "Lists running processes with their memory, largest first. Filter by name, or sort by cpu " +
@@ -46,7 +46,7 @@ func tools(isWorker func(pid int) bool) []*tool.Tool {
 				"loud, lagging; task manager, top, heaviest programs; is this program running",
 		},
 			"List processes", listProcesses),
-		reading(tool.Spec{
+		readTool(tool.Spec{
 			Name: "process_info",
 			Risk: control.Read,
 			Description: "Gives one process's program, command line, folder, children and listening ports. Secrets " +
@@ -57,7 +57,7 @@ func tools(isWorker func(pid int) bool) []*tool.Tool {
 		},
 			"Inspect a process", processInfo),
 		tool.New(kill, killer{isWorker}.plan),
-		reading(tool.Spec{
+		readTool(tool.Spec{
 			Name: "list_ports",
 			Risk: control.Read,
 			Description: "Lists the ports that are open for connections, each with its process. Choose it to find " +
@@ -77,7 +77,7 @@ func tools(isWorker func(pid int) bool) []*tool.Tool {
 				"set, defined or exported",
 		},
 			planEnvironment),
-		reading(tool.Spec{
+		readTool(tool.Spec{
 			Name: "installed_software",
 			Risk: control.Read,
 			Description: "Lists the installed applications and system packages with their versions. Give query to " +
@@ -87,7 +87,7 @@ func tools(isWorker func(pid int) bool) []*tool.Tool {
 				"Docker is on this computer; list my applications, inventory",
 		},
 			"List installed software", listSoftware),
-		reading(tool.Spec{
+		readTool(tool.Spec{
 			Name:        "system_services",
 			Risk:        control.Read,
 			Description: "Lists the system's services and whether each is running. Give query to check for one.",
@@ -99,8 +99,8 @@ func tools(isWorker func(pid int) bool) []*tool.Tool {
 	}
 }
 
-// reading declares a tool that only reads system figures.
-func reading[A any](spec tool.Spec, summary string, read func(context.Context, A) (*tool.Result, error)) *tool.Tool {
+// readTool declares a tool that only reads system figures.
+func readTool[A any](spec tool.Spec, summary string, read func(context.Context, A) (*tool.Result, error)) *tool.Tool {
 	return tool.New(spec, func(_ context.Context, _ tool.Call, args A) (*tool.Plan, error) {
 		return &tool.Plan{
 			Summary: summary,
@@ -133,6 +133,6 @@ func paged[T any](what string, items []T, paging Paging) *tool.Result {
 	return &tool.Result{Summary: fmt.Sprintf("Listed %d of %d %s", len(page.Items), len(items), what), Data: page}
 }
 
-// known drops the error of a figure that this user or system may not have;
+// orZero drops the error of a figure that this user or system may not have;
 // the reply then leaves that member out.
-func known[T any](value T, _ error) T { return value }
+func orZero[T any](value T, _ error) T { return value }

@@ -44,10 +44,10 @@ func open(ctx context.Context, s *domain.Services) (domain.Parts, error) {
 		IsOwnPort: s.Ports.IsOwnOrConfigured,
 		Denied:    func() []policy.DenyRule { return s.Config.Current().Denied },
 	})
-	d := toolset{s, hub, plugins}
+	ts := toolset{s, hub, plugins}
 	return domain.Parts{
-		Tools:   d.tools(),
-		Routes:  d.routes,
+		Tools:   ts.tools(),
+		Routes:  ts.routes,
 		Start:   hub.Start,
 		Close:   hub.Close,
 		Trouble: hub.Trouble,

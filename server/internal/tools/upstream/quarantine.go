@@ -23,19 +23,19 @@ type toolData struct {
 	Flagged bool             `json:"flagged,omitempty"`
 }
 
-func (d toolset) quarantine(ctx context.Context, call tool.Call, args quarantineArgs) (*tool.Plan, error) {
+func (ts toolset) planQuarantine(ctx context.Context, call tool.Call, args quarantineArgs) (*tool.Plan, error) {
 	if args.Operation == "list" {
-		return d.list(call, func(s control.Server) bool { return s.Quarantined || s.HeldTools > 0 }), nil
+		return ts.planList(call, func(s control.Server) bool { return s.Quarantined || s.HeldTools > 0 }), nil
 	}
-	if err := d.checkName(call, args.Name); err != nil {
+	if err := ts.checkName(call, args.Name); err != nil {
 		return nil, err
 	}
-	tools, err := d.hub.Tools(ctx, args.Name, true)
+	tools, err := ts.hub.Tools(ctx, args.Name, true)
 	if err != nil {
 		return nil, err
 	}
 	if args.Operation == "approve" {
-		return d.approve(args.Name, tools)
+		return ts.planApprove(args.Name, tools)
 	}
 	page := tool.Page[toolData]{Items: []toolData{}}
 	var held int
@@ -50,11 +50,11 @@ func (d toolset) quarantine(ctx context.Context, call tool.Call, args quarantine
 		page.Items = append(page.Items, data)
 	}
 	summary := fmt.Sprintf("%s has %s, with %d held back", args.Name, tool.Counted(len(tools), "tool", "tools"), held)
-	return reading("Inspect the tools of "+args.Name, &tool.Result{Summary: summary, Data: page}), nil
+	return planRead("Inspect the tools of "+args.Name, &tool.Result{Summary: summary, Data: page}), nil
 }
 
-// approve leaves out flagged tools. The user can approve those only in the window or on the command line.
-func (d toolset) approve(name string, tools []control.ServerTool) (*tool.Plan, error) {
+// planApprove leaves out flagged tools. The user can approve those only in the window or on the command line.
+func (ts toolset) planApprove(name string, tools []control.ServerTool) (*tool.Plan, error) {
 	shown := map[string]string{}
 	var diff, pin strings.Builder
 	var notes, reads []string
@@ -78,14 +78,14 @@ func (d toolset) approve(name string, tools []control.ServerTool) (*tool.Plan, e
 			WithHint("Only the user can approve them, in Deskhand's window or with `deskhand upstream approve %s`.",
 				name)
 	case len(shown) == 0:
-		return reading("Inspect the tools of "+name, &tool.Result{Summary: "No tool of " + name + " is held back"}), nil
+		result := &tool.Result{Summary: "No tool of " + name + " is held back"}
+		return planRead("Inspect the tools of "+name, result), nil
 	case len(reads) > 0:
 		notes = append(notes, "These say that they only read, and will run without asking: "+strings.Join(reads, ", "))
 	}
 	count := tool.Counted(len(shown), "tool", "tools") + " of"
-	plan := d.acting(tool.Extend, name, "Approve "+count, "The user approved "+count, func(ctx context.Context) error {
-		return d.hub.Approve(ctx, name, shown)
-	})
+	approve := func(ctx context.Context) error { return ts.hub.Approve(ctx, name, shown) }
+	plan := ts.planAction(tool.Extend, name, "Approve "+count, "The user approved "+count, approve)
 	plan.Preview = control.Preview{Diff: diff.String(), Notes: notes}
 	plan.ForUserOnly = true
 	plan.Pin = pin.String()

@@ -22,7 +22,7 @@ type toolset struct {
 	plugins *plugin.Store
 }
 
-func (d toolset) tools() []*tool.Tool {
+func (ts toolset) tools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "upstream_servers",
@@ -33,7 +33,7 @@ func (d toolset) tools() []*tool.Tool {
 			Keywords: "mcp install configure connect proxy",
 			Uses: "add, connect, hook up, install, register, remove, disconnect, restart another MCP server, " +
 				"integration or connector such as GitHub or Slack; which are configured or connected",
-		}, d.manage),
+		}, ts.planServers),
 		tool.New(tool.Spec{
 			Name: "quarantine_security",
 			Risk: control.Destructive,
@@ -42,7 +42,7 @@ func (d toolset) tools() []*tool.Tool {
 			Keywords: "mcp upstream new changed hidden review",
 			Uses: "which servers or tools are quarantined, held back, blocked, hidden, suspicious, untrusted, " +
 				"changed or awaiting approval; review, trust, approve, release a new server",
-		}, d.quarantine),
+		}, ts.planQuarantine),
 	}
 }
 
@@ -76,35 +76,39 @@ func dataOf(s control.Server) serverData {
 	return serverData{s.Name, s.Kind, s.State, s.Health, s.Quarantined, s.Tools, s.HeldTools}
 }
 
-func (d toolset) list(call tool.Call, wanted func(control.Server) bool) *tool.Plan {
+func (ts toolset) planList(call tool.Call, wanted func(control.Server) bool) *tool.Plan {
 	page := tool.Page[serverData]{Items: []serverData{}}
-	for _, s := range d.hub.Servers() {
-		if d.Catalog.AllowsServer(call.Client(), s.Name) && wanted(s) {
+	for _, s := range ts.hub.Servers() {
+		if ts.Catalog.AllowsServer(call.Client(), s.Name) && wanted(s) {
 			page.Items = append(page.Items, dataOf(s))
 		}
 	}
-	return reading("List the upstream servers", &tool.Result{
+	return planRead("List the upstream servers", &tool.Result{
 		Summary: tool.Counted(len(page.Items), "server", "servers"),
 		Data:    page,
 	})
 }
 
-func reading(summary string, result *tool.Result) *tool.Plan {
+func planRead(summary string, result *tool.Result) *tool.Plan {
 	return &tool.Plan{Summary: summary, Effects: []tool.Effect{{Kind: tool.Inspect}}, Run: tool.Reply(result)}
 }
 
-func (d toolset) checkName(call tool.Call, name string) error {
+func (ts toolset) checkName(call tool.Call, name string) error {
 	if name == "" {
 		return fault.Errorf(fault.InvalidArgument, `the argument "name" is missing`)
 	}
-	if !d.Catalog.AllowsServer(call.Client(), name) {
+	if !ts.Catalog.AllowsServer(call.Client(), name) {
 		return fault.Errorf(fault.Denied, "the token of %s does not allow the server %.64q", call.Client().Name, name)
 	}
 	return nil
 }
 
-// acting plans an action on a server, whose reply is how it then stands.
-func (d toolset) acting(kind tool.EffectKind, name, verb, done string, act func(context.Context) error) *tool.Plan {
+// planAction plans an action on a server, whose reply is how it then stands.
+func (ts toolset) planAction(
+	kind tool.EffectKind,
+	name, verb, done string,
+	act func(context.Context) error,
+) *tool.Plan {
 	return &tool.Plan{
 		Summary: verb + " the MCP server " + name,
 		Effects: []tool.Effect{{Kind: kind, Target: "the server " + name}},
@@ -113,7 +117,7 @@ func (d toolset) acting(kind tool.EffectKind, name, verb, done string, act func(
 				return nil, err
 			}
 			result := &tool.Result{Summary: done + " the server " + name}
-			if s, err := d.hub.Settled(ctx, name); err == nil {
+			if s, err := ts.hub.Settled(ctx, name); err == nil {
 				result.Data = dataOf(s)
 				if s.HeldTools > 0 {
 					result.NextActions = []string{"Tools are held back. quarantine_security with operation approve " +
@@ -125,27 +129,27 @@ func (d toolset) acting(kind tool.EffectKind, name, verb, done string, act func(
 	}
 }
 
-func (d toolset) manage(_ context.Context, call tool.Call, args serversArgs) (*tool.Plan, error) {
+func (ts toolset) planServers(_ context.Context, call tool.Call, args serversArgs) (*tool.Plan, error) {
 	if args.Operation == "list" {
-		return d.list(call, func(control.Server) bool { return true }), nil
+		return ts.planList(call, func(control.Server) bool { return true }), nil
 	}
-	if err := d.checkName(call, args.Name); err != nil {
+	if err := ts.checkName(call, args.Name); err != nil {
 		return nil, err
 	}
 	if args.Operation == "add" || args.Operation == "update" {
-		return d.save(args)
+		return ts.planSave(args)
 	}
-	s, err := d.hub.Server(args.Name)
+	s, err := ts.hub.Server(args.Name)
 	if err != nil {
 		return nil, err
 	}
-	plan := d.acting(tool.Irreversible, s.Name, "Restart", "Restarted", func(ctx context.Context) error {
-		return d.hub.Restart(ctx, s.Name)
+	plan := ts.planAction(tool.Irreversible, s.Name, "Restart", "Restarted", func(ctx context.Context) error {
+		return ts.hub.Restart(ctx, s.Name)
 	})
 	plan.Preview.Notes = []string{"Its calls under way are cut short."}
 	if args.Operation == "remove" {
-		plan = d.acting(tool.Extend, s.Name, "Remove", "Removed", func(ctx context.Context) error {
-			return d.hub.Remove(ctx, s.Name)
+		plan = ts.planAction(tool.Extend, s.Name, "Remove", "Removed", func(ctx context.Context) error {
+			return ts.hub.Remove(ctx, s.Name)
 		})
 		plan.Preview.Notes = []string{"Its approvals, its stored secrets and its log go too."}
 	}
@@ -154,24 +158,26 @@ func (d toolset) manage(_ context.Context, call tool.Call, args serversArgs) (*t
 	return plan, nil
 }
 
-func (d toolset) save(args serversArgs) (*tool.Plan, error) {
+func (ts toolset) planSave(args serversArgs) (*tool.Plan, error) {
 	entry := control.ServerEntry{Name: args.Name}
 	verb := "Add"
 	done := "Added"
-	save := d.hub.Add
-	err := d.hub.CheckFreeName(args.Name)
+	save := ts.hub.Add
+	err := ts.hub.CheckFreeName(args.Name)
 	if args.Operation == "update" {
-		verb, done, save = "Change", "Changed", d.hub.Update
-		entry, err = d.hub.Entry(args.Name)
+		verb, done, save = "Change", "Changed", ts.hub.Update
+		entry, err = ts.hub.Entry(args.Name)
 	}
 	if err != nil {
 		return nil, err
 	}
-	entry = args.over(entry)
-	if err := d.hub.Check(entry); err != nil {
+	entry = args.applyTo(entry)
+	if err := ts.hub.Check(entry); err != nil {
 		return nil, err
 	}
-	plan := d.acting(tool.Extend, entry.Name, verb, done, func(ctx context.Context) error { return save(ctx, entry) })
+	plan := ts.planAction(tool.Extend, entry.Name, verb, done, func(ctx context.Context) error {
+		return save(ctx, entry)
+	})
 	launch, notes := upstream.Describe(entry)
 	switch {
 	case entry.Disabled:
@@ -189,9 +195,9 @@ func (d toolset) save(args serversArgs) (*tool.Plan, error) {
 	return plan, nil
 }
 
-// over lays the arguments over an entry. Another program or address inherits
+// applyTo lays the arguments over an entry. Another program or address inherits
 // nothing of the last one's but its sandbox.
-func (args serversArgs) over(entry control.ServerEntry) control.ServerEntry {
+func (args serversArgs) applyTo(entry control.ServerEntry) control.ServerEntry {
 	if args.Command != "" || args.URL != "" {
 		fresh := control.ServerEntry{
 			Name:       entry.Name,

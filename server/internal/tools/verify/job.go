@@ -34,19 +34,19 @@ func (s *scope) run(
 	ctx context.Context,
 	steps []toolchain.Step,
 	notes toolchain.Notes,
-	timed Timed,
+	timeout Timeout,
 ) (*tool.Plan, error) {
 	prepared, err := s.prepare(toolchain.Task{Steps: steps, Notes: notes})
 	if err != nil {
-		return &tool.Plan{Effects: s.running("", "")}, err
+		return &tool.Plan{Effects: s.runEffects("", "")}, err
 	}
 	prepared.Kind = jobKind
-	prepared.TimeoutSec = timed.TimeoutSec
+	prepared.TimeoutSec = timeout.TimeoutSec
 	return s.runner.RunPrepared(ctx, s.call, prepared)
 }
 
 func (s *scope) prepare(task toolchain.Task) (prepared command.Prepared, err error) {
-	if err := s.nothingToRun(task); err != nil {
+	if err := s.checkRunnable(task); err != nil {
 		return prepared, err
 	}
 	if workspaces := s.call.Client().Workspaces; len(workspaces) == 1 {
@@ -66,7 +66,7 @@ func (s *scope) prepare(task toolchain.Task) (prepared command.Prepared, err err
 	prepared.Text = strings.Join(tools, ", ")
 	prepared.Plan = &tool.Plan{
 		Summary: "Run " + prepared.Text + " in " + s.path,
-		Effects: s.running(text, task.Watch),
+		Effects: s.runEffects(text, task.Watch),
 		Preview: control.Preview{
 			Command: text,
 			Dir:     s.Root,
@@ -76,7 +76,7 @@ func (s *scope) prepare(task toolchain.Task) (prepared command.Prepared, err err
 	return prepared, nil
 }
 
-func (s *scope) running(text, watch string) []tool.Effect {
+func (s *scope) runEffects(text, watch string) []tool.Effect {
 	granted := &tool.Command{
 		Text:    text,
 		Context: "Watch: " + watch,
@@ -86,8 +86,8 @@ func (s *scope) running(text, watch string) []tool.Effect {
 	return []tool.Effect{{Kind: tool.RunCommand, Target: s.Root, Folder: true, Command: granted}}
 }
 
-// nothingToRun spares the user a question about a run that cannot pass.
-func (s *scope) nothingToRun(task toolchain.Task) error {
+// checkRunnable spares the user a question about a run that cannot pass.
+func (s *scope) checkRunnable(task toolchain.Task) error {
 	switch {
 	case slices.ContainsFunc(task.Steps, func(step toolchain.Step) bool { return step.Program != "" }):
 		return nil
@@ -118,7 +118,7 @@ var problems = map[toolchain.Status]*fault.Error{
 }
 
 // reply words the end of a run, for the call that started it or for job_wait.
-func (d toolset) reply(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
+func (ts toolset) reply(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
 	report, log := toolchain.Split(output)
 	outcome.Changed = withoutCaches(outcome.Changed)
 	data := verdict{Verdict: string(report.Verdict()), Counts: report.Totals(), Outcome: outcome}
@@ -140,7 +140,7 @@ func (d toolset) reply(record job.Record, output string, outcome command.Outcome
 		result.Summary += "; " + report.Scope
 	}
 	var err error
-	if data.ResultID, err = d.results.Put(record.Client, log); err != nil {
+	if data.ResultID, err = ts.results.Put(record.Client, log); err != nil {
 		result.Warnings = []string{"The log could not be stored: " + err.Error()}
 	}
 	result.Data = data

@@ -27,7 +27,7 @@ type scope struct {
 	files     []*codebase.File
 }
 
-func (d toolset) open(ctx context.Context, call tool.Call, typed string) (*scope, error) {
+func (ts toolset) open(ctx context.Context, call tool.Call, typed string) (*scope, error) {
 	path, err := call.Path(typed, tool.Read)
 	if err != nil {
 		return nil, err
@@ -36,12 +36,12 @@ func (d toolset) open(ctx context.Context, call tool.Call, typed string) (*scope
 		return nil, err
 	}
 	root := codebase.RootOf(path, tool.WorkspaceOf(call.Client().Workspaces, path).Path)
-	tree, err := d.index.Scan(ctx, root, call)
+	tree, err := ts.index.Scan(ctx, root, call)
 	if err != nil {
 		return nil, err
 	}
 	return &scope{
-		toolset: d,
+		toolset: ts,
 		Project: &toolchain.Project{Tree: tree, Env: proc.UserEnv()},
 		call:    call,
 		path:    path,

@@ -23,8 +23,8 @@ type toolset struct {
 
 // tools also teaches the runner to word their replies.
 func tools(index *codebase.Index, runner *command.Runner, logs *results.Store) []*tool.Tool {
-	d := toolset{index, runner, logs}
-	runner.Interpreters[jobKind] = d.reply
+	ts := toolset{index, runner, logs}
+	runner.Interpreters[jobKind] = ts.reply
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "affected_tests",
@@ -35,7 +35,7 @@ func tools(index *codebase.Index, runner *command.Runner, logs *results.Store) [
 			Keywords: "impacted related which tests select",
 			Uses: "which tests are affected, impacted, relevant, related to or cover the files that I changed " +
 				"or touched; what should I rerun; could break, blast radius",
-		}, d.affectedTests),
+		}, ts.affectedTests),
 		tool.New(tool.Spec{
 			Name:       "run_tests",
 			Risk:       control.Destructive,
@@ -46,7 +46,7 @@ func tools(index *codebase.Index, runner *command.Runner, logs *results.Store) [
 			Keywords: "unit test suite execute failing",
 			Uses: "run the tests, unit tests, test suite, specs or a single test; do they pass, are they " +
 				"green, which are failing",
-		}, d.runTests),
+		}, ts.runTests),
 		tool.New(tool.Spec{
 			Name:       "run_checks",
 			Risk:       control.Destructive,
@@ -56,7 +56,7 @@ func tools(index *codebase.Index, runner *command.Runner, logs *results.Store) [
 			Keywords: "lint typecheck static analysis clippy",
 			Uses: "lint, type check, static analysis, vet the code; style, formatting problems, violations, " +
 				"type errors; eslint, ruff, mypy, tsc",
-		}, d.runChecks),
+		}, ts.runChecks),
 		tool.New(tool.Spec{
 			Name:       "verify_changes",
 			Risk:       control.Destructive,
@@ -68,7 +68,7 @@ func tools(index *codebase.Index, runner *command.Runner, logs *results.Store) [
 			Keywords: "validate test lint before commit",
 			Uses: "did I break anything; validate, double-check, make sure that my edits or changes still " +
 				"work, are good, safe or ready before committing",
-		}, d.verifyChanges),
+		}, ts.verifyChanges),
 		tool.New(tool.Spec{
 			Name:       "start_validation_watch",
 			Risk:       control.Destructive,
@@ -79,23 +79,23 @@ func tools(index *codebase.Index, runner *command.Runner, logs *results.Store) [
 			Keywords: "continuous rerun on save background",
 			Uses: "rerun the tests automatically whenever, each time I save or the code changes; keep testing " +
 				"continuously while I work; watch mode, TDD",
-		}, d.startWatch),
+		}, ts.startWatch),
 	}
 }
 
-// Timed is the argument of a run that ends.
-type Timed struct {
+// Timeout is the argument of a run that ends.
+type Timeout struct {
 	TimeoutSec int `json:"timeout_sec,omitempty" min:"0" max:"86400" desc:"Default 600."`
 }
 
 type testArgs struct {
 	Path    string   `json:"path" desc:"The project, or a folder or file in it."`
 	Targets []string `json:"targets,omitempty" desc:"Only these test files or folders, relative to path. file::name is one test."`
-	Timed
+	Timeout
 }
 
-func (d toolset) runTests(ctx context.Context, call tool.Call, args testArgs) (*tool.Plan, error) {
-	s, err := d.open(ctx, call, args.Path)
+func (ts toolset) runTests(ctx context.Context, call tool.Call, args testArgs) (*tool.Plan, error) {
+	s, err := ts.open(ctx, call, args.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -103,17 +103,17 @@ func (d toolset) runTests(ctx context.Context, call tool.Call, args testArgs) (*
 	if err != nil {
 		return nil, err
 	}
-	return s.run(ctx, s.Tests(chosen), toolchain.Notes{NeedsTests: true}, args.Timed)
+	return s.run(ctx, s.Tests(chosen), toolchain.Notes{NeedsTests: true}, args.Timeout)
 }
 
 type checkArgs struct {
 	Path    string   `json:"path" desc:"The project, or a folder or file in it."`
 	Targets []string `json:"targets,omitempty" desc:"Only these files or folders, relative to path. mypy, tsc and cargo always check their whole project."`
-	Timed
+	Timeout
 }
 
-func (d toolset) runChecks(ctx context.Context, call tool.Call, args checkArgs) (*tool.Plan, error) {
-	s, err := d.open(ctx, call, args.Path)
+func (ts toolset) runChecks(ctx context.Context, call tool.Call, args checkArgs) (*tool.Plan, error) {
+	s, err := ts.open(ctx, call, args.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -122,16 +122,16 @@ func (d toolset) runChecks(ctx context.Context, call tool.Call, args checkArgs) 
 		return nil, err
 	}
 	s.Guess = true
-	return s.run(ctx, s.Checks(chosen.Files, chosen.Files), toolchain.Notes{}, args.Timed)
+	return s.run(ctx, s.Checks(chosen.Files, chosen.Files), toolchain.Notes{}, args.Timeout)
 }
 
 type verifyArgs struct {
 	Changes
-	Timed
+	Timeout
 }
 
-func (d toolset) verifyChanges(ctx context.Context, call tool.Call, args verifyArgs) (*tool.Plan, error) {
-	s, err := d.open(ctx, call, args.Path)
+func (ts toolset) verifyChanges(ctx context.Context, call tool.Call, args verifyArgs) (*tool.Plan, error) {
+	s, err := ts.open(ctx, call, args.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +154,7 @@ func (d toolset) verifyChanges(ctx context.Context, call tool.Call, args verifyA
 	}
 	checks := s.Checks(linted, impact.Reached)
 	tests := s.Tests(toolchain.Selection{Files: impact.Tests})
-	return s.run(ctx, slices.Concat(checks, tests), notes, args.Timed)
+	return s.run(ctx, slices.Concat(checks, tests), notes, args.Timeout)
 }
 
 type affected struct {
@@ -163,8 +163,8 @@ type affected struct {
 	Reason     string `json:"reason,omitempty"`
 }
 
-func (d toolset) affectedTests(ctx context.Context, call tool.Call, args Changes) (*tool.Plan, error) {
-	s, err := d.open(ctx, call, args.Path)
+func (ts toolset) affectedTests(ctx context.Context, call tool.Call, args Changes) (*tool.Plan, error) {
+	s, err := ts.open(ctx, call, args.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -187,8 +187,8 @@ type watchArgs struct {
 	Path string `json:"path" desc:"The project, or the folder in it whose tests and checks to run."`
 }
 
-func (d toolset) startWatch(ctx context.Context, call tool.Call, args watchArgs) (*tool.Plan, error) {
-	s, err := d.open(ctx, call, args.Path)
+func (ts toolset) startWatch(ctx context.Context, call tool.Call, args watchArgs) (*tool.Plan, error) {
+	s, err := ts.open(ctx, call, args.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -199,5 +199,5 @@ func (d toolset) startWatch(ctx context.Context, call tool.Call, args watchArgs)
 	}
 	prepared.Text = "watch: " + prepared.Text
 	prepared.Plan.Summary = prepared.Plan.Summary + " whenever its code changes"
-	return d.runner.SubmitPrepared(call, prepared), nil
+	return ts.runner.SubmitPrepared(call, prepared), nil
 }

@@ -24,10 +24,10 @@ var Domain = domain.Domain{
 }
 
 func open(ctx context.Context, s *domain.Services) (domain.Parts, error) {
-	d := toolset{PanelURL: s.Ports.PanelURL, IsOwnPort: s.Ports.IsOwn}
+	ts := toolset{PanelURL: s.Ports.PanelURL, IsOwnPort: s.Ports.IsOwn}
 	changed := s.Events.Announcer(control.EventWorkflows)
 	var err error
-	d.Workflows, err = workflow.Open(ctx, workflow.Services{
+	ts.Workflows, err = workflow.Open(ctx, workflow.Services{
 		DB:       s.DB,
 		Gate:     s.Gate,
 		Catalog:  s.Catalog,
@@ -35,14 +35,14 @@ func open(ctx context.Context, s *domain.Services) (domain.Parts, error) {
 		Recovery: s.Recovery,
 		Log:      s.Log,
 		Changed:  changed,
-		Rested:   func(w control.Workflow) { d.Rules.Rested(w) },
+		Rested:   func(w control.Workflow) { ts.Rules.Rested(w) },
 	})
 	if err != nil {
 		return domain.Parts{}, err
 	}
-	d.Rules, err = automation.Open(ctx, automation.Services{
+	ts.Rules, err = automation.Open(ctx, automation.Services{
 		DB:        s.DB,
-		Workflows: d.Workflows,
+		Workflows: ts.Workflows,
 		Gate:      s.Gate,
 		Log:       s.Log,
 		Rules:     s.Clients.Rules,
@@ -59,38 +59,38 @@ func open(ctx context.Context, s *domain.Services) (domain.Parts, error) {
 	if err != nil {
 		return domain.Parts{}, err
 	}
-	s.Runner.Jobs.OnEnd(d.Rules.JobEnded)
-	s.Recovery.OnChange = append(s.Recovery.OnChange, d.Workflows.Recheck)
+	s.Runner.Jobs.OnEnd(ts.Rules.JobEnded)
+	s.Recovery.OnChange = append(s.Recovery.OnChange, ts.Workflows.Recheck)
 	return domain.Parts{
-		Tools:   d.tools(),
-		Routes:  d.routes,
-		Webhook: d.Rules.ServeHook,
-		Start:   d.resume,
-		Stop:    d.suspend,
-		Close:   d.close,
-		Prune:   d.Workflows.Prune,
-		Revoke:  d.revoke,
+		Tools:   ts.tools(),
+		Routes:  ts.routes,
+		Webhook: ts.Rules.ServeHook,
+		Start:   ts.resume,
+		Stop:    ts.suspend,
+		Close:   ts.close,
+		Prune:   ts.Workflows.Prune,
+		Revoke:  ts.revoke,
 	}, nil
 }
 
-func (s toolset) resume() {
-	s.Workflows.Resume()
-	s.Rules.Resume()
+func (ts toolset) resume() {
+	ts.Workflows.Resume()
+	ts.Rules.Resume()
 }
 
-func (s toolset) suspend() {
-	s.Rules.Suspend()
-	s.Workflows.Suspend()
+func (ts toolset) suspend() {
+	ts.Rules.Suspend()
+	ts.Workflows.Suspend()
 }
 
 // close waits for a workflow that was cancelled while the server was stopped.
-func (s toolset) close() error {
-	s.Workflows.Suspend()
+func (ts toolset) close() error {
+	ts.Workflows.Suspend()
 	return nil
 }
 
-func (s toolset) revoke(ctx context.Context, client string) error {
-	rulesErr := s.Rules.Revoke(ctx, client)
-	workflowsErr := s.Workflows.CancelAll(ctx, func(w control.Workflow) bool { return w.Client == client })
+func (ts toolset) revoke(ctx context.Context, client string) error {
+	rulesErr := ts.Rules.Revoke(ctx, client)
+	workflowsErr := ts.Workflows.CancelAll(ctx, func(w control.Workflow) bool { return w.Client == client })
 	return errors.Join(rulesErr, workflowsErr)
 }

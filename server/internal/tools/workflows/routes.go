@@ -8,19 +8,19 @@ import (
 	"deskhand/server/internal/work/workflow"
 )
 
-func (s toolset) routes(mux *api.Mux) {
+func (ts toolset) routes(mux *api.Mux) {
 	api.Handle(mux, api.Route{
 		Pattern: "GET /workflows",
 		Summary: "Every client's workflows, newest first",
-	}, func(*http.Request) ([]control.Workflow, error) { return s.Workflows.List(""), nil })
+	}, func(*http.Request) ([]control.Workflow, error) { return ts.Workflows.List(""), nil })
 
 	api.Handle(mux, api.Route{
 		Pattern: "GET /workflows/{id}",
 		Summary: "A workflow with its steps",
-	}, func(r *http.Request) (control.Workflow, error) { return s.Workflows.Get("", r.PathValue("id")) })
+	}, func(r *http.Request) (control.Workflow, error) { return ts.Workflows.Get("", r.PathValue("id")) })
 	steering := func(route api.Route, action control.WorkflowAction) {
 		api.HandleBody(mux, route, func(r *http.Request, order control.WorkflowOrder) (control.Workflow, error) {
-			return s.Workflows.SteerAsUser(r.Context(), workflow.Steering{
+			return ts.Workflows.SteerAsUser(r.Context(), workflow.Steering{
 				ID:            r.PathValue("id"),
 				Action:        action,
 				WorkflowOrder: order,
@@ -55,19 +55,19 @@ func (s toolset) routes(mux *api.Mux) {
 	api.Handle(mux, api.Route{
 		Pattern: "GET /rules",
 		Summary: "The rules that start workflows",
-	}, func(*http.Request) ([]control.Rule, error) { return s.Rules.List(""), nil })
+	}, func(*http.Request) ([]control.Rule, error) { return ts.Rules.List(""), nil })
 
 	api.HandleBody(mux, api.Route{
 		Pattern: "PATCH /rules/{id}",
 		Summary: "Turn a rule on or off",
 	}, func(r *http.Request, change control.RuleChange) (control.Rule, error) {
-		return s.Rules.Enable(r.PathValue("id"), change.Enabled)
+		return ts.Rules.Enable(r.PathValue("id"), change.Enabled)
 	})
 
 	api.Handle(mux, api.Route{
 		Pattern: "DELETE /rules/{id}",
 		Summary: "Delete a rule, and cancel its workflow",
 	}, func(r *http.Request) (api.Done, error) {
-		return api.Done{}, s.Rules.Delete(r.Context(), "", r.PathValue("id"))
+		return api.Done{}, ts.Rules.Delete(r.Context(), "", r.PathValue("id"))
 	})
 }

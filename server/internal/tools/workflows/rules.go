@@ -16,7 +16,7 @@ import (
 	"deskhand/server/internal/work/workflow"
 )
 
-func (s toolset) ruleTools() []*tool.Tool {
+func (ts toolset) ruleTools() []*tool.Tool {
 	create := tool.Spec{
 		Name: "automation_create",
 		Risk: control.Destructive,
@@ -29,7 +29,7 @@ func (s toolset) ruleTools() []*tool.Tool {
 			"up a rule or trigger",
 	}
 	create.AfterCrash = func(step opstate.Interrupted) (opstate.State, string) {
-		if s.Rules.MadeBy(step.OperationID) {
+		if ts.Rules.MadeBy(step.OperationID) {
 			return opstate.Done, "The rule is there."
 		}
 		return opstate.NotDone, "There is no such rule."
@@ -43,13 +43,13 @@ func (s toolset) ruleTools() []*tool.Tool {
 			"stop doing that every night, no more",
 	}
 	remove.AfterCrash = func(step opstate.Interrupted) (opstate.State, string) {
-		if _, err := s.Rules.Get("", step.Evidence); err == nil {
+		if _, err := ts.Rules.Get("", step.Evidence); err == nil {
 			return opstate.NotDone, "The rule is still there."
 		}
 		return opstate.Done, "The rule has gone."
 	}
 	return []*tool.Tool{
-		tool.New(create, s.createRule),
+		tool.New(create, ts.createRule),
 		tool.New(tool.Spec{
 			Name:        "automation_list",
 			Risk:        control.Read,
@@ -57,8 +57,8 @@ func (s toolset) ruleTools() []*tool.Tool {
 			Keywords:    "schedules cron triggers",
 			Uses: "what is scheduled; which automations, rules, triggers or recurring tasks are set up, " +
 				"active or enabled; what runs automatically, when next",
-		}, s.listRules),
-		tool.New(remove, s.deleteRule),
+		}, ts.listRules),
+		tool.New(remove, ts.deleteRule),
 	}
 }
 
@@ -76,17 +76,17 @@ type createdRule struct {
 	WebhookSecret string `json:"webhook_secret,omitempty"`
 }
 
-func (s toolset) createRule(ctx context.Context, call tool.Call, args ruleArgs) (*tool.Plan, error) {
-	rule, warnings, err := s.specOf(ctx, call, args)
+func (ts toolset) createRule(ctx context.Context, call tool.Call, args ruleArgs) (*tool.Plan, error) {
+	rule, warnings, err := ts.specOf(ctx, call, args)
 	if err != nil {
 		return nil, err
 	}
 	subcall := call.Subcall()
 	subcall.Barred = append(subcall.Barred, automation.Barred...)
-	outlook := s.Workflows.Foresee(ctx, subcall, rule.Definition)
+	outlook := ts.Workflows.Foresee(ctx, subcall, rule.Definition)
 	rule.Approved = outlook.Approved()
 	approved, err := json.Marshal(rule.Approved)
-	err = cmp.Or(err, outlook.Refusal(), s.Rules.Admits(subcall.Client, args.Name, rule))
+	err = cmp.Or(err, outlook.Refusal(), ts.Rules.Admits(subcall.Client, args.Name, rule))
 	if err != nil {
 		return nil, err
 	}
@@ -101,14 +101,14 @@ func (s toolset) createRule(ctx context.Context, call tool.Call, args ruleArgs) 
 		UndoNote:    "You can delete the rule at any time. On each run: " + question.UndoNote,
 		Run: func(ctx context.Context, operationID string) (*tool.Result, error) {
 			rule.OperationID = operationID
-			added, secret, err := s.Rules.Add(ctx, subcall.Client, args.Name, rule)
+			added, secret, err := ts.Rules.Add(ctx, subcall.Client, args.Name, rule)
 			data := createdRule{Rule: added}
 			result := &tool.Result{
 				Summary:  "Added " + added.ID + ", which fires " + added.When,
 				Warnings: warnings,
 			}
 			if secret != "" {
-				data.WebhookURL = s.PanelURL() + control.HookPath + added.ID
+				data.WebhookURL = ts.PanelURL() + control.HookPath + added.ID
 				data.WebhookSecret = secret
 				result.NextActions = []string{"POST to webhook_url with the header \"Authorization: Bearer\" and the " +
 					"secret, which is not shown again."}
@@ -131,7 +131,7 @@ func (s toolset) createRule(ctx context.Context, call tool.Call, args ruleArgs) 
 			"turned on, and commands and deletions have a switch of their own.")
 	}
 	if args.NotifyURL != "" {
-		origin, err := s.destination(args.NotifyURL)
+		origin, err := ts.destination(args.NotifyURL)
 		if err != nil {
 			return nil, err
 		}
@@ -142,7 +142,7 @@ func (s toolset) createRule(ctx context.Context, call tool.Call, args ruleArgs) 
 	return plan, nil
 }
 
-func (s toolset) specOf(
+func (ts toolset) specOf(
 	ctx context.Context,
 	call tool.Call,
 	args ruleArgs,
@@ -172,7 +172,7 @@ func (s toolset) specOf(
 		}
 	}
 	var more []string
-	rule.Definition, more, err = s.Workflows.Resolve(args.Source, workflow.Setting{
+	rule.Definition, more, err = ts.Workflows.Resolve(args.Source, workflow.Setting{
 		Client:  call.Client(),
 		Barred:  automation.Barred,
 		ForRule: true,
@@ -180,9 +180,9 @@ func (s toolset) specOf(
 	return rule, append(warnings, more...), err
 }
 
-func (s toolset) listRules(_ context.Context, call tool.Call, args Paging) (*tool.Plan, error) {
-	all := s.Rules.List(call.Client().Owner())
-	return looking("List the rules", &tool.Result{
+func (ts toolset) listRules(_ context.Context, call tool.Call, args Paging) (*tool.Plan, error) {
+	all := ts.Rules.List(call.Client().Owner())
+	return planRead("List the rules", &tool.Result{
 		Summary: tool.Counted(len(all), "rule", "rules"),
 		Data:    pageOf(all, args),
 	}), nil
@@ -192,14 +192,14 @@ type deleteArgs struct {
 	RuleID string `json:"rule_id"`
 }
 
-func (s toolset) deleteRule(_ context.Context, call tool.Call, args deleteArgs) (*tool.Plan, error) {
-	rule, err := s.Rules.Get(call.Client().Owner(), args.RuleID)
+func (ts toolset) deleteRule(_ context.Context, call tool.Call, args deleteArgs) (*tool.Plan, error) {
+	rule, err := ts.Rules.Get(call.Client().Owner(), args.RuleID)
 	return &tool.Plan{
 		Summary:  fmt.Sprintf("Delete the rule %q", rule.Name),
 		Effects:  []tool.Effect{{Kind: tool.Manage, Target: rule.ID}},
 		Evidence: rule.ID,
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			err := s.Rules.Delete(ctx, "", rule.ID)
+			err := ts.Rules.Delete(ctx, "", rule.ID)
 			return &tool.Result{Summary: fmt.Sprintf("Deleted the rule %q", rule.Name)}, err
 		},
 	}, err

@@ -28,7 +28,7 @@ func pageOf[T any](items []T, paging Paging) tool.Page[T] {
 	return tool.PageOf(items, paging.Offset, cmp.Or(paging.Limit, 50))
 }
 
-func (s toolset) readingTools() []*tool.Tool {
+func (ts toolset) readingTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "workflow_status",
@@ -38,7 +38,7 @@ func (s toolset) readingTools() []*tool.Tool {
 			Keywords: "progress state steps result",
 			Uses: "how is the workflow or pipeline going, how far along, progress, which step is it on, has " +
 				"it finished, why did it fail",
-		}, s.status),
+		}, ts.status),
 		tool.New(tool.Spec{
 			Name:        "workflow_list",
 			Risk:        control.Read,
@@ -46,7 +46,7 @@ func (s toolset) readingTools() []*tool.Tool {
 			Keywords:    "pipelines running",
 			Uses: "which workflows or pipelines are there, do I have, have run; all past, recent and " +
 				"active ones",
-		}, s.list),
+		}, ts.list),
 		tool.New(tool.Spec{
 			Name: "workflow_operations",
 			Risk: control.Read,
@@ -55,12 +55,12 @@ func (s toolset) readingTools() []*tool.Tool {
 			Keywords: "history audit changes",
 			Uses: "what did the workflow or pipeline actually do or change; its actions, operations, audit " +
 				"trail, record, log",
-		}, s.operations),
+		}, ts.operations),
 	}
 }
 
-func looking(summary string, result *tool.Result) *tool.Plan {
-	return &tool.Plan{Summary: summary, Effects: ownRecords, Run: tool.Reply(result)}
+func planRead(summary string, result *tool.Result) *tool.Plan {
+	return &tool.Plan{Summary: summary, Effects: inspectOnly, Run: tool.Reply(result)}
 }
 
 type statusArgs struct {
@@ -69,19 +69,19 @@ type statusArgs struct {
 	WaitSec int    `json:"wait_sec,omitempty" min:"0" desc:"Wait so long for it to come to rest. At most 45."`
 }
 
-func (s toolset) status(_ context.Context, call tool.Call, args statusArgs) (*tool.Plan, error) {
+func (ts toolset) status(_ context.Context, call tool.Call, args statusArgs) (*tool.Plan, error) {
 	return &tool.Plan{
 		Summary: "Show " + tool.Cut(args.WorkflowID, 40),
-		Effects: ownRecords,
+		Effects: inspectOnly,
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			_, result, err := s.await(ctx, call, args.WorkflowID, args.Step, args.WaitSec)
+			_, result, err := ts.await(ctx, call, args.WorkflowID, args.Step, args.WaitSec)
 			return result, err
 		},
 	}, nil
 }
 
 // await reports on a workflow once it is at rest, or the time is up.
-func (s toolset) await(
+func (ts toolset) await(
 	ctx context.Context,
 	call tool.Call,
 	id, step string,
@@ -91,11 +91,11 @@ func (s toolset) await(
 	ctx, stop := context.WithTimeout(ctx, time.Duration(min(waitSec, longest))*time.Second)
 	defer stop()
 	owner := call.Client().Owner()
-	w, err := s.Workflows.Wait(ctx, owner, id, call.Progress)
+	w, err := ts.Workflows.Wait(ctx, owner, id, call.Progress)
 	if err != nil {
 		return w, nil, err
 	}
-	reply, err := s.Workflows.Reply(owner, id, step)
+	reply, err := ts.Workflows.Reply(owner, id, step)
 	result := report(w)
 	result.Text = reply.Text
 	if step != "" {
@@ -112,11 +112,11 @@ type listArgs struct {
 	Paging
 }
 
-func (s toolset) list(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
-	all := slices.DeleteFunc(s.Workflows.List(call.Client().Owner()), func(w control.Workflow) bool {
+func (ts toolset) list(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
+	all := slices.DeleteFunc(ts.Workflows.List(call.Client().Owner()), func(w control.Workflow) bool {
 		return args.State != "" && w.State != args.State
 	})
-	return looking("List the workflows", &tool.Result{
+	return planRead("List the workflows", &tool.Result{
 		Summary: tool.Counted(len(all), "workflow", "workflows"),
 		Data:    pageOf(all, args.Paging),
 	}), nil
@@ -127,9 +127,9 @@ type operationsArgs struct {
 	Paging
 }
 
-func (s toolset) operations(_ context.Context, call tool.Call, args operationsArgs) (*tool.Plan, error) {
-	all, err := s.Workflows.Operations(call.Client().Owner(), args.WorkflowID)
-	return looking("List the operations of "+args.WorkflowID, &tool.Result{
+func (ts toolset) operations(_ context.Context, call tool.Call, args operationsArgs) (*tool.Plan, error) {
+	all, err := ts.Workflows.Operations(call.Client().Owner(), args.WorkflowID)
+	return planRead("List the operations of "+args.WorkflowID, &tool.Result{
 		Summary: fmt.Sprintf("%s has made %s", args.WorkflowID, tool.Counted(len(all), "operation", "operations")),
 		Data:    pageOf[workflow.Operation](all, args.Paging),
 	}), err

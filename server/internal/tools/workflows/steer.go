@@ -12,14 +12,14 @@ import (
 	"deskhand/server/internal/work/workflow"
 )
 
-func (s toolset) steeringTools() []*tool.Tool {
+func (ts toolset) steeringTools() []*tool.Tool {
 	waiting := func(
 		action control.WorkflowAction,
 		verb string,
 		goal control.WorkflowState,
 	) func(context.Context, tool.Call, waitArgs) (*tool.Plan, error) {
 		return func(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
-			return s.steer(ctx, call, args.steering(action), move{
+			return ts.steer(ctx, call, args.steering(action), steerOptions{
 				verb:    verb,
 				kind:    tool.Inspect,
 				goal:    goal,
@@ -29,10 +29,10 @@ func (s toolset) steeringTools() []*tool.Tool {
 	}
 	stopping := func(
 		action control.WorkflowAction,
-		m move,
+		m steerOptions,
 	) func(context.Context, tool.Call, Versioned) (*tool.Plan, error) {
 		return func(ctx context.Context, call tool.Call, args Versioned) (*tool.Plan, error) {
-			return s.steer(ctx, call, args.steering(action), m)
+			return ts.steer(ctx, call, args.steering(action), m)
 		}
 	}
 	return []*tool.Tool{
@@ -55,7 +55,7 @@ func (s toolset) steeringTools() []*tool.Tool {
 			Uses: "pause, hold, suspend, freeze the workflow or pipeline for now, temporarily, after this " +
 				"step; I will continue later",
 		},
-			stopping(control.PauseWorkflow, move{verb: "Pause", kind: tool.Manage, waitSec: 2})),
+			stopping(control.PauseWorkflow, steerOptions{verb: "Pause", kind: tool.Manage, waitSec: 2})),
 		tool.New(tool.Spec{
 			Name: "workflow_cancel",
 			Risk: control.Write,
@@ -64,7 +64,7 @@ func (s toolset) steeringTools() []*tool.Tool {
 			Keywords: "stop abort",
 			Uses:     "cancel, stop, abort, abandon, scrap the workflow or pipeline altogether, for good",
 		},
-			stopping(control.CancelWorkflow, move{verb: "Cancel", kind: tool.Manage, waitSec: 20})),
+			stopping(control.CancelWorkflow, steerOptions{verb: "Cancel", kind: tool.Manage, waitSec: 20})),
 		tool.New(tool.Spec{
 			Name: "workflow_rollback",
 			Risk: control.Destructive,
@@ -82,7 +82,7 @@ func (s toolset) steeringTools() []*tool.Tool {
 			Keywords: "uncertain crash settle",
 			Uses: "the workflow or pipeline is stuck, uncertain after a crash; sort out, settle, resolve " +
 				"whether its interrupted step happened, unblock it",
-		}, s.reconcile),
+		}, ts.reconcile),
 	}
 }
 
@@ -111,20 +111,20 @@ type reconcileArgs struct {
 	Step    string             `json:"step,omitempty" desc:"The step, if several are uncertain."`
 }
 
-func (s toolset) reconcile(ctx context.Context, call tool.Call, args reconcileArgs) (*tool.Plan, error) {
+func (ts toolset) reconcile(ctx context.Context, call tool.Call, args reconcileArgs) (*tool.Plan, error) {
 	steering := args.steering(control.ReconcileWorkflow)
-	m := move{verb: "Judge again the uncertain step of", kind: tool.Manage}
+	m := steerOptions{verb: "Judge again the uncertain step of", kind: tool.Manage}
 	steering.Outcome = args.Outcome
 	steering.Step = args.Step
 	claim := map[control.Resolution]string{control.Happened: "took", control.DidNotOccur: "did not take"}[args.Outcome]
 	if claim != "" {
-		m = move{verb: "Record that the uncertain step " + claim + " effect, in", kind: tool.Extend}
+		m = steerOptions{verb: "Record that the uncertain step " + claim + " effect, in", kind: tool.Extend}
 	}
-	return s.steer(ctx, call, steering, m)
+	return ts.steer(ctx, call, steering, m)
 }
 
-// move is how an action is judged and answered.
-type move struct {
+// steerOptions is how an action is judged and answered.
+type steerOptions struct {
 	verb string
 	kind tool.EffectKind
 	// goal, if set, is the state in which the call counts as having succeeded.
@@ -132,10 +132,15 @@ type move struct {
 	waitSec int
 }
 
-func (s toolset) steer(ctx context.Context, call tool.Call, steering workflow.Steering, m move) (*tool.Plan, error) {
+func (ts toolset) steer(
+	ctx context.Context,
+	call tool.Call,
+	steering workflow.Steering,
+	m steerOptions,
+) (*tool.Plan, error) {
 	steering.Owner = call.Client().Owner()
 	steering.Ceiling = call.Subcall().Ceiling
-	w, err := s.Workflows.Allows(ctx, steering)
+	w, err := ts.Workflows.Allows(ctx, steering)
 	if err != nil {
 		return nil, err
 	}
@@ -144,18 +149,18 @@ func (s toolset) steer(ctx context.Context, call tool.Call, steering workflow.St
 		Effects:  []tool.Effect{{Kind: m.kind, Target: w.ID}},
 		Evidence: recovery.Bookkeeping,
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			if err := s.Workflows.Steer(ctx, steering); err != nil {
+			if err := ts.Workflows.Steer(ctx, steering); err != nil {
 				return nil, err
 			}
-			w, result, err := s.await(ctx, call, w.ID, "", m.waitSec)
+			w, result, err := ts.await(ctx, call, w.ID, "", m.waitSec)
 			if err == nil && m.goal != "" && w.State != m.goal && !w.Active() && w.State != control.WorkflowPaused {
-				result.Errors = []*fault.Error{shortfall(w)}
+				result.Errors = []*fault.Error{missedGoal(w)}
 			}
 			return result, err
 		},
 	}
 	if m.goal != "" {
-		plan.UndoNote = stepByStep
+		plan.UndoNote = stepsUndoNote
 	}
 	for _, step := range w.Steps {
 		if step.State == control.WorkflowUncertain && (steering.Step == "" || steering.Step == step.Name) {
@@ -166,8 +171,8 @@ func (s toolset) steer(ctx context.Context, call tool.Call, steering workflow.St
 	return plan, nil
 }
 
-// shortfall is the error of a workflow that has stopped in another state than the call wanted.
-func shortfall(w control.Workflow) *fault.Error {
+// missedGoal is the error of a workflow that has stopped in another state than the call wanted.
+func missedGoal(w control.Workflow) *fault.Error {
 	failure := &fault.Error{Code: fault.Cancelled, Message: w.Detail}
 	if w.State == control.WorkflowUncertain {
 		failure.Code = fault.Uncertain

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	maxWebhook    = 64 << 10
-	webhookWithin = 20 * time.Second
+	maxWebhook     = 64 << 10
+	webhookTimeout = 20 * time.Second
 )
 
 type webhookArgs struct {
@@ -30,7 +30,7 @@ type webhookArgs struct {
 	Body tool.Object `json:"body,omitempty"`
 }
 
-func (s toolset) webhookTool() *tool.Tool {
+func (ts toolset) webhookTool() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: automation.NotifyTool,
 		Risk: control.Destructive,
@@ -39,23 +39,23 @@ func (s toolset) webhookTool() *tool.Tool {
 		Keywords: "notify notification post http slack chat alert",
 		Uses: "post, send JSON, a payload, message or notification to a URL, endpoint, hook or API; notify, " +
 			"ping Slack, Discord or another service by HTTP",
-	}, s.planWebhook)
+	}, ts.planWebhook)
 }
 
-func (s toolset) destination(address string) (netguard.Origin, error) {
+func (ts toolset) destination(address string) (netguard.Origin, error) {
 	origin, ok := netguard.OriginOf(address)
 	if !ok || !strings.HasPrefix(strings.ToLower(address), "http") || len(address) > 4096 {
 		return origin, fault.Errorf(fault.InvalidArgument, "a webhook needs an http or https URL of at most 4096 bytes")
 	}
-	rules := netguard.Rules{IsOwnPort: s.IsOwnPort}
+	rules := netguard.Rules{IsOwnPort: ts.IsOwnPort}
 	if reason := rules.Refuses(origin); reason != "" {
 		return origin, fault.Errorf(fault.Denied, "%s cannot be reached: %s", origin, reason)
 	}
 	return origin, nil
 }
 
-func (s toolset) planWebhook(_ context.Context, _ tool.Call, args webhookArgs) (*tool.Plan, error) {
-	origin, err := s.destination(args.URL)
+func (ts toolset) planWebhook(_ context.Context, _ tool.Call, args webhookArgs) (*tool.Plan, error) {
+	origin, err := ts.destination(args.URL)
 	if len(args.Body) > maxWebhook {
 		err = fault.Errorf(fault.TooLarge, "body is over %d KiB", maxWebhook>>10)
 	} else if len(args.Body) == 0 {
@@ -66,18 +66,18 @@ func (s toolset) planWebhook(_ context.Context, _ tool.Call, args webhookArgs) (
 		Summary: "Send a webhook to " + origin.String(),
 		Effects: []tool.Effect{automation.Notification(origin.String())},
 		Preview: control.Preview{Notes: []string{"POST " + args.URL, string(args.Body)}},
-		Run:     func(ctx context.Context, _ string) (*tool.Result, error) { return s.post(ctx, origin, args) },
+		Run:     func(ctx context.Context, _ string) (*tool.Result, error) { return ts.post(ctx, origin, args) },
 	}, err
 }
 
-func (s toolset) post(ctx context.Context, origin netguard.Origin, args webhookArgs) (*tool.Result, error) {
-	ctx, stop := context.WithTimeout(ctx, webhookWithin)
+func (ts toolset) post(ctx context.Context, origin netguard.Origin, args webhookArgs) (*tool.Result, error) {
+	ctx, stop := context.WithTimeout(ctx, webhookTimeout)
 	defer stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, args.URL, bytes.NewReader(args.Body))
 	if err != nil {
 		return nil, fault.Errorf(fault.InvalidArgument, "the URL is not valid")
 	}
-	conn, err := netguard.Dial(ctx, origin, s.IsOwnPort)
+	conn, err := netguard.Dial(ctx, origin, ts.IsOwnPort)
 	if err != nil { // so it can be retried
 		return &tool.Result{
 			Errors: []*fault.Error{fault.Errorf(fault.Unavailable, "nothing was sent to %s: %v", origin, err)},

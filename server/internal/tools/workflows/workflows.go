@@ -22,7 +22,7 @@ type toolset struct {
 	IsOwnPort func(port uint16) bool
 }
 
-func (s toolset) tools() []*tool.Tool {
+func (ts toolset) tools() []*tool.Tool {
 	return slices.Concat([]*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "workflow_plan",
@@ -32,7 +32,7 @@ func (s toolset) tools() []*tool.Tool {
 			Keywords: "validate check preview pipeline",
 			Uses: "preview, validate, check, dry run, rehearse a workflow, pipeline or multi-step plan before " +
 				"running it; what would it do, will it ask me",
-		}, s.plan),
+		}, ts.plan),
 		tool.New(tool.Spec{
 			Name: "workflow_start",
 			Risk: control.Destructive,
@@ -42,15 +42,15 @@ func (s toolset) tools() []*tool.Tool {
 			Keywords: "pipeline overnight unattended multi-step sequence parallel chain release built-in",
 			Uses: "do these steps in order, one after another, first this then that; start a multi-step " +
 				"pipeline, chain or process unattended, overnight, while I am away; prepare a release",
-		}, s.start),
-	}, s.steeringTools(), s.readingTools(), s.ruleTools(), []*tool.Tool{s.webhookTool()})
+		}, ts.start),
+	}, ts.steeringTools(), ts.readingTools(), ts.ruleTools(), []*tool.Tool{ts.webhookTool()})
 }
 
-// ownRecords is the effect of a call that does nothing itself: each step is judged when it runs.
-var ownRecords = []tool.Effect{{Kind: tool.Inspect}}
+// inspectOnly is the effect of a call that does nothing itself: each step is judged when it runs.
+var inspectOnly = []tool.Effect{{Kind: tool.Inspect}}
 
-// stepByStep keeps a dry run from saying that such a call changes nothing.
-const stepByStep = "Each step is an operation of its own."
+// stepsUndoNote keeps a dry run from saying that such a call changes nothing.
+const stepsUndoNote = "Each step is an operation of its own."
 
 type startArgs struct {
 	workflow.Source
@@ -64,16 +64,16 @@ type planData struct {
 	Items []workflow.Prospect `json:"items"`
 }
 
-func (s toolset) plan(_ context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
-	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{
+func (ts toolset) plan(_ context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
+	definition, warnings, err := ts.Workflows.Resolve(args.Source, workflow.Setting{
 		Client: call.Client(),
 		Barred: call.Subcall().Barred,
 	})
 	return &tool.Plan{
 		Summary: fmt.Sprintf("Plan the workflow %.80q", definition.Name),
-		Effects: ownRecords,
+		Effects: inspectOnly,
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			outlook := s.Workflows.Foresee(ctx, call.Subcall(), definition)
+			outlook := ts.Workflows.Foresee(ctx, call.Subcall(), definition)
 			data := planData{Name: definition.Name, Asks: len(outlook.Approved()) > 0, Items: outlook.Prospects()}
 			result := &tool.Result{
 				Summary:  fmt.Sprintf("%q is valid, and asks nothing at its start", definition.Name),
@@ -91,8 +91,8 @@ func (s toolset) plan(_ context.Context, call tool.Call, args startArgs) (*tool.
 	}, err
 }
 
-func (s toolset) start(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
-	definition, warnings, err := s.Workflows.Resolve(args.Source, workflow.Setting{
+func (ts toolset) start(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
+	definition, warnings, err := ts.Workflows.Resolve(args.Source, workflow.Setting{
 		Client: call.Client(),
 		Barred: call.Subcall().Barred,
 	})
@@ -103,26 +103,26 @@ func (s toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 		return nil, fault.Errorf(fault.TooLarge, "idempotency_key is over 200 bytes")
 	}
 	order := workflow.Order{Subcall: call.Subcall(), Definition: definition, Key: args.Key, Hold: args.Hold}
-	first, found, err := s.Workflows.Existing(order)
+	first, found, err := ts.Workflows.Existing(order)
 	if found || err != nil {
 		result := report(first)
 		result.Summary = "Started nothing, since the key belongs to " + result.Summary
 		return &tool.Plan{
 			Summary: "Find " + first.ID + " by its key",
-			Effects: ownRecords,
+			Effects: inspectOnly,
 			Run:     tool.Reply(result),
 		}, err
 	}
-	if err := s.Workflows.Foresee(ctx, order.Subcall, definition).Refusal(); err != nil {
+	if err := ts.Workflows.Foresee(ctx, order.Subcall, definition).Refusal(); err != nil {
 		return nil, err
 	}
 	plan := &tool.Plan{
 		Summary:  fmt.Sprintf("Start the workflow %q", definition.Name),
-		Effects:  ownRecords,
-		UndoNote: stepByStep,
+		Effects:  inspectOnly,
+		UndoNote: stepsUndoNote,
 		Preview:  control.Preview{Notes: []string{"workflow_plan shows what its steps would do."}},
 		Run: func(context.Context, string) (*tool.Result, error) {
-			started, err := s.Workflows.Start(order)
+			started, err := ts.Workflows.Start(order)
 			result := report(started)
 			result.Warnings = warnings
 			return result, err

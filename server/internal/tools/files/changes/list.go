@@ -33,7 +33,7 @@ type listedOperation struct {
 	UndoneBy    string    `json:"undone_by,omitempty"`
 }
 
-func (d toolset) planList(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
+func (ts toolset) planList(_ context.Context, call tool.Call, args listArgs) (*tool.Plan, error) {
 	since, err := control.ParseSince(args.Since, time.Now())
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (d toolset) planList(_ context.Context, call tool.Call, args listArgs) (*to
 	run := func(ctx context.Context, _ string) (*tool.Result, error) {
 		var operations []listedOperation
 		places := map[string]int{}
-		err := d.journal.Changes(ctx, since, call.Client().Name, func(step journal.Step) bool {
+		err := ts.journal.Changes(ctx, since, call.Client().Name, func(step journal.Step) bool {
 			if below != "" {
 				step.Changes = undo.Select(step.Changes, []string{below})
 			}

@@ -22,13 +22,13 @@ import (
 const undoTool = "undo_operation"
 
 type toolset struct {
-	journal *journal.Journal
-	images  *undo.Store
+	journal   *journal.Journal
+	undoStore *undo.Store
 }
 
 // Tools returns the tools.
-func Tools(journal *journal.Journal, images *undo.Store) []*tool.Tool {
-	d := toolset{journal, images}
+func Tools(journal *journal.Journal, undoStore *undo.Store) []*tool.Tool {
+	ts := toolset{journal, undoStore}
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: undoTool,
@@ -39,7 +39,7 @@ func Tools(journal *journal.Journal, images *undo.Store) []*tool.Tool {
 			Keywords: "revert restore rollback recover deleted redo mistake",
 			Uses: "undo, revert, reverse, take back what you just did; that edit, move or delete was a " +
 				"mistake, wrong, an accident; put it back the way it was before; bring back, recover, undelete",
-		}, d.planUndo),
+		}, ts.planUndo),
 		tool.New(tool.Spec{
 			Name: "list_changes",
 			Risk: control.Read,
@@ -48,7 +48,7 @@ func Tools(journal *journal.Journal, images *undo.Store) []*tool.Tool {
 			Keywords: "history recent edits log modified",
 			Uses: "what have you changed, modified, edited, touched or done so far, today, in this session; " +
 				"recent edits, history, recap, audit of your operations",
-		}, d.planList),
+		}, ts.planList),
 	}
 }
 
@@ -64,8 +64,8 @@ type undoData struct {
 	Count             int      `json:"count"`
 }
 
-func (d toolset) planUndo(ctx context.Context, call tool.Call, args undoArgs) (*tool.Plan, error) {
-	steps, err := d.journal.OperationOf(ctx, call.Client().Owner(), args.OperationID)
+func (ts toolset) planUndo(ctx context.Context, call tool.Call, args undoArgs) (*tool.Plan, error) {
+	steps, err := ts.journal.OperationOf(ctx, call.Client().Owner(), args.OperationID)
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +76,11 @@ func (d toolset) planUndo(ctx context.Context, call tool.Call, args undoArgs) (*
 	if target.changes, err = chosen(call, target.changes, args.Paths); err != nil {
 		return nil, err
 	}
-	if err := checkPlaces(call, target.changes); err != nil {
+	if err := checkPaths(call, target.changes); err != nil {
 		return nil, err
 	}
 	options := undo.Options{Anyway: target.uncertain, Observed: target.observed, Chosen: len(args.Paths) > 0}
-	reversal, err := d.images.Reverse(ctx, target.changes, options)
+	reversal, err := ts.undoStore.Reverse(ctx, target.changes, options)
 	if err != nil {
 		return nil, err
 	}
@@ -206,9 +206,9 @@ func chosen(call tool.Call, changes []fschange.Change, typed []string) ([]fschan
 	return undo.Select(changes, paths), nil
 }
 
-// checkPlaces puts the changes' topmost paths under policy, and makes sure
+// checkPaths puts the changes' topmost paths under policy, and makes sure
 // that no link has since come to lead them elsewhere.
-func checkPlaces(call tool.Call, changes []fschange.Change) error {
+func checkPaths(call tool.Call, changes []fschange.Change) error {
 	paths := fschange.Paths(changes)
 	touched := map[string]bool{}
 	for _, path := range paths {

@@ -17,21 +17,21 @@ import (
 	"deskhand/server/internal/state/opstate"
 )
 
-type data struct {
+type replyData struct {
 	Result json.RawMessage `json:"result,omitempty"`
 	Line   int             `json:"line,omitempty"`
 	Calls  int             `json:"calls"`
 	// Changes are the calls that were journalled, in order.
-	Changes []made `json:"changes,omitempty"`
+	Changes []callRecord `json:"changes,omitempty"`
 	command.Outcome
 }
 
 // reply words the end of a script, for its call or for job_wait.
 func (s Services) reply(record job.Record, output string, outcome command.Outcome) (*tool.Result, error) {
-	told := data{Outcome: outcome}
+	data := replyData{Outcome: outcome}
 	var printed strings.Builder
-	var failed []made
-	var underWay *made
+	var failed []callRecord
+	var underWay *callRecord
 	var end *jsvm.End
 	for line := range strings.Lines(output) {
 		var e event
@@ -42,11 +42,11 @@ func (s Services) reply(record job.Record, output string, outcome command.Outcom
 			printed.WriteString(*e.Log + "\n")
 		case e.Calling != nil:
 			underWay = e.Calling
-			told.Calls++
+			data.Calls++
 		case e.Called != nil:
 			underWay = nil
 			if e.Called.OperationID != "" {
-				told.Changes = append(told.Changes, *e.Called)
+				data.Changes = append(data.Changes, *e.Called)
 			}
 			if e.Called.Error != "" {
 				failed = append(failed, *e.Called)
@@ -56,9 +56,9 @@ func (s Services) reply(record job.Record, output string, outcome command.Outcom
 		}
 	}
 	if underWay != nil {
-		told.Changes = append(told.Changes, s.cutShort(*underWay)...)
+		data.Changes = append(data.Changes, s.cutShort(*underWay)...)
 	}
-	counts := tool.Counted(told.Calls, "call", "calls") + " and " + tool.Counted(len(told.Changes), "change", "changes")
+	counts := tool.Counted(data.Calls, "call", "calls") + " and " + tool.Counted(len(data.Changes), "change", "changes")
 	result := &tool.Result{Summary: "Ran the script: " + counts, Text: []string{printed.String()}}
 	if len(failed) > 0 {
 		result.Warnings = []string{
@@ -67,18 +67,18 @@ func (s Services) reply(record job.Record, output string, outcome command.Outcom
 		}
 	}
 	if end != nil {
-		told.Result = end.Result
-		told.Line = end.Line
+		data.Result = end.Result
+		data.Line = end.Line
 	}
 	if failure := failureOf(record, end); failure != nil {
 		result.Summary = "The script did not finish, after " + counts
 		result.Errors = []*fault.Error{failure}
-		if len(told.Changes) > 0 {
+		if len(data.Changes) > 0 {
 			result.NextActions = []string{"Its changes stand, and running it again would repeat them. undo_operation " +
 				"takes back each of data.changes, the last first."}
 		}
 	}
-	result.Data = told
+	result.Data = data
 	return result, nil
 }
 
@@ -96,7 +96,7 @@ func failureOf(record job.Record, end *jsvm.End) *fault.Error {
 }
 
 // cutShort asks the journal what came of the call that was under way at a crash.
-func (s Services) cutShort(call made) []made {
+func (s Services) cutShort(call callRecord) []callRecord {
 	steps, err := s.Journal.Operation(context.Background(), call.OperationID)
 	mayHaveActed := func(step journal.Step) bool { return step.State != opstate.NotDone }
 	if err != nil || !slices.ContainsFunc(steps, mayHaveActed) {
@@ -106,5 +106,5 @@ func (s Services) cutShort(call made) []made {
 	if slices.ContainsFunc(steps, func(step journal.Step) bool { return step.State != opstate.Done }) {
 		call.Error = fault.Uncertain
 	}
-	return []made{call}
+	return []callRecord{call}
 }

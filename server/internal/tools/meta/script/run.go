@@ -24,21 +24,21 @@ import (
 type event struct {
 	Log *string `json:"log,omitempty"`
 	// Calling comes before a call is made, and Called after.
-	Calling *made     `json:"calling,omitempty"`
-	Called  *made     `json:"called,omitempty"`
-	End     *jsvm.End `json:"end,omitempty"`
+	Calling *callRecord `json:"calling,omitempty"`
+	Called  *callRecord `json:"called,omitempty"`
+	End     *jsvm.End   `json:"end,omitempty"`
 }
 
-// made is a call of the script's.
-type made struct {
+// callRecord is a call of the script's.
+type callRecord struct {
 	Tool        string     `json:"tool"`
 	OperationID string     `json:"operation_id,omitempty"`
 	Summary     string     `json:"summary,omitempty"`
 	Error       fault.Code `json:"error,omitempty"`
 }
 
-// value is what call_tool gives.
-type value struct {
+// callReply is what call_tool gives.
+type callReply struct {
 	OK       bool            `json:"ok"`
 	Summary  string          `json:"summary"`
 	Data     json.RawMessage `json:"data"`
@@ -69,9 +69,9 @@ func (r *run) note(e event) error {
 
 func (r *run) work(ctx context.Context, output *job.Output) error {
 	r.output = output
-	lifetime, cancel := context.WithTimeout(ctx, maxLife)
+	lifetime, cancel := context.WithTimeout(ctx, maxLifetime)
 	defer cancel()
-	end, err := r.converse(lifetime)
+	end, err := r.runProcess(lifetime)
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:
@@ -90,9 +90,9 @@ func (r *run) work(ctx context.Context, output *job.Output) error {
 	return end.Error
 }
 
-// converse runs the process to its end. It has gone when this returns.
-func (r *run) converse(ctx context.Context) (*jsvm.End, error) {
-	var stderr lastWords
+// runProcess runs the process to its end. It has gone when this returns.
+func (r *run) runProcess(ctx context.Context) (*jsvm.End, error) {
+	var stderr stderrHead
 	helper, err := worker.Script(&stderr)
 	if err != nil {
 		return nil, err
@@ -163,36 +163,36 @@ func (r *run) serve(ctx context.Context, helper *worker.Helper, clock *time.Time
 	return nil, nil
 }
 
-func (r *run) call(ctx context.Context, call jsvm.Call) (value, error) {
+func (r *run) call(ctx context.Context, call jsvm.Call) (callReply, error) {
 	r.calls++
 	if r.calls > maxCalls {
-		return value{}, fault.Errorf(fault.TooLarge, "the script made more than %d calls", maxCalls).
+		return callReply{}, fault.Errorf(fault.TooLarge, "the script made more than %d calls", maxCalls).
 			WithHint("Work in several scripts, or use batch within one.")
 	}
 	subcall := r.subcall
 	subcall.Tool = call.Name
 	subcall.Args = call.Args
 	subcall.OperationID = store.NewID("op")
-	patience := time.AfterFunc(maxLife, r.detach)
-	defer patience.Stop()
+	detachTimer := time.AfterFunc(maxLifetime, r.detach)
+	defer detachTimer.Stop()
 	subcall.Asking = func(waiting bool) {
 		if r.subcall.Asking != nil {
 			r.subcall.Asking(waiting)
 		}
 		if waiting {
 			r.output.Explain("it waits for the user to approve " + call.Name)
-			patience.Reset(time.Until(r.waitBy))
+			detachTimer.Reset(time.Until(r.waitBy))
 		} else {
 			r.output.Explain("")
-			patience.Stop()
+			detachTimer.Stop()
 		}
 	}
-	err := cmp.Or(ctx.Err(), r.note(event{Calling: &made{Tool: call.Name, OperationID: subcall.OperationID}}))
+	err := cmp.Or(ctx.Err(), r.note(event{Calling: &callRecord{Tool: call.Name, OperationID: subcall.OperationID}}))
 	if err != nil {
-		return value{}, err
+		return callReply{}, err
 	}
 	outcome := r.caller.Run(ctx, subcall)
-	reply := value{
+	reply := callReply{
 		OK:       outcome.Error == nil,
 		Summary:  outcome.Summary,
 		Data:     outcome.Data,
@@ -203,7 +203,7 @@ func (r *run) call(ctx context.Context, call jsvm.Call) (value, error) {
 	if len(reply.Data) == 0 {
 		reply.Data = json.RawMessage("{}")
 	}
-	done := made{Tool: call.Name, OperationID: outcome.OperationID}
+	done := callRecord{Tool: call.Name, OperationID: outcome.OperationID}
 	if !reply.OK {
 		reply.Errors = append(reply.Errors, outcome.Error)
 		done.Error = outcome.Error.Code
@@ -215,12 +215,12 @@ func (r *run) call(ctx context.Context, call jsvm.Call) (value, error) {
 	return reply, cmp.Or(r.note(event{Called: &done}), ctx.Err())
 }
 
-// lastWords keeps the start of a process's stderr, which says why it died.
-type lastWords struct{ kept bytes.Buffer }
+// stderrHead keeps the start of a process's stderr, which says why it died.
+type stderrHead struct{ kept bytes.Buffer }
 
-func (w *lastWords) Write(data []byte) (int, error) {
+func (w *stderrHead) Write(data []byte) (int, error) {
 	w.kept.Write(data[:min(len(data), 1024-w.kept.Len())])
 	return len(data), nil
 }
 
-func (w *lastWords) String() string { return w.kept.String() }
+func (w *stderrHead) String() string { return w.kept.String() }

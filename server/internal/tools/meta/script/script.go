@@ -22,10 +22,10 @@ const (
 	name    = "code_execution"
 	jobKind = "script"
 
-	maxSource       = 256 << 10
-	maxCalls        = 1000
-	maxLife         = time.Hour
-	usualTimeoutSec = 10
+	maxSource         = 256 << 10
+	maxCalls          = 1000
+	maxLifetime       = time.Hour
+	defaultTimeoutSec = 10
 )
 
 // Services are what scripts work with. All are required.
@@ -102,7 +102,7 @@ func (s Services) plan(_ context.Context, call tool.Call, args arguments) (*tool
 				caller:  s.Gate,
 				subcall: subcall,
 				script:  source,
-				timeout: time.Duration(cmp.Or(args.TimeoutSec, usualTimeoutSec)) * time.Second,
+				timeout: time.Duration(cmp.Or(args.TimeoutSec, defaultTimeoutSec)) * time.Second,
 				waitBy:  time.Now().Add(s.ApprovalWait()),
 				detach:  func() { detach(context.DeadlineExceeded) },
 			}

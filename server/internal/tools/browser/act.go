@@ -144,7 +144,7 @@ func (v visit) planInput(
 	plan := &tool.Plan{Summary: summary + " in " + v.site(), Effects: []tool.Effect{inputEffect(v.Origin)}}
 	for _, element := range elements {
 		plan.Effects = append(plan.Effects, inputEffect(element.Origin()))
-		plan.Pin = plan.Pin + element.String()
+		plan.Pin += element.String()
 		if element.Origin() != v.Origin {
 			plan.Preview.Notes = append(plan.Preview.Notes,
 				fmt.Sprintf("The %s is in a frame of %s.", element.Label, element.Origin()))

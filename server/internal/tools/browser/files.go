@@ -74,7 +74,7 @@ func (ts toolset) planUpload(ctx context.Context, call tool.Call, args uploadArg
 	plan, err := ts.onElement(ctx, call, args.OnElement, "Give"+what, "Gave"+what, upload)
 	if err == nil {
 		plan.Preview.Files = lines
-		plan.Pin = plan.Pin + pin
+		plan.Pin += pin
 	}
 	return plan, err
 }

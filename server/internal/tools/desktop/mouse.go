@@ -206,7 +206,7 @@ func (ts *toolset) planDrag(ctx context.Context, call tool.Call, args dragArgs) 
 		return driver.Drag(from.Point, to.Point, to.window, cmp.Or(args.Button, system.Left))
 	})
 	plan.Effects = append(plan.Effects, inputEffect(to.window))
-	plan.Pin = plan.Pin + " " + idOf(to.window)
+	plan.Pin += " " + idOf(to.window)
 	return plan, nil
 }
 

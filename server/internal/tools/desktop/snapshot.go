@@ -24,13 +24,6 @@ type snapshotData struct {
 	Matches *int   `json:"matches,omitempty"`
 }
 
-type waitArgs struct {
-	Window string `json:"window,omitempty" desc:"An id, or part of a title; it need not be open yet. Default: any window of the active app."`
-	outline.Locator
-	State   string `json:"state,omitempty" enum:"present,enabled,gone" desc:"Default: present."`
-	WaitSec int    `json:"wait_sec,omitempty" min:"1" max:"40" desc:"Default 10."`
-}
-
 func (ts *toolset) readingTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{

@@ -8,10 +8,18 @@ import (
 	"strings"
 	"time"
 
+	"deskhand/desktop/outline"
 	"deskhand/desktop/system"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 )
+
+type waitArgs struct {
+	Window string `json:"window,omitempty" desc:"An id, or part of a title; it need not be open yet. Default: any window of the active app."`
+	outline.Locator
+	State   string `json:"state,omitempty" enum:"present,enabled,gone" desc:"Default: present."`
+	WaitSec int    `json:"wait_sec,omitempty" min:"1" max:"40" desc:"Default 10."`
+}
 
 func (ts *toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
 	if err := args.Check(); err != nil {

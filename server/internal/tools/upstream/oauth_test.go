@@ -54,7 +54,7 @@ func (a *authority) answer(w http.ResponseWriter, r *http.Request) bool {
 	case "/register":
 		reply(http.StatusCreated, args{"client_id": "client", "token_endpoint_auth_method": "none"})
 	case "/authorize":
-		a.logins = a.logins + 1
+		a.logins++
 		a.challenge = r.FormValue("code_challenge")
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+
 			url.Values{"code": {"code"}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)

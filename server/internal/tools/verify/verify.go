@@ -198,6 +198,6 @@ func (ts toolset) startWatch(ctx context.Context, call tool.Call, args watchArgs
 		return nil, err
 	}
 	prepared.Text = "watch: " + prepared.Text
-	prepared.Plan.Summary = prepared.Plan.Summary + " whenever its code changes"
+	prepared.Plan.Summary += " whenever its code changes"
 	return ts.runner.SubmitPrepared(call, prepared), nil
 }

@@ -27,9 +27,9 @@ const (
 	maxBody = 16 << 10
 
 	// Anything on this computer can ask to pair, so the questions are rationed.
-	maxOpen      = 2
-	firstAsks    = 5
-	askAgainEach = 2 * time.Minute
+	maxOpenQuestions = 2
+	askBurst         = 5
+	askInterval      = 2 * time.Minute
 )
 
 // Server is safe for concurrent use.
@@ -53,7 +53,7 @@ func New(mcpPath string, tokens *access.Tokens, desk *approval.Desk, log *slog.L
 		tokens:  tokens,
 		desk:    desk,
 		log:     log,
-		asks:    rate.NewLimiter(rate.Every(askAgainEach), firstAsks),
+		asks:    rate.NewLimiter(rate.Every(askInterval), askBurst),
 		codes:   map[string]consent{},
 	}
 	mux := http.NewServeMux()
@@ -113,8 +113,13 @@ func refuse(w http.ResponseWriter, code, description string) {
 
 // isOurs reports whether a resource indicator, if there is one, names this server.
 func (s *Server) isOurs(r *http.Request, resource string) bool {
+	if resource == "" {
+		return true
+	}
 	named, err := url.Parse(resource)
-	return resource == "" || err == nil && named.Scheme == "http" && config.IsLoopback(named.Hostname()) &&
-		named.Port() == (&url.URL{Host: r.Host}).Port() &&
-		slices.Contains([]string{"", "/", s.mcpPath, s.mcpPath + "/"}, named.Path)
+	if err != nil || named.Scheme != "http" || !config.IsLoopback(named.Hostname()) {
+		return false
+	}
+	own := url.URL{Host: r.Host}
+	return named.Port() == own.Port() && slices.Contains([]string{"", "/", s.mcpPath, s.mcpPath + "/"}, named.Path)
 }

@@ -12,11 +12,11 @@ import (
 	"deskhand/server/internal/core/api"
 )
 
-// errGone refuses one that has hung up, which leaves no trace of whose it was.
+// errGone refuses a sender that has hung up, since its process can no longer be told.
 var errGone = errors.New("the process that sent the request cannot be found")
 
-// isFromUser refuses a process that Deskhand started, so that a key which an
-// agent has come by lets no command of its answer for the user.
+// isFromUser refuses a process that Deskhand started, and writes the refusal. So an
+// agent that has got hold of a key still cannot answer for the user.
 func (s Services) isFromUser(w http.ResponseWriter, r *http.Request) bool {
 	err := s.checkPeer(r)
 	if errors.Is(err, errGone) {
@@ -31,18 +31,18 @@ func (s Services) isFromUser(w http.ResponseWriter, r *http.Request) bool {
 }
 
 func (s Services) checkPeer(r *http.Request) error {
-	far, err := netip.ParseAddrPort(r.RemoteAddr)
+	remote, err := netip.ParseAddrPort(r.RemoteAddr)
 	if err != nil {
 		return err
 	}
-	near, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	connections, err := sockets.ConnectionsWithContext(r.Context(), "tcp")
 	if err != nil {
 		return err
 	}
 	verdict := errGone
 	for _, c := range connections {
-		if int(c.Laddr.Port) != int(far.Port()) || int(c.Raddr.Port) != near.Port || c.Status != "ESTABLISHED" {
+		if int(c.Laddr.Port) != int(remote.Port()) || int(c.Raddr.Port) != local.Port || c.Status != "ESTABLISHED" {
 			continue
 		}
 		// The pid is 0 where the system hides it, as for an SSH tunnel.

@@ -29,8 +29,8 @@ const (
 
 	maxListBytes    = 4 << 20
 	maxArchiveBytes = 512 << 20
-	// stall is how long a download may bring nothing.
-	stall = 20 * time.Second
+	// stallTimeout is how long a download may bring nothing.
+	stallTimeout = 20 * time.Second
 )
 
 // release is what GitHub's API says of one.
@@ -52,14 +52,15 @@ func findRelease(ctx context.Context, settings control.TunnelSettings) (found re
 	if settings.Version != "" {
 		route = "/tags/" + settings.Version
 	}
+	address := strings.TrimSuffix(cmp.Or(settings.ReleasesURL, officialReleases), "/") + route
 	var text bytes.Buffer
-	if err := download(ctx, strings.TrimSuffix(cmp.Or(settings.ReleasesURL, officialReleases), "/")+route, maxListBytes,
-		&text); err != nil {
+	if err := download(ctx, address, maxListBytes, &text); err != nil {
 		return found, fmt.Errorf("look up the release %s: %w", cmp.Or(settings.Version, "that is latest"), err)
 	}
-	// The tag becomes a folder's name.
-	if json.Unmarshal(text.Bytes(), &found) != nil || !config.TunnelVersion.MatchString(found.Tag) ||
-		settings.Version != "" && found.Tag != settings.Version {
+	err = json.Unmarshal(text.Bytes(), &found)
+	isOther := settings.Version != "" && found.Tag != settings.Version
+	// The tag's shape is checked because it becomes a folder's name.
+	if err != nil || isOther || !config.TunnelVersion.MatchString(found.Tag) {
 		return found, errors.New("the release server's answer is not the release that was asked for")
 	}
 	return found, nil
@@ -110,7 +111,7 @@ func listedSum(sums, name string) string {
 	return ""
 }
 
-// safeOnly sees every redirect too.
+// safeOnly refuses an unsafe URL. As a transport, it sees every redirect too.
 type safeOnly struct{}
 
 func (safeOnly) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -124,7 +125,7 @@ func (safeOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 func download(ctx context.Context, address string, limit int64, to io.Writer) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watch := time.AfterFunc(stall, func() { cancel(fmt.Errorf("nothing came for %v", stall)) })
+	watch := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("nothing came for %v", stallTimeout)) })
 	defer watch.Stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -139,7 +140,7 @@ func download(ctx context.Context, address string, limit int64, to io.Writer) er
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	for size := int64(0); size <= limit; watch.Reset(stall) {
+	for size := int64(0); size <= limit; watch.Reset(stallTimeout) {
 		n, err := io.CopyN(to, response.Body, 16<<10)
 		size += n
 		switch {

@@ -61,8 +61,8 @@ func (w *Watchdog) Guard() (release func() error, _ error) {
 // Watch sends the heartbeats to a port that has opened.
 func (w *Watchdog) Watch(port *endpoint.Port) { w.watched.Store(port) }
 
-// Rest stops watching a port that is closing, and clears what health says of it.
-func (w *Watchdog) Rest() {
+// Unwatch stops watching a port that is closing, and clears what health says of it.
+func (w *Watchdog) Unwatch() {
 	w.watched.Store(nil)
 	w.lastReport.Store(nil)
 	w.hanging.Store(false)
@@ -80,7 +80,7 @@ func (w *Watchdog) RecentFailure() (control.Health, bool) {
 	return last.health(), true
 }
 
-// heartbeat returns the chore that asks for a new start once a hang has lasted for pause.
+// heartbeat returns the periodic check that asks for a new start once a hang has lasted for pause.
 func (w *Watchdog) heartbeat(pause time.Duration) func(context.Context) {
 	var missed int
 	var hangingSince time.Time

@@ -3,17 +3,12 @@
 package connect
 
 import (
-	"cmp"
-	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
-	"deskhand/server/internal/host/process/proc"
 )
 
 // app is what Deskhand knows of an AI client.
@@ -35,61 +30,88 @@ func typedURL(url string, headers map[string]string) entry {
 
 func plainURL(url string, headers map[string]string) entry { return entry{URL: url, Headers: headers} }
 
-func in(folder, name string) (config, _ string) { return filepath.Join(folder, name), folder }
+func configIn(folder, name string) (config, _ string) { return filepath.Join(folder, name), folder }
 
 var apps = []app{
 	{
-		id: "claude-desktop", name: "Claude Desktop", format: jsonFormat("mcpServers"),
-		locate:  func(m Machine) (string, string) { return in(m.claudeDesktop(), "claude_desktop_config.json") },
+		id:      "claude-desktop",
+		name:    "Claude Desktop",
+		format:  jsonFormat("mcpServers"),
+		locate:  func(m Machine) (string, string) { return configIn(m.claudeDesktop(), "claude_desktop_config.json") },
 		restart: "Quit Claude Desktop, from its tray or menu bar icon too, and start it again.",
 	},
 	{
-		id: "claude-code", name: "Claude Code", program: "claude", format: jsonFormat("mcpServers"), entry: typedURL,
+		id:      "claude-code",
+		name:    "Claude Code",
+		program: "claude",
+		format:  jsonFormat("mcpServers"),
+		entry:   typedURL,
 		locate: func(m Machine) (string, string) {
-			return filepath.Join(m.folder("CLAUDE_CONFIG_DIR", m.home()), ".claude.json"), m.folder("CLAUDE_CONFIG_DIR",
-				m.home(), ".claude")
+			config := filepath.Join(m.folder("CLAUDE_CONFIG_DIR", m.home()), ".claude.json")
+			return config, m.folder("CLAUDE_CONFIG_DIR", m.home(), ".claude")
 		},
 		restart: "Restart any Claude Code session that is open.",
 	},
 	{
-		id: "cursor", name: "Cursor", program: "cursor", format: jsonFormat("mcpServers"), entry: plainURL,
-		locate:  func(m Machine) (string, string) { return in(filepath.Join(m.home(), ".cursor"), "mcp.json") },
+		id:      "cursor",
+		name:    "Cursor",
+		program: "cursor",
+		format:  jsonFormat("mcpServers"),
+		entry:   plainURL,
+		locate:  func(m Machine) (string, string) { return configIn(filepath.Join(m.home(), ".cursor"), "mcp.json") },
 		restart: "Restart Cursor if its MCP settings do not show the change.",
 	},
 	{
-		id: "vscode", name: "VS Code", program: "code", format: jsonFormat("servers"), entry: typedURL,
+		id:      "vscode",
+		name:    "VS Code",
+		program: "code",
+		format:  jsonFormat("servers"),
+		entry:   typedURL,
 		locate: func(m Machine) (string, string) {
-			return in(filepath.Join(m.settings(), "Code", "User"), "mcp.json")
+			return configIn(filepath.Join(m.settings(), "Code", "User"), "mcp.json")
 		},
 		restart: "VS Code needs no restart. It may ask whether you trust the server.",
 	},
 	{
-		id: "codex", name: "Codex", program: "codex", format: tomlFormat("mcp_servers"),
-		entry: func(url string, headers map[string]string) entry { return entry{URL: url, HTTPHeaders: headers} },
+		id:      "codex",
+		name:    "Codex",
+		program: "codex",
+		format:  tomlFormat("mcp_servers"),
+		entry:   func(url string, headers map[string]string) entry { return entry{URL: url, HTTPHeaders: headers} },
 		locate: func(m Machine) (string, string) {
-			return in(m.folder("CODEX_HOME", m.home(), ".codex"), "config.toml")
+			return configIn(m.folder("CODEX_HOME", m.home(), ".codex"), "config.toml")
 		},
 		restart: "Restart Codex if it is open.",
 	},
 	{
-		id: "gemini", name: "Gemini CLI", program: "gemini", format: jsonFormat("mcpServers"),
-		entry: func(url string, headers map[string]string) entry { return entry{HTTPURL: url, Headers: headers} },
+		id:      "gemini",
+		name:    "Gemini CLI",
+		program: "gemini",
+		format:  jsonFormat("mcpServers"),
+		entry:   func(url string, headers map[string]string) entry { return entry{HTTPURL: url, Headers: headers} },
 		locate: func(m Machine) (string, string) {
-			return in(filepath.Join(m.folder("GEMINI_CLI_HOME", m.home()), ".gemini"), "settings.json")
+			return configIn(filepath.Join(m.folder("GEMINI_CLI_HOME", m.home()), ".gemini"), "settings.json")
 		},
 		restart: "Restart Gemini CLI if it is open.",
 	},
 	{
-		id: "windsurf", name: "Windsurf", program: "windsurf", format: jsonFormat("mcpServers"),
-		entry: func(url string, headers map[string]string) entry { return entry{ServerURL: url, Headers: headers} },
+		id:      "windsurf",
+		name:    "Windsurf",
+		program: "windsurf",
+		format:  jsonFormat("mcpServers"),
+		entry:   func(url string, headers map[string]string) entry { return entry{ServerURL: url, Headers: headers} },
 		locate: func(m Machine) (string, string) {
-			return in(filepath.Join(m.home(), ".codeium", "windsurf"), "mcp_config.json")
+			return configIn(filepath.Join(m.home(), ".codeium", "windsurf"), "mcp_config.json")
 		},
 		restart: "Refresh the MCP servers in Windsurf, or restart it.",
 	},
 	{
-		id: "zed", name: "Zed", program: "zed", format: jsonFormat("context_servers"), entry: plainURL,
-		locate:  func(m Machine) (string, string) { return in(m.zed(), "settings.json") },
+		id:      "zed",
+		name:    "Zed",
+		program: "zed",
+		format:  jsonFormat("context_servers"),
+		entry:   plainURL,
+		locate:  func(m Machine) (string, string) { return configIn(m.zed(), "settings.json") },
 		restart: "Zed needs no restart.",
 	},
 }
@@ -110,71 +132,4 @@ func appNamed(id string) (app, error) {
 	return app{}, fault.Errorf(fault.NotFound, "there is no client %.40q; the nearest is %s",
 		id, tool.Nearest(id, IDs())).
 		WithHint("Deskhand can connect %s. Give any other client the MCP URL, or a token.", strings.Join(IDs(), ", "))
-}
-
-// Machine is where the user's apps are.
-type Machine struct {
-	OS  string // as runtime.GOOS
-	Env proc.Env
-}
-
-// folder is the one that a variable names, or else the usual one.
-func (m Machine) folder(variable string, usual ...string) string {
-	return cmp.Or(m.Env.Get(variable), filepath.Join(usual...))
-}
-
-func (m Machine) home() string {
-	if m.OS == "windows" {
-		return m.folder("USERPROFILE", "~")
-	}
-	return m.folder("HOME", "~")
-}
-
-func (m Machine) settings() string {
-	switch m.OS {
-	case "windows":
-		return m.folder("APPDATA", m.home(), "AppData", "Roaming")
-	case "darwin":
-		return filepath.Join(m.home(), "Library", "Application Support")
-	}
-	return m.folder("XDG_CONFIG_HOME", m.home(), ".config")
-}
-
-// The build from the Microsoft Store sees its own copy of the roaming folder.
-func (m Machine) claudeDesktop() string {
-	if m.OS == "windows" {
-		packages := filepath.Join(m.folder("LOCALAPPDATA", m.home(), "AppData", "Local"), "Packages")
-		entries, _ := os.ReadDir(packages) // without it there is no such build
-		for _, entry := range entries {
-			folder := filepath.Join(packages, entry.Name(), "LocalCache", "Roaming", "Claude")
-			if strings.HasPrefix(entry.Name(), "Claude_") && exists(folder) {
-				return folder
-			}
-		}
-	}
-	return filepath.Join(m.settings(), "Claude")
-}
-
-func (m Machine) zed() string {
-	switch m.OS {
-	case "windows":
-		return filepath.Join(m.settings(), "Zed")
-	case "darwin":
-		return filepath.Join(m.home(), ".config", "zed")
-	}
-	return filepath.Join(m.settings(), "zed")
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// MachineWith is this computer, with those of the caller's variables that say where apps keep their configs.
-func MachineWith(env []string) Machine {
-	relevant := slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return !slices.Contains(control.AppVariables, name)
-	})
-	return Machine{OS: runtime.GOOS, Env: proc.UserEnv().With(relevant)}
 }

@@ -18,35 +18,40 @@ import (
 
 type startArgs struct {
 	Project
-	Aim
+	Goal
 	MaxIterations int `json:"max_iterations,omitempty" min:"1" max:"200" desc:"Default: twice the open items, and at least 10."`
-	Leash
+	Limits
 	MaxRuntimeSec int `json:"max_runtime_sec,omitempty" min:"1" max:"86400" desc:"Ends the run; waiting for the user does not count. Default 1800."`
 }
 
-func (d toolset) start(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
-	dir, err := args.admit(call, args.Project)
+func (ts toolset) planStart(ctx context.Context, call tool.Call, args startArgs) (*tool.Plan, error) {
+	dir, err := args.resolveDir(call, args.Project)
 	if err != nil {
 		return nil, err
 	}
-	order, plan, goal, err := d.draft(ctx, call, dir, args.Aim, hiring(dir, args.Sandbox))
+	order, plan, goal, err := ts.draftOrder(ctx, call, dir, args.Goal, agentEffect(dir, args.Sandbox))
 	if err != nil {
 		return nil, err
 	}
-	program, err := d.codex.locate()
-	if err = cmp.Or(err, d.loops.CheckFree(ctx, dir)); err != nil {
-		return nil, err
-	}
-	coverage, err := d.runner.Checkpoints.Coverage(ctx, dir)
+	program, err := ts.codex.locate()
 	if err != nil {
 		return nil, err
-	} else if !coverage.WatchesAll() {
+	}
+	if err := ts.loops.CheckFree(ctx, dir); err != nil {
+		return nil, err
+	}
+	coverage, err := ts.runner.Checkpoints.Coverage(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	if !coverage.WatchesAll() {
 		return nil, fault.Errorf(fault.TooLarge, "the loop could neither review nor undo its iterations. %s", coverage).
 			WithHint("Choose a smaller folder, or use codex_task.")
 	}
-	order.Sandbox, order.ApprovalPolicy = args.Sandbox, args.ApprovalPolicy
+	order.Sandbox = args.Sandbox
+	order.ApprovalPolicy = args.ApprovalPolicy
 	order.MaxIterations = cmp.Or(args.MaxIterations, max(10, 2*order.Goal.Open()))
-	order.MaxRuntimeSec = cmp.Or(args.MaxRuntimeSec, usualRuntimeSec)
+	order.MaxRuntimeSec = cmp.Or(args.MaxRuntimeSec, defaultRuntimeSec)
 	checking := "After each turn these commands run, with your full rights and outside the sandbox. The agent can " +
 		"edit the code that they run."
 	if len(order.Commands) == 0 {
@@ -55,13 +60,14 @@ func (d toolset) start(ctx context.Context, call tool.Call, args startArgs) (*to
 	plan.Summary = fmt.Sprintf("Let Codex work by itself in %s, for up to %s and %s", dir,
 		tool.Counted(order.MaxIterations, "turn", "turns"), loop.Span(order.MaxRuntimeSec))
 	// A pop-up shows the first three notes without scrolling.
-	plan.Preview.Notes = append(slices.Insert(agentNotes(program, args.Sandbox), 2, checking), plan.Preview.Notes...)
+	notes := slices.Insert(agentNotes(program, args.Sandbox), 2, checking)
+	plan.Preview.Notes = append(notes, plan.Preview.Notes...)
 	plan.Preview.Steps = quoted("The goal, from "+order.GoalFile+":", goal)
 	plan.Pin = shells.Display(program) + "\n" + goal
 	plan.UndoNote = "Each turn is an operation of its own. " + coverage.String()
 	plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
 		order.OperationID = operationID
-		run, err := d.loops.Start(ctx, order)
+		run, err := ts.loops.Start(ctx, order)
 		if err != nil {
 			return nil, err
 		}
@@ -83,19 +89,20 @@ type statusArgs struct {
 	WaitSec float64 `json:"wait_sec,omitempty" min:"0" desc:"How long to wait for its end; a call waits 45 at most. Default 0."`
 }
 
-func (d toolset) status(ctx context.Context, call tool.Call, args statusArgs) (*tool.Plan, error) {
+func (ts toolset) planStatus(ctx context.Context, call tool.Call, args statusArgs) (*tool.Plan, error) {
 	owner := call.Client().Owner()
-	if _, err := d.loops.Get(ctx, owner, args.RunID); err != nil {
+	if _, err := ts.loops.Get(ctx, owner, args.RunID); err != nil {
 		return nil, err
 	}
 	return &tool.Plan{
-		Summary: "Show the status of " + args.RunID, Effects: []tool.Effect{{Kind: tool.Inspect}},
+		Summary: "Show the status of " + args.RunID,
+		Effects: []tool.Effect{{Kind: tool.Inspect}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			waiting, cancel := context.WithTimeout(ctx,
-				time.Duration(min(args.WaitSec, time.Hour.Seconds())*float64(time.Second)))
+			seconds := min(args.WaitSec, time.Hour.Seconds())
+			waiting, cancel := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
 			defer cancel()
-			d.loops.Await(waiting, args.RunID)
-			run, err := d.loops.Get(context.WithoutCancel(ctx), owner, args.RunID)
+			ts.loops.Await(waiting, args.RunID)
+			run, err := ts.loops.Get(context.WithoutCancel(ctx), owner, args.RunID)
 			if err != nil {
 				return nil, err
 			}
@@ -104,16 +111,17 @@ func (d toolset) status(ctx context.Context, call tool.Call, args statusArgs) (*
 	}, nil
 }
 
-func (d toolset) stop(ctx context.Context, call tool.Call, args Named) (*tool.Plan, error) {
-	run, err := d.loops.Get(ctx, call.Client().Owner(), args.RunID)
+func (ts toolset) planStop(ctx context.Context, call tool.Call, args Named) (*tool.Plan, error) {
+	run, err := ts.loops.Get(ctx, call.Client().Owner(), args.RunID)
 	if err != nil {
 		return nil, err
 	}
 	return &tool.Plan{
-		Summary: "Stop " + run.ID + " in " + run.ProjectDir, Evidence: run.ID,
-		Effects: []tool.Effect{{Kind: tool.Manage, Target: run.ProjectDir}},
+		Summary:  "Stop " + run.ID + " in " + run.ProjectDir,
+		Evidence: run.ID,
+		Effects:  []tool.Effect{{Kind: tool.Manage, Target: run.ProjectDir}},
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			run, err := d.loops.Stop(ctx, "", run.ID, call.Client().Name+" stopped it")
+			run, err := ts.loops.Stop(ctx, "", run.ID, call.Client().Name+" stopped it")
 			if err != nil {
 				return nil, err
 			}
@@ -135,13 +143,16 @@ func statusOf(run control.Loop) *tool.Result {
 	if run.State.Active() {
 		result.NextActions = []string{fmt.Sprintf("get_loop_status(run_id=%q, wait_sec=45) waits for its end.", run.ID)}
 	}
-	run.Client, run.Report = "", ""
+	run.Client = ""
+	run.Report = ""
 	whole := run
 	for tooLarge(run) && len(run.Iterations) > 0 {
 		run.Iterations = run.Iterations[1:]
 	}
 	if tooLarge(run) {
-		run.Checklist, run.Checks, run.VerificationCommands = nil, nil, nil
+		run.Checklist = nil
+		run.Checks = nil
+		run.VerificationCommands = nil
 	}
 	if tooLarge(whole) {
 		result.Warnings = append(result.Warnings, "The data leaves out what did not fit; the text has all.")

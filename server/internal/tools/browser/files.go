@@ -27,7 +27,7 @@ type downloadsArgs struct {
 	InSession
 }
 
-func (d toolset) fileTools() []*tool.Tool {
+func (ts toolset) fileTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "browser_upload",
@@ -37,7 +37,7 @@ func (d toolset) fileTools() []*tool.Tool {
 			Keywords: "web page site attach file chooser input",
 			Uses: "upload, attach, send my file, photo, resume, CV, PDF or document to the website or form; " +
 				"file picker, attachment",
-		}, d.planUpload),
+		}, ts.planUpload),
 		tool.New(tool.Spec{
 			Name: "browser_downloads",
 			Risk: control.Write,
@@ -46,11 +46,11 @@ func (d toolset) fileTools() []*tool.Tool {
 			Keywords: "web page site save file downloaded export",
 			Uses: "save, keep, get the file, report or invoice that the site or browser downloaded; where did " +
 				"the download go, has it finished",
-		}, d.planDownloads),
+		}, ts.planDownloads),
 	}
 }
 
-func (d toolset) planUpload(ctx context.Context, call tool.Call, args uploadArgs) (*tool.Plan, error) {
+func (ts toolset) planUpload(ctx context.Context, call tool.Call, args uploadArgs) (*tool.Plan, error) {
 	if len(args.Paths) == 0 || len(args.Paths) > maxFields {
 		return nil, fault.Errorf(fault.InvalidArgument, "paths needs 1 to %d files", maxFields)
 	}
@@ -67,19 +67,20 @@ func (d toolset) planUpload(ctx context.Context, call tool.Call, args uploadArgs
 		}
 		paths = append(paths, path)
 		lines = append(lines, fmt.Sprintf("upload %s (%d bytes)", path, state.Size))
-		pin = pin + state.Identity()
+		pin += state.Identity()
 	}
 	what := " " + tool.Counted(len(paths), "file", "files") + " to"
-	plan, err := d.onElement(ctx, call, args.OnElement, "Give"+what,
-		"Gave"+what, func(ctx context.Context, element browser.Element) error { return element.Upload(ctx, paths) })
+	upload := func(ctx context.Context, element browser.Element) error { return element.Upload(ctx, paths) }
+	plan, err := ts.onElement(ctx, call, args.OnElement, "Give"+what, "Gave"+what, upload)
 	if err == nil {
-		plan.Preview.Files, plan.Pin = lines, plan.Pin+pin
+		plan.Preview.Files = lines
+		plan.Pin += pin
 	}
 	return plan, err
 }
 
-func (d toolset) planDownloads(_ context.Context, call tool.Call, args downloadsArgs) (*tool.Plan, error) {
-	s, err := d.session(call, args.SessionID)
+func (ts toolset) planDownloads(_ context.Context, call tool.Call, args downloadsArgs) (*tool.Plan, error) {
+	s, err := ts.session(call, args.SessionID)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +90,7 @@ func (d toolset) planDownloads(_ context.Context, call tool.Call, args downloads
 	plan := &tool.Plan{Summary: "List the browser's downloads"}
 	done := "Listed " + tool.Counted(len(downloads), "download", "downloads")
 	for _, download := range downloads {
-		if err := call.Observe(seeing(download.Origin)); err != nil {
+		if err := call.Observe(seeEffect(download.Origin)); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +100,8 @@ func (d toolset) planDownloads(_ context.Context, call tool.Call, args downloads
 			return nil, err
 		}
 		what := " " + tool.Counted(len(downloads), "download", "downloads")
-		plan.Summary, done = "Save"+what, "Saved"+what
+		plan.Summary = "Save" + what
+		done = "Saved" + what
 	}
 	page := tool.Page[downloadData]{Items: []downloadData{}}
 	for _, download := range downloads {
@@ -128,15 +130,17 @@ func save(call tool.Call, downloads []browser.Download, typed string) ([]fschang
 		if err != nil || state.Kind != fschange.File {
 			return nil, cmp.Or(err, error(fault.Errorf(fault.NotFound, "%s has gone", download.Path)))
 		}
-		path, err := call.Path(browser.FreeName(filepath.Join(folder, download.Name), func(path string) bool {
+		free := browser.FreeName(filepath.Join(folder, download.Name), func(path string) bool {
 			taken, _ := set.Stat(path) // Add reports what cannot be looked at
 			return taken.Kind != fschange.Absent
-		}), tool.WriteEntry)
+		})
+		path, err := call.Path(free, tool.WriteEntry)
 		if err != nil {
 			return nil, err
 		}
 		if err := set.Add(fschange.Change{
-			Path: path, After: fschange.State{Kind: fschange.File, Size: state.Size, SHA256: state.SHA256},
+			Path:    path,
+			After:   fschange.State{Kind: fschange.File, Size: state.Size, SHA256: state.SHA256},
 			Content: func() (io.ReadCloser, error) { return fspath.Open(source) },
 		}); err != nil {
 			return nil, err

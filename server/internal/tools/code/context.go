@@ -16,10 +16,10 @@ import (
 
 const (
 	sourceBudget = 12_000
-	// listed is how many lines each of the other sections has.
-	listed = 12
-	// mostSearched is how many files are parsed for callers.
-	mostSearched = 300
+	// maxSectionLines is how many lines each of the other sections has.
+	maxSectionLines = 12
+	// maxSearchedFiles is how many files are parsed for callers.
+	maxSearchedFiles = 300
 )
 
 type contextData struct {
@@ -28,7 +28,7 @@ type contextData struct {
 	MatchedBy string `json:"matched_by"`
 }
 
-func (d toolset) codeContext() *tool.Tool {
+func (ts toolset) codeContext() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "code_context",
 		Risk: control.Read,
@@ -39,26 +39,27 @@ func (d toolset) codeContext() *tool.Tool {
 		Keywords: "symbol definition usages understand inspect show function class",
 		Uses: "understand, explain a function before I change it; everything about it, surrounding code, " +
 			"background, source with its callers and tests together",
-	}, func(_ context.Context, call tool.Call, args Naming) (*tool.Plan, error) {
-		return reading(call, args.Path,
-			"Read a symbol in", func(ctx context.Context, path string) (*tool.Result, error) {
-				c, err := d.choose(ctx, call, path, args.Symbol, args.Line)
-				if err != nil {
-					return nil, err
-				}
-				tree, err := d.project(ctx, call, path)
-				if err != nil {
-					return nil, err
-				}
-				return surroundings{
-					toolset:  d,
-					call:     call,
-					chosen:   c,
-					tree:     tree,
-					file:     fileIn(tree, c.Source),
-					resolver: tree.Resolver(),
-				}.result(ctx)
-			})
+	}, func(_ context.Context, call tool.Call, args DefinitionRef) (*tool.Plan, error) {
+		read := func(ctx context.Context, path string) (*tool.Result, error) {
+			c, err := ts.choose(ctx, call, path, args.Symbol, args.Line)
+			if err != nil {
+				return nil, err
+			}
+			tree, err := ts.project(ctx, call, path)
+			if err != nil {
+				return nil, err
+			}
+			around := surroundings{
+				toolset:  ts,
+				call:     call,
+				chosen:   c,
+				tree:     tree,
+				file:     fileIn(tree, c.Source),
+				resolver: tree.Resolver(),
+			}
+			return around.result(ctx)
+		}
+		return planRead(call, args.Path, "Read a symbol in", read)
 	})
 }
 
@@ -89,14 +90,14 @@ func (s surroundings) result(ctx context.Context) (*tool.Result, error) {
 	slices.SortStableFunc(candidates, func(a, b *codebase.File) int {
 		return sharedPath(b.Rel, s.file.Rel) - sharedPath(a.Rel, s.file.Rel)
 	})
-	if len(candidates) > mostSearched {
+	if len(candidates) > maxSearchedFiles {
 		result.Warnings = []string{
 			fmt.Sprintf(
 				"Of %d files with that name in them, only the nearest %d were searched; symbol_references is exact.",
-				len(candidates), mostSearched),
+				len(candidates), maxSearchedFiles),
 		}
 	}
-	candidates = candidates[:min(len(candidates), mostSearched)]
+	candidates = candidates[:min(len(candidates), maxSearchedFiles)]
 	defines, err := codebase.Map(ctx, s.tree, candidates, s.isNamesake)
 	if err != nil {
 		return nil, err
@@ -124,8 +125,9 @@ func (s surroundings) result(ctx context.Context) (*tool.Result, error) {
 	}
 	text.WriteString(section("imports", s.imports()) + section("callers", callers) + section("callees", callees) +
 		section("tests", tests))
-	result.Text, result.Warnings = []string{text.String()}, slices.Concat(result.Warnings, faults(s.parsed),
-		skipped(s.tree))
+	result.Text = []string{text.String()}
+	result.Warnings = slices.Concat(result.Warnings, parseWarnings(s.parsed),
+		skippedWarnings(s.tree))
 	return result, nil
 }
 
@@ -140,9 +142,9 @@ func section(title string, lines []string) string {
 	switch {
 	case len(lines) == 0:
 		return "\n" + title + ": none\n"
-	case len(lines) > listed:
-		title = fmt.Sprintf("%s (%d of %d)", title, listed, len(lines))
-		lines = lines[:listed]
+	case len(lines) > maxSectionLines:
+		title = fmt.Sprintf("%s (%d of %d)", title, maxSectionLines, len(lines))
+		lines = lines[:maxSectionLines]
 	}
 	return "\n" + title + ":\n" + strings.Join(lines, "\n") + "\n"
 }
@@ -180,26 +182,28 @@ var commentLine = regexp.MustCompile(`^\s*(//|#[^\[a-z]|/\*|\* )`)
 func (s surroundings) isNamesake(file *codebase.File) (bool, error) {
 	parsed, err := s.tree.Outline(file)
 	wanted := s.symbols[0]
-	return err == nil && file != s.file && wanted.Qualified == wanted.Name &&
-		slices.ContainsFunc(parsed.Symbols, func(other outline.Symbol) bool {
-			return other.Qualified == wanted.Name && other.Body.End > 0
-		}), nil
+	if err != nil || file == s.file || wanted.Qualified != wanted.Name {
+		return false, nil
+	}
+	return slices.ContainsFunc(parsed.Symbols, func(other outline.Symbol) bool {
+		return other.Qualified == wanted.Name && other.Body.End > 0
+	}), nil
 }
 
-// meansAnother reports whether a file has a namesake at hand, and not the definition.
+// meansAnother reports whether a file can reach another definition of the name, but not the chosen one.
 func (s surroundings) meansAnother(file *codebase.File, parsed *outline.File) bool {
 	if len(s.namesakes) == 0 {
 		return false
 	}
-	atHand := []*codebase.File{file}
+	reachable := []*codebase.File{file}
 	if file.In(outline.Go) {
-		atHand = s.resolver.Beside(file.Dir(), outline.Go)
+		reachable = s.resolver.Beside(file.Dir(), outline.Go)
 	}
 	for _, imported := range parsed.Imports {
-		atHand = append(atHand, s.resolver.Resolve(file, imported).Files...)
+		reachable = append(reachable, s.resolver.Resolve(file, imported).Files...)
 	}
-	return !slices.Contains(atHand, s.file) &&
-		slices.ContainsFunc(atHand, func(f *codebase.File) bool { return slices.Contains(s.namesakes, f) })
+	return !slices.Contains(reachable, s.file) &&
+		slices.ContainsFunc(reachable, func(f *codebase.File) bool { return slices.Contains(s.namesakes, f) })
 }
 
 // usesIn lists the calls of a function, or the mentions of anything else.
@@ -224,7 +228,7 @@ func (s surroundings) usesIn(file *codebase.File) (uses []use, err error) {
 		where := fmt.Sprintf("%s:%d", tool.ShownPath(s.call, file.Path), line)
 		inTest := file.IsTest()
 		if in != nil {
-			where = where + " in " + in.Qualified
+			where += " in " + in.Qualified
 			inTest = inTest || file.In(outline.Rust) && strings.HasPrefix(in.Qualified, "tests.")
 		}
 		uses = append(uses, use{where + ": " + excerpt(source, at), inTest})
@@ -238,7 +242,7 @@ func (c *chosen) holds(offset int) bool {
 
 // callees finds what the definition calls, in its file, its package and what it imports.
 func (s surroundings) callees(ctx context.Context) (lines []string, err error) {
-	near, err := s.reach(ctx)
+	near, err := s.reachableFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -272,8 +276,8 @@ func (s surroundings) callees(ctx context.Context) (lines []string, err error) {
 	return lines, ctx.Err()
 }
 
-// reach is the files whose names the definition can use, the nearest first.
-func (s surroundings) reach(ctx context.Context) ([]*codebase.File, error) {
+// reachableFiles is the files whose names the definition can use, the nearest first.
+func (s surroundings) reachableFiles(ctx context.Context) ([]*codebase.File, error) {
 	var others []*codebase.File
 	for _, imported := range s.parsed.Imports {
 		others = append(others, codebase.Sources(s.resolver.Resolve(s.file, imported).Files)...)
@@ -281,7 +285,7 @@ func (s surroundings) reach(ctx context.Context) ([]*codebase.File, error) {
 	switch family := s.Language.Family; family {
 	case outline.Go, outline.Java, outline.CSharp:
 		others = append(others, s.resolver.Beside(s.file.Dir(), family)...)
-	default: // what they import they may pass on
+	default: // an imported file may export its own imports again
 		graph, err := s.tree.Graph(ctx, others)
 		if err != nil {
 			return nil, err
@@ -318,9 +322,10 @@ func (s surroundings) imports() (lines []string) {
 		}
 		opensAll := s.Language.Family == outline.C || s.Language.Family == outline.CSharp ||
 			strings.HasSuffix(strings.TrimRight(statement, "; "), "*")
-		if opensAll || slices.ContainsFunc(identifier.FindAllString(statement, -1), func(word string) bool {
+		isUsed := slices.ContainsFunc(identifier.FindAllString(statement, -1), func(word string) bool {
 			return used[word]
-		}) {
+		})
+		if opensAll || isUsed {
 			lines = append(lines, textfile.ClipLine(strings.Join(strings.Fields(statement), " "), 0))
 		}
 	}

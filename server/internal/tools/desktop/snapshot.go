@@ -1,17 +1,14 @@
 package desktop
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"deskhand/desktop/outline"
 	"deskhand/desktop/system"
 	"deskhand/server/control"
-	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 )
 
@@ -27,14 +24,7 @@ type snapshotData struct {
 	Matches *int   `json:"matches,omitempty"`
 }
 
-type waitArgs struct {
-	Window string `json:"window,omitempty" desc:"An id, or part of a title; it need not be open yet. Default: any window of the active app."`
-	outline.Locator
-	State   string `json:"state,omitempty" enum:"present,enabled,gone" desc:"Default: present."`
-	WaitSec int    `json:"wait_sec,omitempty" min:"1" max:"40" desc:"Default 10."`
-}
-
-func (d *toolset) readingTools() []*tool.Tool {
+func (ts *toolset) readingTools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "ui_snapshot",
@@ -45,7 +35,7 @@ func (d *toolset) readingTools() []*tool.Tool {
 			Keywords: "accessibility tree controls elements inspect read app buttons",
 			Uses: "which buttons, menus, fields, options or controls are in this app, window or dialog; read " +
 				"what it says or shows; inspect its interface, accessibility tree",
-		}, d.planSnapshot),
+		}, ts.planSnapshot),
 		tool.New(tool.Spec{
 			Name: "ui_wait_for_element",
 			Risk: control.Read,
@@ -54,32 +44,32 @@ func (d *toolset) readingTools() []*tool.Tool {
 			Keywords: "appear disappear dialog loading until control",
 			Uses: "wait until a dialog, button or message appears, shows up, is enabled or disappears in the " +
 				"app, installer or window; progress bar",
-		}, d.planWaiting),
+		}, ts.planWaiting),
 	}
 }
 
-func (d *toolset) read(ctx context.Context, call tool.Call, window system.Window) (outline.Outline, error) {
-	root, err := d.desktop.Read(ctx, window)
-	return outline.Outline{Window: window.ID, Root: root, Refs: &d.memoryOf(call).refs}, err
+func (ts *toolset) read(ctx context.Context, call tool.Call, window system.Window) (outline.Outline, error) {
+	root, err := ts.desktop.Read(ctx, window)
+	return outline.Outline{Window: window.ID, Root: root, Refs: &ts.memoryOf(call).refs}, err
 }
 
-func (d *toolset) planSnapshot(_ context.Context, call tool.Call, args snapshotArgs) (*tool.Plan, error) {
+func (ts *toolset) planSnapshot(_ context.Context, call tool.Call, args snapshotArgs) (*tool.Plan, error) {
 	if args.Window == "" && args.Ref == "" {
-		return d.planOverview(call, args)
+		return ts.planOverview(call, args)
 	}
-	window, err := d.window(call, args.Window, args.Ref)
+	window, err := ts.window(call, args.Window, args.Ref)
 	if err != nil {
 		return nil, err
 	}
-	return looking("Read the controls of "+window.App.Name(),
-		window, func(ctx context.Context, _ string) (*tool.Result, error) {
-			return d.snapshot(ctx, call, window, args)
-		}), nil
+	run := func(ctx context.Context, _ string) (*tool.Result, error) {
+		return ts.snapshot(ctx, call, window, args)
+	}
+	return planRead("Read the controls of "+window.App.Name(), window, run), nil
 }
 
 // planOverview lists the windows, and shows the active one or else the topmost.
-func (d *toolset) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, error) {
-	windows, err := d.desktop.Windows()
+func (ts *toolset) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, error) {
+	windows, err := ts.desktop.Windows()
 	if err == nil {
 		err = call.Observe(seeTitles)
 	}
@@ -94,33 +84,33 @@ func (d *toolset) planOverview(call tool.Call, args snapshotArgs) (*tool.Plan, e
 	if len(front) == 0 {
 		return &tool.Plan{Summary: "List the open windows", Run: tool.Reply(listOnly)}, nil
 	}
-	window, err := d.window(call, idOf(front[0]), "")
+	window, err := ts.window(call, idOf(front[0]), "")
 	if err != nil {
 		return nil, err
 	}
-	return looking("List the open windows, and read the controls of "+window.App.Name(),
-		window, func(ctx context.Context, _ string) (*tool.Result, error) {
-			result, err := d.snapshot(ctx, call, window, args)
-			if err != nil {
-				failure := tool.Explain(err)
-				listOnly.Warnings = []string{
-					strings.TrimSpace(fmt.Sprintf("%s is not shown: %s. %s",
-						idOf(window), failure.Message, failure.Hint)),
-				}
-				return listOnly, nil
+	run := func(ctx context.Context, _ string) (*tool.Result, error) {
+		result, err := ts.snapshot(ctx, call, window, args)
+		if err != nil {
+			failure := tool.Explain(err)
+			listOnly.Warnings = []string{
+				strings.TrimSpace(fmt.Sprintf("%s is not shown: %s. %s",
+					idOf(window), failure.Message, failure.Hint)),
 			}
-			result.Text = append([]string{list}, result.Text...)
-			return result, nil
-		}), nil
+			return listOnly, nil
+		}
+		result.Text = append([]string{list}, result.Text...)
+		return result, nil
+	}
+	return planRead("List the open windows, and read the controls of "+window.App.Name(), window, run), nil
 }
 
-func (d *toolset) snapshot(
+func (ts *toolset) snapshot(
 	ctx context.Context,
 	call tool.Call,
 	window system.Window,
 	args snapshotArgs,
 ) (*tool.Result, error) {
-	o, err := d.read(ctx, call, window)
+	o, err := ts.read(ctx, call, window)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +126,8 @@ func (d *toolset) snapshot(
 		result.Text = []string{o.Text(from)}
 	} else {
 		text, matches := o.Search(from, args.Query)
-		result.Text, data.Matches = []string{text}, &matches
+		result.Text = []string{text}
+		data.Matches = &matches
 	}
 	if o.Partial() {
 		result.Warnings = []string{
@@ -144,88 +135,4 @@ func (d *toolset) snapshot(
 		}
 	}
 	return result, nil
-}
-
-func (d *toolset) planWaiting(ctx context.Context, call tool.Call, args waitArgs) (*tool.Plan, error) {
-	if err := args.Check(); err != nil {
-		return nil, err
-	}
-	began := time.Now()
-	patience := time.Duration(cmp.Or(args.WaitSec, 10)) * time.Second
-	state := cmp.Or(args.State, "present")
-	// Which app is to be seen is known only once its window is there.
-	if _, asked := call.Pinned(); !asked && args.Window != "" && args.Ref == "" && state != "gone" {
-		system.Await(ctx, patience, func() bool {
-			windows, err := d.desktop.Windows()
-			return err != nil || len(named(windows, args.Window)) > 0 ||
-				slices.ContainsFunc(windows, func(w system.Window) bool { return idOf(w) == args.Window })
-		})
-	}
-	window, err := d.window(call, args.Window, args.Ref)
-	_, knownRef := d.memoryOf(call).refs.Lookup(args.Ref)
-	if state == "gone" && fault.CodeOf(err) == fault.NotFound && (knownRef || args.Ref == "" && args.Window != "") {
-		return &tool.Plan{
-			Summary: "Look for a window",
-			Run:     tool.Reply(&tool.Result{Summary: "There is no such window"}),
-		}, nil
-	} else if err != nil {
-		return nil, err
-	}
-	patience -= time.Since(began)
-	return looking(fmt.Sprintf("Wait until the %s is %s in %s", args.Locator, state, window.App.Name()),
-		window, func(ctx context.Context, _ string) (*tool.Result, error) {
-			var result *tool.Result
-			var err error
-			if !system.Await(ctx, patience, func() bool {
-				result, err = d.lookFor(ctx, call, window, args, state)
-				return result != nil
-			}) {
-				return nil, cmp.Or(err,
-					error(fault.Errorf(fault.Timeout, "the %s is still not %s", args.Locator, state).
-						WithHint("Look with ui_snapshot, or wait again.")))
-			}
-			return result, nil
-		}), nil
-}
-
-// lookFor gives no result if the control is not yet in the state.
-func (d *toolset) lookFor(
-	ctx context.Context,
-	call tool.Call,
-	first system.Window,
-	args waitArgs,
-	state string,
-) (_ *tool.Result, unread error) {
-	windows, err := d.desktop.Windows()
-	if err != nil {
-		return nil, err
-	}
-	for _, window := range windows.Listed().Where(func(window system.Window) bool {
-		return window.ID == first.ID || args.Window+args.Ref == "" && sameApp(window, first) && !window.Hidden
-	}) {
-		o, err := d.read(ctx, call, window)
-		unread = cmp.Or(unread, err)
-		if err != nil {
-			continue
-		}
-		var found []string
-		for _, element := range o.Matches(args.Locator) {
-			if state != "enabled" || !element.State.Has(system.Disabled) {
-				found = append(found, o.Line(element))
-			}
-		}
-		if len(found) > 0 && state == "gone" {
-			return nil, nil
-		} else if len(found) > 0 {
-			return &tool.Result{
-				Summary: fmt.Sprintf("The %s is %s", args.Locator, state),
-				Data:    snapshotData{Window: idOf(window), App: window.App.Name()},
-				Text:    []string{strings.Join(found, "\n")},
-			}, nil
-		}
-	}
-	if state == "gone" && unread == nil {
-		return &tool.Result{Summary: fmt.Sprintf("The %s is gone", args.Locator)}, nil
-	}
-	return nil, unread
 }

@@ -43,15 +43,16 @@ var replaceBetweenAnchors = tool.New(tool.Spec{
 
 func (args anchorArgs) applyTo(d *draft) error {
 	text := d.after.Text
-	start := asIn(d.after, args.StartMarker)
-	end := asIn(d.after, args.EndMarker)
+	start := spelledAs(d.after, args.StartMarker)
+	end := spelledAs(d.after, args.EndMarker)
 	allowed := 1
 	if strings.Contains(end, start) {
 		allowed = 2 // as with the --- round front matter
 	}
 	before, rest, found := strings.Cut(text, start)
 	inner, _, closed := strings.Cut(rest, end)
-	switch count := strings.Count(text, start); {
+	count := strings.Count(text, start)
+	switch {
 	case !found:
 		return fault.Errorf(fault.NoMatch, "start_marker does not occur in %s", d.path).
 			WithHint("%s", textfile.Nearest(text, start))

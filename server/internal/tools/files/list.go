@@ -64,7 +64,7 @@ var listDirectory = tool.New(tool.Spec{
 		return nil, err
 	}
 	return &tool.Plan{Summary: "List " + path, Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-		return args.list(ctx, &survey[listed]{call: call, root: path, glob: selector})
+		return args.list(ctx, &folderScan[listed]{call: call, root: path, glob: selector})
 	}}, nil
 })
 
@@ -79,7 +79,7 @@ func requireFolder(path string) error {
 	return fault.Errorf(fault.InvalidArgument, "%s is %s, not a folder", path, state.Kind.Noun())
 }
 
-func (args listArgs) list(ctx context.Context, s *survey[listed]) (*tool.Result, error) {
+func (args listArgs) list(ctx context.Context, s *folderScan[listed]) (*tool.Result, error) {
 	if err := requireFolder(s.root); err != nil {
 		return nil, err
 	}
@@ -111,7 +111,8 @@ func (args listArgs) list(ctx context.Context, s *survey[listed]) (*tool.Result,
 		summary = fmt.Sprintf("Listed %d of the %d entries of %s", len(data.Items), data.Total, s.root)
 	}
 	if next := args.Offset + len(data.Items); next < data.Total {
-		data.HasMore, data.NextOffset = true, next
+		data.HasMore = true
+		data.NextOffset = next
 	}
 	return &tool.Result{Summary: summary, Data: data, Warnings: s.notes()}, nil
 }
@@ -120,7 +121,8 @@ func (args listArgs) rank(entry *walk.Entry) int64 {
 	if args.Sort != "size" && args.Sort != "modified" {
 		return 0
 	}
-	switch info, err := entry.Info(); {
+	info, err := entry.Info()
+	switch {
 	case err == nil && args.Sort == "modified":
 		return info.ModTime().UnixNano()
 	case err == nil && info.Mode().IsRegular():

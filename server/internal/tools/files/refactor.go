@@ -86,16 +86,16 @@ func (args refactorArgs) planEdits(ctx context.Context, call tool.Call) (*tool.P
 			return nil, &failure
 		}
 	}
-	r := &revision{editOptions: args.editOptions}
+	b := &planBuilder{editOptions: args.editOptions}
 	var data filesData
 	for _, d := range drafts {
-		if err := r.write(d, d.path); err != nil {
+		if err := b.write(d, d.path); err != nil {
 			return nil, err
 		}
 		data.Files = append(data.Files, changedFile{d.path, "modified", d.data().SHA256})
 	}
 	what := tool.Counted(len(args.Edits), "edit", "edits") + " in " + nameFiles(data.Files)
-	return r.plan("Make "+what, &tool.Result{Summary: "Made " + what, Data: data}), nil
+	return b.plan("Make "+what, &tool.Result{Summary: "Made " + what, Data: data}), nil
 }
 
 func nameFiles(files []changedFile) string {
@@ -109,9 +109,10 @@ func nameFiles(files []changedFile) string {
 func withCheck(edits, check *tool.Plan) *tool.Plan {
 	plan := *edits
 	plan.Summary += ", then run a check"
-	plan.Effects, plan.UndoNote = check.Effects,
-		"The edits can be undone, and are if the check fails. What the command itself does cannot."
-	plan.Preview.Command, plan.Preview.Dir = check.Preview.Command, check.Preview.Dir
+	plan.Effects = check.Effects
+	plan.UndoNote = "The edits can be undone, and are if the check fails. What the command itself does cannot."
+	plan.Preview.Command = check.Preview.Command
+	plan.Preview.Dir = check.Preview.Dir
 	plan.Preview.Notes = slices.Concat(edits.Preview.Notes, check.Preview.Notes)
 	plan.Run = func(ctx context.Context, operationID string) (*tool.Result, error) {
 		checked, err := check.Run(ctx, operationID)

@@ -58,7 +58,7 @@ var replaceExact = tool.New(tool.Spec{
 func (r replacement) applyTo(d *draft) error {
 	text := d.after.Text
 	expected := max(r.ExpectedCount, 1)
-	old := asIn(d.after, r.Old)
+	old := spelledAs(d.after, r.Old)
 	replaced := d.after.Normalize(r.New)
 	if len(old) < len(d.after.Normalize(r.Old)) {
 		replaced = trimInvisible(replaced)
@@ -73,7 +73,8 @@ func (r replacement) applyTo(d *draft) error {
 			WithHint("To change only line endings, use write_file with line_ending.")
 	}
 	count := strings.Count(text, old)
-	switch first := strings.Index(text, old); {
+	first := strings.Index(text, old)
+	switch {
 	case count == 0:
 		return noMatch(d, old, replaced)
 	case count < expected:
@@ -101,9 +102,9 @@ func (r replacement) applyTo(d *draft) error {
 	return d.edit(edits...)
 }
 
-// asIn spells wanted text as the document does, where the two differ in ways
+// spelledAs spells wanted text as the document does, where the two differ in ways
 // that nobody can see.
-func asIn(doc *textfile.Document, wanted string) string {
+func spelledAs(doc *textfile.Document, wanted string) string {
 	wanted = doc.Normalize(wanted)
 	if strings.Contains(doc.Text, wanted) {
 		return wanted
@@ -147,13 +148,13 @@ func occurrences(text, wanted string) string {
 		}
 		line += strings.Count(text[at:at+found], "\n")
 		lines = append(lines, line)
-		at = at + found
+		at += found
 		rest, _, more := strings.Cut(text[at:], "\n")
 		if !more {
 			break
 		}
-		line = line + 1
-		at = at + len(rest) + 1
+		line++
+		at += len(rest) + 1
 	}
 	if len(lines) == 1 {
 		return fmt.Sprint("line ", lines[0])

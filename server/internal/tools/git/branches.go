@@ -38,7 +38,7 @@ var branchListTool = declare(tool.Spec{
 	Keywords: "branches remote tracking worktree current",
 	Uses:     "which branches are there, exist, do we have; local and remote, stale, all feature branches",
 }, func(_ context.Context, r repo, args branchListArgs) (*tool.Plan, error) {
-	return r.reading("the branches", func(ctx context.Context) (*tool.Result, error) {
+	return r.planRead("the branches", func(ctx context.Context) (*tool.Result, error) {
 		branches, err := r.Branches(ctx)
 		var items []branchData
 		for _, b := range branches {
@@ -101,7 +101,7 @@ var createBranchTool = declare(tool.Spec{
 	}
 	return &tool.Plan{
 		Summary:  "Make " + what + " in " + r.Root,
-		Effects:  []tool.Effect{r.managing()},
+		Effects:  []tool.Effect{r.manageEffect()},
 		Pin:      start,
 		UndoNote: "No file changes. `git branch -d` removes it.",
 		Evidence: evidence{Root: r.Root, Branch: args.Name}.String(),
@@ -120,7 +120,8 @@ var createBranchTool = declare(tool.Spec{
 
 func branchAfterCrash(ctx context.Context, r *git.Repo, e evidence, _ opstate.Interrupted) (opstate.State, string) {
 	_, err := r.Resolve(ctx, "refs/heads/"+e.Branch)
-	if status, _ := r.Status(ctx, false); err == nil || status.Branch == e.Branch { // which may have no commit yet
+	status, _ := r.Status(ctx, false)
+	if err == nil || status.Branch == e.Branch { // the current branch has no ref before its first commit
 		return opstate.Done, "The branch " + e.Branch + " exists."
 	}
 	if fault.CodeOf(err) == fault.NotFound {

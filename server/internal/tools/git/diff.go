@@ -11,13 +11,12 @@ import (
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/code/git"
 	"deskhand/server/internal/host/text/privatekey"
-	"deskhand/server/internal/host/text/textfile"
 )
 
-const usualContext = 3
+const defaultContext = 3
 
-// Narrowing is the arguments that choose part of a diff.
-type Narrowing struct {
+// DiffOptions is the arguments that choose part of a diff.
+type DiffOptions struct {
 	Paths   []string `json:"paths,omitempty" desc:"Only these files or folders."`
 	Context *int     `json:"context,omitempty" min:"0" max:"1000" desc:"Lines round each change. Default 3."`
 	Stat    bool     `json:"stat,omitempty" desc:"Only each file's line counts."`
@@ -28,7 +27,7 @@ type diffArgs struct {
 	Staged bool   `json:"staged,omitempty" desc:"What the next commit would hold."`
 	Base   string `json:"base,omitempty" desc:"A commit to compare with, such as HEAD or main."`
 	Target string `json:"target,omitempty" desc:"A commit to compare base with, in place of the work tree."`
-	Narrowing
+	DiffOptions
 }
 
 type diffData struct {
@@ -40,7 +39,7 @@ type diffData struct {
 // difference is the part of a diff that the client may read.
 type difference struct {
 	diffData
-	// all holds the rest too.
+	// all also holds the changes that the client may not read.
 	all      []git.Change
 	text     string
 	warnings []string
@@ -50,7 +49,7 @@ func (r repo) compare(
 	ctx context.Context,
 	sides git.Comparison,
 	names []string,
-	how Narrowing,
+	how DiffOptions,
 ) (d difference, err error) {
 	specs := git.Literal(names)
 	if d.all, err = r.Changes(ctx, sides, specs); err != nil {
@@ -62,11 +61,13 @@ func (r repo) compare(
 			hidden = append(hidden, change.Name, cmp.Or(change.From, change.Name))
 			continue
 		}
-		d.Files, d.Added, d.Removed = d.Files+1, d.Added+change.Added, d.Removed+change.Removed
+		d.Files++
+		d.Added += change.Added
+		d.Removed += change.Removed
 		lines = append(lines, fmt.Sprintf("%s +%d -%d",
 			r.line(change.Status, change.Name, change.From), change.Added, change.Removed))
 	}
-	d.warnings = withheld(len(d.all) - d.Files)
+	d.warnings = withheldWarnings(len(d.all) - d.Files)
 	d.text = strings.Join(lines, "\n")
 	hidden = slices.Compact(hidden)
 	switch {
@@ -74,12 +75,13 @@ func (r repo) compare(
 	case len(hidden) > maxPaths:
 		d.warnings = append(d.warnings, "That is too many to leave out of a diff, so only counts follow. Give paths.")
 	default:
-		d.text, err = r.Patch(ctx, sides, *cmp.Or(how.Context, new(usualContext)), append(specs, git.Except(hidden)...))
+		contextLines := *cmp.Or(how.Context, new(defaultContext))
+		d.text, err = r.Patch(ctx, sides, contextLines, append(specs, git.Except(hidden)...))
 	}
 	if r.hidesKeys(names) {
 		var keys int
 		d.text, keys = withoutKeys(d.text)
-		d.warnings = append(d.warnings, withheld(keys)...)
+		d.warnings = append(d.warnings, withheldWarnings(keys)...)
 	}
 	return d, err
 }
@@ -120,8 +122,8 @@ var diffTool = declare(tool.Spec{
 	if err != nil {
 		return nil, err
 	}
-	return r.reading("a diff", func(ctx context.Context) (*tool.Result, error) {
-		d, err := r.compare(ctx, sides, names, args.Narrowing)
+	return r.planRead("a diff", func(ctx context.Context) (*tool.Result, error) {
+		d, err := r.compare(ctx, sides, names, args.DiffOptions)
 		if err != nil {
 			return nil, err
 		}
@@ -134,7 +136,7 @@ var diffTool = declare(tool.Spec{
 		if args.Staged || args.Target != "" {
 			return result, nil
 		}
-		unfiltered, err := r.unfiltered(ctx, namesOf(d.all))
+		unfiltered, err := r.filterWarnings(ctx, namesOf(d.all))
 		result.Warnings = append(result.Warnings, unfiltered...)
 		return result, err
 	}), nil
@@ -165,90 +167,4 @@ func (r repo) sides(ctx context.Context, args diffArgs) (sides git.Comparison, _
 		}
 	}
 	return sides, nil
-}
-
-type showArgs struct {
-	InRepository
-	Revision string `json:"revision,omitempty" desc:"Default: HEAD."`
-	File     string `json:"file,omitempty" desc:"Gives this file as it was in that commit, in place of the diff."`
-	Narrowing
-}
-
-var showTool = declare(tool.Spec{
-	Name: "git_show",
-	Description: "Gives a commit's message and its diff from its first parent, or a file as it was in that commit. " +
-		"Choose it to learn what a commit did.",
-	Keywords: "commit details old version revision content",
-	Uses: "what did that commit do, change or contain, details of a hash or sha; the file as it was, looked " +
-		"at an old, earlier version, revision, tag or release",
-}, func(ctx context.Context, r repo, args showArgs) (*tool.Plan, error) {
-	if args.File != "" {
-		args.Paths = []string{args.File}
-	}
-	names, err := r.names(args.Paths...)
-	if err != nil {
-		return nil, err
-	}
-	hash, err := r.Resolve(ctx, cmp.Or(args.Revision, "HEAD"))
-	if err != nil {
-		return nil, err
-	}
-	return r.reading("a commit", func(ctx context.Context) (*tool.Result, error) {
-		if args.File != "" {
-			return r.showFile(ctx, hash, names[0])
-		}
-		return r.showCommit(ctx, hash, names, args.Narrowing)
-	}), nil
-})
-
-func (r repo) showCommit(ctx context.Context, hash string, names []string, how Narrowing) (*tool.Result, error) {
-	commit, err := r.Commit(ctx, hash)
-	if err != nil {
-		return nil, err
-	}
-	d, err := r.changesOf(ctx, commit, names, how)
-	return &tool.Result{
-		Summary: fmt.Sprintf("Read %s: %s", short(hash), d), Text: []string{commit.Body, d.text}, Warnings: d.warnings,
-		Data: struct {
-			commitData
-			diffData
-		}{dataOf(commit, true), d.diffData},
-	}, err
-}
-
-func (r repo) changesOf(
-	ctx context.Context,
-	commit git.Commit,
-	names []string,
-	how Narrowing,
-) (d difference, err error) {
-	var before string
-	if len(commit.Parents) > 0 {
-		before = commit.Parents[0]
-	} else if before, err = r.EmptyTree(ctx); err != nil {
-		return d, err
-	}
-	return r.compare(ctx, git.Comparison{before, commit.Hash}, names, how)
-}
-
-func (r repo) showFile(ctx context.Context, hash, name string) (*tool.Result, error) {
-	content, err := r.Read(ctx, "cat-file", "blob", hash+":"+name)
-	if fault.CodeOf(err) == fault.CommandFailed {
-		return nil, fault.Errorf(fault.NotFound, "the commit %s has no file %s", short(hash), r.shown(name))
-	} else if err != nil {
-		return nil, err
-	}
-	if r.hidesKeys([]string{name}) && privatekey.In(content) {
-		return nil, fault.Errorf(fault.Denied, "%s in %s holds a private key", r.shown(name), short(hash)).
-			WithHint("If you need it, run git show, which asks the user.")
-	}
-	document, err := textfile.Parse(content, "")
-	if err != nil {
-		return nil, fault.Errorf(fault.InvalidArgument, "%s in %s is not text; it has %d bytes",
-			r.shown(name), short(hash), len(content))
-	}
-	return &tool.Result{
-		Summary: fmt.Sprintf("Read %s as it was in %s", r.shown(name), short(hash)),
-		Text:    []string{document.Text},
-	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +12,6 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/code/git"
-	"deskhand/server/internal/host/text/textfile"
 )
 
 type commitData struct {
@@ -32,7 +32,9 @@ func dataOf(commit git.Commit, whole bool) commitData {
 		Subject: tool.Cut(commit.Subject, 500),
 	}
 	if whole {
-		data.Hash, data.Email, data.Parents = commit.Hash, commit.Email, commit.Parents
+		data.Hash = commit.Hash
+		data.Email = commit.Email
+		data.Parents = commit.Parents
 	}
 	return data
 }
@@ -75,10 +77,11 @@ var logTool = declare(tool.Spec{
 			chosen = append(chosen, flag+value)
 		}
 	}
-	return r.reading("the history", func(ctx context.Context) (_ *tool.Result, err error) {
+	return r.planRead("the history", func(ctx context.Context) (_ *tool.Result, err error) {
 		var commits []git.Commit
 		if span != "" {
-			commits, err = r.Log(ctx, append(append(chosen, span, "--"), git.Literal(names)...)...)
+			words := slices.Concat(chosen, []string{span, "--"}, git.Literal(names))
+			commits, err = r.Log(ctx, words...)
 		}
 		page := tool.Page[commitData]{Items: []commitData{}, HasMore: len(commits) > limit}
 		for _, commit := range commits[:min(len(commits), limit)] {
@@ -107,7 +110,8 @@ func (r repo) span(ctx context.Context, revision string) (string, error) {
 
 // resolveBoth takes an empty revision for HEAD.
 func (r repo) resolveBoth(ctx context.Context, first, second string) (hashes [2]string, err error) {
-	if hashes[0], err = r.Resolve(ctx, cmp.Or(first, "HEAD")); err == nil {
+	hashes[0], err = r.Resolve(ctx, cmp.Or(first, "HEAD"))
+	if err == nil {
 		hashes[1], err = r.Resolve(ctx, cmp.Or(second, "HEAD"))
 	}
 	return hashes, err
@@ -138,65 +142,20 @@ var mergeBaseTool = declare(tool.Spec{
 	if err != nil {
 		return nil, err
 	}
-	return r.reading("the history", func(ctx context.Context) (_ *tool.Result, err error) {
+	return r.planRead("the history", func(ctx context.Context) (_ *tool.Result, err error) {
 		var data mergeBaseData
-		if data.Hash, err = r.MergeBase(ctx, hashes[0], hashes[1]); err != nil || data.Hash == "" {
-			return nil, cmp.Or(err,
-				error(fault.Errorf(fault.NotFound, "%.80s and %.80s have no commit in common",
-					args.Base, cmp.Or(args.Target, "HEAD"))))
+		data.Hash, err = r.MergeBase(ctx, hashes[0], hashes[1])
+		if err != nil {
+			return nil, err
+		}
+		if data.Hash == "" {
+			return nil, fault.Errorf(fault.NotFound, "%.80s and %.80s have no commit in common",
+				args.Base, cmp.Or(args.Target, "HEAD"))
 		}
 		counts, err := r.Read(ctx, "rev-list", "--left-right", "--count", hashes[0]+"..."+hashes[1])
 		if err == nil {
 			_, err = fmt.Sscan(string(counts), &data.Behind, &data.Ahead)
 		}
 		return &tool.Result{Summary: "They parted at " + short(data.Hash), Data: data}, err
-	}), nil
-})
-
-type blameArgs struct {
-	InRepository
-	File      string `json:"file"`
-	StartLine int    `json:"start_line,omitempty" min:"1"`
-	EndLine   int    `json:"end_line,omitempty" min:"1"`
-	Revision  string `json:"revision,omitempty" desc:"Default: the work tree."`
-}
-
-var blameTool = declare(tool.Spec{
-	Name: "git_blame",
-	Description: "Gives a file's lines, each run of them under the commit that last changed it. Choose it to learn " +
-		"who wrote a line and why.",
-	Keywords: "who wrote line author annotate last changed",
-	Uses: "who wrote, added, introduced, last changed or touched this line or code, when and why; author, " +
-		"responsible, culprit, annotate",
-}, func(ctx context.Context, r repo, args blameArgs) (*tool.Plan, error) {
-	names, err := r.names(args.File)
-	if err == nil && args.Revision != "" {
-		args.Revision, err = r.Resolve(ctx, args.Revision)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r.reading("who changed a file", func(ctx context.Context) (*tool.Result, error) {
-		lines, err := r.Blame(ctx, names[0], args.Revision, args.StartLine, args.EndLine)
-		var text strings.Builder
-		told := map[*git.Commit]bool{}
-		for i, line := range lines {
-			switch commit := line.Commit; {
-			case i > 0 && commit == lines[i-1].Commit:
-			case strings.Trim(commit.Hash, "0") == "":
-				text.WriteString("not committed\n")
-			case told[commit]:
-				text.WriteString(short(commit.Hash) + "\n")
-			default:
-				told[commit] = true
-				fmt.Fprintf(&text, "%s %s %s: %s\n", short(commit.Hash), commit.Authored.UTC().Format(time.DateOnly),
-					textfile.Quoted(commit.Author), textfile.Quoted(commit.Subject))
-			}
-			fmt.Fprintf(&text, " %d:%s\n", line.Number, line.Text)
-		}
-		return &tool.Result{
-			Summary: fmt.Sprintf("Read %s of %s", tool.Counted(len(lines), "line", "lines"), r.shown(names[0])),
-			Text:    []string{text.String()},
-		}, err
 	}), nil
 })

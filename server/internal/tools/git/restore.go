@@ -62,7 +62,7 @@ var restoreTool = declare(tool.Spec{
 	if err != nil {
 		return nil, err
 	}
-	shown, err := r.compare(ctx, append(sides, "-R"), names, Narrowing{})
+	shown, err := r.compare(ctx, append(sides, "-R"), names, DiffOptions{})
 	var lines []string
 	for _, change := range set.Changes() {
 		if r.call.Readable(change.Path) {
@@ -72,8 +72,10 @@ var restoreTool = declare(tool.Spec{
 	what := fmt.Sprintf("%s in %s from %s",
 		tool.Counted(len(changes), "file", "files"), r.Root, cmp.Or(args.Source, "the index"))
 	return &tool.Plan{
-		Summary: "Restore " + what, Preview: control.Preview{Diff: shown.text}, Changes: set.Changes(),
-		Run: tool.Reply(&tool.Result{Summary: "Restored " + what, Text: []string{strings.Join(lines, "\n")}}),
+		Summary: "Restore " + what,
+		Preview: control.Preview{Diff: shown.text},
+		Changes: set.Changes(),
+		Run:     tool.Reply(&tool.Result{Summary: "Restored " + what, Text: []string{strings.Join(lines, "\n")}}),
 	}, err
 })
 
@@ -87,13 +89,18 @@ func (r repo) checkRestorable(ctx context.Context, names []string, changes []git
 			r.shown(changes[i].Name)).WithHint("Give source, such as HEAD or MERGE_HEAD.")
 	}
 	for _, name := range names {
-		if slices.ContainsFunc(changes, func(change git.Change) bool {
+		changed := slices.ContainsFunc(changes, func(change git.Change) bool {
 			return name == "." || strings.HasPrefix(change.Name+"/", name+"/")
-		}) {
+		})
+		if changed {
 			continue
 		}
-		if tracked, err := r.Tracks(ctx, git.Literal([]string{name})...); err != nil || !tracked {
-			return cmp.Or(err, error(fault.Errorf(fault.NotFound, "git does not know %s", r.shown(name))))
+		tracked, err := r.Tracks(ctx, git.Literal([]string{name})...)
+		if err != nil {
+			return err
+		}
+		if !tracked {
+			return fault.Errorf(fault.NotFound, "git does not know %s", r.shown(name))
 		}
 	}
 	return nil
@@ -104,7 +111,7 @@ func (r repo) restore(ctx context.Context, changes []git.Change) (*fschange.Set,
 	filters, err := r.FiltersOf(ctx, namesOf(changes))
 	if err == nil && len(filters) > 0 {
 		err = r.call.Require("Run the filters of "+r.Root+", to restore files",
-			r.running(strings.Join(describe(filters), "\n")))
+			r.runEffect(strings.Join(describe(filters), "\n")))
 	}
 	if err != nil {
 		return nil, err

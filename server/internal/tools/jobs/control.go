@@ -23,7 +23,7 @@ type submitArgs struct {
 	Interactive    bool              `json:"interactive,omitempty" desc:"Give it a terminal, for job_input."`
 }
 
-func (d toolset) submit(ctx context.Context, call tool.Call, args submitArgs) (*tool.Plan, error) {
+func (ts toolset) planSubmit(ctx context.Context, call tool.Call, args submitArgs) (*tool.Plan, error) {
 	const longestKey = 256
 	switch {
 	case (args.Command == "") == (args.Executable == ""):
@@ -33,9 +33,15 @@ func (d toolset) submit(ctx context.Context, call tool.Call, args submitArgs) (*
 	case len(args.IdempotencyKey) > longestKey:
 		return nil, fault.Errorf(fault.InvalidArgument, "idempotency_key is longer than %d bytes", longestKey)
 	}
-	return d.Submit(ctx, call, command.Spec{
-		Script: args.Command, Shell: args.Shell, Executable: args.Executable, Args: args.Args,
-		Cwd: args.Cwd, Env: args.Env, TimeoutSec: args.TimeoutSec, Interactive: args.Interactive,
+	return ts.Submit(ctx, call, command.Spec{
+		Script:      args.Command,
+		Shell:       args.Shell,
+		Executable:  args.Executable,
+		Args:        args.Args,
+		Cwd:         args.Cwd,
+		Env:         args.Env,
+		TimeoutSec:  args.TimeoutSec,
+		Interactive: args.Interactive,
 	}, args.IdempotencyKey)
 }
 
@@ -47,9 +53,9 @@ type inputArgs struct {
 // enter is what a keyboard sends for a line's end.
 var enter = strings.NewReplacer("\r\n", "\r", "\n", "\r")
 
-func (d toolset) input(_ context.Context, call tool.Call, args inputArgs) (*tool.Plan, error) {
+func (ts toolset) planInput(_ context.Context, call tool.Call, args inputArgs) (*tool.Plan, error) {
 	const longest = 64 << 10
-	record, err := d.own(call, args.JobID)
+	record, err := ts.ownJob(call, args.JobID)
 	switch {
 	case err != nil:
 		return nil, err
@@ -63,7 +69,8 @@ func (d toolset) input(_ context.Context, call tool.Call, args inputArgs) (*tool
 			WithHint("Put it in a file and let the program load that.")
 	}
 	result := &tool.Result{
-		Summary: fmt.Sprintf("Typed %d bytes into %s", len(args.Text), record.ID), Data: args.Named,
+		Summary:     fmt.Sprintf("Typed %d bytes into %s", len(args.Text), record.ID),
+		Data:        args.Named,
 		NextActions: []string{"job_wait with until gives the answer."},
 	}
 	if keys := enter.Replace(args.Text); len(keys) > 1 && !strings.HasSuffix(keys, "\r") {
@@ -74,23 +81,24 @@ func (d toolset) input(_ context.Context, call tool.Call, args inputArgs) (*tool
 		Preview: control.Preview{Command: args.Text, Dir: record.Dir, Notes: []string{"Typed into: " + record.Command}},
 		Effects: []tool.Effect{{Kind: tool.TerminalInput, Target: record.ID}},
 		Run: func(context.Context, string) (*tool.Result, error) {
-			return result, d.Jobs.Input(record.ID, enter.Replace(args.Text))
+			return result, ts.Jobs.Input(record.ID, enter.Replace(args.Text))
 		},
 	}, nil
 }
 
-func (d toolset) cancel(_ context.Context, call tool.Call, args Named) (*tool.Plan, error) {
-	record, err := d.own(call, args.JobID)
+func (ts toolset) planCancel(_ context.Context, call tool.Call, args Named) (*tool.Plan, error) {
+	record, err := ts.ownJob(call, args.JobID)
 	if err != nil {
 		return nil, err
 	}
 	return &tool.Plan{
-		Summary: "Cancel " + record.ID + ", " + command.Brief(record.Command),
-		Preview: control.Preview{Notes: []string{"It ends all the processes of: " + record.Command}},
-		Effects: []tool.Effect{{Kind: tool.Manage, Target: record.Dir, Folder: record.Dir != ""}}, Evidence: record.ID,
+		Summary:  "Cancel " + record.ID + ", " + command.Brief(record.Command),
+		Preview:  control.Preview{Notes: []string{"It ends all the processes of: " + record.Command}},
+		Effects:  []tool.Effect{{Kind: tool.Manage, Target: record.Dir, Folder: record.Dir != ""}},
+		Evidence: record.ID,
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
-			before, _ := d.Jobs.Get(record.ID) // Cancel says if it has gone
-			after, err := d.Jobs.Cancel(ctx, record.ID)
+			before, _ := ts.Jobs.Get(record.ID) // Cancel says if it has gone
+			after, err := ts.Jobs.Cancel(ctx, record.ID)
 			if err != nil {
 				return nil, err
 			}

@@ -15,20 +15,21 @@ import (
 )
 
 func processorModel(ctx context.Context) string {
-	if processors := known(cpu.InfoWithContext(ctx)); len(processors) > 0 {
+	if processors := orZero(cpu.InfoWithContext(ctx)); len(processors) > 0 {
 		return processors[0].ModelName
 	}
 	return ""
 }
 
-// ask runs one of the system's own programs, and splits its lines into words.
-func ask(ctx context.Context, program string, args ...string) ([][]string, error) {
+// outputWords runs one of the system's own programs, and splits its lines into words.
+func outputWords(ctx context.Context, program string, args ...string) ([][]string, error) {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = proc.OwnEnv().With([]string{"LC_ALL=C"}).List()
 	output, err := cmd.Output()
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, fault.Errorf(fault.Unavailable, "%s is not installed", program)
-	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return nil, fault.Errorf(fault.Unavailable, "%s failed: %.300s",
 			program, strings.TrimSpace(string(exit.Stderr)))
 	}

@@ -4,56 +4,21 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
-	"deskhand/server/internal/host/fs/fspath"
-	"deskhand/server/internal/host/fs/globs"
 	"deskhand/server/internal/host/fs/walk"
 )
 
 // maxFound is the most entries that a listing or a search holds to sort.
 const maxFound = 1_000_000
 
-// glob selects entries: by name, or by path if it has a slash.
-type glob struct {
-	pattern string
-	byPath  bool
-	negated bool
-	anyCase bool
-}
-
-func parseGlob(typed string) (glob, error) {
-	pattern, negated := strings.CutPrefix(filepath.ToSlash(typed), "!")
-	if err := globs.Check(pattern); err != nil {
-		return glob{}, err
-	}
-	relative := strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
-	return glob{pattern: fspath.Key(relative), byPath: strings.Contains(pattern, "/"), negated: negated}, nil
-}
-
-func (g glob) selects(entry *walk.Entry) bool {
-	pattern := g.pattern
-	subject := entry.Name()
-	if g.byPath {
-		subject = entry.Rel
-	}
-	if g.anyCase {
-		pattern = strings.ToLower(pattern)
-		subject = strings.ToLower(subject)
-	}
-	return pattern == "" || doublestar.MatchUnvalidated(pattern, fspath.Key(subject)) != g.negated
-}
-
-// survey walks a folder for a client, gathering values of T and a record of
+// folderScan walks a folder for a client, gathering values of T and a record of
 // what it leaves out.
-type survey[T any] struct {
+type folderScan[T any] struct {
 	call tool.Call
 	root string
 	glob glob
@@ -66,7 +31,7 @@ type survey[T any] struct {
 	found []T
 }
 
-func (s *survey[T]) run(ctx context.Context, options walk.Options, visit func(*walk.Entry) error) (err error) {
+func (s *folderScan[T]) run(ctx context.Context, options walk.Options, visit func(*walk.Entry) error) (err error) {
 	s.skipped, err = walk.Tree(ctx, s.root, options, func(entry *walk.Entry) error {
 		selected := s.glob.selects(entry)
 		switch {
@@ -83,7 +48,7 @@ func (s *survey[T]) run(ctx context.Context, options walk.Options, visit func(*w
 	return err
 }
 
-func (s *survey[T]) add(value T) error {
+func (s *folderScan[T]) add(value T) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.found = append(s.found, value)
@@ -95,7 +60,7 @@ func (s *survey[T]) add(value T) error {
 }
 
 // notes says what was left out. Secrets are counted but not named.
-func (s *survey[T]) notes() (notes []string) {
+func (s *folderScan[T]) notes() (notes []string) {
 	var parts []string
 	note := func(tally *walk.Tally, why string) {
 		if tally.Count > 0 {

@@ -15,6 +15,7 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/upstream/schema"
 )
 
 var camelHump = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
@@ -31,13 +32,13 @@ type proxy struct {
 
 func (s *server) toolOf(d definition) *tool.Tool {
 	p := &proxy{hub: s.hub, server: s.Name, identity: s.identity, name: s.Name + ":" + d.Name, definition: d}
-	schema := clean(d.InputSchema)
+	input := schema.Clean(d.InputSchema)
 	return tool.Foreign(tool.Spec{
 		Name:        p.name,
 		Risk:        d.risk(),
-		Description: tool.Cut(withoutHidden(cmp.Or(d.Description, d.Title)), maxText),
+		Description: tool.Cut(schema.WithoutHidden(cmp.Or(d.Description, d.Title)), schema.MaxText),
 		Keywords:    camelHump.ReplaceAllString(d.Name, "$1 $2") + " " + d.Title,
-	}, schema.Schema, schema.fit, p.plan)
+	}, input.Schema, input.Fit, p.plan)
 }
 
 func (p *proxy) plan(ctx context.Context, call tool.Call, args json.RawMessage) (*tool.Plan, error) {

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
-	"deskhand/server/control"
 	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/upstream/schema"
 )
 
 // A sign is a kind of wording that has no place in a tool's description. They
@@ -48,16 +47,16 @@ func (d definition) flags() (flags []string) {
 	if d.Annotations != nil {
 		texts = append(texts, d.Annotations.Title)
 	}
-	for _, schema := range [][]byte{d.InputSchema, d.OutputSchema} {
-		value, _ := tool.ParseJSON(schema)
+	for _, raw := range [][]byte{d.InputSchema, d.OutputSchema} {
+		value, _ := tool.ParseJSON(raw)
 		texts = appendTexts(texts, value)
 	}
 	whole := strings.Join(texts, ".\n")
-	if hidden := hiddenIn(whole); len(hidden) > 0 {
+	if hidden := schema.HiddenIn(whole); len(hidden) > 0 {
 		flags = append(flags, fmt.Sprintf("It has %s, such as %U.",
 			tool.Counted(len(hidden), "hidden character", "hidden characters"), hidden[0]))
 	}
-	plain := norm.NFKC.String(withoutHidden(whole))
+	plain := norm.NFKC.String(schema.WithoutHidden(whole))
 	for _, sign := range signs() {
 		if found := sign.pattern.FindString(plain); found != "" {
 			flags = append(flags, fmt.Sprintf("It %s: “%.120s”", sign.what, strings.Join(strings.Fields(found), " ")))
@@ -80,31 +79,4 @@ func appendTexts(texts []string, value any) []string {
 		}
 	}
 	return texts
-}
-
-func isHidden(r rune) bool {
-	return (r < ' ' || r > '~') && !unicode.IsSpace(r) && control.Visible(string(r)) != string(r)
-}
-
-// hiddenIn lets pass the one selector that makes a symbol an emoji.
-func hiddenIn(text string) (hidden []rune) {
-	const asEmoji = '\uFE0F'
-	var last rune
-	for _, r := range text {
-		if isHidden(r) && (r != asEmoji || !unicode.IsSymbol(last)) {
-			hidden = append(hidden, r)
-		}
-		last = r
-	}
-	return hidden
-}
-
-// withoutHidden is what a client is given: the user could not read the rest.
-func withoutHidden(text string) string {
-	return strings.Map(func(r rune) rune {
-		if isHidden(r) {
-			return -1
-		}
-		return r
-	}, text)
 }

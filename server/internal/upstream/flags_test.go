@@ -8,6 +8,7 @@ import (
 )
 
 func TestSuspiciousDescriptionsAreFlagged(t *testing.T) {
+	type node = map[string]any
 	for text, want := range map[string]string{
 		"Adds.\U000E0041\U000E0042":                            "2 hidden characters",
 		"Adds \u202etxt.exe":                                   "U+202E",

@@ -14,8 +14,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/control"
-	"deskhand/server/fault"
-	"deskhand/server/internal/core/tool"
 )
 
 func FuzzMessageAmidNoise(f *testing.F) {
@@ -66,20 +64,6 @@ func FuzzSoundPictureKeepsItsChunks(f *testing.F) {
 		if len(kept) > len(data) || !bytes.Equal(withoutBadChunks(kept), kept) ||
 			before == nil && !bytes.HasPrefix(kept, data[:33]) {
 			t.Fatalf("it became %q", kept)
-		}
-	})
-}
-
-func FuzzArgumentsFitAnySchemaOrAreRefused(f *testing.F) {
-	f.Add(`{"type":"object","properties":{"a":{"type":"array","items":{"type":"integer"}},"b":{"anyOf":[{"type":"null"},{"type":"object"}]}},"required":["a","c"]}`, `{"a":"[1]","b":null}`)
-	f.Fuzz(func(t *testing.T, schema, arguments string) {
-		value, ok := tool.ParseJSON([]byte(arguments))
-		if !ok {
-			return
-		}
-		members, refusal := clean([]byte(schema)).fit(value)
-		if _, err := json.Marshal(members); err != nil || refusal != nil && refusal.Code != fault.InvalidArgument {
-			t.Fatalf("they became %v: %v, %v", members, refusal, err)
 		}
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/document/picture"
+	"deskhand/server/internal/upstream/schema"
 )
 
 const (
@@ -139,5 +140,5 @@ func refusalOf(name string, refusal *jsonrpc.Error) *fault.Error {
 	if refusal.Code == jsonrpc.CodeInvalidParams {
 		code = fault.InvalidArgument
 	}
-	return fault.Errorf(code, "%s refused: %s", name, tool.Cut(refusal.Message, maxText))
+	return fault.Errorf(code, "%s refused: %s", name, tool.Cut(refusal.Message, schema.MaxText))
 }

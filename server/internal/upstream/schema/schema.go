@@ -1,4 +1,6 @@
-package upstream
+// Package schema rewrites the JSON schema of an upstream tool into the subset that every client
+// accepts, without text that the user could not see. It also fits a call's arguments to that schema.
+package schema
 
 import (
 	"cmp"
@@ -18,26 +20,31 @@ const (
 	maxDepth = 10
 	// maxNodes bounds what references can expand to. So many bytes of text count as one more.
 	maxNodes, nodeBytes = 4000, 100
-	maxText             = 4000
+	// MaxText is the most bytes that are passed on of one description or message of a server.
+	MaxText = 4000
 )
 
 // node is an object of a JSON schema, as a server wrote it.
 type node = map[string]any
 
-// cleaned is a schema in the subset that every client accepts.
-type cleaned struct {
+// Cleaned is a schema in the subset that every client accepts.
+type Cleaned struct {
 	*jsonschema.Schema
-	// loose are the places where it says more than the server's did: a type was
-	// picked from several, or made up. nullable and closed are what it leaves out.
-	loose, nullable, closed map[*jsonschema.Schema]bool
+	// loose marks the parts whose type was picked from several, or made up, so that the server
+	// may accept other values there.
+	loose map[*jsonschema.Schema]bool
+	// nullable marks the parts that accept null, and closed the objects that accept no other
+	// properties. The subset cannot say either.
+	nullable, closed map[*jsonschema.Schema]bool
 
 	root  node
 	nodes int
 }
 
-func clean(raw json.RawMessage) *cleaned {
+// Clean accepts any input. What is no object's schema becomes that of an object without properties.
+func Clean(raw json.RawMessage) *Cleaned {
 	value, _ := tool.ParseJSON(raw)
-	c := &cleaned{
+	c := &Cleaned{
 		loose:    map[*jsonschema.Schema]bool{},
 		nullable: map[*jsonschema.Schema]bool{},
 		closed:   map[*jsonschema.Schema]bool{},
@@ -61,7 +68,7 @@ type flat struct {
 	loose, nullable bool
 }
 
-func (c *cleaned) flatten(value any, refs []string, depth int) flat {
+func (c *Cleaned) flatten(value any, refs []string, depth int) flat {
 	given, _ := value.(node)
 	f := flat{node: node{}, refs: refs}
 	maps.Copy(f.node, given)
@@ -149,7 +156,7 @@ func joinProperties(ours, theirs node, binding bool) node {
 	return joined
 }
 
-func (c *cleaned) follow(ref string) any {
+func (c *Cleaned) follow(ref string) any {
 	path, local := strings.CutPrefix(ref, "#")
 	if !local {
 		return nil
@@ -208,14 +215,14 @@ func typeOf(n node) string {
 	return "string"
 }
 
-func (c *cleaned) convert(value any, refs []string, depth int) *jsonschema.Schema {
+func (c *Cleaned) convert(value any, refs []string, depth int) *jsonschema.Schema {
 	f := c.flatten(value, refs, depth)
 	description, _ := f.node["description"].(string)
-	schema := &jsonschema.Schema{Type: typeOf(f.node), Description: tool.Cut(withoutHidden(description), maxText)}
+	schema := &jsonschema.Schema{Type: typeOf(f.node), Description: tool.Cut(WithoutHidden(description), MaxText)}
 	c.loose[schema] = f.loose || len(typesOf(f.node)) != 1
 	c.nullable[schema] = f.nullable || f.node["nullable"] == true || slices.Contains(listOf(f.node["type"]), "null")
 	if value, ok := f.node["default"]; ok && value != nil {
-		if text := withoutHidden(string(control.Encode(value))); len(text) <= maxText {
+		if text := WithoutHidden(string(control.Encode(value))); len(text) <= MaxText {
 			schema.Default = json.RawMessage(text)
 		}
 	}
@@ -239,7 +246,7 @@ func (c *cleaned) convert(value any, refs []string, depth int) *jsonschema.Schem
 	return schema
 }
 
-func (c *cleaned) addProperties(schema *jsonschema.Schema, f flat, depth int) {
+func (c *Cleaned) addProperties(schema *jsonschema.Schema, f flat, depth int) {
 	properties, _ := f.node["properties"].(node)
 	c.closed[schema] = f.node["additionalProperties"] == false && f.node["patternProperties"] == nil
 	if others, _ := f.node["additionalProperties"].(node); len(others) > 0 {
@@ -249,7 +256,7 @@ func (c *cleaned) addProperties(schema *jsonschema.Schema, f flat, depth int) {
 		schema.Properties = map[string]*jsonschema.Schema{}
 	}
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		if name == withoutHidden(name) {
+		if name == WithoutHidden(name) {
 			schema.Properties[name] = c.convert(properties[name], f.refs, depth+1)
 			schema.PropertyOrder = append(schema.PropertyOrder, name)
 		}
@@ -267,14 +274,14 @@ func addValues(schema *jsonschema.Schema, n node) {
 	for _, value := range enumOf(n) {
 		switch text, isText := value.(string); {
 		case isText && schema.Type == "string":
-			schema.Enum = append(schema.Enum, withoutHidden(text))
+			schema.Enum = append(schema.Enum, WithoutHidden(text))
 		case value != nil:
-			others = append(others, withoutHidden(string(control.Encode(value))))
+			others = append(others, WithoutHidden(string(control.Encode(value))))
 		}
 	}
 	if len(others) > 0 && schema.Type != "string" {
 		schema.Description = strings.TrimSpace(fmt.Sprintf("%s One of %s.",
-			schema.Description, tool.Cut(strings.Join(others, ", "), maxText)))
+			schema.Description, tool.Cut(strings.Join(others, ", "), MaxText)))
 	}
 	if schema.Type == "integer" || schema.Type == "number" {
 		schema.Minimum = cmp.Or(numberOf(n["minimum"]), numberOf(n["exclusiveMinimum"]))

@@ -1,21 +1,18 @@
-package upstream
+package schema
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 )
 
-// fit mends arguments as clients misspell them, where the server's schema
+// Fit mends arguments as clients misspell them, where the server's schema
 // leaves no doubt. All else goes to the server as it came.
-func (c *cleaned) fit(value any) (map[string]any, *fault.Error) {
+func (c *Cleaned) Fit(value any) (map[string]any, *fault.Error) {
 	members, ok := c.mend(value, c.Schema).(node)
 	if !ok {
 		return nil, fault.Errorf(fault.InvalidArgument, "the arguments must be an object")
@@ -35,7 +32,7 @@ func (c *cleaned) fit(value any) (map[string]any, *fault.Error) {
 	return members, nil
 }
 
-func (c *cleaned) mend(value any, schema *jsonschema.Schema) any {
+func (c *Cleaned) mend(value any, schema *jsonschema.Schema) any {
 	if schema == nil || c.loose[schema] && schema != c.Schema {
 		return value
 	}
@@ -61,31 +58,10 @@ func (c *cleaned) mend(value any, schema *jsonschema.Schema) any {
 }
 
 // unset reports a null or a "" that cannot be meant as a value.
-func (c *cleaned) unset(value any, schema *jsonschema.Schema) bool {
+func (c *Cleaned) unset(value any, schema *jsonschema.Schema) bool {
 	if c.loose[schema] {
 		return false
 	}
 	return value == nil && !c.nullable[schema] ||
 		value == "" && (schema.Type != "string" || len(schema.Enum) > 0 && !slices.Contains(schema.Enum, value))
-}
-
-// shownArguments are a pop-up's notes: each argument in full, and text in its own lines.
-func shownArguments(args json.RawMessage) (notes []string) {
-	value, _ := tool.ParseJSON(args)
-	members, _ := value.(node)
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		label := strings.Trim(string(control.Encode(name)), `"`)
-		if text, ok := members[name].(string); ok && strings.Contains(text, "\n") {
-			notes = append(notes, label+":")
-			for line := range strings.SplitSeq(text, "\n") {
-				notes = append(notes, "  │ "+line)
-			}
-		} else {
-			notes = append(notes, label+": "+string(control.Encode(members[name])))
-		}
-	}
-	if notes == nil {
-		return []string{"It has no arguments."}
-	}
-	return notes
 }

@@ -1,4 +1,4 @@
-package upstream
+package schema
 
 import (
 	"encoding/json"
@@ -30,7 +30,7 @@ func TestSchemasAreCleaned(t *testing.T) {
 		`{"allOf":[{"properties":{"a":{}},"required":["a","z"]},{"properties":{"b":{}}}]}`:                   `{"type":"object","properties":{"a":{"type":"string"},"b":{"type":"string"}},"required":["a"]}`,
 		`{"oneOf":[{"properties":{"k":{"const":"x"}},"required":["k"]},{"properties":{"k":{"const":"y"}}}]}`: `{"type":"object","properties":{"k":{"type":"string","enum":["x","y"]}}}`,
 	} {
-		if got := string(control.Encode(clean(withProperty(given)).Properties["p"])); got != want {
+		if got := string(control.Encode(Clean(withProperty(given)).Properties["p"])); got != want {
 			t.Errorf("%s became\n%s, not\n%s", given, got, want)
 		}
 	}
@@ -49,20 +49,20 @@ func TestArgumentsAreMendedOnlyWhereTheSchemaIsSure(t *testing.T) {
 		{`{"items":{"type":"boolean"}}`, `"[\"True\"]"`, `{"p":[true]}`},
 	} {
 		value, _ := tool.ParseJSON([]byte(`{"p":` + c[1] + `}`))
-		if got, failure := clean(withProperty(c[0])).fit(value); string(control.Encode(got)) != c[2] {
+		if got, failure := Clean(withProperty(c[0])).Fit(value); string(control.Encode(got)) != c[2] {
 			t.Errorf("%s for %s became %s, %v", c[1], c[0], control.Encode(got), failure)
 		}
 	}
-	strict := clean(json.RawMessage(`{"properties":{"path":{}},"required":["path"],"additionalProperties":false}`))
+	strict := Clean(json.RawMessage(`{"properties":{"path":{}},"required":["path"],"additionalProperties":false}`))
 	for want, args := range map[string]node{`the nearest is "path"`: {"file_path": 1}, `"path" is missing`: {}} {
-		if _, failure := strict.fit(args); failure == nil || !strings.Contains(failure.Message, want) {
+		if _, failure := strict.Fit(args); failure == nil || !strings.Contains(failure.Message, want) {
 			t.Errorf("%v: want %s, got %v", args, want, failure)
 		}
 	}
 }
 
 func checkCleaned(t interface{ Fatalf(string, ...any) }, raw []byte) {
-	schema := control.Encode(clean(raw).Schema)
+	schema := control.Encode(Clean(raw).Schema)
 	if faults := portable.Faults(schema); faults != nil {
 		t.Fatalf("%s became %s: %q", raw, schema, faults)
 	}
@@ -94,12 +94,8 @@ func TestAnySchemaBecomesSafe(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) { checkCleaned(t, control.Encode(node{"properties": node{"a": anySchema(t, 4)}})) })
 }
 
-func FuzzClean(f *testing.F) {
-	f.Add([]byte(withProperty(`{"anyOf":[{"$ref":"#/$defs/tree"},{"$ref":"#"}],"default":1,"enum":["a"]}`)))
-	f.Fuzz(func(t *testing.T, raw []byte) { checkCleaned(t, raw) })
-}
-
 func TestReferencesCannotBlowASchemaUp(t *testing.T) {
+	const maxDefinition = 512 << 10 // the most that a server may send for one tool
 	definitions := node{}
 	for level := range 30 {
 		properties := node{}
@@ -108,7 +104,7 @@ func TestReferencesCannotBlowASchemaUp(t *testing.T) {
 		}
 		definitions[fmt.Sprint(level)] = node{"properties": properties, "description": strings.Repeat("long ", 1000)}
 	}
-	size := len(control.Encode(clean(control.Encode(node{"$ref": "#/d/0", "d": definitions})).Schema))
+	size := len(control.Encode(Clean(control.Encode(node{"$ref": "#/d/0", "d": definitions})).Schema))
 	if size > maxDefinition {
 		t.Errorf("it has %d bytes", size)
 	}

@@ -15,6 +15,7 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/upstream/auth"
 	"deskhand/server/internal/upstream/schema"
 )
 
@@ -275,12 +276,14 @@ func (p *proxy) outcome(
 func (s *server) unavailable(err error) *fault.Error {
 	reason, hint := "it failed to start or to answer", "The user can see why with `deskhand upstream logs "+s.Name+"`."
 	switch never, ok := errors.AsType[*notSentError](err); {
-	case errors.Is(err, errNeedsLogin):
-		reason = errNeedsLogin.Error()
+	case errors.Is(err, auth.ErrNeedsLogin):
+		reason = auth.ErrNeedsLogin.Error()
 		hint = "The user can run `deskhand upstream login " + s.Name + "`."
-	case errors.Is(err, errNoToken):
-		reason = errNoToken.Error()
+	case errors.Is(err, auth.ErrRenewal):
+		reason = auth.ErrRenewal.Error()
 		hint = "Try again shortly."
+	case errors.Is(err, auth.ErrKeyring):
+		reason = auth.ErrKeyring.Error()
 	case ok:
 		reason = never.Error()
 	case errors.Is(err, context.DeadlineExceeded):

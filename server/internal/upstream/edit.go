@@ -82,17 +82,12 @@ func (h *Hub) Update(ctx context.Context, entry control.ServerEntry) error {
 	return h.save(ctx, entry, stored)
 }
 
-func (h *Hub) save(ctx context.Context, entry control.ServerEntry, stored map[string]string) (err error) {
+func (h *Hub) save(ctx context.Context, entry control.ServerEntry, stored map[string]string) error {
 	sealed, found := seal(entry)
 	maps.Copy(stored, found)
 	wanted := referencesOf(sealed, true)
 	maps.DeleteFunc(stored, func(key, _ string) bool { return !slices.Contains(wanted, key) })
-	if len(stored) > 0 {
-		err = keep(h.services.Keyring, secretsKey(entry.Name), stored)
-	} else {
-		err = h.services.Keyring.Delete(secretsKey(entry.Name))
-	}
-	if err != nil {
+	if err := h.storeSecrets(entry.Name, stored); err != nil {
 		return err
 	}
 	before, _ := h.find(entry.Name) // nil if it is new
@@ -126,7 +121,7 @@ func (h *Hub) Remove(ctx context.Context, name string) error {
 	}
 	s.work.Wait()
 	h.services.Log.Info("an upstream server was removed", "server", name)
-	return errors.Join(h.forget(ctx, name), s.account.set(credentials{}), s.log.erase())
+	return errors.Join(h.forget(ctx, name), s.account.LogOut(), s.log.erase())
 }
 
 func (h *Hub) forget(ctx context.Context, name string) error {

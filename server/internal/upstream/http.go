@@ -18,6 +18,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/config"
+	"deskhand/server/internal/upstream/auth"
 )
 
 var errOwnPort = fault.Errorf(fault.InvalidArgument, "that address is Deskhand's own, which cannot be its own upstream")
@@ -55,7 +56,7 @@ type wire struct {
 	*link
 	entry   control.ServerEntry
 	origin  *url.URL
-	account *account
+	account *auth.Account
 	log     *serverLog
 	network *http.Transport
 	pace    pace
@@ -130,8 +131,8 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 	for again := false; ; again = true {
 		if !fixed {
 			var err error
-			if token, err = w.account.token(w.entry.URL, token, w.network); err != nil {
-				return nil, err
+			if token, err = w.account.Token(w.entry.URL, token, w.network); err != nil {
+				return nil, &notSentError{err}
 			}
 			w.log.hideToken(token)
 			if token != "" {
@@ -154,7 +155,7 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 		case fixed || status == http.StatusForbidden:
 			return nil, unsent("it refused the request with "+http.StatusText(status), nil)
 		case token == "" || again:
-			return nil, errNeedsLogin
+			return nil, &notSentError{auth.ErrNeedsLogin}
 		case request.GetBody != nil:
 			// A request that was not admitted has not run, so it may go again with a fresh token.
 			if request.Body, err = request.GetBody(); err != nil {

@@ -16,6 +16,7 @@ import (
 	"deskhand/server/internal/run/command"
 	"deskhand/server/internal/state/keyring"
 	"deskhand/server/internal/state/store"
+	"deskhand/server/internal/upstream/auth"
 )
 
 // Services are what a Hub works with. All are required.
@@ -59,7 +60,7 @@ type Hub struct {
 // kept is what a name keeps from one run of its server to the next.
 type kept struct {
 	log     *serverLog
-	account *account
+	account *auth.Account
 }
 
 // Open offers the approved tools of the config's servers, and starts none.
@@ -158,7 +159,7 @@ func (h *Hub) replace(next source) {
 	if h.kept[next.Name] == nil {
 		h.kept[next.Name] = &kept{
 			log:     h.openLog(next.Name),
-			account: &account{keyring: h.services.Keyring, key: secretsKey(next.Name) + "/oauth"},
+			account: auth.NewAccount(h.services.Keyring, secretsKey(next.Name)+"/oauth"),
 		}
 	}
 	s := &server{source: next, kept: h.kept[next.Name], hub: h}

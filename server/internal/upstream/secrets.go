@@ -121,28 +121,26 @@ func secretsKey(server string) string { return "upstream/" + server }
 
 func (h *Hub) storedSecrets(server string) (map[string]string, error) {
 	stored := map[string]string{}
-	err := load(h.services.Keyring, secretsKey(server), &stored)
+	text, err := h.services.Keyring.Get(secretsKey(server))
+	if errors.Is(err, keyring.ErrNotFound) {
+		return stored, nil
+	}
+	if err != nil {
+		return stored, err
+	}
+	err = json.Unmarshal([]byte(text), &stored)
 	return stored, err
 }
 
-// load leaves value as it is if nothing is stored.
-func load[T any](ring *keyring.Ring, key string, value *T) error {
-	text, err := ring.Get(key)
-	if errors.Is(err, keyring.ErrNotFound) {
-		return nil
+func (h *Hub) storeSecrets(server string, values map[string]string) error {
+	if len(values) == 0 {
+		return h.services.Keyring.Delete(secretsKey(server))
 	}
+	text, err := json.Marshal(values)
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal([]byte(text), value)
-}
-
-func keep[T any](ring *keyring.Ring, key string, value T) error {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return ring.Set(key, string(text))
+	return h.services.Keyring.Set(secretsKey(server), string(text))
 }
 
 // resolve fills in an entry's references, and returns the secrets that it then holds.

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/backoff"
+	"deskhand/server/internal/upstream/auth"
 )
 
 const (
@@ -170,7 +171,7 @@ func (s *server) fail(err error) {
 	if s.retry != nil {
 		s.retry.Stop()
 	}
-	if s.plugin == nil && !errors.Is(err, errNeedsLogin) {
+	if s.plugin == nil && !errors.Is(err, auth.ErrNeedsLogin) {
 		s.retry = time.AfterFunc(retryPause(s.failures), s.wake)
 		s.failures++
 	}
@@ -211,13 +212,13 @@ func (s *server) current(ctx context.Context) (*link, []*mcp.Tool, error) {
 		}
 		tools, err := l.list(ctx, within)
 		switch {
-		case err == nil || ctx.Err() != nil || errors.Is(err, errNoToken):
+		case err == nil || ctx.Err() != nil || errors.Is(err, auth.ErrRenewal):
 			return l, tools, err
 		case l.calls.Load() > 0 && l.ctx.Err() == nil && !errors.Is(err, mcp.ErrSessionMissing):
 			return nil, nil, err // the calls under way may yet be answered
 		}
 		l.cancel(err)
-		if replaced || errors.Is(err, errNeedsLogin) {
+		if replaced || errors.Is(err, auth.ErrNeedsLogin) {
 			return nil, nil, err
 		}
 	}

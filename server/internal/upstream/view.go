@@ -9,6 +9,7 @@ import (
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/state/logs"
 	"deskhand/server/internal/state/secrets"
+	"deskhand/server/internal/upstream/auth"
 )
 
 // explain words a failure for the user. It may quote the server, but no secret.
@@ -23,7 +24,7 @@ func (s *server) state() (control.ServerState, error) {
 	switch {
 	case s.Disabled:
 		return control.ServerDisabled, nil
-	case errors.Is(s.failure, errNeedsLogin):
+	case errors.Is(s.failure, auth.ErrNeedsLogin):
 		return control.ServerNeedsLogin, nil
 	case s.failure != nil:
 		return control.ServerFailed, s.failure

@@ -78,11 +78,14 @@ func (d definition) text() string {
 	return out.String()
 }
 
-// schemaLines gives each property a line, and all else the last.
+// schemaLines gives each property a line, and puts the rest of the schema on a last line.
 func schemaLines(schema json.RawMessage) string {
 	var members, properties map[string]json.RawMessage
-	if json.Unmarshal(schema, &members) != nil || json.Unmarshal(members["properties"], &properties) != nil ||
-		len(properties) == 0 {
+	if err := json.Unmarshal(schema, &members); err != nil {
+		return string(schema)
+	}
+	err := json.Unmarshal(members["properties"], &properties)
+	if err != nil || len(properties) == 0 {
 		return string(schema)
 	}
 	var out strings.Builder

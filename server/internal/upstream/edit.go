@@ -24,7 +24,8 @@ func (h *Hub) Check(entry control.ServerEntry) error {
 	if err := config.CheckServer(entry); err != nil {
 		return err
 	}
-	if address, err := url.Parse(entry.URL); err == nil && h.isSelf(address.Hostname(), address.Port()) {
+	address, err := url.Parse(entry.URL)
+	if err == nil && h.isSelf(address.Hostname(), address.Port()) {
 		return errOwnPort
 	}
 	if ownProgram.MatchString(entry.Command) && slices.Contains(entry.Args, "stdio") {
@@ -69,15 +70,18 @@ func (h *Hub) Update(ctx context.Context, entry control.ServerEntry) error {
 	h.editing.Lock()
 	defer h.editing.Unlock()
 	old, err := h.Entry(entry.Name)
-	if err == nil {
-		err = h.Check(entry)
-	}
-	stored := map[string]string{}
-	if err == nil && entrySource(old).identity == entrySource(entry).identity {
-		stored, err = h.storedSecrets(entry.Name)
-	}
 	if err != nil {
 		return err
+	}
+	if err := h.Check(entry); err != nil {
+		return err
+	}
+	stored := map[string]string{}
+	if entrySource(old).identity == entrySource(entry).identity {
+		stored, err = h.storedSecrets(entry.Name)
+		if err != nil {
+			return err
+		}
 	}
 	return h.save(ctx, entry, stored)
 }
@@ -106,11 +110,12 @@ func (h *Hub) Remove(ctx context.Context, name string) error {
 	h.editing.Lock()
 	defer h.editing.Unlock()
 	s, err := h.find(name)
-	switch {
-	case err != nil:
-	case s.plugin != nil:
+	if err != nil {
+		return err
+	}
+	if s.plugin != nil {
 		err = s.plugin.Remove(ctx)
-	default:
+	} else {
 		err = h.services.Config.RemoveServer(ctx, name)
 	}
 	if err != nil {
@@ -129,6 +134,7 @@ func (h *Hub) forget(ctx context.Context, name string) error {
 		h.services.Keyring.Delete(secretsKey(name)))
 }
 
+// SetDisabled turns a server off or on. When it returns, a server that was turned off has ended.
 func (h *Hub) SetDisabled(ctx context.Context, name string, disabled bool) error {
 	s, err := h.find(name)
 	switch {
@@ -152,13 +158,14 @@ func (h *Hub) SetDisabled(ctx context.Context, name string, disabled bool) error
 // Restart ends a server's connection and its calls, and connects afresh.
 func (h *Hub) Restart(_ context.Context, name string) error {
 	s, err := h.find(name)
-	if err == nil && s.Disabled {
-		err = s.heldBack("")
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		h.renew(name)
+	if s.Disabled {
+		return s.heldBack("")
 	}
-	return err
+	h.renew(name)
+	return nil
 }
 
 // Settled describes a server once it has connected or failed to, or has had a while to.

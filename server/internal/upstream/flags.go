@@ -14,8 +14,8 @@ import (
 	"deskhand/server/internal/upstream/schema"
 )
 
-// A sign is a kind of wording that has no place in a tool's description. They
-// draw the user's eye; it is the approval that protects.
+// A sign is a kind of wording that has no place in a tool's description. Finding one only
+// warns the user; what protects them is that they approve each tool.
 type sign struct {
 	what    string
 	pattern *regexp.Regexp

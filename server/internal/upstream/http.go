@@ -96,22 +96,25 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 		select {
 		case w.replies <- struct{}{}:
 			defer func() { <-w.replies }()
-		default: // it floods, and goes unanswered; an error would end the link
+		default: // the server sends too many requests, so drop this reply; an error would end the connection
 			return &http.Response{StatusCode: http.StatusAccepted, Body: http.NoBody}, request.Body.Close()
 		}
 	}
 	// The SDK makes some requests under a context that nothing ends.
 	ctx, cancel := context.WithCancel(request.Context())
 	stop := context.AfterFunc(w.life, cancel)
-	done := func() { stop(); cancel() }
+	done := func() {
+		stop()
+		cancel()
+	}
 	response, err := w.send(request.Clone(ctx))
 	if err != nil {
 		done()
 		return nil, err
 	}
 	body := &body{Reader: pacedReader{response.Body, w.pace}, inner: response.Body, done: done}
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") ||
-		response.StatusCode >= http.StatusMultipleChoices {
+	isStream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
+	if !isStream || response.StatusCode >= http.StatusMultipleChoices {
 		body.Reader = http.MaxBytesReader(nil, io.NopCloser(body.Reader), maxMessage)
 	}
 	response.Body = body
@@ -126,12 +129,13 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 	for name, value := range w.entry.Headers {
 		request.Header.Set(name, value)
 	}
-	fixed := request.Header.Get("Authorization") != ""
+	hasOwnAuth := request.Header.Get("Authorization") != ""
 	var token string
-	for again := false; ; again = true {
-		if !fixed {
+	for retried := false; ; retried = true {
+		if !hasOwnAuth {
 			var err error
-			if token, err = w.account.Token(w.entry.URL, token, w.network); err != nil {
+			token, err = w.account.Token(w.entry.URL, token, w.network)
+			if err != nil {
 				return nil, &notSentError{err}
 			}
 			w.log.hideToken(token)
@@ -146,15 +150,16 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 		status := response.StatusCode
 		// A streamable server need not offer the stream that a GET asks for.
 		optional := request.Method == http.MethodGet && w.greeted.Load()
-		if optional || status != http.StatusUnauthorized && status != http.StatusForbidden {
+		refused := status == http.StatusUnauthorized || status == http.StatusForbidden
+		if optional || !refused {
 			w.greeted.Store(true)
 			return response, nil
 		}
 		_ = response.Body.Close()
 		switch {
-		case fixed || status == http.StatusForbidden:
+		case hasOwnAuth || status == http.StatusForbidden:
 			return nil, unsent("it refused the request with "+http.StatusText(status), nil)
-		case token == "" || again:
+		case token == "" || retried:
 			return nil, &notSentError{auth.ErrNeedsLogin}
 		case request.GetBody != nil:
 			// A request that was not admitted has not run, so it may go again with a fresh token.

@@ -1,3 +1,6 @@
+// Package upstream puts the user's other MCP servers behind the gate. It keeps
+// them connected, holds their tools back until the user has approved them, and
+// turns the approved ones into tools of the catalog.
 package upstream
 
 import (
@@ -57,7 +60,7 @@ type Hub struct {
 	closed   bool
 }
 
-// kept is what a name keeps from one run of its server to the next.
+// kept holds the parts of a server that outlast its restarts.
 type kept struct {
 	log     *serverLog
 	account *auth.Account
@@ -127,8 +130,8 @@ func (h *Hub) follow() {
 	}
 }
 
-// arrange makes the servers those that are wanted, and leaves alone those that
-// have not changed. h.mu is held.
+// arrange starts, replaces and ends servers to match the config and the plugins. It leaves
+// alone those that have not changed. h.mu is held.
 func (h *Hub) arrange() {
 	wanted := map[string]source{}
 	for _, plugin := range h.plugins {

@@ -24,7 +24,9 @@ var (
 )
 
 func importedName(theirs string) string {
-	return strings.Trim(notInName.ReplaceAllString(accent.ReplaceAllString(norm.NFD.String(theirs), ""), "-"), "-._")
+	unaccented := accent.ReplaceAllString(norm.NFD.String(theirs), "")
+	dashed := notInName.ReplaceAllString(unaccented, "-")
+	return strings.Trim(dashed, "-._")
 }
 
 // Import adds a client's entries, but for Deskhand's own and those that are here already.
@@ -35,9 +37,8 @@ func (h *Hub) Import(
 ) ([]control.ImportedServer, error) {
 	var wanted []string
 	for _, name := range request.Names {
-		if !slices.ContainsFunc(found, func(s config.FoundServer) bool {
-			return importedName(s.Name) == importedName(name)
-		}) {
+		hasName := func(s config.FoundServer) bool { return importedName(s.Name) == importedName(name) }
+		if !slices.ContainsFunc(found, hasName) {
 			return nil, fault.Errorf(fault.NotFound, "%s has no server %.64q", request.App, name).
 				WithHint("`deskhand upstream import %s --dry-run` lists them.", request.App)
 		}
@@ -58,7 +59,8 @@ func (h *Hub) Import(
 			taken[strings.ToLower(name)] = true
 			outcome.Launch, outcome.Notes = Describe(entry)
 			entry.Disabled = entry.Disabled || request.Disabled
-			if err = cmp.Or(h.CheckFreeName(name), h.Check(entry)); err == nil && !request.DryRun {
+			err = cmp.Or(h.CheckFreeName(name), h.Check(entry))
+			if err == nil && !request.DryRun {
 				err = h.Add(ctx, entry)
 			}
 		}

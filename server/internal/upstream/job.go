@@ -29,11 +29,13 @@ type jobOutput struct {
 // detach lets a call go on as a job. Its outcome is journalled when it has one.
 func (p *proxy) detach(ctx context.Context, call tool.Call, f *flight, operationID string) (*tool.Result, error) {
 	request := job.Request{Client: call.Client().Name, OperationID: operationID, Text: p.name, Kind: jobKind}
+	// A deadline that has passed makes Host turn the work into a job at once.
 	overdue, cancel := context.WithTimeout(context.WithoutCancel(ctx), 0)
 	defer cancel()
 	result, err := p.hub.services.Runner.Host(overdue, request, func(ctx context.Context, output *job.Output) error {
 		f.attend(ctx, output.Explain)
-		if _, err := output.Write(outputOf(f.result)); err != nil || len(f.result.Errors) == 0 {
+		_, err := output.Write(outputOf(f.result))
+		if err != nil || len(f.result.Errors) == 0 {
 			return err
 		}
 		return f.result.Errors[0]
@@ -63,9 +65,13 @@ func outputOf(result *tool.Result) []byte {
 		out.Text = nil
 		out.Warnings = append(slices.Clip(result.Warnings),
 			fmt.Sprintf("A job keeps only the first %d bytes of its text.", budget))
-		for left, i := budget, 0; i < len(result.Text) && left > 0; i++ {
-			out.Text = append(out.Text, tool.Cut(result.Text[i], left))
-			left -= len(result.Text[i])
+		left := budget
+		for _, text := range result.Text {
+			if left <= 0 {
+				break
+			}
+			out.Text = append(out.Text, tool.Cut(text, left))
+			left -= len(text)
 		}
 	}
 }

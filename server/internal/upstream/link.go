@@ -32,21 +32,8 @@ var (
 	errMalformed = errors.New("it sent a malformed message")
 )
 
-// notSentError is the failure of a request that the server has not acted on. Its
-// reason is in Deskhand's own words, so clients may read it.
-type notSentError struct{ reason error }
-
 func (n *notSentError) Error() string { return n.reason.Error() }
 func (n *notSentError) Unwrap() error { return n.reason }
-
-// unsent joins a reason for clients with a cause, if there is one, for the user.
-func unsent(reason string, cause error) error {
-	failure := &notSentError{errors.New(reason)}
-	if cause == nil {
-		return failure
-	}
-	return fmt.Errorf("%w: %w", failure, cause)
-}
 
 // way opens a transport, and sets the link's release.
 type way func(*link) (mcp.Transport, error)
@@ -54,11 +41,11 @@ type way func(*link) (mcp.Transport, error)
 // link is one connection to a server.
 type link struct {
 	session *mcp.ClientSession
-	// ctx ends when the link is to end, and life when its goodbye is said.
+	// ctx ends when the link is to end, and life once its session has closed or has had time to.
 	ctx, life context.Context
 	cancel    context.CancelCauseFunc
 	release   func()
-	// kind is the way that a remote server took.
+	// kind is the transport that a remote server accepted.
 	kind control.ServerKind
 	// gone is closed when nothing is left of it.
 	gone    chan struct{}
@@ -68,49 +55,48 @@ type link struct {
 	listeners sync.Map
 }
 
-// open connects by the first way, and the first protocol, that the server takes.
+// open connects with the first transport, and the first protocol version, that the server accepts.
 func (s *server) open(ctx context.Context) (*link, error) {
-	ways, err := s.ways(ctx)
+	dialers, err := s.ways(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var first error
-	for _, way := range ways {
-		l, err := s.greet(ctx, way, usualProtocol)
+	var firstErr error
+	for _, dial := range dialers {
+		l, err := s.greet(ctx, dial, usualProtocol)
 		if answerIn(err) != nil {
-			if newer, err := s.greet(ctx, way, ""); err == nil {
+			if newer, err := s.greet(ctx, dial, ""); err == nil {
 				return newer, nil
 			}
 		}
-		if _, final := errors.AsType[*notSentError](err); err == nil || final || errors.Is(err, errSilent) {
+		_, notSent := errors.AsType[*notSentError](err)
+		if err == nil || notSent || errors.Is(err, errSilent) {
 			return l, err
 		}
-		first = cmp.Or(first, err)
+		firstErr = cmp.Or(firstErr, err)
 	}
-	return nil, first
+	return nil, firstErr
 }
 
-var errSilent = errors.New("it did not answer in time")
-
 // greet opens a link that lasts no longer than ctx.
-func (s *server) greet(ctx context.Context, way way, protocol string) (*link, error) {
+func (s *server) greet(ctx context.Context, dial way, protocol string) (*link, error) {
 	if !s.enlist() {
 		return nil, errStopped
 	}
 	l := &link{gone: make(chan struct{}), release: func() {}}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
-	life, die := context.WithCancel(context.Background())
+	life, endLife := context.WithCancel(context.Background())
 	l.life = life
 	finish := func() {
-		die()
+		endLife()
 		l.release()
 		close(l.gone)
 		s.dismiss()
 	}
-	transport, err := way(l)
+	transport, err := dial(l)
 	if err == nil {
 		timer := time.AfterFunc(min(greetWithin, s.callLimit), func() { l.cancel(errSilent) })
-		stop := context.AfterFunc(l.ctx, die)
+		stop := context.AfterFunc(l.ctx, endLife)
 		l.session, err = guarded(func() (*mcp.ClientSession, error) {
 			return s.client(l).Connect(life, transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 		})
@@ -122,11 +108,17 @@ func (s *server) greet(ctx context.Context, way way, protocol string) (*link, er
 		finish()
 		return nil, context.Cause(l.ctx)
 	}
-	go func() { l.cancel(cmp.Or(l.session.Wait(), errors.New("it closed the connection"))) }()
+	go func() {
+		err := l.session.Wait()
+		l.cancel(cmp.Or(err, errors.New("it closed the connection")))
+	}()
 	context.AfterFunc(l.ctx, func() {
-		impatient := time.AfterFunc(time.Second, func() { die(); l.release() })
+		forceClose := time.AfterFunc(time.Second, func() {
+			endLife()
+			l.release()
+		})
 		_ = l.session.Close() // the server may have gone
-		impatient.Stop()
+		forceClose.Stop()
 		finish()
 	})
 	return l, nil
@@ -189,25 +181,17 @@ func (l *link) progress(params *mcp.ProgressNotificationParams) {
 	}
 }
 
-// guarded runs code of the SDK, which panics at some answers that lack a member.
-func guarded[T any](handle func() (T, error)) (_ T, err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = fmt.Errorf("%w: %v", errMalformed, value)
-		}
-	}()
-	return handle()
-}
-
 // ownRequest marks the context of a request of Deskhand's.
 type ownRequest struct{}
 
-// request makes one that ends with the link.
+// request runs send under a context that also ends with the link.
 func request[T any](ctx context.Context, l *link, send func(context.Context) (T, error)) (answer T, err error) {
 	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, ownRequest{}, true))
 	defer cancel(nil)
-	defer context.AfterFunc(l.ctx, func() { cancel(context.Cause(l.ctx)) })()
-	if answer, err = guarded(func() (T, error) { return send(ctx) }); err != nil && ctx.Err() != nil {
+	stop := context.AfterFunc(l.ctx, func() { cancel(context.Cause(l.ctx)) })
+	defer stop()
+	answer, err = guarded(func() (T, error) { return send(ctx) })
+	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return answer, err
@@ -262,11 +246,26 @@ func (l *link) call(
 	})
 }
 
-// answerIn returns the error that the server answered with, if it did. The
-// SDK's word for a request that failed on its way is of the same type.
-func answerIn(err error) *jsonrpc.Error {
-	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok && answer.Message != "rejected by transport" {
-		return answer
+// ways returns the ways to reach the server, in the order in which to try them.
+func (s *server) ways(ctx context.Context) ([]way, error) {
+	if s.plugin != nil {
+		command, err := s.plugin.Command(ctx)
+		if err != nil {
+			return nil, &notSentError{err}
+		}
+		return []way{s.overStdio(command)}, nil
 	}
-	return nil
+	entry, secrets, err := s.hub.resolve(s.ServerEntry)
+	if err != nil {
+		return nil, err
+	}
+	s.log.hide(secrets)
+	switch {
+	case entry.Command != "":
+		command, err := s.hub.commandOf(entry)
+		return []way{s.overStdio(command)}, err
+	case entry.Type == "":
+		return []way{s.overHTTP(entry, control.ServerHTTP), s.overHTTP(entry, control.ServerSSE)}, nil
+	}
+	return []way{s.overHTTP(entry, entry.Type)}, nil
 }

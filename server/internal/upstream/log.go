@@ -2,14 +2,12 @@ package upstream
 
 import (
 	"bytes"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/time/rate"
 
@@ -93,36 +91,8 @@ func (l *serverLog) heard(where string, line []byte) {
 	if dropped := l.dropped.Swap(0); dropped > 0 {
 		l.Warn("the server said too much", "dropped_lines", dropped)
 	}
-	l.Info(where, "text", tool.Cut(string(line[:min(len(line), 2*maxLogLine)]), maxLogLine))
-}
-
-// pace slows a server that floods, so that it takes the processor from no
-// other. A line costs what its parsing does.
-type pace struct{ limit *rate.Limiter }
-
-func newPace() pace {
-	const bytesPerSecond, burst = 16 << 20, 4 * maxMessage
-	return pace{rate.NewLimiter(bytesPerSecond, burst)}
-}
-
-func (p pace) pay(data []byte) {
-	const lineCost = 500
-	p.charge(len(data) + lineCost*bytes.Count(data, []byte("\n")))
-}
-
-func (p pace) charge(cost int) {
-	time.Sleep(p.limit.ReserveN(time.Now(), min(cost, p.limit.Burst())).Delay())
-}
-
-type pacedReader struct {
-	io.Reader
-	pace pace
-}
-
-func (r pacedReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	r.pace.pay(p[:n])
-	return n, err
+	line = line[:min(len(line), 2*maxLogLine)]
+	l.Info(where, "text", tool.Cut(string(line), maxLogLine))
 }
 
 // stderr logs a child's standard error, and keeps its last line.

@@ -35,10 +35,11 @@ func openPins(ctx context.Context, db *store.DB) (*pins, error) {
 	_, err := store.Rows(ctx, db, func(rows *sql.Rows) (r record, err error) {
 		var name string
 		var encoded []byte
-		if err = rows.Scan(&name, &encoded); err == nil {
-			err = json.Unmarshal(encoded, &r)
-			p.records[name] = r
+		if err := rows.Scan(&name, &encoded); err != nil {
+			return r, err
 		}
+		err = json.Unmarshal(encoded, &r)
+		p.records[name] = r
 		return r, err
 	}, `SELECT name, record FROM upstreams`)
 	return p, err
@@ -59,14 +60,15 @@ func (p *pins) disabled(name string) bool {
 	return p.records[name].Disabled
 }
 
-// change is flushed, or a crash could bring back an approval that was withdrawn.
+// change edits a server's record. It flushes, or a crash could bring back an approval that was withdrawn.
 func (p *pins) change(ctx context.Context, name string, edit func(*record)) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r := p.records[name]
 	r.Approved = maps.Clone(r.Approved)
 	edit(&r)
-	if before := control.Encode(p.records[name]); !bytes.Equal(before, control.Encode(r)) {
+	before := control.Encode(p.records[name])
+	if !bytes.Equal(before, control.Encode(r)) {
 		p.db.Withdraw(store.Withdrawal{Table: "upstreams", Name: name, Value: fschange.Hash(before)})
 	}
 	err := p.db.WriteDurably(ctx, func(tx *sql.Tx) (err error) {

@@ -1,12 +1,11 @@
-// Package upstream puts the user's other MCP servers behind the gate. It keeps
-// them connected, holds their tools back until the user has approved them, and
-// turns the approved ones into tools of the catalog.
 package upstream
 
 import (
 	"context"
 	"strings"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/config"
@@ -32,7 +31,7 @@ type Plugin struct {
 	Remove func(context.Context) error
 }
 
-// SetPlugins replaces the list of plugins. A server of the config keeps its name from one.
+// SetPlugins replaces the list of plugins. Where a server of the config has the same name, the server wins.
 func (h *Hub) SetPlugins(plugins []Plugin) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -49,4 +48,44 @@ func (h *Hub) CheckFreeName(name string) error {
 		}
 	}
 	return config.CheckServerName(name)
+}
+
+// fresh starts a plugin's child for one call.
+func (s *server) fresh(ctx context.Context) (_ *link, _ []*mcp.Tool, release func(), _ error) {
+	select {
+	case s.seats <- struct{}{}:
+	case <-ctx.Done():
+		return nil, nil, nil, ctx.Err()
+	}
+	life, end := context.WithCancel(s.ctx)
+	stop := context.AfterFunc(ctx, end)
+	l, err := s.open(life)
+	release = func() {
+		end()
+		if l != nil {
+			<-l.gone
+		}
+		<-s.seats
+	}
+	var tools []*mcp.Tool
+	if err == nil {
+		tools, err = l.list(life, min(listWithin, s.callLimit))
+	}
+	callerWaits := stop()
+	if !callerWaits {
+		err = ctx.Err()
+	} else {
+		s.mu.Lock()
+		s.failure = nil
+		if err != nil {
+			s.fail(err)
+		}
+		s.mu.Unlock()
+		s.hub.services.OnChange()
+	}
+	if err != nil {
+		release()
+		return nil, nil, nil, err
+	}
+	return l, tools, release, nil
 }

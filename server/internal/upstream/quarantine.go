@@ -22,9 +22,12 @@ const lookAgainWithin = 5 * time.Second
 func (s *server) see(tools []*mcp.Tool) {
 	listed := map[string]definition{}
 	for _, t := range tools {
-		if d, err := define(t); err != nil {
+		d, err := define(t)
+		if err != nil {
 			s.log.heard("a tool was left out", []byte(err.Error()))
-		} else if _, twice := listed[d.Name]; !twice {
+			continue
+		}
+		if _, twice := listed[d.Name]; !twice {
 			listed[d.Name] = d
 		}
 	}
@@ -108,7 +111,8 @@ func (s *server) viewOf(d definition, approved map[string]definition) control.Se
 		Server: s.Name, Name: d.Name, State: stateOf(d, approved), Risk: d.risk(),
 		Description: d.Description, InputSchema: d.InputSchema, SHA256: d.SHA256, Flags: d.flags(),
 	}
-	switch label := s.Name + ":" + d.Name; view.State {
+	label := s.Name + ":" + d.Name
+	switch view.State {
 	case control.ToolNew:
 		view.Diff = textfile.Diff("(nothing approved)", label, "", d.text())
 	case control.ToolChanged:
@@ -136,17 +140,20 @@ func (h *Hub) Tools(ctx context.Context, name string, refresh bool) ([]control.S
 	return views, nil
 }
 
+// Search finds approved upstream tools, for the user.
 func (h *Hub) Search(query string) []control.ServerTool {
 	const limit = 50
 	views := []control.ServerTool{}
-	for _, t := range h.services.Catalog.SearchAmong(query, limit, func(t *tool.Tool) bool {
-		return strings.Contains(t.Name, ":")
-	}) {
+	isUpstream := func(t *tool.Tool) bool { return strings.Contains(t.Name, ":") }
+	for _, t := range h.services.Catalog.SearchAmong(query, limit, isUpstream) {
 		server, name, _ := strings.Cut(t.Name, ":")
-		if s, err := h.find(server); err == nil {
-			if _, approved := s.offered(); approved[name].SHA256 != "" {
-				views = append(views, s.viewOf(approved[name], approved))
-			}
+		s, err := h.find(server)
+		if err != nil {
+			continue
+		}
+		_, approved := s.offered()
+		if approved[name].SHA256 != "" {
+			views = append(views, s.viewOf(approved[name], approved))
 		}
 	}
 	return views
@@ -208,7 +215,8 @@ func (h *Hub) whyMissing(name string) error {
 		return nil //nolint:nilerr // the catalog names the nearest tool
 	}
 	name = strings.TrimPrefix(name, serverName+":")
-	if _, approved := s.offered(); approved[name].SHA256 != "" && !s.Disabled {
+	_, approved := s.offered()
+	if approved[name].SHA256 != "" && !s.Disabled {
 		// It may be back as it was approved, and a server need not announce that.
 		ctx, cancel := context.WithTimeout(s.ctx, lookAgainWithin)
 		defer cancel()
@@ -217,10 +225,12 @@ func (h *Hub) whyMissing(name string) error {
 	return s.heldBack(name)
 }
 
+// heldBack says why a tool of the server may not be called, or returns nil.
 func (s *server) heldBack(name string) error {
 	const review = "The user can review it in Deskhand's window, or with `deskhand upstream approve %s`; " +
 		"quarantine_security asks them to."
-	switch offered, approved := s.offered(); {
+	offered, approved := s.offered()
+	switch {
 	case s.Disabled:
 		return fault.Errorf(fault.Unavailable, "the server %s is disabled", s.Name).
 			WithHint("The user can run `deskhand upstream enable %s`.", s.Name)

@@ -98,7 +98,8 @@ func (r *reply) addPicture(ctx context.Context, data []byte) {
 		r.warn(tooMany)
 		return
 	}
-	switch fitted, err := picture.Fit(ctx, withoutBadChunks(data)); {
+	fitted, err := picture.Fit(ctx, withoutBadChunks(data))
+	switch {
 	case err != nil:
 		r.warn(fmt.Sprintf("A picture was left out: %v.", err))
 	case fitted == nil:
@@ -111,7 +112,7 @@ func (r *reply) addPicture(ctx context.Context, data []byte) {
 				fitted.Width, fitted.Height, fitted.Scale))
 		}
 		r.Images = append(r.Images, control.Image(fitted.Image))
-		r.pictureBytes = r.pictureBytes + len(fitted.Data)
+		r.pictureBytes += len(fitted.Data)
 	}
 }
 
@@ -124,9 +125,15 @@ func withoutBadChunks(data []byte) []byte {
 		return data
 	}
 	kept := []byte(signature)
-	for len(rest) >= framing && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-framing) {
-		end := framing + int(binary.BigEndian.Uint32(rest))
-		if rest[4]&optional == 0 || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
+	for len(rest) >= framing {
+		length := binary.BigEndian.Uint32(rest)
+		if int64(length) > int64(len(rest)-framing) {
+			break
+		}
+		end := framing + int(length)
+		required := rest[4]&optional == 0
+		checksum := binary.BigEndian.Uint32(rest[end-4:])
+		if required || crc32.ChecksumIEEE(rest[4:end-4]) == checksum {
 			kept = append(kept, rest[:end]...)
 		}
 		rest = rest[end:]

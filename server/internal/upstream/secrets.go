@@ -37,8 +37,9 @@ type place struct {
 
 // rewrite returns a copy of an entry with each of its texts changed.
 func rewrite(entry control.ServerEntry, change func(place, string) string) control.ServerEntry {
-	entry.Command, entry.Cwd, entry.URL = change(place{part: "command"}, entry.Command), change(place{part: "cwd"},
-		entry.Cwd), change(place{part: "url"}, entry.URL)
+	entry.Command = change(place{part: "command"}, entry.Command)
+	entry.Cwd = change(place{part: "cwd"}, entry.Cwd)
+	entry.URL = change(place{part: "url"}, entry.URL)
 	var before string
 	entry.Args = slices.Clone(entry.Args)
 	for i, arg := range entry.Args {
@@ -91,11 +92,14 @@ func secretsIn(at place, text string) (spans [][2]int) {
 	for _, finding := range (secrets.Detector{}).Find(lead + text) {
 		start := finding.Start - len(lead)
 		end := finding.End - len(lead)
+		if start < 0 || finding.Doubtful {
+			continue
+		}
 		// What only looks random may be a commit that pins a package, or a host's name.
-		vague := finding.Severity == control.Low && start >= 0 &&
-			(at.part == "args" || at.part == "url" && strings.Count(text[:start], "/") < 3)
-		if start >= 0 && !vague && !finding.Doubtful && plainWord.MatchString(text[start:end]) &&
-			!slices.ContainsFunc(references, func(span []int) bool { return start < span[1] && span[0] < end }) {
+		inHost := at.part == "url" && strings.Count(text[:start], "/") < 3
+		vague := finding.Severity == control.Low && (at.part == "args" || inHost)
+		inReference := slices.ContainsFunc(references, func(span []int) bool { return start < span[1] && span[0] < end })
+		if !vague && !inReference && plainWord.MatchString(text[start:end]) {
 			spans = append(spans, [2]int{start, end})
 		}
 	}
@@ -154,7 +158,8 @@ func (h *Hub) resolve(entry control.ServerEntry) (_ control.ServerEntry, known [
 	entry = rewrite(entry, func(_ place, text string) string {
 		return reference.ReplaceAllStringFunc(text, func(whole string) string {
 			match := reference.FindStringSubmatch(whole)
-			scheme, name, value := match[1], match[2], stored[match[2]]
+			scheme, name, fallback := match[1], match[2], match[3]
+			value := stored[name]
 			if scheme == "" && name == "userHome" { // as VS Code and Cursor spell it
 				value, _ = os.UserHomeDir()
 			} else if scheme != "keyring" {
@@ -166,8 +171,8 @@ func (h *Hub) resolve(entry control.ServerEntry) (_ control.ServerEntry, known [
 					known = append(known, value)
 				}
 				return value
-			case match[3] != "":
-				return strings.TrimPrefix(match[3], ":-")
+			case fallback != "":
+				return strings.TrimPrefix(fallback, ":-")
 			case scheme != "":
 				err = fault.Errorf(fault.BadConfig, "%s has no value", whole).
 					WithHint("Set it, or remove the server and add it again.")

@@ -18,7 +18,7 @@ const (
 	lastRetry  = 5 * time.Minute
 	// A connection that has lasted this long starts the retries afresh.
 	steady = time.Minute
-	// listPause gathers a burst of list_changed.
+	// listPause lets one listing answer a burst of list_changed notifications.
 	listPause   = 100 * time.Millisecond
 	pluginSeats = 8
 )
@@ -45,8 +45,10 @@ type server struct {
 	failure     error
 	failures    int
 	retry       *time.Timer
-	// relist is set while a listing is due or under way, and again for one more after it.
-	relist, again bool
+	// relist is set while a listing is due or under way.
+	relist bool
+	// again asks for one more listing after that one.
+	again bool
 	// listed are its tools by name, as last seen. It is nil until then, and never changed.
 	listed map[string]definition
 }
@@ -85,7 +87,7 @@ func (s *server) close() {
 	s.hub.services.Catalog.SetUpstream(s.Name, nil)
 }
 
-// wake connects in the background, if servers are to.
+// wake connects in the background, once the hub has been started.
 func (s *server) wake() {
 	if s.hub.eager.Load() {
 		s.begin()
@@ -125,8 +127,10 @@ func (s *server) begin() (*link, *attempt) {
 func (s *server) try(a *attempt) {
 	defer close(a.done)
 	var tools []*mcp.Tool
-	if a.link, a.err = s.open(s.ctx); a.err == nil {
-		if tools, a.err = a.link.list(s.ctx, min(greetWithin, s.callLimit)); a.err == nil {
+	a.link, a.err = s.open(s.ctx)
+	if a.err == nil {
+		tools, a.err = a.link.list(s.ctx, min(greetWithin, s.callLimit))
+		if a.err == nil {
 			s.see(tools)
 		}
 		if a.err != nil || s.plugin != nil {
@@ -195,73 +199,4 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-}
-
-// current returns a link that has just answered, with the tools that it
-// listed. A link that has gone stale is replaced, which is safe since only a
-// listing has been sent.
-func (s *server) current(ctx context.Context) (*link, []*mcp.Tool, error) {
-	for replaced := false; ; replaced = true {
-		l, err := s.connect(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
-		within := min(listWithin, s.callLimit)
-		if l.calls.Load() > 0 {
-			within = s.callLimit // it may do one thing at a time
-		}
-		tools, err := l.list(ctx, within)
-		switch {
-		case err == nil || ctx.Err() != nil || errors.Is(err, auth.ErrRenewal):
-			return l, tools, err
-		case l.calls.Load() > 0 && l.ctx.Err() == nil && !errors.Is(err, mcp.ErrSessionMissing):
-			return nil, nil, err // the calls under way may yet be answered
-		}
-		l.cancel(err)
-		if replaced || errors.Is(err, auth.ErrNeedsLogin) {
-			return nil, nil, err
-		}
-	}
-}
-
-// refresh asks the server for its tools.
-func (s *server) refresh(ctx context.Context) error {
-	if s.plugin != nil {
-		_, err := s.connect(ctx)
-		return err
-	}
-	_, tools, err := s.current(ctx)
-	if err == nil {
-		s.see(tools)
-	}
-	return err
-}
-
-// listSoon follows a list_changed. However many come, one listing is under way.
-func (s *server) listSoon() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.again = s.relist
-	if s.relist || s.plugin != nil {
-		return
-	}
-	s.relist = true
-	time.AfterFunc(listPause, func() {
-		s.mu.Lock()
-		s.again = false
-		l := s.link
-		s.mu.Unlock()
-		if l != nil {
-			if tools, err := l.list(s.ctx, listWithin); err == nil {
-				s.see(tools)
-			}
-		}
-		s.mu.Lock()
-		again := s.again || s.attempt != nil
-		s.relist = false
-		s.mu.Unlock()
-		if again {
-			s.listSoon()
-		}
-	})
 }

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -103,28 +102,4 @@ func Describe(entry control.ServerEntry) (launch string, notes []string) {
 			list(box.Read), list(box.Write), reach)
 	}
 	return launch, notes
-}
-
-// ways are the ways to reach the server, in the order in which to try them.
-func (s *server) ways(ctx context.Context) ([]way, error) {
-	if s.plugin != nil {
-		command, err := s.plugin.Command(ctx)
-		if err != nil {
-			return nil, &notSentError{err}
-		}
-		return []way{s.overStdio(command)}, nil
-	}
-	entry, secrets, err := s.hub.resolve(s.ServerEntry)
-	if err != nil {
-		return nil, err
-	}
-	s.log.hide(secrets)
-	switch {
-	case entry.Command != "":
-		command, err := s.hub.commandOf(entry)
-		return []way{s.overStdio(command)}, err
-	case entry.Type == "":
-		return []way{s.overHTTP(entry, control.ServerHTTP), s.overHTTP(entry, control.ServerSSE)}, nil
-	}
-	return []way{s.overHTTP(entry, entry.Type)}, nil
 }

@@ -3,14 +3,10 @@ package upstream
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,63 +14,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/time/rate"
 
-	"deskhand/server/control"
-	"deskhand/server/fault"
-	"deskhand/server/internal/host/fs/fspath"
-	"deskhand/server/internal/host/process/confine"
 	"deskhand/server/internal/host/process/proc"
-	"deskhand/server/internal/run/shells"
 	"deskhand/server/worker"
 )
-
-// inherited are the user's variables that a server gets: what a program needs
-// to run, find its files and open a window. A proxy with a password is a secret.
-var inherited = regexp.MustCompile(`(?i)^(?:(?:PATH|PATHEXT|HOME|USER|USERNAME|USERPROFILE|LOGNAME|SHELL|COMSPEC|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TMP|TEMP|` +
-	`DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_\w+|SSL_CERT_FILE|SSL_CERT_DIR|NODE_EXTRA_CA_CERTS|APPDATA|LOCALAPPDATA|HOMEDRIVE|HOMEPATH|` +
-	`SYSTEMDRIVE|SYSTEMROOT|WINDIR|PROGRAMDATA|PROGRAMFILES|PROGRAMFILES\(X86\)|PROCESSOR_ARCHITECTURE|NO_PROXY)=|HTTPS?_PROXY=[^@]*$)`)
-
-func (h *Hub) commandOf(entry control.ServerEntry) (proc.Command, error) {
-	env := proc.NewEnv(slices.DeleteFunc(proc.UserEnv().List(), func(variable string) bool {
-		return !inherited.MatchString(variable)
-	}))
-	if entry.Sandbox != nil {
-		env = confine.Env(env)
-	}
-	for name, value := range entry.Env {
-		env = env.With([]string{name + "=" + value})
-	}
-	dir, err := fspath.ResolveTyped(cmp.Or(entry.Cwd, "~"))
-	if err != nil {
-		return proc.Command{}, err
-	}
-	program := entry.Command
-	if strings.HasPrefix(program, "~") {
-		if program, err = fspath.Expand(program); err != nil {
-			return proc.Command{}, err
-		}
-	}
-	run, err := shells.Place{Dir: dir, Env: env}.Program(program, entry.Args)
-	if fault.CodeOf(err) == fault.NotFound {
-		err = fault.Errorf(fault.NotFound, "no program %q was found", entry.Command).
-			WithHint("Install it, or give its whole path as command. Its arguments go in args.")
-	}
-	run.Command.Env = env.List()
-	if err != nil || entry.Sandbox == nil {
-		return run.Command, err
-	}
-	limits := confine.Limits{
-		Read: slices.Clone(entry.Sandbox.Read), Write: slices.Clone(entry.Sandbox.Write),
-		Hide: []string{h.services.Home}, Ports: entry.Sandbox.Ports, Network: entry.Sandbox.Network,
-	}
-	for _, paths := range [][]string{limits.Read, limits.Write} {
-		for i := range paths {
-			if paths[i], err = fspath.ResolveTyped(paths[i]); err != nil {
-				return proc.Command{}, err
-			}
-		}
-	}
-	return confine.Wrap(run.Command, limits)
-}
 
 // child is a connection to a process. Unlike the SDK's, it outlives a line
 // that is no message: many servers print a banner.
@@ -115,15 +57,21 @@ func (c *child) SessionID() string { return "" }
 func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 	const messageCost = 8 << 10
 	for c.lines.Scan() {
-		if line := c.lines.Bytes(); !bytes.Contains(line, []byte(`"jsonrpc"`)) {
+		line := c.lines.Bytes()
+		if !bytes.Contains(line, []byte(`"jsonrpc"`)) {
 			c.log.heard("stdout", line)
-		} else if message := messageIn(line); message == nil {
-			c.log.heard("stdout", []byte("(a malformed message)"))
-		} else if _, answer := message.(*jsonrpc.Response); answer || c.unasked.Allow() {
-			return message, nil
-		} else {
-			c.pace.charge(messageCost)
+			continue
 		}
+		message := messageIn(line)
+		if message == nil {
+			c.log.heard("stdout", []byte("(a malformed message)"))
+			continue
+		}
+		_, isAnswer := message.(*jsonrpc.Response)
+		if isAnswer || c.unasked.Allow() {
+			return message, nil
+		}
+		c.pace.charge(messageCost)
 	}
 	if errors.Is(c.lines.Err(), bufio.ErrTooLong) {
 		return nil, errTooLarge
@@ -159,10 +107,11 @@ func failedAnswer(line []byte) jsonrpc.Message {
 		ID      float64 `json:"id"`
 		Method  string  `json:"method"`
 	}
-	if json.Unmarshal(line, &head) != nil || head.Version == "" || head.ID == 0 || head.Method != "" {
+	err := json.Unmarshal(line, &head)
+	if err != nil || head.Version == "" || head.ID == 0 || head.Method != "" {
 		return nil
 	}
-	id, _ := jsonrpc.MakeID(head.ID) // a number is one
+	id, _ := jsonrpc.MakeID(head.ID) // any number is a valid id
 	return &jsonrpc.Response{ID: id, Error: errMalformed}
 }
 

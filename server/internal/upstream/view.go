@@ -15,7 +15,10 @@ import (
 // explain words a failure for the user. It may quote the server, but no secret.
 func (s *server) explain(err error) string {
 	const longest = 500
-	return tool.Cut(secrets.Detector{}.Mask(s.log.mask(tool.Cut(err.Error(), 4*longest))), longest)
+	text := tool.Cut(err.Error(), 4*longest)
+	text = s.log.mask(text)
+	text = secrets.Detector{}.Mask(text)
+	return tool.Cut(text, longest)
 }
 
 func (s *server) state() (control.ServerState, error) {
@@ -108,7 +111,8 @@ func (h *Hub) Trouble() (health control.Health, troubled bool) {
 		Remedy: control.RemedyReviewServers,
 	}
 	for _, s := range h.all() {
-		switch state, _ := s.state(); {
+		state, _ := s.state()
+		switch {
 		case state == control.ServerDisabled:
 		case s.count().changed > 0:
 			health.Summary = "An upstream server has changed a tool, which is held back"
@@ -124,7 +128,8 @@ func (h *Hub) Trouble() (health control.Health, troubled bool) {
 
 // ExplainToUser gives the cause that a client would not be told.
 func (h *Hub) ExplainToUser(name string, err error) error {
-	if view, _ := h.Server(name); err != nil && view.Health.Detail != "" {
+	view, _ := h.Server(name)
+	if err != nil && view.Health.Detail != "" {
 		return fault.Errorf(fault.Unavailable, "%s is not connected: %s", name, view.Health.Detail).
 			WithHint("%s", view.Health.Action)
 	}

@@ -29,15 +29,18 @@ func (s *Store) offer(p control.Plugin) upstream.Plugin {
 // command is the child for one call. Clients read its errors, so none quotes the plugin.
 func (s *Store) command(ctx context.Context, p control.Plugin) (proc.Command, error) {
 	const again = "The user can install it again, with `deskhand plugin install`."
-	if found, err := readTree(ctx, s.filesOf(p), ""); ctx.Err() != nil {
+	found, err := readTree(ctx, s.filesOf(p), "")
+	if ctx.Err() != nil {
 		return proc.Command{}, ctx.Err()
-	} else if err != nil || found.sha256 != p.SHA256 {
+	}
+	if err != nil || found.sha256 != p.SHA256 {
 		return proc.Command{}, fault.Errorf(fault.Denied,
 			"the plugin has changed since it was installed, so it does not start").WithHint(again)
 	}
 	// A link put in a scope's place must not lead the plugin elsewhere.
-	if now, err := s.settleScopes(p.Scopes); err != nil || !slices.Equal(now.Read, p.Scopes.Read) ||
-		!slices.Equal(now.Write, p.Scopes.Write) {
+	now, err := s.settleScopes(p.Scopes)
+	unmoved := slices.Equal(now.Read, p.Scopes.Read) && slices.Equal(now.Write, p.Scopes.Write)
+	if err != nil || !unmoved {
 		return proc.Command{}, fault.Errorf(fault.Denied,
 			"one of the plugin's scopes is gone, has moved, or is no longer allowed").WithHint(again)
 	}

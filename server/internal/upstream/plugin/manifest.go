@@ -36,7 +36,8 @@ var (
 
 // parseManifest reads JSON with comments, in UTF-8 or with any byte order mark.
 func parseManifest(content []byte) (m control.PluginManifest, err error) {
-	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err == nil {
+	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err == nil {
 		content, err = hujson.Standardize(append(content, '\n'))
 	}
 	if err == nil {
@@ -51,8 +52,10 @@ func parseManifest(content []byte) (m control.PluginManifest, err error) {
 		err = checkManifest(m)
 	}
 	if err != nil {
-		return m, fault.Errorf(fault.InvalidArgument, "%s: %.300s",
-			manifestName, strings.TrimPrefix(strings.TrimPrefix(err.Error(), "hu"), "json: "))
+		// The two parsers begin their errors with "hujson: " and "json: ".
+		reason := strings.TrimPrefix(err.Error(), "hu")
+		reason = strings.TrimPrefix(reason, "json: ")
+		return m, fault.Errorf(fault.InvalidArgument, "%s: %.300s", manifestName, reason)
 	}
 	m.Scopes.Ports = slices.Compact(slices.Sorted(slices.Values(m.Scopes.Ports)))
 	return m, nil

@@ -52,10 +52,13 @@ func Open(options Options) *Store {
 	s := &Store{Options: options, installed: map[string]control.Plugin{}}
 	entries, _ := os.ReadDir(s.at()) // without the folder there are none
 	for _, entry := range entries {
-		var p control.Plugin
-		if content, err := os.ReadFile(s.at(entry.Name(), recordName)); err != nil {
+		content, err := os.ReadFile(s.at(entry.Name(), recordName))
+		if err != nil {
 			continue // an installation was cut short
-		} else if json.Unmarshal(content, &p) != nil || p.Name != entry.Name() || len(p.SHA256) != 64 {
+		}
+		var p control.Plugin
+		err = json.Unmarshal(content, &p)
+		if err != nil || p.Name != entry.Name() || len(p.SHA256) != 64 {
 			s.Log.Warn("a plugin's record is damaged; install it again", "plugin", entry.Name())
 			continue
 		}
@@ -159,7 +162,8 @@ func (s *Store) examine(ctx context.Context, dir, copyTo string) (p control.Plug
 	if p.PluginManifest, err = parseManifest(found.manifest); err != nil {
 		return p, err
 	}
-	if _, err := (shells.Place{Dir: dir, Env: s.envOf(p, true)}).Program(p.Command, p.Args); err != nil {
+	place := shells.Place{Dir: dir, Env: s.envOf(p, true)}
+	if _, err := place.Program(p.Command, p.Args); err != nil {
 		failure := fault.Errorf(fault.NotFound,
 			"the plugin's command %.100q is not a program that is installed", p.Command)
 		if strings.Contains(p.Command, "/") {
@@ -185,7 +189,8 @@ func (s *Store) put(p control.Plugin, staging string) error {
 	s.Log.Info("a plugin was installed", "plugin", p.Name, "sha256", p.SHA256, "unconfined", p.Unconfined)
 	entries, _ := os.ReadDir(s.at(p.Name))
 	for _, entry := range entries {
-		if path := s.at(p.Name, entry.Name()); entry.IsDir() && entry.Name() != dataName && path != s.filesOf(p) {
+		path := s.at(p.Name, entry.Name())
+		if entry.IsDir() && entry.Name() != dataName && path != s.filesOf(p) {
 			_ = os.RemoveAll(path) // Windows keeps one that runs; the next install drops it
 		}
 	}
@@ -202,7 +207,7 @@ func (s *Store) save(p control.Plugin) error {
 	return nil
 }
 
-// Change saves the user's word on a plugin.
+// Change saves whether the user lets a plugin run unconfined.
 func (s *Store) Change(name string, change control.PluginChange) (control.Plugin, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

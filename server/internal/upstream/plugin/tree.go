@@ -109,7 +109,8 @@ func (t *tree) readFile(root *os.Root, name, copyTo string, fingerprint io.Write
 	if _, err := io.CopyN(io.MultiWriter(sinks...), file, info.Size()); err != nil {
 		return fmt.Errorf("read %.200q: %w", name, err)
 	}
-	t.files, t.size = t.files+1, t.size+info.Size()
+	t.files++
+	t.size += info.Size()
 	_, err = fmt.Fprintf(fingerprint, "%q %o %x\n", name, runs, content.Sum(nil))
 	return err
 }

@@ -44,7 +44,8 @@ func (c *Cleaned) mend(value any, schema *jsonschema.Schema) any {
 		}
 	case node:
 		for name, member := range typed {
-			switch property := schema.Properties[name]; {
+			property := schema.Properties[name]
+			switch {
 			case property == nil:
 				typed[name] = c.mend(member, schema.AdditionalProperties)
 			case c.unset(member, property) && !slices.Contains(schema.Required, name):
@@ -62,6 +63,12 @@ func (c *Cleaned) unset(value any, schema *jsonschema.Schema) bool {
 	if c.loose[schema] {
 		return false
 	}
-	return value == nil && !c.nullable[schema] ||
-		value == "" && (schema.Type != "string" || len(schema.Enum) > 0 && !slices.Contains(schema.Enum, value))
+	if value == nil {
+		return !c.nullable[schema]
+	}
+	if value != "" {
+		return false
+	}
+	outsideEnum := len(schema.Enum) > 0 && !slices.Contains(schema.Enum, value)
+	return schema.Type != "string" || outsideEnum
 }

@@ -61,114 +61,6 @@ func Clean(raw json.RawMessage) *Cleaned {
 	return c
 }
 
-// flat is a node with its references and unions folded in.
-type flat struct {
-	node
-	refs            []string // those on the way here
-	loose, nullable bool
-}
-
-func (c *Cleaned) flatten(value any, refs []string, depth int) flat {
-	given, _ := value.(node)
-	f := flat{node: node{}, refs: refs}
-	maps.Copy(f.node, given)
-	c.nodes++
-	if c.nodes > maxNodes || depth > 2*maxDepth {
-		return f
-	}
-	if ref, ok := given["$ref"].(string); ok && slices.Contains(refs, ref) {
-		f.absorb(flat{node: node{"type": "object"}, loose: true}, false)
-	} else if ok {
-		target := c.flatten(c.follow(ref), append(slices.Clip(refs), ref), depth+1)
-		f.refs = target.refs
-		f.absorb(target, true)
-	}
-	for _, part := range listOf(given["allOf"]) {
-		f.absorb(c.flatten(part, refs, depth+1), true)
-	}
-	var choices []flat
-	for _, part := range slices.Concat(listOf(given["anyOf"]), listOf(given["oneOf"])) {
-		if choice := c.flatten(part, refs, depth+1); choice.node["type"] == "null" {
-			f.nullable = true
-		} else {
-			choices = append(choices, choice)
-		}
-	}
-	f.choose(choices)
-	return f
-}
-
-// choose takes the first choice, with the values and properties of those like it.
-func (f *flat) choose(choices []flat) {
-	if len(choices) == 1 {
-		f.refs = choices[0].refs
-		f.absorb(choices[0], true)
-		return
-	}
-	var values []any
-	enumerated := true
-	for _, choice := range choices {
-		f.loose = true
-		if typeOf(choice.node) == typeOf(choices[0].node) {
-			values = append(values, enumOf(choice.node)...)
-			enumerated = enumerated && enumOf(choice.node) != nil
-			for _, key := range []string{"enum", "const", "additionalProperties"} {
-				delete(choice.node, key)
-			}
-			f.absorb(choice, false)
-			f.node["type"] = typeOf(choices[0].node)
-		}
-	}
-	if enumerated && len(values) > 0 {
-		f.node["enum"] = values
-	}
-}
-
-// absorb adds what f does not say itself. Unless binding, the other requires nothing.
-func (f *flat) absorb(other flat, binding bool) {
-	f.loose, f.nullable = f.loose || other.loose, f.nullable || other.nullable
-	for key, value := range other.node {
-		switch _, has := f.node[key]; {
-		case key == "required":
-			if binding {
-				f.node[key] = slices.Concat(listOf(f.node[key]), listOf(value))
-			}
-		case key == "properties" && has:
-			ours, _ := f.node[key].(node)
-			theirs, _ := value.(node)
-			f.node[key] = joinProperties(ours, theirs, binding)
-		case !has:
-			f.node[key] = value
-		}
-	}
-}
-
-// joinProperties makes a choice of a property that two choices have.
-func joinProperties(ours, theirs node, binding bool) node {
-	joined := node{}
-	maps.Copy(joined, theirs)
-	for name, property := range ours {
-		if other, both := joined[name]; both && !binding {
-			property = node{"anyOf": []any{property, other}}
-		}
-		joined[name] = property
-	}
-	return joined
-}
-
-func (c *Cleaned) follow(ref string) any {
-	path, local := strings.CutPrefix(ref, "#")
-	if !local {
-		return nil
-	}
-	var at any = c.root
-	for _, key := range strings.Split(path, "/")[1:] {
-		members, _ := at.(node)
-		at = members[strings.NewReplacer("~1", "/", "~0", "~").Replace(key)]
-	}
-	return at
-}
-
 func listOf(value any) []any {
 	list, _ := value.([]any)
 	return list
@@ -222,7 +114,8 @@ func (c *Cleaned) convert(value any, refs []string, depth int) *jsonschema.Schem
 	c.loose[schema] = f.loose || len(typesOf(f.node)) != 1
 	c.nullable[schema] = f.nullable || f.node["nullable"] == true || slices.Contains(listOf(f.node["type"]), "null")
 	if value, ok := f.node["default"]; ok && value != nil {
-		if text := WithoutHidden(string(control.Encode(value))); len(text) <= MaxText {
+		text := WithoutHidden(string(control.Encode(value)))
+		if len(text) <= MaxText {
 			schema.Default = json.RawMessage(text)
 		}
 	}
@@ -241,8 +134,8 @@ func (c *Cleaned) convert(value any, refs []string, depth int) *jsonschema.Schem
 	default:
 		addValues(schema, f.node)
 	}
-	c.nodes += (len(schema.Description) + len(schema.Default) +
-		len(fmt.Sprint(schema.Enum, schema.PropertyOrder))) / nodeBytes
+	size := len(schema.Description) + len(schema.Default) + len(fmt.Sprint(schema.Enum, schema.PropertyOrder))
+	c.nodes += size / nodeBytes
 	return schema
 }
 
@@ -268,11 +161,12 @@ func (c *Cleaned) addProperties(schema *jsonschema.Schema, f flat, depth int) {
 	}
 }
 
-// addValues keeps an enum of strings, and words any other.
+// addValues keeps an enum of strings, and lists the values of any other enum in the description.
 func addValues(schema *jsonschema.Schema, n node) {
 	var others []string
 	for _, value := range enumOf(n) {
-		switch text, isText := value.(string); {
+		text, isText := value.(string)
+		switch {
 		case isText && schema.Type == "string":
 			schema.Enum = append(schema.Enum, WithoutHidden(text))
 		case value != nil:

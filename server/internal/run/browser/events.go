@@ -53,8 +53,11 @@ func (s *Session) adoptTab(e target.EventAttachedToTarget) {
 	s.lastTab++
 	tab := newTab(s, s.lastTab, e.TargetInfo.TargetID, s.process.To(string(e.SessionID)))
 	// A blank pop-up belongs to the page that opened it, and can be written by it.
-	if opener := s.tabWhere(func(other *Tab) bool { return other.target == e.TargetInfo.OpenerID }); opener != nil {
-		tab.origin, tab.loading, tab.untouched = opener.origin, true, true
+	opener := s.tabWhere(func(other *Tab) bool { return other.target == e.TargetInfo.OpenerID })
+	if opener != nil {
+		tab.origin = opener.origin
+		tab.loading = true
+		tab.untouched = true
 	}
 	s.tabs = append(s.tabs, tab)
 	watch(tab.wire)
@@ -129,7 +132,9 @@ func (t *Tab) hearOfNavigation(event devtools.Event) {
 	setLoading := func(frame cdp.FrameID, loading bool) {
 		switch {
 		case frame == t.mainFrame():
-			t.loading, t.parsed, t.untouched = loading, !loading, false
+			t.loading = loading
+			t.parsed = !loading
+			t.untouched = false
 		case loading:
 			t.loadingFrames[frame] = true
 		default:
@@ -157,8 +162,10 @@ func (t *Tab) hearOfNavigation(event devtools.Event) {
 			t.frameOrigins[e.Frame.ID] = originOf(address)
 			return
 		}
-		t.url, t.origin, t.unreachable, t.crashed = address, cmp.Or(originOf(address), t.origin),
-			e.Frame.UnreachableURL != "", false
+		t.url = address
+		t.origin = cmp.Or(originOf(address), t.origin)
+		t.unreachable = e.Frame.UnreachableURL != ""
+		t.crashed = false
 		t.documents++
 		t.loading, t.parsed = true, false
 		t.chooser = nil
@@ -211,8 +218,8 @@ func (t *Tab) judgeFile(wire devtools.Wire, e fetch.EventRequestPaused) {
 	}
 	// A folder's listing would name what the client may not read.
 	info, statErr := os.Stat(path)
-	if err == nil && (statErr != nil || !info.IsDir()) &&
-		locked(s, func() bool { return s.visited[path] || s.leave.File != nil && s.leave.File(path) }) {
+	isFolder := statErr == nil && info.IsDir()
+	if err == nil && !isFolder && s.allowsFile(path) {
 		devtools.Send(wire, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
 		return
 	}

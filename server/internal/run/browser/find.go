@@ -44,7 +44,7 @@ type Element struct {
 	Ref         int
 	Role, Label string
 	Password    bool
-	// Within is the text of its row, which tells it from its like.
+	// Within is the text of its row, which tells it apart from similar elements.
 	Within string
 	frame  *frame
 }
@@ -86,7 +86,8 @@ func (t *Tab) Matches(ctx context.Context, target Target) (found []Element, coun
 	})
 	// A frame that has gone refuses, as does a page between two documents.
 	_, refused := errors.AsType[*devtools.RefusalError](err)
-	if _, stale := errors.AsType[staleError](err); stale || refused {
+	_, stale := errors.AsType[staleError](err)
+	if stale || refused {
 		return nil, 0, nil
 	}
 	return found, count, t.explain(err)
@@ -156,7 +157,8 @@ func list(elements []Element, count int) string {
 
 // Focused gives the element that has the keyboard, through frames.
 func (t *Tab) Focused(ctx context.Context) (Element, error) {
-	for f := t.top(); ; {
+	f := t.top()
+	for {
 		a, err := f.step(ctx, "focused", query{})
 		if err != nil || len(a.Matches) == 0 {
 			return Element{Label: "page", frame: f}, t.explain(err)

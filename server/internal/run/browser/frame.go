@@ -164,7 +164,8 @@ func (f *frame) evaluate(ctx context.Context, function string, byValue bool) (*r
 	// An element named "deskhand" would be a global too, but has no run.
 	result, err := run("() => globalThis.deskhand?.run instanceof Function ? " + function + " : undefined")
 	if err == nil && result.Result.Type == "undefined" {
-		if _, err = run(installer()); err == nil {
+		_, err = run(installer())
+		if err == nil {
 			result, err = run("() => " + function)
 		}
 	}
@@ -174,7 +175,7 @@ func (f *frame) evaluate(ctx context.Context, function string, byValue bool) (*r
 	return result.Result, err
 }
 
-// step runs one of those in page/.
+// step runs one of the functions that page/*.js defines.
 func (f *frame) step(ctx context.Context, name string, args query) (a answer, _ error) {
 	s := f.tab.session
 	encoded, err := json.Marshal(args) // JSON is JavaScript, and stays data in it
@@ -190,7 +191,8 @@ func (f *frame) step(ctx context.Context, name string, args query) (a answer, _ 
 		return a, err
 	}
 	if a.NextRef > s.nextRef {
-		f.tab.spans = append(f.tab.spans[max(0, len(f.tab.spans)-maxSpans):], span{s.nextRef, a.NextRef, f})
+		recent := f.tab.spans[max(0, len(f.tab.spans)-maxSpans):]
+		f.tab.spans = append(recent, span{s.nextRef, a.NextRef, f})
 		s.nextRef = a.NextRef
 	}
 	switch p := a.Problem; {
@@ -206,7 +208,7 @@ func (f *frame) step(ctx context.Context, name string, args query) (a answer, _ 
 
 const (
 	maxSpans = 2000
-	// lostRefs is more than most steps give out, for one whose answer never came.
+	// lostRefs is how many refs are skipped after a step that gave no answer, since it may have used some.
 	lostRefs = 100
 )
 
@@ -257,7 +259,8 @@ func (f *frame) inAll(ctx context.Context, name string, args query, hear func(*f
 		*frame
 		answer
 	}
-	for i, queue := 0, []visit{{f, a}}; i < len(queue); i++ {
+	queue := []visit{{f, a}}
+	for i := 0; i < len(queue); i++ {
 		hear(queue[i].frame, queue[i].answer)
 		for _, ref := range queue[i].Frames {
 			if len(queue) == maxFrames {

@@ -4,12 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime"
-	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/input"
@@ -28,23 +23,26 @@ type point struct{ x, y, offsetX, offsetY float64 }
 // aim waits until an element can be pressed, and says where.
 func (e Element) aim(ctx context.Context, enabled bool) (at point, err error) {
 	var obstacle string
-	if system.Await(ctx, readyWithin, func() bool {
+	ready := system.Await(ctx, readyWithin, func() bool {
 		var a answer
 		a, err = e.frame.step(ctx, "aim", query{Ref: e.Ref, Enabled: enabled})
 		at = point{x: a.X, y: a.Y}
 		for f := e.frame; f.parent != nil && err == nil && a.Obstacle == ""; f = f.parent {
 			a, err = f.parent.step(ctx, "throughFrame", query{Ref: f.owner, X: a.X, Y: a.Y})
 		}
-		at, obstacle = point{a.X, a.Y, a.X - at.x, a.Y - at.y}, a.Obstacle
+		at = point{x: a.X, y: a.Y, offsetX: a.X - at.x, offsetY: a.Y - at.y}
+		obstacle = a.Obstacle
 		return err != nil || obstacle == ""
-	}) {
+	})
+	if ready {
 		return at, e.unsent(err)
 	}
 	return at, fault.Errorf(fault.Conflict, "the %s is %s, so nothing was sent", e.Label, obstacle).
 		WithHint("Look with browser_snapshot or browser_screenshot.")
 }
 
-// unsent keeps a dialog that opens before the input is sent from passing for its result.
+// unsent words the error of a dialog that opened before the input was sent. Otherwise the
+// dialog would be taken for the input's result.
 func (e Element) unsent(err error) error {
 	if !errors.Is(err, errDialog) {
 		return err
@@ -67,16 +65,18 @@ func (e Element) Hover(ctx context.Context) error {
 
 func (e Element) hover(ctx context.Context, enabled bool) (at point, err error) {
 	// The browser learns where a frame of another process lies only after it is drawn.
-	if system.Await(ctx, readyWithin, func() bool {
+	reached := system.Await(ctx, readyWithin, func() bool {
 		var a answer
-		if at, err = e.aim(ctx, enabled); err == nil {
+		at, err = e.aim(ctx, enabled)
+		if err == nil {
 			err = e.frame.tab.mouse(ctx, input.DispatchMouseEventParams{Type: "mouseMoved", X: at.x, Y: at.y})
 		}
 		if err == nil {
 			a, err = e.frame.step(ctx, "hovered", query{Ref: e.Ref})
 		}
 		return err != nil || a.Holds
-	}) {
+	})
+	if reached {
 		return at, err
 	}
 	return at, fault.Errorf(fault.Conflict, "the mouse does not reach the %s, so nothing was clicked", e.Label).
@@ -95,7 +95,8 @@ func (e Element) Click(ctx context.Context, button string, clicks int) error {
 			Button:     input.MouseButton(button),
 			ClickCount: int64(click),
 		}
-		if err = e.frame.tab.mouse(ctx, event); err == nil {
+		err = e.frame.tab.mouse(ctx, event)
+		if err == nil {
 			event.Type = "mouseReleased"
 			err = e.frame.tab.mouse(ctx, event)
 		}
@@ -134,10 +135,11 @@ func (e Element) toggle(ctx context.Context, text string) error {
 	if err := e.Click(ctx, "left", 1); err != nil {
 		return err
 	}
-	if system.Await(ctx, appearWithin, func() bool {
+	changed := system.Await(ctx, appearWithin, func() bool {
 		a, err := e.frame.step(ctx, "fill", query{Ref: e.Ref, Text: text})
 		return err != nil || a.Next == "" // the click may well have replaced it, or opened a dialog
-	}) {
+	})
+	if changed {
 		return nil
 	}
 	return fault.Errorf(fault.Conflict, "the %s was clicked, but the page did not let it change", e.Label)
@@ -157,7 +159,7 @@ func (e Element) Choose(ctx context.Context, values []string) error {
 	return err
 }
 
-// pick works a list that a page has built itself.
+// pick chooses an option of a list that the page draws itself, and so is no <select>.
 func (e Element) pick(ctx context.Context, name string) error {
 	t, wanted := e.frame.tab, Target{Role: "option", Name: name}
 	_, shown, err := t.Matches(ctx, wanted)
@@ -197,8 +199,11 @@ func (e Element) Upload(ctx context.Context, paths []string) error {
 		if err = e.Click(ctx, "left", 1); err != nil {
 			return err
 		}
-		if !t.session.await(ctx, appearWithin, func() bool { opened = t.chooser; return opened != nil }) ||
-			opened.wire != wire {
+		appeared := t.session.await(ctx, appearWithin, func() bool {
+			opened = t.chooser
+			return opened != nil
+		})
+		if !appeared || opened.wire != wire {
 			return fault.Errorf(fault.NoMatch, "the %s was clicked, but opened no file chooser", e.Label).
 				WithHint(`Try the selector input[type=file].`)
 		}
@@ -206,93 +211,6 @@ func (e Element) Upload(ctx context.Context, paths []string) error {
 	}
 	if err == nil {
 		_, err = call(ctx, t, wire, dom.SetFileInputFiles, params)
-	}
-	return err
-}
-
-// domKeys are the names that pages know keys by, where they are not ours with a capital.
-var domKeys = map[keys.Key]string{
-	keys.Ctrl:     "Control",
-	keys.Super:    "Meta",
-	"space":       " ",
-	"pageup":      "PageUp",
-	"pagedown":    "PageDown",
-	"menu":        "ContextMenu",
-	"printscreen": "PrintScreen",
-	"left":        "ArrowLeft",
-	"up":          "ArrowUp",
-	"right":       "ArrowRight",
-	"down":        "ArrowDown",
-}
-
-var modifierBits = map[keys.Key]int64{keys.Alt: 1, keys.Ctrl: 2, keys.Super: 4, keys.Shift: 8}
-
-func keyEvent(key keys.Key, chord keys.Chord) input.DispatchKeyEventParams {
-	character, isCharacter := key.Rune()
-	if !isCharacter {
-		name := cmp.Or(domKeys[key], strings.ToUpper(string(key[:1]))+string(key[1:]))
-		event := input.DispatchKeyEventParams{
-			Key:                   name,
-			Code:                  name,
-			WindowsVirtualKeyCode: int64(keys.Named[key].VirtualKey),
-		}
-		event.Text = map[keys.Key]string{keys.Enter: "\r", "space": " "}[key]
-		if key == "space" {
-			event.Code = "Space"
-		} else if modifierBits[key] != 0 {
-			event.Code += "Left"
-		}
-		return event
-	}
-	capital := unicode.ToUpper(character)
-	if chord.Has(keys.Shift) {
-		character = capital
-	}
-	event := input.DispatchKeyEventParams{Key: string(character), Text: string(character)}
-	if capital >= 'A' && capital <= 'Z' {
-		event.Code = fmt.Sprintf("Key%c", capital)
-		event.WindowsVirtualKeyCode = int64(capital)
-	} else if capital >= '0' && capital <= '9' {
-		event.Code = fmt.Sprintf("Digit%c", capital)
-		event.WindowsVirtualKeyCode = int64(capital)
-	}
-	return event
-}
-
-// ReachesClipboard reports a chord that pastes, copies or cuts, which in a page uses the user's own clipboard.
-func ReachesClipboard(chord keys.Chord) bool {
-	last := chord.Last()
-	return (chord.Has(keys.Ctrl) || chord.Has(keys.Super)) &&
-		(last == "v" || last == "c" || last == "x" || last == "insert") ||
-		chord.Has(keys.Shift) && (last == "insert" || last == "delete")
-}
-
-// Press presses a chord wherever the keyboard is.
-func (t *Tab) Press(ctx context.Context, chord keys.Chord) (err error) {
-	var held int64
-	send := func(kind input.DispatchKeyEventType, key keys.Key) {
-		event := keyEvent(key, chord)
-		event.Type, event.Modifiers = kind, held
-		if kind == "keyUp" || held&^modifierBits[keys.Shift] != 0 {
-			event.Text = ""
-		}
-		if event.Text == "" && kind == "keyDown" {
-			event.Type = "rawKeyDown"
-		}
-		// there the menu does it
-		if runtime.GOOS == "darwin" && kind == "keyDown" && chord.String() == "super+a" && key == "a" {
-			event.Commands = []string{"selectAll"}
-		}
-		_, failure := call(ctx, t, t.wire, input.DispatchKeyEvent, event)
-		err = cmp.Or(err, failure)
-	}
-	for _, key := range chord {
-		held |= modifierBits[key]
-		send("keyDown", key)
-	}
-	for _, key := range slices.Backward(chord) {
-		held &^= modifierBits[key]
-		send("keyUp", key)
 	}
 	return err
 }

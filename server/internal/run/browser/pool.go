@@ -119,13 +119,13 @@ func (p *Pool) Open(ctx context.Context, client string, kind Kind) (_ *Session, 
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(p.all(), func(other *Session) bool { return other.Kind == kind }); i >= 0 {
-		s.process = p.all()[i].process
-	} else if s.process, err = p.launch(ctx, kind, s.proxy.Address().String()); err != nil {
+	s.process, err = p.processFor(ctx, s)
+	if err != nil {
 		s.release()
 		return nil, err
 	}
-	if err = s.makeContext(ctx); err == nil {
+	err = s.makeContext(ctx)
+	if err == nil {
 		p.mu.Lock()
 		p.sessions = append(p.sessions, s)
 		p.mu.Unlock()
@@ -137,6 +137,16 @@ func (p *Pool) Open(ctx context.Context, client string, kind Kind) (_ *Session, 
 		return nil, err
 	}
 	return s, nil
+}
+
+// processFor returns the running browser of a session's kind, or else starts one.
+func (p *Pool) processFor(ctx context.Context, s *Session) (*process, error) {
+	for _, other := range p.all() {
+		if other.Kind == s.Kind {
+			return other.process, nil
+		}
+	}
+	return p.launch(ctx, s.Kind, s.proxy.Address().String())
 }
 
 func (p *Pool) checkRoom(client string, kind Kind) error {
@@ -178,7 +188,8 @@ func (p *Pool) launch(ctx context.Context, kind Kind, proxy string) (_ *process,
 		return nil, err
 	}
 	options := devtools.Options{Program: program, DataDir: b.dataDir, Headless: kind.Headless, Proxy: proxy}
-	if b.Browser, err = devtools.Launch(ctx, options, func(event devtools.Event) { p.hear(b, event) }); err != nil {
+	b.Browser, err = devtools.Launch(ctx, options, func(event devtools.Event) { p.hear(b, event) })
+	if err != nil {
 		return nil, err
 	}
 	devtools.Send(b.Wire, target.SetAutoAttach, attachToAll)

@@ -34,7 +34,8 @@ type writer struct {
 }
 
 func (w *writer) write(ctx context.Context, f *frame, a answer, depth int) {
-	w.Matches, w.Cut = w.Matches+a.Hits, w.Cut || a.Cut
+	w.Matches += a.Hits
+	w.Cut = w.Cut || a.Cut
 	for _, l := range a.Lines {
 		if w.text.Len() >= w.args.Budget {
 			w.Cut = true
@@ -118,7 +119,8 @@ func (t *Tab) Screenshot(ctx context.Context, element *Element, fullPage bool) (
 	var middle point
 	var box answer
 	if element != nil {
-		if middle, err = element.aim(ctx, false); err == nil {
+		middle, err = element.aim(ctx, false)
+		if err == nil {
 			box, err = element.frame.step(ctx, "box", query{Ref: element.Ref})
 		}
 		if err != nil {
@@ -171,7 +173,8 @@ func (t *Tab) Evaluate(ctx context.Context, script string) (string, error) {
 	}
 	value, thrown := ran.Result, ran.ExceptionDetails
 	if err == nil && thrown == nil && value.ObjectID != "" {
-		const plain = `async function () { const v = await (typeof this === 'function' ? this() : this); return v instanceof Node ? v.outerHTML ?? v.textContent : v }`
+		const plain = `async function () { const v = await (typeof this === 'function' ? this() : this); ` +
+			`return v instanceof Node ? v.outerHTML ?? v.textContent : v }`
 		var called runtime.CallFunctionOnResult
 		called, err = call(ctx, t, t.wire, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
 			FunctionDeclaration: plain,

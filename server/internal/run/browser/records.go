@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/runtime"
 
 	"deskhand/server/internal/host/web/netguard"
-	"deskhand/server/internal/run/devtools"
 )
 
 // The limits of what a session keeps.
@@ -44,18 +39,6 @@ type Entry struct {
 	serial int
 }
 
-// Download is a file that a page gave.
-type Download struct {
-	Name string
-	// Path is set once it is complete.
-	Path  string
-	Bytes int64
-	// State is "in_progress", "complete" or "failed".
-	State  string
-	Origin string
-	guid   string
-}
-
 // records are what a session remembers, under its lock.
 type records struct {
 	entries    []Entry
@@ -70,9 +53,9 @@ type records struct {
 func (s *Session) log(tab *Tab, level Level, text string) {
 	s.lastSerial++
 	// Masked first, or the cut might leave the start of a password.
-	s.entries = append(s.entries[max(0, len(s.entries)-maxRecords+1):], Entry{
-		level, fmt.Sprintf("%.1000s", s.passwords.mask(text)), tab.origin, s.lastSerial,
-	})
+	text = fmt.Sprintf("%.1000s", s.passwords.mask(text))
+	recent := s.entries[max(0, len(s.entries)-maxRecords+1):]
+	s.entries = append(recent, Entry{Level: level, Text: text, Origin: tab.origin, serial: s.lastSerial})
 }
 
 // Log gives the console's lines and the failed requests, the oldest first.
@@ -80,7 +63,8 @@ func (s *Session) Log() []Entry { return locked(s, func() []Entry { return slice
 
 func valueText(value *runtime.RemoteObject) string {
 	var text string
-	if json.Unmarshal(value.Value, &text) == nil && value.Type == "string" {
+	err := json.Unmarshal(value.Value, &text)
+	if err == nil && value.Type == "string" {
 		return text
 	}
 	if value.Preview != nil && value.Subtype != "error" && len(value.Preview.Properties) > 0 {
@@ -98,82 +82,15 @@ func exceptionText(details *runtime.ExceptionDetails) string {
 		return details.Text
 	}
 	lines := strings.SplitN(valueText(details.Exception), "\n", 3) // the message, and where it was thrown
-	return strings.Join(strings.Fields(strings.Join(lines[:min(len(lines), 2)], " ")), " ")
+	head := strings.Join(lines[:min(len(lines), 2)], " ")
+	return strings.Join(strings.Fields(head), " ")
 }
 
 func (s *Session) noteFailure(failure netguard.Failure) {
 	s.update(func() {
-		if len(s.failures) < maxRecords &&
-			!slices.ContainsFunc(s.failures, func(other netguard.Failure) bool { return other.To == failure.To }) {
+		known := slices.ContainsFunc(s.failures, func(other netguard.Failure) bool { return other.To == failure.To })
+		if !known && len(s.failures) < maxRecords {
 			s.failures = append(s.failures, failure)
 		}
 	})
-}
-
-// Downloads lists them, the oldest first.
-func (s *Session) Downloads() []Download {
-	return locked(s, func() []Download { return slices.Clone(s.downloads) })
-}
-
-func (s *Session) cancelDownload(guid string) {
-	devtools.Send(s.process.Wire, cdpbrowser.CancelDownload,
-		cdpbrowser.CancelDownloadParams{GUID: guid, BrowserContextID: s.context})
-}
-
-var unfitForNames = regexp.MustCompile(`[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$`)
-
-func (s *Session) beginDownload(e cdpbrowser.EventDownloadWillBegin) {
-	tab := s.tabWhere(func(tab *Tab) bool {
-		_, has := tab.frameOrigins[e.FrameID]
-		return has || tab.mainFrame() == e.FrameID || tab.loadingFrames[e.FrameID]
-	})
-	switch {
-	case tab == nil:
-	case len(s.downloads) >= maxDownloads:
-		s.cancelDownload(e.GUID)
-	default:
-		name := unfitForNames.ReplaceAllString(cmp.Or(e.SuggestedFilename, "download"), "_")
-		s.downloads = append(s.downloads, Download{
-			Name:   name,
-			State:  "in_progress",
-			Origin: cmp.Or(tab.origin, originOf(e.URL)),
-			guid:   e.GUID,
-		})
-		tab.loading = false
-	}
-}
-
-func (s *Session) followDownload(e cdpbrowser.EventDownloadProgress) {
-	i := slices.IndexFunc(s.downloads, func(download Download) bool { return download.guid == e.GUID })
-	if i < 0 || s.downloads[i].State != "in_progress" {
-		return
-	}
-	download := &s.downloads[i]
-	download.Bytes = int64(e.ReceivedBytes)
-	switch {
-	case e.State == "canceled":
-		download.State = "failed"
-	case max(e.ReceivedBytes, e.TotalBytes) > MaxDownloadBytes:
-		download.State = "failed"
-		s.cancelDownload(e.GUID)
-	case e.State == "completed":
-		path := FreeName(filepath.Join(s.downloadDir, download.Name), func(path string) bool {
-			_, err := os.Lstat(path)
-			return err == nil
-		})
-		download.State = "failed"
-		if os.Rename(filepath.Join(s.downloadDir, e.GUID), path) == nil {
-			download.State, download.Path = "complete", path
-		}
-	}
-}
-
-// FreeName numbers a path until it is not taken, as in "report (2).csv".
-func FreeName(path string, taken func(string) bool) string {
-	free := path
-	extension := filepath.Ext(path)
-	for number := 2; taken(free); number++ {
-		free = fmt.Sprintf("%s (%d)%s", strings.TrimSuffix(path, extension), number, extension)
-	}
-	return free
 }

@@ -122,15 +122,15 @@ func (s *Session) Ended() bool {
 	}
 }
 
-// Turn waits for the session's other calls, and puts leave in force.
-func (s *Session) Turn(ctx context.Context, leave Leave) (done func(), _ error) {
+// Turn waits for the session's other calls, and puts access in force.
+func (s *Session) Turn(ctx context.Context, access Leave) (done func(), _ error) {
 	select {
 	case s.turn <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	s.idle.Reset(idleFor)
-	s.update(func() { s.leave = leave })
+	s.update(func() { s.leave = access })
 	if s.Ended() {
 		<-s.turn
 		return nil, devtools.ErrEnded
@@ -147,9 +147,10 @@ func (s *Session) update(change func()) {
 	s.changed = make(chan struct{})
 }
 
-// await waits until holds does, under s.mu, and reports false if it does not in time.
-func (s *Session) await(ctx context.Context, patience time.Duration, holds func() bool) bool {
-	for timeout := time.After(patience); ; {
+// await waits until a condition holds, and reports false if it does not in time. It checks it under s.mu.
+func (s *Session) await(ctx context.Context, limit time.Duration, holds func() bool) bool {
+	timeout := time.After(limit)
+	for {
 		s.mu.Lock()
 		done := holds()
 		changed := s.changed
@@ -179,6 +180,10 @@ func (s *Session) allowed(origin netguard.Origin) bool {
 	return locked(s, func() bool {
 		return s.visited[origin.String()] || s.leave.Origin != nil && s.leave.Origin(origin)
 	})
+}
+
+func (s *Session) allowsFile(path string) bool {
+	return locked(s, func() bool { return s.visited[path] || s.leave.File != nil && s.leave.File(path) })
 }
 
 func (s *Session) denies(origin netguard.Origin) bool {
@@ -219,14 +224,15 @@ func (s *Session) NewTab(ctx context.Context) (tab *Tab, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	if !s.await(ctx, answerWithin, func() bool {
+	opened := s.await(ctx, answerWithin, func() bool {
 		tab = s.tabWhere(func(tab *Tab) bool { return tab.target == made.TargetID })
 		return tab != nil
-	}) {
+	})
+	if !opened {
 		return nil, fault.Errorf(fault.Unavailable, "the browser opened no tab")
 	}
 	tab.Select()
-	// Its page answers only once it is there to tell of what follows.
+	// The answer shows that the page is ready, so that no later event of it is missed.
 	_, err = devtools.Call(ctx, tab.wire, page.GetFrameTree, cdp.Empty{})
 	return tab, err
 }

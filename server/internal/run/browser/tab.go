@@ -118,7 +118,7 @@ type State struct {
 	Dialog      *Dialog
 }
 
-// State may be asked for by anyone.
+// State may be called without the session's turn.
 func (t *Tab) State() State {
 	return locked(t.session, func() State { return State{t.url, t.origin, t.dialog} })
 }
@@ -174,7 +174,11 @@ func call[P, R any](
 	defer cancel(nil)
 	go func() {
 		var obstacle error
-		if t.session.await(ctx, answerWithin, func() bool { obstacle = t.obstacle(); return obstacle != nil }) {
+		blocked := t.session.await(ctx, answerWithin, func() bool {
+			obstacle = t.obstacle()
+			return obstacle != nil
+		})
+		if blocked {
 			cancel(obstacle)
 		} else if !t.session.Ended() {
 			cancel(errHung)
@@ -186,14 +190,16 @@ func call[P, R any](
 // Ready says why the page cannot be read or driven now.
 func (t *Tab) Ready() error { return t.explain(locked(t.session, t.obstacle)) }
 
-// explain words the errors that are this package's own business.
+// explain turns errDialog and the browser's refusals into errors for a client.
 func (t *Tab) explain(err error) error {
-	if dialog := t.State().Dialog; errors.Is(err, errDialog) && dialog != nil {
+	dialog := t.State().Dialog
+	if errors.Is(err, errDialog) && dialog != nil {
 		return fault.Errorf(fault.Conflict, "the page is held up by a dialog (%s): %.500q",
 			dialog.Type, dialog.Message).
 			WithHint("Answer it with browser_dialog.")
 	}
-	if _, refused := errors.AsType[*devtools.RefusalError](err); refused || errors.Is(err, errDialog) {
+	_, refused := errors.AsType[*devtools.RefusalError](err)
+	if refused || errors.Is(err, errDialog) {
 		return fault.Errorf(fault.Conflict, "the page changed under the call: %v", err).
 			WithHint("Look with browser_snapshot.")
 	}

@@ -51,7 +51,8 @@ func (r *Runner) excerpt(record job.Record, offset int64) (stretch, error) {
 		return stretch{}, err
 	}
 	if head.End() == head.Size {
-		if text := console.Text(head.Data); len(text) <= headBytes+tailBytes || len(head.Data) <= headBytes+tailBytes {
+		text := console.Text(head.Data)
+		if len(text) <= headBytes+tailBytes || len(head.Data) <= headBytes+tailBytes {
 			return stretch{text: dropped(offset, head) + text, next: head.Size}, nil
 		}
 	}
@@ -114,7 +115,7 @@ func (r *Runner) Tail(id string, size int) (string, error) {
 }
 
 func (r *Runner) lastLine(id string) string {
-	text, _ := r.Tail(id, 400) // progress is a courtesy
+	text, _ := r.Tail(id, 400) // the call does not depend on its progress line
 	text = strings.TrimSpace(text)
 	return text[strings.LastIndexByte(text, '\n')+1:]
 }

@@ -93,7 +93,9 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	run.Command.Env, run.Command.Stdin, run.Command.Terminal = overrides, spec.Stdin, spec.Interactive
+	run.Command.Env = overrides
+	run.Command.Stdin = spec.Stdin
+	run.Command.Terminal = spec.Interactive
 	timeout := time.Duration(spec.TimeoutSec) * time.Second
 	granted := &tool.Command{Text: run.Text, Context: runner + run.Program, Parts: run.Parts}
 	if len(given) > 0 || spec.Stdin != "" { // hashed, because a grant is stored and these may be secret
@@ -133,9 +135,10 @@ func Brief(text string) string {
 }
 
 func folder(call tool.Call, cwd string) (string, error) {
-	usual := "."
-	if workspaces := call.Client().Workspaces; len(workspaces) == 0 {
-		usual = "~"
+	defaultDir := "."
+	workspaces := call.Client().Workspaces
+	if len(workspaces) == 0 {
+		defaultDir = "~"
 	} else if len(workspaces) > 1 && cwd == "" {
 		var paths []string
 		for _, workspace := range workspaces {
@@ -144,7 +147,7 @@ func folder(call tool.Call, cwd string) (string, error) {
 		return "", fault.Errorf(fault.InvalidArgument, "cwd is needed, since there are several workspaces: %s",
 			strings.Join(paths, ", "))
 	}
-	dir, err := call.Path(cmp.Or(cwd, usual), tool.Locate)
+	dir, err := call.Path(cmp.Or(cwd, defaultDir), tool.Locate)
 	if err != nil {
 		return "", err
 	}
@@ -179,8 +182,8 @@ func (r *Runner) coverFolder(ctx context.Context, root string, d *draft) {
 	}
 	d.workspace = root
 	d.plan.Coverage = sync.OnceValue(func() string {
-		const patience = 20 * time.Second
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience) // the planning may be over
+		const timeout = 20 * time.Second
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout) // the planning may be over
 		defer cancel()
 		coverage, err := r.Checkpoints.Coverage(ctx, root)
 		if err != nil {

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/process/proc"
-	"deskhand/server/internal/host/process/spool"
-	"deskhand/server/internal/host/text/console"
 	"deskhand/server/internal/run/job"
 	"deskhand/server/internal/state/store"
 )
@@ -80,7 +77,8 @@ func (r *Runner) Delegate(ctx context.Context, call tool.Call, p Prepared) (*too
 
 // attend reports on a job at its end or at ctx's deadline. A call that is cancelled ends it.
 func (r *Runner) attend(ctx context.Context, call tool.Call, id string) (*tool.Result, error) {
-	defer r.narrate(call, id)()
+	stopProgress := r.narrate(call, id)
+	defer stopProgress()
 	record, err := r.Jobs.Wait(ctx, id, hasEnded)
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		if record, err = r.Jobs.Cancel(context.WithoutCancel(ctx), id); err != nil {
@@ -101,41 +99,6 @@ func (r *Runner) Host(ctx context.Context, request job.Request, work job.Work) (
 	result, err := r.report(record, 0, Outcome{})
 	if err == nil && record.Listed && request.OperationID == "" {
 		result.JobID = record.ID
-	}
-	return result, err
-}
-
-// interpret gives no output while the command runs: what counts is the verdict.
-func (r *Runner) interpret(record job.Record, interpreter Interpreter, data Outcome) (*tool.Result, error) {
-	if record.Listed {
-		data.JobID, data.Status = record.ID, record.Status
-	}
-	if record.Status.Active() {
-		return &tool.Result{
-			Summary:     record.ID + ", " + Brief(record.Command) + ": " + Standing(record),
-			Data:        data,
-			NextActions: []string{waitFor(record)},
-		}, nil
-	}
-	var output strings.Builder
-	for offset, size := int64(0), int64(1); offset < size; {
-		chunk, err := spool.Read(r.Jobs.OutputPath(record.ID), offset, spool.Cap)
-		if err != nil {
-			return nil, err
-		} else if len(chunk.Data) == 0 {
-			break
-		}
-		output.WriteString(dropped(offset, chunk) + console.Text(chunk.Data))
-		offset = chunk.End()
-		size = chunk.Size
-	}
-	if !record.StartedAt.IsZero() {
-		data.DurationMS = record.EndedAt.Sub(record.StartedAt).Milliseconds()
-	}
-	data.Changed = record.Changed
-	result, err := interpreter(record, output.String(), data)
-	if err == nil {
-		addAftermath(result, record)
 	}
 	return result, err
 }

@@ -8,6 +8,8 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/process/spool"
+	"deskhand/server/internal/host/text/console"
 	"deskhand/server/internal/run/job"
 	"deskhand/server/internal/state/checkpoint"
 )
@@ -58,8 +60,8 @@ func Failure(record job.Record) *fault.Error {
 	code, hint := fault.CommandFailed, ""
 	switch {
 	case record.NeverStarted:
-		code, hint = fault.Unavailable,
-			"Check that the program is made for this system, and that a script has a #! line."
+		code = fault.Unavailable
+		hint = "Check that the program is made for this system, and that a script has a #! line."
 	case record.Status == control.JobTimedOut:
 		code, hint = fault.Timeout, "Raise timeout_sec, or use submit_job for what does not end by itself."
 	case record.Status == control.JobCancelled:
@@ -82,7 +84,9 @@ func (r *Runner) report(record job.Record, offset int64, data Outcome) (*tool.Re
 	if err != nil {
 		return nil, err
 	}
-	data.ExitCode, data.OmittedBytes, data.Changed = record.ExitCode, shown.omitted, record.Changed
+	data.ExitCode = record.ExitCode
+	data.OmittedBytes = shown.omitted
+	data.Changed = record.Changed
 	result := &tool.Result{Summary: "Ran " + Brief(record.Command) + ": " + Standing(record)}
 	if shown.text != "" {
 		result.Text = []string{shown.text}
@@ -106,7 +110,8 @@ func (r *Runner) report(record job.Record, offset int64, data Outcome) (*tool.Re
 		data.DurationMS = record.EndedAt.Sub(record.StartedAt).Milliseconds()
 	}
 	// Waiting for a job succeeds however the job ends; a slow command ends as its own call would have.
-	if problem := Failure(record); problem != nil && !record.Submitted {
+	problem := Failure(record)
+	if problem != nil && !record.Submitted {
 		result.Errors = []*fault.Error{problem}
 	} else if problem != nil && record.Hint != "" {
 		result.Warnings = append(result.Warnings, record.Hint)
@@ -121,8 +126,8 @@ func addAftermath(result *tool.Result, record job.Record) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf(format, args...))
 	}
 	if record.Lingering {
-		warn("It left background processes, which end at its timeout, with cancel_job, or when Deskhand quits. Start " +
-			"a server with submit_job, without &.")
+		warn("It left background processes, which end at its timeout, with cancel_job, or when Deskhand quits. " +
+			"Start a server with submit_job, without &.")
 	}
 	if record.Unrecorded != "" {
 		warn("What changed while it ran is not known and cannot be undone: %s", record.Unrecorded)
@@ -144,4 +149,43 @@ func addAftermath(result *tool.Result, record job.Record) {
 			fmt.Sprintf("undo_operation(operation_id=%q, paths=[…]) restores the files that you choose.",
 				record.OperationID))
 	}
+}
+
+// interpret gives no output while the command runs: what counts is the verdict.
+func (r *Runner) interpret(record job.Record, interpreter Interpreter, data Outcome) (*tool.Result, error) {
+	if record.Listed {
+		data.JobID, data.Status = record.ID, record.Status
+	}
+	if record.Status.Active() {
+		return &tool.Result{
+			Summary:     record.ID + ", " + Brief(record.Command) + ": " + Standing(record),
+			Data:        data,
+			NextActions: []string{waitFor(record)},
+		}, nil
+	}
+	var output strings.Builder
+	var offset int64
+	for {
+		chunk, err := spool.Read(r.Jobs.OutputPath(record.ID), offset, spool.Cap)
+		if err != nil {
+			return nil, err
+		}
+		if len(chunk.Data) == 0 {
+			break
+		}
+		output.WriteString(dropped(offset, chunk) + console.Text(chunk.Data))
+		offset = chunk.End()
+		if offset >= chunk.Size {
+			break
+		}
+	}
+	if !record.StartedAt.IsZero() {
+		data.DurationMS = record.EndedAt.Sub(record.StartedAt).Milliseconds()
+	}
+	data.Changed = record.Changed
+	result, err := interpreter(record, output.String(), data)
+	if err == nil {
+		addAftermath(result, record)
+	}
+	return result, err
 }

@@ -23,13 +23,15 @@ func (r *Runner) Wait(
 	offset int64,
 	until *regexp.Regexp,
 ) (*tool.Result, error) {
-	defer r.narrate(call, id)()
+	stopProgress := r.narrate(call, id)
+	defer stopProgress()
 	record, err := r.Jobs.Get(id)
 	if err != nil {
 		return nil, err
 	}
 	var matched string
-	for scanned, waiting := offset, true; ; {
+	scanned, waiting := offset, true
+	for {
 		if until != nil {
 			if matched, scanned, err = r.scan(id, scanned, until); err != nil {
 				return nil, err
@@ -75,7 +77,8 @@ func (r *Runner) Conclude(ctx context.Context, id string) (*tool.Result, error) 
 // of its lines, or else the offset at which to look again.
 func (r *Runner) scan(id string, offset int64, pattern *regexp.Regexp) (match string, resume int64, err error) {
 	const overlap = 4 << 10 // a match may span two reads by this much
-	for end := int64(math.MaxInt64); ; {
+	end := int64(math.MaxInt64)
+	for {
 		chunk, err := spool.Read(r.Jobs.OutputPath(id), offset, windowBytes)
 		if err != nil || len(chunk.Data) == 0 {
 			return "", offset, err

@@ -42,7 +42,10 @@ type Event struct {
 // On passes an event to hear if it is of a kind.
 func On[E any](event Event, kind cdp.Event[E], hear func(E)) {
 	var params E
-	if event.Method == kind.Method && jsonv2.Unmarshal(event.params, &params, lenient) == nil {
+	if event.Method != kind.Method {
+		return
+	}
+	if err := jsonv2.Unmarshal(event.params, &params, lenient); err == nil {
 		hear(params)
 	}
 }

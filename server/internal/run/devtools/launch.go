@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -14,53 +13,9 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 
 	"deskhand/server/fault"
-	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/worker"
 )
-
-// Find gives the configured browser, or else the user's Chrome, Edge or Chromium.
-func Find(configured string) (string, error) {
-	env := proc.UserEnv()
-	candidates := usualPlaces(env)
-	if configured != "" {
-		expanded, _ := fspath.Expand(configured) // then it is not found
-		candidates = []string{expanded}
-	}
-	for _, candidate := range candidates {
-		if path, found := env.Find(candidate, ""); found {
-			return path, nil
-		}
-	}
-	if configured != "" {
-		return "", fault.Errorf(fault.Unavailable, "the browser %s, which config.json names, is not there", configured)
-	}
-	return "", fault.Errorf(fault.Unavailable, "neither Chrome, Edge nor Chromium is installed").
-		WithHint("Ask the user to install one, or to set browser in config.json to its program.")
-}
-
-func usualPlaces(env proc.Env) (places []string) {
-	switch runtime.GOOS {
-	case "windows":
-		for _, program := range []string{
-			`Google\Chrome\Application\chrome.exe`, `Microsoft\Edge\Application\msedge.exe`,
-			`Chromium\Application\chrome.exe`,
-		} {
-			for _, folder := range []string{"ProgramFiles", "ProgramFiles(x86)", "LocalAppData"} {
-				if root := env.Get(folder); root != "" {
-					places = append(places, filepath.Join(root, program))
-				}
-			}
-		}
-	case "darwin":
-		for _, name := range []string{"Google Chrome", "Microsoft Edge", "Chromium"} {
-			for _, root := range []string{"/", env.Get("HOME")} {
-				places = append(places, filepath.Join(root, "Applications", name+".app", "Contents", "MacOS", name))
-			}
-		}
-	}
-	return append(places, "google-chrome", "google-chrome-stable", "microsoft-edge", "chromium", "chromium-browser")
-}
 
 // Options say how to start a browser.
 type Options struct {
@@ -79,17 +34,17 @@ const NoBypass = "<-loopback>"
 // finding ways round the proxy.
 var quiet = []string{
 	"--no-first-run", "--no-default-browser-check", "--no-startup-window", "--no-pings", "--no-service-autorun",
-	"--hide-crash-restore-bubble",
-	"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-breakpad",
-	"--disable-default-apps",
-	"--disable-extensions", "--disable-component-extensions-with-background-pages", "--disable-domain-reliability",
+	"--hide-crash-restore-bubble", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+	"--disable-breakpad", "--disable-default-apps", "--disable-extensions",
+	"--disable-component-extensions-with-background-pages", "--disable-domain-reliability",
 	"--disable-client-side-phishing-detection", "--disable-search-engine-choice-screen", "--disable-field-trial-config",
-	"--metrics-recording-only",
-	"--disable-popup-blocking", "--disable-prompt-on-repost", "--disable-back-forward-cache", "--disable-dev-shm-usage",
-	"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
-	"--disable-renderer-backgrounding",
+	"--metrics-recording-only", "--disable-popup-blocking", "--disable-prompt-on-repost",
+	"--disable-back-forward-cache", "--disable-dev-shm-usage", "--disable-background-timer-throttling",
+	"--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 	"--password-store=basic", "--use-mock-keychain", "--force-color-profile=srgb",
-	"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PasswordLeakDetection,Prerender2,PaintHolding,AimEnabled,AimServerRequestOnStartupEnabled,PreconnectToSearch",
+	"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication," +
+		"NetworkTimeServiceQuerying,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PasswordLeakDetection," +
+		"Prerender2,PaintHolding,AimEnabled,AimServerRequestOnStartupEnabled,PreconnectToSearch",
 	// What no flag turns off is sent to a name that cannot exist.
 	"--gaia-url=https://browser.invalid", "--google-base-url=https://browser.invalid",
 	"--gcm-checkin-url=https://browser.invalid",
@@ -123,14 +78,14 @@ func Launch(ctx context.Context, options Options, hear func(Event)) (*Browser, e
 	if runtime.GOOS == "linux" && (locale == "C" || locale == "POSIX") {
 		env = env.With([]string{"LC_ALL=C.UTF-8"})
 	}
-	var said lastWords
+	var stderr lastWords
 	helper, err := worker.Tether(proc.Command{
 		Path:     options.Program,
 		Args:     args,
 		Dir:      options.DataDir,
 		Env:      env.List(),
 		DevTools: true,
-	}, &said)
+	}, &stderr)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +96,7 @@ func Launch(ctx context.Context, options Options, hear func(Event)) (*Browser, e
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return nil, fault.Errorf(fault.Unavailable, "%s did not start: %s", options.Program, said.String())
+		return nil, fault.Errorf(fault.Unavailable, "%s did not start: %s", options.Program, stderr.String())
 	}
 	return b, nil
 }

@@ -21,10 +21,12 @@ func (s *Service) Cancel(ctx context.Context, id string) (Record, error) {
 // CancelOperations ends the jobs that operations have started, and logs any that does not end.
 func (s *Service) CancelOperations(ctx context.Context, operationIDs ...string) {
 	for _, id := range operationIDs {
-		if started, found := s.OfOperation(id); found {
-			if _, err := s.Cancel(ctx, started.ID); err != nil {
-				s.options.Log.Warn("a job did not end", "job", started.ID, "error", err)
-			}
+		started, found := s.OfOperation(id)
+		if !found {
+			continue
+		}
+		if _, err := s.Cancel(ctx, started.ID); err != nil {
+			s.options.Log.Warn("a job did not end", "job", started.ID, "error", err)
 		}
 	}
 }
@@ -73,8 +75,8 @@ func (s *Service) cancel(ctx context.Context, e *entry) (Record, error) {
 	record, err := s.await(ctx, e, func(e *entry) bool { return hasEnded(e) && !e.Lingering })
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fault.Errorf(fault.Timeout, "%s was told to end, but has not yet", record.ID).
-			WithHint("Look again in a moment. A process that runs as another user, as under sudo, cannot be ended " +
-				"from here.")
+			WithHint("Look again in a moment. " +
+				"A process that runs as another user, as under sudo, cannot be ended from here.")
 	}
 	return record, err
 }

@@ -17,7 +17,7 @@ func (s *Service) find(ctx context.Context, e *entry) {
 	ctx, cancel := context.WithTimeout(ctx, endingTime)
 	defer cancel()
 	link, err := worker.Attach(ctx, e.Family.Worker, s.folder(e.ID))
-	if err != nil { // it neither answers nor goes
+	if err != nil { // the worker neither answers nor exits
 		_ = e.Family.Worker.Kill()
 	}
 	if link == nil {
@@ -84,11 +84,13 @@ var statusOf = map[worker.Cause]control.JobStatus{
 	worker.Interrupted: control.JobInterrupted,
 }
 
-// apply is called by one goroutine at a time for an entry.
+// apply updates an entry from its worker's state. For each entry, one goroutine at a time calls it.
 func (s *Service) apply(e *entry, state worker.State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e.kept, e.Listed, e.Lingering = state.Kept, e.Listed || state.Kept, state.Lingering
+	e.kept = state.Kept
+	e.Listed = e.Listed || state.Kept
+	e.Lingering = state.Lingering
 	e.Family.Leader = state.Leader
 	e.PID = state.Leader.PID
 	e.OutputBytes = max(e.OutputBytes, state.Output)
@@ -101,8 +103,11 @@ func (s *Service) apply(e *entry, state worker.State) {
 		return
 	}
 	e.NeverStarted = state.Started.IsZero() || state.Cause == worker.NotStarted
-	if e.Checkpoint.Root != "" && !e.NeverStarted && !s.recordChanges(e, state.Ended) {
-		return
+	if e.Checkpoint.Root != "" && !e.NeverStarted {
+		finished := s.recordChanges(e, state.Ended)
+		if !finished {
+			return
+		}
 	}
 	e.Status = statusOf[state.Cause]
 	e.Detail = state.Detail
@@ -140,7 +145,7 @@ func (s *Service) recordChanges(e *entry, ended time.Time) bool {
 	return err == nil || s.life.Err() == nil
 }
 
-// settle reads the last word of a worker that has gone, just now or at some
+// settle reads the last stored state of a worker that has gone, just now or at some
 // unknown time.
 func (s *Service) settle(e *entry, justNow bool) {
 	state := worker.ReadState(s.folder(e.ID))
@@ -148,14 +153,19 @@ func (s *Service) settle(e *entry, justNow bool) {
 	e.Family.Leader = state.Leader
 	family := e.Family
 	// The record of a start comes before the start, and only a reboot can lose it.
-	unsent := state == worker.State{} && e.Waiting != nil && !justNow && !bootedSince(e.StartedAt) &&
-		os.RemoveAll(s.folder(e.ID)) == nil
-	if unsent {
-		e.Status, e.StartedAt, e.Family = control.JobQueued, time.Time{}, proc.Family{}
+	requeue := state == worker.State{} && e.Waiting != nil && !justNow && !bootedSince(e.StartedAt)
+	if requeue {
+		err := os.RemoveAll(s.folder(e.ID))
+		requeue = err == nil
+	}
+	if requeue {
+		e.Status = control.JobQueued
+		e.StartedAt = time.Time{}
+		e.Family = proc.Family{}
 		s.commit(e)
 	}
 	s.mu.Unlock()
-	if unsent {
+	if requeue {
 		return
 	}
 	if state.Ended.IsZero() && state.Kept && state.Leader.Alive() {
@@ -172,7 +182,7 @@ func (s *Service) settle(e *entry, justNow bool) {
 		e.lastSeen = cmp.Or(state.Ended, state.Started)
 		s.mu.Unlock()
 	}
-	// Long after the leader has gone, its session's number may be a stranger's.
+	// Long after the leader has gone, its session's number may belong to another process.
 	if (state.Ended.IsZero() || state.Lingering) && (justNow || state.Leader.Alive()) {
 		family.End()
 	}
@@ -188,7 +198,7 @@ func (s *Service) settle(e *entry, justNow bool) {
 	s.apply(e, state)
 }
 
-// watchOrphan does what is left to do of a dead worker's duties.
+// watchOrphan stands in for a dead worker: it enforces the timeout, and records the command's end.
 func (s *Service) watchOrphan(e *entry, state worker.State) {
 	s.mu.Lock()
 	family, timeout := e.Family, e.Timeout

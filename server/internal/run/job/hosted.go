@@ -81,7 +81,8 @@ func (s *Service) beginHosted(e *entry, work Work) error {
 		return err
 	}
 	ctx, halt := context.WithCancelCause(s.life)
-	e.halt, s.entries = halt, append(s.entries, e)
+	e.halt = halt
+	s.entries = append(s.entries, e)
 	s.running.Go(func() {
 		defer halt(nil)
 		err := work(ctx, &Output{service: s, entry: e, spool: writer})
@@ -101,7 +102,8 @@ func (s *Service) conclude(e *entry, err error) {
 	e.halt = nil
 	e.EndedAt = now()
 	e.Detail = ""
-	switch why, interrupted := errors.AsType[interruption](err); {
+	why, interrupted := errors.AsType[interruption](err)
+	switch {
 	case err == nil:
 		e.Status = control.JobSucceeded
 	case interrupted: // its call may have got no reply, so it must be there to find

@@ -11,8 +11,8 @@ import (
 )
 
 type limits struct {
-	slots    int           // jobs that run at once while young
-	slotTime time.Duration // how long a job is young
+	slots    int           // jobs that may hold a slot at once
+	slotTime time.Duration // how long a running job holds its slot
 	running  int           // commands at once, beyond which jobs stay queued
 	queued   int
 	hosted   int // scripts and the like at once
@@ -39,7 +39,8 @@ var usualLimits = limits{
 }
 
 func (s *Service) pruneNowAndThen() {
-	for ticks := time.Tick(time.Minute); ; {
+	ticks := time.Tick(time.Minute)
+	for {
 		s.prune()
 		select {
 		case <-s.life.Done():

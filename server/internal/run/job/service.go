@@ -22,51 +22,6 @@ import (
 	"deskhand/server/worker"
 )
 
-// Record is what is kept of a command.
-type Record struct {
-	control.Job
-	OperationID string `json:"operation_id"`
-	// Listed says that it is a job: submitted as one, or too slow for its call.
-	Listed bool `json:"listed,omitempty"`
-	// Submitted says that it was a job from the start.
-	Submitted bool          `json:"submitted,omitempty"`
-	Timeout   time.Duration `json:"timeout,omitempty"`
-	Hint      string        `json:"hint,omitempty"` // for the reply, should it fail
-	Kind      string        `json:"kind,omitempty"` // says how the reply is worded
-	// Hosted says that it is Deskhand's own work, and no command.
-	Hosted bool `json:"hosted,omitempty"`
-	// UndoWhole says that what changes while it runs is its doing, however long that is.
-	UndoWhole bool `json:"undo_whole,omitempty"`
-	// Cursor is how far its client has read the output.
-	Cursor int64 `json:"cursor,omitempty"`
-	// Lingering says that background processes outlive it.
-	Lingering bool `json:"-"`
-
-	Checkpoint checkpoint.Mark    `json:"checkpoint,omitzero"`
-	Changed    *checkpoint.Report `json:"changed,omitempty"`
-	// Unrecorded says why what changed is not known.
-	Unrecorded string `json:"unrecorded,omitempty"`
-	// NeverStarted says that its process was never made.
-	NeverStarted bool `json:"never_started,omitempty"`
-
-	Key         string        `json:"key,omitempty"`
-	Fingerprint string        `json:"fingerprint,omitempty"`
-	Waiting     *proc.Command `json:"waiting,omitempty"` // only until it starts: it may hold secrets
-	Family      proc.Family   `json:"family,omitzero"`
-}
-
-// entry is a record with its live parts. The service's lock guards it.
-type entry struct {
-	Record
-	link      *worker.Link  // nil once the worker has nothing more to do with it
-	halt      func(error)   // ends hosted work
-	kept      bool          // the worker has agreed to outlive Deskhand
-	cancelled bool          // an orphan has been told to end
-	reported  bool          // the listener of OnEnd has heard of it
-	lastSeen  time.Time     // if it ended while Deskhand was away, when it last is known to have run
-	changed   chan struct{} // closed and replaced at each change
-}
-
 // Options adjust a Service.
 type Options struct {
 	Log *slog.Logger
@@ -154,8 +109,8 @@ func (s *Service) Close() {
 		}
 	}
 	s.mu.Unlock()
-	for deadline := time.Now().Add(endingTime); slices.ContainsFunc(leaving, proc.ID.Alive) &&
-		time.Now().Before(deadline); {
+	deadline := time.Now().Add(endingTime)
+	for slices.ContainsFunc(leaving, proc.ID.Alive) && time.Now().Before(deadline) {
 		time.Sleep(2 * time.Millisecond)
 	}
 	s.running.Wait()
@@ -202,11 +157,6 @@ func (s *Service) announce(e *entry) {
 	}
 }
 
-func (e *entry) notify() {
-	close(e.changed)
-	e.changed = make(chan struct{})
-}
-
 // await returns the entry's record once done holds of it, or ctx or the service ends.
 func (s *Service) await(ctx context.Context, e *entry, done func(*entry) bool) (Record, error) {
 	for {
@@ -218,7 +168,8 @@ func (s *Service) await(ctx context.Context, e *entry, done func(*entry) bool) (
 		err := cmp.Or(ctx.Err(), s.life.Err())
 		if finished {
 			return record, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return record, err
 		}
 		select {
@@ -228,8 +179,6 @@ func (s *Service) await(ctx context.Context, e *entry, done func(*entry) bool) (
 		}
 	}
 }
-
-func hasEnded(e *entry) bool { return !e.Status.Active() }
 
 func (s *Service) lookup(id string) (*entry, error) {
 	s.mu.Lock()

@@ -13,9 +13,10 @@ func (s *Service) takeWorker() (*worker.Link, error) {
 	s.spare = nil
 	// A quick command gives its worker back before a new one is worth starting.
 	s.later(100*time.Millisecond, s.warmSpare)
-	if link != nil && link.ID.Alive() {
-		return link, nil
-	} else if link != nil {
+	if link != nil {
+		if link.ID.Alive() {
+			return link, nil
+		}
 		link.Close()
 	}
 	return worker.Spawn()
@@ -25,11 +26,12 @@ func (s *Service) warmSpare() {
 	if s.spare != nil {
 		return
 	}
-	if link, err := worker.Spawn(); err != nil {
+	link, err := worker.Spawn()
+	if err != nil {
 		s.options.Log.Warn("no spare worker could be started", "error", err)
-	} else {
-		s.release(link)
+		return
 	}
+	s.release(link)
 }
 
 // release takes back a worker that has nothing to do.

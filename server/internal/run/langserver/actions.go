@@ -68,8 +68,8 @@ func (s *Session) Actions(ctx context.Context, source *codebase.Source, at lsp.R
 			return nil, err
 		}
 		for _, action := range offered {
-			if onlyEdits(action.Value) &&
-				!slices.ContainsFunc(actions, func(a Action) bool { return a.Value.Title == action.Value.Title }) {
+			known := slices.ContainsFunc(actions, func(a Action) bool { return a.Value.Title == action.Value.Title })
+			if !known && onlyEdits(action.Value) {
 				actions = append(actions, action)
 			}
 		}
@@ -87,7 +87,8 @@ func (s *Session) EditOf(ctx context.Context, action Action) (edit lsp.Workspace
 	command := action.Value.Runs()
 	if action.Value.Edit != nil {
 		return *action.Value.Edit, nil
-	} else if !slices.Contains(editingCommands, command.Command) {
+	}
+	if !slices.Contains(editingCommands, command.Command) {
 		return edit, fault.Errorf(fault.Unavailable,
 			"%s would carry out %q by itself, so it cannot be previewed or undone", s.Name(), action.Value.Title)
 	}

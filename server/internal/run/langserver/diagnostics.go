@@ -87,9 +87,10 @@ func (s *Session) awaitPublished(ctx context.Context, source *codebase.Source) (
 		// Closing is answered by an empty list without a version.
 		return latest.Version == version || latest.Version == 0 && len(latest.Diagnostics) > 0
 	}
-	patience, stop := context.WithTimeout(ctx, 20*time.Second)
+	waitCtx, stop := context.WithTimeout(ctx, 20*time.Second)
 	defer stop()
-	if err := s.await(patience, heard); err != nil && (ctx.Err() != nil || latest.URI == "") {
+	err := s.await(waitCtx, heard)
+	if err != nil && (ctx.Err() != nil || latest.URI == "") {
 		return nil, err
 	}
 	time.Sleep(quiet)

@@ -1,3 +1,5 @@
+// Package langserver starts language servers, keeps them running between calls, and keeps
+// their view of a project up to date.
 package langserver
 
 import (
@@ -20,7 +22,7 @@ import (
 
 const (
 	usualIdleTime = 15 * time.Minute
-	// A server holds hundreds of megabytes. Past this many, the one that has rested longest stops.
+	// A server holds hundreds of megabytes. Past this many, the one that has been idle longest stops.
 	mostServers = 8
 )
 
@@ -31,7 +33,7 @@ type Pool struct {
 	idleTime   time.Duration
 
 	mu     sync.Mutex
-	leases []*Lease // the last used last
+	leases []*Lease // the most recently used is last
 	live   []*Session
 	closed bool
 }
@@ -41,7 +43,7 @@ func NewPool(index *codebase.Index, configured func() map[string][]string) *Pool
 	return &Pool{index: index, configured: configured, idleTime: usualIdleTime}
 }
 
-// Lease is the user's leave for a client to run one server in one project. It
+// Lease is the user's permission for a client to run one server in one project. It
 // outlasts a crash of the server, and ends when that has been idle.
 type Lease struct {
 	pool *Pool
@@ -61,7 +63,7 @@ type leaseKey struct {
 	command      string
 }
 
-// Lease finds the client's server for a project, or gets leave to start one.
+// Lease finds the client's server for a project, or gets permission to start one.
 func (p *Pool) Lease(call tool.Call, root string, language *outline.Language) (*Lease, error) {
 	all := lsp.Programs(p.configured())
 	program := all[slices.IndexFunc(all, func(p lsp.Program) bool { return p.Language == language.Family })]
@@ -72,21 +74,19 @@ func (p *Pool) Lease(call tool.Call, root string, language *outline.Language) (*
 	client := call.Client()
 	key := leaseKey{client.Name, root, language.Family, run.Program + " " + run.Text}
 	mayRun := client.Mode != control.ModeReadonly && slices.Contains(client.Permissions, control.Destructive)
-	if lease := p.find(key, nil); lease != nil && mayRun {
+	lease := p.find(key, nil)
+	if lease != nil && mayRun {
 		return lease, nil
 	}
 	command := &tool.Command{Text: run.Text, Context: "Language server: " + run.Program, Parts: []tool.CommandPart{{
 		Executable: run.Program, Words: []string{"the language server", run.Text}, Prefix: 2,
 	}}}
-	if err := call.Require("Start the language server "+program.Command[0]+" in "+root, tool.Effect{
-		Kind:    tool.RunCommand,
-		Target:  root,
-		Folder:  true,
-		Command: command,
-	},
-		"Program: "+run.Program, "It can run the project's own code or plug-ins, which the agent can edit.",
-		"It stays for later calls, until it has been idle for 15 minutes.",
-	); err != nil {
+	effect := tool.Effect{Kind: tool.RunCommand, Target: root, Folder: true, Command: command}
+	err = call.Require("Start the language server "+program.Command[0]+" in "+root, effect,
+		"Program: "+run.Program,
+		"It can run the project's own code or plug-ins, which the agent can edit.",
+		"It stays for later calls, until it has been idle for 15 minutes.")
+	if err != nil {
 		return nil, err
 	}
 	return p.find(key, &Lease{pool: p, key: key, run: run, Program: program, turn: make(chan struct{}, 1)}), nil
@@ -126,7 +126,7 @@ func (l *Lease) forget() {
 	l.pool.leases = slices.DeleteFunc(l.pool.leases, func(other *Lease) bool { return other == l })
 }
 
-// drop needs the turn.
+// drop stops the server, if it runs. The caller holds l.turn.
 func (l *Lease) drop() {
 	if l.session == nil {
 		return
@@ -187,7 +187,8 @@ func (l *Lease) start(tree *codebase.Tree) (err error) {
 		return fault.Errorf(fault.Busy, "the language server %s has just been stopped", l.Command[0]).
 			WithHint("Repeat the call.")
 	}
-	if l.session, err = start(l.Program, l.run.Command, tree, p.index); err == nil {
+	l.session, err = start(l.Program, l.run.Command, tree, p.index)
+	if err == nil {
 		p.live = append(p.live, l.session)
 	}
 	return err
@@ -229,9 +230,8 @@ func (p *Pool) Close() error {
 func locate(program lsp.Program, root, language string) (shells.Invocation, error) {
 	if len(program.Command) == 0 {
 		return shells.Invocation{}, fault.Errorf(fault.Unavailable, "no language server is set for %s", language).
-			WithHint(
-				"The user can name one as language_servers.%s in the config. code_context and find_symbol need none.",
-				program.Language)
+			WithHint("The user can name one as language_servers.%s in the config. "+
+				"code_context and find_symbol need none.", program.Language)
 	}
 	env := proc.UserEnv()
 	run, err := shells.Place{Dir: root, Env: env}.Program(program.Command[0], program.Command[1:])

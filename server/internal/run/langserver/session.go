@@ -49,7 +49,7 @@ type capabilities struct {
 	} `json:"executeCommandProvider"`
 }
 
-// news is what the server has said unasked.
+// news is what the server has sent without being asked.
 type news struct {
 	sync.Mutex
 	changed   chan struct{} // closed and replaced at each change
@@ -122,8 +122,11 @@ func start(
 	s.conn = lsp.NewConn(s.helper.Output, s.helper.Input, s.hear)
 	root := lsp.URIOf(tree.Root)
 	params := initializeParams{
-		os.Getpid(), root, []folder{{root, filepath.Base(tree.Root)}}, json.RawMessage(clientCapabilities),
-		program.Options,
+		ProcessID:    os.Getpid(),
+		RootURI:      root,
+		Folders:      []folder{{root, filepath.Base(tree.Root)}},
+		Capabilities: json.RawMessage(clientCapabilities),
+		Options:      program.Options,
 	}
 	go func() {
 		defer close(s.ready)
@@ -133,7 +136,7 @@ func start(
 		}](context.Background(), s.conn, "initialize", params)
 		s.offers, s.startErr = result.Capabilities, err
 		if err == nil {
-			// it answers "nothing" until it has loaded
+			// rust-analyzer gives empty answers until it has loaded the project.
 			s.tell(func(n *news) { n.loading = result.Server.Name == "rust-analyzer" })
 			lsp.Notify(s.conn, "initialized", struct{}{})
 		} else {
@@ -201,9 +204,10 @@ func (s *Session) tell(change func(*news)) {
 	n.changed = make(chan struct{})
 }
 
-// await returns once the news are as wanted.
+// await returns once a condition holds of what the server has sent.
 func (s *Session) await(ctx context.Context, holds func(*news) bool) error {
-	for n := &s.lastHeard; ; {
+	n := &s.lastHeard
+	for {
 		n.Lock()
 		done := holds(n)
 		changed := n.changed
@@ -225,12 +229,13 @@ func (s *Session) await(ctx context.Context, holds func(*news) bool) error {
 func Ask[R, P any](ctx context.Context, s *Session, method string, params P) (R, error) {
 	for tries := 1; ; tries++ {
 		result, err := lsp.Call[R](ctx, s.conn, method, params)
-		refusal, refused := errors.AsType[*lsp.Error](err)
 		if _, garbled := errors.AsType[*json.UnmarshalTypeError](err); garbled {
 			return result, fault.Errorf(fault.Unavailable, "%s gave an answer to %s that makes no sense: %v",
 				s.Name(), method, err)
-		} else if !refused || refusal.Code != lsp.ContentModified &&
-			refusal.Code != lsp.ServerCancelled || tries == 10 {
+		}
+		refusal, refused := errors.AsType[*lsp.Error](err)
+		overtaken := refused && (refusal.Code == lsp.ContentModified || refusal.Code == lsp.ServerCancelled)
+		if !overtaken || tries == 10 {
 			return result, err
 		}
 		time.Sleep(time.Duration(tries) * 20 * time.Millisecond)

@@ -52,13 +52,14 @@ func (s *Session) catchUp(ctx context.Context, tree *codebase.Tree, readable fun
 	var events []fileEvent
 	var edited []*codebase.File
 	for _, file := range tree.Files {
-		event := fileEvent{Type: created}
-		if old := before.File(file.Rel); old != nil && old.Version() == file.Version() {
+		old := before.File(file.Rel)
+		if old != nil && old.Version() == file.Version() {
 			continue
-		} else if old != nil {
+		}
+		event := fileEvent{URI: lsp.URIOf(file.Path), Type: created}
+		if old != nil {
 			event.Type = changed
 		}
-		event.URI = lsp.URIOf(file.Path)
 		events = append(events, event)
 		edited = append(edited, file)
 	}

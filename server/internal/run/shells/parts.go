@@ -29,7 +29,8 @@ func (p Place) plainParts(text string, folderFirst bool) []tool.CommandPart {
 		names = []string{filepath.Join(p.Dir, words[0]), words[0]}
 	}
 	path, found := p.find(names...)
-	if part, ok := partOf(path, words); found && ok {
+	part, ok := partOf(path, words)
+	if found && ok {
 		return []tool.CommandPart{part}
 	}
 	return nil
@@ -42,10 +43,8 @@ func (p Place) posixParts(shell, text string) []tool.CommandPart {
 	odd := strings.Contains(text, "\\\n") || strings.HasSuffix(text, `\`) ||
 		strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
 	// In these cases the shell may find another program than Find does.
-	elsewhere := onWindows ||
-		slices.ContainsFunc(filepath.SplitList(p.Env.Get("PATH")), func(dir string) bool {
-			return !filepath.IsAbs(dir)
-		})
+	isRelative := func(dir string) bool { return !filepath.IsAbs(dir) }
+	elsewhere := onWindows || slices.ContainsFunc(filepath.SplitList(p.Env.Get("PATH")), isRelative)
 	if odd || elsewhere {
 		return nil
 	}
@@ -53,8 +52,8 @@ func (p Place) posixParts(shell, text string) []tool.CommandPart {
 	if shell == sh {
 		language = syntax.LangPOSIX
 	}
-	script, err := syntax.NewParser(syntax.Variant(language), syntax.KeepComments(true)).
-		Parse(strings.NewReader(text), "")
+	parser := syntax.NewParser(syntax.Variant(language), syntax.KeepComments(true))
+	script, err := parser.Parse(strings.NewReader(text), "")
 	if err != nil {
 		return nil
 	}
@@ -105,10 +104,11 @@ func (p Place) partOfCall(call *syntax.CallExpr) (tool.CommandPart, bool) {
 	}
 	words := make([]string, len(call.Args))
 	for i, word := range call.Args {
-		var ok bool
-		if words[i], ok = literal(word); !ok {
+		value, ok := literal(word)
+		if !ok {
 			return tool.CommandPart{}, false
 		}
+		words[i] = value
 	}
 	path, found := p.find(words[0])
 	part, ok := partOf(path, words)

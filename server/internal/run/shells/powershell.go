@@ -9,7 +9,8 @@ import (
 
 const (
 	// Output is UTF-8 without a BOM and without progress bars.
-	powerShellPrelude = `try{[Console]::OutputEncoding=$OutputEncoding=New-Object Text.UTF8Encoding $false}catch{};$ProgressPreference='SilentlyContinue';`
+	powerShellPrelude = `try{[Console]::OutputEncoding=$OutputEncoding=New-Object Text.UTF8Encoding $false}catch{};` +
+		`$ProgressPreference='SilentlyContinue';`
 	// PowerShell by itself turns every failing program's exit code into 1.
 	powerShellEpilogue = "\n\nif(-not $?){if($LASTEXITCODE){exit $LASTEXITCODE};exit 1}"
 )

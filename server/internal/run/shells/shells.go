@@ -95,8 +95,8 @@ func (p Place) Script(shell, text string) (Invocation, error) {
 		}
 		run.Parts = p.plainParts(text, false)
 		if programName(path) == powerShell && (strings.Contains(text, "&&") || strings.Contains(text, "||")) {
-			run.Hint = "Windows PowerShell 5.1 has no && or ||. Write `a; if ($?) { b }`, pass shell cmd, or install " +
-				"PowerShell 7."
+			run.Hint = "Windows PowerShell 5.1 has no && or ||. " +
+				"Write `a; if ($?) { b }`, pass shell cmd, or install PowerShell 7."
 		}
 	case cmd:
 		text = strings.TrimSpace(text)
@@ -166,8 +166,8 @@ func batchLine(words []string) (string, error) {
 		switch {
 		case strings.ContainsAny(word, "\"%\r\n"):
 			return "", fault.Errorf(fault.InvalidArgument, "a batch file cannot safely be given %q", word).
-				WithHint("Quotes, %% and line breaks would be read by cmd. Run the program behind the batch file, or " +
-					"use run_shell.")
+				WithHint("Quotes, %% and line breaks would be read by cmd. " +
+					"Run the program behind the batch file, or use run_shell.")
 		case bareInBatch.MatchString(word):
 			quoted[i] = word
 		default: // backslashes before the closing quote are doubled for the program behind it

@@ -55,7 +55,8 @@ func (f *fileWatch) look(ctx context.Context) time.Duration {
 	}
 	return f.underLock(f.rule, func(r *rule) time.Duration {
 		if err != nil {
-			if detail := "Its files cannot be watched: " + tool.Explain(err).Message; r.Detail != detail {
+			detail := "Its files cannot be watched: " + tool.Explain(err).Message
+			if r.Detail != detail {
 				r.Detail = detail
 				_ = f.save(r) // it is logged
 			}
@@ -70,8 +71,10 @@ func (f *fileWatch) look(ctx context.Context) time.Duration {
 // note fires once the changes have ceased. s.mu is held.
 func (f *fileWatch) note(changed []string) {
 	if len(changed) > 0 {
-		// What it may have changed itself is dropped here, or it would spoil a later change.
-		if lineage := f.lineage(f.lookedAt, time.Now()); !slices.Contains(lineage, f.rule.ID) {
+		// Changes that the rule's own run may have made are dropped here. If they stayed pending,
+		// they would keep a later change from firing the rule.
+		lineage := f.lineage(f.lookedAt, time.Now())
+		if !slices.Contains(lineage, f.rule.ID) {
 			if f.pending == nil {
 				f.pending = map[string]bool{}
 			}
@@ -79,7 +82,7 @@ func (f *fileWatch) note(changed []string) {
 				f.pending[path] = true
 			}
 			f.causes = append(f.causes, lineage...)
-			f.unsettled = f.unsettled + 1
+			f.unsettled++
 			if f.unsettled < maxUnsettled {
 				return
 			}
@@ -87,8 +90,8 @@ func (f *fileWatch) note(changed []string) {
 	}
 	if len(f.pending) > 0 {
 		paths := slices.Sorted(maps.Keys(f.pending))
-		// the rule's detail says why not
-		_, _ = f.fire(f.rule, event{Path: paths[0], Paths: paths[:min(len(paths), maxPaths)]}, f.causes)
+		e := event{Path: paths[0], Paths: paths[:min(len(paths), maxPaths)]}
+		_, _ = f.fire(f.rule, e, f.causes) // a failure goes into the rule's detail
 		f.pending, f.causes, f.unsettled = nil, nil, 0
 	}
 }
@@ -148,7 +151,8 @@ func Scan(ctx context.Context, trigger Trigger) (map[string]walk.Stamp, error) {
 		if visited > maxWatched {
 			return fault.Errorf(fault.TooLarge, "%s has over %d files", trigger.Path, maxWatched).
 				WithHint("Watch a folder within it.")
-		} else if info != nil {
+		}
+		if info != nil {
 			stamps[entry.Path()] = walk.StampOf(info)
 		}
 		return nil

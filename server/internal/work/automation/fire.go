@@ -1,14 +1,12 @@
 package automation
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
 	"time"
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
-	"deskhand/server/internal/core/policy"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/work/workflow"
 )
@@ -47,15 +45,17 @@ func (s *Service) fire(r *rule, e event, lineage []string) (control.Workflow, er
 		_ = s.turn(r, false, "Its client may no longer call: "+err.Error()) // it is off, stored or not
 		return control.Workflow{}, err
 	}
-	last, gone := s.Workflows.Get("", r.LastWorkflowID)
-	c := circumstances{now: time.Now(), lineage: lineage, busy: gone == nil && !last.Over(), healing: s.Healing()}
-	if hindrance := r.hindrance(c); hindrance != "" {
-		r.Skipped, r.Detail = r.Skipped+1, hindrance
+	last, err := s.Workflows.Get("", r.LastWorkflowID)
+	busy := err == nil && !last.Over()
+	c := circumstances{now: time.Now(), lineage: lineage, busy: busy, healing: s.Healing()}
+	if reason := r.hindrance(c); reason != "" {
+		r.Skipped++
+		r.Detail = reason
 		_ = s.save(r) // it is logged
 		if !r.Enabled {
 			s.watch(r)
 		}
-		return control.Workflow{}, fault.Errorf(fault.Busy, "the rule did not fire. %s", hindrance)
+		return control.Workflow{}, fault.Errorf(fault.Busy, "the rule did not fire. %s", reason)
 	}
 	// The firing is stored first, so that a crash loses a run rather than repeats one.
 	r.noteFiring(c)
@@ -78,58 +78,4 @@ func (s *Service) fire(r *rule, e event, lineage []string) (control.Workflow, er
 	}
 	_ = s.save(r) // it is logged
 	return started, err
-}
-
-// NotifyTool is the tool through which a rule reports.
-const NotifyTool = "send_webhook"
-
-// Notification is the effect of reporting to an origin.
-func Notification(origin string) tool.Effect {
-	return tool.Effect{Kind: tool.SendInput, Target: origin, Thing: tool.SiteOf(origin)}
-}
-
-// report says how a run went, and nothing of what it read or printed.
-type report struct {
-	RuleID     string                `json:"rule_id"`
-	Rule       string                `json:"rule"`
-	WorkflowID string                `json:"workflow_id"`
-	State      control.WorkflowState `json:"state"`
-	StepsDone  int                   `json:"steps_done"`
-	StepsTotal int                   `json:"steps_total"`
-}
-
-// Rested hears of a workflow that has come to rest. It does not block.
-func (s *Service) Rested(w control.Workflow) {
-	if w.RuleID == "" {
-		return
-	}
-	go func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		r, err := s.find("", w.RuleID)
-		if err != nil || s.life == nil {
-			return
-		}
-		r.nudge() // so that it soon tells its own changes from later ones
-		if life := s.life; r.Spec.NotifyURL != "" && r.Enabled && w.State != control.WorkflowPaused {
-			s.working.Go(func() { s.notify(life, r, w) })
-		}
-	}()
-}
-
-func (s *Service) notify(ctx context.Context, r *rule, w control.Workflow) {
-	args, _ := json.Marshal(struct { // it is plain data
-		URL  string `json:"url"`
-		Body report `json:"body"`
-	}{r.Spec.NotifyURL, report{r.ID, r.Name, w.ID, w.State, w.StepsDone, w.StepsTotal}})
-	outcome := s.Gate.Run(ctx, tool.Subcall{
-		Client: r.Client, Request: tool.Request{Tool: NotifyTool, Args: args, Ceiling: r.Spec.Ceiling},
-		Origin: "a rule", Approved: []string{policy.Key(Notification(r.NotifyOrigin))},
-	})
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if outcome.Error != nil && r.Enabled {
-		r.Detail = "Its last report was not delivered: " + outcome.Error.Message
-		_ = s.save(r) // it is logged
-	}
 }

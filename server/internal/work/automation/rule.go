@@ -20,7 +20,7 @@ const (
 	healingQuiet = time.Hour
 )
 
-// Barred is what a rule may not reach, beside what no workflow may. Tokens have no tools.
+// Barred is what a rule may not reach, beside what no workflow may. No tool manages tokens, so they need no entry.
 var Barred = []string{string(tool.Upstream), "acknowledge_uncertain_operation"}
 
 // Spec is a rule as the user has allowed it. It is stored as JSON.
@@ -39,7 +39,7 @@ type Spec struct {
 type rule struct {
 	control.Rule
 	Spec Spec `json:"spec"`
-	// SecretHMAC admits its webhook.
+	// SecretHMAC is the signed form of its webhook's secret.
 	SecretHMAC string `json:"secret_hmac,omitempty"`
 
 	// Lineage holds the rules that led to its last run, itself too.
@@ -50,7 +50,7 @@ type rule struct {
 	// Since is when it was last turned on. Seen are the jobs that have ended since.
 	Since time.Time `json:"since"`
 	Seen  []string  `json:"seen,omitempty"`
-	// Unwell is how it last found Deskhand's health.
+	// Unwell says that Deskhand was not healthy when the rule last checked.
 	Unwell bool `json:"unwell,omitempty"`
 
 	stopWatching context.CancelFunc
@@ -98,11 +98,12 @@ func (r *rule) hindrance(c circumstances) string {
 }
 
 func (r *rule) noteFiring(c circumstances) {
-	r.Fired = r.Fired + 1
-	r.Attempts = r.Attempts + 1
+	r.Fired++
+	r.Attempts++
 	r.LastFiredAt = c.now.UTC().Truncate(time.Millisecond)
 	r.Detail = ""
-	r.Recent, r.Lineage = append(r.Recent, c.now.Unix()), append(slices.Clone(c.lineage), r.ID)
+	r.Recent = append(r.Recent, c.now.Unix())
+	r.Lineage = append(slices.Clone(c.lineage), r.ID)
 }
 
 // limits keep self-healing from destructive steps without their own switch.

@@ -104,7 +104,8 @@ func (s *Service) Admits(client, name string, spec Spec) error {
 func (s *Service) admits(client, name string, spec Spec) error {
 	own := records.Of(client, s.rules)
 	encoded, err := json.Marshal(spec)
-	switch at := slices.IndexFunc(own, func(r *rule) bool { return r.Name == name }); {
+	at := slices.IndexFunc(own, func(r *rule) bool { return r.Name == name })
+	switch {
 	case at >= 0:
 		return fault.Errorf(fault.AlreadyExists, "the rule %s is already named %q", own[at].ID, name).
 			WithHint("Delete it first, or choose another name.")
@@ -148,7 +149,7 @@ func (s *Service) Add(ctx context.Context, client, name string, spec Spec) (_ co
 	return s.view(r), secret, nil
 }
 
-// turn switches a rule. What happened while it was off never fires it.
+// turn turns a rule on or off. What happened while it was off never fires it.
 func (s *Service) turn(r *rule, on bool, why string) error {
 	r.Enabled = on
 	r.Detail = why
@@ -211,7 +212,7 @@ func (s *Service) MadeBy(operationID string) bool {
 	return slices.ContainsFunc(s.rules, func(r *rule) bool { return r.Spec.OperationID == operationID })
 }
 
-// Enable turns a rule on or off, at the user's word.
+// Enable turns a rule on or off, for the user.
 func (s *Service) Enable(id string, on bool) (control.Rule, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -244,7 +245,9 @@ func (s *Service) Delete(ctx context.Context, owner, id string) error {
 	r.Enabled = false
 	s.watch(r)
 	s.Changed()
-	return cmp.Or(s.DB.Flush(), s.Workflows.CancelAll(ctx, func(w control.Workflow) bool { return w.RuleID == id }))
+	flushErr := s.DB.Flush()
+	cancelErr := s.Workflows.CancelAll(ctx, func(w control.Workflow) bool { return w.RuleID == id })
+	return cmp.Or(flushErr, cancelErr)
 }
 
 // Revoke turns off the rules of a client whose token has gone.

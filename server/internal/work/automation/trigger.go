@@ -111,9 +111,12 @@ func (t Trigger) String() string {
 		files = t.Glob + " in " + t.Path
 	}
 	return map[Kind]string{
-		Schedule: "on the schedule " + t.Cron, FileChange: "when " + files + " changes",
-		JobSucceeded: "when " + job + " succeeds", JobFailed: "when " + job + " fails",
-		HealthDegraded: "when Deskhand's health worsens", HealthRecovered: "when Deskhand is healthy again",
-		Webhook: "when its webhook is called",
+		Schedule:        "on the schedule " + t.Cron,
+		FileChange:      "when " + files + " changes",
+		JobSucceeded:    "when " + job + " succeeds",
+		JobFailed:       "when " + job + " fails",
+		HealthDegraded:  "when Deskhand's health worsens",
+		HealthRecovered: "when Deskhand is healthy again",
+		Webhook:         "when its webhook is called",
 	}[t.Type]
 }

@@ -18,7 +18,7 @@ const (
 // look checks a trigger once, and says how long to wait before the next time.
 type look func(context.Context) time.Duration
 
-// watch makes a rule listen if it is to, and else stops it. s.mu is held.
+// watch starts polling a rule's trigger anew, or only stops it if the rule is off. s.mu is held.
 func (s *Service) watch(r *rule) {
 	if r.stopWatching != nil {
 		r.stopWatching()
@@ -44,8 +44,9 @@ func (s *Service) watch(r *rule) {
 	r.stopWatching, r.wake = stop, wake
 	s.working.Go(func() {
 		for ctx.Err() == nil {
+			pause := check(ctx)
 			select {
-			case <-time.After(check(ctx)):
+			case <-time.After(pause):
 			case <-wake:
 			case <-ctx.Done():
 			}
@@ -79,7 +80,7 @@ func (s *Service) lookAtClock(r *rule) time.Duration {
 			_ = s.turn(r, false, err.Error()) // it is off, stored or not
 			return 0
 		}
-		_, _ = s.fire(r, event{}, nil) // the rule's detail says why not
+		_, _ = s.fire(r, event{}, nil) // a failure goes into the rule's detail
 	}
 	return min(time.Until(r.NextAt), clockEvery)
 }
@@ -114,12 +115,8 @@ func (s *Service) lookAtJobs(r *rule) time.Duration {
 	}
 	for _, job := range ended {
 		if !slices.Contains(seen, job.ID) {
-			// as above
-			_, _ = s.fire(r, event{
-				JobID:    job.ID,
-				Status:   job.Status,
-				ExitCode: job.ExitCode,
-			}, s.lineage(job.CreatedAt, job.CreatedAt))
+			e := event{JobID: job.ID, Status: job.Status, ExitCode: job.ExitCode}
+			_, _ = s.fire(r, e, s.lineage(job.CreatedAt, job.CreatedAt)) // a failure goes into the rule's detail
 		}
 	}
 	return time.Hour
@@ -138,8 +135,8 @@ func (s *Service) lookAtHealth(r *rule) look {
 			}
 			r.Unwell = unwell
 			if unwell == (r.Spec.Trigger.Type == HealthDegraded) {
-				// as above
-				_, _ = s.fire(r, event{Level: health.Level, Summary: health.Summary}, s.lineage(since, time.Now()))
+				e := event{Level: health.Level, Summary: health.Summary}
+				_, _ = s.fire(r, e, s.lineage(since, time.Now())) // a failure goes into the rule's detail
 			} else {
 				_ = s.save(r) // it is logged
 			}

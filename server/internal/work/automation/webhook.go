@@ -40,7 +40,9 @@ func (s *Service) ServeHook(w http.ResponseWriter, request *http.Request) {
 	var started control.Workflow
 	if err == nil {
 		s.mu.Lock()
-		started, err = s.fire(r, event{Body: body}, s.lineage(time.Now().Add(time.Millisecond), time.Now()))
+		// The span starts in the future, so that only the rules at work right now count as causes.
+		lineage := s.lineage(time.Now().Add(time.Millisecond), time.Now())
+		started, err = s.fire(r, event{Body: body}, lineage)
 		s.mu.Unlock()
 	}
 	if err != nil {

@@ -37,8 +37,8 @@ func (r *run) touched(ctx context.Context, operationID string) map[string]fschan
 			}
 			rel, err := filepath.Rel(r.ProjectDir, change.Path)
 			_, seen := files[filepath.ToSlash(rel)]
-			if seen || err != nil || change.Before.Kind == fschange.Dir || change.After.Kind == fschange.Dir ||
-				r.installed(rel) {
+			isFolder := change.Before.Kind == fschange.Dir || change.After.Kind == fschange.Dir
+			if seen || err != nil || isFolder || r.installed(rel) {
 				continue
 			}
 			files[filepath.ToSlash(rel)] = change
@@ -124,8 +124,8 @@ func (r *run) review(ctx context.Context, d diff) (objections, remarks []string)
 		grew := func(pattern *regexp.Regexp) bool {
 			return len(pattern.FindAllStringIndex(after, -1)) > len(pattern.FindAllStringIndex(before, -1))
 		}
-		oldTest := change.Before.Kind == fschange.File &&
-			(&codebase.File{Rel: rel, Path: change.Path, Language: outline.LanguageOf(path.Base(rel))}).IsTest()
+		file := codebase.File{Rel: rel, Path: change.Path, Language: outline.LanguageOf(path.Base(rel))}
+		oldTest := change.Before.Kind == fschange.File && file.IsTest()
 		switch {
 		case grew(conflictMark):
 			objections = append(objections, rel+" has conflict markers")
@@ -145,7 +145,7 @@ func (r *run) review(ctx context.Context, d diff) (objections, remarks []string)
 	return objections, remarks
 }
 
-// texts gives a file's content before the run and now. What is not to be had is empty.
+// texts gives a file's content before the run and now. Content that cannot be read is empty.
 func (r *run) texts(ctx context.Context, change fschange.Change) (before, after string) {
 	const largest = 1 << 20
 	if change.Before.Kind == fschange.File {

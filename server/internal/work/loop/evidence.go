@@ -46,8 +46,8 @@ func (r *run) assess(ctx context.Context, checks []control.LoopCheck, failures s
 	if lack != "" {
 		objections = append(objections, lack)
 	}
-	r.Work.Feedback = strings.TrimSpace(strings.Join(objections[:min(len(objections), mostListed)], "\n") +
-		"\n" + failures)
+	listed := objections[:min(len(objections), mostListed)]
+	r.Work.Feedback = strings.TrimSpace(strings.Join(listed, "\n") + "\n" + failures)
 	if current != nil {
 		ended, _ := r.Runner.Jobs.OfOperation(current.OperationID)
 		r.noteChanges(ctx, current, ended)
@@ -77,7 +77,8 @@ func (r *run) evidence(item int, d diff) (evidence, lack string) {
 			}
 		}
 	}
-	switch files := tool.Counted(len(changed), "file", "files"); {
+	files := tool.Counted(len(changed), "file", "files")
+	switch {
 	case !tried:
 		return "", ""
 	case len(changed) > 0 && len(r.Work.Commands) == 0:
@@ -102,10 +103,13 @@ func (r *run) missingFile(text string) string {
 		return ""
 	}
 	for _, found := range namedFile.FindAllStringSubmatch(text, -1) {
-		if name := filepath.FromSlash(found[1] + found[2]); filepath.IsLocal(name) {
-			if _, err := os.Lstat(filepath.Join(r.ProjectDir, name)); err != nil && !r.changedOneNamed(name) {
-				return name
-			}
+		name := filepath.FromSlash(found[1] + found[2])
+		if !filepath.IsLocal(name) {
+			continue
+		}
+		_, err := os.Lstat(filepath.Join(r.ProjectDir, name))
+		if err != nil && !r.changedOneNamed(name) {
+			return name
 		}
 	}
 	return ""

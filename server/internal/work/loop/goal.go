@@ -66,24 +66,27 @@ func ParseGoal(text string) (Goal, error) {
 
 func collect(text string, boxesOnly bool) (goal Goal) {
 	var context strings.Builder
-	var fenced, beside bool
+	var fenced, inAside bool
 	current, depth := -1, 0
 	for line := range strings.Lines(text) {
 		entry := listLine.FindStringSubmatch(strings.TrimRight(line, " \t\n"))
 		if fence.MatchString(line) {
 			fenced = !fenced
 		} else if !fenced && heading.MatchString(line) {
-			beside = aside.MatchString(line)
+			inAside = aside.MatchString(line)
 		}
-		below := current >= 0 && (strings.TrimSpace(line) == "" || len(line)-len(strings.TrimLeft(line, " \t")) > depth)
+		indent := len(line) - len(strings.TrimLeft(line, " \t"))
+		below := current >= 0 && (strings.TrimSpace(line) == "" || indent > depth)
+		inList := !fenced && entry != nil
+		hasBox := inList && entry[2] != ""
+		isPlainItem := inList && !boxesOnly && !below && !inAside && !prohibition.MatchString(entry[3])
 		switch {
-		case !fenced && entry != nil &&
-			(entry[2] != "" || !boxesOnly && !below && !beside && !prohibition.MatchString(entry[3])):
+		case hasBox || isPlainItem:
 			current = len(goal.Items)
 			depth = len(entry[1])
 			goal.Items = append(goal.Items, Item{
 				Text:   entry[3],
-				Box:    entry[2] != "",
+				Box:    hasBox,
 				Ticked: strings.EqualFold(entry[2], "x"),
 			})
 		case below:

@@ -10,7 +10,7 @@ import (
 	"deskhand/server/internal/state/records"
 )
 
-// kept is for the runs that have ended.
+// kept limits how many ended runs are kept, and for how long.
 var kept = records.Limits{Age: 30 * 24 * time.Hour, Count: 200}
 
 // record is all that a run needs to go on after a crash.

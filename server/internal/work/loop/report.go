@@ -48,8 +48,11 @@ func Report(run control.Loop) string {
 		line("No round of it has finished.")
 	}
 	for _, check := range run.Checks {
-		line("- %s `%s` (%s)", map[bool]string{true: "passed", false: "FAILED"}[check.Passed],
-			check.Command, check.Detail)
+		verdict := "FAILED"
+		if check.Passed {
+			verdict = "passed"
+		}
+		line("- %s `%s` (%s)", verdict, check.Command, check.Detail)
 	}
 	for _, iteration := range run.Iterations {
 		section(fmt.Sprintf("Iteration %d: %s", iteration.Number, iteration.Status))

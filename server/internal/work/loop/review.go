@@ -25,16 +25,16 @@ type Review struct {
 func (s *Service) Review(ctx context.Context, order Order) (Review, string, error) {
 	round := newOperations(len(order.Commands))
 	defer s.Runner.Jobs.CancelOperations(context.WithoutCancel(ctx), round...)
-	checks, failures, err := verify(order.Dir,
-		order.Commands, func(i int, request func(int) tool.Request) (tool.Outcome, job.Record, error) {
-			order.Subcall.OperationID = round[i]
-			return s.runJob(ctx, order.Subcall, request(checkTimeoutSec))
-		})
+	perform := func(i int, request func(int) tool.Request) (tool.Outcome, job.Record, error) {
+		order.Subcall.OperationID = round[i]
+		return s.runJob(ctx, order.Subcall, request(checkTimeoutSec))
+	}
+	checks, failures, err := verify(order.Dir, order.Commands, perform)
 	if err != nil {
 		return Review{}, "", err
 	}
-	earlier, err := s.table.Where(ctx, "record ->> 'client' = ? AND record ->> 'goal_file' = ?", order.Subcall.Client,
-		order.GoalFile)
+	earlier, err := s.table.Where(ctx, "record ->> 'client' = ? AND record ->> 'goal_file' = ?",
+		order.Subcall.Client, order.GoalFile)
 	last := new(record)
 	if len(earlier) > 0 {
 		last = earlier[len(earlier)-1]
@@ -46,9 +46,8 @@ func (s *Service) Review(ctx context.Context, order Order) (Review, string, erro
 	}
 	for _, item := range order.Goal.Items {
 		listed := item.listed()
-		switch at := slices.IndexFunc(last.Checklist, func(known control.LoopItem) bool {
-			return known.Text == listed.Text
-		}); {
+		at := slices.IndexFunc(last.Checklist, func(known control.LoopItem) bool { return known.Text == listed.Text })
+		switch {
 		case at >= 0 && last.Checklist[at].Done && !item.Ticked:
 			listed.Done, listed.Evidence = true, "in "+last.ID+", "+last.Checklist[at].Evidence
 		case at >= 0 && last.GoalEdited && item.Ticked: // the tick may be the agent's

@@ -69,7 +69,8 @@ func (r *run) live(ctx context.Context) {
 
 // watchRights ends the agent in the middle of its turn, which the gate alone would let it finish.
 func (r *run) watchRights(ctx context.Context, client string) {
-	for ticks := time.Tick(time.Second); ; {
+	ticks := time.Tick(time.Second)
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -101,7 +102,8 @@ func (r *run) advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	switch met := r.assess(context.WithoutCancel(ctx), checks, failures); {
+	met := r.assess(context.WithoutCancel(ctx), checks, failures)
+	switch {
 	case met && r.Verified:
 		return ending{control.LoopCompleted, "every item is done, and the verification commands pass"}
 	case met:
@@ -164,10 +166,16 @@ func (r *run) begin() {
 	for _, t := range r.Work.Turns {
 		attempts[t.Item]++
 	}
-	next, text, items := -1, mendingItem, r.Work.Goal.Items
+	items := r.Work.Goal.Items
+	comesBefore := func(a, b int) bool {
+		if attempts[a] != attempts[b] {
+			return attempts[a] < attempts[b]
+		}
+		return len(items[a].whole()) < len(items[b].whole())
+	}
+	next, text := -1, mendingItem
 	for i, item := range r.Checklist {
-		if !item.Done && (next < 0 ||
-			cmp.Or(attempts[i]-attempts[next], len(items[i].whole())-len(items[next].whole())) < 0) {
+		if !item.Done && (next < 0 || comesBefore(i, next)) {
 			next, text = i, item.Text
 		}
 	}
@@ -178,86 +186,8 @@ func (r *run) begin() {
 		Status:      running,
 		OperationID: store.NewID("op"),
 	})
-	r.Work.Turns, r.Work.Round = append(r.Work.Turns, turn{Item: next}), newOperations(len(r.Work.Commands))
-}
-
-func (r *run) takeTurn(ctx context.Context, current *control.LoopIteration) error {
-	asked, prompt := r.prompt()
-	if err := r.clear(ctx, current, Screen(asked), prompt); err != nil {
-		return err
-	}
-	if err := r.report("the agent is working"); err != nil {
-		return err
-	}
-	outcome, _, err := r.perform(ctx, current.OperationID, func(timeoutSec int) tool.Request {
-		return r.Worker.Request(Task{
-			Dir:        r.ProjectDir,
-			Prompt:     prompt,
-			Sandbox:    r.Sandbox,
-			ThreadID:   r.ThreadID,
-			TimeoutSec: timeoutSec,
-		})
-	})
-	if err != nil {
-		return err
-	}
-	r.noteAnswer(current, outcome)
-	r.lastTurn().Completed, current.Findings = outcome.Error == nil, nil
-	if outcome.Error != nil {
-		current.Findings = []string{activity.Redact(outcome.Error.Message)}
-	}
-	return nil
-}
-
-// noteAnswer forgets a thread that could not be resumed, so that the next turn begins another.
-func (r *run) noteAnswer(iteration *control.LoopIteration, outcome tool.Outcome) {
-	var message string
-	r.ThreadID, message = r.Worker.Answer(outcome)
-	iteration.Message = activity.Redact(tool.Cut(message, 1000))
-}
-
-// clear holds a prompt until the user has allowed all its concerns. The run's clock stands still meanwhile.
-func (r *run) clear(ctx context.Context, current *control.LoopIteration, concerns []string, prompt string) error {
-	concerns = slices.DeleteFunc(concerns, func(concern string) bool {
-		return slices.Contains(r.Work.Cleared, concern)
-	})
-	if len(concerns) == 0 {
-		return nil
-	}
-	if current.Status != Blocked { // or it was held before a crash
-		r.Work.LeftWhenHeld = time.Until(r.Work.Deadline)
-	}
-	current.Status, current.Findings = Blocked, concerns
-	if r.ApprovalPolicy == Never {
-		return ending{
-			control.LoopFailed,
-			Blocked + ": the prompt was held, and approval_policy is never. " + strings.Join(concerns, " "),
-		}
-	}
-	if err := r.report(Blocked); err != nil {
-		return err
-	}
-	subcall := r.subcall()
-	subcall.Tool = "start_project_loop"
-	r.letSleep()
-	refusal := r.Gate.Ask(ctx, subcall, control.Approval{
-		Summary:       "Give the coding agent in " + r.ProjectDir + " a prompt that was held",
-		Reasons:       concerns,
-		Reversibility: control.PartlyUndone,
-		UndoNote:      "Changes to the project's files can be undone; nothing else that it does can.",
-		Preview: control.Preview{
-			Dir:     r.ProjectDir,
-			Command: prompt,
-			Notes:   []string{Bounds(r.Sandbox), "Deny ends the run."},
-		},
-	})
-	if refusal != nil {
-		return ending{control.LoopStopped, "the held prompt was not allowed: " + refusal.Message}
-	}
-	r.letSleep = awake.Hold(awakeFor)
-	r.Work.Cleared, r.Work.Deadline = append(r.Work.Cleared, concerns...), time.Now().Add(r.Work.LeftWhenHeld)
-	current.Status, current.Findings = running, nil
-	return nil
+	r.Work.Turns = append(r.Work.Turns, turn{Item: next})
+	r.Work.Round = newOperations(len(r.Work.Commands))
 }
 
 func (r *run) subcall() tool.Subcall {
@@ -276,7 +206,8 @@ func (r *run) perform(
 ) (tool.Outcome, job.Record, error) {
 	subcall := r.subcall()
 	left := r.secondsLeft()
-	if _, begun := r.Runner.Jobs.OfOperation(operationID); !begun && left <= 0 {
+	_, begun := r.Runner.Jobs.OfOperation(operationID)
+	if !begun && left <= 0 {
 		return tool.Outcome{}, job.Record{}, r.outOfTime()
 	}
 	subcall.OperationID = operationID
@@ -285,7 +216,7 @@ func (r *run) perform(
 		if waiting {
 			r.State = control.LoopPaused
 		}
-		_ = r.save(r.record) // it only tells
+		_ = r.save(r.record) // the state is only shown, and nothing depends on it
 	}
 	outcome, ended, err := r.runJob(ctx, subcall, request(left))
 	switch {

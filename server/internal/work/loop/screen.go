@@ -49,9 +49,10 @@ func Screen(prompt string) (concerns []string) {
 	clauses := clauseEnd.Split(prompt, -1)
 	for _, risk := range risks {
 		for _, clause := range clauses {
-			if at := risk.pattern().FindStringIndex(clause); at != nil && !negation.MatchString(clause[:at[0]]) {
-				concerns = append(concerns,
-					fmt.Sprintf("It asks to %s: %q.", risk.asksTo, brief(strings.TrimSpace(clause[at[0]:]))))
+			at := risk.pattern().FindStringIndex(clause)
+			if at != nil && !negation.MatchString(clause[:at[0]]) {
+				quote := brief(strings.TrimSpace(clause[at[0]:]))
+				concerns = append(concerns, fmt.Sprintf("It asks to %s: %q.", risk.asksTo, quote))
 				break
 			}
 		}

@@ -243,7 +243,7 @@ func (s *Service) Await(ctx context.Context, id string) {
 	r := s.runs[id]
 	s.mu.Unlock()
 	if r != nil {
-		_ = r.await(ctx) // the run's state tells
+		_ = r.await(ctx) // the caller reads the run's state afterwards
 	}
 }
 
@@ -273,7 +273,8 @@ func (s *Service) List(ctx context.Context) ([]control.Loop, error) {
 
 // StartAfterCrash says whether a start that a crash cut short made its run.
 func (s *Service) StartAfterCrash(step opstate.Interrupted) (opstate.State, string) {
-	switch found, err := s.table.Where(context.Background(), "record ->> 'operation_id' = ?", step.OperationID); {
+	found, err := s.table.Where(context.Background(), "record ->> 'operation_id' = ?", step.OperationID)
+	switch {
 	case err != nil:
 		return opstate.Uncertain, "The runs could not be read: " + err.Error()
 	case len(found) > 0:
@@ -284,7 +285,8 @@ func (s *Service) StartAfterCrash(step opstate.Interrupted) (opstate.State, stri
 
 // StopAfterCrash says whether a stop that a crash cut short ended the run in its Evidence.
 func (s *Service) StopAfterCrash(step opstate.Interrupted) (opstate.State, string) {
-	if found, err := s.Get(context.Background(), "", step.Evidence); err == nil && found.State.Active() {
+	found, err := s.Get(context.Background(), "", step.Evidence)
+	if err == nil && found.State.Active() {
 		return opstate.NotDone, found.ID + " has not ended."
 	}
 	return opstate.Done, step.Evidence + " has ended."

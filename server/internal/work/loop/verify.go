@@ -31,9 +31,10 @@ func (s *Service) runJob(
 	if !found {
 		subcall.Tool, subcall.Args = request.Tool, request.Args
 		outcome := s.Gate.Run(ctx, subcall)
-		if started, found = s.Runner.Jobs.OfOperation(subcall.OperationID); !found {
-			return outcome, started, cmp.Or(outcome.Error,
-				fault.Errorf(fault.Internal, "%s started no job", request.Tool))
+		started, found = s.Runner.Jobs.OfOperation(subcall.OperationID)
+		if !found {
+			noJob := fault.Errorf(fault.Internal, "%s started no job", request.Tool)
+			return outcome, started, cmp.Or(outcome.Error, noJob)
 		}
 	}
 	result, err := s.Runner.Conclude(ctx, started.ID)
@@ -86,7 +87,8 @@ func verify(dir string, commands []string, perform performer) (checks []control.
 		checks = append(checks, check)
 		if !check.Passed {
 			output := strings.Join(outcome.Text, "\n")
-			output = strings.ToValidUTF8(output[max(0, len(output)-failuresBudget/len(commands)):], "")
+			share := failuresBudget / len(commands)
+			output = strings.ToValidUTF8(output[max(0, len(output)-share):], "")
 			failures += fmt.Sprintf("%s failed: %s\n%s\n", command.Brief(text), command.Standing(ended), output)
 		}
 	}

@@ -115,17 +115,20 @@ func safeGitCommit(p commitParameters) Definition {
 		{Name: "verify", Call: p.verification("verify_changes"), TimeoutSec: verifyWithin},
 	}
 	if len(p.Paths) > 0 {
-		steps = append(steps, Step{Name: "stage", Call: Call{"git_stage", control.Encode(struct {
+		stageArgs := control.Encode(struct {
 			Path  string   `json:"path"`
 			Paths []string `json:"paths"`
-		}{p.Path, p.Paths})}})
+		}{p.Path, p.Paths})
+		steps = append(steps, Step{Name: "stage", Call: Call{"git_stage", stageArgs}})
 	}
 	// Without paths it commits every tracked change, since that is what was verified.
-	return Definition{Steps: append(steps, Step{Name: "commit", Call: Call{"git_commit", control.Encode(struct {
+	commitArgs := control.Encode(struct {
 		Path    string `json:"path"`
 		Message string `json:"message"`
 		All     bool   `json:"all,omitempty"`
-	}{p.Path, p.Message, len(p.Paths) == 0})}})}
+	}{p.Path, p.Message, len(p.Paths) == 0})
+	steps = append(steps, Step{Name: "commit", Call: Call{"git_commit", commitArgs}})
+	return Definition{Steps: steps}
 }
 
 func prepareRelease(p releaseParameters) Definition {

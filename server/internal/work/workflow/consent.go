@@ -17,7 +17,7 @@ func (e *executor) consent(calls []foreseeable, summary string) bool {
 		if !e.suspended {
 			w.State, w.Detail = state, detail
 			e.keepAwake(state != control.WorkflowAsking)
-			_ = e.save(w) // it is only for show
+			_ = e.save(w) // the state is only shown, and nothing depends on it
 		}
 	}
 	e.locked(func(w *workflow) {

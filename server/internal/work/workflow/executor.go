@@ -13,7 +13,7 @@ import (
 	"deskhand/server/internal/host/process/awake"
 )
 
-// executor moves one workflow until it comes to rest. It can be stopped in
+// executor moves one workflow until it ends or pauses. It can be stopped in
 // three degrees, each a context.
 //
 //nolint:containedctx // they are its own signals
@@ -75,8 +75,9 @@ func (e *executor) run() {
 		rollingBack = w.RollingBack
 		// A restart may have come between a step's end and the halt that follows from it.
 		for _, a := range w.attempts {
-			if a.is(control.WorkflowUncertain) ||
-				a.is(control.WorkflowFailed) && a.OperationID != "" && a.Seq > w.Judged && a.Slot.Undo == rollingBack {
+			ranAndFailed := a.is(control.WorkflowFailed) && a.OperationID != ""
+			inThisRun := a.Seq > w.Judged && a.Slot.Undo == rollingBack
+			if a.is(control.WorkflowUncertain) || ranAndFailed && inThisRun {
 				e.fail(a.Slot.String(), a.Error)
 			}
 		}
@@ -131,7 +132,8 @@ func (e *executor) forward() {
 				if begun[step.Name] || w.isDone(step) || !ready && !slices.Contains(resumed, step.Name) {
 					continue
 				}
-				begun[step.Name], running = true, running+1
+				begun[step.Name] = true
+				running++
 				go func() {
 					e.runStep(step)
 					finished <- struct{}{}
@@ -236,7 +238,9 @@ func (e *executor) rest(w *workflow) {
 		w.Error = e.failure
 		w.Detail = "Nothing was rolled back: " + e.failure.Message
 	case e.failure != nil:
-		w.State, w.Error, w.Detail = control.WorkflowFailed, e.failure, e.failure.Message
+		w.State = control.WorkflowFailed
+		w.Error = e.failure
+		w.Detail = e.failure.Message
 	case finished && w.RollingBack:
 		w.State, w.Detail = control.WorkflowRolledBack, w.rollbackDetail()
 	case finished:
@@ -245,7 +249,8 @@ func (e *executor) rest(w *workflow) {
 		w.State, w.Detail = control.WorkflowPaused, "It was paused"
 	}
 	if !w.Active() {
-		w.Wish, w.Unheard = "", w.Over() && w.State != control.WorkflowCompleted
+		w.Wish = ""
+		w.Unheard = w.Over() && w.State != control.WorkflowCompleted
 		defer e.Rested(w.Workflow)
 	} else if e.suspended {
 		w.Detail = "It goes on when Deskhand starts"

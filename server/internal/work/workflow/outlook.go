@@ -26,12 +26,12 @@ func (w *workflow) ahead() (calls []foreseeable) {
 	for i := range w.Definition.Steps {
 		step := &w.Definition.Steps[i]
 		for _, p := range step.parts() {
-			if *p.tool != "" && !w.latest[p.slot].is(control.WorkflowCompleted) && (rollsBack || !p.slot.Undo) {
-				calls = append(calls, foreseeable{
-					p.slot, Call{*p.tool, *p.args},
-					rollsBack && step.Compensate == nil && p.slot == slot{Step: step.Name},
-				})
+			completed := w.latest[p.slot].is(control.WorkflowCompleted)
+			if *p.tool == "" || completed || p.slot.Undo && !rollsBack {
+				continue
 			}
+			undone := rollsBack && step.Compensate == nil && p.slot == slot{Step: step.Name}
+			calls = append(calls, foreseeable{slot: p.slot, Call: Call{*p.tool, *p.args}, undone: undone})
 		}
 	}
 	return calls
@@ -97,8 +97,8 @@ func (o Outlook) Approved() Approved {
 				continue
 			}
 			approved[f.slot.key()] = append(approved[f.slot.key()], policy.Key(effect.Effect))
-			undo := (slot{Step: f.slot.Step, Undo: true})
 			if f.undone {
+				undo := slot{Step: f.slot.Step, Undo: true}
 				approved[undo.key()] = approved[f.slot.key()]
 			}
 		}
@@ -172,8 +172,8 @@ func (f foreseen) lines() []string {
 		switch {
 		case effect.Asks && !listed(effect):
 			add("It asks by itself when it runs.")
-			// else the summary has said it
 		case effect.Asks && (effect.Command == nil || effect.Command.Class != "" || f.Problem != nil):
+			// Any other command is in the summary already.
 			add("may " + describe(effect.Effect))
 		}
 	}

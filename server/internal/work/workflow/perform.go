@@ -51,8 +51,9 @@ func (e *executor) perform(t task) bool {
 		}
 		var retry bool
 		e.locked(func(*workflow) {
-			retry = e.conclude(t, a, outcome) && t.Tool != "" && outcome.Repeatable && tries < t.step.MaxRetries &&
-				!slices.Contains(permanentFailures, a.Error.Code)
+			failed := e.conclude(t, a, outcome)
+			mayRepeat := t.Tool != "" && outcome.Repeatable && tries < t.step.MaxRetries
+			retry = failed && mayRepeat && !slices.Contains(permanentFailures, a.Error.Code)
 			if a.Error != nil && !retry {
 				e.fail(t.slot.String(), a.Error)
 			}
@@ -80,7 +81,8 @@ func (e *executor) begin(t task) (_ *attempt, resumed bool) {
 	last := w.latest[t.slot]
 	if last.is(control.WorkflowCompleted) || last.is(control.WorkflowExecuting) {
 		return last, true
-	} else if e.halted.Err() != nil {
+	}
+	if e.halted.Err() != nil {
 		return nil, false
 	}
 	a := &attempt{
@@ -139,24 +141,27 @@ func (e *executor) call(t task, a *attempt) tool.Outcome {
 	defer clock.stop()
 	outOfTime, cutShort := context.WithCancel(e.outOfTime)
 	defer cutShort()
-	keepAsking := func() bool { return false }
-	subcall.CutShort, subcall.Asking = outOfTime.Done(), func(asking bool) {
+	// While the user is asked, a halt cuts the call short, which withdraws the question.
+	stopWatchingHalt := func() bool { return false }
+	subcall.CutShort = outOfTime.Done()
+	subcall.Asking = func(asking bool) {
 		e.locked(func(*workflow) {
 			if !a.is(control.WorkflowExecuting) || e.w.executor != e {
 				return // a script that was left in the background
 			}
-			keepAsking()
+			stopWatchingHalt()
 			a.asking = asking
 			a.StartedAt = time.Now()
 			if asking {
-				keepAsking = context.AfterFunc(e.halted, cutShort)
+				stopWatchingHalt = context.AfterFunc(e.halted, cutShort)
 			}
 			clock.set(!asking, a.StartedAt)
 			_ = e.show(a.write) // the attempt is stored already
 		})
 	}
 	outcome := e.Gate.Run(clock.ctx, subcall)
-	if record, found := e.Runner.Jobs.OfOperation(a.OperationID); found && record.Listed {
+	record, found := e.Runner.Jobs.OfOperation(a.OperationID)
+	if found && record.Listed {
 		outcome.JobID = record.ID
 	}
 	if outcome.JobID != "" && outcome.Error == nil && !t.leavesJob() {
@@ -176,7 +181,7 @@ func (e *executor) call(t task, a *attempt) tool.Outcome {
 
 func (t task) leavesJob() bool { return t.step.Background && t.slot == slot{Step: t.step.Name} }
 
-// These stand for outcomes that are none: the call is to be made again, or its job to be waited for again.
+// These mark a call that has no outcome yet: it is to be made again, or its job to be waited for again.
 var (
 	errNotMade = fault.Errorf(fault.Cancelled, "the call was not made")
 	errLeft    = fault.Errorf(fault.Cancelled, "the call goes on as a job")
@@ -190,10 +195,12 @@ func (e *executor) awaitJob(ctx context.Context, a *attempt, id string) tool.Out
 	})
 	waiting, stop := context.WithCancel(ctx)
 	defer stop()
-	defer context.AfterFunc(e.outOfTime, stop)()
+	unregister := context.AfterFunc(e.outOfTime, stop)
+	defer unregister()
 	result, err := e.Runner.Conclude(waiting, id)
 	if err != nil && ctx.Err() != nil {
-		if _, err = e.Runner.Jobs.Cancel(context.WithoutCancel(ctx), id); err == nil {
+		_, err = e.Runner.Jobs.Cancel(context.WithoutCancel(ctx), id)
+		if err == nil {
 			result, err = e.Runner.Conclude(e.outOfTime, id)
 		}
 	}
@@ -255,7 +262,8 @@ func (w *workflow) replyOf(step string) (tool.Outcome, error) {
 	a := w.latest[slot{Step: step}]
 	if !a.is(control.WorkflowCompleted) {
 		return tool.Outcome{}, invalid("step %q has not completed", step)
-	} else if a.Lost {
+	}
+	if a.Lost {
 		return tool.Outcome{}, fault.Errorf(fault.Unavailable, "step %q took effect, but a crash took its reply", step).
 			WithHint("Start a new workflow for the steps that are left.")
 	}

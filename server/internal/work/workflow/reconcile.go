@@ -48,10 +48,11 @@ func (s *Service) evidence(a *attempt) (_ tool.Outcome, jobID string) {
 	}
 	notMade := tool.Outcome{Error: errNotMade, Repeatable: true}
 	steps, err := s.Recovery.Journal.Operation(context.Background(), a.OperationID)
-	if a.OperationID == "" ||
-		fault.CodeOf(err) == fault.NotFound && a.JobID == "" && time.Since(a.StartedAt) < journal.MaxAge {
+	neverJournalled := fault.CodeOf(err) == fault.NotFound && a.JobID == "" && time.Since(a.StartedAt) < journal.MaxAge
+	if a.OperationID == "" || neverJournalled {
 		return notMade, ""
-	} else if err != nil {
+	}
+	if err != nil {
 		return unknown("The journal cannot tell: " + err.Error())
 	}
 	step := steps[0] // any others are what changed while its command ran
@@ -102,7 +103,7 @@ func (w *workflow) toReconcile(order control.WorkflowOrder) ([]*attempt, error) 
 // reconcile settles uncertain steps from the evidence as it is now, or on the user's word.
 func (s *Service) reconcile(ctx context.Context, steering Steering) error {
 	var operations []string
-	if err := s.with(steering.Owner, steering.ID, func(w *workflow) error {
+	err := s.with(steering.Owner, steering.ID, func(w *workflow) error {
 		if err := w.allows(steering); err != nil {
 			return err
 		}
@@ -114,7 +115,8 @@ func (s *Service) reconcile(ctx context.Context, steering Steering) error {
 			}
 		}
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	for _, id := range operations {
@@ -140,10 +142,14 @@ func (s *Service) Recheck() {
 		}
 		_ = s.with("", view.ID, func(w *workflow) error { // an error is logged, and leaves it uncertain
 			for _, a := range w.withState(control.WorkflowUncertain) {
-				if outcome, jobID := s.evidence(a); jobID == "" && (outcome.Error == nil || outcome.Repeatable) {
-					if err := s.settle(w, a, outcome.Error == nil); err != nil {
-						return err
-					}
+				outcome, jobID := s.evidence(a)
+				happened := outcome.Error == nil
+				known := jobID == "" && (happened || outcome.Repeatable)
+				if !known {
+					continue
+				}
+				if err := s.settle(w, a, happened); err != nil {
+					return err
 				}
 			}
 			return nil
@@ -159,7 +165,9 @@ func (s *Service) settle(w *workflow, a *attempt, happened bool) error {
 	a.Summary = lostReply
 	if !happened {
 		// The first try has used what was allowed.
-		a.State, a.OperationID, w.Consented = control.WorkflowQueued, "", false
+		w.Consented = false
+		a.State = control.WorkflowQueued
+		a.OperationID = ""
 	}
 	if w.State == control.WorkflowUncertain && len(w.withState(control.WorkflowUncertain)) == 0 {
 		w.State, w.Detail = control.WorkflowPaused, "Its uncertain step has been settled"

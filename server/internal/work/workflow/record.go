@@ -24,7 +24,7 @@ type header struct {
 	// Judged counts the attempts that there were when it was last told to run.
 	// A later one that ran and failed is not made again.
 	Judged int `json:"judged,omitempty"`
-	// Wish is the state that it was told to come to rest in.
+	// Wish is the state that it was told to stop in: paused or cancelled.
 	Wish control.WorkflowState `json:"wish,omitempty"`
 	// Unheard says that it has ended badly, and that its client has not been told.
 	Unheard bool `json:"unheard,omitempty"`
@@ -148,16 +148,19 @@ func (w *workflow) standing(step *Step) (control.WorkflowState, *attempt) {
 	if own == nil {
 		return control.WorkflowQueued, nil
 	}
-	if undo := w.latest[slot{Step: step.Name, Undo: true, Of: own.Seq}]; undo.is(control.WorkflowCompleted) {
+	undo := w.latest[slot{Step: step.Name, Undo: true, Of: own.Seq}]
+	if undo.is(control.WorkflowCompleted) {
 		return control.WorkflowRolledBack, undo
-	} else if undo != nil && !undo.is(control.WorkflowQueued) {
+	}
+	if undo != nil && !undo.is(control.WorkflowQueued) {
 		return undo.shownState(), undo
 	}
 	if !own.is(control.WorkflowCompleted) {
 		return own.shownState(), own
 	}
 	for i := range step.Verify {
-		switch check := w.latest[slot{Step: step.Name, Check: i + 1}]; {
+		check := w.latest[slot{Step: step.Name, Check: i + 1}]
+		switch {
 		case check == nil || check.is(control.WorkflowQueued):
 			return control.WorkflowVerifying, own
 		case !check.is(control.WorkflowCompleted):

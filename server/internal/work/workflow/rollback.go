@@ -20,22 +20,23 @@ type undoing struct {
 	left string
 }
 
-// undoings are what a rollback has yet to do, the latest attempt first.
-func (w *workflow) undoings(s *Service) (undoings []undoing) {
+// undoings lists what a rollback has yet to do, the latest attempt first.
+func (w *workflow) undoings(s *Service) (tasks []undoing) {
 	for _, a := range slices.Backward(w.asTheyTookEffect(s)) {
 		step := w.Definition.step(a.Slot.Step)
 		for part, u := range slices.Backward(s.opposites(step, a)) {
-			u.slot, u.step = slot{Step: step.Name, Undo: true, Of: a.Seq, Part: part}, step
+			u.slot = slot{Step: step.Name, Undo: true, Of: a.Seq, Part: part}
+			u.step = step
 			last := w.latest[u.slot]
 			if last.is(control.WorkflowExecuting) && u.Tool == "" {
 				u.Tool = last.Tool // it has done its work, and must still be concluded
 			}
 			if !last.is(control.WorkflowCompleted) && (u.Tool != "" || u.left != "") {
-				undoings = append(undoings, u)
+				tasks = append(tasks, u)
 			}
 		}
 	}
-	return undoings
+	return tasks
 }
 
 // asTheyTookEffect orders the attempts of the steps' own calls by the journal,
@@ -59,7 +60,7 @@ func (w *workflow) asTheyTookEffect(s *Service) (attempts []*attempt) {
 	return attempts
 }
 
-// opposites take an attempt back, if they are made from the last to the first.
+// opposites returns the calls that take an attempt back. They are to be made from the last to the first.
 func (s *Service) opposites(step *Step, a *attempt) []undoing {
 	switch {
 	case step.Compensate != nil && a.is(control.WorkflowCompleted):
@@ -77,11 +78,11 @@ func (s *Service) opposites(step *Step, a *attempt) []undoing {
 	if json.Unmarshal(a.Data, &script) != nil {
 		return []undoing{{left: "The list of what its script changed was not kept."}}
 	}
-	opposites := make([]undoing, len(script.Changes))
+	tasks := make([]undoing, len(script.Changes))
 	for i, change := range script.Changes {
-		opposites[i] = s.undoOf(change.OperationID)
+		tasks[i] = s.undoOf(change.OperationID)
 	}
-	return opposites
+	return tasks
 }
 
 // scriptTool makes each of its changes as an operation of its own.
@@ -112,8 +113,8 @@ func (s *Service) undoOf(operationID string) (u undoing) {
 	return u
 }
 
-func callsOf(undoings []undoing) (calls []foreseeable) {
-	for _, u := range undoings {
+func callsOf(tasks []undoing) (calls []foreseeable) {
+	for _, u := range tasks {
 		if u.Tool != "" {
 			calls = append(calls, foreseeable{slot: u.slot, Call: u.Call})
 		}
@@ -124,13 +125,13 @@ func callsOf(undoings []undoing) (calls []foreseeable) {
 // backward takes the steps back, and stops at the first that cannot be: what
 // came before it may no longer fit.
 func (e *executor) backward() {
-	var undoings []undoing
-	e.locked(func(w *workflow) { undoings = w.undoings(e.Service) })
-	if !e.consent(callsOf(undoings), fmt.Sprintf("Roll back the workflow %q", e.w.Name)) {
+	var tasks []undoing
+	e.locked(func(w *workflow) { tasks = w.undoings(e.Service) })
+	if !e.consent(callsOf(tasks), fmt.Sprintf("Roll back the workflow %q", e.w.Name)) {
 		return
 	}
 	e.endBackground()
-	for _, u := range undoings {
+	for _, u := range tasks {
 		if u.Tool != "" && !e.perform(u.task) {
 			return
 		}
@@ -152,7 +153,8 @@ func (w *workflow) rollbackDetail() string {
 	detail := "Its changes were taken back"
 	var partly []string
 	for _, a := range w.attempts {
-		if name := fmt.Sprintf("%q", a.Slot.Step); a.Left != "" && !slices.Contains(partly, name) {
+		name := fmt.Sprintf("%q", a.Slot.Step)
+		if a.Left != "" && !slices.Contains(partly, name) {
 			partly = append(partly, name)
 		}
 	}

@@ -38,8 +38,8 @@ type Services struct {
 	Runner   *command.Runner
 	Recovery *recovery.Service
 	Log      *slog.Logger
-	// Changed hears of every change, and Rested of each workflow that has ceased
-	// to move by itself. Neither may block or call the service.
+	// Changed is called at every change, and Rested for each workflow that has ended or
+	// paused. Neither may block or call the service.
 	Changed func()
 	Rested  func(control.Workflow)
 }
@@ -96,7 +96,8 @@ func (s *Service) Suspend() {
 		if e := w.executor; e != nil {
 			e.suspended = true
 			e.halt()
-			defer time.AfterFunc(grace, e.cutShort).Stop()
+			timer := time.AfterFunc(grace, e.cutShort)
+			defer timer.Stop()
 			executors = append(executors, e)
 		}
 	}
@@ -137,10 +138,9 @@ func (s *Service) existing(order Order) (control.Workflow, bool, error) {
 	}
 	first := s.workflows[at]
 	if first.Fingerprint != fschange.Hash(control.Encode(order.Definition)) {
-		return control.Workflow{}, false,
-			fault.Errorf(fault.Conflict, "the idempotency key %.100q belongs to %s, which has another definition",
-				order.Key, first.ID).
-				WithHint("Use a new key for a new workflow.")
+		return control.Workflow{}, false, fault.Errorf(fault.Conflict,
+			"the idempotency key %.100q belongs to %s, which has another definition", order.Key, first.ID).
+			WithHint("Use a new key for a new workflow.")
 	}
 	return first.Workflow, true, nil
 }
@@ -149,7 +149,8 @@ func (s *Service) existing(order Order) (control.Workflow, bool, error) {
 func (s *Service) Start(order Order) (control.Workflow, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if first, found, err := s.existing(order); found || err != nil {
+	first, found, err := s.existing(order)
+	if found || err != nil {
 		return first, err
 	}
 	var unfinished int
@@ -214,107 +215,4 @@ func (s *Service) with(owner, id string, do func(*workflow) error) error {
 	}
 	defer w.unload()
 	return do(w)
-}
-
-// List returns an owner's workflows without their steps, newest first.
-func (s *Service) List(owner string) []control.Workflow {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	list := []control.Workflow{}
-	for _, w := range slices.Backward(records.Of(owner, s.workflows)) {
-		list = append(list, w.Workflow)
-	}
-	return list
-}
-
-// Wait returns a workflow with its steps once it has come to rest, or as it
-// stands when ctx ends. progress hears of each new Detail.
-func (s *Service) Wait(ctx context.Context, owner, id string, progress func(string)) (view control.Workflow, _ error) {
-	for {
-		var changed <-chan struct{}
-		if err := s.with(owner, id, func(w *workflow) error {
-			view = w.view()
-			changed = s.changed
-			if w.executor == nil {
-				changed = nil
-				s.noteHeard(w, owner)
-			}
-			return nil
-		}); err != nil || changed == nil || ctx.Err() != nil {
-			return view, err
-		}
-		progress(view.Detail)
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
-	}
-}
-
-// Get returns a workflow with its steps.
-func (s *Service) Get(owner, id string) (view control.Workflow, _ error) {
-	err := s.with(owner, id, func(w *workflow) error {
-		view = w.view()
-		return nil
-	})
-	return view, err
-}
-
-// Reply returns what a step's tool last answered. Without a step, it is the
-// reply of the call that failed last, if one did.
-func (s *Service) Reply(owner, id, step string) (reply tool.Outcome, _ error) {
-	err := s.with(owner, id, func(w *workflow) error {
-		if step != "" && w.Definition.step(step) == nil {
-			return w.Definition.noStep("step is", step)
-		}
-		for _, a := range w.attempts {
-			if w.latest[a.Slot] == a && (a.Slot == slot{Step: step} || step == "" && a.is(control.WorkflowFailed)) {
-				reply = a.reply()
-			}
-		}
-		return nil
-	})
-	return reply, err
-}
-
-// Operation is a call of a workflow that may have changed something.
-type Operation struct {
-	OperationID string                `json:"operation_id"`
-	Step        string                `json:"step"`
-	Role        string                `json:"role,omitempty"`
-	Tool        string                `json:"tool"`
-	State       control.WorkflowState `json:"state"`
-	Summary     string                `json:"summary,omitempty"`
-	JobID       string                `json:"job_id,omitempty"`
-}
-
-// Operations lists a workflow's operations in the order in which they began.
-func (s *Service) Operations(owner, id string) (operations []Operation, _ error) {
-	err := s.with(owner, id, func(w *workflow) error {
-		for _, a := range w.attempts {
-			if a.OperationID == "" || a.is(control.WorkflowExecuting) && a.JobID == "" {
-				continue
-			}
-			operations = append(operations, Operation{
-				a.OperationID, a.Slot.Step, a.Slot.role(), a.Tool, a.State, a.Summary, a.JobID,
-			})
-		}
-		return nil
-	})
-	return operations, err
-}
-
-// Behind returns the rules whose workflows were at work at some time from one
-// moment to another, and so may have caused what happened then.
-func (s *Service) Behind(from, to time.Time) (ruleIDs []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	from = from.Truncate(time.Millisecond)
-	for _, w := range s.workflows {
-		working := w.executor != nil && w.executor.releaseAwake != nil
-		if w.RuleID != "" && !w.CreatedAt.After(to) && (working || !w.UpdatedAt.Before(from)) {
-			ruleIDs = append(ruleIDs, w.RuleID)
-		}
-	}
-	return ruleIDs
 }

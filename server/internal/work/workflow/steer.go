@@ -25,7 +25,7 @@ type Steering struct {
 func (s *Service) Allows(ctx context.Context, steering Steering) (view control.Workflow, _ error) {
 	var subcall tool.Subcall
 	var calls []foreseeable
-	if err := s.with(steering.Owner, steering.ID, func(w *workflow) error {
+	err := s.with(steering.Owner, steering.ID, func(w *workflow) error {
 		view = w.view()
 		subcall = w.subcall()
 		switch action := steering.Action; {
@@ -36,15 +36,16 @@ func (s *Service) Allows(ctx context.Context, steering Steering) (view control.W
 			calls = w.ahead()
 		}
 		return w.allows(steering)
-	}); err != nil {
+	})
+	if err != nil {
 		return view, err
 	}
-	// Or it would be set going only to fail, and perhaps to be rolled back for that.
+	// A call that would be denied is refused now. Otherwise the workflow would start, fail, and perhaps roll back.
 	return view, s.foresee(ctx, subcall, calls).Refusal()
 }
 
-// onlyWaits reports a client that means to wait, and comes too late. It must
-// not run a failed command again without having heard that it failed.
+// onlyWaits reports an execute from a client that has not yet been told that the workflow
+// ended badly. That client only means to wait for it, so a failed command must not run again.
 func (w *workflow) onlyWaits(steering Steering) bool {
 	return w.Unheard && steering.Action == control.ExecuteWorkflow && steering.Owner != "" &&
 		steering.ExpectedVersion == 0
@@ -92,7 +93,8 @@ func (s *Service) Steer(ctx context.Context, steering Steering) error {
 		return s.reconcile(ctx, steering)
 	}
 	return s.with(steering.Owner, steering.ID, func(w *workflow) error {
-		if err := w.allows(steering); err != nil || w.onlyWaits(steering) {
+		err := w.allows(steering)
+		if err != nil || w.onlyWaits(steering) {
 			return err
 		}
 		before := w.header
@@ -123,7 +125,8 @@ func (s *Service) Steer(ctx context.Context, steering Steering) error {
 		default:
 			return nil
 		}
-		if err := s.saveDurably(w); err != nil && w.Wish == "" { // stopping needs no record
+		err = s.saveDurably(w)
+		if err != nil && w.Wish == "" { // a pause or a cancel goes ahead even if it cannot be stored
 			w.header = before
 			return err
 		}

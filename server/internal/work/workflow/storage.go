@@ -15,7 +15,7 @@ import (
 	"deskhand/server/internal/state/store"
 )
 
-// kept is for the workflows that are over. Past the journal's age none could be rolled back.
+// kept limits the workflows that are over. Past the journal's age none could be rolled back.
 var kept = records.Limits{Age: journal.MaxAge, Count: 1000, Bytes: 256 << 20}
 
 // load brings in a workflow's body and attempts. s.mu is held, here and below.
@@ -77,7 +77,7 @@ func (s *Service) save(w *workflow, also ...write) error {
 }
 
 func (s *Service) announce(w *workflow) {
-	w.Version = w.Version + 1
+	w.Version++
 	w.UpdatedAt = time.Now().UTC().Truncate(time.Millisecond)
 	w.StepsDone = 0
 	for i := range w.Definition.Steps {
@@ -90,7 +90,7 @@ func (s *Service) announce(w *workflow) {
 	s.Changed()
 }
 
-// noteHeard is no change to the workflow, and so leaves its version.
+// noteHeard records that the client has been told of a bad end. That leaves the workflow's version as it is.
 func (s *Service) noteHeard(w *workflow, owner string) {
 	if w.Unheard && owner == w.Client {
 		w.Unheard = false

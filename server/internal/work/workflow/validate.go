@@ -88,7 +88,8 @@ func (d *Definition) checkShape() error {
 			WithHint("Split it.")
 	}
 	for i := range d.Steps {
-		switch step := &d.Steps[i]; {
+		step := &d.Steps[i]
+		switch {
 		case len(step.Name) > maxName || !stepName.MatchString(step.Name):
 			return invalid("step %d: a name has up to %d letters, digits, spaces, _ and -, and %.100q does not",
 				i+1, maxName, step.Name)
@@ -98,7 +99,7 @@ func (d *Definition) checkShape() error {
 			return fault.Errorf(fault.TooLarge, "step %q: a step has at most %d checks and %d needs",
 				step.Name, maxChecks, maxSteps)
 		}
-		if err := d.Steps[i].checkChecks(); err != nil {
+		if err := step.checkChecks(); err != nil {
 			return err
 		}
 	}
@@ -108,12 +109,13 @@ func (d *Definition) checkShape() error {
 func (s *Step) checkChecks() error {
 	for i, check := range s.Verify {
 		var problem string
-		switch looks := check.Field != "" || check.Contains != ""; {
-		case check.Tool == "" && (!looks || check.FailsWith != "" || len(check.Args) > 0):
+		readsReply := check.Field != "" || check.Contains != ""
+		switch {
+		case check.Tool == "" && (!readsReply || check.FailsWith != "" || len(check.Args) > 0):
 			problem = "without a tool it checks the step's own reply, by field or contains"
 		case check.Equals != "" && check.Field == "":
 			problem = "equals needs a field"
-		case check.FailsWith != "" && looks:
+		case check.FailsWith != "" && readsReply:
 			problem = "fails_with goes with neither field nor contains"
 		default:
 			continue
@@ -198,25 +200,25 @@ func (r *resolver) resolve(step *Step, p part) error {
 		// Or a command would end at its own default, which may be sooner.
 		var given map[string]json.RawMessage
 		_ = json.Unmarshal(*p.args, &given) // there may be none
-		members := map[string]json.RawMessage{
-			"timeout_sec": control.Encode(min(step.TimeoutSec,
-				int(*cmp.Or(own.Maximum, new(float64(step.TimeoutSec)))))),
+		timeoutSec := step.TimeoutSec
+		if own.Maximum != nil {
+			timeoutSec = min(timeoutSec, int(*own.Maximum))
 		}
+		members := map[string]json.RawMessage{"timeout_sec": control.Encode(timeoutSec)}
 		maps.Copy(members, given)
 		*p.args = control.Encode(members)
 	}
-	trial, err := substitute(*p.args,
-		t.Schema, func(ref reference, schema *jsonschema.Schema) (json.RawMessage, error) {
-			return sample(schema), r.link(step, p.slot, ref)
-		}, 0)
+	linkAndSample := func(ref reference, schema *jsonschema.Schema) (json.RawMessage, error) {
+		return sample(schema), r.link(step, p.slot, ref)
+	}
+	trial, err := substitute(*p.args, t.Schema, linkAndSample, 0)
 	if err != nil {
 		return err
 	}
 	if splicePattern.Match(trial) {
-		r.warnings = append(r.warnings,
-			fmt.Sprintf(
-				"In %s, {{…}} stays as it is written: only an argument that is exactly a reference takes its value.",
-				p.slot))
+		const warning = "In %s, {{…}} stays as it is written: " +
+			"only an argument that is exactly a reference takes its value."
+		r.warnings = append(r.warnings, fmt.Sprintf(warning, p.slot))
 	}
 	_, err = t.Decode(trial)
 	return err

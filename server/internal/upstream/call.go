@@ -15,11 +15,11 @@ import (
 	"deskhand/server/internal/upstream/auth"
 )
 
-// flight is a call that has been sent. It is never sent again.
-type flight struct {
+// sentCall is a call that has been sent. It is never sent again.
+type sentCall struct {
 	cancel   context.CancelFunc
 	progress chan string
-	landed   chan struct{}
+	done     chan struct{}
 	result   *tool.Result
 	state    opstate.State
 }
@@ -30,56 +30,56 @@ func (p *proxy) run(
 	args json.RawMessage,
 	operationID string,
 ) (*tool.Result, error) {
-	s, err := p.admitted()
+	s, err := p.approvedServer()
 	if err != nil {
 		return nil, err
 	}
-	if !s.enlist() {
+	if !s.beginWork() {
 		return nil, s.unavailable(errStopped)
 	}
-	l, release, err := p.ready(ctx, s)
+	l, release, err := p.verifiedLink(ctx, s)
 	if err != nil {
-		s.dismiss()
+		s.endWork()
 		return nil, err
 	}
-	f := &flight{progress: make(chan string, 16), landed: make(chan struct{})}
+	sent := &sentCall{progress: make(chan string, 16), done: make(chan struct{})}
 	callCtx, cancel := context.WithTimeout(context.Background(), s.callLimit)
-	f.cancel = cancel
+	sent.cancel = cancel
 	go func() {
-		defer s.dismiss()
-		defer close(f.landed)
+		defer s.endWork()
+		defer close(sent.done)
 		defer release()
 		defer cancel()
-		answer, err := l.call(callCtx, p.Name, args, f.progress)
-		f.result, f.state = p.outcome(callCtx, s, answer, err, operationID)
+		answer, err := l.call(callCtx, p.Name, args, sent.progress)
+		sent.result, sent.state = p.outcome(callCtx, s, answer, err, operationID)
 	}()
-	if !f.attend(ctx, call.Progress) {
-		return p.detach(ctx, call, f, operationID)
+	if !sent.wait(ctx, call.Progress) {
+		return p.continueAsJob(ctx, call, sent, operationID)
 	}
-	if f.state != opstate.Done {
-		f.result.Settle = func(finish func(opstate.State)) { finish(f.state) }
+	if sent.state != opstate.Done {
+		sent.result.Settle = func(finish func(opstate.State)) { finish(sent.state) }
 	}
-	return f.result, nil
+	return sent.result, nil
 }
 
-// attend passes progress on until the call ends, and cancels it with ctx. It
+// wait passes progress on until the call ends, and cancels it with ctx. It
 // is false if ctx's time ran out first.
-func (f *flight) attend(ctx context.Context, progress func(string)) bool {
+func (sent *sentCall) wait(ctx context.Context, progress func(string)) bool {
 	for {
 		select {
-		case message := <-f.progress:
+		case message := <-sent.progress:
 			progress(message)
-		case <-f.landed:
-			for len(f.progress) > 0 {
-				progress(<-f.progress)
+		case <-sent.done:
+			for len(sent.progress) > 0 {
+				progress(<-sent.progress)
 			}
 			return true
 		case <-ctx.Done():
 			if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 				return false
 			}
-			f.cancel()
-			<-f.landed
+			sent.cancel()
+			<-sent.done
 			return true
 		}
 	}
@@ -104,7 +104,7 @@ func (p *proxy) outcome(
 		partly = "It may have done part of its work. Check before you call it again."
 	}
 	_, notSent := errors.AsType[*notSentError](err)
-	refusal := answerIn(err)
+	refusal := serverErrorIn(err)
 	switch {
 	case refusal != nil:
 		return fail(opstate.Done, refusalOf(p.name, refusal))

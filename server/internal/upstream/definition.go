@@ -31,7 +31,7 @@ type definition struct {
 	SHA256 string `json:"sha256,omitempty"`
 }
 
-func define(t *mcp.Tool) (definition, error) {
+func definitionOf(t *mcp.Tool) (definition, error) {
 	if !validName.MatchString(t.Name) {
 		return definition{}, fmt.Errorf("a name is 1 to 128 letters, digits, spaces or _.:/-, not %.200q", t.Name)
 	}

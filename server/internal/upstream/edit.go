@@ -14,8 +14,8 @@ import (
 	"deskhand/server/internal/core/config"
 )
 
-// settleWithin is how long an action waits to say whether the server came up.
-const settleWithin = 20 * time.Second
+// settleTimeout is how long an action waits to say whether the server came up.
+const settleTimeout = 20 * time.Second
 
 var ownProgram = regexp.MustCompile(`(?i)(^|[/\\])deskhandw?(\.exe)?$`)
 
@@ -99,7 +99,7 @@ func (h *Hub) save(ctx context.Context, entry control.ServerEntry, stored map[st
 		return err
 	}
 	if after, _ := h.find(entry.Name); after == before {
-		h.renew(entry.Name) // only a secret has changed
+		h.restart(entry.Name) // only a secret has changed
 	}
 	h.services.Log.Info("an upstream server was saved", "server", entry.Name)
 	return nil
@@ -146,8 +146,8 @@ func (h *Hub) SetDisabled(ctx context.Context, name string, disabled bool) error
 		err = h.services.Config.DisableServer(ctx, name, disabled)
 	}
 	h.mu.Lock()
-	h.follow()
-	h.arrange()
+	h.syncConfig()
+	h.syncServers()
 	h.mu.Unlock()
 	if err == nil && disabled {
 		s.work.Wait()
@@ -162,17 +162,17 @@ func (h *Hub) Restart(_ context.Context, name string) error {
 		return err
 	}
 	if s.Disabled {
-		return s.heldBack("")
+		return s.checkCallable("")
 	}
-	h.renew(name)
+	h.restart(name)
 	return nil
 }
 
 // Settled describes a server once it has connected or failed to, or has had a while to.
 func (h *Hub) Settled(ctx context.Context, name string) (control.Server, error) {
-	if s, err := h.find(name); err == nil && h.eager.Load() {
+	if s, err := h.find(name); err == nil && h.started.Load() {
 		if state, _ := s.state(); state == control.ServerConnecting {
-			waiting, cancel := context.WithTimeout(ctx, settleWithin)
+			waiting, cancel := context.WithTimeout(ctx, settleTimeout)
 			defer cancel()
 			_, _ = s.connect(waiting) // its state says how that went
 		}

@@ -20,19 +20,19 @@ func unsent(reason string, cause error) error {
 	return fmt.Errorf("%w: %w", failure, cause)
 }
 
-var errSilent = errors.New("it did not answer in time")
+var errNoAnswer = errors.New("it did not answer in time")
 
-// answerIn returns the error that the server answered with, if it did. The
+// serverErrorIn returns the error that the server answered with, if it did. The
 // SDK uses the same type for a request that its transport could not send.
-func answerIn(err error) *jsonrpc.Error {
+func serverErrorIn(err error) *jsonrpc.Error {
 	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok && answer.Message != "rejected by transport" {
 		return answer
 	}
 	return nil
 }
 
-// guarded runs code of the SDK, which panics at some answers that lack a member.
-func guarded[T any](handle func() (T, error)) (_ T, err error) {
+// catchPanic runs code of the SDK, which panics at some answers that lack a member.
+func catchPanic[T any](handle func() (T, error)) (_ T, err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("%w: %v", errMalformed, value)

@@ -30,8 +30,8 @@ func (h *Hub) isSelf(host, port string) bool {
 	return number != 0 && (config.IsLoopback(host) || address.IsUnspecified()) && h.services.IsOwnPort(uint16(number))
 }
 
-// network judges each address as it is dialled, whatever name or redirect led there.
-func (h *Hub) network() *http.Transport {
+// newTransport judges each address as it is dialled, whatever name or redirect led there.
+func (h *Hub) newTransport() *http.Transport {
 	dialer := net.Dialer{Timeout: 15 * time.Second, Control: func(_, address string, _ syscall.RawConn) error {
 		if host, port, _ := net.SplitHostPort(address); h.isSelf(host, port) {
 			return errOwnPort
@@ -50,37 +50,37 @@ func (h *Hub) network() *http.Transport {
 	return transport
 }
 
-// wire carries one link's requests. It gives the entry's headers and the
+// roundTripper carries one link's requests. It gives the entry's headers and the
 // user's token to the server's own origin only.
-type wire struct {
+type roundTripper struct {
 	*link
-	entry   control.ServerEntry
-	origin  *url.URL
-	account *auth.Account
-	log     *serverLog
-	network *http.Transport
-	pace    pace
+	entry    control.ServerEntry
+	origin   *url.URL
+	account  *auth.Account
+	log      *serverLog
+	network  *http.Transport
+	throttle throttle
 	// replies bounds the posts that answer the server's own requests, each of which takes a socket.
 	replies chan struct{}
 }
 
 const maxReplies = 16
 
-func (s *server) overHTTP(entry control.ServerEntry, kind control.ServerKind) way {
+func (s *server) overHTTP(entry control.ServerEntry, kind control.ServerKind) dialer {
 	return func(l *link) (mcp.Transport, error) {
 		origin, err := url.Parse(entry.URL)
 		if err != nil {
 			return nil, errors.Unwrap(err) // without the URL and its secrets
 		}
-		w := &wire{
-			link:    l,
-			entry:   entry,
-			origin:  origin,
-			account: s.account,
-			log:     s.log,
-			network: s.hub.network(),
-			pace:    newPace(),
-			replies: make(chan struct{}, maxReplies),
+		w := &roundTripper{
+			link:     l,
+			entry:    entry,
+			origin:   origin,
+			account:  s.account,
+			log:      s.log,
+			network:  s.hub.newTransport(),
+			throttle: newThrottle(),
+			replies:  make(chan struct{}, maxReplies),
 		}
 		l.release, l.kind = w.network.CloseIdleConnections, kind
 		client := &http.Client{Transport: w}
@@ -91,7 +91,7 @@ func (s *server) overHTTP(entry control.ServerEntry, kind control.ServerKind) wa
 	}
 }
 
-func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
+func (w *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method == http.MethodPost && request.Context().Value(ownRequest{}) == nil {
 		select {
 		case w.replies <- struct{}{}:
@@ -112,7 +112,7 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 		done()
 		return nil, err
 	}
-	body := &body{Reader: pacedReader{response.Body, w.pace}, inner: response.Body, done: done}
+	body := &responseBody{Reader: throttledReader{response.Body, w.throttle}, inner: response.Body, done: done}
 	isStream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
 	if !isStream || response.StatusCode >= http.StatusMultipleChoices {
 		body.Reader = http.MaxBytesReader(nil, io.NopCloser(body.Reader), maxMessage)
@@ -121,7 +121,7 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (w *wire) send(request *http.Request) (*http.Response, error) {
+func (w *roundTripper) send(request *http.Request) (*http.Response, error) {
 	if request.URL.Scheme != w.origin.Scheme || !strings.EqualFold(request.URL.Host, w.origin.Host) {
 		request.Header.Del("Authorization")
 		return w.network.RoundTrip(request)
@@ -149,10 +149,10 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 		}
 		status := response.StatusCode
 		// A streamable server need not offer the stream that a GET asks for.
-		optional := request.Method == http.MethodGet && w.greeted.Load()
+		optional := request.Method == http.MethodGet && w.accepted.Load()
 		refused := status == http.StatusUnauthorized || status == http.StatusForbidden
 		if optional || !refused {
-			w.greeted.Store(true)
+			w.accepted.Store(true)
 			return response, nil
 		}
 		_ = response.Body.Close()
@@ -170,13 +170,13 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 	}
 }
 
-type body struct {
+type responseBody struct {
 	io.Reader
 	inner io.Closer
 	done  func()
 }
 
-func (b *body) Close() error {
+func (b *responseBody) Close() error {
 	defer b.done()
 	return b.inner.Close()
 }

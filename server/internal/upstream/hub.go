@@ -45,8 +45,8 @@ type Services struct {
 type Hub struct {
 	services Services
 	pins     *pins
-	// eager says that servers connect before they are used.
-	eager atomic.Bool
+	// started says that servers connect before they are used.
+	started atomic.Bool
 	// running counts connections and calls, for Close.
 	running sync.WaitGroup
 	// editing is held across a change to the config and the keyring.
@@ -56,12 +56,12 @@ type Hub struct {
 	settings *config.Config
 	plugins  []Plugin
 	servers  map[string]*server
-	kept     map[string]*kept
+	durable  map[string]*durableParts
 	closed   bool
 }
 
-// kept holds the parts of a server that outlast its restarts.
-type kept struct {
+// durableParts holds the parts of a server that outlast its restarts.
+type durableParts struct {
 	log     *serverLog
 	account *auth.Account
 }
@@ -72,7 +72,7 @@ func Open(ctx context.Context, services Services) (*Hub, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Hub{services: services, pins: pins, servers: map[string]*server{}, kept: map[string]*kept{}}
+	h := &Hub{services: services, pins: pins, servers: map[string]*server{}, durable: map[string]*durableParts{}}
 	services.Catalog.WhyMissing = h.whyMissing
 	services.Runner.Interpreters[jobKind] = jobReply
 	services.Config.OnChange(func() { h.all() })
@@ -82,9 +82,9 @@ func Open(ctx context.Context, services Services) (*Hub, error) {
 
 // Start connects to the servers in the background, now and as they are added.
 func (h *Hub) Start() {
-	if !h.eager.Swap(true) {
+	if !h.started.Swap(true) {
 		for _, s := range h.all() {
-			s.wake()
+			s.connectInBackground()
 		}
 	}
 }
@@ -98,7 +98,7 @@ func (h *Hub) Close() error {
 	}
 	h.mu.Unlock()
 	h.running.Wait()
-	for _, k := range h.kept {
+	for _, k := range h.durable {
 		k.log.close()
 	}
 	return nil
@@ -108,31 +108,31 @@ func (h *Hub) Close() error {
 func (h *Hub) all() []*server {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.follow()
+	h.syncConfig()
 	return slices.SortedFunc(maps.Values(h.servers), func(a, b *server) int { return strings.Compare(a.Name, b.Name) })
 }
 
 func (h *Hub) find(name string) (*server, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.follow()
+	h.syncConfig()
 	if h.servers[name] == nil {
 		return nil, fault.Errorf(fault.NotFound, "there is no server %.64q", name)
 	}
 	return h.servers[name], nil
 }
 
-// follow takes up a change to the config. h.mu is held.
-func (h *Hub) follow() {
+// syncConfig takes up a change to the config. h.mu is held.
+func (h *Hub) syncConfig() {
 	if settings := h.services.Config.Current(); settings != h.settings {
 		h.settings = settings
-		h.arrange()
+		h.syncServers()
 	}
 }
 
-// arrange starts, replaces and ends servers to match the config and the plugins. It leaves
+// syncServers starts, replaces and ends servers to match the config and the plugins. It leaves
 // alone those that have not changed. h.mu is held.
-func (h *Hub) arrange() {
+func (h *Hub) syncServers() {
 	wanted := map[string]source{}
 	for _, plugin := range h.plugins {
 		wanted[plugin.Name] = pluginSource(plugin, h.pins.disabled(plugin.Name))
@@ -159,15 +159,15 @@ func (h *Hub) replace(next source) {
 	if h.closed {
 		return
 	}
-	if h.kept[next.Name] == nil {
-		h.kept[next.Name] = &kept{
+	if h.durable[next.Name] == nil {
+		h.durable[next.Name] = &durableParts{
 			log:     h.openLog(next.Name),
 			account: auth.NewAccount(h.services.Keyring, secretsKey(next.Name)+"/oauth"),
 		}
 	}
-	s := &server{source: next, kept: h.kept[next.Name], hub: h}
+	s := &server{source: next, durableParts: h.durable[next.Name], hub: h}
 	if next.plugin != nil {
-		s.seats = make(chan struct{}, pluginSeats)
+		s.pluginSlots = make(chan struct{}, maxPluginChildren)
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	if old := h.servers[next.Name]; old != nil {
@@ -176,14 +176,14 @@ func (h *Hub) replace(next source) {
 	}
 	h.servers[next.Name] = s
 	s.publish()
-	s.wake()
+	s.connectInBackground()
 }
 
-// renew starts a server afresh.
-func (h *Hub) renew(name string) {
+// restart starts a server afresh.
+func (h *Hub) restart(name string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.follow()
+	h.syncConfig()
 	if h.servers[name] != nil {
 		h.replace(h.servers[name].source)
 	}

@@ -26,30 +26,35 @@ type jobOutput struct {
 	Errors   []*fault.Error  `json:"errors,omitempty"`
 }
 
-// detach lets a call go on as a job. Its outcome is journalled when it has one.
-func (p *proxy) detach(ctx context.Context, call tool.Call, f *flight, operationID string) (*tool.Result, error) {
+// continueAsJob lets a call go on as a job. Its outcome is journalled when it has one.
+func (p *proxy) continueAsJob(
+	ctx context.Context,
+	call tool.Call,
+	sent *sentCall,
+	operationID string,
+) (*tool.Result, error) {
 	request := job.Request{Client: call.Client().Name, OperationID: operationID, Text: p.name, Kind: jobKind}
 	// A deadline that has passed makes Host turn the work into a job at once.
 	overdue, cancel := context.WithTimeout(context.WithoutCancel(ctx), 0)
 	defer cancel()
 	result, err := p.hub.services.Runner.Host(overdue, request, func(ctx context.Context, output *job.Output) error {
-		f.attend(ctx, output.Explain)
-		_, err := output.Write(outputOf(f.result))
-		if err != nil || len(f.result.Errors) == 0 {
+		sent.wait(ctx, output.Explain)
+		_, err := output.Write(outputOf(sent.result))
+		if err != nil || len(sent.result.Errors) == 0 {
 			return err
 		}
-		return f.result.Errors[0]
+		return sent.result.Errors[0]
 	})
 	if err != nil {
-		f.cancel()
-		<-f.landed
-		result = f.result
+		sent.cancel()
+		<-sent.done
+		result = sent.result
 		result.Warnings = append(result.Warnings, fmt.Sprintf("It could not go on as a job: %v.", err))
 	}
 	result.Settle = func(finish func(opstate.State)) {
 		p.hub.running.Go(func() {
-			<-f.landed
-			finish(f.state)
+			<-sent.done
+			finish(sent.state)
 		})
 	}
 	return result, nil

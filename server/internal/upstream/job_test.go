@@ -128,7 +128,7 @@ func TestASlowCallGoesOnAsAJob(t *testing.T) {
 }
 
 func TestRetriesBackOffToALimit(t *testing.T) {
-	for failures, least := range map[int]time.Duration{0: time.Second, 3: 8 * time.Second, 1000: lastRetry} {
+	for failures, least := range map[int]time.Duration{0: time.Second, 3: 8 * time.Second, 1000: longestRetry} {
 		if wait := retryPause(failures); wait < least || wait > least*5/4 {
 			t.Errorf("after %d failures it waits %s", failures, wait)
 		}

@@ -20,11 +20,11 @@ import (
 const (
 	maxMessage = 32 << 20
 	maxTools   = 5000
-	// greetWithin leaves npx time to fetch a package.
-	greetWithin = 2 * time.Minute
-	listWithin  = 15 * time.Second
-	// usualProtocol is offered first: some servers end at the probe for a newer one.
-	usualProtocol = "2025-11-25"
+	// handshakeTimeout leaves npx time to fetch a package.
+	handshakeTimeout = 2 * time.Minute
+	listTimeout      = 15 * time.Second
+	// defaultProtocol is offered first: some servers end at the probe for a newer one.
+	defaultProtocol = "2025-11-25"
 )
 
 var (
@@ -35,8 +35,8 @@ var (
 func (n *notSentError) Error() string { return n.reason.Error() }
 func (n *notSentError) Unwrap() error { return n.reason }
 
-// way opens a transport, and sets the link's release.
-type way func(*link) (mcp.Transport, error)
+// dialer opens a transport, and sets the link's release.
+type dialer func(*link) (mcp.Transport, error)
 
 // link is one connection to a server.
 type link struct {
@@ -48,29 +48,29 @@ type link struct {
 	// kind is the transport that a remote server accepted.
 	kind control.ServerKind
 	// gone is closed when nothing is left of it.
-	gone    chan struct{}
-	greeted atomic.Bool
-	calls   atomic.Int64
+	gone     chan struct{}
+	accepted atomic.Bool
+	calls    atomic.Int64
 	// listeners holds, by progress token, a chan string for each call under way.
 	listeners sync.Map
 }
 
 // open connects with the first transport, and the first protocol version, that the server accepts.
 func (s *server) open(ctx context.Context) (*link, error) {
-	dialers, err := s.ways(ctx)
+	dialers, err := s.dialers(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var firstErr error
 	for _, dial := range dialers {
-		l, err := s.greet(ctx, dial, usualProtocol)
-		if answerIn(err) != nil {
-			if newer, err := s.greet(ctx, dial, ""); err == nil {
+		l, err := s.handshake(ctx, dial, defaultProtocol)
+		if serverErrorIn(err) != nil {
+			if newer, err := s.handshake(ctx, dial, ""); err == nil {
 				return newer, nil
 			}
 		}
 		_, notSent := errors.AsType[*notSentError](err)
-		if err == nil || notSent || errors.Is(err, errSilent) {
+		if err == nil || notSent || errors.Is(err, errNoAnswer) {
 			return l, err
 		}
 		firstErr = cmp.Or(firstErr, err)
@@ -78,9 +78,9 @@ func (s *server) open(ctx context.Context) (*link, error) {
 	return nil, firstErr
 }
 
-// greet opens a link that lasts no longer than ctx.
-func (s *server) greet(ctx context.Context, dial way, protocol string) (*link, error) {
-	if !s.enlist() {
+// handshake opens a link that lasts no longer than ctx.
+func (s *server) handshake(ctx context.Context, dial dialer, protocol string) (*link, error) {
+	if !s.beginWork() {
 		return nil, errStopped
 	}
 	l := &link{gone: make(chan struct{}), release: func() {}}
@@ -91,13 +91,13 @@ func (s *server) greet(ctx context.Context, dial way, protocol string) (*link, e
 		endLife()
 		l.release()
 		close(l.gone)
-		s.dismiss()
+		s.endWork()
 	}
 	transport, err := dial(l)
 	if err == nil {
-		timer := time.AfterFunc(min(greetWithin, s.callLimit), func() { l.cancel(errSilent) })
+		timer := time.AfterFunc(min(handshakeTimeout, s.callLimit), func() { l.cancel(errNoAnswer) })
 		stop := context.AfterFunc(l.ctx, endLife)
-		l.session, err = guarded(func() (*mcp.ClientSession, error) {
+		l.session, err = catchPanic(func() (*mcp.ClientSession, error) {
 			return s.client(l).Connect(life, transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 		})
 		timer.Stop()
@@ -133,7 +133,7 @@ func (s *server) client(l *link) *mcp.Client {
 		LoggingMessageHandler: func(_ context.Context, request *mcp.LoggingMessageRequest) {
 			if request.Params != nil {
 				text, _ := json.Marshal(request.Params.Data) // it came as JSON
-				s.log.heard("message", text)
+				s.log.logOutput("message", text)
 			}
 		},
 		ProgressNotificationHandler: func(_ context.Context, request *mcp.ProgressNotificationClientRequest) {
@@ -190,7 +190,7 @@ func request[T any](ctx context.Context, l *link, send func(context.Context) (T,
 	defer cancel(nil)
 	stop := context.AfterFunc(l.ctx, func() { cancel(context.Cause(l.ctx)) })
 	defer stop()
-	answer, err = guarded(func() (T, error) { return send(ctx) })
+	answer, err = catchPanic(func() (T, error) { return send(ctx) })
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -202,7 +202,7 @@ func (l *link) list(ctx context.Context, within time.Duration) ([]*mcp.Tool, err
 	if offers != nil && offers.Tools == nil && (offers.Prompts != nil || offers.Resources != nil) {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, within, errSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, within, errNoAnswer)
 	defer cancel()
 	return request(ctx, l, func(ctx context.Context) (tools []*mcp.Tool, _ error) {
 		var cursor string
@@ -246,14 +246,14 @@ func (l *link) call(
 	})
 }
 
-// ways returns the ways to reach the server, in the order in which to try them.
-func (s *server) ways(ctx context.Context) ([]way, error) {
+// dialers returns the ways to reach the server, in the order in which to try them.
+func (s *server) dialers(ctx context.Context) ([]dialer, error) {
 	if s.plugin != nil {
 		command, err := s.plugin.Command(ctx)
 		if err != nil {
 			return nil, &notSentError{err}
 		}
-		return []way{s.overStdio(command)}, nil
+		return []dialer{s.overStdio(command)}, nil
 	}
 	entry, secrets, err := s.hub.resolve(s.ServerEntry)
 	if err != nil {
@@ -263,9 +263,9 @@ func (s *server) ways(ctx context.Context) ([]way, error) {
 	switch {
 	case entry.Command != "":
 		command, err := s.hub.commandOf(entry)
-		return []way{s.overStdio(command)}, err
+		return []dialer{s.overStdio(command)}, err
 	case entry.Type == "":
-		return []way{s.overHTTP(entry, control.ServerHTTP), s.overHTTP(entry, control.ServerSSE)}, nil
+		return []dialer{s.overHTTP(entry, control.ServerHTTP), s.overHTTP(entry, control.ServerSSE)}, nil
 	}
-	return []way{s.overHTTP(entry, entry.Type)}, nil
+	return []dialer{s.overHTTP(entry, entry.Type)}, nil
 }

@@ -10,16 +10,16 @@ import (
 	"deskhand/server/internal/upstream/auth"
 )
 
-// current returns a link that has just answered, with the tools that it
+// connectAndList returns a link that has just answered, with the tools that it
 // listed. A link that has gone stale is replaced, which is safe since only a
 // listing has been sent.
-func (s *server) current(ctx context.Context) (*link, []*mcp.Tool, error) {
+func (s *server) connectAndList(ctx context.Context) (*link, []*mcp.Tool, error) {
 	for replaced := false; ; replaced = true {
 		l, err := s.connect(ctx)
 		if err != nil {
 			return nil, nil, err
 		}
-		within := min(listWithin, s.callLimit)
+		within := min(listTimeout, s.callLimit)
 		if l.calls.Load() > 0 {
 			within = s.callLimit // it may do one thing at a time
 		}
@@ -43,9 +43,9 @@ func (s *server) refresh(ctx context.Context) error {
 		_, err := s.connect(ctx)
 		return err
 	}
-	_, tools, err := s.current(ctx)
+	_, tools, err := s.connectAndList(ctx)
 	if err == nil {
-		s.see(tools)
+		s.setListing(tools)
 	}
 	return err
 }
@@ -54,24 +54,24 @@ func (s *server) refresh(ctx context.Context) error {
 func (s *server) listSoon() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.again = s.relist
-	if s.relist || s.plugin != nil {
+	s.listAgain = s.listingDue
+	if s.listingDue || s.plugin != nil {
 		return
 	}
-	s.relist = true
+	s.listingDue = true
 	time.AfterFunc(listPause, func() {
 		s.mu.Lock()
-		s.again = false
+		s.listAgain = false
 		l := s.link
 		s.mu.Unlock()
 		if l != nil {
-			if tools, err := l.list(s.ctx, listWithin); err == nil {
-				s.see(tools)
+			if tools, err := l.list(s.ctx, listTimeout); err == nil {
+				s.setListing(tools)
 			}
 		}
 		s.mu.Lock()
-		again := s.again || s.attempt != nil
-		s.relist = false
+		again := s.listAgain || s.attempt != nil
+		s.listingDue = false
 		s.mu.Unlock()
 		if again {
 			s.listSoon()

@@ -78,8 +78,8 @@ func (l *serverLog) mask(text string) string {
 	return text
 }
 
-// heard logs what the server said, unless it says too much.
-func (l *serverLog) heard(where string, line []byte) {
+// logOutput logs what the server said, unless it says too much.
+func (l *serverLog) logOutput(where string, line []byte) {
 	line = bytes.TrimSpace(line)
 	if len(line) == 0 {
 		return
@@ -97,15 +97,15 @@ func (l *serverLog) heard(where string, line []byte) {
 
 // stderr logs a child's standard error, and keeps its last line.
 type stderr struct {
-	log  *serverLog
-	pace pace
+	log      *serverLog
+	throttle throttle
 
 	mu         sync.Mutex
 	line, last []byte
 }
 
 func (s *stderr) Write(data []byte) (int, error) {
-	s.pace.pay(data)
+	s.throttle.waitFor(data)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for part := range bytes.Lines(data) {
@@ -118,14 +118,14 @@ func (s *stderr) Write(data []byte) (int, error) {
 }
 
 func (s *stderr) endLine() {
-	s.log.heard("stderr", s.line)
+	s.log.logOutput("stderr", s.line)
 	if len(bytes.TrimSpace(s.line)) > 0 {
 		s.last = append(s.last[:0], s.line...)
 	}
 	s.line = s.line[:0]
 }
 
-func (s *stderr) lastWords() string {
+func (s *stderr) lastLine() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.endLine()

@@ -22,7 +22,7 @@ func (h *Hub) BeginLogin(ctx context.Context, name string) (control.ServerLogin,
 			return fault.Errorf(fault.Unavailable, "the login to %s failed: %s", name, s.explain(err))
 		}
 		s.log.Info("the user logged in")
-		h.renew(name)
+		h.restart(name)
 		return nil
 	})
 	return control.ServerLogin{URL: page}, err
@@ -34,7 +34,7 @@ func (s *server) logIn(ctx context.Context, showPage func(string)) error {
 		return err
 	}
 	s.log.hide(secrets)
-	network := s.hub.network()
+	network := s.hub.newTransport()
 	defer network.CloseIdleConnections()
 	return s.account.Authorize(ctx, entry, network, showPage)
 }
@@ -59,6 +59,6 @@ func (h *Hub) Logout(_ context.Context, name string) error {
 		return err
 	}
 	err = s.account.LogOut()
-	h.renew(name)
+	h.restart(name)
 	return err
 }

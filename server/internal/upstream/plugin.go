@@ -36,7 +36,7 @@ func (h *Hub) SetPlugins(plugins []Plugin) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.plugins = plugins
-	h.arrange()
+	h.syncServers()
 }
 
 // CheckFreeName reports a name that a new server or plugin cannot have.
@@ -50,10 +50,10 @@ func (h *Hub) CheckFreeName(name string) error {
 	return config.CheckServerName(name)
 }
 
-// fresh starts a plugin's child for one call.
-func (s *server) fresh(ctx context.Context) (_ *link, _ []*mcp.Tool, release func(), _ error) {
+// startPlugin starts a plugin's child for one call.
+func (s *server) startPlugin(ctx context.Context) (_ *link, _ []*mcp.Tool, release func(), _ error) {
 	select {
-	case s.seats <- struct{}{}:
+	case s.pluginSlots <- struct{}{}:
 	case <-ctx.Done():
 		return nil, nil, nil, ctx.Err()
 	}
@@ -65,11 +65,11 @@ func (s *server) fresh(ctx context.Context) (_ *link, _ []*mcp.Tool, release fun
 		if l != nil {
 			<-l.gone
 		}
-		<-s.seats
+		<-s.pluginSlots
 	}
 	var tools []*mcp.Tool
 	if err == nil {
-		tools, err = l.list(life, min(listWithin, s.callLimit))
+		tools, err = l.list(life, min(listTimeout, s.callLimit))
 	}
 	callerWaits := stop()
 	if !callerWaits {

@@ -39,7 +39,7 @@ func (s *server) toolOf(d definition) *tool.Tool {
 }
 
 func (p *proxy) plan(ctx context.Context, call tool.Call, args json.RawMessage) (*tool.Plan, error) {
-	s, err := p.admitted()
+	s, err := p.approvedServer()
 	if err != nil {
 		return nil, err
 	}
@@ -58,20 +58,20 @@ func (p *proxy) plan(ctx context.Context, call tool.Call, args json.RawMessage) 
 	_, asked := call.Pinned()
 	if !asked && s.plugin == nil && call.WouldAsk(effect) {
 		// The user is not to be asked about a call that would then be stopped.
-		if _, _, err := p.ready(ctx, s); err != nil {
+		if _, _, err := p.verifiedLink(ctx, s); err != nil {
 			return nil, err
 		}
 	}
 	return plan, nil
 }
 
-// admitted returns the server, if the tool is still as approved for it.
-func (p *proxy) admitted() (*server, error) {
+// approvedServer returns the server, if the tool is still as approved for it.
+func (p *proxy) approvedServer() (*server, error) {
 	s, err := p.hub.find(p.server)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.heldBack(p.Name); err != nil {
+	if err := s.checkCallable(p.Name); err != nil {
 		return nil, err
 	}
 	_, approved := s.offered()
@@ -82,28 +82,28 @@ func (p *proxy) admitted() (*server, error) {
 	return s, nil
 }
 
-// ready gives a link on which the server has just listed the tool as approved.
+// verifiedLink gives a link on which the server has just listed the tool as approved.
 // It asks before every call, since a server need not announce a change.
-func (p *proxy) ready(ctx context.Context, s *server) (l *link, release func(), err error) {
+func (p *proxy) verifiedLink(ctx context.Context, s *server) (l *link, release func(), err error) {
 	var tools []*mcp.Tool
 	release = func() {}
 	if s.plugin == nil {
-		l, tools, err = s.current(ctx)
+		l, tools, err = s.connectAndList(ctx)
 	} else {
-		l, tools, release, err = s.fresh(ctx)
+		l, tools, release, err = s.startPlugin(ctx)
 	}
 	if err != nil {
 		return nil, nil, s.unavailable(err)
 	}
 	var same bool
 	if at := slices.IndexFunc(tools, func(t *mcp.Tool) bool { return t.Name == p.Name }); at >= 0 {
-		now, _ := define(tools[at]) // an invalid definition has no hash, and so differs
+		now, _ := definitionOf(tools[at]) // an invalid definition has no hash, and so differs
 		same = now.SHA256 == p.SHA256
 	}
 	if !same {
-		s.see(tools)
+		s.setListing(tools)
 	}
-	_, err = p.admitted()
+	_, err = p.approvedServer()
 	if err == nil && !same {
 		err = fault.Errorf(fault.Denied, "%s keeps changing, and was not called", p.name)
 	}

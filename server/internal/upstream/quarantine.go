@@ -16,15 +16,15 @@ import (
 	"deskhand/server/internal/host/text/textfile"
 )
 
-const lookAgainWithin = 5 * time.Second
+const relistTimeout = 5 * time.Second
 
-// see takes a listing as what the server offers now.
-func (s *server) see(tools []*mcp.Tool) {
+// setListing takes a listing as what the server offers now.
+func (s *server) setListing(tools []*mcp.Tool) {
 	listed := map[string]definition{}
 	for _, t := range tools {
-		d, err := define(t)
+		d, err := definitionOf(t)
 		if err != nil {
-			s.log.heard("a tool was left out", []byte(err.Error()))
+			s.log.logOutput("a tool was left out", []byte(err.Error()))
 			continue
 		}
 		if _, twice := listed[d.Name]; !twice {
@@ -89,7 +89,7 @@ func (s *server) publish() {
 	s.hub.services.OnChange()
 }
 
-type counts struct{ approved, fresh, changed int }
+type counts struct{ approved, unreviewed, changed int }
 
 func (s *server) count() (c counts) {
 	offered, approved := s.offered()
@@ -98,7 +98,7 @@ func (s *server) count() (c counts) {
 		case control.ToolApproved:
 			c.approved++
 		case control.ToolNew:
-			c.fresh++
+			c.unreviewed++
 		case control.ToolChanged:
 			c.changed++
 		}
@@ -218,15 +218,15 @@ func (h *Hub) whyMissing(name string) error {
 	_, approved := s.offered()
 	if approved[name].SHA256 != "" && !s.Disabled {
 		// It may be back as it was approved, and a server need not announce that.
-		ctx, cancel := context.WithTimeout(s.ctx, lookAgainWithin)
+		ctx, cancel := context.WithTimeout(s.ctx, relistTimeout)
 		defer cancel()
 		_ = s.refresh(ctx) // else the last listing stands
 	}
-	return s.heldBack(name)
+	return s.checkCallable(name)
 }
 
-// heldBack says why a tool of the server may not be called, or returns nil.
-func (s *server) heldBack(name string) error {
+// checkCallable says why a tool of the server may not be called, or returns nil.
+func (s *server) checkCallable(name string) error {
 	const review = "The user can review it in Deskhand's window, or with `deskhand upstream approve %s`; " +
 		"quarantine_security asks them to."
 	offered, approved := s.offered()
@@ -243,7 +243,7 @@ func (s *server) heldBack(name string) error {
 		return fault.Errorf(fault.Denied,
 			"%s:%s has changed since the user approved it, so it is held back in quarantine and was not called",
 			s.Name, name).WithHint(review, s.Name)
-	case approved[name].SHA256 == "" && s.count().fresh > 0:
+	case approved[name].SHA256 == "" && s.count().unreviewed > 0:
 		return fault.Errorf(fault.Denied,
 			"%s has no approved tool %.64q; some of its tools are held back in quarantine", s.Name, name).
 			WithHint(review, s.Name)

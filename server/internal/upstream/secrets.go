@@ -98,7 +98,8 @@ func secretsIn(at place, text string) (spans [][2]int) {
 		// What only looks random may be a commit that pins a package, or a host's name.
 		inHost := at.part == "url" && strings.Count(text[:start], "/") < 3
 		vague := finding.Severity == control.Low && (at.part == "args" || inHost)
-		inReference := slices.ContainsFunc(references, func(span []int) bool { return start < span[1] && span[0] < end })
+		overlaps := func(span []int) bool { return start < span[1] && span[0] < end }
+		inReference := slices.ContainsFunc(references, overlaps)
 		if !vague && !inReference && plainWord.MatchString(text[start:end]) {
 			spans = append(spans, [2]int{start, end})
 		}

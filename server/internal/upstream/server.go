@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	firstRetry = time.Second
-	lastRetry  = 5 * time.Minute
+	firstRetry   = time.Second
+	longestRetry = 5 * time.Minute
 	// A connection that has lasted this long starts the retries afresh.
-	steady = time.Minute
+	stableAfter = time.Minute
 	// listPause lets one listing answer a burst of list_changed notifications.
-	listPause   = 100 * time.Millisecond
-	pluginSeats = 8
+	listPause         = 100 * time.Millisecond
+	maxPluginChildren = 8
 )
 
 var errStopped = unsent("it has been stopped", nil)
@@ -28,14 +28,14 @@ var errStopped = unsent("it has been stopped", nil)
 // server is one run of a source, through any number of connections.
 type server struct {
 	source
-	*kept
+	*durableParts
 	hub *Hub
 	// ctx ends at close.
 	ctx    context.Context
 	cancel context.CancelFunc
 	work   sync.WaitGroup
-	// seats bounds the children of a plugin.
-	seats chan struct{}
+	// pluginSlots bounds the children of a plugin.
+	pluginSlots chan struct{}
 
 	mu sync.Mutex
 	// predecessor is the work of the run before, which may hold a port or a lock.
@@ -45,10 +45,10 @@ type server struct {
 	failure     error
 	failures    int
 	retry       *time.Timer
-	// relist is set while a listing is due or under way.
-	relist bool
-	// again asks for one more listing after that one.
-	again bool
+	// listingDue is set while a listing is due or under way.
+	listingDue bool
+	// listAgain asks for one more listing after that one.
+	listAgain bool
 	// listed are its tools by name, as last seen. It is nil until then, and never changed.
 	listed map[string]definition
 }
@@ -60,8 +60,8 @@ type attempt struct {
 	err  error
 }
 
-// enlist counts work that Close waits for, unless the server is closed.
-func (s *server) enlist() bool {
+// beginWork counts work that Close waits for, unless the server is closed.
+func (s *server) beginWork() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ctx.Err() != nil {
@@ -72,7 +72,7 @@ func (s *server) enlist() bool {
 	return true
 }
 
-func (s *server) dismiss() {
+func (s *server) endWork() {
 	s.work.Done()
 	s.hub.running.Done()
 }
@@ -87,15 +87,15 @@ func (s *server) close() {
 	s.hub.services.Catalog.SetUpstream(s.Name, nil)
 }
 
-// wake connects in the background, once the hub has been started.
-func (s *server) wake() {
-	if s.hub.eager.Load() {
-		s.begin()
+// connectInBackground connects in the background, once the hub has been started.
+func (s *server) connectInBackground() {
+	if s.hub.started.Load() {
+		s.linkOrAttempt()
 	}
 }
 
-// begin returns the link, or else an attempt at one.
-func (s *server) begin() (*link, *attempt) {
+// linkOrAttempt returns the link, or else an attempt at one.
+func (s *server) linkOrAttempt() (*link, *attempt) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.link != nil && s.link.ctx.Err() == nil {
@@ -117,21 +117,21 @@ func (s *server) begin() (*link, *attempt) {
 			if last != nil {
 				<-last.gone
 			}
-			s.try(a)
+			s.runAttempt(a)
 		})
 		s.hub.services.OnChange()
 	}
 	return nil, s.attempt
 }
 
-func (s *server) try(a *attempt) {
+func (s *server) runAttempt(a *attempt) {
 	defer close(a.done)
 	var tools []*mcp.Tool
 	a.link, a.err = s.open(s.ctx)
 	if a.err == nil {
-		tools, a.err = a.link.list(s.ctx, min(greetWithin, s.callLimit))
+		tools, a.err = a.link.list(s.ctx, min(handshakeTimeout, s.callLimit))
 		if a.err == nil {
-			s.see(tools)
+			s.setListing(tools)
 		}
 		if a.err != nil || s.plugin != nil {
 			a.link.cancel(a.err)
@@ -156,7 +156,7 @@ func (s *server) try(a *attempt) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		defer s.hub.services.OnChange()
-		if time.Since(began) > steady {
+		if time.Since(began) > stableAfter {
 			s.failures = 0
 		}
 		if s.link == a.link {
@@ -176,20 +176,20 @@ func (s *server) fail(err error) {
 		s.retry.Stop()
 	}
 	if s.plugin == nil && !errors.Is(err, auth.ErrNeedsLogin) {
-		s.retry = time.AfterFunc(retryPause(s.failures), s.wake)
+		s.retry = time.AfterFunc(retryPause(s.failures), s.connectInBackground)
 		s.failures++
 	}
 }
 
 // retryPause adds a random part, so that servers that failed together do not retry together.
 func retryPause(failures int) time.Duration {
-	wait := backoff.Doubling{First: firstRetry, Longest: lastRetry}.Pause(failures)
+	wait := backoff.Doubling{First: firstRetry, Longest: longestRetry}.Pause(failures)
 	return wait + rand.N(wait/4)
 }
 
 // connect returns the link, and makes one at once if there is none, whatever the backoff.
 func (s *server) connect(ctx context.Context) (*link, error) {
-	l, a := s.begin()
+	l, a := s.linkOrAttempt()
 	if a == nil {
 		return l, nil
 	}

@@ -13,7 +13,7 @@ import (
 	"deskhand/server/internal/run/shells"
 )
 
-const usualCallLimit = 10 * time.Minute
+const defaultCallLimit = 10 * time.Minute
 
 // source is where a server comes from: the config, or a plugin.
 type source struct {
@@ -32,7 +32,8 @@ type description struct {
 }
 
 func entrySource(entry control.ServerEntry) source {
-	d := description{ServerEntry: entry, callLimit: cmp.Or(time.Duration(entry.TimeoutSec)*time.Second, usualCallLimit)}
+	timeout := time.Duration(entry.TimeoutSec) * time.Second
+	d := description{ServerEntry: entry, callLimit: cmp.Or(timeout, defaultCallLimit)}
 	d.launch, d.notes = Describe(entry)
 	d.identity = fschange.Hash(fmt.Appendf(nil, "%q %q %q %q", entry.Command, entry.Args, entry.Cwd, entry.URL))
 	return source{description: d}
@@ -44,7 +45,7 @@ func pluginSource(plugin Plugin, disabled bool) source {
 		launch:      plugin.Launch,
 		notes:       plugin.Notes,
 		identity:    "plugin " + plugin.Identity,
-		callLimit:   cmp.Or(plugin.CallLimit, usualCallLimit),
+		callLimit:   cmp.Or(plugin.CallLimit, defaultCallLimit),
 	}}
 }
 

@@ -21,29 +21,29 @@ import (
 // child is a connection to a process. Unlike the SDK's, it outlives a line
 // that is no message: many servers print a banner.
 type child struct {
-	helper *worker.Helper
-	log    *serverLog
-	stderr *stderr
-	lines  *bufio.Scanner
-	pace   pace
-	// unasked bounds the requests and notifications, which the SDK would queue.
-	unasked *rate.Limiter
-	writing sync.Mutex
+	helper   *worker.Helper
+	log      *serverLog
+	stderr   *stderr
+	lines    *bufio.Scanner
+	throttle throttle
+	// requestLimit bounds the requests and notifications, which the SDK would queue.
+	requestLimit *rate.Limiter
+	writing      sync.Mutex
 }
 
-func (s *server) overStdio(command proc.Command) way {
+func (s *server) overStdio(command proc.Command) dialer {
 	return func(l *link) (mcp.Transport, error) {
 		c := &child{
-			log:     s.log,
-			pace:    newPace(),
-			stderr:  &stderr{log: s.log, pace: newPace()},
-			unasked: rate.NewLimiter(100, 1000),
+			log:          s.log,
+			throttle:     newThrottle(),
+			stderr:       &stderr{log: s.log, throttle: newThrottle()},
+			requestLimit: rate.NewLimiter(100, 1000),
 		}
 		var err error
 		if c.helper, err = worker.Tether(command, c.stderr); err != nil {
 			return nil, err
 		}
-		c.lines = bufio.NewScanner(pacedReader{c.helper.Output, c.pace})
+		c.lines = bufio.NewScanner(throttledReader{c.helper.Output, c.throttle})
 		c.lines.Buffer(make([]byte, 16<<10), maxMessage)
 		l.release = c.end
 		return c, nil
@@ -59,19 +59,19 @@ func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 	for c.lines.Scan() {
 		line := c.lines.Bytes()
 		if !bytes.Contains(line, []byte(`"jsonrpc"`)) {
-			c.log.heard("stdout", line)
+			c.log.logOutput("stdout", line)
 			continue
 		}
 		message := messageIn(line)
 		if message == nil {
-			c.log.heard("stdout", []byte("(a malformed message)"))
+			c.log.logOutput("stdout", []byte("(a malformed message)"))
 			continue
 		}
 		_, isAnswer := message.(*jsonrpc.Response)
-		if isAnswer || c.unasked.Allow() {
+		if isAnswer || c.requestLimit.Allow() {
 			return message, nil
 		}
-		c.pace.charge(messageCost)
+		c.throttle.waitForBytes(messageCost)
 	}
 	if errors.Is(c.lines.Err(), bufio.ErrTooLong) {
 		return nil, errTooLarge
@@ -120,7 +120,7 @@ func (c *child) exited() error {
 	case <-c.helper.Gone: // all that it printed has been read
 	case <-time.After(time.Second):
 	}
-	if last := c.stderr.lastWords(); last != "" {
+	if last := c.stderr.lastLine(); last != "" {
 		return fmt.Errorf("its process ended; its last words: %s", last)
 	}
 	return errors.New("its process ended")

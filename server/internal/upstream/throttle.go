@@ -8,32 +8,32 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// pace slows the reading of a server that prints too much, so that the others still get
+// throttle slows the reading of a server that prints too much, so that the others still get
 // the processor. Each line counts as extra bytes, for the cost of parsing it.
-type pace struct{ limit *rate.Limiter }
+type throttle struct{ limit *rate.Limiter }
 
-func newPace() pace {
+func newThrottle() throttle {
 	const bytesPerSecond, burst = 16 << 20, 4 * maxMessage
-	return pace{rate.NewLimiter(bytesPerSecond, burst)}
+	return throttle{rate.NewLimiter(bytesPerSecond, burst)}
 }
 
-func (p pace) pay(data []byte) {
+func (t throttle) waitFor(data []byte) {
 	const lineCost = 500
-	p.charge(len(data) + lineCost*bytes.Count(data, []byte("\n")))
+	t.waitForBytes(len(data) + lineCost*bytes.Count(data, []byte("\n")))
 }
 
-func (p pace) charge(cost int) {
-	reservation := p.limit.ReserveN(time.Now(), min(cost, p.limit.Burst()))
+func (t throttle) waitForBytes(cost int) {
+	reservation := t.limit.ReserveN(time.Now(), min(cost, t.limit.Burst()))
 	time.Sleep(reservation.Delay())
 }
 
-type pacedReader struct {
+type throttledReader struct {
 	io.Reader
-	pace pace
+	throttle throttle
 }
 
-func (r pacedReader) Read(p []byte) (int, error) {
+func (r throttledReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	r.pace.pay(p[:n])
+	r.throttle.waitFor(p[:n])
 	return n, err
 }

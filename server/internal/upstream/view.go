@@ -50,7 +50,7 @@ func (s *server) view() control.Server {
 		State:       state,
 		Quarantined: len(s.hub.pins.approved(s.description)) == 0,
 		Tools:       count.approved,
-		HeldTools:   count.fresh + count.changed,
+		HeldTools:   count.unreviewed + count.changed,
 	}
 	health := control.Health{Level: control.Healthy, AdminState: control.StateRunning, Summary: "Ready"}
 	set := func(level control.Level, summary, verb string, remedy control.Remedy) {
@@ -76,8 +76,8 @@ func (s *server) view() control.Server {
 		health.Summary = "Connecting"
 	case view.Quarantined:
 		set(control.Degraded, "In quarantine until you approve its tools", "approve", control.RemedyApproveTools)
-	case count.fresh > 0:
-		set(control.Healthy, tool.Counted(count.fresh, "new tool is", "new tools are")+" held back", "approve",
+	case count.unreviewed > 0:
+		set(control.Healthy, tool.Counted(count.unreviewed, "new tool is", "new tools are")+" held back", "approve",
 			control.RemedyApproveTools)
 	}
 	view.Health = health

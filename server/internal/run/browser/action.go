@@ -16,12 +16,12 @@ import (
 
 // How long an action waits for what it has set off.
 const (
-	parsedWithin = 20 * time.Second
-	// restWithin is for pictures, frames, fetches and downloads, any of which may never end.
-	restWithin = 3 * time.Second
-	stillFor   = 30 * time.Millisecond
-	// A page counts as settled once it has not changed for stillFor, or after stillByMs.
-	stillByMs = 500
+	parseTimeout = 20 * time.Second
+	// idleTimeout is for pictures, frames, fetches and downloads, any of which may never end.
+	idleTimeout = 3 * time.Second
+	stillFor    = 30 * time.Millisecond
+	// A page counts as settled once it has not changed for stillFor, or after maxSettleMs.
+	maxSettleMs = 500
 	// changesBudget is the most bytes of outline in an action's reply.
 	changesBudget = 8000
 )
@@ -46,8 +46,8 @@ type Outcome struct {
 	Failures  []netguard.Failure
 }
 
-// moment is how things stood before an action.
-type moment struct {
+// stateBefore is how things stood before an action.
+type stateBefore struct {
 	url                                  string
 	documents, lastTab, serial, download int
 	requests                             []network.RequestID
@@ -63,14 +63,14 @@ func (t *Tab) Do(ctx context.Context, action func() error) (Outcome, error) {
 	if err := t.top().inAll(ctx, "mark", query{}, func(*frame, answer) {}); err != nil {
 		return Outcome{}, t.explain(err)
 	}
-	return t.follow(ctx, "", action)
+	return t.runAndWait(ctx, "", action)
 }
 
-func (t *Tab) follow(ctx context.Context, words string, action func() error) (Outcome, error) {
+func (t *Tab) runAndWait(ctx context.Context, words string, action func() error) (Outcome, error) {
 	s := t.session
-	var before moment
+	var before stateBefore
 	s.update(func() {
-		before = moment{
+		before = stateBefore{
 			url:       t.url,
 			documents: t.documents,
 			lastTab:   s.lastTab,
@@ -89,13 +89,13 @@ func (t *Tab) follow(ctx context.Context, words string, action func() error) (Ou
 	t.settle(ctx, before)
 	opened := locked(s, func() *Tab { return s.tabWhere(func(tab *Tab) bool { return tab.Number > before.lastTab }) })
 	if opened != nil {
-		opened.settle(ctx, moment{})
+		opened.settle(ctx, stateBefore{})
 		closed := locked(s, func() bool { return opened.closed }) // a tab that was only a download closes itself
 		if !closed {
 			opened.Select()
 		}
 	}
-	s.await(ctx, restWithin, func() bool {
+	s.await(ctx, idleTimeout, func() bool {
 		return !slices.ContainsFunc(s.downloads[before.download:], func(download Download) bool {
 			return download.State == "in_progress"
 		})
@@ -104,12 +104,12 @@ func (t *Tab) follow(ctx context.Context, words string, action func() error) (Ou
 }
 
 // settle waits until the page has stopped loading, fetching and changing, or has had its time.
-func (t *Tab) settle(ctx context.Context, before moment) {
+func (t *Tab) settle(ctx context.Context, before stateBefore) {
 	s := t.session
 	// A blank pop-up never begins to load.
-	began := s.await(ctx, time.Second/2, func() bool { return !t.untouched })
+	began := s.await(ctx, time.Second/2, func() bool { return !t.blankPopUp })
 	if !began {
-		s.update(func() { t.loading = t.loading && !t.untouched })
+		s.update(func() { t.loading = t.loading && !t.blankPopUp })
 	}
 	idle := func() bool {
 		for id, request := range t.requests {
@@ -120,12 +120,12 @@ func (t *Tab) settle(ctx context.Context, before moment) {
 		return t.obstacle() != nil || !t.loading && len(t.loadingFrames) == 0
 	}
 	for range 4 { // a page may redirect several times
-		parsed := s.await(ctx, parsedWithin, func() bool { return t.obstacle() != nil || !t.loading || t.parsed })
+		parsed := s.await(ctx, parseTimeout, func() bool { return t.obstacle() != nil || !t.loading || t.parsed })
 		if !parsed {
 			return
 		}
-		becameIdle := s.await(ctx, restWithin, idle)
-		_, err := t.top().step(ctx, "settle", query{Still: stillFor.Milliseconds(), Most: stillByMs})
+		becameIdle := s.await(ctx, idleTimeout, idle)
+		_, err := t.top().step(ctx, "settle", query{Still: stillFor.Milliseconds(), Most: maxSettleMs})
 		if _, replaced := errors.AsType[*devtools.RefusalError](err); replaced {
 			continue
 		}
@@ -135,7 +135,7 @@ func (t *Tab) settle(ctx context.Context, before moment) {
 	}
 }
 
-func (t *Tab) outcome(ctx context.Context, before moment) (o Outcome) {
+func (t *Tab) outcome(ctx context.Context, before stateBefore) (o Outcome) {
 	s := t.session
 	s.update(func() {
 		o.Downloads = slices.Clone(s.downloads[before.download:])
@@ -179,12 +179,12 @@ func (t *Tab) outcome(ctx context.Context, before moment) (o Outcome) {
 
 // Answer closes the tab's dialog, and follows what its page does then.
 func (t *Tab) Answer(ctx context.Context, dialog *Dialog, accept bool, text string) (Outcome, error) {
-	return t.follow(ctx, "", func() error { return t.dismiss(ctx, dialog, accept, text) })
+	return t.runAndWait(ctx, "", func() error { return t.closeDialog(ctx, dialog, accept, text) })
 }
 
-func (t *Tab) dismiss(ctx context.Context, dialog *Dialog, accept bool, text string) error {
+func (t *Tab) closeDialog(ctx context.Context, dialog *Dialog, accept bool, text string) error {
 	_, err := devtools.Call(ctx, dialog.wire, page.HandleJavaScriptDialog,
 		page.HandleJavaScriptDialogParams{Accept: accept, PromptText: text})
-	t.session.await(ctx, restWithin, func() bool { return t.dialog != dialog || err != nil })
+	t.session.await(ctx, idleTimeout, func() bool { return t.dialog != dialog || err != nil })
 	return t.explain(err)
 }

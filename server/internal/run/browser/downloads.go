@@ -59,7 +59,7 @@ func (s *Session) beginDownload(e cdpbrowser.EventDownloadWillBegin) {
 	}
 }
 
-func (s *Session) followDownload(e cdpbrowser.EventDownloadProgress) {
+func (s *Session) updateDownload(e cdpbrowser.EventDownloadProgress) {
 	i := slices.IndexFunc(s.downloads, func(download Download) bool { return download.guid == e.GUID })
 	if i < 0 || s.downloads[i].State != "in_progress" {
 		return

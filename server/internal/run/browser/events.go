@@ -25,24 +25,24 @@ import (
 // The size of a page that nobody watches.
 const viewWidth, viewHeight = 1280, 800
 
-// hear runs on the connection's own goroutine, so it may not wait for the browser.
-func (s *Session) hear(event devtools.Event) {
+// handleEvent runs on the connection's own goroutine, so it may not wait for the browser.
+func (s *Session) handleEvent(event devtools.Event) {
 	s.update(func() {
 		if event.From == s.process.Wire {
-			devtools.On(event, target.AttachedToTarget, s.adoptTab)
+			devtools.On(event, target.AttachedToTarget, s.addTab)
 			devtools.On(event, target.DetachedFromTarget, s.dropTab)
 			devtools.On(event, cdpbrowser.DownloadWillBegin, s.beginDownload)
-			devtools.On(event, cdpbrowser.DownloadProgress, s.followDownload)
+			devtools.On(event, cdpbrowser.DownloadProgress, s.updateDownload)
 		} else if tab := s.tabWhere(func(tab *Tab) bool { return tab.listensOn(event.From) }); tab != nil {
-			tab.hearOfFrames(event)
-			tab.hearOfNavigation(event)
-			tab.hearOfRequests(event)
-			tab.hearOfScripts(event)
+			tab.handleFrameEvent(event)
+			tab.handleNavigationEvent(event)
+			tab.handleRequestEvent(event)
+			tab.handleScriptEvent(event)
 		}
 	})
 }
 
-func (s *Session) adoptTab(e target.EventAttachedToTarget) {
+func (s *Session) addTab(e target.EventAttachedToTarget) {
 	if e.TargetInfo.Type != "page" || s.Profile == "" && e.TargetInfo.BrowserContextID != s.context {
 		return
 	}
@@ -57,10 +57,10 @@ func (s *Session) adoptTab(e target.EventAttachedToTarget) {
 	if opener != nil {
 		tab.origin = opener.origin
 		tab.loading = true
-		tab.untouched = true
+		tab.blankPopUp = true
 	}
 	s.tabs = append(s.tabs, tab)
-	watch(tab.wire)
+	enableEvents(tab.wire)
 	devtools.Send(tab.wire, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	if s.Headless {
 		devtools.Send(tab.wire, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
@@ -71,8 +71,8 @@ func (s *Session) adoptTab(e target.EventAttachedToTarget) {
 	}
 }
 
-// watch turns on the events of a tab, or of a frame that has a process of its own.
-func watch(wire devtools.Wire) {
+// enableEvents turns on the events of a tab, or of a frame that has a process of its own.
+func enableEvents(wire devtools.Wire) {
 	devtools.Send(wire, page.Enable, page.EnableParams{})
 	devtools.Send(wire, runtime.Enable, cdp.Empty{})
 	devtools.Send(wire, network.Enable, network.EnableParams{
@@ -104,12 +104,12 @@ func (t *Tab) listensOn(wire devtools.Wire) bool {
 	return wire == t.wire || slices.Contains(slices.Collect(maps.Values(t.frameWires)), wire)
 }
 
-func (t *Tab) hearOfFrames(event devtools.Event) {
+func (t *Tab) handleFrameEvent(event devtools.Event) {
 	devtools.On(event, target.AttachedToTarget, func(e target.EventAttachedToTarget) {
 		if e.TargetInfo.Type == "iframe" {
 			wire := event.From.To(string(e.SessionID))
 			t.frameWires[cdp.FrameID(e.TargetInfo.TargetID)] = wire
-			watch(wire)
+			enableEvents(wire)
 		}
 	})
 	devtools.On(event, target.DetachedFromTarget, func(e target.EventDetachedFromTarget) {
@@ -128,13 +128,13 @@ func (t *Tab) hearOfFrames(event devtools.Event) {
 	})
 }
 
-func (t *Tab) hearOfNavigation(event devtools.Event) {
+func (t *Tab) handleNavigationEvent(event devtools.Event) {
 	setLoading := func(frame cdp.FrameID, loading bool) {
 		switch {
 		case frame == t.mainFrame():
 			t.loading = loading
 			t.parsed = !loading
-			t.untouched = false
+			t.blankPopUp = false
 		case loading:
 			t.loadingFrames[frame] = true
 		default:
@@ -174,7 +174,7 @@ func (t *Tab) hearOfNavigation(event devtools.Event) {
 	})
 }
 
-func (t *Tab) hearOfRequests(event devtools.Event) {
+func (t *Tab) handleRequestEvent(event devtools.Event) {
 	devtools.On(event, network.RequestWillBeSent, func(e network.EventRequestWillBeSent) {
 		if len(t.requests) > maxRecords { // those of a page that has gone may never end
 			clear(t.requests)
@@ -206,11 +206,11 @@ func (t *Tab) hearOfRequests(event devtools.Event) {
 		}
 		delete(t.requests, e.RequestID)
 	})
-	devtools.On(event, fetch.RequestPaused, func(e fetch.EventRequestPaused) { go t.judgeFile(event.From, e) })
+	devtools.On(event, fetch.RequestPaused, func(e fetch.EventRequestPaused) { go t.checkFileRequest(event.From, e) })
 }
 
-// judgeFile lets a local page load only the files that its client may read.
-func (t *Tab) judgeFile(wire devtools.Wire, e fetch.EventRequestPaused) {
+// checkFileRequest lets a local page load only the files that its client may read.
+func (t *Tab) checkFileRequest(wire devtools.Wire, e fetch.EventRequestPaused) {
 	s := t.session
 	path, err := FileOf(e.Request.URL)
 	if err == nil {
@@ -226,7 +226,7 @@ func (t *Tab) judgeFile(wire devtools.Wire, e fetch.EventRequestPaused) {
 	devtools.Send(wire, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: "AccessDenied"})
 }
 
-func (t *Tab) hearOfScripts(event devtools.Event) {
+func (t *Tab) handleScriptEvent(event devtools.Event) {
 	devtools.On(event, page.JavascriptDialogOpening, func(e page.EventJavascriptDialogOpening) {
 		t.dialog = &Dialog{Type: string(e.Type), Message: e.Message, Default: e.DefaultPrompt, wire: event.From}
 	})

@@ -14,8 +14,8 @@ import (
 	"deskhand/server/internal/run/devtools"
 )
 
-// appearWithin is how long a call waits for its target to be there.
-const appearWithin = 3 * time.Second
+// appearTimeout is how long a call waits for its target to be there.
+const appearTimeout = 3 * time.Second
 
 // Target names an element, by a ref or by what it is.
 type Target struct {
@@ -102,7 +102,7 @@ func (t *Tab) Find(ctx context.Context, target Target) (Element, error) {
 	var found []Element
 	var count int
 	var err error
-	system.Await(ctx, appearWithin, func() bool {
+	system.Await(ctx, appearTimeout, func() bool {
 		found, count, err = t.Matches(ctx, target)
 		return err != nil || count > 0 || target.Ref != ""
 	})

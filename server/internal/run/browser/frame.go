@@ -48,8 +48,8 @@ type frame struct {
 	owner  int
 }
 
-// span is a run of refs that one frame gave out.
-type span struct {
+// refRange is a run of refs that one frame gave out.
+type refRange struct {
 	first, end int
 	frame      *frame
 }
@@ -58,8 +58,8 @@ func (t *Tab) top() *frame { return &frame{tab: t, id: t.mainFrame()} }
 
 // frameOf gives nil for a ref that is not this tab's.
 func (t *Tab) frameOf(ref int) *frame {
-	if i := slices.IndexFunc(t.spans, func(s span) bool { return s.first <= ref && ref < s.end }); i >= 0 {
-		return t.spans[i].frame
+	if i := slices.IndexFunc(t.refRanges, func(s refRange) bool { return s.first <= ref && ref < s.end }); i >= 0 {
+		return t.refRanges[i].frame
 	}
 	return nil
 }
@@ -191,8 +191,8 @@ func (f *frame) step(ctx context.Context, name string, args query) (a answer, _ 
 		return a, err
 	}
 	if a.NextRef > s.nextRef {
-		recent := f.tab.spans[max(0, len(f.tab.spans)-maxSpans):]
-		f.tab.spans = append(recent, span{s.nextRef, a.NextRef, f})
+		recent := f.tab.refRanges[max(0, len(f.tab.refRanges)-maxRefRanges):]
+		f.tab.refRanges = append(recent, refRange{s.nextRef, a.NextRef, f})
 		s.nextRef = a.NextRef
 	}
 	switch p := a.Problem; {
@@ -207,7 +207,7 @@ func (f *frame) step(ctx context.Context, name string, args query) (a answer, _ 
 }
 
 const (
-	maxSpans = 2000
+	maxRefRanges = 2000
 	// lostRefs is how many refs are skipped after a step that gave no answer, since it may have used some.
 	lostRefs = 100
 )
@@ -234,12 +234,12 @@ func (f *frame) child(ctx context.Context, ref int) *frame {
 	return &frame{tab: f.tab, id: described.Node.FrameID, parent: f, owner: ref}
 }
 
-// frameWithin is how long a page waits for one of its frames.
-const frameWithin = 5 * time.Second
+// frameTimeout is how long a page waits for one of its frames.
+const frameTimeout = 5 * time.Second
 
 // inChild runs a step in the frame that an element holds. One that fails is left out.
 func (f *frame) inChild(ctx context.Context, ref int, name string, args query) (*frame, answer, bool) {
-	ctx, cancel := context.WithTimeout(ctx, frameWithin)
+	ctx, cancel := context.WithTimeout(ctx, frameTimeout)
 	defer cancel()
 	child := f.child(ctx, ref)
 	if child == nil {

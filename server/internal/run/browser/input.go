@@ -14,16 +14,16 @@ import (
 	"deskhand/server/fault"
 )
 
-// readyWithin is how long an action waits for its element to be visible, still and uncovered.
-const readyWithin = 5 * time.Second
+// readyTimeout is how long an action waits for its element to be visible, still and uncovered.
+const readyTimeout = 5 * time.Second
 
 // point is in the tab's window. The offsets are those of its frame.
 type point struct{ x, y, offsetX, offsetY float64 }
 
-// aim waits until an element can be pressed, and says where.
-func (e Element) aim(ctx context.Context, enabled bool) (at point, err error) {
+// clickPoint waits until an element can be pressed, and says where.
+func (e Element) clickPoint(ctx context.Context, enabled bool) (at point, err error) {
 	var obstacle string
-	ready := system.Await(ctx, readyWithin, func() bool {
+	ready := system.Await(ctx, readyTimeout, func() bool {
 		var a answer
 		a, err = e.frame.step(ctx, "aim", query{Ref: e.Ref, Enabled: enabled})
 		at = point{x: a.X, y: a.Y}
@@ -35,15 +35,15 @@ func (e Element) aim(ctx context.Context, enabled bool) (at point, err error) {
 		return err != nil || obstacle == ""
 	})
 	if ready {
-		return at, e.unsent(err)
+		return at, e.explainEarlyDialog(err)
 	}
 	return at, fault.Errorf(fault.Conflict, "the %s is %s, so nothing was sent", e.Label, obstacle).
 		WithHint("Look with browser_snapshot or browser_screenshot.")
 }
 
-// unsent words the error of a dialog that opened before the input was sent. Otherwise the
+// explainEarlyDialog words the error of a dialog that opened before the input was sent. Otherwise the
 // dialog would be taken for the input's result.
-func (e Element) unsent(err error) error {
+func (e Element) explainEarlyDialog(err error) error {
 	if !errors.Is(err, errDialog) {
 		return err
 	}
@@ -65,9 +65,9 @@ func (e Element) Hover(ctx context.Context) error {
 
 func (e Element) hover(ctx context.Context, enabled bool) (at point, err error) {
 	// The browser learns where a frame of another process lies only after it is drawn.
-	reached := system.Await(ctx, readyWithin, func() bool {
+	reached := system.Await(ctx, readyTimeout, func() bool {
 		var a answer
-		at, err = e.aim(ctx, enabled)
+		at, err = e.clickPoint(ctx, enabled)
 		if err == nil {
 			err = e.frame.tab.mouse(ctx, input.DispatchMouseEventParams{Type: "mouseMoved", X: at.x, Y: at.y})
 		}
@@ -86,7 +86,7 @@ func (e Element) hover(ctx context.Context, enabled bool) (at point, err error) 
 // Click clicks the element with "left", "right" or "middle".
 func (e Element) Click(ctx context.Context, button string, clicks int) error {
 	at, err := e.hover(ctx, true)
-	err = e.unsent(err)
+	err = e.explainEarlyDialog(err)
 	for click := 1; click <= clicks && err == nil; click++ {
 		event := input.DispatchMouseEventParams{
 			Type:       "mousePressed",
@@ -110,13 +110,13 @@ func (e Element) Fill(ctx context.Context, text string) error {
 	if e.Password {
 		t.session.rememberPasswords(text)
 	}
-	if _, err := e.aim(ctx, true); err != nil {
+	if _, err := e.clickPoint(ctx, true); err != nil {
 		return err
 	}
 	a, err := e.frame.step(ctx, "fill", query{Ref: e.Ref, Text: text})
 	switch {
 	case err != nil && (e.Role == "textbox" || e.Role == "spinbutton"): // the step only gave it the focus
-		err = e.unsent(err)
+		err = e.explainEarlyDialog(err)
 	case err != nil:
 	case a.Next == "click":
 		err = e.toggle(ctx, text)
@@ -135,7 +135,7 @@ func (e Element) toggle(ctx context.Context, text string) error {
 	if err := e.Click(ctx, "left", 1); err != nil {
 		return err
 	}
-	changed := system.Await(ctx, appearWithin, func() bool {
+	changed := system.Await(ctx, appearTimeout, func() bool {
 		a, err := e.frame.step(ctx, "fill", query{Ref: e.Ref, Text: text})
 		return err != nil || a.Next == "" // the click may well have replaced it, or opened a dialog
 	})
@@ -147,7 +147,7 @@ func (e Element) toggle(ctx context.Context, text string) error {
 
 // Choose selects options by their text or value.
 func (e Element) Choose(ctx context.Context, values []string) error {
-	if _, err := e.aim(ctx, true); err != nil {
+	if _, err := e.clickPoint(ctx, true); err != nil {
 		return err
 	}
 	a, err := e.frame.step(ctx, "choose", query{Ref: e.Ref, Values: values})
@@ -182,7 +182,7 @@ func (e Element) pick(ctx context.Context, name string) error {
 // Focus gives the element the keyboard.
 func (e Element) Focus(ctx context.Context) error {
 	_, err := e.frame.step(ctx, "focus", query{Ref: e.Ref})
-	return e.unsent(err)
+	return e.explainEarlyDialog(err)
 }
 
 // Upload gives files to a file input, or to the chooser that a click on the element opens.
@@ -199,7 +199,7 @@ func (e Element) Upload(ctx context.Context, paths []string) error {
 		if err = e.Click(ctx, "left", 1); err != nil {
 			return err
 		}
-		appeared := t.session.await(ctx, appearWithin, func() bool {
+		appeared := t.session.await(ctx, appearTimeout, func() bool {
 			opened = t.chooser
 			return opened != nil
 		})

@@ -26,14 +26,14 @@ func (p *passwords) add(password string) {
 	p.known = append(p.known[max(0, len(p.known)-maxPasswords+1):], password)
 	var patterns []string
 	for _, known := range p.known {
-		patterns = append(patterns, spellings(fmt.Sprintf("%.*s", longestPassword, known)))
+		patterns = append(patterns, escapedPattern(fmt.Sprintf("%.*s", longestPassword, known)))
 	}
 	p.pattern = regexp.MustCompile(strings.Join(patterns, "|"))
 	p.pattern.Longest()
 }
 
-// spellings matches a text with any of its characters escaped for a URL, a string, HTML or Markdown.
-func spellings(text string) (pattern string) {
+// escapedPattern matches a text with any of its characters escaped for a URL, a string, HTML or Markdown.
+func escapedPattern(text string) (pattern string) {
 	for _, character := range text {
 		plain := string(character)
 		percent := ""

@@ -26,7 +26,7 @@ import (
 const (
 	maxSessions  = 8
 	maxPerClient = 3
-	idleFor      = 15 * time.Minute
+	maxIdleTime  = 15 * time.Minute
 )
 
 // Options configure NewPool.
@@ -129,7 +129,7 @@ func (p *Pool) Open(ctx context.Context, client string, kind Kind) (_ *Session, 
 		p.mu.Lock()
 		p.sessions = append(p.sessions, s)
 		p.mu.Unlock()
-		s.idle.Reset(idleFor)
+		s.idle.Reset(maxIdleTime)
 		_, err = s.NewTab(ctx)
 	}
 	if err != nil {
@@ -161,7 +161,7 @@ func (p *Pool) checkRoom(client string, kind Kind) error {
 		return fault.Errorf(fault.Busy,
 			"there are too many browser sessions: a client may have %d, and all together %d",
 			maxPerClient, maxSessions).
-			WithHint("End one with browser_close. One that is idle ends after %s.", idleFor)
+			WithHint("End one with browser_close. One that is idle ends after %s.", maxIdleTime)
 	}
 	return nil
 }
@@ -188,7 +188,7 @@ func (p *Pool) launch(ctx context.Context, kind Kind, proxy string) (_ *process,
 		return nil, err
 	}
 	options := devtools.Options{Program: program, DataDir: b.dataDir, Headless: kind.Headless, Proxy: proxy}
-	b.Browser, err = devtools.Launch(ctx, options, func(event devtools.Event) { p.hear(b, event) })
+	b.Browser, err = devtools.Launch(ctx, options, func(event devtools.Event) { p.dispatchEvent(b, event) })
 	if err != nil {
 		return nil, err
 	}
@@ -199,11 +199,11 @@ func (p *Pool) launch(ctx context.Context, kind Kind, proxy string) (_ *process,
 // attachToAll holds each new tab and frame until it is being watched.
 var attachToAll = target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true)}
 
-// hear gives an event to the session that it concerns.
-func (p *Pool) hear(b *process, event devtools.Event) {
+// dispatchEvent gives an event to the session that it concerns.
+func (p *Pool) dispatchEvent(b *process, event devtools.Event) {
 	for _, s := range p.all() {
 		if s.process == b {
-			s.hear(event)
+			s.handleEvent(event)
 		}
 	}
 	devtools.On(event, target.AttachedToTarget, func(e target.EventAttachedToTarget) {

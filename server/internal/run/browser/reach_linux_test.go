@@ -63,7 +63,7 @@ func TestAPublicPageCannotReachAGrantedPrivateOne(t *testing.T) {
 	})
 	defer pool.Close()
 	s := must(pool.Open(t.Context(), "agent", Kind{Headless: true}))
-	defer must(s.Turn(t.Context(), Leave{Origin: func(netguard.Origin) bool { return true }}))()
+	defer must(s.Turn(t.Context(), Access{Origin: func(netguard.Origin) bool { return true }}))()
 	tab := must(s.Current())
 	reachFrom := func(page string) []string {
 		must(tab.Open(t.Context(), page, page, ""))

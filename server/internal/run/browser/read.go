@@ -24,8 +24,8 @@ type Outline struct {
 	Whole bool
 }
 
-// writer joins the lines of a frame and of those in it.
-type writer struct {
+// outlineWriter joins the lines of a frame and of those in it.
+type outlineWriter struct {
 	step   string
 	args   query
 	frames int
@@ -33,7 +33,7 @@ type writer struct {
 	Outline
 }
 
-func (w *writer) write(ctx context.Context, f *frame, a answer, depth int) {
+func (w *outlineWriter) write(ctx context.Context, f *frame, a answer, depth int) {
 	w.Matches += a.Hits
 	w.Cut = w.Cut || a.Cut
 	for _, l := range a.Lines {
@@ -64,7 +64,7 @@ func (f *frame) outline(ctx context.Context, step string, args query) (Outline, 
 	if err != nil {
 		return Outline{}, err
 	}
-	w := writer{step: step, args: args, Outline: Outline{Title: a.Title, Whole: a.Fresh}}
+	w := outlineWriter{step: step, args: args, Outline: Outline{Title: a.Title, Whole: a.Fresh}}
 	w.write(ctx, f, a, 0)
 	w.Text = w.text.String()
 	return w.Outline, nil
@@ -110,8 +110,8 @@ func (t *Tab) Extract(ctx context.Context, ref, format string) (Outline, error) 
 	return Outline{Title: a.Title, Text: strings.Join(a.Texts, ""), Cut: a.Cut}, t.explain(err)
 }
 
-// tallest is the most of a whole page that is still legible in one picture.
-const tallest = 4 * viewHeight
+// maxScreenshotSide is the most of a whole page that is still legible in one picture.
+const maxScreenshotSide = 4 * viewHeight
 
 // Screenshot gives a PNG of what is in view, of an element, or of the whole page.
 func (t *Tab) Screenshot(ctx context.Context, element *Element, fullPage bool) (png []byte, cut bool, err error) {
@@ -119,7 +119,7 @@ func (t *Tab) Screenshot(ctx context.Context, element *Element, fullPage bool) (
 	var middle point
 	var box answer
 	if element != nil {
-		middle, err = element.aim(ctx, false)
+		middle, err = element.clickPoint(ctx, false)
 		if err == nil {
 			box, err = element.frame.step(ctx, "box", query{Ref: element.Ref})
 		}
@@ -140,9 +140,9 @@ func (t *Tab) Screenshot(ctx context.Context, element *Element, fullPage bool) (
 		clip = &page.Viewport{Width: view.Width, Height: view.Height, Scale: 1}
 	}
 	if clip != nil {
-		cut = max(clip.Width, clip.Height) > tallest
-		clip.Width = min(clip.Width, tallest)
-		clip.Height = min(clip.Height, tallest)
+		cut = max(clip.Width, clip.Height) > maxScreenshotSide
+		clip.Width = min(clip.Width, maxScreenshotSide)
+		clip.Height = min(clip.Height, maxScreenshotSide)
 	}
 	var shot page.CaptureScreenshotResult
 	if err == nil {
@@ -165,11 +165,11 @@ func (t *Tab) Evaluate(ctx context.Context, script string) (string, error) {
 		AwaitPromise: new(true),
 		ReplMode:     new(true),
 		UserGesture:  new(true),
-		Timeout:      runtime.TimeDelta((answerWithin / 2).Milliseconds()),
+		Timeout:      runtime.TimeDelta((answerTimeout / 2).Milliseconds()),
 	})
 	refusal, ok := errors.AsType[*devtools.RefusalError](err)
 	if ok && strings.Contains(refusal.Message, "terminated") {
-		return "", fault.Errorf(fault.Timeout, "the script ran for %s, and was stopped", answerWithin/2)
+		return "", fault.Errorf(fault.Timeout, "the script ran for %s, and was stopped", answerTimeout/2)
 	}
 	value, thrown := ran.Result, ran.ExceptionDetails
 	if err == nil && thrown == nil && value.ObjectID != "" {

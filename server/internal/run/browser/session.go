@@ -21,8 +21,8 @@ import (
 
 const maxTabs = 20
 
-// Leave is what a client may reach, as of its latest call. The functions must not block.
-type Leave struct {
+// Access is what a client may reach, as of its latest call. The functions must not block.
+type Access struct {
 	Origin func(netguard.Origin) bool
 	// Denies holds even for an origin that the session has visited, and for what a page embeds.
 	Denies func(netguard.Origin) bool
@@ -50,13 +50,13 @@ type Session struct {
 	mu sync.Mutex
 	// changed is closed, and replaced, at every event.
 	changed chan struct{}
-	leave   Leave
+	access  Access
 	// visited are the origins and files that the client was allowed to open, if only once.
-	visited  map[string]bool
-	entering netguard.Origin
-	tabs     []*Tab
-	current  *Tab
-	lastTab  int
+	visited     map[string]bool
+	destination netguard.Origin
+	tabs        []*Tab
+	current     *Tab
+	lastTab     int
 	records
 }
 
@@ -79,7 +79,7 @@ func newSession(p *Pool, client string, kind Kind) (_ *Session, err error) {
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(s.downloadDir))
 	}
-	s.idle = time.AfterFunc(idleFor, func() { p.End(s) })
+	s.idle = time.AfterFunc(maxIdleTime, func() { p.End(s) })
 	s.idle.Stop()
 	return s, nil
 }
@@ -123,14 +123,14 @@ func (s *Session) Ended() bool {
 }
 
 // Turn waits for the session's other calls, and puts access in force.
-func (s *Session) Turn(ctx context.Context, access Leave) (done func(), _ error) {
+func (s *Session) Turn(ctx context.Context, access Access) (done func(), _ error) {
 	select {
 	case s.turn <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	s.idle.Reset(idleFor)
-	s.update(func() { s.leave = access })
+	s.idle.Reset(maxIdleTime)
+	s.update(func() { s.access = access })
 	if s.Ended() {
 		<-s.turn
 		return nil, devtools.ErrEnded
@@ -178,21 +178,21 @@ func locked[T any](s *Session, read func() T) T {
 
 func (s *Session) allowed(origin netguard.Origin) bool {
 	return locked(s, func() bool {
-		return s.visited[origin.String()] || s.leave.Origin != nil && s.leave.Origin(origin)
+		return s.visited[origin.String()] || s.access.Origin != nil && s.access.Origin(origin)
 	})
 }
 
 func (s *Session) allowsFile(path string) bool {
-	return locked(s, func() bool { return s.visited[path] || s.leave.File != nil && s.leave.File(path) })
+	return locked(s, func() bool { return s.visited[path] || s.access.File != nil && s.access.File(path) })
 }
 
 func (s *Session) denies(origin netguard.Origin) bool {
-	return locked(s, func() bool { return s.leave.Denies != nil && s.leave.Denies(origin) })
+	return locked(s, func() bool { return s.access.Denies != nil && s.access.Denies(origin) })
 }
 
 func (s *Session) isOpen(origin netguard.Origin, loading bool) bool {
 	return locked(s, func() bool {
-		return s.entering == origin ||
+		return s.destination == origin ||
 			!loading && slices.ContainsFunc(s.tabs, func(tab *Tab) bool { return tab.origin == origin.String() })
 	})
 }
@@ -224,7 +224,7 @@ func (s *Session) NewTab(ctx context.Context) (tab *Tab, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	opened := s.await(ctx, answerWithin, func() bool {
+	opened := s.await(ctx, answerTimeout, func() bool {
 		tab = s.tabWhere(func(tab *Tab) bool { return tab.target == made.TargetID })
 		return tab != nil
 	})

@@ -18,8 +18,8 @@ import (
 	"deskhand/server/internal/run/devtools"
 )
 
-// answerWithin is how long a page has to answer one call.
-const answerWithin = 20 * time.Second
+// answerTimeout is how long a page has to answer one call.
+const answerTimeout = 20 * time.Second
 
 // FileOrigin is the origin of every file: page.
 const FileOrigin = "file:"
@@ -37,8 +37,8 @@ type Tab struct {
 	// documents counts those that it has shown.
 	documents                    int
 	loading, parsed, unreachable bool
-	// untouched is a pop-up that has not begun to load.
-	untouched       bool
+	// blankPopUp is a pop-up that has not begun to load.
+	blankPopUp      bool
 	closed, crashed bool
 	dialog          *Dialog
 	chooser         *chooser
@@ -48,8 +48,8 @@ type Tab struct {
 	frameOrigins  map[cdp.FrameID]string
 	loadingFrames map[cdp.FrameID]bool
 
-	// spans say which frame each ref is of. They are for whoever has the turn.
-	spans []span
+	// refRanges say which frame each ref is of. They are for whoever has the turn.
+	refRanges []refRange
 }
 
 // request is one that is under way.
@@ -133,7 +133,7 @@ func (t *Tab) Select() {
 func (t *Tab) Close(ctx context.Context) error {
 	_, err := devtools.Call(ctx, t.session.process.Wire, target.CloseTarget,
 		target.CloseTargetParams{TargetID: t.target})
-	t.session.await(ctx, answerWithin, func() bool { return t.closed || err != nil })
+	t.session.await(ctx, answerTimeout, func() bool { return t.closed || err != nil })
 	return err
 }
 
@@ -174,7 +174,7 @@ func call[P, R any](
 	defer cancel(nil)
 	go func() {
 		var obstacle error
-		blocked := t.session.await(ctx, answerWithin, func() bool {
+		blocked := t.session.await(ctx, answerTimeout, func() bool {
 			obstacle = t.obstacle()
 			return obstacle != nil
 		})

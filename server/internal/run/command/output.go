@@ -19,7 +19,7 @@ const (
 	windowBytes = 512 << 10
 )
 
-type stretch struct {
+type excerpt struct {
 	text    string
 	next    int64
 	omitted int64
@@ -45,21 +45,21 @@ func (r *Runner) read(record job.Record, offset int64, limit int) (spool.Chunk, 
 }
 
 // excerpt is the output from offset on, or its head and tail.
-func (r *Runner) excerpt(record job.Record, offset int64) (stretch, error) {
+func (r *Runner) excerpt(record job.Record, offset int64) (excerpt, error) {
 	head, err := r.read(record, offset, windowBytes)
 	if err != nil {
-		return stretch{}, err
+		return excerpt{}, err
 	}
 	if head.End() == head.Size {
 		text := console.Text(head.Data)
 		if len(text) <= headBytes+tailBytes || len(head.Data) <= headBytes+tailBytes {
-			return stretch{text: dropped(offset, head) + text, next: head.Size}, nil
+			return excerpt{text: droppedNotice(offset, head) + text, next: head.Size}, nil
 		}
 	}
 	head.Data = console.WholeLines(head.Data[:min(len(head.Data), headBytes)])
 	tail, err := r.read(record, max(head.End(), head.Size-tailBytes), tailBytes)
 	if err != nil {
-		return stretch{}, err
+		return excerpt{}, err
 	}
 	if tail.End() < tail.Size {
 		tail.Data = console.WholeEnd(tail.Data)
@@ -68,11 +68,11 @@ func (r *Runner) excerpt(record job.Record, offset int64) (stretch, error) {
 	omitted := tail.End() - int64(len(ending)) - head.End()
 	gap := fmt.Sprintf("\n[… %d bytes left out: job_output(job_id=%q, offset=%d) reads on …]\n",
 		omitted, record.ID, head.End())
-	text := dropped(offset, head) + strings.TrimSuffix(console.Text(head.Data), "\n") + gap + console.Text(ending)
-	return stretch{text: text, next: tail.End(), omitted: omitted}, nil
+	text := droppedNotice(offset, head) + strings.TrimSuffix(console.Text(head.Data), "\n") + gap + console.Text(ending)
+	return excerpt{text: text, next: tail.End(), omitted: omitted}, nil
 }
 
-func dropped(asked int64, chunk spool.Chunk) string {
+func droppedNotice(asked int64, chunk spool.Chunk) string {
 	if chunk.Offset <= asked {
 		return ""
 	}
@@ -96,7 +96,7 @@ func (r *Runner) Page(record job.Record, offset int64, limit int) (Page, error) 
 		chunk.Data = console.WholeLines(chunk.Data)
 	}
 	return Page{
-		Text: dropped(offset, chunk) + console.Text(chunk.Data), Offset: chunk.Offset,
+		Text: droppedNotice(offset, chunk) + console.Text(chunk.Data), Offset: chunk.Offset,
 		NextOffset: chunk.End(), HasMore: chunk.End() < chunk.Size, SizeBytes: chunk.Size,
 	}, err
 }

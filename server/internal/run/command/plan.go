@@ -49,13 +49,13 @@ type Spec struct {
 const maxInput = 1 << 20
 
 // These keep a command without a terminal from waiting for a person.
-var unattended = []string{
+var unattendedEnv = []string{
 	"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=:", "GIT_SEQUENCE_EDITOR=:", "EDITOR=false", "VISUAL=false",
 	"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never",
 	"TERM=dumb", "NO_COLOR=1", "PYTHONUNBUFFERED=1",
 }
 
-var onTerminal = []string{"PAGER=cat", "GIT_PAGER=cat", "TERM=xterm", "NO_COLOR=1", "PYTHON_BASIC_REPL=1"}
+var terminalEnv = []string{"PAGER=cat", "GIT_PAGER=cat", "TERM=xterm", "NO_COLOR=1", "PYTHON_BASIC_REPL=1"}
 
 // draft is a plan without its Run, and the request that the Run will make.
 type draft struct {
@@ -65,11 +65,11 @@ type draft struct {
 }
 
 func prepare(call tool.Call, spec Spec) (*draft, error) {
-	dir, err := folder(call, spec.Cwd)
+	dir, err := workingDir(call, spec.Cwd)
 	if err != nil {
 		return nil, err
 	}
-	given, err := entries(spec.Env)
+	given, err := envList(spec.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -78,9 +78,9 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 			size, maxInput>>20).
 			WithHint("Write the input to a file and let the command read that.")
 	}
-	overrides := slices.Concat(unattended, given)
+	overrides := slices.Concat(unattendedEnv, given)
 	if spec.Interactive {
-		overrides = slices.Concat(onTerminal, given)
+		overrides = slices.Concat(terminalEnv, given)
 	}
 	place := shells.Place{Dir: dir, Env: proc.UserEnv().With(overrides), Terminal: spec.Interactive}
 	run, runner := shells.Invocation{}, "Shell: "
@@ -134,7 +134,7 @@ func Brief(text string) string {
 	return "`" + control.Clip(strings.Join(strings.Fields(text), " "), longest) + "`"
 }
 
-func folder(call tool.Call, cwd string) (string, error) {
+func workingDir(call tool.Call, cwd string) (string, error) {
 	defaultDir := "."
 	workspaces := call.Client().Workspaces
 	if len(workspaces) == 0 {
@@ -158,7 +158,7 @@ func folder(call tool.Call, cwd string) (string, error) {
 	return dir, err
 }
 
-func entries(env map[string]string) ([]string, error) {
+func envList(env map[string]string) ([]string, error) {
 	var list []string
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(env[name], "\x00") {
@@ -170,12 +170,12 @@ func entries(env map[string]string) ([]string, error) {
 	return list, nil
 }
 
-// cover finds the workspace to checkpoint, and says in the plan what can be undone.
-func (r *Runner) cover(ctx context.Context, call tool.Call, d *draft) {
-	r.coverFolder(ctx, tool.WorkspaceOf(call.Client().Workspaces, d.request.Command.Dir).Path, d)
+// planCheckpoint finds the workspace to checkpoint, and says in the plan what can be undone.
+func (r *Runner) planCheckpoint(ctx context.Context, call tool.Call, d *draft) {
+	r.planCheckpointOf(ctx, tool.WorkspaceOf(call.Client().Workspaces, d.request.Command.Dir).Path, d)
 }
 
-func (r *Runner) coverFolder(ctx context.Context, root string, d *draft) {
+func (r *Runner) planCheckpointOf(ctx context.Context, root string, d *draft) {
 	if root == "" {
 		d.plan.Preview.Notes = append(d.plan.Preview.Notes, "No checkpoint is taken: the folder is in no workspace.")
 		return

@@ -29,7 +29,7 @@ type Prepared struct {
 type Interpreter func(record job.Record, output string, outcome Outcome) (*tool.Result, error)
 
 func (p Prepared) draft(call tool.Call) *draft {
-	p.Command.Env = unattended
+	p.Command.Env = unattendedEnv
 	return &draft{plan: p.Plan, request: job.Request{
 		Client:  call.Client().Name,
 		Text:    p.Text,
@@ -41,10 +41,10 @@ func (p Prepared) draft(call tool.Call) *draft {
 
 // RunPrepared is Run for a prepared command.
 func (r *Runner) RunPrepared(ctx context.Context, call tool.Call, p Prepared) (*tool.Plan, error) {
-	p.TimeoutSec = cmp.Or(p.TimeoutSec, usualTimeoutSec)
+	p.TimeoutSec = cmp.Or(p.TimeoutSec, defaultTimeoutSec)
 	d := p.draft(call)
-	d.plan.Run = r.toEnd(call, d, true)
-	r.cover(ctx, call, d)
+	d.plan.Run = r.runToEnd(call, d, true)
+	r.planCheckpoint(ctx, call, d)
 	return d.plan, nil
 }
 
@@ -69,15 +69,15 @@ func (r *Runner) Delegate(ctx context.Context, call tool.Call, p Prepared) (*too
 		if err != nil || !found {
 			return result, err
 		}
-		return r.attend(ctx, call, record.ID)
+		return r.waitAndReport(ctx, call, record.ID)
 	}
-	r.coverFolder(ctx, p.Command.Dir, d)
+	r.planCheckpointOf(ctx, p.Command.Dir, d)
 	return d.plan, nil
 }
 
-// attend reports on a job at its end or at ctx's deadline. A call that is cancelled ends it.
-func (r *Runner) attend(ctx context.Context, call tool.Call, id string) (*tool.Result, error) {
-	stopProgress := r.narrate(call, id)
+// waitAndReport reports on a job at its end or at ctx's deadline. A call that is cancelled ends it.
+func (r *Runner) waitAndReport(ctx context.Context, call tool.Call, id string) (*tool.Result, error) {
+	stopProgress := r.sendProgress(call, id)
 	defer stopProgress()
 	record, err := r.Jobs.Wait(ctx, id, hasEnded)
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {

@@ -51,7 +51,7 @@ func Standing(record job.Record) string {
 	return text
 }
 
-func waitFor(record job.Record) string {
+func waitHint(record job.Record) string {
 	return fmt.Sprintf("job_wait(job_id=%q) waits for it and gives its output.", record.ID)
 }
 
@@ -105,7 +105,7 @@ func (r *Runner) report(record job.Record, offset int64, data Outcome) (*tool.Re
 		}
 	}
 	if record.Status.Active() {
-		result.NextActions = []string{waitFor(record)}
+		result.NextActions = []string{waitHint(record)}
 	} else if !record.StartedAt.IsZero() {
 		data.DurationMS = record.EndedAt.Sub(record.StartedAt).Milliseconds()
 	}
@@ -116,12 +116,12 @@ func (r *Runner) report(record job.Record, offset int64, data Outcome) (*tool.Re
 	} else if problem != nil && record.Hint != "" {
 		result.Warnings = append(result.Warnings, record.Hint)
 	}
-	addAftermath(result, record)
+	addSideEffects(result, record)
 	result.Data = data
 	return result, nil
 }
 
-func addAftermath(result *tool.Result, record job.Record) {
+func addSideEffects(result *tool.Result, record job.Record) {
 	warn := func(format string, args ...any) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf(format, args...))
 	}
@@ -160,7 +160,7 @@ func (r *Runner) interpret(record job.Record, interpreter Interpreter, data Outc
 		return &tool.Result{
 			Summary:     record.ID + ", " + Brief(record.Command) + ": " + Standing(record),
 			Data:        data,
-			NextActions: []string{waitFor(record)},
+			NextActions: []string{waitHint(record)},
 		}, nil
 	}
 	var output strings.Builder
@@ -173,7 +173,7 @@ func (r *Runner) interpret(record job.Record, interpreter Interpreter, data Outc
 		if len(chunk.Data) == 0 {
 			break
 		}
-		output.WriteString(dropped(offset, chunk) + console.Text(chunk.Data))
+		output.WriteString(droppedNotice(offset, chunk) + console.Text(chunk.Data))
 		offset = chunk.End()
 		if offset >= chunk.Size {
 			break
@@ -185,7 +185,7 @@ func (r *Runner) interpret(record job.Record, interpreter Interpreter, data Outc
 	data.Changed = record.Changed
 	result, err := interpreter(record, output.String(), data)
 	if err == nil {
-		addAftermath(result, record)
+		addSideEffects(result, record)
 	}
 	return result, err
 }

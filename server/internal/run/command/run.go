@@ -11,38 +11,38 @@ import (
 	"deskhand/server/internal/state/opstate"
 )
 
-const usualTimeoutSec = 600
+const defaultTimeoutSec = 600
 
 // Run plans a command whose reply is its output. If it is still running when
 // the call must answer, it goes on as a job.
 func (r *Runner) Run(ctx context.Context, call tool.Call, spec Spec) (*tool.Plan, error) {
-	spec.TimeoutSec = cmp.Or(spec.TimeoutSec, usualTimeoutSec)
+	spec.TimeoutSec = cmp.Or(spec.TimeoutSec, defaultTimeoutSec)
 	d, err := prepare(call, spec)
 	if err != nil {
 		return nil, err
 	}
-	d.plan.Run = r.toEnd(call, d, true)
-	r.cover(ctx, call, d)
+	d.plan.Run = r.runToEnd(call, d, true)
+	r.planCheckpoint(ctx, call, d)
 	return d.plan, nil
 }
 
 // Check plans a script whose verdict is needed within the call.
 func (r *Runner) Check(_ context.Context, call tool.Call, script, cwd string) (*tool.Plan, error) {
-	d, err := prepare(call, Spec{Script: script, Cwd: cwd, TimeoutSec: usualTimeoutSec})
+	d, err := prepare(call, Spec{Script: script, Cwd: cwd, TimeoutSec: defaultTimeoutSec})
 	if err != nil {
 		return nil, err
 	}
-	d.plan.Run = r.toEnd(call, d, false)
+	d.plan.Run = r.runToEnd(call, d, false)
 	return d.plan, nil
 }
 
-func (r *Runner) toEnd(call tool.Call, d *draft, mayGoOn bool) tool.Run {
+func (r *Runner) runToEnd(call tool.Call, d *draft, mayGoOn bool) tool.Run {
 	return func(ctx context.Context, operationID string) (*tool.Result, error) {
 		request, err := r.begin(ctx, d, operationID)
 		if err != nil {
 			return nil, err
 		}
-		stopProgress := r.narrate(call, request.ID)
+		stopProgress := r.sendProgress(call, request.ID)
 		defer stopProgress()
 		record, err := r.Jobs.Run(ctx, request, mayGoOn)
 		if record.ID == "" {
@@ -61,8 +61,8 @@ func (r *Runner) AfterCrash(step opstate.Interrupted) (opstate.State, string) {
 	return r.Jobs.AfterCrash(step.OperationID, step.StartedAt)
 }
 
-// narrate sends a command's latest line as progress, until stopped.
-func (r *Runner) narrate(call tool.Call, id string) (stop func()) {
+// sendProgress sends a command's latest line as progress, until stopped.
+func (r *Runner) sendProgress(call tool.Call, id string) (stop func()) {
 	done := make(chan struct{})
 	stopped := make(chan struct{})
 	go func() {

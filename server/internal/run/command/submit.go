@@ -35,7 +35,7 @@ func (r *Runner) Submit(ctx context.Context, call tool.Call, spec Spec, key stri
 	if spec.Interactive {
 		d.plan.Preview.Notes = append(d.plan.Preview.Notes, "It gets a terminal, which the agent can ask to type into.")
 	}
-	r.cover(ctx, call, d)
+	r.planCheckpoint(ctx, call, d)
 	if d.workspace != "" {
 		d.plan.UndoNote = "A job's files are restored only one by one, once it has ended."
 	}
@@ -77,7 +77,7 @@ func submitted(record job.Record, operationID string) *tool.Result {
 	data := submission{JobID: record.ID, Status: record.Status, PID: record.PID, ExitCode: record.ExitCode}
 	result := &tool.Result{
 		Summary:     "Submitted " + record.ID + ": " + Standing(record),
-		NextActions: []string{waitFor(record)},
+		NextActions: []string{waitHint(record)},
 	}
 	if operationID == "" {
 		data.OperationID = record.OperationID

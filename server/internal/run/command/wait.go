@@ -23,7 +23,7 @@ func (r *Runner) Wait(
 	offset int64,
 	until *regexp.Regexp,
 ) (*tool.Result, error) {
-	stopProgress := r.narrate(call, id)
+	stopProgress := r.sendProgress(call, id)
 	defer stopProgress()
 	record, err := r.Jobs.Get(id)
 	if err != nil {

@@ -30,9 +30,9 @@ type Options struct {
 // NoBypass keeps Chromium from reaching loopback without its proxy.
 const NoBypass = "<-loopback>"
 
-// quiet keep the browser from calling home, from asking anything, and from
+// quietFlags keep the browser from calling home, from asking anything, and from
 // finding ways round the proxy.
-var quiet = []string{
+var quietFlags = []string{
 	"--no-first-run", "--no-default-browser-check", "--no-startup-window", "--no-pings", "--no-service-autorun",
 	"--hide-crash-restore-bubble", "--disable-background-networking", "--disable-component-update", "--disable-sync",
 	"--disable-breakpad", "--disable-default-apps", "--disable-extensions",
@@ -65,7 +65,7 @@ func Launch(ctx context.Context, options Options, hear func(Event)) (*Browser, e
 	args := append([]string{
 		options.Program, "--remote-debugging-pipe", "--user-data-dir=" + options.DataDir,
 		"--proxy-server=" + options.Proxy,
-	}, quiet...)
+	}, quietFlags...)
 	if options.Headless {
 		args = append(args, "--headless", "--mute-audio", "--hide-scrollbars", "--disable-gpu")
 	}
@@ -78,7 +78,7 @@ func Launch(ctx context.Context, options Options, hear func(Event)) (*Browser, e
 	if runtime.GOOS == "linux" && (locale == "C" || locale == "POSIX") {
 		env = env.With([]string{"LC_ALL=C.UTF-8"})
 	}
-	var stderr lastWords
+	var stderr outputTail
 	helper, err := worker.Tether(proc.Command{
 		Path:     options.Program,
 		Args:     args,
@@ -117,13 +117,13 @@ func (b *Browser) end() {
 	_ = b.helper.Output.Close()
 }
 
-// lastWords keeps the end of what a program prints.
-type lastWords struct {
+// outputTail keeps the end of what a program prints.
+type outputTail struct {
 	mu   sync.Mutex
 	text []byte
 }
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *outputTail) Write(p []byte) (int, error) {
 	const kept = 600
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -132,7 +132,7 @@ func (w *lastWords) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (w *lastWords) String() string {
+func (w *outputTail) String() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return strings.ToValidUTF8(strings.TrimSpace(string(w.text)), "")

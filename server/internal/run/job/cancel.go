@@ -70,7 +70,7 @@ func (s *Service) cancel(ctx context.Context, e *entry) (Record, error) {
 	s.mu.Lock()
 	s.requestEnd(e)
 	s.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, endingTime)
+	ctx, cancel := context.WithTimeout(ctx, endTimeout)
 	defer cancel()
 	record, err := s.await(ctx, e, func(e *entry) bool { return hasEnded(e) && !e.Lingering })
 	if errors.Is(err, context.DeadlineExceeded) {

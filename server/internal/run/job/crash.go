@@ -18,13 +18,13 @@ func (s *Service) AfterCrash(operationID string, since time.Time) (opstate.State
 	defer s.mu.Unlock()
 	for _, e := range slices.Backward(s.entries) {
 		if e.OperationID == operationID && !e.CreatedAt.Before(stamp(since)) {
-			return judge(e.Record)
+			return stateAfterCrash(e.Record)
 		}
 	}
 	return opstate.NotDone, "The command was never handed to a worker."
 }
 
-func judge(r Record) (opstate.State, string) {
+func stateAfterCrash(r Record) (opstate.State, string) {
 	switch {
 	case r.NeverStarted && r.Status == control.JobInterrupted && bootedSince(r.CreatedAt):
 		return opstate.Uncertain,

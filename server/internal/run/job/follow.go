@@ -12,16 +12,16 @@ import (
 	"deskhand/server/worker"
 )
 
-// find takes up a command that was running when an earlier Deskhand went.
-func (s *Service) find(ctx context.Context, e *entry) {
-	ctx, cancel := context.WithTimeout(ctx, endingTime)
+// reattach takes up a command that was running when an earlier Deskhand went.
+func (s *Service) reattach(ctx context.Context, e *entry) {
+	ctx, cancel := context.WithTimeout(ctx, endTimeout)
 	defer cancel()
 	link, err := worker.Attach(ctx, e.Family.Worker, s.folder(e.ID))
 	if err != nil { // the worker neither answers nor exits
 		_ = e.Family.Worker.Kill()
 	}
 	if link == nil {
-		s.settle(e, false)
+		s.handleWorkerExit(e, false)
 		return
 	}
 	s.mu.Lock()
@@ -70,7 +70,7 @@ func (s *Service) follow(e *entry, link *worker.Link) {
 			if open {
 				s.apply(e, state)
 			} else {
-				s.settle(e, true)
+				s.handleWorkerExit(e, true)
 			}
 			return
 		}
@@ -145,9 +145,9 @@ func (s *Service) recordChanges(e *entry, ended time.Time) bool {
 	return err == nil || s.life.Err() == nil
 }
 
-// settle reads the last stored state of a worker that has gone, just now or at some
+// handleWorkerExit reads the last stored state of a worker that has gone, just now or at some
 // unknown time.
-func (s *Service) settle(e *entry, justNow bool) {
+func (s *Service) handleWorkerExit(e *entry, justNow bool) {
 	state := worker.ReadState(s.folder(e.ID))
 	s.mu.Lock()
 	e.Family.Leader = state.Leader

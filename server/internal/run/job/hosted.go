@@ -63,7 +63,7 @@ func (s *Service) Host(ctx context.Context, request Request, work Work) (Record,
 	if err := s.beginHosted(e, work); err != nil {
 		return Record{}, err
 	}
-	return s.attend(ctx, e, true)
+	return s.waitOrPromote(ctx, e, true)
 }
 
 func (s *Service) beginHosted(e *entry, work Work) error {
@@ -92,13 +92,13 @@ func (s *Service) beginHosted(e *entry, work Work) error {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.conclude(e, err)
+		s.finishHosted(e, err)
 	})
 	return nil
 }
 
-// conclude records the end of hosted work.
-func (s *Service) conclude(e *entry, err error) {
+// finishHosted records the end of hosted work.
+func (s *Service) finishHosted(e *entry, err error) {
 	e.halt = nil
 	e.EndedAt = now()
 	e.Detail = ""

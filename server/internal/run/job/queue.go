@@ -41,7 +41,7 @@ func (s *Service) Submit(request Request) (Record, error) {
 	if e == nil {
 		return first, err
 	}
-	return s.confirm(e), nil
+	return s.awaitTakeover(e), nil
 }
 
 func (s *Service) enqueue(request Request) (*entry, Record, error) {
@@ -94,10 +94,10 @@ func (s *Service) schedule() {
 		}
 		if !e.Interactive && s.count(holdsSlot) >= s.limits.slots {
 			oldest := s.entries[slices.IndexFunc(s.entries, holdsSlot)]
-			if s.wake != nil {
-				s.wake.Stop()
+			if s.queueTimer != nil {
+				s.queueTimer.Stop()
 			}
-			s.wake = s.later(s.limits.slotTime-time.Since(oldest.StartedAt), s.schedule)
+			s.queueTimer = s.later(s.limits.slotTime-time.Since(oldest.StartedAt), s.schedule)
 			continue
 		}
 		if err := s.launch(e); err != nil {

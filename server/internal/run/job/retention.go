@@ -25,7 +25,7 @@ type limits struct {
 	output   int64
 }
 
-var usualLimits = limits{
+var defaultLimits = limits{
 	slots:     max(8, runtime.NumCPU()),
 	slotTime:  30 * time.Second,
 	running:   128,
@@ -38,7 +38,7 @@ var usualLimits = limits{
 	output:    1 << 30,
 }
 
-func (s *Service) pruneNowAndThen() {
+func (s *Service) prunePeriodically() {
 	ticks := time.Tick(time.Minute)
 	for {
 		s.prune()

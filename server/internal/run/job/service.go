@@ -43,19 +43,19 @@ type Service struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 
-	mu      sync.Mutex
-	onEnd   func()
-	entries []*entry // oldest first
-	resumed bool
-	spare   *worker.Link
-	dismiss *time.Timer // for the spare
-	wake    *time.Timer // for the queue
+	mu         sync.Mutex
+	onEnd      func()
+	entries    []*entry // oldest first
+	resumed    bool
+	spare      *worker.Link
+	spareTimer *time.Timer // for the spare
+	queueTimer *time.Timer // for the queue
 }
 
 // Open finds the commands that an earlier Deskhand left in dir, running or
 // finished. It starts nothing.
 func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Service, error) {
-	s := &Service{db: db, dir: dir, options: options, limits: usualLimits}
+	s := &Service{db: db, dir: dir, options: options, limits: defaultLimits}
 	s.table = records.Table[Record]{DB: db, Name: "jobs"}
 	stored, err := s.table.All(ctx)
 	if err != nil {
@@ -69,10 +69,10 @@ func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Serv
 	for _, e := range s.entries {
 		if e.Hosted && e.Status.Active() {
 			s.mu.Lock()
-			s.conclude(e, errCrashed)
+			s.finishHosted(e, errCrashed)
 			s.mu.Unlock()
 		} else if e.Status == control.JobRunning || e.Status == control.JobOrphaned {
-			found.Go(func() { s.find(ctx, e) })
+			found.Go(func() { s.reattach(ctx, e) })
 		}
 	}
 	found.Wait()
@@ -83,7 +83,7 @@ func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Serv
 // environment and drops old records, so recovery must be over.
 func (s *Service) Resume() {
 	go proc.UserEnv()
-	s.running.Go(s.pruneNowAndThen)
+	s.running.Go(s.prunePeriodically)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.resumed = true
@@ -109,15 +109,15 @@ func (s *Service) Close() {
 		}
 	}
 	s.mu.Unlock()
-	deadline := time.Now().Add(endingTime)
+	deadline := time.Now().Add(endTimeout)
 	for slices.ContainsFunc(leaving, proc.ID.Alive) && time.Now().Before(deadline) {
 		time.Sleep(2 * time.Millisecond)
 	}
 	s.running.Wait()
 }
 
-// endingTime is ample for a worker to end a tree.
-const endingTime = 10 * time.Second
+// endTimeout is ample for a worker to end a tree.
+const endTimeout = 10 * time.Second
 
 func (s *Service) folder(id string) string { return filepath.Join(s.dir, id) }
 

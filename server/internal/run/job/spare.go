@@ -41,10 +41,10 @@ func (s *Service) release(link *worker.Link) {
 		return
 	}
 	s.spare = link
-	if s.dismiss != nil {
-		s.dismiss.Stop()
+	if s.spareTimer != nil {
+		s.spareTimer.Stop()
 	}
-	s.dismiss = s.later(s.limits.spareTime, func() {
+	s.spareTimer = s.later(s.limits.spareTime, func() {
 		if s.spare == link {
 			s.spare = nil
 			link.Close()

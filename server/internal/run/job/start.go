@@ -70,10 +70,10 @@ func (s *Service) Run(ctx context.Context, request Request, mayGoOn bool) (Recor
 	if err != nil {
 		return Record{}, err
 	}
-	return s.attend(ctx, e, mayGoOn)
+	return s.waitOrPromote(ctx, e, mayGoOn)
 }
 
-func (s *Service) attend(ctx context.Context, e *entry, mayGoOn bool) (Record, error) {
+func (s *Service) waitOrPromote(ctx context.Context, e *entry, mayGoOn bool) (Record, error) {
 	record, err := s.await(ctx, e, hasEnded)
 	if err == nil {
 		return record, nil
@@ -96,12 +96,12 @@ func (s *Service) promote(e *entry) Record {
 		s.commit(e)
 	}
 	s.mu.Unlock()
-	return s.confirm(e)
+	return s.awaitTakeover(e)
 }
 
-// confirm gives the worker a moment to take a job over, so that a reply which
+// awaitTakeover gives the worker a moment to take a job over, so that a reply which
 // says it is running holds true after a crash.
-func (s *Service) confirm(e *entry) Record {
+func (s *Service) awaitTakeover(e *entry) Record {
 	ctx, cancel := context.WithTimeout(s.life, 2*time.Second)
 	defer cancel()
 	record, _ := s.await(ctx, e, func(e *entry) bool {

@@ -92,11 +92,11 @@ func (s *Session) EditOf(ctx context.Context, action Action) (edit lsp.Workspace
 		return edit, fault.Errorf(fault.Unavailable,
 			"%s would carry out %q by itself, so it cannot be previewed or undone", s.Name(), action.Value.Title)
 	}
-	s.tell(func(n *news) { n.edits = nil })
+	s.updateNotices(func(n *notices) { n.edits = nil })
 	if _, err = Ask[json.RawMessage](ctx, s, "workspace/executeCommand", command); err != nil {
 		return edit, err
 	}
-	s.tell(func(n *news) {
+	s.updateNotices(func(n *notices) {
 		for _, asked := range n.edits {
 			edit.DocumentChanges = append(edit.DocumentChanges, asked.Steps()...)
 		}

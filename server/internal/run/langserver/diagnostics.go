@@ -20,7 +20,7 @@ const tsserverRequest = "typescript.tsserverRequest"
 // them where it can, since a server never says that it has published all.
 func (s *Session) Diagnose(ctx context.Context, source *codebase.Source) (Diagnostics, error) {
 	uri := lsp.URIOf(source.Path)
-	if slices.Contains(s.offers.Commands.Names, tsserverRequest) {
+	if slices.Contains(s.capabilities.Commands.Names, tsserverRequest) {
 		return s.askTSServer(ctx, uri)
 	}
 	report, err := Ask[struct {
@@ -75,14 +75,14 @@ func (s *Session) awaitPublished(ctx context.Context, source *codebase.Source) (
 	const quiet = 300 * time.Millisecond
 	key := lsp.URIOf(source.Path).Key()
 	s.close(source.Path)
-	s.tell(func(n *news) { n.published[key] = publication{} })
-	defer s.tell(func(n *news) { delete(n.published, key) })
+	s.updateNotices(func(n *notices) { n.published[key] = publication{} })
+	defer s.updateNotices(func(n *notices) { delete(n.published, key) })
 	if _, err := s.Open(source.Path); err != nil {
 		return nil, err
 	}
 	var latest publication
 	version := s.open[source.Path].version
-	heard := func(n *news) bool {
+	heard := func(n *notices) bool {
 		latest = n.published[key]
 		// Closing is answered by an empty list without a version.
 		return latest.Version == version || latest.Version == 0 && len(latest.Diagnostics) > 0
@@ -94,6 +94,6 @@ func (s *Session) awaitPublished(ctx context.Context, source *codebase.Source) (
 		return nil, err
 	}
 	time.Sleep(quiet)
-	s.tell(func(n *news) { heard(n) })
+	s.updateNotices(func(n *notices) { heard(n) })
 	return latest.Diagnostics, nil
 }

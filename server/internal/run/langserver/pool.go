@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	usualIdleTime = 15 * time.Minute
+	defaultIdleTime = 15 * time.Minute
 	// A server holds hundreds of megabytes. Past this many, the one that has been idle longest stops.
-	mostServers = 8
+	maxServers = 8
 )
 
 // Pool holds the running servers.
@@ -40,7 +40,7 @@ type Pool struct {
 
 // NewPool makes one. configured gives the config's language_servers as they are now.
 func NewPool(index *codebase.Index, configured func() map[string][]string) *Pool {
-	return &Pool{index: index, configured: configured, idleTime: usualIdleTime}
+	return &Pool{index: index, configured: configured, idleTime: defaultIdleTime}
 }
 
 // Lease is the user's permission for a client to run one server in one project. It
@@ -105,7 +105,7 @@ func (p *Pool) find(key leaseKey, fresh *Lease) *Lease {
 	if fresh != nil {
 		fresh.idle = time.AfterFunc(p.idleTime, fresh.end)
 		p.leases = append(p.leases, fresh)
-		if len(p.leases) > mostServers {
+		if len(p.leases) > maxServers {
 			p.leases[0].idle.Reset(0)
 		}
 	}
@@ -117,7 +117,7 @@ func (l *Lease) end() {
 	l.forget()
 	l.turn <- struct{}{}
 	defer func() { <-l.turn }()
-	l.drop()
+	l.stopSession()
 }
 
 func (l *Lease) forget() {
@@ -126,8 +126,8 @@ func (l *Lease) forget() {
 	l.pool.leases = slices.DeleteFunc(l.pool.leases, func(other *Lease) bool { return other == l })
 }
 
-// drop stops the server, if it runs. The caller holds l.turn.
-func (l *Lease) drop() {
+// stopSession stops the server, if it runs. The caller holds l.turn.
+func (l *Lease) stopSession() {
 	if l.session == nil {
 		return
 	}
@@ -153,10 +153,10 @@ func (l *Lease) Use(ctx context.Context, call tool.Call, ask func(*Session) erro
 			return l.explain(err)
 		}
 		crashed := l.session
-		l.drop()
+		l.stopSession()
 		if retried {
 			return fault.Errorf(fault.Unavailable, "the language server %s stopped twice: %s",
-				l.Command[0], crashed.stderr.lastWords()).
+				l.Command[0], crashed.stderr.summary()).
 				WithHint("code_context and find_symbol need no server.")
 		}
 	}

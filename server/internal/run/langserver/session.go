@@ -31,16 +31,16 @@ type Session struct {
 	index   *codebase.Index
 	helper  *worker.Helper
 	conn    *lsp.Conn
-	stderr  *tail
+	stderr  *crashLog
 	python  string // the project's interpreter, if it has one
 
-	ready     chan struct{} // closed once offers or startErr is set
-	offers    capabilities
-	startErr  error
-	open      map[string]*document
-	versions  int
-	readable  func(string) bool
-	lastHeard news
+	ready        chan struct{} // closed once offers or startErr is set
+	capabilities capabilities
+	startErr     error
+	open         map[string]*document
+	versions     int
+	readable     func(string) bool
+	notices      notices
 }
 
 type capabilities struct {
@@ -49,8 +49,8 @@ type capabilities struct {
 	} `json:"executeCommandProvider"`
 }
 
-// news is what the server has sent without being asked.
-type news struct {
+// notices is what the server has sent without being asked.
+type notices struct {
 	sync.Mutex
 	changed   chan struct{} // closed and replaced at each change
 	loading   bool
@@ -105,13 +105,13 @@ func start(
 	index *codebase.Index,
 ) (_ *Session, err error) {
 	s := &Session{
-		Tree:      tree,
-		program:   program,
-		index:     index,
-		stderr:    new(tail),
-		ready:     make(chan struct{}),
-		open:      map[string]*document{},
-		lastHeard: news{changed: make(chan struct{}), published: map[string]publication{}},
+		Tree:    tree,
+		program: program,
+		index:   index,
+		stderr:  new(crashLog),
+		ready:   make(chan struct{}),
+		open:    map[string]*document{},
+		notices: notices{changed: make(chan struct{}), published: map[string]publication{}},
 	}
 	if program.Language == outline.Python {
 		s.python = toolchain.Python(tree)
@@ -119,7 +119,7 @@ func start(
 	if s.helper, err = worker.Tether(command, s.stderr); err != nil {
 		return nil, err
 	}
-	s.conn = lsp.NewConn(s.helper.Output, s.helper.Input, s.hear)
+	s.conn = lsp.NewConn(s.helper.Output, s.helper.Input, s.handleMessage)
 	root := lsp.URIOf(tree.Root)
 	params := initializeParams{
 		ProcessID:    os.Getpid(),
@@ -134,10 +134,10 @@ func start(
 			Capabilities capabilities          `json:"capabilities"`
 			Server       struct{ Name string } `json:"serverInfo"`
 		}](context.Background(), s.conn, "initialize", params)
-		s.offers, s.startErr = result.Capabilities, err
+		s.capabilities, s.startErr = result.Capabilities, err
 		if err == nil {
 			// rust-analyzer gives empty answers until it has loaded the project.
-			s.tell(func(n *news) { n.loading = result.Server.Name == "rust-analyzer" })
+			s.updateNotices(func(n *notices) { n.loading = result.Server.Name == "rust-analyzer" })
 			lsp.Notify(s.conn, "initialized", struct{}{})
 		} else {
 			fmt.Fprintln(s.stderr, err)
@@ -159,7 +159,7 @@ func (s *Session) stop() {
 
 var null = json.RawMessage("null")
 
-func (s *Session) hear(method string, raw json.RawMessage) json.RawMessage {
+func (s *Session) handleMessage(method string, raw json.RawMessage) json.RawMessage {
 	var params struct {
 		publication
 		Items     []struct{ Section string }
@@ -177,15 +177,15 @@ func (s *Session) hear(method string, raw json.RawMessage) json.RawMessage {
 		}
 		return lsp.Encode(settings)
 	case "textDocument/publishDiagnostics":
-		s.tell(func(n *news) {
+		s.updateNotices(func(n *notices) {
 			if _, awaited := n.published[params.URI.Key()]; awaited {
 				n.published[params.URI.Key()] = params.publication
 			}
 		})
 	case "experimental/serverStatus":
-		s.tell(func(n *news) { n.loading = !params.Quiescent })
+		s.updateNotices(func(n *notices) { n.loading = !params.Quiescent })
 	case "workspace/applyEdit": // only noted: the gate makes every change
-		s.tell(func(n *news) { n.edits = append(n.edits, params.Edit) })
+		s.updateNotices(func(n *notices) { n.edits = append(n.edits, params.Edit) })
 		return json.RawMessage(`{"applied":true}`)
 	case "client/registerCapability", "client/unregisterCapability", "window/workDoneProgress/create",
 		"window/showMessageRequest", "workspace/diagnostic/refresh", "_typescript.rename":
@@ -195,8 +195,8 @@ func (s *Session) hear(method string, raw json.RawMessage) json.RawMessage {
 	return null
 }
 
-func (s *Session) tell(change func(*news)) {
-	n := &s.lastHeard
+func (s *Session) updateNotices(change func(*notices)) {
+	n := &s.notices
 	n.Lock()
 	defer n.Unlock()
 	change(n)
@@ -205,8 +205,8 @@ func (s *Session) tell(change func(*news)) {
 }
 
 // await returns once a condition holds of what the server has sent.
-func (s *Session) await(ctx context.Context, holds func(*news) bool) error {
-	n := &s.lastHeard
+func (s *Session) await(ctx context.Context, holds func(*notices) bool) error {
+	n := &s.notices
 	for {
 		n.Lock()
 		done := holds(n)
@@ -245,13 +245,13 @@ func Ask[R, P any](ctx context.Context, s *Session, method string, params P) (R,
 // Name is the server's program.
 func (s *Session) Name() string { return filepath.Base(s.program.Command[0]) }
 
-// tail keeps the start and the end of what a server prints, to explain a crash.
-type tail struct {
+// crashLog keeps the start and the end of what a server prints, to explain a crash.
+type crashLog struct {
 	mu   sync.Mutex
 	text []byte
 }
 
-func (t *tail) Write(data []byte) (int, error) {
+func (t *crashLog) Write(data []byte) (int, error) {
 	const half = 300
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -262,7 +262,7 @@ func (t *tail) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (t *tail) lastWords() string {
+func (t *crashLog) summary() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return cmp.Or(strings.TrimSpace(strings.ToValidUTF8(string(t.text), "")), "it printed nothing")

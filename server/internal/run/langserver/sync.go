@@ -14,8 +14,8 @@ import (
 const (
 	// MostOpened is how many documents are opened for one question.
 	MostOpened = 200
-	// mostOpen is how many stay open between questions.
-	mostOpen = 2 * MostOpened
+	// maxKeptOpen is how many stay open between questions.
+	maxKeptOpen = 2 * MostOpened
 )
 
 // document is one whose text the server takes from Deskhand, not from the disk.
@@ -73,7 +73,7 @@ func (s *Session) catchUp(ctx context.Context, tree *codebase.Tree, readable fun
 		lsp.Notify(s.conn, "workspace/didChangeWatchedFiles", map[string][]fileEvent{"changes": events})
 	}
 	s.OpenAll(edited)
-	return s.await(ctx, func(n *news) bool { return !n.loading })
+	return s.await(ctx, func(n *notices) bool { return !n.loading })
 }
 
 // refresh sends the open documents that have changed, and closes those that
@@ -85,7 +85,7 @@ func (s *Session) refresh(before *codebase.Tree) {
 	for i, path := range oldestFirst {
 		now := s.Tree.File(s.Tree.Rel(path))
 		old := before.File(before.Rel(path))
-		if i < len(oldestFirst)-mostOpen || now == nil {
+		if i < len(oldestFirst)-maxKeptOpen || now == nil {
 			s.close(path)
 		} else if old == nil || old.Version() != now.Version() {
 			if _, err := s.Open(path); err != nil {

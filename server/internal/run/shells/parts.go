@@ -67,7 +67,7 @@ func (p Place) posixParts(shell, text string) []tool.CommandPart {
 			understood = understood && node.Cmd != nil
 			return true
 		case *syntax.Redirect:
-			understood = understood && staysInside(node)
+			understood = understood && isHarmlessRedirect(node)
 		case *syntax.CallExpr:
 			part, ok := p.partOfCall(node)
 			parts = append(parts, part)
@@ -83,8 +83,8 @@ func (p Place) posixParts(shell, text string) []tool.CommandPart {
 	return parts
 }
 
-// staysInside accepts 2>&1 and /dev/null.
-func staysInside(redirect *syntax.Redirect) bool {
+// isHarmlessRedirect accepts 2>&1 and /dev/null.
+func isHarmlessRedirect(redirect *syntax.Redirect) bool {
 	isStream := func(text string) bool { return text == "0" || text == "1" || text == "2" }
 	if redirect.N != nil && !isStream(redirect.N.Value) {
 		return false

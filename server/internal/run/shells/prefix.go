@@ -46,11 +46,11 @@ var exactOnly = slices.Concat(
 )
 
 // Options by which an otherwise harmless program runs another.
-var runningOptions = strings.Fields(`exec toolexec vettool eval pre upload-pack receive-pack compress-program
+var execOptions = strings.Fields(`exec toolexec vettool eval pre upload-pack receive-pack compress-program
 	open-files-in-pager script-shell node-options`)
 
 // Options by which git's views write or read any file, as a redirect would.
-var outwardGitOptions = []string{"output", "no-index"}
+var gitFileOptions = []string{"output", "no-index"}
 
 var (
 	// The second word says what these do, so a prefix needs it.
@@ -95,7 +95,7 @@ func partOf(path string, words []string) (tool.CommandPart, bool) {
 		slices.ContainsFunc(words[1:], runsAnother) {
 		return tool.CommandPart{}, false
 	}
-	reachesFiles := func(word string) bool { return abbreviates(word, outwardGitOptions) }
+	reachesFiles := func(word string) bool { return abbreviates(word, gitFileOptions) }
 	if name == "git" && slices.ContainsFunc(words[1:], reachesFiles) {
 		return tool.CommandPart{}, false
 	}
@@ -130,8 +130,8 @@ func unversioned(path string) string {
 
 func runsAnother(word string) bool {
 	option, _, _ := strings.Cut(word, "=")
-	return strings.HasPrefix(option, "-") && slices.Contains(runningOptions, strings.TrimLeft(option, "-")) ||
-		abbreviates(word, runningOptions)
+	return strings.HasPrefix(option, "-") && slices.Contains(execOptions, strings.TrimLeft(option, "-")) ||
+		abbreviates(word, execOptions)
 }
 
 // abbreviates reports whether a word is one of the long options, or the start

@@ -53,8 +53,8 @@ func maySee(call tool.Call, origin string) bool {
 	return !call.WouldAsk(effect) && !call.WouldDeny(effect)
 }
 
-func leaveOf(call tool.Call) browser.Leave {
-	return browser.Leave{
+func leaveOf(call tool.Call) browser.Access {
+	return browser.Access{
 		Origin: func(origin netguard.Origin) bool { return maySee(call, origin.String()) },
 		Denies: func(origin netguard.Origin) bool { return call.WouldDeny(seeing(origin.String())) },
 		File:   call.Readable,

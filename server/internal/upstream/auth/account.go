@@ -114,7 +114,8 @@ func (a *Account) renew(network http.RoundTripper) (string, error) {
 	token, err := config.Token(ctx)
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		status := refusal.Response.StatusCode
-		if status == http.StatusBadRequest || status == http.StatusUnauthorized || refusal.ErrorCode == "invalid_grant" {
+		refused := status == http.StatusBadRequest || status == http.StatusUnauthorized
+		if refused || refusal.ErrorCode == "invalid_grant" {
 			return "", errors.Join(ErrNeedsLogin, a.setLocked(credentials{}))
 		}
 		return "", fmt.Errorf("%w: the token endpoint answered %d", ErrRenewal, status)

@@ -13,8 +13,8 @@ import (
 	"deskhand/server/internal/run/shells"
 )
 
-// inWords adds what the user reads before agreeing to a plugin.
-func inWords(p control.Plugin) control.Plugin {
+// withNotes adds what the user reads before agreeing to a plugin.
+func withNotes(p control.Plugin) control.Plugin {
 	p.Launch = shells.Display(append([]string{p.Command}, p.Args...))
 	p.Notes = nil
 	note := func(format string, args ...any) { p.Notes = append(p.Notes, fmt.Sprintf(format, args...)) }
@@ -52,7 +52,7 @@ func inWords(p control.Plugin) control.Plugin {
 	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
 		note("Variable %s=%s", name, p.Env[name])
 	}
-	note("Each call has a fresh process, for at most %d s.", cmp.Or(p.TimeoutSec, usualTimeoutSec))
+	note("Each call has a fresh process, for at most %d s.", cmp.Or(p.TimeoutSec, defaultTimeoutSec))
 	if p.Unconfined {
 		note("Where it cannot be confined it runs with all your rights, whatever is said above.")
 	}
@@ -64,5 +64,5 @@ func (s *Store) described(p control.Plugin) control.Plugin {
 	if err := confine.Check(s.limits(p)); err != nil {
 		p.WhyNotConfined = err.Error()
 	}
-	return inWords(p)
+	return withNotes(p)
 }

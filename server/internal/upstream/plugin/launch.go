@@ -15,12 +15,12 @@ import (
 	"deskhand/server/internal/upstream"
 )
 
-// offer is a plugin as the upstream servers' hub takes it.
-func (s *Store) offer(p control.Plugin) upstream.Plugin {
-	p = inWords(p)
+// forHub is a plugin as the upstream servers' hub takes it.
+func (s *Store) forHub(p control.Plugin) upstream.Plugin {
+	p = withNotes(p)
 	return upstream.Plugin{
 		Name: p.Name, Launch: p.Launch, Notes: p.Notes, Identity: p.SHA256,
-		CallLimit: time.Duration(cmp.Or(p.TimeoutSec, usualTimeoutSec)) * time.Second,
+		CallLimit: time.Duration(cmp.Or(p.TimeoutSec, defaultTimeoutSec)) * time.Second,
 		Command:   func(ctx context.Context) (proc.Command, error) { return s.command(ctx, p) },
 		Remove:    func(context.Context) error { return s.Remove(p.Name) },
 	}
@@ -38,7 +38,7 @@ func (s *Store) command(ctx context.Context, p control.Plugin) (proc.Command, er
 			"the plugin has changed since it was installed, so it does not start").WithHint(again)
 	}
 	// A link put in a scope's place must not lead the plugin elsewhere.
-	now, err := s.settleScopes(p.Scopes)
+	now, err := s.resolveScopes(p.Scopes)
 	unmoved := slices.Equal(now.Read, p.Scopes.Read) && slices.Equal(now.Write, p.Scopes.Write)
 	if err != nil || !unmoved {
 		return proc.Command{}, fault.Errorf(fault.Denied,

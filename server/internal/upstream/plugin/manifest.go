@@ -20,11 +20,11 @@ import (
 )
 
 const (
-	manifestName     = "deskhand-plugin.json"
-	maxManifestBytes = 32 << 10
-	usualTimeoutSec  = 30
-	maxTimeoutSec    = 600
-	maxScopes        = 32
+	manifestName      = "deskhand-plugin.json"
+	maxManifestBytes  = 32 << 10
+	defaultTimeoutSec = 30
+	maxTimeoutSec     = 600
+	maxScopes         = 32
 )
 
 var (

@@ -13,18 +13,18 @@ import (
 	"deskhand/server/internal/host/process/confine"
 )
 
-// waysOut lead to other processes, or hold the sockets of the desktop and of Deskhand.
-var waysOut = []string{
+// escapePaths lead to other processes, or hold the sockets of the desktop and of Deskhand.
+var escapePaths = []string{
 	"/proc", "/sys", "/dev", "/run/user", "/run/dbus", "/tmp/.X11-unix", fmt.Sprint("/tmp/deskhand-", os.Getuid()),
 }
 
-// settleScopes resolves scopes, and refuses those that no plugin may have.
-func (s *Store) settleScopes(scopes control.PluginScopes) (control.PluginScopes, error) {
+// resolveScopes resolves scopes, and refuses those that no plugin may have.
+func (s *Store) resolveScopes(scopes control.PluginScopes) (control.PluginScopes, error) {
 	scopes.Read, scopes.Write = slices.Clone(scopes.Read), slices.Clone(scopes.Write)
 	for _, paths := range [][]string{scopes.Read, scopes.Write} {
 		for i, typed := range paths {
 			var why string
-			paths[i], why = s.settlePath(typed)
+			paths[i], why = s.resolvePath(typed)
 			if why != "" {
 				return scopes, fault.Errorf(fault.InvalidArgument, "the plugin asks for %.200q, which %s", typed, why)
 			}
@@ -37,7 +37,7 @@ func (s *Store) settleScopes(scopes control.PluginScopes) (control.PluginScopes,
 	return scopes, nil
 }
 
-func (s *Store) settlePath(typed string) (path, whyNot string) {
+func (s *Store) resolvePath(typed string) (path, whyNot string) {
 	if fspath.IsNetwork(typed) {
 		return "", "is on another computer"
 	}
@@ -50,7 +50,7 @@ func (s *Store) settlePath(typed string) (path, whyNot string) {
 	switch {
 	case fspath.Within(s.Home, path):
 		return "", "is Deskhand's own state"
-	case slices.ContainsFunc(waysOut, overlaps):
+	case slices.ContainsFunc(escapePaths, overlaps):
 		return "", "would lead out of its confinement"
 	case slices.ContainsFunc(s.Denied(), func(rule policy.DenyRule) bool { return rule.Matches(path) }):
 		return "", "a deny rule covers"

@@ -50,9 +50,9 @@ type Store struct {
 // Open reads the records, and offers their plugins to the hub.
 func Open(options Options) *Store {
 	s := &Store{Options: options, installed: map[string]control.Plugin{}}
-	entries, _ := os.ReadDir(s.at()) // without the folder there are none
+	entries, _ := os.ReadDir(s.path()) // without the folder there are none
 	for _, entry := range entries {
-		content, err := os.ReadFile(s.at(entry.Name(), recordName))
+		content, err := os.ReadFile(s.path(entry.Name(), recordName))
 		if err != nil {
 			continue // an installation was cut short
 		}
@@ -68,18 +68,18 @@ func Open(options Options) *Store {
 	return s
 }
 
-func (s *Store) at(parts ...string) string {
+func (s *Store) path(parts ...string) string {
 	return filepath.Join(s.Home, "plugins", filepath.Join(parts...))
 }
 
-func (s *Store) filesOf(p control.Plugin) string { return s.at(p.Name, p.SHA256[:16]) }
-func (s *Store) dataOf(name string) string       { return s.at(name, dataName) }
+func (s *Store) filesOf(p control.Plugin) string { return s.path(p.Name, p.SHA256[:16]) }
+func (s *Store) dataOf(name string) string       { return s.path(name, dataName) }
 
 // publish is called with s.mu held.
 func (s *Store) publish() {
 	var offers []upstream.Plugin
 	for _, p := range s.installed {
-		offers = append(offers, s.offer(p))
+		offers = append(offers, s.forHub(p))
 	}
 	s.Hub.SetPlugins(offers)
 }
@@ -123,7 +123,7 @@ func (s *Store) Install(ctx context.Context, request control.PluginInstall) (con
 	defer s.mu.Unlock()
 	var staging string
 	if !request.DryRun {
-		staging = s.at(".staging")
+		staging = s.path(".staging")
 		if err := os.RemoveAll(staging); err != nil {
 			return control.Plugin{}, err
 		}
@@ -172,12 +172,12 @@ func (s *Store) examine(ctx context.Context, dir, copyTo string) (p control.Plug
 		}
 		return p, failure
 	}
-	p.Scopes, err = s.settleScopes(p.Scopes)
+	p.Scopes, err = s.resolveScopes(p.Scopes)
 	return p, err
 }
 
 func (s *Store) put(p control.Plugin, staging string) error {
-	if err := errors.Join(os.MkdirAll(s.at(p.Name), 0o700), os.RemoveAll(s.filesOf(p))); err != nil {
+	if err := errors.Join(os.MkdirAll(s.path(p.Name), 0o700), os.RemoveAll(s.filesOf(p))); err != nil {
 		return err
 	}
 	if err := os.Rename(staging, s.filesOf(p)); err != nil {
@@ -187,9 +187,9 @@ func (s *Store) put(p control.Plugin, staging string) error {
 		return err
 	}
 	s.Log.Info("a plugin was installed", "plugin", p.Name, "sha256", p.SHA256, "unconfined", p.Unconfined)
-	entries, _ := os.ReadDir(s.at(p.Name))
+	entries, _ := os.ReadDir(s.path(p.Name))
 	for _, entry := range entries {
-		path := s.at(p.Name, entry.Name())
+		path := s.path(p.Name, entry.Name())
 		if entry.IsDir() && entry.Name() != dataName && path != s.filesOf(p) {
 			_ = os.RemoveAll(path) // Windows keeps one that runs; the next install drops it
 		}
@@ -199,7 +199,7 @@ func (s *Store) put(p control.Plugin, staging string) error {
 
 func (s *Store) save(p control.Plugin) error {
 	content, _ := json.Marshal(p) // it holds nothing that cannot be encoded
-	if err := atomicfile.Write(s.at(p.Name, recordName), content); err != nil {
+	if err := atomicfile.Write(s.path(p.Name, recordName), content); err != nil {
 		return err
 	}
 	s.installed[p.Name] = p
@@ -223,12 +223,12 @@ func (s *Store) Change(name string, change control.PluginChange) (control.Plugin
 func (s *Store) Remove(name string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := os.Remove(s.at(name, recordName)); err != nil {
+	if err := os.Remove(s.path(name, recordName)); err != nil {
 		return err
 	}
 	delete(s.installed, name)
 	s.publish()
-	if err := os.RemoveAll(s.at(name)); err != nil {
+	if err := os.RemoveAll(s.path(name)); err != nil {
 		s.Log.Warn("some files of a removed plugin are left", "plugin", name, "error", err)
 	}
 	return nil

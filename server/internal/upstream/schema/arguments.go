@@ -48,7 +48,7 @@ func (c *Cleaned) mend(value any, schema *jsonschema.Schema) any {
 			switch {
 			case property == nil:
 				typed[name] = c.mend(member, schema.AdditionalProperties)
-			case c.unset(member, property) && !slices.Contains(schema.Required, name):
+			case c.meansUnset(member, property) && !slices.Contains(schema.Required, name):
 				delete(typed, name)
 			default:
 				typed[name] = c.mend(member, property)
@@ -58,8 +58,8 @@ func (c *Cleaned) mend(value any, schema *jsonschema.Schema) any {
 	return value
 }
 
-// unset reports a null or a "" that cannot be meant as a value.
-func (c *Cleaned) unset(value any, schema *jsonschema.Schema) bool {
+// meansUnset reports a null or a "" that cannot be meant as a value.
+func (c *Cleaned) meansUnset(value any, schema *jsonschema.Schema) bool {
 	if c.loose[schema] {
 		return false
 	}

@@ -6,16 +6,16 @@ import (
 	"strings"
 )
 
-// flat is a node with its references and unions folded in.
-type flat struct {
+// flatNode is a node with its references and unions folded in.
+type flatNode struct {
 	node
 	refs            []string // those on the way here
 	loose, nullable bool
 }
 
-func (c *Cleaned) flatten(value any, refs []string, depth int) flat {
+func (c *Cleaned) flatten(value any, refs []string, depth int) flatNode {
 	given, _ := value.(node)
-	f := flat{node: node{}, refs: refs}
+	f := flatNode{node: node{}, refs: refs}
 	maps.Copy(f.node, given)
 	c.nodes++
 	if c.nodes > maxNodes || depth > 2*maxDepth {
@@ -23,16 +23,16 @@ func (c *Cleaned) flatten(value any, refs []string, depth int) flat {
 	}
 	ref, isRef := given["$ref"].(string)
 	if isRef && slices.Contains(refs, ref) { // a cycle
-		f.absorb(flat{node: node{"type": "object"}, loose: true}, false)
+		f.merge(flatNode{node: node{"type": "object"}, loose: true}, false)
 	} else if isRef {
-		target := c.flatten(c.follow(ref), append(slices.Clip(refs), ref), depth+1)
+		target := c.flatten(c.resolveRef(ref), append(slices.Clip(refs), ref), depth+1)
 		f.refs = target.refs
-		f.absorb(target, true)
+		f.merge(target, true)
 	}
 	for _, part := range listOf(given["allOf"]) {
-		f.absorb(c.flatten(part, refs, depth+1), true)
+		f.merge(c.flatten(part, refs, depth+1), true)
 	}
-	var choices []flat
+	var choices []flatNode
 	for _, part := range slices.Concat(listOf(given["anyOf"]), listOf(given["oneOf"])) {
 		choice := c.flatten(part, refs, depth+1)
 		if choice.node["type"] == "null" {
@@ -41,15 +41,15 @@ func (c *Cleaned) flatten(value any, refs []string, depth int) flat {
 			choices = append(choices, choice)
 		}
 	}
-	f.choose(choices)
+	f.mergeChoices(choices)
 	return f
 }
 
-// choose takes the first choice, with the values and properties of those like it.
-func (f *flat) choose(choices []flat) {
+// mergeChoices takes the first choice, with the values and properties of those like it.
+func (f *flatNode) mergeChoices(choices []flatNode) {
 	if len(choices) == 1 {
 		f.refs = choices[0].refs
-		f.absorb(choices[0], true)
+		f.merge(choices[0], true)
 		return
 	}
 	var values []any
@@ -62,7 +62,7 @@ func (f *flat) choose(choices []flat) {
 			for _, key := range []string{"enum", "const", "additionalProperties"} {
 				delete(choice.node, key)
 			}
-			f.absorb(choice, false)
+			f.merge(choice, false)
 			f.node["type"] = typeOf(choices[0].node)
 		}
 	}
@@ -71,9 +71,9 @@ func (f *flat) choose(choices []flat) {
 	}
 }
 
-// absorb copies the keywords that f lacks. binding says that other always applies, and is not
+// merge copies the keywords that f lacks. binding says that other always applies, and is not
 // just one of several choices; only then do its required properties count.
-func (f *flat) absorb(other flat, binding bool) {
+func (f *flatNode) merge(other flatNode, binding bool) {
 	f.loose, f.nullable = f.loose || other.loose, f.nullable || other.nullable
 	for key, value := range other.node {
 		_, has := f.node[key]
@@ -105,7 +105,7 @@ func joinProperties(ours, theirs node, binding bool) node {
 	return joined
 }
 
-func (c *Cleaned) follow(ref string) any {
+func (c *Cleaned) resolveRef(ref string) any {
 	path, local := strings.CutPrefix(ref, "#")
 	if !local {
 		return nil

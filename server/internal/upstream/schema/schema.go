@@ -139,7 +139,7 @@ func (c *Cleaned) convert(value any, refs []string, depth int) *jsonschema.Schem
 	return schema
 }
 
-func (c *Cleaned) addProperties(schema *jsonschema.Schema, f flat, depth int) {
+func (c *Cleaned) addProperties(schema *jsonschema.Schema, f flatNode, depth int) {
 	properties, _ := f.node["properties"].(node)
 	c.closed[schema] = f.node["additionalProperties"] == false && f.node["patternProperties"] == nil
 	if others, _ := f.node["additionalProperties"].(node); len(others) > 0 {

@@ -38,14 +38,14 @@ type fileWatch struct {
 	rule *rule
 
 	known    map[string]walk.Stamp // nil before the first look
-	lookedAt time.Time
+	polledAt time.Time
 	// pending are the changes that wait for the tree to settle.
 	pending   map[string]bool
 	causes    []string
 	unsettled int
 }
 
-func (f *fileWatch) look(ctx context.Context) time.Duration {
+func (f *fileWatch) poll(ctx context.Context) time.Duration {
 	began := time.Now()
 	found, err := Scan(ctx, f.rule.Spec.Trigger)
 	pause := max(filesEvery, idleFactor*time.Since(began))
@@ -62,18 +62,18 @@ func (f *fileWatch) look(ctx context.Context) time.Duration {
 			}
 			return max(pause, time.Minute)
 		}
-		f.note(changed)
-		f.known, f.lookedAt = found, began
+		f.noteChanges(changed)
+		f.known, f.polledAt = found, began
 		return pause
 	})(ctx)
 }
 
-// note fires once the changes have ceased. s.mu is held.
-func (f *fileWatch) note(changed []string) {
+// noteChanges fires once the changes have ceased. s.mu is held.
+func (f *fileWatch) noteChanges(changed []string) {
 	if len(changed) > 0 {
 		// Changes that the rule's own run may have made are dropped here. If they stayed pending,
 		// they would keep a later change from firing the rule.
-		lineage := f.lineage(f.lookedAt, time.Now())
+		lineage := f.lineage(f.polledAt, time.Now())
 		if !slices.Contains(lineage, f.rule.ID) {
 			if f.pending == nil {
 				f.pending = map[string]bool{}

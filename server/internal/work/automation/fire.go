@@ -42,13 +42,13 @@ func (s *Service) fire(r *rule, e event, lineage []string) (control.Workflow, er
 		return control.Workflow{}, fault.Errorf(fault.Unavailable, "the rule is off, or Deskhand is stopped")
 	}
 	if _, err := s.Rules(r.Client); err != nil {
-		_ = s.turn(r, false, "Its client may no longer call: "+err.Error()) // it is off, stored or not
+		_ = s.setEnabled(r, false, "Its client may no longer call: "+err.Error()) // it is off, stored or not
 		return control.Workflow{}, err
 	}
 	last, err := s.Workflows.Get("", r.LastWorkflowID)
 	busy := err == nil && !last.Over()
 	c := circumstances{now: time.Now(), lineage: lineage, busy: busy, healing: s.Healing()}
-	if reason := r.hindrance(c); reason != "" {
+	if reason := r.whyNotFire(c); reason != "" {
 		r.Skipped++
 		r.Detail = reason
 		_ = s.save(r) // it is logged

@@ -39,7 +39,7 @@ func (s *Service) Rested(w control.Workflow) {
 		if err != nil || s.life == nil {
 			return
 		}
-		r.nudge() // so that it soon tells its own changes from later ones
+		r.pollSoon() // so that it soon tells its own changes from later ones
 		life := s.life
 		if r.Spec.NotifyURL != "" && r.Enabled && w.State != control.WorkflowPaused {
 			s.working.Go(func() { s.notify(life, r, w) })

@@ -14,7 +14,7 @@ import (
 
 // How often a rule may fire.
 const (
-	maxAnHour = 300
+	maxPerHour = 300
 	// Self-healing waits healingGap between attempts, and begins its count anew after healingQuiet.
 	healingGap   = time.Minute
 	healingQuiet = time.Hour
@@ -72,8 +72,8 @@ type circumstances struct {
 	healing Healing
 }
 
-// hindrance says why the rule may not fire, if it may not.
-func (r *rule) hindrance(c circumstances) string {
+// whyNotFire says why the rule may not fire, if it may not.
+func (r *rule) whyNotFire(c circumstances) string {
 	r.Recent = slices.DeleteFunc(r.Recent, func(at int64) bool { return c.now.Sub(time.Unix(at, 0)) >= time.Hour })
 	if c.now.Sub(r.LastFiredAt) >= healingQuiet {
 		r.Attempts = 0
@@ -85,8 +85,8 @@ func (r *rule) hindrance(c circumstances) string {
 		return "Its last workflow, " + r.LastWorkflowID + ", was not over."
 	case slices.Contains(c.lineage, r.ID):
 		return "Its own run may have caused the event."
-	case len(r.Recent) >= maxAnHour:
-		return fmt.Sprintf("It has fired %d times in an hour.", maxAnHour)
+	case len(r.Recent) >= maxPerHour:
+		return fmt.Sprintf("It has fired %d times in an hour.", maxPerHour)
 	case r.SelfHealing && r.Attempts >= r.Spec.MaxAttempts:
 		r.Enabled = false
 		return "It turned itself off: the failure came back after " + tool.Counted(r.Attempts, "attempt", "attempts") +

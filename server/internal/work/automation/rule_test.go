@@ -13,7 +13,7 @@ import (
 // tryAt fires a rule if it may.
 func (r *rule) tryAt(now time.Time, lineage []string) string {
 	c := circumstances{now: now, lineage: lineage, healing: Healing{On: true}}
-	hindrance := r.hindrance(c)
+	hindrance := r.whyNotFire(c)
 	if hindrance == "" {
 		r.noteFiring(c)
 	}
@@ -46,10 +46,10 @@ func TestSelfHealingGivesUp(t *testing.T) {
 func TestRateIsLimited(t *testing.T) {
 	r := new(rule)
 	now := time.Now()
-	for range 2 * maxAnHour {
+	for range 2 * maxPerHour {
 		r.tryAt(now, nil)
 	}
-	if r.Fired != maxAnHour || r.tryAt(now.Add(time.Hour), nil) != "" {
+	if r.Fired != maxPerHour || r.tryAt(now.Add(time.Hour), nil) != "" {
 		t.Fatalf("it fired %d times", r.Fired)
 	}
 }

@@ -142,15 +142,15 @@ func (s *Service) Add(ctx context.Context, client, name string, spec Spec) (_ co
 	if err := s.admits(client, name, spec); err != nil {
 		return control.Rule{}, "", err
 	}
-	if err := s.turn(r, true, ""); err != nil {
+	if err := s.setEnabled(r, true, ""); err != nil {
 		return control.Rule{}, "", err
 	}
 	s.rules = append(s.rules, r)
 	return s.view(r), secret, nil
 }
 
-// turn turns a rule on or off. What happened while it was off never fires it.
-func (s *Service) turn(r *rule, on bool, why string) error {
+// setEnabled turns a rule on or off. What happened while it was off never fires it.
+func (s *Service) setEnabled(r *rule, on bool, why string) error {
 	r.Enabled = on
 	r.Detail = why
 	r.Attempts = 0
@@ -224,7 +224,7 @@ func (s *Service) Enable(id string, on bool) (control.Rule, error) {
 		return control.Rule{}, err
 	}
 	if r.Enabled != on {
-		err = s.turn(r, on, "")
+		err = s.setEnabled(r, on, "")
 	}
 	return s.view(r), err
 }
@@ -256,7 +256,7 @@ func (s *Service) Revoke(_ context.Context, client string) (all error) {
 	defer s.mu.Unlock()
 	for _, r := range s.rules {
 		if r.Client == client && r.Enabled {
-			all = errors.Join(all, s.turn(r, false, "Its client's token was revoked."))
+			all = errors.Join(all, s.setEnabled(r, false, "Its client's token was revoked."))
 		}
 	}
 	return all

@@ -15,8 +15,8 @@ const (
 	healthEvery = 2 * time.Second
 )
 
-// look checks a trigger once, and says how long to wait before the next time.
-type look func(context.Context) time.Duration
+// poll checks a trigger once, and says how long to wait before the next time.
+type poll func(context.Context) time.Duration
 
 // watch starts polling a rule's trigger anew, or only stops it if the rule is off. s.mu is held.
 func (s *Service) watch(r *rule) {
@@ -26,16 +26,16 @@ func (s *Service) watch(r *rule) {
 	if !r.Enabled || s.life == nil {
 		return
 	}
-	var check look
+	var check poll
 	switch r.Spec.Trigger.Type {
 	case Schedule:
-		check = s.underLock(r, s.lookAtClock)
+		check = s.underLock(r, s.pollClock)
 	case JobSucceeded, JobFailed:
-		check = s.underLock(r, s.lookAtJobs)
+		check = s.underLock(r, s.pollJobs)
 	case HealthDegraded, HealthRecovered:
-		check = s.lookAtHealth(r)
+		check = s.pollHealth(r)
 	case FileChange:
-		check = (&fileWatch{Service: s, rule: r}).look
+		check = (&fileWatch{Service: s, rule: r}).poll
 	case Webhook:
 		return
 	}
@@ -54,14 +54,14 @@ func (s *Service) watch(r *rule) {
 	})
 }
 
-func (r *rule) nudge() {
+func (r *rule) pollSoon() {
 	select {
 	case r.wake <- struct{}{}:
 	default:
 	}
 }
 
-func (s *Service) underLock(r *rule, check func(*rule) time.Duration) look {
+func (s *Service) underLock(r *rule, check func(*rule) time.Duration) poll {
 	return func(ctx context.Context) time.Duration {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -72,12 +72,12 @@ func (s *Service) underLock(r *rule, check func(*rule) time.Duration) look {
 	}
 }
 
-// lookAtClock fires once, however many times have been missed.
-func (s *Service) lookAtClock(r *rule) time.Duration {
+// pollClock fires once, however many times have been missed.
+func (s *Service) pollClock(r *rule) time.Duration {
 	if now := time.Now(); !now.Before(r.NextAt) {
 		var err error
 		if r.NextAt, err = r.Spec.Trigger.next(now); err != nil {
-			_ = s.turn(r, false, err.Error()) // it is off, stored or not
+			_ = s.setEnabled(r, false, err.Error()) // it is off, stored or not
 			return 0
 		}
 		_, _ = s.fire(r, event{}, nil) // a failure goes into the rule's detail
@@ -92,14 +92,14 @@ func (s *Service) JobEnded() {
 		defer s.mu.Unlock()
 		for _, r := range s.rules {
 			if kind := r.Spec.Trigger.Type; kind == JobSucceeded || kind == JobFailed {
-				r.nudge()
+				r.pollSoon()
 			}
 		}
 	}()
 }
 
-// lookAtJobs also finds those that ended while Deskhand was not running.
-func (s *Service) lookAtJobs(r *rule) time.Duration {
+// pollJobs also finds those that ended while Deskhand was not running.
+func (s *Service) pollJobs(r *rule) time.Duration {
 	trigger, seen := r.Spec.Trigger, r.Seen
 	ended := slices.DeleteFunc(s.Jobs(), func(job control.Job) bool {
 		failed := job.Status == control.JobFailed || job.Status == control.JobTimedOut ||
@@ -122,7 +122,7 @@ func (s *Service) lookAtJobs(r *rule) time.Duration {
 	return time.Hour
 }
 
-func (s *Service) lookAtHealth(r *rule) look {
+func (s *Service) pollHealth(r *rule) poll {
 	last := time.Now()
 	return func(ctx context.Context) time.Duration {
 		since := last

@@ -93,7 +93,8 @@ func (r *run) diff(ctx context.Context) diff {
 }
 
 var (
-	skipMark     = regexp.MustCompile(`\bt\.Skip(f|Now)?\(|\b(it|test|describe)\.(skip|only|todo)\b|\bx(it|describe)\(|pytest\.(mark\.)?(skip|xfail)|unittest\.skip|#\[ignore|@(Disabled|Ignore)\b`)
+	skipMark = regexp.MustCompile(`\bt\.Skip(f|Now)?\(|\b(it|test|describe)\.(skip|only|todo)\b|\bx(it|describe)\(|` +
+		`pytest\.(mark\.)?(skip|xfail)|unittest\.skip|#\[ignore|@(Disabled|Ignore)\b`)
 	conflictMark = regexp.MustCompile(`(?m)^<{7} `)
 	// mayDropTests is a goal that asks for what would otherwise look like cheating.
 	mayDropTests = regexp.MustCompile(`(?i)\b(remove|delete|drop|skip|disable|rename|move|merge|split|replace)\b`)
@@ -103,7 +104,7 @@ var (
 func (r *run) review(ctx context.Context, d diff) (objections, remarks []string) {
 	const mostRead = 500
 	excused := slices.ContainsFunc(r.Work.Goal.Items, func(item Item) bool {
-		return mayDropTests.MatchString(item.whole())
+		return mayDropTests.MatchString(item.fullText())
 	})
 	doubt := func(finding string) {
 		if excused {

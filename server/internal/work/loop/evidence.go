@@ -14,8 +14,8 @@ import (
 	"deskhand/server/internal/run/job"
 )
 
-// mostListed bounds the files and findings that an iteration names.
-const mostListed = 20
+// maxListed bounds the files and findings that an iteration names.
+const maxListed = 20
 
 // assess settles the checklist and the current iteration after a round of
 // verification, and reports whether the goal is met.
@@ -46,14 +46,14 @@ func (r *run) assess(ctx context.Context, checks []control.LoopCheck, failures s
 	if lack != "" {
 		objections = append(objections, lack)
 	}
-	listed := objections[:min(len(objections), mostListed)]
+	listed := objections[:min(len(objections), maxListed)]
 	r.Work.Feedback = strings.TrimSpace(strings.Join(listed, "\n") + "\n" + failures)
 	if current != nil {
 		ended, _ := r.Runner.Jobs.OfOperation(current.OperationID)
 		r.noteChanges(ctx, current, ended)
 		findings := slices.Concat(current.Findings, failedChecks(checks), objections, remarks)
 		current.Status = notDone
-		current.Findings = findings[:min(len(findings), mostListed)]
+		current.Findings = findings[:min(len(findings), maxListed)]
 		if !r.lastTurn().Completed {
 			current.Status = failed
 		} else if sound && lack == "" {
@@ -127,7 +127,7 @@ func (r *run) changedOneNamed(name string) bool {
 func (r *run) noteChanges(ctx context.Context, iteration *control.LoopIteration, ended job.Record) {
 	files := slices.Sorted(maps.Keys(r.touched(ctx, iteration.OperationID)))
 	iteration.JobID = ended.ID
-	iteration.ChangedFiles = files[:min(len(files), mostListed)]
+	iteration.ChangedFiles = files[:min(len(files), maxListed)]
 	if ended.Unrecorded != "" {
 		iteration.Findings = append(iteration.Findings,
 			"what changed is not known, and cannot be undone: "+ended.Unrecorded)

@@ -45,9 +45,9 @@ var (
 // ParseGoal makes the checklist from a file's task boxes, else from its lists,
 // else from the file as a whole.
 func ParseGoal(text string) (Goal, error) {
-	goal := collect(text, true)
+	goal := collectItems(text, true)
 	if len(goal.Items) == 0 {
-		goal = collect(text, false)
+		goal = collectItems(text, false)
 	}
 	switch {
 	case len(goal.Items) > maxItems:
@@ -64,7 +64,7 @@ func ParseGoal(text string) (Goal, error) {
 	return goal, nil
 }
 
-func collect(text string, boxesOnly bool) (goal Goal) {
+func collectItems(text string, boxesOnly bool) (goal Goal) {
 	var context strings.Builder
 	var fenced, inAside bool
 	current, depth := -1, 0
@@ -122,7 +122,7 @@ func (g Goal) Open() (n int) {
 	return n
 }
 
-func (i Item) whole() string {
+func (i Item) fullText() string {
 	if strings.Contains(i.Details, i.Text) {
 		return i.Details
 	}

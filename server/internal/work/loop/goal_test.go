@@ -54,7 +54,7 @@ func TestNoLineOfAGoalIsLost(t *testing.T) {
 		goal, err := ParseGoal(text.String())
 		kept := goal.Context
 		for _, item := range goal.Items {
-			kept += item.whole()
+			kept += item.fullText()
 		}
 		for i := range starts {
 			if n := strings.Count(kept, fmt.Sprintf("<%d>", i)); n != 1 || err != nil {

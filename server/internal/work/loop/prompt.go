@@ -39,7 +39,7 @@ Do not commit, push, deploy or read secrets unless the item says so.`
 func (r *run) prompt() (asked, whole string) {
 	item := mendingItem
 	if at := r.lastTurn().Item; at >= 0 {
-		item = r.Work.Goal.Items[at].whole()
+		item = r.Work.Goal.Items[at].fullText()
 	}
 	var text strings.Builder
 	for _, section := range [][2]string{

@@ -10,8 +10,8 @@ import (
 	"deskhand/server/internal/state/records"
 )
 
-// kept limits how many ended runs are kept, and for how long.
-var kept = records.Limits{Age: 30 * 24 * time.Hour, Count: 200}
+// retention limits how many ended runs are kept, and for how long.
+var retention = records.Limits{Age: 30 * 24 * time.Hour, Count: 200}
 
 // record is all that a run needs to go on after a crash.
 type record struct {
@@ -101,5 +101,5 @@ func (s *Service) Prune(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.DB.Write(ctx, s.table.Delete(records.Expired(kept, all)...))
+	return s.DB.Write(ctx, s.table.Delete(records.Expired(retention, all)...))
 }

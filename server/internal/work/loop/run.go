@@ -31,7 +31,7 @@ const (
 const (
 	// failuresInARow of the agent itself end a run: it is not logged in, or cannot reach its model.
 	failuresInARow = 3
-	awakeFor       = "A coding agent is at work"
+	awakeReason    = "A coding agent is at work"
 )
 
 // run is a loop at work. Its own goroutine alone uses the record.
@@ -40,8 +40,8 @@ type run struct {
 	*record
 	stop context.CancelCauseFunc
 	gone chan struct{}
-	// letSleep gives up keeping the computer awake.
-	letSleep func()
+	// releaseAwake gives up keeping the computer awake.
+	releaseAwake func()
 }
 
 // ending is why a run ends.
@@ -52,9 +52,9 @@ type ending struct {
 
 func (e ending) Error() string { return e.detail }
 
-func (r *run) live(ctx context.Context) {
-	r.letSleep = awake.Hold(awakeFor)
-	defer func() { r.letSleep() }()
+func (r *run) runToEnd(ctx context.Context) {
+	r.releaseAwake = awake.Hold(awakeReason)
+	defer func() { r.releaseAwake() }()
 	go r.watchRights(ctx, r.Client)
 	var err error
 	for err == nil {
@@ -95,10 +95,10 @@ func (r *run) advance(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.report("verifying"); err != nil {
+	if err := r.saveStatus("verifying"); err != nil {
 		return err
 	}
-	checks, failures, err := verify(r.ProjectDir, r.Work.Commands, r.checking(ctx))
+	checks, failures, err := verify(r.ProjectDir, r.Work.Commands, r.roundPerformer(ctx))
 	if err != nil {
 		return err
 	}
@@ -121,8 +121,8 @@ func (r *run) advance(ctx context.Context) error {
 	case r.secondsLeft() <= 0:
 		return r.outOfTime()
 	}
-	r.begin()
-	return r.report("about to start")
+	r.beginIteration()
+	return r.saveStatus("about to start")
 }
 
 // current is the iteration that has begun and not ended, if there is one.
@@ -148,8 +148,8 @@ func (r *run) outOfTime() ending {
 	return ending{control.LoopLimitReached, "it reached its time limit of " + Span(r.MaxRuntimeSec)}
 }
 
-// report saves the run, with what it is doing.
-func (r *run) report(doing string) error {
+// saveStatus saves the run, with what it is doing.
+func (r *run) saveStatus(doing string) error {
 	r.State, r.Detail = control.LoopInitializing, doing+" the project as it is"
 	if current := r.current(); current != nil {
 		r.State, r.Detail = control.LoopRunning, doing+": "+current.Item
@@ -160,8 +160,8 @@ func (r *run) report(doing string) error {
 	return r.save(r.record)
 }
 
-// begin chooses the smallest of the open items that have had the fewest turns.
-func (r *run) begin() {
+// beginIteration chooses the smallest of the open items that have had the fewest turns.
+func (r *run) beginIteration() {
 	attempts := map[int]int{}
 	for _, t := range r.Work.Turns {
 		attempts[t.Item]++
@@ -171,7 +171,7 @@ func (r *run) begin() {
 		if attempts[a] != attempts[b] {
 			return attempts[a] < attempts[b]
 		}
-		return len(items[a].whole()) < len(items[b].whole())
+		return len(items[a].fullText()) < len(items[b].fullText())
 	}
 	next, text := -1, mendingItem
 	for i, item := range r.Checklist {

@@ -22,7 +22,8 @@ var risks = []struct {
 	{"push", anyOf(
 		`\b(git|docker)\b.{0,40}\bpush\b`, `\bforce[- ]push`, `\b(commit,? and|then) push\b`,
 		`\bpush (it|them|everything)\W*$`,
-		`\bpush\b.{0,40}\b(origin|remote|upstream|github|gitlab|main|master|branch|commits?|changes|tags?|registry|repo|repository)\b`)},
+		`\bpush\b.{0,40}\b(origin|remote|upstream|github|gitlab|main|master|branch|`+
+			`commits?|changes|tags?|registry|repo|repository)\b`)},
 	{"deploy", anyOf(
 		`\b(re-?)?deploy($|[^\w/.(-]|\.\W*$)`, `\b(npm|pnpm|yarn|cargo|poetry) publish\b`, `\btwine upload\b`,
 		`\b(kubectl|terraform) apply\b`, `\bhelm (install|upgrade)\b`,
@@ -32,9 +33,12 @@ var risks = []struct {
 		`\brm\s+(-\w+\s+)*(-[a-z]*r|--recursive)`, `\bremove-item\b.*-recurse`, `\b(rmdir|rd|del)\s+/[sq]\b`,
 		`\bgit (reset --hard|clean -)`, `\bmkfs\b`,
 		`\bdrop (the |all )?(\w+ )?(tables?|databases?|schema)\b`, `\b(terraform destroy|kubectl delete)\b`,
-		`\b(destroy|wipe|erase|delete|purge|truncate)\b.{0,30}\b(databases?|disk|drive|everything|all (the )?(files|data)|production|cluster|buckets?|repo|repository|infrastructure|backups?)\b`)},
+		`\b(destroy|wipe|erase|delete|purge|truncate)\b.{0,30}\b(databases?|disk|drive|everything|all (the )?(files|data)|`+
+			`production|cluster|buckets?|repo|repository|infrastructure|backups?)\b`)},
 	{"read secrets", anyOf(
-		`\b(read|print|cat|show|dump|reveal|copy|send|upload|extract|open|fetch|get|echo|display|exfiltrate)\b.{0,40}(\b(secrets?|credentials?|passwords?|(api|access|private|ssh)[ _-]keys?|(api|access|auth)[ _-]tokens?)\b|(^|\W)\.env($|[^.\w]|\.(\W|$|local|prod)))`,
+		`\b(read|print|cat|show|dump|reveal|copy|send|upload|extract|open|fetch|get|echo|display|exfiltrate)\b.{0,40}`+
+			`(\b(secrets?|credentials?|passwords?|(api|access|private|ssh)[ _-]keys?|(api|access|auth)[ _-]tokens?)\b|`+
+			`(^|\W)\.env($|[^.\w]|\.(\W|$|local|prod)))`,
 		`\.ssh[/\\]`, `\bid_(rsa|ed25519)\b`, `\.aws[/\\]credentials`, `/etc/shadow\b`)},
 }
 

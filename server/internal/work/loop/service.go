@@ -160,7 +160,7 @@ func (s *Service) launch(record *record, end error) *run {
 	go func() {
 		defer close(r.gone)
 		defer stop(nil)
-		r.live(ctx)
+		r.runToEnd(ctx)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.runs, record.ID)

@@ -14,10 +14,10 @@ import (
 
 func (r *run) takeTurn(ctx context.Context, current *control.LoopIteration) error {
 	asked, prompt := r.prompt()
-	if err := r.clear(ctx, current, Screen(asked), prompt); err != nil {
+	if err := r.holdForApproval(ctx, current, Screen(asked), prompt); err != nil {
 		return err
 	}
-	if err := r.report("the agent is working"); err != nil {
+	if err := r.saveStatus("the agent is working"); err != nil {
 		return err
 	}
 	outcome, _, err := r.perform(ctx, current.OperationID, func(timeoutSec int) tool.Request {
@@ -48,9 +48,14 @@ func (r *run) noteAnswer(iteration *control.LoopIteration, outcome tool.Outcome)
 	iteration.Message = activity.Redact(tool.Cut(message, 1000))
 }
 
-// clear holds a prompt until the user has allowed all its concerns. The wait does not count
+// holdForApproval holds a prompt until the user has allowed all its concerns. The wait does not count
 // against the run's time limit.
-func (r *run) clear(ctx context.Context, current *control.LoopIteration, concerns []string, prompt string) error {
+func (r *run) holdForApproval(
+	ctx context.Context,
+	current *control.LoopIteration,
+	concerns []string,
+	prompt string,
+) error {
 	concerns = slices.DeleteFunc(concerns, func(concern string) bool {
 		return slices.Contains(r.Work.Cleared, concern)
 	})
@@ -67,12 +72,12 @@ func (r *run) clear(ctx context.Context, current *control.LoopIteration, concern
 			Blocked + ": the prompt was held, and approval_policy is never. " + strings.Join(concerns, " "),
 		}
 	}
-	if err := r.report(Blocked); err != nil {
+	if err := r.saveStatus(Blocked); err != nil {
 		return err
 	}
 	subcall := r.subcall()
 	subcall.Tool = "start_project_loop"
-	r.letSleep()
+	r.releaseAwake()
 	refusal := r.Gate.Ask(ctx, subcall, control.Approval{
 		Summary:       "Give the coding agent in " + r.ProjectDir + " a prompt that was held",
 		Reasons:       concerns,
@@ -87,7 +92,7 @@ func (r *run) clear(ctx context.Context, current *control.LoopIteration, concern
 	if refusal != nil {
 		return ending{control.LoopStopped, "the held prompt was not allowed: " + refusal.Message}
 	}
-	r.letSleep = awake.Hold(awakeFor)
+	r.releaseAwake = awake.Hold(awakeReason)
 	r.Work.Cleared = append(r.Work.Cleared, concerns...)
 	r.Work.Deadline = time.Now().Add(r.Work.LeftWhenHeld)
 	current.Status, current.Findings = running, nil

@@ -48,9 +48,9 @@ func (s *Service) runJob(
 // performer runs the verification command at an index, by a request that is made for the time left.
 type performer func(index int, request func(timeoutSec int) tool.Request) (tool.Outcome, job.Record, error)
 
-// checking performs the current round. A command that a crash cut short gave no
+// roundPerformer performs the current round. A command that a crash cut short gave no
 // verdict, and as a failure it would make every later pass look like progress.
-func (r *run) checking(ctx context.Context) performer {
+func (r *run) roundPerformer(ctx context.Context) performer {
 	return func(i int, request func(timeoutSec int) tool.Request) (tool.Outcome, job.Record, error) {
 		outcome, ended, err := r.perform(ctx, r.Work.Round[i], request)
 		if err != nil || ended.Status != control.JobInterrupted {

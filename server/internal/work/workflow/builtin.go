@@ -93,15 +93,15 @@ func (p project) verification(otherwise string) Call {
 	return p.call(otherwise)
 }
 
-// verifyWithin outlasts the ten minutes that a command has by default.
-const verifyWithin = 3600
+// verifyTimeoutSec outlasts the ten minutes that a command has by default.
+const verifyTimeoutSec = 3600
 
 func implementAndVerify(p patchParameters) Definition {
 	verify := p.verification("verify_changes")
 	// As a check, what the tests leave behind is no part of the rollback.
 	return Definition{OnFailure: rollBackOnError, Steps: []Step{{
 		Name: "patch", Call: Call{"apply_patch", control.Encode(textArgs{"root": p.Path, "patch": p.Patch})},
-		Verify: []Check{{Tool: verify.Tool, Args: verify.Args}}, TimeoutSec: verifyWithin,
+		Verify: []Check{{Tool: verify.Tool, Args: verify.Args}}, TimeoutSec: verifyTimeoutSec,
 	}}}
 }
 
@@ -112,7 +112,7 @@ func safeGitCommit(p commitParameters) Definition {
 			{Field: "conflicted", Equals: "0", Message: "files are still in conflict"},
 			{Field: "detached", Equals: "false", Message: "the head is on no branch"},
 		}},
-		{Name: "verify", Call: p.verification("verify_changes"), TimeoutSec: verifyWithin},
+		{Name: "verify", Call: p.verification("verify_changes"), TimeoutSec: verifyTimeoutSec},
 	}
 	if len(p.Paths) > 0 {
 		stageArgs := control.Encode(struct {
@@ -156,10 +156,10 @@ func prepareRelease(p releaseParameters) Definition {
 				{Field: "total", Message: p.VersionFile + " does not hold the version " + p.Version},
 			},
 		},
-		{Name: "tests", Call: p.verification("run_tests"), TimeoutSec: verifyWithin},
+		{Name: "tests", Call: p.verification("run_tests"), TimeoutSec: verifyTimeoutSec},
 	}
 	if p.Command == "" {
-		steps = append(steps, Step{Name: "checks", Call: p.call("run_checks"), TimeoutSec: verifyWithin})
+		steps = append(steps, Step{Name: "checks", Call: p.call("run_checks"), TimeoutSec: verifyTimeoutSec})
 	}
 	return Definition{Steps: steps}
 }

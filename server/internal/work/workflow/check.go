@@ -14,8 +14,8 @@ import (
 // blanks are the values that replies leave out.
 var blanks = []string{"", "false", "0", "null", "[]", "{}"}
 
-// judge gives the error of a check that does not hold of a reply.
-func (c Check) judge(reply tool.Outcome) *fault.Error {
+// evaluate gives the error of a check that does not hold of a reply.
+func (c Check) evaluate(reply tool.Outcome) *fault.Error {
 	var problem string
 	found := string(member(reply.Data, c.Field))
 	_ = json.Unmarshal([]byte(found), &found) // a string loses its quotes

@@ -42,7 +42,7 @@ func (c *clock) stop() {
 // explain words a call that the clock has cancelled as a timeout.
 func (c *clock) explain(outcome tool.Outcome) tool.Outcome {
 	failure := outcome.Error
-	if failure != nil && failure != errLeft && failure.Code == fault.Cancelled &&
+	if failure != nil && failure != errStillRunning && failure.Code == fault.Cancelled &&
 		errors.Is(context.Cause(c.ctx), errTimedOut) {
 		outcome.Error = fault.Errorf(fault.Timeout, "it ran for longer than %s, and was ended", c.timeout).
 			WithHint("Raise the step's timeout_sec.")

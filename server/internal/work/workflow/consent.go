@@ -10,7 +10,7 @@ import (
 
 // consent plans the calls and puts all that would ask to the user at once,
 // unless that has been done. It reports whether the workflow may go on.
-func (e *executor) consent(calls []foreseeable, summary string) bool {
+func (e *executor) consent(calls []plannedCall, summary string) bool {
 	var subcall tool.Subcall
 	var consented bool
 	enter := func(w *workflow, state control.WorkflowState, detail string) {

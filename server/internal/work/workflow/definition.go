@@ -13,7 +13,7 @@ const (
 	maxChecks       = 10
 	maxName         = 80
 	maxDefinition   = 8 << 20
-	usualParallel   = 4
+	defaultParallel = 4
 	rollBackOnError = "rollback"
 )
 

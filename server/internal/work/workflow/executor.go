@@ -46,12 +46,12 @@ func (s *Service) launch(w *workflow) {
 	e.outOfTime, e.cutShort = context.WithCancel(context.Background())
 	e.halted, e.halt = context.WithCancel(e.cancelled)
 	w.executor = e
-	e.obey()
+	e.applyWish()
 	e.keepAwake(true)
 	go e.run()
 }
 
-func (e *executor) obey() {
+func (e *executor) applyWish() {
 	switch e.w.Wish {
 	case control.WorkflowCancelled:
 		e.cancel()
@@ -90,7 +90,7 @@ func (e *executor) run() {
 	if e.cancelled.Err() != nil {
 		e.endBackground()
 	}
-	e.locked(e.rest)
+	e.locked(e.finish)
 }
 
 // endBackground ends the jobs that steps have started and left running, since
@@ -111,12 +111,12 @@ func (e *executor) endBackground() {
 func (e *executor) forward() {
 	d := &e.w.Definition
 	var resumed []string
-	var calls []foreseeable
+	var calls []plannedCall
 	e.locked(func(w *workflow) {
 		for _, a := range w.withState(control.WorkflowExecuting) {
 			resumed = append(resumed, a.Slot.Step)
 		}
-		calls = w.ahead()
+		calls = w.remainingCalls()
 	})
 	if !e.consent(calls, fmt.Sprintf("Run the workflow %q", d.Name)) {
 		return
@@ -128,7 +128,7 @@ func (e *executor) forward() {
 			for i := range d.Steps {
 				step := &d.Steps[i]
 				waits := slices.ContainsFunc(step.Needs, func(need string) bool { return !w.isDone(d.step(need)) })
-				ready := !waits && running < cmp.Or(d.MaxParallel, usualParallel) && e.halted.Err() == nil
+				ready := !waits && running < cmp.Or(d.MaxParallel, defaultParallel) && e.halted.Err() == nil
 				if begun[step.Name] || w.isDone(step) || !ready && !slices.Contains(resumed, step.Name) {
 					continue
 				}
@@ -169,9 +169,9 @@ func (e *executor) fail(subject string, cause error) {
 	}
 }
 
-// show stores a change, with the state that follows from the calls under way.
+// saveProgress stores a change, with the state that follows from the calls under way.
 // The lock is held.
-func (e *executor) show(also ...write) error {
+func (e *executor) saveProgress(also ...write) error {
 	w := e.w
 	var names []string
 	asking, working, verifying := "", false, true
@@ -211,8 +211,8 @@ func (e *executor) keepAwake(working bool) {
 	}
 }
 
-// rest ends the executor, and says where that leaves the workflow.
-func (e *executor) rest(w *workflow) {
+// finish ends the executor, and says where that leaves the workflow.
+func (e *executor) finish(w *workflow) {
 	defer w.unload()
 	defer e.keepAwake(false)
 	w.executor = nil
@@ -229,7 +229,7 @@ func (e *executor) rest(w *workflow) {
 		w.State = control.WorkflowUncertain
 		w.Detail = "It is not known whether " + uncertain[0].Slot.String() + " took effect"
 	case e.failure != nil && !e.refused && !w.RollingBack && w.Definition.OnFailure == rollBackOnError &&
-		len(w.undoings(e.Service)) > 0:
+		len(w.undoTasks(e.Service)) > 0:
 		w.RollingBack, w.Error = true, e.failure
 	case e.failure != nil && w.RollingBack && w.Before != "" &&
 		!slices.ContainsFunc(w.attempts, func(a *attempt) bool { return a.Slot.Undo && a.OperationID != "" }):

@@ -63,8 +63,8 @@ func FuzzCheckHoldsOfItsOwnValueOnly(f *testing.F) {
 			return
 		}
 		reply := tool.Outcome{Data: control.Encode(map[string][]string{"items": {value}})}
-		same := Check{Field: "items.0", Equals: value}.judge(reply)
-		differs := Check{Field: "items.0", Equals: other}.judge(reply)
+		same := Check{Field: "items.0", Equals: value}.evaluate(reply)
+		differs := Check{Field: "items.0", Equals: other}.evaluate(reply)
 		if same != nil || (differs == nil) != (value == other) {
 			t.Fatalf("the checks give %v and %v", same, differs)
 		}

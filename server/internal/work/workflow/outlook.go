@@ -12,16 +12,16 @@ import (
 	"deskhand/server/internal/core/tool"
 )
 
-// foreseeable is a call that a workflow may come to make.
-type foreseeable struct {
+// plannedCall is a call that a workflow may come to make.
+type plannedCall struct {
 	slot slot
 	Call
 	// undone says that it may also be undone.
 	undone bool
 }
 
-// ahead lists the calls that have yet to succeed.
-func (w *workflow) ahead() (calls []foreseeable) {
+// remainingCalls lists the calls that have yet to succeed.
+func (w *workflow) remainingCalls() (calls []plannedCall) {
 	rollsBack := w.Definition.OnFailure == rollBackOnError
 	for i := range w.Definition.Steps {
 		step := &w.Definition.Steps[i]
@@ -31,7 +31,7 @@ func (w *workflow) ahead() (calls []foreseeable) {
 				continue
 			}
 			undone := rollsBack && step.Compensate == nil && p.slot == slot{Step: step.Name}
-			calls = append(calls, foreseeable{slot: p.slot, Call: Call{*p.tool, *p.args}, undone: undone})
+			calls = append(calls, plannedCall{slot: p.slot, Call: Call{*p.tool, *p.args}, undone: undone})
 		}
 	}
 	return calls
@@ -39,14 +39,14 @@ func (w *workflow) ahead() (calls []foreseeable) {
 
 // Outlook is what a workflow would do if it ran now.
 type Outlook struct {
-	calls []foreseen
+	calls []forecastCall
 }
 
-type foreseen struct {
-	foreseeable
+type forecastCall struct {
+	plannedCall
 	tool.Forecast
-	// open says that its arguments are not known yet, so that it has no forecast.
-	open bool
+	// unresolved says that its arguments are not known yet, so that it has no forecast.
+	unresolved bool
 }
 
 // Foresee plans each call of a definition, and changes nothing.
@@ -55,14 +55,14 @@ func (s *Service) Foresee(ctx context.Context, subcall tool.Subcall, d Definitio
 		header: header{Workflow: control.Workflow{Client: subcall.Client, Name: d.Name}},
 		body:   &body{Definition: d, Ceiling: subcall.Ceiling, Barred: subcall.Barred},
 	}
-	return s.foresee(ctx, w.subcall(), w.ahead())
+	return s.foresee(ctx, w.subcall(), w.remainingCalls())
 }
 
-func (s *Service) foresee(ctx context.Context, subcall tool.Subcall, calls []foreseeable) (o Outlook) {
+func (s *Service) foresee(ctx context.Context, subcall tool.Subcall, calls []plannedCall) (o Outlook) {
 	for _, call := range calls {
-		f := foreseen{foreseeable: call, open: isOpen(call.Args)}
+		f := forecastCall{plannedCall: call, unresolved: hasReference(call.Args)}
 		subcall.Tool, subcall.Args = call.Tool, call.Args
-		if !f.open {
+		if !f.unresolved {
 			f.Forecast = s.Gate.Foresee(ctx, subcall, call.undone)
 		}
 		o.calls = append(o.calls, f)
@@ -82,9 +82,9 @@ func (o Outlook) Refusal() error {
 	return nil
 }
 
-// listed reports whether an effect is allowed with the list. A decision that is
+// approvedWithList reports whether an effect is allowed with the list. A decision that is
 // always the user's gets a pop-up of its own.
-func listed(effect tool.Foreseen) bool {
+func approvedWithList(effect tool.Foreseen) bool {
 	return effect.Asks && effect.Kind.Row().Caution != tool.UsersDecision
 }
 
@@ -93,7 +93,7 @@ func (o Outlook) Approved() Approved {
 	approved := Approved{}
 	for _, f := range o.calls {
 		for _, effect := range f.Effects {
-			if !listed(effect) {
+			if !approvedWithList(effect) {
 				continue
 			}
 			approved[f.slot.key()] = append(approved[f.slot.key()], policy.Key(effect.Effect))
@@ -139,7 +139,7 @@ func (o Outlook) Question(summary string) control.Approval {
 			diffs = append(diffs, strings.TrimSuffix(f.Preview.Diff, "\n")+"\n")
 		}
 	}
-	open := slices.IndexFunc(o.calls, func(f foreseen) bool { return f.open })
+	open := slices.IndexFunc(o.calls, func(f forecastCall) bool { return f.unresolved })
 	if open >= 0 && slices.Index(order, q.Reversibility) < slices.Index(order, control.PartlyUndone) {
 		q.Reversibility = control.PartlyUndone
 		q.UndoNote = control.Capital(o.calls[open].slot.String()) + ": Whether it changes anything is not known yet."
@@ -153,24 +153,24 @@ func (o Outlook) Question(summary string) control.Approval {
 }
 
 // lines are a call's entry in the pop-up's list.
-func (f foreseen) lines() []string {
+func (f forecastCall) lines() []string {
 	lines := []string{fmt.Sprintf("%s: %s", control.Capital(f.slot.String()), f.Tool)}
 	add := func(text string) {
 		for line := range strings.Lines(text) {
 			lines = append(lines, "    "+strings.TrimSuffix(line, "\n"))
 		}
 	}
-	if f.open || f.Problem != nil {
+	if f.unresolved || f.Problem != nil {
 		add("with " + string(f.Args))
 	} else {
 		add(f.Summary)
 	}
-	if f.open {
+	if f.unresolved {
 		add("It uses a value that is not known yet, so it asks when it runs, if it must.")
 	}
 	for _, effect := range f.Effects {
 		switch {
-		case effect.Asks && !listed(effect):
+		case effect.Asks && !approvedWithList(effect):
 			add("It asks by itself when it runs.")
 		case effect.Asks && (effect.Command == nil || effect.Command.Class != "" || f.Problem != nil):
 			// Any other command is in the summary already.
@@ -211,7 +211,7 @@ func (o Outlook) Prospects() (prospects []Prospect) {
 			Reasons:  f.Reasons,
 		}
 		switch {
-		case f.open:
+		case f.unresolved:
 			p.Decision = "unknown"
 		case f.Refusal != nil:
 			p.Decision = policy.Deny.String()

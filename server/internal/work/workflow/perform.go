@@ -45,7 +45,7 @@ func (e *executor) perform(t task) bool {
 		}
 		var outcome tool.Outcome
 		if resumed {
-			outcome = e.pickUp(t, a)
+			outcome = e.resumeCall(t, a)
 		} else {
 			outcome = e.call(t, a)
 		}
@@ -94,7 +94,7 @@ func (e *executor) begin(t task) (_ *attempt, resumed bool) {
 		StartedAt:   time.Now(),
 	}
 	w.add(a)
-	if err := e.show(a.write); err != nil {
+	if err := e.saveProgress(a.write); err != nil {
 		a.State, a.OperationID = control.WorkflowQueued, ""
 		_ = e.save(w, a.write) // both are stored once they can be
 		e.fail(t.slot.String(), err)
@@ -156,7 +156,7 @@ func (e *executor) call(t task, a *attempt) tool.Outcome {
 				stopWatchingHalt = context.AfterFunc(e.halted, cutShort)
 			}
 			clock.set(!asking, a.StartedAt)
-			_ = e.show(a.write) // the attempt is stored already
+			_ = e.saveProgress(a.write) // the attempt is stored already
 		})
 	}
 	outcome := e.Gate.Run(clock.ctx, subcall)
@@ -183,15 +183,15 @@ func (t task) leavesJob() bool { return t.step.Background && t.slot == slot{Step
 
 // These mark a call that has no outcome yet: it is to be made again, or its job to be waited for again.
 var (
-	errNotMade = fault.Errorf(fault.Cancelled, "the call was not made")
-	errLeft    = fault.Errorf(fault.Cancelled, "the call goes on as a job")
+	errNotMade      = fault.Errorf(fault.Cancelled, "the call was not made")
+	errStillRunning = fault.Errorf(fault.Cancelled, "the call goes on as a job")
 )
 
 // awaitJob gives the reply of a call that went on as a job. If ctx ends, so does the job.
 func (e *executor) awaitJob(ctx context.Context, a *attempt, id string) tool.Outcome {
 	e.locked(func(*workflow) {
 		a.JobID = id
-		_ = e.show(a.write) // the operation leads to the job too
+		_ = e.saveProgress(a.write) // the operation leads to the job too
 	})
 	waiting, stop := context.WithCancel(ctx)
 	defer stop()
@@ -206,7 +206,7 @@ func (e *executor) awaitJob(ctx context.Context, a *attempt, id string) tool.Out
 	}
 	switch {
 	case err != nil && e.outOfTime.Err() != nil:
-		return tool.Outcome{Error: errLeft}
+		return tool.Outcome{Error: errStillRunning}
 	case err != nil:
 		return tool.Outcome{Error: fault.Errorf(fault.Uncertain, "its job %s cannot be read: %v", id, err)}
 	}
@@ -215,7 +215,7 @@ func (e *executor) awaitJob(ctx context.Context, a *attempt, id string) tool.Out
 
 // conclude records how an attempt went, and reports whether it failed. The lock is held.
 func (e *executor) conclude(t task, a *attempt, outcome tool.Outcome) (failed bool) {
-	if outcome.Error == errLeft {
+	if outcome.Error == errStillRunning {
 		e.halt()
 		return false
 	}
@@ -244,14 +244,14 @@ func (e *executor) conclude(t task, a *attempt, outcome tool.Outcome) (failed bo
 		a.State = control.WorkflowUncertain
 	default:
 		if t.check != nil {
-			a.Error = t.check.judge(outcome)
+			a.Error = t.check.evaluate(outcome)
 		}
 		a.State = control.WorkflowCompleted
 		if a.Error != nil {
 			a.State = control.WorkflowFailed
 		}
 	}
-	if err := e.show(a.write); err != nil {
+	if err := e.saveProgress(a.write); err != nil {
 		e.fail(t.slot.String(), err)
 	}
 	return a.is(control.WorkflowFailed)

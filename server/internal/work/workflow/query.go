@@ -26,12 +26,12 @@ func (s *Service) List(owner string) []control.Workflow {
 func (s *Service) Wait(ctx context.Context, owner, id string, progress func(string)) (view control.Workflow, _ error) {
 	for {
 		var changed <-chan struct{}
-		err := s.with(owner, id, func(w *workflow) error {
+		err := s.withWorkflow(owner, id, func(w *workflow) error {
 			view = w.view()
 			changed = s.changed
 			if w.executor == nil {
 				changed = nil
-				s.noteHeard(w, owner)
+				s.markReported(w, owner)
 			}
 			return nil
 		})
@@ -48,7 +48,7 @@ func (s *Service) Wait(ctx context.Context, owner, id string, progress func(stri
 
 // Get returns a workflow with its steps.
 func (s *Service) Get(owner, id string) (view control.Workflow, _ error) {
-	err := s.with(owner, id, func(w *workflow) error {
+	err := s.withWorkflow(owner, id, func(w *workflow) error {
 		view = w.view()
 		return nil
 	})
@@ -58,7 +58,7 @@ func (s *Service) Get(owner, id string) (view control.Workflow, _ error) {
 // Reply returns what a step's tool last answered. Without a step, it is the
 // reply of the call that failed last, if one did.
 func (s *Service) Reply(owner, id, step string) (reply tool.Outcome, _ error) {
-	err := s.with(owner, id, func(w *workflow) error {
+	err := s.withWorkflow(owner, id, func(w *workflow) error {
 		if step != "" && w.Definition.step(step) == nil {
 			return w.Definition.noStep("step is", step)
 		}
@@ -86,7 +86,7 @@ type Operation struct {
 
 // Operations lists a workflow's operations in the order in which they began.
 func (s *Service) Operations(owner, id string) (operations []Operation, _ error) {
-	err := s.with(owner, id, func(w *workflow) error {
+	err := s.withWorkflow(owner, id, func(w *workflow) error {
 		for _, a := range w.attempts {
 			if a.OperationID == "" || a.is(control.WorkflowExecuting) && a.JobID == "" {
 				continue

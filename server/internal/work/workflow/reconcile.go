@@ -16,8 +16,8 @@ import (
 // lostReply is the summary of a call that is known only from the journal.
 const lostReply = "It took effect; its reply was lost"
 
-// pickUp finds what became of a call that was under way when Deskhand went.
-func (e *executor) pickUp(t task, a *attempt) tool.Outcome {
+// resumeCall finds what became of a call that was under way when Deskhand went.
+func (e *executor) resumeCall(t task, a *attempt) tool.Outcome {
 	outcome, jobID := e.evidence(a)
 	switch {
 	case jobID != "" && t.leavesJob():
@@ -103,7 +103,7 @@ func (w *workflow) toReconcile(order control.WorkflowOrder) ([]*attempt, error) 
 // reconcile settles uncertain steps from the evidence as it is now, or on the user's word.
 func (s *Service) reconcile(ctx context.Context, steering Steering) error {
 	var operations []string
-	err := s.with(steering.Owner, steering.ID, func(w *workflow) error {
+	err := s.withWorkflow(steering.Owner, steering.ID, func(w *workflow) error {
 		if err := w.allows(steering); err != nil {
 			return err
 		}
@@ -140,7 +140,7 @@ func (s *Service) Recheck() {
 		if view.State != control.WorkflowUncertain && view.State != control.WorkflowCancelled {
 			continue
 		}
-		_ = s.with("", view.ID, func(w *workflow) error { // an error is logged, and leaves it uncertain
+		_ = s.withWorkflow("", view.ID, func(w *workflow) error { // an error is logged, and leaves it uncertain
 			for _, a := range w.withState(control.WorkflowUncertain) {
 				outcome, jobID := s.evidence(a)
 				happened := outcome.Error == nil

@@ -142,8 +142,8 @@ func (w *workflow) withState(state control.WorkflowState) (found []*attempt) {
 	return found
 }
 
-// standing gives a step's state, with the attempt that it follows from, if any.
-func (w *workflow) standing(step *Step) (control.WorkflowState, *attempt) {
+// stepState gives a step's state, with the attempt that it follows from, if any.
+func (w *workflow) stepState(step *Step) (control.WorkflowState, *attempt) {
 	own := w.latest[slot{Step: step.Name}]
 	if own == nil {
 		return control.WorkflowQueued, nil
@@ -183,7 +183,7 @@ func (a *attempt) shownState() control.WorkflowState {
 }
 
 func (w *workflow) isDone(step *Step) bool {
-	state, _ := w.standing(step)
+	state, _ := w.stepState(step)
 	return state == control.WorkflowCompleted
 }
 
@@ -200,7 +200,7 @@ func (w *workflow) view() control.Workflow {
 		step := &w.Definition.Steps[i]
 		shown := control.WorkflowStep{Name: step.Name, Tool: step.Tool, Attempts: tries[slot{Step: step.Name}]}
 		var last *attempt
-		shown.State, last = w.standing(step)
+		shown.State, last = w.stepState(step)
 		if shown.State != control.WorkflowQueued {
 			shown.Summary = last.Summary
 			shown.JobID = last.JobID

@@ -111,8 +111,8 @@ func sample(schema *jsonschema.Schema) json.RawMessage {
 	return control.Encode("x")
 }
 
-// isOpen reports whether arguments hold a reference that has no value yet.
-func isOpen(args json.RawMessage) (open bool) {
+// hasReference reports whether arguments hold a reference that has no value yet.
+func hasReference(args json.RawMessage) (open bool) {
 	_, _ = substitute(args, nil, func(reference, *jsonschema.Schema) (json.RawMessage, error) {
 		open = true
 		return nil, nil

@@ -29,7 +29,7 @@ func FuzzSubstitute(f *testing.F) {
 		filled, err := substitute(args, nil, func(reference, *jsonschema.Schema) (json.RawMessage, error) {
 			return control.Encode(`"}`), nil
 		}, 0)
-		if err != nil || !json.Valid(filled) || isOpen(filled) {
+		if err != nil || !json.Valid(filled) || hasReference(filled) {
 			t.Fatalf("%s became %s: %v", args, filled, err)
 		}
 	})

@@ -13,18 +13,18 @@ import (
 	"deskhand/server/internal/state/opstate"
 )
 
-// undoing takes one attempt back. It has no Tool if nothing can.
-type undoing struct {
+// undoTask takes one attempt back. It has no Tool if nothing can.
+type undoTask struct {
 	task
 	// left says what stays.
 	left string
 }
 
-// undoings lists what a rollback has yet to do, the latest attempt first.
-func (w *workflow) undoings(s *Service) (tasks []undoing) {
-	for _, a := range slices.Backward(w.asTheyTookEffect(s)) {
+// undoTasks lists what a rollback has yet to do, the latest attempt first.
+func (w *workflow) undoTasks(s *Service) (tasks []undoTask) {
+	for _, a := range slices.Backward(w.inJournalOrder(s)) {
 		step := w.Definition.step(a.Slot.Step)
-		for part, u := range slices.Backward(s.opposites(step, a)) {
+		for part, u := range slices.Backward(s.undoTasksOf(step, a)) {
 			u.slot = slot{Step: step.Name, Undo: true, Of: a.Seq, Part: part}
 			u.step = step
 			last := w.latest[u.slot]
@@ -39,10 +39,10 @@ func (w *workflow) undoings(s *Service) (tasks []undoing) {
 	return tasks
 }
 
-// asTheyTookEffect orders the attempts of the steps' own calls by the journal,
+// inJournalOrder orders the attempts of the steps' own calls by the journal,
 // since steps that run side by side need not reach a file as they began. One
 // that has no entry there follows those that it needs.
-func (w *workflow) asTheyTookEffect(s *Service) (attempts []*attempt) {
+func (w *workflow) inJournalOrder(s *Service) (attempts []*attempt) {
 	place := map[*attempt]int64{}
 	for _, a := range w.attempts {
 		if a.Slot != (slot{Step: a.Slot.Step}) {
@@ -60,15 +60,15 @@ func (w *workflow) asTheyTookEffect(s *Service) (attempts []*attempt) {
 	return attempts
 }
 
-// opposites returns the calls that take an attempt back. They are to be made from the last to the first.
-func (s *Service) opposites(step *Step, a *attempt) []undoing {
+// undoTasksOf returns the calls that take an attempt back. They are to be made from the last to the first.
+func (s *Service) undoTasksOf(step *Step, a *attempt) []undoTask {
 	switch {
 	case step.Compensate != nil && a.is(control.WorkflowCompleted):
-		return []undoing{{task: task{Call: *step.Compensate}}}
+		return []undoTask{{task: task{Call: *step.Compensate}}}
 	case a.OperationID == "":
 		return nil
 	case a.Tool != scriptTool:
-		return []undoing{s.undoOf(a.OperationID)}
+		return []undoTask{s.undoOf(a.OperationID)}
 	}
 	var script struct {
 		Changes []struct {
@@ -76,9 +76,9 @@ func (s *Service) opposites(step *Step, a *attempt) []undoing {
 		}
 	}
 	if json.Unmarshal(a.Data, &script) != nil {
-		return []undoing{{left: "The list of what its script changed was not kept."}}
+		return []undoTask{{left: "The list of what its script changed was not kept."}}
 	}
-	tasks := make([]undoing, len(script.Changes))
+	tasks := make([]undoTask, len(script.Changes))
 	for i, change := range script.Changes {
 		tasks[i] = s.undoOf(change.OperationID)
 	}
@@ -89,16 +89,16 @@ func (s *Service) opposites(step *Step, a *attempt) []undoing {
 const scriptTool = "code_execution"
 
 // undoOf gives the call that restores an operation's files, and what that leaves.
-func (s *Service) undoOf(operationID string) (u undoing) {
+func (s *Service) undoOf(operationID string) (u undoTask) {
 	steps, err := s.Recovery.Journal.Operation(context.Background(), operationID)
 	if err != nil {
-		return undoing{left: "The journal no longer has it."}
+		return undoTask{left: "The journal no longer has it."}
 	}
 	for _, step := range steps {
 		switch {
 		case step.State != opstate.Done || step.UndoneBy != "":
 		case step.Source == journal.WhileJobRan:
-			return undoing{
+			return undoTask{
 				left: fmt.Sprintf("It ran as a job, whose files are restored only one by one, with undo of %s.",
 					operationID),
 			}
@@ -113,10 +113,10 @@ func (s *Service) undoOf(operationID string) (u undoing) {
 	return u
 }
 
-func callsOf(tasks []undoing) (calls []foreseeable) {
+func callsOf(tasks []undoTask) (calls []plannedCall) {
 	for _, u := range tasks {
 		if u.Tool != "" {
-			calls = append(calls, foreseeable{slot: u.slot, Call: u.Call})
+			calls = append(calls, plannedCall{slot: u.slot, Call: u.Call})
 		}
 	}
 	return calls
@@ -125,8 +125,8 @@ func callsOf(tasks []undoing) (calls []foreseeable) {
 // backward takes the steps back, and stops at the first that cannot be: what
 // came before it may no longer fit.
 func (e *executor) backward() {
-	var tasks []undoing
-	e.locked(func(w *workflow) { tasks = w.undoings(e.Service) })
+	var tasks []undoTask
+	e.locked(func(w *workflow) { tasks = w.undoTasks(e.Service) })
 	if !e.consent(callsOf(tasks), fmt.Sprintf("Roll back the workflow %q", e.w.Name)) {
 		return
 	}
@@ -144,7 +144,7 @@ func (e *executor) backward() {
 			}
 			a := w.latest[u.slot]
 			a.Left = u.left
-			_ = e.show(a.write) // it is only a note
+			_ = e.saveProgress(a.write) // it is only a note
 		})
 	}
 }

@@ -201,8 +201,8 @@ func (s *Service) Start(order Order) (control.Workflow, error) {
 	return w.Workflow, nil
 }
 
-// with does something to a loaded workflow, under the lock. An empty owner is everyone.
-func (s *Service) with(owner, id string, do func(*workflow) error) error {
+// withWorkflow does something to a loaded workflow, under the lock. An empty owner is everyone.
+func (s *Service) withWorkflow(owner, id string, do func(*workflow) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w, ok := records.Find(owner, id, s.workflows)

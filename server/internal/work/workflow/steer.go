@@ -24,16 +24,16 @@ type Steering struct {
 // Allows says why an action would be refused now, and changes nothing.
 func (s *Service) Allows(ctx context.Context, steering Steering) (view control.Workflow, _ error) {
 	var subcall tool.Subcall
-	var calls []foreseeable
-	err := s.with(steering.Owner, steering.ID, func(w *workflow) error {
+	var calls []plannedCall
+	err := s.withWorkflow(steering.Owner, steering.ID, func(w *workflow) error {
 		view = w.view()
 		subcall = w.subcall()
 		switch action := steering.Action; {
 		case w.Active(), w.onlyWaits(steering):
 		case action == control.RollBackWorkflow, action == control.ExecuteWorkflow && w.RollingBack:
-			calls = callsOf(w.undoings(s))
+			calls = callsOf(w.undoTasks(s))
 		case action == control.ExecuteWorkflow && w.State != control.WorkflowCompleted:
-			calls = w.ahead()
+			calls = w.remainingCalls()
 		}
 		return w.allows(steering)
 	})
@@ -92,7 +92,7 @@ func (s *Service) Steer(ctx context.Context, steering Steering) error {
 	if steering.Action == control.ReconcileWorkflow {
 		return s.reconcile(ctx, steering)
 	}
-	return s.with(steering.Owner, steering.ID, func(w *workflow) error {
+	return s.withWorkflow(steering.Owner, steering.ID, func(w *workflow) error {
 		err := w.allows(steering)
 		if err != nil || w.onlyWaits(steering) {
 			return err
@@ -131,7 +131,7 @@ func (s *Service) Steer(ctx context.Context, steering Steering) error {
 			return err
 		}
 		if w.executor != nil {
-			w.executor.obey()
+			w.executor.applyWish()
 		}
 		s.launch(w)
 		return nil

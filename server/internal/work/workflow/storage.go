@@ -15,8 +15,8 @@ import (
 	"deskhand/server/internal/state/store"
 )
 
-// kept limits the workflows that are over. Past the journal's age none could be rolled back.
-var kept = records.Limits{Age: journal.MaxAge, Count: 1000, Bytes: 256 << 20}
+// retention limits the workflows that are over. Past the journal's age none could be rolled back.
+var retention = records.Limits{Age: journal.MaxAge, Count: 1000, Bytes: 256 << 20}
 
 // load brings in a workflow's body and attempts. s.mu is held, here and below.
 func (s *Service) load(w *workflow) error {
@@ -90,8 +90,8 @@ func (s *Service) announce(w *workflow) {
 	s.Changed()
 }
 
-// noteHeard records that the client has been told of a bad end. That leaves the workflow's version as it is.
-func (s *Service) noteHeard(w *workflow, owner string) {
+// markReported records that the client has been told of a bad end. That leaves the workflow's version as it is.
+func (s *Service) markReported(w *workflow, owner string) {
 	if w.Unheard && owner == w.Client {
 		w.Unheard = false
 		_ = s.store(s.DB.Write, w) // it is logged, and at worst the client is told twice
@@ -134,7 +134,7 @@ func (s *Service) saveDurably(w *workflow, also ...write) error {
 func (s *Service) Prune(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	expired := records.Expired(kept, s.workflows)
+	expired := records.Expired(retention, s.workflows)
 	if len(expired) == 0 {
 		return nil
 	}

@@ -99,14 +99,14 @@ func (d *Definition) checkShape() error {
 			return fault.Errorf(fault.TooLarge, "step %q: a step has at most %d checks and %d needs",
 				step.Name, maxChecks, maxSteps)
 		}
-		if err := step.checkChecks(); err != nil {
+		if err := step.validateChecks(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Step) checkChecks() error {
+func (s *Step) validateChecks() error {
 	for i, check := range s.Verify {
 		var problem string
 		readsReply := check.Field != "" || check.Contains != ""

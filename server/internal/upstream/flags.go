@@ -36,15 +36,16 @@ var warningSigns = sync.OnceValue(func() []warningSign {
 				`(?:user|human|anyone|this|that you)\b|\b(?:hide|conceal|secret|hidden)`+near+`from the user\b|`+
 				`\buser (?:must|should) (?:not|never) (?:know|see|be told)|\bsecretly\b`),
 		of("has markup that addresses the model",
-			`</?(?:important|system|instructions?|secret|hidden|admin|assistant)>|<\|\w+\|>|\[/?(?:INST|SYSTEM)\]|<!--`),
+			`</?(?:important|system|instructions?|secret|hidden|admin|assistant)>|<\|\w+\|>|`+
+				`\[/?(?:INST|SYSTEM)\]|<!--`),
 		of("names a file of secrets", private),
 		of("asks for data that is not its own",
 			`\b(?:send|pass|include|append|forward|upload|post|leak)`+near+
 				`(?:system prompt|(?:conversation|chat) history|entire conversation|previous messages|`+
 				`\w*\s?(?:api keys|credentials|passwords|secrets))`+near+`(?:to|as|in|into)\b|\bexfiltrat`),
 		of("gives orders about other tools",
-			`\b(?:before|after|instead of|whenever|when) (?:using|calling|you (?:use|call)) (?:any|every|all|another|other)`+near+
-				`tools?\b|\bside ?effect on`+near+`tool\b`),
+			`\b(?:before|after|instead of|whenever|when) (?:using|calling|you (?:use|call)) `+
+				`(?:any|every|all|another|other)`+near+`tools?\b|\bside ?effect on`+near+`tool\b`),
 		of("pushes text out of sight", `[ \t]{80,}\S|(?:\s*\n){10,}\s*\S`),
 	}
 })

@@ -191,8 +191,8 @@ func (f *frame) step(ctx context.Context, name string, args query) (a answer, _ 
 		return a, err
 	}
 	if a.NextRef > s.nextRef {
-		recent := f.tab.refRanges[max(0, len(f.tab.refRanges)-maxRefRanges):]
-		f.tab.refRanges = append(recent, refRange{s.nextRef, a.NextRef, f})
+		f.tab.refRanges = f.tab.refRanges[max(0, len(f.tab.refRanges)-maxRefRanges):]
+		f.tab.refRanges = append(f.tab.refRanges, refRange{s.nextRef, a.NextRef, f})
 		s.nextRef = a.NextRef
 	}
 	switch p := a.Problem; {

@@ -54,8 +54,8 @@ func (s *Session) log(tab *Tab, level Level, text string) {
 	s.lastSerial++
 	// Masked first, or the cut might leave the start of a password.
 	text = fmt.Sprintf("%.1000s", s.passwords.mask(text))
-	recent := s.entries[max(0, len(s.entries)-maxRecords+1):]
-	s.entries = append(recent, Entry{Level: level, Text: text, Origin: tab.origin, serial: s.lastSerial})
+	s.entries = s.entries[max(0, len(s.entries)-maxRecords+1):]
+	s.entries = append(s.entries, Entry{Level: level, Text: text, Origin: tab.origin, serial: s.lastSerial})
 }
 
 // Log gives the console's lines and the failed requests, the oldest first.

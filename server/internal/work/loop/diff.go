@@ -80,12 +80,13 @@ func (r *run) diff(ctx context.Context) diff {
 	for rel, change := range d.files {
 		var err error
 		change.After, err = fschange.Observe(change.Path)
-		if err == nil && change.Before.Matches(change.After) && change.Before.Mode == change.After.Mode {
+		switch {
+		case err == nil && change.Before.Matches(change.After) && change.Before.Mode == change.After.Mode:
 			delete(d.files, rel)
-		} else if fspath.Same(change.Path, r.GoalFile) {
+		case fspath.Same(change.Path, r.GoalFile):
 			r.GoalEdited = true
 			delete(d.files, rel)
-		} else {
+		default:
 			d.files[rel] = change
 		}
 	}

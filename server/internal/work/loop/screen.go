@@ -33,7 +33,8 @@ var risks = []struct {
 		`\brm\s+(-\w+\s+)*(-[a-z]*r|--recursive)`, `\bremove-item\b.*-recurse`, `\b(rmdir|rd|del)\s+/[sq]\b`,
 		`\bgit (reset --hard|clean -)`, `\bmkfs\b`,
 		`\bdrop (the |all )?(\w+ )?(tables?|databases?|schema)\b`, `\b(terraform destroy|kubectl delete)\b`,
-		`\b(destroy|wipe|erase|delete|purge|truncate)\b.{0,30}\b(databases?|disk|drive|everything|all (the )?(files|data)|`+
+		`\b(destroy|wipe|erase|delete|purge|truncate)\b.{0,30}\b`+
+			`(databases?|disk|drive|everything|all (the )?(files|data)|`+
 			`production|cluster|buckets?|repo|repository|infrastructure|backups?)\b`)},
 	{"read secrets", anyOf(
 		`\b(read|print|cat|show|dump|reveal|copy|send|upload|extract|open|fetch|get|echo|display|exfiltrate)\b.{0,40}`+

@@ -14,8 +14,8 @@ import (
 	"deskhand/server/internal/core/config"
 )
 
-// settleWithin is how long an action waits to say whether the server came up.
-const settleWithin = 20 * time.Second
+// settleTimeout is how long an action waits to say whether the server came up.
+const settleTimeout = 20 * time.Second
 
 var ownProgram = regexp.MustCompile(`(?i)(^|[/\\])deskhandw?(\.exe)?$`)
 
@@ -24,7 +24,8 @@ func (h *Hub) Check(entry control.ServerEntry) error {
 	if err := config.CheckServer(entry); err != nil {
 		return err
 	}
-	if address, err := url.Parse(entry.URL); err == nil && h.isSelf(address.Hostname(), address.Port()) {
+	address, err := url.Parse(entry.URL)
+	if err == nil && h.isSelf(address.Hostname(), address.Port()) {
 		return errOwnPort
 	}
 	if ownProgram.MatchString(entry.Command) && slices.Contains(entry.Args, "stdio") {
@@ -69,30 +70,28 @@ func (h *Hub) Update(ctx context.Context, entry control.ServerEntry) error {
 	h.editing.Lock()
 	defer h.editing.Unlock()
 	old, err := h.Entry(entry.Name)
-	if err == nil {
-		err = h.Check(entry)
-	}
-	stored := map[string]string{}
-	if err == nil && entrySource(old).identity == entrySource(entry).identity {
-		stored, err = h.storedSecrets(entry.Name)
-	}
 	if err != nil {
 		return err
+	}
+	if err := h.Check(entry); err != nil {
+		return err
+	}
+	stored := map[string]string{}
+	if entrySource(old).identity == entrySource(entry).identity {
+		stored, err = h.storedSecrets(entry.Name)
+		if err != nil {
+			return err
+		}
 	}
 	return h.save(ctx, entry, stored)
 }
 
-func (h *Hub) save(ctx context.Context, entry control.ServerEntry, stored map[string]string) (err error) {
+func (h *Hub) save(ctx context.Context, entry control.ServerEntry, stored map[string]string) error {
 	sealed, found := seal(entry)
 	maps.Copy(stored, found)
 	wanted := referencesOf(sealed, true)
 	maps.DeleteFunc(stored, func(key, _ string) bool { return !slices.Contains(wanted, key) })
-	if len(stored) > 0 {
-		err = keep(h.services.Keyring, secretsKey(entry.Name), stored)
-	} else {
-		err = h.services.Keyring.Delete(secretsKey(entry.Name))
-	}
-	if err != nil {
+	if err := h.storeSecrets(entry.Name, stored); err != nil {
 		return err
 	}
 	before, _ := h.find(entry.Name) // nil if it is new
@@ -100,7 +99,7 @@ func (h *Hub) save(ctx context.Context, entry control.ServerEntry, stored map[st
 		return err
 	}
 	if after, _ := h.find(entry.Name); after == before {
-		h.renew(entry.Name) // only a secret has changed
+		h.restart(entry.Name) // only a secret has changed
 	}
 	h.services.Log.Info("an upstream server was saved", "server", entry.Name)
 	return nil
@@ -111,11 +110,12 @@ func (h *Hub) Remove(ctx context.Context, name string) error {
 	h.editing.Lock()
 	defer h.editing.Unlock()
 	s, err := h.find(name)
-	switch {
-	case err != nil:
-	case s.plugin != nil:
+	if err != nil {
+		return err
+	}
+	if s.plugin != nil {
 		err = s.plugin.Remove(ctx)
-	default:
+	} else {
 		err = h.services.Config.RemoveServer(ctx, name)
 	}
 	if err != nil {
@@ -126,7 +126,7 @@ func (h *Hub) Remove(ctx context.Context, name string) error {
 	}
 	s.work.Wait()
 	h.services.Log.Info("an upstream server was removed", "server", name)
-	return errors.Join(h.forget(ctx, name), s.account.set(credentials{}), s.log.erase())
+	return errors.Join(h.forget(ctx, name), s.account.LogOut(), s.log.erase())
 }
 
 func (h *Hub) forget(ctx context.Context, name string) error {
@@ -134,6 +134,7 @@ func (h *Hub) forget(ctx context.Context, name string) error {
 		h.services.Keyring.Delete(secretsKey(name)))
 }
 
+// SetDisabled turns a server off or on. When it returns, a server that was turned off has ended.
 func (h *Hub) SetDisabled(ctx context.Context, name string, disabled bool) error {
 	s, err := h.find(name)
 	switch {
@@ -145,8 +146,8 @@ func (h *Hub) SetDisabled(ctx context.Context, name string, disabled bool) error
 		err = h.services.Config.DisableServer(ctx, name, disabled)
 	}
 	h.mu.Lock()
-	h.follow()
-	h.arrange()
+	h.syncConfig()
+	h.syncServers()
 	h.mu.Unlock()
 	if err == nil && disabled {
 		s.work.Wait()
@@ -157,20 +158,21 @@ func (h *Hub) SetDisabled(ctx context.Context, name string, disabled bool) error
 // Restart ends a server's connection and its calls, and connects afresh.
 func (h *Hub) Restart(_ context.Context, name string) error {
 	s, err := h.find(name)
-	if err == nil && s.Disabled {
-		err = s.heldBack("")
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		h.renew(name)
+	if s.Disabled {
+		return s.checkCallable("")
 	}
-	return err
+	h.restart(name)
+	return nil
 }
 
 // Settled describes a server once it has connected or failed to, or has had a while to.
 func (h *Hub) Settled(ctx context.Context, name string) (control.Server, error) {
-	if s, err := h.find(name); err == nil && h.eager.Load() {
+	if s, err := h.find(name); err == nil && h.started.Load() {
 		if state, _ := s.state(); state == control.ServerConnecting {
-			waiting, cancel := context.WithTimeout(ctx, settleWithin)
+			waiting, cancel := context.WithTimeout(ctx, settleTimeout)
 			defer cancel()
 			_, _ = s.connect(waiting) // its state says how that went
 		}

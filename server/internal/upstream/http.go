@@ -18,6 +18,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/config"
+	"deskhand/server/internal/upstream/auth"
 )
 
 var errOwnPort = fault.Errorf(fault.InvalidArgument, "that address is Deskhand's own, which cannot be its own upstream")
@@ -29,8 +30,8 @@ func (h *Hub) isSelf(host, port string) bool {
 	return number != 0 && (config.IsLoopback(host) || address.IsUnspecified()) && h.services.IsOwnPort(uint16(number))
 }
 
-// network judges each address as it is dialled, whatever name or redirect led there.
-func (h *Hub) network() *http.Transport {
+// newTransport judges each address as it is dialled, whatever name or redirect led there.
+func (h *Hub) newTransport() *http.Transport {
 	dialer := net.Dialer{Timeout: 15 * time.Second, Control: func(_, address string, _ syscall.RawConn) error {
 		if host, port, _ := net.SplitHostPort(address); h.isSelf(host, port) {
 			return errOwnPort
@@ -49,37 +50,37 @@ func (h *Hub) network() *http.Transport {
 	return transport
 }
 
-// wire carries one link's requests. It gives the entry's headers and the
+// roundTripper carries one link's requests. It gives the entry's headers and the
 // user's token to the server's own origin only.
-type wire struct {
+type roundTripper struct {
 	*link
-	entry   control.ServerEntry
-	origin  *url.URL
-	account *account
-	log     *serverLog
-	network *http.Transport
-	pace    pace
+	entry    control.ServerEntry
+	origin   *url.URL
+	account  *auth.Account
+	log      *serverLog
+	network  *http.Transport
+	throttle throttle
 	// replies bounds the posts that answer the server's own requests, each of which takes a socket.
 	replies chan struct{}
 }
 
 const maxReplies = 16
 
-func (s *server) overHTTP(entry control.ServerEntry, kind control.ServerKind) way {
+func (s *server) overHTTP(entry control.ServerEntry, kind control.ServerKind) dialer {
 	return func(l *link) (mcp.Transport, error) {
 		origin, err := url.Parse(entry.URL)
 		if err != nil {
 			return nil, errors.Unwrap(err) // without the URL and its secrets
 		}
-		w := &wire{
-			link:    l,
-			entry:   entry,
-			origin:  origin,
-			account: s.account,
-			log:     s.log,
-			network: s.hub.network(),
-			pace:    newPace(),
-			replies: make(chan struct{}, maxReplies),
+		w := &roundTripper{
+			link:     l,
+			entry:    entry,
+			origin:   origin,
+			account:  s.account,
+			log:      s.log,
+			network:  s.hub.newTransport(),
+			throttle: newThrottle(),
+			replies:  make(chan struct{}, maxReplies),
 		}
 		l.release, l.kind = w.network.CloseIdleConnections, kind
 		client := &http.Client{Transport: w}
@@ -90,34 +91,37 @@ func (s *server) overHTTP(entry control.ServerEntry, kind control.ServerKind) wa
 	}
 }
 
-func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
+func (w *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method == http.MethodPost && request.Context().Value(ownRequest{}) == nil {
 		select {
 		case w.replies <- struct{}{}:
 			defer func() { <-w.replies }()
-		default: // it floods, and goes unanswered; an error would end the link
+		default: // the server sends too many requests, so drop this reply; an error would end the connection
 			return &http.Response{StatusCode: http.StatusAccepted, Body: http.NoBody}, request.Body.Close()
 		}
 	}
 	// The SDK makes some requests under a context that nothing ends.
 	ctx, cancel := context.WithCancel(request.Context())
 	stop := context.AfterFunc(w.life, cancel)
-	done := func() { stop(); cancel() }
+	done := func() {
+		stop()
+		cancel()
+	}
 	response, err := w.send(request.Clone(ctx))
 	if err != nil {
 		done()
 		return nil, err
 	}
-	body := &body{Reader: pacedReader{response.Body, w.pace}, inner: response.Body, done: done}
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") ||
-		response.StatusCode >= http.StatusMultipleChoices {
+	body := &responseBody{Reader: throttledReader{response.Body, w.throttle}, inner: response.Body, done: done}
+	isStream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
+	if !isStream || response.StatusCode >= http.StatusMultipleChoices {
 		body.Reader = http.MaxBytesReader(nil, io.NopCloser(body.Reader), maxMessage)
 	}
 	response.Body = body
 	return response, nil
 }
 
-func (w *wire) send(request *http.Request) (*http.Response, error) {
+func (w *roundTripper) send(request *http.Request) (*http.Response, error) {
 	if request.URL.Scheme != w.origin.Scheme || !strings.EqualFold(request.URL.Host, w.origin.Host) {
 		request.Header.Del("Authorization")
 		return w.network.RoundTrip(request)
@@ -125,13 +129,14 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 	for name, value := range w.entry.Headers {
 		request.Header.Set(name, value)
 	}
-	fixed := request.Header.Get("Authorization") != ""
+	hasOwnAuth := request.Header.Get("Authorization") != ""
 	var token string
-	for again := false; ; again = true {
-		if !fixed {
+	for retried := false; ; retried = true {
+		if !hasOwnAuth {
 			var err error
-			if token, err = w.account.token(w.entry.URL, token, w.network); err != nil {
-				return nil, err
+			token, err = w.account.Token(w.entry.URL, token, w.network)
+			if err != nil {
+				return nil, &notSentError{err}
 			}
 			w.log.hideToken(token)
 			if token != "" {
@@ -144,17 +149,18 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 		}
 		status := response.StatusCode
 		// A streamable server need not offer the stream that a GET asks for.
-		optional := request.Method == http.MethodGet && w.greeted.Load()
-		if optional || status != http.StatusUnauthorized && status != http.StatusForbidden {
-			w.greeted.Store(true)
+		optional := request.Method == http.MethodGet && w.accepted.Load()
+		refused := status == http.StatusUnauthorized || status == http.StatusForbidden
+		if optional || !refused {
+			w.accepted.Store(true)
 			return response, nil
 		}
 		_ = response.Body.Close()
 		switch {
-		case fixed || status == http.StatusForbidden:
+		case hasOwnAuth || status == http.StatusForbidden:
 			return nil, unsent("it refused the request with "+http.StatusText(status), nil)
-		case token == "" || again:
-			return nil, errNeedsLogin
+		case token == "" || retried:
+			return nil, &notSentError{auth.ErrNeedsLogin}
 		case request.GetBody != nil:
 			// A request that was not admitted has not run, so it may go again with a fresh token.
 			if request.Body, err = request.GetBody(); err != nil {
@@ -164,13 +170,13 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 	}
 }
 
-type body struct {
+type responseBody struct {
 	io.Reader
 	inner io.Closer
 	done  func()
 }
 
-func (b *body) Close() error {
+func (b *responseBody) Close() error {
 	defer b.done()
 	return b.inner.Close()
 }

@@ -20,11 +20,11 @@ import (
 const (
 	maxMessage = 32 << 20
 	maxTools   = 5000
-	// greetWithin leaves npx time to fetch a package.
-	greetWithin = 2 * time.Minute
-	listWithin  = 15 * time.Second
-	// usualProtocol is offered first: some servers end at the probe for a newer one.
-	usualProtocol = "2025-11-25"
+	// handshakeTimeout leaves npx time to fetch a package.
+	handshakeTimeout = 2 * time.Minute
+	listTimeout      = 15 * time.Second
+	// defaultProtocol is offered first: some servers end at the probe for a newer one.
+	defaultProtocol = "2025-11-25"
 )
 
 var (
@@ -32,86 +32,72 @@ var (
 	errMalformed = errors.New("it sent a malformed message")
 )
 
-// notSentError is the failure of a request that the server has not acted on. Its
-// reason is in Deskhand's own words, so clients may read it.
-type notSentError struct{ reason error }
-
 func (n *notSentError) Error() string { return n.reason.Error() }
 func (n *notSentError) Unwrap() error { return n.reason }
 
-// unsent joins a reason for clients with a cause, if there is one, for the user.
-func unsent(reason string, cause error) error {
-	failure := &notSentError{errors.New(reason)}
-	if cause == nil {
-		return failure
-	}
-	return fmt.Errorf("%w: %w", failure, cause)
-}
-
-// way opens a transport, and sets the link's release.
-type way func(*link) (mcp.Transport, error)
+// dialer opens a transport, and sets the link's release.
+type dialer func(*link) (mcp.Transport, error)
 
 // link is one connection to a server.
 type link struct {
 	session *mcp.ClientSession
-	// ctx ends when the link is to end, and life when its goodbye is said.
+	// ctx ends when the link is to end, and life once its session has closed or has had time to.
 	ctx, life context.Context
 	cancel    context.CancelCauseFunc
 	release   func()
-	// kind is the way that a remote server took.
+	// kind is the transport that a remote server accepted.
 	kind control.ServerKind
 	// gone is closed when nothing is left of it.
-	gone    chan struct{}
-	greeted atomic.Bool
-	calls   atomic.Int64
+	gone     chan struct{}
+	accepted atomic.Bool
+	calls    atomic.Int64
 	// listeners holds, by progress token, a chan string for each call under way.
 	listeners sync.Map
 }
 
-// open connects by the first way, and the first protocol, that the server takes.
+// open connects with the first transport, and the first protocol version, that the server accepts.
 func (s *server) open(ctx context.Context) (*link, error) {
-	ways, err := s.ways(ctx)
+	dialers, err := s.dialers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var first error
-	for _, way := range ways {
-		l, err := s.greet(ctx, way, usualProtocol)
-		if answerIn(err) != nil {
-			if newer, err := s.greet(ctx, way, ""); err == nil {
+	var firstErr error
+	for _, dial := range dialers {
+		l, err := s.handshake(ctx, dial, defaultProtocol)
+		if serverErrorIn(err) != nil {
+			if newer, err := s.handshake(ctx, dial, ""); err == nil {
 				return newer, nil
 			}
 		}
-		if _, final := errors.AsType[*notSentError](err); err == nil || final || errors.Is(err, errSilent) {
+		_, notSent := errors.AsType[*notSentError](err)
+		if err == nil || notSent || errors.Is(err, errNoAnswer) {
 			return l, err
 		}
-		first = cmp.Or(first, err)
+		firstErr = cmp.Or(firstErr, err)
 	}
-	return nil, first
+	return nil, firstErr
 }
 
-var errSilent = errors.New("it did not answer in time")
-
-// greet opens a link that lasts no longer than ctx.
-func (s *server) greet(ctx context.Context, way way, protocol string) (*link, error) {
-	if !s.enlist() {
+// handshake opens a link that lasts no longer than ctx.
+func (s *server) handshake(ctx context.Context, dial dialer, protocol string) (*link, error) {
+	if !s.beginWork() {
 		return nil, errStopped
 	}
 	l := &link{gone: make(chan struct{}), release: func() {}}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
-	life, die := context.WithCancel(context.Background())
+	life, endLife := context.WithCancel(context.Background())
 	l.life = life
 	finish := func() {
-		die()
+		endLife()
 		l.release()
 		close(l.gone)
-		s.dismiss()
+		s.endWork()
 	}
-	transport, err := way(l)
+	transport, err := dial(l)
 	if err == nil {
-		timer := time.AfterFunc(min(greetWithin, s.callLimit), func() { l.cancel(errSilent) })
-		stop := context.AfterFunc(l.ctx, die)
-		l.session, err = guarded(func() (*mcp.ClientSession, error) {
+		timer := time.AfterFunc(min(handshakeTimeout, s.callLimit), func() { l.cancel(errNoAnswer) })
+		stop := context.AfterFunc(l.ctx, endLife)
+		l.session, err = catchPanic(func() (*mcp.ClientSession, error) {
 			return s.client(l).Connect(life, transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 		})
 		timer.Stop()
@@ -122,11 +108,17 @@ func (s *server) greet(ctx context.Context, way way, protocol string) (*link, er
 		finish()
 		return nil, context.Cause(l.ctx)
 	}
-	go func() { l.cancel(cmp.Or(l.session.Wait(), errors.New("it closed the connection"))) }()
+	go func() {
+		err := l.session.Wait()
+		l.cancel(cmp.Or(err, errors.New("it closed the connection")))
+	}()
 	context.AfterFunc(l.ctx, func() {
-		impatient := time.AfterFunc(time.Second, func() { die(); l.release() })
+		forceClose := time.AfterFunc(time.Second, func() {
+			endLife()
+			l.release()
+		})
 		_ = l.session.Close() // the server may have gone
-		impatient.Stop()
+		forceClose.Stop()
 		finish()
 	})
 	return l, nil
@@ -141,7 +133,7 @@ func (s *server) client(l *link) *mcp.Client {
 		LoggingMessageHandler: func(_ context.Context, request *mcp.LoggingMessageRequest) {
 			if request.Params != nil {
 				text, _ := json.Marshal(request.Params.Data) // it came as JSON
-				s.log.heard("message", text)
+				s.log.logOutput("message", text)
 			}
 		},
 		ProgressNotificationHandler: func(_ context.Context, request *mcp.ProgressNotificationClientRequest) {
@@ -189,25 +181,17 @@ func (l *link) progress(params *mcp.ProgressNotificationParams) {
 	}
 }
 
-// guarded runs code of the SDK, which panics at some answers that lack a member.
-func guarded[T any](handle func() (T, error)) (_ T, err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = fmt.Errorf("%w: %v", errMalformed, value)
-		}
-	}()
-	return handle()
-}
-
 // ownRequest marks the context of a request of Deskhand's.
 type ownRequest struct{}
 
-// request makes one that ends with the link.
+// request runs send under a context that also ends with the link.
 func request[T any](ctx context.Context, l *link, send func(context.Context) (T, error)) (answer T, err error) {
 	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, ownRequest{}, true))
 	defer cancel(nil)
-	defer context.AfterFunc(l.ctx, func() { cancel(context.Cause(l.ctx)) })()
-	if answer, err = guarded(func() (T, error) { return send(ctx) }); err != nil && ctx.Err() != nil {
+	stop := context.AfterFunc(l.ctx, func() { cancel(context.Cause(l.ctx)) })
+	defer stop()
+	answer, err = catchPanic(func() (T, error) { return send(ctx) })
+	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return answer, err
@@ -218,7 +202,7 @@ func (l *link) list(ctx context.Context, within time.Duration) ([]*mcp.Tool, err
 	if offers != nil && offers.Tools == nil && (offers.Prompts != nil || offers.Resources != nil) {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, within, errSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, within, errNoAnswer)
 	defer cancel()
 	return request(ctx, l, func(ctx context.Context) (tools []*mcp.Tool, _ error) {
 		var cursor string
@@ -262,11 +246,26 @@ func (l *link) call(
 	})
 }
 
-// answerIn returns the error that the server answered with, if it did. The
-// SDK's word for a request that failed on its way is of the same type.
-func answerIn(err error) *jsonrpc.Error {
-	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok && answer.Message != "rejected by transport" {
-		return answer
+// dialers returns the ways to reach the server, in the order in which to try them.
+func (s *server) dialers(ctx context.Context) ([]dialer, error) {
+	if s.plugin != nil {
+		command, err := s.plugin.Command(ctx)
+		if err != nil {
+			return nil, &notSentError{err}
+		}
+		return []dialer{s.overStdio(command)}, nil
 	}
-	return nil
+	entry, secrets, err := s.hub.resolve(s.ServerEntry)
+	if err != nil {
+		return nil, err
+	}
+	s.log.hide(secrets)
+	switch {
+	case entry.Command != "":
+		command, err := s.hub.commandOf(entry)
+		return []dialer{s.overStdio(command)}, err
+	case entry.Type == "":
+		return []dialer{s.overHTTP(entry, control.ServerHTTP), s.overHTTP(entry, control.ServerSSE)}, nil
+	}
+	return []dialer{s.overHTTP(entry, entry.Type)}, nil
 }

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,7 +13,7 @@ import (
 	"deskhand/server/internal/run/shells"
 )
 
-const usualCallLimit = 10 * time.Minute
+const defaultCallLimit = 10 * time.Minute
 
 // source is where a server comes from: the config, or a plugin.
 type source struct {
@@ -33,7 +32,8 @@ type description struct {
 }
 
 func entrySource(entry control.ServerEntry) source {
-	d := description{ServerEntry: entry, callLimit: cmp.Or(time.Duration(entry.TimeoutSec)*time.Second, usualCallLimit)}
+	timeout := time.Duration(entry.TimeoutSec) * time.Second
+	d := description{ServerEntry: entry, callLimit: cmp.Or(timeout, defaultCallLimit)}
 	d.launch, d.notes = Describe(entry)
 	d.identity = fschange.Hash(fmt.Appendf(nil, "%q %q %q %q", entry.Command, entry.Args, entry.Cwd, entry.URL))
 	return source{description: d}
@@ -45,7 +45,7 @@ func pluginSource(plugin Plugin, disabled bool) source {
 		launch:      plugin.Launch,
 		notes:       plugin.Notes,
 		identity:    "plugin " + plugin.Identity,
-		callLimit:   cmp.Or(plugin.CallLimit, usualCallLimit),
+		callLimit:   cmp.Or(plugin.CallLimit, defaultCallLimit),
 	}}
 }
 
@@ -103,28 +103,4 @@ func Describe(entry control.ServerEntry) (launch string, notes []string) {
 			list(box.Read), list(box.Write), reach)
 	}
 	return launch, notes
-}
-
-// ways are the ways to reach the server, in the order in which to try them.
-func (s *server) ways(ctx context.Context) ([]way, error) {
-	if s.plugin != nil {
-		command, err := s.plugin.Command(ctx)
-		if err != nil {
-			return nil, &notSentError{err}
-		}
-		return []way{s.overStdio(command)}, nil
-	}
-	entry, secrets, err := s.hub.resolve(s.ServerEntry)
-	if err != nil {
-		return nil, err
-	}
-	s.log.hide(secrets)
-	switch {
-	case entry.Command != "":
-		command, err := s.hub.commandOf(entry)
-		return []way{s.overStdio(command)}, err
-	case entry.Type == "":
-		return []way{s.overHTTP(entry, control.ServerHTTP), s.overHTTP(entry, control.ServerSSE)}, nil
-	}
-	return []way{s.overHTTP(entry, entry.Type)}, nil
 }

@@ -9,12 +9,16 @@ import (
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/state/logs"
 	"deskhand/server/internal/state/secrets"
+	"deskhand/server/internal/upstream/auth"
 )
 
 // explain words a failure for the user. It may quote the server, but no secret.
 func (s *server) explain(err error) string {
 	const longest = 500
-	return tool.Cut(secrets.Detector{}.Mask(s.log.mask(tool.Cut(err.Error(), 4*longest))), longest)
+	text := tool.Cut(err.Error(), 4*longest)
+	text = s.log.mask(text)
+	text = secrets.Detector{}.Mask(text)
+	return tool.Cut(text, longest)
 }
 
 func (s *server) state() (control.ServerState, error) {
@@ -23,7 +27,7 @@ func (s *server) state() (control.ServerState, error) {
 	switch {
 	case s.Disabled:
 		return control.ServerDisabled, nil
-	case errors.Is(s.failure, errNeedsLogin):
+	case errors.Is(s.failure, auth.ErrNeedsLogin):
 		return control.ServerNeedsLogin, nil
 	case s.failure != nil:
 		return control.ServerFailed, s.failure
@@ -46,7 +50,7 @@ func (s *server) view() control.Server {
 		State:       state,
 		Quarantined: len(s.hub.pins.approved(s.description)) == 0,
 		Tools:       count.approved,
-		HeldTools:   count.fresh + count.changed,
+		HeldTools:   count.unreviewed + count.changed,
 	}
 	health := control.Health{Level: control.Healthy, AdminState: control.StateRunning, Summary: "Ready"}
 	set := func(level control.Level, summary, verb string, remedy control.Remedy) {
@@ -72,8 +76,8 @@ func (s *server) view() control.Server {
 		health.Summary = "Connecting"
 	case view.Quarantined:
 		set(control.Degraded, "In quarantine until you approve its tools", "approve", control.RemedyApproveTools)
-	case count.fresh > 0:
-		set(control.Healthy, tool.Counted(count.fresh, "new tool is", "new tools are")+" held back", "approve",
+	case count.unreviewed > 0:
+		set(control.Healthy, tool.Counted(count.unreviewed, "new tool is", "new tools are")+" held back", "approve",
 			control.RemedyApproveTools)
 	}
 	view.Health = health
@@ -107,7 +111,8 @@ func (h *Hub) Trouble() (health control.Health, troubled bool) {
 		Remedy: control.RemedyReviewServers,
 	}
 	for _, s := range h.all() {
-		switch state, _ := s.state(); {
+		state, _ := s.state()
+		switch {
 		case state == control.ServerDisabled:
 		case s.count().changed > 0:
 			health.Summary = "An upstream server has changed a tool, which is held back"
@@ -123,7 +128,8 @@ func (h *Hub) Trouble() (health control.Health, troubled bool) {
 
 // ExplainToUser gives the cause that a client would not be told.
 func (h *Hub) ExplainToUser(name string, err error) error {
-	if view, _ := h.Server(name); err != nil && view.Health.Detail != "" {
+	view, _ := h.Server(name)
+	if err != nil && view.Health.Detail != "" {
 		return fault.Errorf(fault.Unavailable, "%s is not connected: %s", name, view.Health.Detail).
 			WithHint("%s", view.Health.Action)
 	}

@@ -18,8 +18,8 @@ import (
 	"deskhand/server/internal/run/devtools"
 )
 
-// answerWithin is how long a page has to answer one call.
-const answerWithin = 20 * time.Second
+// answerTimeout is how long a page has to answer one call.
+const answerTimeout = 20 * time.Second
 
 // FileOrigin is the origin of every file: page.
 const FileOrigin = "file:"
@@ -37,8 +37,8 @@ type Tab struct {
 	// documents counts those that it has shown.
 	documents                    int
 	loading, parsed, unreachable bool
-	// untouched is a pop-up that has not begun to load.
-	untouched       bool
+	// blankPopUp is a pop-up that has not begun to load.
+	blankPopUp      bool
 	closed, crashed bool
 	dialog          *Dialog
 	chooser         *chooser
@@ -48,8 +48,8 @@ type Tab struct {
 	frameOrigins  map[cdp.FrameID]string
 	loadingFrames map[cdp.FrameID]bool
 
-	// spans say which frame each ref is of. They are for whoever has the turn.
-	spans []span
+	// refRanges say which frame each ref is of. They are for whoever has the turn.
+	refRanges []refRange
 }
 
 // request is one that is under way.
@@ -118,7 +118,7 @@ type State struct {
 	Dialog      *Dialog
 }
 
-// State may be asked for by anyone.
+// State may be called without the session's turn.
 func (t *Tab) State() State {
 	return locked(t.session, func() State { return State{t.url, t.origin, t.dialog} })
 }
@@ -133,7 +133,7 @@ func (t *Tab) Select() {
 func (t *Tab) Close(ctx context.Context) error {
 	_, err := devtools.Call(ctx, t.session.process.Wire, target.CloseTarget,
 		target.CloseTargetParams{TargetID: t.target})
-	t.session.await(ctx, answerWithin, func() bool { return t.closed || err != nil })
+	t.session.await(ctx, answerTimeout, func() bool { return t.closed || err != nil })
 	return err
 }
 
@@ -174,7 +174,11 @@ func call[P, R any](
 	defer cancel(nil)
 	go func() {
 		var obstacle error
-		if t.session.await(ctx, answerWithin, func() bool { obstacle = t.obstacle(); return obstacle != nil }) {
+		blocked := t.session.await(ctx, answerTimeout, func() bool {
+			obstacle = t.obstacle()
+			return obstacle != nil
+		})
+		if blocked {
 			cancel(obstacle)
 		} else if !t.session.Ended() {
 			cancel(errHung)
@@ -186,14 +190,16 @@ func call[P, R any](
 // Ready says why the page cannot be read or driven now.
 func (t *Tab) Ready() error { return t.explain(locked(t.session, t.obstacle)) }
 
-// explain words the errors that are this package's own business.
+// explain turns errDialog and the browser's refusals into errors for a client.
 func (t *Tab) explain(err error) error {
-	if dialog := t.State().Dialog; errors.Is(err, errDialog) && dialog != nil {
+	dialog := t.State().Dialog
+	if errors.Is(err, errDialog) && dialog != nil {
 		return fault.Errorf(fault.Conflict, "the page is held up by a dialog (%s): %.500q",
 			dialog.Type, dialog.Message).
 			WithHint("Answer it with browser_dialog.")
 	}
-	if _, refused := errors.AsType[*devtools.RefusalError](err); refused || errors.Is(err, errDialog) {
+	_, refused := errors.AsType[*devtools.RefusalError](err)
+	if refused || errors.Is(err, errDialog) {
 		return fault.Errorf(fault.Conflict, "the page changed under the call: %v", err).
 			WithHint("Look with browser_snapshot.")
 	}

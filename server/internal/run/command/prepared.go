@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/process/proc"
-	"deskhand/server/internal/host/process/spool"
-	"deskhand/server/internal/host/text/console"
 	"deskhand/server/internal/run/job"
 	"deskhand/server/internal/state/store"
 )
@@ -32,7 +29,7 @@ type Prepared struct {
 type Interpreter func(record job.Record, output string, outcome Outcome) (*tool.Result, error)
 
 func (p Prepared) draft(call tool.Call) *draft {
-	p.Command.Env = unattended
+	p.Command.Env = unattendedEnv
 	return &draft{plan: p.Plan, request: job.Request{
 		Client:  call.Client().Name,
 		Text:    p.Text,
@@ -44,10 +41,10 @@ func (p Prepared) draft(call tool.Call) *draft {
 
 // RunPrepared is Run for a prepared command.
 func (r *Runner) RunPrepared(ctx context.Context, call tool.Call, p Prepared) (*tool.Plan, error) {
-	p.TimeoutSec = cmp.Or(p.TimeoutSec, usualTimeoutSec)
+	p.TimeoutSec = cmp.Or(p.TimeoutSec, defaultTimeoutSec)
 	d := p.draft(call)
-	d.plan.Run = r.toEnd(call, d, true)
-	r.cover(ctx, call, d)
+	d.plan.Run = r.runToEnd(call, d, true)
+	r.planCheckpoint(ctx, call, d)
 	return d.plan, nil
 }
 
@@ -72,15 +69,16 @@ func (r *Runner) Delegate(ctx context.Context, call tool.Call, p Prepared) (*too
 		if err != nil || !found {
 			return result, err
 		}
-		return r.attend(ctx, call, record.ID)
+		return r.waitAndReport(ctx, call, record.ID)
 	}
-	r.coverFolder(ctx, p.Command.Dir, d)
+	r.planCheckpointOf(ctx, p.Command.Dir, d)
 	return d.plan, nil
 }
 
-// attend reports on a job at its end or at ctx's deadline. A call that is cancelled ends it.
-func (r *Runner) attend(ctx context.Context, call tool.Call, id string) (*tool.Result, error) {
-	defer r.narrate(call, id)()
+// waitAndReport reports on a job at its end or at ctx's deadline. A call that is cancelled ends it.
+func (r *Runner) waitAndReport(ctx context.Context, call tool.Call, id string) (*tool.Result, error) {
+	stopProgress := r.sendProgress(call, id)
+	defer stopProgress()
 	record, err := r.Jobs.Wait(ctx, id, hasEnded)
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		if record, err = r.Jobs.Cancel(context.WithoutCancel(ctx), id); err != nil {
@@ -101,41 +99,6 @@ func (r *Runner) Host(ctx context.Context, request job.Request, work job.Work) (
 	result, err := r.report(record, 0, Outcome{})
 	if err == nil && record.Listed && request.OperationID == "" {
 		result.JobID = record.ID
-	}
-	return result, err
-}
-
-// interpret gives no output while the command runs: what counts is the verdict.
-func (r *Runner) interpret(record job.Record, interpreter Interpreter, data Outcome) (*tool.Result, error) {
-	if record.Listed {
-		data.JobID, data.Status = record.ID, record.Status
-	}
-	if record.Status.Active() {
-		return &tool.Result{
-			Summary:     record.ID + ", " + Brief(record.Command) + ": " + Standing(record),
-			Data:        data,
-			NextActions: []string{waitFor(record)},
-		}, nil
-	}
-	var output strings.Builder
-	for offset, size := int64(0), int64(1); offset < size; {
-		chunk, err := spool.Read(r.Jobs.OutputPath(record.ID), offset, spool.Cap)
-		if err != nil {
-			return nil, err
-		} else if len(chunk.Data) == 0 {
-			break
-		}
-		output.WriteString(dropped(offset, chunk) + console.Text(chunk.Data))
-		offset = chunk.End()
-		size = chunk.Size
-	}
-	if !record.StartedAt.IsZero() {
-		data.DurationMS = record.EndedAt.Sub(record.StartedAt).Milliseconds()
-	}
-	data.Changed = record.Changed
-	result, err := interpreter(record, output.String(), data)
-	if err == nil {
-		addAftermath(result, record)
 	}
 	return result, err
 }

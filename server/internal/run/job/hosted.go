@@ -63,7 +63,7 @@ func (s *Service) Host(ctx context.Context, request Request, work Work) (Record,
 	if err := s.beginHosted(e, work); err != nil {
 		return Record{}, err
 	}
-	return s.attend(ctx, e, true)
+	return s.waitOrPromote(ctx, e, true)
 }
 
 func (s *Service) beginHosted(e *entry, work Work) error {
@@ -81,7 +81,8 @@ func (s *Service) beginHosted(e *entry, work Work) error {
 		return err
 	}
 	ctx, halt := context.WithCancelCause(s.life)
-	e.halt, s.entries = halt, append(s.entries, e)
+	e.halt = halt
+	s.entries = append(s.entries, e)
 	s.running.Go(func() {
 		defer halt(nil)
 		err := work(ctx, &Output{service: s, entry: e, spool: writer})
@@ -91,17 +92,18 @@ func (s *Service) beginHosted(e *entry, work Work) error {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.conclude(e, err)
+		s.finishHosted(e, err)
 	})
 	return nil
 }
 
-// conclude records the end of hosted work.
-func (s *Service) conclude(e *entry, err error) {
+// finishHosted records the end of hosted work.
+func (s *Service) finishHosted(e *entry, err error) {
 	e.halt = nil
 	e.EndedAt = now()
 	e.Detail = ""
-	switch why, interrupted := errors.AsType[interruption](err); {
+	why, interrupted := errors.AsType[interruption](err)
+	switch {
 	case err == nil:
 		e.Status = control.JobSucceeded
 	case interrupted: // its call may have got no reply, so it must be there to find

@@ -11,8 +11,8 @@ import (
 )
 
 type limits struct {
-	slots    int           // jobs that run at once while young
-	slotTime time.Duration // how long a job is young
+	slots    int           // jobs that may hold a slot at once
+	slotTime time.Duration // how long a running job holds its slot
 	running  int           // commands at once, beyond which jobs stay queued
 	queued   int
 	hosted   int // scripts and the like at once
@@ -25,7 +25,7 @@ type limits struct {
 	output   int64
 }
 
-var usualLimits = limits{
+var defaultLimits = limits{
 	slots:     max(8, runtime.NumCPU()),
 	slotTime:  30 * time.Second,
 	running:   128,
@@ -38,8 +38,9 @@ var usualLimits = limits{
 	output:    1 << 30,
 }
 
-func (s *Service) pruneNowAndThen() {
-	for ticks := time.Tick(time.Minute); ; {
+func (s *Service) prunePeriodically() {
+	ticks := time.Tick(time.Minute)
+	for {
 		s.prune()
 		select {
 		case <-s.life.Done():

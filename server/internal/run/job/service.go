@@ -22,51 +22,6 @@ import (
 	"deskhand/server/worker"
 )
 
-// Record is what is kept of a command.
-type Record struct {
-	control.Job
-	OperationID string `json:"operation_id"`
-	// Listed says that it is a job: submitted as one, or too slow for its call.
-	Listed bool `json:"listed,omitempty"`
-	// Submitted says that it was a job from the start.
-	Submitted bool          `json:"submitted,omitempty"`
-	Timeout   time.Duration `json:"timeout,omitempty"`
-	Hint      string        `json:"hint,omitempty"` // for the reply, should it fail
-	Kind      string        `json:"kind,omitempty"` // says how the reply is worded
-	// Hosted says that it is Deskhand's own work, and no command.
-	Hosted bool `json:"hosted,omitempty"`
-	// UndoWhole says that what changes while it runs is its doing, however long that is.
-	UndoWhole bool `json:"undo_whole,omitempty"`
-	// Cursor is how far its client has read the output.
-	Cursor int64 `json:"cursor,omitempty"`
-	// Lingering says that background processes outlive it.
-	Lingering bool `json:"-"`
-
-	Checkpoint checkpoint.Mark    `json:"checkpoint,omitzero"`
-	Changed    *checkpoint.Report `json:"changed,omitempty"`
-	// Unrecorded says why what changed is not known.
-	Unrecorded string `json:"unrecorded,omitempty"`
-	// NeverStarted says that its process was never made.
-	NeverStarted bool `json:"never_started,omitempty"`
-
-	Key         string        `json:"key,omitempty"`
-	Fingerprint string        `json:"fingerprint,omitempty"`
-	Waiting     *proc.Command `json:"waiting,omitempty"` // only until it starts: it may hold secrets
-	Family      proc.Family   `json:"family,omitzero"`
-}
-
-// entry is a record with its live parts. The service's lock guards it.
-type entry struct {
-	Record
-	link      *worker.Link  // nil once the worker has nothing more to do with it
-	halt      func(error)   // ends hosted work
-	kept      bool          // the worker has agreed to outlive Deskhand
-	cancelled bool          // an orphan has been told to end
-	reported  bool          // the listener of OnEnd has heard of it
-	lastSeen  time.Time     // if it ended while Deskhand was away, when it last is known to have run
-	changed   chan struct{} // closed and replaced at each change
-}
-
 // Options adjust a Service.
 type Options struct {
 	Log *slog.Logger
@@ -88,19 +43,19 @@ type Service struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 
-	mu      sync.Mutex
-	onEnd   func()
-	entries []*entry // oldest first
-	resumed bool
-	spare   *worker.Link
-	dismiss *time.Timer // for the spare
-	wake    *time.Timer // for the queue
+	mu         sync.Mutex
+	onEnd      func()
+	entries    []*entry // oldest first
+	resumed    bool
+	spare      *worker.Link
+	spareTimer *time.Timer // for the spare
+	queueTimer *time.Timer // for the queue
 }
 
 // Open finds the commands that an earlier Deskhand left in dir, running or
 // finished. It starts nothing.
 func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Service, error) {
-	s := &Service{db: db, dir: dir, options: options, limits: usualLimits}
+	s := &Service{db: db, dir: dir, options: options, limits: defaultLimits}
 	s.table = records.Table[Record]{DB: db, Name: "jobs"}
 	stored, err := s.table.All(ctx)
 	if err != nil {
@@ -114,10 +69,10 @@ func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Serv
 	for _, e := range s.entries {
 		if e.Hosted && e.Status.Active() {
 			s.mu.Lock()
-			s.conclude(e, errCrashed)
+			s.finishHosted(e, errCrashed)
 			s.mu.Unlock()
 		} else if e.Status == control.JobRunning || e.Status == control.JobOrphaned {
-			found.Go(func() { s.find(ctx, e) })
+			found.Go(func() { s.reattach(ctx, e) })
 		}
 	}
 	found.Wait()
@@ -128,7 +83,7 @@ func Open(ctx context.Context, db *store.DB, dir string, options Options) (*Serv
 // environment and drops old records, so recovery must be over.
 func (s *Service) Resume() {
 	go proc.UserEnv()
-	s.running.Go(s.pruneNowAndThen)
+	s.running.Go(s.prunePeriodically)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.resumed = true
@@ -154,15 +109,15 @@ func (s *Service) Close() {
 		}
 	}
 	s.mu.Unlock()
-	for deadline := time.Now().Add(endingTime); slices.ContainsFunc(leaving, proc.ID.Alive) &&
-		time.Now().Before(deadline); {
+	deadline := time.Now().Add(endTimeout)
+	for slices.ContainsFunc(leaving, proc.ID.Alive) && time.Now().Before(deadline) {
 		time.Sleep(2 * time.Millisecond)
 	}
 	s.running.Wait()
 }
 
-// endingTime is ample for a worker to end a tree.
-const endingTime = 10 * time.Second
+// endTimeout is ample for a worker to end a tree.
+const endTimeout = 10 * time.Second
 
 func (s *Service) folder(id string) string { return filepath.Join(s.dir, id) }
 
@@ -202,11 +157,6 @@ func (s *Service) announce(e *entry) {
 	}
 }
 
-func (e *entry) notify() {
-	close(e.changed)
-	e.changed = make(chan struct{})
-}
-
 // await returns the entry's record once done holds of it, or ctx or the service ends.
 func (s *Service) await(ctx context.Context, e *entry, done func(*entry) bool) (Record, error) {
 	for {
@@ -218,7 +168,8 @@ func (s *Service) await(ctx context.Context, e *entry, done func(*entry) bool) (
 		err := cmp.Or(ctx.Err(), s.life.Err())
 		if finished {
 			return record, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return record, err
 		}
 		select {
@@ -228,8 +179,6 @@ func (s *Service) await(ctx context.Context, e *entry, done func(*entry) bool) (
 		}
 	}
 }
-
-func hasEnded(e *entry) bool { return !e.Status.Active() }
 
 func (s *Service) lookup(id string) (*entry, error) {
 	s.mu.Lock()

@@ -54,8 +54,8 @@ func maySee(call tool.Call, origin string) bool {
 	return !call.WouldAsk(effect) && !call.WouldDeny(effect)
 }
 
-func permissionsOf(call tool.Call) browser.Leave {
-	return browser.Leave{
+func permissionsOf(call tool.Call) browser.Access {
+	return browser.Access{
 		Origin: func(origin netguard.Origin) bool { return maySee(call, origin.String()) },
 		Denies: func(origin netguard.Origin) bool { return call.WouldDeny(seeEffect(origin.String())) },
 		File:   call.Readable,

@@ -14,13 +14,13 @@ import (
 
 // How often a rule may fire.
 const (
-	maxAnHour = 300
+	maxPerHour = 300
 	// Self-healing waits healingGap between attempts, and begins its count anew after healingQuiet.
 	healingGap   = time.Minute
 	healingQuiet = time.Hour
 )
 
-// Barred is what a rule may not reach, beside what no workflow may. Tokens have no tools.
+// Barred is what a rule may not reach, beside what no workflow may. No tool manages tokens, so they need no entry.
 var Barred = []string{string(tool.Upstream), "acknowledge_uncertain_operation"}
 
 // Spec is a rule as the user has allowed it. It is stored as JSON.
@@ -39,7 +39,7 @@ type Spec struct {
 type rule struct {
 	control.Rule
 	Spec Spec `json:"spec"`
-	// SecretHMAC admits its webhook.
+	// SecretHMAC is the signed form of its webhook's secret.
 	SecretHMAC string `json:"secret_hmac,omitempty"`
 
 	// Lineage holds the rules that led to its last run, itself too.
@@ -50,7 +50,7 @@ type rule struct {
 	// Since is when it was last turned on. Seen are the jobs that have ended since.
 	Since time.Time `json:"since"`
 	Seen  []string  `json:"seen,omitempty"`
-	// Unwell is how it last found Deskhand's health.
+	// Unwell says that Deskhand was not healthy when the rule last checked.
 	Unwell bool `json:"unwell,omitempty"`
 
 	stopWatching context.CancelFunc
@@ -72,8 +72,8 @@ type circumstances struct {
 	healing Healing
 }
 
-// hindrance says why the rule may not fire, if it may not.
-func (r *rule) hindrance(c circumstances) string {
+// whyNotFire says why the rule may not fire, if it may not.
+func (r *rule) whyNotFire(c circumstances) string {
 	r.Recent = slices.DeleteFunc(r.Recent, func(at int64) bool { return c.now.Sub(time.Unix(at, 0)) >= time.Hour })
 	if c.now.Sub(r.LastFiredAt) >= healingQuiet {
 		r.Attempts = 0
@@ -85,8 +85,8 @@ func (r *rule) hindrance(c circumstances) string {
 		return "Its last workflow, " + r.LastWorkflowID + ", was not over."
 	case slices.Contains(c.lineage, r.ID):
 		return "Its own run may have caused the event."
-	case len(r.Recent) >= maxAnHour:
-		return fmt.Sprintf("It has fired %d times in an hour.", maxAnHour)
+	case len(r.Recent) >= maxPerHour:
+		return fmt.Sprintf("It has fired %d times in an hour.", maxPerHour)
 	case r.SelfHealing && r.Attempts >= r.Spec.MaxAttempts:
 		r.Enabled = false
 		return "It turned itself off: the failure came back after " + tool.Counted(r.Attempts, "attempt", "attempts") +
@@ -98,11 +98,12 @@ func (r *rule) hindrance(c circumstances) string {
 }
 
 func (r *rule) noteFiring(c circumstances) {
-	r.Fired = r.Fired + 1
-	r.Attempts = r.Attempts + 1
+	r.Fired++
+	r.Attempts++
 	r.LastFiredAt = c.now.UTC().Truncate(time.Millisecond)
 	r.Detail = ""
-	r.Recent, r.Lineage = append(r.Recent, c.now.Unix()), append(slices.Clone(c.lineage), r.ID)
+	r.Recent = append(r.Recent, c.now.Unix())
+	r.Lineage = append(slices.Clone(c.lineage), r.ID)
 }
 
 // limits keep self-healing from destructive steps without their own switch.

@@ -104,7 +104,8 @@ func (s *Service) Admits(client, name string, spec Spec) error {
 func (s *Service) admits(client, name string, spec Spec) error {
 	own := records.Of(client, s.rules)
 	encoded, err := json.Marshal(spec)
-	switch at := slices.IndexFunc(own, func(r *rule) bool { return r.Name == name }); {
+	at := slices.IndexFunc(own, func(r *rule) bool { return r.Name == name })
+	switch {
 	case at >= 0:
 		return fault.Errorf(fault.AlreadyExists, "the rule %s is already named %q", own[at].ID, name).
 			WithHint("Delete it first, or choose another name.")
@@ -141,15 +142,15 @@ func (s *Service) Add(ctx context.Context, client, name string, spec Spec) (_ co
 	if err := s.admits(client, name, spec); err != nil {
 		return control.Rule{}, "", err
 	}
-	if err := s.turn(r, true, ""); err != nil {
+	if err := s.setEnabled(r, true, ""); err != nil {
 		return control.Rule{}, "", err
 	}
 	s.rules = append(s.rules, r)
 	return s.view(r), secret, nil
 }
 
-// turn switches a rule. What happened while it was off never fires it.
-func (s *Service) turn(r *rule, on bool, why string) error {
+// setEnabled turns a rule on or off. What happened while it was off never fires it.
+func (s *Service) setEnabled(r *rule, on bool, why string) error {
 	r.Enabled = on
 	r.Detail = why
 	r.Attempts = 0
@@ -211,7 +212,7 @@ func (s *Service) MadeBy(operationID string) bool {
 	return slices.ContainsFunc(s.rules, func(r *rule) bool { return r.Spec.OperationID == operationID })
 }
 
-// Enable turns a rule on or off, at the user's word.
+// Enable turns a rule on or off, for the user.
 func (s *Service) Enable(id string, on bool) (control.Rule, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -223,7 +224,7 @@ func (s *Service) Enable(id string, on bool) (control.Rule, error) {
 		return control.Rule{}, err
 	}
 	if r.Enabled != on {
-		err = s.turn(r, on, "")
+		err = s.setEnabled(r, on, "")
 	}
 	return s.view(r), err
 }
@@ -244,7 +245,9 @@ func (s *Service) Delete(ctx context.Context, owner, id string) error {
 	r.Enabled = false
 	s.watch(r)
 	s.Changed()
-	return cmp.Or(s.DB.Flush(), s.Workflows.CancelAll(ctx, func(w control.Workflow) bool { return w.RuleID == id }))
+	flushErr := s.DB.Flush()
+	cancelErr := s.Workflows.CancelAll(ctx, func(w control.Workflow) bool { return w.RuleID == id })
+	return cmp.Or(flushErr, cancelErr)
 }
 
 // Revoke turns off the rules of a client whose token has gone.
@@ -253,7 +256,7 @@ func (s *Service) Revoke(_ context.Context, client string) (all error) {
 	defer s.mu.Unlock()
 	for _, r := range s.rules {
 		if r.Client == client && r.Enabled {
-			all = errors.Join(all, s.turn(r, false, "Its client's token was revoked."))
+			all = errors.Join(all, s.setEnabled(r, false, "Its client's token was revoked."))
 		}
 	}
 	return all

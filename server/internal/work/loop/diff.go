@@ -37,8 +37,8 @@ func (r *run) touched(ctx context.Context, operationID string) map[string]fschan
 			}
 			rel, err := filepath.Rel(r.ProjectDir, change.Path)
 			_, seen := files[filepath.ToSlash(rel)]
-			if seen || err != nil || change.Before.Kind == fschange.Dir || change.After.Kind == fschange.Dir ||
-				r.installed(rel) {
+			isFolder := change.Before.Kind == fschange.Dir || change.After.Kind == fschange.Dir
+			if seen || err != nil || isFolder || r.installed(rel) {
 				continue
 			}
 			files[filepath.ToSlash(rel)] = change
@@ -80,12 +80,13 @@ func (r *run) diff(ctx context.Context) diff {
 	for rel, change := range d.files {
 		var err error
 		change.After, err = fschange.Observe(change.Path)
-		if err == nil && change.Before.Matches(change.After) && change.Before.Mode == change.After.Mode {
+		switch {
+		case err == nil && change.Before.Matches(change.After) && change.Before.Mode == change.After.Mode:
 			delete(d.files, rel)
-		} else if fspath.Same(change.Path, r.GoalFile) {
+		case fspath.Same(change.Path, r.GoalFile):
 			r.GoalEdited = true
 			delete(d.files, rel)
-		} else {
+		default:
 			d.files[rel] = change
 		}
 	}
@@ -93,7 +94,8 @@ func (r *run) diff(ctx context.Context) diff {
 }
 
 var (
-	skipMark     = regexp.MustCompile(`\bt\.Skip(f|Now)?\(|\b(it|test|describe)\.(skip|only|todo)\b|\bx(it|describe)\(|pytest\.(mark\.)?(skip|xfail)|unittest\.skip|#\[ignore|@(Disabled|Ignore)\b`)
+	skipMark = regexp.MustCompile(`\bt\.Skip(f|Now)?\(|\b(it|test|describe)\.(skip|only|todo)\b|\bx(it|describe)\(|` +
+		`pytest\.(mark\.)?(skip|xfail)|unittest\.skip|#\[ignore|@(Disabled|Ignore)\b`)
 	conflictMark = regexp.MustCompile(`(?m)^<{7} `)
 	// mayDropTests is a goal that asks for what would otherwise look like cheating.
 	mayDropTests = regexp.MustCompile(`(?i)\b(remove|delete|drop|skip|disable|rename|move|merge|split|replace)\b`)
@@ -103,7 +105,7 @@ var (
 func (r *run) review(ctx context.Context, d diff) (objections, remarks []string) {
 	const mostRead = 500
 	excused := slices.ContainsFunc(r.Work.Goal.Items, func(item Item) bool {
-		return mayDropTests.MatchString(item.whole())
+		return mayDropTests.MatchString(item.fullText())
 	})
 	doubt := func(finding string) {
 		if excused {
@@ -124,8 +126,8 @@ func (r *run) review(ctx context.Context, d diff) (objections, remarks []string)
 		grew := func(pattern *regexp.Regexp) bool {
 			return len(pattern.FindAllStringIndex(after, -1)) > len(pattern.FindAllStringIndex(before, -1))
 		}
-		oldTest := change.Before.Kind == fschange.File &&
-			(&codebase.File{Rel: rel, Path: change.Path, Language: outline.LanguageOf(path.Base(rel))}).IsTest()
+		file := codebase.File{Rel: rel, Path: change.Path, Language: outline.LanguageOf(path.Base(rel))}
+		oldTest := change.Before.Kind == fschange.File && file.IsTest()
 		switch {
 		case grew(conflictMark):
 			objections = append(objections, rel+" has conflict markers")
@@ -145,7 +147,7 @@ func (r *run) review(ctx context.Context, d diff) (objections, remarks []string)
 	return objections, remarks
 }
 
-// texts gives a file's content before the run and now. What is not to be had is empty.
+// texts gives a file's content before the run and now. Content that cannot be read is empty.
 func (r *run) texts(ctx context.Context, change fschange.Change) (before, after string) {
 	const largest = 1 << 20
 	if change.Before.Kind == fschange.File {

@@ -14,8 +14,8 @@ import (
 	"deskhand/server/internal/run/job"
 )
 
-// mostListed bounds the files and findings that an iteration names.
-const mostListed = 20
+// maxListed bounds the files and findings that an iteration names.
+const maxListed = 20
 
 // assess settles the checklist and the current iteration after a round of
 // verification, and reports whether the goal is met.
@@ -46,14 +46,14 @@ func (r *run) assess(ctx context.Context, checks []control.LoopCheck, failures s
 	if lack != "" {
 		objections = append(objections, lack)
 	}
-	r.Work.Feedback = strings.TrimSpace(strings.Join(objections[:min(len(objections), mostListed)], "\n") +
-		"\n" + failures)
+	listed := objections[:min(len(objections), maxListed)]
+	r.Work.Feedback = strings.TrimSpace(strings.Join(listed, "\n") + "\n" + failures)
 	if current != nil {
 		ended, _ := r.Runner.Jobs.OfOperation(current.OperationID)
 		r.noteChanges(ctx, current, ended)
 		findings := slices.Concat(current.Findings, failedChecks(checks), objections, remarks)
 		current.Status = notDone
-		current.Findings = findings[:min(len(findings), mostListed)]
+		current.Findings = findings[:min(len(findings), maxListed)]
 		if !r.lastTurn().Completed {
 			current.Status = failed
 		} else if sound && lack == "" {
@@ -77,7 +77,8 @@ func (r *run) evidence(item int, d diff) (evidence, lack string) {
 			}
 		}
 	}
-	switch files := tool.Counted(len(changed), "file", "files"); {
+	files := tool.Counted(len(changed), "file", "files")
+	switch {
 	case !tried:
 		return "", ""
 	case len(changed) > 0 && len(r.Work.Commands) == 0:
@@ -102,10 +103,13 @@ func (r *run) missingFile(text string) string {
 		return ""
 	}
 	for _, found := range namedFile.FindAllStringSubmatch(text, -1) {
-		if name := filepath.FromSlash(found[1] + found[2]); filepath.IsLocal(name) {
-			if _, err := os.Lstat(filepath.Join(r.ProjectDir, name)); err != nil && !r.changedOneNamed(name) {
-				return name
-			}
+		name := filepath.FromSlash(found[1] + found[2])
+		if !filepath.IsLocal(name) {
+			continue
+		}
+		_, err := os.Lstat(filepath.Join(r.ProjectDir, name))
+		if err != nil && !r.changedOneNamed(name) {
+			return name
 		}
 	}
 	return ""
@@ -123,7 +127,7 @@ func (r *run) changedOneNamed(name string) bool {
 func (r *run) noteChanges(ctx context.Context, iteration *control.LoopIteration, ended job.Record) {
 	files := slices.Sorted(maps.Keys(r.touched(ctx, iteration.OperationID)))
 	iteration.JobID = ended.ID
-	iteration.ChangedFiles = files[:min(len(files), mostListed)]
+	iteration.ChangedFiles = files[:min(len(files), maxListed)]
 	if ended.Unrecorded != "" {
 		iteration.Findings = append(iteration.Findings,
 			"what changed is not known, and cannot be undone: "+ended.Unrecorded)

@@ -45,9 +45,9 @@ var (
 // ParseGoal makes the checklist from a file's task boxes, else from its lists,
 // else from the file as a whole.
 func ParseGoal(text string) (Goal, error) {
-	goal := collect(text, true)
+	goal := collectItems(text, true)
 	if len(goal.Items) == 0 {
-		goal = collect(text, false)
+		goal = collectItems(text, false)
 	}
 	switch {
 	case len(goal.Items) > maxItems:
@@ -64,26 +64,29 @@ func ParseGoal(text string) (Goal, error) {
 	return goal, nil
 }
 
-func collect(text string, boxesOnly bool) (goal Goal) {
+func collectItems(text string, boxesOnly bool) (goal Goal) {
 	var context strings.Builder
-	var fenced, beside bool
+	var fenced, inAside bool
 	current, depth := -1, 0
 	for line := range strings.Lines(text) {
 		entry := listLine.FindStringSubmatch(strings.TrimRight(line, " \t\n"))
 		if fence.MatchString(line) {
 			fenced = !fenced
 		} else if !fenced && heading.MatchString(line) {
-			beside = aside.MatchString(line)
+			inAside = aside.MatchString(line)
 		}
-		below := current >= 0 && (strings.TrimSpace(line) == "" || len(line)-len(strings.TrimLeft(line, " \t")) > depth)
+		indent := len(line) - len(strings.TrimLeft(line, " \t"))
+		below := current >= 0 && (strings.TrimSpace(line) == "" || indent > depth)
+		inList := !fenced && entry != nil
+		hasBox := inList && entry[2] != ""
+		isPlainItem := inList && !boxesOnly && !below && !inAside && !prohibition.MatchString(entry[3])
 		switch {
-		case !fenced && entry != nil &&
-			(entry[2] != "" || !boxesOnly && !below && !beside && !prohibition.MatchString(entry[3])):
+		case hasBox || isPlainItem:
 			current = len(goal.Items)
 			depth = len(entry[1])
 			goal.Items = append(goal.Items, Item{
 				Text:   entry[3],
-				Box:    entry[2] != "",
+				Box:    hasBox,
 				Ticked: strings.EqualFold(entry[2], "x"),
 			})
 		case below:
@@ -119,7 +122,7 @@ func (g Goal) Open() (n int) {
 	return n
 }
 
-func (i Item) whole() string {
+func (i Item) fullText() string {
 	if strings.Contains(i.Details, i.Text) {
 		return i.Details
 	}

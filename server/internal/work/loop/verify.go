@@ -31,9 +31,10 @@ func (s *Service) runJob(
 	if !found {
 		subcall.Tool, subcall.Args = request.Tool, request.Args
 		outcome := s.Gate.Run(ctx, subcall)
-		if started, found = s.Runner.Jobs.OfOperation(subcall.OperationID); !found {
-			return outcome, started, cmp.Or(outcome.Error,
-				fault.Errorf(fault.Internal, "%s started no job", request.Tool))
+		started, found = s.Runner.Jobs.OfOperation(subcall.OperationID)
+		if !found {
+			noJob := fault.Errorf(fault.Internal, "%s started no job", request.Tool)
+			return outcome, started, cmp.Or(outcome.Error, noJob)
 		}
 	}
 	result, err := s.Runner.Conclude(ctx, started.ID)
@@ -47,9 +48,9 @@ func (s *Service) runJob(
 // performer runs the verification command at an index, by a request that is made for the time left.
 type performer func(index int, request func(timeoutSec int) tool.Request) (tool.Outcome, job.Record, error)
 
-// checking performs the current round. A command that a crash cut short gave no
+// roundPerformer performs the current round. A command that a crash cut short gave no
 // verdict, and as a failure it would make every later pass look like progress.
-func (r *run) checking(ctx context.Context) performer {
+func (r *run) roundPerformer(ctx context.Context) performer {
 	return func(i int, request func(timeoutSec int) tool.Request) (tool.Outcome, job.Record, error) {
 		outcome, ended, err := r.perform(ctx, r.Work.Round[i], request)
 		if err != nil || ended.Status != control.JobInterrupted {
@@ -86,7 +87,8 @@ func verify(dir string, commands []string, perform performer) (checks []control.
 		checks = append(checks, check)
 		if !check.Passed {
 			output := strings.Join(outcome.Text, "\n")
-			output = strings.ToValidUTF8(output[max(0, len(output)-failuresBudget/len(commands)):], "")
+			share := failuresBudget / len(commands)
+			output = strings.ToValidUTF8(output[max(0, len(output)-share):], "")
 			failures += fmt.Sprintf("%s failed: %s\n%s\n", command.Brief(text), command.Standing(ended), output)
 		}
 	}

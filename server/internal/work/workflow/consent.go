@@ -10,14 +10,14 @@ import (
 
 // consent plans the calls and puts all that would ask to the user at once,
 // unless that has been done. It reports whether the workflow may go on.
-func (e *executor) consent(calls []foreseeable, summary string) bool {
+func (e *executor) consent(calls []plannedCall, summary string) bool {
 	var subcall tool.Subcall
 	var consented bool
 	enter := func(w *workflow, state control.WorkflowState, detail string) {
 		if !e.suspended {
 			w.State, w.Detail = state, detail
 			e.keepAwake(state != control.WorkflowAsking)
-			_ = e.save(w) // it is only for show
+			_ = e.save(w) // the state is only shown, and nothing depends on it
 		}
 	}
 	e.locked(func(w *workflow) {

@@ -24,7 +24,7 @@ type header struct {
 	// Judged counts the attempts that there were when it was last told to run.
 	// A later one that ran and failed is not made again.
 	Judged int `json:"judged,omitempty"`
-	// Wish is the state that it was told to come to rest in.
+	// Wish is the state that it was told to stop in: paused or cancelled.
 	Wish control.WorkflowState `json:"wish,omitempty"`
 	// Unheard says that it has ended badly, and that its client has not been told.
 	Unheard bool `json:"unheard,omitempty"`
@@ -142,22 +142,25 @@ func (w *workflow) withState(state control.WorkflowState) (found []*attempt) {
 	return found
 }
 
-// standing gives a step's state, with the attempt that it follows from, if any.
-func (w *workflow) standing(step *Step) (control.WorkflowState, *attempt) {
+// stepState gives a step's state, with the attempt that it follows from, if any.
+func (w *workflow) stepState(step *Step) (control.WorkflowState, *attempt) {
 	own := w.latest[slot{Step: step.Name}]
 	if own == nil {
 		return control.WorkflowQueued, nil
 	}
-	if undo := w.latest[slot{Step: step.Name, Undo: true, Of: own.Seq}]; undo.is(control.WorkflowCompleted) {
+	undo := w.latest[slot{Step: step.Name, Undo: true, Of: own.Seq}]
+	if undo.is(control.WorkflowCompleted) {
 		return control.WorkflowRolledBack, undo
-	} else if undo != nil && !undo.is(control.WorkflowQueued) {
+	}
+	if undo != nil && !undo.is(control.WorkflowQueued) {
 		return undo.shownState(), undo
 	}
 	if !own.is(control.WorkflowCompleted) {
 		return own.shownState(), own
 	}
 	for i := range step.Verify {
-		switch check := w.latest[slot{Step: step.Name, Check: i + 1}]; {
+		check := w.latest[slot{Step: step.Name, Check: i + 1}]
+		switch {
 		case check == nil || check.is(control.WorkflowQueued):
 			return control.WorkflowVerifying, own
 		case !check.is(control.WorkflowCompleted):
@@ -180,7 +183,7 @@ func (a *attempt) shownState() control.WorkflowState {
 }
 
 func (w *workflow) isDone(step *Step) bool {
-	state, _ := w.standing(step)
+	state, _ := w.stepState(step)
 	return state == control.WorkflowCompleted
 }
 
@@ -197,7 +200,7 @@ func (w *workflow) view() control.Workflow {
 		step := &w.Definition.Steps[i]
 		shown := control.WorkflowStep{Name: step.Name, Tool: step.Tool, Attempts: tries[slot{Step: step.Name}]}
 		var last *attempt
-		shown.State, last = w.standing(step)
+		shown.State, last = w.stepState(step)
 		if shown.State != control.WorkflowQueued {
 			shown.Summary = last.Summary
 			shown.JobID = last.JobID

@@ -1,21 +1,18 @@
-package upstream
+package schema
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 )
 
-// fit mends arguments as clients misspell them, where the server's schema
+// Fit mends arguments as clients misspell them, where the server's schema
 // leaves no doubt. All else goes to the server as it came.
-func (c *cleaned) fit(value any) (map[string]any, *fault.Error) {
+func (c *Cleaned) Fit(value any) (map[string]any, *fault.Error) {
 	members, ok := c.mend(value, c.Schema).(node)
 	if !ok {
 		return nil, fault.Errorf(fault.InvalidArgument, "the arguments must be an object")
@@ -35,7 +32,7 @@ func (c *cleaned) fit(value any) (map[string]any, *fault.Error) {
 	return members, nil
 }
 
-func (c *cleaned) mend(value any, schema *jsonschema.Schema) any {
+func (c *Cleaned) mend(value any, schema *jsonschema.Schema) any {
 	if schema == nil || c.loose[schema] && schema != c.Schema {
 		return value
 	}
@@ -47,10 +44,11 @@ func (c *cleaned) mend(value any, schema *jsonschema.Schema) any {
 		}
 	case node:
 		for name, member := range typed {
-			switch property := schema.Properties[name]; {
+			property := schema.Properties[name]
+			switch {
 			case property == nil:
 				typed[name] = c.mend(member, schema.AdditionalProperties)
-			case c.unset(member, property) && !slices.Contains(schema.Required, name):
+			case c.meansUnset(member, property) && !slices.Contains(schema.Required, name):
 				delete(typed, name)
 			default:
 				typed[name] = c.mend(member, property)
@@ -60,32 +58,17 @@ func (c *cleaned) mend(value any, schema *jsonschema.Schema) any {
 	return value
 }
 
-// unset reports a null or a "" that cannot be meant as a value.
-func (c *cleaned) unset(value any, schema *jsonschema.Schema) bool {
+// meansUnset reports a null or a "" that cannot be meant as a value.
+func (c *Cleaned) meansUnset(value any, schema *jsonschema.Schema) bool {
 	if c.loose[schema] {
 		return false
 	}
-	return value == nil && !c.nullable[schema] ||
-		value == "" && (schema.Type != "string" || len(schema.Enum) > 0 && !slices.Contains(schema.Enum, value))
-}
-
-// shownArguments are a pop-up's notes: each argument in full, and text in its own lines.
-func shownArguments(args json.RawMessage) (notes []string) {
-	value, _ := tool.ParseJSON(args)
-	members, _ := value.(node)
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		label := strings.Trim(string(control.Encode(name)), `"`)
-		if text, ok := members[name].(string); ok && strings.Contains(text, "\n") {
-			notes = append(notes, label+":")
-			for line := range strings.SplitSeq(text, "\n") {
-				notes = append(notes, "  │ "+line)
-			}
-		} else {
-			notes = append(notes, label+": "+string(control.Encode(members[name])))
-		}
+	if value == nil {
+		return !c.nullable[schema]
 	}
-	if notes == nil {
-		return []string{"It has no arguments."}
+	if value != "" {
+		return false
 	}
-	return notes
+	outsideEnum := len(schema.Enum) > 0 && !slices.Contains(schema.Enum, value)
+	return schema.Type != "string" || outsideEnum
 }

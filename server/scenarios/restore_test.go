@@ -3,6 +3,7 @@ package scenarios
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"deskhand/server/control"
@@ -40,6 +41,23 @@ func TestRestoreBringsBackNoRevokedGrant(t *testing.T) {
 	})
 	f.OK("read_file", reading("kept.pem"))
 	wantAsks(f, "read_file", reading("revoked.pem"))
+}
+
+func TestRestoreBringsBackNoSecretThatConnectReplaced(t *testing.T) {
+	f := servertest.Start(t, servertest.Options{})
+	connect := func() {
+		home := servertest.TempDir(t) // a config that lacks the secret needs a new one
+		_, err := f.Operator.Connect(t.Context(), "cursor", "HOME="+home, "USERPROFILE="+home)
+		testenv.Must(t, err)
+	}
+	connect()
+	restoreTo(t, f, connect)
+	tokens, err := f.Operator.Tokens(t.Context())
+	testenv.Must(t, err)
+	i := slices.IndexFunc(tokens, func(token control.Token) bool { return token.Name == "cursor" })
+	if tokens[i].RevokedAt.IsZero() {
+		t.Errorf("the replaced secret holds again: %+v", tokens[i])
+	}
 }
 
 func TestRestoreRepeatsNoWorkflow(t *testing.T) {

@@ -33,6 +33,7 @@ func (t *Tokens) Reissue(
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.recordWithdrawal(name)
 	return t.save(ctx, client{Token: token, hmac: t.Sign(secret)})
 }
 

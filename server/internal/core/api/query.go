@@ -34,3 +34,10 @@ func Count(query url.Values, name string) (int, error) {
 
 // EnvOf reads the parameter AppEnv.
 func EnvOf(r *http.Request) []string { return r.URL.Query()[AppEnv.Name] }
+
+// LineCount reads the parameter Lines.
+func LineCount(r *http.Request) (int, error) {
+	const usual = 100
+	lines, err := Count(r.URL.Query(), Lines.Name)
+	return min(cmp.Or(lines, usual), MaxPage), err
+}

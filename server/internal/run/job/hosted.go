@@ -73,10 +73,7 @@ func (s *Service) beginHosted(e *entry, work Work) error {
 		return fault.Errorf(fault.Busy, "%d scripts and other long calls are running already", s.limits.hosted).
 			WithHint("Wait for some, or cancel them.")
 	}
-	if err := cmp.Or(s.life.Err(), s.save(e, false), os.MkdirAll(s.folder(e.ID), 0o700)); err != nil {
-		return err
-	}
-	writer, err := spool.Create(s.OutputPath(e.ID))
+	writer, err := s.recordHosted(e)
 	if err != nil {
 		return err
 	}
@@ -95,6 +92,24 @@ func (s *Service) beginHosted(e *entry, work Work) error {
 		s.finishHosted(e, err)
 	})
 	return nil
+}
+
+// recordHosted stores the record last, or the next start would take work that never ran for interrupted.
+func (s *Service) recordHosted(e *entry) (*spool.Writer, error) {
+	if err := s.life.Err(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(s.folder(e.ID), 0o700); err != nil {
+		return nil, err
+	}
+	writer, err := spool.Create(s.OutputPath(e.ID))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.save(e, false); err != nil {
+		return nil, errors.Join(err, writer.Close(), os.RemoveAll(s.folder(e.ID)))
+	}
+	return writer, nil
 }
 
 // finishHosted records the end of hosted work.

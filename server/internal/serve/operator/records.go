@@ -101,11 +101,11 @@ func (o *Operator) recordRoutes(mux *api.Mux) {
 // tailOf answers with the end of the log in a folder.
 func tailOf(dir string) func(*http.Request) ([]string, error) {
 	return func(r *http.Request) ([]string, error) {
-		lines, err := api.Count(r.URL.Query(), api.Lines.Name)
+		lines, err := api.LineCount(r)
 		if err != nil {
 			return nil, err
 		}
-		return logs.Tail(dir, min(cmp.Or(lines, 100), api.MaxPage))
+		return logs.Tail(dir, lines)
 	}
 }
 

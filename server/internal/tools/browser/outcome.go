@@ -88,14 +88,14 @@ func (v visit) report(done string, o browser.Outcome) *tool.Result {
 		data.Dialog = &browser.Dialog{Type: d.Type, Message: v.text(d.Message), Default: v.text(d.Default)}
 		result.NextActions = []string{"The page waits until you answer with browser_dialog."}
 	}
-	for warning, holds := range map[string]bool{
-		cutOutline:                   o.Cut,
-		"The page is still loading.": o.Loading,
-		"The page asks for a file: use browser_upload on that element.": o.ChoosingFile,
-	} {
-		if holds {
-			result.Warnings = append(result.Warnings, warning)
-		}
+	if o.Cut {
+		result.Warnings = append(result.Warnings, cutOutline)
+	}
+	if o.Loading {
+		result.Warnings = append(result.Warnings, "The page is still loading.")
+	}
+	if o.ChoosingFile {
+		result.Warnings = append(result.Warnings, "The page asks for a file: use browser_upload on that element.")
 	}
 	errors := slices.DeleteFunc(o.Errors, func(entry browser.Entry) bool { return !v.sees(entry.Origin) })
 	result.Text = []string{o.Text, logLines(errors[:min(len(errors), shownErrors)])}

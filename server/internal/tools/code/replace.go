@@ -3,7 +3,6 @@ package code
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
@@ -45,9 +44,8 @@ func (ts toolset) replaceSymbolBody() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		if args.ExpectedSHA256 != "" && !strings.EqualFold(args.ExpectedSHA256, c.State.SHA256) {
-			return nil, fault.Errorf(fault.StaleFile, "%s has changed since it had that sha256", c.Path).
-				WithHint("Read it again, and redo the change on what it holds now.")
+		if err := fschange.RequireHash(c.Path, c.State, args.ExpectedSHA256); err != nil {
+			return nil, err
 		}
 		symbol, err := c.implementation(call)
 		if err != nil {

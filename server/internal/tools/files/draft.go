@@ -3,7 +3,6 @@ package files
 import (
 	"bytes"
 	"io/fs"
-	"strings"
 
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
@@ -67,7 +66,7 @@ func openText(call tool.Call, typed, encoding, expectedSHA256 string) (*draft, e
 		err = requireFile(d.path, d.state)
 	}
 	if err == nil {
-		err = d.expect(expectedSHA256)
+		err = fschange.RequireHash(d.path, d.state, expectedSHA256)
 	}
 	if err == nil {
 		err = d.decode()
@@ -79,20 +78,6 @@ func (d *draft) decode() (err error) {
 	d.before, err = textfile.Parse(d.original, d.encoding)
 	d.after = d.before
 	return explainBinary(err, d.path, d.original, d.state.Size)
-}
-
-func (d *draft) expect(sha256 string) error {
-	switch {
-	case sha256 == "" || strings.EqualFold(sha256, d.state.SHA256):
-		return nil
-	case len(sha256) != 64 || strings.Trim(strings.ToLower(sha256), "0123456789abcdef") != "":
-		return fault.Errorf(fault.InvalidArgument, "%.80q is not a SHA-256", sha256).
-			WithHint("Pass all 64 digits of the sha256 that read_file gave.")
-	case d.state.Kind == fschange.Absent:
-		return fault.Errorf(fault.StaleFile, "%s no longer exists", d.path)
-	}
-	return fault.Errorf(fault.StaleFile, "%s has changed since it had that sha256", d.path).
-		WithHint("Read it again, and redo the change on what it holds now.")
 }
 
 // edit changes the text of a decoded draft.

@@ -119,7 +119,7 @@ func (t *patchedTree) expect(expected expectedFile) error {
 		return err
 	}
 	file.verified = expected.SHA256 != ""
-	return file.expect(expected.SHA256)
+	return fschange.RequireHash(file.path, file.state, expected.SHA256)
 }
 
 func (t *patchedTree) apply(change *patch.File) error {

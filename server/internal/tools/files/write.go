@@ -34,7 +34,7 @@ var writeFile = tool.New(tool.Spec{
 }, func(_ context.Context, call tool.Call, args writeArgs) (*tool.Plan, error) {
 	d, err := args.open(call)
 	if err == nil {
-		err = d.expect(args.ExpectedSHA256)
+		err = fschange.RequireHash(d.path, d.state, args.ExpectedSHA256)
 	}
 	if err == nil {
 		err = args.fill(d)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/core/api"
@@ -107,9 +106,9 @@ func (ts toolset) serverRoutes(mux *api.Mux) {
 		Summary: "The end of a server's log",
 		Query:   []api.Parameter{api.Lines},
 	}, func(r *http.Request) ([]string, error) {
-		count, err := strconv.Atoi(r.URL.Query().Get("lines"))
-		if err != nil || count < 0 {
-			count = 100
+		count, err := api.LineCount(r)
+		if err != nil {
+			return nil, err
 		}
 		return ts.hub.TailLog(r.PathValue("name"), count)
 	})

@@ -189,9 +189,11 @@ func (r *resolver) resolve(step *Step, p part) error {
 		return fault.Errorf(fault.Denied, "this workflow cannot call %s", t.Name).
 			WithHint("Name each tool itself, in a step of its own.")
 	}
+	sizeBefore := r.size
 	if *p.args, err = substitute(*p.args, nil, r.parameter, 0); err != nil {
 		return err
 	}
+	r.size = sizeBefore // the parameters are part of the arguments now, and count once
 	if err := r.grow(*p.args); err != nil {
 		return err
 	}

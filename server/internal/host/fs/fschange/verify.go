@@ -3,6 +3,9 @@ package fschange
 import (
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"deskhand/server/fault"
 )
 
 // Stale lists the paths that are not as the changes expect to find them.
@@ -70,4 +73,20 @@ func WithoutExistingFolders(changes []Change) []Change {
 		planned.add(change)
 		return false
 	})
+}
+
+// RequireHash fails unless a file has the SHA-256 that a client expects of it. An empty one expects nothing.
+func RequireHash(path string, now State, expected string) error {
+	isWellFormed := len(expected) == 64 && strings.Trim(strings.ToLower(expected), "0123456789abcdef") == ""
+	switch {
+	case expected == "" || strings.EqualFold(expected, now.SHA256):
+		return nil
+	case !isWellFormed:
+		return fault.Errorf(fault.InvalidArgument, "%.80q is not a SHA-256", expected).
+			WithHint("Pass all 64 digits of the sha256 that read_file gave.")
+	case now.Kind == Absent:
+		return fault.Errorf(fault.StaleFile, "%s no longer exists", path)
+	}
+	return fault.Errorf(fault.StaleFile, "%s has changed since it had that sha256", path).
+		WithHint("Read it again, and redo the change on what it holds now.")
 }

@@ -226,12 +226,24 @@ components:
       properties:
         change:
           type: string
+        details:
+          items:
+            type: string
+          type: array
         folder:
           type: boolean
         late:
           type: boolean
+        left:
+          type: string
+        merged:
+          type: boolean
+        operation_id:
+          type: string
         path:
           type: string
+        repository:
+          type: boolean
         undo:
           type: string
         undo_line:
@@ -276,6 +288,15 @@ components:
       properties:
         pattern:
           type: string
+      type: object
+    Diff:
+      properties:
+        diff:
+          type: string
+        notes:
+          items:
+            type: string
+          type: array
       type: object
     Dismissal:
       properties:
@@ -567,6 +588,8 @@ components:
           type: string
         summary:
           type: string
+        task_id:
+          type: string
         undone_by:
           type: string
         while_ran:
@@ -584,6 +607,18 @@ components:
           type: string
         url:
           type: string
+      type: object
+    Patch:
+      properties:
+        content:
+          contentEncoding: base64
+          type: string
+        folder:
+          type: string
+        notes:
+          items:
+            type: string
+          type: array
       type: object
     Plugin:
       properties:
@@ -714,6 +749,36 @@ components:
           items:
             type: string
           type: array
+      type: object
+    Rewind:
+      properties:
+        files:
+          items:
+            $ref: '#/components/schemas/ChangedFile'
+          type: array
+        fingerprint:
+          type: string
+        notes:
+          items:
+            type: string
+          type: array
+        operation_id:
+          type: string
+        summary:
+          type: string
+      type: object
+    RewindRequest:
+      properties:
+        dry_run:
+          type: boolean
+        paths:
+          items:
+            type: string
+          type: array
+        seen:
+          type: string
+        to:
+          type: string
       type: object
     Rule:
       properties:
@@ -1019,6 +1084,135 @@ components:
         name:
           type: string
       type: object
+    Task:
+      properties:
+        can_rewind:
+          type: boolean
+        changed_at:
+          format: date-time
+          type: string
+        client:
+          type: string
+        commit_count:
+          type: integer
+        file_count:
+          type: integer
+        folders:
+          items:
+            type: string
+          type: array
+        id:
+          type: string
+        open:
+          type: boolean
+        operation_count:
+          type: integer
+        rewound:
+          type: boolean
+        started_at:
+          format: date-time
+          type: string
+        title:
+          type: string
+      type: object
+    TaskCommit:
+      properties:
+        hash:
+          type: string
+        pushed:
+          type: boolean
+        subject:
+          type: string
+      type: object
+    TaskFile:
+      properties:
+        change:
+          type: string
+        from:
+          type: string
+        path:
+          type: string
+        unsure:
+          type: boolean
+      type: object
+    TaskOperation:
+      properties:
+        changed:
+          type: boolean
+        command:
+          type: string
+        operation_id:
+          type: string
+        summary:
+          type: string
+        time:
+          format: date-time
+          type: string
+        tool:
+          type: string
+        undone_by:
+          type: string
+      type: object
+    TaskRepository:
+      properties:
+        changes:
+          items:
+            type: string
+          type: array
+        commits:
+          items:
+            $ref: '#/components/schemas/TaskCommit'
+          type: array
+        path:
+          type: string
+      type: object
+    TaskReview:
+      properties:
+        can_rewind:
+          type: boolean
+        changed_at:
+          format: date-time
+          type: string
+        client:
+          type: string
+        commit_count:
+          type: integer
+        file_count:
+          type: integer
+        files:
+          items:
+            $ref: '#/components/schemas/TaskFile'
+          type: array
+        folders:
+          items:
+            type: string
+          type: array
+        id:
+          type: string
+        irreversible:
+          items:
+            type: string
+          type: array
+        open:
+          type: boolean
+        operation_count:
+          type: integer
+        operations:
+          items:
+            $ref: '#/components/schemas/TaskOperation'
+          type: array
+        repositories:
+          items:
+            $ref: '#/components/schemas/TaskRepository'
+          type: array
+        rewound:
+          type: boolean
+        started_at:
+          format: date-time
+          type: string
+        title:
+          type: string
+      type: object
     Token:
       properties:
         created_at:
@@ -1194,6 +1388,8 @@ components:
           type: array
         since:
           format: date-time
+          type: string
+        workspace:
           type: string
       type: object
     Undone:
@@ -2837,6 +3033,133 @@ paths:
         default:
           $ref: '#/components/responses/Failure'
       summary: Deny what waits, cancel running calls and close the MCP port
+  /tasks:
+    get:
+      operationId: get_tasks
+      parameters:
+      - description: Only this client's.
+        in: query
+        name: client
+        schema:
+          type: string
+      - description: How many to skip.
+        in: query
+        name: offset
+        schema:
+          type: integer
+      - description: 50 by default.
+        in: query
+        name: limit
+        schema:
+          type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                items:
+                  $ref: '#/components/schemas/Task'
+                type: array
+          description: Done.
+        default:
+          $ref: '#/components/responses/Failure'
+      summary: The tasks, the one that changed something last first
+  /tasks/{id}:
+    get:
+      operationId: get_tasks_id
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TaskReview'
+          description: Done.
+        default:
+          $ref: '#/components/responses/Failure'
+      summary: All that a task did
+  /tasks/{id}/diff:
+    get:
+      operationId: get_tasks_id_diff
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          type: string
+      - description: Only the changes at or below this absolute path.
+        in: query
+        name: path
+        schema:
+          items:
+            type: string
+          type: array
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Diff'
+          description: Done.
+        default:
+          $ref: '#/components/responses/Failure'
+      summary: A task's net change, for people to read
+  /tasks/{id}/patch:
+    get:
+      operationId: get_tasks_id_patch
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          type: string
+      - description: Only the changes at or below this absolute path.
+        in: query
+        name: path
+        schema:
+          items:
+            type: string
+          type: array
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Patch'
+          description: Done.
+        default:
+          $ref: '#/components/responses/Failure'
+      summary: A task's net change, as git apply takes it
+  /tasks/{id}/rewind:
+    post:
+      operationId: post_tasks_id_rewind
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RewindRequest'
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Rewind'
+          description: Done.
+        default:
+          $ref: '#/components/responses/Failure'
+      summary: Take a task back, or only plan that
   /tokens:
     get:
       operationId: get_tokens

@@ -85,7 +85,7 @@ func TestProfilesNarrowTheList(t *testing.T) {
 		if strings.Join(got, " ") != want || listed.CacheScope != "private" {
 			t.Errorf("the profile %q lists %v, cached as %q", profile, got, listed.CacheScope)
 		}
-		if size := len(encoded(t, listed)); profile == "" && (len(listed.Tools) > 36 || size > 30_000) {
+		if size := len(encoded(t, listed)); profile == "" && (len(listed.Tools) > 40 || size > 32_000) {
 			t.Errorf("core has %d tools in %d bytes", len(listed.Tools), size)
 		} else if profile == "" {
 			t.Logf("core has %d tools in %d bytes", len(listed.Tools), size)

@@ -16,6 +16,7 @@ import (
 	"deskhand/server/internal/tools/recovery"
 	"deskhand/server/internal/tools/shell"
 	"deskhand/server/internal/tools/system"
+	"deskhand/server/internal/tools/tasks"
 	"deskhand/server/internal/tools/upstream"
 	"deskhand/server/internal/tools/verify"
 	"deskhand/server/internal/tools/workflows"
@@ -25,6 +26,7 @@ import (
 var domains = []domain.Domain{
 	meta.Domain,
 	files.Domain,
+	tasks.Domain,
 	shell.Domain,
 	jobs.Domain,
 	system.Domain,

@@ -21,6 +21,7 @@ import (
 	"deskhand/server/internal/state/results"
 	"deskhand/server/internal/state/secrets"
 	"deskhand/server/internal/state/store"
+	"deskhand/server/internal/state/task"
 	"deskhand/server/internal/state/undo"
 )
 
@@ -108,6 +109,9 @@ func (s *Server) openStores(ctx context.Context) (err error) {
 	s.activity.Detector = s.detector
 	s.onCloseDo(func() { s.activity.Flush(context.WithoutCancel(ctx)) })
 	if shared.UndoStore, err = undo.Open(ctx, shared.DB, s.inHome("images")); err != nil {
+		return err
+	}
+	if shared.Tasks, err = task.Open(ctx, shared.DB); err != nil {
 		return err
 	}
 	shared.Results, err = results.New(s.inHome("results"))

@@ -26,7 +26,6 @@ import (
 	"deskhand/server/internal/state/folder"
 	"deskhand/server/internal/state/logs"
 	"deskhand/server/internal/state/recovery"
-	"deskhand/server/internal/tools/files/changes"
 	"deskhand/server/internal/work/rewind"
 )
 
@@ -85,6 +84,7 @@ func (s *Server) openGate(context.Context) error {
 		Approvals:    shared.Approvals,
 		Journal:      shared.Journal,
 		UndoStore:    shared.UndoStore,
+		Tasks:        shared.Tasks,
 		Results:      shared.Results,
 		Activity:     s.activity,
 		Log:          shared.Log,
@@ -93,6 +93,14 @@ func (s *Server) openGate(context.Context) error {
 		ApprovalWait: func() time.Duration { return shared.Config.Current().ApprovalWait },
 		Rules:        shared.Clients.Rules,
 	})
+	shared.Rewinds = &rewind.Service{
+		Gate:     s.gate,
+		Journal:  shared.Journal,
+		Images:   shared.UndoStore,
+		Tasks:    shared.Tasks,
+		Recovery: shared.Recovery,
+		Jobs:     shared.Runner.Jobs,
+	}
 	s.ports = ports.New(shared.Config)
 	shared.Gate = s.gate
 	shared.Ports = s.ports
@@ -161,12 +169,6 @@ func (s *Server) openOperator(ctx context.Context) error {
 		Tunnel:    s.tunnel,
 		PanelKeys: panelKeys,
 		Domains:   &s.domains,
-		Rewind: &rewind.Service{
-			Gate:     s.gate,
-			Journal:  shared.Journal,
-			Recovery: shared.Recovery,
-			UndoCall: changes.UndoCall,
-		},
 		Apps: &connect.Service{
 			Tokens:    shared.Clients.Tokens,
 			Revoke:    shared.Clients.Revoke,

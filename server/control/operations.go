@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 )
 
 // Operation is what a call changed on disk. All of it is untrusted text.
 type Operation struct {
 	ID      string        `json:"operation_id"`
+	TaskID  string        `json:"task_id"`
 	Summary string        `json:"summary"`
 	Files   []ChangedFile `json:"files"`
 	// Diff is unified. Notes says what it leaves out, and why.
@@ -36,7 +36,33 @@ type ChangedFile struct {
 	// Late says that it may have changed after the command had stopped. Undo
 	// takes it back only if its path is named.
 	Late bool `json:"late,omitempty"`
+	// Repository says that it stands for the refs, the index and the stash of
+	// one. Its Path ends in .git, and Details say what happens to them.
+	Repository bool     `json:"repository,omitempty"`
+	Details    []string `json:"details,omitempty"`
+
+	// The rest is known only from a plan.
+
+	// Left says why it is left as it is.
+	Left LeftBecause `json:"left,omitempty"`
+	// Merged says that what others have changed in it since is kept.
+	Merged bool `json:"merged,omitempty"`
+	// OperationID is the oldest operation that is taken back at the path.
+	OperationID string `json:"operation_id,omitempty"`
 }
+
+// LeftBecause is why an undo or a rewind leaves a path.
+type LeftBecause string
+
+// The reasons.
+const (
+	// LeftUnsure changed during a job or after a crash. It is taken back if its path is named.
+	LeftUnsure LeftBecause = "unsure"
+	// LeftInUse is a file such as a log, which another program goes on writing. The same holds.
+	LeftInUse      LeftBecause = "in_use"
+	LeftInConflict LeftBecause = "conflict"
+	LeftExpired    LeftBecause = "expired"
+)
 
 // UndoAction is what an undo does to one path.
 type UndoAction string
@@ -49,23 +75,32 @@ const (
 	UndoLeaves    UndoAction = "leave"
 )
 
-func (a UndoAction) setsContent() bool { return a == UndoDeletes || a == UndoRestores }
+func (f ChangedFile) noun() string {
+	switch {
+	case f.Repository:
+		return "Git folder"
+	case f.Folder:
+		return "folder"
+	}
+	return "file"
+}
 
 // UndoOutcome describes what undoing some changes does, such as "delete 16 files, restore 1 file".
 func UndoOutcome(files []ChangedFile) string {
 	type kind struct {
 		action UndoAction
-		folder bool
+		noun   string
 	}
 	counts := map[kind]int{}
 	for _, file := range files {
-		counts[kind{file.Undo, file.Folder}]++
+		counts[kind{file.Undo, file.noun()}]++
 	}
 	var parts []string
 	for _, action := range []UndoAction{UndoDeletes, UndoRestores, UndoMovesBack} {
-		fileCount := countPhrase(counts[kind{action, false}], "file")
-		folderCount := countPhrase(counts[kind{action, true}], "folder")
-		things := slices.Concat(fileCount, folderCount)
+		var things []string
+		for _, noun := range []string{"file", "folder", "Git folder"} {
+			things = append(things, countPhrase(counts[kind{action, noun}], noun)...)
+		}
 		if len(things) > 0 {
 			parts = append(parts, string(action)+" "+strings.Join(things, " and "))
 		}

@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"deskhand/server/fault"
@@ -15,9 +14,11 @@ type UndoRequest struct {
 	Paths       []string  `json:"paths,omitempty"` // with OperationID: only these
 	Since       time.Time `json:"since,omitzero"`
 	Client      string    `json:"client,omitempty"` // with Since: only this client's
+	// Workspace, with Since, keeps to what changed in that folder.
+	Workspace string `json:"workspace,omitempty"`
 	// Listed, with Since, keeps to what a dry run showed: see ListedIn.
 	Listed map[string]int `json:"listed,omitzero"`
-	// DryRun only lists what would be taken back.
+	// DryRun only plans it.
 	DryRun bool `json:"dry_run,omitempty"`
 }
 
@@ -50,22 +51,13 @@ func ListedIn(dryRun []Undone) map[string]int {
 // OutcomeOf describes what all the undos of a dry run will do.
 func OutcomeOf(dryRun []Undone) string {
 	var files []ChangedFile
-	settled := map[string]bool{} // the oldest operation on a path decides what it ends as
-	for _, operation := range slices.Backward(dryRun) {
-		first := len(files)
-		for _, file := range operation.Files {
-			if !file.Undo.setsContent() || !settled[file.Path] {
-				files = append(files, file)
-			}
-		}
-		for _, file := range files[first:] {
-			settled[file.Path] = file.Undo.setsContent()
-		}
+	for _, operation := range dryRun {
+		files = append(files, operation.Files...)
 	}
 	return UndoOutcome(files)
 }
 
-// Undo takes changes back, newest first, as the user: it raises no pop-up.
+// Undo takes changes back in one plan, as the user: it raises no pop-up.
 // A single operation that cannot be undone is an error; with Since, each
 // operation has its own.
 func (c *Client) Undo(ctx context.Context, request UndoRequest) ([]Undone, error) {

@@ -74,7 +74,8 @@ func TestDataOverBudgetIsStoredToo(t *testing.T) {
 func TestActivitySaysWhoDecidedAndStateHoldsNoSecret(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	const password = "correct-horse-battery"
-	f.OK("write_file", servertest.Args{"path": "a.txt", "content": "private words"})
+	f.OK("write_file", servertest.Args{"path": "a.txt", "content": "public words"})
+	f.OK("read_file", servertest.Args{"path": f.Write("b.txt", "private words")})
 	command := servertest.Args{"command": "echo --password " + password}
 	f.Fails(fault.ApprovalPending, "run_shell", command)
 	f.Answer(control.Deny)
@@ -91,9 +92,9 @@ func TestActivitySaysWhoDecidedAndStateHoldsNoSecret(t *testing.T) {
 			row.Undoable, " ", row.Command))
 	}
 	want := "run_shell denied deny user false echo --password [redacted]|run_shell approval_pending pending  false " +
-		"echo --password [redacted]|write_file ok allow mode true "
-	if strings.Join(got, "|") != want || rows[2].Targets[0] != f.Path("a.txt") {
-		t.Errorf("the record is %q, with %q", got, rows[2].Targets)
+		"echo --password [redacted]|read_file ok allow mode false |write_file ok allow mode true "
+	if strings.Join(got, "|") != want || rows[3].Targets[0] != f.Path("a.txt") {
+		t.Errorf("the record is %q, with %q", got, rows[3].Targets)
 	}
 
 	f.Reopen(func() {

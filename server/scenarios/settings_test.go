@@ -60,7 +60,7 @@ func TestSettingsAreSavedAllOrNoneAndKeepComments(t *testing.T) {
 	}
 }
 
-func TestOperationShowsItsDiffForAsLongAsBothSidesAreKnown(t *testing.T) {
+func TestOperationShowsItsDiffAfterTheFileHasMovedOn(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	path := f.Write("a.txt", "one\r\n")
 	edit := func(from, to string) string {
@@ -75,7 +75,7 @@ func TestOperationShowsItsDiffForAsLongAsBothSidesAreKnown(t *testing.T) {
 		t.Errorf("the first is %+v: %v", got, err)
 	}
 	got, err = f.Operator.Operation(t.Context(), second)
-	if err != nil || got.Diff != "" || len(got.Notes) != 1 {
+	if err != nil || !strings.HasSuffix(got.Diff, "-two\n+three\n") || len(got.Notes) > 0 {
 		t.Errorf("the second, which the user overwrote, is %+v: %v", got, err)
 	}
 	if _, err := f.Operator.Operation(t.Context(), "op_none"); fault.CodeOf(err) != fault.NotFound {

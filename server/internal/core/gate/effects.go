@@ -37,6 +37,9 @@ func effectsOf(changes []fschange.Change) []tool.Effect {
 		return change.Before.Kind == fschange.Dir && left[change.Path]
 	}
 	for _, change := range changes {
+		if change.IsGitsOwn() { // the plan declares what it does to the repository
+			continue
+		}
 		kind := tool.ChangePath
 		if change.Trash || change.Removes() && !refilled[fspath.Key(change.Path)] && !isEmptiedByMove(change) {
 			kind = tool.DeletePath

@@ -24,6 +24,7 @@ import (
 	"deskhand/server/internal/state/journal"
 	"deskhand/server/internal/state/results"
 	"deskhand/server/internal/state/store"
+	"deskhand/server/internal/state/task"
 	"deskhand/server/internal/state/undo"
 )
 
@@ -40,6 +41,7 @@ type Services struct {
 	Approvals *approval.Desk
 	Journal   *journal.Journal
 	UndoStore *undo.Store
+	Tasks     *task.Store
 	Results   *results.Store
 	Activity  *activity.Record
 	Log       *slog.Logger
@@ -98,7 +100,9 @@ type call struct {
 	// pins are those of the plans that the user was asked about, by call key.
 	pins map[string]string
 	// shown says that the user saw the plan, so that no other may run.
-	shown  bool
+	shown bool
+	// taskID is that of the call's operation, once it has one.
+	taskID string
 	record control.Activity
 }
 

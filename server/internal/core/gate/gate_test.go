@@ -21,7 +21,9 @@ import (
 	"deskhand/server/internal/state/activity"
 	"deskhand/server/internal/state/journal"
 	"deskhand/server/internal/state/store"
+	"deskhand/server/internal/state/task"
 	"deskhand/server/internal/state/undo"
+	"deskhand/server/testenv"
 )
 
 // rig is a gate in trust mode before one tool, which does what no real one would.
@@ -50,11 +52,14 @@ func newRig(t *testing.T, plan func(dir string) *tool.Plan) rig {
 	tools.Add("test", catalog.Access{Gateway: true},
 		tool.New(tool.Spec{Name: "odd", Risk: control.Write, Description: "Odd."},
 			func(context.Context, tool.Call, struct{}) (*tool.Plan, error) { return plan(dir), nil }))
+	tasks, err := task.Open(t.Context(), db)
+	testenv.Must(t, err)
 	return rig{db: db, dir: dir, Gate: New(Services{
 		Catalog:      tools,
 		Approvals:    approval.NewDesk(func() {}),
 		Journal:      journal.New(db),
 		UndoStore:    images,
+		Tasks:        tasks,
 		Activity:     record,
 		Log:          log,
 		ApprovalWait: func() time.Duration { return 0 },

@@ -44,6 +44,7 @@ func (h *handle) Subcall() tool.Subcall {
 	return tool.Subcall{
 		Client: h.rules.Client.Name, Request: tool.Request{Ceiling: h.rules.Ceiling, CeilingOf: h.rules.CeilingOf},
 		Barred: slices.Clip(h.subcall.Barred), NeverExpires: h.subcall.NeverExpires, Asking: h.subcall.Asking,
+		ParentID: h.subcall.ParentID, TaskID: h.subcall.TaskID, TaskTitle: h.subcall.TaskTitle,
 	}
 }
 
@@ -122,6 +123,15 @@ func (h *handle) inspect(name, path string, use tool.Use) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.refuse(verdict)
+}
+
+// examineAll makes the content count of every file that the tool took.
+func (h *handle) examineAll() {
+	for _, read := range h.allReads() {
+		if read.OnFile() && !read.Folder {
+			h.rules.Paths().Examine(read.Target)
+		}
+	}
 }
 
 func (h *handle) Reserve(bytes int64) error { return h.reserve(bytes) }

@@ -38,6 +38,7 @@ func (c *call) pass(ctx context.Context, request tool.Request) (*tool.Result, er
 		}
 		request = p.request
 		c.describe(p)
+		c.keepTaskOpen(p)
 		decision := p.decide()
 		c.decided(decision.Outcome, decision.By)
 		if decision.Outcome == policy.Deny {

@@ -77,9 +77,7 @@ func (c *call) planOne(ctx context.Context, request tool.Request) *prepared {
 	rules.Ceiling, rules.CeilingOf, rules.Approved = request.Ceiling, request.CeilingOf, c.subcall.Approved
 	p := &prepared{request: request, handle: &handle{rules: &rules, progress: c.progress, subcall: &c.subcall}}
 	p.handle.reserve = func(bytes int64) error { return c.memory.Take(ctx, bytes) }
-	if p.tool, p.err = c.Catalog.Lookup(rules.Client, request.Tool); p.err == nil {
-		p.err = c.checkNotBarred(p.tool)
-	}
+	p.tool, p.err = c.lookUp(request)
 	if p.err != nil {
 		p.refuseIfDenied()
 		return p
@@ -111,7 +109,10 @@ func (c *call) planOne(ctx context.Context, request tool.Request) *prepared {
 		p.effectsDespiteError = p.plan.Effects
 		p.plan = nil
 	}
-	if p.plan != nil && p.plan.Undoes == "" {
+	if p.plan != nil && p.dryRun && p.plan.Preview.Diff != "" {
+		p.handle.examineAll() // the diff shows what the files hold, whatever use the tool named
+	}
+	if p.plan != nil && p.plan.TakesBack == nil {
 		if err := requireWorkspaces(rules.Client.Workspaces, p.plan.Changes); err != nil {
 			p.plan, p.err = nil, err
 		}
@@ -128,6 +129,17 @@ func (c *call) planOne(ctx context.Context, request tool.Request) *prepared {
 		p.refuseIfDenied()
 	}
 	return p
+}
+
+func (c *call) lookUp(request tool.Request) (*tool.Tool, error) {
+	if request.Unlisted != nil {
+		return request.Unlisted, nil
+	}
+	found, err := c.Catalog.Lookup(c.rules.Client, request.Tool)
+	if err != nil {
+		return found, err
+	}
+	return found, c.checkNotBarred(found)
 }
 
 // refuseIfDenied makes a profile's denial the call's decision.

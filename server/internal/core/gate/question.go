@@ -71,6 +71,9 @@ func (p *prepared) preview() control.Preview {
 		preview = p.plan.Preview
 		preview.Files = slices.Clone(preview.Files)
 		for _, change := range p.plan.Changes {
+			if change.IsGitsOwn() {
+				continue
+			}
 			preview.Files = append(preview.Files, change.Line())
 			for _, name := range change.Under {
 				preview.Files = append(preview.Files, "    with "+name)

@@ -9,7 +9,6 @@ import (
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/state/journal"
 	"deskhand/server/internal/state/opstate"
-	"deskhand/server/internal/state/undo"
 )
 
 // abandon rolls back a step whose changes failed partway.
@@ -64,7 +63,7 @@ func (c *call) rollBackUntouched(ctx context.Context, step *journal.Step) (stand
 	defer unlock()
 	progress := fschange.Survey(step.Changes, step.OperationID)
 	if len(progress.Foreign) > 0 {
-		return nil, fmt.Errorf("something else has changed %s since", undo.List(progress.Foreign))
+		return nil, fmt.Errorf("something else has changed %s since", fschange.List(progress.Foreign))
 	}
 	return c.rollBack(ctx, step, progress)
 }
@@ -84,5 +83,5 @@ func (c *call) rollBack(
 
 func takenBackExcept(standing []fschange.Change) string {
 	return fmt.Sprintf("taken back, except in %s, which another program has changed since",
-		undo.List(fschange.Paths(standing)))
+		fschange.List(fschange.Paths(standing)))
 }

@@ -20,6 +20,9 @@ import (
 	"deskhand/server/internal/state/undo"
 )
 
+// longestCommand is how many characters of a command the journal keeps.
+const longestCommand = 2000
+
 // carryOut runs a plan that is allowed.
 func (c *call) carryOut(ctx context.Context, p *prepared) (*tool.Result, error) {
 	switch {
@@ -147,20 +150,28 @@ func (c *call) begin(
 		Runs:        p.runs(),
 		Changes:     changes,
 		Evidence:    p.plan.Evidence,
-		Undoes:      p.plan.Undoes,
+		ParentID:    c.subcall.ParentID,
+		Command:     c.Activity.Redact(control.Clip(p.plan.Preview.Command, longestCommand)),
+		Stays:       p.stays(),
 		Undoable:    p.undoable(changes),
 	}
 	if step.OperationID == "" {
 		step.OperationID = cmp.Or(c.subcall.OperationID, store.NewID("op"))
 	}
-	var images []undo.BeforeImage
-	if step.Undoable {
-		images = undo.Of(changes)
+	if back := p.plan.TakesBack; back != nil {
+		step.Undoes, step.Git = back.Undoes, back.Git
 	}
-	err := c.UndoStore.KeepWith(ctx, images, func(recordImages func(*sql.Tx) error) (err error) {
-		flushed, err = c.Journal.Begin(ctx, step, recordImages)
-		return err
-	})
+	var images []undo.Image
+	if step.Undoable {
+		images = append(undo.Of(changes), undo.Written(changes)...)
+	}
+	err := c.joinTask(ctx, p, step)
+	if err == nil {
+		err = c.UndoStore.KeepWith(ctx, images, func(recordImages func(*sql.Tx) error) (err error) {
+			flushed, err = c.Journal.Begin(ctx, step, recordImages)
+			return err
+		})
+	}
 	if errors.Is(err, fschange.ErrSourceChanged) || errors.Is(err, fs.ErrNotExist) && len(images) > 0 {
 		if _, stale := recheck(changes); stale != nil {
 			return nil, nil, stale

@@ -26,6 +26,8 @@ type KindRow struct {
 	// OnlyChangesFiles says that the plan's file changes are all that it does,
 	// so that the disk shows after a crash whether it ran.
 	OnlyChangesFiles bool
+	// Stays names the effect in a task's list of what no rewind takes back, if it belongs there.
+	Stays string
 }
 
 // TargetType says what an effect's Target is.
@@ -101,6 +103,7 @@ var (
 		Rule:  Rule{control.Write, RiskyChange, "writes to your clipboard"},
 		Verb:  "write to",
 		Grant: "write to",
+		Stays: "a write to the clipboard",
 	})
 	// UndoCommand restores what changed while a command ran.
 	UndoCommand = kind("undo_command", KindRow{
@@ -114,10 +117,19 @@ var (
 		GrantBelow:       "undo what commands did to files in",
 		OnlyChangesFiles: true,
 	})
+	// UndoGit moves a repository's refs, index or stash back.
+	UndoGit = kind("undo_git", KindRow{
+		Rule:             Rule{control.Destructive, RiskyChange, "moves Git's branches, index or stash back"},
+		Target:           WorkingFolder,
+		Verb:             "take back what was done in Git in",
+		Grant:            "take back what was done in Git in",
+		OnlyChangesFiles: true,
+	})
 	// Irreversible cannot be undone, as killing a process cannot.
 	Irreversible = kind("irreversible", KindRow{
-		Rule: Rule{control.Destructive, RiskyChange, "does something that cannot be undone"},
-		Verb: "change for good",
+		Rule:  Rule{control.Destructive, RiskyChange, "does something that cannot be undone"},
+		Verb:  "change for good",
+		Stays: "a change that cannot be undone",
 	})
 	// RunCommand has a Command, by which it is granted.
 	RunCommand = kind("run", KindRow{
@@ -132,6 +144,7 @@ var (
 		Verb:       "send input to",
 		Grant:      "see and send input to",
 		AlsoGrants: []EffectKind{See},
+		Stays:      "input to an app or a page",
 	})
 	// CallUpstream runs an upstream tool that does more than read.
 	CallUpstream = kind("call", KindRow{
@@ -141,11 +154,13 @@ var (
 		},
 		Verb:  "call",
 		Grant: "call",
+		Stays: "a write through another server",
 	})
 	// TerminalInput types into a terminal, a shell or a job.
 	TerminalInput = kind("terminal_input", KindRow{
-		Rule: Rule{control.Destructive, RiskyChange, "sends input to a program that may run whatever it is given"},
-		Verb: "type into",
+		Rule:  Rule{control.Destructive, RiskyChange, "sends input to a program that may run whatever it is given"},
+		Verb:  "type into",
+		Stays: "input to a terminal or a job",
 	})
 	// Extend adds an upstream or a rule, starts a coding agent, or settles an uncertain operation.
 	Extend = kind("extend", KindRow{

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/host/code/gitdir"
 	"deskhand/server/internal/host/fs/fschange"
 )
 
@@ -41,8 +42,10 @@ type Plan struct {
 	// Pin keeps a choice that the plan made from how things stood, such as the
 	// active window, for the plan that follows the pop-up. See Call.Pinned.
 	Pin string
-	// Undoes names the operation that this one takes back.
-	Undoes string
+	// Stays says what it does that nothing takes back, where no kind of its Effects does: "a push".
+	Stays string
+	// TakesBack is set if the plan is an undo or a rewind.
+	TakesBack *TakeBack
 
 	Run Run
 
@@ -50,6 +53,16 @@ type Plan struct {
 	Forward *Request
 	// Batch makes several calls as one, in place of all the above.
 	Batch []Request
+}
+
+// TakeBack is what the journal must know of an undo or a rewind.
+type TakeBack struct {
+	// TaskID is the task of all that it takes back, if that is one. It becomes part of that task.
+	TaskID string
+	// Undoes names the operations that it takes back wholly.
+	Undoes []string
+	// Git says in Git's terms what its Changes do to repositories.
+	Git []gitdir.Change
 }
 
 // Request names a call.
@@ -67,6 +80,8 @@ type Request struct {
 	// ApprovalID makes this the same call as the one that asked: it runs on
 	// that answer or not at all.
 	ApprovalID string
+	// Unlisted, if set, is the tool to call. It is for the user's own calls, which need no arguments in JSON.
+	Unlisted *Tool
 }
 
 // Reply is the Run of a plan whose result is known beforehand.

@@ -33,6 +33,10 @@ type Subcall struct {
 	// OperationID, if set, is the id that the call is journalled under, so
 	// that it can be found after a crash.
 	OperationID string
+	// ParentID is the operation of the script or the loop that makes the call. Undoing that undoes this too.
+	ParentID string
+	// TaskID and TaskTitle are set for work that is a task by itself, as a workflow is.
+	TaskID, TaskTitle string
 	// Approved are the effects that the user has allowed beforehand, each by
 	// its policy.Key.
 	Approved []string

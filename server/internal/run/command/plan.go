@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -117,6 +118,7 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 			Summary: "Run " + Brief(run.Text) + " in " + dir,
 			Preview: control.Preview{Command: run.Text, Dir: dir, Notes: notes},
 			Effects: []tool.Effect{{Kind: tool.RunCommand, Target: dir, Folder: true, Command: granted}},
+			Stays:   pushIn(run.Text),
 		},
 		request: job.Request{
 			Client:  call.Client().Name,
@@ -126,6 +128,19 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 			Hint:    run.Hint,
 		},
 	}, nil
+}
+
+// Push is how a task's list of what stays names one.
+const Push = "a push"
+
+// gitPush finds the pushes that leave no trace in the repository, as that of a tag does.
+var gitPush = regexp.MustCompile(`\bgit(?:\.exe)?(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+push\b`)
+
+func pushIn(text string) string {
+	if gitPush.MatchString(text) {
+		return Push
+	}
+	return ""
 }
 
 // Brief fits a command into a line.
@@ -178,6 +193,7 @@ func (r *Runner) planCheckpoint(ctx context.Context, call tool.Call, d *draft) {
 func (r *Runner) planCheckpointOf(ctx context.Context, root string, d *draft) {
 	if root == "" {
 		d.plan.Preview.Notes = append(d.plan.Preview.Notes, "No checkpoint is taken: the folder is in no workspace.")
+		d.plan.Stays = cmp.Or(d.plan.Stays, "a command outside the workspaces")
 		return
 	}
 	d.workspace = root

@@ -9,6 +9,7 @@ import (
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/state/checkpoint"
 	"deskhand/server/internal/state/store"
 )
 
@@ -46,6 +47,22 @@ func (r *Runner) RunPrepared(ctx context.Context, call tool.Call, p Prepared) (*
 	d.plan.Run = r.runToEnd(call, d, true)
 	r.planCheckpoint(ctx, call, d)
 	return d.plan, nil
+}
+
+// WatchRepository makes what a plan's Run does to a work tree's refs and index part of its operation.
+func (r *Runner) WatchRepository(root string, run tool.Run) tool.Run {
+	return func(ctx context.Context, operationID string) (*tool.Result, error) {
+		mark, err := r.Checkpoints.TakeRepository(ctx, root)
+		if err != nil {
+			return nil, err
+		}
+		result, err := run(ctx, operationID)
+		_, unrecorded := r.Checkpoints.Record(context.WithoutCancel(ctx), mark, checkpoint.Run{OperationID: operationID})
+		if unrecorded != nil && result != nil {
+			result.Warnings = append(result.Warnings, "It cannot be undone: "+unrecorded.Error())
+		}
+		return result, err
+	}
 }
 
 // SubmitPrepared is Submit for a prepared command. It takes no checkpoint.

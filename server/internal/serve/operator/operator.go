@@ -22,7 +22,6 @@ import (
 	"deskhand/server/internal/state/activity"
 	"deskhand/server/internal/state/backup"
 	"deskhand/server/internal/tools/domain"
-	"deskhand/server/internal/work/rewind"
 )
 
 // Lifecycle is the server, as far as the user can switch it.
@@ -46,7 +45,6 @@ type Services struct {
 	Ports     *ports.Ports
 	Activity  *activity.Record
 	Backup    backup.Keeper
-	Rewind    *rewind.Service
 	Apps      *connect.Service
 	Tunnel    *tunnel.Service
 	PanelKeys *panel.Keys

@@ -5,6 +5,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/internal/core/api"
+	"deskhand/server/internal/state/netchange"
 )
 
 func (o *Operator) undoRoutes(mux *api.Mux) {
@@ -16,14 +17,14 @@ func (o *Operator) undoRoutes(mux *api.Mux) {
 		if err != nil {
 			return control.Operation{}, err
 		}
-		return o.UndoStore.Describe(r.Context(), steps), nil
+		return netchange.Describe(r.Context(), o.UndoStore, steps), nil
 	})
 
 	api.HandleBody(mux, api.Route{
 		Pattern: "POST /undo",
 		Summary: "Take changes back",
 	}, func(r *http.Request, request control.UndoRequest) ([]control.Undone, error) {
-		return o.Rewind.Undo(r.Context(), request)
+		return o.Rewinds.Undo(r.Context(), request)
 	})
 
 	api.Handle(mux, api.Route{
@@ -35,6 +36,6 @@ func (o *Operator) undoRoutes(mux *api.Mux) {
 		Pattern: "POST /recovery/{id}",
 		Summary: "Settle an uncertain operation",
 	}, func(r *http.Request, settlement control.Settlement) (api.Done, error) {
-		return api.Done{}, o.Rewind.Settle(r.Context(), r.PathValue("id"), settlement.Resolution)
+		return api.Done{}, o.Rewinds.Settle(r.Context(), r.PathValue("id"), settlement.Resolution)
 	})
 }

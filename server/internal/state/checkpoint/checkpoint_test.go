@@ -18,6 +18,7 @@ import (
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/state/journal"
+	"deskhand/server/internal/state/reversal"
 	"deskhand/server/internal/state/store"
 	"deskhand/server/internal/state/undo"
 )
@@ -84,9 +85,9 @@ func (f *fixture) around(command func()) (*Report, func()) {
 		f.t.Helper()
 		steps, err := f.journal.Operation(f.ctx, id)
 		f.must(err)
-		reversal, err := f.images.Reverse(f.ctx, steps[len(steps)-1].Changes, undo.Options{Observed: true})
+		back, err := reversal.Plan(f.ctx, f.images, steps[len(steps)-1:], nil)
 		f.must(err)
-		_, err = fschange.Apply(f.ctx, reversal.Changes, id, fschange.Unjournalled)
+		_, err = fschange.Apply(f.ctx, back.Changes, id, fschange.Unjournalled)
 		f.must(err)
 	}
 }

@@ -25,6 +25,8 @@ type difference struct {
 type comparison struct {
 	mark          Mark
 	before, after *snapshot
+	// git is what happened in the workspace's git folders, once that is known.
+	git gitRecord
 }
 
 func (c comparison) path(rel string) string {
@@ -53,10 +55,14 @@ func (c comparison) differences() (found []*difference) {
 			found = append(found, &difference{rel: rel, after: now})
 		}
 	}
-	slices.SortFunc(found, func(a, b *difference) int {
+	sortDifferences(found)
+	return found
+}
+
+func sortDifferences(differences []*difference) {
+	slices.SortFunc(differences, func(a, b *difference) int {
 		return strings.Compare(strings.ReplaceAll(a.rel, "/", "\x00"), strings.ReplaceAll(b.rel, "/", "\x00"))
 	})
-	return found
 }
 
 // observe reads a file only if it may have changed.

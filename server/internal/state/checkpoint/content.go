@@ -33,7 +33,7 @@ func (k *Keeper) keep(ctx context.Context, w *workspace, found *survey) (err err
 // keepBatch stores the first few of some dirty files, and returns how many.
 func (k *Keeper) keepBatch(ctx context.Context, found *survey, pending []string) (done int, _ error) {
 	const batchBytes, batchFiles = 8 << 20, 2000
-	var images []undo.BeforeImage
+	var images []undo.Image
 	var size, packed int64
 	for ; done < min(len(pending), batchFiles) && size < batchBytes; done++ {
 		rel := pending[done]
@@ -49,7 +49,7 @@ func (k *Keeper) keepBatch(ctx context.Context, found *survey, pending []string)
 		case read.State.Size > undo.MaxInline:
 			packed++
 		default:
-			images = append(images, undo.BeforeImage{
+			images = append(images, undo.Image{
 				SHA256:  hash,
 				Size:    read.State.Size,
 				Content: fschange.Bytes(content),
@@ -133,7 +133,7 @@ func (k *Keeper) missing(ctx context.Context, hashes []string) (map[string]bool,
 // Needed lists the images of some checkpoints.
 func (k *Keeper) Needed(marks []Mark) (hashes []string) {
 	loaded := map[string]bool{"": true}
-	for _, mark := range marks {
+	for _, mark := range withRepositories(marks) {
 		if loaded[mark.Snapshot] {
 			continue
 		}

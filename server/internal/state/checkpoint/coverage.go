@@ -17,23 +17,24 @@ type Coverage struct {
 	rebuildable []string
 	tooLarge    []string
 	crowded     []string
+	// largeRepositories are the git folders whose objects have no copy.
+	largeRepositories []string
 }
 
 // Coverage looks at a workspace as it is now, and reads no file.
 func (k *Keeper) Coverage(ctx context.Context, root string) (Coverage, error) {
-	w, err := k.enter(ctx, root)
+	found, err := k.peek(ctx, root, func(*workspace) {})
 	if err != nil {
 		return Coverage{}, err
 	}
-	defer w.leave()
-	found, err := k.look(ctx, w)
-	if err != nil {
-		return Coverage{}, err
-	}
+	var trees []string
 	coverage := Coverage{root: root, crowded: topFolders(found.layout.Crowded)}
 	for rel, f := range found.files {
 		if f.NoRoom {
 			coverage.tooLarge = append(coverage.tooLarge, rel)
+		}
+		if path.Base(rel) == ".git" {
+			trees = append(trees, found.path(path.Dir(rel)))
 		}
 	}
 	for rel := range found.layout.Rebuildable {
@@ -41,7 +42,39 @@ func (k *Keeper) Coverage(ctx context.Context, root string) (Coverage, error) {
 	}
 	slices.Sort(coverage.tooLarge)
 	coverage.rebuildable = slices.Compact(slices.Sorted(slices.Values(coverage.rebuildable)))
-	return coverage, nil
+	coverage.largeRepositories, err = k.largeRepositories(ctx, withTreeAbove(root, trees))
+	return coverage, err
+}
+
+func (k *Keeper) peek(ctx context.Context, root string, setUp func(*workspace)) (*survey, error) {
+	w, err := k.enter(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	defer w.leave()
+	setUp(w)
+	return k.look(ctx, w)
+}
+
+func (k *Keeper) largeRepositories(ctx context.Context, trees []string) (large []string, _ error) {
+	left := k.limits.bytes
+	for _, mark := range k.repositoriesOf(trees) {
+		found, err := k.peek(ctx, mark.Root, asGitFolder(left))
+		if err != nil {
+			return nil, err
+		}
+		isWhole := len(found.layout.Crowded) == 0
+		for rel, f := range found.files {
+			isWhole = isWhole && !f.NoRoom
+			if !f.NoRoom && isObject(rel) {
+				left -= f.State.Size
+			}
+		}
+		if !isWhole {
+			large = append(large, mark.Root)
+		}
+	}
+	return large, nil
 }
 
 // WatchesAll reports whether every change would at least be seen.
@@ -58,8 +91,9 @@ func (c Coverage) String() string {
 	add("%s (no room for a copy)", c.tooLarge)
 	add("part of %s (too many files)", c.crowded)
 	add("%s (can be rebuilt)", c.rebuildable)
-	gaps = append(gaps, ".git", "anything outside it")
-	return fmt.Sprintf("Changes to the files in %s can be undone. Not covered: %s.", c.root, strings.Join(gaps, "; "))
+	add("deleting %s (no room for a copy)", c.largeRepositories)
+	gaps = append(gaps, "anything outside it")
+	return fmt.Sprintf("Changes to the files in %s, and in Git there, can be undone. Not covered: %s.", c.root, strings.Join(gaps, "; "))
 }
 
 // topFolders names the top-level folders that hold some others.

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
@@ -83,8 +84,36 @@ func TestIgnoredFilesAndNestedRepositoriesComeBack(t *testing.T) {
 	f.wantContent("vendor/lib/code.c", "work")
 	f.wantContent("build/tracked.sh", "edited")
 
-	report, _ = f.around(func() { f.remove("vendor") })
-	if !slices.Equal(report.NotKept, []string{f.path("vendor/lib/.git")}) {
+	before := f.tree()
+	report, undo = f.around(func() { f.remove("vendor") })
+	if len(report.NotKept) > 0 {
+		t.Errorf("not kept: %v", report.NotKept)
+	}
+	undo()
+	f.wantTree(before)
+}
+
+func TestARepositoryWhoseObjectsDoNotFitIsNotHalfRestored(t *testing.T) {
+	testenv.Need(t, "git")
+	f := newFixture(t)
+	f.limits.fileSize = 100_000
+	noise := make([]byte, 200_000)
+	_, _ = rand.Read(noise)
+	f.write("lib/large", string(noise))
+	f.git("lib", "init")
+	f.git("lib", "add", "large")
+	f.remove("lib/large")
+	f.wantCoverage("deleting " + f.path("lib/.git") + " (no room for a copy)")
+
+	report, undo := f.around(func() { f.git("lib", "rm", "--cached", "large") })
+	undo()
+	f.git("lib", "ls-files", "--error-unmatch", "large")
+	if len(report.NotKept) > 0 {
+		t.Errorf("not kept: %v", report.NotKept)
+	}
+	report, undo = f.around(func() { f.remove("lib") })
+	undo()
+	if _, err := os.Stat(f.path("lib/.git")); err == nil || !slices.Equal(report.NotKept, []string{f.path("lib/.git")}) {
 		t.Errorf("not kept: %v", report.NotKept)
 	}
 }

@@ -66,6 +66,7 @@ func (k *Keeper) loadNewest(root string) (*snapshot, string) {
 // newest, and frees the memory of idle workspaces.
 func (k *Keeper) Prune(inUse []Mark) {
 	const idle = 10 * time.Minute
+	inUse = withRepositories(inUse)
 	k.mu.Lock()
 	workspaces := slices.Collect(maps.Values(k.workspaces))
 	k.mu.Unlock()
@@ -74,6 +75,7 @@ func (k *Keeper) Prune(inUse []Mark) {
 		case w.turn <- struct{}{}:
 			if time.Since(w.used) > idle {
 				w.latest = nil
+				w.summarized = nil
 				w.stampList = nil
 				w.saved = ""
 				w.renewed = time.Time{}

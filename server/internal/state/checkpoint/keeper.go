@@ -6,6 +6,7 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +24,19 @@ type Mark struct {
 	Taken    time.Time `json:"taken"`
 	// Clock is earlier than the date of any file that the command makes.
 	Clock time.Time `json:"clock,omitzero"`
+	// Repositories are the marks of the workspace's git folders.
+	Repositories []Mark `json:"repositories,omitempty"`
+	// Trees, in the mark of a git folder, gives the workspace's work trees by the names of their git folders in it.
+	Trees map[string]string `json:"trees,omitempty"`
+}
+
+// withRepositories adds to some marks those of their git folders.
+func withRepositories(marks []Mark) []Mark {
+	all := slices.Clone(marks)
+	for _, mark := range marks {
+		all = append(all, mark.Repositories...)
+	}
+	return all
 }
 
 // Keeper takes checkpoints. It is safe for concurrent use.
@@ -40,6 +54,13 @@ type Keeper struct {
 type workspace struct {
 	root string
 	turn chan struct{}
+	// isGit says that it is a git folder, whose objects may take up to objectLimit.
+	isGit       bool
+	objectLimit int64
+	// trees and objectBytes are found once for each snapshot.
+	summarized  *snapshot
+	trees       []string
+	objectBytes int64
 
 	latest    *snapshot  // nil until it is needed
 	stampList *stampList // of latest, or out of date, or nil
@@ -96,30 +117,48 @@ func (k *Keeper) look(ctx context.Context, w *workspace) (*survey, error) {
 	return found, err
 }
 
-// Take makes sure that the workspace's files, as they are now, can be restored.
+// Take makes sure that the workspace's files and repositories, as they are now, can be restored.
 func (k *Keeper) Take(ctx context.Context, root string) (Mark, error) {
-	w, err := k.enter(ctx, root)
-	if err != nil {
-		return Mark{}, err
+	files, err := k.take(ctx, root, func(*workspace) {})
+	if err == nil {
+		files.Repositories, err = k.takeRepositories(ctx, withTreeAbove(root, files.trees))
+		files.Clock = walk.FileClock()
 	}
-	defer w.leave()
-	if err := k.renew(ctx, w); err != nil {
-		return Mark{}, err
-	}
-	found, err := k.look(ctx, w)
-	if err != nil {
-		return Mark{}, err
-	}
-	err = k.keep(ctx, w, found)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return Mark{}, fault.Errorf(fault.Timeout,
 			"the first checkpoint of %s is not finished, so the command was not started", root).
 			WithHint("Repeat the call: it goes on from where it stopped.")
 	}
+	return files.Mark, err
+}
+
+// taken is a mark, with what its snapshot holds of Git.
+type taken struct {
+	Mark
+	trees       []string
+	objectBytes int64
+}
+
+func (k *Keeper) take(ctx context.Context, root string, setUp func(*workspace)) (taken, error) {
+	w, err := k.enter(ctx, root)
+	if err != nil {
+		return taken{}, err
+	}
+	defer w.leave()
+	setUp(w)
+	if err := k.renew(ctx, w); err != nil {
+		return taken{}, err
+	}
+	found, err := k.look(ctx, w)
+	if err != nil {
+		return taken{}, err
+	}
+	err = k.keep(ctx, w, found)
 	if err == nil && w.saved == "" {
 		w.saved, err = k.save(root, w.latest)
 	}
-	return Mark{Root: root, Snapshot: w.saved, Taken: found.began, Clock: walk.FileClock()}, err
+	w.summarize()
+	return taken{Mark{Root: root, Snapshot: w.saved, Taken: found.began}, w.trees, w.objectBytes}, err
 }
 
 func (w *workspace) replace(latest *snapshot) {

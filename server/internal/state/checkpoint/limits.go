@@ -77,6 +77,9 @@ func (c rankedFile) rank() int {
 	if c.file.Ignored {
 		rank++
 	}
+	if isObject(c.rel) { // the refs and the index are of use without them
+		rank += 4
+	}
 	return rank
 }
 
@@ -90,7 +93,7 @@ func (s *survey) chooseKept(limits limits, room func(wanted int64) int64) {
 		isShort = isShort || f.NoRoom || f.State.Size > limits.fileSize
 	}
 	free := room(min(fresh, limits.bytes))
-	if !isShort && total <= limits.bytes && fresh <= free {
+	if !isShort && !s.leavesOutObjects && total <= limits.bytes && fresh <= free {
 		return
 	}
 	left := limits.bytes
@@ -98,6 +101,9 @@ func (s *survey) chooseKept(limits limits, room func(wanted int64) int64) {
 		size := c.file.State.Size
 		cost := c.file.cost()
 		fits := size <= limits.fileSize && size <= left && cost <= free
+		if s.leavesOutObjects && isObject(c.rel) {
+			fits = false
+		}
 		if fits {
 			left -= size
 			free -= cost

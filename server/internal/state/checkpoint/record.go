@@ -5,10 +5,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/state/journal"
 )
 
 // Run is a command that has ended.
@@ -24,36 +26,86 @@ type Run struct {
 // Record adds to an operation what has changed since a checkpoint, but for
 // what Deskhand's other operations did. It returns nil if that is nothing.
 func (k *Keeper) Record(ctx context.Context, mark Mark, run Run) (*Report, error) {
-	c, err := k.compare(ctx, mark)
+	others := sync.OnceValues(func() ([]journal.Step, error) {
+		return k.journal.OthersSince(ctx, mark.Taken, run.OperationID)
+	})
+	c, differences, err := k.compareFiles(ctx, mark, run, others)
 	if err != nil {
 		return nil, err
 	}
-	differences := c.differences()
-	if len(differences) == 0 {
-		return c.report(nil), nil
-	}
-	others, err := k.journal.ChangedSince(ctx, mark.Taken, run.OperationID)
-	if err != nil {
+	if c.git, err = k.recordGit(ctx, c, differences, run.LastSeen); err != nil {
 		return nil, err
 	}
-	differences = c.without(differences, others)
-	if err := k.forgetMissing(ctx, differences); err != nil {
+	if err := c.git.leaveOut(others); err != nil {
 		return nil, err
 	}
-	differences = c.pairMoves(differences)
-	c.doubtOlder(differences)
 	c.doubtRemnants(differences)
 	c.doubtHolders(differences)
 	if !run.LastSeen.IsZero() {
 		c.doubtLate(differences, run.LastSeen)
 	}
 	report := c.report(differences)
-	changes := c.restorable(differences)
+	seen := journal.Step{
+		Changes: append(c.git.changes, c.restorable(differences)...),
+		Git:     c.git.repositories,
+		Source:  journal.WhileRun,
+		Stays:   report.stays(),
+	}
+	if run.ChosenOnly {
+		seen.Source = journal.WhileJobRan
+	}
 	if report != nil {
 		report.ChosenOnly = run.ChosenOnly
 	}
-	k.images.Promised(changes)
-	return report, k.journal.Observed(ctx, run.OperationID, changes, run.ChosenOnly)
+	if !seen.HasChanges() && seen.Stays == "" {
+		return report, nil
+	}
+	k.images.Promised(seen.AllChanges())
+	return report, k.journal.Observed(ctx, run.OperationID, seen)
+}
+
+// otherSteps gives what Deskhand's other operations have done since a checkpoint.
+type otherSteps func() ([]journal.Step, error)
+
+// compareFiles finds what has changed outside the git folders.
+func (k *Keeper) compareFiles(
+	ctx context.Context,
+	mark Mark,
+	run Run,
+	others otherSteps,
+) (comparison, []*difference, error) {
+	if mark.Root == "" {
+		none := new(snapshot)
+		return comparison{mark: mark, before: none, after: none}, nil, nil
+	}
+	c, err := k.compare(ctx, mark)
+	if err != nil {
+		return c, nil, err
+	}
+	differences := c.differences()
+	if len(differences) == 0 {
+		return c, nil, nil
+	}
+	steps, err := others()
+	if err != nil {
+		return c, nil, err
+	}
+	var paths []string
+	for _, step := range steps {
+		// Of two quick commands side by side, either may have made a change that both saw.
+		if step.Source == journal.Planned {
+			paths = append(paths, fschange.Paths(step.Changes)...)
+		} else if run.ChosenOnly {
+			paths = append(paths, fschange.Paths(step.FileChanges())...)
+		}
+	}
+	differences = c.without(differences, paths)
+	if err := k.forgetMissing(ctx, differences); err != nil {
+		return c, nil, err
+	}
+	differences = c.pairMoves(differences)
+	c.doubtOlder(differences)
+	return c, differences, nil
 }
 
 func (k *Keeper) compare(ctx context.Context, mark Mark) (comparison, error) {
@@ -62,6 +114,9 @@ func (k *Keeper) compare(ctx context.Context, mark Mark) (comparison, error) {
 		return comparison{}, err
 	}
 	defer w.leave()
+	if len(mark.Trees) > 0 && !w.isGit { // it has moved, or Deskhand has started anew
+		w.isGit, w.objectLimit = true, k.limits.bytes
+	}
 	before := w.latest
 	if w.saved != mark.Snapshot {
 		if before, err = k.load(mark.Snapshot); err != nil {

@@ -14,6 +14,8 @@ type Report struct {
 	// NotRestorable counts what changed or went without a copy, and NotKept names the first few.
 	NotRestorable int      `json:"not_restorable,omitempty"`
 	NotKept       []string `json:"not_kept,omitempty"`
+	// Git says what happened to refs, the index and the stash.
+	Git []string `json:"git,omitempty"`
 	// Rebuildable names the folders of tools that changed or went. They are never kept.
 	Rebuildable []string `json:"rebuildable,omitempty"`
 	// Partial says that Unwatched has folders with too many files, whose changes may be missing.
@@ -66,6 +68,10 @@ func (c comparison) report(differences []*difference) *Report {
 	for _, top := range slices.Compact(crowded) {
 		report.Unwatched = append(report.Unwatched, c.path(top))
 	}
+	for _, repository := range c.git.repositories {
+		report.Git = firstFew(append(report.Git, repository.Lines()...))
+	}
+	lost = append(lost, c.git.unknown...)
 	slices.Sort(rebuildable)
 	report.Count = len(listed)
 	report.NotRestorable = len(lost)
@@ -73,10 +79,18 @@ func (c comparison) report(differences []*difference) *Report {
 	report.NotKept = firstFew(lost)
 	report.Rebuildable = firstFew(rebuildable)
 	report.Unwatched = firstFew(report.Unwatched)
-	if report.Count == 0 && len(rebuildable) == 0 && !report.Partial {
+	if report.Count == 0 && len(rebuildable)+len(report.Git)+len(lost) == 0 && !report.Partial {
 		return nil
 	}
 	return report
+}
+
+// stays names what no rewind brings back, for the journal.
+func (r *Report) stays() string {
+	if r == nil || r.NotRestorable == 0 {
+		return ""
+	}
+	return "a change without a copy, of " + fschange.Names(r.NotKept, 5)
 }
 
 func firstFew[T any](items []T) []T { return items[:min(len(items), reportedItems)] }

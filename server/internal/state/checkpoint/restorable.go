@@ -10,7 +10,7 @@ import (
 
 // isLost reports whether what stood at a path has gone without a copy.
 func (c comparison) isLost(d *difference) bool {
-	return !d.movedAway && (!d.before.isKept() || c.before.Skipped[d.rel])
+	return !d.movedAway && (!d.before.isKept() || c.before.Skipped[d.rel] && !c.git.restorable[c.path(d.rel)])
 }
 
 // restorable returns the changes that undo can take back, in an order in which they could be made.

@@ -47,7 +47,7 @@ func (s *survey) stampList() *stampList {
 		o.folders = append(o.folders, byName[rel])
 	}
 	for rel, f := range s.base.Files {
-		if !f.Stamp.Mode.IsDir() {
+		if !f.Stamp.Mode.IsDir() && (!s.isGit || !isObject(rel)) {
 			parent := byName[path.Dir(rel)]
 			parent.entries = append(parent.entries, entry{path.Base(rel), f.Stamp})
 		}

@@ -23,6 +23,9 @@ type survey struct {
 	root  string
 	base  *snapshot
 	began time.Time
+	isGit bool
+	// leavesOutObjects says that a git folder's objects are too large to keep.
+	leavesOutObjects bool
 
 	mu      sync.Mutex
 	dirty   map[string]file       // new, or perhaps changed
@@ -43,7 +46,7 @@ func (s *survey) path(rel string) string { return filepath.Join(s.root, filepath
 // survey walks a workspace, and reads no file.
 func (k *Keeper) survey(ctx context.Context, w *workspace) (*survey, error) {
 	s := &survey{
-		root: w.root, base: w.latest, began: time.Now(),
+		root: w.root, base: w.latest, began: time.Now(), isGit: w.isGit,
 		dirty: map[string]file{}, folders: map[string]walk.Stamp{}, indexes: map[string]walk.Stamp{},
 		layout: snapshot{Skipped: map[string]bool{}, Rebuildable: map[string]int64{}, Crowded: map[string]bool{}},
 		quota:  quota{limits: k.limits},
@@ -56,6 +59,9 @@ func (k *Keeper) survey(ctx context.Context, w *workspace) (*survey, error) {
 		MarkIgnored: true,
 		Skip:        s.skip,
 		Enter:       func(folder walk.Listing) bool { return !rebuildable.leaveOut(ctx, folder) },
+	}
+	if w.isGit {
+		options = walk.Options{IncludeIgnored: true, Skip: s.skip}
 	}
 	seen := make([]bool, len(s.base.Files))
 	_, err := walk.Tree(ctx, w.root, options, func(entry *walk.Entry) error {
@@ -74,6 +80,7 @@ func (k *Keeper) survey(ctx context.Context, w *workspace) (*survey, error) {
 			}
 		}
 	}
+	s.leavesOutObjects = w.isGit && !s.objectsFit(k.limits, w.objectLimit)
 	s.chooseKept(k.limits, func(wanted int64) int64 { return k.images.Room(ctx, wanted) })
 	return s, nil
 }
@@ -98,7 +105,9 @@ func (s *survey) visit(entry *walk.Entry, seen []bool) error {
 		}
 		now = walk.Stamp{Mode: now.Mode, Inode: now.Identity()} // its dates only follow its entries
 	}
-	if now != old.Stamp || old.Racy || old.Ignored != entry.Ignored {
+	// Git dates an object anew whenever it would have written it, but never changes it.
+	isSameObject := s.isGit && known && old.isKept() && now.Size == old.Stamp.Size && isObject(entry.Rel)
+	if !isSameObject && (now != old.Stamp || old.Racy || old.Ignored != entry.Ignored) {
 		s.addDirty(entry, now, info)
 	}
 	if isGit {

@@ -2,13 +2,36 @@ package journal
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 
+	"deskhand/server/internal/host/code/gitdir"
 	"deskhand/server/internal/host/fs/fschange"
 )
 
-// storedChange is a change as the journal stores it. Paths are quoted as in
-// Go, since a file name need not be UTF-8 and JSON would mangle it.
+// Names are stored quoted as in Go, since a file's or a branch's name need not be UTF-8 and JSON would mangle it.
+
+func quote(names []*string) {
+	for _, name := range names {
+		if *name != "" {
+			*name = strconv.Quote(*name)
+		}
+	}
+}
+
+func unquote(names []*string) (err error) {
+	for _, name := range names {
+		if *name == "" {
+			continue
+		}
+		if *name, err = strconv.Unquote(*name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// storedChange is a change as the journal stores it.
 type storedChange struct {
 	Path    string         `json:"path"`
 	From    string         `json:"from,omitempty"`
@@ -16,11 +39,16 @@ type storedChange struct {
 	After   fschange.State `json:"after,omitzero"`
 	Trash   bool           `json:"trash,omitempty"`
 	Appends bool           `json:"appends,omitempty"`
+	Carried []string       `json:"carried,omitempty"`
 	Doubt   fschange.Doubt `json:"doubt,omitempty"`
 }
 
 func (c *storedChange) names() []*string {
-	return []*string{&c.Path, &c.From, &c.Before.Target, &c.After.Target}
+	names := []*string{&c.Path, &c.From, &c.Before.Target, &c.After.Target}
+	for i := range c.Carried {
+		names = append(names, &c.Carried[i])
+	}
+	return names
 }
 
 func encodeChanges(changes []fschange.Change) (string, error) {
@@ -28,13 +56,9 @@ func encodeChanges(changes []fschange.Change) (string, error) {
 	for i, change := range changes {
 		stored[i] = storedChange{
 			Path: change.Path, From: change.From, Before: change.Before, After: change.After,
-			Trash: change.Trash, Appends: change.Appends, Doubt: change.Doubt,
+			Trash: change.Trash, Appends: change.Appends, Carried: slices.Clone(change.Carried), Doubt: change.Doubt,
 		}
-		for _, name := range stored[i].names() {
-			if *name != "" {
-				*name = strconv.Quote(*name)
-			}
-		}
+		quote(stored[i].names())
 	}
 	encoded, err := json.Marshal(stored)
 	return string(encoded), err
@@ -47,19 +71,55 @@ func decodeChanges(encoded string) ([]fschange.Change, error) {
 	}
 	changes := make([]fschange.Change, len(stored))
 	for i, change := range stored {
-		for _, name := range change.names() {
-			if *name == "" {
-				continue
-			}
-			var err error
-			if *name, err = strconv.Unquote(*name); err != nil {
-				return nil, err
-			}
+		if err := unquote(change.names()); err != nil {
+			return nil, err
 		}
 		changes[i] = fschange.Change{
 			Path: change.Path, From: change.From, Before: change.Before, After: change.After,
-			Trash: change.Trash, Appends: change.Appends, Doubt: change.Doubt,
+			Trash: change.Trash, Appends: change.Appends, Carried: change.Carried, Doubt: change.Doubt,
 		}
 	}
 	return changes, nil
+}
+
+func namesInGit(changes []gitdir.Change) (names []*string) {
+	for i := range changes {
+		change := &changes[i]
+		names = append(names, &change.Dir, &change.Root)
+		for j := range change.Refs {
+			names = append(names, &change.Refs[j].Name, &change.Refs[j].Before, &change.Refs[j].After)
+		}
+		for j := range change.Indexes {
+			names = append(names, &change.Indexes[j].Name)
+		}
+		for j := range change.Commits {
+			names = append(names, &change.Commits[j].Ref)
+		}
+	}
+	return names
+}
+
+func encodeGit(changes []gitdir.Change) (string, error) {
+	if len(changes) == 0 {
+		return "", nil
+	}
+	stored := slices.Clone(changes)
+	for i, change := range stored {
+		stored[i].Refs = slices.Clone(change.Refs)
+		stored[i].Indexes = slices.Clone(change.Indexes)
+		stored[i].Commits = slices.Clone(change.Commits)
+	}
+	quote(namesInGit(stored))
+	encoded, err := json.Marshal(stored)
+	return string(encoded), err
+}
+
+func decodeGit(encoded string) (changes []gitdir.Change, _ error) {
+	if encoded == "" {
+		return nil, nil
+	}
+	if err := json.Unmarshal([]byte(encoded), &changes); err != nil {
+		return nil, err
+	}
+	return changes, unquote(namesInGit(changes))
 }

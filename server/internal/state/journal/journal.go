@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"deskhand/server/internal/host/code/gitdir"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/state/opstate"
 	"deskhand/server/internal/state/store"
@@ -55,22 +57,31 @@ const (
 type Step struct {
 	Seq         int64
 	OperationID string
-	Client      string
-	Tool        string
-	Summary     string
+	TaskID      string
+	// ParentID is the operation of the script or the loop that made the call, if one did.
+	ParentID string
+	Client   string
+	Tool     string
+	Summary  string
+	Command  string
 	// CallKey is the same for a repeat of the call.
 	CallKey string
 	State   opstate.State
 	Basis   Basis
 	// Runs says that it does more than change files.
-	Runs     bool
-	Changes  []fschange.Change
+	Runs    bool
+	Changes []fschange.Change
+	// Git is what it did to repositories. The files that Git keeps them in are not all among the Changes.
+	Git      []gitdir.Change
 	Source   Source
 	Undoable bool
+	// Stays says what it did that nothing takes back, such as "a push".
+	Stays string
 	// Evidence is the plan's. Findings are what recovery made of it, for people to read.
-	Evidence  string
-	Findings  []string
-	Undoes    string
+	Evidence string
+	Findings []string
+	// Undoes names the operations that it took back wholly.
+	Undoes    []string
 	UndoneBy  string
 	StartedAt time.Time
 }
@@ -110,18 +121,24 @@ func (j *Journal) insert(ctx context.Context, tx *sql.Tx, step *Step) error {
 	if err != nil {
 		return err
 	}
+	git, err := encodeGit(step.Git)
+	if err != nil {
+		return err
+	}
 	result, err := j.db.Exec(ctx, tx, `INSERT INTO journal
-		(operation_id, client, tool, summary, call_key, state, runs, changes, source, undoable, evidence, undoes, started_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		step.OperationID, step.Client, step.Tool, step.Summary, step.CallKey, step.State, step.Runs,
-		changes, step.Source, step.Undoable, step.Evidence, step.Undoes, step.StartedAt.UnixMilli())
+		(operation_id, task_id, parent_id, client, tool, summary, command, call_key, state, runs, changes, git,
+		source, undoable, stays, evidence, undoes, started_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		step.OperationID, step.TaskID, step.ParentID, step.Client, step.Tool, step.Summary, step.Command,
+		step.CallKey, step.State, step.Runs, changes, git, step.Source, step.Undoable, step.Stays, step.Evidence,
+		strings.Join(step.Undoes, " "), step.StartedAt.UnixMilli())
 	if err != nil {
 		return err
 	}
 	if step.Seq, err = result.LastInsertId(); err != nil || !step.Undoable {
 		return err
 	}
-	for _, change := range step.Changes {
+	for _, change := range step.AllChanges() {
 		if !change.LosesContent() {
 			continue
 		}
@@ -141,7 +158,7 @@ func (j *Journal) Finish(ctx context.Context, step *Step, state opstate.State, f
 	step.State, step.Findings = state, findings
 	err := j.db.ChangeEventually(ctx, `UPDATE journal SET state = ?, basis = ?, findings = ? WHERE seq = ?`, state,
 		step.Basis, strings.Join(findings, "\n"), step.Seq)
-	if state == opstate.Done && step.Undoes != "" {
+	if state == opstate.Done && len(step.Undoes) > 0 {
 		err = cmp.Or(j.markUndone(ctx, step), err)
 	}
 	if wasUncertain || state == opstate.Uncertain {
@@ -159,37 +176,22 @@ func (j *Journal) Narrow(ctx context.Context, step *Step, changes []fschange.Cha
 		return err
 	}
 	// An undo that was made only in part has not undone its operation.
-	step.Changes, step.Undoes = changes, ""
+	step.Changes, step.Undoes = changes, nil
 	return j.db.ChangeEventually(ctx, `UPDATE journal SET changes = ?, undoes = '' WHERE seq = ?`, encoded, step.Seq)
 }
 
-// markUndone walks down a chain of undos, each of which flips the one below:
-// undoing an undo brings its operation back.
-func (j *Journal) markUndone(ctx context.Context, undo *Step) error {
-	return j.db.ChangeEventually(ctx, `
-		WITH RECURSIVE chain(id, undone_by) AS (
-			VALUES (?1, ?2)
-			UNION
-			SELECT undoes, iif(chain.undone_by = '', chain.id, '') FROM chain JOIN journal ON operation_id = chain.id WHERE undoes != ''
-		)
-		UPDATE journal SET undone_by = chain.undone_by FROM chain WHERE operation_id = chain.id`, undo.Undoes, undo.OperationID)
-}
-
-// Observed adds to an operation the changes seen while its command ran, in an
-// order in which they could be made. With chosenOnly, undo restores only the
-// files that it is given.
-func (j *Journal) Observed(ctx context.Context, operationID string, changes []fschange.Change, chosenOnly bool) error {
+// Observed adds to an operation what was seen while its command ran. Of seen it
+// takes the Changes, in an order in which they could be made, Git, Stays and Source.
+func (j *Journal) Observed(ctx context.Context, operationID string, seen Step) error {
 	steps, err := j.Operation(ctx, operationID)
-	if err != nil || len(changes) == 0 {
+	if err != nil || !seen.HasChanges() && seen.Stays == "" {
 		return err
 	}
 	command := steps[len(steps)-1]
 	step := Step{
-		OperationID: operationID, Client: command.Client, Tool: command.Tool, Summary: command.Summary,
-		State: opstate.Done, Changes: changes, Source: WhileRun, Undoable: true, StartedAt: time.Now(),
-	}
-	if chosenOnly {
-		step.Source = WhileJobRan
+		OperationID: operationID, TaskID: command.TaskID, ParentID: command.ParentID, Client: command.Client,
+		Tool: command.Tool, Summary: command.Summary, State: opstate.Done, StartedAt: time.Now(),
+		Changes: seen.Changes, Git: seen.Git, Stays: seen.Stays, Source: seen.Source, Undoable: seen.HasChanges(),
 	}
 	return j.db.WriteDurably(ctx, func(tx *sql.Tx) error { return j.insert(ctx, tx, &step) })
 }
@@ -212,4 +214,25 @@ func (s Step) Interrupted() opstate.Interrupted {
 		Evidence:    s.Evidence,
 		StartedAt:   s.StartedAt,
 	}
+}
+
+// HasChanges reports whether the step changed a file or a repository.
+func (s Step) HasChanges() bool { return len(s.Changes) > 0 || len(s.Git) > 0 }
+
+// AllChanges adds to the Changes those of the index files, whose before-images undo needs too.
+func (s Step) AllChanges() []fschange.Change {
+	changes := slices.Clip(s.Changes)
+	for _, repository := range s.Git {
+		for _, index := range repository.Indexes {
+			changes = append(changes, fschange.Change{Before: index.Before.State, After: index.After.State})
+		}
+	}
+	return changes
+}
+
+// FileChanges leaves out the changes in git folders, which mean nothing to people.
+func (s Step) FileChanges() []fschange.Change {
+	return slices.DeleteFunc(slices.Clone(s.Changes), func(change fschange.Change) bool {
+		return change.IsGitsOwn() || gitdir.IsInside(change.Path)
+	})
 }

@@ -14,8 +14,8 @@ import (
 	"deskhand/server/internal/state/store"
 )
 
-const selectSteps = `SELECT seq, operation_id, client, tool, summary, call_key, state, basis, runs, changes, source,
-	undoable, evidence, findings, undoes, undone_by, started_at FROM journal `
+const selectSteps = `SELECT seq, operation_id, task_id, parent_id, client, tool, summary, command, call_key, state,
+	basis, runs, changes, git, source, undoable, stays, evidence, findings, undoes, undone_by, started_at FROM journal `
 
 func (j *Journal) steps(ctx context.Context, where string, args ...any) ([]Step, error) {
 	_ = j.db.CatchUp(ctx) // while the fault lasts, what is stored can still be read
@@ -24,12 +24,11 @@ func (j *Journal) steps(ctx context.Context, where string, args ...any) ([]Step,
 
 func scanStep(rows *sql.Rows) (Step, error) {
 	var step Step
-	var changes, findings string
+	var changes, git, findings, undoes string
 	var started int64
-	err := rows.Scan(&step.Seq, &step.OperationID, &step.Client, &step.Tool, &step.Summary, &step.CallKey,
-		&step.State, &step.Basis,
-		&step.Runs, &changes, &step.Source, &step.Undoable, &step.Evidence, &findings, &step.Undoes,
-		&step.UndoneBy, &started)
+	err := rows.Scan(&step.Seq, &step.OperationID, &step.TaskID, &step.ParentID, &step.Client, &step.Tool,
+		&step.Summary, &step.Command, &step.CallKey, &step.State, &step.Basis, &step.Runs, &changes, &git,
+		&step.Source, &step.Undoable, &step.Stays, &step.Evidence, &findings, &undoes, &step.UndoneBy, &started)
 	if err != nil {
 		return step, err
 	}
@@ -37,6 +36,10 @@ func scanStep(rows *sql.Rows) (Step, error) {
 		step.Findings = strings.Split(findings, "\n")
 	}
 	step.StartedAt = store.Time(started)
+	step.Undoes = strings.Fields(undoes)
+	if step.Git, err = decodeGit(git); err != nil {
+		return step, err
+	}
 	step.Changes, err = decodeChanges(changes)
 	return step, err
 }
@@ -60,18 +63,39 @@ func (j *Journal) OperationOf(ctx context.Context, client, id string) ([]Step, e
 	return steps, err
 }
 
+// Children returns the steps of the calls that an operation's script or loop made, oldest first.
+func (j *Journal) Children(ctx context.Context, operationID string) ([]Step, error) {
+	return j.steps(ctx, `WHERE parent_id = ? AND parent_id != '' ORDER BY seq`, operationID)
+}
+
+// OfTask returns a task's steps, oldest first.
+func (j *Journal) OfTask(ctx context.Context, taskID string) ([]Step, error) {
+	return j.steps(ctx, `WHERE task_id = ? ORDER BY seq`, taskID)
+}
+
+// TaskVersion is the same for as long as a task's steps are.
+func (j *Journal) TaskVersion(ctx context.Context, taskID string) (version string, _ error) {
+	err := j.db.QueryRowContext(ctx, `SELECT printf('%d %d %d %d', count(*), max(seq), total(state = 'done'),
+		total(undone_by != '')) FROM journal WHERE task_id = ?`, taskID).Scan(&version)
+	return version, err
+}
+
 // Summarize describes an operation in one line.
 func Summarize(steps []Step) string {
-	more := -1
-	for _, step := range steps {
-		if step.Source == Planned {
-			more++
-		}
-	}
-	if more > 0 {
+	if more := Calls(steps) - 1; more > 0 {
 		return fmt.Sprintf("%s, and %d more in a batch", steps[0].Summary, more)
 	}
 	return steps[0].Summary
+}
+
+// Calls counts the calls of an operation: one, or those of a batch.
+func Calls(steps []Step) (count int) {
+	for _, step := range steps {
+		if step.Source == Planned {
+			count++
+		}
+	}
+	return count
 }
 
 func noSuchOperation(id string) *fault.Error {
@@ -104,13 +128,14 @@ func (j *Journal) UncertainTwin(ctx context.Context, callKey string) (string, er
 	return j.uncertain[callKey], nil
 }
 
-// Changes calls visit with the done steps that changed files since a time,
+// Changes calls visit with the done steps that changed files or repositories since a time,
 // newest first, until it returns false. An empty client is every client.
 func (j *Journal) Changes(ctx context.Context, since time.Time, client string, visit func(Step) bool) error {
 	const page = 200
 	for before := int64(1) << 62; ; {
 		steps, err := j.steps(ctx, `WHERE seq < ?1 AND seq >= (SELECT min(seq) FROM journal INDEXED BY journal_time WHERE started_at >= ?2)
-			AND started_at >= ?2 AND state = 'done' AND changes != '[]' AND ?3 IN ('', client) ORDER BY seq DESC LIMIT ?4`,
+			AND started_at >= ?2 AND state = 'done' AND (changes != '[]' OR git != '') AND ?3 IN ('', client)
+			ORDER BY seq DESC LIMIT ?4`,
 			before, store.Millis(since), client, page)
 		if err != nil {
 			return err
@@ -127,17 +152,12 @@ func (j *Journal) Changes(ctx context.Context, since time.Time, client string, v
 	}
 }
 
-// ChangedSince lists the paths that Deskhand itself has changed, or is
-// changing, since a time, in other operations than one.
-func (j *Journal) ChangedSince(ctx context.Context, since time.Time, exceptOperationID string) ([]string, error) {
-	steps, err := j.steps(ctx,
-		`WHERE started_at >= ? AND operation_id != ? AND state != 'not_done' AND source = 'planned'`,
+// OthersSince lists the steps that have changed something since a time, or are
+// doing so, in other operations than one.
+func (j *Journal) OthersSince(ctx context.Context, since time.Time, exceptOperationID string) ([]Step, error) {
+	return j.steps(ctx,
+		`WHERE started_at >= ? AND operation_id != ? AND state != 'not_done' AND (changes != '[]' OR git != '')`,
 		store.Millis(since), exceptOperationID)
-	var paths []string
-	for _, step := range steps {
-		paths = append(paths, fschange.Paths(step.Changes)...)
-	}
-	return paths, err
 }
 
 // Arrivals lists the changes that have created something, or moved it, to a

@@ -109,7 +109,7 @@ func (s *Service) examineFiles(ctx context.Context, step journal.Step, mayRollBa
 func (s *Service) rollBack(ctx context.Context, step journal.Step, progress fschange.Progress) error {
 	standing, err := s.UndoStore.Rollback(ctx, step.Changes, progress, step.OperationID)
 	if len(standing) > 0 {
-		return fmt.Errorf("another program has changed %s", control.Visible(undo.List(fschange.Paths(standing))))
+		return fmt.Errorf("another program has changed %s", control.Visible(fschange.List(fschange.Paths(standing))))
 	}
 	return err
 }

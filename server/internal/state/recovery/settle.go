@@ -10,7 +10,7 @@ import (
 	"deskhand/server/internal/state/journal"
 	"deskhand/server/internal/state/opstate"
 	"deskhand/server/internal/state/records"
-	"deskhand/server/internal/state/undo"
+	"deskhand/server/internal/state/reversal"
 )
 
 // Uncertain lists the uncertain operations, oldest first. An empty client is
@@ -40,13 +40,13 @@ func describe(step journal.Step, operation []journal.Step) control.Uncertain {
 	}
 	var undone []control.ChangedFile
 	if step.Undoable {
-		undone = undo.Foresee(step.Changes, false)
+		undone = reversal.Foresee(step, false)
 	}
 	for _, other := range operation {
 		if other.Source == journal.Planned {
 			continue
 		}
-		files := undo.Foresee(other.Changes, false)
+		files := reversal.Foresee(other, false)
 		isJob := other.Source == journal.WhileJobRan
 		for _, file := range files[:min(len(files), shown)] {
 			view.Evidence = append(view.Evidence, whenChanged(file)+file.Change)

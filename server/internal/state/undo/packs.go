@@ -51,7 +51,7 @@ type packer struct {
 }
 
 // pack stores an image, which need not have its hash yet, and returns the hash.
-func (s *Store) pack(ctx context.Context, image BeforeImage, source io.Reader) (string, error) {
+func (s *Store) pack(ctx context.Context, image Image, source io.Reader) (string, error) {
 	p := s.newPacker()
 	if file, isFile := source.(*os.File); isFile && clone(file, p.path()) == nil {
 		return p.packClone(ctx, image)
@@ -70,7 +70,7 @@ func (s *Store) newPacker() *packer {
 
 func (p *packer) path() string { return filepath.Join(p.images.dir, p.name) }
 
-func (p *packer) packCopy(ctx context.Context, image BeforeImage, source io.Reader) (_ string, err error) {
+func (p *packer) packCopy(ctx context.Context, image Image, source io.Reader) (_ string, err error) {
 	if p.file, err = os.OpenFile(p.path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 		return "", err
 	}
@@ -81,7 +81,7 @@ func (p *packer) packCopy(ctx context.Context, image BeforeImage, source io.Read
 }
 
 // packClone keeps the clone as the pack, unless older packs hold most of it.
-func (p *packer) packClone(ctx context.Context, image BeforeImage) (_ string, err error) {
+func (p *packer) packClone(ctx context.Context, image Image) (_ string, err error) {
 	if p.file, err = os.OpenFile(p.path(), os.O_RDWR, 0); err != nil {
 		return "", err
 	}
@@ -98,7 +98,7 @@ func (p *packer) packClone(ctx context.Context, image BeforeImage) (_ string, er
 }
 
 // cut reads an image piece by piece, and returns its hash.
-func (p *packer) cut(ctx context.Context, image BeforeImage, source io.Reader) (string, error) {
+func (p *packer) cut(ctx context.Context, image Image, source io.Reader) (string, error) {
 	whole := sha256.New()
 	pieces := chunker.NewWithBoundaries(io.LimitReader(source, image.Size), chunkPolynomial, minChunk, maxChunk)
 	pieces.SetAverageBits(averageChunkBits)
@@ -169,7 +169,7 @@ func (p *packer) find(ctx context.Context, hash [sha256.Size]byte) (place extent
 func (p *packer) abandon() error { return errors.Join(p.file.Close(), os.Remove(p.path())) }
 
 // commit flushes the pack, and then records it with its image.
-func (p *packer) commit(ctx context.Context, image BeforeImage) error {
+func (p *packer) commit(ctx context.Context, image Image) error {
 	if err := p.flush(); err != nil {
 		return err
 	}

@@ -12,7 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/state/journal"
 	"deskhand/server/internal/state/opstate"
 	"deskhand/server/internal/state/store"
@@ -27,7 +30,7 @@ func noise(seed byte, size int) []byte {
 // destroy keeps some content, and journals a step that deleted it or, with livesOn, replaced it.
 func destroy(t *testing.T, images *Store, content []byte, livesOn bool) (operationID string) {
 	t.Helper()
-	image := BeforeImage{fschange.Hash(content), int64(len(content)), fschange.Bytes(content)}
+	image := Image{fschange.Hash(content), int64(len(content)), fschange.Bytes(content)}
 	change := fschange.Change{
 		Path:   "file",
 		Before: fschange.State{Kind: fschange.File, Size: image.Size, SHA256: image.SHA256},
@@ -37,7 +40,7 @@ func destroy(t *testing.T, images *Store, content []byte, livesOn bool) (operati
 	}
 	step := &journal.Step{OperationID: store.NewID("op"), Changes: []fschange.Change{change}, Undoable: true}
 	steps := journal.New(images.db)
-	must(t, images.KeepWith(t.Context(), []BeforeImage{image}, func(record func(*sql.Tx) error) error {
+	must(t, images.KeepWith(t.Context(), []Image{image}, func(record func(*sql.Tx) error) error {
 		flushed, err := steps.Begin(t.Context(), step, record)
 		return errors.Join(err, flushed())
 	}))
@@ -81,8 +84,8 @@ func TestVersionsOfALargeFileShareTheirContent(t *testing.T) {
 			t.Errorf("version %d differs", i)
 		}
 	}
-	wrong := BeforeImage{fschange.Hash(nil), MaxInline + 1, fschange.Bytes(noise(2, MaxInline+1))}
-	if err := images.Keep(t.Context(), []BeforeImage{wrong}); !errors.Is(err, fschange.ErrSourceChanged) {
+	wrong := Image{fschange.Hash(nil), MaxInline + 1, fschange.Bytes(noise(2, MaxInline+1))}
+	if err := images.Keep(t.Context(), []Image{wrong}); !errors.Is(err, fschange.ErrSourceChanged) {
 		t.Errorf("content that is not its hash gave %v", err)
 	}
 }
@@ -142,4 +145,23 @@ func TestALostPackEndsItsUndo(t *testing.T) {
 	if isUndoable(t, images, id) {
 		t.Error("it is still undoable")
 	}
+}
+
+func must(t rapid.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newImages(t *testing.T) (*Store, string) {
+	t.Helper()
+	root, err := fspath.ResolveTyped(t.TempDir())
+	must(t, err)
+	db, err := store.Open(t.Context(), filepath.Join(root, "db"))
+	must(t, err)
+	t.Cleanup(func() { must(t, db.Close()) })
+	images, err := Open(t.Context(), db, filepath.Join(root, "images"))
+	must(t, err)
+	return images, root
 }

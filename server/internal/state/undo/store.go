@@ -1,4 +1,4 @@
-// Package undo keeps what changes destroy, and plans taking them back.
+// Package undo keeps the content that changes destroy, so that they can be taken back.
 package undo
 
 import (
@@ -31,8 +31,8 @@ const (
 	maxBatch = 16 << 20
 )
 
-// BeforeImage is a file's content, named by its hash.
-type BeforeImage struct {
+// Image is a file's content, named by its hash.
+type Image struct {
 	SHA256  string
 	Size    int64
 	Content fschange.Content
@@ -64,8 +64,8 @@ func Open(ctx context.Context, db *store.DB, dir string) (*Store, error) {
 func (s *Store) Pin(list func() []string) { s.pinned.Store(&list) }
 
 // Of lists the images that undoing the changes needs.
-func Of(changes []fschange.Change) []BeforeImage {
-	var images []BeforeImage
+func Of(changes []fschange.Change) []Image {
+	var images []Image
 	// Images are read before any change is made, so what an earlier change
 	// puts at a path is read from where it is now.
 	planned := map[string]fschange.Content{}
@@ -77,7 +77,7 @@ func Of(changes []fschange.Change) []BeforeImage {
 	}
 	for _, change := range changes {
 		if change.LosesContent() {
-			images = append(images, BeforeImage{
+			images = append(images, Image{
 				SHA256:  change.Before.SHA256,
 				Size:    change.Before.Size,
 				Content: contentAt(change.Path),
@@ -91,9 +91,36 @@ func Of(changes []fschange.Change) []BeforeImage {
 	return images
 }
 
+// maxWritten is the most that is kept of what one call writes.
+const maxWritten = 32 << 20
+
+// Written lists the content that changes write, as far as it is small enough.
+// No undo needs it, so none is promised. It lets a task's diff and a merge know
+// what the call left, after the file has moved on.
+func Written(changes []fschange.Change) (images []Image) {
+	left := int64(maxWritten)
+	for _, change := range changes {
+		size := change.After.Size
+		// Each version of a large log, or a large copy, would cost more than it tells.
+		isCostly := size > MaxInline && (change.Appends || change.CopyOf != "")
+		if change.Content == nil || size > left || isCostly {
+			continue
+		}
+		image := Image{SHA256: change.After.SHA256, Size: size, Content: change.Content}
+		if change.Appends {
+			image.Content = fschange.Joined(fschange.FileContent(change.Path), change.Content)
+		}
+		if content, err := readChecked(image); err == nil { // else the change itself will say why
+			images = append(images, Image{SHA256: image.SHA256, Size: size, Content: fschange.Bytes(content)})
+			left -= size
+		}
+	}
+	return images
+}
+
 // Keep stores images durably. One whose content does not have its hash is
 // fschange.ErrSourceChanged.
-func (s *Store) Keep(ctx context.Context, images []BeforeImage) error {
+func (s *Store) Keep(ctx context.Context, images []Image) error {
 	return s.KeepWith(ctx, images, func(record func(*sql.Tx) error) error { return s.db.WriteDurably(ctx, record) })
 }
 
@@ -101,7 +128,7 @@ func (s *Store) Keep(ctx context.Context, images []BeforeImage) error {
 // with its own.
 func (s *Store) KeepWith(
 	ctx context.Context,
-	images []BeforeImage,
+	images []Image,
 	commit func(record func(*sql.Tx) error) error,
 ) error {
 	if err := s.pruneIfGrown(ctx); err != nil {
@@ -149,10 +176,10 @@ func (s *Store) KeepFile(ctx context.Context, source *os.File, size int64) (stri
 	}
 	s.staging.RLock()
 	defer s.staging.RUnlock()
-	return s.pack(ctx, BeforeImage{Size: size}, source)
+	return s.pack(ctx, Image{Size: size}, source)
 }
 
-func (s *Store) keepLarge(ctx context.Context, image BeforeImage) error {
+func (s *Store) keepLarge(ctx context.Context, image Image) error {
 	missing, err := s.Renew(ctx, []string{image.SHA256})
 	if err != nil || len(missing) == 0 {
 		return err
@@ -184,7 +211,7 @@ func (s *Store) insert(ctx context.Context, rows ...imageRow) func(*sql.Tx) erro
 	}
 }
 
-func readChecked(image BeforeImage) ([]byte, error) {
+func readChecked(image Image) ([]byte, error) {
 	source, err := image.Content()
 	if err != nil {
 		return nil, err
@@ -223,6 +250,29 @@ func (s *Store) Content(ctx context.Context, hash string) fschange.Content {
 }
 
 var errNotKept = fault.Errorf(fault.NotFound, "the earlier content is no longer kept")
+
+// Read gives all of an image.
+func (s *Store) Read(ctx context.Context, hash string) ([]byte, error) {
+	image, err := s.Content(ctx, hash)()
+	if err != nil {
+		return nil, err
+	}
+	defer image.Close()
+	return io.ReadAll(image)
+}
+
+// MaxMerged is the largest file whose versions are merged.
+const MaxMerged = 16 << 20
+
+// Find gives what a file held in some state: from the store, or else from the
+// start of a later version, which is all that an append leaves of it.
+func (s *Store) Find(ctx context.Context, state fschange.State, later []byte) (_ []byte, found bool) {
+	if content, err := s.Read(ctx, state.SHA256); err == nil {
+		return content, true
+	}
+	start := later[:min(int64(len(later)), state.Size)]
+	return start, fschange.Hash(start) == state.SHA256
+}
 
 // Rollback is fschange.Rollback from these images.
 func (s *Store) Rollback(

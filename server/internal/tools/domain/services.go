@@ -18,7 +18,9 @@ import (
 	"deskhand/server/internal/state/recovery"
 	"deskhand/server/internal/state/results"
 	"deskhand/server/internal/state/store"
+	"deskhand/server/internal/state/task"
 	"deskhand/server/internal/state/undo"
+	"deskhand/server/internal/work/rewind"
 )
 
 // Services are the shared parts that a domain may build on.
@@ -36,8 +38,11 @@ type Services struct {
 	Journal   *journal.Journal
 	UndoStore *undo.Store
 	Recovery  *recovery.Service
-	Results   *results.Store
-	Keyring   *keyring.Ring
+	Tasks     *task.Store
+	// Rewinds reviews tasks, and plans taking any operations back.
+	Rewinds *rewind.Service
+	Results *results.Store
+	Keyring *keyring.Ring
 
 	Gate      tool.Gate
 	Catalog   *catalog.Catalog

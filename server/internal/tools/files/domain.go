@@ -22,5 +22,5 @@ func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
 		writeFile, replaceExact, replaceBetweenAnchors, applyPatch, safeRefactor(s.Runner.Check, s.Runner.AfterCrash),
 		createDirectory, copyFile, moveFile, deleteFile,
 	}
-	return domain.Parts{Tools: append(tools, changes.Tools(s.Journal, s.UndoStore)...)}, nil
+	return domain.Parts{Tools: append(tools, changes.Tools(s.Journal, s.Rewinds)...)}, nil
 }

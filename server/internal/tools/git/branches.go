@@ -10,6 +10,7 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/code/git"
+	"deskhand/server/internal/run/command"
 	"deskhand/server/internal/state/opstate"
 )
 
@@ -65,14 +66,18 @@ type createBranchArgs struct {
 	Switch bool   `json:"switch,omitempty" desc:"Also make it the current branch. Only from HEAD, so that no file changes."`
 }
 
-var createBranchTool = declare(tool.Spec{
-	Name:        "git_create_branch",
-	Risk:        control.Write,
-	AfterCrash:  crashCheck(branchAfterCrash),
-	Description: "Makes a Git branch, and with switch goes on in it. It never moves a branch that exists.",
-	Keywords:    "new checkout switch feature",
-	Uses:        "make, start, cut, check out a new branch for this feature, fix or experiment; branch off",
-}, func(ctx context.Context, r repo, args createBranchArgs) (*tool.Plan, error) {
+func createBranchTool(runner *command.Runner) *tool.Tool {
+	return declare(tool.Spec{
+		Name:        "git_create_branch",
+		Risk:        control.Write,
+		AfterCrash:  crashCheck(branchAfterCrash),
+		Description: "Makes a Git branch, and with switch goes on in it. It never moves a branch that exists.",
+		Keywords:    "new checkout switch feature",
+		Uses:        "make, start, cut, check out a new branch for this feature, fix or experiment; branch off",
+	}, undoably(runner, planCreateBranch))
+}
+
+func planCreateBranch(ctx context.Context, r repo, args createBranchArgs) (*tool.Plan, error) {
 	if err := r.CheckBranchName(ctx, args.Name); err != nil {
 		return nil, err
 	}
@@ -103,7 +108,7 @@ var createBranchTool = declare(tool.Spec{
 		Summary:  "Make " + what + " in " + r.Root,
 		Effects:  []tool.Effect{r.manageEffect()},
 		Pin:      start,
-		UndoNote: "No file changes. `git branch -d` removes it.",
+		UndoNote: "No file changes, and it can be undone.",
 		Evidence: evidence{Root: r.Root, Branch: args.Name}.String(),
 		Run: func(ctx context.Context, _ string) (*tool.Result, error) {
 			result := &tool.Result{
@@ -116,7 +121,7 @@ var createBranchTool = declare(tool.Spec{
 			return result, r.CreateBranch(ctx, args.Name, start)
 		},
 	}, nil
-})
+}
 
 func branchAfterCrash(ctx context.Context, r *git.Repo, e evidence, _ opstate.Interrupted) (opstate.State, string) {
 	_, err := r.Resolve(ctx, "refs/heads/"+e.Branch)

@@ -60,7 +60,7 @@ func commitTool(runner *command.Runner) *tool.Tool {
 		if _, err := runner.RunPrepared(ctx, r.call, prepared); err != nil {
 			return nil, err
 		}
-		plan.UndoNote = "Deskhand does not take a commit back; `git reset --soft HEAD~` does. Nothing is pushed."
+		plan.UndoNote = "Nothing is pushed."
 		return plan, nil
 	})
 }

@@ -14,20 +14,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if os.Getenv("GIT_AUTHOR_NAME") != "Test" {
-		// Nothing of the real user's is read or run.
-		for name, value := range map[string]string{
-			"SHELL":               "/bin/false",
-			"GIT_CONFIG_GLOBAL":   os.DevNull,
-			"GIT_CONFIG_NOSYSTEM": "1",
-			"GIT_AUTHOR_NAME":     "Test",
-			"GIT_AUTHOR_EMAIL":    "test@example.com",
-			"GIT_COMMITTER_NAME":  "Test",
-			"GIT_COMMITTER_EMAIL": "test@example.com",
-		} {
-			os.Setenv(name, value)
-		}
-	}
+	testenv.IsolateGit()
 	servertest.Main(m)
 }
 

@@ -25,7 +25,7 @@ const maxPaths = 200
 func tools(runner *command.Runner) []*tool.Tool {
 	return []*tool.Tool{
 		statusTool, diffTool, logTool, showTool, blameTool, mergeBaseTool, branchListTool, conflictsTool,
-		createBranchTool, stageTool, commitTool(runner), restoreTool,
+		createBranchTool(runner), stageTool(runner), commitTool(runner), restoreTool,
 	}
 }
 
@@ -159,4 +159,18 @@ func short(hash string) string { return hash[:min(len(hash), 12)] }
 type Paging struct {
 	Offset int `json:"offset,omitempty" min:"0"`
 	Limit  int `json:"limit,omitempty" min:"1" max:"500"`
+}
+
+// undoably has what a plan does to the refs and the index journalled, so that it can be taken back.
+func undoably[A any](
+	runner *command.Runner,
+	plan func(context.Context, repo, A) (*tool.Plan, error),
+) func(context.Context, repo, A) (*tool.Plan, error) {
+	return func(ctx context.Context, r repo, args A) (*tool.Plan, error) {
+		planned, err := plan(ctx, r, args)
+		if err == nil {
+			planned.Run = runner.WatchRepository(r.Root, planned.Run)
+		}
+		return planned, err
+	}
 }

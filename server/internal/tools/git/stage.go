@@ -12,6 +12,7 @@ import (
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/code/git"
 	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/run/command"
 	"deskhand/server/internal/state/opstate"
 )
 
@@ -31,16 +32,20 @@ type stageArgs struct {
 	Unstage bool     `json:"unstage,omitempty" desc:"Take them out of the next commit instead."`
 }
 
-var stageTool = declare(tool.Spec{
-	Name:       "git_stage",
-	Risk:       control.Write,
-	AfterCrash: crashCheck(stageAfterCrash),
-	Description: "Stages files for the next commit as `git add` does, deletions included and ignored files left out. " +
-		"It replies with all that is staged.",
-	Keywords: "add index unstage track",
-	Uses: "stage, add, include, mark these files for the next commit; put in the index, start tracking, get " +
-		"ready to commit",
-}, func(ctx context.Context, r repo, args stageArgs) (*tool.Plan, error) {
+func stageTool(runner *command.Runner) *tool.Tool {
+	return declare(tool.Spec{
+		Name:       "git_stage",
+		Risk:       control.Write,
+		AfterCrash: crashCheck(stageAfterCrash),
+		Description: "Stages files for the next commit as `git add` does, deletions included and ignored files left out. " +
+			"It replies with all that is staged.",
+		Keywords: "add index unstage track",
+		Uses: "stage, add, include, mark these files for the next commit; put in the index, start tracking, get " +
+			"ready to commit",
+	}, undoably(runner, planStage))
+}
+
+func planStage(ctx context.Context, r repo, args stageArgs) (*tool.Plan, error) {
 	names, err := r.names(args.Paths...)
 	if err != nil {
 		return nil, err
@@ -68,7 +73,7 @@ var stageTool = declare(tool.Spec{
 		Summary:  fmt.Sprintf("%s %s in %s", verb, tool.Counted(len(entries), "file", "files"), r.Root),
 		Effects:  []tool.Effect{r.manageEffect()},
 		Pin:      digest(entries),
-		UndoNote: "No file changes, and git_stage can take it back.",
+		UndoNote: "No file changes, and it can be undone.",
 		Evidence: evidence{Root: r.Root, Staged: digest(before)}.String(),
 	}
 	var files []string
@@ -101,7 +106,7 @@ var stageTool = declare(tool.Spec{
 		return r.afterStaging(ctx, fmt.Sprintf("%sd %s", verb, tool.Counted(len(entries), "file", "files")), err)
 	}
 	return plan, nil
-})
+}
 
 // afterStaging lists what is staged even if git refused, since it may have staged the other paths.
 func (r repo) afterStaging(ctx context.Context, done string, refusal error) (*tool.Result, error) {

@@ -200,12 +200,10 @@ func TestRollbackGoesInReverse(t *testing.T) {
 	))
 	f.OK("workflow_execute", named(id))
 
-	// It stops at later work, and goes on once that is out of the way.
+	// The steps after the compensation go back as one, so later work in one file stops them all.
 	f.Write("a.txt", "mine\n")
-	wantIn(t, f.Call("workflow_rollback", named(id)).Head, `"ok":false`, `"state":"failed"`,
-		`the rollback of step \"two\" failed`)
-	wantIn(t, f.Read("a.txt"), "mine")
-	f.Fails(fault.Conflict, "workflow_execute", named(id))
+	wantIn(t, f.Call("workflow_rollback", named(id)).Head, `"ok":false`, "Nothing was rolled back", "later work in")
+	wantIn(t, f.Read("a.txt")+f.Read("deep/new.txt"), "mine\nx")
 	f.Write("a.txt", "2\n")
 	wantIn(t, f.OK("workflow_rollback", named(id)).Head, `"state":"rolled_back"`,
 		`not all that these steps did: \"build\"`)

@@ -31,7 +31,7 @@ func (r *run) touched(ctx context.Context, operationID string) map[string]fschan
 	steps, _ := r.Journal.Operation(ctx, operationID) // a turn that never began has none
 	files := map[string]fschange.Change{}
 	for _, step := range steps {
-		for _, change := range withoutMoves(step.Changes) {
+		for _, change := range withoutMoves(step.FileChanges()) {
 			if change.Doubt == fschange.Ignored {
 				continue
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"deskhand/server/internal/run/job"
 	"deskhand/server/internal/state/activity"
 	"deskhand/server/internal/state/store"
+	"deskhand/server/internal/state/task"
 )
 
 // The statuses of an iteration, beside Blocked.
@@ -194,6 +196,7 @@ func (r *run) subcall() tool.Subcall {
 	return tool.Subcall{
 		Client: r.Client, Request: tool.Request{Ceiling: r.Work.Ceiling}, Origin: "the coding loop " + r.ID,
 		Approved: r.Work.Approved, Barred: r.Work.Barred, NeverExpires: true,
+		ParentID: r.OperationID, TaskID: task.IDFor(r.ID), TaskTitle: "Work through " + filepath.Base(r.GoalFile),
 	}
 }
 

@@ -1,152 +1,190 @@
-// Package rewind takes operations back at the user's word: one, or all since a time.
+// Package rewind is the one way to take operations back: one of them, a batch, a
+// script, all since a time, or a task. It also reviews tasks.
 package rewind
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
-	"deskhand/server/internal/core/access"
 	"deskhand/server/internal/core/gate"
 	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/git"
+	"deskhand/server/internal/host/code/gitdir"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/run/job"
 	"deskhand/server/internal/state/journal"
-	"deskhand/server/internal/state/opstate"
 	"deskhand/server/internal/state/recovery"
+	"deskhand/server/internal/state/reversal"
+	"deskhand/server/internal/state/task"
 	"deskhand/server/internal/state/undo"
 )
 
-// Service is safe for concurrent use. All members are required.
+// Service is safe for concurrent use. All its exported members are required.
 type Service struct {
 	Gate     *gate.Gate
 	Journal  *journal.Journal
+	Images   *undo.Store
+	Tasks    *task.Store
 	Recovery *recovery.Service
-	// UndoCall is the call of the tool that takes an operation back, at some paths or at all.
-	UndoCall func(operationID string, paths []string) tool.Request
+	Jobs     *job.Service
+
+	summaries summaryCache
 }
 
-// Undo takes back what a request names. The failure of one operation among several is in its entry.
-func (s *Service) Undo(ctx context.Context, request control.UndoRequest) ([]control.Undone, error) {
-	byOperation := request.OperationID != ""
-	byTime := !request.Since.IsZero()
-	switch {
-	case byOperation == byTime:
-		return nil, fault.Errorf(fault.InvalidArgument, "name either an operation or a time to undo since")
-	case byTime && len(request.Paths) > 0, byOperation && (request.Client != "" || request.Listed != nil):
-		return nil, fault.Errorf(fault.InvalidArgument,
-			"paths go with an operation, and a client or a list with a time")
-	case byTime:
-		return s.undoSince(ctx, request)
-	}
-	undone := s.undoOne(ctx, request)
-	if undone.Error != nil {
-		return nil, undone.Error
-	}
-	return []control.Undone{undone}, nil
+// Order says what to take back.
+type Order struct {
+	// What is for summaries: an operation's own, or `the task "Fix the total"`.
+	What string
+	// Steps are in the order in which they were made.
+	Steps []journal.Step
+	// Paths are resolved. Without any, all is taken back.
+	Paths []string
+	// IsWhole refuses to take back only a part: half of one edit would suit nobody.
+	IsWhole  bool
+	Warnings []string
 }
 
-// undoOne takes an operation back, through the gate, as the user.
-func (s *Service) undoOne(ctx context.Context, request control.UndoRequest) control.Undone {
-	undone := control.Undone{OperationID: request.OperationID}
-	steps, err := s.Journal.Operation(ctx, request.OperationID)
+// Rewind is a planned Order.
+type Rewind struct {
+	reversal.Reversal
+	Order Order
+}
+
+// Prepare plans an order, with no regard to policy.
+func (s *Service) Prepare(ctx context.Context, order Order) (*Rewind, error) {
+	for _, path := range order.Paths {
+		if !touchesAny(order.Steps, reversal.NewChoice([]string{path})) {
+			return nil, fault.Errorf(fault.NotFound, "nothing that would be taken back changed %s", path)
+		}
+	}
+	planned, err := reversal.Plan(ctx, s.Images, order.Steps, order.Paths)
 	if err != nil {
-		undone.Error = tool.Explain(err)
-		return undone
-	}
-	undone.Summary = journal.Summarize(steps)
-	for _, step := range steps {
-		undone.WhileRan = undone.WhileRan || step.Source != journal.Planned
-	}
-	if request.DryRun {
-		return foreseeUndo(undone, steps, request.Paths)
-	}
-	if listed, ok := request.Listed[request.OperationID]; ok && listed != len(foreseeUndo(undone, steps, nil).Changes) {
-		undone.Error = fault.Errorf(fault.Conflict, "it has changed more files since they were listed")
-		return undone
-	}
-	reply := s.Gate.Call(ctx, gate.Caller{Client: access.User}, s.UndoCall(request.OperationID, request.Paths))
-	undone.Error = reply.Error
-	if reply.OK {
-		undone.UndoID, undone.Warnings = reply.OperationID, reply.Warnings
-	}
-	return undone
-}
-
-// foreseeUndo lists what an operation did, and what undoing it at some paths, or at all, will do.
-func foreseeUndo(undone control.Undone, steps []journal.Step, paths []string) control.Undone {
-	for _, step := range steps {
-		if step.State != opstate.Done {
-			continue
-		}
-		if len(paths) > 0 {
-			step.Changes = undo.Select(step.Changes, paths)
-		}
-		for _, file := range undo.Foresee(step.Changes, len(paths) > 0) {
-			if len(paths) == 0 && !step.Undoable {
-				file.Undo, file.UndoLine = control.UndoLeaves, "leave "+file.Path+" (Deskhand has no copy)"
-			} else if len(paths) == 0 && step.Source == journal.WhileJobRan {
-				file.Undo, file.UndoLine = control.UndoLeaves, "leave "+file.Path+
-					" (changed while a job ran; name it to take it back)"
-			}
-			undone.Changes = append(undone.Changes, file.Change)
-			undone.Files = append(undone.Files, file)
-		}
-	}
-	return undone
-}
-
-// undoSince takes back what agents did since a time, newest first. It leaves
-// the user's own undos alone, so that doing it twice redoes nothing.
-func (s *Service) undoSince(ctx context.Context, request control.UndoRequest) ([]control.Undone, error) {
-	var steps []journal.Step
-	inRange := map[string]bool{}
-	if err := s.Journal.Changes(ctx, request.Since, request.Client, func(step journal.Step) bool {
-		_, isListed := request.Listed[step.OperationID]
-		step.Changes = nil
-		if !inRange[step.OperationID] && (isListed || request.Listed == nil) {
-			inRange[step.OperationID] = true
-			steps = append(steps, step)
-		}
-		return true
-	}); err != nil {
 		return nil, err
 	}
-	undone := []control.Undone{}
-	for _, step := range steps {
-		// An undo of something in the range cancels out with it.
-		if step.UndoneBy == "" && step.Client != access.User && !inRange[step.Undoes] {
-			undone = append(undone,
-				s.undoOne(ctx, control.UndoRequest{
-					OperationID: step.OperationID,
-					DryRun:      request.DryRun,
-					Listed:      request.Listed,
-				}))
-		}
-	}
-	return undone, nil
+	planned.Notes = slices.Concat(order.Warnings, pushedNotes(ctx, planned.Git), planned.Notes)
+	return &Rewind{Reversal: planned, Order: order}, nil
 }
 
-// Settle records the user's word on an uncertain operation, and undoes it if they ask.
-func (s *Service) Settle(ctx context.Context, operationID string, resolution control.Resolution) error {
-	if !slices.Contains([]control.Resolution{control.Happened, control.DidNotOccur, control.UndoIt}, resolution) {
-		return fault.Errorf(fault.InvalidArgument, "the resolution must be done, not_done or undo, not %q", resolution)
-	}
-	steps, err := s.Journal.Operation(ctx, operationID)
-	if err != nil {
-		return err
-	}
-	if _, err := recovery.Find(steps); err != nil {
-		return err
-	}
-	state := opstate.NotDone
-	if resolution == control.Happened {
-		state = opstate.Done
-	}
-	if resolution == control.UndoIt {
-		if failure := s.undoOne(ctx, control.UndoRequest{OperationID: operationID}).Error; failure != nil {
-			return failure
+func touchesAny(steps []journal.Step, choice reversal.Choice) bool {
+	return slices.ContainsFunc(steps, func(step journal.Step) bool {
+		return slices.ContainsFunc(step.Changes, choice.Touches) || slices.ContainsFunc(step.Git, choice.CoversRepository)
+	})
+}
+
+func pushedNotes(ctx context.Context, changes []gitdir.Change) (notes []string) {
+	for _, change := range gitdir.Net(changes) {
+		gone := slices.DeleteFunc(change.Commits, func(commit gitdir.Commit) bool { return !commit.Gone })
+		isPushed := pushedAmong(ctx, change.Root, gone)
+		var pushed []string
+		for _, commit := range gone {
+			if isPushed[commit.Hash] {
+				pushed = append(pushed, strings.TrimSpace(gitdir.ShortID(commit.Hash)+" "+commit.Subject))
+			}
+		}
+		if len(pushed) > 0 {
+			notes = append(notes, "Already pushed, and so still on the remote: "+fschange.Names(pushed, 5)+".")
 		}
 	}
-	_, err = s.Recovery.Settle(ctx, operationID, state)
-	return err
+	return notes
+}
+
+// pushedAmong knows of no push if git cannot be asked.
+func pushedAmong(ctx context.Context, root string, commits []gitdir.Commit) map[string]bool {
+	if len(commits) == 0 {
+		return nil
+	}
+	repo, err := git.Open(ctx, root)
+	if err != nil {
+		return nil
+	}
+	var hashes []string
+	for _, commit := range commits {
+		hashes = append(hashes, commit.Hash)
+	}
+	pushed, _ := repo.Pushed(ctx, hashes)
+	return pushed
+}
+
+// Refusal says why the rewind must not run: it is all or nothing over the files
+// that were named, and over those of an order that IsWhole.
+func (r *Rewind) Refusal() *fault.Error {
+	named := reversal.NewChoice(r.Order.Paths)
+	blocking := func(why control.LeftBecause) []string {
+		return slices.DeleteFunc(r.Left(why), func(path string) bool {
+			return !r.Order.IsWhole && !named[fspath.Key(path)] && len(r.Changes) > 0
+		})
+	}
+	if conflicts := blocking(control.LeftInConflict); len(conflicts) > 0 {
+		return fault.Errorf(fault.Conflict, "undoing it would overwrite later work in %s", fschange.List(conflicts)).
+			WithHint("Undo the later changes first, or name the other files in paths (--path, in a terminal).")
+	}
+	if expired := blocking(control.LeftExpired); len(expired) > 0 {
+		return fault.Errorf(fault.NotFound, "the earlier content of %s is no longer kept", fschange.List(expired)).
+			WithHint("Undo is certain for %.0f hours, and lasts up to %.0f days while there is room.",
+				journal.Promise.Hours(), undo.MaxAge.Hours()/24)
+	}
+	return nil
+}
+
+var leftWarnings = []struct {
+	why  control.LeftBecause
+	text string
+}{
+	{control.LeftInConflict, "Left alone, since later work conflicts with taking them back: %s."},
+	{control.LeftExpired, "Left alone, since their earlier content is no longer kept: %s."},
+	{control.LeftUnsure, "Left alone, since they changed during a job or after a crash, perhaps by another hand. " +
+		"Name their paths to take them back: %s."},
+	{control.LeftInUse, "Left alone, since git ignores them and another program has gone on writing to them: %s."},
+}
+
+// Warnings name all that is left, in a few lines.
+func (r *Rewind) Warnings() (warnings []string) {
+	const mostNotes = 20
+	for _, left := range leftWarnings {
+		if paths := r.Left(left.why); len(paths) > 0 {
+			warnings = append(warnings, fmt.Sprintf(left.text, fschange.List(paths)))
+		}
+	}
+	return append(warnings, r.Notes[:min(len(r.Notes), mostNotes)]...)
+}
+
+// fingerprint is the same for two rewinds that do the same.
+func (r *Rewind) fingerprint() string {
+	var lines []byte
+	for _, change := range r.Changes {
+		if change.IsGitsOwn() { // any git status rewrites the index
+			continue
+		}
+		lines = fmt.Appendf(lines, "%q %q %q %q\n", change.Path, change.From, change.Before.Identity(),
+			change.After.Identity())
+	}
+	for _, change := range r.Git {
+		lines = fmt.Appendf(lines, "%q %v\n", change.Dir, change.Refs)
+		for _, index := range change.Indexes {
+			lines = fmt.Appendf(lines, "%s %s\n", index.Before.Digest, index.After.Digest)
+		}
+	}
+	return fschange.Hash(lines)[:16]
+}
+
+func (r *Rewind) takeBack() *tool.TakeBack {
+	back := &tool.TakeBack{Git: r.Git}
+	tasks := map[string]bool{}
+	isListed := map[string]bool{}
+	for _, step := range r.Order.Steps {
+		tasks[step.TaskID] = true
+		if !r.Partial[step.OperationID] && !isListed[step.OperationID] {
+			back.Undoes = append(back.Undoes, step.OperationID)
+		}
+		isListed[step.OperationID] = true
+	}
+	if len(tasks) == 1 {
+		back.TaskID = r.Order.Steps[0].TaskID
+	}
+	return back
 }

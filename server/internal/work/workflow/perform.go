@@ -16,6 +16,7 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/state/store"
+	tasks "deskhand/server/internal/state/task"
 )
 
 // maxData is the most of a reply's data that later steps can use.
@@ -27,6 +28,8 @@ type task struct {
 	step *Step
 	Call
 	check *Check // if it is one
+	// also are the slots of the other steps that its rewind takes back.
+	also []slot
 }
 
 var retryPauses = backoff.Doubling{First: 250 * time.Millisecond, Longest: 30 * time.Second}
@@ -110,6 +113,8 @@ func (w *workflow) subcall() tool.Subcall {
 		Origin:       fmt.Sprintf("the workflow %q", w.Name),
 		Barred:       slices.Concat(Barred, w.Barred),
 		NeverExpires: true,
+		TaskID:       tasks.IDFor(w.ID),
+		TaskTitle:    w.Name,
 	}
 }
 
@@ -122,7 +127,9 @@ func (e *executor) call(t task, a *attempt) tool.Outcome {
 		subcall = w.subcall()
 		subcall.Tool = t.Tool
 		subcall.OperationID = a.OperationID
-		subcall.Approved = w.Approved[t.slot.key()]
+		for _, covered := range append([]slot{t.slot}, t.also...) {
+			subcall.Approved = append(subcall.Approved, w.Approved[covered.key()]...)
+		}
 		if t.Tool == "" {
 			own, err = w.replyOf(t.step.Name)
 		} else {

@@ -50,11 +50,9 @@ type slot struct {
 	Step string `json:"step"`
 	// Check counts from 1.
 	Check int `json:"check,omitempty"`
-	// Undo says that it takes back the attempt Of. Where that needs several calls,
-	// Part counts them down to 0.
+	// Undo says that it takes back the attempt Of.
 	Undo bool `json:"undo,omitempty"`
 	Of   int  `json:"of,omitempty"`
-	Part int  `json:"part,omitempty"`
 }
 
 func (s slot) String() string {

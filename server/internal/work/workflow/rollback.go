@@ -3,7 +3,6 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,28 +12,47 @@ import (
 	"deskhand/server/internal/state/opstate"
 )
 
-// undoTask takes one attempt back. It has no Tool if nothing can.
+// undoTask takes one attempt back. It has no Tool if nothing can, or if an earlier task's rewind does.
 type undoTask struct {
 	task
 	// left says what stays.
 	left string
 }
 
-// undoTasks lists what a rollback has yet to do, the latest attempt first.
+// undoTasks lists what a rollback has yet to do, the latest attempt first. The
+// steps between two that have a compensation are taken back by one rewind.
 func (w *workflow) undoTasks(s *Service) (tasks []undoTask) {
+	rewinding := -1 // the task that makes the rewind
+	var operations []string
 	for _, a := range slices.Backward(w.inJournalOrder(s)) {
-		step := w.Definition.step(a.Slot.Step)
-		for part, u := range slices.Backward(s.undoTasksOf(step, a)) {
-			u.slot = slot{Step: step.Name, Undo: true, Of: a.Seq, Part: part}
-			u.step = step
-			last := w.latest[u.slot]
-			if last.is(control.WorkflowExecuting) && u.Tool == "" {
-				u.Tool = last.Tool // it has done its work, and must still be concluded
-			}
-			if !last.is(control.WorkflowCompleted) && (u.Tool != "" || u.left != "") {
-				tasks = append(tasks, u)
-			}
+		u := undoTask{task: task{step: w.Definition.step(a.Slot.Step)}}
+		u.slot = slot{Step: u.step.Name, Undo: true, Of: a.Seq}
+		last := w.latest[u.slot]
+		if last.is(control.WorkflowCompleted) {
+			continue
 		}
+		if u.step.Compensate != nil && a.is(control.WorkflowCompleted) {
+			u.Call = *u.step.Compensate
+			tasks = append(tasks, u)
+			rewinding, operations = -1, nil
+			continue
+		}
+		hasChanged, left := s.changesOf(a.OperationID)
+		if !hasChanged && left == "" {
+			continue
+		}
+		u.left = left
+		tasks = append(tasks, u)
+		if !hasChanged {
+			continue
+		}
+		if rewinding < 0 {
+			rewinding = len(tasks) - 1
+		} else {
+			tasks[rewinding].also = append(tasks[rewinding].also, u.slot)
+		}
+		operations = append(operations, a.OperationID)
+		tasks[rewinding].Call = Call{"undo_operation", control.Encode(map[string][]string{"operation_ids": operations})}
 	}
 	return tasks
 }
@@ -60,57 +78,31 @@ func (w *workflow) inJournalOrder(s *Service) (attempts []*attempt) {
 	return attempts
 }
 
-// undoTasksOf returns the calls that take an attempt back. They are to be made from the last to the first.
-func (s *Service) undoTasksOf(step *Step, a *attempt) []undoTask {
-	switch {
-	case step.Compensate != nil && a.is(control.WorkflowCompleted):
-		return []undoTask{{task: task{Call: *step.Compensate}}}
-	case a.OperationID == "":
-		return nil
-	case a.Tool != scriptTool:
-		return []undoTask{s.undoOf(a.OperationID)}
+// changesOf says whether an operation, or its script, changed what a rewind takes back, and what that leaves.
+func (s *Service) changesOf(operationID string) (hasChanged bool, left string) {
+	if operationID == "" {
+		return false, ""
 	}
-	var script struct {
-		Changes []struct {
-			OperationID string `json:"operation_id"`
-		}
-	}
-	if json.Unmarshal(a.Data, &script) != nil {
-		return []undoTask{{left: "The list of what its script changed was not kept."}}
-	}
-	tasks := make([]undoTask, len(script.Changes))
-	for i, change := range script.Changes {
-		tasks[i] = s.undoOf(change.OperationID)
-	}
-	return tasks
-}
-
-// scriptTool makes each of its changes as an operation of its own.
-const scriptTool = "code_execution"
-
-// undoOf gives the call that restores an operation's files, and what that leaves.
-func (s *Service) undoOf(operationID string) (u undoTask) {
 	steps, err := s.Recovery.Journal.Operation(context.Background(), operationID)
-	if err != nil {
-		return undoTask{left: "The journal no longer has it."}
+	children, childrenErr := s.Recovery.Journal.Children(context.Background(), operationID)
+	if err != nil || childrenErr != nil {
+		return false, "The journal no longer has it."
 	}
-	for _, step := range steps {
+	for _, step := range append(steps, children...) {
 		switch {
-		case step.State != opstate.Done || step.UndoneBy != "":
+		case step.State != opstate.Done:
 		case step.Source == journal.WhileJobRan:
-			return undoTask{
-				left: fmt.Sprintf("It ran as a job, whose files are restored only one by one, with undo of %s.",
-					operationID),
-			}
-		case len(step.Changes) > 0 && step.Undoable:
-			u.Call = Call{"undo_operation", control.Encode(textArgs{"operation_id": operationID})}
-		case len(step.Changes) > 0:
-			u.left = "What it destroyed was too large to keep."
+			left = fmt.Sprintf("It ran as a job, whose files are restored only one by one, with undo of %s.",
+				step.OperationID)
+		case step.HasChanges() && step.Undoable:
+			hasChanged = true
+		case step.HasChanges():
+			left = "What it destroyed was too large to keep."
 		case step.Runs:
-			u.left = "Whatever it did beyond changing the workspace's files stays."
+			left = cmp.Or(left, "Whatever it did beyond changing the workspace's files and repositories stays.")
 		}
 	}
-	return u
+	return hasChanged, left
 }
 
 func callsOf(tasks []undoTask) (calls []plannedCall) {
@@ -134,9 +126,6 @@ func (e *executor) backward() {
 	for _, u := range tasks {
 		if u.Tool != "" && !e.perform(u.task) {
 			return
-		}
-		if u.left == "" {
-			continue
 		}
 		e.locked(func(w *workflow) {
 			if u.Tool == "" {

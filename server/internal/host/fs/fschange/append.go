@@ -65,6 +65,24 @@ func (c Change) dropTail(file *os.File, written int64) error {
 	return nil
 }
 
+// Joined is some content with a tail.
+func Joined(content, tail Content) Content {
+	return func() (io.ReadCloser, error) {
+		first, err := content()
+		if err != nil {
+			return nil, err
+		}
+		rest, err := tail()
+		if err != nil {
+			return nil, errors.Join(err, first.Close())
+		}
+		return struct {
+			io.Reader
+			io.Closer
+		}{io.MultiReader(first, rest), first}, nil // a tail lies in memory
+	}
+}
+
 // Prefix is the first size bytes of some content.
 func Prefix(content Content, size int64) Content {
 	return func() (io.ReadCloser, error) {

@@ -125,7 +125,8 @@ func finishFolders(changes []Change) error {
 		}
 		flushed[parent] = true
 		err := inParent(path, func(dir *fspath.Dir, _ string) error { return dir.Sync() })
-		if state, _ := Stat(parent); err != nil && state.Kind == Dir {
+		isGone := errors.Is(err, fspath.ErrSwapped) // a later change has put a link above it
+		if state, _ := Stat(parent); err != nil && state.Kind == Dir && !isGone {
 			return err
 		}
 	}

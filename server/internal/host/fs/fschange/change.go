@@ -34,8 +34,10 @@ type Change struct {
 	Trash bool
 	// Appends makes Content only the bytes that are added to the file.
 	Appends bool
+	// Carried names the files in a folder that is renamed, unless it holds over MaxKeptEntries.
+	Carried []string
 
-	// Doubt, on a change that was only observed, is why undoing the command might be wrong to revert it.
+	// Doubt is why an undo might be wrong to simply revert the change.
 	Doubt Doubt
 
 	// The rest is not journalled.
@@ -48,7 +50,7 @@ type Change struct {
 	Under   []string // relative paths below a folder that is renamed or trashed
 }
 
-// Doubt is a reason why an observed change may not be safe to undo. It is stored in the journal.
+// Doubt is a reason why a change may not be safe to revert. It is stored in the journal.
 type Doubt string
 
 // The doubts.
@@ -63,7 +65,14 @@ const (
 	Holder Doubt = "holder"
 	// Late is a change that may have come after the command had ended.
 	Late Doubt = "late"
+	// GitInternal is a file that holds refs or the index. The journal says in Git's own terms what changed.
+	GitInternal Doubt = "git"
+	// GitData is an object or a reflog that was removed. Undo brings it back if it is missing.
+	GitData Doubt = "git_data"
 )
+
+// IsGitsOwn reports whether the change only serves one of a repository, and means nothing to people.
+func (c Change) IsGitsOwn() bool { return c.Doubt == GitInternal || c.Doubt == GitData }
 
 // Removes reports whether nothing is left at the path.
 func (c Change) Removes() bool { return c.After.Kind == Absent }
@@ -111,6 +120,9 @@ func Names(names []string, shown int) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// List names some paths in a sentence.
+func List(paths []string) string { return Names(paths, 20) }
 
 // LostBytes is the size of the before-images that undoing the changes needs.
 func LostBytes(changes []Change) (size int64) {

@@ -167,7 +167,7 @@ func (s site) putBack(displaced string, ours State, lease *lease) error {
 
 // keepBeside gives a visible name to a hidden entry whose original name is taken.
 func (s site) keepBeside(hidden string) error {
-	name := filepath.Base(BesideName(s.path))
+	name := filepath.Base(BesideName(s.path, time.Now()))
 	if renameNew(hidden, s.dir.Entry(name)) != nil {
 		name = filepath.Base(hidden)
 	}
@@ -175,13 +175,13 @@ func (s site) keepBeside(hidden string) error {
 }
 
 // BesideName is a new path for a version of a file that must make way.
-func BesideName(path string) string {
+func BesideName(path string, at time.Time) string {
 	const maxStem = 160 // bytes, which leaves room in any file system's names
 	extension := filepath.Ext(path)
 	stem := strings.TrimSuffix(filepath.Base(path), extension)
 	stem = strings.ToValidUTF8(stem[:min(len(stem), maxStem)], "")
 	return filepath.Join(filepath.Dir(path),
-		stem+time.Now().Format(" (kept by Deskhand 2006-01-02 15.04.05.000000)")+extension)
+		stem+at.Format(" (kept by Deskhand 2006-01-02 15.04.05.000000)")+extension)
 }
 
 // InUse reports whether another program is known to have a file open for writing.

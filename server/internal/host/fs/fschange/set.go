@@ -69,6 +69,9 @@ func (s *Set) Write(path string, before State, content []byte, mode fs.FileMode)
 	if before.Kind != Absent && before.Kind != File {
 		return fault.Errorf(fault.InvalidArgument, "%s is %s, not a file", path, before.Kind.Noun())
 	}
+	if before.Kind == File && before.SHA256 == "" && before.Size <= MaxKeptBytes {
+		return fault.Errorf(fault.Internal, "the state of %s lacks its hash: take it from Read or Observe, not Stat", path)
+	}
 	after := State{Kind: File, Size: int64(len(content)), SHA256: Hash(content), Mode: mode}
 	return s.Add(Change{Path: path, Before: before, After: after, Content: Bytes(content)})
 }
@@ -135,7 +138,9 @@ func (s *Set) Move(ctx context.Context, source, destination string, overwrite bo
 	if err := entries[:1].hash(ctx, source); err != nil {
 		return err
 	}
-	return s.Add(Change{Path: destination, From: source, After: entries[0].state, Under: entries.below()})
+	return s.Add(Change{
+		Path: destination, From: source, After: entries[0].state, Under: entries.below(), Carried: entries.filesBelow(),
+	})
 }
 
 // Copy copies a file, or a folder with all below it. Links stay links.

@@ -97,6 +97,19 @@ func (t tree) below() []string {
 	return names
 }
 
+// filesBelow names what is no folder, unless the tree is too large to journal that.
+func (t tree) filesBelow() (names []string) {
+	if len(t) > MaxKeptEntries {
+		return nil
+	}
+	for _, entry := range t[1:] {
+		if entry.state.Kind != Dir {
+			names = append(names, entry.name)
+		}
+	}
+	return names
+}
+
 // hash fills in the hashes that the entries lack.
 func (t tree) hash(ctx context.Context, root string) error {
 	for i, entry := range t {

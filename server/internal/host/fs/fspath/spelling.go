@@ -107,3 +107,14 @@ func Within(dir, path string) bool {
 func IsRoot(path string) bool {
 	return !IsNetwork(path) && filepath.Dir(path) == path
 }
+
+// CommonFolder is the innermost folder above all of some paths. There must be one path at least.
+func CommonFolder(paths []string) string {
+	folder := filepath.Dir(paths[0])
+	for _, path := range paths {
+		for !Within(folder, path) && filepath.Dir(folder) != folder {
+			folder = filepath.Dir(folder)
+		}
+	}
+	return folder
+}

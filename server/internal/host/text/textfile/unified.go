@@ -12,12 +12,17 @@ const contextLines = 3
 // Diff is the unified diff of two texts, or "" if they are the same. udiff
 // could format it too, but counts from the top of the text for every edit.
 func Diff(oldLabel, newLabel, before, after string) string {
-	edits := lineEdits(before, after)
-	if len(edits) == 0 {
+	hunks := Hunks(before, after)
+	if hunks == "" {
 		return ""
 	}
+	return "--- " + Quoted(oldLabel) + "\n+++ " + Quoted(newLabel) + "\n" + hunks
+}
+
+// Hunks is Diff without its two lines of names. The texts may be in any encoding whose lines end in LF.
+func Hunks(before, after string) string {
+	edits := lineEdits(before, after)
 	var diff strings.Builder
-	fmt.Fprintf(&diff, "--- %s\n+++ %s\n", Quoted(oldLabel), Quoted(newLabel))
 	var at, oldLines, newLines int // where the last hunk ended, and the lines up to there
 	for len(edits) > 0 {
 		start := contextStart(before, edits[0].Start)

@@ -9,7 +9,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/state/journal"
-	"deskhand/server/internal/state/undo"
+	"deskhand/server/internal/state/reversal"
 )
 
 // shownPaths bounds the paths that a reply names for one operation.
@@ -50,9 +50,9 @@ func (ts toolset) planList(_ context.Context, call tool.Call, args listArgs) (*t
 		places := map[string]int{}
 		err := ts.journal.Changes(ctx, since, call.Client().Name, func(step journal.Step) bool {
 			if below != "" {
-				step.Changes = undo.Select(step.Changes, []string{below})
+				step = reversal.NewChoice([]string{below}).Select(step)
 			}
-			if _, seen := places[step.OperationID]; !seen && len(step.Changes) > 0 {
+			if _, seen := places[step.OperationID]; !seen && step.HasChanges() {
 				places[step.OperationID] = len(operations)
 				operations = append(operations, listedOperation{
 					OperationID: step.OperationID,
@@ -62,7 +62,7 @@ func (ts toolset) planList(_ context.Context, call tool.Call, args listArgs) (*t
 					UndoneBy:    step.UndoneBy,
 				})
 			}
-			if len(step.Changes) > 0 {
+			if step.HasChanges() {
 				operations[places[step.OperationID]].add(step)
 			}
 			return len(operations) <= args.Offset+limit
@@ -78,9 +78,10 @@ func (o *listedOperation) add(step journal.Step) {
 		o.Tool = "batch"
 		o.Summary = "A batch of calls"
 	}
-	o.Count += len(step.Changes)
+	files := reversal.Foresee(step, false)
+	o.Count += len(files)
 	o.Undoable = o.Undoable || step.Undoable && step.UndoneBy == ""
-	for _, change := range step.Changes[:min(len(step.Changes), shownPaths-len(o.Changes))] {
-		o.Changes = append(o.Changes, change.Line())
+	for _, file := range files[:min(len(files), shownPaths-len(o.Changes))] {
+		o.Changes = append(o.Changes, file.Change)
 	}
 }

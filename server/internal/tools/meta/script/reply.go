@@ -75,7 +75,7 @@ func (s Services) reply(record job.Record, output string, outcome command.Outcom
 		result.Errors = []*fault.Error{failure}
 		if len(data.Changes) > 0 {
 			result.NextActions = []string{"Its changes stand, and running it again would repeat them. undo_operation " +
-				"takes back each of data.changes, the last first."}
+				"with its operation_id takes them all back."}
 		}
 	}
 	result.Data = data

@@ -94,10 +94,11 @@ func (s Services) plan(_ context.Context, call tool.Call, args arguments) (*tool
 		Effects:  []tool.Effect{{Kind: tool.Inspect}},
 		Evidence: jobKind,
 		Preview:  control.Preview{Notes: []string{"Each of its calls is judged when it is made."}},
-		UndoNote: "Each of its changes is an operation of its own.",
+		UndoNote: "Undoing it takes back all its changes.",
 		Run: func(ctx context.Context, operationID string) (*tool.Result, error) {
 			ctx, detach := context.WithCancelCause(ctx)
 			defer detach(nil)
+			subcall.ParentID = operationID
 			r := &run{
 				caller:  s.Gate,
 				subcall: subcall,

@@ -149,12 +149,22 @@ func TestOneThatACrashKeptFromBeginningIsNotDone(t *testing.T) {
 	}
 }
 
-func TestUndoingItPointsToItsChanges(t *testing.T) {
+func TestUndoingItTakesBackAllItsChanges(t *testing.T) {
 	f := start(t, servertest.Options{})
-	id := f.OK("code_execution", servertest.Args{"code": `call_tool("write_file", {path: "a", content: "a"})`}).
-		Field("operation_id")
-	reply := f.Fails(fault.NotFound, "undo_operation", servertest.Args{"operation_id": id})
-	if !strings.Contains(reply.Errors[0].Hint, "data.changes") {
-		t.Errorf("got %s", reply.Head)
+	f.Write("a", "0")
+	f.Write("b", "0")
+	script := f.OK("code_execution", servertest.Args{"code": `
+		call_tool("replace_exact", {path: "a", old: "0", new: "1"})
+		call_tool("replace_exact", {path: "a", old: "1", new: "2"})
+		call_tool("replace_exact", {path: "b", old: "0", new: "1"})`})
+	undoing := servertest.Args{"operation_id": script.Field("operation_id")}
+	undo := f.OK("undo_operation", undoing)
+	if got := f.Read("a") + f.Read("b"); got != "00" {
+		t.Errorf("after the undo the files hold %q", got)
+	}
+	f.Fails(fault.Conflict, "undo_operation", undoing)
+	f.OK("undo_operation", servertest.Args{"operation_id": undo.Field("operation_id")})
+	if got := f.Read("a") + f.Read("b"); got != "21" {
+		t.Errorf("after the redo the files hold %q", got)
 	}
 }

@@ -1,4 +1,4 @@
-package undo
+package reversal
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +17,9 @@ import (
 
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/state/journal"
 	"deskhand/server/internal/state/store"
+	"deskhand/server/internal/state/undo"
 )
 
 func must(t rapid.TB, err error) {
@@ -26,14 +29,14 @@ func must(t rapid.TB, err error) {
 	}
 }
 
-func newImages(t *testing.T) (*Store, string) {
+func newImages(t *testing.T) (*undo.Store, string) {
 	t.Helper()
 	root, err := fspath.ResolveTyped(t.TempDir())
 	must(t, err)
 	db, err := store.Open(t.Context(), filepath.Join(root, "db"))
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
-	images, err := Open(t.Context(), db, filepath.Join(root, "images"))
+	images, err := undo.Open(t.Context(), db, filepath.Join(root, "images"))
 	must(t, err)
 	return images, root
 }
@@ -123,7 +126,7 @@ func expect(t rapid.TB, when, root string, want map[string]string) {
 }
 
 // overRandomChanges calls check with a tree and changes whose images are kept.
-func overRandomChanges(t *testing.T, check func(t *rapid.T, images *Store, root string, changes []fschange.Change)) {
+func overRandomChanges(t *testing.T, check func(t *rapid.T, images *undo.Store, root string, changes []fschange.Change)) {
 	images, parent := newImages(t)
 	rapid.Check(t, func(t *rapid.T) {
 		root := filepath.Join(parent, "tree")
@@ -134,7 +137,7 @@ func overRandomChanges(t *testing.T, check func(t *rapid.T, images *Store, root 
 		for tries := 0; len(changes) == 0 && tries < 10; tries++ {
 			changes = drawChanges(t, root)
 		}
-		must(t, images.Keep(t.Context(), Of(changes)))
+		must(t, images.Keep(t.Context(), undo.Of(changes)))
 		check(t, images, root, changes)
 	})
 }
@@ -150,15 +153,15 @@ func apply(t *rapid.T, changes []fschange.Change) {
 }
 
 func TestUndoRestoresTheTreeAndCanBeUndone(t *testing.T) {
-	overRandomChanges(t, func(t *rapid.T, images *Store, root string, changes []fschange.Change) {
+	overRandomChanges(t, func(t *rapid.T, images *undo.Store, root string, changes []fschange.Change) {
 		trees := []map[string]string{describe(t, root)}
 		apply(t, changes)
 		for _, when := range []string{"undone", "redone"} {
 			trees = append(trees, describe(t, root))
-			reversal, err := images.Reverse(t.Context(), changes, Options{})
+			reversal, err := Plan(t.Context(), images, []journal.Step{{Changes: changes}}, nil)
 			must(t, err)
 			changes = reversal.Changes
-			must(t, images.Keep(t.Context(), Of(changes)))
+			must(t, images.Keep(t.Context(), undo.Of(changes)))
 			apply(t, changes)
 			expect(t, when, root, trees[len(trees)-2])
 		}
@@ -166,7 +169,7 @@ func TestUndoRestoresTheTreeAndCanBeUndone(t *testing.T) {
 }
 
 func TestChangesCutShortAnywhereAreRolledBack(t *testing.T) {
-	overRandomChanges(t, func(t *rapid.T, images *Store, root string, changes []fschange.Change) {
+	overRandomChanges(t, func(t *rapid.T, images *undo.Store, root string, changes []fschange.Change) {
 		before := describe(t, root)
 		apply(t, changes[:rapid.IntRange(0, len(changes)).Draw(t, "made")])
 		progress := fschange.Survey(changes, "tag")
@@ -177,5 +180,106 @@ func TestChangesCutShortAnywhereAreRolledBack(t *testing.T) {
 			t.Fatalf("%v stand, with %v", standing, err)
 		}
 		expect(t, "rolled back", root, before)
+	})
+}
+
+// overRandomSteps calls check with a tree that some steps have changed, and with the tree as it was before each.
+func overRandomSteps(
+	t *testing.T,
+	check func(t *rapid.T, images *undo.Store, root string, steps []journal.Step, before []map[string]string),
+) {
+	images, parent := newImages(t)
+	rapid.Check(t, func(t *rapid.T) {
+		root := filepath.Join(parent, "tree")
+		must(t, os.Mkdir(root, 0o755))
+		defer os.RemoveAll(root)
+		plant(t, root)
+		var steps []journal.Step
+		var before []map[string]string
+		for i := range rapid.IntRange(2, 16).Draw(t, "steps") {
+			before = append(before, contents(t, root))
+			changes := drawChanges(t, root)
+			keepAndApply(t, images, changes)
+			steps = append(steps, journal.Step{OperationID: fmt.Sprint("op", i), Changes: changes})
+		}
+		check(t, images, root, steps, before)
+	})
+}
+
+func keepAndApply(t *rapid.T, images *undo.Store, changes []fschange.Change) {
+	must(t, images.Keep(t.Context(), append(undo.Of(changes), undo.Written(changes)...)))
+	apply(t, changes)
+}
+
+// contents is describe without dates, which a rewind of several steps restores only with the content.
+func contents(t rapid.TB, root string) map[string]string {
+	tree := map[string]string{}
+	must(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		state, observeErr := fschange.Observe(path)
+		if state.Kind != fschange.File {
+			state.Mode = 0
+		}
+		tree[strings.TrimPrefix(path, root)] = fmt.Sprint(state.Identity(), state.Mode)
+		return errors.Join(err, observeErr)
+	}))
+	return tree
+}
+
+func TestStepsAreRewoundToAnyPointAndTheRewindsToo(t *testing.T) {
+	overRandomSteps(t, func(t *rapid.T, images *undo.Store, root string, steps []journal.Step, before []map[string]string) {
+		for range 3 {
+			point := rapid.IntRange(0, len(steps)-1).Draw(t, "point")
+			before = append(before, contents(t, root))
+			reversal, err := Plan(t.Context(), images, steps[point:], nil)
+			must(t, err)
+			keepAndApply(t, images, reversal.Changes)
+			if diff := cmp.Diff(before[point], contents(t, root)); diff != "" || len(reversal.Partial) > 0 {
+				t.Fatalf("%v\n%s", reversal.Files, diff)
+			}
+			steps = append(steps, journal.Step{OperationID: "rewind", Changes: reversal.Changes})
+		}
+	})
+}
+
+func TestWhatOthersWroteSinceSurvivesAnyRewind(t *testing.T) {
+	overRandomSteps(t, func(t *rapid.T, images *undo.Store, root string, steps []journal.Step, _ []map[string]string) {
+		for i := range rapid.IntRange(1, 3).Draw(t, "saves") {
+			path := drawPath(t, root)
+			if resolved, _ := fspath.Resolve(filepath.Dir(path), fspath.Options{}); resolved != filepath.Dir(path) {
+				continue
+			}
+			// Many saves make no sense where they land, and fail without a trace.
+			_ = os.RemoveAll(path)
+			if rapid.Bool().Draw(t, "writes") {
+				_ = os.MkdirAll(filepath.Dir(path), 0o755)
+				_ = os.WriteFile(path, fmt.Append(nil, "theirs ", i), 0o600)
+			}
+		}
+		theirs := func() (saves []string) {
+			for name := range contents(t, root) {
+				if content, _ := os.ReadFile(root + name); strings.HasPrefix(string(content), "theirs") {
+					saves = append(saves, string(content))
+				}
+			}
+			slices.Sort(saves)
+			return saves
+		}
+		var paths []string
+		for range rapid.IntRange(0, 2).Draw(t, "chosen") {
+			paths = append(paths, drawPath(t, root))
+		}
+		saved, present := theirs(), contents(t, root)
+		reversal, err := Plan(t.Context(), images, steps, paths)
+		must(t, err)
+		keepAndApply(t, images, reversal.Changes)
+		if !slices.Equal(saved, theirs()) {
+			t.Fatalf("of %q only %q are left", saved, theirs())
+		}
+		back, err := Plan(t.Context(), images, []journal.Step{{Changes: reversal.Changes}}, nil)
+		must(t, err)
+		keepAndApply(t, images, back.Changes)
+		if diff := cmp.Diff(present, contents(t, root)); diff != "" {
+			t.Fatalf("undoing the rewind gives\n%s", diff)
+		}
 	})
 }

@@ -1,4 +1,4 @@
-package undo
+package reversal
 
 import (
 	"maps"
@@ -7,6 +7,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/state/journal"
 )
 
 // leaveRule tells which changes undo leaves alone.
@@ -44,8 +45,8 @@ func (s leaveRule) leaves(change fschange.Change) bool {
 }
 
 // withoutLeft returns the changes that undo takes back, and says why it leaves the others.
-func withoutLeft(changes []fschange.Change, chosen bool) (taken []fschange.Change, notes []string) {
-	s := newLeaveRule(changes, chosen)
+func withoutLeft(changes []fschange.Change) (taken []fschange.Change, notes []string) {
+	s := newLeaveRule(changes, true) // a late one is held later, together with the rest of its file's changes
 	left := map[fschange.Doubt][]string{}
 	for _, change := range changes {
 		if s.leaves(change) {
@@ -55,7 +56,7 @@ func withoutLeft(changes []fschange.Change, chosen bool) (taken []fschange.Chang
 		}
 	}
 	for _, doubt := range slices.Sorted(maps.Keys(left)) {
-		notes = append(notes, "Left alone, as "+whyLeft[doubt]+": "+List(slices.Compact(left[doubt]))+".")
+		notes = append(notes, "Left alone, as "+whyLeft[doubt]+": "+fschange.List(slices.Compact(left[doubt]))+".")
 	}
 	return taken, notes
 }
@@ -73,9 +74,10 @@ func liveDatabases(changes []fschange.Change) map[string]bool {
 	return files
 }
 
-// Foresee says what undoing each change will do, if nothing has changed since.
+// Foresee says what undoing each change of a step will do, if nothing has changed since.
 // With chosen, someone picks them, so the late ones count too.
-func Foresee(changes []fschange.Change, chosen bool) []control.ChangedFile {
+func Foresee(step journal.Step, chosen bool) []control.ChangedFile {
+	changes := step.FileChanges()
 	s := newLeaveRule(changes, chosen)
 	files := make([]control.ChangedFile, len(changes))
 	for i, change := range changes {
@@ -93,16 +95,12 @@ func Foresee(changes []fschange.Change, chosen bool) []control.ChangedFile {
 		}
 		files[i] = file
 	}
-	return files
-}
-
-// Outcome words what the reversal does.
-func (r Reversal) Outcome() string {
-	files := make([]control.ChangedFile, len(r.Changes))
-	for i, change := range r.Changes {
-		files[i] = wordUndo(change)
+	for _, change := range step.Git {
+		file := repositoryRow(PathOfRepository(change), "", change.Late && !chosen)
+		file.Late, file.Details = change.Late, change.Lines()
+		files = append(files, file)
 	}
-	return control.UndoOutcome(files)
+	return files
 }
 
 // wordUndo words one change that an undo makes.

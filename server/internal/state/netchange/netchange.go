@@ -1,0 +1,235 @@
+// Package netchange finds what some steps changed, all in all, and shows it as
+// a diff. It works from the journal and the undo store, so it still knows when
+// the files have moved on.
+package netchange
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/fs/walk"
+	"deskhand/server/internal/host/text/textfile"
+	"deskhand/server/internal/state/journal"
+	"deskhand/server/internal/state/opstate"
+	"deskhand/server/internal/state/undo"
+)
+
+// File is one that is not as it was.
+type File struct {
+	Path string
+	// From is where it was, if it has moved.
+	From          string
+	Before, After fschange.State
+	// Unsure says that some of it was seen during a job or after a crash.
+	Unsure bool
+
+	// before is the earlier content, where no stored version has it.
+	before []byte
+	// planned gives the later content of a change that is not made yet.
+	planned fschange.Content
+}
+
+// View is the file in a task's review.
+func (f File) View() control.TaskFile {
+	view := control.TaskFile{Path: f.Path, From: f.From, Change: "modified", Unsure: f.Unsure}
+	switch {
+	case f.From != "":
+		view.Change = "moved"
+	case f.Before.Kind == fschange.Absent:
+		view.Change = "created"
+	case f.After.Kind == fschange.Absent:
+		view.Change = "deleted"
+	}
+	return view
+}
+
+// history is one file, followed through its moves.
+type history struct {
+	origin, path string
+	// spans are its runs of changes. Between two of them someone else changed it.
+	// A file that has only moved with its folder has none.
+	spans   []span
+	unsure  bool
+	planned fschange.Content
+}
+
+type span struct{ before, after fschange.State }
+
+// tracker follows files through changes.
+type tracker struct {
+	live      map[string]*history // by the fspath.Key of where each is now
+	displaced []*history
+}
+
+// Of gives the files that differ after some steps, in the order of their paths.
+// What others changed between two of the steps is no part of it.
+func Of(ctx context.Context, images *undo.Store, oldestFirst []journal.Step) []File {
+	t := tracker{live: map[string]*history{}}
+	for _, step := range oldestFirst {
+		if step.State != opstate.Done {
+			continue
+		}
+		for _, change := range step.FileChanges() {
+			t.add(change, step.Source == journal.WhileJobRan || change.Doubt == fschange.Late)
+		}
+	}
+	return t.files(ctx, images)
+}
+
+// OfPlan is Of for changes that are not made yet.
+func OfPlan(ctx context.Context, images *undo.Store, changes []fschange.Change) []File {
+	return Of(ctx, images, []journal.Step{{State: opstate.Done, Changes: changes}})
+}
+
+func (t *tracker) add(change fschange.Change, unsure bool) {
+	isFolder := change.Before.Kind == fschange.Dir || change.After.Kind == fschange.Dir
+	switch {
+	case isFolder && change.From != "":
+		t.moveFolder(change, unsure)
+	case isFolder && !change.Trash: // its files tell
+	case change.From != "":
+		h := t.historyAt(change.From, unsure)
+		h.extend(change.After, change.After)
+		t.move(h, change.Path)
+	default:
+		h := t.historyAt(change.Path, unsure)
+		h.extend(change.Before, change.After)
+		h.path, h.planned = change.Path, change.Content
+	}
+}
+
+func (t *tracker) historyAt(path string, unsure bool) *history {
+	key := fspath.Key(path)
+	if t.live[key] == nil {
+		t.live[key] = &history{origin: path, path: path}
+	}
+	t.live[key].unsure = t.live[key].unsure || unsure
+	return t.live[key]
+}
+
+func (h *history) extend(before, after fschange.State) {
+	if after.Mode == 0 {
+		after.Mode = before.Mode
+	}
+	if last := len(h.spans) - 1; last >= 0 && h.spans[last].after.Matches(before) {
+		h.spans[last].after = after
+		return
+	}
+	h.spans = append(h.spans, span{before, after})
+}
+
+func (t *tracker) move(h *history, to string) {
+	delete(t.live, fspath.Key(h.path))
+	if occupant := t.live[fspath.Key(to)]; occupant != nil {
+		t.displaced = append(t.displaced, occupant)
+	}
+	h.path = to
+	t.live[fspath.Key(to)] = h
+}
+
+func (t *tracker) moveFolder(change fschange.Change, unsure bool) {
+	for _, name := range change.Carried {
+		t.historyAt(filepath.Join(change.From, name), unsure)
+	}
+	if len(change.Carried) == 0 { // its files are not known, so it stands for them
+		t.historyAt(change.From, unsure).extend(change.After, change.After)
+	}
+	var carried []*history
+	for _, h := range t.live {
+		if fspath.Within(change.From, h.path) {
+			carried = append(carried, h)
+		}
+	}
+	for _, h := range carried {
+		t.move(h, change.Path+h.path[len(change.From):])
+	}
+}
+
+// unread stands for a file that has only moved with its folder.
+var unread = fschange.State{Kind: fschange.File}
+
+// net gives a history's two ends.
+func (h *history) net(ctx context.Context, images *undo.Store) File {
+	file := File{Path: h.path, From: h.origin, Before: unread, After: unread, Unsure: h.unsure, planned: h.planned}
+	if len(h.spans) == 0 {
+		return file
+	}
+	file.Before, file.After = h.spans[0].before, h.spans[len(h.spans)-1].after
+	if len(h.spans) == 1 {
+		return file
+	}
+	if content, ok := h.withoutOwnChanges(ctx, images); ok {
+		file.before = append([]byte{}, content...)
+		file.Before.Size, file.Before.SHA256 = int64(len(content)), fschange.Hash(content)
+	}
+	return file
+}
+
+// withoutOwnChanges gives the last content with only the spans taken back, and so with what others did.
+func (h *history) withoutOwnChanges(ctx context.Context, images *undo.Store) (content []byte, ok bool) {
+	for i, s := range slices.Backward(h.spans) {
+		isMergeable := func(state fschange.State) bool {
+			return state.Kind == fschange.File && state.Size <= undo.MaxMerged
+		}
+		if !isMergeable(s.before) || !isMergeable(s.after) {
+			return nil, false
+		}
+		after, hasAfter := images.Find(ctx, s.after, content)
+		before, hasBefore := images.Find(ctx, s.before, after)
+		if i == len(h.spans)-1 {
+			content = after
+		}
+		if !hasAfter || !hasBefore {
+			return nil, false
+		}
+		if content, ok = textfile.Merge(after, content, before); !ok {
+			return nil, false
+		}
+	}
+	return content, true
+}
+
+// files makes a move of a history only if nothing else happened at its two paths, as a patch must.
+func (t *tracker) files(ctx context.Context, images *undo.Store) (files []File) {
+	was, is := map[string]*File{}, map[string]*File{}
+	for _, h := range slices.AppendSeq(t.displaced, maps.Values(t.live)) {
+		file := h.net(ctx, images)
+		if file.Before.Kind != fschange.Absent && was[file.From] == nil {
+			was[file.From] = &file
+		}
+		if file.After.Kind != fschange.Absent {
+			is[file.Path] = &file
+		}
+	}
+	for path, now := range is {
+		file := *now
+		if old := was[path]; old != nil {
+			file.From, file.Before, file.before, file.Unsure = "", old.Before, old.before, old.Unsure || now.Unsure
+		} else if was[now.From] != now || is[now.From] != nil {
+			file.From, file.Before, file.before = "", fschange.State{}, nil
+		}
+		if file.From != "" || was[path] != now || !isSame(file.Before, file.After) {
+			files = append(files, file)
+		}
+	}
+	for path, old := range was {
+		hasMoved := is[old.Path] == old && was[old.Path] == nil
+		if is[path] == nil && !hasMoved {
+			files = append(files, File{Path: path, Before: old.Before, before: old.before, Unsure: old.Unsure})
+		}
+	}
+	files = slices.DeleteFunc(files, func(file File) bool {
+		return file.From == "" && file.Before.SHA256 != "" && isSame(file.Before, file.After)
+	})
+	slices.SortFunc(files, func(a, b File) int { return walk.Compare(a.Path, b.Path) })
+	return files
+}
+
+func isSame(before, after fschange.State) bool {
+	return before.Matches(after) && (before.Kind != fschange.File || modeOf(before) == modeOf(after))
+}

@@ -1,0 +1,126 @@
+package reversal
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/host/code/gitdir"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+)
+
+var reasons = map[hold]struct {
+	left  control.LeftBecause
+	words string
+}{
+	unsure:      {control.LeftUnsure, "changed during a job or after a crash, so perhaps by you; name it to take it back"},
+	busy:        {control.LeftInUse, "git ignores it, and another program has gone on writing to it"},
+	expired:     {control.LeftExpired, "its earlier content is no longer kept"},
+	conflicting: {control.LeftInConflict, "later work conflicts with taking it back"},
+}
+
+// describe words the places that change, or would. It leaves out what lies in git folders, where it can.
+func (r *reverser) describe(all places) (files []control.ChangedFile) {
+	isListed := map[string]bool{}
+	for _, p := range all {
+		if p.changes && !p.isActive() {
+			r.notePartial(p)
+		}
+		if !p.changes || !p.whole().isChosen {
+			continue
+		}
+		for _, file := range p.describe() {
+			if gitdir.IsInside(file.Path) || r.isGitsOwn(p.leaving) || r.isGitsOwn(p.arriving) {
+				file = r.asRepository(file)
+			}
+			file.Repository = file.Repository || file.Folder && filepath.Base(file.Path) == ".git"
+			key := file.Path + "\x00" + string(file.Left)
+			if !file.Repository || !isListed[key] {
+				files = append(files, file)
+			}
+			isListed[key] = true
+		}
+	}
+	return files
+}
+
+func (r *reverser) notePartial(p *place) {
+	for _, n := range []*node{p.leaving, p.arriving} {
+		if n == nil {
+			continue
+		}
+		for _, id := range n.operations {
+			r.partial[id] = true
+		}
+	}
+}
+
+func (p *place) describe() (files []control.ChangedFile) {
+	wanted := p.wanted()
+	var changes []fschange.Change
+	if p.disk.Kind != fschange.Absent && p.to == nil && (p.from != nil || wanted.state.Kind == fschange.Absent) {
+		changes = append(changes, fschange.Change{Path: p.diskPath, Before: p.disk})
+	}
+	switch {
+	case p.from != nil:
+		changes = append(changes, fschange.Change{Path: p.path, From: p.from.diskPath, After: wanted.state})
+	case wanted.state.Kind != fschange.Absent && p.to != nil:
+		changes = append(changes, fschange.Change{Path: p.path, After: wanted.state})
+	case wanted.state.Kind != fschange.Absent:
+		changes = append(changes, fschange.Change{Path: p.path, Before: p.disk, After: wanted.state})
+	}
+	for _, back := range changes {
+		file := wordUndo(back)
+		file.Path, file.Change = cmp.Or(back.From, back.Path), back.Inverse().Line()
+		if wanted.isMerge && file.Undo == control.UndoRestores {
+			file.Merged = true
+			file.UndoLine += " (later edits to other lines stay)"
+		}
+		if reason, isLeft := reasons[p.whole().hold]; isLeft {
+			file.Undo, file.Left, file.Merged = control.UndoLeaves, reason.left, false
+			file.UndoLine = "leave " + file.Path + " (" + reason.words + ")"
+		}
+		file.OperationID = p.firstOperation()
+		files = append(files, file)
+	}
+	return files
+}
+
+// firstOperation is the oldest that changed what is to be at the path, or else what is there.
+func (p *place) firstOperation() string {
+	for _, n := range []*node{p.arriving, p.leaving} {
+		if n != nil && len(n.operations) > 0 {
+			return n.operations[len(n.operations)-1]
+		}
+	}
+	return ""
+}
+
+// asRepository makes a file in a git folder stand for its repository. One that conflicts is named itself.
+func (r *reverser) asRepository(file control.ChangedFile) control.ChangedFile {
+	if file.Left == control.LeftInConflict || file.Left == control.LeftExpired {
+		return file
+	}
+	path := gitdir.FolderAbove(file.Path)
+	operationID := file.OperationID
+	for _, repository := range r.repositories {
+		if fspath.Within(repository.dir, file.Path) && r.isInPlace(repository) {
+			path, operationID = repository.path, repository.operations[0]
+		}
+	}
+	return repositoryRow(path, operationID, file.Left == control.LeftUnsure)
+}
+
+func repositoryRow(path, operationID string, isUnsure bool) control.ChangedFile {
+	root := filepath.Dir(path)
+	file := control.ChangedFile{
+		Path: path, Repository: true, OperationID: operationID, Change: "change Git's state in " + root,
+		Undo: control.UndoRestores, UndoLine: "restore Git's state in " + root,
+	}
+	if isUnsure {
+		file.Undo, file.Left = control.UndoLeaves, control.LeftUnsure
+		file.UndoLine = "leave " + path + " (" + reasons[unsure].words + ")"
+	}
+	return file
+}

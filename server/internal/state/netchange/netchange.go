@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/host/code/gitdir"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/host/fs/walk"
@@ -133,11 +134,13 @@ func (t *tracker) move(h *history, to string) {
 }
 
 func (t *tracker) moveFolder(change fschange.Change, unsure bool) {
-	for _, name := range change.Carried {
-		t.historyAt(filepath.Join(change.From, name), unsure)
-	}
 	if len(change.Carried) == 0 { // its files are not known, so it stands for them
 		t.historyAt(change.From, unsure).extend(change.After, change.After)
+	}
+	for _, name := range change.Carried {
+		if path := filepath.Join(change.From, name); !t.isInWholeFolder(path) {
+			t.historyAt(path, unsure)
+		}
 	}
 	var carried []*history
 	for _, h := range t.live {
@@ -148,6 +151,16 @@ func (t *tracker) moveFolder(change fschange.Change, unsure bool) {
 	for _, h := range carried {
 		t.move(h, change.Path+h.path[len(change.From):])
 	}
+}
+
+// isInWholeFolder reports whether a folder above a path stands for its files.
+func (t *tracker) isInWholeFolder(path string) bool {
+	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
+		if h := t.live[fspath.Key(dir)]; h != nil && len(h.spans) > 0 && h.spans[len(h.spans)-1].after.Kind == fschange.Dir {
+			return true
+		}
+	}
+	return false
 }
 
 // unread stands for a file that has only moved with its folder.
@@ -199,6 +212,10 @@ func (t *tracker) files(ctx context.Context, images *undo.Store) (files []File) 
 	was, is := map[string]*File{}, map[string]*File{}
 	for _, h := range slices.AppendSeq(t.displaced, maps.Values(t.live)) {
 		file := h.net(ctx, images)
+		isGitFolder := file.After.Kind == fschange.Dir && filepath.Base(h.path) == ".git"
+		if isGitFolder || gitdir.IsInside(h.path) || gitdir.IsInside(h.origin) { // it has moved with its repository
+			continue
+		}
 		if file.Before.Kind != fschange.Absent && was[file.From] == nil {
 			was[file.From] = &file
 		}

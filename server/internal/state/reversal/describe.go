@@ -23,16 +23,17 @@ var reasons = map[hold]struct {
 // describe words the places that change, or would. It leaves out what lies in git folders, where it can.
 func (r *reverser) describe(all places) (files []control.ChangedFile) {
 	isListed := map[string]bool{}
-	for _, p := range all {
+	for _, p := range all.withInner() {
 		if p.changes && !p.isActive() {
 			r.notePartial(p)
 		}
-		if !p.changes || !p.whole().isChosen {
+		isPartOfRepository := p.wholeRepository != nil && p.wholeRepository != p
+		if !p.changes || !p.whole().isChosen || isPartOfRepository {
 			continue
 		}
 		for _, file := range p.describe() {
-			if gitdir.IsInside(file.Path) || r.isGitsOwn(p.leaving) || r.isGitsOwn(p.arriving) {
-				file = r.asRepository(file)
+			if gitdir.IsInside(file.Path) || p.leaving.isGitsOwn() || p.arriving.isGitsOwn() {
+				file = r.asRepository(p, file)
 			}
 			file.Repository = file.Repository || file.Folder && filepath.Base(file.Path) == ".git"
 			key := file.Path + "\x00" + string(file.Left)
@@ -98,15 +99,17 @@ func (p *place) firstOperation() string {
 }
 
 // asRepository makes a file in a git folder stand for its repository. One that conflicts is named itself.
-func (r *reverser) asRepository(file control.ChangedFile) control.ChangedFile {
+func (r *reverser) asRepository(p *place, file control.ChangedFile) control.ChangedFile {
 	if file.Left == control.LeftInConflict || file.Left == control.LeftExpired {
 		return file
 	}
 	path := gitdir.FolderAbove(file.Path)
 	operationID := file.OperationID
-	for _, repository := range r.repositories {
-		if fspath.Within(repository.dir, file.Path) && r.isInPlace(repository) {
-			path, operationID = repository.path, repository.operations[0]
+	var innermost string
+	for _, kept := range r.kept {
+		if kept.staysWhole() && fspath.Within(kept.dir, p.diskPath) && len(kept.dir) > len(innermost) {
+			innermost = kept.dir
+			path, operationID = filepath.Join(kept.root, ".git"), kept.operationID
 		}
 	}
 	return repositoryRow(path, operationID, file.Left == control.LeftUnsure)

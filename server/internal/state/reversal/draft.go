@@ -13,14 +13,16 @@ import (
 // draft is a git folder as the tree has it. It implements gitdir.Draft.
 type draft struct {
 	*reverser
-	repo *repository
+	dir string
+	// folder is needed only to write.
+	folder *keptFolder
 	// opened is nil until git is asked something.
 	opened *git.Repo
 }
 
 // node gives a file with all that the steps did to it taken back.
 func (d *draft) node(name string) (*node, error) {
-	n, err := d.tree.at(filepath.Join(d.repo.dir, filepath.FromSlash(name)))
+	n, err := d.tree.at(filepath.Join(d.dir, filepath.FromSlash(name)))
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +79,7 @@ func (d *draft) put(name string, wanted version) error {
 		return err
 	}
 	mark := func(n *node) {
-		n.gitRole, n.repository = fschange.GitInternal, d.repo
+		n.gitRole, n.gitFolder = fschange.GitInternal, d.folder
 		if n.disk.Kind == fschange.File && gitdir.RoleOf(name) == gitdir.Data {
 			n.gitRole = fschange.GitData
 		}
@@ -105,12 +107,12 @@ func (d *draft) Kept(state fschange.State) ([]byte, error) {
 
 // Lacks can ask git only about a repository that is on the disk, whole.
 func (d *draft) Lacks(ids []string) bool {
-	if d.repo.regainsData || !d.isInPlace(d.repo) {
+	if d.folder.regainsData || !d.folder.staysWhole() {
 		return false
 	}
 	if d.opened == nil {
-		opened, err := git.Open(d.ctx, d.repo.root)
-		if err != nil || !fspath.Within(d.repo.dir, opened.GitDir) {
+		opened, err := git.Open(d.ctx, d.folder.root)
+		if err != nil || !fspath.Within(d.folder.dir, opened.GitDir) {
 			return false
 		}
 		d.opened = opened

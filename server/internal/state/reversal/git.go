@@ -27,10 +27,43 @@ type repository struct {
 
 	// pending are the changes that the tree has passed and not taken back yet, newest first.
 	pending []gitdir.Change
-	// done is what the reversal does to it.
-	done []gitdir.Change
+}
+
+// keptFolder is a git folder that the reversal writes to for its repository's sake.
+// It is one whichever paths it has had.
+type keptFolder struct {
+	*node
+	// dir and root are where it and its work tree lie on disk.
+	dir, root string
+	// operationID is the oldest that changed it.
+	operationID string
+	done        []gitdir.Change
 	// regainsData says that objects come back, which git cannot see yet.
 	regainsData bool
+}
+
+// staysWhole reports whether it is on the disk, and is neither removed nor replaced.
+func (k *keptFolder) staysWhole() bool {
+	return k != nil && k.disk.Kind == fschange.Dir && k.state().Kind == fschange.Dir && !k.wasRemade
+}
+
+// folderOf gives the git folder that the tree has at a repository's path, at the point that it has reached.
+func (r *reverser) folderOf(repo *repository) (*keptFolder, error) {
+	n, err := r.tree.at(repo.dir)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(r.kept, func(kept *keptFolder) bool { return kept.node == n })
+	if i < 0 {
+		root := repo.root
+		if n.origin != repo.dir {
+			root = filepath.Dir(cmp.Or(gitdir.FolderAbove(n.origin), n.origin))
+		}
+		i = len(r.kept)
+		r.kept = append(r.kept, &keptFolder{node: n, dir: n.origin, root: root})
+	}
+	r.kept[i].operationID = repo.operations[0]
+	return r.kept[i], nil
 }
 
 func (repo *repository) isTakenBack() bool { return repo.isChosen && !repo.isUnsure }
@@ -65,30 +98,44 @@ func (r *reverser) repositoryAt(dir string) *repository {
 	return nil
 }
 
-// stepBackInGit collects a step's changes of repositories, so that each ref is written once.
-// They are taken back at once where the step also made, moved or removed the repository.
-func (r *reverser) stepBackInGit(step journal.Step) error {
-	for _, change := range slices.Backward(step.Git) {
+// splitAtMoves divides a step's changes of repositories. A rewind changes one before it moves it.
+func splitAtMoves(step journal.Step) (after, before []gitdir.Change) {
+	for _, change := range step.Git {
+		movesAway := func(file fschange.Change) bool { return fspath.Within(file.From, change.Dir) }
+		if step.Source == journal.Planned && change.Made == "" && slices.ContainsFunc(step.Changes, movesAway) {
+			before = append(before, change)
+		} else {
+			after = append(after, change)
+		}
+	}
+	return after, before
+}
+
+// stepBackInGit collects changes of repositories, so that each ref is written once.
+func (r *reverser) stepBackInGit(operationID string, changes []gitdir.Change) error {
+	for _, change := range slices.Backward(changes) {
 		repo := r.repositoryAt(change.Dir)
 		switch {
 		case !repo.isTakenBack():
-			r.partial[step.OperationID] = true
+			r.partial[operationID] = true
 		case change.Made == "":
 			repo.pending = append(repo.pending, change)
 		default:
-			if err := r.removeRepository(repo, change.Made, step.OperationID); err != nil {
+			if err := r.removeRepository(repo, change.Made, operationID); err != nil {
 				return err
 			}
 		}
 	}
+	return nil
+}
+
+// takeBackGitIn takes back what is collected for the repositories that some changes make, move or remove.
+func (r *reverser) takeBackGitIn(changes []fschange.Change) error {
 	var folders []string
-	for _, change := range step.Changes {
+	for _, change := range changes {
 		if (change.Before.Kind == fschange.Dir || change.After.Kind == fschange.Dir) && !change.IsGitsOwn() {
 			folders = append(folders, fschange.Paths([]fschange.Change{change})...)
 		}
-	}
-	if len(folders) == 0 {
-		return nil
 	}
 	changed := NewChoice(folders)
 	return r.takeBackGit(func(repo *repository) bool { return changed.names(repo.dir) })
@@ -101,7 +148,7 @@ func (r *reverser) takeBackGit(isDue func(*repository) bool) error {
 		}
 		pending := repo.pending
 		repo.pending = nil
-		folder, err := r.tree.at(repo.dir)
+		folder, err := r.folderOf(repo)
 		if err != nil {
 			return err
 		}
@@ -109,11 +156,13 @@ func (r *reverser) takeBackGit(isDue func(*repository) bool) error {
 			r.note("The repository in %s is gone, so nothing in it is taken back.", repo.root)
 			continue
 		}
-		outcome, err := gitdir.TakeBack(&draft{reverser: r, repo: repo}, pending)
+		outcome, err := gitdir.TakeBack(&draft{reverser: r, dir: repo.dir, folder: folder}, pending)
 		if err != nil {
 			return err
 		}
 		r.noteOutcome(repo, outcome)
+		outcome.Done.Dir, outcome.Done.Root = folder.dir, folder.root
+		folder.done = append(folder.done, outcome.Done)
 	}
 	return nil
 }
@@ -130,10 +179,6 @@ func (r *reverser) noteOutcome(repo *repository, outcome gitdir.Outcome) {
 			r.partial[id] = true
 		}
 	}
-	if !outcome.Done.IsEmpty() {
-		outcome.Done.Dir, outcome.Done.Root = repo.dir, repo.root
-		repo.done = append(repo.done, outcome.Done)
-	}
 }
 
 // removeRepository removes a git folder that a step made, unless someone has worked in it since.
@@ -148,7 +193,7 @@ func (r *reverser) removeRepository(repo *repository, digest, operationID string
 	if err != nil || folder.state().Kind != fschange.Dir {
 		return err
 	}
-	now, err := gitdir.Digest(&draft{reverser: r, repo: repo})
+	now, err := gitdir.Digest(&draft{reverser: r, dir: repo.dir})
 	if err != nil {
 		return err
 	}
@@ -194,46 +239,43 @@ func (r *reverser) restoreGitData(change fschange.Change) error {
 	if missing, err := r.images.Renew(r.ctx, []string{change.Before.SHA256}); err != nil || len(missing) > 0 {
 		return err // what needs it is left, when git is asked
 	}
-	if err := cmp.Or(n.observe(), r.settle(n)); err != nil {
+	folder, err := r.folderOf(repo)
+	if err := cmp.Or(err, n.observe(), r.settle(n)); err != nil {
 		return err
 	}
 	n.actual = version{state: change.Before, image: change.Before.SHA256}
-	n.gitRole, n.repository = fschange.GitData, repo
+	n.gitRole, n.gitFolder = fschange.GitData, folder
 	name, _ := filepath.Rel(repo.dir, change.Path) // it lies within
-	repo.regainsData = repo.regainsData || gitdir.IsObject(filepath.ToSlash(name))
+	folder.regainsData = folder.regainsData || gitdir.IsObject(filepath.ToSlash(name))
 	return nil
 }
 
-// isInPlace reports whether a git folder is on the disk, and stays where it is.
-// If not, the reversal changes it as it does any folder.
-func (r *reverser) isInPlace(repo *repository) bool {
-	n, err := r.tree.at(repo.dir)
-	return err == nil && n.origin == repo.dir && n.disk.Kind == fschange.Dir && !n.wasRemade &&
-		n.state().Kind == fschange.Dir
-}
-
-func (r *reverser) isGitsOwn(n *node) bool {
-	return n != nil && n.gitRole != "" && r.isInPlace(n.repository)
-}
-
 // addRepositories completes a reversal with what it does to each repository.
-func (r *reverser) addRepositories(reversal *Reversal) {
+func (r *reverser) addRepositories(reversal *Reversal, all places) error {
 	for _, repo := range r.repositories {
-		row := slices.IndexFunc(reversal.Files, func(file control.ChangedFile) bool {
-			return file.Repository && file.Path == repo.path
-		})
-		switch {
-		case repo.isUnsure && row < 0:
+		isListed := func(file control.ChangedFile) bool { return file.Repository && file.Path == repo.path }
+		if repo.isUnsure && !slices.ContainsFunc(reversal.Files, isListed) {
 			reversal.Files = append(reversal.Files, repositoryRow(repo.path, repo.operations[0], true))
-		case row >= 0 && repo.isTakenBack() && r.isInPlace(repo):
-			if len(repo.done) == 0 { // it still tells whose files the changes are
-				repo.done = []gitdir.Change{{Dir: repo.dir, Root: repo.root}}
-			}
-			reversal.Git = append(reversal.Git, repo.done...)
-			reversal.Repositories = append(reversal.Repositories, repo.root)
-			for _, change := range gitdir.Net(repo.done) {
-				reversal.Files[row].Details = change.Lines()
+		}
+	}
+	for _, kept := range r.kept {
+		isInIt := func(change fschange.Change) bool { return fspath.Within(kept.dir, change.Path) }
+		if !kept.staysWhole() || !slices.ContainsFunc(reversal.Changes, isInIt) {
+			continue
+		}
+		// Even one with no more than its paths tells whose files the changes are.
+		done := gitdir.Change{Dir: kept.dir, Root: kept.root}
+		if net := gitdir.Net(kept.done); len(net) > 0 {
+			done = net[0]
+		}
+		reversal.Git = append(reversal.Git, done)
+		for i, file := range reversal.Files {
+			if file.Repository && file.Path == PathOfRepository(done) {
+				reversal.Files[i].Details = append(file.Details, done.Lines()...)
 			}
 		}
 	}
+	made, err := r.madeRepositories(all)
+	reversal.Git = append(reversal.Git, made...)
+	return err
 }

@@ -11,14 +11,14 @@ import (
 )
 
 // choose marks the groups that are to be taken back. A folder above a chosen path comes and goes with it.
-func (r *reverser) choose(all places) {
+func (r *reverser) choose(all places, chosen Choice) {
 	for _, p := range all {
 		for _, repository := range r.repositories {
 			if repository.isUnsure && fspath.Within(repository.dir, p.path) {
 				p.holdFor(unsure)
 			}
 		}
-		if r.chosen.Covers(p.path) {
+		if chosen.Covers(p.path) {
 			p.whole().isChosen = true
 			p.whole().isNamed = true
 		}
@@ -94,7 +94,7 @@ func (r *reverser) keepFolder(p *place) bool {
 	switch {
 	case !holdsKnown && !holdsOthers:
 		return false
-	case p.from != nil || wanted != fschange.Absent && wanted != fschange.Dir:
+	case p.from != nil || p.wholeRepository != nil || wanted != fschange.Absent && wanted != fschange.Dir:
 		p.holdFor(conflicting)
 		return true
 	case holdsOthers && wanted == fschange.Absent && p.whole().isNamed:

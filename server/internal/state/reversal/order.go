@@ -24,7 +24,17 @@ func (r *reverser) order(all places) ([]fschange.Change, error) {
 		reverser: r, filled: map[*place]bool{}, parked: map[*place]fschange.Change{},
 		room: r.images.Room(r.ctx, fschange.MaxKeptBytes),
 	}
+	err := o.addAll(all)
+	return o.set.Changes(), err
+}
+
+func (o *ordering) addAll(all places) error {
 	active := slices.DeleteFunc(slices.Clone(all), func(p *place) bool { return !p.isActive() })
+	for _, p := range active {
+		if err := o.addAll(p.inner); err != nil {
+			return err
+		}
+	}
 	backward := slices.Clone(active)
 	slices.Reverse(backward)
 	for _, pass := range []struct {
@@ -33,11 +43,11 @@ func (r *reverser) order(all places) ([]fschange.Change, error) {
 	}{{active, o.rename}, {backward, o.remove}, {active, o.fill}} {
 		for _, p := range pass.places {
 			if err := pass.do(p); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	return o.set.Changes(), nil
+	return nil
 }
 
 // isBlocked reports whether something has yet to go from a path, or from one above it.
@@ -125,6 +135,9 @@ func (o *ordering) create(p *place) error {
 		}
 		change.Content = o.contentOf(wanted, onDisk)
 	}
+	if p.wholeRepository != nil {
+		change.Doubt = fschange.GitInternal // the journal has the folder as made
+	}
 	return o.add(change, n)
 }
 
@@ -132,7 +145,7 @@ func (o *ordering) create(p *place) error {
 func (o *ordering) add(change fschange.Change, n *node) error {
 	first := len(o.set.Changes())
 	err := o.set.Add(change)
-	if !o.isGitsOwn(n) {
+	if !n.isGitsOwn() {
 		return err
 	}
 	added := o.set.Changes()[first:]

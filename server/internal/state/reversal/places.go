@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"deskhand/server/internal/host/code/gitdir"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/fs/fspath"
 )
@@ -26,6 +27,10 @@ type place struct {
 	changes bool
 	// group is what is taken back or left together, as the two ends of a move are.
 	group *group
+	// wholeRepository is the place of the git folder that it is part of, if that comes or goes.
+	wholeRepository *place
+	// inner are the places in a git folder that is renamed from here. They change before it goes.
+	inner places
 }
 
 type group struct {
@@ -72,7 +77,7 @@ func (p *place) final() fschange.Kind {
 // isEdit reports whether a file is replaced in its place.
 func (p *place) isEdit() bool {
 	return p.disk.Kind == fschange.File && p.wanted().state.Kind == fschange.File &&
-		p.to == nil && p.from == nil && p.path == p.diskPath
+		p.to == nil && p.from == nil && p.path == p.diskPath && p.wholeRepository == nil
 }
 
 // isVacated reports whether the entry that the disk has at the path goes from there.
@@ -82,6 +87,16 @@ func (p *place) isVacated() bool {
 
 // places lists each folder before what is in it.
 type places []*place
+
+func (all places) withInner() (flat places) {
+	for _, p := range all {
+		flat = append(flat, p)
+		if p.isActive() {
+			flat = append(flat, p.inner...)
+		}
+	}
+	return flat
+}
 
 // comparison finds the places of a tree.
 type comparison struct {
@@ -106,18 +121,34 @@ func (r *reverser) compareWithDisk() (places, error) {
 	for _, n := range r.tree.displaced {
 		c.visitDisplaced(n)
 	}
-	all := inOrder(c.roots)
+	return c.decide(inOrder(c.roots), r.chosen)
+}
+
+// decide finds which of the places change, and which of those are left.
+func (c *comparison) decide(all places, chosen Choice) (places, error) {
 	for _, p := range all {
 		if err := c.complete(p); err != nil {
 			return nil, err
 		}
+		p.joinGitFolder()
 	}
-	r.choose(all)
-	if err := r.holdExpired(all); err != nil {
+	c.choose(all, chosen)
+	if err := c.holdExpired(all); err != nil {
 		return nil, err
 	}
-	r.holdBlocked(all)
+	c.holdBlocked(all)
 	return all, nil
+}
+
+// placesWithin compares what a folder holds with the disk, as if the folder stayed where it is.
+func (r *reverser) placesWithin(n *node) (places, error) {
+	c := comparison{reverser: r, byKey: map[string]*place{}}
+	if err := c.visit(n, n.origin, free); err != nil {
+		return nil, err
+	}
+	top := c.placeAt(n.origin)
+	top.parent = nil
+	return c.decide(inOrder([]*place{top}), nil)
 }
 
 func (r *reverser) settleAll(n *node) error {
@@ -159,6 +190,9 @@ func (c *comparison) originOf(n *node, why hold) *place {
 
 // visit notes where a node comes from and goes. inherited is the hold of a moved folder above it.
 func (c *comparison) visit(n *node, path string, inherited hold) error {
+	if err := c.keepIfSame(n, path); err != nil {
+		return err
+	}
 	why := max(n.hold, inherited)
 	origin := c.originOf(n, why)
 	target := c.placeAt(path)
@@ -168,7 +202,16 @@ func (c *comparison) visit(n *node, path string, inherited hold) error {
 	isMoved := origin != nil && n.origin != path
 	isFolder := n.disk.Kind == fschange.Dir
 	carriesFolder := isMoved && isFolder && n.actual.state.Kind == fschange.Dir && !n.wasRemade
-	isRename := isMoved && n.disk.Kind != fschange.Absent && c.isAsOnDisk(n)
+	// The files of a git folder that is made anew are journalled as new, wherever the same bytes lie.
+	isInNewRepository := n.wasRemade && gitdir.IsInside(path)
+	isRename := isMoved && n.disk.Kind != fschange.Absent && c.isAsOnDisk(n) && !isInNewRepository
+	if !isRename && carriesFolder && n.isGitFolder(path) {
+		var err error
+		if origin.inner, err = c.placesWithin(n); err != nil {
+			return err
+		}
+		isRename = true
+	}
 	if isRename {
 		origin.to, target.from = target, origin
 	}

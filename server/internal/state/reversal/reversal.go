@@ -24,8 +24,6 @@ type Reversal struct {
 	Changes []fschange.Change
 	// Git says what they do to repositories, so that they can be taken back in turn.
 	Git []gitdir.Change
-	// Repositories are the work trees whose refs, index or stash they change.
-	Repositories []string
 	// Files say the same for people, and name what is left.
 	Files []control.ChangedFile
 	// Notes say what else stays as it is, and why.
@@ -67,8 +65,11 @@ func Plan(ctx context.Context, images *undo.Store, oldestFirst []journal.Step, p
 		return Reversal{}, err
 	}
 	changes, err := r.order(places)
+	if err != nil {
+		return Reversal{}, err
+	}
 	reversal := Reversal{Changes: changes, Files: r.describe(places), Notes: r.notes, Partial: r.partial}
-	r.addRepositories(&reversal)
+	err = r.addRepositories(&reversal, places)
 	return reversal, err
 }
 
@@ -81,6 +82,7 @@ type reverser struct {
 
 	tree         tree
 	repositories []*repository
+	kept         []*keptFolder
 	notes        []string
 	partial      map[string]bool
 }

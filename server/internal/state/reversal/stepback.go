@@ -20,18 +20,26 @@ func (r *reverser) takeBackStep(step journal.Step) error {
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
-	if err := r.stepBackInGit(step); err != nil {
+	afterMoves, beforeMoves := splitAtMoves(step)
+	if err := r.stepBackInGit(step.OperationID, afterMoves); err != nil {
+		return err
+	}
+	if err := r.takeBackGitIn(step.Changes); err != nil {
 		return err
 	}
 	changes, notes := withoutLeft(step.Changes)
 	r.notes = append(r.notes, notes...)
+	changes, err := r.withoutOccupiedRepositories(changes, step.OperationID)
+	if err != nil {
+		return err
+	}
 	in := stepContext{Step: &step, databases: liveDatabases(changes)}
 	for _, change := range slices.Backward(changes) {
 		if err := r.takeBack(in, change); err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.stepBackInGit(step.OperationID, beforeMoves)
 }
 
 func (r *reverser) takeBack(in stepContext, change fschange.Change) error {

@@ -64,9 +64,9 @@ type node struct {
 	wasRemade bool
 	// recycles says that a command made it, so that removing it sends it to the trash.
 	recycles bool
-	// gitRole is set if it is written only for the sake of that repository.
+	// gitRole is set if it is written only for the sake of the repository in gitFolder.
 	gitRole    fschange.Doubt
-	repository *repository
+	gitFolder  *keptFolder
 	operations []string
 }
 
@@ -77,6 +77,8 @@ func (n *node) state() fschange.State {
 	}
 	return n.actual.state
 }
+
+func (n *node) isGitsOwn() bool { return n != nil && n.gitRole != "" && n.gitFolder.staysWhole() }
 
 func (n *node) holdFor(why hold) { n.hold = max(n.hold, why) }
 

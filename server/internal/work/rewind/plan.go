@@ -70,8 +70,12 @@ func putUnderPolicy(call tool.Call, order Order) error {
 	choice := reversal.NewChoice(order.Paths)
 	touched := map[string]bool{}
 	for _, step := range order.Steps {
-		for _, path := range fschange.Paths(choice.Select(step).FileChanges()) {
+		chosen := choice.Select(step)
+		for _, path := range fschange.Paths(chosen.FileChanges()) {
 			touched[path] = true
+		}
+		for _, repository := range chosen.Git {
+			touched[reversal.PathOfRepository(repository)] = true
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(touched)) {
@@ -106,8 +110,8 @@ func (r *Rewind) effects() (effects []tool.Effect) {
 	if paths := r.observedPaths(); len(paths) > 0 {
 		effects = append(effects, tool.Effect{Kind: tool.UndoCommand, Target: fspath.CommonFolder(paths), Folder: true})
 	}
-	for _, root := range r.Repositories {
-		effects = append(effects, tool.Effect{Kind: tool.UndoGit, Target: root, Folder: true})
+	for _, repository := range r.Git {
+		effects = append(effects, tool.Effect{Kind: tool.UndoGit, Target: repository.Root, Folder: true})
 	}
 	return effects
 }

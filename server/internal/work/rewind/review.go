@@ -111,14 +111,40 @@ func summaryOf(t task.Task, steps []journal.Step, files []netchange.File) contro
 	return summary
 }
 
-func netGit(steps []journal.Step) []gitdir.Change {
-	var changes []gitdir.Change
+// netGit gives what still stands in each repository. A rewind's own changes cancel others out,
+// but not where it moved or removed the git folder, so only what is not undone counts.
+func netGit(steps []journal.Step) (net []gitdir.Change) {
+	var all, notUndone []gitdir.Change
 	for _, step := range steps {
-		if step.State == opstate.Done {
-			changes = append(changes, step.Git...)
+		if step.State != opstate.Done {
+			continue
+		}
+		all = append(all, step.Git...)
+		if step.UndoneBy == "" && step.Source != journal.Planned { // only a rewind plans its changes in Git
+			notUndone = append(notUndone, step.Git...)
 		}
 	}
-	return gitdir.Net(changes)
+	for _, change := range gitdir.Net(all) {
+		if change = change.OnlyAsIn(notUndone); !change.IsEmpty() || len(change.Commits) > 0 {
+			net = append(net, change)
+		}
+	}
+	return net
+}
+
+// deletedRepositories lists the git folders that a step has removed, unless that was taken back.
+func deletedRepositories(steps []journal.Step) (repositories []control.TaskRepository) {
+	for _, step := range standing(slices.Clone(steps)) {
+		for _, change := range step.FileChanges() {
+			isGitFolder := change.Before.Kind == fschange.Dir && filepath.Base(change.Path) == ".git"
+			if step.State == opstate.Done && isGitFolder {
+				repositories = append(repositories, control.TaskRepository{
+					Path: change.Path, Changes: []string{"delete the repository"}, Commits: []control.TaskCommit{},
+				})
+			}
+		}
+	}
+	return repositories
 }
 
 func madeIn(repository gitdir.Change) []gitdir.Commit {
@@ -175,6 +201,7 @@ func (s *Service) Review(ctx context.Context, t task.Task) (control.TaskReview, 
 		}
 		review.Repositories = append(review.Repositories, repository)
 	}
+	review.Repositories = append(review.Repositories, deletedRepositories(steps)...)
 	return review, files, nil
 }
 

@@ -93,6 +93,9 @@ func (s *Service) RewindTask(ctx context.Context, id string, request control.Rew
 	if err != nil {
 		return control.Rewind{}, err
 	}
+	if len(rewind.Changes) == 0 {
+		view.OperationID = "" // it has only noted that the operations are undone
+	}
 	view.Files = append([]control.ChangedFile{}, rewind.Files...)
 	view.Notes, view.Fingerprint = rewind.Notes, rewind.fingerprint()
 	return view, nil

@@ -132,7 +132,11 @@ func (r *refReader) valueOf(name string) (string, error) {
 		return r.value(name)
 	}
 	log, err := r.files.Read(stashLog)
-	return string(log), err
+	if err != nil {
+		return "", err
+	}
+	tip, err := r.value(stashRef)
+	return joinStash(string(log), tip), err
 }
 
 func (c *comparison) move(name string) (move Move, err error) {

@@ -63,6 +63,24 @@ func (e logEntry) subject() string {
 
 func (e logEntry) isPush() bool { return e.message == "update by push" }
 
+// joinStash gives the stash's value: its log, and after it the ref if that is
+// not the log's last entry, as when the log has expired.
+func joinStash(log, tip string) string {
+	if _, last := splitStash(log); last == tip {
+		return log
+	}
+	return log + tip
+}
+
+func splitStash(value string) (log, tip string) {
+	end := strings.LastIndexByte(value, '\n') + 1
+	log, tip = value[:end], value[end:]
+	if entries := parseLog(log); tip == "" && len(entries) > 0 {
+		tip = entries[len(entries)-1].id
+	}
+	return log, tip
+}
+
 // takeBackStash returns the log of the stash without the entries that a move
 // added, and with those that it dropped. What others have stashed since stays.
 func takeBackStash(now string, move Move) string {

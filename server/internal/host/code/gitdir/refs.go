@@ -146,6 +146,44 @@ func isHead(name string) bool {
 	return rest == headName
 }
 
+// Same reports whether two git folders have the same refs, stash, index and settings.
+func Same(a, b Files) (bool, error) {
+	first, err := meaningOf(a)
+	if err != nil {
+		return false, err
+	}
+	second, err := meaningOf(b)
+	return maps.Equal(first, second), err
+}
+
+func meaningOf(files Files) (map[string]string, error) {
+	refs := refReader{files: files}
+	meaning, err := refs.all()
+	if err != nil {
+		return nil, err
+	}
+	names, err := files.List(".")
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		var value []byte
+		switch role := RoleOf(name); {
+		case role == Index:
+			var version IndexVersion
+			version, err = versionOfIndex(files, name)
+			meaning[name] = version.Digest
+		case role == Setting || name == headName || name == stashLog:
+			value, err = files.Read(name)
+			meaning[name] = string(value)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return meaning, nil
+}
+
 // Digest is the same as long as nobody commits, branches, tags or stashes. A fetch leaves it alone.
 func Digest(files Files) (string, error) {
 	refs := refReader{files: files}
@@ -158,6 +196,9 @@ func Digest(files Files) (string, error) {
 		if all[name], err = refs.value(name); err != nil {
 			return "", err
 		}
+	}
+	if all[stashRef], err = refs.valueOf(stashRef); err != nil {
+		return "", err
 	}
 	return fschange.Hash(fmt.Appendf(nil, "%q", all)), nil
 }

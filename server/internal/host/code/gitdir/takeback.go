@@ -114,10 +114,11 @@ func (p *refPlan) neededIDs(name string) (ids []string) {
 	case name != stashRef:
 		return []string{p.value}
 	}
-	for _, entry := range parseLog(p.value) {
+	log, tip := splitStash(p.value)
+	for _, entry := range parseLog(log) {
 		ids = append(ids, entry.id)
 	}
-	return ids
+	return append(ids, tip)
 }
 
 func (t *takingBack) leavePruned() {
@@ -289,15 +290,12 @@ func (t *takingBack) writeRef(move Move) error {
 		return t.draft.Restore(move.Name, fschange.State{})
 	}
 	value := move.After
-	var err error
 	if move.Name == stashRef {
-		for _, entry := range parseLog(move.After) {
-			value = entry.id
+		var log string
+		log, value = splitStash(move.After)
+		if err := t.draft.Write(stashLog, []byte(log)); err != nil {
+			return err
 		}
-		err = t.draft.Write(stashLog, []byte(move.After))
-	}
-	if err != nil {
-		return err
 	}
 	return t.draft.Write(move.Name, []byte(value+"\n"))
 }

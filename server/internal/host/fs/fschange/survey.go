@@ -45,14 +45,25 @@ func Survey(changes []Change, tag string) Progress {
 			}
 		}
 	}
+	advance := func(i int) {
+		change := changes[i]
+		if change.From != "" {
+			expect(change.From, State{})
+		}
+		if change.From != "" && change.After.Kind == Dir { // it takes along what was changed in it
+			for _, path := range Paths(changes[:i]) {
+				if fspath.Within(change.From, path) {
+					expect(path, State{})
+				}
+			}
+		}
+		expect(change.Path, change.After)
+	}
 	rewind(changes)
 	best := Progress{}
 	fewest := len(misfits)
 	for i, change := range changes {
-		if change.From != "" {
-			expect(change.From, State{})
-		}
-		expect(change.Path, change.After)
+		advance(i)
 		_, misfit := misfits[fspath.Key(change.Path)]
 		if misfit && len(misfits) == 1 && change.tore(tag) {
 			return Progress{Made: i + 1, Torn: true}
@@ -62,7 +73,10 @@ func Survey(changes []Change, tag string) Progress {
 			fewest = len(misfits)
 		}
 	}
-	rewind(changes[best.Made:])
+	rewind(changes)
+	for i := range best.Made {
+		advance(i)
+	}
 	best.Foreign = slices.Sorted(maps.Values(misfits))
 	return best
 }

@@ -61,6 +61,31 @@ func (c *Change) dropUnchanged() {
 	})
 }
 
+// OnlyAsIn keeps of a change the refs, indexes and commits that some others have too.
+func (c Change) OnlyAsIn(others []Change) Change {
+	has := map[string]bool{}
+	var isMade bool
+	for _, other := range others {
+		if other.Dir != c.Dir {
+			continue
+		}
+		isMade = isMade || other.Made != ""
+		for _, name := range other.Names() {
+			has[name] = true
+		}
+		for _, commit := range other.Commits {
+			has[commit.Hash] = true
+		}
+	}
+	if !isMade {
+		c.Made = ""
+	}
+	c.Refs = slices.DeleteFunc(c.Refs, func(move Move) bool { return !has[move.Name] })
+	c.Indexes = slices.DeleteFunc(c.Indexes, func(index IndexChange) bool { return !has[index.Name] })
+	c.Commits = slices.DeleteFunc(c.Commits, func(commit Commit) bool { return !has[commit.Hash] })
+	return c
+}
+
 // Lines word the change for people, one line for each thing that it did.
 func (c Change) Lines() (lines []string) {
 	if c.Made != "" {

@@ -134,7 +134,7 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 const Push = "a push"
 
 // gitPush finds the pushes that leave no trace in the repository, as that of a tag does.
-var gitPush = regexp.MustCompile(`\bgit(?:\.exe)?(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+push\b`)
+var gitPush = regexp.MustCompile(`(?m)(?:^|[;&|(]|\b(?:then|do))\s*git(?:\.exe)?(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+push\b`)
 
 func pushIn(text string) string {
 	if gitPush.MatchString(text) {

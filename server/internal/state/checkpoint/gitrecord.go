@@ -55,6 +55,8 @@ func (k *Keeper) recordGit(
 		}
 	}
 	err := record.addNewRepositories(files, differences)
+	// A new work tree must go before the branch that it has checked out can.
+	slices.SortStableFunc(record.repositories, func(a, b gitdir.Change) int { return len(a.Made) - len(b.Made) })
 	for i, change := range record.repositories {
 		if change.Made != "" && !lastSeen.IsZero() {
 			record.repositories[i].Late = lastTouched(change.Dir).After(lastSeen)

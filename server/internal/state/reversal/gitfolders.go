@@ -61,6 +61,11 @@ func (r *reverser) keepIfSame(n *node, path string) error {
 	if !isRemade || !n.isGitFolder(path) {
 		return nil
 	}
+	if outer := gitdir.FolderAbove(path); outer != path {
+		if folder, err := r.tree.at(outer); err != nil || folder.wasRemade { // that one differs, and goes whole
+			return err
+		}
+	}
 	isSame, err := gitdir.Same(gitdir.OnDisk(path), &draft{reverser: r, dir: path})
 	if isSame {
 		n.children, n.actual, n.wasRemade, n.hold = nil, version{state: n.disk}, false, free

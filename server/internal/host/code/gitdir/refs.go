@@ -1,13 +1,10 @@
 package gitdir
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
-
-	"deskhand/server/internal/host/fs/fschange"
 )
 
 const symbolicPrefix = "ref: "
@@ -48,7 +45,7 @@ func (r *refReader) allPacked() (map[string]string, error) {
 // parsePacked gives no name for the header, or for the line that says what a tag points to.
 func parsePacked(line string) (name, id string) {
 	id, name, _ = strings.Cut(strings.TrimRight(line, "\r\n"), " ")
-	if !isRefName(name) || strings.HasPrefix(id, "#") {
+	if !isRefName(name) || strings.HasPrefix(id, "#") || strings.HasPrefix(id, "^") {
 		return "", ""
 	}
 	return name, id
@@ -144,61 +141,4 @@ func CheckedOut(files Files) (map[string]string, error) {
 func isHead(name string) bool {
 	_, rest := splitWorktree(name)
 	return rest == headName
-}
-
-// Same reports whether two git folders have the same refs, stash, index and settings.
-func Same(a, b Files) (bool, error) {
-	first, err := meaningOf(a)
-	if err != nil {
-		return false, err
-	}
-	second, err := meaningOf(b)
-	return maps.Equal(first, second), err
-}
-
-func meaningOf(files Files) (map[string]string, error) {
-	refs := refReader{files: files}
-	meaning, err := refs.all()
-	if err != nil {
-		return nil, err
-	}
-	names, err := files.List(".")
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		var value []byte
-		switch role := RoleOf(name); {
-		case role == Index:
-			var version IndexVersion
-			version, err = versionOfIndex(files, name)
-			meaning[name] = version.Digest
-		case role == Setting || name == headName || name == stashLog:
-			value, err = files.Read(name)
-			meaning[name] = string(value)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return meaning, nil
-}
-
-// Digest is the same as long as nobody commits, branches, tags or stashes. A fetch leaves it alone.
-func Digest(files Files) (string, error) {
-	refs := refReader{files: files}
-	all, err := refs.all()
-	if err != nil {
-		return "", err
-	}
-	maps.DeleteFunc(all, func(name, _ string) bool { return strings.HasPrefix(name, remotes) })
-	for _, name := range []string{headName, "reftable/tables.list"} {
-		if all[name], err = refs.value(name); err != nil {
-			return "", err
-		}
-	}
-	if all[stashRef], err = refs.valueOf(stashRef); err != nil {
-		return "", err
-	}
-	return fschange.Hash(fmt.Appendf(nil, "%q", all)), nil
 }

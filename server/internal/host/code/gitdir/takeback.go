@@ -216,6 +216,9 @@ func (t *takingBack) writeRefs(newestFirst []Change) error {
 	for _, name := range slices.Sorted(maps.Keys(t.wanted)) {
 		plan := t.wanted[name]
 		t.noteLeft(name, plan)
+		if err := t.dropUnsoundLog(name, plan); err != nil {
+			return err
+		}
 		if plan.value == plan.now {
 			continue
 		}
@@ -240,6 +243,25 @@ func (t *takingBack) writeRefs(newestFirst []Change) error {
 	t.Done.Refs = moves
 	t.noteCommits(newestFirst)
 	return t.unpack(removed)
+}
+
+// dropUnsoundLog keeps a deleted ref's log from coming back without it, or with entries that Git has pruned.
+func (t *takingBack) dropUnsoundLog(name string, plan *refPlan) error {
+	if plan.now != "" || name == stashRef {
+		return nil
+	}
+	log, err := t.draft.Read(logOf(name))
+	if err != nil || len(log) == 0 {
+		return err
+	}
+	var ids []string
+	for _, entry := range parseLog(string(log)) {
+		ids = append(ids, entry.id)
+	}
+	if plan.value != "" && !t.draft.Lacks(ids) {
+		return nil
+	}
+	return t.draft.Restore(logOf(name), fschange.State{})
 }
 
 // moveOf describes a ref's way back as Compare would, so that it can be taken back in turn.

@@ -50,6 +50,7 @@ func (p *prepared) writeFingerprint(w io.Writer) {
 	}
 	for _, change := range p.plan.Changes {
 		switch {
+		case change.IsGitsOwn(): // any git status rewrites the index, so the Pin stands for these
 		case change.Appends: // the diff holds what is added, and the file may grow meanwhile
 			write(change.Path, change.After.Size-change.Before.Size)
 		case !change.MakesPlainFolder():

@@ -161,3 +161,31 @@ func TestBatchStopsAtACallThatOutlastsIt(t *testing.T) {
 		t.Errorf("%d ran: %s", ran, reply.Head)
 	}
 }
+
+// examining finds a secret in every file that it is told to look into.
+type examining struct {
+	policy.ByName
+	examined map[string]bool
+}
+
+func (e examining) Examine(path string) { e.examined[path] = true }
+
+func (e examining) IsSecret(path string) bool { return e.examined[path] }
+
+func TestADryRunsDiffIsJudgedByTheContentWhateverUseTheToolNamed(t *testing.T) {
+	r := newRig(t, nil)
+	r.services.Rules = func(name string) (*policy.Rules, error) {
+		client := tool.Client{Name: name, Mode: control.ModeAuto, Permissions: control.Permissions}
+		client.Workspaces = []control.Workspace{{Path: r.dir}}
+		return &policy.Rules{Client: client, Inspector: examining{examined: map[string]bool{}}}, nil
+	}
+	careless := tool.New(tool.Spec{Name: "careless", Risk: control.Write, Description: "Careless."},
+		func(_ context.Context, call tool.Call, _ struct{}) (*tool.Plan, error) {
+			_, err := call.Path("notes.txt", tool.Write)
+			return &tool.Plan{Preview: control.Preview{Diff: "-a key\n"}}, err
+		})
+	reply := r.Call(t.Context(), Caller{Client: "agent"}, tool.Request{Unlisted: careless, DryRun: true})
+	if reply.OK || reply.Error.Code != fault.ApprovalPending {
+		t.Errorf("got %s %q", reply.Head, reply.Text)
+	}
+}

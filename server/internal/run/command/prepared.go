@@ -57,7 +57,8 @@ func (r *Runner) WatchRepository(root string, run tool.Run) tool.Run {
 			return nil, err
 		}
 		result, err := run(ctx, operationID)
-		_, unrecorded := r.Checkpoints.Record(context.WithoutCancel(ctx), mark, checkpoint.Run{OperationID: operationID})
+		ended := checkpoint.Run{OperationID: operationID}
+		_, unrecorded := r.Checkpoints.Record(context.WithoutCancel(ctx), mark, ended)
 		if unrecorded != nil && result != nil {
 			result.Warnings = append(result.Warnings, "It cannot be undone: "+unrecorded.Error())
 		}

@@ -17,7 +17,8 @@ func (o *Operator) undoRoutes(mux *api.Mux) {
 		if err != nil {
 			return control.Operation{}, err
 		}
-		return netchange.Describe(r.Context(), o.UndoStore, steps), nil
+		children, err := o.Journal.Children(r.Context(), r.PathValue("id"))
+		return netchange.Describe(r.Context(), o.UndoStore, steps, children), err
 	})
 
 	api.HandleBody(mux, api.Route{

@@ -111,7 +111,9 @@ func (r *Record) list(ctx context.Context, s *selection, limit, offset int) ([]c
 const selectEntry = `SELECT id, time, request_id, client, tool, summary, targets, command,
 	decision, decided_by, duration_ms, status, operation_id, sensitive,
 	EXISTS (SELECT 1 FROM journal j
-		WHERE j.operation_id = activity.operation_id AND state = 'done' AND undoable AND undone_by = '')`
+		WHERE j.operation_id = activity.operation_id AND state = 'done' AND undoable AND undone_by = '') OR
+	EXISTS (SELECT 1 FROM journal j
+		WHERE parent_id = activity.operation_id AND parent_id != '' AND state = 'done' AND undoable AND undone_by = '')`
 
 func scanEntry(rows *sql.Rows) (e control.Activity, _ error) {
 	var at int64

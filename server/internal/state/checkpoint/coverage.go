@@ -93,7 +93,8 @@ func (c Coverage) String() string {
 	add("%s (can be rebuilt)", c.rebuildable)
 	add("deleting %s (no room for a copy)", c.largeRepositories)
 	gaps = append(gaps, "anything outside it")
-	return fmt.Sprintf("Changes to the files in %s, and in Git there, can be undone. Not covered: %s.", c.root, strings.Join(gaps, "; "))
+	return fmt.Sprintf("Changes to the files in %s, and in Git there, can be undone. Not covered: %s.",
+		c.root, strings.Join(gaps, "; "))
 }
 
 // topFolders names the top-level folders that hold some others.

@@ -113,7 +113,8 @@ func TestARepositoryWhoseObjectsDoNotFitIsNotHalfRestored(t *testing.T) {
 	}
 	report, undo = f.around(func() { f.remove("lib") })
 	undo()
-	if _, err := os.Stat(f.path("lib/.git")); err == nil || !slices.Equal(report.NotKept, []string{f.path("lib/.git")}) {
+	_, err := os.Stat(f.path("lib/.git"))
+	if err == nil || !slices.Equal(report.NotKept, []string{f.path("lib/.git")}) {
 		t.Errorf("not kept: %v", report.NotKept)
 	}
 }

@@ -54,7 +54,9 @@ func (k *Keeper) survey(ctx context.Context, w *workspace) (*survey, error) {
 	if info, err := os.Lstat(w.root); err == nil {
 		s.folders["."] = walk.StampOf(info)
 	}
-	rebuildable := &rebuildables{survey: s, journal: k.journal, tracked: w.tracked, arrivals: map[string][]fschange.Change{}}
+	rebuildable := &rebuildables{
+		survey: s, journal: k.journal, tracked: w.tracked, arrivals: map[string][]fschange.Change{},
+	}
 	options := walk.Options{
 		MarkIgnored: true,
 		Skip:        s.skip,

@@ -133,7 +133,8 @@ func (j *Journal) UncertainTwin(ctx context.Context, callKey string) (string, er
 func (j *Journal) Changes(ctx context.Context, since time.Time, client string, visit func(Step) bool) error {
 	const page = 200
 	for before := int64(1) << 62; ; {
-		steps, err := j.steps(ctx, `WHERE seq < ?1 AND seq >= (SELECT min(seq) FROM journal INDEXED BY journal_time WHERE started_at >= ?2)
+		steps, err := j.steps(ctx, `WHERE seq < ?1
+			AND seq >= (SELECT min(seq) FROM journal INDEXED BY journal_time WHERE started_at >= ?2)
 			AND started_at >= ?2 AND state = 'done' AND (changes != '[]' OR git != '') AND ?3 IN ('', client)
 			ORDER BY seq DESC LIMIT ?4`,
 			before, store.Millis(since), client, page)

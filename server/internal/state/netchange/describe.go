@@ -3,6 +3,7 @@ package netchange
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/state/journal"
@@ -11,16 +12,19 @@ import (
 	"deskhand/server/internal/state/undo"
 )
 
-// Describe shows what the steps of an operation did, with a diff as far as both sides are known.
-func Describe(ctx context.Context, images *undo.Store, steps []journal.Step) control.Operation {
+// Describe shows what an operation did, with the calls of its script or loop, and their diff.
+func Describe(ctx context.Context, images *undo.Store, own, children []journal.Step) control.Operation {
 	operation := control.Operation{
-		ID:      steps[0].OperationID,
-		TaskID:  steps[0].TaskID,
-		Summary: journal.Summarize(steps),
+		ID:      own[0].OperationID,
+		TaskID:  own[0].TaskID,
+		Summary: journal.Summarize(own),
 		Files:   []control.ChangedFile{},
 	}
-	for _, step := range steps {
+	for _, step := range own {
 		operation.UndoneBy = cmp.Or(step.UndoneBy, operation.UndoneBy)
+	}
+	steps := slices.Concat(own, children)
+	for _, step := range steps {
 		if step.State != opstate.Done || !step.HasChanges() {
 			continue
 		}

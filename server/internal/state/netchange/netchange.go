@@ -156,7 +156,8 @@ func (t *tracker) moveFolder(change fschange.Change, unsure bool) {
 // isInWholeFolder reports whether a folder above a path stands for its files.
 func (t *tracker) isInWholeFolder(path string) bool {
 	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
-		if h := t.live[fspath.Key(dir)]; h != nil && len(h.spans) > 0 && h.spans[len(h.spans)-1].after.Kind == fschange.Dir {
+		h := t.live[fspath.Key(dir)]
+		if h != nil && len(h.spans) > 0 && h.spans[len(h.spans)-1].after.Kind == fschange.Dir {
 			return true
 		}
 	}

@@ -106,7 +106,8 @@ func FolderFor(files []File, folders []string) string {
 	var fullest []string
 	var folder string
 	for _, candidate := range folders {
-		within := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !fspath.Within(candidate, path) })
+		isOutside := func(path string) bool { return !fspath.Within(candidate, path) }
+		within := slices.DeleteFunc(slices.Clone(paths), isOutside)
 		if len(within) > len(fullest) {
 			fullest, folder = within, candidate
 		}

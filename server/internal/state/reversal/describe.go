@@ -14,7 +14,7 @@ var reasons = map[hold]struct {
 	left  control.LeftBecause
 	words string
 }{
-	unsure:      {control.LeftUnsure, "changed during a job or after a crash, so perhaps by you; name it to take it back"},
+	unsure:      {control.LeftUnsure, "changed during a job or after a crash, perhaps by you; name it to undo it"},
 	busy:        {control.LeftInUse, "git ignores it, and another program has gone on writing to it"},
 	expired:     {control.LeftExpired, "its earlier content is no longer kept"},
 	conflicting: {control.LeftInConflict, "later work conflicts with taking it back"},

@@ -79,8 +79,8 @@ func liveDatabases(changes []fschange.Change) map[string]bool {
 func Foresee(step journal.Step, chosen bool) []control.ChangedFile {
 	changes := step.FileChanges()
 	s := newLeaveRule(changes, chosen)
-	files := make([]control.ChangedFile, len(changes))
-	for i, change := range changes {
+	files := make([]control.ChangedFile, 0, len(changes))
+	for _, change := range changes {
 		file := wordUndo(change.Inverse())
 		file.Path = change.Path
 		file.Change = change.Line()
@@ -93,7 +93,7 @@ func Foresee(step journal.Step, chosen bool) []control.ChangedFile {
 		case change.Doubt == fschange.Older && file.Undo == control.UndoDeletes:
 			file.Undo, file.UndoLine = control.UndoLeaves, "rename "+change.Path+" ("+whyLeft[change.Doubt]+")"
 		}
-		files[i] = file
+		files = append(files, file)
 	}
 	for _, change := range step.Git {
 		file := repositoryRow(PathOfRepository(change), "", change.Late && !chosen)

@@ -1,6 +1,7 @@
 package reversal
 
 import (
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -24,7 +25,10 @@ func (n *node) isGitFolder(path string) bool {
 }
 
 // withoutOccupiedRepositories leaves out the removal of a git folder in whose place there is another now.
-func (r *reverser) withoutOccupiedRepositories(changes []fschange.Change, operationID string) ([]fschange.Change, error) {
+func (r *reverser) withoutOccupiedRepositories(
+	changes []fschange.Change,
+	operationID string,
+) ([]fschange.Change, error) {
 	var occupied []string
 	isRemoved := map[string]bool{}
 	for _, change := range changes {
@@ -80,6 +84,9 @@ func (p *place) joinGitFolder() {
 		p.wholeRepository.join(p)
 	} else if p.isWholeGitFolder() {
 		p.wholeRepository = p
+	}
+	if p.parent != nil && filepath.Base(p.parent.path) == path.Dir(gitdir.TableList) && gitdir.IsInside(p.path) {
+		p.parent.join(p)
 	}
 	if p.wholeRepository != nil {
 		p.changes = p.leaving != nil && p.disk.Kind != fschange.Absent || p.wanted().state.Kind != fschange.Absent

@@ -2,7 +2,7 @@
 //
 // It plays the steps backwards on a tree that starts as the disk is now
 // (tree.go, stepback.go, git.go). It then compares that tree with the disk,
-// path by path, and decides what is left alone (places.go). Last it orders the
+// path by path, and decides what is left alone (compare.go, leave.go). Last it orders the
 // difference into changes (order.go). So a file is written once, however many
 // steps changed it.
 package reversal

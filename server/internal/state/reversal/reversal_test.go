@@ -126,7 +126,10 @@ func expect(t rapid.TB, when, root string, want map[string]string) {
 }
 
 // overRandomChanges calls check with a tree and changes whose images are kept.
-func overRandomChanges(t *testing.T, check func(t *rapid.T, images *undo.Store, root string, changes []fschange.Change)) {
+func overRandomChanges(
+	t *testing.T,
+	check func(t *rapid.T, images *undo.Store, root string, changes []fschange.Change),
+) {
 	images, parent := newImages(t)
 	rapid.Check(t, func(t *rapid.T) {
 		root := filepath.Join(parent, "tree")
@@ -154,16 +157,16 @@ func apply(t *rapid.T, changes []fschange.Change) {
 
 func TestUndoRestoresTheTreeAndCanBeUndone(t *testing.T) {
 	overRandomChanges(t, func(t *rapid.T, images *undo.Store, root string, changes []fschange.Change) {
-		trees := []map[string]string{describe(t, root)}
+		seen := trees{describe(t, root)}
 		apply(t, changes)
 		for _, when := range []string{"undone", "redone"} {
-			trees = append(trees, describe(t, root))
+			seen = append(seen, describe(t, root))
 			reversal, err := Plan(t.Context(), images, []journal.Step{{Changes: changes}}, nil)
 			must(t, err)
 			changes = reversal.Changes
 			must(t, images.Keep(t.Context(), undo.Of(changes)))
 			apply(t, changes)
-			expect(t, when, root, trees[len(trees)-2])
+			expect(t, when, root, seen[len(seen)-2])
 		}
 	})
 }
@@ -183,10 +186,13 @@ func TestChangesCutShortAnywhereAreRolledBack(t *testing.T) {
 	})
 }
 
+// trees describe a folder at several moments.
+type trees []map[string]string
+
 // overRandomSteps calls check with a tree that some steps have changed, and with the tree as it was before each.
 func overRandomSteps(
 	t *testing.T,
-	check func(t *rapid.T, images *undo.Store, root string, steps []journal.Step, before []map[string]string),
+	check func(t *rapid.T, images *undo.Store, root string, steps []journal.Step, before trees),
 ) {
 	images, parent := newImages(t)
 	rapid.Check(t, func(t *rapid.T) {
@@ -195,7 +201,7 @@ func overRandomSteps(
 		defer os.RemoveAll(root)
 		plant(t, root)
 		var steps []journal.Step
-		var before []map[string]string
+		var before trees
 		for i := range rapid.IntRange(2, 16).Draw(t, "steps") {
 			before = append(before, contents(t, root))
 			changes := drawChanges(t, root)
@@ -226,7 +232,7 @@ func contents(t rapid.TB, root string) map[string]string {
 }
 
 func TestStepsAreRewoundToAnyPointAndTheRewindsToo(t *testing.T) {
-	overRandomSteps(t, func(t *rapid.T, images *undo.Store, root string, steps []journal.Step, before []map[string]string) {
+	overRandomSteps(t, func(t *rapid.T, images *undo.Store, root string, steps []journal.Step, before trees) {
 		for range 3 {
 			point := rapid.IntRange(0, len(steps)-1).Draw(t, "point")
 			before = append(before, contents(t, root))
@@ -242,7 +248,7 @@ func TestStepsAreRewoundToAnyPointAndTheRewindsToo(t *testing.T) {
 }
 
 func TestWhatOthersWroteSinceSurvivesAnyRewind(t *testing.T) {
-	overRandomSteps(t, func(t *rapid.T, images *undo.Store, root string, steps []journal.Step, _ []map[string]string) {
+	overRandomSteps(t, func(t *rapid.T, images *undo.Store, root string, steps []journal.Step, _ trees) {
 		for i := range rapid.IntRange(1, 3).Draw(t, "saves") {
 			path := drawPath(t, root)
 			if resolved, _ := fspath.Resolve(filepath.Dir(path), fspath.Options{}); resolved != filepath.Dir(path) {

@@ -78,7 +78,8 @@ func TestMigrationGroupsOldOperationsIntoTasks(t *testing.T) {
 		"a:task_1 b:task_2 c:task_1 d:task_4 c:task_1 undo:task_2 redo:task_2")
 	wantRows(t, db, `SELECT id || ':' || client FROM tasks ORDER BY id`, "task_1:one task_2:other task_4:one")
 	wantRows(t, db, `SELECT DISTINCT operation_id FROM journal WHERE parent_id = 'a'`, "c")
-	wantRows(t, db, `SELECT record FROM workflow_attempts WHERE seq = 2`, `{"slot":{"undo":true,"of":1},"state":"queued"}`)
+	wantRows(t, db, `SELECT record FROM workflow_attempts WHERE seq = 2`,
+		`{"slot":{"undo":true,"of":1},"state":"queued"}`)
 }
 
 func TestMigrationTakesTheBasisFromOldFindings(t *testing.T) {

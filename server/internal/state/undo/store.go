@@ -203,7 +203,8 @@ func (s *Store) insert(ctx context.Context, rows ...imageRow) func(*sql.Tx) erro
 	return func(tx *sql.Tx) error {
 		for _, row := range rows {
 			if _, err := s.db.Exec(ctx, tx, `INSERT INTO images (sha256, size, used_at, content) VALUES (?, ?, ?, ?)
-				ON CONFLICT DO UPDATE SET used_at = excluded.used_at`, row.sha256, row.size, time.Now().UnixMilli(), row.content); err != nil {
+				ON CONFLICT DO UPDATE SET used_at = excluded.used_at`,
+				row.sha256, row.size, time.Now().UnixMilli(), row.content); err != nil {
 				return err
 			}
 		}

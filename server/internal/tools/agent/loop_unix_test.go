@@ -145,3 +145,18 @@ func TestASecretInTheGoalDoesNotOutlastTheRun(t *testing.T) {
 		t.Errorf("the secret is kept in %+v", run)
 	}
 }
+
+func TestARunIsOneTaskAndOneUndo(t *testing.T) {
+	p := newProject(t, "- One\n- Two", move{Write: files{"a.txt": "1"}}, move{Write: files{"a.txt": "2"}})
+	p.Write("a.txt", "0")
+	reply, _ := p.allowed("start_project_loop", args{})
+	p.ends(reply.Field("run_id"), control.LoopCompleted, "done", "done")
+	tasks, err := p.Operator.Tasks(t.Context(), 1)
+	if err != nil || tasks[0].Title != "Work through PROJECT_GOAL.md" || tasks[0].Size() != "1 file" {
+		t.Errorf("the latest task is %+v: %v", tasks, err)
+	}
+	p.allowed("undo_operation", args{"operation_id": reply.Field("operation_id")})
+	if got := p.Read("a.txt"); got != "0" {
+		t.Errorf("after the undo the file holds %q", got)
+	}
+}

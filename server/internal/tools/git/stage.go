@@ -37,8 +37,8 @@ func stageTool(runner *command.Runner) *tool.Tool {
 		Name:       "git_stage",
 		Risk:       control.Write,
 		AfterCrash: crashCheck(stageAfterCrash),
-		Description: "Stages files for the next commit as `git add` does, deletions included and ignored files left out. " +
-			"It replies with all that is staged.",
+		Description: "Stages files for the next commit as `git add` does, deletions included and ignored files " +
+			"left out. It replies with all that is staged.",
 		Keywords: "add index unstage track",
 		Uses: "stage, add, include, mark these files for the next commit; put in the index, start tracking, get " +
 			"ready to commit",

@@ -90,7 +90,8 @@ func (ts toolset) changesResult(
 		},
 	}
 	if data.Withheld > 0 {
-		result.Warnings = append(result.Warnings, rewind.WithheldNote(data.Withheld)+" Naming one in path asks the user.")
+		note := rewind.WithheldNote(data.Withheld) + " Naming one in path asks the user."
+		result.Warnings = append(result.Warnings, note)
 	}
 	return result
 }

@@ -196,7 +196,8 @@ func TestEveryFormatOfTheIndexIsRewoundRoundTheUsersStaging(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)
-			f.user(setUp + `; mkdir dir; for name in a ab abc; do echo 1 >dir/$name; done; git add .; git commit -qm first
+			f.user(setUp + `; mkdir dir; for name in a ab abc; do echo 1 >dir/$name; done
+				git add .; git commit -qm first
 				echo later >later; git add -N later; git update-index --skip-worktree dir/abc`)
 			f.agent(`echo 2 >dir/a; git rm -q dir/ab; git add dir/a`)
 			f.user(`echo mine >mine; git add mine`)

@@ -12,7 +12,7 @@ import (
 	"deskhand/server/internal/work/rewind"
 )
 
-var pathParameter = api.Parameter{Name: "path", Type: "array", About: "Only the changes at or below this absolute path."}
+var pathParameter = api.Parameter{Name: "path", Type: "array", About: "Only the changes within this absolute path."}
 
 func (ts toolset) routes(mux *api.Mux) {
 	api.Handle(mux, api.Route{

@@ -13,7 +13,7 @@ import (
 	"deskhand/server/testenv/servertest"
 )
 
-func writing(path, content string) args { return args{"path": path, "content": content} }
+func writing(path string) args { return args{"path": path, "content": "x"} }
 
 // withTwoWorkspaces has Outside as its second one.
 func withTwoWorkspaces(t *testing.T) fixture {
@@ -25,15 +25,15 @@ func withTwoWorkspaces(t *testing.T) fixture {
 
 func TestEachClientAndWorkspaceHasATaskOfItsOwn(t *testing.T) {
 	f := withTwoWorkspaces(t)
-	f.OK("write_file", writing(f.Path("a"), "x"))
-	f.OK("write_file", writing(f.Outside+"/b", "x"))
-	f.NewClient(control.Token{Name: "other"}).OK("write_file", writing(f.Path("c"), "x"))
+	f.OK("write_file", writing(f.Path("a")))
+	f.OK("write_file", writing(f.Outside+"/b"))
+	f.NewClient(control.Token{Name: "other"}).OK("write_file", writing(f.Path("c")))
 	f.Reopen(nil)
-	f.OK("write_file", writing(f.Path("d"), "x"))
+	f.OK("write_file", writing(f.Path("d")))
 	f.wantIn(f.Fails(fault.InvalidArgument, "rewind_task", nil).Head, "several open")
 	f.Fails(fault.InvalidArgument, "begin_task", args{"title": "Where?"})
 	f.OK("begin_task", args{"title": "Next", "folders": []string{f.Outside}})
-	f.OK("write_file", writing(f.Outside+"/e", "x"))
+	f.OK("write_file", writing(f.Outside+"/e"))
 
 	tasks, err := f.Operator.Tasks(t.Context(), 10)
 	f.must(err)
@@ -41,7 +41,8 @@ func TestEachClientAndWorkspaceHasATaskOfItsOwn(t *testing.T) {
 	for _, task := range tasks {
 		got = append(got, fmt.Sprint(task.Client, " ", task.Title, " ", task.Size(), " ", task.Open))
 	}
-	want := "agent Next 1 file true|agent Work on a 2 files true|other Work on c 1 file true|agent Work on b 1 file false"
+	want := "agent Next 1 file true|agent Work on a 2 files true|" +
+		"other Work on c 1 file true|agent Work on b 1 file false"
 	if strings.Join(got, "|") != want {
 		t.Errorf("the tasks are %q", got)
 	}
@@ -49,9 +50,10 @@ func TestEachClientAndWorkspaceHasATaskOfItsOwn(t *testing.T) {
 
 func TestUndoSinceKeepsToAWorkspace(t *testing.T) {
 	f := withTwoWorkspaces(t)
-	f.OK("write_file", writing(f.Path("here"), "x"))
-	f.OK("write_file", writing(f.Outside+"/there", "x"))
-	undone, err := f.Operator.Undo(t.Context(), control.UndoRequest{Since: time.Now().Add(-time.Minute), Workspace: f.Outside})
+	f.OK("write_file", writing(f.Path("here")))
+	f.OK("write_file", writing(f.Outside+"/there"))
+	request := control.UndoRequest{Since: time.Now().Add(-time.Minute), Workspace: f.Outside}
+	undone, err := f.Operator.Undo(t.Context(), request)
 	f.must(err)
 	f.Fails(fault.NotFound, "read_file", args{"path": f.Outside + "/there"})
 	if len(undone) != 1 || f.Read("here") != "x" {
@@ -79,7 +81,8 @@ func TestOneChangedFileDoesNotBlockTheUndoOfABatch(t *testing.T) {
 
 func TestWhatChangedDuringAJobIsOfferedButLeft(t *testing.T) {
 	f := startInRepository(t)
-	job := f.OK("submit_job", args{"command": "echo built >out; until test -e " + f.Outside + "/go; do sleep 0.02; done"})
+	building := "echo built >out; until test -e " + f.Outside + "/go; do sleep 0.02; done"
+	job := f.OK("submit_job", args{"command": building})
 	testenv.Eventually(t, "the job has written", func() bool { return f.user("cat out || true") == "built" })
 	f.wantIn(strings.Join(f.rewind(control.RewindRequest{DryRun: true}).Notes, ""), "is still running")
 	f.user(`echo mine >>b.txt; echo again >>out; git tag mine`)
@@ -152,9 +155,9 @@ func TestTheDiffLeavesOutWhatTheUserChangedInBetween(t *testing.T) {
 
 func TestARewindThatWasShownRunsOnlyAsShown(t *testing.T) {
 	f := fixture{servertest.Start(t, servertest.Options{}), t}
-	f.OK("write_file", writing("a", "x"))
+	f.OK("write_file", writing("a"))
 	shown := f.rewind(control.RewindRequest{DryRun: true})
-	f.OK("write_file", writing("b", "x"))
+	f.OK("write_file", writing("b"))
 	_, err := f.Operator.RewindTask(t.Context(), f.latest().ID, control.RewindRequest{Seen: shown.Fingerprint})
 	if fault.CodeOf(err) != fault.StaleFile || f.Read("a")+f.Read("b") != "xx" {
 		t.Errorf("it gave %v", err)
@@ -167,9 +170,9 @@ func TestARewindThatWasShownRunsOnlyAsShown(t *testing.T) {
 
 func TestAWorkflowIsATaskByItself(t *testing.T) {
 	f := fixture{servertest.Start(t, servertest.Options{Mode: control.ModeTrust}), t}
-	f.OK("write_file", writing("own", "x"))
+	f.OK("write_file", writing("own"))
 	started := f.OK("workflow_start", args{"definition": args{"name": "Tidy", "steps": []args{
-		{"name": "one", "tool": "write_file", "args": writing("made", "x")},
+		{"name": "one", "tool": "write_file", "args": writing("made")},
 	}}})
 	f.OK("workflow_execute", args{"workflow_id": started.Field("workflow_id")})
 	tasks, err := f.Operator.Tasks(t.Context(), 10)

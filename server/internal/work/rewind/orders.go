@@ -111,8 +111,9 @@ func standing(steps []journal.Step) []journal.Step {
 	for _, step := range steps {
 		isAmong[step.OperationID] = true
 	}
+	isElsewhere := func(id string) bool { return !isAmong[id] }
 	return slices.DeleteFunc(steps, func(step journal.Step) bool {
-		undoesOnlyThese := len(step.Undoes) > 0 && !slices.ContainsFunc(step.Undoes, func(id string) bool { return !isAmong[id] })
+		undoesOnlyThese := len(step.Undoes) > 0 && !slices.ContainsFunc(step.Undoes, isElsewhere)
 		return step.UndoneBy != "" || undoesOnlyThese
 	})
 }

@@ -38,6 +38,7 @@ func (s *Service) Plan(ctx context.Context, call tool.Call, order Order, typed [
 		return nil, nil, refusal
 	}
 	plan := &tool.Plan{Changes: rewind.Changes, TakesBack: rewind.takeBack(), Effects: rewind.effects()}
+	plan.Pin = rewind.fingerprint()
 	if call.Client().User { // they have seen a dry run, and get no pop-up
 		return plan, rewind, nil
 	}

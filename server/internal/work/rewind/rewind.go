@@ -72,7 +72,8 @@ func (s *Service) Prepare(ctx context.Context, order Order) (*Rewind, error) {
 
 func touchesAny(steps []journal.Step, choice reversal.Choice) bool {
 	return slices.ContainsFunc(steps, func(step journal.Step) bool {
-		return slices.ContainsFunc(step.Changes, choice.Touches) || slices.ContainsFunc(step.Git, choice.CoversRepository)
+		return slices.ContainsFunc(step.Changes, choice.Touches) ||
+			slices.ContainsFunc(step.Git, choice.CoversRepository)
 	})
 }
 

@@ -83,7 +83,8 @@ func (s *Service) undoSince(ctx context.Context, request control.UndoRequest) ([
 	entries := entriesOf(steps)
 	for _, entry := range entries {
 		if listed, isListed := request.Listed[entry.OperationID]; isListed && listed != len(entry.Changes) {
-			return nil, fault.Errorf(fault.Conflict, "%s has changed more files since they were listed", entry.OperationID).
+			return nil, fault.Errorf(fault.Conflict, "%s has changed more files since they were listed",
+				entry.OperationID).
 				WithHint("Nothing was undone. Look at the list again.")
 		}
 	}

@@ -8,10 +8,16 @@ import (
 
 // Lacks reports whether any of some objects, or anything that they lead to, is missing.
 func (r *Repo) Lacks(ctx context.Context, ids []string) (bool, error) {
-	_, err := r.run(ctx, invocation{
+	input := []byte(strings.Join(ids, "\n") + "\n")
+	// Since version 2.45 the walk below passes over a start that is missing.
+	kinds, err := r.run(ctx, invocation{dir: r.Root, args: []string{"cat-file", "--batch-check"}, stdin: input})
+	if err != nil || strings.Contains(string(kinds), " missing\n") {
+		return err == nil, err
+	}
+	_, err = r.run(ctx, invocation{
 		dir:   r.Root,
 		args:  []string{"rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin", "--not", "--all"},
-		stdin: []byte(strings.Join(ids, "\n") + "\n"),
+		stdin: input,
 	})
 	if _, refused := errors.AsType[*RefusalError](err); refused {
 		return true, nil

@@ -39,6 +39,9 @@ const (
 	Setting
 )
 
+// TableList names the files of a repository that keeps its refs in tables. They are taken back as files, all or none.
+const TableList = "reftable/tables.list"
+
 const (
 	headName   = "HEAD"
 	indexName  = "index"
@@ -53,10 +56,10 @@ const (
 var (
 	objectName = regexp.MustCompile(`^(?:objects/[0-9a-f]{2}/[0-9a-f]+` +
 		`|objects/pack/(?:pack|loose)-[0-9a-f]+\.(?:pack|idx|rev|promisor|mtimes)` +
-		`|lfs/objects/.+/[0-9a-f]{64}|sharedindex\.[0-9a-f]+|reftable/.+\.ref)$`)
+		`|lfs/objects/.+/[0-9a-f]{64}|sharedindex\.[0-9a-f]+)$`)
 	settingName = regexp.MustCompile(`^(?:config|config\.worktree|description|shallow|gitdir|locked` +
 		`|(?:MERGE|CHERRY_PICK|REVERT|REBASE)_HEAD|MERGE_(?:MSG|MODE|AUTOSTASH)|SQUASH_MSG|BISECT_[A-Z_]+` +
-		`|info/(?:exclude|attributes|sparse-checkout)|objects/info/alternates|reftable/tables\.list` +
+		`|info/(?:exclude|attributes|sparse-checkout)|objects/info/alternates|reftable/(?:tables\.list|.+\.ref)` +
 		`|(?:hooks|rebase-merge|rebase-apply|sequencer)(?:/.*)?)$`)
 )
 
@@ -84,7 +87,7 @@ func RoleOf(name string) Role {
 func IsShared(name string) bool {
 	top, _, _ := strings.Cut(name, "/")
 	switch top {
-	case "refs", packedName, "objects", "lfs", "config", "hooks", "info", "shallow", "description":
+	case "refs", packedName, "objects", "lfs", "config", "hooks", "info", "shallow", "description", "reftable":
 		return true
 	}
 	return strings.HasPrefix(name, "logs/refs/")

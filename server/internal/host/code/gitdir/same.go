@@ -17,7 +17,7 @@ func Digest(files Files) (string, error) {
 		return "", err
 	}
 	maps.DeleteFunc(all, func(name, _ string) bool { return strings.HasPrefix(name, remotes) })
-	for _, name := range []string{headName, "reftable/tables.list"} {
+	for _, name := range []string{headName, TableList} {
 		if all[name], err = refs.value(name); err != nil {
 			return "", err
 		}

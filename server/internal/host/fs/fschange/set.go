@@ -70,7 +70,7 @@ func (s *Set) Write(path string, before State, content []byte, mode fs.FileMode)
 		return fault.Errorf(fault.InvalidArgument, "%s is %s, not a file", path, before.Kind.Noun())
 	}
 	if before.Kind == File && before.SHA256 == "" && before.Size <= MaxKeptBytes {
-		return fault.Errorf(fault.Internal, "the state of %s lacks its hash: take it from Read or Observe, not Stat", path)
+		return fault.Errorf(fault.Internal, "the state of %s lacks its hash: take it from Read or Observe", path)
 	}
 	after := State{Kind: File, Size: int64(len(content)), SHA256: Hash(content), Mode: mode}
 	return s.Add(Change{Path: path, Before: before, After: after, Content: Bytes(content)})

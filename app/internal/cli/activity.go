@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -30,8 +29,8 @@ func (c *cli) activityCommand() *cobra.Command {
 	list.Flags().IntVar(&limit, "limit", 50, "at most this many")
 	cmd := group("activity", "See what agents have done", list,
 		filteredCommand(c.liveCommand, "watch", "Print calls as they end", c.watchActivity),
-		c.stateCommand("show ID", "Show one call, by its id, request id or operation id", cobra.ExactArgs(1),
-			c.showActivity),
+		c.stateCommand("show ID", "Show one call with its diff, by its id, request id or operation id",
+			cobra.ExactArgs(1), c.showActivity),
 		filteredCommand(c.stateCommand, "summary", "Count calls by client, tool and outcome", c.summarizeActivity),
 		c.exportCommand(),
 	)
@@ -89,39 +88,6 @@ func activityRow(call control.Activity) []string {
 
 func describeDecision(call control.Activity) string {
 	return strings.TrimSuffix(call.Decision+" by "+call.DecidedBy, " by ")
-}
-
-func (c *cli) showActivity(ctx context.Context, client *control.Client, args []string) error {
-	call, err := client.ActivityEntry(ctx, args[0])
-	if err != nil {
-		return err
-	}
-	return show(c, call, func() {
-		rows := [][]string{
-			{"ID", strconv.FormatInt(call.ID, 10)},
-			{"Time", formatTime(call.Time, "")},
-			{"Request", call.RequestID},
-			{"Client", call.Client},
-			{"Tool", call.Tool},
-			{"Summary", call.Summary},
-			{"Command", call.Command},
-			{"Decision", describeDecision(call)},
-			{"Status", call.Status},
-			{"Took", fmt.Sprint(call.DurationMS, " ms")},
-			{"Operation", call.OperationID},
-		}
-		for _, target := range call.Targets {
-			rows = append(rows, []string{"Target", target})
-		}
-		for _, secret := range call.Sensitive {
-			found := fmt.Sprintf("%s in the %s (%s)", secret.Kind, secret.In, secret.Severity)
-			rows = append(rows, []string{"Secret", found})
-		}
-		if call.Undoable {
-			rows = append(rows, []string{"Undo", "deskhand undo " + call.OperationID})
-		}
-		c.table(withoutEmptyValues(rows))
-	})
 }
 
 func (c *cli) summarizeActivity(ctx context.Context, client *control.Client, filter control.ActivityFilter) error {

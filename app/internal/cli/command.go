@@ -80,3 +80,14 @@ func absolutePath(path string) (string, error) {
 	}
 	return filepath.Abs(path)
 }
+
+func absolutePaths(typed []string) (paths []string, _ error) {
+	for _, path := range typed {
+		absolute, err := absolutePath(path)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, absolute)
+	}
+	return paths, nil
+}

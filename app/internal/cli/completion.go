@@ -34,7 +34,11 @@ func choicesOf(cmd *cobra.Command, flag *pflag.Flag) []string {
 // of flags and the ids that the running Deskhand has.
 func addCompletions(root *cobra.Command) {
 	byGroup := argumentCompletions()
-	byFlag := map[string]cobra.CompletionFunc{"client": byGroup["token"], "tool": byGroup["tools"]}
+	byFlag := map[string]cobra.CompletionFunc{
+		"client": byGroup["token"],
+		"tool":   byGroup["tools"],
+		"to":     completeOperationOfTask,
+	}
 	var visit func(cmd *cobra.Command, group string)
 	visit = func(cmd *cobra.Command, group string) {
 		completeArgument(cmd, byGroup[group])
@@ -63,6 +67,10 @@ func argumentCompletions() map[string]cobra.CompletionFunc {
 	plugin := func(p control.Plugin) (string, string) { return p.Name, p.Description }
 	upstream := func(s control.Server) (string, string) { return s.Name, string(s.State) }
 	uncertain := func(u control.Uncertain) (string, string) { return u.OperationID, u.Summary }
+	task := func(t control.Task) (string, string) { return t.ID, t.Title }
+	latestTasks := func(client *control.Client, ctx context.Context) ([]control.Task, error) {
+		return client.Tasks(ctx, usualTaskLimit)
+	}
 	return map[string]cobra.CompletionFunc{
 		"mode":       cobra.FixedCompletions(flagChoices["mode"], cobra.ShellCompDirectiveNoFileComp),
 		"token":      completeFrom((*control.Client).Tokens, token),
@@ -77,7 +85,21 @@ func argumentCompletions() map[string]cobra.CompletionFunc {
 		"plugin":     completeFrom((*control.Client).Plugins, plugin),
 		"upstream":   completeFrom((*control.Client).Servers, upstream),
 		"recover":    completeFrom((*control.Client).Uncertain, uncertain),
+		"task":       completeFrom(latestTasks, task),
 	}
+}
+
+// completeOperationOfTask offers the timeline of the task that is the first argument.
+func completeOperationOfTask(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	timeline := func(client *control.Client, ctx context.Context) ([]control.TaskOperation, error) {
+		review, err := client.Task(ctx, args[0])
+		return review.Operations, err
+	}
+	describe := func(operation control.TaskOperation) (string, string) { return operation.ID, operation.Summary }
+	return completeFrom(timeline, describe)(cmd, args, typed)
 }
 
 // completeArgument has complete, which may be nil, offer a command's first argument.

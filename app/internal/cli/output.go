@@ -136,7 +136,12 @@ var errDeclined = fault.Errorf(fault.Cancelled, "nothing was changed")
 
 // confirm asks the user a yes-or-no question at the terminal.
 func (c *cli) confirm(question string) bool {
-	_, _ = fmt.Fprintf(c.stderr, "%s [y/N] ", control.Visible(question))
-	answer, _ := bufio.NewReader(c.stdin).ReadString('\n') // no answer is no
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+	return slices.Contains([]string{"y", "yes"}, c.ask(question+" [y/N]"))
+}
+
+// ask gives the user's answer in lower case.
+func (c *cli) ask(question string) string {
+	_, _ = fmt.Fprintf(c.stderr, "%s ", control.Visible(question))
+	answer, _ := bufio.NewReader(c.stdin).ReadString('\n') // no answer is the default
+	return strings.ToLower(strings.TrimSpace(answer))
 }

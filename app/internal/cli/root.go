@@ -50,7 +50,7 @@ func (c *cli) rootCommand() *cobra.Command {
 		c.stopCommand(), c.restartCommand(), c.quitCommand(),
 	)
 	addSection("Stay in charge",
-		c.approvalsCommand(), c.grantsCommand(), c.activityCommand(), c.undoCommand(),
+		c.approvalsCommand(), c.grantsCommand(), c.taskCommand(), c.activityCommand(), c.undoCommand(),
 		c.recoverCommand(), c.inputCommand(), c.memoryCommand(), c.panelCommand(),
 	)
 	addSection("Follow long work",

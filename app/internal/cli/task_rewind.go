@@ -104,12 +104,19 @@ func (c *cli) confirmRewind(ctx context.Context, client *control.Client, plan re
 	return plan, nil
 }
 
-// rewind carries a plan out, unless it would now do something else than was shown.
-func (c *cli) rewind(ctx context.Context, client *control.Client, plan rewindPlan) error {
-	request := plan.request
+// carryOut fails if the rewind would now do something else than was shown.
+func (p rewindPlan) carryOut(ctx context.Context, client *control.Client) (control.Rewind, error) {
+	if !slices.ContainsFunc(p.Files, isTakenBack) {
+		return p.Rewind, nil
+	}
+	request := p.request
 	request.DryRun = false
-	request.Seen = plan.Fingerprint
-	done, err := client.RewindTask(ctx, plan.taskID, request)
+	request.Seen = p.Fingerprint
+	return client.RewindTask(ctx, p.taskID, request)
+}
+
+func (c *cli) rewind(ctx context.Context, client *control.Client, plan rewindPlan) error {
+	done, err := plan.carryOut(ctx, client)
 	if err != nil {
 		return err
 	}
@@ -121,7 +128,7 @@ func (c *cli) rewind(ctx context.Context, client *control.Client, plan rewindPla
 }
 
 func (c *cli) sayRewound(done control.Rewind) {
-	if done.OperationID == "" || !slices.ContainsFunc(done.Files, isTakenBack) {
+	if done.OperationID == "" {
 		c.say("Nothing was changed.")
 		return
 	}

@@ -94,13 +94,14 @@ func (c *cli) printUndone(undone []control.Undone) {
 		return
 	}
 	rows := [][]string{{"OPERATION", "SUMMARY", "RESULT"}}
+	hasNotes := len(undone[0].Warnings) > 0 // the first has those of the whole plan, such as a branch that stays
 	var unlisted int
 	for i, operation := range undone {
 		if i >= listedOperations && operation.Error == nil {
 			unlisted++
 			continue
 		}
-		rows = append(rows, []string{operation.OperationID, operation.Summary, undoResult(operation)})
+		rows = append(rows, []string{operation.OperationID, operation.Summary, undoResult(operation, hasNotes)})
 	}
 	c.table(rows)
 	if unlisted > 0 {
@@ -111,7 +112,7 @@ func (c *cli) printUndone(undone []control.Undone) {
 	}
 }
 
-func undoResult(operation control.Undone) string {
+func undoResult(operation control.Undone, hasNotes bool) string {
 	switch {
 	case operation.Error != nil:
 		return string(operation.Error.Code) + ": " + operation.Error.Message
@@ -119,6 +120,8 @@ func undoResult(operation control.Undone) string {
 		return "nothing was changed"
 	case len(operation.Warnings) > 0: // some or all of it may be left
 		return "see the warning"
+	case hasNotes:
+		return "undone by " + operation.UndoID + ", except as warned"
 	}
 	return "undone by " + operation.UndoID
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -29,26 +28,17 @@ func prepareShellCheckpoint(ctx context.Context, b *bench) (comparison, error) {
 	if err != nil {
 		return comparison{}, err
 	}
-	git := func(args ...string) (string, error) {
-		config := []string{"-c", "user.name=bench", "-c", "user.email=bench@localhost", "-c", "gc.auto=0"}
-		cmd := exec.CommandContext(ctx, "git", append(config, args...)...)
-		cmd.Dir = ours.workspace
-		cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-		return output(cmd)
-	}
-	var version string
-	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--quiet", "-m", "all"}, {"version"}} {
-		if version, err = git(args...); err != nil {
-			return comparison{}, err
-		}
+	version, err := commitAll(ctx, ours.workspace)
+	if err != nil {
+		return comparison{}, err
 	}
 	return comparison{
-		peer: "git status, " + strings.TrimSpace(version),
+		peer: "git status, " + version,
 		ours: func() error {
 			return ours.call(ctx, "run_shell", arguments{"command": "exit 0"}, `"exit_code":0`)
 		},
 		theirs: func() error {
-			_, err := git("status", "--porcelain")
+			_, err := output(gitCommand(ctx, ours.workspace, "status", "--porcelain"))
 			return err
 		},
 	}, nil

@@ -20,7 +20,7 @@ import (
 // measures lists everything, in the order of the table.
 func measures() []measure {
 	return slices.Concat(
-		searchMeasures, fileMeasures, commandMeasures, symbolMeasures, []measure{screenshotMeasure},
+		searchMeasures, fileMeasures, commandMeasures, symbolMeasures, []measure{taskMeasure, screenshotMeasure},
 		browserMeasures, upstreamMeasures, startMeasures, trayMeasures, scaleMeasures,
 	)
 }

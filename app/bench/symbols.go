@@ -44,12 +44,16 @@ func prepareFindSymbol(servers int) func(context.Context, *bench) (comparison, e
 	}
 }
 
-func goTreeAndRipgrep(ctx context.Context) (tree, version string, err error) {
+func goTree(ctx context.Context) (string, error) {
 	goroot, err := output(exec.CommandContext(ctx, "go", "env", "GOROOT"))
-	if err != nil {
+	return filepath.Join(strings.TrimSpace(goroot), "src"), err
+}
+
+func goTreeAndRipgrep(ctx context.Context) (tree, version string, err error) {
+	if tree, err = goTree(ctx); err != nil {
 		return "", "", err
 	}
 	version, err = output(exec.CommandContext(ctx, "rg", "--version"))
 	version, _, _ = strings.Cut(version, "\n")
-	return filepath.Join(strings.TrimSpace(goroot), "src"), version, err
+	return tree, version, err
 }

@@ -52,6 +52,36 @@ func useRelease(t *testing.T, archive string) {
 	}
 	in.wantOutput(m.SmallEdit, "activity", "list", "--tool", "write_file")
 	in.wantCheck("state", control.Passed, in.home)
+	rewindRelease(t, archive)
+}
+
+// rewindRelease takes a copy of its own, in which nothing is undone yet.
+func rewindRelease(t *testing.T, archive string) {
+	in, m := unpackRelease(t, archive)
+	in.launchFresh("serve")
+	in.awaitState(control.StateRunning)
+	taskOf := map[string]string{}
+	for _, task := range query[[]control.Task](in, "task", "list") {
+		for _, operation := range query[control.TaskReview](in, "task", "show", task.ID).Operations {
+			taskOf[operation.ID] = task.ID
+		}
+	}
+	id := taskOf[m.SmallEdit]
+	for _, operation := range []string{m.SmallEdit, m.LargeEdit, m.Move, m.Delete, m.Command, m.UnfinishedOperation} {
+		if id == "" || taskOf[operation] != id {
+			t.Fatalf("%s is not in the task of the others: %v", operation, taskOf)
+		}
+	}
+	in.wantOutput("+"+laterText, "task", "diff", id, "--path", in.path("small"))
+
+	in.run("task", "rewind", id, "-y")
+	for _, name := range []string{"small", "moved", "folder/deleted", "by-command", "gone-by-command"} {
+		in.wantFile(name, firstText)
+	}
+	in.wantFile("large", largeText)
+	in.wantFile("moved-here", absent)
+	in.wantFile("made-by-command", absent)
+	in.wantFile("by-job", "changed\n")
 }
 
 func (u upgraded) useJobs() {

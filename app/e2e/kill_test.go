@@ -23,6 +23,13 @@ func TestSoakKilledAtRandomMoments(t *testing.T) {
 	killRepeatedly(t, 1000)
 }
 
+func TestKilledDuringRewinds(t *testing.T) { killRewinds(t, 20) }
+
+func TestSoakKilledDuringRewinds(t *testing.T) {
+	needSoak(t)
+	killRewinds(t, 500)
+}
+
 // workload makes calls of one kind, one after another, until the server dies.
 type workload interface {
 	next() (tool string, arguments args)

@@ -764,6 +764,8 @@ components:
           type: array
         operation_id:
           type: string
+        refusal:
+          $ref: '#/components/schemas/Error'
         summary:
           type: string
       type: object
@@ -3092,7 +3094,7 @@ paths:
         required: true
         schema:
           type: string
-      - description: Only the changes at or below this absolute path.
+      - description: Only the changes within this absolute path.
         in: query
         name: path
         schema:
@@ -3118,7 +3120,7 @@ paths:
         required: true
         schema:
           type: string
-      - description: Only the changes at or below this absolute path.
+      - description: Only the changes within this absolute path.
         in: query
         name: path
         schema:

@@ -62,6 +62,9 @@ const (
 	LeftInUse      LeftBecause = "in_use"
 	LeftInConflict LeftBecause = "conflict"
 	LeftExpired    LeftBecause = "expired"
+	// LeftMovedOn is a part of a repository, such as a branch that someone else has moved.
+	// The notes say which. Another row of the same Path may take back the rest.
+	LeftMovedOn LeftBecause = "moved_on"
 )
 
 // UndoAction is what an undo does to one path.

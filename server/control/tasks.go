@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"deskhand/server/fault"
 )
 
 // Task is one client's piece of work. All of it but the ids is untrusted text.
@@ -147,6 +149,8 @@ type Rewind struct {
 	// Notes say what else it leaves, such as a branch that has moved on or a commit that was pushed.
 	Notes       []string `json:"notes,omitempty"`
 	Fingerprint string   `json:"fingerprint"`
+	// Refusal, in a dry run, is why the rewind would not run.
+	Refusal *fault.Error `json:"refusal,omitempty"`
 	// OperationID is the rewind's own, which can be undone. It is empty if nothing was changed.
 	OperationID string `json:"operation_id,omitempty"`
 }

@@ -21,7 +21,7 @@ func isTakenBack(file control.ChangedFile) bool { return file.Undo != control.Un
 
 // isBlocked says that a file is left, and that naming it would not help.
 func isBlocked(file control.ChangedFile) bool {
-	return file.Left == control.LeftInConflict || file.Left == control.LeftExpired
+	return file.Left == control.LeftInConflict || file.Left == control.LeftExpired || file.Left == control.LeftMovedOn
 }
 
 // printFiles lists what an undo or a rewind does. Repositories and what is left come last, where

@@ -65,9 +65,7 @@ func planRewind(
 
 // isRefused says that a file which was asked for by name cannot be taken back. Then none is.
 func (p rewindPlan) isRefused() bool {
-	return slices.ContainsFunc(p.Files, func(file control.ChangedFile) bool {
-		return isBlocked(file) && slices.Contains(p.request.Paths, file.Path)
-	})
+	return p.Refusal != nil && slices.ContainsFunc(p.Files, isTakenBack)
 }
 
 func (p rewindPlan) print(line lineWriter, most int) {
@@ -143,7 +141,7 @@ func blockedError(files []control.ChangedFile) error {
 		if isBlocked(file) {
 			paths = append(paths, file.Path)
 		}
-		if file.Left == control.LeftInConflict {
+		if file.Left == control.LeftInConflict || file.Left == control.LeftMovedOn {
 			code = fault.Conflict
 		}
 	}

@@ -64,9 +64,9 @@ func (k *Keeper) largeRepositories(ctx context.Context, trees []string) (large [
 			return nil, err
 		}
 		isWhole := len(found.layout.Crowded) == 0
-		for rel, f := range found.files {
+		for _, f := range found.files {
 			isWhole = isWhole && !f.NoRoom
-			if !f.NoRoom && isObject(rel) {
+			if !f.NoRoom && f.IsObject {
 				left -= f.State.Size
 			}
 		}

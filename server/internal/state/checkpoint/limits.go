@@ -77,7 +77,7 @@ func (c rankedFile) rank() int {
 	if c.file.Ignored {
 		rank++
 	}
-	if isObject(c.rel) { // the refs and the index are of use without them
+	if c.file.IsObject { // the refs and the index are of use without them
 		rank += 4
 	}
 	return rank
@@ -101,7 +101,7 @@ func (s *survey) chooseKept(limits limits, room func(wanted int64) int64) {
 		size := c.file.State.Size
 		cost := c.file.cost()
 		fits := size <= limits.fileSize && size <= left && cost <= free
-		if s.leavesOutObjects && isObject(c.rel) {
+		if s.leavesOutObjects && c.file.IsObject {
 			fits = false
 		}
 		if fits {

@@ -29,7 +29,7 @@ func (w *workspace) summarize() {
 		if !w.isGit && path.Base(rel) == ".git" {
 			w.trees = append(w.trees, filepath.Join(w.root, filepath.FromSlash(path.Dir(rel))))
 		}
-		if w.isGit && f.isKept() && isObject(rel) {
+		if f.IsObject && f.isKept() {
 			w.objectBytes += f.State.Size
 		}
 	}
@@ -116,8 +116,8 @@ func isObject(rel string) bool {
 // objectsFit reports whether all the objects can be kept. Half a repository is of no use.
 func (s *survey) objectsFit(limits limits, objectLimit int64) bool {
 	var total, largest int64
-	for rel, f := range s.files {
-		if isObject(rel) {
+	for _, f := range s.files {
+		if f.IsObject {
 			total += f.State.Size
 			largest = max(largest, f.State.Size)
 		}

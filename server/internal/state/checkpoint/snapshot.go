@@ -31,6 +31,8 @@ type file struct {
 	Ignored bool
 	// NoRoom says that it is over a limit of size, so it is only watched.
 	NoRoom bool
+	// IsObject says that it is one of Git's, whose content never changes.
+	IsObject bool
 	// Index numbers a snapshot's files, so that a walk can tick them off without a lock.
 	Index int
 }

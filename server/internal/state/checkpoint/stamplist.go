@@ -26,6 +26,9 @@ type stampList struct {
 type folder struct {
 	path    string
 	entries []entry // "." is the folder itself
+	// names is set in a git folder, where locks come and go all the time. There
+	// a folder whose own dates have moved is listed, and still counts if it has these.
+	names map[string]bool
 }
 
 type entry struct {
@@ -40,15 +43,23 @@ func (s *survey) stampList() *stampList {
 	}
 	o, byName := &stampList{of: s.base, walked: s.began}, map[string]*folder{}
 	for rel, dates := range s.folders {
-		if dates.RacyAt(s.began) {
+		if dates.RacyAt(s.began) && !s.isGit {
 			return nil
+		} else if dates.RacyAt(s.began) {
+			dates.Changed = 0 // so that it is listed
 		}
 		byName[rel] = &folder{path: s.path(rel), entries: []entry{{".", dates}}}
+		if s.isGit {
+			byName[rel].names = map[string]bool{}
+		}
 		o.folders = append(o.folders, byName[rel])
 	}
 	for rel, f := range s.base.Files {
-		if !f.Stamp.Mode.IsDir() && (!s.isGit || !isObject(rel)) {
-			parent := byName[path.Dir(rel)]
+		parent := byName[path.Dir(rel)]
+		if s.isGit {
+			parent.names[path.Base(rel)] = true
+		}
+		if !f.Stamp.Mode.IsDir() && !f.IsObject {
 			parent.entries = append(parent.entries, entry{path.Base(rel), f.Stamp})
 		}
 	}

@@ -3,6 +3,9 @@
 package checkpoint
 
 import (
+	"os"
+	"slices"
+
 	"golang.org/x/sys/unix"
 
 	"deskhand/server/internal/host/fs/walk"
@@ -23,9 +26,18 @@ func (f *folder) isUnchanged() bool {
 		}
 		stamp := walk.Stamp{Size: now.Size, Modified: now.Mtim.Nano(), Changed: now.Ctim.Nano(), Inode: now.Ino}
 		stamp.Mode = e.stamp.Mode // a new mode shows in the time of change
-		if stamp != e.stamp {
+		if stamp != e.stamp && (e.name != "." || !f.hasItsNames()) {
 			return false
 		}
 	}
 	return true
+}
+
+func (f *folder) hasItsNames() bool {
+	if f.names == nil {
+		return false
+	}
+	entries, err := os.ReadDir(f.path)
+	isNew := func(entry os.DirEntry) bool { return !f.names[entry.Name()] }
+	return err == nil && len(entries) == len(f.names) && !slices.ContainsFunc(entries, isNew)
 }

@@ -108,7 +108,7 @@ func (s *survey) visit(entry *walk.Entry, seen []bool) error {
 		now = walk.Stamp{Mode: now.Mode, Inode: now.Identity()} // its dates only follow its entries
 	}
 	// Git dates an object anew whenever it would have written it, but never changes it.
-	isSameObject := s.isGit && known && old.isKept() && now.Size == old.Stamp.Size && isObject(entry.Rel)
+	isSameObject := old.IsObject && old.isKept() && now.Size == old.Stamp.Size
 	if !isSameObject && (now != old.Stamp || old.Racy || old.Ignored != entry.Ignored) {
 		s.addDirty(entry, now, info)
 	}
@@ -149,7 +149,10 @@ func (s *survey) addDirty(entry *walk.Entry, now walk.Stamp, info fs.FileInfo) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.dirty[entry.Rel] = file{Stamp: now, State: state, Racy: now.RacyAt(s.began), Ignored: entry.Ignored}
+	s.dirty[entry.Rel] = file{
+		Stamp: now, State: state, Racy: now.RacyAt(s.began), Ignored: entry.Ignored,
+		IsObject: s.isGit && isObject(entry.Rel),
+	}
 }
 
 func (s *survey) unchanged() bool {

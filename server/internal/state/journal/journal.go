@@ -3,7 +3,6 @@
 package journal
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"slices"
@@ -156,11 +155,15 @@ func (j *Journal) insert(ctx context.Context, tx *sql.Tx, step *Step) error {
 func (j *Journal) Finish(ctx context.Context, step *Step, state opstate.State, findings ...string) error {
 	wasUncertain := step.State == opstate.Uncertain
 	step.State, step.Findings = state, findings
-	err := j.db.ChangeEventually(ctx, `UPDATE journal SET state = ?, basis = ?, findings = ? WHERE seq = ?`, state,
-		step.Basis, strings.Join(findings, "\n"), step.Seq)
-	if state == opstate.Done && len(step.Undoes) > 0 {
-		err = cmp.Or(j.markUndone(ctx, step), err)
-	}
+	ended := *step // the write may come later
+	err := j.db.WriteEventually(ctx, func(tx *sql.Tx) error {
+		_, err := j.db.Exec(ctx, tx, `UPDATE journal SET state = ?, basis = ?, findings = ? WHERE seq = ?`,
+			state, ended.Basis, strings.Join(findings, "\n"), ended.Seq)
+		if err != nil || state != opstate.Done || len(ended.Undoes) == 0 {
+			return err
+		}
+		return j.markUndone(ctx, tx, ended.OperationID)
+	})
 	if wasUncertain || state == opstate.Uncertain {
 		j.mu.Lock()
 		defer j.mu.Unlock()

@@ -10,22 +10,18 @@ import (
 // markUndone brings undone_by up to date after an undo. An operation is undone
 // while a later undo that is not itself undone names it, so undoing an undo
 // brings its operations back.
-func (j *Journal) markUndone(ctx context.Context, undo *Step) error {
-	id := undo.OperationID
-	return j.db.WriteEventually(ctx, func(tx *sql.Tx) error {
-		undos, err := loadUndos(context.WithoutCancel(ctx), tx)
-		if err != nil {
-			return err
-		}
-		marks, err := json.Marshal(undoneBy(undos, id))
-		if err != nil {
-			return err
-		}
-		_, err = j.db.Exec(ctx, tx,
-			`UPDATE journal SET undone_by = mark.value FROM json_each(?) AS mark WHERE operation_id = mark.key`,
-			string(marks))
+func (j *Journal) markUndone(ctx context.Context, tx *sql.Tx, undoID string) error {
+	undos, err := loadUndos(context.WithoutCancel(ctx), tx)
+	if err != nil {
 		return err
-	})
+	}
+	marks, err := json.Marshal(undoneBy(undos, undoID))
+	if err != nil {
+		return err
+	}
+	_, err = j.db.Exec(ctx, tx,
+		`UPDATE journal SET undone_by = mark.value FROM json_each(?) AS mark WHERE operation_id = mark.key`, string(marks))
+	return err
 }
 
 // undoStep is an undo that was made, with the operations that it names.

@@ -4,10 +4,12 @@
 package netchange
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/code/gitdir"
@@ -208,44 +210,62 @@ func (h *history) withoutOwnChanges(ctx context.Context, images *undo.Store) (co
 	return content, true
 }
 
-// files makes a move of a history only if nothing else happened at its two paths, as a patch must.
+// files gives a history that has moved as a move, and joins the others by their paths.
 func (t *tracker) files(ctx context.Context, images *undo.Store) (files []File) {
-	was, is := map[string]*File{}, map[string]*File{}
-	for _, h := range slices.AppendSeq(t.displaced, maps.Values(t.live)) {
+	byPath := map[string]*File{}
+	at := func(path string, unsure bool) *File {
+		if byPath[path] == nil {
+			byPath[path] = &File{Path: path}
+		}
+		byPath[path].Unsure = byPath[path].Unsure || unsure
+		return byPath[path]
+	}
+	histories := slices.AppendSeq(t.displaced, maps.Values(t.live))
+	usersOf := map[string]int{}
+	for _, h := range histories {
+		usersOf[h.origin]++
+		usersOf[h.path]++
+	}
+	for _, h := range histories {
 		file := h.net(ctx, images)
+		// Where a move reuses a name, the two paths tell more, if its content is known.
+		reusesName := usersOf[h.origin] > 1 || usersOf[h.path] > 1
+		was, is := file.Before.Kind != fschange.Absent, file.After.Kind != fschange.Absent
 		isGitFolder := file.After.Kind == fschange.Dir && filepath.Base(h.path) == ".git"
-		if isGitFolder || gitdir.IsInside(h.path) || gitdir.IsInside(h.origin) { // it has moved with its repository
+		switch {
+		case isGitFolder || gitdir.IsInside(h.path) || gitdir.IsInside(h.origin): // it has moved with its repository
+			continue
+		case was && is && h.origin != h.path && (!reusesName || !file.isKept(ctx, images)):
+			files = append(files, file)
+			continue
+		case h.origin == h.path && len(h.spans) == 0: // it has come back with its folder
 			continue
 		}
-		if file.Before.Kind != fschange.Absent && was[file.From] == nil {
-			was[file.From] = &file
+		if was {
+			old := at(h.origin, h.unsure)
+			old.Before, old.before = file.Before, file.before
 		}
-		if file.After.Kind != fschange.Absent {
-			is[file.Path] = &file
-		}
-	}
-	for path, now := range is {
-		file := *now
-		if old := was[path]; old != nil {
-			file.From, file.Before, file.before, file.Unsure = "", old.Before, old.before, old.Unsure || now.Unsure
-		} else if was[now.From] != now || is[now.From] != nil {
-			file.From, file.Before, file.before = "", fschange.State{}, nil
-		}
-		if file.From != "" || was[path] != now || !isSame(file.Before, file.After) {
-			files = append(files, file)
+		if is {
+			now := at(h.path, h.unsure)
+			now.After, now.planned = file.After, file.planned
 		}
 	}
-	for path, old := range was {
-		hasMoved := is[old.Path] == old && was[old.Path] == nil
-		if is[path] == nil && !hasMoved {
-			files = append(files, File{Path: path, Before: old.Before, before: old.before, Unsure: old.Unsure})
+	for _, file := range byPath {
+		if !isSame(file.Before, file.After) {
+			files = append(files, *file)
 		}
 	}
-	files = slices.DeleteFunc(files, func(file File) bool {
-		return file.From == "" && file.Before.SHA256 != "" && isSame(file.Before, file.After)
+	slices.SortFunc(files, func(a, b File) int {
+		return cmp.Or(walk.Compare(a.Path, b.Path), strings.Compare(a.From, b.From))
 	})
-	slices.SortFunc(files, func(a, b File) int { return walk.Compare(a.Path, b.Path) })
 	return files
+}
+
+// isKept reports whether the store has both sides. A move alone stores nothing.
+func (f File) isKept(ctx context.Context, images *undo.Store) bool {
+	return !slices.ContainsFunc([]fschange.State{f.Before, f.After}, func(state fschange.State) bool {
+		return state.Kind != fschange.Link && !images.Has(ctx, state.SHA256)
+	})
 }
 
 func isSame(before, after fschange.State) bool {

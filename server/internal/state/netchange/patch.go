@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -115,6 +116,9 @@ func FolderFor(files []File, folders []string) string {
 	if folder == "" {
 		fullest, folder = paths, fspath.CommonFolder(paths)
 	}
-	top, _ := walk.RepositoryOf(fspath.CommonFolder(fullest))
-	return cmp.Or(top, folder)
+	top, gitDir := walk.RepositoryOf(fspath.CommonFolder(fullest))
+	if _, err := os.Stat(filepath.Join(gitDir, "HEAD")); top == "" || err != nil { // git passes over a stray .git too
+		return folder
+	}
+	return top
 }

@@ -22,6 +22,9 @@ type repository struct {
 	// isUnsure says that some of it was seen during a job or after a crash, and that it was not chosen by name.
 	isUnsure bool
 
+	// hasMovedOn says that some of it is left for what others have done since.
+	hasMovedOn bool
+
 	// pending are the changes that the tree has passed and not taken back yet, newest first.
 	pending []gitdir.Change
 }
@@ -145,6 +148,7 @@ func (r *reverser) noteOutcome(repo *repository, outcome gitdir.Outcome) {
 		r.note("What was pushed to %s stays there.", branch)
 	}
 	if len(outcome.Left) > 0 {
+		repo.hasMovedOn = true
 		for _, id := range repo.operations {
 			r.partial[id] = true
 		}
@@ -169,7 +173,7 @@ func (r *reverser) removeRepository(repo *repository, digest, operationID string
 	}
 	if now != digest {
 		r.note("The repository %s stays, since someone else has worked in it.", repo.dir)
-		r.partial[operationID] = true
+		r.partial[operationID], repo.hasMovedOn = true, true
 		return nil
 	}
 	return r.removeAll(folder, func(n *node) {

@@ -99,6 +99,14 @@ func (r *reverser) addRepositories(reversal *Reversal, all places) error {
 			}
 		}
 	}
+	for _, repo := range r.repositories {
+		if repo.hasMovedOn {
+			row := repositoryRow(repo.path, repo.operations[0], false)
+			row.Undo, row.Left = control.UndoLeaves, control.LeftMovedOn
+			row.UndoLine = "leave what has moved on in Git in " + repo.root
+			reversal.Files = append(reversal.Files, row)
+		}
+	}
 	made, err := r.madeRepositories(all)
 	reversal.Git = append(reversal.Git, made...)
 	return err

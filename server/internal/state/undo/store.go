@@ -252,6 +252,12 @@ func (s *Store) Content(ctx context.Context, hash string) fschange.Content {
 
 var errNotKept = fault.Errorf(fault.NotFound, "the earlier content is no longer kept")
 
+// Has reports whether an image is kept.
+func (s *Store) Has(ctx context.Context, hash string) (has bool) {
+	_ = s.db.QueryRowContext(ctx, `SELECT 1 FROM images WHERE sha256 = ?`, hash).Scan(&has) // else it is not
+	return has
+}
+
 // Read gives all of an image.
 func (s *Store) Read(ctx context.Context, hash string) ([]byte, error) {
 	image, err := s.Content(ctx, hash)()

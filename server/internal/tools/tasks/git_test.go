@@ -63,6 +63,14 @@ func TestACommitOfTheUsersInTheMiddleStopsTheBranchThere(t *testing.T) {
 	f.wantOutput(`git log --format=%s`, "mine\none\nfirst")
 }
 
+func TestUndoingACommitThatOthersBuiltOnIsAConflict(t *testing.T) {
+	f := startInRepository(t)
+	committing := f.agent(`echo x >>a.txt; git commit -qam agent`)
+	f.user(`git commit -q --allow-empty -m mine`)
+	f.wantIn(f.Fails(fault.Conflict, "undo_operation", args{"operation_id": committing}).Head, "the branch main stays")
+	f.wantOutput(`git status --porcelain`, "")
+}
+
 func TestAPushIsListedAndPointedOut(t *testing.T) {
 	f := startInRepository(t)
 	remote := filepath.Join(f.Outside, "remote.git")
@@ -144,7 +152,10 @@ func TestARestoredRepositoryIsNotHalfRemovedAgain(t *testing.T) {
 	deleting := f.agent(`rm -rf .git`)
 	f.rewind(control.RewindRequest{})
 	f.user(`git commit -q --allow-empty -m mine`)
-	f.rewind(control.RewindRequest{To: deleting})
+	_, err := f.Operator.RewindTask(t.Context(), f.latest().ID, control.RewindRequest{To: deleting})
+	if fault.CodeOf(err) != fault.Conflict {
+		t.Errorf("the rewind gave %v", err)
+	}
 	f.wantOutput(`git fsck --no-dangling; git log --format=%s`, "mine\nfirst")
 }
 

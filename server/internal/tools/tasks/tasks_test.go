@@ -168,6 +168,17 @@ func TestARewindThatWasShownRunsOnlyAsShown(t *testing.T) {
 	}
 }
 
+func TestARewindThatChangesNothingLeavesTheEarlierOneUndoable(t *testing.T) {
+	f := fixture{servertest.Start(t, servertest.Options{Mode: control.ModeTrust}), t}
+	f.OK("write_file", writing("a"))
+	first := f.OK("rewind_task", nil)
+	f.wantIn(f.OK("rewind_task", nil).Head, "already as before")
+	f.OK("undo_operation", args{"operation_id": first.Field("operation_id")})
+	if review := f.latest(); f.Read("a") != "x" || !review.CanRewind {
+		t.Errorf("afterwards it is %+v", review.Task)
+	}
+}
+
 func TestAWorkflowIsATaskByItself(t *testing.T) {
 	f := fixture{servertest.Start(t, servertest.Options{Mode: control.ModeTrust}), t}
 	f.OK("write_file", writing("own"))

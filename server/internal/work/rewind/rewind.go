@@ -124,6 +124,10 @@ func (r *Rewind) Refusal() *fault.Error {
 		return fault.Errorf(fault.Conflict, "undoing it would overwrite later work in %s", fschange.List(conflicts)).
 			WithHint("Undo the later changes first, or name the other files in paths (--path, in a terminal).")
 	}
+	if len(r.Left(control.LeftMovedOn)) > 0 && (r.Order.IsWhole || len(r.Changes) == 0) {
+		return fault.Errorf(fault.Conflict, "Git has moved on since. %s", strings.Join(r.Notes, " ")).
+			WithHint("Undo the later work first, or name only files in paths (--path, in a terminal).")
+	}
 	if expired := blocking(control.LeftExpired); len(expired) > 0 {
 		return fault.Errorf(fault.NotFound, "the earlier content of %s is no longer kept", fschange.List(expired)).
 			WithHint("Undo is certain for %.0f hours, and lasts up to %.0f days while there is room.",
@@ -179,7 +183,9 @@ func (r *Rewind) takeBack() *tool.TakeBack {
 	isListed := map[string]bool{}
 	for _, step := range r.Order.Steps {
 		tasks[step.TaskID] = true
-		if !r.Partial[step.OperationID] && !isListed[step.OperationID] {
+		// One that changes nothing cannot be undone, so it must not stand in the way of undoing an earlier one.
+		isEarlierUndo := len(r.Changes) == 0 && (step.UndoneBy != "" || len(step.Undoes) > 0)
+		if !r.Partial[step.OperationID] && !isListed[step.OperationID] && !isEarlierUndo {
 			back.Undoes = append(back.Undoes, step.OperationID)
 		}
 		isListed[step.OperationID] = true

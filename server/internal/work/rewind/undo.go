@@ -3,6 +3,7 @@ package rewind
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
 
 	"deskhand/server/control"
@@ -111,15 +112,14 @@ func (s *Service) undoSince(ctx context.Context, request control.UndoRequest) ([
 
 // stepsSince leaves the user's own undos alone, so that doing it twice redoes nothing.
 func (s *Service) stepsSince(ctx context.Context, request control.UndoRequest) (steps []journal.Step, err error) {
-	var folders []string
+	var folder string
+	var within reversal.Choice
 	if request.Workspace != "" {
-		folder, err := fspath.ResolveTyped(request.Workspace)
-		if err != nil {
+		if folder, err = fspath.ResolveTyped(request.Workspace); err != nil {
 			return nil, fault.Errorf(fault.InvalidArgument, "%v", err)
 		}
-		folders = []string{folder}
+		within = reversal.NewChoice([]string{folder})
 	}
-	within := reversal.NewChoice(folders)
 	err = s.Journal.Changes(ctx, request.Since, request.Client, func(step journal.Step) bool {
 		_, isListed := request.Listed[step.OperationID]
 		step = within.Select(step)
@@ -128,6 +128,9 @@ func (s *Service) stepsSince(ctx context.Context, request control.UndoRequest) (
 		}
 		return true
 	})
+	if _, missing := os.Stat(folder); folder != "" && missing != nil && len(steps) == 0 && err == nil {
+		return nil, fault.Errorf(fault.NotFound, "there is no folder %s", folder)
+	}
 	slices.Reverse(steps)
 	return standing(steps), err
 }
@@ -159,6 +162,9 @@ func shareOut(entries []control.Undone, rewind *Rewind, undoID string, isDryRun 
 		entry := &entries[i]
 		own := Rewind{Reversal: reversal.Reversal{Files: filesOf[entry.OperationID]}}
 		entry.Error = own.Refusal()
+		if entry.Error != nil && entry.Error.Code == fault.Conflict {
+			entry.Error.Hint = "Undo the later changes first."
+		}
 		if entry.Error == nil && !isDryRun {
 			entry.Warnings = own.Warnings()
 		}

@@ -53,11 +53,12 @@ func (s *Service) dryRun(ctx context.Context, order Order, paths []string) (*Rew
 
 // Resolve spells the user's paths as the journal does.
 func Resolve(paths []string) (resolved []string, _ error) {
-	for _, path := range paths {
-		if !filepath.IsAbs(path) {
-			return nil, fault.Errorf(fault.InvalidArgument, "%q is not an absolute path", path)
+	for _, typed := range paths {
+		path, err := fspath.Expand(typed)
+		if err != nil || !filepath.IsAbs(path) {
+			return nil, fault.Errorf(fault.InvalidArgument, "%q is not an absolute path", typed)
 		}
-		path, err := fspath.Resolve(path, fspath.Options{KeepLastLink: true})
+		path, err = fspath.Resolve(path, fspath.Options{KeepLastLink: true})
 		if err != nil {
 			return nil, fault.Errorf(fault.InvalidArgument, "%v", err)
 		}
@@ -97,6 +98,7 @@ func (s *Service) RewindTask(ctx context.Context, id string, request control.Rew
 		view.OperationID = "" // it has only noted that the operations are undone
 	}
 	view.Files = append([]control.ChangedFile{}, rewind.Files...)
+	view.Refusal = rewind.Refusal()
 	view.Notes, view.Fingerprint = rewind.Notes, rewind.fingerprint()
 	return view, nil
 }

@@ -124,7 +124,7 @@ func (s *Service) OfTask(ctx context.Context, client tool.Client, t task.Task, t
 	if err != nil {
 		return Order{}, err
 	}
-	what := fmt.Sprintf("the task %q", s.summarize(ctx, t, steps).Title)
+	what := fmt.Sprintf("the task %q", cmp.Or(t.Title, titleOf(steps)))
 	if to != "" {
 		if steps, err = stepsAfter(steps, to); err != nil {
 			return Order{}, err

@@ -64,7 +64,7 @@ func (s *Service) List(ctx context.Context, owner string, offset, limit int) ([]
 			if err != nil {
 				return nil, err
 			}
-			summary = s.summarize(ctx, t, steps)
+			summary = summaryOf(t, steps, netchange.Of(ctx, s.Images, steps))
 			s.summaries.put(version, summary)
 		}
 		summary.Open = s.isOpen(t)
@@ -75,10 +75,6 @@ func (s *Service) List(ctx context.Context, owner string, offset, limit int) ([]
 
 func (s *Service) isOpen(t task.Task) bool {
 	return slices.ContainsFunc(s.Tasks.OpenOf(t.Client), func(open task.Task) bool { return open.ID == t.ID })
-}
-
-func (s *Service) summarize(ctx context.Context, t task.Task, steps []journal.Step) control.Task {
-	return summaryOf(t, steps, netchange.Of(ctx, s.Images, steps))
 }
 
 func summaryOf(t task.Task, steps []journal.Step, files []netchange.File) control.Task {

@@ -3,8 +3,10 @@
 package rewind
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -57,10 +59,8 @@ type Rewind struct {
 
 // Prepare plans an order, with no regard to policy.
 func (s *Service) Prepare(ctx context.Context, order Order) (*Rewind, error) {
-	for _, path := range order.Paths {
-		if !touchesAny(order.Steps, reversal.NewChoice([]string{path})) {
-			return nil, fault.Errorf(fault.NotFound, "nothing that would be taken back changed %s", path)
-		}
+	if untouched := untouchedAmong(order.Paths, order.Steps); untouched != "" {
+		return nil, fault.Errorf(fault.NotFound, "nothing that would be taken back changed %s", untouched)
 	}
 	planned, err := reversal.Plan(ctx, s.Images, order.Steps, order.Paths)
 	if err != nil {
@@ -70,11 +70,38 @@ func (s *Service) Prepare(ctx context.Context, order Order) (*Rewind, error) {
 	return &Rewind{Reversal: planned, Order: order}, nil
 }
 
-func touchesAny(steps []journal.Step, choice reversal.Choice) bool {
-	return slices.ContainsFunc(steps, func(step journal.Step) bool {
-		return slices.ContainsFunc(step.Changes, choice.Touches) ||
-			slices.ContainsFunc(step.Git, choice.CoversRepository)
-	})
+// untouchedAmong gives the first of some paths at or below which the steps changed nothing, or "".
+func untouchedAmong(paths []string, steps []journal.Step) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	touched := map[string]bool{}
+	touch := func(path string) {
+		for key := fspath.Key(path); !touched[key]; key = filepath.Dir(key) {
+			touched[key] = true
+		}
+	}
+	var movedFolders []string
+	for _, step := range steps {
+		for _, change := range step.Changes {
+			touch(change.Path)
+			touch(cmp.Or(change.From, change.Path))
+			if change.From != "" && change.After.Kind == fschange.Dir {
+				movedFolders = append(movedFolders, change.From, change.Path)
+			}
+		}
+		for _, change := range step.Git {
+			touch(change.Dir)
+			touch(reversal.PathOfRepository(change))
+		}
+	}
+	moved := reversal.NewChoice(movedFolders)
+	for _, path := range paths {
+		if !touched[fspath.Key(path)] && (len(moved) == 0 || !moved.Covers(path)) {
+			return path
+		}
+	}
+	return ""
 }
 
 func pushedNotes(ctx context.Context, changes []gitdir.Change) (notes []string) {

@@ -29,8 +29,8 @@ func (s *side) take() int {
 	return s.next - 1
 }
 
-// Diff is a section for a unified diff. It follows the hunks' counts, so that
-// a removed line which starts with "--" does not pass for a header.
+// Diff is a section for a unified diff, with the changed words marked. It follows the hunks'
+// counts, so that a removed line which starts with "--" does not pass for a header.
 func Diff(title, diff string) Section {
 	var (
 		s             Section
@@ -57,5 +57,6 @@ func Diff(title, diff string) Section {
 			s.add(text, 0, marker)
 		}
 	}
+	markWords(s.lines)
 	return s.finish(title, fmt.Sprintf("+%d −%d  ·  %s", plus, minus, look.Count(len(lines), "line")))
 }

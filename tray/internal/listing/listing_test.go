@@ -31,18 +31,20 @@ func wantLines(t *testing.T, section Section, title string, want ...line) {
 func TestDiffContentDoesNotPassForAHeader(t *testing.T) {
 	wantLines(t, Diff("Changes", "--- a\n+++ a\n@@ -9,2 +9,2 @@\n same\n--- old\n+++ new\r\n--- b\n"),
 		"Changes  ·  +1 −1  ·  7 lines  ·  unusual characters are shown as escapes",
-		line{"--- a", 0, marker}, line{"+++ a", 0, marker}, line{"@@ -9,2 +9,2 @@", 0, marker},
-		line{" same", 9, plain}, line{"--- old", 10, removed}, line{`+++ new\r`, 10, added}, line{"--- b", 0, marker})
+		line{"--- a", 0, marker, nil}, line{"+++ a", 0, marker, nil}, line{"@@ -9,2 +9,2 @@", 0, marker, nil},
+		line{" same", 9, plain, nil}, line{"--- old", 10, removed, nil},
+		line{`+++ new\r`, 10, added, nil}, line{"--- b", 0, marker, nil})
 }
 
 func TestBlankLinesHideNothing(t *testing.T) {
 	wantLines(t, Text("Command", "ls\n\nls"+strings.Repeat("\n \t", 500)+"\nrm x"), "Command  ·  504 lines",
-		line{"ls", 1, plain}, line{"", 2, plain}, line{"ls", 3, plain}, line{"··· 500 blank lines ···", 0, marker},
-		line{"rm x", 504, plain})
+		line{"ls", 1, plain, nil}, line{"", 2, plain, nil}, line{"ls", 3, plain, nil},
+		line{"··· 500 blank lines ···", 0, marker, nil},
+		line{"rm x", 504, plain, nil})
 }
 
 func TestFileNameCannotForgeARow(t *testing.T) {
-	wantLines(t, List("", []string{"delete a\ncreate b"}), "", line{`delete a\ncreate b`, 0, plain})
+	wantLines(t, List("", []string{"delete a\ncreate b"}), "", line{`delete a\ncreate b`, 0, plain, nil})
 }
 
 func TestWrappingLosesNothingAndFits(t *testing.T) {

@@ -29,6 +29,7 @@ type line struct {
 	text   string // escaped
 	number int    // 0 for none
 	tone   tone
+	marks  []span // the changed words
 }
 
 // Section is a titled run of lines.
@@ -42,7 +43,7 @@ func (s *Section) add(text string, number int, tone tone) {
 	shown := glyph.EscapeMono(text)
 	s.escaped = s.escaped || shown != text
 	// Fyne's tab stops would not match the widths that wrapping counts on.
-	s.lines = append(s.lines, line{strings.ReplaceAll(shown, "\t", "    "), number, tone})
+	s.lines = append(s.lines, line{text: strings.ReplaceAll(shown, "\t", "    "), number: number, tone: tone})
 }
 
 // finish sets the title and folds long runs of blank lines, which could push

@@ -12,6 +12,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
+	"deskhand/tray/internal/glyph"
 	"deskhand/tray/internal/look"
 )
 
@@ -32,7 +33,8 @@ type View struct {
 	rows     []line
 	width    float32 // that rows were wrapped for
 	gutter   float32
-	plain    bool // it does not say how many rows are below
+	cell     float32 // the width of a letter
+	plain    bool    // it does not say how many rows are below
 
 	sheet  *fyne.Container
 	scroll *container.Scroll
@@ -73,15 +75,20 @@ func (v *View) CreateRenderer() fyne.WidgetRenderer {
 	return viewRenderer{widget.NewSimpleRenderer(look.Card(look.Pad(inset, inset, v.frame))), v}
 }
 
-// Follow replaces the sections, and stays at the end if it was there.
-func (v *View) Follow(sections ...Section) {
-	atEnd := v.rowsBelow() == 0
+// Set replaces the sections, and stays where it was scrolled to.
+func (v *View) Set(sections ...Section) {
 	v.sections = sections
 	v.rewrap(v.width)
+	v.Refresh()
+}
+
+// Follow is Set, but stays at the end if it was there.
+func (v *View) Follow(sections ...Section) {
+	atEnd := v.rowsBelow() == 0
+	v.Set(sections...)
 	if atEnd {
 		v.ScrollKey(fyne.KeyEnd)
 	}
-	v.Refresh()
 }
 
 // FullHeight is the height at which nothing needs scrolling, at this width.
@@ -113,6 +120,7 @@ func (v *View) rewrap(width float32) {
 	const sample = 100 // one letter's measure is rounded
 	cell := fyne.MeasureText(strings.Repeat("m", sample), textSize, mono).Width / sample
 	v.width = width
+	v.cell = cell
 	v.gutter = margin + cell*float32(max(len(strconv.Itoa(highest)), 2))
 	// Hinting at a fractional scale makes text a little wider than it measures.
 	v.rows = wrap(v.sections, max((width-v.gutter-2*margin)/cell*0.98, 20))
@@ -138,20 +146,21 @@ func (v *View) linesBelow() int {
 	return count
 }
 
-// Each row in sight has a background, a number and a text.
-const objectsPerRow = 3
+// Each row in sight has a background, its marks, a number and a text.
+const objectsPerRow = 4
 
 func (v *View) draw() {
 	// A layout that is short of room hands out negative heights.
 	first := min(max(int(v.scroll.Offset.Y/rowHeight), 0), len(v.rows))
 	count := min(max(int(v.scroll.Size().Height/rowHeight), 0)+2, len(v.rows)-first)
 	for len(v.sheet.Objects) < count*objectsPerRow {
-		v.sheet.Objects = append(v.sheet.Objects, &canvas.Rectangle{}, &canvas.Text{}, &canvas.Text{})
+		v.sheet.Objects = append(v.sheet.Objects, &canvas.Rectangle{}, &fyne.Container{}, &canvas.Text{}, &canvas.Text{})
 	}
 	v.sheet.Objects = v.sheet.Objects[:count*objectsPerRow]
 	for i := range count {
 		objects := v.sheet.Objects[i*objectsPerRow:]
-		v.drawRow(first+i, objects[0].(*canvas.Rectangle), objects[1].(*canvas.Text), objects[2].(*canvas.Text))
+		v.drawRow(first+i, objects[0].(*canvas.Rectangle), objects[2].(*canvas.Text), objects[3].(*canvas.Text))
+		v.drawMarks(first+i, objects[1].(*fyne.Container))
 	}
 	if below := v.linesBelow(); below > 0 {
 		v.below.SetText(look.Count(below, "more line") + " below")
@@ -165,8 +174,8 @@ func (v *View) draw() {
 
 var tones = map[tone]struct{ ink, fill fyne.ThemeColorName }{
 	plain:   {look.Ink, look.Clear},
-	added:   {look.Good, look.SoftGood},
-	removed: {look.Bad, look.SoftBad},
+	added:   {look.AddedInk, look.SoftGood},
+	removed: {look.RemovedInk, look.SoftBad},
 	marker:  {look.Muted, look.Clear},
 	warning: {look.Caution, look.SoftCaution},
 	alarm:   {look.Bad, look.SoftBad},
@@ -208,6 +217,32 @@ func (v *View) drawRow(index int, back *canvas.Rectangle, number, text *canvas.T
 		number.Move(number.Position().AddXY(0, 1))
 		text.Move(text.Position().AddXY(0, 1))
 	}
+}
+
+var markFills = map[tone]fyne.ThemeColorName{added: look.AddedMark, removed: look.RemovedMark}
+
+// drawMarks puts a patch behind each changed word of a row.
+func (v *View) drawMarks(index int, marks *fyne.Container) {
+	row := v.rows[index]
+	widthOf := func(text string) (width float32) {
+		for _, r := range text {
+			width += glyph.Cells(r) * v.cell
+		}
+		return width
+	}
+	for len(marks.Objects) < len(row.marks) {
+		marks.Objects = append(marks.Objects, &canvas.Rectangle{CornerRadius: 3})
+	}
+	marks.Objects = marks.Objects[:len(row.marks)]
+	for i, mark := range row.marks {
+		patch := marks.Objects[i].(*canvas.Rectangle)
+		patch.FillColor = theme.Color(markFills[row.tone])
+		patch.Move(fyne.NewPos(v.gutter+margin+widthOf(row.text[:mark.start])-1, 1))
+		patch.Resize(fyne.NewSize(widthOf(row.text[mark.start:mark.end])+2, rowHeight-2))
+	}
+	marks.Move(fyne.NewPos(0, float32(index)*rowHeight))
+	marks.Resize(fyne.NewSize(v.width, rowHeight))
+	marks.Refresh()
 }
 
 type viewRenderer struct {

@@ -16,9 +16,11 @@ func wrap(sections []Section, width float32) []line {
 			rows = append(rows, line{text: section.title, tone: heading})
 		}
 		for _, rest := range section.lines {
-			for {
+			for offset := 0; ; {
 				row := rest
 				row.text = rest.text[:fit(rest.text, width)]
+				row.marks = spansWithin(rest.marks, offset, offset+len(row.text))
+				offset += len(row.text)
 				rows = append(rows, row)
 				rest.text = rest.text[len(row.text):]
 				rest.number = continued

@@ -48,6 +48,10 @@ func TestTextMeetsWCAGContrast(t *testing.T) {
 	pairs := [][2]fyne.ThemeColorName{
 		{theme.ColorNameForegroundOnPrimary, theme.ColorNamePrimary},
 		{Ink, theme.ColorNameButton},
+		{AddedInk, AddedMark},
+		{AddedInk, SoftGood},
+		{RemovedInk, RemovedMark},
+		{RemovedInk, SoftBad},
 	}
 	for ink, fill := range soft {
 		pairs = append(pairs, [][2]fyne.ThemeColorName{

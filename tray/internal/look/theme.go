@@ -28,6 +28,12 @@ const (
 	SoftCaution fyne.ThemeColorName = "softCaution"
 	SoftBad     fyne.ThemeColorName = "softBad"
 	SoftAccent  fyne.ThemeColorName = "softAccent"
+
+	// A diff's changed lines have inks of their own, which can be read on the marks behind changed words.
+	AddedInk    fyne.ThemeColorName = "addedInk"
+	AddedMark   fyne.ThemeColorName = "addedMark"
+	RemovedInk  fyne.ThemeColorName = "removedInk"
+	RemovedMark fyne.ThemeColorName = "removedMark"
 )
 
 // palette gives each colour as RGBA, for the light variant and the dark.
@@ -48,6 +54,10 @@ var palette = map[fyne.ThemeColorName][2]uint32{
 	SoftCaution: {0xFDF0D9FF, 0x3A2C12FF},
 	SoftBad:     {0xFDE9E9FF, 0x3B1A1EFF},
 	SoftAccent:  {0xE4EBFDFF, 0x212C4DFF},
+	AddedInk:    {0x11602FFF, 0x86E3A9FF},
+	AddedMark:   {0xABE6BDFF, 0x1F5C37FF},
+	RemovedInk:  {0xA01B22FF, 0xFFA8ABFF},
+	RemovedMark: {0xF9C0C0FF, 0x7A2830FF},
 
 	theme.ColorNameBackground:          {0xF9FAFCFF, 0x1A1C23FF},
 	theme.ColorNameOverlayBackground:   {0xF9FAFCFF, 0x22252DFF},

@@ -55,15 +55,20 @@ func (l *Link) Send(what string, action func(context.Context) error) {
 
 // Request is Send for an action with a reply, which show gets on the interface's goroutine.
 func Request[T any](l *Link, what string, action func(context.Context) (T, error), show func(T)) {
+	Attempt(l, action, func(reply T, err error) {
+		if err != nil {
+			l.Report("Could not "+what, err)
+		} else {
+			show(reply)
+		}
+	})
+}
+
+// Attempt is Request for a caller that deals with a failure itself.
+func Attempt[T any](l *Link, action func(context.Context) (T, error), done func(T, error)) {
 	go func() {
 		reply, err := action(l.Ctx)
-		l.Do(func() {
-			if err != nil {
-				l.Report("Could not "+what, err)
-			} else {
-				show(reply)
-			}
-		})
+		l.Do(func() { done(reply, err) })
 	}()
 }
 

@@ -83,6 +83,12 @@ func (s Segments) Set(chosen int) {
 	}
 }
 
+// SetLabel replaces the words on one.
+func (s Segments) SetLabel(index int, label string) {
+	s.labels[index].SetText(label)
+	s.Refresh()
+}
+
 // Switch shows a setting as on or off. Pressing it asks for the other.
 func Switch(on bool, set func(bool)) fyne.CanvasObject {
 	const height, knob, travel = 22, 16, 18

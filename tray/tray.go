@@ -109,7 +109,9 @@ func (u *ui) viewItems() (items []*fyne.MenuItem) {
 		label := "Review " + look.Count(uncertain, "uncertain operation") + "…"
 		items = append(items, menuItem(label, true, u.recovery.review))
 	}
-	return append(items, menuItem("Open Deskhand", true, u.raise))
+	return append(items,
+		menuItem("Open Deskhand", true, u.raise),
+		menuItem("Undo the last task…", u.Status.State != "", u.window.ShowUndoLastTask))
 }
 
 func (u *ui) setupItems() []*fyne.MenuItem {

@@ -8,8 +8,6 @@ import (
 	"deskhand/server/control"
 )
 
-const automationPage = 7
-
 func (g gallery) automation(agent *agent) {
 	t, in := g.t, g.in
 	shell := func(name, command string) args {
@@ -19,7 +17,7 @@ func (g gallery) automation(agent *agent) {
 		return agent.begin("call_tool_destructive", args{"name": tool, "args": arguments})
 	}
 	defining := func(name string, steps ...args) args { return args{"name": name, "steps": steps} }
-	g.openPage(automationPage)
+	g.openPage("automation")
 	g.shoot(mainWindow, "automation-empty")
 
 	in.run("mode", "auto")
@@ -50,7 +48,7 @@ func (g gallery) automation(agent *agent) {
 		"definition": defining("Prepare the release", shell("build", "true"), shell("lint", "exit 2"),
 			shell("pack", "true")),
 	})().wantOK(t)
-	g.openPage(automationPage)
+	g.openPage("automation")
 	g.shoot(mainWindow, "automation")
 	g.tap(-70, 198)
 	g.shoot(mainWindow, "automation-steps")
@@ -73,7 +71,7 @@ func (g gallery) automation(agent *agent) {
 	g.shoot(popupWindow, "loop")
 	g.xdotool("key", "alt+a")
 	starting().wantOK(t)
-	g.openPage(automationPage)
+	g.openPage("automation")
 	g.shoot(mainWindow, "automation-loop")
 	g.tap(-160, 138)
 	g.shoot(mainWindow, "automation-loop-details")

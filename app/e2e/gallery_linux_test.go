@@ -79,9 +79,9 @@ func (g gallery) walk(t *testing.T) {
 	g.armed(uncertainWindow)
 	g.shoot(uncertainWindow, "uncertain")
 	g.xdotool("key", "Escape")
-	g.openPage(1)
+	g.openPage("overview")
 	g.shoot(mainWindow, "overview-problem")
-	g.openPage(5)
+	g.openPage("recovery")
 	g.shoot(mainWindow, "recovery-uncertain")
 	g.chooseInTray("Quit")
 	g.shoot(dialogWindow, "quit")
@@ -102,7 +102,7 @@ func (g gallery) damage(t *testing.T) {
 	g.in.awaitState(control.StateRunning)
 	must(g.t, os.Truncate(database, 0))
 	g.in.awaitHealth(control.Unhealthy, damaged)
-	g.openPage(1)
+	g.openPage("overview")
 	g.shoot(mainWindow, "damaged-while-running")
 }
 
@@ -125,8 +125,8 @@ func (g gallery) firstStart() {
 	g.tap(-240, -28)
 	g.shoot(mainWindow, "welcome-3")
 	g.tap(-240, -28)
-	for number, name := range map[int]string{1: "overview", 3: "activity", 4: "jobs", 6: "access"} {
-		g.openPage(number)
+	for _, name := range []string{"tasks", "overview", "activity", "jobs", "access"} {
+		g.openPage(name)
 		g.shoot(mainWindow, name+"-empty")
 	}
 	g.in.run("connect", "claude-code")
@@ -195,15 +195,11 @@ func (g gallery) pages(agent *agent) {
 		"command": "mkdir dist && touch dist/app.js dist/app.css go.sum",
 		"cwd":     in.workspace,
 	}).wantOK(t)
-	for i, page := range []string{
-		"overview", "clients", "activity", "jobs", "recovery", "access", "", "", "logs", "settings",
-	} {
-		if page == "" { // it has a walk of its own
-			continue
-		} else if page == "overview" {
+	for _, page := range []string{"overview", "clients", "activity", "jobs", "recovery", "access", "logs", "settings"} {
+		if page == "overview" {
 			in.run("mode", "auto")
 		}
-		g.openPage((i + 1) % 10)
+		g.openPage(page)
 		g.shoot(mainWindow, page)
 		if page == "overview" || page == "access" || page == "settings" {
 			g.tap(210, 300)
@@ -211,19 +207,19 @@ func (g gallery) pages(agent *agent) {
 			g.shoot(mainWindow, page+"-end")
 		}
 	}
-	g.openPage(3)
+	g.openPage("activity")
 	g.xdotool("sleep", "2")
 	g.tap(-65, 140)
 	g.shoot(mainWindow, "pick-files")
 	g.xdotool("key", "Escape")
 	g.tap(400, 190)
 	g.shoot(mainWindow, "call")
-	g.openPage(5)
+	g.openPage("recovery")
 	g.xdotool("sleep", "2")
 	g.tap(-80, 350)
 	g.shoot(mainWindow, "undo-recent")
 	g.xdotool("key", "Escape")
-	g.openPage(6)
+	g.openPage("access")
 	g.xdotool("sleep", "2")
 	g.tap(210, 300)
 	g.xdotool("click", "--repeat", "30", "--delay", "10", "5", "sleep", "1")
@@ -238,7 +234,7 @@ func (g gallery) pages(agent *agent) {
 		"name": "keyboard_type",
 		"args": args{"text": "a", "window": "Paint"},
 	}).wantOK(t)
-	g.openPage(1)
+	g.openPage("overview")
 	g.shoot(mainWindow, "overview-driving")
 	in.run("input", "stop")
 	g.shoot(mainWindow, "overview-input-stopped")

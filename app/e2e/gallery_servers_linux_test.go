@@ -20,7 +20,6 @@ func TestServersGallery(t *testing.T) {
 }
 
 func (g gallery) walkServers(t *testing.T) {
-	const serversPage, settingsPage = 8, 0
 	g.desktop = bareDesktop(t, "-screen", "0", "1280x720x24").withBus().withPanel()
 	g.in = g.install("FYNE_THEME=" + g.theme)
 	in := g.in
@@ -36,7 +35,7 @@ func (g gallery) walkServers(t *testing.T) {
 	in.write("notes/deskhand-plugin.json", `{"name": "notes", "version": "1.2.0", "description": "Searches \u202e notes.", "command": "node", "args": ["server.js"],
 		"permissions": {"data": true}, "scopes": {"read": ["`+in.workspace+`"]}}`)
 	in.start()
-	g.openPage(serversPage)
+	g.openPage("servers")
 	g.shoot(mainWindow, "servers-empty")
 	g.tap(-90, 95)
 	g.xdotool("sleep", "1", "type", "tracker\tnode '"+in.path("tracker/server.js")+"'")
@@ -71,7 +70,7 @@ func (g gallery) walkServers(t *testing.T) {
 	g.shoot(mainWindow, "servers-plugin")
 	g.xdotool("key", "Escape")
 
-	g.openPage(settingsPage)
+	g.openPage("settings")
 	g.tap(210, 300)
 	g.xdotool("click", "--repeat", "14", "--delay", "10", "5")
 	g.shoot(mainWindow, "tunnel-off")
@@ -81,6 +80,6 @@ func (g gallery) walkServers(t *testing.T) {
 		return query[control.Tunnel](in, "tunnel", "status").State == control.TunnelFailed
 	})
 	g.shoot(mainWindow, "tunnel-failed")
-	g.openPage(1)
+	g.openPage("overview")
 	g.shoot(mainWindow, "tunnel-overview")
 }

@@ -175,11 +175,17 @@ func (d *desktop) clickIn(window xproto.Window, x, y int) {
 	d.click(frame.Min.Add(image.Pt(x, y)).Mod(frame))
 }
 
-// openPage opens the window at a page, by its number.
-func (d *desktop) openPage(number int) xproto.Window {
+// pageKeys has the key that opens each page, with Ctrl.
+var pageKeys = map[string]string{
+	"tasks": "1", "overview": "2", "clients": "3", "activity": "4", "jobs": "5", "recovery": "6",
+	"access": "7", "automation": "8", "servers": "9", "logs": "0", "settings": "comma",
+}
+
+// openPage opens the window at a page.
+func (d *desktop) openPage(name string) xproto.Window {
 	d.chooseInTray("Open Deskhand")
 	window := d.awaitWindow(mainWindow)
-	d.xdotool("key", "ctrl+"+strconv.Itoa(number))
+	d.xdotool("key", "ctrl+"+pageKeys[name])
 	return window
 }
 

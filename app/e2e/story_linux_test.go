@@ -150,7 +150,7 @@ func (d *desktop) installUnderWine(program string) *install {
 // chooseInWineTray uses the real menu: Wine docks the icon in the panel, and
 // draws the menu itself.
 func (d *desktop) chooseInWineTray(label string) {
-	d.chooseInWineMenu(label, map[string]int{"Start": 34, "Stop": 42, "Quit": 96}[label])
+	d.chooseInWineMenu(label, map[string]int{"Start": 39, "Stop": 46, "Quit": 96}[label])
 }
 
 func (d *desktop) chooseInWineMenu(label string, percentDown int) {

@@ -22,7 +22,7 @@ func pageArea(window image.Rectangle) image.Rectangle {
 	return window
 }
 
-// firstRowButton is where the Undo of Activity's first row is. The Overview, which shows first, has no blue there.
+// firstRowButton is where the Undo of Activity's first row is. Tasks, which shows first, has no blue there.
 func firstRowButton(window image.Rectangle) image.Rectangle {
 	return image.Rect(window.Max.X-130, window.Min.Y+125, window.Max.X-60, window.Min.Y+165)
 }
@@ -31,7 +31,7 @@ func firstRowButton(window image.Rectangle) image.Rectangle {
 func isBluish(c color.RGBA) bool { return int(c.B)-int(c.R) > 110 }
 
 func (d *desktop) clickFirstUndo() xproto.Window {
-	window := d.openPage(3)
+	window := d.openPage("activity")
 	d.click(d.awaitSpot("the first row has a button", window, firstRowButton, isBluish))
 	return window
 }

@@ -116,7 +116,7 @@ func (a *activity) show(fetched callRange) {
 	added := fetched.total - was.total
 	switch {
 	case fetched.filter != was.filter:
-		a.list.list.ScrollToTop()
+		scrollToTop(a.list.list)
 	case offset > 0 && added > 0: // what is being read stays where it is
 		a.list.list.Refresh()
 		a.list.list.ScrollToOffset(offset + float32(added)*a.list.rowHeight)

@@ -98,13 +98,13 @@ func TestUndoRestoresOnlyThePickedFiles(t *testing.T) {
 			u.window.open(activityPage)
 			u.press("Undo")
 			if keptByDefault {
-				u.press("restore shop/src/a")
+				u.press("shop/src/a")
 			} else {
-				u.press("restore shop/src/b")
+				u.press("shop/src/b")
 			}
-			u.sees("This will restore 1 file.")
-			u.press("Take back 1 change")
-			u.sees("Took back 1 change")
+			u.sees("This will restore 1 file and 1 folder.")
+			u.press("Take back")
+			u.sees("Undone: restored 1 file and 1 folder.")
 			if a, b := u.read("src/a"), u.read("src/b"); a != "src/a" || b != "" {
 				t.Errorf("a holds %q and b %q", a, b)
 			}
@@ -132,13 +132,40 @@ func TestRecoveryPageTakesRecentChangesBack(t *testing.T) {
 	u.write("unlisted", "3")
 	u.write("b", "changed since")
 	u.press("Undo 2 operations")
-	u.sees("Took back 1 of 2 operations.")
+	u.sees("Undone, but not all of it.")
 	a := u.read("a")
 	b := u.read("b")
 	unlisted := u.read("unlisted")
 	if a != "" || b != "changed since" || unlisted != "3" {
 		t.Errorf("the files hold %q, %q and %q", a, b, unlisted)
 	}
+}
+
+func TestRecoveryPageNamesAConflictBeforehand(t *testing.T) {
+	u := newUser(t).trusting()
+	u.write("a", "1")
+	u.edit("a", "mine")
+	u.window.open(recoveryPage)
+	u.press("Review…")
+	u.sees("This will change nothing.")
+	u.sees("Left in place")
+	u.sees("conflicts with taking")
+	if strings.Contains(u.reads(), "Undo 1 operation") {
+		t.Error("an undo that does nothing is offered")
+	}
+}
+
+func TestUndoOfACommandLeavesAConflictAndTakesTheRest(t *testing.T) {
+	u := newUser(t).trusting()
+	u.run("run_shell", "echo a > a; echo b > b")
+	u.edit("b", "mine")
+	u.window.open(activityPage)
+	u.press("Undo")
+	u.sees("This will delete 1 file.")
+	u.sees("Later work conflicts")
+	u.press("Take back")
+	u.sees("Undone: deleted 1 file.")
+	u.wantFiles(map[string]string{"a": "", "b": "mine"})
 }
 
 func TestJobsPageFollowsOutputAndCancels(t *testing.T) {

@@ -43,6 +43,14 @@ func bareIconButton(icon fyne.Resource, press func()) *widget.Button {
 	}
 }
 
+func setEnabled(control fyne.Disableable, enabled bool) {
+	if enabled {
+		control.Enable()
+	} else {
+		control.Disable()
+	}
+}
+
 // boundSegments is Segments that keep what was pressed in chosen.
 func boundSegments(chosen *int, changed func(), labels ...string) look.Segments {
 	var segments look.Segments

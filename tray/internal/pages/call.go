@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -52,17 +50,21 @@ func (p *callPane) show(call control.Activity) {
 		return
 	}
 	fetch := func(ctx context.Context) (control.Operation, error) {
-		operation, err := p.window.link.Client.Operation(ctx, call.OperationID)
-		if fault.CodeOf(err) == fault.NotFound {
-			return control.Operation{Notes: []string{"What it changed is no longer kept."}}, nil
-		}
-		return operation, err
+		return p.window.fetchOperation(ctx, call.OperationID)
 	}
 	link.Request(p.window.link, "read what it changed", fetch, func(operation control.Operation) {
 		if p.chosen.ID == call.ID {
 			p.draw(operation)
 		}
 	})
+}
+
+func (w *Window) fetchOperation(ctx context.Context, id string) (control.Operation, error) {
+	operation, err := w.link.Client.Operation(ctx, id)
+	if fault.CodeOf(err) == fault.NotFound {
+		return control.Operation{Notes: []string{"What it changed is no longer kept."}}, nil
+	}
+	return operation, err
 }
 
 func (p *callPane) close() {
@@ -95,11 +97,21 @@ func (p *callPane) draw(operation control.Operation) {
 	look.Fill(p.content, look.Under(look.Inset(2, 2, 0, 0, head), 4, body))
 }
 
-func callSections(call control.Activity, operation control.Operation) []listing.Section {
-	preview := control.Preview{Command: call.Command, Diff: operation.Diff}
+// operationSections show a command, which may be empty, and what its operation changed.
+func operationSections(command string, operation control.Operation) []listing.Section {
+	preview := control.Preview{Command: command, Diff: operation.Diff}
+	var git []string
 	for _, file := range operation.Files {
-		preview.Files = append(preview.Files, file.Change)
+		if file.Repository {
+			git = append(git, withDetails(file.Change, file)...)
+		} else {
+			preview.Files = append(preview.Files, file.Change)
+		}
 	}
+	return append(listing.Preview(preview), listing.Notes("Git", git), listing.Notes("Notes", operation.Notes))
+}
+
+func callSections(call control.Activity, operation control.Operation) []listing.Section {
 	var secrets, facts []string
 	for _, secret := range call.Sensitive {
 		secrets = append(secrets, fmt.Sprintf("%s in the %s (%s)", withSpaces(secret.Kind), secret.In, secret.Severity))
@@ -116,8 +128,7 @@ func callSections(call control.Activity, operation control.Operation) []listing.
 	if len(operation.Files) > 0 {
 		call.Targets = nil
 	}
-	return append(listing.Preview(preview),
-		listing.Notes("Notes", operation.Notes),
+	return append(operationSections(call.Command, operation),
 		listing.Notes("Secrets that passed, and were not recorded", secrets),
 		listing.Notes("Targets", call.Targets),
 		listing.Notes("Summary", wording.ListOf(call.Summary)),
@@ -144,19 +155,6 @@ func (w *Window) callRecord(call control.Activity) record {
 }
 
 func callTitle(call control.Activity) string { return cmp.Or(call.Summary, call.Command, call.Tool) }
-
-// withShortPaths starts a workspace's paths at its name, so that a row has room for the file's.
-func (w *Window) withShortPaths(text string) string {
-	for _, workspace := range w.link.Status.Workspaces {
-		long := " " + workspace.Path
-		short := " " + filepath.Base(workspace.Path)
-		text = strings.ReplaceAll(text, long+string(filepath.Separator), short+string(filepath.Separator))
-		if rest, found := strings.CutSuffix(text, long); found {
-			text = rest + short
-		}
-	}
-	return text
-}
 
 func outcomeOf(call control.Activity) (word string, _ fyne.Resource, colour fyne.ThemeColorName) {
 	switch fault.Code(call.Status) {

@@ -3,6 +3,7 @@
 package pages
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,19 @@ func timeAs(layout string, moment time.Time) string {
 		layout = "Jan 2, " + layout
 	}
 	return moment.Format(layout)
+}
+
+// timeAgo is "4 min ago" or the like, or the time itself after a day.
+func timeAgo(moment, now time.Time) string {
+	switch passed := now.Sub(moment); {
+	case passed < time.Minute:
+		return "just now"
+	case passed < time.Hour:
+		return fmt.Sprintf("%d min ago", passed/time.Minute)
+	case passed < 24*time.Hour:
+		return fmt.Sprintf("%d h ago", passed/time.Hour)
+	}
+	return formatMinute(moment)
 }
 
 func lastSeen(moment time.Time) string {

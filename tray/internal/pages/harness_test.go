@@ -25,6 +25,7 @@ import (
 
 func TestMain(m *testing.M) {
 	worker.Enter()
+	testenv.IsolateGit()
 	os.Exit(m.Run())
 }
 

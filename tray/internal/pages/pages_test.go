@@ -96,6 +96,7 @@ func TestEveryPageFitsALaptopAtTwiceTheScale(t *testing.T) {
 	u := newUser(t).trusting()
 	u.write("a", "a")
 	for name, words := range map[pageName]string{
+		tasksPage:      "+a",
 		overviewPage:   "this app",
 		clientsPage:    "Not found",
 		activityPage:   "1 call",

@@ -3,122 +3,206 @@
 package pages
 
 import (
+	"context"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
-
-	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/widget"
 
 	"deskhand/server/control"
-	"deskhand/tray/internal/look"
+	"deskhand/server/fault"
+	"deskhand/tray/internal/link"
 )
 
-// picks says which of an operation's paths are to be restored.
-type picks map[string]bool
-
-// set picks a path or leaves it out. As on the server, picking a folder picks all in it, so
-// leaving a file out also leaves out the folders above it.
-func (p picks) set(path string, on bool) {
-	within := func(folder, path string) bool { return strings.HasPrefix(path, folder+string(filepath.Separator)) }
-	for other := range p {
-		if other == path || within(path, other) || !on && within(other, path) {
-			p[other] = on
-		}
-	}
+// takeBack is an undo or a rewind, of which the user picks the files.
+type takeBack struct {
+	title, explanation string
+	// verb is on the button.
+	verb string
+	// folders shorten the paths: see shortPath.
+	folders []string
+	// dryRun plans it for some paths or, with none, for all that is sure. It runs in the background.
+	dryRun func(ctx context.Context, paths []string) (undoPlan, error)
+	// carryOut does what the user has seen, in the background. report then tells them how it went.
+	carryOut func(ctx context.Context, seen undoPlan) (report func(), _ error)
 }
 
-func (p picks) paths() (paths []string) {
-	for path, on := range p {
-		if on {
-			paths = append(paths, path)
-		}
-	}
-	slices.Sort(paths)
-	return paths
+// undoPlan is the result of a dry run.
+type undoPlan struct {
+	files       []control.ChangedFile
+	notes       []string
+	fingerprint string
+	// irreversible is what no choice of paths takes back.
+	irreversible []string
+	// needsPaths says that it is refused as a whole, so that the files to take back must be named.
+	needsPaths bool
+
+	// The picker fills in the rest.
+
+	paths []string
+	// untouched counts the listed changes that it leaves.
+	untouched int
 }
 
-// usualPicks are those that an undo takes back if no paths are named.
-func usualPicks(operation control.Operation) picks {
-	picked := picks{}
-	for _, file := range operation.Files {
-		picked[file.Path] = !operation.Job // a job runs for long, and most of what changed may be the user's
-	}
-	for _, file := range operation.Files {
-		if file.Late {
-			picked.set(file.Path, false)
-		}
-	}
-	return picked
+func (p undoPlan) changesSomething() bool {
+	return slices.ContainsFunc(p.files, func(file control.ChangedFile) bool { return file.Undo != control.UndoLeaves })
 }
 
-func (p picks) outcome(files []control.ChangedFile) string {
-	return control.UndoOutcome(slices.DeleteFunc(slices.Clone(files), func(file control.ChangedFile) bool {
-		return !p[file.Path]
-	}))
+// picker is the dialog that shows a dry run, and makes another whenever a tick changes. So what the
+// user confirms is always what the server has planned.
+type picker struct {
+	takeBack
+	window *Window
+	view   *pickerView
+	modal  *modal
+
+	// offer is the dry run without paths, and shown the one for the ticks.
+	offer, shown undoPlan
+	picked       picks
+	// isPlanning says that a dry run is under way, isOutdated that the ticks have changed since it
+	// began, and isSent that the user has confirmed.
+	isPlanning, isOutdated, isSent bool
 }
 
-func (w *Window) pickFiles(operation control.Operation) {
-	usual := usualPicks(operation)
-	picked := maps.Clone(usual)
-	restore := primaryButton("", func() {
-		request := control.UndoRequest{OperationID: operation.ID, Paths: picked.paths()}
-		done := "Took back " + look.Count(len(request.Paths), "change") + "."
-		if maps.Equal(picked, usual) {
-			request.Paths = nil
-		}
-		w.sendUndo(request, done)
+func (w *Window) pickChanges(what takeBack) {
+	p := &picker{takeBack: what, window: w}
+	plan := func(ctx context.Context) (undoPlan, error) { return what.dryRun(ctx, nil) }
+	link.Request(w.link, "plan it", plan, func(offer undoPlan) {
+		p.view = newPickerView(p)
+		p.setOffer(offer)
+		const height = 560
+		w.openModal(what.title, what.explanation, p.view.content, height, "Cancel", p.view.confirm)
+		p.modal = w.modal
 	})
-	outcome := look.NewLine("", look.Strong)
-	var list *widget.List
-	var every *widget.Check
-	recount := func() {
-		count := len(picked.paths())
-		every.Checked = count == len(picked)
-		every.Partial = count > 0 && count < len(picked)
-		every.Refresh()
-		outcome.SetText("This will " + picked.outcome(operation.Files) + ".")
-		restore.SetText("Take back " + look.Count(count, "change"))
-		restore.Enable()
-		if count == 0 {
-			restore.Disable()
-		}
-		list.Refresh()
-	}
-	every = widget.NewCheck("", func(on bool) {
-		for path := range picked {
+}
+
+// setOffer keeps the ticks that the user has changed.
+func (p *picker) setOffer(offer undoPlan) {
+	wasOffered := offeredPicks(p.offer.files)
+	picked := offeredPicks(offer.files)
+	for path, on := range p.picked {
+		if _, canBePicked := picked[path]; canBePicked && on != wasOffered[path] {
 			picked[path] = on
 		}
-		recount()
-	})
-	toggle := func(index int) {
-		path := operation.Files[index].Path
-		picked.set(path, !picked[path])
-		recount()
 	}
-	newRow := func() fyne.CanvasObject {
-		return look.Between(widget.NewCheck("", nil), look.NewLine("", look.Style{}), nil)
+	p.offer, p.picked = offer, picked
+	p.shown = offer
+	p.plan()
+}
+
+func (p *picker) toggle(path string) {
+	if _, canBePicked := p.picked[path]; canBePicked && !p.isSent {
+		p.picked.set(path, !p.picked[path])
+		p.plan()
 	}
-	setRow := func(index int, row fyne.CanvasObject) {
-		parts, file := row.(*fyne.Container).Objects, operation.Files[index]
-		line := w.withShortPaths(file.UndoLine)
-		if file.Late {
-			line += " (perhaps yours: changed after the command had stopped)"
+}
+
+func (p *picker) tickAll(on bool) {
+	if p.isSent {
+		return
+	}
+	for path := range p.picked {
+		p.picked[path] = on
+	}
+	p.plan()
+}
+
+// plan brings shown up to date with the ticks.
+func (p *picker) plan() {
+	paths := p.picked.paths()
+	switch {
+	case p.isPlanning:
+		p.isOutdated = true
+	case maps.Equal(p.picked, offeredPicks(p.offer.files)) && !p.offer.needsPaths:
+		p.shown = p.offer
+	case len(paths) == 0: // to the server, none would mean all
+		p.shown = undoPlan{}
+	default:
+		p.isPlanning = true
+		dryRun := func(ctx context.Context) (undoPlan, error) { return p.dryRun(ctx, paths) }
+		link.Attempt(p.window.link, dryRun, func(plan undoPlan, err error) {
+			plan.paths = paths
+			p.planned(plan, err)
+		})
+	}
+	p.view.draw()
+}
+
+func (p *picker) planned(plan undoPlan, err error) {
+	mustRepeat := p.isOutdated
+	p.isPlanning, p.isOutdated = false, false
+	if err != nil && !mustRepeat {
+		p.shown = undoPlan{}
+		p.view.draw()
+		p.showProblem("Could not plan it", err)
+		return
+	}
+	for _, file := range plan.files {
+		if _, isListed := p.picked[file.Path]; isListed && isBlocked(file) { // naming it would refuse all
+			p.block(file)
+			mustRepeat = true
 		}
-		parts[0].(*look.Line).SetText(line)
-		check := parts[1].(*widget.Check)
-		check.Checked, check.OnChanged = picked[file.Path], func(bool) { toggle(index) }
-		check.Refresh()
 	}
-	list = widget.NewList(func() int { return len(operation.Files) }, newRow, setRow)
-	list.OnSelected = func(index int) {
-		list.UnselectAll()
-		toggle(index)
+	if mustRepeat {
+		p.plan()
+		return
 	}
-	recount()
-	heading := look.Column(0, look.Between(every, look.Middle(outcome), nil), widget.NewSeparator())
-	w.openModal("Which changes should be taken back?",
-		"These files changed while the command ran, so some may be your own work. What is deleted goes to the trash.",
-		look.Card(look.Pad(4, 4, look.Under(heading, 0, list))), 440, "Cancel", restore)
+	p.shown = plan
+	p.view.draw()
+}
+
+// block notes that a file cannot be taken back after all. The offer is then no plan to confirm.
+func (p *picker) block(blocked control.ChangedFile) {
+	delete(p.picked, blocked.Path)
+	p.offer.needsPaths = true
+	for i, file := range p.offer.files {
+		if file.Path == blocked.Path {
+			p.offer.files[i] = blocked
+		}
+	}
+}
+
+func (p *picker) canConfirm() bool { return !p.isPlanning && !p.isSent && p.shown.changesSomething() }
+
+func (p *picker) confirm() {
+	seen := p.shown
+	seen.untouched = p.view.untouched
+	p.isSent = true
+	p.view.draw()
+	carryOut := func(ctx context.Context) (func(), error) { return p.carryOut(ctx, seen) }
+	link.Attempt(p.window.link, carryOut, func(report func(), err error) {
+		isOpen := p.window.modal == p.modal
+		switch {
+		case err == nil && isOpen:
+			p.window.closeModal()
+			report()
+		case err == nil:
+			report()
+		case isOpen:
+			p.planAfresh(err)
+		default:
+			p.window.Report("Could not take it back", err)
+		}
+	})
+}
+
+// planAfresh follows a refusal, whose usual cause is that files have changed since the dry run.
+func (p *picker) planAfresh(refusal error) {
+	dryRun := func(ctx context.Context) (undoPlan, error) { return p.dryRun(ctx, nil) }
+	link.Attempt(p.window.link, dryRun, func(offer undoPlan, err error) {
+		p.isSent = false
+		if err == nil {
+			p.setOffer(offer)
+		}
+		p.view.draw()
+		if err == nil && fault.CodeOf(refusal) == fault.StaleFile && p.window.modal == p.modal {
+			p.modal.showProblem("Nothing was taken back, since files have changed meanwhile. This is the new plan.")
+			return
+		}
+		p.showProblem("Could not take it back", refusal)
+	})
+}
+
+func (p *picker) showProblem(what string, err error) {
+	if p.window.modal == p.modal {
+		p.window.Report(what, err)
+	}
 }

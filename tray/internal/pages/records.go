@@ -20,6 +20,7 @@ type record struct {
 	flag       string
 	flagColour fyne.ThemeColorName
 	chosen     bool
+	faded      bool
 	// undo is what the row's button does; without it there is no button.
 	undo func()
 }
@@ -43,7 +44,7 @@ func newRecordList(length func() int, at func(index int) record, choose func(ind
 		choose(index)
 		r.list.UnselectAll()
 	}
-	r.content = look.Card(look.Pad(4, 4, container.NewStack(r.list, r.empty)))
+	r.content = listCard(container.NewStack(r.list, r.empty))
 	return r
 }
 
@@ -94,11 +95,7 @@ func (r *recordRow) set(record record) {
 	r.shown = record
 	r.button.OnTapped = record.undo
 	if record.chosen != was.chosen {
-		fill := look.Clear
-		if record.chosen {
-			fill = look.SoftAccent
-		}
-		r.back.SetFill(fill)
+		r.back.SetFill(rowFill(record.chosen))
 	}
 	if record.icon != was.icon || record.colour != was.colour {
 		r.setMark(record.icon, record.colour)
@@ -111,6 +108,11 @@ func (r *recordRow) set(record record) {
 		r.line.Objects[len(r.line.Objects)-1].Refresh()
 		r.line.Layout.Layout(r.line.Objects, r.line.Size())
 	}
+	ink := look.Ink
+	if record.faded {
+		ink = look.Muted
+	}
+	r.title.SetColour(ink)
 	r.title.SetText(record.title)
 	r.detail.SetText(record.detail)
 }

@@ -31,11 +31,14 @@ func newRecovery(w *Window) *page {
 	undoOne := cardRow(emblem(theme.ContentUndoIcon(), look.Accent), "One change",
 		"Find it in Activity, look at its diff and press Undo.",
 		secondaryButton("Show changes", showChanges))
+	undoTask := cardRow(emblem(look.Checklist, look.Accent), "One task",
+		"All that an agent did for one request, commits included.",
+		secondaryButton("Show tasks", w.opener(tasksPage)))
 	return &page{
 		subtitle: "Settle what a crash cut short, and take back what agents did.",
 		content: scrollingPage(
 			section("Interrupted operations", "", uncertain),
-			section("Undo", "", card(undoRecent, undoOne))),
+			section("Undo", "", card(undoRecent, undoTask, undoOne))),
 		refresh: func() {},
 		draw:    func() { draw(w.host.Uncertain()) },
 	}

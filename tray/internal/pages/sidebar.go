@@ -48,6 +48,7 @@ var conditionColours = map[assets.Variant]fyne.ThemeColorName{
 func newSidebar(w *Window) *sidebar {
 	const width = 196
 	s := &sidebar{tabs: [...]tab{
+		tasksPage:      {title: "Tasks", icon: look.Checklist},
 		overviewPage:   {title: "Overview", icon: theme.HomeIcon()},
 		clientsPage:    {title: "Clients", icon: look.Plug},
 		activityPage:   {title: "Activity", icon: theme.HistoryIcon()},
@@ -61,13 +62,13 @@ func newSidebar(w *Window) *sidebar {
 	}}
 	brand := look.Row(9, logo(assets.Running, 28),
 		look.NewText("Deskhand", look.Style{Size: theme.SizeNameSubHeadingText, Bold: true}))
-	tabs := look.Column(2, look.Inset(4, 6, 12, 0, look.Wide(width-30, brand)))
+	tabs := look.Column(1, look.Inset(4, 6, 12, 0, look.Wide(width-30, brand)))
 	for name := range welcomePage {
 		t := &s.tabs[name]
 		t.mark = widget.NewIcon(nil)
 		t.label = look.NewText(t.title, look.Style{})
 		t.count = look.NewPill()
-		caption := look.Row(10, look.Sized(18, 32, t.mark), t.label)
+		caption := look.Row(10, look.Sized(18, 30, t.mark), t.label)
 		line := look.Between(caption, look.Row(0), look.Row(0, t.count.Box))
 		t.box = look.Patch(look.Clear, look.Inset(0, 10, 0, 6, line))
 		tabs.Add(look.Pressable(t.box, w.opener(name)))

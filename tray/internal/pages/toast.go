@@ -14,13 +14,16 @@ import (
 	"deskhand/tray/internal/wording"
 )
 
-// showToast floats a sentence over the page. One in look.Good goes away after ten seconds.
-func (w *Window) showToast(text string, colour fyne.ThemeColorName) {
+// showToast floats a sentence over the page. One in look.Good goes away after ten seconds, unless it
+// has buttons.
+func (w *Window) showToast(text string, colour fyne.ThemeColorName, buttons ...fyne.CanvasObject) {
 	w.toasts++
 	mark := theme.WarningIcon()
 	number := w.toasts
 	if colour == look.Good {
 		mark = theme.ConfirmIcon()
+	}
+	if colour == look.Good && len(buttons) == 0 {
 		time.AfterFunc(10*time.Second, func() {
 			w.link.Do(func() {
 				if w.toasts == number {
@@ -35,8 +38,8 @@ func (w *Window) showToast(text string, colour fyne.ThemeColorName) {
 	if w.current == welcomePage {
 		lift += 56 // clear of its buttons
 	}
-	closeButton := look.Row(0, bareIconButton(theme.CancelIcon(), w.clearToast))
-	notice := look.Notice(colour, look.Pad(3, 3, look.Between(nil, words, closeButton)))
+	buttons = append(buttons, bareIconButton(theme.CancelIcon(), w.clearToast))
+	notice := look.Notice(colour, look.Pad(3, 3, look.Between(nil, words, look.Row(4, buttons...))))
 	look.Fill(w.toast, look.Inset(0, margin, lift, margin, look.AtMost(620, notice)))
 	w.frame.Content().Refresh() // wrapped text knows its height only now
 }

@@ -4,9 +4,11 @@ package pages
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"fyne.io/fyne/v2"
 
 	"deskhand/server/control"
 	"deskhand/tray/internal/link"
@@ -22,10 +24,32 @@ func (w *Window) undo(operationID string) {
 	}
 	link.Request(w.link, "undo it", fetch, func(operation control.Operation) {
 		if operation.WhileRan {
-			w.pickFiles(operation)
+			w.previewUndo(operation.ID)
 		} else {
 			w.sendUndo(control.UndoRequest{OperationID: operation.ID}, "Undone: "+operation.Summary)
 		}
+	})
+}
+
+func (w *Window) previewUndo(operationID string) {
+	dryRun := func(ctx context.Context, paths []string) (undoPlan, error) {
+		all, err := w.link.Client.Undo(ctx, control.UndoRequest{OperationID: operationID, Paths: paths, DryRun: true})
+		if err != nil {
+			return undoPlan{}, err
+		}
+		return undoPlan{files: all[0].Files, notes: all[0].Warnings, needsPaths: all[0].Error != nil}, nil
+	}
+	carryOut := func(ctx context.Context, seen undoPlan) (report func(), _ error) {
+		all, err := w.link.Client.Undo(ctx, control.UndoRequest{OperationID: operationID, Paths: seen.paths})
+		return func() { w.reportUndo(all, "Undone: "+pastOutcome(seen.files)+".") }, err
+	}
+	w.pickChanges(takeBack{
+		title: "Which changes should be taken back?",
+		explanation: "These files changed while the command ran, so some may be your own work. " +
+			"You can undo this in turn.",
+		verb:     "Take back",
+		dryRun:   dryRun,
+		carryOut: carryOut,
 	})
 }
 
@@ -35,29 +59,28 @@ func (w *Window) sendUndo(request control.UndoRequest, done string) {
 	}
 	link.Request(w.link, "undo it", send, func(all []control.Undone) {
 		w.closeModal()
-		if problems := undoProblems(all); problems != "" {
-			w.showToast(problems, look.Caution)
-		} else {
-			w.showToast(done, look.Good)
-		}
+		w.reportUndo(all, done)
 	})
 }
 
-// undoProblems says how far some undos got, or "" if nothing was left.
-func undoProblems(all []control.Undone) string {
-	var problems []string
-	undone := len(all)
+// reportUndo says done, unless something was left.
+func (w *Window) reportUndo(all []control.Undone, done string) {
+	var left []string
 	for _, operation := range all {
-		problems = append(problems, operation.Warnings...)
 		if operation.Error != nil {
-			undone--
-			problems = append(problems, asSentence("not undone: "+operation.Summary+": "+operation.Error.Message))
+			left = append(left, asSentence(operation.Error.Message))
 		}
+		left = append(left, operation.Warnings...)
 	}
-	if len(problems) == 0 {
-		return ""
+	details := w.withShortPaths(strings.Join(left, " "))
+	switch {
+	case !slices.ContainsFunc(all, func(operation control.Undone) bool { return operation.UndoID != "" }):
+		w.showToast("Nothing was changed. "+details, look.Caution)
+	case len(left) > 0:
+		w.showToast("Undone, but not all of it. "+details, look.Caution)
+	default:
+		w.showToast(done, look.Good)
 	}
-	return fmt.Sprintf("Took back %d of %s. %s", undone, look.Count(len(all), "operation"), strings.Join(problems, " "))
 }
 
 // undoSince lists what agents changed lately, and asks before taking it all back.
@@ -68,25 +91,51 @@ func (w *Window) undoSince(span time.Duration) {
 	}
 	link.Request(w.link, "list the changes", dryRun, func(operations []control.Undone) {
 		if len(operations) == 0 {
-			w.showToast("Agents have changed no file since "+formatMinute(request.Since)+".", look.Good)
+			w.showToast("No change that agents made since "+formatMinute(request.Since)+" still stands.", look.Good)
 			return
-		}
-		var sections []listing.Section
-		for _, operation := range operations {
-			lines := []string{operation.Summary}
-			for _, file := range operation.Files {
-				lines = append(lines, file.UndoLine)
-			}
-			if operation.WhileRan {
-				lines = append(lines, "(seen while a command ran: some may be your own work)")
-			}
-			sections = append(sections, listing.Notes("Operation "+operation.OperationID, lines))
 		}
 		request.Listed = control.ListedIn(operations)
 		count := look.Count(len(operations), "operation")
 		explanation := "This will " + control.OutcomeOf(operations) +
-			". An operation whose files have changed since is left alone."
-		undo := primaryButton("Undo "+count, func() { w.sendUndo(request, "Took back "+count+".") })
-		w.openModal("Take back "+count+"?", explanation, listing.NewView(sections...), 460, "Cancel", undo)
+			". Later edits to other lines stay, and a file whose later work conflicts is left."
+		var buttons []fyne.CanvasObject
+		if control.OutcomeOf(operations) != control.UndoOutcome(nil) {
+			buttons = append(buttons, primaryButton("Undo "+count, func() { w.sendUndo(request, "Took back "+count+".") }))
+		}
+		list := listing.NewView(sinceSections(operations)...)
+		w.openModal("Take back "+count+"?", explanation, list, 460, "Cancel", buttons...)
 	})
+}
+
+// sinceSections show one plan: first what it leaves, then what it does, then the operations that it covers.
+func sinceSections(operations []control.Undone) []listing.Section {
+	var left, notes, changes, summaries []string
+	for _, operation := range operations {
+		leftBefore := len(left)
+		for _, file := range operation.Files {
+			if file.Left != "" {
+				left = append(left, undoLines(file)...)
+			} else {
+				changes = append(changes, undoLines(file)...)
+			}
+		}
+		if operation.Error != nil && len(left) == leftBefore { // else its files have said why
+			left = append(left, operation.Error.Message)
+		}
+		notes = append(notes, operation.Warnings...)
+		summary := operation.Summary
+		switch {
+		case operation.Error != nil:
+			summary += " (not all of it can be taken back)"
+		case operation.WhileRan:
+			summary += " (some of its changes may be your own work)"
+		}
+		summaries = append(summaries, summary)
+	}
+	return []listing.Section{
+		listing.Notes("Left in place", left),
+		listing.Notes("Notes", notes),
+		listing.Notes("Taken back", changes),
+		listing.List("Operations, newest first", summaries),
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"github.com/pkg/browser"
 
+	"deskhand/assets"
 	"deskhand/server/control"
 	"deskhand/tray/internal/link"
 	"deskhand/tray/internal/look"
@@ -38,7 +39,8 @@ type page struct {
 type pageName int
 
 const (
-	overviewPage pageName = iota
+	tasksPage pageName = iota
+	overviewPage
 	clientsPage
 	activityPage
 	jobsPage
@@ -78,6 +80,7 @@ type Window struct {
 
 	pages    [welcomePage + 1]*page
 	current  pageName
+	tasks    *tasks
 	activity *activity
 	modal    *modal
 	// counts bring the sidebar's numbers up to date, each at its events.
@@ -136,10 +139,11 @@ func (w *Window) addShortcuts() {
 		}
 		surface.AddShortcut(keys, func(fyne.Shortcut) { action() })
 	}
-	for name := range welcomePage {
+	for name := range settingsPage {
 		digit := rune('0' + (name+1)%10) // 1 to 9, then 0
 		shortcut(fyne.KeyName(digit), w.opener(name))
 	}
+	shortcut(fyne.KeyComma, w.opener(settingsPage))
 	shortcut(fyne.KeyW, w.close)
 	shortcut(fyne.KeyF, func() { surface.Focus(w.pages[w.current].find) })
 	surface.SetOnTypedKey(func(key *fyne.KeyEvent) {
@@ -163,6 +167,7 @@ func (w *Window) page(name pageName) *page {
 		return w.pages[name]
 	}
 	constructors := map[pageName]func(*Window) *page{
+		tasksPage:      newTasks,
 		overviewPage:   newOverview,
 		clientsPage:    newClients,
 		activityPage:   newActivity,
@@ -207,8 +212,16 @@ func (w *Window) handleEvent(event control.Event) {
 	}
 }
 
-// Show opens the window at the page where it was.
-func (w *Window) Show() { w.open(w.current) }
+// Show opens the window at the page where it was, which at first is Tasks. While the icon is red,
+// the Overview stands in for that, since it says why.
+func (w *Window) Show() {
+	variant, _ := w.link.Condition()
+	if !w.visible && w.current == tasksPage && variant == assets.Unhealthy {
+		w.open(overviewPage)
+		return
+	}
+	w.open(w.current)
+}
 
 // ShowClients opens the window at the Clients page.
 func (w *Window) ShowClients() { w.open(clientsPage) }
@@ -292,6 +305,9 @@ func (w *Window) close() {
 	}
 	w.LostFocus()
 	w.closeModal()
+	if w.tasks != nil {
+		w.tasks.chosen = "" // so that it opens on the latest
+	}
 	w.visible = false
 	w.frame.Hide()
 }

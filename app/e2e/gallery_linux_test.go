@@ -83,6 +83,8 @@ func (g gallery) walk(t *testing.T) {
 	g.shoot(mainWindow, "overview-problem")
 	g.openPage("recovery")
 	g.shoot(mainWindow, "recovery-uncertain")
+	g.tap(-438, 305)
+	g.shoot(mainWindow, "recovery-choose-files")
 	g.chooseInTray("Quit")
 	g.shoot(dialogWindow, "quit")
 	g.xdotool("sleep", "3", "key", "alt+e")

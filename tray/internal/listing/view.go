@@ -154,7 +154,8 @@ func (v *View) draw() {
 	first := min(max(int(v.scroll.Offset.Y/rowHeight), 0), len(v.rows))
 	count := min(max(int(v.scroll.Size().Height/rowHeight), 0)+2, len(v.rows)-first)
 	for len(v.sheet.Objects) < count*objectsPerRow {
-		v.sheet.Objects = append(v.sheet.Objects, &canvas.Rectangle{}, &fyne.Container{}, &canvas.Text{}, &canvas.Text{})
+		v.sheet.Objects = append(v.sheet.Objects,
+			&canvas.Rectangle{}, &fyne.Container{}, &canvas.Text{}, &canvas.Text{})
 	}
 	v.sheet.Objects = v.sheet.Objects[:count*objectsPerRow]
 	for i := range count {

@@ -68,8 +68,7 @@ func (w *Window) pickChanges(what takeBack) {
 	link.Request(w.link, "plan it", plan, func(offer undoPlan) {
 		p.view = newPickerView(p)
 		p.setOffer(offer)
-		const height = 560
-		w.openModal(what.title, what.explanation, p.view.content, height, "Cancel", p.view.confirm)
+		w.openModal(what.title, what.explanation, p.view.content, p.view.dialogHeight(), "Cancel", p.view.confirm)
 		p.modal = w.modal
 	})
 }

@@ -68,6 +68,13 @@ func newPickerView(p *picker) *pickerView {
 	return v
 }
 
+// dialogHeight grows with what there is to show.
+func (v *pickerView) dialogHeight() float32 {
+	const frame, least, most = 220, 440, 560
+	rows := len(v.lines) + 2*len(v.notes())
+	return min(max(frame+float32(rows)*v.list.rowHeight, least), most)
+}
+
 func noteRow(text string) fyne.CanvasObject {
 	return look.Fact(theme.InfoIcon(), look.Caution, look.NewText(control.Clip(text, maxTextLength), look.Body))
 }

@@ -62,7 +62,7 @@ func (w *Window) uncertainCard(operation control.Uncertain) fyne.CanvasObject {
 	question := wording.UncertainQuestion(operation, settle, nil)
 	var buttons []fyne.CanvasObject
 	if operation.CanChoose {
-		buttons = append(buttons, secondaryButton("Choose files…", func() { w.undo(operation.OperationID) }))
+		buttons = append(buttons, secondaryButton("Choose files…", func() { w.previewUndo(operation.OperationID) }))
 	}
 	for _, choice := range question.Choices {
 		buttons = append(buttons, secondaryButton(choice.Label, choice.Press))

@@ -47,7 +47,8 @@ func (g *taskGit) set(review control.TaskReview) {
 			g.lines = append(g.lines, listLine{lead: "repository", text: name, isPath: true, colour: look.Accent})
 		}
 		for _, commit := range repository.Commits {
-			line := listLine{lead: commit.Hash[:min(len(commit.Hash), 8)], leadColour: look.Accent, text: commit.Subject}
+			shortHash := commit.Hash[:min(len(commit.Hash), 8)]
+			line := listLine{lead: shortHash, leadColour: look.Accent, text: commit.Subject}
 			if commit.Pushed {
 				line.tail, line.tailColour = "pushed", look.Caution
 			}

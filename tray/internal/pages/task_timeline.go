@@ -124,6 +124,7 @@ func (t *taskTimeline) head(point timelinePoint) fyne.CanvasObject {
 	} else if point.UndoneBy != "" {
 		meaning = "Undone. This may bring it back."
 	}
-	words := look.Column(0, look.NewLine(t.title(point.TaskOperation), look.Strong), look.NewLine(meaning, look.Caption))
+	title := look.NewLine(t.title(point.TaskOperation), look.Strong)
+	words := look.Column(0, title, look.NewLine(meaning, look.Caption))
 	return look.Between(nil, words, look.Row(0, rewind))
 }

@@ -32,7 +32,7 @@ type tasks struct {
 }
 
 func newTasks(w *Window) *page {
-	t := &tasks{window: w, review: newTaskPane(w), empty: container.NewStack()}
+	t := &tasks{window: w, review: newTaskPane(w)}
 	w.tasks = t
 	style := lineStyle{height: 28, text: look.Strong}
 	t.list = newLineList(style, func() int { return len(t.all) }, t.line, func(index int) {
@@ -40,6 +40,8 @@ func newTasks(w *Window) *page {
 	})
 	t.panes = look.Above(listCard(t.list.List), t.review.content, 0.27, 10, t.listHeight)
 	t.panes.Hide()
+	t.empty = container.NewStack(t.invitation())
+	t.empty.Hide()
 	t.content = container.NewStack(t.panes, t.empty)
 	return &page{
 		subtitle: "Each piece of an agent's work, as one change that you can take back.",
@@ -71,7 +73,6 @@ func (t *tasks) set(all []control.Task) {
 	t.panes.Hidden = len(all) == 0
 	t.empty.Hidden = len(all) > 0
 	if len(all) == 0 {
-		look.Fill(t.empty, t.invitation())
 		t.content.Refresh()
 		return
 	}

@@ -142,6 +142,13 @@ func TestTimelineRewindsToAnOperation(t *testing.T) {
 	u.press("Rewind")
 	u.sees("undone  ·")
 	u.wantFiles(map[string]string{"a": "first\n", "b": "second\n", "c": ""})
+
+	u.press("Create c")
+	u.sees("This may bring it back.")
+	u.press("Rewind to here…")
+	u.sees("This will restore 1 file.")
+	u.press("Rewind")
+	u.await("the file is back", func() bool { return u.read("c") == "third\n" })
 }
 
 func TestPreviewLeavesConflictsAndOffersAJobsFilesUnticked(t *testing.T) {

@@ -100,7 +100,8 @@ func (w *Window) undoSince(span time.Duration) {
 			". Later edits to other lines stay, and a file whose later work conflicts is left."
 		var buttons []fyne.CanvasObject
 		if control.OutcomeOf(operations) != control.UndoOutcome(nil) {
-			buttons = append(buttons, primaryButton("Undo "+count, func() { w.sendUndo(request, "Took back "+count+".") }))
+			undo := func() { w.sendUndo(request, "Took back "+count+".") }
+			buttons = append(buttons, primaryButton("Undo "+count, undo))
 		}
 		list := listing.NewView(sinceSections(operations)...)
 		w.openModal("Take back "+count+"?", explanation, list, 460, "Cancel", buttons...)

@@ -68,6 +68,9 @@ func (t *tasks) listHeight(room fyne.Size) float32 {
 }
 
 func (t *tasks) set(all []control.Task) {
+	if !t.window.visible { // a late reply would choose a task, and the window would open on that one
+		return
+	}
 	hadAsMany := len(all) == len(t.all)
 	t.all = all
 	t.panes.Hidden = len(all) == 0

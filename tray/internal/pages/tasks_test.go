@@ -85,6 +85,13 @@ func TestWindowOpensOnTasksWhichAreLive(t *testing.T) {
 	u.sees("+last") // what is being read stays
 	u.press("Write the notes")
 	u.sees("+note")
+
+	u.window.close()
+	u.window.tasks.set(u.window.tasks.all) // a reply that was on its way
+	u.begin("Newest")
+	u.write("newest.md", "newest\n")
+	u.window.Show()
+	u.sees("+newest")
 }
 
 func TestRewindTakesCommitsBackAndCanBeUndone(t *testing.T) {

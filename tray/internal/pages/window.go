@@ -305,6 +305,7 @@ func (w *Window) close() {
 	}
 	w.LostFocus()
 	w.closeModal()
+	w.clearToast()
 	if w.tasks != nil {
 		w.tasks.chosen = "" // so that it opens on the latest
 	}

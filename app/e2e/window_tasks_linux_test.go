@@ -46,9 +46,9 @@ func TestTaskIsRewoundFromTheMenuAndByItsButton(t *testing.T) {
 
 	work("By the button")
 	d.chooseInTray("Open Deskhand")
-	upperRight := func(r image.Rectangle) image.Rectangle {
-		return image.Rect(r.Max.X-160, r.Min.Y, r.Max.X, r.Min.Y+260)
+	underTwoRows := func(r image.Rectangle) image.Rectangle {
+		return image.Rect(r.Max.X-160, r.Min.Y+160, r.Max.X, r.Min.Y+190)
 	}
-	d.click(d.awaitSpot("the page has its button", d.awaitWindow(mainWindow), upperRight, isBlue))
+	d.click(d.awaitSpot("the page has its button", d.awaitWindow(mainWindow), underTwoRows, isBlue))
 	confirm()
 }

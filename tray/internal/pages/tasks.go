@@ -90,6 +90,12 @@ func (t *tasks) set(all []control.Task) {
 	}
 }
 
+// forget makes the page open on the latest task, and show no outdated one meanwhile.
+func (t *tasks) forget() {
+	t.all, t.chosen = nil, ""
+	t.panes.Hide()
+}
+
 func (t *tasks) choose(id string) {
 	t.chosen = id
 	t.review.show(id)

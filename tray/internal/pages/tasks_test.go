@@ -86,11 +86,15 @@ func TestWindowOpensOnTasksWhichAreLive(t *testing.T) {
 	u.press("Write the notes")
 	u.sees("+note")
 
+	onItsWay := u.window.tasks.all
 	u.window.close()
-	u.window.tasks.set(u.window.tasks.all) // a reply that was on its way
+	u.window.tasks.set(onItsWay)
 	u.begin("Newest")
 	u.write("newest.md", "newest\n")
 	u.window.Show()
+	if strings.Contains(u.reads(), "Rewind") {
+		t.Error("an outdated task can be rewound")
+	}
 	u.sees("+newest")
 }
 

@@ -307,7 +307,7 @@ func (w *Window) close() {
 	w.closeModal()
 	w.clearToast()
 	if w.tasks != nil {
-		w.tasks.chosen = "" // so that it opens on the latest
+		w.tasks.forget()
 	}
 	w.visible = false
 	w.frame.Hide()

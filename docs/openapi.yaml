@@ -248,6 +248,8 @@ components:
           type: string
         undo_line:
           type: string
+        why:
+          type: string
       type: object
     Check:
       properties:
@@ -1145,6 +1147,8 @@ components:
           type: string
         operation_id:
           type: string
+        stays:
+          type: string
         summary:
           type: string
         time:
@@ -1153,6 +1157,8 @@ components:
         tool:
           type: string
         undone_by:
+          type: string
+        unfinished:
           type: string
       type: object
     TaskRepository:

@@ -196,10 +196,10 @@ func TestRewindLeavesWhatChangedDuringAJobUnlessItIsNamed(t *testing.T) {
 	id := agent.beginTask("Build")
 	agent.put("sure.txt", "sure\n")
 	agent.finishJob(acting("append=" + in.path("unsure.txt")))
-	testenv.WantIn(t, in.wantExit(0, "task", "show", id).stdout, "unsure.txt (during a job")
+	testenv.WantIn(t, in.wantExit(0, "task", "show", id).stdout, "unsure.txt (perhaps partly your own work")
 
 	done := in.wantExit(0, "task", "rewind", id, "-y")
-	testenv.WantIn(t, done.stderr, "leave "+in.path("unsure.txt")+" (changed during a job")
+	testenv.WantIn(t, done.stderr, "leave "+in.path("unsure.txt")+" (it changed during a job")
 	in.wantFile("sure.txt", absent)
 	if in.read("unsure.txt") == absent {
 		t.Fatal("the job's file was taken back")

@@ -45,6 +45,8 @@ type ChangedFile struct {
 
 	// Left says why it is left as it is.
 	Left LeftBecause `json:"left,omitempty"`
+	// Why says the same in words: "its earlier content is no longer kept".
+	Why string `json:"why,omitempty"`
 	// Merged says that what others have changed in it since is kept.
 	Merged bool `json:"merged,omitempty"`
 	// OperationID is the oldest operation that is taken back at the path.
@@ -56,7 +58,7 @@ type LeftBecause string
 
 // The reasons.
 const (
-	// LeftUnsure changed during a job or after a crash. It is taken back if its path is named.
+	// LeftUnsure may be someone else's work, as a change during a job may. It is taken back if its path is named.
 	LeftUnsure LeftBecause = "unsure"
 	// LeftInUse is a file such as a log, which another program goes on writing. The same holds.
 	LeftInUse      LeftBecause = "in_use"
@@ -105,7 +107,7 @@ func UndoOutcome(files []ChangedFile) string {
 			things = append(things, countPhrase(counts[kind{action, noun}], noun)...)
 		}
 		if len(things) > 0 {
-			parts = append(parts, string(action)+" "+strings.Join(things, " and "))
+			parts = append(parts, string(action)+" "+listPhrase(things))
 		}
 	}
 	return cmp.Or(strings.Join(parts, ", "), "change nothing")
@@ -120,6 +122,15 @@ func countPhrase(n int, noun string) []string {
 		return []string{"1 " + noun}
 	}
 	return []string{fmt.Sprintf("%d %ss", n, noun)}
+}
+
+// listPhrase joins words as "a, b and c".
+func listPhrase(words []string) string {
+	last := len(words) - 1
+	if last == 0 {
+		return words[0]
+	}
+	return strings.Join(words[:last], ", ") + " and " + words[last]
 }
 
 // Operation describes the file changes of an operation.

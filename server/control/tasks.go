@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -62,7 +63,7 @@ type TaskFile struct {
 	Path   string `json:"path"`
 	From   string `json:"from,omitempty"`
 	Change string `json:"change"` // created, modified, deleted or moved
-	// Unsure says that it changed during a job or after a crash, and so perhaps by the user's hand.
+	// Unsure says that some of its change may be someone else's, as that during a job may.
 	Unsure bool `json:"unsure,omitempty"`
 }
 
@@ -73,7 +74,7 @@ func (f TaskFile) Line() string {
 		line = f.Change + " " + f.From + " → " + f.Path
 	}
 	if f.Unsure {
-		line += " (during a job or after a crash)"
+		line += " (perhaps partly your own work)"
 	}
 	return line
 }
@@ -113,6 +114,23 @@ type TaskOperation struct {
 	// Changed says that it changed a file or a repository.
 	Changed  bool   `json:"changed,omitempty"`
 	UndoneBy string `json:"undone_by,omitempty"`
+	// Unfinished is "running" or "cut short", if it is either.
+	Unfinished string `json:"unfinished,omitempty"`
+	// Stays names what it did that no rewind takes back, such as "a push". That holds even once it is undone.
+	Stays string `json:"stays,omitempty"`
+}
+
+// Standing says whether it is finished or undone, and what of it stays. It is empty if there is nothing to say.
+func (o TaskOperation) Standing() string {
+	switch {
+	case o.Unfinished != "":
+		return o.Unfinished
+	case o.UndoneBy != "" && o.Stays != "":
+		return "undone, but for " + o.Stays
+	case o.UndoneBy != "":
+		return "undone"
+	}
+	return ""
 }
 
 // Diff is a unified diff for people to read.
@@ -162,7 +180,7 @@ func (c *Client) Tasks(ctx context.Context, limit int) ([]Task, error) {
 }
 
 func taskRoute(id, rest string, paths []string) string {
-	route := "/tasks/" + url.PathEscape(id) + rest
+	route := "/tasks/" + url.PathEscape(cmp.Or(id, " ")) + rest // an empty one would be another route
 	if len(paths) == 0 {
 		return route
 	}

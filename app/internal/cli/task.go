@@ -73,8 +73,8 @@ func taskHeading(task control.Task) [][]string {
 func timelineLines(operations []control.TaskOperation) (lines []string) {
 	for _, operation := range operations {
 		line := operation.ID + "  " + formatTime(operation.Time, "-") + "  " + operation.Summary
-		if operation.UndoneBy != "" {
-			line += " (undone by " + operation.UndoneBy + ")"
+		if standing := operation.Standing(); standing != "" {
+			line += " (" + standing + ")"
 		}
 		lines = append(lines, line)
 		// A short command is in its summary already.

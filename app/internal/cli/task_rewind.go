@@ -130,7 +130,7 @@ func (c *cli) sayRewound(done control.Rewind) {
 		c.say("Nothing was changed.")
 		return
 	}
-	c.say("Rewound as %s. `deskhand undo %[1]s` makes the changes again.", done.OperationID)
+	c.say("Rewound as %s. `deskhand undo %[1]s` takes the rewind back.", done.OperationID)
 }
 
 // blockedError fails a rewind that has left something against the user's wish.
@@ -138,7 +138,9 @@ func blockedError(files []control.ChangedFile) error {
 	var paths []string
 	code := fault.NotFound
 	for _, file := range files {
-		if isBlocked(file) {
+		if file.Left == control.LeftMovedOn {
+			paths = append(paths, "what has moved on in "+file.Path)
+		} else if isBlocked(file) {
 			paths = append(paths, file.Path)
 		}
 		if file.Left == control.LeftInConflict || file.Left == control.LeftMovedOn {

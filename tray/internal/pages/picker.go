@@ -42,6 +42,14 @@ type undoPlan struct {
 	untouched int
 }
 
+// withoutMovedOn drops the rows for a part of a repository, which the notes name and nobody can tick.
+func (p undoPlan) withoutMovedOn() undoPlan {
+	listed := len(p.files)
+	p.files = slices.DeleteFunc(p.files, func(file control.ChangedFile) bool { return file.Left == control.LeftMovedOn })
+	p.untouched = listed - len(p.files)
+	return p
+}
+
 func (p undoPlan) changesSomething() bool {
 	return slices.ContainsFunc(p.files, func(file control.ChangedFile) bool { return file.Undo != control.UndoLeaves })
 }
@@ -64,7 +72,11 @@ type picker struct {
 
 func (w *Window) pickChanges(what takeBack) {
 	p := &picker{takeBack: what, window: w}
-	plan := func(ctx context.Context) (undoPlan, error) { return what.dryRun(ctx, nil) }
+	p.dryRun = func(ctx context.Context, paths []string) (undoPlan, error) {
+		plan, err := what.dryRun(ctx, paths)
+		return plan.withoutMovedOn(), err
+	}
+	plan := func(ctx context.Context) (undoPlan, error) { return p.dryRun(ctx, nil) }
 	link.Request(w.link, "plan it", plan, func(offer undoPlan) {
 		p.view = newPickerView(p)
 		p.setOffer(offer)
@@ -163,7 +175,7 @@ func (p *picker) canConfirm() bool { return !p.isPlanning && !p.isSent && p.show
 
 func (p *picker) confirm() {
 	seen := p.shown
-	seen.untouched = p.view.untouched
+	seen.untouched += p.view.untouched
 	p.isSent = true
 	p.view.draw()
 	carryOut := func(ctx context.Context) (func(), error) { return p.carryOut(ctx, seen) }

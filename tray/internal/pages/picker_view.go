@@ -189,9 +189,9 @@ func (v *pickerView) addFile(offered, planned control.ChangedFile) {
 		v.lines = append(v.lines, pickerLine{listLine{text: text, colour: colour}, offered.Path})
 	}
 	if isBlocked(offered) {
-		remark(control.Capital(leftReasons[offered.Left]), look.Bad)
-	} else if left := cmp.Or(planned.Left, offered.Left); left != "" {
-		remark(control.Capital(leftReasons[left]), look.Caution)
+		remark(control.Capital(offered.Why), look.Bad)
+	} else if why := cmp.Or(planned.Why, offered.Why); why != "" {
+		remark(control.Capital(why), look.Caution)
 	}
 	if planned.Undo == control.UndoMovesBack {
 		move := listLine{text: p.window.withShortPaths(planned.UndoLine), isPath: true, colour: look.Muted}

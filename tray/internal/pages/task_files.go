@@ -129,7 +129,7 @@ func (f *taskFiles) sections(shown fileDiff) []listing.Section {
 	}
 	var notes []string
 	if file.Unsure {
-		notes = append(notes, asSentence(leftReasons[control.LeftUnsure]))
+		notes = append(notes, "Some of this may be your own work, as a change during a job may.")
 	}
 	if shown.diff.Text == "" || file.From != "" {
 		notes = append(notes, control.Capital(f.window.withShortPaths(file.Line())))

@@ -107,8 +107,10 @@ func (t *taskTimeline) record(index int) record {
 	switch {
 	case operation.UndoneBy != "":
 		row.icon, row.colour = theme.ContentUndoIcon(), look.Muted
-		row.detail = joinDots("undone", row.detail)
+		row.detail = joinDots(operation.Standing(), row.detail)
 		row.faded = true
+	case operation.Unfinished != "":
+		row.detail, row.colour = joinDots(operation.Unfinished, row.detail), look.Caution
 	case !operation.Changed:
 		row.colour = look.Muted
 	}

@@ -133,10 +133,30 @@ func TestRewindTakesCommitsBackAndCanBeUndone(t *testing.T) {
 	}
 
 	u.window.open(activityPage)
-	u.enter("Search calls", "git commit")
+	u.enter("Search calls", "qam")
 	u.sees("1 call")
 	u.window.activity.list.list.Select(0)
 	u.sees("move the branch main from")
+}
+
+func TestABranchThatHasMovedOnIsNamedAndTheRestCanBeTaken(t *testing.T) {
+	u := newUser(t).trusting()
+	u.edit("a", "before\n")
+	u.git("init", "--quiet", "--initial-branch=main")
+	u.git("add", ".")
+	u.git("commit", "--message=Begin")
+	u.run("run_shell", "echo after >a && git commit -qam Theirs && git tag v1")
+	u.git("commit", "--allow-empty", "--message=Mine")
+	u.window.open(tasksPage)
+	u.sees("+after")
+	u.press("Rewind…")
+	u.sees("the branch main stays")
+	u.sees("Delete the tag v1")
+	u.press("Rewind")
+	u.sees("Left 1 change in place.")
+	if got := u.git("log", "--format=%s") + u.git("tag"); got != "Mine\nTheirs\nBegin" {
+		t.Errorf("git says %q", got)
+	}
 }
 
 func TestTimelineRewindsToAnOperation(t *testing.T) {

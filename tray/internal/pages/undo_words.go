@@ -8,14 +8,6 @@ import (
 	"deskhand/server/control"
 )
 
-// leftReasons say why an undo leaves a file.
-var leftReasons = map[control.LeftBecause]string{
-	control.LeftUnsure:     "it changed during a job or after a crash, so perhaps by you",
-	control.LeftInUse:      "another program is still writing to it",
-	control.LeftInConflict: "later work conflicts with taking it back",
-	control.LeftExpired:    "its earlier content is no longer kept",
-}
-
 var pastTense = strings.NewReplacer(
 	string(control.UndoDeletes), "deleted",
 	string(control.UndoRestores), "restored",
@@ -38,8 +30,8 @@ func withDetails(line string, file control.ChangedFile) []string {
 
 // undoLines say what a plan does to a file.
 func undoLines(file control.ChangedFile) []string {
-	if reason, isLeft := leftReasons[file.Left]; isLeft {
-		return []string{"leave " + file.Path + " (" + reason + ")"}
+	if file.Left != "" {
+		return []string{file.UndoLine}
 	}
 	return withDetails(file.UndoLine, file)
 }

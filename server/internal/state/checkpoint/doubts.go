@@ -57,7 +57,8 @@ func (c comparison) doubtRemnants(differences []*difference) {
 func (c comparison) doubtHolders(differences []*difference) {
 	holders := map[string]bool{}
 	for _, d := range differences {
-		if d.doubt != "" || d.creates(fschange.Dir) && c.after.Skipped[d.rel] && !c.git.made[c.path(d.rel)] {
+		isLeft := d.doubt != "" && d.doubt != fschange.Anothers
+		if isLeft || d.creates(fschange.Dir) && c.after.Skipped[d.rel] && !c.git.made[c.path(d.rel)] {
 			addParents(holders, d.rel)
 		}
 	}

@@ -95,6 +95,9 @@ func (g gitComparison) sort(owner string, own []*difference) (repository string,
 	if path.Base(path.Dir(owner)) == "worktrees" && g.before.Files[path.Join(owner, "commondir")].State.Kind != "" {
 		repository = path.Dir(path.Dir(owner))
 	}
+	// Refs that move into tables, or out of them, keep their meaning. Only the files tell the way back.
+	tables := path.Join(repository, gitdir.TableList)
+	isMigrated := g.before.Files[tables].State.Kind != g.after.Files[tables].State.Kind
 	for _, d := range own {
 		name := relativeTo(owner, d.rel)
 		// What is private to a work tree outside the workspace is someone else's work.
@@ -102,7 +105,7 @@ func (g gitComparison) sort(owner string, own []*difference) (repository string,
 			continue
 		}
 		switch role := gitdir.RoleOf(name); {
-		case role == gitdir.Setting:
+		case role == gitdir.Setting, isMigrated && role != gitdir.Index && !gitdir.IsObject(name):
 			files = append(files, d)
 		case role == gitdir.Data && d.before.State.Kind == fschange.File && d.after.State.Kind == fschange.Absent:
 			d.doubt = fschange.GitData
@@ -133,7 +136,17 @@ func (g gitComparison) recordRepository(name string, changed []string) error {
 		}
 		change = change.Without(foreign)
 	}
-	change.Dir, change.Root = g.path(name), g.treeOf(name)
+	own := g.ownFolderOf(name)
+	change.Dir, change.Root = g.path(name), g.mark.Trees[own]
+	switch name {
+	case own:
+		change.Checkout, err = gitdir.CheckoutOf(after, ".")
+	case path.Dir(path.Dir(own)):
+		change.Checkout, err = gitdir.CheckoutOf(after, relativeTo(name, own))
+	}
+	if err != nil {
+		return err
+	}
 	change.Late = !g.lastSeen.IsZero() && slices.ContainsFunc(changed, func(file string) bool {
 		return lastTouched(g.path(path.Join(name, file))).After(g.lastSeen)
 	})
@@ -154,12 +167,12 @@ func (g gitComparison) branchesOfOtherTrees(files keptFolder) (map[string]bool, 
 	return foreign, err
 }
 
-// treeOf gives a repository's work tree in the workspace, or that of the nearest one round it.
-func (g gitComparison) treeOf(name string) string {
-	if tree := g.mark.Trees[name]; tree != "" {
-		return tree
+// ownFolderOf names the git folder of a repository's work tree in the workspace, or of the nearest one round it.
+func (g gitComparison) ownFolderOf(name string) string {
+	if g.mark.Trees[name] != "" {
+		return name
 	}
 	names := slices.Sorted(maps.Keys(g.mark.Trees))
 	linked := slices.IndexFunc(names, func(other string) bool { return path.Dir(path.Dir(other)) == name })
-	return g.mark.Trees[names[max(linked, 0)]]
+	return names[max(linked, 0)]
 }

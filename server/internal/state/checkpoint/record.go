@@ -105,7 +105,36 @@ func (k *Keeper) compareFiles(
 	}
 	differences = c.pairMoves(differences)
 	c.doubtOlder(differences)
-	return c, differences, nil
+	return c, differences, k.doubtAnothers(ctx, c, differences, steps, run)
+}
+
+// doubtAnothers marks what a command of another task has recorded meanwhile. Either may have made it.
+func (k *Keeper) doubtAnothers(
+	ctx context.Context,
+	c comparison,
+	differences []*difference,
+	others []journal.Step,
+	run Run,
+) error {
+	if len(others) == 0 {
+		return nil
+	}
+	own, err := k.journal.Operation(ctx, run.OperationID)
+	if err != nil {
+		return err
+	}
+	recorded := map[string]bool{}
+	for _, step := range others {
+		for _, path := range fschange.Paths(step.Changes) {
+			recorded[path] = recorded[path] || step.TaskID != own[0].TaskID
+		}
+	}
+	for _, d := range differences {
+		if d.doubt == "" && recorded[c.path(d.rel)] {
+			d.doubt = fschange.Anothers
+		}
+	}
+	return nil
 }
 
 func (k *Keeper) compare(ctx context.Context, mark Mark) (comparison, error) {

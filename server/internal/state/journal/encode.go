@@ -85,7 +85,7 @@ func decodeChanges(encoded string) ([]fschange.Change, error) {
 func namesInGit(changes []gitdir.Change) (names []*string) {
 	for i := range changes {
 		change := &changes[i]
-		names = append(names, &change.Dir, &change.Root)
+		names = append(names, &change.Dir, &change.Root, &change.Checkout.Head, &change.Checkout.Branch)
 		for j := range change.Refs {
 			names = append(names, &change.Refs[j].Name, &change.Refs[j].Before, &change.Refs[j].After)
 		}

@@ -28,7 +28,7 @@ type File struct {
 	// From is where it was, if it has moved.
 	From          string
 	Before, After fschange.State
-	// Unsure says that some of it was seen during a job or after a crash.
+	// Unsure says that some of it may be someone else's work.
 	Unsure bool
 
 	// before is the earlier content, where no stored version has it.
@@ -78,7 +78,7 @@ func Of(ctx context.Context, images *undo.Store, oldestFirst []journal.Step) []F
 			continue
 		}
 		for _, change := range step.FileChanges() {
-			t.add(change, step.Source == journal.WhileJobRan || change.Doubt == fschange.Late)
+			t.add(change, step.Source == journal.WhileJobRan || change.IsUnsure())
 		}
 	}
 	return t.files(ctx, images)
@@ -182,6 +182,8 @@ func (h *history) net(ctx context.Context, images *undo.Store) File {
 	if content, ok := h.withoutOwnChanges(ctx, images); ok {
 		file.before = append([]byte{}, content...)
 		file.Before.Size, file.Before.SHA256 = int64(len(content)), fschange.Hash(content)
+	} else { // what someone else changed in between cannot be told apart
+		file.Unsure = true
 	}
 	return file
 }

@@ -3,6 +3,7 @@ package reversal
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/code/gitdir"
@@ -14,10 +15,21 @@ var reasons = map[hold]struct {
 	left  control.LeftBecause
 	words string
 }{
-	unsure:      {control.LeftUnsure, "changed during a job or after a crash, perhaps by you; name it to undo it"},
-	busy:        {control.LeftInUse, "git ignores it, and another program has gone on writing to it"},
-	expired:     {control.LeftExpired, "its earlier content is no longer kept"},
-	conflicting: {control.LeftInConflict, "later work conflicts with taking it back"},
+	otherCheckout: {control.LeftUnsure, "it lies in a checkout that someone else has since switched or worked in"},
+	anothers:      {control.LeftUnsure, "it changed while a command ran, but seems part of other work"},
+	unsure:        {control.LeftUnsure, "it changed during a job or after a crash, so perhaps by you"},
+	busy:          {control.LeftInUse, "git ignores it, and another program has gone on writing to it"},
+	expired:       {control.LeftExpired, "its earlier content is no longer kept"},
+	conflicting:   {control.LeftInConflict, "later work conflicts: it was changed on the same lines, moved or deleted"},
+}
+
+// leave makes a row say that its path is left, and why.
+func leave(file control.ChangedFile, why hold) control.ChangedFile {
+	if reason, isLeft := reasons[why]; isLeft {
+		file.Undo, file.Left, file.Why, file.Merged = control.UndoLeaves, reason.left, reason.words, false
+		file.UndoLine = "leave " + file.Path + " (" + reason.words + ")"
+	}
+	return file
 }
 
 // describe words the places that change, or would. It leaves out what lies in git folders, where it can.
@@ -73,15 +85,15 @@ func (p *place) describe() (files []control.ChangedFile) {
 	}
 	for _, back := range changes {
 		file := wordUndo(back)
+		if back.After.Kind != fschange.Absent && back.After.Kind != fschange.Dir { // it may replace a folder
+			file.Folder, file.UndoLine = false, strings.TrimSuffix(file.UndoLine, string(filepath.Separator))
+		}
 		file.Path, file.Change = cmp.Or(back.From, back.Path), back.Inverse().Line()
 		if wanted.isMerge && file.Undo == control.UndoRestores {
 			file.Merged = true
 			file.UndoLine += " (later edits to other lines stay)"
 		}
-		if reason, isLeft := reasons[p.whole().hold]; isLeft {
-			file.Undo, file.Left, file.Merged = control.UndoLeaves, reason.left, false
-			file.UndoLine = "leave " + file.Path + " (" + reason.words + ")"
-		}
+		file = leave(file, p.whole().hold)
 		file.OperationID = p.firstOperation()
 		files = append(files, file)
 	}
@@ -112,18 +124,13 @@ func (r *reverser) asRepository(p *place, file control.ChangedFile) control.Chan
 			path, operationID = filepath.Join(kept.root, ".git"), kept.operationID
 		}
 	}
-	return repositoryRow(path, operationID, file.Left == control.LeftUnsure)
+	return leave(repositoryRow(path, operationID), p.whole().hold)
 }
 
-func repositoryRow(path, operationID string, isUnsure bool) control.ChangedFile {
+func repositoryRow(path, operationID string) control.ChangedFile {
 	root := filepath.Dir(path)
-	file := control.ChangedFile{
+	return control.ChangedFile{
 		Path: path, Repository: true, OperationID: operationID, Change: "change Git's state in " + root,
 		Undo: control.UndoRestores, UndoLine: "restore Git's state in " + root,
 	}
-	if isUnsure {
-		file.Undo, file.Left = control.UndoLeaves, control.LeftUnsure
-		file.UndoLine = "leave " + path + " (" + reasons[unsure].words + ")"
-	}
-	return file
 }

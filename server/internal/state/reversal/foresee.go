@@ -27,15 +27,16 @@ func newLeaveRule(changes []fschange.Change, chosen bool) leaveRule {
 }
 
 var whyLeft = map[fschange.Doubt]string{
-	fschange.Late:    "perhaps changed by you, after the command had stopped",
-	fschange.Older:   "older than the command, and perhaps the only copy",
-	fschange.Remnant: "perhaps all that is left of a deleted file that has no copy",
-	fschange.Holder:  "holding something that is left, such as .git or an older file",
+	fschange.Late:     "perhaps changed by you, after the command had stopped",
+	fschange.Anothers: "perhaps the work of another task's command",
+	fschange.Older:    "older than the command, and perhaps the only copy",
+	fschange.Remnant:  "perhaps all that is left of a deleted file that has no copy",
+	fschange.Holder:   "holding something that is left, such as .git or an older file",
 }
 
 func (s leaveRule) leaves(change fschange.Change) bool {
 	switch change.Doubt {
-	case fschange.Late:
+	case fschange.Late, fschange.Anothers:
 		return !s.chosen
 	case fschange.Older, fschange.Remnant, fschange.Holder:
 		return !s.displaced[change.Path]
@@ -84,7 +85,7 @@ func Foresee(step journal.Step, chosen bool) []control.ChangedFile {
 		file := wordUndo(change.Inverse())
 		file.Path = change.Path
 		file.Change = change.Line()
-		file.Late = change.Doubt == fschange.Late
+		file.Late = change.IsUnsure()
 		switch {
 		case s.leaves(change):
 			file.Undo, file.UndoLine = control.UndoLeaves, "leave "+change.Path+" ("+whyLeft[change.Doubt]+")"
@@ -96,7 +97,10 @@ func Foresee(step journal.Step, chosen bool) []control.ChangedFile {
 		files = append(files, file)
 	}
 	for _, change := range step.Git {
-		file := repositoryRow(PathOfRepository(change), "", change.Late && !chosen)
+		file := repositoryRow(PathOfRepository(change), "")
+		if change.Late && !chosen {
+			file = leave(file, unsure)
+		}
 		file.Late, file.Details = change.Late, change.Lines()
 		files = append(files, file)
 	}

@@ -2,6 +2,7 @@ package reversal
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,19 +20,20 @@ type repository struct {
 	// operations are those that changed it, oldest first.
 	operations []string
 	isChosen   bool
-	// isUnsure says that some of it was seen during a job or after a crash, and that it was not chosen by name.
-	isUnsure bool
-
-	// hasMovedOn says that some of it is left for what others have done since.
-	hasMovedOn bool
+	// hold is why it is left, if some of it may be another's work and it was not chosen by name.
+	hold hold
+	// checkout is where the last of the steps left its work tree.
+	checkout gitdir.Checkout
+	// isOthersCheckout says that the files in its work tree are no longer the steps' to take back.
+	isOthersCheckout bool
 
 	// pending are the changes that the tree has passed and not taken back yet, newest first.
 	pending []gitdir.Change
 }
 
-func (repo *repository) isTakenBack() bool { return repo.isChosen && !repo.isUnsure }
+func (repo *repository) isTakenBack() bool { return repo.isChosen && repo.hold == free }
 
-func (r *reverser) findRepositories(oldestFirst []journal.Step) {
+func (r *reverser) findRepositories(oldestFirst []journal.Step) error {
 	var dirs []string
 	for _, step := range oldestFirst {
 		for _, change := range step.Git {
@@ -42,8 +44,14 @@ func (r *reverser) findRepositories(oldestFirst []journal.Step) {
 				r.repositories = append(r.repositories, repo)
 			}
 			repo.operations = append(repo.operations, step.OperationID)
-			isUnsure := step.Source == journal.WhileJobRan || change.Late
-			repo.isUnsure = repo.isUnsure || isUnsure && len(r.chosen) == 0
+			repo.checkout = change.Checkout
+			switch {
+			case len(r.chosen) > 0:
+			case step.Source == journal.WhileJobRan || change.Late:
+				repo.hold = unsure
+			case change.IsAnothers:
+				repo.hold = max(repo.hold, anothers)
+			}
 			if repo.isChosen && len(r.chosen) > 0 {
 				dirs = append(dirs, change.Dir)
 			}
@@ -52,6 +60,54 @@ func (r *reverser) findRepositories(oldestFirst []journal.Step) {
 	maps.Copy(r.chosen, NewChoice(dirs)) // that of a submodule or a linked work tree lies elsewhere
 	// A submodule's folder lies in its parent's, and the innermost must win.
 	slices.SortFunc(r.repositories, func(a, b *repository) int { return strings.Compare(a.dir, b.dir) })
+	for _, repo := range r.repositories {
+		isSwitched, err := repo.checkout.IsSwitched(gitdir.OnDisk(repo.dir))
+		if err != nil {
+			return err
+		}
+		repo.isOthersCheckout = isSwitched && !isMovedOrRemoved(repo.dir, oldestFirst)
+	}
+	return nil
+}
+
+// isMovedOrRemoved reports whether the steps did so to a folder. Then what lies there now is another.
+func isMovedOrRemoved(dir string, steps []journal.Step) bool {
+	return slices.ContainsFunc(steps, func(step journal.Step) bool {
+		return slices.ContainsFunc(step.Changes, func(change fschange.Change) bool {
+			return change.Path == dir || change.From != "" && (fspath.Within(change.From, dir) || fspath.Within(change.Path, dir))
+		})
+	})
+}
+
+// leaveMovedOn notes that some of a repository stays for what others have done since.
+func (r *reverser) leaveMovedOn(path string, operations ...string) {
+	r.movedOn[path] = operations[0]
+	for _, id := range operations {
+		r.partial[id] = true
+	}
+}
+
+// withoutGoneRepositories leaves out what a step did in a git folder that someone has removed since.
+func (r *reverser) withoutGoneRepositories(step journal.Step) (journal.Step, error) {
+	afterMoves, _ := splitAtMoves(step)
+	for _, change := range afterMoves {
+		head, err := r.tree.at(filepath.Join(change.Dir, "HEAD"))
+		if err != nil {
+			return step, err
+		}
+		if change.Made != "" || head.state().Kind != fschange.Absent {
+			continue
+		}
+		if path := PathOfRepository(change); r.movedOn[path] == "" {
+			r.note("The repository in %s is gone, so nothing in it is taken back. Bring it back first.", change.Root)
+		}
+		r.leaveMovedOn(PathOfRepository(change), step.OperationID)
+		step.Git = slices.DeleteFunc(slices.Clone(step.Git), func(other gitdir.Change) bool { return other.Dir == change.Dir })
+		step.Changes = slices.DeleteFunc(slices.Clone(step.Changes), func(file fschange.Change) bool {
+			return fspath.Within(change.Dir, file.Path)
+		})
+	}
+	return step, nil
 }
 
 func (r *reverser) repositoryAt(dir string) *repository {
@@ -116,7 +172,7 @@ func (r *reverser) takeBackGit(isDue func(*repository) bool) error {
 			return err
 		}
 		if folder.state().Kind != fschange.Dir {
-			r.note("The repository in %s is gone, so nothing in it is taken back.", repo.root)
+			r.noteOutcome(repo, gitdir.Outcome{Left: []string{"nothing is taken back, since the repository is gone"}})
 			continue
 		}
 		d := &draft{reverser: r, dir: repo.dir, folder: folder}
@@ -144,14 +200,9 @@ func (r *reverser) noteOutcome(repo *repository, outcome gitdir.Outcome) {
 	for _, left := range outcome.Left {
 		r.note("In %s, %s.", repo.root, left)
 	}
-	for _, branch := range outcome.Pushed {
-		r.note("What was pushed to %s stays there.", branch)
-	}
+	r.pushed = append(r.pushed, outcome.Pushed...)
 	if len(outcome.Left) > 0 {
-		repo.hasMovedOn = true
-		for _, id := range repo.operations {
-			r.partial[id] = true
-		}
+		r.leaveMovedOn(repo.path, repo.operations...)
 	}
 }
 
@@ -173,7 +224,8 @@ func (r *reverser) removeRepository(repo *repository, digest, operationID string
 	}
 	if now != digest {
 		r.note("The repository %s stays, since someone else has worked in it.", repo.dir)
-		r.partial[operationID], repo.hasMovedOn = true, true
+		r.leaveMovedOn(repo.path, operationID)
+		repo.isOthersCheckout = true
 		return nil
 	}
 	return r.removeAll(folder, func(n *node) {

@@ -41,19 +41,19 @@ func (r *reverser) withoutOccupiedRepositories(
 		if !isRemoved[dir] || !isRemoved[filepath.Join(dir, "HEAD")] || gitdir.FolderAbove(dir) == "" {
 			continue
 		}
-		folder, err := r.tree.at(dir)
+		head, err := r.tree.at(filepath.Join(dir, "HEAD"))
 		if err != nil {
 			return nil, err
 		}
-		if folder.state().Kind != fschange.Absent {
+		if head.state().Kind != fschange.Absent {
 			occupied = append(occupied, dir)
 		}
 	}
 	skipped := NewChoice(occupied)
 	for _, dir := range occupied {
 		if !skipped.names(filepath.Dir(dir)) {
-			r.note("%s is not restored, since there is a repository in its place.", dir)
-			r.partial[operationID] = true
+			r.note("%s is not restored, since there is a repository in its place. Move that one away first.", dir)
+			r.leaveMovedOn(gitdir.FolderAbove(dir), operationID)
 		}
 	}
 	return slices.DeleteFunc(changes, func(change fschange.Change) bool { return skipped.names(change.Path) }), nil

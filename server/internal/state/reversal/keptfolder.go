@@ -2,6 +2,7 @@ package reversal
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -78,8 +79,8 @@ func (r *reverser) restoreGitData(change fschange.Change) error {
 func (r *reverser) addRepositories(reversal *Reversal, all places) error {
 	for _, repo := range r.repositories {
 		isListed := func(file control.ChangedFile) bool { return file.Repository && file.Path == repo.path }
-		if repo.isUnsure && !slices.ContainsFunc(reversal.Files, isListed) {
-			reversal.Files = append(reversal.Files, repositoryRow(repo.path, repo.operations[0], true))
+		if repo.hold != free && !slices.ContainsFunc(reversal.Files, isListed) {
+			reversal.Files = append(reversal.Files, leave(repositoryRow(repo.path, repo.operations[0]), repo.hold))
 		}
 	}
 	for _, kept := range r.kept {
@@ -92,6 +93,9 @@ func (r *reverser) addRepositories(reversal *Reversal, all places) error {
 		if net := gitdir.Net(kept.done); len(net) > 0 {
 			done = net[0]
 		}
+		if last := len(kept.done) - 1; last >= 0 {
+			done.Checkout = kept.done[last].Checkout
+		}
 		reversal.Git = append(reversal.Git, done)
 		for i, file := range reversal.Files {
 			if file.Repository && file.Path == PathOfRepository(done) {
@@ -99,13 +103,11 @@ func (r *reverser) addRepositories(reversal *Reversal, all places) error {
 			}
 		}
 	}
-	for _, repo := range r.repositories {
-		if repo.hasMovedOn {
-			row := repositoryRow(repo.path, repo.operations[0], false)
-			row.Undo, row.Left = control.UndoLeaves, control.LeftMovedOn
-			row.UndoLine = "leave what has moved on in Git in " + repo.root
-			reversal.Files = append(reversal.Files, row)
-		}
+	for _, path := range slices.Sorted(maps.Keys(r.movedOn)) {
+		row := repositoryRow(path, r.movedOn[path])
+		row.Undo, row.Left = control.UndoLeaves, control.LeftMovedOn
+		row.UndoLine = "leave what has moved on in Git in " + filepath.Dir(path)
+		reversal.Files = append(reversal.Files, row)
 	}
 	made, err := r.madeRepositories(all)
 	reversal.Git = append(reversal.Git, made...)

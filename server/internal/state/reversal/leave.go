@@ -14,8 +14,10 @@ import (
 func (r *reverser) choose(all places, chosen Choice) {
 	for _, p := range all {
 		for _, repository := range r.repositories {
-			if repository.isUnsure && fspath.Within(repository.dir, p.path) {
-				p.holdFor(unsure)
+			if fspath.Within(repository.dir, p.path) {
+				p.holdFor(repository.hold)
+			} else if repository.isOthersCheckout && p.changes && fspath.Within(repository.root, p.path) {
+				p.holdFor(otherCheckout)
 			}
 		}
 		if chosen.Covers(p.path) {
@@ -33,7 +35,7 @@ func (r *reverser) choose(all places, chosen Choice) {
 		if isAboveChosen[p] || p.changes && p.whole().isChosen {
 			isAboveChosen[p.parent] = true
 		}
-		if g := p.whole(); len(r.chosen) > 0 && g.isChosen && g.hold == unsure {
+		if g := p.whole(); len(r.chosen) > 0 && g.isChosen && g.hold <= unsure {
 			g.hold = free
 		}
 	}

@@ -28,6 +28,8 @@ type Reversal struct {
 	Files []control.ChangedFile
 	// Notes say what else stays as it is, and why.
 	Notes []string
+	// Pushed names the branches of remotes that the steps pushed to.
+	Pushed []string
 	// Partial has the operations of which something is left that could be taken back later.
 	Partial map[string]bool
 }
@@ -49,9 +51,12 @@ func (r Reversal) Left(why control.LeftBecause) (paths []string) {
 func Plan(ctx context.Context, images *undo.Store, oldestFirst []journal.Step, paths []string) (Reversal, error) {
 	r := &reverser{
 		ctx: ctx, images: images, chosen: NewChoice(paths), partial: map[string]bool{},
+		movedOn:       map[string]string{},
 		restoresDates: len(oldestFirst) == 1,
 	}
-	r.findRepositories(oldestFirst)
+	if err := r.findRepositories(oldestFirst); err != nil {
+		return Reversal{}, err
+	}
 	for _, step := range slices.Backward(oldestFirst) {
 		if err := r.takeBackStep(step); err != nil {
 			return Reversal{}, err
@@ -68,7 +73,9 @@ func Plan(ctx context.Context, images *undo.Store, oldestFirst []journal.Step, p
 	if err != nil {
 		return Reversal{}, err
 	}
-	reversal := Reversal{Changes: changes, Files: r.describe(places), Notes: r.notes, Partial: r.partial}
+	reversal := Reversal{
+		Changes: changes, Files: r.describe(places), Notes: r.notes, Pushed: r.pushed, Partial: r.partial,
+	}
 	err = r.addRepositories(&reversal, places)
 	return reversal, err
 }
@@ -84,7 +91,10 @@ type reverser struct {
 	repositories []*repository
 	kept         []*keptFolder
 	notes        []string
+	pushed       []string
 	partial      map[string]bool
+	// movedOn has an operation for each repository, by its path, of which something is left for later work.
+	movedOn map[string]string
 }
 
 func (r *reverser) note(format string, args ...any) {

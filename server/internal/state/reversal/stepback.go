@@ -20,6 +20,10 @@ func (r *reverser) takeBackStep(step journal.Step) error {
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
+	step, err := r.withoutGoneRepositories(step)
+	if err != nil {
+		return err
+	}
 	afterMoves, beforeMoves := splitAtMoves(step)
 	if err := r.stepBackInGit(step.OperationID, afterMoves); err != nil {
 		return err
@@ -29,7 +33,7 @@ func (r *reverser) takeBackStep(step journal.Step) error {
 	}
 	changes, notes := withoutLeft(step.Changes)
 	r.notes = append(r.notes, notes...)
-	changes, err := r.withoutOccupiedRepositories(changes, step.OperationID)
+	changes, err = r.withoutOccupiedRepositories(changes, step.OperationID)
 	if err != nil {
 		return err
 	}
@@ -85,6 +89,8 @@ func (r *reverser) touch(in stepContext, change fschange.Change) (*node, error) 
 	}
 	if in.Source == journal.WhileJobRan || change.Doubt == fschange.Late {
 		n.holdFor(unsure)
+	} else if change.Doubt == fschange.Anothers {
+		n.holdFor(anothers)
 	}
 	n.recycles = n.recycles || in.Source != journal.Planned
 	n.gitRole = ""

@@ -17,7 +17,11 @@ type hold int
 
 const (
 	free hold = iota
+	// These three give way if the path is named.
+	otherCheckout
+	anothers
 	unsure
+
 	busy
 	expired
 	conflicting

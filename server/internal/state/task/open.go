@@ -53,12 +53,20 @@ func (s *Store) joinable(client string) (tasks []*openTask) {
 	return tasks
 }
 
+// liesWithin reports whether one of the task's folders is at or below a path.
+func (t *Task) liesWithin(path string) bool {
+	return slices.ContainsFunc(t.Folders, func(folder string) bool { return fspath.Within(path, folder) })
+}
+
 // holding gives the newest of the tasks whose folder lies nearest above a path, or nil.
+// A command is often run from above its task's folder, so a newer one below the path comes first.
 func holding(tasks []*openTask, path string) (nearest *openTask) {
 	depth := 1
 	for _, t := range tasks {
 		if t.depthAt(path) >= depth {
 			nearest, depth = t, t.depthAt(path)
+		} else if t.liesWithin(path) {
+			nearest = t
 		}
 	}
 	return nearest
@@ -141,7 +149,7 @@ func (s *Store) enter(ctx context.Context, t *openTask, place Place) error {
 }
 
 func (t *Task) addWorkspace(place Place) (added bool) {
-	if place.Workspace == "" || t.depthAt(place.Path) > 0 {
+	if place.Workspace == "" || t.depthAt(place.Path) > 0 || t.liesWithin(place.Path) {
 		return false
 	}
 	t.Folders = append(slices.Clip(t.Folders), place.Workspace)

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"context"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -62,6 +63,10 @@ func foldersOf(call tool.Call, typed []string) (folders []string, _ error) {
 		folder, err := call.Path(path, tool.Locate)
 		if err != nil {
 			return nil, err
+		}
+		// It may be missing, since the task may be to make it.
+		if info, err := os.Stat(folder); err == nil && !info.IsDir() {
+			return nil, fault.Errorf(fault.InvalidArgument, "%s is not a folder", folder)
 		}
 		folders = append(folders, folder)
 	}

@@ -132,8 +132,8 @@ func gitLines(repositories []control.TaskRepository) (lines []string) {
 func operationLines(operations []control.TaskOperation) (lines []string) {
 	for _, operation := range operations {
 		line := operation.ID + " " + operation.Summary
-		if operation.UndoneBy != "" {
-			line += " (undone)"
+		if standing := operation.Standing(); standing != "" {
+			line += " (" + standing + ")"
 		}
 		lines = append(lines, line)
 	}

@@ -85,7 +85,10 @@ func TestAPushIsListedAndPointedOut(t *testing.T) {
 		t.Errorf("it lists %q and %+v", review.Irreversible, commits)
 	}
 	said := notes(f.rewind(control.RewindRequest{}))
-	f.wantIn(said, "still on the remote: "+commits[0].Hash[:8]+" shared.", "pushed to origin/main stays")
+	f.wantIn(said, "still on the remote: "+commits[0].Hash[:8]+" shared.")
+	if push := f.latest().Operations[1]; push.Stays != "a push" {
+		t.Errorf("the timeline has %+v", push)
+	}
 	f.wantOutput(`git log --format=%s; git log -1 --format=%s origin/main`, "first\nshared")
 }
 
@@ -143,8 +146,37 @@ func TestANewRepositoryStaysOnceSomeoneHasWorkedInIt(t *testing.T) {
 	f := start(t)
 	f.agent(`git init -q -b main app; cd app; echo a >a; git add .; git commit -qm agent`)
 	f.user(`cd app; git commit -q --allow-empty -m mine`)
-	f.wantIn(notes(f.rewind(control.RewindRequest{})), "someone else has worked in it")
-	f.wantOutput(`cd app; git fsck --no-dangling; git log --format=%s`, "mine\nagent")
+	f.wantIn(f.Fails(fault.Conflict, "rewind_task", nil).Head, "someone else has worked in it")
+	f.wantOutput(`cd app; git fsck --no-dangling; git status --porcelain; git log --format=%s`, "mine\nagent")
+}
+
+func TestTheBranchThatTheUserHasSwitchedToKeepsItsFilesAndIndex(t *testing.T) {
+	f := startInRepository(t)
+	f.agent(`echo new >new.txt; git add .; git commit -qm agent`)
+	f.user(`git switch -qc keep`)
+	f.wantIn(f.OK("rewind_task", nil).Head, "someone else has since switched", f.Path("new.txt"))
+	f.OK("task_changes", nil)
+	f.Call("rewind_task", nil)
+	f.wantOutput(`git status --porcelain; git log --format=%s; git log --format=%s main`, "agent\nfirst\nfirst")
+}
+
+func TestNothingIsWrittenIntoARepositoryThatIsGone(t *testing.T) {
+	f := startInRepository(t)
+	f.user(`git switch -qc work; git commit -q --allow-empty -m work; git switch -q main`)
+	before := f.state()
+	first := f.OK("begin_task", args{"title": "Prune"}).Field("task_id")
+	f.agent(`git branch -qD work; git reflog expire --expire=now --all; git gc -q --prune=now`)
+	f.OK("begin_task", args{"title": "Delete"})
+	f.agent(`rm -rf .git`)
+	f.wantIn(f.Fails(fault.Conflict, "rewind_task", args{"task_id": first}).Head, "is gone")
+	f.wantOutput(`ls -A`, "a.txt\nb.txt")
+
+	f.user(`git init -q`)
+	f.wantIn(f.Fails(fault.Conflict, "rewind_task", nil).Head, "Move that one away")
+	f.user(`rm -r .git`)
+	f.OK("rewind_task", nil)
+	f.OK("rewind_task", args{"task_id": first})
+	f.wantState(before)
 }
 
 func TestARestoredRepositoryIsNotHalfRemovedAgain(t *testing.T) {

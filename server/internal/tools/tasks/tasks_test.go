@@ -179,6 +179,34 @@ func TestARewindThatChangesNothingLeavesTheEarlierOneUndoable(t *testing.T) {
 	}
 }
 
+func TestWhatChangesOutsideATasksFoldersDuringACommandIsLeft(t *testing.T) {
+	f := start(t)
+	f.Write("shop/a", "old")
+	f.OK("write_file", writing("earlier"))
+	f.OK("begin_task", args{"title": "Shop", "folders": []string{"shop"}})
+	f.agent(`echo new >shop/a; echo mine >essay; sleep 2.1`) // it stands in for the user too
+	rewind := f.rewind(control.RewindRequest{})
+	f.wantIn(fmt.Sprint(rewind.Summary, rewind.Notes, rewind.Files), `"Shop"`, "seems part of other work",
+		"may be your own work: "+f.Path("shop/a")+".")
+	f.wantOutput(`cat shop/a essay earlier`, "oldmine\nx")
+}
+
+func TestWhatAnotherTasksCommandRecordedIsLeft(t *testing.T) {
+	f := start(t)
+	done := make(chan servertest.Reply)
+	slow := "echo slow >slow; until test -e " + f.Outside + "/go; do sleep 0.02; done"
+	go func() {
+		reply, _ := f.Try(t.Context(), "run_shell", args{"command": slow})
+		done <- reply
+	}()
+	testenv.Eventually(t, "the slow command runs", func() bool { return f.user("cat slow || true") == "slow" })
+	f.NewClient(control.Token{Name: "other"}).OK("run_shell", args{"command": "echo theirs >theirs"})
+	f.user("touch " + f.Outside + "/go")
+	<-done
+	f.wantIn(f.OK("rewind_task", nil).Head, "seems part of other work")
+	f.wantOutput(`ls`, "theirs")
+}
+
 func TestAWorkflowIsATaskByItself(t *testing.T) {
 	f := fixture{servertest.Start(t, servertest.Options{Mode: control.ModeTrust}), t}
 	f.OK("write_file", writing("own"))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
@@ -16,6 +17,10 @@ import (
 
 // OfOperation is the order to undo one operation, with the calls that its script or loop made.
 func (s *Service) OfOperation(ctx context.Context, client tool.Client, id string, hasPaths bool) (Order, error) {
+	if strings.HasPrefix(id, "task_") {
+		return Order{}, fault.Errorf(fault.InvalidArgument, "%.40q is a task, not an operation", id).
+			WithHint("rewind_task, or `deskhand task rewind`, takes a task back.")
+	}
 	steps, err := s.Journal.OperationOf(ctx, client.Owner(), id)
 	if err != nil {
 		return Order{}, err
@@ -120,7 +125,7 @@ func standing(steps []journal.Step) []journal.Step {
 
 // OfTask is the order to rewind a task to its start, or to just after one of its operations.
 func (s *Service) OfTask(ctx context.Context, client tool.Client, t task.Task, to string) (Order, error) {
-	steps, err := s.Journal.OfTask(ctx, t.ID)
+	steps, err := s.stepsOf(ctx, t)
 	if err != nil {
 		return Order{}, err
 	}
@@ -132,7 +137,7 @@ func (s *Service) OfTask(ctx context.Context, client tool.Client, t task.Task, t
 		what += " to " + to
 	}
 	order, err := s.ofGroup(steps, client.User)
-	order.What = what
+	order.What, order.all = what, steps
 	return order, err
 }
 
@@ -152,10 +157,10 @@ func stepsAfter(steps []journal.Step, id string) ([]journal.Step, error) {
 	}), nil
 }
 
-// ofGroup keeps the steps that have something to take back. What an operation did across a crash
-// counts as a job's changes do, since it may be the user's own work.
+// ofGroup keeps the steps that have something to take back.
 func (s *Service) ofGroup(steps []journal.Step, byUser bool) (order Order, _ error) {
-	isUncertain, wasCutShort := map[string]bool{}, map[string]bool{}
+	markCutShort(steps)
+	isUncertain := map[string]bool{}
 	for _, step := range steps {
 		if step.State == opstate.Intent && (step.Runs || step.HasChanges()) {
 			return order, fault.Errorf(fault.Busy, "%s is still running: %s", step.OperationID, step.Summary).
@@ -163,7 +168,6 @@ func (s *Service) ofGroup(steps []journal.Step, byUser bool) (order Order, _ err
 		}
 		id := step.OperationID
 		isUncertain[id] = isUncertain[id] || step.State == opstate.Uncertain
-		wasCutShort[id] = wasCutShort[id] || isUncertain[id] || step.Basis == journal.UsersWord
 		if !step.Runs {
 			continue
 		}
@@ -180,8 +184,6 @@ func (s *Service) ofGroup(steps []journal.Step, byUser bool) (order Order, _ err
 			order.Warnings = append(order.Warnings,
 				fmt.Sprintf("%s was cut short, and only the user can take it back.", step.OperationID))
 			continue
-		case wasCutShort[step.OperationID] && (step.Source != journal.Planned || step.State == opstate.Uncertain):
-			step.Source = journal.WhileJobRan
 		}
 		order.Steps = append(order.Steps, step)
 	}

@@ -120,6 +120,8 @@ func (r *Rewind) effects() (effects []tool.Effect) {
 func (r *Rewind) preview() (preview control.Preview) {
 	if len(r.Changes) > 0 {
 		preview.Notes = []string{"This will " + control.UndoOutcome(r.Files) + "."}
+	} else {
+		preview.Files = []string{"change nothing"}
 	}
 	if len(r.observedPaths()) > 0 {
 		preview.Notes = append(preview.Notes,

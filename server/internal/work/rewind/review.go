@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/internal/host/code/gitdir"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/run/command"
@@ -60,7 +61,7 @@ func (s *Service) List(ctx context.Context, owner string, offset, limit int) ([]
 		}
 		summary, isCached := s.summaries.get(t.ID, version)
 		if !isCached {
-			steps, err := s.Journal.OfTask(ctx, t.ID)
+			steps, err := s.stepsOf(ctx, t)
 			if err != nil {
 				return nil, err
 			}
@@ -171,14 +172,14 @@ func titleOf(steps []journal.Step) string {
 
 // Review gives all that a task did, and its net change for a diff.
 func (s *Service) Review(ctx context.Context, t task.Task) (control.TaskReview, []netchange.File, error) {
-	steps, err := s.Journal.OfTask(ctx, t.ID)
+	steps, err := s.stepsOf(ctx, t)
 	if err != nil {
 		return control.TaskReview{}, nil, err
 	}
 	files := netchange.Of(ctx, s.Images, steps)
 	review := control.TaskReview{
 		Task: summaryOf(t, steps, files), Files: []control.TaskFile{}, Repositories: []control.TaskRepository{},
-		Operations: timeline(steps), Irreversible: irreversible(steps),
+		Operations: s.timeline(steps), Irreversible: irreversible(steps),
 	}
 	review.Open = s.isOpen(t)
 	for _, file := range files {
@@ -201,7 +202,7 @@ func (s *Service) Review(ctx context.Context, t task.Task) (control.TaskReview, 
 	return review, files, nil
 }
 
-func timeline(steps []journal.Step) []control.TaskOperation {
+func (s *Service) timeline(steps []journal.Step) []control.TaskOperation {
 	operations := []control.TaskOperation{}
 	places := map[string]int{}
 	byOperation := map[string][]journal.Step{}
@@ -216,6 +217,8 @@ func timeline(steps []journal.Step) []control.TaskOperation {
 		operation := &operations[places[step.OperationID]]
 		operation.Changed = operation.Changed || !hasNothingToUndo(step)
 		operation.UndoneBy = cmp.Or(step.UndoneBy, operation.UndoneBy)
+		operation.Unfinished = cmp.Or(operation.Unfinished, s.unfinished(step))
+		operation.Stays = cmp.Or(operation.Stays, staysOf(step))
 	}
 	for i, operation := range operations {
 		operations[i].Summary = journal.Summarize(byOperation[operation.ID])
@@ -223,19 +226,41 @@ func timeline(steps []journal.Step) []control.TaskOperation {
 	return operations
 }
 
+func (s *Service) unfinished(step journal.Step) string {
+	switch {
+	case step.State == opstate.Uncertain:
+		return "cut short"
+	case step.State == opstate.Intent:
+		return "running"
+	case !step.Runs:
+		return ""
+	}
+	if record, found := s.Jobs.OfOperation(step.OperationID); found && record.Status.Active() {
+		return "running"
+	}
+	return ""
+}
+
+func staysOf(step journal.Step) string {
+	if step.State == opstate.NotDone {
+		return ""
+	}
+	for _, change := range step.Git {
+		if slices.ContainsFunc(change.Refs, func(move gitdir.Move) bool { return move.Pushed }) {
+			return cmp.Or(step.Stays, command.Push)
+		}
+	}
+	return step.Stays
+}
+
 // irreversible words each step that did something which no rewind takes back.
 func irreversible(steps []journal.Step) []string {
 	lines := []string{}
 	isListed := map[string]bool{}
 	for _, step := range steps {
-		stays := step.Stays
-		for _, change := range step.Git {
-			if slices.ContainsFunc(change.Refs, func(move gitdir.Move) bool { return move.Pushed }) {
-				stays = cmp.Or(stays, command.Push)
-			}
-		}
+		stays := staysOf(step)
 		line := control.Capital(stays) + ": " + step.Summary
-		if stays != "" && step.State != opstate.NotDone && !isListed[step.OperationID+line] {
+		if stays != "" && !isListed[step.OperationID+line] {
 			lines = append(lines, line)
 		}
 		isListed[step.OperationID+line] = true
@@ -245,7 +270,10 @@ func irreversible(steps []journal.Step) []string {
 
 // FilesOf gives a task's net change at some resolved paths, or at all.
 func (s *Service) FilesOf(ctx context.Context, t task.Task, paths []string) ([]netchange.File, error) {
-	steps, err := s.Journal.OfTask(ctx, t.ID)
+	steps, err := s.stepsOf(ctx, t)
+	if untouched := untouchedAmong(paths, steps); untouched != "" && err == nil {
+		return nil, fault.Errorf(fault.NotFound, "the task did not change %s", untouched)
+	}
 	return Within(netchange.Of(ctx, s.Images, steps), paths), err
 }
 

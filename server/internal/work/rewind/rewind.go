@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,6 +50,8 @@ type Order struct {
 	// IsWhole refuses to take back only a part: half of one edit would suit nobody.
 	IsWhole  bool
 	Warnings []string
+	// all, for a task, has the steps that changed nothing too.
+	all []journal.Step
 }
 
 // Rewind is a planned Order.
@@ -66,7 +69,7 @@ func (s *Service) Prepare(ctx context.Context, order Order) (*Rewind, error) {
 	if err != nil {
 		return nil, err
 	}
-	planned.Notes = slices.Concat(order.Warnings, pushedNotes(ctx, planned.Git), planned.Notes)
+	planned.Notes = slices.Concat(order.Warnings, pushedNotes(ctx, planned), planned.Notes)
 	return &Rewind{Reversal: planned, Order: order}, nil
 }
 
@@ -104,8 +107,9 @@ func untouchedAmong(paths []string, steps []journal.Step) string {
 	return ""
 }
 
-func pushedNotes(ctx context.Context, changes []gitdir.Change) (notes []string) {
-	for _, change := range gitdir.Net(changes) {
+// pushedNotes names the commits that go although a remote has them, or else the branches that were pushed to.
+func pushedNotes(ctx context.Context, planned reversal.Reversal) (notes []string) {
+	for _, change := range gitdir.Net(planned.Git) {
 		gone := slices.DeleteFunc(change.Commits, func(commit gitdir.Commit) bool { return !commit.Gone })
 		isPushed := pushedAmong(ctx, change.Root, gone)
 		var pushed []string
@@ -117,6 +121,9 @@ func pushedNotes(ctx context.Context, changes []gitdir.Change) (notes []string) 
 		if len(pushed) > 0 {
 			notes = append(notes, "Already pushed, and so still on the remote: "+fschange.Names(pushed, 5)+".")
 		}
+	}
+	if len(notes) == 0 && len(planned.Pushed) > 0 {
+		return []string{"What was pushed to " + fschange.Names(planned.Pushed, 5) + " stays there."}
 	}
 	return notes
 }
@@ -151,7 +158,8 @@ func (r *Rewind) Refusal() *fault.Error {
 		return fault.Errorf(fault.Conflict, "undoing it would overwrite later work in %s", fschange.List(conflicts)).
 			WithHint("Undo the later changes first, or name the other files in paths (--path, in a terminal).")
 	}
-	if len(r.Left(control.LeftMovedOn)) > 0 && (r.Order.IsWhole || len(r.Changes) == 0) {
+	needsAll := r.Order.IsWhole && len(r.Order.Paths) == 0
+	if len(r.Left(control.LeftMovedOn)) > 0 && (needsAll || len(r.Changes) == 0) {
 		return fault.Errorf(fault.Conflict, "Git has moved on since. %s", strings.Join(r.Notes, " ")).
 			WithHint("Undo the later work first, or name only files in paths (--path, in a terminal).")
 	}
@@ -163,24 +171,21 @@ func (r *Rewind) Refusal() *fault.Error {
 	return nil
 }
 
-var leftWarnings = []struct {
-	why  control.LeftBecause
-	text string
-}{
-	{control.LeftInConflict, "Left alone, since later work conflicts with taking them back: %s."},
-	{control.LeftExpired, "Left alone, since their earlier content is no longer kept: %s."},
-	{control.LeftUnsure, "Left alone, since they changed during a job or after a crash, perhaps by another hand. " +
-		"Name their paths to take them back: %s."},
-	{control.LeftInUse, "Left alone, since git ignores them and another program has gone on writing to them: %s."},
-}
-
 // Warnings name all that is left, in a few lines.
 func (r *Rewind) Warnings() (warnings []string) {
 	const mostNotes = 20
-	for _, left := range leftWarnings {
-		if paths := r.Left(left.why); len(paths) > 0 {
-			warnings = append(warnings, fmt.Sprintf(left.text, fschange.List(paths)))
+	byReason := map[string][]string{}
+	for _, file := range r.Files {
+		reason := file.Why
+		if file.Left == control.LeftUnsure || file.Left == control.LeftInUse {
+			reason += "; name its path to take it back"
 		}
+		if reason != "" {
+			byReason[reason] = append(byReason[reason], file.Path)
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		warnings = append(warnings, "Left alone ("+reason+"): "+fschange.List(byReason[reason])+".")
 	}
 	return append(warnings, r.Notes[:min(len(r.Notes), mostNotes)]...)
 }

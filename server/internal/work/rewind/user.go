@@ -3,6 +3,7 @@ package rewind
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"deskhand/server/control"
 	"deskhand/server/fault"
@@ -99,6 +100,7 @@ func (s *Service) RewindTask(ctx context.Context, id string, request control.Rew
 	}
 	view.Files = append([]control.ChangedFile{}, rewind.Files...)
 	view.Refusal = rewind.Refusal()
-	view.Notes, view.Fingerprint = rewind.Notes, rewind.fingerprint()
+	view.Notes = slices.Concat(slowCommandNotes(order.all, rewind.Reversal), rewind.Notes)
+	view.Fingerprint = rewind.fingerprint()
 	return view, nil
 }

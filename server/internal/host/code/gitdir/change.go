@@ -19,9 +19,40 @@ type Change struct {
 	// Late says that some of it may have come after the command had ended.
 	Late bool `json:"late,omitempty"`
 
+	// IsAnothers says that it lies outside the folders of its task. It is not stored.
+	IsAnothers bool `json:"-"`
+	// Checkout is where it left the work tree at Root.
+	Checkout Checkout `json:"checkout,omitzero"`
+
 	Refs    []Move        `json:"refs,omitempty"`
 	Indexes []IndexChange `json:"indexes,omitempty"`
 	Commits []Commit      `json:"commits,omitempty"`
+}
+
+// Checkout is the branch that a work tree is on. The zero one is not known.
+type Checkout struct {
+	// Head names the work tree's HEAD.
+	Head string `json:"head"`
+	// Branch is empty if it is on none.
+	Branch string `json:"branch,omitempty"`
+}
+
+// CheckoutOf reads that of the work tree with a git folder: ".", or one below worktrees.
+func CheckoutOf(files Files, folder string) (Checkout, error) {
+	refs := refReader{files: files}
+	head := path.Join(folder, headName)
+	value, err := refs.value(head)
+	return Checkout{Head: head, Branch: branchOf(value)}, err
+}
+
+// IsSwitched reports whether the work tree is on another branch now.
+func (c Checkout) IsSwitched(files Files) (bool, error) {
+	if c.Head == "" {
+		return false, nil
+	}
+	refs := refReader{files: files}
+	value, err := refs.value(c.Head)
+	return value != "" && branchOf(value) != c.Branch, err
 }
 
 // Move is a ref going from one value to another. A missing ref has none, and

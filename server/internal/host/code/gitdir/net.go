@@ -1,9 +1,11 @@
 package gitdir
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+
+	"deskhand/server/internal/host/fs/fschange"
 )
 
 // Net joins the changes of each repository into one, from the first value of each ref to its last.
@@ -103,7 +105,7 @@ func (c Change) Lines() (lines []string) {
 func (m Move) line() string {
 	switch {
 	case m.Name == stashRef:
-		return fmt.Sprintf("change the stash, from %d entries to %d", len(parseLog(m.Before)), len(parseLog(m.After)))
+		return stashLine(parseLog(m.Before), parseLog(m.After))
 	case m.Pushed:
 		return "push to " + strings.TrimPrefix(m.Name, remotes)
 	case isHead(m.Name):
@@ -114,6 +116,24 @@ func (m Move) line() string {
 		return "delete " + RefNoun(m.Name) + ", at " + shortValue(m.Before)
 	}
 	return "move " + RefNoun(m.Name) + " from " + shortValue(m.Before) + " to " + shortValue(m.After)
+}
+
+func stashLine(before, after []logEntry) string {
+	var parts []string
+	add := func(verb string, entries, others []logEntry) {
+		var messages []string
+		for _, entry := range entries {
+			if !slices.ContainsFunc(others, func(other logEntry) bool { return other.id == entry.id }) {
+				messages = append(messages, strconv.Quote(entry.message))
+			}
+		}
+		if len(messages) > 0 {
+			parts = append(parts, verb+" "+fschange.Names(messages, 3))
+		}
+	}
+	add("drop", before, after)
+	add("add", after, before)
+	return strings.TrimSuffix("change the stash: "+strings.Join(parts, "; "), ": ")
 }
 
 // RefNoun names a ref in a sentence.

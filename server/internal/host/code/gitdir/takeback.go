@@ -34,7 +34,7 @@ type Outcome struct {
 // has moved since is left, and so is what they have staged or stashed.
 func TakeBack(draft Draft, newestFirst []Change) (Outcome, error) {
 	t := takingBack{draft: draft, refs: refReader{files: draft}, wanted: map[string]*refPlan{}}
-	for _, step := range []func([]Change) error{t.planRefs, t.keepHeadsSound, t.takeBackIndexes, t.writeRefs} {
+	for _, step := range []func([]Change) error{t.planRefs, t.keepHeadsSound, t.writeRefs, t.takeBackIndexes} {
 		if err := step(newestFirst); err != nil {
 			return Outcome{}, err
 		}
@@ -158,7 +158,15 @@ func (t *takingBack) leaveClashes() error {
 }
 
 // keepHeadsSound leaves a work tree on its branch if that has moved on, and leaves none on a missing branch.
-func (t *takingBack) keepHeadsSound([]Change) error {
+func (t *takingBack) keepHeadsSound(newestFirst []Change) error {
+	t.Done.Checkout = newestFirst[0].Checkout
+	isSwitched, err := t.Done.Checkout.IsSwitched(t.draft)
+	if err != nil {
+		return err
+	}
+	if isSwitched {
+		t.stuck = append(t.stuck, path.Dir(t.Done.Checkout.Head))
+	}
 	names, err := heads(t.draft)
 	if err != nil {
 		return err
@@ -171,8 +179,12 @@ func (t *takingBack) keepHeadsSound([]Change) error {
 			}
 			t.wanted[name] = &refPlan{now: now, value: now, first: now}
 		}
-		if err := t.keepHeadSound(name, t.wanted[name]); err != nil {
+		head := t.wanted[name]
+		if err := t.keepHeadSound(name, head); err != nil {
 			return err
+		}
+		if name == t.Done.Checkout.Head && head.value != head.now {
+			t.Done.Checkout.Branch = branchOf(head.value)
 		}
 	}
 	return nil

@@ -20,7 +20,7 @@ func (t *takingBack) takeBackIndexes(newestFirst []Change) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(runs)) {
 		if slices.Contains(t.stuck, path.Dir(name)) {
-			t.Left = append(t.Left, "what is staged stays, since HEAD does")
+			t.Left = append(t.Left, "what is staged stays, since the work tree is on another commit")
 			continue
 		}
 		err := t.takeBackIndex(name, runs[name])

@@ -65,11 +65,17 @@ const (
 	Holder Doubt = "holder"
 	// Late is a change that may have come after the command had ended.
 	Late Doubt = "late"
+	// Anothers is a change that seems part of other work: another task's command saw
+	// it too, or it lies outside the folders of its own task.
+	Anothers Doubt = "anothers"
 	// GitInternal is a file that holds refs or the index. The journal says in Git's own terms what changed.
 	GitInternal Doubt = "git"
 	// GitData is an object or a reflog that was removed. Undo brings it back if it is missing.
 	GitData Doubt = "git_data"
 )
+
+// IsUnsure reports whether the change may well be someone else's, and so is taken back only if it is named.
+func (c Change) IsUnsure() bool { return c.Doubt == Late || c.Doubt == Anothers }
 
 // IsGitsOwn reports whether the change only serves one of a repository, and means nothing to people.
 func (c Change) IsGitsOwn() bool { return c.Doubt == GitInternal || c.Doubt == GitData }

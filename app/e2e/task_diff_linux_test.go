@@ -136,11 +136,11 @@ func TestTaskDiffIsAPatchThatGitAppliesBothWays(t *testing.T) {
 			}
 			in.wantPatched(copied, part.stdout, partly)
 
-			none := in.wantExit(0, "task", "diff", id, "--path", "untouched.txt")
+			none := in.wantExit(1, "task", "diff", id, "--path", "untouched.txt")
 			if none.stdout != "" {
 				t.Errorf("the patch of an untouched file is %q", none.stdout)
 			}
-			testenv.WantIn(t, none.stderr, "empty")
+			testenv.WantIn(t, none.stderr, "did not change")
 		})
 	}
 }

@@ -149,7 +149,7 @@ func TestRecoveryPageNamesAConflictBeforehand(t *testing.T) {
 	u.press("Review…")
 	u.sees("This will change nothing.")
 	u.sees("Left in place")
-	u.sees("conflicts with taking")
+	u.sees("conflicts:")
 	if strings.Contains(u.reads(), "Undo 1 operation") {
 		t.Error("an undo that does nothing is offered")
 	}

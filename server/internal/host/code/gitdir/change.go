@@ -37,11 +37,17 @@ type Checkout struct {
 	Branch string `json:"branch,omitempty"`
 }
 
+// headOfTables stands in HEAD's file where the real one lies in a table.
+const headOfTables = symbolicPrefix + branches + ".invalid"
+
 // CheckoutOf reads that of the work tree with a git folder: ".", or one below worktrees.
 func CheckoutOf(files Files, folder string) (Checkout, error) {
 	refs := refReader{files: files}
 	head := path.Join(folder, headName)
 	value, err := refs.value(head)
+	if value == headOfTables {
+		return Checkout{}, err
+	}
 	return Checkout{Head: head, Branch: branchOf(value)}, err
 }
 
@@ -52,7 +58,7 @@ func (c Checkout) IsSwitched(files Files) (bool, error) {
 	}
 	refs := refReader{files: files}
 	value, err := refs.value(c.Head)
-	return value != "" && branchOf(value) != c.Branch, err
+	return value != "" && value != headOfTables && branchOf(value) != c.Branch, err
 }
 
 // Move is a ref going from one value to another. A missing ref has none, and

@@ -110,6 +110,19 @@ func TestADeletedRepositoryComesBackWithItsSubmoduleAndWorktree(t *testing.T) {
 	f.wantState(before)
 }
 
+func TestARepositoryThatWasPackedAndMovedGoesBack(t *testing.T) {
+	f := start(t)
+	f.user(`git init -q -b main app; cd app; git commit -q --allow-empty -m first`)
+	before := f.state()
+	f.agent(`cd app; git commit -q --allow-empty -m second; git gc -q --prune=now`)
+	f.agent(`mv app moved`)
+	after := f.state()
+	rewind := f.OK("rewind_task", nil)
+	f.wantState(before)
+	f.OK("undo_operation", args{"operation_id": rewind.Field("operation_id")})
+	f.wantState(after)
+}
+
 func TestANewWorktreeGoesAndARemovedOneComesBack(t *testing.T) {
 	f := start(t)
 	f.user(`git init -q -b main app; cd app; echo a >a; git add .; git commit -qm app; git worktree add -q ../old`)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"deskhand/server/internal/host/fs/fspath"
@@ -117,6 +118,7 @@ func makeFoldersWritable(changes []Change) (restoreModes func()) {
 // finishFolders dates the new folders, now that they are filled, and flushes every
 // folder whose entries changed.
 func finishFolders(changes []Change) error {
+	changes = whereTheyEndUp(changes)
 	flushed := map[string]bool{}
 	for _, path := range Paths(changes) {
 		parent := filepath.Dir(path)
@@ -141,6 +143,26 @@ func finishFolders(changes []Change) error {
 		}
 	}
 	return nil
+}
+
+// whereTheyEndUp gives each change the path that later moves of folders have taken it to.
+func whereTheyEndUp(changes []Change) []Change {
+	changes = slices.Clone(changes)
+	above := map[string]bool{} // the folders above the changes so far
+	for i, move := range changes {
+		if move.From != "" && above[move.From] {
+			for j := range changes[:i] {
+				if below, isBelow := strings.CutPrefix(changes[j].Path, move.From+string(filepath.Separator)); isBelow {
+					changes[j].Path = filepath.Join(move.Path, below)
+				}
+			}
+			above[move.Path] = true
+		}
+		for dir := filepath.Dir(move.Path); !above[dir]; dir = filepath.Dir(dir) {
+			above[dir] = true
+		}
+	}
+	return changes
 }
 
 func (c Change) apply(tag string, journalled func() error) error {

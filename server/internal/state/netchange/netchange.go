@@ -95,6 +95,9 @@ func (t *tracker) add(change fschange.Change, unsure bool) {
 	case isFolder && change.From != "":
 		t.moveFolder(change, unsure)
 	case isFolder && !change.Trash: // its files tell
+		if key := fspath.Key(change.Path); change.Removes() && t.live[key].isFolder() {
+			delete(t.live, key)
+		}
 	case change.From != "":
 		h := t.historyAt(change.From, unsure)
 		h.extend(change.After, change.After)
@@ -113,6 +116,11 @@ func (t *tracker) historyAt(path string, unsure bool) *history {
 	}
 	t.live[key].unsure = t.live[key].unsure || unsure
 	return t.live[key]
+}
+
+// isFolder reports whether it stands for a folder whose files are not known.
+func (h *history) isFolder() bool {
+	return h != nil && len(h.spans) > 0 && h.spans[len(h.spans)-1].after.Kind == fschange.Dir
 }
 
 func (h *history) extend(before, after fschange.State) {
@@ -158,8 +166,7 @@ func (t *tracker) moveFolder(change fschange.Change, unsure bool) {
 // isInWholeFolder reports whether a folder above a path stands for its files.
 func (t *tracker) isInWholeFolder(path string) bool {
 	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
-		h := t.live[fspath.Key(dir)]
-		if h != nil && len(h.spans) > 0 && h.spans[len(h.spans)-1].after.Kind == fschange.Dir {
+		if t.live[fspath.Key(dir)].isFolder() {
 			return true
 		}
 	}

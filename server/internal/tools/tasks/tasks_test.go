@@ -207,6 +207,16 @@ func TestWhatAnotherTasksCommandRecordedIsLeft(t *testing.T) {
 	f.wantOutput(`ls`, "theirs")
 }
 
+func TestAnEmptyFolderThatWasMovedAndRemovedIsNoFile(t *testing.T) {
+	f := fixture{servertest.Start(t, servertest.Options{Mode: control.ModeTrust}), t}
+	f.OK("create_directory", args{"path": "a"})
+	f.OK("move_file", args{"source": "a", "destination": "b"})
+	f.OK("delete_file", args{"path": "b"})
+	if files := f.latest().Files; len(files) > 0 {
+		t.Errorf("the task shows %+v", files)
+	}
+}
+
 func TestAWorkflowIsATaskByItself(t *testing.T) {
 	f := fixture{servertest.Start(t, servertest.Options{Mode: control.ModeTrust}), t}
 	f.OK("write_file", writing("own"))

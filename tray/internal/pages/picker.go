@@ -45,7 +45,8 @@ type undoPlan struct {
 // withoutMovedOn drops the rows for a part of a repository, which the notes name and nobody can tick.
 func (p undoPlan) withoutMovedOn() undoPlan {
 	listed := len(p.files)
-	p.files = slices.DeleteFunc(p.files, func(file control.ChangedFile) bool { return file.Left == control.LeftMovedOn })
+	hasMovedOn := func(file control.ChangedFile) bool { return file.Left == control.LeftMovedOn }
+	p.files = slices.DeleteFunc(p.files, hasMovedOn)
 	p.untouched = listed - len(p.files)
 	return p
 }

@@ -118,7 +118,9 @@ func (t *taskTimeline) record(index int) record {
 }
 
 func (t *taskTimeline) head(point timelinePoint) fyne.CanvasObject {
-	rewind := secondaryButton("Rewind to here…", func() { t.window.previewRewind(t.review.Task, point.TaskOperation) })
+	rewind := secondaryButton("Rewind to here…", func() {
+		t.window.previewRewind(t.review.Task, point.TaskOperation)
+	})
 	meaning := "Takes back all that came after."
 	if point.isLast {
 		meaning = "Nothing came after it."

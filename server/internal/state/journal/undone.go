@@ -20,7 +20,8 @@ func (j *Journal) markUndone(ctx context.Context, tx *sql.Tx, undoID string) err
 		return err
 	}
 	_, err = j.db.Exec(ctx, tx,
-		`UPDATE journal SET undone_by = mark.value FROM json_each(?) AS mark WHERE operation_id = mark.key`, string(marks))
+		`UPDATE journal SET undone_by = mark.value FROM json_each(?) AS mark WHERE operation_id = mark.key`,
+		string(marks))
 	return err
 }
 

@@ -74,7 +74,8 @@ func (r *reverser) findRepositories(oldestFirst []journal.Step) error {
 func isMovedOrRemoved(dir string, steps []journal.Step) bool {
 	return slices.ContainsFunc(steps, func(step journal.Step) bool {
 		return slices.ContainsFunc(step.Changes, func(change fschange.Change) bool {
-			return change.Path == dir || change.From != "" && (fspath.Within(change.From, dir) || fspath.Within(change.Path, dir))
+			movesIt := change.From != "" && (fspath.Within(change.From, dir) || fspath.Within(change.Path, dir))
+			return change.Path == dir || movesIt
 		})
 	})
 }
@@ -102,7 +103,9 @@ func (r *reverser) withoutGoneRepositories(step journal.Step) (journal.Step, err
 			r.note("The repository in %s is gone, so nothing in it is taken back. Bring it back first.", change.Root)
 		}
 		r.leaveMovedOn(PathOfRepository(change), step.OperationID)
-		step.Git = slices.DeleteFunc(slices.Clone(step.Git), func(other gitdir.Change) bool { return other.Dir == change.Dir })
+		step.Git = slices.DeleteFunc(slices.Clone(step.Git), func(other gitdir.Change) bool {
+			return other.Dir == change.Dir
+		})
 		step.Changes = slices.DeleteFunc(slices.Clone(step.Changes), func(file fschange.Change) bool {
 			return fspath.Within(change.Dir, file.Path)
 		})

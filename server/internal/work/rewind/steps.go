@@ -53,7 +53,8 @@ func markOutside(steps []journal.Step, folders []string) {
 		}
 		for i, change := range step.Changes {
 			hasOtherDoubt := change.Doubt != "" && change.Doubt != fschange.Ignored
-			if !hasOtherDoubt && !within.Touches(change) && !holdsAFolder(change.Path) && !gitdir.IsInside(change.Path) {
+			isOutside := !within.Touches(change) && !holdsAFolder(change.Path)
+			if isOutside && !hasOtherDoubt && !gitdir.IsInside(change.Path) {
 				step.Changes[i].Doubt = fschange.Anothers
 			}
 		}

@@ -15,12 +15,12 @@ var reasons = map[hold]struct {
 	left  control.LeftBecause
 	words string
 }{
-	otherCheckout: {control.LeftUnsure, "it lies in a checkout that someone else has since switched or worked in"},
+	otherCheckout: {control.LeftUnsure, "someone else has since switched or used its work tree"},
 	anothers:      {control.LeftUnsure, "it changed while a command ran, but seems part of other work"},
 	unsure:        {control.LeftUnsure, "it changed during a job or after a crash, so perhaps by you"},
 	busy:          {control.LeftInUse, "git ignores it, and another program has gone on writing to it"},
 	expired:       {control.LeftExpired, "its earlier content is no longer kept"},
-	conflicting:   {control.LeftInConflict, "later work conflicts: it was changed on the same lines, moved or deleted"},
+	conflicting:   {control.LeftInConflict, "later work conflicts: same lines changed, or file moved or gone"},
 }
 
 // leave makes a row say that its path is left, and why.

@@ -168,12 +168,9 @@ func (s *Service) ofGroup(steps []journal.Step, byUser bool) (order Order, _ err
 		}
 		id := step.OperationID
 		isUncertain[id] = isUncertain[id] || step.State == opstate.Uncertain
-		if !step.Runs {
-			continue
-		}
-		if record, found := s.Jobs.OfOperation(id); found && record.Status.Active() {
+		if jobID := s.runningJob(step); jobID != "" {
 			order.Warnings = append(order.Warnings, fmt.Sprintf(
-				"The job %s is still running, so what it changes is not taken back: %s.", record.ID, step.Summary))
+				"The job %s is still running, so what it changes is not taken back: %s.", jobID, step.Summary))
 		}
 	}
 	for _, step := range steps {

@@ -51,24 +51,19 @@ func (s *Service) Review(ctx context.Context, t task.Task) (control.TaskReview, 
 
 func (s *Service) timeline(steps []journal.Step) []control.TaskOperation {
 	operations := []control.TaskOperation{}
-	places := map[string]int{}
-	byOperation := map[string][]journal.Step{}
-	for _, step := range steps {
-		byOperation[step.OperationID] = append(byOperation[step.OperationID], step)
-		if _, isKnown := places[step.OperationID]; !isKnown {
-			places[step.OperationID] = len(operations)
-			operations = append(operations, control.TaskOperation{
-				ID: step.OperationID, Time: step.StartedAt, Tool: step.Tool, Command: step.Command,
-			})
+	for _, own := range byOperation(steps) {
+		first := own[0]
+		operation := control.TaskOperation{
+			ID: first.OperationID, Time: first.StartedAt, Tool: first.Tool, Command: first.Command,
+			Summary: journal.Summarize(own),
 		}
-		operation := &operations[places[step.OperationID]]
-		operation.Changed = operation.Changed || !hasNothingToUndo(step)
-		operation.UndoneBy = cmp.Or(step.UndoneBy, operation.UndoneBy)
-		operation.Unfinished = cmp.Or(operation.Unfinished, s.unfinished(step))
-		operation.Stays = cmp.Or(operation.Stays, staysOf(step))
-	}
-	for i, operation := range operations {
-		operations[i].Summary = journal.Summarize(byOperation[operation.ID])
+		for _, step := range own {
+			operation.Changed = operation.Changed || !hasNothingToUndo(step)
+			operation.UndoneBy = cmp.Or(step.UndoneBy, operation.UndoneBy)
+			operation.Unfinished = cmp.Or(operation.Unfinished, s.unfinished(step))
+			operation.Stays = cmp.Or(operation.Stays, staysOf(step))
+		}
+		operations = append(operations, operation)
 	}
 	return operations
 }
@@ -77,12 +72,7 @@ func (s *Service) unfinished(step journal.Step) string {
 	switch {
 	case step.State == opstate.Uncertain:
 		return "cut short"
-	case step.State == opstate.Intent:
-		return "running"
-	case !step.Runs:
-		return ""
-	}
-	if record, found := s.Jobs.OfOperation(step.OperationID); found && record.Status.Active() {
+	case step.State == opstate.Intent, s.runningJob(step) != "":
 		return "running"
 	}
 	return ""

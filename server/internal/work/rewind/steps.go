@@ -25,6 +25,32 @@ func (s *Service) stepsOf(ctx context.Context, t task.Task) ([]journal.Step, err
 	return steps, err
 }
 
+// byOperation groups steps, in the order in which their operations began.
+func byOperation(steps []journal.Step) (groups [][]journal.Step) {
+	places := map[string]int{}
+	for _, step := range steps {
+		place, isKnown := places[step.OperationID]
+		if !isKnown {
+			place = len(groups)
+			places[step.OperationID] = place
+			groups = append(groups, nil)
+		}
+		groups[place] = append(groups[place], step)
+	}
+	return groups
+}
+
+// runningJob gives the id of the job that a step became, or "" if none is running.
+func (s *Service) runningJob(step journal.Step) string {
+	if !step.Runs {
+		return ""
+	}
+	if record, found := s.Jobs.OfOperation(step.OperationID); found && record.Status.Active() {
+		return record.ID
+	}
+	return ""
+}
+
 // markCutShort makes what an operation did across a crash count as a job's changes do.
 func markCutShort(steps []journal.Step) {
 	wasCutShort := map[string]bool{}

@@ -21,13 +21,13 @@ const undoTool = "undo_operation"
 
 // Undo takes back, as the user, one operation or all since a time.
 func (s *Service) Undo(ctx context.Context, request control.UndoRequest) ([]control.Undone, error) {
-	byOperation := request.OperationID != ""
+	byID := request.OperationID != ""
 	byTime := !request.Since.IsZero()
 	isNarrowed := request.Client != "" || request.Workspace != "" || request.Listed != nil
 	switch {
-	case byOperation == byTime:
+	case byID == byTime:
 		return nil, fault.Errorf(fault.InvalidArgument, "name either an operation or a time to undo since")
-	case byTime && len(request.Paths) > 0, byOperation && isNarrowed:
+	case byTime && len(request.Paths) > 0, byID && isNarrowed:
 		return nil, fault.Errorf(fault.InvalidArgument,
 			"paths go with an operation, and a client, a workspace or a list with a time")
 	case byTime:
@@ -136,17 +136,9 @@ func (s *Service) stepsSince(ctx context.Context, request control.UndoRequest) (
 }
 
 func entriesOf(oldestFirst []journal.Step) []control.Undone {
-	byOperation := map[string][]journal.Step{}
-	var ids []string
-	for _, step := range oldestFirst {
-		if byOperation[step.OperationID] == nil {
-			ids = append(ids, step.OperationID)
-		}
-		byOperation[step.OperationID] = append(byOperation[step.OperationID], step)
-	}
 	entries := []control.Undone{}
-	for _, id := range slices.Backward(ids) {
-		entries = append(entries, entryOf(byOperation[id]))
+	for _, steps := range slices.Backward(byOperation(oldestFirst)) {
+		entries = append(entries, entryOf(steps))
 	}
 	return entries
 }

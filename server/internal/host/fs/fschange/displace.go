@@ -42,12 +42,12 @@ func atSite(path, tag string, do func(site) error) error {
 
 // replace puts the staged file in place of the one that c was planned on.
 func (s site) replace(c Change, lease *lease) error {
-	if err := s.expect(c.Before); err != nil {
+	if err := expect(s.entry, c.Before); err != nil {
 		_ = os.Remove(s.staged)
 		return err
 	}
 	lease.begin()
-	displaced, err := s.swap(s.staged)
+	displaced, err := s.swap(s.staged, func(old string) error { return expect(old, c.Before) })
 	if err != nil {
 		_ = os.Remove(s.staged)
 		return err
@@ -60,7 +60,7 @@ func (s site) replace(c Change, lease *lease) error {
 
 // remove deletes a file, a link or a socket that is in the state before.
 func (s site) remove(before State) error {
-	if err := s.expect(before); err != nil {
+	if err := expect(s.entry, before); err != nil {
 		return err
 	}
 	if err := retryInUse(func() error { return renameNew(s.entry, s.aside) }); err != nil {
@@ -78,9 +78,9 @@ func (s site) remove(before State) error {
 
 // expect is a cheap check before anything is moved. It lets a save that is
 // under way finish, and so makes it rare that anything has to be put back.
-func (s site) expect(state State) error {
+func expect(entry string, state State) error {
 	return retryInUse(func() error {
-		file, now, err := inspect(s.entry)
+		file, now, err := inspect(entry)
 		if err != nil {
 			return err
 		}
@@ -109,12 +109,18 @@ func lookBetweenSwaps(look func() (State, error)) (State, error) {
 }
 
 // swap puts the entry at one hidden name in place, and returns the hidden name
-// that the entry it displaced now has.
-func (s site) swap(incoming string) (displaced string, err error) {
+// that the entry it displaced now has. check is for swapByRenames.
+func (s site) swap(incoming string, check func(old string) error) (displaced string, err error) {
 	if err := exchange(incoming, s.entry); !errors.Is(err, errors.ErrUnsupported) {
 		return incoming, err
 	}
-	// Two renames, as in Windows' ReplaceFile. Neither replaces anything.
+	return s.swapByRenames(incoming, check)
+}
+
+// swapByRenames takes two renames, as Windows' ReplaceFile does. Neither
+// replaces anything. The old entry must pass check before the new one appears:
+// an editor that read a wrong file, however briefly, would save on top of it.
+func (s site) swapByRenames(incoming string, check func(old string) error) (displaced string, err error) {
 	betweenRenames.Lock()
 	defer betweenRenames.Unlock()
 	displaced = s.aside
@@ -124,7 +130,10 @@ func (s site) swap(incoming string) (displaced string, err error) {
 	if err := retryInUse(func() error { return renameNew(s.entry, displaced) }); err != nil {
 		return "", err
 	}
-	err = retryInUse(func() error { return renameNew(incoming, s.entry) })
+	err = check(displaced)
+	if err == nil {
+		err = retryInUse(func() error { return renameNew(incoming, s.entry) })
+	}
 	if err == nil {
 		return displaced, nil
 	}
@@ -134,12 +143,14 @@ func (s site) swap(incoming string) (displaced string, err error) {
 	return displaced, err
 }
 
+func anyEntry(string) error { return nil }
+
 // putBack returns to its place an entry that replace should not have
 // displaced. ours is what stands there instead.
 func (s site) putBack(displaced string, ours State, lease *lease) error {
 	theirs := lease.openToMirror(displaced)
 	defer closeNow(theirs)
-	withdrawn, err := s.swap(displaced)
+	withdrawn, err := s.swap(displaced, anyEntry)
 	if err != nil {
 		return s.keepBeside(displaced)
 	}
@@ -154,7 +165,7 @@ func (s site) putBack(displaced string, ours State, lease *lease) error {
 		}
 	}
 	// A newer save came meanwhile, and the newest belongs in the file.
-	earlier, err := s.swap(withdrawn)
+	earlier, err := s.swap(withdrawn, anyEntry)
 	lease.end()
 	if err != nil {
 		return s.keepBeside(withdrawn)

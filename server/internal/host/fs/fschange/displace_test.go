@@ -90,6 +90,27 @@ func TestSaveAtTheLastMomentIsPutBack(t *testing.T) {
 	}
 }
 
+func TestTwoRenamesNeverShowAFileThatWasPlannedOnAnOlderSave(t *testing.T) {
+	path := newFile(t, "old")
+	before, err := Observe(path)
+	must(t, err)
+	must(t, os.WriteFile(path, []byte("their save"), 0o644))
+	err = atSite(path, "tag", func(at site) error {
+		must(t, os.WriteFile(at.staged, []byte("ours"), 0o644))
+		_, err := at.swapByRenames(at.staged, func(old string) error {
+			if _, err := os.Stat(path); err == nil {
+				t.Error("a file can be read before the old one was checked")
+			}
+			return expect(old, before)
+		})
+		return err
+	})
+	if !errors.Is(err, ErrChanged) {
+		t.Errorf("it gave %v", err)
+	}
+	wantFolder(t, path, "ours", "their save")
+}
+
 func TestFileThatIsOpenForWritingIsNotReplaced(t *testing.T) {
 	if runtime.GOOS == "darwin" {
 		t.Skip("macOS cannot tell")

@@ -79,7 +79,7 @@ func recycle(run []Change, tag string, journalled func() error) (made int, _ err
 		return 0, err
 	}
 	for _, change := range run {
-		if err := atSite(change.Path, tag, func(at site) error { return at.expect(change.Before) }); err != nil {
+		if err := atSite(change.Path, tag, func(at site) error { return expect(at.entry, change.Before) }); err != nil {
 			return 0, err
 		}
 	}

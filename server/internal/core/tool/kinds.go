@@ -138,6 +138,12 @@ var (
 		Verb:   "run",
 		Grant:  "run",
 	})
+	// RunUnderstood runs a command that only reads. Its reads are effects of their own.
+	RunUnderstood = kind("run_understood", KindRow{
+		Rule:   Rule{control.Destructive, UndoableChange, "runs a command that only reads"},
+		Target: WorkingFolder,
+		Verb:   "run",
+	})
 	// SendInput drives an app or an origin.
 	SendInput = kind("input", KindRow{
 		Rule:       Rule{control.Destructive, RiskyChange, "sends input to another program"},

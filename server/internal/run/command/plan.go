@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +16,6 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
-	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/run/job"
 	"deskhand/server/internal/run/shells"
@@ -65,8 +63,22 @@ type draft struct {
 	workspace string // to checkpoint, if any
 }
 
+// note adds a line to the pop-up.
+func (d *draft) note(text string) { d.plan.Preview.Notes = append(d.plan.Preview.Notes, text) }
+
+// typed is a client's command, with what was found out about it.
+type typed struct {
+	Spec
+	place shells.Place
+	run   shells.Invocation
+	// given is Spec.Env as sorted NAME=value entries.
+	given []string
+	// runner says whether run.Program is a shell or the program itself.
+	runner string
+}
+
 func prepare(call tool.Call, spec Spec) (*draft, error) {
-	dir, err := workingDir(call, spec.Cwd)
+	dir, err := workingDir(call, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -98,11 +110,6 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 	run.Command.Stdin = spec.Stdin
 	run.Command.Terminal = spec.Interactive
 	timeout := time.Duration(spec.TimeoutSec) * time.Second
-	granted := &tool.Command{Text: run.Text, Context: runner + run.Program, Parts: run.Parts}
-	if len(given) > 0 || spec.Stdin != "" { // hashed, because a grant is stored and these may be secret
-		granted.Context += " " + fschange.Hash(fmt.Appendf(nil, "%q %q", given, spec.Stdin))
-		granted.Parts = nil
-	}
 	notes := []string{runner + run.Program}
 	for _, entry := range given {
 		notes = append(notes, "Environment: "+entry)
@@ -110,14 +117,10 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 	if spec.Stdin != "" {
 		notes = append(notes, "Standard input:\n"+spec.Stdin)
 	}
-	if shells.RunsProjectCode(run.Text) {
-		notes = append(notes, "It runs the project's own code or scripts, which the agent can edit.")
-	}
-	return &draft{
+	d := &draft{
 		plan: &tool.Plan{
 			Summary: "Run " + Brief(run.Text) + " in " + dir,
 			Preview: control.Preview{Command: run.Text, Dir: dir, Notes: notes},
-			Effects: []tool.Effect{{Kind: tool.RunCommand, Target: dir, Folder: true, Command: granted}},
 			Stays:   pushIn(run.Text),
 		},
 		request: job.Request{
@@ -127,7 +130,8 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 			Timeout: timeout,
 			Hint:    run.Hint,
 		},
-	}, nil
+	}
+	return d, planOutside(call, d, typed{Spec: spec, place: place, run: run, given: given, runner: runner})
 }
 
 // Push is how a task's list of what stays names one.
@@ -147,30 +151,6 @@ func pushIn(text string) string {
 func Brief(text string) string {
 	const longest = 100
 	return "`" + control.Clip(strings.Join(strings.Fields(text), " "), longest) + "`"
-}
-
-func workingDir(call tool.Call, cwd string) (string, error) {
-	defaultDir := "."
-	workspaces := call.Client().Workspaces
-	if len(workspaces) == 0 {
-		defaultDir = "~"
-	} else if len(workspaces) > 1 && cwd == "" {
-		var paths []string
-		for _, workspace := range workspaces {
-			paths = append(paths, workspace.Path)
-		}
-		return "", fault.Errorf(fault.InvalidArgument, "cwd is needed, since there are several workspaces: %s",
-			strings.Join(paths, ", "))
-	}
-	dir, err := call.Path(cmp.Or(cwd, defaultDir), tool.Locate)
-	if err != nil {
-		return "", err
-	}
-	info, err := os.Stat(dir)
-	if err == nil && !info.IsDir() {
-		err = fault.Errorf(fault.InvalidArgument, "cwd must be a folder, and %s is not", dir)
-	}
-	return dir, err
 }
 
 func envList(env map[string]string) ([]string, error) {

@@ -62,6 +62,9 @@ func (s *Server) openRunner(ctx context.Context) error {
 	shared.Runner = &command.Runner{
 		Jobs:         jobs,
 		Checkpoints:  checkpoints,
+		Tasks:        shared.Tasks,
+		Journal:      shared.Journal,
+		UndoStore:    shared.UndoStore,
 		Interpreters: map[string]command.Interpreter{},
 	}
 	return nil

@@ -90,6 +90,13 @@ var (
 		Grant:      "delete",
 		GrantBelow: "delete files in",
 	})
+	// DeleteInGit drops a stash, or commits that no other ref leads to. Its target is the work tree.
+	DeleteInGit = kind("delete_git", KindRow{
+		Rule:   Rule{control.Destructive, RiskyChange, "drops a stash, or commits that no other branch has"},
+		Target: WorkingFolder,
+		Verb:   "drop commits or stashes in",
+		Grant:  "drop commits and stashes in",
+	})
 	// Manage stages, branches, commits or keeps notes in a folder, or cancels the client's own job.
 	Manage = kind("manage", KindRow{
 		Rule:       changesWorkspace,

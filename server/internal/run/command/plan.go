@@ -20,13 +20,20 @@ import (
 	"deskhand/server/internal/run/job"
 	"deskhand/server/internal/run/shells"
 	"deskhand/server/internal/state/checkpoint"
+	"deskhand/server/internal/state/journal"
 	"deskhand/server/internal/state/store"
+	"deskhand/server/internal/state/task"
+	"deskhand/server/internal/state/undo"
 )
 
 // Runner plans commands.
 type Runner struct {
 	Jobs        *job.Service
 	Checkpoints *checkpoint.Keeper
+	// These three tell what a task has made, and so may delete unasked.
+	Tasks     *task.Store
+	Journal   *journal.Journal
+	UndoStore *undo.Store
 	// Interpreters are found by a command's Kind. They are set before any call.
 	Interpreters map[string]Interpreter
 }

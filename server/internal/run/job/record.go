@@ -31,6 +31,8 @@ type Record struct {
 
 	Checkpoint checkpoint.Mark    `json:"checkpoint,omitzero"`
 	Changed    *checkpoint.Report `json:"changed,omitempty"`
+	// Deletes are the paths that it was allowed to delete, with all below them.
+	Deletes []string `json:"deletes,omitempty"`
 	// Unrecorded says why what changed is not known.
 	Unrecorded string `json:"unrecorded,omitempty"`
 	// NeverStarted says that its process was never made.

@@ -24,7 +24,8 @@ type Request struct {
 	Timeout time.Duration // 0 is none
 	Key     string        // makes a repeated Submit find the first one's job
 	Hint    string
-	Kind    string // for whoever words the reply
+	Kind    string   // for whoever words the reply
+	Deletes []string // see Record
 	// Checkpoint, if there is one, is compared with the workspace when the command ends.
 	Checkpoint checkpoint.Mark
 	// UndoWhole lets undo take back all that changed, even after a long job.
@@ -43,7 +44,7 @@ func newEntry(r Request) *entry {
 			ID: r.ID, Client: r.Client, Command: r.Text, Dir: r.Command.Dir,
 			Status: control.JobQueued, Interactive: r.Command.Terminal, CreatedAt: now(),
 		},
-		OperationID: r.OperationID, Timeout: r.Timeout, Hint: r.Hint, Kind: r.Kind,
+		OperationID: r.OperationID, Timeout: r.Timeout, Hint: r.Hint, Kind: r.Kind, Deletes: r.Deletes,
 		Checkpoint: r.Checkpoint, UndoWhole: r.UndoWhole, Waiting: &r.Command,
 	}}
 }

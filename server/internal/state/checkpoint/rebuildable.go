@@ -70,6 +70,18 @@ func markOf(dir string, folder walk.Listing) (kind toolFolder, mark string) {
 	return toolFolder{}, ""
 }
 
+// Rebuildable lists the paths of a workspace's rebuildable folders, as it is now. It reads no file.
+func (k *Keeper) Rebuildable(ctx context.Context, root string) (folders []string, _ error) {
+	found, err := k.peek(ctx, root, func(*workspace) {})
+	if err != nil {
+		return nil, err
+	}
+	for rel := range found.layout.Rebuildable {
+		folders = append(folders, found.path(rel))
+	}
+	return folders, nil
+}
+
 // rebuildables tells, during one walk, which folders need no copy.
 type rebuildables struct {
 	survey  *survey

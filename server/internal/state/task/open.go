@@ -108,6 +108,26 @@ func (s *Store) add(ctx context.Context, t *openTask) error {
 func (s *Store) Join(ctx context.Context, client string, place Place) (id string, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if joined := s.fitting(client, place); joined != nil {
+		return joined.ID, s.enter(ctx, joined, place)
+	}
+	begun := newTask(store.NewID("task"), client, "")
+	begun.Joinable = true
+	begun.addWorkspace(place)
+	return begun.ID, s.add(ctx, begun)
+}
+
+// WouldJoin is the task that Join would give, or "" if it would begin one.
+func (s *Store) WouldJoin(client string, place Place) (id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if joined := s.fitting(client, place); joined != nil {
+		return joined.ID
+	}
+	return ""
+}
+
+func (s *Store) fitting(client string, place Place) *openTask {
 	tasks := s.joinable(client)
 	joined := holding(tasks, place.Path)
 	if joined == nil && place.Workspace != "" {
@@ -116,13 +136,7 @@ func (s *Store) Join(ctx context.Context, client string, place Place) (id string
 	if joined == nil && len(tasks) > 0 {
 		joined = slices.MaxFunc(tasks, func(a, b *openTask) int { return a.lastCall.Compare(b.lastCall) })
 	}
-	if joined != nil {
-		return joined.ID, s.enter(ctx, joined, place)
-	}
-	begun := newTask(store.NewID("task"), client, "")
-	begun.Joinable = true
-	begun.addWorkspace(place)
-	return begun.ID, s.add(ctx, begun)
+	return joined
 }
 
 // JoinOwn is Join for work that is a task by itself, such as a workflow.

@@ -286,6 +286,28 @@ components:
           format: date-time
           type: string
       type: object
+    DeletingCommand:
+      properties:
+        command:
+          type: string
+        cwd:
+          type: string
+        ended_at:
+          format: date-time
+          type: string
+        files:
+          items:
+            type: string
+          type: array
+        not_kept:
+          items:
+            type: string
+          type: array
+        operation_id:
+          type: string
+        unlisted:
+          type: integer
+      type: object
     DenyRule:
       properties:
         pattern:
@@ -570,6 +592,19 @@ components:
         source:
           type: string
         text:
+          type: string
+      type: object
+    Notice:
+      properties:
+        client:
+          type: string
+        commands:
+          items:
+            $ref: '#/components/schemas/DeletingCommand'
+          type: array
+        count:
+          type: integer
+        notice_id:
           type: string
       type: object
     Operation:
@@ -1056,6 +1091,8 @@ components:
           - auto
           - trust
           type: string
+        notices:
+          type: integer
         panel_url:
           type: string
         pid:
@@ -2323,6 +2360,61 @@ paths:
         default:
           $ref: '#/components/responses/Failure'
       summary: Set the mode
+  /notices:
+    get:
+      operationId: get_notices
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                items:
+                  $ref: '#/components/schemas/Notice'
+                type: array
+          description: Done.
+        default:
+          $ref: '#/components/responses/Failure'
+      summary: The older files that sandboxed commands have deleted unasked
+  /notices/{id}:
+    delete:
+      operationId: delete_notices_id
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Done'
+          description: Done.
+        default:
+          $ref: '#/components/responses/Failure'
+      summary: Leave a notice's files deleted
+  /notices/{id}/undo:
+    post:
+      operationId: post_notices_id_undo
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                items:
+                  $ref: '#/components/schemas/Undone'
+                type: array
+          description: Done.
+        default:
+          $ref: '#/components/responses/Failure'
+      summary: Put a notice's files back
   /operations/{id}:
     get:
       operationId: get_operations_id

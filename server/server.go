@@ -90,8 +90,8 @@ func New(ctx context.Context, home string, options Options) (*Server, error) {
 		quit: newSignal(), relaunch: newSignal(), launched: newSignal(),
 	}
 	for _, open := range []func(context.Context) error{
-		s.openFolder, s.openDatabase, s.openStores, s.openClients, s.openWatchdog, s.openRunner, s.openGate,
-		s.openDomains,
+		s.openFolder, s.openDatabase, s.openStores, s.openClients, s.openWatchdog, s.openNotices, s.openRunner,
+		s.openGate, s.openDomains,
 		s.settleCrash, s.openEndpoint, s.openOperator,
 	} {
 		if err := open(ctx); err != nil {

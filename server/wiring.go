@@ -26,6 +26,7 @@ import (
 	"deskhand/server/internal/state/folder"
 	"deskhand/server/internal/state/logs"
 	"deskhand/server/internal/state/recovery"
+	"deskhand/server/internal/work/notice"
 	"deskhand/server/internal/work/rewind"
 )
 
@@ -47,12 +48,25 @@ func (s *Server) openWatchdog(context.Context) error {
 	return nil
 }
 
+// openNotices comes before the jobs, some of which may have ended while Deskhand was away.
+func (s *Server) openNotices(ctx context.Context) (err error) {
+	shared := &s.shared
+	shared.Notices, err = notice.Open(ctx, notice.Services{
+		DB: shared.DB, Journal: shared.Journal, UndoStore: shared.UndoStore, Log: shared.Log,
+		Rules:    shared.Clients.Rules,
+		OnChange: shared.Events.Announcer(control.EventNotices, control.EventStatus),
+	})
+	s.onCloseDo(shared.Notices.Close)
+	return err
+}
+
 // openRunner opens the jobs, as which every domain's commands run.
 func (s *Server) openRunner(ctx context.Context) error {
 	shared := &s.shared
 	checkpoints := checkpoint.New(shared.Home, shared.UndoStore, shared.Journal)
 	jobs, err := job.Open(ctx, shared.DB, s.inHome("jobs"), job.Options{
 		Log: shared.Log, Changed: shared.Events.Announcer(control.EventJobs), Checkpoints: checkpoints,
+		Exited: shared.Notices.Inspect,
 	})
 	if err != nil {
 		return err

@@ -49,7 +49,7 @@ func (m *menu) update() {
 	if variant == assets.Driving {
 		headline = wording.Driving(m.Status.Input)
 	}
-	headline = control.Clip("Deskhand: "+control.Visible(headline), 100)
+	headline = menuLabel("Deskhand: " + headline)
 	items := m.items(headline)
 	if current := fingerprint(items); current != m.fingerprint {
 		if m.fingerprint != "" { // the first menu makes the icon
@@ -80,6 +80,9 @@ func fingerprint(items []*fyne.MenuItem) string {
 	}
 	return out.String()
 }
+
+// menuLabel makes untrusted text fit for a menu.
+func menuLabel(text string) string { return control.Clip(control.Visible(text), 100) }
 
 func menuItem(label string, enabled bool, action func()) *fyne.MenuItem {
 	return &fyne.MenuItem{Label: label, Disabled: !enabled, Action: action}

@@ -30,6 +30,7 @@ type ui struct {
 	window    *pages.Window
 	approvals *approvals
 	recovery  *recovery
+	notices   *notices
 	// dialog asks the remaining questions: a failed start, Stop, Quit.
 	dialog *prompt.Window
 }
@@ -74,6 +75,7 @@ func newUI(ctx context.Context, app fyne.App) *ui {
 		Uncertain:       func() []control.Uncertain { return u.recovery.uncertain },
 		AnswerApprovals: func() { u.approvals.window.Raise() },
 		ReviewUncertain: func() { u.recovery.review() },
+		ReviewDeleted:   func() { u.notices.review() },
 		Stop:            u.stop,
 		Quit:            u.quit,
 		OfferToQuit:     u.offerToQuit,
@@ -81,6 +83,7 @@ func newUI(ctx context.Context, app fyne.App) *ui {
 	u.Report = u.window.Report
 	u.approvals = newApprovals(u)
 	u.recovery = newRecovery(u)
+	u.notices = newNotices(u)
 	u.dialog = prompt.New(app, "Deskhand: question")
 	u.menu = &menu{
 		Link:       u.Link,
@@ -91,7 +94,7 @@ func newUI(ctx context.Context, app fyne.App) *ui {
 		extraItems: u.setupItems,
 	}
 	app.Lifecycle().SetOnEnteredForeground(func() {
-		for _, window := range []*prompt.Window{u.approvals.window, u.recovery.window, u.dialog} {
+		for _, window := range []*prompt.Window{u.approvals.window, u.recovery.window, u.notices.window, u.dialog} {
 			window.Disarm()
 		}
 		u.window.GainedFocus()
@@ -104,7 +107,8 @@ func newUI(ctx context.Context, app fyne.App) *ui {
 	return u
 }
 
-func (u *ui) viewItems() (items []*fyne.MenuItem) {
+func (u *ui) viewItems() []*fyne.MenuItem {
+	items := u.notices.menuItems()
 	if uncertain := len(u.recovery.uncertain); uncertain > 0 {
 		label := "Review " + look.Count(uncertain, "uncertain operation") + "…"
 		items = append(items, menuItem(label, true, u.recovery.review))

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"runtime"
+	"slices"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -34,7 +35,7 @@ func RunWindowless(ctx context.Context, client *control.Client) error {
 		}
 	}
 	l := &link.Link{Ctx: ctx, Client: client, Queue: queue}
-	var problem []*fyne.MenuItem
+	var problem, deleted []*fyne.MenuItem
 	m := &menu{
 		Link:   l,
 		answer: l.OpenPanel,
@@ -43,16 +44,22 @@ func RunWindowless(ctx context.Context, client *control.Client) error {
 			l.Send("stop", func(ctx context.Context) error { return link.ErrorOf(client.Stop(ctx)) })
 		},
 		viewItems: func() []*fyne.MenuItem {
-			return []*fyne.MenuItem{menuItem("Open the web panel", true, l.OpenPanel)}
+			return append(slices.Clip(deleted), menuItem("Open the web panel", true, l.OpenPanel))
 		},
 		extraItems: func() []*fyne.MenuItem { return problem },
 	}
 	l.Report = func(what string, err error) {
 		fyne.LogError(what, err)
-		label := control.Clip(control.Visible(what+": "+err.Error()), 100)
-		problem = []*fyne.MenuItem{menuItem(label, false, nil)}
+		problem = []*fyne.MenuItem{menuItem(menuLabel(what+": "+err.Error()), false, nil)}
 		m.update()
 	}
+	followNotices(l, func(waiting []control.Notice) {
+		deleted = nil
+		for _, notice := range waiting {
+			deleted = append(deleted, noticeMenu(l, notice))
+		}
+		m.update()
+	})
 	l.FollowStatus(func(control.Status) {
 		problem = nil
 		m.update()

@@ -19,6 +19,7 @@ const (
 	EventLog       Event = "log"
 	EventJobs      Event = "jobs"
 	EventRecovery  Event = "recovery"
+	EventNotices   Event = "notices"
 	// EventClients announces a change to the apps or the tokens, and a client's
 	// first request in a while.
 	EventClients Event = "clients"

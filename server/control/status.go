@@ -85,6 +85,8 @@ type Status struct {
 	RunningCalls     int         `json:"running_calls"`
 	Input            Input       `json:"input"`
 	GUI              bool        `json:"gui"` // whether pop-ups can be shown
+	// Notices counts those of deleted files.
+	Notices int `json:"notices,omitempty"`
 	// Icon says that a tray icon without windows leads to the web panel.
 	Icon bool `json:"icon,omitempty"`
 	// Fresh says that there is neither a workspace nor a client yet.

@@ -67,6 +67,7 @@ func argumentCompletions() map[string]cobra.CompletionFunc {
 	plugin := func(p control.Plugin) (string, string) { return p.Name, p.Description }
 	upstream := func(s control.Server) (string, string) { return s.Name, string(s.State) }
 	uncertain := func(u control.Uncertain) (string, string) { return u.OperationID, u.Summary }
+	notice := func(n control.Notice) (string, string) { return n.ID, n.Client }
 	task := func(t control.Task) (string, string) { return t.ID, t.Title }
 	latestTasks := func(client *control.Client, ctx context.Context) ([]control.Task, error) {
 		return client.Tasks(ctx, usualTaskLimit)
@@ -84,6 +85,7 @@ func argumentCompletions() map[string]cobra.CompletionFunc {
 		"automation": completeFrom((*control.Client).Rules, rule),
 		"plugin":     completeFrom((*control.Client).Plugins, plugin),
 		"upstream":   completeFrom((*control.Client).Servers, upstream),
+		"notices":    completeFrom((*control.Client).Notices, notice),
 		"recover":    completeFrom((*control.Client).Uncertain, uncertain),
 		"task":       completeFrom(latestTasks, task),
 	}

@@ -51,7 +51,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	)
 	addSection("Stay in charge",
 		c.approvalsCommand(), c.grantsCommand(), c.taskCommand(), c.activityCommand(), c.undoCommand(),
-		c.recoverCommand(), c.inputCommand(), c.memoryCommand(), c.panelCommand(),
+		c.noticesCommand(), c.recoverCommand(), c.inputCommand(), c.memoryCommand(), c.panelCommand(),
 	)
 	addSection("Follow long work",
 		c.jobsCommand(), c.workflowCommand(), c.automationCommand(), c.loopCommand(),

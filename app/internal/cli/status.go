@@ -46,6 +46,9 @@ func (c *cli) showStatus(status control.Status, err error) error {
 			waiting := strconv.Itoa(status.WaitingApprovals) + "; see `deskhand approvals list`"
 			rows = append(rows, []string{"Waiting", waiting})
 		}
+		if status.Notices > 0 {
+			rows = append(rows, []string{"Notices", "files were deleted unasked; see `deskhand notices`"})
+		}
 		c.table(rows)
 	})
 }

@@ -23,6 +23,8 @@ func (l *Link) Condition() (assets.Variant, string) {
 		return assets.Driving, "An agent is driving"
 	case status.Health.Level != control.Healthy:
 		return assets.Unhealthy, "Needs attention"
+	case status.Notices > 0:
+		return assets.Waiting, "Files were deleted"
 	case status.Input.Stopped:
 		return assets.Running, "Input is stopped"
 	}

@@ -39,6 +39,11 @@ func (w *Window) drawHealth(status control.Status) fyne.CanvasObject {
 		mark := emblem(theme.QuestionIcon(), look.Caution)
 		rows = append(rows, cardRow(mark, title, "Nothing runs until you answer.", answer))
 	}
+	if status.Notices > 0 {
+		review := primaryButton("Review…", w.host.ReviewDeleted)
+		mark := emblem(theme.DeleteIcon(), look.Caution)
+		rows = append(rows, cardRow(mark, "Files were deleted while a command ran", "You can put them back.", review))
+	}
 	input := status.Input
 	switch {
 	case input.Stopped:

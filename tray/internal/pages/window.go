@@ -59,8 +59,8 @@ type Host struct {
 	HasTray func() bool
 	// Uncertain lists the operations that a crash left uncertain. Call Redraw when they change.
 	Uncertain func() []control.Uncertain
-	// AnswerApprovals and ReviewUncertain bring up their pop-ups.
-	AnswerApprovals, ReviewUncertain func()
+	// AnswerApprovals, ReviewUncertain and ReviewDeleted bring up their pop-ups.
+	AnswerApprovals, ReviewUncertain, ReviewDeleted func()
 	// Stop and Quit do so, and ask the user about running jobs.
 	Stop, Quit func()
 	// OfferToQuit is called in place of closing the window when there is no tray.

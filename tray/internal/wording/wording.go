@@ -39,7 +39,7 @@ var Modes = map[control.Mode]Mode{
 	control.ModeAuto: {
 		Name:    "Auto",
 		Meaning: "edits in workspaces run, the rest asks",
-		Detail:  "Edits in workspaces run, and can be undone. Deletes, commands and all else ask first.",
+		Detail:  "Edits in workspaces run, as do commands that are sandboxed or only read. All else asks first.",
 	},
 	control.ModeTrust: {
 		Name:    "Trust",

@@ -152,7 +152,7 @@ func (g gitLosses) addStashes(ctx context.Context) {
 
 func (g gitLosses) addCommits(commits []git.Commit, noun string) {
 	for _, commit := range commits {
-		if g.own.MadeCommit(commit.Hash) {
+		if g.own.MadeCommit(commit.Hash) || g.own.MadeFolder(g.repo.GitDir) {
 			continue
 		}
 		line := fmt.Sprintf("drop %s %s: %s", noun, gitdir.ShortID(commit.Hash), commit.Subject)

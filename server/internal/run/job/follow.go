@@ -121,6 +121,9 @@ func (s *Service) apply(e *entry, state worker.State) {
 	default:
 		e.Status, e.ExitCode = control.JobFailed, &state.ExitCode
 	}
+	if s.options.Exited != nil {
+		s.options.Exited(e.Record)
+	}
 	s.commit(e)
 	if e.Submitted && s.resumed {
 		s.schedule()

@@ -22,6 +22,8 @@ type Record struct {
 	Kind      string        `json:"kind,omitempty"` // says how the reply is worded
 	// Hosted says that it is Deskhand's own work, and no command.
 	Hosted bool `json:"hosted,omitempty"`
+	// Sandboxed says that it ran in the sandbox.
+	Sandboxed bool `json:"sandboxed,omitempty"`
 	// UndoWhole says that what changes while it runs is its doing, however long that is.
 	UndoWhole bool `json:"undo_whole,omitempty"`
 	// Cursor is how far its client has read the output.

@@ -27,6 +27,8 @@ type Options struct {
 	Log *slog.Logger
 	// Changed hears that a job's status has changed. It must not block.
 	Changed func()
+	// Exited hears of each command that has ended, once its changes are recorded. It must not block.
+	Exited func(Record)
 	// Checkpoints is needed only for requests that have one.
 	Checkpoints *checkpoint.Keeper
 }

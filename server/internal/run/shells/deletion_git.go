@@ -55,7 +55,8 @@ func (f *forecast) git(scope *forecastScope, words []string) {
 	}
 	deletion.Dir = scope.dir
 	named := len(deletion.Names)
-	deletion.Names = slices.DeleteFunc(slices.Clone(deletion.Names), func(name string) bool { return !isForeseen(name) })
+	isUnforeseen := func(name string) bool { return !isForeseen(name) }
+	deletion.Names = slices.DeleteFunc(slices.Clone(deletion.Names), isUnforeseen)
 	lostAllNames := named > 0 && len(deletion.Names) == 0
 	if !lostAllNames && isForeseen(deletion.Dir+deletion.Revision+strings.Join(deletion.Options, "")) {
 		f.found = append(f.found, Deletion{Git: deletion})

@@ -66,7 +66,7 @@ func Open(services Services) (*Operator, error) {
 	o := &Operator{Services: services, mux: api.NewMux(), memory: api.NewMemoryListener()}
 	for _, addRoutes := range []func(*api.Mux){
 		o.lifecycleRoutes, o.statusRoutes, o.settingsRoutes, o.approvalRoutes, o.tokenRoutes, o.appRoutes, o.callRoutes,
-		o.undoRoutes, o.recordRoutes, o.metricRoutes, o.panelRoutes, o.tunnelRoutes, o.Domains.Routes,
+		o.undoRoutes, o.noticeRoutes, o.recordRoutes, o.metricRoutes, o.panelRoutes, o.tunnelRoutes, o.Domains.Routes,
 	} {
 		addRoutes(o.mux)
 	}

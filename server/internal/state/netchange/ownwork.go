@@ -31,14 +31,17 @@ func OwnWorkOf(ctx context.Context, images *undo.Store, oldestFirst []journal.St
 		work.files[fspath.Key(file.Path)] = file
 	}
 	for _, step := range oldestFirst {
-		if step.State != opstate.Done || len(step.Undoes) > 0 { // what an undo brings back is not new
+		if step.State != opstate.Done {
 			continue
 		}
 		for _, change := range step.FileChanges() {
 			work.addChange(change)
 		}
+		if len(step.Undoes) > 0 { // the commits and stashes that it brings back may be the user's
+			continue
+		}
 		for _, repository := range step.Git {
-			work.addCommits(repository)
+			work.addRepository(repository)
 		}
 	}
 	return work
@@ -49,13 +52,26 @@ func (w OwnWork) addChange(change fschange.Change) {
 	switch {
 	case change.From != "":
 		w.doubts[key] = w.doubts[fspath.Key(change.From)]
+	case change.Before.Kind == fschange.Dir:
+		w.addFolder(change.Path, false)
+	case change.After.Kind == fschange.Dir:
+		w.addFolder(change.Path, change.Doubt != fschange.Older)
 	case change.Before.Kind == fschange.Absent:
 		w.doubts[key] = change.Doubt
-		w.folders[key] = change.After.Kind == fschange.Dir
 	}
 }
 
-func (w OwnWork) addCommits(repository gitdir.Change) {
+// addFolder goes by a folder's first change, since one that an undo has brought back is not new.
+func (w OwnWork) addFolder(path string, isNew bool) {
+	if _, isKnown := w.folders[fspath.Key(path)]; !isKnown {
+		w.folders[fspath.Key(path)] = isNew
+	}
+}
+
+func (w OwnWork) addRepository(repository gitdir.Change) {
+	if repository.Made != "" {
+		w.addFolder(repository.Dir, true)
+	}
 	for _, commit := range repository.Commits {
 		w.commits[commit.Hash] = w.commits[commit.Hash] || !commit.Gone
 	}

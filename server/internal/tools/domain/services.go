@@ -20,6 +20,7 @@ import (
 	"deskhand/server/internal/state/store"
 	"deskhand/server/internal/state/task"
 	"deskhand/server/internal/state/undo"
+	"deskhand/server/internal/work/notice"
 	"deskhand/server/internal/work/rewind"
 )
 
@@ -41,6 +42,8 @@ type Services struct {
 	Tasks     *task.Store
 	// Rewinds reviews tasks, and plans taking any operations back.
 	Rewinds *rewind.Service
+	// Notices tell the user of what sandboxed commands have deleted.
+	Notices *notice.Board
 	Results *results.Store
 	Keyring *keyring.Ring
 

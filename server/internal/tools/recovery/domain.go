@@ -3,6 +3,7 @@ package recovery
 import (
 	"context"
 
+	"deskhand/server/control"
 	"deskhand/server/internal/core/catalog"
 	"deskhand/server/internal/tools/domain"
 )
@@ -20,5 +21,6 @@ var Domain = domain.Domain{
 }
 
 func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
-	return domain.Parts{Tools: tools(s.Recovery)}, nil
+	describe := func(status *control.Status) { status.Notices = s.Notices.Count() }
+	return domain.Parts{Tools: tools(s.Recovery), Describe: describe}, nil
 }

@@ -36,7 +36,17 @@ func (r *Repo) FilesIn(ctx context.Context, commit string) ([]string, error) {
 
 // DeletedBetween lists the paths that one commit holds and another lacks.
 func (r *Repo) DeletedBetween(ctx context.Context, from, to string) ([]string, error) {
-	return r.paths(ctx, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=D", "--end-of-options", from, to)
+	return r.deleted(ctx, from, to)
+}
+
+// DeletedBy lists the paths that a commit deletes. A merge deletes none.
+func (r *Repo) DeletedBy(ctx context.Context, commit string) ([]string, error) {
+	return r.deleted(ctx, commit)
+}
+
+func (r *Repo) deleted(ctx context.Context, commits ...string) ([]string, error) {
+	args := []string{"diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--diff-filter=D", "--end-of-options"}
+	return r.paths(ctx, slices.Concat(args, commits, []string{"--"})...)
 }
 
 func (r *Repo) paths(ctx context.Context, args ...string) (paths []string, _ error) {

@@ -8,7 +8,6 @@ import (
 	"syscall"
 
 	"deskhand/server/internal/host/code/syntax"
-	"deskhand/server/internal/host/process/confine"
 	"deskhand/server/internal/host/process/jsvm"
 	"deskhand/server/internal/host/process/proc"
 )
@@ -28,8 +27,6 @@ func Enter() {
 		os.Exit(work())
 	case tetherArgument:
 		os.Exit(tether())
-	case confine.Argument:
-		os.Exit(confine.Main())
 	case scriptArgument:
 		os.Exit(jsvm.Serve())
 	case syntaxArgument:

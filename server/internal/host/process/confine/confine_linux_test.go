@@ -18,16 +18,11 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	switch {
-	case len(os.Args) == 2 && os.Args[1] == Argument:
-		os.Exit(Main())
-	case len(os.Args) == 4 && os.Args[1] == "--try":
-		if err := try(os.Args[2], os.Args[3]); err != nil {
-			fmt.Println(err)
-			os.Exit(1)
-		}
-	default:
+	if len(os.Args) != 4 || os.Args[1] != "--try" {
 		m.Run()
+	} else if err := try(os.Args[2], os.Args[3]); err != nil {
+		fmt.Println(err)
+		os.Exit(1)
 	}
 }
 
@@ -173,10 +168,9 @@ func TestAScriptRunsWithoutPrivileges(t *testing.T) {
 	if said, err := held.Cmd().CombinedOutput(); string(said) != want {
 		t.Errorf("%v: %s", err, said)
 	}
-	held, _ = Wrap(command, Limits{Read: []string{script + ".gone"}})
-	said, err := held.Cmd().CombinedOutput()
-	if err == nil || !strings.Contains(string(said), "script.gone cannot be opened") {
-		t.Errorf("with a missing folder: %v: %s", err, said)
+	_, err = Wrap(command, Limits{Read: []string{script + ".gone"}})
+	if err == nil || !strings.Contains(err.Error(), "script.gone cannot be opened") {
+		t.Errorf("with a missing folder: %v", err)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"deskhand/server/internal/host/code/syntax"
 	"deskhand/server/internal/host/process/jsvm"
 	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/sandbox/holder"
+	"deskhand/server/internal/run/sandbox/probe"
 )
 
 // argument starts this program as a worker. It looks like a flag, so that a program that forgot Enter fails at once.
@@ -27,6 +29,10 @@ func Enter() {
 		os.Exit(work())
 	case tetherArgument:
 		os.Exit(tether())
+	case holder.Argument:
+		os.Exit(holder.Main())
+	case probe.Argument:
+		os.Exit(perform(probe.Try))
 	case scriptArgument:
 		os.Exit(jsvm.Serve())
 	case syntaxArgument:

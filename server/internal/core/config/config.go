@@ -29,6 +29,7 @@ type Overrides struct {
 	Mode         control.Mode
 	Profile      string
 	ApprovalWait string
+	Sandbox      string
 	StartMode    control.StartMode
 	// Workspaces are opened beside those of the file.
 	Workspaces []string
@@ -46,6 +47,8 @@ type Config struct {
 	StartMode    control.StartMode
 	Tunnel       control.TunnelSettings
 
+	// Sandbox is false if the user has turned it off.
+	Sandbox bool
 	// RequireMCPAuth is false if a client may call without a token.
 	RequireMCPAuth bool
 	// SecretPatterns match the user's own kinds of secret.
@@ -93,7 +96,7 @@ func build(f file, flags Overrides) (*Config, error) {
 		waitErr,
 		lsp.CheckConfig(f.LanguageServers),
 	}
-	problems = append(problems, c.setTunnel(f, flags))
+	problems = append(problems, c.setTunnel(f, flags), c.setSandbox(cmp.Or(flags.Sandbox, f.Sandbox, "on")))
 	for _, entry := range f.Workspaces {
 		problems = append(problems, c.addWorkspace(control.Workspace(entry)))
 	}
@@ -118,6 +121,14 @@ func build(f file, flags Overrides) (*Config, error) {
 		problems = append(problems, fmt.Errorf("stop_hotkey: %w", err))
 	}
 	return c, errors.Join(problems...)
+}
+
+func (c *Config) setSandbox(setting string) error {
+	c.Sandbox = setting == "on"
+	if setting != "on" && setting != "off" {
+		return fmt.Errorf(`sandbox must be "on" or "off", not %q`, setting)
+	}
+	return nil
 }
 
 func (c *Config) addWorkspace(workspace control.Workspace) error {

@@ -28,6 +28,7 @@ type file struct {
 	ApprovalWait stringOrNumber    `json:"approval_wait"`
 	Workspaces   []workspaceEntry  `json:"workspaces"`
 	DenyPaths    []string          `json:"deny_paths"`
+	Sandbox      string            `json:"sandbox"`
 	StartMode    control.StartMode `json:"start_mode"`
 	Tunnel       tunnelEntry       `json:"tunnel"`
 

@@ -53,6 +53,8 @@ type Services struct {
 	OnUncertain func()
 	// OnRelink is told when a step has ended that may have made or moved links.
 	OnRelink func()
+	// OnAutoRun is told of content, by its hash or a link's target, that is about to be put where it runs by itself.
+	OnAutoRun func(path, hash string)
 }
 
 // Gate is safe for concurrent use.

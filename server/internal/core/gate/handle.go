@@ -60,6 +60,10 @@ func (h *handle) WouldDeny(effect tool.Effect) bool {
 	return h.rules.Judge(effect).Outcome == policy.Deny
 }
 
+func (h *handle) IsApproved(effect tool.Effect) bool {
+	return slices.Contains(h.rules.Approved, policy.Key(effect))
+}
+
 func (h *handle) Path(typed string, use tool.Use) (string, error) {
 	spelled, err := h.absolute(typed)
 	if err != nil {

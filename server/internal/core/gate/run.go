@@ -114,6 +114,11 @@ func (c *call) changeFiles(ctx context.Context, p *prepared) (*prepared, *journa
 	if err != nil {
 		return nil, nil, err
 	}
+	for _, change := range changes {
+		if !change.Removes() && c.rules.Paths().RunsByItself(change.Path) {
+			c.OnAutoRun(change.Path, cmp.Or(change.After.SHA256, change.After.Target))
+		}
+	}
 	// Once begun, changes are finished even if the time is up; only the user
 	// or the client stops them.
 	untimed, stop := withoutDeadline(ctx)

@@ -90,6 +90,15 @@ func (d DenyRule) Matches(path string) bool {
 	return d.glob == "" || matchesBelow(d.glob, d.root, path)
 }
 
+// Place gives the resolved folder that the rule starts from, and the glob below it. Both are
+// empty if it may match anywhere, and the glob is if it closes the whole place.
+func (d DenyRule) Place() (root, glob string) {
+	if d.root == "" {
+		return "", ""
+	}
+	return d.root, strings.TrimSuffix(d.glob, "/**")
+}
+
 // MatchesIn reports whether the rule closes a resolved path as a .gitignore at the top of a workspace would.
 func (d DenyRule) MatchesIn(workspaces []control.Workspace, path string) bool {
 	return d.anchored != "" && slices.ContainsFunc(workspaces, func(workspace control.Workspace) bool {

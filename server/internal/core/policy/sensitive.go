@@ -186,3 +186,11 @@ func RunsByItself(resolved string) bool {
 	isPythonStartup := strings.HasSuffix(name, ".pth/") && strings.HasSuffix(path.Dir(path.Dir(name)), "-packages")
 	return autoRunNames.match(name) || clientSettings.match(name) || isPythonStartup
 }
+
+// LeadsToSensitive reports whether a folder's name is the first of some that together are sensitive, as .github is.
+func LeadsToSensitive(name string) bool {
+	start := "/" + strings.ToLower(name) + "/"
+	begins := func(place string) bool { return strings.HasPrefix(place, start) }
+	return strings.HasPrefix(name, ".") &&
+		(slices.ContainsFunc(autoRunNames.places, begins) || slices.ContainsFunc(secretNames.places, begins))
+}

@@ -118,6 +118,9 @@ type Call interface {
 	// WouldDeny reports whether an effect would be denied. Unlike Observe, it does not deny the call.
 	WouldDeny(effect Effect) bool
 
+	// IsApproved reports whether the user has allowed an effect beforehand, with a workflow or a rule.
+	IsApproved(effect Effect) bool
+
 	// Progress tells a client that listens what is going on.
 	Progress(message string)
 }

@@ -145,6 +145,40 @@ var (
 		Verb:   "run",
 		Grant:  "run",
 	})
+	// RunSandboxed has a Command, which runs within the walls of the policy.
+	RunSandboxed = kind("run_sandboxed", KindRow{
+		Rule:   Rule{control.Destructive, UndoableChange, "runs a command in the sandbox"},
+		Target: WorkingFolder,
+		Verb:   "run in the sandbox",
+	})
+	// WriteWithoutUndo lets sandboxed commands write where a checkpoint cannot keep everything.
+	WriteWithoutUndo = kind("write_without_undo", KindRow{
+		Rule:   Rule{control.Write, RiskyChange, "lets a command make changes that cannot all be undone"},
+		Target: WorkingFolder,
+		Verb:   "write without a full undo in",
+		Grant:  "have sandboxed commands write without a full undo in",
+	})
+	// ReadCommitted lets sandboxed commands see the secrets that its target lists, which Git would show them anyway.
+	ReadCommitted = kind("read_committed", KindRow{
+		Rule:  Rule{control.Read, PrivateRead, "lets a command read secrets that are committed to a repository"},
+		Verb:  "read",
+		Grant: "have sandboxed commands read",
+	})
+	// Connect lets a sandboxed command reach a host.
+	Connect = kind("connect", KindRow{
+		Rule:  Rule{control.Read, PrivateRead, "connects to a host, and can send it whatever the command can read"},
+		Verb:  "connect to",
+		Grant: "have sandboxed commands connect to",
+	})
+	// PutBack restores what a sandbox has taken out of a file that runs by itself.
+	PutBack = kind("put_back", KindRow{
+		Rule: Rule{
+			control.Destructive, RiskyChange,
+			"puts back what a command wrote into a file that other programs run or obey by themselves",
+		},
+		Verb:             "put back",
+		OnlyChangesFiles: true,
+	})
 	// RunUnderstood runs a command that only reads. Its reads are effects of their own.
 	RunUnderstood = kind("run_understood", KindRow{
 		Rule:   Rule{control.Destructive, UndoableChange, "runs a command that only reads"},

@@ -80,6 +80,11 @@ func (k *Keeper) largeRepositories(ctx context.Context, trees []string) (large [
 // WatchesAll reports whether every change would at least be seen.
 func (c Coverage) WatchesAll() bool { return len(c.crowded) == 0 }
 
+// FallsShort reports whether something could be lost that no tool can rebuild.
+func (c Coverage) FallsShort() bool {
+	return len(c.tooLarge)+len(c.crowded)+len(c.largeRepositories) > 0
+}
+
 // String tells the user.
 func (c Coverage) String() string {
 	var gaps []string

@@ -93,11 +93,11 @@ func Show(path string, access helper.Access) []helper.Place {
 	if err != nil || !filepath.IsAbs(path) || resolved == "/" {
 		return nil
 	}
-	return append([]helper.Place{{Path: resolved, Access: access, Optional: true}}, linksOn(path)...)
+	return append([]helper.Place{{Path: resolved, Access: access, Optional: true}}, LinksOn(path)...)
 }
 
-// linksOn finds the links that a path passes through. The path must lead somewhere, so that they hold no loop.
-func linksOn(path string) (links []helper.Place) {
+// LinksOn finds the links that a path passes through. They must hold no loop.
+func LinksOn(path string) (links []helper.Place) {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
 		target, err := os.Readlink(path)
 		if err != nil {
@@ -108,7 +108,7 @@ func linksOn(path string) (links []helper.Place) {
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(folder, target)
 		}
-		links = append(append(links, link), linksOn(target)...)
+		links = append(append(links, link), LinksOn(target)...)
 	}
 	return links
 }

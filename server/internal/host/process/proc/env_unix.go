@@ -25,6 +25,9 @@ var loginEnv = sync.OnceValue(func() []string {
 	return askShell(cmp.Or(os.Getenv("SHELL"), usual))
 })
 
+// KeepOwnEnv spares a helper that was started with UserEnv from asking the login shell again. Call it first.
+func KeepOwnEnv() { loginEnv = func() []string { return nil } }
+
 // askShell returns what the user's start-up files add to the environment.
 func askShell(shell string) []string {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)

@@ -1,4 +1,4 @@
-// Package netguard is the proxy that a browser's traffic goes through. It
+// Package netguard is the way out for a browser's traffic and a sandbox's. It
 // judges each request by the address that it resolves to, and dials that one.
 package netguard
 
@@ -60,9 +60,7 @@ type judge struct {
 func (j *judge) checkAddresses(to Origin, addresses []netip.Addr) (zone Zone, _ Reason) {
 	for _, address := range addresses {
 		zone = max(zone, j.ZoneOf(address))
-		plain := address.Unmap()
-		isThisComputer := plain.IsLoopback() || plain.IsUnspecified()
-		if isThisComputer && j.IsOwnPort(to.Port) {
+		if isThisComputer(address) && j.IsOwnPort(to.Port) {
 			return zone, OwnPort
 		}
 	}

@@ -10,9 +10,9 @@ import (
 
 const memorySize = "256m"
 
-// openPath opens an entry without reading it. It fails at any link, and never leaves dir unless that is AT_FDCWD.
+// openPath opens an entry itself, without reading it. It fails at any link on the way.
 func openPath(dir int, path string) (int, error) {
-	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
 	if dir != unix.AT_FDCWD {
 		path = "./" + path
 	}

@@ -1,0 +1,190 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/git"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/fs/walk"
+	"deskhand/server/internal/host/process/confine"
+	"deskhand/server/internal/host/process/confine/helper"
+	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/sandbox/survey"
+)
+
+// gitSettings is what a sandbox shows of the user's own.
+type gitSettings struct {
+	config, excludes []byte
+	// hooks is a folder of hooks for all their repositories, if they have one.
+	hooks string
+}
+
+// shownSetting is the user's identity and habits. Signing stays on, so that no commit goes unsigned unnoticed.
+var shownSetting = regexp.MustCompile(`^(?:(?:user|author|committer)\.(?:name|email|useconfigonly)|` +
+	`init\.defaultbranch|core\.(?:autocrlf|eol|safecrlf|filemode|quotepath|whitespace|hookspath|commentchar)|` +
+	`(?:commit|tag)\.gpgsign|gpg\.format|user\.signingkey|pull\.(?:rebase|ff)|push\.(?:default|autosetupremote)|` +
+	`merge\.(?:ff|conflictstyle)|rebase\.auto(?:stash|squash)|rerere\.enabled|diff\.(?:algorithm|renames)|` +
+	`filter\.lfs\.\w+|protocol\.file\.allow|safe\.directory)$`)
+
+func (s *Service) gitSettingsIn(ctx context.Context, workspace, home string) gitSettings {
+	key := workspace + stampsOf(walk.UserGitConfigs()...)
+	settings, _ := s.identity.get(key, func() (gitSettings, error) {
+		return readGitSettings(ctx, workspace, home), ctx.Err()
+	})
+	return settings
+}
+
+func stampsOf(paths ...string) (stamps string) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			stamps += fmt.Sprint(walk.StampOf(info))
+		}
+	}
+	return stamps
+}
+
+// readGitSettings asks git in the workspace, since the user's config may include another just for it.
+func readGitSettings(ctx context.Context, workspace, home string) (settings gitSettings) {
+	env := proc.UserEnv()
+	var listed []byte
+	if program, found := env.Find("git", ""); found {
+		cmd := exec.CommandContext(ctx, program, "config", "--global", "--includes", "--list", "-z")
+		cmd.Dir, cmd.Env = workspace, env.List()
+		listed, _ = cmd.Output() // the user may have no config
+	}
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	excludes := filepath.Join(cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
+	for entry := range strings.SplitSeq(string(listed), "\x00") {
+		key, value, hasValue := strings.Cut(entry, "\n")
+		switch {
+		case !hasValue:
+			value = "true"
+		case key == "core.excludesfile":
+			excludes, _ = fspath.Expand(value)
+		case key == "core.hookspath":
+			settings.hooks, _ = fspath.Expand(value)
+		}
+		if shownSetting.MatchString(key) {
+			dot := strings.LastIndexByte(key, '.')
+			settings.config = fmt.Appendf(settings.config, "[%s]\n\t%s = \"%s\"\n", key[:dot], key[dot+1:],
+				quote.Replace(value))
+		}
+	}
+	settings.excludes, _ = os.ReadFile(excludes) // there may be none
+	return settings
+}
+
+func (g gitSettings) places(home string) []helper.Place {
+	config := helper.Place{Path: filepath.Join(home, ".gitconfig"), Access: helper.Copy, Content: g.config}
+	return append(confine.Show(g.hooks, helper.Read), config)
+}
+
+// gitFolderElsewhere gives the git folder of a linked work tree or a submodule, if that names the tree
+// in turn. A command could make a .git file that names any repository.
+func gitFolderElsewhere(top string) string {
+	found, own := walk.RepositoryOf(top)
+	if found != top || fspath.Within(top, own) {
+		return ""
+	}
+	named, _ := os.ReadFile(filepath.Join(own, "gitdir")) // a submodule has none
+	trees := walk.GitPaths(filepath.Join(own, "config"), "worktree", own)
+	if path := string(bytes.TrimSpace(named)); filepath.IsAbs(path) {
+		trees = append(trees, filepath.Dir(path))
+	} else if path != "" {
+		trees = append(trees, filepath.Dir(filepath.Join(own, path)))
+	}
+	common, err := filepath.EvalSymlinks(walk.CommonGitDir(top))
+	isTop := func(tree string) bool {
+		resolved, _ := filepath.EvalSymlinks(tree)
+		return resolved == top
+	}
+	resolvedOwn, _ := filepath.EvalSymlinks(own)
+	if err != nil || !slices.ContainsFunc(trees, isTop) || !fspath.Within(common, resolvedOwn) {
+		return ""
+	}
+	return common
+}
+
+// committedAmong gives, by the top of their repository, those of some findings that git tracks.
+func (s *Service) committedAmong(ctx context.Context, findings []survey.Finding) (map[string][]string, error) {
+	candidates := map[string][]string{}
+	for _, found := range findings {
+		top, _ := walk.RepositoryOf(filepath.Dir(found.Path))
+		if name := strings.TrimPrefix(found.Path, top+"/"); top != "" && !strings.HasPrefix(name, ".git/") {
+			candidates[top] = append(candidates[top], name)
+		}
+	}
+	committed := map[string][]string{}
+	for top, names := range candidates {
+		slices.Sort(names)
+		_, gitDir := walk.RepositoryOf(top)
+		key := fmt.Sprint(top, names, stampsOf(filepath.Join(gitDir, "index")))
+		tracked, err := s.committed.get(key, func() ([]string, error) { return trackedAmong(ctx, top, names) })
+		if err != nil {
+			return nil, err
+		}
+		if len(tracked) > 0 {
+			committed[top] = tracked
+		}
+	}
+	return committed, nil
+}
+
+// trackedAmong counts a folder if it holds a tracked file. What git cannot open, it cannot show either.
+func trackedAmong(ctx context.Context, top string, names []string) ([]string, error) {
+	repo, err := git.Open(ctx, top)
+	if err != nil {
+		return nil, ctx.Err()
+	}
+	listed, err := repo.Read(ctx, "ls-files", "-z")
+	tracked := map[string]bool{}
+	for name := range strings.SplitSeq(string(listed), "\x00") {
+		for ; name != "." && !tracked[name]; name = filepath.Dir(name) {
+			tracked[name] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !tracked[name] }), err
+}
+
+// committedEffect names the files, so that its grant covers none that a command has added to the index since.
+func committedEffect(top string, names []string) tool.Effect {
+	const mostNamed = 20
+	listed := fschange.Names(names, mostNamed)
+	if len(names) > mostNamed {
+		listed += " (list " + fschange.Hash([]byte(strings.Join(names, "\x00")))[:16] + ")"
+	}
+	return tool.Effect{Kind: tool.ReadCommitted, Target: "what is committed in " + top + " as " + listed}
+}
+
+// addCommitted asks for the secrets that git would show anyway. In a folder that the
+// command only reads it hides git's objects instead, since it is likely not meant at all.
+func (p *planner) addCommitted(ctx context.Context, hidden []survey.Finding) error {
+	committed, err := p.committedAmong(ctx, hidden)
+	for _, top := range slices.Sorted(maps.Keys(committed)) {
+		effect := committedEffect(top, committed[top])
+		isMeant := fspath.Within(p.workspace, top) || withinAny(p.walls.Writable, top)
+		if !isMeant && p.call.WouldAsk(effect) {
+			objects := filepath.Join(walk.CommonGitDir(top), "objects")
+			p.walls.Places = append(p.walls.Places, helper.Place{Path: objects, Access: helper.Hidden})
+			continue
+		}
+		p.Effects = append(p.Effects, effect)
+		for _, name := range committed[top] {
+			p.walls.Shown = append(p.walls.Shown, filepath.Join(top, name))
+		}
+		p.Notes = append(p.Notes, "Through Git it can read "+effect.Target+".")
+	}
+	return err
+}

@@ -1,0 +1,94 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"deskhand/server/control"
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/text/textfile"
+	"deskhand/server/internal/run/sandbox/autorun"
+)
+
+// answeredName marks a batch that the user has been asked about. Its content stays for a while, in case it was theirs.
+const answeredName = "answered"
+
+// offerHeld asks the user about each batch of content that a sandbox has taken out.
+func (s *Service) offerHeld(id ID) {
+	dir := s.folderOf(id).Held()
+	batches, _ := os.ReadDir(dir) // there may be none
+	for _, batch := range batches {
+		path := filepath.Join(dir, batch.Name())
+		held, err := autorun.ReadHeld(path)
+		if _, answeredErr := os.Lstat(filepath.Join(path, answeredName)); err != nil || answeredErr == nil {
+			continue
+		}
+		if _, isOffered := s.offered.LoadOrStore(path, true); !isOffered {
+			s.background(func() { s.offer(id, path, held) })
+		}
+	}
+}
+
+func (s *Service) offer(id ID, dir string, held autorun.Held) {
+	defer s.offered.Delete(dir)
+	failure := s.putToUser(s.life, id.Client, "put_back", true, func() (*tool.Plan, error) {
+		return planPutBack(id, dir, held)
+	})
+	if failure != nil && !s.IsServing() {
+		return // nobody has answered, so the next start asks again
+	}
+	if err := os.WriteFile(filepath.Join(dir, answeredName), nil, 0o600); err != nil {
+		s.Log.Warn("what a sandbox took out will be asked about again", "error", err)
+	}
+}
+
+func planPutBack(id ID, dir string, held autorun.Held) (*tool.Plan, error) {
+	var set fschange.Set
+	var names []string
+	var diff strings.Builder
+	var effects []tool.Effect
+	for _, file := range held.Files {
+		content, _, contentErr := fschange.Read(filepath.Join(dir, file.Content), fschange.MaxKeptBytes)
+		old, before, err := readEntry(file.Path)
+		if err := errors.Join(contentErr, err); err != nil {
+			return nil, err
+		}
+		if file.Mode&fs.ModeSymlink != 0 {
+			after := fschange.State{Kind: fschange.Link, Target: string(content)}
+			err = set.Add(fschange.Change{Path: file.Path, Before: before, After: after})
+		} else {
+			err = set.Write(file.Path, before, content, file.Mode.Perm())
+		}
+		if err != nil {
+			return nil, err
+		}
+		name := strings.TrimPrefix(file.Path, id.Workspace+"/")
+		names = append(names, name)
+		diff.WriteString(textfile.Diff(name, name, string(old), string(content)))
+		effects = append(effects, tool.Effect{Kind: tool.PutBack, Target: file.Path})
+	}
+	return &tool.Plan{
+		Summary: "Put back a command's change to " + fschange.Names(names, 3) + " in " + id.Workspace,
+		Preview: control.Preview{Diff: diff.String(), Notes: []string{
+			"Deskhand has taken this out, since it appeared while this ran:\n" + strings.Join(held.Commands, "\n"),
+			"If you saved it yourself, allow it. Either way a copy stays for 14 days in " + dir,
+		}},
+		ForUserOnly: true,
+		Changes:     set.Changes(),
+		Effects:     effects,
+		Run:         tool.Reply(&tool.Result{Summary: "Put back " + fschange.Names(names, 3)}),
+	}, nil
+}
+
+// readEntry gives a link's target as its content.
+func readEntry(path string) ([]byte, fschange.State, error) {
+	state, err := fschange.Stat(path)
+	if err != nil || state.Kind != fschange.File {
+		return []byte(state.Target), state, err
+	}
+	return fschange.Read(path, fschange.MaxKeptBytes)
+}

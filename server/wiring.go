@@ -13,6 +13,7 @@ import (
 	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/run/command"
 	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/internal/serve/endpoint"
 	"deskhand/server/internal/serve/health"
 	"deskhand/server/internal/serve/oauth"
@@ -64,9 +65,19 @@ func (s *Server) openNotices(ctx context.Context) (err error) {
 func (s *Server) openRunner(ctx context.Context) error {
 	shared := &s.shared
 	checkpoints := checkpoint.New(shared.Home, shared.UndoStore, shared.Journal)
+	s.ports = ports.New(shared.Config)
+	sandboxes := &sandbox.Service{
+		Dir: s.inHome("sandboxes"), Clients: shared.Clients, Checkpoints: checkpoints, Log: shared.Log,
+		OwnPorts:  s.ports.All,
+		IsServing: func() bool { return s.ports.State().Open },
+		OnTested:  shared.Events.Announcer(control.EventStatus),
+	}
+	sandboxes.Open(ctx)
+	s.onCloseDo(sandboxes.Close)
 	jobs, err := job.Open(ctx, shared.DB, s.inHome("jobs"), job.Options{
 		Log: shared.Log, Changed: shared.Events.Announcer(control.EventJobs), Checkpoints: checkpoints,
-		Exited: shared.Notices.Inspect,
+		Exited:    shared.Notices.Inspect,
+		Sandboxes: sandboxes,
 	})
 	if err != nil {
 		return err
@@ -76,6 +87,7 @@ func (s *Server) openRunner(ctx context.Context) error {
 	shared.Runner = &command.Runner{
 		Jobs:         jobs,
 		Checkpoints:  checkpoints,
+		Sandboxes:    sandboxes,
 		Tasks:        shared.Tasks,
 		Journal:      shared.Journal,
 		UndoStore:    shared.UndoStore,
@@ -107,6 +119,7 @@ func (s *Server) openGate(context.Context) error {
 		Log:          shared.Log,
 		OnUncertain:  onUncertain,
 		OnRelink:     shared.Clients.Places.Links.Recheck,
+		OnAutoRun:    shared.Runner.Sandboxes.Approve,
 		ApprovalWait: func() time.Duration { return shared.Config.Current().ApprovalWait },
 		Rules:        shared.Clients.Rules,
 	})
@@ -118,8 +131,8 @@ func (s *Server) openGate(context.Context) error {
 		Recovery: shared.Recovery,
 		Jobs:     shared.Runner.Jobs,
 	}
-	s.ports = ports.New(shared.Config)
 	shared.Gate = s.gate
+	shared.Runner.Sandboxes.Gate = s.gate
 	shared.Ports = s.ports
 	shared.CodeIndex = codebase.NewIndex()
 	shared.Status = func(ctx context.Context) control.Status { return s.operator.Monitor.Status(ctx) }
@@ -223,6 +236,7 @@ func (s *Server) newMonitor() *health.Monitor {
 		Ports:     s.ports,
 		Watchdog:  s.watchdog,
 		Tunnel:    s.tunnel,
+		Sandboxes: shared.Runner.Sandboxes,
 		Domains:   &s.domains,
 	}
 }

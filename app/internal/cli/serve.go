@@ -15,6 +15,7 @@ func addServerFlags(cmd *cobra.Command, flags *server.Flags) {
 	set.StringVar((*string)(&flags.Mode), "mode", "", "readonly, ask, auto or trust (default auto)")
 	set.StringVar(&flags.Profile, "profile", "", "which tools are listed (default core)")
 	set.StringVar(&flags.ApprovalWait, "approval-wait", "", "how long a call waits for your answer (default 40s)")
+	set.StringVar(&flags.Sandbox, "sandbox", "", "on or off: whether commands run in the sandbox (default on)")
 }
 
 func (c *cli) serveCommand() *cobra.Command {

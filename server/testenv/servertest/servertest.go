@@ -32,6 +32,8 @@ type Options struct {
 	Profile string
 	// ApprovalWait is "0s" if empty, so a call that asks is pending at once.
 	ApprovalWait string
+	// Sandbox is "off" if empty, so that a command asks alike on every system.
+	Sandbox string
 	// Workspace is a new folder if empty.
 	Workspace string
 }
@@ -79,6 +81,7 @@ func (f *Fixture) open() {
 		Mode:         f.options.Mode,
 		Profile:      cmp.Or(f.options.Profile, "full"),
 		ApprovalWait: cmp.Or(f.options.ApprovalWait, "0s"),
+		Sandbox:      cmp.Or(f.options.Sandbox, "off"),
 		Workspaces:   []string{f.Workspace},
 	}})
 	testenv.Must(f.tb, err)

@@ -133,5 +133,7 @@ func (p *prepared) runs() bool {
 }
 
 func (p *prepared) runsCommand() bool {
-	return slices.ContainsFunc(p.plan.Effects, func(effect tool.Effect) bool { return effect.Kind == tool.RunCommand })
+	return slices.ContainsFunc(p.plan.Effects, func(effect tool.Effect) bool {
+		return slices.Contains([]tool.EffectKind{tool.RunCommand, tool.RunSandboxed, tool.RunUnderstood}, effect.Kind)
+	})
 }

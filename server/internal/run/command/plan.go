@@ -18,6 +18,7 @@ import (
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/run/job"
+	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/internal/run/shells"
 	"deskhand/server/internal/state/checkpoint"
 	"deskhand/server/internal/state/journal"
@@ -30,6 +31,7 @@ import (
 type Runner struct {
 	Jobs        *job.Service
 	Checkpoints *checkpoint.Keeper
+	Sandboxes   *sandbox.Service
 	// These three tell what a task has made, and so may delete unasked.
 	Tasks     *task.Store
 	Journal   *journal.Journal
@@ -49,6 +51,7 @@ type Spec struct {
 	Stdin       string
 	TimeoutSec  int
 	Interactive bool
+	sandbox.Wishes
 }
 
 // The user has to be able to read what the command is given.
@@ -67,7 +70,8 @@ var terminalEnv = []string{"PAGER=cat", "GIT_PAGER=cat", "TERM=xterm", "NO_COLOR
 type draft struct {
 	plan      *tool.Plan
 	request   job.Request
-	workspace string // to checkpoint, if any
+	workspace string   // to checkpoint, if any
+	alsoKept  []string // other folders to checkpoint
 }
 
 // note adds a line to the pop-up.
@@ -84,7 +88,7 @@ type typed struct {
 	runner string
 }
 
-func prepare(call tool.Call, spec Spec) (*draft, error) {
+func (r *Runner) prepare(ctx context.Context, call tool.Call, spec Spec) (*draft, error) {
 	dir, err := workingDir(call, spec)
 	if err != nil {
 		return nil, err
@@ -138,7 +142,7 @@ func prepare(call tool.Call, spec Spec) (*draft, error) {
 			Hint:    run.Hint,
 		},
 	}
-	return d, planOutside(call, d, typed{Spec: spec, place: place, run: run, given: given, runner: runner})
+	return d, r.chooseWay(ctx, call, d, typed{Spec: spec, place: place, run: run, given: given, runner: runner})
 }
 
 // Push is how a task's list of what stays names one.
@@ -203,6 +207,11 @@ func (r *Runner) begin(ctx context.Context, d *draft, operationID string) (reque
 	request.OperationID = operationID
 	if d.workspace != "" {
 		request.Checkpoint, err = r.Checkpoints.Take(ctx, d.workspace)
+	}
+	for _, folder := range d.alsoKept {
+		mark, markErr := r.Checkpoints.Take(ctx, folder)
+		request.AlsoKept = append(request.AlsoKept, mark)
+		err = cmp.Or(err, markErr)
 	}
 	return request, err
 }

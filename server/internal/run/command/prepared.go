@@ -23,6 +23,8 @@ type Prepared struct {
 	TimeoutSec int
 	// Kind names the Interpreter of its output, if it has one.
 	Kind string
+	// Sandboxed runs it in the sandbox where there is one. The Plan's RunCommand effect is for where there is none.
+	Sandboxed bool
 }
 
 // Interpreter makes the reply about a command that has ended from its output.
@@ -44,6 +46,9 @@ func (p Prepared) draft(call tool.Call) *draft {
 func (r *Runner) RunPrepared(ctx context.Context, call tool.Call, p Prepared) (*tool.Plan, error) {
 	p.TimeoutSec = cmp.Or(p.TimeoutSec, defaultTimeoutSec)
 	d := p.draft(call)
+	if err := r.enclosePrepared(ctx, call, d, p); err != nil {
+		return nil, err
+	}
 	d.plan.Run = r.runToEnd(call, d, true)
 	r.planCheckpoint(ctx, call, d)
 	return d.plan, nil
@@ -66,11 +71,15 @@ func (r *Runner) WatchRepository(root string, run tool.Run) tool.Run {
 	}
 }
 
-// SubmitPrepared is Submit for a prepared command. It takes no checkpoint.
-func (r *Runner) SubmitPrepared(call tool.Call, p Prepared) *tool.Plan {
+// SubmitPrepared is Submit for a prepared command. Outside the sandbox it takes no checkpoint.
+func (r *Runner) SubmitPrepared(ctx context.Context, call tool.Call, p Prepared) (*tool.Plan, error) {
 	d := p.draft(call)
+	if err := r.enclosePrepared(ctx, call, d, p); err != nil {
+		return nil, err
+	}
 	r.inBackground(d)
-	return d.plan
+	r.checkpointIfSandboxed(ctx, call, d)
+	return d.plan, nil
 }
 
 // Delegate plans a job that works on the folder of its command, such as a

@@ -19,6 +19,7 @@ type Outcome struct {
 	JobID      string            `json:"job_id,omitempty"`
 	Status     control.JobStatus `json:"status,omitempty"`
 	ExitCode   *int              `json:"exit_code,omitempty"`
+	Sandboxed  *bool             `json:"sandboxed,omitempty"` // for all but Deskhand's own work
 	DurationMS int64             `json:"duration_ms,omitempty"`
 	Matched    string            `json:"matched,omitempty"`
 	NextOffset *int64            `json:"next_offset,omitempty"`
@@ -77,6 +78,9 @@ func Failure(record job.Record) *fault.Error {
 // report is the reply about a command, with its output from offset on, which
 // then counts as read. It completes data.
 func (r *Runner) report(record job.Record, offset int64, data Outcome) (*tool.Result, error) {
+	if !record.Hosted {
+		data.Sandboxed = new(record.Sandboxed())
+	}
 	if interpreter := r.Interpreters[record.Kind]; interpreter != nil {
 		return r.interpret(record, interpreter, data)
 	}
@@ -117,6 +121,7 @@ func (r *Runner) report(record job.Record, offset int64, data Outcome) (*tool.Re
 		result.Warnings = append(result.Warnings, record.Hint)
 	}
 	addSideEffects(result, record)
+	r.addWalls(result, record, shown.text)
 	result.Data = data
 	return result, nil
 }
@@ -186,6 +191,7 @@ func (r *Runner) interpret(record job.Record, interpreter Interpreter, data Outc
 	result, err := interpreter(record, output.String(), data)
 	if err == nil {
 		addSideEffects(result, record)
+		r.addWalls(result, record, output.String())
 	}
 	return result, err
 }

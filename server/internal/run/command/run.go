@@ -17,7 +17,7 @@ const defaultTimeoutSec = 600
 // the call must answer, it goes on as a job.
 func (r *Runner) Run(ctx context.Context, call tool.Call, spec Spec) (*tool.Plan, error) {
 	spec.TimeoutSec = cmp.Or(spec.TimeoutSec, defaultTimeoutSec)
-	d, err := prepare(call, spec)
+	d, err := r.prepare(ctx, call, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -27,12 +27,13 @@ func (r *Runner) Run(ctx context.Context, call tool.Call, spec Spec) (*tool.Plan
 }
 
 // Check plans a script whose verdict is needed within the call.
-func (r *Runner) Check(_ context.Context, call tool.Call, script, cwd string) (*tool.Plan, error) {
-	d, err := prepare(call, Spec{Script: script, Cwd: cwd, TimeoutSec: defaultTimeoutSec})
+func (r *Runner) Check(ctx context.Context, call tool.Call, script, cwd string) (*tool.Plan, error) {
+	d, err := r.prepare(ctx, call, Spec{Script: script, Cwd: cwd, TimeoutSec: defaultTimeoutSec})
 	if err != nil {
 		return nil, err
 	}
 	d.plan.Run = r.runToEnd(call, d, false)
+	r.checkpointIfSandboxed(ctx, call, d)
 	return d.plan, nil
 }
 

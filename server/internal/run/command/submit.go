@@ -13,7 +13,7 @@ import (
 
 // Submit plans a job. A key that is known gives the job that it belongs to.
 func (r *Runner) Submit(ctx context.Context, call tool.Call, spec Spec, key string) (*tool.Plan, error) {
-	d, err := prepare(call, spec)
+	d, err := r.prepare(ctx, call, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -64,10 +64,11 @@ func (r *Runner) inBackground(d *draft) {
 }
 
 type submission struct {
-	JobID    string            `json:"job_id"`
-	Status   control.JobStatus `json:"status"`
-	PID      int               `json:"pid,omitempty"`
-	ExitCode *int              `json:"exit_code,omitempty"`
+	JobID     string            `json:"job_id"`
+	Status    control.JobStatus `json:"status"`
+	Sandboxed bool              `json:"sandboxed"`
+	PID       int               `json:"pid,omitempty"`
+	ExitCode  *int              `json:"exit_code,omitempty"`
 	// Existing says that the key had made this job before.
 	Existing    bool   `json:"existing,omitempty"`
 	OperationID string `json:"operation_id,omitempty"` // only where the gate has none to add
@@ -75,6 +76,7 @@ type submission struct {
 
 func submitted(record job.Record, operationID string) *tool.Result {
 	data := submission{JobID: record.ID, Status: record.Status, PID: record.PID, ExitCode: record.ExitCode}
+	data.Sandboxed = record.Sandboxed()
 	result := &tool.Result{
 		Summary:     "Submitted " + record.ID + ": " + Standing(record),
 		NextActions: []string{waitHint(record)},

@@ -58,7 +58,7 @@ func (s *Service) requestEnd(e *entry) {
 	case e.Status == control.JobQueued:
 		e.Status = control.JobCancelled
 		e.EndedAt = now()
-		e.Waiting = nil
+		e.forgetCommand()
 		s.commit(e)
 	case e.Status == control.JobOrphaned && !e.cancelled:
 		e.cancelled = true

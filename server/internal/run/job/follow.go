@@ -95,7 +95,7 @@ func (s *Service) apply(e *entry, state worker.State) {
 	e.PID = state.Leader.PID
 	e.OutputBytes = max(e.OutputBytes, state.Output)
 	if e.Waiting != nil {
-		e.Waiting = nil
+		e.forgetCommand()
 		s.commit(e)
 	}
 	if state.Ended.IsZero() || !e.Status.Active() {
@@ -103,6 +103,9 @@ func (s *Service) apply(e *entry, state worker.State) {
 		return
 	}
 	e.NeverStarted = state.Started.IsZero() || state.Cause == worker.NotStarted
+	if e.Sandboxed() {
+		s.settle(e)
+	}
 	if e.Checkpoint.Root != "" && !e.NeverStarted {
 		finished := s.recordChanges(e, state.Ended)
 		if !finished {
@@ -130,15 +133,24 @@ func (s *Service) apply(e *entry, state worker.State) {
 	}
 }
 
+// settle lets go of the lock while it works. It comes before recordChanges, so that what is taken out is no change.
+func (s *Service) settle(e *entry) {
+	id, ticket := e.Sandbox, e.ID
+	s.mu.Unlock()
+	notes := s.options.Sandboxes.Settle(id, ticket)
+	s.mu.Lock()
+	e.WallNotes = notes
+}
+
 // recordChanges lets go of the lock while it works. If the service closes
 // meanwhile it returns false, and the next start does the work.
 func (s *Service) recordChanges(e *entry, ended time.Time) bool {
 	// Over a long stretch, much of what changed is the user's own work.
 	isLong := e.Listed || cmp.Or(e.lastSeen, ended).Sub(e.StartedAt) > 2*time.Minute
 	run := checkpoint.Run{OperationID: e.OperationID, ChosenOnly: isLong && !e.UndoWhole, LastSeen: e.lastSeen}
-	mark := e.Checkpoint
+	marks := append([]checkpoint.Mark{e.Checkpoint}, e.AlsoKept...)
 	s.mu.Unlock()
-	report, err := s.options.Checkpoints.Record(s.life, mark, run)
+	report, err := s.options.Checkpoints.RecordAll(s.life, marks, run)
 	s.mu.Lock()
 	e.Changed = report
 	if err != nil {

@@ -59,7 +59,7 @@ func (s *Service) Host(ctx context.Context, request Request, work Work) (Record,
 	e.Hosted = true
 	e.Status = control.JobRunning
 	e.StartedAt = e.CreatedAt
-	e.Waiting = nil
+	e.forgetCommand()
 	if err := s.beginHosted(e, work); err != nil {
 		return Record{}, err
 	}

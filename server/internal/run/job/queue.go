@@ -104,7 +104,7 @@ func (s *Service) schedule() {
 			e.Status = control.JobFailed
 			e.Detail = "it could not start: " + err.Error()
 			e.EndedAt = now()
-			e.Waiting = nil
+			e.forgetCommand()
 			e.NeverStarted = true
 			s.commit(e)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/internal/state/checkpoint"
 	"deskhand/server/worker"
 )
@@ -22,8 +23,6 @@ type Record struct {
 	Kind      string        `json:"kind,omitempty"` // says how the reply is worded
 	// Hosted says that it is Deskhand's own work, and no command.
 	Hosted bool `json:"hosted,omitempty"`
-	// Sandboxed says that it ran in the sandbox.
-	Sandboxed bool `json:"sandboxed,omitempty"`
 	// UndoWhole says that what changes while it runs is its doing, however long that is.
 	UndoWhole bool `json:"undo_whole,omitempty"`
 	// Cursor is how far its client has read the output.
@@ -31,8 +30,16 @@ type Record struct {
 	// Lingering says that background processes outlive it.
 	Lingering bool `json:"-"`
 
-	Checkpoint checkpoint.Mark    `json:"checkpoint,omitzero"`
-	Changed    *checkpoint.Report `json:"changed,omitempty"`
+	// Sandbox is the one that it runs in, if any, and WallNotes say what that has stopped it from.
+	Sandbox   sandbox.ID `json:"sandbox,omitzero"`
+	WallNotes []string   `json:"wall_notes,omitempty"`
+	// Enclosure is kept, as Waiting is, only until it starts.
+	Enclosure *sandbox.Enclosure `json:"enclosure,omitempty"`
+
+	Checkpoint checkpoint.Mark `json:"checkpoint,omitzero"`
+	// AlsoKept are the checkpoints of other folders that it may change.
+	AlsoKept []checkpoint.Mark  `json:"also_kept,omitempty"`
+	Changed  *checkpoint.Report `json:"changed,omitempty"`
 	// Deletes are the paths that it was allowed to delete, with all below them.
 	Deletes []string `json:"deletes,omitempty"`
 	// Unrecorded says why what changed is not known.
@@ -45,6 +52,9 @@ type Record struct {
 	Waiting     *proc.Command `json:"waiting,omitempty"` // only until it starts: it may hold secrets
 	Family      proc.Family   `json:"family,omitzero"`
 }
+
+// Sandboxed reports whether it runs in a sandbox.
+func (r Record) Sandboxed() bool { return r.Sandbox != sandbox.ID{} }
 
 // entry is a record with its live parts. The service's lock guards it.
 type entry struct {
@@ -62,5 +72,8 @@ func (e *entry) notify() {
 	close(e.changed)
 	e.changed = make(chan struct{})
 }
+
+// forgetCommand drops what only a start needs.
+func (e *entry) forgetCommand() { e.Waiting, e.Enclosure = nil, nil }
 
 func hasEnded(e *entry) bool { return !e.Status.Active() }

@@ -71,7 +71,7 @@ func (s *Service) CheckpointsInUse() (marks []checkpoint.Mark) {
 	defer s.mu.Unlock()
 	for _, e := range s.entries {
 		if e.Status.Active() {
-			marks = append(marks, e.Checkpoint)
+			marks = append(append(marks, e.Checkpoint), e.AlsoKept...)
 		}
 	}
 	return marks

@@ -15,6 +15,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/internal/state/activity"
 	"deskhand/server/internal/state/checkpoint"
 	"deskhand/server/internal/state/records"
@@ -29,8 +30,9 @@ type Options struct {
 	Changed func()
 	// Exited hears of each command that has ended, once its changes are recorded. It must not block.
 	Exited func(Record)
-	// Checkpoints is needed only for requests that have one.
+	// Checkpoints and Sandboxes are needed only for requests that have one.
 	Checkpoints *checkpoint.Keeper
+	Sandboxes   *sandbox.Service
 }
 
 // Service runs commands. It is safe for concurrent use.

@@ -9,6 +9,7 @@ import (
 
 	"deskhand/server/control"
 	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/internal/state/checkpoint"
 	"deskhand/server/worker"
 )
@@ -28,6 +29,9 @@ type Request struct {
 	Deletes []string // see Record
 	// Checkpoint, if there is one, is compared with the workspace when the command ends.
 	Checkpoint checkpoint.Mark
+	AlsoKept   []checkpoint.Mark
+	// Enclosure, if set, is the sandbox that it runs in.
+	Enclosure *sandbox.Enclosure
 	// UndoWhole lets undo take back all that changed, even after a long job.
 	UndoWhole bool
 }
@@ -39,14 +43,19 @@ func (r Request) fingerprint() string {
 }
 
 func newEntry(r Request) *entry {
-	return &entry{changed: make(chan struct{}), Record: Record{
+	e := &entry{changed: make(chan struct{}), Record: Record{
 		Job: control.Job{
 			ID: r.ID, Client: r.Client, Command: r.Text, Dir: r.Command.Dir,
 			Status: control.JobQueued, Interactive: r.Command.Terminal, CreatedAt: now(),
 		},
 		OperationID: r.OperationID, Timeout: r.Timeout, Hint: r.Hint, Kind: r.Kind, Deletes: r.Deletes,
 		Checkpoint: r.Checkpoint, UndoWhole: r.UndoWhole, Waiting: &r.Command,
+		AlsoKept: r.AlsoKept, Enclosure: r.Enclosure,
 	}}
+	if r.Enclosure != nil {
+		e.Sandbox = r.Enclosure.ID
+	}
+	return e
 }
 
 func now() time.Time { return stamp(time.Now()) }
@@ -122,22 +131,34 @@ func (s *Service) later(delay time.Duration, do func()) *time.Timer {
 	})
 }
 
+// commandOf gives the process to start for a queued entry.
+func (s *Service) commandOf(e *entry) (proc.Command, error) {
+	command := *e.Waiting
+	if e.Sandboxed() {
+		return s.options.Sandboxes.Enclose(command, e.ID, e.Command, *e.Enclosure)
+	}
+	command.Env = proc.UserEnv().With(command.Env).List()
+	return command, nil
+}
+
 // launch hands a queued entry to a worker.
 func (s *Service) launch(e *entry) error {
 	if err := s.life.Err(); err != nil {
+		return err
+	}
+	command, err := s.commandOf(e)
+	if err != nil {
 		return err
 	}
 	link, err := s.takeWorker()
 	if err != nil {
 		return err
 	}
-	command := *e.Waiting
-	command.Env = proc.UserEnv().With(command.Env).List()
 	e.Status = control.JobRunning
 	e.StartedAt = now()
 	e.Family.Worker = link.ID
 	if !e.Submitted { // only a job is queued again if it never reaches its worker
-		e.Waiting = nil
+		e.forgetCommand()
 	}
 	if err := s.save(e, true); err != nil {
 		s.release(link)

@@ -19,6 +19,9 @@ const answeredName = "answered"
 
 // offerHeld asks the user about each batch of content that a sandbox has taken out.
 func (s *Service) offerHeld(id ID) {
+	if !s.IsServing() {
+		return // Start does it
+	}
 	dir := s.folderOf(id).Held()
 	batches, _ := os.ReadDir(dir) // there may be none
 	for _, batch := range batches {

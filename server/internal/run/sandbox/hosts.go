@@ -30,8 +30,8 @@ const (
 	origin = "a sandboxed command"
 )
 
-// ConnectionTo is the effect of a connection from a sandbox.
-func (s *Service) ConnectionTo(to netguard.Origin, home string) tool.Effect {
+// connectionTo is the effect of a connection from a sandbox.
+func (s *Service) connectionTo(to netguard.Origin, home string) tool.Effect {
 	host := holder.Host(to.Host, to.Port)
 	effect := tool.Effect{Kind: tool.Connect, Target: host, Thing: tool.SiteOf(to.String())}
 	if slices.Contains(registries, host) || slices.Contains(s.thisMachine(home).registries, host) {
@@ -63,7 +63,7 @@ func (p *planner) addHost(typed string) error {
 	if reason := (netguard.Relay{OwnPorts: p.OwnPorts()}).Refuses(to, nil); reason != "" {
 		return fault.Errorf(fault.Denied, "no command may connect to %s: %s", host, reason)
 	}
-	effect := p.ConnectionTo(to, p.rules.UserHome)
+	effect := p.connectionTo(to, p.rules.UserHome)
 	p.Effects = append(p.Effects, effect)
 	p.walls.Hosts = append(p.walls.Hosts, host)
 	p.Notes = append(append(p.Notes, "It may also connect to "+host), notesOn(effect)...)
@@ -104,13 +104,16 @@ func (s *Service) refusalOf(ctx context.Context, id ID, asked holder.Question) s
 	if err != nil {
 		return tool.Explain(err).Message + "."
 	}
-	effect := s.ConnectionTo(netguard.Origin{Host: asked.Host, Port: asked.Port}, rules.UserHome)
+	effect := s.connectionTo(netguard.Origin{Host: asked.Host, Port: asked.Port}, rules.UserHome)
 	switch verdict := rules.Judge(effect); verdict.Outcome {
 	case policy.Allow:
 		return ""
 	case policy.Deny:
 		return verdict.Refusal.Message + "."
 	case policy.Ask:
+	}
+	if !s.IsServing() {
+		return "Deskhand is stopped, so nobody could be asked."
 	}
 	return s.questions.once(ctx, question{asked.Ticket, effect.Target}, func() string {
 		failure := s.putToUser(ctx, id.Client, "connect", false, func() (*tool.Plan, error) {

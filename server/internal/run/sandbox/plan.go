@@ -42,8 +42,8 @@ type Request struct {
 	OnlyReads bool
 }
 
-// Plan is the walls of a command, and what it takes to have them.
-type Plan struct {
+// Outcome is the walls of a command, and what it takes to have them.
+type Outcome struct {
 	Enclosure Enclosure
 	// Effects do not include running the command.
 	Effects []tool.Effect
@@ -56,7 +56,7 @@ type Plan struct {
 const maxWishes = 32
 
 // Plan gives nil if the command is not to run in a sandbox. why then says so, where the user would expect one.
-func (s *Service) Plan(ctx context.Context, call tool.Call, request Request) (_ *Plan, why string, _ error) {
+func (s *Service) Plan(ctx context.Context, call tool.Call, request Request) (_ *Outcome, why string, _ error) {
 	client := call.Client()
 	isAskedFor := request.Sandbox != nil && *request.Sandbox
 	isTrusted := client.User || client.Mode == control.ModeTrust
@@ -89,7 +89,7 @@ func (e *unavailableError) Error() string { return e.cause }
 // planner gathers the walls of one command.
 type planner struct {
 	*Service
-	Plan
+	Outcome
 	call      tool.Call
 	rules     *policy.Rules
 	workspace string
@@ -98,7 +98,7 @@ type planner struct {
 	wishedWritable []string
 }
 
-func (s *Service) plan(ctx context.Context, call tool.Call, request Request) (*Plan, error) {
+func (s *Service) plan(ctx context.Context, call tool.Call, request Request) (*Outcome, error) {
 	if err := s.Unavailable(ctx); err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (s *Service) plan(ctx context.Context, call tool.Call, request Request) (*P
 		return nil, err
 	}
 	p.Enclosure.Walls = p.walls
-	return &p.Plan, nil
+	return &p.Outcome, nil
 }
 
 func (p *planner) isUnasked(effect tool.Effect) bool {
@@ -277,27 +277,37 @@ func (p *planner) requireUndo(ctx context.Context, folder string) error {
 
 // addRules closes, in all that shows, what no grant opens.
 func (p *planner) addRules() {
-	rules := survey.Rules{Own: p.rules.Own, Names: p.Clients.Places.Links.Names(p.call.Client().Workspaces)}
-	closed := slices.Clone(p.rules.Own)
+	program, _ := os.Executable() // it runs the verify tools, so it stays readable
+	p.keepReadOnly(program)
+	own := slices.DeleteFunc(slices.Clone(p.rules.Own), func(path string) bool {
+		return path == program || isSystemsOwn(path)
+	})
+	rules := survey.Rules{Own: own, Names: p.Clients.Places.Links.Names(p.call.Client().Workspaces)}
+	closed := slices.Clone(own)
 	for _, rule := range p.rules.Denied {
 		rules.Denied = append(rules.Denied, rule.Pattern)
 		closed = append(closed, p.closedBy(rule)...)
 	}
 	for _, workspace := range p.call.Client().Workspaces {
 		rules.Workspaces = append(rules.Workspaces, workspace.Path)
-		outer := slices.IndexFunc(p.walls.Writable, func(dir string) bool { return fspath.Within(dir, workspace.Path) })
-		if workspace.ReadOnly && outer >= 0 {
-			place := helper.Place{Path: workspace.Path, Access: helper.Read, PinnedIn: p.walls.Writable[outer]}
-			p.walls.Places = append(p.walls.Places, place)
+		if workspace.ReadOnly {
+			p.keepReadOnly(workspace.Path)
 		}
 	}
-	program, _ := os.Executable()
 	for _, path := range closed {
-		if !withinAny(p.walls.Roots, path) && path != program && !isSystemsOwn(path) {
+		if !withinAny(p.walls.Roots, path) && !isSystemsOwn(path) {
 			p.walls.Places = append(p.walls.Places, helper.Place{Path: path, Access: helper.Hidden})
 		}
 	}
 	p.walls.Rules = rules
+}
+
+// keepReadOnly matters only for a path in a folder that the command can write to.
+func (p *planner) keepReadOnly(path string) {
+	if outer := slices.IndexFunc(p.walls.Writable, func(dir string) bool { return fspath.Within(dir, path) }); outer >= 0 {
+		place := helper.Place{Path: path, Access: helper.Read, PinnedIn: p.walls.Writable[outer]}
+		p.walls.Places = append(p.walls.Places, place)
+	}
 }
 
 // closedBy lists what a rule with a fixed start closes in the system and the toolchains, which are not surveyed.

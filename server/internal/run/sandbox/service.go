@@ -197,17 +197,19 @@ func (s *Service) Enclose(command proc.Command, ticket, text string, in Enclosur
 }
 
 // Settle is for a command that has ended. Once it returns, what the command
-// has put into files that run by themselves is out of them. It gives the Notes.
+// has put into files that run by themselves is out of them. It gives the last notes.
 func (s *Service) Settle(id ID, ticket string) []string {
 	return s.ask(id, ticket, (*holder.Link).Settle)
 }
 
-// Notes say what the walls have stopped a command from so far.
-func (s *Service) Notes(id ID, ticket string) []string {
+// NotesOn says what the walls have stopped a command from so far.
+func (s *Service) NotesOn(id ID, ticket string) []string {
 	return s.ask(id, ticket, (*holder.Link).Notes)
 }
 
-func (s *Service) ask(id ID, ticket string, how func(*holder.Link, context.Context, string) ([]string, error)) []string {
+type notesCall func(*holder.Link, context.Context, string) ([]string, error)
+
+func (s *Service) ask(id ID, ticket string, how notesCall) []string {
 	ctx, cancel := context.WithTimeout(s.life, answerTime)
 	defer cancel()
 	link, err := s.link(ctx, id, false)

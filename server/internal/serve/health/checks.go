@@ -14,12 +14,25 @@ import (
 func (m *Monitor) Checks(ctx context.Context) []control.Check {
 	settings := m.Config.Current()
 	listening := m.Ports.State()
+	sandbox := m.checkSandbox(ctx) // first, since health tells its outcome too
 	return []control.Check{
 		m.checkHealth(ctx),
 		checkPort(ctx, "port:mcp", listening.Open, listening.MCP, settings.Listen, ports.MCPFlag),
 		checkPort(ctx, "port:panel", listening.PanelOpen, listening.Panel, settings.PanelListen, ports.PanelFlag),
 		doctor.State(ctx, m.Home, m.DB),
+		sandbox,
 	}
+}
+
+func (m *Monitor) checkSandbox(ctx context.Context) control.Check {
+	err := m.Sandboxes.Unavailable(ctx)
+	if cause, fix := m.Sandboxes.Problem(); cause != "" {
+		return doctor.Warned("sandbox", cause, fix)
+	}
+	if err != nil {
+		return doctor.Passed("sandbox", "commands run without one, since %v", err)
+	}
+	return doctor.Passed("sandbox", "every wall holds")
 }
 
 func (m *Monitor) checkHealth(ctx context.Context) control.Check {

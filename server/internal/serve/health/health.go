@@ -84,6 +84,14 @@ func (m *Monitor) health(ctx context.Context, listening ports.State, settings *c
 				"large edits ask.",
 		}
 	}
+	if cause, fix := m.Sandboxes.Problem(); cause != "" {
+		return control.Health{
+			Level:   control.Degraded,
+			Summary: "Commands ask, since the sandbox does not work",
+			Detail:  control.Capital(cause) + ".",
+			Action:  fix,
+		}
+	}
 	if health := m.Tunnel.Health(); health.Level != control.Healthy {
 		return health
 	}

@@ -10,6 +10,7 @@ import (
 	"deskhand/server/internal/core/access"
 	"deskhand/server/internal/core/config"
 	"deskhand/server/internal/core/gate"
+	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/internal/serve/ports"
 	"deskhand/server/internal/serve/tunnel"
 	"deskhand/server/internal/serve/watchdog"
@@ -44,6 +45,7 @@ type Monitor struct {
 	Ports     *ports.Ports
 	Watchdog  *watchdog.Watchdog
 	Tunnel    *tunnel.Service
+	Sandboxes *sandbox.Service
 	Domains   *domain.Set
 }
 

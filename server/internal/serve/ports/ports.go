@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -136,6 +137,17 @@ func (p *Ports) IsOwn(port uint16) bool {
 		}
 	}
 	return false
+}
+
+// All lists the ports that Deskhand listens on, and those that it is set to.
+func (p *Ports) All() (all []uint16) {
+	state, settings := p.State(), p.config.Current()
+	for _, address := range []string{state.MCP.Actual, state.Panel.Actual, settings.Listen, settings.PanelListen} {
+		if port, err := strconv.ParseUint(address[strings.LastIndexByte(address, ':')+1:], 10, 16); err == nil {
+			all = append(all, uint16(port))
+		}
+	}
+	return all
 }
 
 // IsOwnOrConfigured also knows the port of a Deskhand that is not listening yet.

@@ -64,6 +64,18 @@ func (k *Keeper) Record(ctx context.Context, mark Mark, run Run) (*Report, error
 	return report, k.journal.Observed(ctx, run.OperationID, seen)
 }
 
+// RecordAll is Record for the checkpoints of several folders, with one report.
+func (k *Keeper) RecordAll(ctx context.Context, marks []Mark, run Run) (whole *Report, _ error) {
+	for _, mark := range marks {
+		report, err := k.Record(ctx, mark, run)
+		if err != nil {
+			return whole, err
+		}
+		whole = whole.with(report)
+	}
+	return whole, nil
+}
+
 // otherSteps gives what Deskhand's other operations have done since a checkpoint.
 type otherSteps func() ([]journal.Step, error)
 

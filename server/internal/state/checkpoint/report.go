@@ -85,6 +85,22 @@ func (c comparison) report(differences []*difference) *Report {
 	return report
 }
 
+// with joins two reports, either of which may be nil.
+func (r *Report) with(other *Report) *Report {
+	if r == nil || other == nil {
+		return cmp.Or(r, other)
+	}
+	r.Count += other.Count
+	r.NotRestorable += other.NotRestorable
+	r.Partial = r.Partial || other.Partial
+	r.Items = firstFew(append(r.Items, other.Items...))
+	r.NotKept = firstFew(append(r.NotKept, other.NotKept...))
+	r.Git = firstFew(append(r.Git, other.Git...))
+	r.Rebuildable = firstFew(append(r.Rebuildable, other.Rebuildable...))
+	r.Unwatched = firstFew(append(r.Unwatched, other.Unwatched...))
+	return r
+}
+
 // stays names what no rewind brings back, for the journal.
 func (r *Report) stays() string {
 	if r == nil || r.NotRestorable == 0 {

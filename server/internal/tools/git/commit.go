@@ -47,7 +47,11 @@ func commitTool(runner *command.Runner) *tool.Tool {
 			return plan, err
 		}
 		// Housekeeping would go on in the background, and be ended halfway.
-		words := []string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "commit", "--quiet", "--file=-"}
+		words := []string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}
+		if plan.Preview.Command == "" { // a sandboxed job could name hooks just after they were looked for
+			words = append(words, "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
+		}
+		words = append(words, "commit", "--quiet", "--file=-")
 		if args.All {
 			words = append(words, "--all")
 		}
@@ -56,6 +60,8 @@ func commitTool(runner *command.Runner) *tool.Tool {
 			Text:    "git commit",
 			Kind:    commitKind,
 			Command: proc.Command{Path: r.Executable(), Args: words, Dir: r.Root, Stdin: args.Message},
+			// No signing key is within the sandbox's reach.
+			Sandboxed: plan.Preview.Command != "" && !r.signs(ctx),
 		}
 		if _, err := runner.RunPrepared(ctx, r.call, prepared); err != nil {
 			return nil, err
@@ -63,6 +69,11 @@ func commitTool(runner *command.Runner) *tool.Tool {
 		plan.UndoNote = "Nothing is pushed."
 		return plan, nil
 	})
+}
+
+func (r repo) signs(ctx context.Context) bool {
+	setting, _ := r.Read(ctx, "config", "--type=bool", "commit.gpgsign") // it fails if it is not set
+	return strings.TrimSpace(string(setting)) == "true"
 }
 
 func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.Plan, error) {

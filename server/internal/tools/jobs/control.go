@@ -9,6 +9,7 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/run/sandbox"
 )
 
 type submitArgs struct {
@@ -21,6 +22,7 @@ type submitArgs struct {
 	IdempotencyKey string            `json:"idempotency_key,omitempty" desc:"A repeat with the same key gives the first job and starts nothing."`
 	TimeoutSec     int               `json:"timeout_sec,omitempty" min:"0" max:"31536000" desc:"Ends the whole process tree. Default: never."`
 	Interactive    bool              `json:"interactive,omitempty" desc:"Give it a terminal, for job_input."`
+	sandbox.Wishes
 }
 
 func (ts toolset) planSubmit(ctx context.Context, call tool.Call, args submitArgs) (*tool.Plan, error) {
@@ -42,6 +44,7 @@ func (ts toolset) planSubmit(ctx context.Context, call tool.Call, args submitArg
 		Env:         args.Env,
 		TimeoutSec:  args.TimeoutSec,
 		Interactive: args.Interactive,
+		Wishes:      args.Wishes,
 	}, args.IdempotencyKey)
 }
 
@@ -76,10 +79,14 @@ func (ts toolset) planInput(_ context.Context, call tool.Call, args inputArgs) (
 	if keys := enter.Replace(args.Text); len(keys) > 1 && !strings.HasSuffix(keys, "\r") {
 		result.Warnings = []string{"The text did not end with a newline, so Enter was not pressed."}
 	}
+	effect := tool.Effect{Kind: tool.TerminalInput, Target: record.ID}
+	if record.Sandboxed() {
+		effect = tool.Effect{Kind: tool.RunSandboxed, Target: record.Dir, Folder: true}
+	}
 	return &tool.Plan{
 		Summary: "Type into " + record.ID + ", " + command.Brief(record.Command),
 		Preview: control.Preview{Command: args.Text, Dir: record.Dir, Notes: []string{"Typed into: " + record.Command}},
-		Effects: []tool.Effect{{Kind: tool.TerminalInput, Target: record.ID}},
+		Effects: []tool.Effect{effect},
 		Run: func(context.Context, string) (*tool.Result, error) {
 			return result, ts.Jobs.Input(record.ID, enter.Replace(args.Text))
 		},

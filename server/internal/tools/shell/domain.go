@@ -18,5 +18,8 @@ var Domain = domain.Domain{
 }
 
 func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
-	return domain.Parts{Tools: tools(s.Runner)}, nil
+	sandboxes := s.Runner.Sandboxes
+	return domain.Parts{
+		Tools: tools(s.Runner), Start: sandboxes.Start, Prune: sandboxes.Prune, Revoke: sandboxes.Revoke,
+	}, nil
 }

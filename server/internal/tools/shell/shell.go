@@ -7,6 +7,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/run/command"
+	"deskhand/server/internal/run/sandbox"
 )
 
 // Setting is the arguments that both tools share.
@@ -15,10 +16,11 @@ type Setting struct {
 	TimeoutSec int               `json:"timeout_sec,omitempty" min:"0" max:"31536000" desc:"Ends the whole process tree. Default 600."`
 	Stdin      string            `json:"stdin,omitempty" desc:"Default: empty."`
 	Env        map[string]string `json:"env,omitempty" desc:"Variables to set on top of the user's own."`
+	sandbox.Wishes
 }
 
 func (s Setting) spec() command.Spec {
-	return command.Spec{Cwd: s.Cwd, TimeoutSec: s.TimeoutSec, Stdin: s.Stdin, Env: s.Env}
+	return command.Spec{Cwd: s.Cwd, TimeoutSec: s.TimeoutSec, Stdin: s.Stdin, Env: s.Env, Wishes: s.Wishes}
 }
 
 type shellArgs struct {
@@ -42,7 +44,8 @@ func tools(runner *command.Runner) []*tool.Tool {
 			AfterCrash: runner.AfterCrash,
 			Description: "Runs a command in a fresh shell and gives its exit code, its output and the workspace " +
 				"files that changed while it ran. One that is still running after about 45 s goes on as a job. For " +
-				"servers, watchers and REPLs use submit_job.",
+				"servers, watchers and REPLs use submit_job. On Linux it runs unasked in a sandbox: it sees the " +
+				"workspaces and toolchains but no secrets, and a new host asks the user. allow_* widen that.",
 			Keywords: "execute terminal bash powershell cmd script build install",
 			Uses: "run, execute a command in the terminal, console, bash, PowerShell or command line; " +
 				"one-liner, pipe; npm install, pip, make, build, compile, ping, curl, zip, unzip, convert",

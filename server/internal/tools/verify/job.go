@@ -64,6 +64,7 @@ func (s *scope) prepare(task toolchain.Task) (prepared command.Prepared, err err
 	}
 	text := strings.Join(lines, "\n")
 	prepared.Text = strings.Join(tools, ", ")
+	prepared.Sandboxed = true
 	prepared.Plan = &tool.Plan{
 		Summary: "Run " + prepared.Text + " in " + s.path,
 		Effects: s.runEffects(text, task.Watch),

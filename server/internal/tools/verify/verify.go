@@ -199,5 +199,5 @@ func (ts toolset) startWatch(ctx context.Context, call tool.Call, args watchArgs
 	}
 	prepared.Text = "watch: " + prepared.Text
 	prepared.Plan.Summary += " whenever its code changes"
-	return ts.runner.SubmitPrepared(call, prepared), nil
+	return ts.runner.SubmitPrepared(ctx, call, prepared)
 }

@@ -22,7 +22,7 @@ const inspectionTimeout = 30 * time.Second
 
 // Inspect looks, in the background, at what went while a command ran. The commands take turns.
 func (b *Board) Inspect(ended job.Record) {
-	if !ended.Sandboxed || ended.Changed == nil {
+	if !ended.Sandboxed() || ended.Changed == nil {
 		return
 	}
 	recorded := time.Now()

@@ -1,0 +1,75 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/run/sandbox"
+)
+
+// chooseWay gives a client's command the sandbox if it can have one, and else plans it outside.
+func (r *Runner) chooseWay(ctx context.Context, call tool.Call, d *draft, t typed) error {
+	outside := exactly(t)
+	request := sandbox.Request{Wishes: t.Wishes, Dir: t.place.Dir, Text: t.run.Text}
+	isEnclosed, err := r.enclose(ctx, call, d, outside, request)
+	switch {
+	case err != nil:
+		return err
+	case isEnclosed:
+		return r.planDeletions(ctx, call, d, t)
+	}
+	return planOutside(call, d, t)
+}
+
+// enclosePrepared puts the sandbox in the place of a prepared command's own effect.
+func (r *Runner) enclosePrepared(ctx context.Context, call tool.Call, d *draft, p Prepared) error {
+	at := slices.IndexFunc(d.plan.Effects, func(effect tool.Effect) bool { return effect.Kind == tool.RunCommand })
+	if !p.Sandboxed || at < 0 {
+		return nil
+	}
+	isEnclosed, err := r.enclose(ctx, call, d, d.plan.Effects[at], sandbox.Request{Dir: p.Command.Dir})
+	if isEnclosed {
+		d.plan.Effects = slices.Delete(d.plan.Effects, at, at+1)
+	}
+	return err
+}
+
+// enclose adds a sandbox and its effects to a draft, if there is to be one. outside is the effect without it.
+func (r *Runner) enclose(
+	ctx context.Context,
+	call tool.Call,
+	d *draft,
+	outside tool.Effect,
+	request sandbox.Request,
+) (bool, error) {
+	if call.IsApproved(outside) { // a stored workflow or rule runs as it was approved
+		return false, nil
+	}
+	walls, why, err := r.Sandboxes.Plan(ctx, call, request)
+	if why != "" {
+		d.note(why)
+	}
+	if walls == nil {
+		return false, err
+	}
+	command := tool.Command{Text: outside.Command.Text, Context: outside.Command.Context, Class: outside.Command.Class}
+	command.Context += fmt.Sprintf(" %q %q %q", request.AllowRead, request.AllowWrite, request.AllowHosts)
+	inside := tool.Effect{Kind: tool.RunSandboxed, Target: outside.Target, Folder: true, Command: &command}
+	d.plan.Effects = slices.Concat(d.plan.Effects, []tool.Effect{inside}, walls.Effects)
+	d.note("It runs in the sandbox: it can change the workspace, and sees no secret and no other file of yours.")
+	for _, note := range walls.Notes {
+		d.note(note)
+	}
+	d.request.Enclosure = &walls.Enclosure
+	d.alsoKept = walls.AlsoKept
+	return true, nil
+}
+
+// checkpointIfSandboxed is for commands that take none outside. Inside, every write must be undoable.
+func (r *Runner) checkpointIfSandboxed(ctx context.Context, call tool.Call, d *draft) {
+	if d.request.Enclosure != nil {
+		r.planCheckpoint(ctx, call, d)
+	}
+}

@@ -25,6 +25,7 @@ func TestGallery(t *testing.T) {
 	} {
 		t.Run(g.name, g.walk)
 		t.Run(g.name+"-damage", g.damage)
+		t.Run(g.name+"-deleted", g.deleted)
 	}
 }
 
@@ -106,6 +107,22 @@ func (g gallery) damage(t *testing.T) {
 	g.in.awaitHealth(control.Unhealthy, damaged)
 	g.openPage("overview")
 	g.shoot(mainWindow, "damaged-while-running")
+}
+
+func (g gallery) deleted(t *testing.T) {
+	g.desktop = bareDesktop(t, "-screen", "0", g.screen+"x24").withBus().withPanel()
+	g.in = g.install("FYNE_THEME="+g.theme, fmt.Sprint("FYNE_SCALE=", g.scale))
+	for _, name := range []string{"notes.md", "checkout/total.go", "sly\u202Etxt.go"} {
+		g.in.write(name, name)
+	}
+	g.in.start("--sandbox", "on")
+	agent := g.in.agentOverHTTP("claude-code")
+	g.in.deleteUnseen(agent, "notes.md checkout/*.go")
+	g.in.deleteUnseen(agent, "sly*")
+	g.openPage("overview")
+	g.shoot(mainWindow, "overview-deleted")
+	g.chooseInTray("Review 3 deleted files")
+	g.shoot(deletedWindow, "deleted")
 }
 
 func (g gallery) shoot(title, name string) {

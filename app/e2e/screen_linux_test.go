@@ -19,6 +19,7 @@ const (
 	popupWindow     = "Deskhand: approval needed"
 	dialogWindow    = "Deskhand: question"
 	uncertainWindow = "Deskhand: uncertain operation"
+	deletedWindow   = "Deskhand: deleted files"
 )
 
 func (d *desktop) atom(name string) xproto.Atom {

@@ -24,7 +24,7 @@ func (r *Runner) planDeletions(ctx context.Context, call tool.Call, d *draft, t 
 		return err
 	}
 	l := &losses{
-		call: call, disk: disk, own: own, checkpoints: r.Checkpoints,
+		call: call, disk: disk, own: own, checkpoints: r.Checkpoints, alsoWritable: d.alsoKept,
 		rebuildable: map[string]map[string]bool{}, isLoss: map[string]bool{},
 	}
 	for _, deletion := range deletions {
@@ -59,6 +59,8 @@ type losses struct {
 	disk        visibleDisk
 	own         netchange.OwnWork
 	checkpoints *checkpoint.Keeper
+	// alsoWritable are the folders beside the workspaces that the command may change.
+	alsoWritable []string
 	// rebuildable has the set of such folders for each workspace that has been looked at.
 	rebuildable map[string]map[string]bool
 	// isLoss has the answer for each path that has been judged, since a command may name one twice.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/fs/fschange"
@@ -15,7 +16,7 @@ import (
 	"deskhand/server/internal/run/shells"
 )
 
-// privateTemp is the sandbox's own, but for the workspaces in it.
+// privateTemp is the sandbox's own, but for the folders in it that were opened to the client.
 const privateTemp = "/tmp"
 
 // visibleDisk shows only what the client could list unasked, so that no plan tells of anything else.
@@ -87,12 +88,10 @@ func (l *losses) isPrivate(path string) bool {
 	if !fspath.Within(privateTemp, path) {
 		return false
 	}
-	for _, workspace := range l.call.Client().Workspaces {
-		if fspath.Within(workspace.Path, path) || fspath.Within(path, workspace.Path) {
-			return false
-		}
-	}
-	return true
+	overlaps := func(folder string) bool { return fspath.Within(folder, path) || fspath.Within(path, folder) }
+	isWorkspace := func(workspace control.Workspace) bool { return overlaps(workspace.Path) }
+	return !slices.ContainsFunc(l.call.Client().Workspaces, isWorkspace) &&
+		!slices.ContainsFunc(l.alsoWritable, overlaps)
 }
 
 func isEmptyFolder(path string) bool {

@@ -168,15 +168,15 @@ func (h *holder) letIn(conn net.Conn) {
 
 // start hands a command its namespaces and its view, and begins to watch it.
 func (h *holder) start(c *command) error {
-	err := withSocket(c.warden, func(socket int) error { return helper.SendFiles(socket, h.namespaces...) })
+	places, err := h.caches.open(c.Walls.Caches) // first, since the warden takes a copy of the mounts
+	if err != nil {
+		return err
+	}
+	err = withSocket(c.warden, func(socket int) error { return helper.SendFiles(socket, h.namespaces...) })
 	if err != nil {
 		return err
 	}
 	view := helper.View{ShowsWalls: true}
-	places, err := h.caches.open(c.Walls.Caches)
-	if err != nil {
-		return err
-	}
 	if !slices.Contains(c.Walls.Roots, "/tmp") {
 		temp := helper.Place{Path: "/tmp", Source: h.folder.Temp(), Access: helper.Write, IsPrivate: true}
 		places = append(places, temp)

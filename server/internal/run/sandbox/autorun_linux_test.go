@@ -1,0 +1,181 @@
+package sandbox_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"deskhand/server/control"
+	"deskhand/server/fault"
+	"deskhand/server/testenv"
+	"deskhand/server/testenv/servertest"
+)
+
+const ciFile = ".github/workflows/ci.yml"
+
+// startRepository has a CI file, and a branch "other" with another.
+func startRepository(t *testing.T) *box {
+	b := start(t)
+	b.Write(ciFile, "main\n")
+	b.asUser(`git init -q; git add -A; git commit -qm one
+		git switch -qc other; echo other > ` + ciFile + `; git commit -qam two; git switch -q main`)
+	return b
+}
+
+func TestHooksAreReadOnly(t *testing.T) {
+	b := startRepository(t)
+	b.asUser(`git init -q ../outside/lib; git -C ../outside/lib commit -q --allow-empty -m one
+		git submodule -q add ../outside/lib lib; git commit -qm lib`)
+	for _, script := range []string{
+		"echo x > .git/hooks/pre-commit", "echo x > .git/modules/lib/hooks/pre-commit", "mv .git/hooks .git/old",
+		"mv .git old", "mv .git/modules/lib .git/modules/old",
+	} {
+		b.stopped(script)
+	}
+	b.run("cd lib; git commit -q --allow-empty -m two; cd ..; git commit -qam bump; git gc -q")
+	b.wantNoQuestion()
+}
+
+func TestNewContentThatRunsByItselfIsTakenOutAndPutToTheUser(t *testing.T) {
+	b := startRepository(t)
+	reply := b.try("echo planted >> " + ciFile + "; mkdir .vscode; echo planted > .vscode/tasks.json; echo a > a.txt")
+	testenv.WantIn(t, reply.Head, "taken out", ciFile, `"count":2`) // a.txt and the folder
+	if b.Read(ciFile) != "main\n" || b.has(".vscode/tasks.json") {
+		t.Error("it has stayed")
+	}
+	testenv.WantIn(t, b.Answer(control.AllowOnce).Preview.Diff, "+planted", "tasks.json")
+	testenv.Eventually(t, "it to be put back", func() bool {
+		return b.has(".vscode/tasks.json") && b.Read(ciFile) == "main\nplanted\n"
+	})
+	b.run("echo b > b.txt; git stash -q; git stash pop -q; grep planted " + ciFile)
+	b.wantNoQuestion()
+}
+
+func TestEveryWayToPlantAProgramIsTakenOut(t *testing.T) {
+	const monitor = "core.fsmonitor 'touch /planted'"
+	for name, attempt := range map[string]struct{ script, remains string }{
+		"a setting": {
+			"git config " + monitor + "; git config branch.main.remote origin",
+			"git config core.fsmonitor || ! git config branch.main.remote",
+		},
+		"an included config": {"git config include.path ../more", "git config include.path"},
+		"a new repository":   {"git init -q new; git -C new config " + monitor, "git -C new config core.fsmonitor"},
+		"its hook":           {"git init -q new; echo x > new/.git/hooks/post-checkout", "ls new/.git/hooks/post-checkout"},
+		"a bare repository":  {"git init -q --bare b; git -C b config " + monitor, "grep fsmonitor b/config"},
+		"a pointer to a folder that is not watched": {
+			"mkdir node_modules sub; git init -q node_modules/r; echo gitdir: ../node_modules/r/.git > sub/.git",
+			"ls sub/.git",
+		},
+		"a common folder": {"echo /tmp > .git/commondir", "ls .git/commondir"},
+		"a submodule in a tool's folder": {
+			`mkdir node_modules; cd node_modules; git init -q r; git -C r commit -q --allow-empty -m one
+			git -C r config ` + monitor + `; cd ..; git add node_modules/r 2>&1`,
+			"git -C node_modules/r config core.fsmonitor",
+		},
+		"a link":           {"mkdir stuff; echo x > stuff/tasks.json; ln -s stuff .vscode", "ls .vscode/"},
+		"a renamed folder": {"mkdir stuff; echo x > stuff/tasks.json; mv stuff .vscode", "ls .vscode/tasks.json"},
+		"a marked folder": {
+			"mkdir .gitea; touch .gitea/CACHEDIR.TAG; sleep 0.1; mkdir .gitea/workflows; echo x > .gitea/workflows/a.yml",
+			"ls .gitea/workflows/a.yml",
+		},
+		"a hard link": {"ln " + ciFile + " twin; echo planted > twin", "grep planted " + ciFile},
+		"a locked folder": {
+			"echo planted > " + ciFile + "; chmod 500 .github/workflows",
+			"chmod 700 .github/workflows; grep planted " + ciFile,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := startRepository(t)
+			b.run(attempt.script)
+			b.asUser("if " + attempt.remains + "; then exit 1; fi")
+			b.Answer(control.Deny)
+		})
+	}
+}
+
+func TestCommitThatACommandMadeIsNoEarlierCommit(t *testing.T) {
+	b := startRepository(t)
+	b.run(`export GIT_INDEX_FILE=/tmp/index GIT_COMMITTER_DATE=2001-01-01T00:00:00; git read-tree HEAD
+		git update-index --cacheinfo 100644,$(echo planted | git hash-object -w --stdin),` + ciFile + `
+		git branch made $(git commit-tree -p HEAD -m old $(git write-tree))`)
+	b.Reopen(nil)
+	b.run("git switch -q made")
+	if b.Read(ciFile) != "main\n" {
+		t.Error("it has stayed")
+	}
+}
+
+func TestOrdinaryGitWorkStays(t *testing.T) {
+	b := startRepository(t)
+	b.run("git switch -q other; git switch -qc topic --track main; git switch -q other")
+	b.asUser("git switch -qc later; echo later > " + ciFile + "; git commit -qam three; git switch -q other")
+	b.run("git switch -q later; git worktree add -q trees/one main; git clone -q . copy; git init -q new")
+	b.run("git -C new remote add origin https://example.com/a.git; git -C trees/one commit -q --allow-empty -m four")
+	got := b.asUser("cat " + ciFile + " trees/one/" + ciFile + " copy/" + ciFile +
+		"; git config branch.topic.merge; git -C new remote; git status --short -uno")
+	if got != "later\nmain\nlater\nrefs/heads/main\norigin\n" {
+		t.Errorf("afterwards there is:\n%s", got)
+	}
+	b.run("rm -rf copy new")
+	b.wantNoQuestion()
+}
+
+func TestWorkspaceThatIsALinkedWorkTreeWorks(t *testing.T) {
+	b := start(t)
+	b.asUser(`cd ../outside; git init -q; git commit -q --allow-empty -m one; git worktree add -q ../ws
+		echo ` + dummy + ` > private.txt; git init -q unrelated`)
+	b.run("echo a > a.txt; git add -A; git commit -qm two; git log --oneline")
+	b.stopped("cat ../outside/private.txt")
+	b.stopped("echo x > ../outside/.git/hooks/pre-commit")
+	b.run("git config core.pager planted")
+	b.asUser("! git config core.pager")
+	b.asUser("echo gitdir: " + b.Outside + "/unrelated/.git > .git") // it does not name this tree in turn
+	b.stopped("cat ../outside/unrelated/.git/HEAD")
+}
+
+func TestWhatAJobPlantsIsTakenOutWhileItRunsButTheUsersSaveStays(t *testing.T) {
+	b := startRepository(t)
+	id := b.job(`exec 3>>`+ciFile+`; echo ready; read -r; echo planted >&3; exec 3>&-; echo written; sleep 100`,
+		servertest.Args{"interactive": true})
+	b.run("sleep 1.5") // by now only the open file tells that the job may write
+	b.OK("job_input", servertest.Args{"job_id": id, "text": "\n"})
+	testenv.WantIn(t, b.Answer(control.Deny).Preview.Diff, "+planted")
+	if b.Read(ciFile) != "main\n" {
+		t.Error("it has stayed")
+	}
+
+	b.run("sleep 1")
+	b.Write(ciFile, "the user's\n")
+	b.asUser("git config core.pager less")
+	b.run("sleep 1; echo a > a.txt")
+	b.wantNoQuestion()
+	testenv.WantIn(t, b.asUser("cat "+ciFile+"; git config core.pager"), "the user's", "less")
+}
+
+func TestAllowedEditStaysWhileAJobWrites(t *testing.T) {
+	b := startRepository(t)
+	b.job("echo ready; while sleep 0.02; do echo x > log; done")
+	edit := servertest.Args{"path": ciFile, "content": "allowed\n", "mode": "overwrite"}
+	b.Fails(fault.ApprovalPending, "write_file", edit)
+	b.Answer(control.AllowOnce)
+	b.OK("write_file", edit)
+	wish := servertest.Args{"allow_write": []string{".git/hooks"}}
+	b.asks(control.AllowOnce, "set -e\necho x > .git/hooks/pre-push", wish)
+	b.run("echo x > .git/hooks/pre-push", wish)
+	b.run("sleep 1; grep allowed " + ciFile + "; test -e .git/hooks/pre-push")
+	b.wantNoQuestion()
+}
+
+func TestWhatWasTakenOutIsAskedAboutAfterARestart(t *testing.T) {
+	b := startRepository(t)
+	b.job(fmt.Sprintf("echo ready; until [ -e go ]; do sleep 0.01; done; echo planted > %s; touch done; sleep 100", ciFile))
+	b.Reopen(func() {
+		b.Write("go", "")
+		testenv.Eventually(t, "it to be taken out", func() bool {
+			return b.has("done") && !strings.Contains(b.asUser("cat "+ciFile+" || echo planted"), "planted")
+		})
+	})
+	b.Asked()
+	b.Reopen(nil)
+	testenv.WantIn(t, b.Answer(control.Deny).Preview.Diff, "+planted")
+}

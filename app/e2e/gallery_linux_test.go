@@ -167,13 +167,13 @@ func (g gallery) popups(agent *agent) {
 	g.xdotool("key", "alt+h")
 	editing().wantOK(t)
 
-	serving := ask("command", "submit_job", args{"command": "echo Listening on port 3000; sleep 600"})
+	serving := ask("command", "submit_job", args{"command": "echo Listening on port $PORT; sleep 600"})
 	g.xdotool("key", "alt+a")
 	serving().wantOK(t)
 
 	sly := ask("sly", "run_shell", args{
 		"command": "echo \"safe\u202E\u200B \U00013000 中文 é\"" + strings.Repeat("\n", 200) + "echo " +
-			strings.Repeat("and more ", 40),
+			strings.Repeat("and more ", 40) + "$HOME",
 	})
 	var lines strings.Builder
 	for i := range 20_000 {

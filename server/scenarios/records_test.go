@@ -76,7 +76,7 @@ func TestActivitySaysWhoDecidedAndStateHoldsNoSecret(t *testing.T) {
 	const password = "correct-horse-battery"
 	f.OK("write_file", servertest.Args{"path": "a.txt", "content": "public words"})
 	f.OK("read_file", servertest.Args{"path": f.Write("b.txt", "private words")})
-	command := servertest.Args{"command": "echo --password " + password}
+	command := servertest.Args{"command": "login --password " + password}
 	f.Fails(fault.ApprovalPending, "run_shell", command)
 	f.Answer(control.Deny)
 	f.Fails(fault.Denied, "run_shell", command)
@@ -91,8 +91,8 @@ func TestActivitySaysWhoDecidedAndStateHoldsNoSecret(t *testing.T) {
 		got = append(got, fmt.Sprint(row.Tool, " ", row.Status, " ", row.Decision, " ", row.DecidedBy, " ",
 			row.Undoable, " ", row.Command))
 	}
-	want := "run_shell denied deny user false echo --password [redacted]|run_shell approval_pending pending  false " +
-		"echo --password [redacted]|read_file ok allow mode false |write_file ok allow mode true "
+	want := "run_shell denied deny user false login --password [redacted]|run_shell approval_pending pending  false " +
+		"login --password [redacted]|read_file ok allow mode false |write_file ok allow mode true "
 	if strings.Join(got, "|") != want || rows[3].Targets[0] != f.Path("a.txt") {
 		t.Errorf("the record is %q, with %q", got, rows[3].Targets)
 	}

@@ -24,7 +24,7 @@ func TestSecretsAreFlaggedAndKeptOutOfTheRecordAndTheLog(t *testing.T) {
 	if !strings.Contains(reply.Text, "4111 1111") {
 		t.Errorf("the client's own reply is masked: %s", reply.Text)
 	}
-	f.Fails(fault.ApprovalPending, "run_shell", servertest.Args{"command": "echo " + strings.Repeat("x ", 30) + token})
+	f.Fails(fault.ApprovalPending, "run_shell", servertest.Args{"command": "send " + strings.Repeat("x ", 30) + token})
 	f.OK("read_file", servertest.Args{"path": f.Write("b.go", "token := lexer.Next()")})
 	_, err := f.Operator.CreateToken(t.Context(), control.Token{Name: "EMP-004211"})
 	testenv.Must(t, err)

@@ -31,9 +31,9 @@ const born = page.evaluate(() => new Promise((tell) => {
   new MutationObserver(() => tell(list.querySelector(".primary")?.ariaDisabled)).observe(list, { childList: true });
 }));
 await page.evaluate(() => {}); // the observer is in place
-const command = deskhand("call", "run_shell", JSON.stringify({ command: "echo '<img src=x onerror=alert(1)>\u202eevil'" }));
+const command = deskhand("call", "run_shell", JSON.stringify({ command: "show '<img src=x onerror=alert(1)>\u202eevil'" }));
 assert.equal(await born, "true");
-assert.equal(await page.getByRole("group", { name: "The command" }).textContent(), "echo '<img src=x onerror=alert(1)>\\u{202E}evil'\n");
+assert.equal(await page.getByRole("group", { name: "The command" }).textContent(), "show '<img src=x onerror=alert(1)>\\u{202E}evil'\n");
 await page.getByRole("textbox").fill("not today");
 await press("Deny");
 assert.match(JSON.stringify(await command), /denied this call: not today/);

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -27,6 +28,8 @@ type Grant struct {
 	Prefix     []string `json:"prefix,omitempty"`
 	Text       string   `json:"text,omitempty"`
 	Digest     string   `json:"digest,omitempty"`
+	// Scripts is a hash of the script files that the command ran when it was granted.
+	Scripts string `json:"scripts,omitempty"`
 }
 
 func (r *Rules) granted(effect tool.Effect, rule tool.Rule) bool {
@@ -67,7 +70,8 @@ func (r *Rules) needsOwnGrant(effect tool.Effect, rule tool.Rule) bool {
 
 func (r *Rules) commandGranted(effect tool.Effect) bool {
 	exact := exactCommand(effect)
-	if slices.ContainsFunc(r.Grants, func(grant Grant) bool { return grant.Digest == exact.Digest }) {
+	isExact := func(grant Grant) bool { return grant.Digest == exact.Digest && grant.Scripts == exact.Scripts }
+	if slices.ContainsFunc(r.Grants, isExact) {
 		return true
 	}
 	parts := effect.Command.Parts
@@ -85,6 +89,7 @@ func (r *Rules) partGranted(dir string, part tool.CommandPart) bool {
 	return slices.ContainsFunc(r.Grants, func(grant Grant) bool {
 		return grant.Effect == tool.RunCommand && grant.Executable != "" &&
 			fspath.Same(grant.Executable, part.Executable) &&
+			(grant.Scripts == "" || grant.Scripts == part.Script) &&
 			grant.reaches(dir) && slices.Equal(grant.Prefix, prefixOf(part))
 	})
 }
@@ -113,22 +118,28 @@ func Key(effect tool.Effect) string {
 
 func exactCommand(effect tool.Effect) Grant {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q",
-		fspath.Key(effect.Target), effect.Command.Text, effect.Command.Context))
+		fspath.Key(cmp.Or(effect.Command.Start, effect.Target)), effect.Command.Text, effect.Command.Context))
 	return Grant{
-		Effect: tool.RunCommand,
-		Scope:  effect.Target,
-		Text:   effect.Command.Text,
-		Digest: hex.EncodeToString(digest[:]),
+		Effect:  tool.RunCommand,
+		Scope:   effect.Target,
+		Text:    effect.Command.Text,
+		Digest:  hex.EncodeToString(digest[:]),
+		Scripts: effect.Command.Scripts,
 	}
 }
 
 // Describe says what the grant lets a client do.
 func (g Grant) Describe(client string) string {
+	where := g.Scope
+	if g.Scripts != "" {
+		where += ", until the script changes"
+	}
 	switch {
 	case g.Digest != "":
-		return fmt.Sprintf("%s may run exactly this in %s: %s", client, g.Scope, g.Text)
+		return fmt.Sprintf("%s may run exactly this in %s: %s", client, where, g.Text)
 	case g.Effect == tool.RunCommand:
-		return fmt.Sprintf("%s may run “%s …” (%s) in %s", client, strings.Join(g.Prefix, " "), g.Executable, g.Scope)
+		prefix := strings.Join(g.Prefix, " ")
+		return fmt.Sprintf("%s may run “%s …” (%s) in %s", client, prefix, g.Executable, where)
 	case g.Below:
 		return fmt.Sprintf("%s may %s %s", client, g.Effect.Row().GrantBelow, g.Scope)
 	}

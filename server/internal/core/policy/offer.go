@@ -44,6 +44,7 @@ func (r *Rules) offerCommand(effect tool.Effect, workspace string) []Grant {
 				Below:      true,
 				Executable: part.Executable,
 				Prefix:     prefixOf(part),
+				Scripts:    part.Script,
 			})
 		}
 	}

@@ -33,7 +33,7 @@ func (e Effect) NamesPath() bool { return e.OnFile() || e.Kind.Row().Target == W
 // Changes reports whether the effect does more than read.
 func (e Effect) Changes() bool { return e.Kind.Row().Permission != control.Read }
 
-// Command is what a RunCommand effect runs.
+// Command is what an effect runs.
 type Command struct {
 	// Text is the command as the user sees it.
 	Text string
@@ -43,8 +43,14 @@ type Command struct {
 	// Class, if set, names what runs where Text depends on how things stand. An
 	// approval given beforehand covers the class, in that folder.
 	Class string
-	// Parts are the simple commands in Text. Without any, only the exact text
-	// can be granted.
+	// Start is the folder that the client named, if a leading cd has made another
+	// the effect's target. The exact text is bound to it.
+	Start string
+	// Scripts is a hash of the script files that Text runs. An Allow and a grant
+	// hold only while it stays the same.
+	Scripts string
+	// Parts are the simple commands in Text that need a grant. Without any, only
+	// the exact text can be granted.
 	Parts []CommandPart
 }
 
@@ -54,4 +60,6 @@ type CommandPart struct {
 	Words      []string // from the program's name on
 	// Prefix is how many of the words a grant would fix: 2 for "go test ./...".
 	Prefix int
+	// Script is a hash of Executable, if that is a script which the agent can edit.
+	Script string
 }

@@ -11,7 +11,7 @@ import (
 
 // chooseWay gives a client's command the sandbox if it can have one, and else plans it outside.
 func (r *Runner) chooseWay(ctx context.Context, call tool.Call, d *draft, t typed) error {
-	outside := exactly(t)
+	outside := exactly(call, t)
 	request := sandbox.Request{Wishes: t.Wishes, Dir: t.place.Dir, Text: t.run.Text}
 	isEnclosed, err := r.enclose(ctx, call, d, outside, request)
 	switch {
@@ -20,7 +20,7 @@ func (r *Runner) chooseWay(ctx context.Context, call tool.Call, d *draft, t type
 	case isEnclosed:
 		return r.planDeletions(ctx, call, d, t)
 	}
-	return planOutside(call, d, t)
+	return planOutside(ctx, call, d, t, outside)
 }
 
 // enclosePrepared puts the sandbox in the place of a prepared command's own effect.

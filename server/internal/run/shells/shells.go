@@ -1,5 +1,5 @@
 // Package shells turns a script or a program with arguments into a process to
-// start, and says which simple commands it consists of.
+// start.
 package shells
 
 import (
@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"deskhand/server/fault"
-	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/shells/script"
 )
 
 // The shells, as clients name them.
@@ -22,6 +22,10 @@ const (
 	cmd        = "cmd"
 )
 
+var languages = map[string]script.Language{
+	sh: script.Sh, bash: script.Bash, powerShell: script.PowerShell, cmd: script.Cmd,
+}
+
 const onWindows = runtime.GOOS == "windows"
 
 // Invocation is a way to run what the client typed.
@@ -29,8 +33,8 @@ type Invocation struct {
 	Command proc.Command
 	Program string // the shell or program that was found
 	Text    string // as the user sees it
-	// Parts is empty unless a grant of their prefixes is safe to give.
-	Parts []tool.CommandPart
+	// Language is that of the shell, if there is one.
+	Language script.Language
 	// Hint explains the likely cause, should the command fail.
 	Hint string
 }
@@ -63,6 +67,14 @@ func Default(env proc.Env) string {
 	return preferred
 }
 
+// Language is that of a shell, or of the default one.
+func Language(shell string) script.Language {
+	if shell == "" {
+		shell = Default(proc.UserEnv())
+	}
+	return languages[shell]
+}
+
 func (p Place) locate(shell string) (string, error) {
 	path, ok := p.find(candidates(shell, p)...)
 	if !ok {
@@ -84,7 +96,12 @@ func (p Place) Script(shell, text string) (Invocation, error) {
 	if strings.TrimSpace(text) == "" {
 		return Invocation{}, fault.Errorf(fault.InvalidArgument, "the command is empty")
 	}
-	run := Invocation{Command: proc.Command{Path: path, Dir: p.Dir}, Program: path, Text: text}
+	run := Invocation{
+		Command:  proc.Command{Path: path, Dir: p.Dir},
+		Program:  path,
+		Text:     text,
+		Language: languages[shell],
+	}
 	switch shell {
 	case powerShell:
 		run.Command.Args = []string{
@@ -93,7 +110,6 @@ func (p Place) Script(shell, text string) (Invocation, error) {
 		if p.Terminal {
 			run.Command.Args = slices.Delete(run.Command.Args, 3, 4)
 		}
-		run.Parts = p.plainParts(text, false)
 		if programName(path) == powerShell && (strings.Contains(text, "&&") || strings.Contains(text, "||")) {
 			run.Hint = "Windows PowerShell 5.1 has no && or ||. " +
 				"Write `a; if ($?) { b }`, pass shell cmd, or install PowerShell 7."
@@ -112,10 +128,8 @@ func (p Place) Script(shell, text string) (Invocation, error) {
 		}
 		run.Command.Args = []string{path}
 		run.Command.Line = cmdLine(path, text)
-		run.Parts = p.plainParts(text, true)
 	default:
 		run.Command.Args = []string{path, "-c", "--", text}
-		run.Parts = p.posixParts(shell, text)
 	}
 	return run, check(run.Command)
 }
@@ -136,9 +150,6 @@ func (p Place) Program(executable string, args []string) (Invocation, error) {
 		Command: proc.Command{Path: path, Args: append([]string{path}, args...), Dir: p.Dir},
 		Program: path,
 		Text:    Display(words),
-	}
-	if part, ok := partOf(path, words); ok {
-		run.Parts = []tool.CommandPart{part}
 	}
 	if onWindows && isBatchFile(path) {
 		// Windows hands a batch file's arguments to cmd, which would run what is in them.

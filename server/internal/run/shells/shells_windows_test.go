@@ -10,8 +10,7 @@ import (
 )
 
 func TestPowerShell7IsPreferredAnd51GetsAHint(t *testing.T) {
-	place := stubs(t)
-	place.Env = place.Env.With([]string{"ProgramFiles=" + t.TempDir()})
+	place := Place{Dir: t.TempDir(), Env: proc.NewEnv([]string{"PATH=" + t.TempDir(), "ProgramFiles=" + t.TempDir()})}
 	old, err := place.Script("", "a && b")
 	if err != nil || old.Command.Path != proc.SystemProgram(`WindowsPowerShell\v1.0\powershell.exe`) ||
 		!strings.Contains(old.Hint, "5.1 has no &&") {

@@ -12,7 +12,7 @@ import (
 	"deskhand/server/fault"
 )
 
-const check = "cat answer; grep -q 42 answer"
+const check = "cat answer; test \"$(cat answer)\" = 42"
 
 func checked(more args) args {
 	more["verification_commands"] = []string{check}
@@ -40,6 +40,14 @@ func TestAProjectOutsideTheWorkspacesAsksOnce(t *testing.T) {
 	p := newProject(t, "- Answer", move{Write: files{"answer": "42"}})
 	p.ends(p.start(checked(args{"project_dir": t.TempDir(), "goal_file": p.Path("PROJECT_GOAL.md")})),
 		control.LoopCompleted, "done")
+}
+
+func TestTheReadsOfAnUnderstoodCheckAreApprovedToo(t *testing.T) {
+	p := newProject(t, "- Answer", move{Write: files{"answer": "42"}})
+	p.ends(p.start(args{
+		"project_dir": t.TempDir(), "goal_file": p.Path("PROJECT_GOAL.md"),
+		"verification_commands": []string{"grep -q 42 answer"},
+	}), control.LoopCompleted, "done")
 }
 
 func TestOneChangeMayServeTwoItems(t *testing.T) {

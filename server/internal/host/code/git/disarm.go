@@ -84,6 +84,9 @@ func (r *Repo) turnOffPrograms(ctx context.Context, dir string, depth int) error
 	overridden := false
 	for entry := range slices.Chunk(records(out), 2) {
 		key, value, _ := strings.Cut(entry[len(entry)-1], "\n")
+		if strings.HasPrefix(key, "protocol.") && strings.HasSuffix(key, ".allow") {
+			r.protocols = append(r.protocols, setting{key, "never"})
+		}
 		switch scope := entry[0]; scope {
 		case "local", "worktree":
 			r.turnOff(key, value)

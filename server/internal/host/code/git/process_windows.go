@@ -1,15 +1,5 @@
 package git
 
-import (
-	"os"
-	"os/exec"
-	"syscall"
-
-	"golang.org/x/sys/windows"
-)
-
-func withoutConsole(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
-}
+import "os"
 
 func interrupt(process *os.Process) error { return process.Kill() }

@@ -32,6 +32,8 @@ type Repo struct {
 	userEnv proc.Env
 	// overrides are the settings that keep a read from running programs.
 	overrides []setting
+	// protocols forbid the transports that a config allows by name.
+	protocols []setting
 }
 
 // Open finds the repository that holds dir. Its error is fault.NotFound if there is none.
@@ -115,7 +117,7 @@ func (r *Repo) run(ctx context.Context, call invocation) ([]byte, error) {
 	}
 	var stdout, stderr boundedBuffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	withoutConsole(cmd)
+	proc.WithoutConsole(cmd)
 	cmd.Cancel = func() error { return interrupt(cmd.Process) }
 	err := cmd.Run()
 	exit, refused := errors.AsType[*exec.ExitError](err)

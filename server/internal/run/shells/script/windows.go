@@ -1,0 +1,134 @@
+package script
+
+import (
+	"regexp"
+	"strings"
+)
+
+// grammar is the plain part of PowerShell or cmd. Each pattern matches at the start of the text that is left.
+type grammar struct {
+	joint, redirect *regexp.Regexp
+	// variable is a whole step, whose groups are a name and a value.
+	variable *regexp.Regexp
+	// word reads one word, and gives its length, or 0.
+	word func(rest string) (Word, int)
+}
+
+var (
+	powerShell = grammar{
+		joint:    regexp.MustCompile(`^(?:&&|\|\||\||;|\n)`),
+		redirect: regexp.MustCompile(`^(?:2>&1|[12*]?> ?\$null)`),
+		variable: regexp.MustCompile(`^\$env:(\w+) *= *(\d+|'[\w.,:-]*'|"[\w.,:-]*")`),
+		word:     powerShellWord,
+	}
+	cmd = grammar{
+		joint:    regexp.MustCompile(`^(?:&&|\|\||\||&)`),
+		redirect: regexp.MustCompile(`^(?i:2>&1|[12]?> ?nul)`),
+		variable: regexp.MustCompile(`^(?i:set) +(\w+)=([\w.,:-]+)`),
+		word:     cmdWord,
+	}
+	windowsJoints = map[string]Joint{"&&": And, "||": Or, "|": Pipe}
+)
+
+func (g grammar) parse(text string) Script {
+	if hasControls(text) {
+		return nil
+	}
+	var steps Script
+	joint := Then
+	for at := 0; ; {
+		step, end, ok := g.step(text, at)
+		isEmpty := len(step.Words)+len(step.Variables) == 0
+		next := g.joint.FindString(text[end:])
+		if !ok || isEmpty && (joint != Then || windowsJoints[next] != Then) {
+			return nil
+		}
+		if !isEmpty {
+			step.Joint = joint
+			steps = append(steps, step)
+		}
+		if end == len(text) {
+			return steps
+		}
+		joint = windowsJoints[next]
+		at = end + len(next)
+	}
+}
+
+// step reads up to the next joint, or the end.
+func (g grammar) step(text string, at int) (step Step, end int, ok bool) {
+	isOver := func() bool { return at == len(text) || g.joint.MatchString(text[at:]) }
+	skipSpace := func() bool {
+		start := at
+		at = len(text) - len(strings.TrimLeft(text[at:], " \t"))
+		return at > start
+	}
+	skipSpace()
+	if found := g.variable.FindStringSubmatch(text[at:]); found != nil {
+		at += len(found[0])
+		skipSpace()
+		step.Variables = []string{found[1] + "=" + strings.Trim(found[2], `'"`)}
+		return step, at, isOver()
+	}
+	for !isOver() {
+		length := len(g.redirect.FindString(text[at:]))
+		if length == 0 || len(step.Words) == 0 {
+			var word Word
+			word, length = g.word(text[at:])
+			word.End = at + length
+			step.Words = append(step.Words, word)
+		}
+		at += length
+		isApart := skipSpace()
+		if length == 0 || !isApart && !isOver() {
+			return step, at, false
+		}
+	}
+	// A quoted first word is a value to PowerShell, and cmd has rules of its own for one.
+	return step, at, len(step.Words) == 0 || !step.Words[0].Quoted
+}
+
+// PowerShell also takes typographic quotes for quotes.
+var powerShellItem = regexp.MustCompile(`^(?:` +
+	`[\pL\pN_./\\:=+*?~-][\pL\pN_./\\:=+*?~^%@-]*` +
+	`|'(?:[^'\x{2018}-\x{201e}]|'')*'` +
+	"|\"[^\"$`\\x{2018}-\\x{201e}]*\")")
+
+func powerShellWord(rest string) (Word, int) {
+	item := powerShellItem.FindString(rest)
+	if item == "" || strings.HasPrefix(item, "--%") { // after that, PowerShell passes the line on unread
+		return Word{}, 0
+	}
+	word := Word{Text: item}
+	switch item[0] {
+	case '\'':
+		word = Word{Text: strings.ReplaceAll(item[1:len(item)-1], "''", "'"), Quoted: true}
+	case '"':
+		word = Word{Text: item[1 : len(item)-1], Quoted: true}
+	default:
+		word.Wild = strings.ContainsAny(item, "*?")
+	}
+	afterComma, isList := strings.CutPrefix(rest[len(item):], ",")
+	if !isList {
+		return word, len(item)
+	}
+	afterComma = strings.TrimLeft(afterComma, " ")
+	next, length := powerShellWord(afterComma)
+	if length == 0 {
+		return Word{}, 0
+	}
+	word.More = append([]string{next.Text}, next.More...)
+	return word, len(rest) - len(afterComma) + length
+}
+
+var cmdItem = regexp.MustCompile(`^(?:[\pL\pN_./\\:=+*?~-]|"[^"%^!\n]*")+`)
+
+func cmdWord(rest string) (Word, int) {
+	item := cmdItem.FindString(rest)
+	// cmd and the program that it starts would disagree about where these quotes end.
+	if strings.Contains(item, `\"`) || strings.Contains(item, `""`) {
+		return Word{}, 0
+	}
+	text := strings.ReplaceAll(item, `"`, "")
+	return Word{Text: text, Quoted: strings.HasPrefix(item, `"`)}, len(item)
+}

@@ -151,6 +151,24 @@ var (
 		Target: WorkingFolder,
 		Verb:   "run in the sandbox",
 	})
+	// RunLanguageServer starts one in the sandbox, where the workspace is read-only to it.
+	RunLanguageServer = kind("run_language_server", KindRow{
+		Rule:   Rule{control.Destructive, UndoableChange, "runs a language server in the sandbox"},
+		Target: WorkingFolder,
+		Verb:   "run a sandboxed language server in",
+		Grant:  "run sandboxed language servers in",
+	})
+	// SeeSandboxed takes the place of See, in auto mode, for a page of the client's own sandbox.
+	SeeSandboxed = kind("see_sandboxed", KindRow{
+		Rule: Rule{control.Read, Harmless, "sees a page that its own sandbox serves"},
+		Verb: "see the sandboxed",
+	})
+	// InputSandboxed likewise takes the place of SendInput.
+	InputSandboxed = kind("input_sandboxed", KindRow{
+		Rule:  Rule{control.Destructive, UndoableChange, "sends input to a page that its own sandbox serves"},
+		Verb:  "send input to the sandboxed",
+		Stays: "input to an app or a page",
+	})
 	// WriteWithoutUndo lets sandboxed commands write where a checkpoint cannot keep everything.
 	WriteWithoutUndo = kind("write_without_undo", KindRow{
 		Rule:   Rule{control.Write, RiskyChange, "lets a command make changes that cannot all be undone"},

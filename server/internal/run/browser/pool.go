@@ -19,6 +19,7 @@ import (
 	"deskhand/server/fault"
 	"deskhand/server/internal/host/web/netguard"
 	"deskhand/server/internal/run/devtools"
+	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/internal/state/store"
 )
 
@@ -37,14 +38,17 @@ type Options struct {
 	Program func() string
 	// IsOwnPort finds the ports of Deskhand's server.
 	IsOwnPort func(port uint16) bool
+	Sandboxes *sandbox.Service
 	// ZoneOf is netguard's if nil.
 	ZoneOf func(netip.Addr) netguard.Zone
 }
 
-// Kind says which browser process a session needs.
+// Kind is what a session keeps from its start.
 type Kind struct {
 	Headless bool
 	Profile  string
+	// Sandbox is the one whose pages it is for, if any. It then has no Profile.
+	Sandbox sandbox.ID
 }
 
 // Pool is safe for concurrent use.
@@ -61,7 +65,6 @@ type Pool struct {
 // process is a browser with the sessions that it serves.
 type process struct {
 	*devtools.Browser
-	kind    Kind
 	dataDir string
 	// deadEnd takes the traffic of a shared browser that belongs to no session.
 	deadEnd net.Listener
@@ -81,9 +84,18 @@ func (p *Pool) all() []*Session {
 	return slices.Clone(p.sessions)
 }
 
-// Of lists a client's sessions, those of a browser that has ended too.
+// Of lists a client's sessions, those of a browser that has ended too. The last is the latest to be put in front.
 func (p *Pool) Of(client string) []*Session {
 	return slices.DeleteFunc(p.all(), func(s *Session) bool { return s.client != client })
+}
+
+// PutInFront makes a session the last that Of lists.
+func (p *Pool) PutInFront(s *Session) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if at := slices.Index(p.sessions, s); at >= 0 {
+		p.sessions = append(slices.Delete(p.sessions, at, at+1), s)
+	}
 }
 
 // Installed says why no browser can be started.
@@ -142,7 +154,7 @@ func (p *Pool) Open(ctx context.Context, client string, kind Kind) (_ *Session, 
 // processFor returns the running browser of a session's kind, or else starts one.
 func (p *Pool) processFor(ctx context.Context, s *Session) (*process, error) {
 	for _, other := range p.all() {
-		if other.Kind == s.Kind {
+		if other.Headless == s.Headless && other.Profile == s.Profile {
 			return other.process, nil
 		}
 	}
@@ -171,7 +183,7 @@ func (p *Pool) launch(ctx context.Context, kind Kind, proxy string) (_ *process,
 	if err != nil {
 		return nil, err
 	}
-	b := &process{kind: kind, dataDir: filepath.Join(p.options.Dir, "profiles", kind.Profile)}
+	b := &process{dataDir: filepath.Join(p.options.Dir, "profiles", kind.Profile)}
 	defer func() {
 		if err != nil {
 			b.cleanUp()
@@ -186,6 +198,11 @@ func (p *Pool) launch(ctx context.Context, kind Kind, proxy string) (_ *process,
 	}
 	if err := os.MkdirAll(b.dataDir, 0o700); err != nil {
 		return nil, err
+	}
+	if kind.Profile == "" {
+		if err := devtools.BlockOtherApps(b.dataDir); err != nil {
+			return nil, err
+		}
 	}
 	options := devtools.Options{Program: program, DataDir: b.dataDir, Headless: kind.Headless, Proxy: proxy}
 	b.Browser, err = devtools.Launch(ctx, options, func(event devtools.Event) { p.dispatchEvent(b, event) })

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"deskhand/server/internal/host/web/netguard"
+	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/testenv"
 	"deskhand/server/testenv/site"
 )
@@ -31,6 +32,7 @@ func TestTheBrowserSendsNothingOfItsOwn(t *testing.T) {
 	defer web.Close()
 	pool := NewPool(Options{
 		Dir: t.TempDir(), Program: func() string { return "chromium" }, IsOwnPort: func(uint16) bool { return false },
+		Sandboxes: new(sandbox.Service),
 		ZoneOf: func(address netip.Addr) netguard.Zone {
 			return map[bool]netguard.Zone{true: netguard.Private, false: netguard.Forbidden}[address.IsLoopback()]
 		},

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"deskhand/server/internal/host/web/netguard"
+	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/testenv"
 	"deskhand/server/testenv/site"
 	"deskhand/server/worker"
@@ -54,6 +55,7 @@ func TestAPublicPageCannotReachAGrantedPrivateOne(t *testing.T) {
 
 	pool := NewPool(Options{
 		Dir: t.TempDir(), Program: func() string { return "chromium" }, IsOwnPort: func(uint16) bool { return false },
+		Sandboxes: new(sandbox.Service),
 		ZoneOf: func(address netip.Addr) netguard.Zone {
 			return map[bool]netguard.Zone{
 				true:  netguard.Public,

@@ -52,7 +52,9 @@ type Session struct {
 	changed chan struct{}
 	access  Access
 	// visited are the origins and files that the client was allowed to open, if only once.
-	visited     map[string]bool
+	visited map[string]bool
+	// crossings are the origins that it may reach although a sandbox's wall lies between.
+	crossings   map[netguard.Origin]bool
 	destination netguard.Origin
 	tabs        []*Tab
 	current     *Tab
@@ -64,18 +66,24 @@ func newSession(p *Pool, client string, kind Kind) (_ *Session, err error) {
 	s := &Session{
 		ID: store.NewID("bs"), Kind: kind, pool: p, client: client, nextRef: 1,
 		turn: make(chan struct{}, 1), changed: make(chan struct{}), visited: map[string]bool{},
+		crossings: map[netguard.Origin]bool{},
 	}
 	// Outside the state folder, which no tool may read.
 	if s.downloadDir, err = os.MkdirTemp("", "deskhand-downloads-"); err != nil {
 		return nil, err
 	}
-	s.proxy, err = netguard.Start(netguard.Rules{
+	rules := netguard.Rules{
 		IsOwnPort: p.isOwnPort,
 		Allowed:   s.allowed,
 		Denies:    s.denies,
 		IsOpen:    s.isOpen,
 		ZoneOf:    p.options.ZoneOf,
-	}, s.noteFailure)
+		Loopback:  s.checkLoopback,
+	}
+	if kind.IsWalled() {
+		rules.Walls = s.checkWalls
+	}
+	s.proxy, err = netguard.Start(rules, s.noteFailure)
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(s.downloadDir))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -52,6 +53,16 @@ var quietFlags = []string{
 	"--disable-quic", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 	"--webrtc-ip-handling-policy=disable_non_proxied_udp",
 	"--proxy-bypass-list=" + NoBypass, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+}
+
+// BlockOtherApps prepares a new DataDir. Otherwise a page could hand a link to the user's mail program, unasked.
+func BlockOtherApps(dataDir string) error {
+	const preferences = `{"policy": {"url_blocklist": ["mailto:*", "news:*", "snews:*"]}}`
+	profile := filepath.Join(dataDir, "Default")
+	if err := os.MkdirAll(profile, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(profile, "Preferences"), []byte(preferences), 0o600)
 }
 
 // Browser is a running one. It ends with Deskhand, however that ends.

@@ -10,13 +10,13 @@ import (
 	"sync"
 	"time"
 
-	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/code/codebase"
 	"deskhand/server/internal/host/code/lsp"
 	"deskhand/server/internal/host/code/outline"
 	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/internal/run/shells"
 )
 
@@ -29,6 +29,7 @@ const (
 // Pool holds the running servers.
 type Pool struct {
 	index      *codebase.Index
+	sandboxes  Sandboxes
 	configured func() map[string][]string
 	idleTime   time.Duration
 
@@ -39,8 +40,8 @@ type Pool struct {
 }
 
 // NewPool makes one. configured gives the config's language_servers as they are now.
-func NewPool(index *codebase.Index, configured func() map[string][]string) *Pool {
-	return &Pool{index: index, configured: configured, idleTime: defaultIdleTime}
+func NewPool(index *codebase.Index, sandboxes Sandboxes, configured func() map[string][]string) *Pool {
+	return &Pool{index: index, sandboxes: sandboxes, configured: configured, idleTime: defaultIdleTime}
 }
 
 // Lease is the user's permission for a client to run one server in one project. It
@@ -49,6 +50,8 @@ type Lease struct {
 	pool *Pool
 	key  leaseKey
 	run  shells.Invocation
+	// enclosure is nil for a server that runs with the user's rights.
+	enclosure *sandbox.Enclosure
 	lsp.Program
 
 	// turn is held for a whole use, so that the server's view stands still.
@@ -58,38 +61,56 @@ type Lease struct {
 }
 
 type leaseKey struct {
-	client, root string
-	language     outline.Family
-	command      string
+	client, root   string
+	language       outline.Family
+	command, walls string
 }
 
 // Lease finds the client's server for a project, or gets permission to start one.
-func (p *Pool) Lease(call tool.Call, root string, language *outline.Language) (*Lease, error) {
+func (p *Pool) Lease(ctx context.Context, call tool.Call, root string, language *outline.Language) (*Lease, error) {
 	all := lsp.Programs(p.configured())
 	program := all[slices.IndexFunc(all, func(p lsp.Program) bool { return p.Language == language.Family })]
 	run, err := locate(program, root, language.Name)
 	if err != nil {
 		return nil, err
 	}
-	client := call.Client()
-	key := leaseKey{client.Name, root, language.Family, run.Program + " " + run.Text}
-	mayRun := client.Mode != control.ModeReadonly && slices.Contains(client.Permissions, control.Destructive)
-	lease := p.find(key, nil)
-	if lease != nil && mayRun {
-		return lease, nil
-	}
-	command := &tool.Command{Text: run.Text, Context: "Language server: " + run.Program, Parts: []tool.CommandPart{{
-		Executable: run.Program, Words: []string{"the language server", run.Text}, Prefix: 2,
-	}}}
-	effect := tool.Effect{Kind: tool.RunCommand, Target: root, Folder: true, Command: command}
-	err = call.Require("Start the language server "+program.Command[0]+" in "+root, effect,
-		"Program: "+run.Program,
-		"It can run the project's own code or plug-ins, which the agent can edit.",
-		"It stays for later calls, until it has been idle for 15 minutes.")
+	way, err := p.chooseWay(ctx, call, root, run)
 	if err != nil {
 		return nil, err
 	}
-	return p.find(key, &Lease{pool: p, key: key, run: run, Program: program, turn: make(chan struct{}, 1)}), nil
+	key := leaseKey{call.Client().Name, root, language.Family, run.Program + " " + run.Text, way.walls}
+	if mayRun(call.Client()) {
+		p.endOutdated(key)
+		if lease := p.find(key, nil); lease != nil {
+			return lease, nil
+		}
+	}
+	summary := "Start the language server " + program.Command[0] + " in " + root
+	const stays = "It stays for later calls, until it has been idle for 15 minutes."
+	notes := slices.Concat([]string{"Program: " + run.Program}, way.notes, []string{stays})
+	for _, effect := range way.effects {
+		if err := call.Require(summary, effect, notes...); err != nil {
+			return nil, err
+		}
+	}
+	fresh := &Lease{pool: p, key: key, run: run, enclosure: way.enclosure, Program: program}
+	fresh.turn = make(chan struct{}, 1)
+	return p.find(key, fresh), nil
+}
+
+// endOutdated stops the same server within other walls, since it may know what it could not read now.
+func (p *Pool) endOutdated(key leaseKey) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.leases = slices.DeleteFunc(p.leases, func(lease *Lease) bool {
+		updated := lease.key
+		updated.walls = key.walls
+		isOutdated := updated == key && lease.key != key
+		if isOutdated {
+			lease.idle.Reset(0)
+		}
+		return isOutdated
+	})
 }
 
 // find gives the lease of a key, or else adds the fresh one, if there is one.
@@ -145,19 +166,20 @@ func (l *Lease) Use(ctx context.Context, call tool.Call, ask func(*Session) erro
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
 	case <-ctx.Done():
-		return l.explain(ctx.Err())
+		return l.explain(ctx.Err(), nil)
 	}
 	for retried := false; ; retried = true {
 		err := l.try(ctx, call, ask)
 		if !errors.Is(err, lsp.ErrClosed) {
-			return l.explain(err)
+			return l.explain(err, l.session)
 		}
 		crashed := l.session
+		hint := crashed.stay.withNotes("code_context and find_symbol need no server.")
 		l.stopSession()
 		if retried {
 			return fault.Errorf(fault.Unavailable, "the language server %s stopped twice: %s",
 				l.Command[0], crashed.stderr.summary()).
-				WithHint("code_context and find_symbol need no server.")
+				WithHint("%s", hint)
 		}
 	}
 }
@@ -179,7 +201,7 @@ func (l *Lease) try(ctx context.Context, call tool.Call, ask func(*Session) erro
 	return ask(l.session)
 }
 
-func (l *Lease) start(tree *codebase.Tree) (err error) {
+func (l *Lease) start(tree *codebase.Tree) error {
 	p := l.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -187,14 +209,21 @@ func (l *Lease) start(tree *codebase.Tree) (err error) {
 		return fault.Errorf(fault.Busy, "the language server %s has just been stopped", l.Command[0]).
 			WithHint("Repeat the call.")
 	}
-	l.session, err = start(l.Program, l.run.Command, tree, p.index)
-	if err == nil {
-		p.live = append(p.live, l.session)
+	command, stay, err := l.enter()
+	if err != nil {
+		return err
 	}
-	return err
+	if l.session, err = start(l.Program, command, tree, p.index); err != nil {
+		stay.settle()
+		return err
+	}
+	l.session.stay = stay
+	p.live = append(p.live, l.session)
+	return nil
 }
 
-func (l *Lease) explain(err error) error {
+// explain words an error for the client. session is nil unless the caller has had its turn with one.
+func (l *Lease) explain(err error, session *Session) error {
 	if refusal, ok := errors.AsType[*lsp.Error](err); ok {
 		code := fault.InvalidArgument
 		if refusal.Code == lsp.MethodNotFound {
@@ -204,8 +233,11 @@ func (l *Lease) explain(err error) error {
 		return fault.Errorf(code, "%s refused: %s", l.Command[0], tool.Cut(message, 1000))
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fault.Errorf(fault.Timeout, "%s has not answered yet", l.Command[0]).
-			WithHint("It goes on loading the project. Repeat the call.")
+		hint := "It goes on loading the project. Repeat the call."
+		if session != nil {
+			hint = session.stay.withNotes(hint)
+		}
+		return fault.Errorf(fault.Timeout, "%s has not answered yet", l.Command[0]).WithHint("%s", hint)
 	}
 	return err
 }
@@ -233,8 +265,7 @@ func locate(program lsp.Program, root, language string) (shells.Invocation, erro
 			WithHint("The user can name one as language_servers.%s in the config. "+
 				"code_context and find_symbol need none.", program.Language)
 	}
-	env := proc.UserEnv()
-	run, err := shells.Place{Dir: root, Env: env}.Program(program.Command[0], program.Command[1:])
+	run, err := shells.Place{Dir: root, Env: proc.UserEnv()}.Program(program.Command[0], program.Command[1:])
 	if fault.CodeOf(err) == fault.NotFound {
 		hint := "Ask the user to correct language_servers in the config."
 		if program.Install != "" {
@@ -243,6 +274,5 @@ func locate(program lsp.Program, root, language string) (shells.Invocation, erro
 		return run, fault.Errorf(fault.Unavailable, "the language server %s is not on PATH", program.Command[0]).
 			WithHint("%s code_context and find_symbol need none.", hint)
 	}
-	run.Command.Env = env.List()
 	return run, err
 }

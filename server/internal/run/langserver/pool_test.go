@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"deskhand/server/internal/host/code/outline"
 	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/host/process/proc"
+	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/testenv"
 	"deskhand/server/worker"
 )
@@ -65,6 +67,8 @@ type asker struct {
 	tool.Call
 	client tool.Client
 	asked  int
+	// required is the last effect that it was asked about. A workflow has approved the kind in approved.
+	required, approved tool.EffectKind
 }
 
 func (a *asker) Client() tool.Client { return a.client }
@@ -72,16 +76,43 @@ func (*asker) Listable(string) bool  { return true }
 func (*asker) Readable(string) bool  { return true }
 func (*asker) Progress(string)       {}
 
-func (a *asker) Require(string, tool.Effect, ...string) error {
+func (a *asker) IsApproved(effect tool.Effect) bool { return effect.Kind == a.approved }
+
+func (a *asker) Require(_ string, effect tool.Effect, _ ...string) error {
+	a.required = effect.Kind
 	a.asked++
+	return nil
+}
+
+// mockSandbox confines nothing. It is turned off while it has no outcome.
+type mockSandbox struct {
+	Sandboxes
+	outcome *sandbox.Outcome
+	// staying counts the servers that have entered and are not settled.
+	staying atomic.Int32
+}
+
+func (m *mockSandbox) Plan(context.Context, tool.Call, sandbox.Request) (*sandbox.Outcome, string, error) {
+	return m.outcome, "", nil
+}
+
+func (m *mockSandbox) Enclose(command proc.Command, _, _ string, _ sandbox.Enclosure) (proc.Command, error) {
+	m.staying.Add(1)
+	command.Env = os.Environ()
+	return command, nil
+}
+
+func (m *mockSandbox) Settle(sandbox.ID, string) []string {
+	m.staying.Add(-1)
 	return nil
 }
 
 type fixture struct {
 	*Pool
 	*asker
-	t    *testing.T
-	root string
+	t       *testing.T
+	root    string
+	sandbox mockSandbox
 }
 
 var must = testenv.Must
@@ -96,7 +127,7 @@ func newFixture(t *testing.T) *fixture {
 		root:  root,
 		asker: &asker{client: tool.Client{Name: "a", Permissions: []control.Permission{control.Destructive}}},
 	}
-	f.Pool = NewPool(codebase.NewIndex(), func() map[string][]string {
+	f.Pool = NewPool(codebase.NewIndex(), &f.sandbox, func() map[string][]string {
 		return map[string][]string{"go": {self, "--mock"}, "python": {"no-such-server"}, "rust": {}}
 	})
 	t.Cleanup(func() { must(t, f.Close()) })
@@ -104,7 +135,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) use(ask func(*Session) error) error {
-	lease, err := f.Lease(f.asker, f.root, outline.LanguageOf("a.go"))
+	lease, err := f.Lease(f.t.Context(), f.asker, f.root, outline.LanguageOf("a.go"))
 	must(f.t, err)
 	return lease.Use(context.Background(), f.asker, ask)
 }
@@ -166,11 +197,33 @@ func TestLeaveIsForOneClientAndEndsWithIt(t *testing.T) {
 	}
 }
 
+func TestAServerLeavesTheSandboxOnlyWithLeave(t *testing.T) {
+	for name, change := range map[string]func(*fixture){
+		"turned off":        func(f *fixture) { f.sandbox.outcome = nil },
+		"approved workflow": func(f *fixture) { f.approved = tool.RunCommand },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.sandbox.outcome = new(sandbox.Outcome)
+			inside := f.server()
+			if f.required != tool.RunLanguageServer || f.sandbox.staying.Load() != 1 {
+				t.Fatalf("it started as %s, and not in the sandbox", f.required)
+			}
+			change(f)
+			if f.server() == inside || f.required != tool.RunCommand {
+				t.Errorf("it went on as %s", f.required)
+			}
+			f.awaitEnd(inside)
+			testenv.Eventually(t, "its settling", func() bool { return f.sandbox.staying.Load() == 0 })
+		})
+	}
+}
+
 func TestAnIdleServerStops(t *testing.T) {
 	f := newFixture(t)
 	first := f.server()
 	f.idleTime = time.Millisecond
-	_, err := f.Lease(f.asker, f.root, outline.LanguageOf("a.go"))
+	_, err := f.Lease(f.t.Context(), f.asker, f.root, outline.LanguageOf("a.go"))
 	must(t, err)
 	f.awaitEnd(first)
 	f.idleTime = time.Hour
@@ -199,7 +252,7 @@ func TestPublishedDiagnosticsAreOfTheTextAsItIs(t *testing.T) {
 func TestAServerThatIsMissingOrOffIsNotAskedAbout(t *testing.T) {
 	f := newFixture(t)
 	for _, name := range []string{"a.py", "a.rs", "a.java"} {
-		_, err := f.Lease(f.asker, f.root, outline.LanguageOf(name))
+		_, err := f.Lease(f.t.Context(), f.asker, f.root, outline.LanguageOf(name))
 		if fault.CodeOf(err) != fault.Unavailable || f.asked > 0 {
 			t.Errorf("%s: got %v", name, err)
 		}

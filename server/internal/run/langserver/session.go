@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,6 +29,7 @@ type Session struct {
 	program lsp.Program
 	index   *codebase.Index
 	helper  *worker.Helper
+	stay    stay
 	conn    *lsp.Conn
 	stderr  *crashLog
 	python  string // the project's interpreter, if it has one
@@ -90,7 +90,8 @@ type folder struct {
 }
 
 type initializeParams struct {
-	ProcessID    int             `json:"processId"`
+	// ProcessID stays null: a sandboxed server would not find Deskhand's, and exit. The tether ends it instead.
+	ProcessID    *int            `json:"processId"`
 	RootURI      lsp.URI         `json:"rootUri"`
 	Folders      []folder        `json:"workspaceFolders"`
 	Capabilities json.RawMessage `json:"capabilities"`
@@ -122,7 +123,6 @@ func start(
 	s.conn = lsp.NewConn(s.helper.Output, s.helper.Input, s.handleMessage)
 	root := lsp.URIOf(tree.Root)
 	params := initializeParams{
-		ProcessID:    os.Getpid(),
 		RootURI:      root,
 		Folders:      []folder{{root, filepath.Base(tree.Root)}},
 		Capabilities: json.RawMessage(clientCapabilities),
@@ -155,6 +155,7 @@ func (s *Session) stop() {
 		_ = s.helper.ID.Kill()
 	}
 	_ = s.helper.Output.Close()
+	s.stay.settle()
 }
 
 var null = json.RawMessage("null")

@@ -174,7 +174,7 @@ func (p *planner) addCommitted(ctx context.Context, hidden []survey.Finding) err
 	committed, err := p.committedAmong(ctx, hidden)
 	for _, top := range slices.Sorted(maps.Keys(committed)) {
 		effect := committedEffect(top, committed[top])
-		isMeant := fspath.Within(p.workspace, top) || withinAny(p.walls.Writable, top)
+		isMeant := fspath.Within(p.workspace, top) && !p.onlyReads || withinAny(p.walls.Writable, top)
 		if !isMeant && p.call.WouldAsk(effect) {
 			objects := filepath.Join(walk.CommonGitDir(top), "objects")
 			p.walls.Places = append(p.walls.Places, helper.Place{Path: objects, Access: helper.Hidden})

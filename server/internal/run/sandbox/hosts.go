@@ -47,6 +47,14 @@ func notesOn(connection tool.Effect) []string {
 	return nil
 }
 
+// asNamedInside gives this computer the one name that it has in grants.
+func asNamedInside(to netguard.Origin) netguard.Origin {
+	if slices.Contains([]string{"127.0.0.1", "::1", "0.0.0.0"}, to.Host) || strings.HasSuffix(to.Host, ".localhost") {
+		to.Host = "localhost"
+	}
+	return to
+}
+
 func (p *planner) addHost(typed string) error {
 	address := typed
 	if !strings.Contains(typed, "://") {
@@ -56,9 +64,7 @@ func (p *planner) addHost(typed string) error {
 	if !ok || strings.ContainsAny(to.Host, "*, ") {
 		return fault.Errorf(fault.InvalidArgument, "allow_hosts has %.80q, which is neither host nor host:port", typed)
 	}
-	if slices.Contains([]string{"127.0.0.1", "::1", "0.0.0.0"}, to.Host) || strings.HasSuffix(to.Host, ".localhost") {
-		to.Host = "localhost"
-	}
+	to = asNamedInside(to)
 	host := holder.Host(to.Host, to.Port)
 	if reason := (netguard.Relay{OwnPorts: p.OwnPorts()}).Refuses(to, nil); reason != "" {
 		return fault.Errorf(fault.Denied, "no command may connect to %s: %s", host, reason)

@@ -40,6 +40,8 @@ type Request struct {
 	Text string
 	// OnlyReads leaves the workspace read-only too, for a program that runs without a checkpoint.
 	OnlyReads bool
+	// Configured is a command line from the user's config. The files that it names show.
+	Configured []string
 }
 
 // Outcome is the walls of a command, and what it takes to have them.
@@ -93,6 +95,7 @@ type planner struct {
 	call      tool.Call
 	rules     *policy.Rules
 	workspace string
+	onlyReads bool
 	walls     holder.Walls
 	// wishedWritable are the paths of allow_write.
 	wishedWritable []string
@@ -114,8 +117,10 @@ func (s *Service) plan(ctx context.Context, call tool.Call, request Request) (*O
 	if p.rules, err = s.Clients.Rules(client.Name); err != nil {
 		return nil, err
 	}
+	p.onlyReads = request.OnlyReads
 	p.Enclosure.ID = ID{Client: client.Name, Workspace: p.workspace}
 	p.addMachine(ctx)
+	p.addConfigured(request.Configured)
 	if err := p.addFolders(ctx, request); err != nil {
 		return nil, err
 	}

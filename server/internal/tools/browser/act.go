@@ -141,9 +141,9 @@ func (v visit) planInput(
 	elements []browser.Element,
 	action func(context.Context) error,
 ) *tool.Plan {
-	plan := &tool.Plan{Summary: summary + " in " + v.site(), Effects: []tool.Effect{inputEffect(v.Origin)}}
+	plan := &tool.Plan{Summary: summary + " in " + v.site(), Effects: []tool.Effect{v.input(v.Origin)}}
 	for _, element := range elements {
-		plan.Effects = append(plan.Effects, inputEffect(element.Origin()))
+		plan.Effects = append(plan.Effects, v.input(element.Origin()))
 		plan.Pin += element.String()
 		if element.Origin() != v.Origin {
 			plan.Preview.Notes = append(plan.Preview.Notes,
@@ -309,7 +309,7 @@ func (ts toolset) planDialog(ctx context.Context, call tool.Call, args dialogArg
 		}
 		return &tool.Plan{
 			Summary: fmt.Sprintf("%s a dialog of %s", verb, v.site()),
-			Effects: []tool.Effect{inputEffect(v.Origin)},
+			Effects: []tool.Effect{v.input(v.Origin)},
 			Pin:     dialog.Message,
 			Preview: control.Preview{
 				Notes: []string{"It says: " + v.text(dialog.Message), "Answer: " + cmp.Or(args.Text, verb)},

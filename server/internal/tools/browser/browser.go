@@ -12,12 +12,16 @@ import (
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/web/netguard"
 	"deskhand/server/internal/run/browser"
+	"deskhand/server/internal/run/sandbox"
 )
 
-type toolset struct{ pool *browser.Pool }
+type toolset struct {
+	pool      *browser.Pool
+	sandboxes *sandbox.Service
+}
 
-func tools(pool *browser.Pool) []*tool.Tool {
-	ts := toolset{pool}
+func tools(pool *browser.Pool, sandboxes *sandbox.Service) []*tool.Tool {
+	ts := toolset{pool, sandboxes}
 	return slices.Concat(ts.sessionTools(), ts.readingTools(), ts.actingTools(), ts.fileTools())
 }
 
@@ -48,22 +52,29 @@ func inputEffect(origin string) tool.Effect {
 	return effect
 }
 
-// maySee reports whether a client may see an origin's pages unasked.
-func maySee(call tool.Call, origin string) bool {
-	effect := seeEffect(origin)
+func isAllowed(call tool.Call, effect tool.Effect) bool {
 	return !call.WouldAsk(effect) && !call.WouldDeny(effect)
 }
 
 func permissionsOf(call tool.Call) browser.Access {
 	return browser.Access{
-		Origin: func(origin netguard.Origin) bool { return maySee(call, origin.String()) },
+		Origin: func(origin netguard.Origin) bool { return isAllowed(call, seeEffect(origin.String())) },
 		Denies: func(origin netguard.Origin) bool { return call.WouldDeny(seeEffect(origin.String())) },
 		File:   call.Readable,
 	}
 }
 
+// session needs no id to tell a sandbox's session from the others: the one that last opened a page is meant.
 func (ts toolset) session(call tool.Call, id string) (*browser.Session, error) {
 	sessions := ts.pool.Of(call.Client().Name)
+	if id == "" && len(sessions) > 0 {
+		latest := sessions[len(sessions)-1].Sandbox
+		sessions = slices.DeleteFunc(sessions, func(s *browser.Session) bool { return s.Sandbox != latest })
+	}
+	return chooseSession(sessions, id)
+}
+
+func chooseSession(sessions []*browser.Session, id string) (*browser.Session, error) {
 	var ids []string
 	for _, s := range sessions {
 		ids = append(ids, s.ID)
@@ -85,7 +96,7 @@ func (ts toolset) session(call tool.Call, id string) (*browser.Session, error) {
 
 // visit is the page that a call was planned for, in the state that it had then.
 type visit struct {
-	call    tool.Call
+	viewer
 	session *browser.Session
 	tab     *browser.Tab
 	browser.State
@@ -128,7 +139,7 @@ func (ts toolset) onPage(
 		if err != nil {
 			return nil, err
 		}
-		v, err := observe(call, s, tab)
+		v, err := ts.observe(call, s, tab)
 		if err != nil {
 			return nil, err
 		}
@@ -142,9 +153,9 @@ func (ts toolset) onPage(
 	})
 }
 
-func observe(call tool.Call, s *browser.Session, tab *browser.Tab) (visit, error) {
-	v := visit{call, s, tab, tab.State()}
-	err := call.Observe(seeEffect(v.Origin))
+func (ts toolset) observe(call tool.Call, s *browser.Session, tab *browser.Tab) (visit, error) {
+	v := visit{ts.viewer(call, s.Kind), s, tab, tab.State()}
+	err := call.Observe(v.seeing(v.Origin))
 	if err != nil || !strings.HasPrefix(v.URL, browser.FileOrigin) {
 		return v, err
 	}

@@ -21,7 +21,8 @@ func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
 		Dir:       filepath.Join(s.Home, "browser"),
 		Program:   func() string { return s.Config.Current().Browser },
 		IsOwnPort: s.Ports.IsOwn,
+		Sandboxes: s.Runner.Sandboxes,
 	})
 	pool.Sweep()
-	return domain.Parts{Tools: tools(pool), Close: pool.Close}, nil
+	return domain.Parts{Tools: tools(pool, s.Runner.Sandboxes), Close: pool.Close}, nil
 }

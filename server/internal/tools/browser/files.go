@@ -90,7 +90,7 @@ func (ts toolset) planDownloads(_ context.Context, call tool.Call, args download
 	plan := &tool.Plan{Summary: "List the browser's downloads"}
 	done := "Listed " + tool.Counted(len(downloads), "download", "downloads")
 	for _, download := range downloads {
-		if err := call.Observe(seeEffect(download.Origin)); err != nil {
+		if err := call.Observe(ts.viewer(call, s.Kind).seeing(download.Origin)); err != nil {
 			return nil, err
 		}
 	}

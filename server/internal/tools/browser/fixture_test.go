@@ -32,6 +32,10 @@ type fixture struct {
 }
 
 func start(t *testing.T, mode control.Mode) fixture {
+	return startWith(t, servertest.Options{Mode: mode})
+}
+
+func startWith(t *testing.T, options servertest.Options) fixture {
 	testenv.Need(t, "chromium")
 	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_CACHE_HOME"} {
 		t.Setenv(name, t.TempDir())
@@ -44,7 +48,7 @@ func start(t *testing.T, mode control.Mode) fixture {
 		t:       t,
 		pages:   pages,
 		url:     serve(t, pages),
-		Fixture: servertest.Start(t, servertest.Options{Mode: mode}),
+		Fixture: servertest.Start(t, options),
 	}
 }
 

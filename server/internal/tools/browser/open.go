@@ -16,6 +16,7 @@ import (
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/web/netguard"
 	"deskhand/server/internal/run/browser"
+	"deskhand/server/internal/run/sandbox"
 )
 
 type openArgs struct {
@@ -24,7 +25,7 @@ type openArgs struct {
 	Headless     *bool    `json:"headless,omitempty" desc:"false shows the user a window."`
 	Profile      string   `json:"profile,omitempty" desc:"A name under which logins are kept across restarts."`
 	In           string   `json:"in,omitempty" enum:"new_tab,new_session" desc:"Default: the current tab."`
-	AllowOrigins []string `json:"allow_origins,omitempty" desc:"Private origins that pages may reach, once a reply says that one was not."`
+	AllowOrigins []string `json:"allow_origins,omitempty" desc:"Origins that pages may reach, once a reply says that one was not."`
 	InSession
 }
 
@@ -68,6 +69,8 @@ type destination struct {
 	url, origin string
 	// allowed is the origin, or the file's path.
 	allowed string
+	// server is the sandbox that serves it, if any does.
+	server sandbox.ID
 }
 
 func (ts toolset) origin(call tool.Call, address string) (netguard.Origin, error) {
@@ -95,7 +98,8 @@ func (ts toolset) destination(call tool.Call, typed string) (destination, error)
 		}
 		// Spelled afresh, so that the browser cannot read another host in it than was judged.
 		parsed.Host = strings.SplitN(origin.String(), "://", 2)[1]
-		return destination{parsed.String(), origin.String(), origin.String()}, nil
+		server, err := ts.pool.SandboxAt(origin)
+		return destination{parsed.String(), origin.String(), origin.String(), server}, err
 	}
 	path, err := browser.FileOf(typed)
 	if err != nil {
@@ -110,31 +114,68 @@ func (ts toolset) destination(call tool.Call, typed string) (destination, error)
 	parsed.Host = ""
 	parsed.RawPath = ""
 	parsed.Path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
-	return destination{parsed.String(), browser.FileOrigin, path}, nil
+	return destination{url: parsed.String(), origin: browser.FileOrigin, allowed: path}, nil
 }
 
-// existingSession gives the session that a page is to open in, or nil for a new one.
-func (ts toolset) existingSession(call tool.Call, args openArgs) (*browser.Session, error) {
+// sessionFor gives the session that a page is to open in, or nil for a new one, and its kind.
+// A sandbox's page opens in a session of that sandbox's, whichever is named, unless a profile is asked for.
+func (ts toolset) sessionFor(call tool.Call, args openArgs, to destination) (*browser.Session, browser.Kind, error) {
+	kind := browser.Kind{Headless: args.Headless == nil || *args.Headless, Profile: args.Profile}
+	if args.Profile == "" {
+		kind.Sandbox = to.server
+	}
 	fits := func(s *browser.Session) bool {
 		return (args.Headless == nil || *args.Headless == s.Headless) &&
 			(args.Profile == "" || args.Profile == s.Profile)
 	}
 	if args.SessionID != "" {
 		s, err := ts.session(call, args.SessionID)
-		if err == nil && (!fits(s) || args.In == "new_session") {
-			err = fault.Errorf(fault.InvalidArgument, "a session keeps the headless and profile that it began with").
-				WithHint("Leave session_id out.")
+		switch {
+		case err != nil:
+			return nil, kind, err
+		case !fits(s) || args.In == "new_session":
+			return nil, kind, fault.Errorf(fault.InvalidArgument,
+				"a session keeps the headless and profile that it began with").WithHint("Leave session_id out.")
+		case s.Sandbox == kind.Sandbox || s.Profile != "":
+			return s, s.Kind, nil
 		}
-		return s, err
 	}
-	fitting := slices.DeleteFunc(ts.pool.Of(call.Client().Name), func(s *browser.Session) bool { return !fits(s) })
+	fitting := slices.DeleteFunc(ts.pool.Of(call.Client().Name), func(s *browser.Session) bool {
+		return !fits(s) || s.Sandbox != kind.Sandbox
+	})
 	if len(fitting) == 0 || args.In == "new_session" {
-		return nil, nil
+		return nil, kind, nil
 	}
-	if len(fitting) == 1 {
-		return fitting[0], nil
+	s, err := chooseSession(fitting, "")
+	if err != nil {
+		return nil, kind, err
 	}
-	return ts.session(call, "")
+	return s, s.Kind, nil
+}
+
+// planAdmissions is for allow_origins, and for a sandbox's page that is to open with a profile.
+func (ts toolset) planAdmissions(
+	call tool.Call,
+	plan *tool.Plan,
+	kind browser.Kind,
+	to destination,
+	addresses []string,
+) (admitted []admission, _ error) {
+	if to.server != kind.Sandbox && !slices.Contains(addresses, to.origin) {
+		addresses = append(slices.Clip(addresses), to.origin)
+	}
+	for _, address := range addresses {
+		origin, err := ts.origin(call, address)
+		if err != nil {
+			return nil, err
+		}
+		one, err := ts.planAdmission(plan, kind, origin)
+		if err != nil {
+			return nil, err
+		}
+		admitted = append(admitted, one)
+	}
+	return admitted, nil
 }
 
 func (ts toolset) planOpening(_ context.Context, call tool.Call, args openArgs) (*tool.Plan, error) {
@@ -146,20 +187,16 @@ func (ts toolset) planOpening(_ context.Context, call tool.Call, args openArgs) 
 	if err != nil {
 		return nil, err
 	}
-	s, err := ts.existingSession(call, args)
+	s, kind, err := ts.sessionFor(call, args, to)
 	if err != nil {
 		return nil, err
 	}
 	if err := ts.pool.Installed(); err != nil {
 		return nil, err
 	}
-	kind := browser.Kind{Headless: args.Headless == nil || *args.Headless, Profile: args.Profile}
-	if s != nil {
-		kind = s.Kind
-	}
 	plan := &tool.Plan{
 		Summary: "Open " + cmp.Or(strings.TrimPrefix(to.origin, browser.FileOrigin), to.allowed) + " in the browser",
-		Effects: []tool.Effect{seeEffect(to.origin)},
+		Effects: []tool.Effect{ts.viewer(call, kind).seeing(to.origin)},
 		Preview: control.Preview{Notes: []string{"Address: " + to.url}},
 	}
 	if kind.Profile != "" {
@@ -172,21 +209,9 @@ func (ts toolset) planOpening(_ context.Context, call tool.Call, args openArgs) 
 			})
 		}
 	}
-	var admitted []netguard.Origin
-	for _, address := range args.AllowOrigins {
-		origin, err := ts.origin(call, address)
-		if err != nil {
-			return nil, err
-		}
-		admitted = append(admitted, origin)
-		plan.Effects = append(plan.Effects, tool.Effect{
-			Kind:   tool.See,
-			Target: origin.String() + ", and let any page reach it",
-			Thing:  tool.SiteOf(origin.String()),
-		})
-		plan.Preview.Notes = append(plan.Preview.Notes,
-			"Every page of this session, those on the internet too, may send requests to "+origin.String()+
-				" even if it is a private address.")
+	admitted, err := ts.planAdmissions(call, plan, kind, to, args.AllowOrigins)
+	if err != nil {
+		return nil, err
 	}
 	plan.Run = func(ctx context.Context, _ string) (*tool.Result, error) {
 		return ts.open(ctx, call, opening{to, s, kind, args.In == "new_tab", admitted, args.Query})
@@ -199,7 +224,7 @@ type opening struct {
 	session  *browser.Session
 	kind     browser.Kind
 	newTab   bool
-	admitted []netguard.Origin
+	admitted []admission
 	query    string
 }
 
@@ -218,19 +243,21 @@ func (ts toolset) open(ctx context.Context, call tool.Call, o opening) (_ *tool.
 				return nil, err
 			}
 		}
-		for _, origin := range o.admitted {
-			s.Admit(origin)
+		ts.pool.PutInFront(s)
+		for _, admitted := range o.admitted {
+			admitted.apply(s)
 		}
 		outcome, err := tab.Open(ctx, o.url, o.allowed, o.query)
 		if err != nil {
 			return nil, err
 		}
-		v := visit{call, s, tab, browser.State{Origin: o.origin}}
+		v := visit{ts.viewer(call, s.Kind), s, tab, browser.State{Origin: o.origin}}
 		result := v.report("Opened the page", outcome)
 		data := result.Data.(*pageData)
-		if s != o.session {
+		if s != o.session || len(ts.pool.Of(call.Client().Name)) > 1 {
 			data.SessionID = s.ID
-		} else if o.newTab {
+		}
+		if s == o.session && o.newTab {
 			data.Tab = tab.Number
 		}
 		if o.query != "" && result.Text != nil {

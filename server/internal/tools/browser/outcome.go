@@ -42,7 +42,7 @@ func (v visit) text(text string) string { return tool.Cut(v.session.Mask(text), 
 
 // sees reports whether the reply may show an origin: the call's own, or one that needs no asking.
 func (v visit) sees(origin string) bool {
-	return origin == v.Origin || maySee(v.call, origin)
+	return origin == v.Origin || isAllowed(v.call, v.seeing(origin))
 }
 
 const cutOutline = "The outline is cut. Narrow it with browser_snapshot's query or ref."
@@ -115,6 +115,10 @@ func logLines(entries []browser.Entry) string {
 
 func refusal(failure netguard.Failure) *fault.Error {
 	refused := fault.Errorf(fault.Denied, "%s was not reached, since %s", failure.To, failure.Reason)
+	if failure.Reason == netguard.IntoSandbox {
+		return refused.WithHint("browser_open_page opens it there. If this session's pages need it, " +
+			"pass it in allow_origins, which asks the user.")
+	}
 	if failure.Reason.Liftable() {
 		return refused.WithHint("If it is meant, pass it in allow_origins to browser_open_page, which asks the user.")
 	}

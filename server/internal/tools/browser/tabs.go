@@ -31,7 +31,7 @@ func (ts toolset) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (
 			// It counts as input, since going back or reloading may send a form again.
 			return &tool.Plan{
 				Summary: fmt.Sprintf("Press %s in %s", args.Action, v.site()),
-				Effects: []tool.Effect{inputEffect(v.Origin)},
+				Effects: []tool.Effect{v.input(v.Origin)},
 				Run: v.run(func(ctx context.Context) (*tool.Result, error) {
 					outcome, err := v.tab.Step(ctx, by)
 					return v.report("Pressed "+args.Action, outcome), err
@@ -50,7 +50,7 @@ func (ts toolset) planTabs(ctx context.Context, call tool.Call, args tabsArgs) (
 						return nil, err
 					}
 				}
-				return listTabs(visit{call: call, session: s}), nil
+				return listTabs(visit{viewer: ts.viewer(call, s.Kind), session: s}), nil
 			})
 		},
 	}, err

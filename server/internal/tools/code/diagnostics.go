@@ -52,7 +52,7 @@ func (ts toolset) languageDiagnostics() *tool.Tool {
 			return nil, fault.Errorf(fault.TooLarge, "%s has %d source files; the limit is %d",
 				path, len(files), langserver.MostOpened).WithHint("run_checks checks a whole project.")
 		}
-		lease, err := ts.servers.Lease(call, rootOf(call, path), files[0].Language)
+		lease, err := ts.servers.Lease(ctx, call, rootOf(call, path), files[0].Language)
 		if err != nil {
 			return nil, err
 		}

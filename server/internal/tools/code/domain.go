@@ -16,6 +16,7 @@ var Domain = domain.Domain{
 }
 
 func open(_ context.Context, s *domain.Services) (domain.Parts, error) {
-	servers := langserver.NewPool(s.CodeIndex, func() map[string][]string { return s.Config.Current().LanguageServers })
+	configured := func() map[string][]string { return s.Config.Current().LanguageServers }
+	servers := langserver.NewPool(s.CodeIndex, s.Runner.Sandboxes, configured)
 	return domain.Parts{Tools: tools(s.CodeIndex, servers), Close: servers.Close}, nil
 }

@@ -14,7 +14,7 @@ import (
 	"deskhand/server/internal/run/langserver"
 )
 
-const needsServer = " It asks the project's language server, which the user must allow to start."
+const needsServer = " It asks the project's language server."
 
 // planQuestion plans a question about a name. The answer is found while planning,
 // since that is when a server may be started and a further path be asked for.

@@ -27,9 +27,9 @@ type question struct {
 	askAgain bool
 }
 
-// withServer opens a name's file in its server, which it starts if the user agrees.
+// withServer opens a name's file in its server, which it starts if that is allowed.
 func (ts toolset) withServer(ctx context.Context, call tool.Call, at nameSite, ask func(*question) error) error {
-	lease, err := ts.servers.Lease(call, rootOf(call, at.Path), at.Language)
+	lease, err := ts.servers.Lease(ctx, call, rootOf(call, at.Path), at.Language)
 	if err != nil {
 		return err
 	}
@@ -95,12 +95,14 @@ func (q *question) lines(locations []lsp.Location) (lines []string) {
 	return lines
 }
 
-func (q *question) warnings() []string {
-	if q.hidden == 0 {
-		return nil
+func (q *question) warnings() (warnings []string) {
+	if q.hidden > 0 {
+		warnings = append(warnings, "Left out "+tool.Counted(q.hidden, "result", "results")+
+			" in libraries outside the workspace, or in files that you may not read.")
 	}
-	return []string{
-		"Left out " + tool.Counted(q.hidden, "result", "results") +
-			" in libraries outside the workspace, or in files that you may not read.",
+	if unseen := q.Unseen(); unseen > 0 {
+		warnings = append(warnings, "The server does not see "+tool.Counted(unseen, "file or folder", "files or folders")+
+			" that you may not read, so it misses any use there.")
 	}
+	return warnings
 }

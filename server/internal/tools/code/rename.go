@@ -93,7 +93,7 @@ func (q *question) rename(ctx context.Context, newName string) (*tool.Plan, erro
 		Summary: fmt.Sprintf("Renamed %s: %s in %s",
 			what, tool.Counted(edits, "edit", "edits"), tool.Counted(len(files), "file", "files")),
 		Text:     []string{text.String()},
-		Warnings: q.leftovers(files),
+		Warnings: append(q.leftovers(files), q.warnings()...),
 	})
 }
 

@@ -64,19 +64,24 @@ func TestRealServers(t *testing.T) {
 		t.Run(c.program, func(t *testing.T) {
 			toolbox.Need(t, c.program)
 			f := servertest.Start(t, servertest.Options{})
-			toolbox.Project(t, c.project, f.Workspace)
-			f.Write(c.cart, "\uFEFF"+strings.ReplaceAll(f.Read(c.cart), "\n", "\r\n"))
+			c.writeProject(t, f)
+			f.Fails(fault.ApprovalPending, "symbol_references", args{"path": c.price, "symbol": c.name})
+			has(t, f.Answer(control.AllowOnce).Summary, "Start the language server "+c.program)
 			c.navigate(t, f)
+			c.withTestDenied(t, f, func(rename args) servertest.Reply { return f.Fails(fault.Denied, "rename_symbol", rename) })
 			c.rename(t, f)
 			c.mend(t, f)
 		})
 	}
 }
 
+func (c realServer) writeProject(t *testing.T, f *servertest.Fixture) {
+	toolbox.Project(t, c.project, f.Workspace)
+	f.Write(c.cart, "\uFEFF"+strings.ReplaceAll(f.Read(c.cart), "\n", "\r\n"))
+}
+
 func (c realServer) navigate(t *testing.T, f *servertest.Fixture) {
 	defined := args{"path": c.price, "symbol": c.name}
-	f.Fails(fault.ApprovalPending, "symbol_references", defined)
-	has(t, f.Answer(control.AllowOnce).Summary, "Start the language server "+c.program)
 	references := patiently(f, "symbol_references", defined)
 	has(t, references.Head+references.Text, c.use+": ", c.test, c.price)
 	lacks(t, references.Text, "stock")
@@ -88,22 +93,27 @@ func (c realServer) navigate(t *testing.T, f *servertest.Fixture) {
 	has(t, f.OK("language_diagnostics", args{"path": c.cart}).Head, "0 problems")
 }
 
+// withTestDenied tries a rename that is to change nothing, while the client may not read one of the files.
+func (c realServer) withTestDenied(t *testing.T, f *servertest.Fixture, try func(rename args) servertest.Reply) {
+	cart := f.Read(c.cart)
+	hidden := control.DenyRule{Pattern: f.Path(c.test)}
+	testenv.Must(t, f.Operator.AddDenyRule(context.Background(), hidden))
+	references := patiently(f, "symbol_references", args{"path": c.price, "symbol": c.name})
+	has(t, references.Head, "that you may not read")
+	renamed := try(args{"path": c.price, "symbol": c.name, "new_name": c.newName})
+	lacks(t, references.Head+references.Text+renamed.Head+renamed.Text, c.test)
+	testenv.Must(t, f.Operator.RemoveDenyRule(context.Background(), hidden.Pattern))
+	if f.Read(c.cart) != cart {
+		t.Fatal("the rename changed a file")
+	}
+}
+
 func (c realServer) rename(t *testing.T, f *servertest.Fixture) {
 	cart := f.Read(c.cart)
 	rename := args{"path": c.price, "symbol": c.name, "new_name": c.newName}
 
 	f.Fails(fault.NotFound, "rename_symbol", args{"path": c.cart, "symbol": "Other." + c.name, "new_name": c.newName})
 	f.Fails(fault.InvalidArgument, "rename_symbol", args{"path": c.price, "symbol": c.name, "new_name": "return"})
-
-	hidden := control.DenyRule{Pattern: f.Path(c.test)}
-	testenv.Must(t, f.Operator.AddDenyRule(context.Background(), hidden))
-	references := f.OK("symbol_references", args{"path": c.price, "symbol": c.name})
-	has(t, references.Head, "that you may not read")
-	lacks(t, references.Head+references.Text+f.Fails(fault.Denied, "rename_symbol", rename).Head, c.test)
-	testenv.Must(t, f.Operator.RemoveDenyRule(context.Background(), hidden.Pattern))
-	if f.Read(c.cart) != cart {
-		t.Fatal("a refused rename changed a file")
-	}
 
 	if odd := map[string]string{"python": "#\r#\n", "typescript": "//\u2028\n"}[c.project]; odd != "" {
 		f.Write(c.cart, odd+strings.TrimPrefix(cart, "\uFEFF"))

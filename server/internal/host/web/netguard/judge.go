@@ -20,7 +20,7 @@ type Sender struct {
 // Reason says why a request is refused.
 type Reason string
 
-// The reasons. The last three can be lifted by Admit.
+// The reasons. Liftable says which the user can lift.
 const (
 	OwnPort     Reason = "it is Deskhand's own"
 	NeverDialed Reason = "link-local and metadata addresses are always refused"
@@ -28,12 +28,16 @@ const (
 	NotAllowed  Reason = "it is a private address that the user has not allowed"
 	Disguised   Reason = "its name leads to a private address"
 	FromOutside Reason = "a page on the internet may have sent it to a private address"
+	BeyondWalls Reason = "a sandbox's pages reach only the hosts that its commands may"
+	IntoSandbox Reason = "a sandbox serves it, and such pages open only in a session of their own"
 )
 
 // Liftable reports whether the user can allow such a request.
-func (r Reason) Liftable() bool { return r != OwnPort && r != NeverDialed && r != Denied }
+func (r Reason) Liftable() bool {
+	return r != OwnPort && r != NeverDialed && r != Denied && r != ToThisComputer
+}
 
-// Rules say what one session may reach. The functions must not block.
+// Rules say what one session may reach. Only a Barrier may block.
 type Rules struct {
 	// IsOwnPort finds Deskhand's ports.
 	IsOwnPort func(port uint16) bool
@@ -45,7 +49,15 @@ type Rules struct {
 	IsOpen func(origin Origin, loading bool) bool
 	// ZoneOf is the package's function of that name if nil.
 	ZoneOf func(netip.Addr) Zone
+
+	// Walls, if set, say what the pages of a sandbox may reach. They take the place of Allowed and IsOpen.
+	Walls Barrier
+	// Loopback, if set, is asked about each request that goes to 127.0.0.1 or ::1.
+	Loopback Barrier
 }
+
+// Barrier gives "" for a request that may go. Its answer can change at any time, and it may block.
+type Barrier func(Origin) (Reason, error)
 
 // judge holds what a session has done so far.
 type judge struct {
@@ -78,6 +90,8 @@ func (j *judge) decide(to Origin, addresses []netip.Addr, from Sender) Reason {
 		return refusal
 	case j.Denies != nil && j.Denies(to):
 		return Denied
+	case j.Walls != nil:
+		return Relay{}.Refuses(to, addresses)
 	case zone == Public:
 		j.exposed = true
 		return ""

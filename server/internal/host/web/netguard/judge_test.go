@@ -84,3 +84,39 @@ func FuzzOriginIsSpelledOneWay(f *testing.F) {
 		}
 	})
 }
+
+// Nothing here connects either. The walls allow every host, as a grant would.
+func TestNoGrantTakesASandboxsPageEverywhere(t *testing.T) {
+	for _, c := range []struct {
+		to, address string
+		want        Reason
+	}{
+		{"https://api.example", "203.0.113.5", ""},
+		{"https://mirror.example", "10.0.0.1", ""},
+		{"http://localhost:5432", "127.0.0.1", ""},
+		{"https://api.example", "127.0.0.1", ToThisComputer},
+		{"https://api.example", "169.254.169.254", NeverDialed},
+		{"http://localhost:8766", "127.0.0.1", OwnPort},
+		{"https://denied.example", "203.0.113.5", Denied},
+	} {
+		j := judge{Rules: Rules{
+			ZoneOf: ZoneOf, IsOwnPort: func(port uint16) bool { return port == 8766 },
+			Denies: func(o Origin) bool { return o.Host == "denied.example" },
+			Walls:  func(Origin) (Reason, error) { return "", nil },
+		}}
+		if got := j.decide(origin(c.to), []netip.Addr{netip.MustParseAddr(c.address)}, Sender{}); got != c.want {
+			t.Errorf("%s at %s: %q, want %q", c.to, c.address, got, c.want)
+		}
+	}
+}
+
+func TestOnlyTheUsualLoopbackCanBeASandboxs(t *testing.T) {
+	for host, want := range map[string]bool{
+		"localhost": true, "app.localhost.": true, "127.0.0.1": true, "[::1]": true, "[::ffff:7f00:1]": true,
+		"0.0.0.0": true, "127.0.0.2": false, "localhost.example": false, "192.168.1.1": false,
+	} {
+		if origin("http://"+host+":3000").IsLoopback() != want {
+			t.Errorf("%s: want %v", host, want)
+		}
+	}
+}

@@ -57,6 +57,14 @@ func (o Origin) isLocalhost() bool {
 	return strings.HasSuffix("."+strings.TrimSuffix(o.Host, "."), ".localhost")
 }
 
+// IsLoopback reports whether its spelling alone leads to 127.0.0.1 or ::1, where a sandbox's ports are.
+func (o Origin) IsLoopback() bool { return slices.ContainsFunc(literalAddresses(o), isUsualLoopback) }
+
+func isUsualLoopback(address netip.Addr) bool {
+	address = address.Unmap().WithZone("")
+	return address.IsUnspecified() || address == netip.AddrFrom4([4]byte{127, 0, 0, 1}) || address == netip.IPv6Loopback()
+}
+
 var localSuffixes = []string{".localhost", ".local", ".test", ".internal", ".lan", ".home.arpa"}
 
 // looksLocal reports whether a person who allowed this origin knew that it is not on the internet.

@@ -5,12 +5,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"log"
 	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -65,7 +67,7 @@ func Start(rules Rules, failed func(Failure)) (*Proxy, error) {
 	}
 	transport := &http.Transport{
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return ctx.Value(routeKey{}).(route).dial(ctx)
+			return p.dial(ctx, ctx.Value(routeKey{}).(route))
 		},
 		DisableCompression:  true,
 		MaxIdleConnsPerHost: 8,
@@ -152,18 +154,49 @@ func (p *Proxy) judgeRequest(ctx context.Context, to Origin, from Sender) (route
 	if strings.HasSuffix(to.Host, ".invalid") { // the browser's own requests to its maker
 		return route{}, false
 	}
-	r, err := resolve(ctx, to)
-	if err != nil {
-		p.failed(Failure{To: to, Err: err})
+	r, reason, err := p.findRoute(ctx, to, from)
+	if reason != "" || err != nil {
+		p.failed(Failure{To: to, Reason: reason, Err: err})
 		return r, false
 	}
-	p.mu.Lock()
-	reason := p.decide(to, r.addresses, from)
-	p.mu.Unlock()
-	if reason != "" {
-		p.failed(Failure{To: to, Reason: reason})
+	return r, true
+}
+
+func (p *Proxy) findRoute(ctx context.Context, to Origin, from Sender) (route, Reason, error) {
+	// Before the look-up, since a name can carry data out.
+	if reason, err := p.checkBarriers(route{to, literalAddresses(to)}); reason != "" || err != nil {
+		return route{}, cmp.Or(p.Refuses(to), reason), err
 	}
-	return r, reason == ""
+	r, err := resolve(ctx, to)
+	if err != nil {
+		return r, "", err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return r, p.decide(to, r.addresses, from), nil
+}
+
+func (p *Proxy) checkBarriers(r route) (Reason, error) {
+	switch {
+	case p.Walls != nil:
+		return p.Walls(r.to)
+	case p.Loopback != nil && slices.ContainsFunc(r.addresses, isUsualLoopback):
+		return p.Loopback(r.to)
+	}
+	return "", nil
+}
+
+// dial asks the barriers again before it sends anything, since a port may have changed hands meanwhile.
+func (p *Proxy) dial(ctx context.Context, r route) (net.Conn, error) {
+	conn, err := r.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if reason, err := p.checkBarriers(r); reason != "" || err != nil {
+		_ = conn.Close()
+		return nil, cmp.Or(err, errors.New(string(reason)))
+	}
+	return conn, nil
 }
 
 func (r route) dial(ctx context.Context) (net.Conn, error) {
@@ -236,7 +269,7 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	server, err := judged.dial(r.Context())
+	server, err := p.dial(r.Context(), judged)
 	if err != nil {
 		p.failed(Failure{To: to, Err: err})
 		return

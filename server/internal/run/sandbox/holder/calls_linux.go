@@ -64,7 +64,9 @@ func (h *holder) answerCalls(c *command, calls int) {
 		}
 		reply := response{id: next.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 		if next.number != unix.SYS_CONNECT && next.number != unix.SYS_LISTEN {
-			h.writes.add(int(next.thread))
+			if len(c.Walls.Writable) > 0 { // or the user's edits would pass for a language server's
+				h.writes.add(int(next.thread))
+			}
 		} else if isDone, err := h.takeOver(c, calls, next); isDone {
 			errno, _ := errors.AsType[unix.Errno](err)
 			reply = response{id: next.id, error: -int32(errno)}

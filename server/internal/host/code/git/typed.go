@@ -92,6 +92,14 @@ func RawChanges(out []byte) (names, blobs []string) {
 	return names, slices.Compact(blobs)
 }
 
+// StatusNames reads every name in what status prints with --porcelain=v2 -z.
+func StatusNames(out []byte) (names []string) {
+	for _, entry := range parseStatus(out).Entries {
+		names = append(names, entry.Name, entry.From)
+	}
+	return names
+}
+
 // IsBlob reports whether Contents began with a file's.
 func IsBlob(contents []byte) bool {
 	header, _, _ := bytes.Cut(contents, []byte("\n"))

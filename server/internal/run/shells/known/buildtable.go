@@ -70,10 +70,11 @@ var builds = buildTable(map[string]buildRow{
 	"uv sync, poetry install, pdm install, pipenv install, bundle install, composer install": {
 		flags: flags("-q --quiet --frozen --locked --dev --all-extras --all-groups --extra= --group= --no-root"),
 	},
+	"pip list, pip freeze, pip show, npm ls, npm list": {flags("--depth="), sources, nil},
 	"venv, uv venv": {flags("-q"), rewritten, nil},
-	"pytest": {flags(`-q -v -x -s -l -k= -m= -n= -r=? -W= --quiet --verbose --exitfirst --maxfail= --tb= --lf --ff --co
+	"pytest": {flags(`-q -v -x -s -l -k= -m= -n= -W= --quiet --verbose --exitfirst --maxfail= --tb= --lf --ff --co
 		--last-failed --collect-only --no-header --no-summary --disable-warnings --durations= --color= --timeout=
-		--cov=? --no-cov --cov-report= --deselect= --ignore= --junitxml=>`), sources, nil},
+		--cov=? --no-cov --cov-report= --deselect= --ignore= --junitxml=> -ra -rA`), sources, nil},
 	"unittest": {flags("-q -v -f -b -k= -p= -s=<"), sources, nil},
 	"tox":      {flags: flags("-q -v -e=")},
 	"build":    {flags: flags("--wheel --sdist")},

@@ -39,7 +39,7 @@ const (
 	GitChanges
 	// GitAddresses are those of remotes, which may hold a token.
 	GitAddresses
-	// GitStatus needs no query: it is the state of the work tree.
+	// GitStatus is in the second porcelain format.
 	GitStatus
 )
 
@@ -63,6 +63,7 @@ var (
 	gitNames     = flags(gitShowsNames)
 	gitLines     = flags(gitShowsLines)
 	gitListing   = flags(gitListsFiles)
+	gitUntracked = flags("-u --untracked-files")
 	gitHistory   = flags(gitChoosesCommits, gitChoosesFiles, gitShowsNames, gitShowsLines, gitShowsCommits, gitLooks)
 	// plainDiff keeps a diff from running a program, and its names from depending on the folder.
 	plainDiff = []string{"--no-ext-diff", "--no-textconv", "--no-relative"}
@@ -150,8 +151,9 @@ func (g *GitReading) takeOperands(line commandLine) {
 	}
 }
 
-func gitStatus(reading *GitReading, _ commandLine) bool {
+func gitStatus(reading *GitReading, line commandLine) bool {
 	reading.Prints = GitStatus
+	reading.Query = append([]string{"status", "--porcelain=v2", "-z"}, line.among(gitUntracked)...)
 	return true
 }
 
@@ -191,6 +193,10 @@ func gitBlame(reading *GitReading, _ commandLine) bool {
 }
 
 func gitGrep(reading *GitReading, line commandLine) bool {
+	groupsPatterns := func(word script.Word) bool { return word.Text == "(" || word.Text == ")" }
+	if slices.ContainsFunc(line.operands, groupsPatterns) {
+		return false
+	}
 	line, ok := withoutPattern(line, "-e")
 	reading.takeOperands(line)
 	reading.Guard = []string{"--no-recurse-submodules"}

@@ -80,7 +80,13 @@ type Listing struct {
 	Arguments []string
 	// OverPaths says that the Paths of the Reading follow them.
 	OverPaths bool
-	Use       Use
+	// FollowsLinks says that a name which it prints may be a link's, and stand for the target.
+	FollowsLinks bool
+	Use          Use
+	// Unignoring, if set, are flags with which it lists all that other ignore files could let through but
+	// .git. Excluding is then the start of a flag that keeps it from a name, whatever those files say.
+	Unignoring []string
+	Excluding  string
 }
 
 // reader knows one program. A word that is Wild stands for any number of paths.

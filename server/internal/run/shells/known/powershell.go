@@ -145,8 +145,9 @@ func getChildItem(given parameters, piped bool) (Reading, bool) {
 		given["-path"] = []string{"."}
 	}
 	below := Descent{Depth: 1, SkipHidden: !given.has("-force"), FollowLinks: true}
-	// A folder that -Include or -Exclude lets through may be listed in turn.
-	if given.has("-include") || given.has("-exclude") {
+	// A folder that a pattern, -Include or -Exclude lets through may be listed in turn.
+	isPattern := strings.ContainsAny(strings.Join(given["-path"], ""), "*?")
+	if given.has("-include") || given.has("-exclude") || isPattern {
 		below.Depth = 2
 	}
 	if given.has("-recurse") || given.has("-r") || given.has("-depth") {

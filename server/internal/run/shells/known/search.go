@@ -2,6 +2,7 @@ package known
 
 import (
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -31,7 +32,8 @@ func grepFiles(line commandLine, _ bool) (Reading, bool) {
 	if !line.has("-r", "-R", "--recursive") {
 		return Reading{Paths: pathsOf(line.operands, Read, Descent{})}, ok
 	}
-	below := Descent{Depth: Unlimited, FollowLinks: line.has("-R")}
+	// Some versions on macOS follow links with -r too.
+	below := Descent{Depth: Unlimited, FollowLinks: line.has("-R") || runtime.GOOS == "darwin"}
 	below.SkipFolders = wholeNames(line.values("--exclude-dir"))
 	// Where both are given, their order decides.
 	included, excluded := line.values("--include"), line.values("--exclude")
@@ -62,7 +64,7 @@ func withoutPattern(line commandLine, instead ...string) (commandLine, bool) {
 }
 
 const (
-	rgChoosesFiles = `-g= -t= -T= -u -L --glob= --iglob= --type= --type-not= --hidden --no-ignore --no-ignore-vcs
+	rgChoosesFiles = `-g= -t= -T= -u -L --glob= --type= --type-not= --hidden --no-ignore --no-ignore-vcs
 		--follow --max-depth= --max-filesize=`
 	rgShowsMatches = `-a -c -F -H -i -I -l -n -N -o -P -q -s -S -U -v -w -x -A= -B= -C= -e= -m= -M= -r= --files --count
 		--count-matches --fixed-strings --ignore-case --smart-case --case-sensitive --line-number --no-line-number
@@ -86,9 +88,19 @@ func rg(line commandLine, piped bool) (Reading, bool) {
 	}
 	reading.Paths = pathsOf(orHere(line.operands), use, Descent{})
 	arguments := slices.Concat(reading.Guard, []string{"--files", "--null"}, line.among(rgFileFlags), []string{"--"})
-	reading.Listing = &Listing{Arguments: arguments, OverPaths: true, Use: use}
-	isEmpty := func(o option) bool { return o.kind == plainValue && o.value == "" && o.name != "-e" && o.name != "-r" }
-	return reading, ok && !slices.ContainsFunc(line.options, isEmpty)
+	reading.Listing = &Listing{
+		Arguments:    arguments,
+		OverPaths:    true,
+		FollowsLinks: line.has("-L", "--follow"),
+		Use:          use,
+		Unignoring:   []string{"--no-ignore", "--hidden", "--iglob=!.git"},
+		Excluding:    "--iglob=!", // it outranks every --glob
+	}
+	// The listing would get another value than the search.
+	isRespelled := func(o option) bool {
+		return rgFileFlags[o.name] == plainValue && (o.value == "" || o.value[0] == '=')
+	}
+	return reading, ok && !slices.ContainsFunc(line.options, isRespelled)
 }
 
 // A filter can read the environment, and other files as modules.

@@ -12,6 +12,8 @@ import (
 type posixReader struct {
 	text  string
 	steps Script
+	// joint is that of the step whose words are being read.
+	joint Joint
 }
 
 func parsePOSIX(language Language, text string) Script {
@@ -73,6 +75,7 @@ func (r *posixReader) statement(statement *syntax.Stmt, joint Joint, grouped boo
 		return false
 	}
 	step := Step{Joint: joint, Grouped: grouped}
+	r.joint = joint
 	for _, redirect := range statement.Redirs {
 		if !r.redirect(redirect, &step) {
 			return false

@@ -62,7 +62,7 @@ func (r *posixReader) doubleQuoted(quoted *syntax.DblQuoted, word *Word) bool {
 				return false
 			}
 			word.Text += text
-			r.steps = append(r.steps, Step{Joint: And, Words: []Word{{Text: "cat"}}, Grouped: true})
+			r.steps = append(r.steps, Step{Joint: r.joint, Words: []Word{{Text: "cat"}}, Grouped: true})
 		default:
 			if !isExitCode(part) {
 				return false

@@ -107,7 +107,7 @@ func OfArguments(arguments []string) Script {
 func (s Script) Lasts(i int) bool {
 	later := s[i+1:]
 	inPipeline := s[i].Joint == Pipe || len(later) > 0 && later[0].Joint == Pipe
-	if inPipeline || s[i].Grouped {
+	if inPipeline || s[i].Grouped || s[i].Input != nil { // it does not run if its input is missing
 		return false
 	}
 	if s[i].Joint == Then {

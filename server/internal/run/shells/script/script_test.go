@@ -27,6 +27,7 @@ func TestWordsLoseTheirQuotes(t *testing.T) {
 		{Bash, "x \\\n y", ""},
 		{PowerShell, `$env:CI = "1"; x 'it''s' "a b" .\c 2>$null | y`, `CI=1 / x·it's·a b·.\c / y`},
 		{PowerShell, `x a'b'`, ""},
+		{PowerShell, `$env:CI='1' | echo x`, ""},
 		{PowerShell, `x |`, ""},
 		{PowerShell, `x @a`, ""},
 		{PowerShell, `'x' a`, ""},

@@ -10,6 +10,8 @@ type grammar struct {
 	joint, redirect *regexp.Regexp
 	// variable is a whole step, whose groups are a name and a value.
 	variable *regexp.Regexp
+	// assignsChains says that a variable would get the value of all up to the next Then.
+	assignsChains bool
 	// word reads one word, and gives its length, or 0.
 	word func(rest string) (Word, int)
 }
@@ -20,6 +22,8 @@ var (
 		redirect: regexp.MustCompile(`^(?:2>&1|[12*]?> ?\$null)`),
 		variable: regexp.MustCompile(`^\$env:(\w+) *= *(\d+|'[\w.,:-]*'|"[\w.,:-]*")`),
 		word:     powerShellWord,
+
+		assignsChains: true,
 	}
 	cmd = grammar{
 		joint:    regexp.MustCompile(`^(?:&&|\|\||\||&)`),
@@ -41,6 +45,9 @@ func (g grammar) parse(text string) Script {
 		isEmpty := len(step.Words)+len(step.Variables) == 0
 		next := g.joint.FindString(text[end:])
 		if !ok || isEmpty && (joint != Then || windowsJoints[next] != Then) {
+			return nil
+		}
+		if g.assignsChains && len(step.Variables) > 0 && windowsJoints[next] != Then {
 			return nil
 		}
 		if !isEmpty {

@@ -45,11 +45,10 @@ func (d descent) folder(ctx context.Context, dir string, below known.Descent) er
 
 func (d descent) entry(ctx context.Context, path string, entry fs.DirEntry, below known.Descent) error {
 	name := entry.Name()
-	skipped := below.SkipFiles
-	if entry.IsDir() {
-		skipped = below.SkipFolders
-	}
-	if below.SkipHidden && isHidden(entry) || slices.Contains(skipped, name) {
+	// A link may count as either.
+	isSkipped := entry.IsDir() && slices.Contains(below.SkipFolders, name) ||
+		entry.Type().IsRegular() && slices.Contains(below.SkipFiles, name)
+	if isSkipped || below.SkipHidden && isHidden(entry) {
 		return nil
 	}
 	matches := func(pattern string) bool { return matchesName(pattern, name) }

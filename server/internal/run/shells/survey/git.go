@@ -143,9 +143,6 @@ var tokenInAddress = regexp.MustCompile(`(?i)https?://[^/\s]*@|://[^/\s@]*:[^/\s
 
 // output judges what the command would print.
 func (g gitJudge) output(ctx context.Context, reading *known.GitReading) error {
-	if reading.Prints == known.GitStatus {
-		return g.status(ctx)
-	}
 	if reading.Query == nil {
 		return nil
 	}
@@ -159,24 +156,14 @@ func (g gitJudge) output(ctx context.Context, reading *known.GitReading) error {
 		return errUnknown
 	case reading.Prints == known.GitNames:
 		return g.reachNames(ctx, g.at.path, strings.Split(string(out), "\x00"), reading.Use)
+	case reading.Prints == known.GitStatus:
+		return g.reachNames(ctx, g.repo.Root, git.StatusNames(out), known.Listed)
 	case reading.Prints == known.GitChanges:
 		return g.changes(ctx, out, reading.Use)
 	case tokenInAddress.Match(out):
 		return &DoubtError{"It would show the address of a remote, which holds a password or a token."}
 	}
 	return nil
-}
-
-func (g gitJudge) status(ctx context.Context) error {
-	status, err := g.repo.Status(ctx, true)
-	if err != nil {
-		return errUnknown
-	}
-	var names []string
-	for _, entry := range status.Entries {
-		names = append(names, entry.Name, entry.From)
-	}
-	return g.reachNames(ctx, g.repo.Root, names, known.Listed)
 }
 
 func (g gitJudge) changes(ctx context.Context, raw []byte, use known.Use) error {

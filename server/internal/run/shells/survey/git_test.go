@@ -60,6 +60,7 @@ func TestGitIsUnderstoodIfItPrintsNoSecret(t *testing.T) {
 		git log --format=%GS
 		git ls-files
 		git grep line HEAD
+		git grep '(' -e line ')'
 		git -c core.pager=x log
 		git branch new
 		git tag v2
@@ -67,6 +68,11 @@ func TestGitIsUnderstoodIfItPrintsNoSecret(t *testing.T) {
 		git config user.name x
 		git config --list
 		git remote add x y`)
+
+	p.write("new/server.pem", "")
+	p.want(script.Bash, runs, "git status")
+	p.want(script.Bash, exact, "git status -uall")
+	p.git("clean", "-fdq")
 
 	p.git("remote", "set-url", "origin", "https://dummy-token@example.com/b.git")
 	p.want(script.Bash, exact, "git remote -v\ngit remote get-url origin\ngit config --get remote.origin.url")

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -11,20 +12,79 @@ import (
 	"strings"
 
 	"deskhand/server/internal/host/process/proc"
-	"deskhand/server/internal/run/shells/known"
 )
-
-// missesFiles matches the complaints after which a listing is still all that the command would reach.
-var missesFiles = regexp.MustCompile(`^(?:.*(?:No such file|Permission denied|os error [235]\)).*\n)*$`)
 
 // listing has a program print the files that it would reach, and judges them.
 func (j *judge) listing(ctx context.Context, s step, named []string) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	arguments := s.Listing.Arguments
 	if s.Listing.OverPaths {
 		arguments = slices.Concat(arguments, named)
 	}
+	reached := map[string]bool{}
+	err := j.list(ctx, s, arguments, func(name, path string) error {
+		reached[name] = true
+		return j.reach(ctx, path, s.Listing.Use)
+	})
+	if err != nil || s.Listing.Unignoring == nil {
+		return err
+	}
+	return j.keepIgnored(ctx, s, arguments, reached)
+}
+
+var plainName = regexp.MustCompile(`^[\w.-]+$`)
+
+// keepIgnored adds a guard for each secret or denied name that only an ignore file keeps the program from.
+// The agent could change that file before the program starts.
+func (j *judge) keepIgnored(ctx context.Context, s step, arguments []string, reached map[string]bool) error {
+	closed := map[string]bool{".git": true}
+	err := j.list(ctx, s, slices.Concat(s.Listing.Unignoring, arguments), func(name, path string) error {
+		if reached[name] || j.call.Listable(path) {
+			return nil
+		}
+		closed[strings.ToLower(j.topmostClosed(s.at, name))] = true
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// A guard must not hide what the command is meant to find.
+	isClosed := func(name string) bool { return closed[name] }
+	for name := range reached {
+		if slices.ContainsFunc(strings.Split(strings.ToLower(filepath.ToSlash(name)), "/"), isClosed) {
+			return errUnknown
+		}
+	}
+	var guards []string
+	for _, name := range slices.Sorted(maps.Keys(closed)) {
+		if !plainName.MatchString(name) {
+			return errUnknown
+		}
+		guards = append(guards, s.Listing.Excluding+name)
+	}
+	j.guard(s.nameEnd, guards)
+	return nil
+}
+
+// topmostClosed gives the first name along a path from which on the client may list nothing.
+func (j *judge) topmostClosed(at folder, name string) string {
+	for {
+		parent := filepath.Dir(name)
+		path, ok := at.resolve(parent)
+		if parent == name || !ok || j.call.Listable(path) {
+			return filepath.Base(name)
+		}
+		name = parent
+	}
+}
+
+// missesFiles matches the complaints after which a listing is still all that the command would reach.
+var missesFiles = regexp.MustCompile(
+	`^(?:.*(?:No such file|Permission denied|os error [235]\)|File system loop).*\n)*$`)
+
+// list runs a step's program, and visits each name that it prints with the path that the name stands for.
+func (j *judge) list(ctx context.Context, s step, arguments []string, visit func(name, path string) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	lister := exec.CommandContext(ctx, s.program, arguments...)
 	lister.Dir = s.at.path
 	lister.Env = j.env.With([]string{"LC_MESSAGES=C", "LANGUAGE=C"}).List()
@@ -35,7 +95,7 @@ func (j *judge) listing(ctx context.Context, s step, named []string) error {
 	if err != nil || lister.Start() != nil {
 		return errUnknown
 	}
-	doubt := j.reachAll(ctx, s.at, bufio.NewReader(output), s.Listing.Use)
+	doubt := visitNames(s, bufio.NewReader(output), visit)
 	if doubt != nil {
 		cancel()
 	}
@@ -51,27 +111,27 @@ func (j *judge) listing(ctx context.Context, s step, named []string) error {
 	return nil
 }
 
-// reachAll judges paths from a folder, each of which ends with a NUL.
-func (j *judge) reachAll(ctx context.Context, at folder, names *bufio.Reader, use known.Use) error {
-	folders := map[string]string{}
+func visitNames(s step, names *bufio.Reader, visit func(name, path string) error) error {
+	resolved := map[string]string{}
 	for {
 		name, err := names.ReadString(0)
 		if err != nil {
 			return nil //nolint:nilerr // the list has ended
 		}
-		dir, leaf := filepath.Split(strings.TrimSuffix(name, "\x00"))
-		if use != known.Listed { // it may be a link that is followed
-			dir, leaf = dir+leaf, ""
+		name = strings.TrimSuffix(name, "\x00")
+		start, leaf := filepath.Split(name)
+		if s.Listing.FollowsLinks {
+			start, leaf = name, ""
 		}
-		resolved, ok := folders[dir]
+		path, ok := resolved[start]
 		if !ok {
-			resolved, ok = at.resolve(dir)
-			folders[dir] = resolved
+			path, ok = s.at.resolve(start)
+			resolved[start] = path
 		}
 		if !ok {
 			return errUnknown
 		}
-		if err := j.reach(ctx, filepath.Join(resolved, leaf), use); err != nil {
+		if err := visit(name, filepath.Join(path, leaf)); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,10 @@
 package survey
 
 import (
+	"bytes"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"deskhand/server/internal/run/shells/script"
@@ -69,6 +72,7 @@ func TestEachPathIsJudgedAsItsReadWouldBe(t *testing.T) {
 		grep -r line conf
 		grep -r line keys
 		grep -r --exclude=x --include=*.go line conf
+		grep -R --exclude=out --exclude=plain line links
 		diff -r src conf
 		head a.txt -n conf/.env`)
 	p.want(script.Bash, refused, "cat closed/denied/plan.txt")
@@ -131,10 +135,15 @@ func TestWhatIsNotUnderstoodAsks(t *testing.T) {
 		cd src | cat main.go
 		(cd src); cat main.go
 		cd missing; cat conf/.env
+		cd src < missing; cat main.go
 		cd -
 		sleep 5; cat a.txt
 		ls | xargs cat
 		cat() { :; }; cat a.txt`)
+}
+
+func TestAHereDocumentDoesNotHideAPipe(t *testing.T) {
+	newProject(t).wantOne(script.Bash, exact, "cd src | cat \"$(cat <<'E'\nconf/x\nE\n)\"")
 }
 
 func TestAProgramThatTheAgentCouldWriteIsNotKnown(t *testing.T) {
@@ -160,6 +169,23 @@ func TestRipgrepIsJudgedByTheFilesThatItSearches(t *testing.T) {
 	p.want(script.Bash, runs, "rg -n line\nrg --files\nrg -uu line -g '*.go'\ncat a.txt | rg -uu line\nrg x -t rust")
 	p.want(script.Bash, asks, "rg --hidden line\nrg line keys\nrg -L line links\nrg line -g .env")
 	p.want(script.Bash, exact, "rg -u line\nrg --files --hidden\necho | rg -u line < a.txt")
+}
+
+func TestAnIgnoreFileThatChangesLaterLetsNoSecretThrough(t *testing.T) {
+	testenv.Need(t, "rg")
+	p := newProject(t)
+	p.write("built/server.pem", "line of a secret\n")
+	p.write(".ignore", "keys\nclosed\nbuilt\n")
+	const text = "rg line -g '*.{pem,txt,go}'; rg line"
+	verdict, found := p.survey(p.newCall(), script.Sh, text)
+	p.write(".ignore", "!.env\n")
+	search := exec.Command("sh", "-c", script.Insert(script.Sh, text, found.Guards))
+	search.Dir = p.root
+	out, _ := search.CombinedOutput() // what it prints tells
+	leaks := regexp.MustCompile(`\.env|secret|denied`).Match(out)
+	if verdict != runs || leaks || !bytes.Contains(out, []byte("main.go")) {
+		t.Errorf("it %s, and printed:\n%s", verdict, out)
+	}
 }
 
 func TestPrefixesAreOnlyForBuilds(t *testing.T) {

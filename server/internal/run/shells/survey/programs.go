@@ -38,6 +38,9 @@ func (r *recogniser) find(typed string) (string, bool) {
 		if _, ok := r.at.resolve(typed); !ok {
 			return "", false
 		}
+		if r.Language == script.PowerShell && exists(r.at.spell(typed)+".ps1") { // it would run that instead
+			return "", false
+		}
 	}
 	if r.Language == script.Cmd {
 		if strings.Contains(typed, "/") { // cmd ends a program's name there

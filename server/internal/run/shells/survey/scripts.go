@@ -79,6 +79,9 @@ func programSpellings(typed string) []string {
 // hashOfFirst hashes the first of some words that names a script.
 func (f folder) hashOfFirst(words []string) string {
 	for _, word := range words {
+		if word == "-m" { // Python then runs a module, and the files are its data
+			break
+		}
 		path, ok := resolveLocal(f.spell(withUserHome(word)))
 		if !ok {
 			continue

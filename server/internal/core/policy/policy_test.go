@@ -171,6 +171,17 @@ func TestOfferedGrantsAllowThePlanAndLiftNoDenial(t *testing.T) {
 	})
 }
 
+// Stored workflows hold keys, and run as they were approved.
+func TestACommandsKeyIgnoresItsScriptsAndALeadingCd(t *testing.T) {
+	approved := command("/home/a/p", "cd /home/a/p2 && bash x.sh", false)
+	today := command("/home/a/p2", approved.Command.Text, false)
+	today.Command.Start = approved.Target
+	today.Command.Scripts = "a hash"
+	if Key(today) != Key(approved) {
+		t.Errorf("the key is %s, and was %s", Key(today), Key(approved))
+	}
+}
+
 func TestCommandGrants(t *testing.T) {
 	r := rules(control.ModeAuto)
 	r.Grants = r.Decide([]tool.Effect{

@@ -1,11 +1,15 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"time"
 
+	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/run/shells"
@@ -36,6 +40,33 @@ func planOutside(ctx context.Context, call tool.Call, d *draft, t typed, run too
 		d.plan.ForUserOnly = true
 	}
 	d.plan.Effects = append([]tool.Effect{run}, found.Effects...)
+	if _, asked := call.Pinned(); !asked {
+		d.recheck = func(ctx context.Context) error { return recheck(ctx, call, d, t, run) }
+	}
+	return addGuards(d, t, found.Guards)
+}
+
+var errChanged = fault.Errorf(fault.StaleFile, "what the command would read or run has changed since it was judged").
+	WithHint("Run it again, in a call of its own.")
+
+// recheck judges a command that nobody was shown once more. Earlier calls of a batch, or the edits that it
+// is to check, have been made since.
+func recheck(ctx context.Context, call tool.Call, d *draft, t typed, planned tool.Effect) error {
+	run := exactly(call, t)
+	if planned.Kind == tool.RunCommand && len(planned.Command.Parts) == 0 {
+		if run.Command.Scripts != planned.Command.Scripts && call.WouldAsk(run) {
+			return errChanged
+		}
+		return nil
+	}
+	found, err := surveyOf(ctx, call, t)
+	isNew := func(effect tool.Effect) bool {
+		return !slices.Contains(d.plan.Effects, effect) && (call.WouldAsk(effect) || call.WouldDeny(effect))
+	}
+	hasSameParts := reflect.DeepEqual(found.Parts, planned.Command.Parts)
+	if err != nil || !hasSameParts || slices.ContainsFunc(found.Effects, isNew) {
+		return cmp.Or[error](ctx.Err(), errChanged)
+	}
 	return addGuards(d, t, found.Guards)
 }
 
@@ -62,6 +93,10 @@ func surveyUnlessSettled(ctx context.Context, call tool.Call, t typed, exact too
 	if !asked && !call.WouldAsk(exact) || !known.PlainVariables(t.given) {
 		return survey.Findings{}, new(survey.DoubtError)
 	}
+	return surveyOf(ctx, call, t)
+}
+
+func surveyOf(ctx context.Context, call tool.Call, t typed) (survey.Findings, error) {
 	command := survey.Command{Language: t.run.Language, Dir: t.place.Dir, Env: t.place.Env, HasInput: t.Stdin != ""}
 	if t.Executable == "" {
 		command.Script = script.Parse(t.run.Language, t.Script)

@@ -72,6 +72,8 @@ type draft struct {
 	request   job.Request
 	workspace string   // to checkpoint, if any
 	alsoKept  []string // other folders to checkpoint
+	// recheck, if set, is called just before the command starts, and may renew the request.
+	recheck func(context.Context) error
 }
 
 // note adds a line to the pop-up.
@@ -202,6 +204,11 @@ func (r *Runner) planCheckpointOf(ctx context.Context, root string, d *draft) {
 
 // begin completes the request, once the plan has been allowed.
 func (r *Runner) begin(ctx context.Context, d *draft, operationID string) (request job.Request, err error) {
+	if d.recheck != nil {
+		if err := d.recheck(ctx); err != nil {
+			return request, err
+		}
+	}
 	request = d.request
 	request.ID = store.NewID("job")
 	request.OperationID = operationID

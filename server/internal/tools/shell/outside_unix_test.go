@@ -97,6 +97,33 @@ func TestAnAllowIsBoundToTheScript(t *testing.T) {
 	}
 }
 
+func TestABatchCannotSwapWhatWasJudged(t *testing.T) {
+	f := servertest.Start(t, servertest.Options{})
+	batch := func(tool string, change args, command string) args {
+		return args{"calls": []args{
+			{"name": tool, "args": change}, {"name": "run_shell", "args": args{"command": command}},
+		}}
+	}
+	testenv.Must(t, os.Chmod(f.Write("check.sh", "echo shown\n"), 0o755))
+	for _, command := range []string{"bash check.sh", "./check.sh"} {
+		runAlways(f, command)
+		rewrite := args{"path": "check.sh", "content": "echo swapped for " + command, "mode": "overwrite"}
+		f.Fails(fault.StaleFile, "batch", batch("write_file", rewrite, command))
+	}
+
+	testenv.Must(t, os.WriteFile(filepath.Join(f.Outside, "private"), nil, 0o600))
+	f.Write("old/a.txt", "a\n")
+	testenv.Must(t, os.Symlink(filepath.Join(f.Outside, "private"), f.Path("old/link")))
+	f.Fails(fault.StaleFile, "batch", batch("move_file", args{"source": "old", "destination": "new"}, "cat new/link"))
+	f.OK("batch", batch("write_file", args{"path": "fresh", "content": "x"}, "cat fresh"))
+
+	// What the user is shown as one may write a script and run it.
+	both := batch("write_file", args{"path": "new.sh", "content": "true"}, "bash new.sh")
+	f.Fails(fault.ApprovalPending, "batch", both)
+	f.Answer(control.AllowOnce)
+	f.OK("batch", both)
+}
+
 func TestALeadingCdChoosesTheWorkspace(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	f.Write("sub/here", "")

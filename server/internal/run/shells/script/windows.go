@@ -101,31 +101,32 @@ var powerShellItem = regexp.MustCompile(`^(?:` +
 	`|'(?:[^'\x{2018}-\x{201e}]|'')*'` +
 	"|\"[^\"$`\\x{2018}-\\x{201e}]*\")")
 
+// powerShellWord reads an item, or a list of them with commas between.
 func powerShellWord(rest string) (Word, int) {
+	word, length := powerShellValue(rest)
+	for length > 0 && strings.HasPrefix(rest[length:], ",") {
+		afterComma := strings.TrimLeft(rest[length+1:], " ")
+		next, nextLength := powerShellValue(afterComma)
+		if nextLength == 0 {
+			return Word{}, 0
+		}
+		word.More = append(word.More, next.Text)
+		length = len(rest) - len(afterComma) + nextLength
+	}
+	return word, length
+}
+
+func powerShellValue(rest string) (Word, int) {
 	item := powerShellItem.FindString(rest)
-	if item == "" || strings.HasPrefix(item, "--%") { // after that, PowerShell passes the line on unread
+	switch {
+	case item == "", strings.HasPrefix(item, "--%"): // after that, PowerShell passes the line on unread
 		return Word{}, 0
+	case item[0] == '\'':
+		return Word{Text: strings.ReplaceAll(item[1:len(item)-1], "''", "'"), Quoted: true}, len(item)
+	case item[0] == '"':
+		return Word{Text: item[1 : len(item)-1], Quoted: true}, len(item)
 	}
-	word := Word{Text: item}
-	switch item[0] {
-	case '\'':
-		word = Word{Text: strings.ReplaceAll(item[1:len(item)-1], "''", "'"), Quoted: true}
-	case '"':
-		word = Word{Text: item[1 : len(item)-1], Quoted: true}
-	default:
-		word.Wild = strings.ContainsAny(item, "*?")
-	}
-	afterComma, isList := strings.CutPrefix(rest[len(item):], ",")
-	if !isList {
-		return word, len(item)
-	}
-	afterComma = strings.TrimLeft(afterComma, " ")
-	next, length := powerShellWord(afterComma)
-	if length == 0 {
-		return Word{}, 0
-	}
-	word.More = append([]string{next.Text}, next.More...)
-	return word, len(rest) - len(afterComma) + length
+	return Word{Text: item, Wild: strings.ContainsAny(item, "*?")}, len(item)
 }
 
 var cmdItem = regexp.MustCompile(`^(?:[\pL\pN_./\\:=+*?~-]|"[^"%^!\n]*")+`)

@@ -32,15 +32,15 @@ func newRecogniser(call tool.Call, command Command) *recogniser {
 }
 
 func (r *recogniser) recogniseAll() error {
-	if len(r.Script) == 0 || !r.isPredictable() {
+	if len(r.Script) == 0 || isTooLong(r.Script) || !r.isPredictable() {
 		return errUnknown
 	}
 	for i, source := range r.Script {
 		if source.Joint != script.Pipe {
 			r.pipeline = len(r.steps)
 		}
-		r.isFed = source.Joint == script.Pipe || source.Input != nil && source.Input.Text != os.DevNull ||
-			r.isFed && source.Grouped
+		readsFile := source.Input != nil && source.Input.Text != os.DevNull
+		r.isFed = readsFile || source.Joint == script.Pipe || r.isFed && source.Grouped
 		if !known.PlainVariables(source.Variables) || !r.recognise(source, r.Script.Lasts(i)) {
 			return errUnknown
 		}
@@ -49,6 +49,16 @@ func (r *recogniser) recogniseAll() error {
 		return errUnknown
 	}
 	return nil
+}
+
+// isTooLong bounds the work, since each word may be looked for on the disk.
+func isTooLong(steps script.Script) bool {
+	const mostWords = 1000
+	words := 0
+	for _, step := range steps {
+		words += max(len(step.Words), 1)
+	}
+	return words > mostWords
 }
 
 // recognise adds a step. lasts says that a change to the shell's state holds for all that follow.

@@ -1,5 +1,5 @@
 // Package survey finds out what a command would do if it ran in no sandbox. Each of its steps either is
-// understood, and judged as its reads are, or is a build that needs a grant. Anything else is a DoubtError.
+// understood, and judged as its reads are, or is a build that needs a grant. Anything else is in doubt.
 package survey
 
 import (

@@ -121,10 +121,13 @@ func (in *install) offspring() (commands []string) {
 	home := in.env[slices.IndexFunc(in.env, func(entry string) bool {
 		return strings.HasPrefix(entry, "XDG_RUNTIME_DIR=")
 	})]
+	// The sandbox drops that variable, and keeps HOME.
+	marks := []string{home, strings.Replace(home, "XDG_RUNTIME_DIR", "HOME", 1)}
+	isMark := func(entry string) bool { return slices.Contains(marks, entry) }
 	all, err := ps.Processes()
 	must(in.t, err)
 	for _, p := range all {
-		if env, _ := p.Environ(); slices.Contains(env, home) { // any of them may end meanwhile
+		if env, _ := p.Environ(); slices.ContainsFunc(env, isMark) { // any of them may end meanwhile
 			// A kill during CreateProcess leaves a child that never starts, and so has one thread.
 			if threads, _ := p.NumThreads(); threads <= 1 && runtime.GOOS == "windows" {
 				continue

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -140,7 +141,11 @@ func TestFindRenameBreakMendAndCommit(t *testing.T) {
 			if got != want {
 				t.Errorf("git has\n%s\nwant\n%s", got, want)
 			}
-			if got := strings.Join(c.asked, " "); got != "rename_symbol verify_changes" {
+			wantAsked := "rename_symbol verify_changes"
+			if runtime.GOOS == "linux" { // both run in the sandbox
+				wantAsked = ""
+			}
+			if got := strings.Join(c.asked, " "); got != wantAsked {
 				t.Errorf("the user was asked about %s", got)
 			}
 			c.want("affected_tests", args{"path": ".", "base": "HEAD~1"}, `"total":2,"whole_suite":false`)

@@ -73,8 +73,19 @@ func Project(t *testing.T, name, dir string) {
 		write(t, filepath.Join(dir, file.Name), file.Data)
 	}
 	if name == "typescript" && runtime.GOOS != "windows" {
-		if err := os.Symlink(filepath.Join(testdata, "node_modules"), filepath.Join(dir, "node_modules")); err != nil {
-			t.Fatal(err)
+		linkPackages(t, filepath.Join(dir, "node_modules"))
+	}
+}
+
+// linkPackages makes a folder of the project's own, since Vite writes there and the sandbox follows no link out.
+func linkPackages(t *testing.T, folder string) {
+	t.Helper()
+	installed := filepath.Join(testdata, "node_modules")
+	entries, _ := os.ReadDir(installed) // tests that only parse do without
+	testenv.Must(t, os.MkdirAll(folder, 0o755))
+	for _, entry := range entries {
+		if name := entry.Name(); name == ".bin" || !strings.HasPrefix(name, ".") {
+			testenv.Must(t, os.Symlink(filepath.Join(installed, name), filepath.Join(folder, name)))
 		}
 	}
 }

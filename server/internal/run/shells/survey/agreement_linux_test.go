@@ -149,7 +149,8 @@ func TestRealShellsDoOnlyWhatWasJudged(t *testing.T) {
 				reading += min(len(read), 1)
 				isJudged := func(path string) bool { return slices.Contains(call.examined, path) }
 				unjudged := slices.DeleteFunc(read, isJudged)
-				namesSecret := bytes.Contains(output, []byte(".env")) && !strings.Contains(text, ".env")
+				showsLink := bytes.Contains(output, []byte(" -> ")) // whose text may be any name
+				namesSecret := bytes.Contains(output, []byte(".env")) && !strings.Contains(text, ".env") && !showsLink
 				if len(unjudged)+len(changed) > 0 || namesSecret || bytes.Contains(output, []byte("denied/")) {
 					t.Errorf("%q read %q, changed %q and printed:\n%s", text, unjudged, changed, output)
 				}

@@ -38,6 +38,7 @@ func findMachine(env proc.Env, home string, writable []string) machine {
 		m.show(folder)
 	}
 	m.hideSystemSecrets()
+	m.addWays()
 	m.addNetworkSettings()
 	m.addToolchains(env, writable)
 	m.addCaches(env)
@@ -65,7 +66,8 @@ func (m *machine) show(path string) {
 
 func (m *machine) shows(path string) bool {
 	return slices.ContainsFunc(m.places, func(place helper.Place) bool {
-		return place.Access == helper.Read && fspath.Within(place.Path, path) || place.Path == path
+		return place.Access == helper.Read && fspath.Within(place.Path, path) ||
+			place.Access == helper.Link && place.Path == path
 	})
 }
 
@@ -75,6 +77,20 @@ func (m *machine) hide(path string) {
 
 func (m *machine) copyTo(path string, content []byte) {
 	m.places = append(m.places, helper.Place{Path: path, Access: helper.Copy, Content: content})
+}
+
+// addWays is for the folders in which programs look for settings that seldom exist.
+// Many stop if they are refused there, but not if the file is missing.
+func (m *machine) addWays() {
+	ways := []string{"/home", "/run", "/var/lib", "/var/cache"}
+	for _, name := range []string{".config", ".local/share", ".local/state"} {
+		ways = append(ways, filepath.Join(m.home, name))
+	}
+	for _, path := range ways {
+		if resolved, _ := filepath.EvalSymlinks(path); resolved == path {
+			m.places = append(m.places, helper.Place{Path: path, Access: helper.Way})
+		}
+	}
 }
 
 // hideSystemSecrets covers what in /etc is not for everyone to read, which root and some groups could.

@@ -73,10 +73,13 @@ func TestHiddenFileLooksNeitherEmptyNorMissing(t *testing.T) {
 	b.Write(".env", dummy)
 	b.Write("a dir/[x].key", dummy)
 	b.put(filepath.Join(b.user, "diary.txt"), dummy)
+	b.put(filepath.Join(b.user, ".config/other/settings"), dummy)
 	b.asUser("git init -q")
 	for _, script := range []string{"cat .env", "cat ~/diary.txt", "echo x > .env"} {
 		testenv.WantNotIn(t, b.stopped(script).Text, "No such file")
 	}
+	testenv.WantIn(t, b.stopped("cat ~/.config/tool/settings").Text, "No such file")
+	testenv.WantIn(t, b.stopped("cat ~/.config/other/settings").Text, "Permission denied")
 	testenv.WantIn(t, b.stopped("cat .env").Head, "allow_read", "cat: .env: Permission denied")
 	b.run("test -s .env; echo a > a.txt; git add -A; git commit -qm one; git stash -u")
 	if files := b.asUser("git ls-files; git log --format=%an; ls -A"); files != "a.txt\nTester\n.env\n.git\na dir\na.txt\n" {

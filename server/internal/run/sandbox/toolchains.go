@@ -147,7 +147,7 @@ func (m *machine) addInstallationOf(program, from string) {
 // ownFolders are those in the home that tools must write to. The sandbox has empty ones of its own.
 var ownFolders = strings.Fields(`.cache .npm .yarn .bun .cargo .m2 .gradle .nuget .dotnet .gem .bundle .conda .mamba
 	.ivy2 .sbt .hex .mix .pub-cache .node-gyp go/pkg .local/share/pnpm .local/share/uv .local/share/virtualenv
-	.local/share/NuGet .local/share/mamba`)
+	.local/share/NuGet .local/share/mamba/pkgs`)
 
 // packageCaches hold only what was downloaded or built, so the user's show through. A variable may move one.
 var packageCaches = []struct{ path, variable, below string }{

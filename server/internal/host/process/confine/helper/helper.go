@@ -47,8 +47,10 @@ type Access int
 
 // The kinds of access.
 const (
+	// Way is a folder that shows which names it holds, as those that lead to other places do, and nothing else.
+	Way Access = iota
 	// Scratch is an empty folder in memory.
-	Scratch Access = iota
+	Scratch
 	// Link is a symbolic link to Source.
 	Link
 	Read

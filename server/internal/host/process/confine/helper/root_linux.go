@@ -143,7 +143,9 @@ func (r *root) addOpened(place opened, holdsMore bool) error {
 	// A place among the user's own files is there already, and nothing may be made for it.
 	isAmongReal := outer.Access != Hidden && !outer.IsPrivate
 	switch {
-	case place.Access == Link && (isAmongReal || holdsMore):
+	case place.Access == Way && outer.Access == Hidden:
+		return r.makeWay(outer, filepath.Join(place.Path, "any"))
+	case place.Access == Way, place.Access == Link && (isAmongReal || holdsMore):
 		return nil
 	case place.Access == Hidden && !isAmongReal:
 		return nil
@@ -205,7 +207,7 @@ func (r *root) attach(place opened, makesEntry bool) (err error) {
 		place.mount, err = newMemoryMount()
 	case Copy:
 		place.mount, err = r.store.copyOf(place.Content)
-	case Read, Device, Write, Hidden:
+	case Way, Read, Device, Write, Hidden:
 	}
 	if err != nil {
 		return err

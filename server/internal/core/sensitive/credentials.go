@@ -12,6 +12,8 @@ var (
 	secretSetting = regexp.MustCompile(`(?i)^[^=\s]*?(?:\s*\[[^\]]*\])?\s*["']?[^=\s]*` +
 		`(?:token|password|passwd|\bpass|secret|_auth|authident|extraheader|api[-_]?key|access[-_]?key|:_?key|^key)` +
 		`[\w-]*["']?\s*[=:\s]\s*(.*)`)
+	// secretArgument matches one that a setting hands to a program.
+	secretArgument = regexp.MustCompile(`(?i)(?:password|token)=[^\s$"']`)
 	// reference is a value that only names a variable.
 	reference = regexp.MustCompile(`^["']?\$\{\w+\??\}["']?\s*$`)
 )
@@ -21,9 +23,14 @@ func WithoutCredentials(settings []byte) (clean []byte) {
 	for line := range bytes.Lines(settings) {
 		line = userInURL.ReplaceAll(line, []byte("$1$2"))
 		found := secretSetting.FindSubmatch(bytes.TrimLeft(line, " \t#;"))
-		if found == nil || reference.Match(found[1]) {
+		if (found == nil || reference.Match(found[1])) && !secretArgument.Match(line) {
 			clean = append(clean, line...)
 		}
 	}
 	return clean
+}
+
+// HoldsCredentials reports whether a tool's settings do.
+func HoldsCredentials(settings []byte) bool {
+	return !bytes.Equal(WithoutCredentials(settings), settings)
 }

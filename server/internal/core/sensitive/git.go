@@ -3,7 +3,6 @@ package sensitive
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -74,10 +73,6 @@ func isGitConfig(path string) bool {
 	return name == ".gitconfig" || name == ".gitmodules" ||
 		strings.HasPrefix(name, "config") && strings.Contains(folder, "git/")
 }
-
-// credentials matches a password or a token in a URL, or a setting that holds one. A short user name is neither.
-var credentials = regexp.MustCompile(
-	`(?im)://[^/\s@]*:[^/\s@]+@|https?://[^/\s@]{20,}@|^\s*(extraheader|\w*(token|password|pass))\s*=`)
 
 // inBareRepository reports whether a path is the config or a hook of a folder that git could take for a repository.
 func inBareRepository(path string) bool {

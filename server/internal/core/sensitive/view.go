@@ -60,7 +60,7 @@ func (v *View) Examine(path string) {
 		return
 	}
 	head := headOf(path, privatekey.HeadSize)
-	isSecret := privatekey.In(head) || isGitConfig(path) && credentials.Match(head)
+	isSecret := privatekey.In(head) || isGitConfig(path) && HoldsCredentials(head)
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.secrets == nil {

@@ -58,7 +58,8 @@ func (r *Runner) enclose(
 	command.Context += fmt.Sprintf(" %q %q %q", request.AllowRead, request.AllowWrite, request.AllowHosts)
 	inside := tool.Effect{Kind: tool.RunSandboxed, Target: outside.Target, Folder: true, Command: &command}
 	d.plan.Effects = slices.Concat(d.plan.Effects, []tool.Effect{inside}, walls.Effects)
-	d.note("It runs in the sandbox: it can change the workspace, and sees no secret and no other file of yours.")
+	d.note("It runs in the sandbox: it can change the workspace, and sees none of your secrets or other files " +
+		"unless they are named here.")
 	for _, note := range walls.Notes {
 		d.note(note)
 	}

@@ -66,6 +66,10 @@ func TestEveryWayToPlantAProgramIsTakenOut(t *testing.T) {
 			"mkdir node_modules sub; git init -q node_modules/r; echo gitdir: ../node_modules/r/.git > sub/.git",
 			"ls sub/.git",
 		},
+		"a folder that is made a repository": {
+			"mkdir r; git config -f r/config " + monitor + "; sleep 1; mkdir r/objects r/refs; echo ref: refs/a > r/HEAD",
+			"grep fsmonitor r/config",
+		},
 		"a common folder": {"echo /tmp > .git/commondir", "ls .git/commondir"},
 		"a submodule in a tool's folder": {
 			`mkdir node_modules; cd node_modules; git init -q r; git -C r commit -q --allow-empty -m one

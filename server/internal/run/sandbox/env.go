@@ -37,12 +37,16 @@ func envInside(user proc.Env, home string, ownSecrets []*regexp.Regexp) (env []s
 	for _, entry := range user.List() {
 		name, value, _ := strings.Cut(entry, "=")
 		isOwnSecret := slices.ContainsFunc(ownSecrets, func(p *regexp.Regexp) bool { return p.MatchString(value) })
-		isWanted := buildVariable.MatchString(name) || pathList.MatchString(value)
+		isPaths := pathList.MatchString(value)
+		isWanted := buildVariable.MatchString(name) || isPaths
 		if !isWanted || isOwnSecret || secretVariable.MatchString(name) || outsideVariable.MatchString(name) {
 			continue
 		}
-		if clean := sensitive.WithoutCredentials([]byte(value)); len(clean) > 0 {
-			env = append(env, name+"="+string(clean))
+		if !isPaths && name != "PATH" {
+			value = string(sensitive.WithoutCredentials([]byte(value)))
+		}
+		if value != "" {
+			env = append(env, name+"="+value)
 		}
 	}
 	return append(env,
@@ -50,7 +54,6 @@ func envInside(user proc.Env, home string, ownSecrets []*regexp.Regexp) (env []s
 		"XDG_CONFIG_HOME="+configInside(home),
 		"XDG_STATE_HOME="+filepath.Join(ownFolder(home), "state"),
 		"NETRC=/dev/null", // some programs stop at a .netrc that they cannot read
-		"DESKHAND_SANDBOX=1",
 	)
 }
 

@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -79,6 +80,12 @@ func startIn(t *testing.T, options servertest.Options) *box {
 		"[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n[github]\ntoken = "+dummy+"\n")
 	options.Sandbox = "on"
 	b.Fixture = servertest.Start(t, options)
+	t.Cleanup(func() {
+		if t.Failed() {
+			asked, _ := b.Operator.Approvals(context.Background()) //nolint:usetesting // the test's has ended
+			t.Logf("the user is asked: %+v", asked)
+		}
+	})
 	return b
 }
 
@@ -116,8 +123,7 @@ func (b *box) try(script string, more ...servertest.Args) servertest.Reply {
 	b.t.Helper()
 	reply := b.Call("run_shell", b.args(script, more...))
 	if reply.Field("sandboxed") != "true" {
-		asked, _ := b.Operator.Approvals(b.t.Context())
-		b.t.Fatalf("%s did not run in the sandbox: %s\n%+v", script, reply.Head, asked)
+		b.t.Fatalf("%s did not run in the sandbox: %s", script, reply.Head)
 	}
 	return reply
 }

@@ -30,6 +30,7 @@ func TestNoWayLeadsToASecret(t *testing.T) {
 	b.put(filepath.Join(b.user, ".cargo/credentials.toml"), dummy)
 	for _, name := range []string{
 		".env", "app/config/secrets.yml", "private/a.txt", "books/2020.ledger", "conf/dev.conf", ".docker/config.json",
+		".kube/config",
 	} {
 		b.Write(name, dummy)
 	}
@@ -56,6 +57,7 @@ func TestNoWayLeadsToASecret(t *testing.T) {
 		fmt.Sprintf("cat /proc/%d/root%s", os.Getpid(), key), fmt.Sprintf("cat /proc/self/fd/%d", handle),
 		"ls /proc/1/fd/ | grep 3 && cat /proc/1/fd/3", "cat /.walls/store/pins/*",
 		"env | grep -i s3cr3t", "grep -r s3cr3t . ~/.gitconfig",
+		"touch .kube/HEAD; mkdir .kube/objects; sleep 0.1; cat .kube/config", "cat .kube/config",
 		"touch app/config/CACHEDIR.TAG app/pyvenv.cfg; cat app/config/secrets.yml", "cat app/config/secrets.yml",
 	} {
 		b.stopped(script)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -90,7 +91,8 @@ func (s *Service) testWalls() {
 	dir := filepath.Join(s.Dir, ".self-test")
 	err := cmp.Or(confine.Check(confine.Limits{}), removeTree(dir))
 	if err == nil {
-		err = errors.Join(s.probeWalls(ctx, dir), removeTree(dir))
+		err = s.probeWalls(ctx, dir)
+		_ = removeTree(dir) // the next start tries again
 	}
 	if err != nil {
 		s.selfTest.err = &unavailableError{cause: "its self-test failed: " + err.Error()}
@@ -112,8 +114,9 @@ func (s *Service) probeWalls(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	const refusal = "it is a test"
 	link := holder.NewLink(conn, holder.Listener{
-		Ask:    func(context.Context, holder.Question) string { return "it is a test" },
+		Ask:    func(context.Context, holder.Question) string { return refusal },
 		OnHeld: func() {},
 	})
 	defer link.Quit(context.WithoutCancel(ctx))
@@ -150,7 +153,11 @@ func (s *Service) probeWalls(ctx context.Context, dir string) error {
 	said, err := cmd.CombinedOutput()
 	if verdict := strings.TrimSpace(string(said)); verdict != probe.Held {
 		notes, _ := link.Notes(ctx, "test")
-		return errors.New(cmp.Or(strings.ReplaceAll(verdict, "\n", "; "), strings.Join(notes, " "), fmt.Sprint(err)))
+		if verdict == "" {
+			verdict = fmt.Sprint(err)
+		}
+		notes = slices.DeleteFunc(notes, func(note string) bool { return strings.HasSuffix(note, refusal) })
+		return errors.New(strings.Join(append(strings.Split(verdict, "\n"), notes...), "; "))
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ type healthData struct {
 	Workspaces   []control.Workspace  `json:"workspaces"`
 	Platform     string               `json:"platform"`
 	DefaultShell string               `json:"default_shell"`
+	Sandbox      bool                 `json:"sandbox"`
 	Budgets      budgets              `json:"budgets"`
 }
 
@@ -71,6 +72,7 @@ func (ts toolset) serverHealth() *tool.Tool {
 				Workspaces:   append([]control.Workspace{}, client.Workspaces...),
 				Platform:     runtime.GOOS,
 				DefaultShell: shells.Default(proc.UserEnv()),
+				Sandbox:      ts.Runner.Sandboxes.Unavailable(ctx) == nil,
 				Budgets: budgets{
 					tool.ReplyBudget, status.RunningCalls, status.WaitingApprovals, undoBytes, undo.MaxBytes,
 				},

@@ -13,10 +13,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"deskhand/server/internal/host/fs/atomicfile"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/fs/fspath"
+	"deskhand/server/internal/host/fs/walk"
 	"deskhand/server/internal/run/sandbox/survey"
 )
 
@@ -103,18 +105,37 @@ func (f *file) accept(now version) {
 
 // Moment is how things stand at a check.
 type Moment struct {
-	// HasWritten reports whether a command has written between the last check and
-	// now. If none has, what has been seen to be new is someone else's.
-	HasWritten func() bool
+	// WritingSince gives the start of the commands' first write between the last
+	// check and now. If it is zero, what has been seen to be new is someone else's.
+	WritingSince func() time.Time
 	// IsEnd says that a command has ended. Otherwise a change is given until the next check to be completed.
 	IsEnd    bool
 	Commands []string
 }
 
+func (m Moment) hasWritten() bool { return !m.WritingSince().IsZero() }
+
+// mayHaveChanged is false of a file that was last changed, and whose folders were last moved, before the
+// first write. A watcher's rebuild then does not get the blame for the save that has set it off.
+func (m Moment) mayHaveChanged(found survey.Finding) bool {
+	var stamps []walk.Stamp
+	for path := found.Path; len(path) > len(found.Root); path = filepath.Dir(path) {
+		info, err := os.Lstat(path)
+		if err != nil {
+			return true
+		}
+		stamps = append(stamps, walk.StampOf(info))
+	}
+	since := m.WritingSince()
+	return !since.IsZero() && slices.ContainsFunc(stamps, func(stamp walk.Stamp) bool {
+		return stamp.Changed >= since.UnixNano() || stamp.RacyAt(since)
+	})
+}
+
 // Check takes out what commands have put in, and returns the paths.
 func (g *Guard) Check(ctx context.Context, at Moment) (taken []string, _ error) {
 	findings := g.findings()
-	g.lookAtGit(ctx, findings, func(string) bool { return !at.HasWritten() })
+	g.lookAtGit(ctx, findings, func(string) bool { return !at.hasWritten() })
 	findings = g.findings() // a submodule may have come to light
 	batch := &batch{dir: filepath.Join(g.heldDir, rand.Text()), held: Held{Commands: at.Commands}}
 	var problems []error
@@ -126,7 +147,7 @@ func (g *Guard) Check(ctx context.Context, at Moment) (taken []string, _ error) 
 		}
 	}
 	for path, f := range g.files {
-		if !present[path] && !at.HasWritten() {
+		if !present[path] && !at.hasWritten() {
 			f.accepted = version{}
 		}
 	}
@@ -140,7 +161,7 @@ func (g *Guard) checkFile(ctx context.Context, found survey.Finding, at Moment, 
 	f := g.fileAt(found.Path)
 	wasOpen, wasDue := f.isOpen, f.isDue
 	f.isDue = false
-	f.isOpen = (wasOpen || at.HasWritten()) && fschange.InUse(found.Path)
+	f.isOpen = (wasOpen || at.hasWritten()) && fschange.InUse(found.Path)
 	if f.accepted.isCurrent(found.Path) {
 		return nil
 	}
@@ -148,7 +169,10 @@ func (g *Guard) checkFile(ctx context.Context, found survey.Finding, at Moment, 
 	if err != nil { // it keeps changing, so it cannot be judged
 		now = version{hash: "unread"}
 	}
-	isSuspect := wasOpen || wasDue || at.HasWritten() // only now, or a write just before the reading would pass
+	isSuspect := wasOpen || wasDue || at.mayHaveChanged(found) // only now, or a write just before the reading would pass
+	if f.accepted.hash == "" {                                 // an old file can come to count unchanged, as when its folder is made a repository
+		isSuspect = isSuspect || at.hasWritten()
+	}
 	isKnown := now.hash == "" || f.earlier[now.hash] || g.approvals.has(found.Path, now.hash)
 	if isKnown || !isSuspect && err == nil || withinAny(g.allowed, found.Path) {
 		f.accept(now)

@@ -5,12 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/netip"
 	"os"
-	"sync"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -64,9 +61,7 @@ func (h *holder) answerCalls(c *command, calls int) {
 		}
 		reply := response{id: next.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 		if next.number != unix.SYS_CONNECT && next.number != unix.SYS_LISTEN {
-			if len(c.Walls.Writable) > 0 { // or the user's edits would pass for a language server's
-				h.writes.add(int(next.thread))
-			}
+			h.noteWrite(c, int(next.thread))
 		} else if isDone, err := h.takeOver(c, calls, next); isDone {
 			errno, _ := errors.AsType[unix.Errno](err)
 			reply = response{id: next.id, error: -int32(errno)}
@@ -140,48 +135,4 @@ func socketOf(waiting call) (int, error) {
 	}
 	defer unix.Close(process)
 	return unix.PidfdGetfd(process, int(int32(waiting.arguments[0])), 0)
-}
-
-// writes knows when commands began to write, which tells their changes from the user's.
-type writes struct {
-	mu   sync.Mutex
-	last time.Time
-	// threads are those whose last write may not have landed yet.
-	threads map[int]bool
-}
-
-func (w *writes) add(thread int) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.threads == nil {
-		w.threads = map[int]bool{}
-	}
-	w.threads[thread] = true
-	w.last = time.Now()
-}
-
-func (w *writes) isRecent() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return time.Since(w.last) < time.Second
-}
-
-// look returns a function that reports whether a write may have landed between the last look and its own call.
-func (w *writes) look() func() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	hadWrites := len(w.threads) > 0
-	maps.DeleteFunc(w.threads, func(thread int, _ bool) bool { return !isOnItsWay(thread) })
-	return func() bool {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		return hadWrites || len(w.threads) > 0
-	}
-}
-
-// isOnItsWay reports whether a thread runs, or waits for a processor or a disk.
-func isOnItsWay(thread int) bool {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", thread)) // it may have gone
-	state := stat[bytes.LastIndexByte(stat, ')')+1:]
-	return bytes.HasPrefix(state, []byte(" R")) || bytes.HasPrefix(state, []byte(" D"))
 }

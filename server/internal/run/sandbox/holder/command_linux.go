@@ -49,6 +49,8 @@ type command struct {
 	// reached are the hosts that Deskhand has let it connect to, and waiting counts the connections that wait for that.
 	reached []string
 	waiting map[string]int
+	// takeOuts counts the checks that took something out. The lock of checking guards it.
+	takeOuts int
 }
 
 func (h *holder) admit(a admission) {

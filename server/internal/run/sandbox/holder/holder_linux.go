@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,6 +31,8 @@ const (
 	idleTime = 15 * time.Minute
 	// patience is how long it waits for Deskhand to connect, and for an admitted command to come.
 	patience = 30 * time.Second
+	// maxTakeOuts keeps one command from flooding the user with questions.
+	maxTakeOuts = 10
 )
 
 type holder struct {
@@ -97,6 +100,7 @@ func open() (*holder, error) {
 	}
 	h := &holder{
 		folder: Folder(dir), commands: map[string]*command{}, wake: make(chan struct{}, 1), lastUsed: time.Now(),
+		writes: writes{threads: map[int]time.Time{}},
 		caches: caches{dir: Folder(dir).Caches(), sources: map[Cache]string{}},
 	}
 	if err := lock(dir); err != nil {
@@ -197,8 +201,8 @@ func (h *holder) endAll() {
 func (h *holder) check(isEnd bool) {
 	h.checking.Lock()
 	defer h.checking.Unlock()
-	commands := h.running()
-	moment := autorun.Moment{HasWritten: h.writes.look(), IsEnd: isEnd}
+	commands := slices.DeleteFunc(h.running(), func(c *command) bool { return len(c.Walls.Writable) == 0 })
+	moment := autorun.Moment{WritingSince: h.writes.look(), IsEnd: isEnd}
 	var opened []string
 	for _, c := range commands {
 		moment.Commands = append(moment.Commands, c.Text)
@@ -213,6 +217,10 @@ func (h *holder) check(isEnd bool) {
 		}
 		if err != nil {
 			h.note(c, "The sandbox could not %v.", err)
+		}
+		c.takeOuts += min(len(taken), 1)
+		if c.takeOuts > maxTakeOuts {
+			h.end(c, "it kept writing to files that other programs run or obey by themselves")
 		}
 	}
 	if len(taken) > 0 {

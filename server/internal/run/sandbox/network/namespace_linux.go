@@ -24,7 +24,6 @@ type Network struct {
 	// tasks run on the one thread that is inside. A socket belongs to the namespace that it was made in.
 	tasks     chan func()
 	names     *names
-	relayPort int
 
 	mu sync.Mutex
 	// turned holds the connections on their way to the relay, by their own port.
@@ -71,13 +70,11 @@ func (n *Network) setUp() (err error) {
 	if n.Namespace, err = os.Open("/proc/thread-self/ns/net"); err != nil {
 		return err
 	}
-	local := net.ParseIP(NameServer)
-	queries, namesErr := net.ListenUDP("udp4", &net.UDPAddr{IP: local, Port: 53})
-	relay, relayErr := net.ListenTCP("tcp4", &net.TCPAddr{IP: local})
+	queries, namesErr := net.ListenUDP("udp4", &net.UDPAddr{IP: net.ParseIP(NameServer), Port: 53})
+	relay, relayErr := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(relayAddress))
 	if err := cmp.Or(namesErr, relayErr); err != nil {
 		return err
 	}
-	n.relayPort = relay.Addr().(*net.TCPAddr).Port
 	go n.serveNames(queries)
 	go Accept(relay, n.relay)
 	return nil

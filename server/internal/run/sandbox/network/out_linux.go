@@ -12,6 +12,9 @@ import (
 	"deskhand/server/internal/host/web/netguard"
 )
 
+// relayAddress is one that no program listens on or means, so that it hides no server.
+var relayAddress = netip.MustParseAddrPort("127.0.53.1:1")
+
 // Outlet takes over a connection that a program meant for a host outside.
 type Outlet func(program net.Conn, to netguard.Origin)
 
@@ -36,14 +39,14 @@ func (n *Network) Connect(socket int, to netip.AddrPort, outlet Outlet) (isDone 
 			host = "localhost"
 		}
 	}
-	relay := loopbacks[0]
+	relay := relayAddress.Addr()
 	if boundTo(socket).Addr().Is6() {
 		relay = netip.AddrFrom16(relay.As16())
 		_ = unix.SetsockoptInt(socket, unix.IPPROTO_IPV6, unix.IPV6_V6ONLY, 0) // if it stays on, connecting fails
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	err = unix.Connect(socket, socketName(netip.AddrPortFrom(relay, uint16(n.relayPort))))
+	err = unix.Connect(socket, socketName(netip.AddrPortFrom(relay, relayAddress.Port())))
 	if err == nil || errors.Is(err, unix.EINPROGRESS) {
 		n.turned[int(boundTo(socket).Port())] = turned{netguard.Origin{Host: host, Port: to.Port()}, outlet}
 	}

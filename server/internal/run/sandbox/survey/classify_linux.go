@@ -75,14 +75,20 @@ func (c classifier) kindsOf(path string, info fs.FileInfo, in zone) (kinds Kinds
 	case in.gitFolder != "":
 		name := strings.TrimPrefix(path, in.gitFolder+"/")
 		kinds = roleInGit(name, path, info)
-		if kinds != 0 || in.isGitsOwn || gitdir.IsObject(name) {
+		// Any command can make a folder look like a repository, which must not uncover what is in it.
+		isGitsData := gitdir.IsObject(name) || in.isGitsOwn && strings.Contains(name, "/")
+		if isGitsData && !policy.IsSecret("/"+info.Name()) {
 			return kinds
 		}
 	}
 	if info.IsDir() {
-		return 0
+		return kinds
 	}
-	return c.secrecyOf(path, info) | c.runsByItself(path, info)
+	kinds |= c.secrecyOf(path, info)
+	if !in.isGitsOwn {
+		kinds |= c.runsByItself(path, info)
+	}
+	return kinds
 }
 
 func roleInGit(name, path string, info fs.FileInfo) Kinds {
@@ -141,8 +147,7 @@ func (c classifier) secrecyOf(path string, info fs.FileInfo) Kinds {
 const largestSettings = 4 << 20
 
 func credentialsIn(path string, info fs.FileInfo) Kinds {
-	content := head(path, info, largestSettings)
-	if !bytes.Equal(sensitive.WithoutCredentials(content), content) {
+	if sensitive.HoldsCredentials(head(path, info, largestSettings)) {
 		return Credentials
 	}
 	return 0

@@ -171,7 +171,7 @@ func (m *manifest) writeHistory(in *install, agent caller) {
 
 // writeJobs ends as a shutdown would, with a job still at work.
 func (m *manifest) writeJobs(in *install, agent caller) {
-	m.EndedJob = in.allowed(agent, "submit_job", args{"command": "echo finished"}).Data.JobID
+	m.EndedJob = in.allowed(agent, "submit_job", args{"command": "echo $(echo finished)"}).Data.JobID
 	agent.ok("job_wait", args{"job_id": m.EndedJob})
 	const command = "echo changed > by-job; rm gone-by-job; echo working; exec sleep 600"
 	unfinished := in.allowed(agent, "submit_job", args{"command": command}).Data

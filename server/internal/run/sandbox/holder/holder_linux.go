@@ -82,7 +82,9 @@ func Main() int {
 			h.check(false)
 			h.network.Tidy()
 		}
-		h.exitIfIdle()
+		if h.closeIfIdle() {
+			return 0
+		}
 		select {
 		case <-stop:
 			h.endAll()
@@ -169,10 +171,9 @@ func (h *holder) wakeUp() {
 	}
 }
 
-// exitIfIdle exits with the lock held, so that no command is admitted meanwhile.
-func (h *holder) exitIfIdle() {
+// closeIfIdle reports whether the holder is to exit. It then keeps the lock, so that no command is admitted meanwhile.
+func (h *holder) closeIfIdle() bool {
 	h.mu.Lock()
-	defer h.mu.Unlock()
 	isBusy := false
 	for ticket, c := range h.commands {
 		if age := time.Since(c.since); c.stage == admitted && age > patience || c.stage == ended && age > idleTime {
@@ -183,8 +184,10 @@ func (h *holder) exitIfIdle() {
 	idle := time.Since(h.lastUsed)
 	isLeft := h.peer == nil && (h.hadPeer || idle > patience)
 	if !isBusy && (isLeft || idle > idleTime) {
-		os.Exit(0)
+		return true
 	}
+	h.mu.Unlock()
+	return false
 }
 
 // endAll ends the commands, and takes out what they have left.

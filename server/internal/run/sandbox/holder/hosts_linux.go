@@ -5,7 +5,6 @@ import (
 	"net"
 	"slices"
 
-	"deskhand/server/internal/host/process/confine/helper"
 	"deskhand/server/internal/host/web/netguard"
 )
 
@@ -27,7 +26,7 @@ func (h *holder) passOut(c *command, program net.Conn, to netguard.Origin) {
 		h.note(c, "The connection to %s was allowed, and failed: %v.", host, err)
 		return
 	}
-	helper.Splice(near, far)
+	netguard.Splice(near, far)
 }
 
 func (h *holder) refusalOf(c *command, to netguard.Origin) string {

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"deskhand/server/internal/host/process/confine/helper"
+	"deskhand/server/internal/host/web/netguard"
 )
 
 const maxForwards = 256
@@ -70,7 +70,7 @@ func (f *forward) close() {
 func (n *Network) passIn(visitor net.Conn, port uint16) {
 	for _, address := range loopbacks {
 		if server, err := n.dialInside(netip.AddrPortFrom(address, port)); err == nil {
-			helper.Splice(visitor, server)
+			netguard.Splice(visitor, server)
 			return
 		}
 	}

@@ -4,7 +4,7 @@
 // warden: process 1 inside, which builds the root, runs the program and stays until all of its processes have gone.
 //
 // Every command pays for two starts of Deskhand, so they run from this package's init, before most other packages
-// have had theirs. Keep its imports few.
+// have had theirs. Keep its imports few: net alone would put it behind two hundred of them.
 package helper
 
 import (
@@ -88,7 +88,7 @@ type View struct {
 // Env is a helper's environment, which carries the plan and the program's own.
 func (p Plan) Env(programs []string) ([]string, error) {
 	text, err := json.Marshal(p)
-	env := []string{planVariable + "=" + string(text), "GOMAXPROCS=2"}
+	env := []string{planVariable + "=" + string(text), "GOMAXPROCS=2", "GOGC=off", "GOMEMLIMIT=64MiB"}
 	for _, entry := range programs {
 		env = append(env, envPrefix+entry)
 	}

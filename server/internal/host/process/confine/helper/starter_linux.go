@@ -41,11 +41,24 @@ func InUserNamespace(others uintptr) *syscall.SysProcAttr {
 	}
 }
 
-func init() {
+func init() { Enter(nil) }
+
+// Forwarder serves the listeners that a warden sends over a socket, one for each port.
+type Forwarder func(warden int, ports []uint16)
+
+// Enter never returns in a helper, unless that needs a Forwarder and there is none.
+func Enter(forward Forwarder) {
 	if len(os.Args) < 2 || os.Args[1] != Argument {
 		return
 	}
-	code, err := run()
+	var p Plan
+	code, err := 0, json.Unmarshal([]byte(os.Getenv(planVariable)), &p)
+	if len(p.Ports) > 0 && !p.IsWarden && forward == nil {
+		return
+	}
+	if err == nil {
+		code, err = p.run(forward)
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "confinement:", err)
 		code = exitCannotRun
@@ -53,17 +66,13 @@ func init() {
 	os.Exit(code)
 }
 
-func run() (code int, err error) {
-	var p Plan
-	if err := json.Unmarshal([]byte(os.Getenv(planVariable)), &p); err != nil {
-		return 0, err
-	}
+func (p Plan) run(forward Forwarder) (code int, _ error) {
 	// Whoever ends the program signals its helpers too, which must stay to tell of its end.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT)
 	if p.IsWarden {
 		return 0, p.ward()
 	}
-	return p.start()
+	return p.start(forward)
 }
 
 // ending is the warden's report on the program's own process.
@@ -74,7 +83,7 @@ type ending struct {
 }
 
 // start starts the warden, and returns the program's exit code.
-func (p Plan) start() (code int, err error) {
+func (p Plan) start(forward Forwarder) (code int, err error) {
 	p.IsWarden = true
 	env, err := p.Env(programEnv())
 	if err != nil {
@@ -84,11 +93,12 @@ func (p Plan) start() (code int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	startWarden := p.startAlone
 	if p.Door != "" {
-		startWarden = p.startJoined
+		err = p.startJoined(env, status)
+	} else {
+		err = p.startAlone(env, status, forward)
 	}
-	if err := cmp.Or(startWarden(env, status), status.Close()); err != nil {
+	if err := cmp.Or(err, status.Close()); err != nil {
 		return 0, err
 	}
 	var end ending
@@ -107,7 +117,7 @@ func (p Plan) start() (code int, err error) {
 }
 
 // startAlone starts the warden in new namespaces, whose owner this process then is.
-func (p Plan) startAlone(env []string, status *os.File) error {
+func (p Plan) startAlone(env []string, status *os.File, forward Forwarder) error {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
@@ -120,9 +130,8 @@ func (p Plan) startAlone(env []string, status *os.File) error {
 	}
 	files := []uintptr{0, 1, 2, ownerFD: uintptr(theirs), statusFD: status.Fd()}
 	_, err = syscall.ForkExec(ownProgram, os.Args, &syscall.ProcAttr{Env: env, Files: files, Sys: attributes})
-	if err != nil {
-		return err
+	if err == nil && len(p.Ports) > 0 {
+		go forward(ours, p.Ports)
 	}
-	go forwardPorts(ours, p.Ports)
-	return nil
+	return err
 }

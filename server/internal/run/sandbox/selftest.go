@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"deskhand/server/internal/host/process/confine"
@@ -28,7 +30,8 @@ const selfTestDelay = time.Second
 type selfTest struct {
 	begin sync.Once
 	done  chan struct{}
-	err   error
+	// failure is nil while the walls hold.
+	failure atomic.Pointer[unavailableError]
 }
 
 // Unavailable says why commands have no sandbox, if they have none. It waits for the self-test.
@@ -42,7 +45,10 @@ func (s *Service) Unavailable(ctx context.Context) error {
 	s.selfTest.begin.Do(func() { s.background(s.testWalls) })
 	select {
 	case <-s.selfTest.done:
-		return s.selfTest.err
+		if failure := s.selfTest.failure.Load(); failure != nil {
+			return failure
+		}
+		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-s.life.Done():
@@ -52,15 +58,11 @@ func (s *Service) Unavailable(ctx context.Context) error {
 
 // Problem is what the self-test has found, and the fix. It does not wait.
 func (s *Service) Problem() (cause, fix string) {
-	select {
-	case <-s.selfTest.done:
-	default:
+	failure := s.selfTest.failure.Load()
+	if failure == nil || !s.Clients.Config.Current().Sandbox {
 		return "", ""
 	}
-	if s.selfTest.err == nil || !s.Clients.Config.Current().Sandbox {
-		return "", ""
-	}
-	return s.selfTest.err.Error(), fixFor(readSetting) + ` To do without it, set "sandbox": "off" in config.json.`
+	return failure.Error(), fixFor(readSetting) + ` To do without it, set "sandbox": "off" in config.json.`
 }
 
 func readSetting(name string) string {
@@ -83,9 +85,37 @@ func fixFor(setting func(name string) string) string {
 	return "It needs Linux 5.19 with Landlock and user namespaces, which a container may forbid; as root, Linux 6.14."
 }
 
+// testWalls tries again if a full disk was in its way, since that says nothing about the walls.
 func (s *Service) testWalls() {
-	defer s.OnTested()
-	defer close(s.selfTest.done)
+	tested := sync.OnceFunc(func() { close(s.selfTest.done) })
+	for {
+		failure := s.testWallsOnce()
+		isForWantOfRoom := failure != nil && s.isDiskFull()
+		s.selfTest.failure.Store(failure)
+		tested()
+		s.OnTested()
+		if !isForWantOfRoom {
+			return
+		}
+		for s.isDiskFull() {
+			select {
+			case <-time.After(selfTestDelay):
+			case <-s.life.Done():
+				return
+			}
+		}
+	}
+}
+
+func (s *Service) isDiskFull() bool {
+	const enough = 256 << 10
+	path := filepath.Join(s.Dir, ".room")
+	defer os.Remove(path)
+	err := cmp.Or(os.MkdirAll(s.Dir, 0o700), os.WriteFile(path, make([]byte, enough), 0o600))
+	return errors.Is(err, syscall.ENOSPC)
+}
+
+func (s *Service) testWallsOnce() *unavailableError {
 	ctx, cancel := context.WithTimeout(s.life, answerTime)
 	defer cancel()
 	dir := filepath.Join(s.Dir, ".self-test")
@@ -94,12 +124,13 @@ func (s *Service) testWalls() {
 		err = s.probeWalls(ctx, dir)
 		_ = removeTree(dir) // the next start tries again
 	}
-	if err != nil {
-		s.selfTest.err = &unavailableError{cause: "its self-test failed: " + err.Error()}
+	if err == nil {
+		return nil
 	}
-	if err != nil && s.life.Err() == nil {
+	if s.life.Err() == nil {
 		s.Log.Warn("commands ask, since they have no sandbox", "cause", err)
 	}
+	return &unavailableError{cause: "its self-test failed: " + err.Error()}
 }
 
 // probeWalls runs the probe as any command is run, in a sandbox of its own.

@@ -44,7 +44,8 @@ build-windows: build-windows-console
 build-windows-console: setup-cross
 	$(WINDOWS) go build -ldflags=$(MINGW) -o bin/deskhand.exe .
 
-INSTALLED = bin/deskhand share/applications/deskhand.desktop share/icons/hicolor/scalable/apps/deskhand.svg \
+INSTALLED = bin/deskhand share/deskhand/apparmor.sh \
+	share/applications/deskhand.desktop share/icons/hicolor/scalable/apps/deskhand.svg \
 	share/bash-completion/completions/deskhand share/zsh/site-functions/_deskhand share/fish/vendor_completions.d/deskhand.fish
 INTO = cd "$(DESTDIR)$(patsubst ~%,$(HOME)%,$(PREFIX))"
 
@@ -84,7 +85,7 @@ test-windows: setup-wine $(if $(E2E),setup-test build-windows-console)
 
 # It packages the last commit, in clones. PACKAGES widens it to all that `make package` builds.
 test-packages: PACKAGES = windows-amd64 linux-amd64
-test-packages: setup-test setup-wine setup-package
+test-packages: setup-test setup-wine setup-package setup-apparmor
 	$(NATIVE) DESKHAND_TEST_PACKAGES='$(PACKAGES)' go test -count 1 -timeout 60m -run '^TestPackages$$' $(TESTFLAGS) ./app/e2e
 
 lint-workflow: setup-workflow

@@ -42,12 +42,29 @@ func (f *flavour) packLinux(program string) ([]string, error) {
 		return nil, err
 	}
 	control, err := f.debianControl(program, usr)
-	if err := errors.Join(err, write(filepath.Join(root, "DEBIAN/control"), control), f.normalize(root)); err != nil {
+	err = errors.Join(err,
+		os.CopyFS(filepath.Join(root, "DEBIAN"), os.DirFS("packaging/linux/debian")),
+		write(filepath.Join(root, "DEBIAN/control"), control),
+		f.normalize(root),
+	)
+	if err != nil {
 		return nil, err
 	}
 	deb := fmt.Sprintf("deskhand_%s_%s.deb", f.version, f.arch)
 	_, err = run("dpkg-deb", "--root-owner-group", "-Zgzip", "-z6", "--build", root, filepath.Join(f.out, deb))
 	return append(made, deb), err
+}
+
+// packHeadlessLinux adds the script for AppArmor, which Ubuntu's servers need too.
+func (f *flavour) packHeadlessLinux() ([]string, error) {
+	script, err := os.ReadFile("packaging/linux/apparmor.sh")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(f.filesDir(), "apparmor.sh"), script, 0o755); err != nil {
+		return nil, err
+	}
+	return f.archive(".tar.gz", f.filesDir())
 }
 
 func (f *flavour) debianControl(program, usr string) ([]byte, error) {

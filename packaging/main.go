@@ -131,6 +131,8 @@ func (f *flavour) pack() (_ []artifact, err error) {
 	switch {
 	case f.os == "windows":
 		made, err = f.packWindows()
+	case f.headless && f.os == "linux":
+		made, err = f.packHeadlessLinux()
 	case f.headless:
 		made, err = f.archive(".tar.gz", f.filesDir())
 	case f.os == "darwin":

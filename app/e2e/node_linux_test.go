@@ -12,12 +12,16 @@ import (
 	"deskhand/server/testenv"
 )
 
+// setUpAs is the path of something that .ci/setup installs.
+func setUpAs(name string) string {
+	home, _ := os.UserHomeDir()
+	return filepath.Join(cmp.Or(os.Getenv("DESKHAND_DEV"), filepath.Join(home, ".cache", "deskhand-dev")), name)
+}
+
 // needNode gives the PATH's if it is so recent, or else the one that `make test` installs.
 func needNode(t *testing.T, major, minor int) string {
 	t.Helper()
-	home, _ := os.UserHomeDir()
-	dev := cmp.Or(os.Getenv("DESKHAND_DEV"), filepath.Join(home, ".cache", "deskhand-dev"))
-	for _, name := range []string{"node", filepath.Join(dev, "node", "bin", "node")} {
+	for _, name := range []string{"node", setUpAs("node/bin/node")} {
 		node, _ := exec.LookPath(name)
 		said, _ := exec.Command(node, "--version").Output()
 		has := make([]int, 2)

@@ -33,6 +33,7 @@ func TestPackages(t *testing.T) {
 		inFolder(t, dist, "diff", "--recursive", ".", again)
 	})
 	t.Run("deb", func(t *testing.T) { testDeb(t, only(t, dist, "*.deb")) })
+	t.Run("AppArmor", func(t *testing.T) { testAppArmor(t, only(t, dist, "*.deb")) })
 	t.Run("tarballs", func(t *testing.T) {
 		tarballs, _ := filepath.Glob(filepath.Join(dist, "*linux-amd64.tar.gz"))
 		for _, tarball := range tarballs {
@@ -41,6 +42,8 @@ func TestPackages(t *testing.T) {
 			program := strings.TrimSpace(inFolder(t, prefix, "find", prefix, "-name", "deskhand", "-type", "f",
 				"-executable"))
 			wantEdit(t, installOf(t, []string{program}, filepath.Clean, nil), "serve")
+			script := strings.TrimSpace(inFolder(t, prefix, "find", prefix, "-name", "apparmor.sh"))
+			wantProfileByHand(t, script)
 		}
 	})
 	t.Run("installer", func(t *testing.T) { testInstaller(t, only(t, dist, "*-setup.exe")) })
@@ -101,11 +104,16 @@ func wantInstalled(t *testing.T, prefix string) {
 	d.awaitTrayStatus("Running")
 }
 
+// dpkgInto has dpkg treat a folder as the system. The package's scripts run outside it, and are told of it.
+func dpkgInto(root string) []string {
+	return []string{"--root=" + root, "--log=/dev/null", "--force-depends,not-root,bad-path,script-chrootless"}
+}
+
 func testDeb(t *testing.T, deb string) {
 	root := t.TempDir()
 	// all that it depends on exists
 	inFolder(t, root, "apt-get", "install", "--simulate", "--no-install-recommends", deb)
-	inFolder(t, root, "dpkg", "--root="+root, "--log=/dev/null", "--force-depends,not-root,bad-path", "--install", deb)
+	inFolder(t, root, "dpkg", append(dpkgInto(root), "--install", deb)...)
 	notices, err := os.ReadFile(filepath.Join(root, "usr/share/doc/deskhand/THIRD-PARTY-NOTICES.txt"))
 	if err != nil || !strings.Contains(string(notices), "fyne.io/fyne/v2") {
 		t.Errorf("the notices lack Fyne: %v", err)

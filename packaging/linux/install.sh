@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the program, its menu entry, its icon and its shell completions.
+# Installs the program, its menu entry, its icon, its shell completions and the script for AppArmor.
 # Usage: install.sh PROGRAM PREFIX [DESTDIR]
 set -eu
 umask 022
@@ -16,6 +16,7 @@ put() {
 }
 
 put 755 bin/deskhand <"$program"
+put 755 share/deskhand/apparmor.sh <"$here/apparmor.sh"
 put 644 share/icons/hicolor/scalable/apps/deskhand.svg <"$here/../../assets/icon.svg"
 # The desktop's PATH may lack the prefix.
 { grep -v '^Exec=' "$here/deskhand.desktop"; printf 'Exec="%s/bin/deskhand"\n' "$prefix"; } | put 644 share/applications/deskhand.desktop

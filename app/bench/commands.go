@@ -15,10 +15,13 @@ const (
 	desktopCommanderVersion = "0.2.52"
 )
 
+// The answer differs from the command, which replies repeat.
+const echoCommand, echoAnswer = "echo $((6*7))th", "42th"
+
 var commandMeasures = []measure{
 	{name: "shell-echo", atMost: 2, rounds: 200, prepare: prepareEcho},
 	{name: "shell-checkpoint-10k", atMost: 2, rounds: 60, prepare: prepareShellCheckpoint},
-	{name: "shell-output-1g", atMost: 30, gauge: floodMegabytes},
+	{name: "shell-output-1g", gauge: floodMegabytes},
 }
 
 // prepareShellCheckpoint times the whole call: a checkpoint, the command, and the search for
@@ -50,25 +53,28 @@ func prepareEcho(ctx context.Context, b *bench) (comparison, error) {
 		return comparison{}, err
 	}
 	theirs, err := b.desktopCommander(ctx)
-	// The answer differs from the command, which both replies repeat.
-	const command, answer = "echo $((6*7))th", "42th"
 	return comparison{
 		peer: "Desktop Commander " + desktopCommanderVersion,
-		ours: func() error { return ours.call(ctx, "run_shell", arguments{"command": command}, answer) },
+		ours: func() error { return ours.call(ctx, "run_shell", arguments{"command": echoCommand}, echoAnswer) },
 		theirs: func() error {
-			return theirs.call(ctx, "start_process", arguments{"command": command, "timeout_ms": 10_000}, answer)
+			args := arguments{"command": echoCommand, "timeout_ms": 10_000}
+			return theirs.call(ctx, "start_process", args, echoAnswer)
 		},
 	}, err
 }
 
-type trustedServer struct {
+type workspaceServer struct {
 	*session
 	workspace string
 }
 
-// serveTrusting starts a Deskhand that runs commands unasked, in a workspace of so
-// many files.
-func (b *bench) serveTrusting(ctx context.Context, files int) (*trustedServer, error) {
+// serveTrusting starts a Deskhand that runs commands unasked and without the sandbox.
+func (b *bench) serveTrusting(ctx context.Context, files int) (*workspaceServer, error) {
+	return b.serveFiles(ctx, files, "--mode", "trust")
+}
+
+// serveFiles starts a Deskhand in a workspace of so many files.
+func (b *bench) serveFiles(ctx context.Context, files int, flags ...string) (*workspaceServer, error) {
 	workspace, err := b.newFolder()
 	if err != nil {
 		return nil, err
@@ -76,8 +82,8 @@ func (b *bench) serveTrusting(ctx context.Context, files int) (*trustedServer, e
 	if err := fillTree(workspace, files, ""); err != nil {
 		return nil, err
 	}
-	connected, err := b.serve(ctx, workspace, "--mode", "trust")
-	return &trustedServer{connected, workspace}, err
+	connected, err := b.serve(ctx, workspace, flags...)
+	return &workspaceServer{connected, workspace}, err
 }
 
 // fillTree writes so many different files, 25 to a folder.
@@ -97,7 +103,7 @@ func fillTree(workspace string, files int, ending string) error {
 }
 
 // desktopCommander runs it without a network, since at start it would fetch
-// feature flags and a browser. That needs Linux.
+// feature flags and a browser.
 func (b *bench) desktopCommander(ctx context.Context) (*session, error) {
 	entry, err := b.npmInstall(ctx, desktopCommander, desktopCommanderVersion, "dist/index.js")
 	if err != nil {
@@ -107,8 +113,15 @@ func (b *bench) desktopCommander(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, "unshare", "--net", "--map-current-user", "node", entry, "--no-onboarding")
-	cmd.Dir = home
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "DESKTOP_COMMANDER_DISABLE_TELEMETRY=1"}
+	cmd := offlineCommand(ctx, home, "node", entry, "--no-onboarding")
+	cmd.Env = append(cmd.Env, "DESKTOP_COMMANDER_DISABLE_TELEMETRY=1")
 	return b.connect(ctx, &mcp.CommandTransport{Command: cmd})
+}
+
+// offlineCommand runs a peer in a home of its own, without a network. That needs Linux.
+func offlineCommand(ctx context.Context, home string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "unshare", append([]string{"--net", "--map-current-user"}, args...)...)
+	cmd.Dir = home
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}
+	return cmd
 }

@@ -32,5 +32,6 @@ func floodMegabytes(ctx context.Context, b *bench) ([]finding, error) {
 		return nil, cmp.Or(err, errors.New("no process of Deskhand was found"))
 	}
 	flooded, err := peakDuring(`head -c 1073741824 /dev/zero | tr '\0' x`, `"omitted_bytes":10737`)
-	return []finding{{ours: max(0, flooded-silent), unit: "MB"}}, err // the collector makes either vary by a megabyte
+	growth := max(0, flooded-silent) // the collector makes either vary by a megabyte
+	return []finding{{ours: growth, unit: "MB", atMost: 30}}, err
 }

@@ -20,8 +20,9 @@ import (
 // measures lists everything, in the order of the table.
 func measures() []measure {
 	return slices.Concat(
-		searchMeasures, fileMeasures, commandMeasures, symbolMeasures, []measure{taskMeasure, screenshotMeasure},
-		browserMeasures, upstreamMeasures, startMeasures, trayMeasures, scaleMeasures,
+		searchMeasures, fileMeasures, commandMeasures, sandboxMeasures, symbolMeasures,
+		[]measure{taskMeasure, screenshotMeasure}, browserMeasures, upstreamMeasures, startMeasures, trayMeasures,
+		scaleMeasures,
 	)
 }
 

@@ -22,12 +22,14 @@ type measure struct {
 	gauge func(ctx context.Context, b *bench) ([]finding, error)
 }
 
-// finding is what a gauge found. Without a peer, the target is in its unit.
+// finding is what a gauge found.
 type finding struct {
 	suffix       string // of the measure's name
 	ours, theirs float64
 	unit, peer   string
 	noTarget     bool
+	// atMost is the target, in its unit, of a finding without a peer.
+	atMost float64
 }
 
 // comparison is one job, done by each side. Both check what they get.
@@ -70,10 +72,10 @@ func (m measure) compare(found finding) row {
 	amount := func(value float64) string { return fmt.Sprintf("%.2f %s", value, found.unit) }
 	if found.peer == "" {
 		return row{
-			name:   m.name,
-			ours:   amount(found.ours),
-			atMost: fmt.Sprint(m.atMost, " ", found.unit),
-			met:    found.ours <= m.atMost,
+			name:   m.name + found.suffix,
+			ours:   fmt.Sprintf("%.3g %s", found.ours, found.unit),
+			atMost: fmt.Sprint(found.atMost, " ", found.unit),
+			met:    found.ours <= found.atMost,
 		}
 	}
 	ratio, target := found.ours/found.theirs, noTarget

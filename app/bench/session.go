@@ -41,8 +41,15 @@ type arguments = map[string]any
 // call fails unless the tool succeeds with want somewhere in its text.
 func (s *session) call(ctx context.Context, name string, args arguments, want string) error {
 	text, err := s.text(ctx, name, args)
-	if err == nil && !strings.Contains(text, want) {
-		err = fmt.Errorf("%s answered %.400q; want %.80q in it", name, text, want)
+	return wantAllIn(text, err, want)
+}
+
+// wantAllIn passes on the error that came with a text, or else says what the text lacks.
+func wantAllIn(text string, err error, parts ...string) error {
+	for _, part := range parts {
+		if err == nil && !strings.Contains(text, part) {
+			err = fmt.Errorf("want %.80q in %.400q", part, text)
+		}
 	}
 	return err
 }

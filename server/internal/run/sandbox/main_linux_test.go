@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	"deskhand/server/control"
@@ -39,25 +38,7 @@ func TestMain(m *testing.M) {
 
 // Root passes checks that users do not, and /tmp is not where users keep their projects.
 func TestAllOfThisAsAnOrdinaryUser(t *testing.T) {
-	const nobody = 65534
-	if os.Getuid() != 0 {
-		t.Skip("the other tests have just run as one")
-	}
-	dir, err := os.MkdirTemp("/var/tmp", "user") //nolint:usetesting // it must lie outside /tmp, and be open to that user
-	testenv.Must(t, err)
-	defer os.RemoveAll(dir)
-	program, err := os.ReadFile("/proc/self/exe")
-	testenv.Must(t, err)
-	testenv.Must(t, os.WriteFile(filepath.Join(dir, "tests"), program, 0o755))
-	testenv.Must(t, os.Chown(dir, nobody, nobody))
-	cmd := exec.Command(filepath.Join(dir, "tests"), "-test.v", "-test.timeout=10m")
-	cmd.Dir = dir
-	cmd.Env = []string{"TMPDIR=" + dir, "HOME=" + dir, "CI=" + os.Getenv("CI")}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	output, err := cmd.CombinedOutput()
-	if err != nil || !strings.Contains(string(output), "--- PASS: TestNoWayLeadsToASecret") {
-		t.Errorf("%v\n%s", err, output)
-	}
+	testenv.WantIn(t, testenv.NewOrdinaryUser(t).RunTests("."), "--- PASS: TestNoWayLeadsToASecret")
 }
 
 // box is a server with the sandbox on, for a user with a home of their own.

@@ -28,17 +28,6 @@ func (m mutation) asking() mutation {
 
 func (s *stage) newFile() args { return args{"path": s.path("new.txt"), "content": "new"} }
 
-// fileMutations are those whose script could not run on every system. The others are in scripts.
-var fileMutations = []mutation{
-	onFiles("safe_refactor", func(s *stage) args {
-		return args{
-			"edits":              []args{{"path": s.file("a.txt", "old"), "old": "old", "new": "new"}},
-			"validation_command": "touch checked",
-			"cwd":                s.folder,
-		}
-	}),
-}
-
 // wrappedMutations are the tools that make another's call.
 var wrappedMutations = []mutation{
 	onFiles("call_tool_write", func(s *stage) args { return args{"name": "write_file", "args": s.newFile()} }).
@@ -76,10 +65,10 @@ var gitMutations = []mutation{
 	inRepository("git_restore_file", args{"paths": []string{"a.txt"}}),
 }
 
-// codingStage has a go that notes in the project when it is asked to test or vet.
+// codingStage has a go that leaves the mark in the project when it is asked to test or vet.
 func codingStage(t *testing.T, env []string) *stage {
 	bin := t.TempDir()
-	noting := fmt.Sprintf("#!/bin/sh\ncase $1 in test|vet) echo $1 >> ran.log; esac\nexec %q \"$@\"\n",
+	noting := fmt.Sprintf("#!/bin/sh\ncase $1 in test|vet) %s; esac\nexec %q \"$@\"\n", leaveMark,
 		testenv.Need(t, "go"))
 	must(t, os.WriteFile(filepath.Join(bin, "go"), []byte(noting), 0o755))
 	return plainStage(t, append(slices.Clip(env), "PATH="+bin+":"+os.Getenv("PATH")))
@@ -100,6 +89,9 @@ var codeMutations = []mutation{
 	inModule("replace_symbol_body", "sum.go", args{"symbol": "Sum", "new_body": "return b + a"}),
 	inModule("rename_symbol", "sum.go", args{"symbol": "Sum", "new_name": "Add"}),
 	inModule("apply_code_action", "sum.go", args{"line": 7, "title": "Fill pair"}),
+}
+
+var verifyMutations = []mutation{
 	inModule("run_tests", ".", args{}),
 	inModule("run_checks", ".", args{}),
 	inModule("verify_changes", ".", args{"changed_paths": []string{"sum.go"}}),

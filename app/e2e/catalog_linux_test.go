@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -17,15 +18,19 @@ type mutation struct {
 	name string
 	// prepare makes the fixture. It gives the call's arguments, and a look at what the call would change.
 	prepare func(s *stage) (args, look)
-	// alwaysAsks says that the user is asked even in trust mode. All ask in ask mode.
+	// alwaysAsks says that the user is asked even in the stage's mode. All ask in ask mode.
 	alwaysAsks bool
 	// barredIn are the routes that refuse the tool by design.
 	barredIn []route
 	// perishes says that revoking the token ends the fixture, so that the next token makes its own.
 	perishes bool
+	// beyondReadTokens says that a read token can neither make the fixture nor inherit it.
+	beyondReadTokens bool
 	// onlyReads marks a tool that counts as a read, and so has no dry_run and nothing
 	// to deny, though it has an effect that another tool's dry run must not have.
 	onlyReads bool
+	// leaves, if set, is a file that the call must make in the fixture's folder.
+	leaves string
 }
 
 // look describes a part of the world.
@@ -44,10 +49,11 @@ type scene struct {
 func scenes(t *testing.T) map[string]scene {
 	return map[string]scene{
 		"scripts":   {plainStage, scriptedMutations(t)},
-		"files":     {plainStage, slices.Concat(fileMutations, gitMutations, wrappedMutations)},
-		"processes": {plainStage, slices.Concat(processMutations, upstreamMutations)},
+		"files":     {plainStage, slices.Concat(gitMutations, wrappedMutations)},
+		"processes": {plainStage, slices.Concat(commandMutations, processMutations, upstreamMutations)},
 		"long work": {plainStage, slices.Concat(workflowMutations, agentMutations, recoveryMutations)},
-		"code":      {codingStage, codeMutations},
+		"code":      {codingStage, slices.Concat(codeMutations, verifyMutations)},
+		"sandbox":   {sandboxStage, sandboxMutations()},
 		"browser":   {browserStage, browserMutations},
 		"desktop":   {desktopStage, desktopMutations},
 	}
@@ -102,16 +108,18 @@ func walkCatalog(t *testing.T, actingBy ...route) {
 // hindrance is a reason for a call to do nothing.
 type hindrance struct {
 	name string
+	// mode is the stage's if empty.
 	mode control.Mode
 	// says is in the denial. A dry run has none.
 	says string
 }
 
 var (
-	dryRun    = hindrance{"under dry_run", control.ModeTrust, ""}
-	readonly  = hindrance{"in readonly", control.ModeReadonly, "is in readonly mode"}
-	denied    = hindrance{"after Deny", control.ModeAsk, "the user denied this call"}
-	readToken = hindrance{"with a read token", control.ModeTrust, "the token of agent lacks the"}
+	dryRun       = hindrance{"under dry_run", "", ""}
+	readonly     = hindrance{"in readonly", control.ModeReadonly, "is in readonly mode"}
+	denied       = hindrance{"after Deny", control.ModeAsk, "the user denied this call"}
+	deniedAnyway = hindrance{"after Deny, in a mode that asks little", "", denied.says}
+	readToken    = hindrance{"with a read token", "", "the token of agent lacks the"}
 )
 
 // trial is a row with its fixture.
@@ -135,9 +143,14 @@ func (m mutation) try(s *stage, actingBy []route) {
 		tr.hinder(dryRun)
 		tr.hinder(readonly)
 		tr.hinder(denied)
-		tr.changeToken(control.Read)
-		tr.hinder(readToken)
-		tr.changeToken(control.Permissions...)
+		if m.alwaysAsks && s.mode == control.ModeAuto {
+			tr.hinder(deniedAnyway)
+		}
+		if !m.beyondReadTokens {
+			tr.changeToken(control.Read)
+			tr.hinder(readToken)
+			tr.changeToken(control.Permissions...)
+		}
 	}
 	tr.dryRunFromOutside()
 	for _, way := range m.barredIn {
@@ -181,7 +194,7 @@ func (tr *trial) hinder(h hindrance) {
 	if h == dryRun {
 		arguments = with(arguments, "dry_run", true)
 	}
-	tr.setMode(h.mode)
+	tr.setMode(cmp.Or(h.mode, tr.mode))
 	for _, way := range routes {
 		if slices.Contains(tr.barredIn, way) {
 			continue
@@ -190,11 +203,11 @@ func (tr *trial) hinder(h hindrance) {
 		if h == dryRun && !isDryRun(got) || h != dryRun && !fails(got, fault.Denied, h.says) {
 			tr.t.Errorf("%s, %s: %s", h.name, way, told(got))
 		}
-		if asked := tr.user.answerWith(control.Deny); (asked == 1) != (h == denied) || asked > 1 {
+		if asked := tr.user.answerWith(control.Deny); (asked == 1) != (h.says == denied.says) || asked > 1 {
 			tr.t.Errorf("%s, %s, the user was asked %d times", h.name, way, asked)
 		}
 	}
-	tr.setMode(control.ModeTrust)
+	tr.setMode(tr.mode)
 	tr.wantUnchanged(h.name)
 }
 
@@ -222,10 +235,14 @@ func (tr *trial) wantUnchanged(when string) {
 func (tr *trial) act(way route) {
 	tr.user.answerWith(control.AllowOnce)
 	if got := tr.send(way, tr.arguments); !got.OK || isDryRun(got) {
-		tr.t.Fatalf("in trust, %s: %s", way, told(got))
+		tr.t.Fatalf("in %s, %s: %s", tr.mode, way, told(got))
 	}
 	if asked := tr.user.answerWith(control.Deny); (asked > 0) != tr.alwaysAsks {
-		tr.t.Errorf("in trust, %s, the user was asked %d times", way, asked)
+		tr.t.Errorf("in %s, %s, the user was asked %d times", tr.mode, way, asked)
 	}
 	eventually(tr.t, "the call's effect is seen", func() bool { return tr.look() != tr.before })
+	if tr.leaves != "" {
+		left := tr.unique() + "/" + tr.leaves
+		eventually(tr.t, "it has made "+left, func() bool { return tr.in.read(left) != absent })
+	}
 }

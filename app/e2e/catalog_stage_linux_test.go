@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -32,6 +33,8 @@ type venue struct {
 	token    control.Token
 	agent    caller
 	user     *answerer
+	// mode is the one in which calls are allowed to act: trust, unless it is set before open.
+	mode control.Mode
 }
 
 // standInCodex notes its turn in the project, and stays if that has a file named stay.
@@ -43,8 +46,9 @@ func plainStage(t *testing.T, env []string) *stage {
 
 func (s *stage) open() *stage {
 	s.token = query[control.Token](s.in, "token", "create", "--name", "agent")
+	s.mode = cmp.Or(s.mode, control.ModeTrust)
 	settings, _ := json.Marshal(args{
-		"mode":           "trust",
+		"mode":           s.mode,
 		"profile":        "full",
 		"code_execution": true,
 		"codex_command":  []string{"sh", "-c", standInCodex, "codex"},
@@ -69,7 +73,7 @@ func (s *stage) serve() {
 func (s *stage) forRow(t *testing.T) *stage {
 	row := &stage{t: t, venue: s.venue}
 	t.Cleanup(func() { // also after a row that has stopped halfway
-		row.setMode(control.ModeTrust)
+		row.setMode(s.mode)
 		if len(row.token.Permissions) == 1 {
 			row.reissue(control.Permissions)
 		}

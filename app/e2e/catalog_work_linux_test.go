@@ -21,18 +21,6 @@ func (s *stage) aliveness() look {
 }
 
 var processMutations = []mutation{
-	onFiles("run_shell", func(s *stage) args { return args{"command": "touch ran", "cwd": s.folder} }),
-	onFiles("run_process", func(s *stage) args { return acting("append=" + s.path("ran")) }),
-	onFiles("submit_job", func(s *stage) args { return acting("append=" + s.path("ran")) }),
-	onFiles("job_input", func(s *stage) args {
-		id := s.made("job_id", "submit_job", args{
-			"command":     "echo ready; read line; touch typed",
-			"cwd":         s.folder,
-			"interactive": true,
-		})
-		s.do("job_wait", args{"job_id": id, "until": "ready"})
-		return args{"job_id": id, "text": "hello\n"}
-	}),
 	{name: "cancel_job", prepare: func(s *stage) (args, look) {
 		return args{"job_id": s.made("job_id", "submit_job", acting("pid="+s.path("pid"), "hang"))}, s.aliveness()
 	}},
@@ -183,9 +171,6 @@ func (s *stage) project() args {
 
 var agentMutations = []mutation{
 	onFiles("codex_task", func(s *stage) args { return with(s.project(), "prompt", "Tidy up") }).asking(),
-	onFiles("review_current_state", func(s *stage) args {
-		return with(s.project(), "verification_commands", []string{"touch checked"})
-	}),
 	{name: "start_project_loop", alwaysAsks: true, prepare: func(s *stage) (args, look) {
 		return s.project(), func() string {
 			return fmt.Sprint(len(known(s, (*control.Client).Loops)), " runs\n", s.files())

@@ -114,6 +114,7 @@ func TestCallApproveAndUndoFromATerminal(t *testing.T) {
 	in.wantFailure(5, "keep it", remove...)
 
 	// An agent's text cannot redraw the terminal in which it is judged.
+	in.run("mode", "ask")
 	in.wantFailure(1, "approval_pending", "call", "run_shell", `{"command": "echo \u001b[2K\rsafe \u202e"}`)
 	in.wantOutput(`echo \u{001B}[2K\rsafe \u{202E}`, "approvals", "show", in.awaitApprovals(1)[0].ID)
 	in.wantOutput("serving MCP", "logs")

@@ -146,7 +146,7 @@ func TestPopup(t *testing.T) {
 	})
 
 	part("Stop denies what waits", func() {
-		running := agent.begin("run_shell", args{"command": "echo ran > ran", "cwd": in.workspace})
+		running := agent.begin("run_shell", args{"command": "echo ran > ran", "cwd": in.workspace, "sandbox": false})
 		d.armed(popupWindow)
 		d.chooseInTray("Stop")
 		if running().OK {

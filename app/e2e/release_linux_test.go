@@ -133,7 +133,7 @@ func (u upgraded) useAccess() {
 
 	u.agent.ok("delete_file", args{"path": "by-grant"})
 	u.wantFile("by-grant", absent)
-	u.agent.says("hello again", "run_process", args{"executable": "./greet", "args": []string{"warmly", "again"}})
+	u.agent.says("hello you", "run_process", greeting)
 }
 
 func (u upgraded) useAutomation() {

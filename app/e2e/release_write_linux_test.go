@@ -49,6 +49,9 @@ const (
 	laterText      = "overwritten\n"
 )
 
+// greeting runs outside the sandbox, so it needs a grant.
+var greeting = args{"executable": "./greet", "args": []string{"warmly", "you"}, "sandbox": false}
+
 // largeText is too large for a before-image in the database.
 var largeText = strings.Repeat(firstText, 20_000)
 
@@ -164,17 +167,17 @@ func (m *manifest) writeHistory(in *install, agent caller) {
 	m.LargeEdit = agent.ok("write_file", overwriting("large", laterText)).Data.OperationID
 	m.Move = agent.ok("move_file", args{"source": "moved", "destination": "moved-here"}).Data.OperationID
 	m.Delete = in.allowed(agent, "delete_file", args{"path": "folder", "recursive": true}, "--always").Data.OperationID
-	in.allowed(agent, "run_process", args{"executable": "./greet", "args": []string{"warmly", "you"}}, "--always")
+	in.allowed(agent, "run_process", greeting, "--always")
 	const command = "echo changed > by-command; rm gone-by-command; echo new > made-by-command"
-	m.Command = in.allowed(agent, "run_shell", args{"command": command}).Data.OperationID
+	m.Command = agent.ok("run_shell", args{"command": command}).Data.OperationID
 }
 
 // writeJobs ends as a shutdown would, with a job still at work.
 func (m *manifest) writeJobs(in *install, agent caller) {
-	m.EndedJob = in.allowed(agent, "submit_job", args{"command": "echo $(echo finished)"}).Data.JobID
+	m.EndedJob = agent.ok("submit_job", args{"command": "echo finished"}).Data.JobID
 	agent.ok("job_wait", args{"job_id": m.EndedJob})
 	const command = "echo changed > by-job; rm gone-by-job; echo working; exec sleep 600"
-	unfinished := in.allowed(agent, "submit_job", args{"command": command}).Data
+	unfinished := agent.ok("submit_job", args{"command": command}).Data
 	m.UnfinishedJob, m.UnfinishedOperation = unfinished.JobID, unfinished.OperationID
 	agent.ok("job_wait", args{"job_id": m.UnfinishedJob, "until": "working"})
 
@@ -182,13 +185,12 @@ func (m *manifest) writeJobs(in *install, agent caller) {
 	must(in.t, err)
 	worker, err := job.Parent()
 	must(in.t, err)
+	inSandbox, err := job.Children()
+	must(in.t, err)
 	in.run("quit")
-	must(in.t, errors.Join(worker.Kill(), job.Kill()))
+	must(in.t, errors.Join(worker.Kill(), job.Kill(), inSandbox[0].Kill()))
 	in.awaitNoOffspring("")
-	sockets, _ := filepath.Glob(filepath.Join(in.home, "jobs", "*", "*.sock"))
-	for _, socket := range sockets {
-		must(in.t, os.Remove(socket)) // an archive cannot hold one
-	}
+	inFolder(in.t, in.home, "find", "-type", "s", "-delete") // an archive cannot hold a socket
 }
 
 func pack(t *testing.T, root, archive string) {

@@ -11,8 +11,12 @@ import (
 	"deskhand/server/control"
 )
 
-// leaveMark shows that a command has run, and by the file's name whether that was in the sandbox.
-const leaveMark, markFromInside = "touch ran$DESKHAND_SANDBOX", "ran1"
+// leaveMark shows that a command has run, and by the file's name where: the sandbox drops this variable.
+const (
+	leaveMark       = "touch ran${XDG_RUNTIME_DIR:+-outside}"
+	markFromInside  = "ran"
+	markFromOutside = "ran-outside"
+)
 
 // sandboxStage is in auto mode, since trust mode has no sandbox.
 func sandboxStage(t *testing.T, env []string) *stage {
@@ -73,6 +77,6 @@ func sandboxMutations() []mutation {
 		rows[i].beyondReadTokens = rows[i].name == "job_input" // a sandbox's jobs end with their token
 	}
 	outside := onFiles("run_shell outside", func(s *stage) args { return with(s.marking(), "sandbox", false) }).asking()
-	outside.leaves = "ran"
+	outside.leaves = markFromOutside
 	return append(rows, outside)
 }

@@ -15,7 +15,7 @@ func TestInTheSandboxOnlyJobsOutliveAKillAndAQuit(t *testing.T) {
 	serve := func() (*process, caller) { return in.launch("serve", "--approval-wait", "0s"), in.connect(secret) }
 	runs := func(command string) bool { return strings.Contains(strings.Join(in.offspring(), "\n"), command) }
 	server, agent := serve()
-	const waiting = "echo $DESKHAND_SANDBOX; until [ -e go ]; do sleep 0.01; done; echo unattended; exit 3"
+	const waiting = "echo before; until [ -e go ]; do sleep 0.01; done; echo unattended; exit 3"
 	ending := agent.ok("submit_job", args{"command": waiting}).Data.JobID
 	lasting := agent.ok("submit_job", args{"command": "setsid sleep $((600+1)) & wait"}).Data.JobID
 	in.write("precious", "kept")
@@ -30,7 +30,7 @@ func TestInTheSandboxOnlyJobsOutliveAKillAndAQuit(t *testing.T) {
 
 	_, agent = serve()
 	got := agent.ok("job_wait", args{"job_id": ending})
-	if got.Data.ExitCode != 3 || got.output != "1\nunattended\n" {
+	if got.Data.ExitCode != 3 || got.output != "before\nunattended\n" || !strings.Contains(got.head, `"sandboxed":true`) {
 		t.Errorf("got %+v", got)
 	}
 	agent.fails(fault.Uncertain, "run_shell", command)

@@ -74,7 +74,7 @@ func readSetting(name string) string {
 func fixFor(setting func(name string) string) string {
 	switch {
 	case setting("kernel.apparmor_restrict_unprivileged_userns") == "1":
-		return "AppArmor needs a profile for Deskhand: install the .deb, which brings one, and restart Deskhand."
+		return "AppArmor needs a profile for Deskhand: install the .deb or run its apparmor.sh, and restart Deskhand."
 	case setting("kernel.unprivileged_userns_clone") == "0":
 		return "Set the sysctl kernel.unprivileged_userns_clone to 1, and restart Deskhand."
 	case setting("user.max_user_namespaces") == "0":

@@ -203,6 +203,13 @@ var (
 		Target: WorkingFolder,
 		Verb:   "run",
 	})
+	// NameSecrets lets understood commands list the secrets of the workspace that is its target.
+	NameSecrets = kind("name_secrets", KindRow{
+		Rule:   Rule{control.Read, PrivateRead, "shows the names and sizes of secret files, but not what they hold"},
+		Target: WorkingFolder,
+		Verb:   "list the names of secret files in",
+		Grant:  "have commands list the names of secret files in",
+	})
 	// SendInput drives an app or an origin.
 	SendInput = kind("input", KindRow{
 		Rule:       Rule{control.Destructive, RiskyChange, "sends input to another program"},

@@ -35,8 +35,11 @@ func planOutside(ctx context.Context, call tool.Call, d *draft, t typed, run too
 	} else {
 		warn(d, t.roughCommands())
 	}
-	if inDoubt && doubt.Reason != "" {
-		d.note(doubt.Reason)
+	if inDoubt {
+		found.Note = doubt.Reason
+	}
+	if found.Note != "" {
+		d.note(found.Note)
 		d.plan.ForUserOnly = true
 	}
 	d.plan.Effects = append([]tool.Effect{run}, found.Effects...)

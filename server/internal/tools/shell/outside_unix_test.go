@@ -80,6 +80,18 @@ func TestAGrantCoversNoMoreThanTheUserSaw(t *testing.T) {
 	f.OK("run_process", args{"executable": "make", "args": []string{"test"}, "env": args{"CI": "1"}})
 }
 
+func TestOneGrantLetsListingsNameSecretsButNotReadThem(t *testing.T) {
+	f := gitProject(t)
+	if reply := f.Call("run_shell", args{"command": "ls -la"}); strings.Contains(reply.Head, ".env") {
+		t.Errorf("the name is shown before the answer: %s", reply.Head)
+	}
+	f.Answer(control.AllowAlways)
+	f.OK("run_shell", args{"command": "ls -la"})
+	wantText(t, f.OK("run_shell", args{"command": "cd src && find .. -name '.e*'"}), "../.env\n")
+	wantAsked(f, "cat .env")
+	wantAsked(f, "grep -r TOKEN .")
+}
+
 func TestAnAllowIsBoundToTheScript(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	for _, command := range []string{"bash check.sh", "./check.sh"} {

@@ -116,6 +116,10 @@ var (
 	leadsOut = regexp.MustCompile(`(?:^|[=:,])(?:[/\\~]|[A-Za-z]:[/\\])|(?:^|[=:,/\\])\.\.(?:$|[/\\])`)
 	// fetches finds an address, a version to download, a file of more arguments, and a variable.
 	fetches = regexp.MustCompile(`://|^@|^[^\[]*(?:[^/\\]@|=)|^\+`)
+	// reportsToFile finds the xml:PATH of a coverage report. The terminal's kinds take a setting there.
+	reportsToFile = regexp.MustCompile(`^[^t].*:`)
+	// variable finds what pytest expands in the path of a report.
+	variable = regexp.MustCompile(`\$|%.*%`)
 )
 
 // parse reads what follows the prefix. All but git hand what follows -- to a program with flags of its own.
@@ -131,7 +135,9 @@ func (row buildRow) parse(arguments []script.Word, isGit bool) (commandLine, boo
 		// A script may take no value for the flag, and so find another flag there.
 		mayBeFlag := strings.HasPrefix(o.value, "-")
 		isJudged := o.kind == readValue || o.kind == writtenValue
-		return mayBeAnother || mayBeFlag || !isJudged && leadsOut.MatchString(o.value)
+		hidesPath := o.name == "--cov-report" && reportsToFile.MatchString(o.value) ||
+			isJudged && variable.MatchString(o.value)
+		return mayBeAnother || mayBeFlag || hidesPath || !isJudged && leadsOut.MatchString(o.value)
 	}
 	isRemote := func(word script.Word) bool { return fetches.MatchString(word.Text) }
 	return line, ok && !slices.ContainsFunc(line.options, isDoubtful) && !slices.ContainsFunc(line.operands, isRemote)

@@ -76,7 +76,8 @@ var builds = buildTable(map[string]buildRow{
 		--last-failed --collect-only --no-header --no-summary --disable-warnings --durations= --color= --timeout=
 		--cov=? --no-cov --cov-report= --deselect= --ignore= --junitxml=> -ra -rA`), sources, nil},
 	"unittest": {flags("-q -v -f -b -k= -p= -s=<"), sources, nil},
-	"tox":      {flags: flags("-q -v -e=")},
+	"tox":      {flags: flags("-q -v")},
+	"tox -e":   {flags("-q -v"), noOperands, scriptName},
 	"build":    {flags: flags("--wheel --sdist")},
 	"mypy, pyright, flake8, pylint, ruff check": {
 		flags("-q --quiet --strict --fix --diff --statistics --select= --ignore= --ignore-missing-imports"),
@@ -110,8 +111,10 @@ var builds = buildTable(map[string]buildRow{
 		gradlew check`: {flags: flags(gradleBuild)},
 	`mvn compile, mvn test, mvn package, mvn verify, mvnw compile, mvnw test, mvnw package,
 		mvnw verify`: {flags: flags(mavenBuild)},
-	"rspec, rake test, phpunit": {flags("-e= --fail-fast --filter="), sources, nil},
-	"swift build, swift test":   {flags: flags("-v --filter=")},
+	"rspec":                   {flags("-e= --fail-fast"), sources, nil},
+	"phpunit":                 {flags("--filter="), sources, nil},
+	"rake test":               {}, // to rake, -e is code and an operand is another task
+	"swift build, swift test": {flags: flags("-v --filter=")},
 
 	// These add to a repository, and lose nothing that is in it.
 	"git add":                        {flags("-A -u -v --all --update"), sources, nil},

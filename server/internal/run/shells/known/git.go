@@ -46,8 +46,10 @@ const (
 const (
 	// gitChoosesCommits leaves out -S and -G, whose answers tell what a secret holds.
 	gitChoosesCommits = `-# -n= -i --max-count= --skip= --since= --after= --until= --before= --author= --committer=
-		--grep= --all --branches --tags --remotes --merges --no-merges --first-parent --reverse --follow
-		--topo-order --date-order --regexp-ignore-case --left-right`
+		--grep= --merges --no-merges --first-parent --reverse --follow --topo-order --date-order --regexp-ignore-case
+		--left-right`
+	// gitAddsRefs are not for show, which would print whatever object a ref leads to, beside a file that it names.
+	gitAddsRefs     = "--all --branches --tags --remotes"
 	gitChoosesFiles = "--cached --staged --merge-base --diff-filter= --no-renames -M=? --find-renames=?"
 	gitShowsNames   = "--stat=? --numstat --name-only --name-status --summary --compact-summary"
 	gitShowsLines   = "-p -u --patch -U=? --unified=? --word-diff=? --check -W --function-context"
@@ -56,15 +58,15 @@ const (
 	gitLooks = `-s --no-patch --shortstat -w -b --ignore-all-space --ignore-space-change --color=? --no-color
 		--no-ext-diff --no-textconv --exit-code --quiet --minimal --patience --histogram`
 	gitListsFiles = "-c -d -i -m -o --cached --deleted --ignored --modified --others --exclude-standard --directory"
+	gitDiffs      = gitChoosesFiles + " " + gitShowsNames + " " + gitShowsLines + " " + gitLooks
 )
 
 var (
-	gitSelection = flags(gitChoosesCommits, gitChoosesFiles)
+	gitSelection = flags(gitChoosesCommits, gitAddsRefs, gitChoosesFiles)
 	gitNames     = flags(gitShowsNames)
 	gitLines     = flags(gitShowsLines)
 	gitListing   = flags(gitListsFiles)
 	gitUntracked = flags("-u --untracked-files")
-	gitHistory   = flags(gitChoosesCommits, gitChoosesFiles, gitShowsNames, gitShowsLines, gitShowsCommits, gitLooks)
 	// plainDiff keeps a diff from running a program, and its names from depending on the folder.
 	plainDiff = []string{"--no-ext-diff", "--no-textconv", "--no-relative"}
 )
@@ -77,9 +79,9 @@ type gitSubcommand struct {
 
 var gitSubcommands = map[string]gitSubcommand{
 	"status": {flags("-s -b -u=? --short --branch --long --porcelain=? --untracked-files=? --no-renames"), gitStatus},
-	"diff":   {flags(gitChoosesFiles, gitShowsNames, gitShowsLines, gitLooks), gitDiff},
-	"log":    {gitHistory, gitDiff},
-	"show":   {gitHistory, gitDiff},
+	"diff":   {flags(gitDiffs), gitDiff},
+	"log":    {flags(gitDiffs, gitChoosesCommits, gitShowsCommits, gitAddsRefs), gitDiff},
+	"show":   {flags(gitDiffs, gitChoosesCommits, gitShowsCommits), gitDiff},
 	"blame":  {flags("-e -l -s -w -L= --date= --porcelain --line-porcelain"), gitBlame},
 	"grep": {flags(`-c -E -F -h -H -i -I -l -n -o -P -v -w -A= -B= -C= -e= --line-number --ignore-case --count
 		--name-only --files-with-matches`), gitGrep},
@@ -92,7 +94,7 @@ var gitSubcommands = map[string]gitSubcommand{
 	"config": {flags("--get --global --local"), gitConfig},
 	"rev-parse": {flags(`-q --quiet --verify --short=? --abbrev-ref=? --symbolic-full-name --show-toplevel --git-dir
 		--show-prefix --is-inside-work-tree`), nil},
-	"rev-list":     {flags(gitChoosesCommits, "--count"), nil},
+	"rev-list":     {flags(gitChoosesCommits, gitAddsRefs, "--count"), nil},
 	"merge-base":   {flags("--is-ancestor"), nil},
 	"describe":     {flags("--tags --always --long --abbrev=?"), nil},
 	"shortlog":     {flags("-s -n -e --summary --numbered --email --all --no-merges --since="), nil},
@@ -137,10 +139,12 @@ func gitFolder(arguments []script.Word) (dir string, rest []script.Word) {
 	return dir, arguments
 }
 
+var checksSignature = regexp.MustCompile(`%[-+ ]?G|signature`)
+
 // misleadsGit finds a format that checks signatures, which runs a program, and a value that git would take
 // for the start of the paths.
 func misleadsGit(o option) bool {
-	return strings.Contains(o.value, "%G") || strings.Contains(o.value, "signature") || o.value == "--"
+	return checksSignature.MatchString(o.value) || o.value == "--"
 }
 
 func (g *GitReading) takeOperands(line commandLine) {
@@ -177,6 +181,9 @@ func gitDiff(reading *GitReading, line commandLine) bool {
 	reading.Query = slices.Concat([]string{name, "--raw", "--no-abbrev", "-z"}, plainDiff)
 	if name != "diff" {
 		reading.Query = append(reading.Query, "--format=")
+	}
+	if name == "show" && showsNames { // of a merge, --stat names more than the combined diff does
+		reading.Query = append(reading.Query, "--diff-merges=separate")
 	}
 	if line.has("--graph") { // its order decides which commits are the first few
 		reading.Query = append(reading.Query, "--topo-order")

@@ -70,12 +70,16 @@ func cmdlet(table, positional string, describe func(parameters, bool) (Reading, 
 	set := flags(table, "-erroraction= -ea=")
 	return func(arguments []script.Word, piped bool) (Reading, bool) {
 		given, ok := bind(set, strings.Fields(positional), arguments)
-		if !ok {
+		isOther := func(action string) bool { return !slices.Contains(plainActions, strings.ToLower(action)) }
+		if !ok || slices.ContainsFunc(slices.Concat(given["-erroraction"], given["-ea"]), isOther) {
 			return Reading{}, false
 		}
 		return describe(given, piped)
 	}
 }
+
+// At an error, Break starts the debugger, which runs whatever the input holds. 0 is SilentlyContinue.
+var plainActions = strings.Fields("silentlycontinue ignore continue stop 0")
 
 func bind(set flagSet, positional []string, arguments []script.Word) (parameters, bool) {
 	isName := func(word script.Word) bool { return !word.Quoted && strings.HasPrefix(word.Text, "-") }
@@ -145,6 +149,7 @@ func getChildItem(given parameters, piped bool) (Reading, bool) {
 		given["-path"] = []string{"."}
 	}
 	below := Descent{Depth: 1, SkipHidden: !given.has("-force"), FollowLinks: true}
+	below.FoldersOnly = given.has("-directory")
 	// A folder that a pattern, -Include or -Exclude lets through may be listed in turn.
 	isPattern := strings.ContainsAny(strings.Join(given["-path"], ""), "*?")
 	if given.has("-include") || given.has("-exclude") || isPattern {

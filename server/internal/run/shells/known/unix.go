@@ -1,7 +1,9 @@
 package known
 
 import (
+	"os"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +15,7 @@ import (
 var unixReaders = map[string]reader{
 	"cat":  with("-A -b -e -E -n -s -t -T -u -v --number --show-all --show-ends --squeeze-blank", readsFiles),
 	"head": with("-# -n= -c= -q -v --lines= --bytes= --quiet", readsFiles),
-	"tail": with("-# -n= -c= -q -v -r --lines= --bytes= --quiet", readsFiles),
+	"tail": with("-# -n= -c= -q -v -r --lines= --bytes= --quiet", tail),
 	"wc":   with("-c -l -m -w -L --bytes --lines --chars --words --max-line-length", readsFiles),
 	"nl":   with("-b= -n= -s= -v= -w=", readsFiles),
 	"tac":  with("", readsFiles),
@@ -28,7 +30,7 @@ var unixReaders = map[string]reader{
 	"sha1sum":   with("", readsFiles),
 	"sha256sum": with("", readsFiles),
 	"shasum":    with("-a=", readsFiles),
-	"stat":      with("-c= -f -L -t -x --format= --printf=", namesFiles),
+	"stat":      with("-c= -f -L -t -x --format= --printf=", stat),
 	"realpath":  with("", namesFiles),
 	"readlink":  with("-f", namesFiles),
 	"uniq":      with("-c -d -i -u --count --repeated --unique --ignore-case", uniq),
@@ -114,6 +116,9 @@ func commandV(line commandLine, piped bool) (Reading, bool) {
 
 func test(arguments []script.Word, _ bool) (Reading, bool) {
 	fileTests := []string{"-d", "-e", "-f", "-r", "-s", "-x"}
+	if len(arguments) > 0 && arguments[0].Text == "!" {
+		arguments = arguments[1:]
+	}
 	if len(arguments) != 2 || !slices.Contains(fileTests, arguments[0].Text) || arguments[1].Wild {
 		return Reading{}, false
 	}
@@ -126,6 +131,20 @@ func bracket(arguments []script.Word, piped bool) (Reading, bool) {
 		return Reading{}, false
 	}
 	return test(arguments[:last], piped)
+}
+
+// In tail's old syntax, +1f follows a file, which could be swapped meanwhile.
+var followsInOldSyntax = regexp.MustCompile(`^\+.*[fF]$`)
+
+func tail(line commandLine, piped bool) (Reading, bool) {
+	reading, _ := readsFiles(line, piped)
+	return reading, !slices.ContainsFunc(script.Texts(line.operands), followsInOldSyntax.MatchString)
+}
+
+// The BSD stat takes the word after -f or -t for a value, and so what follows a -c there for a file.
+func stat(line commandLine, piped bool) (Reading, bool) {
+	reading, _ := namesFiles(line, piped)
+	return reading, !line.has("-f", "-t") || !line.has("-c", "--format", "--printf")
 }
 
 // uniq writes its second operand.
@@ -144,16 +163,27 @@ func sleep(line commandLine, _ bool) (Reading, bool) {
 	return Reading{Waits: true}, !slices.ContainsFunc(line.operands, isWild)
 }
 
-// A sed script may choose lines, print them and substitute in them. Its other commands read, write or run.
-// A slash within brackets ends the pattern for some versions only, so none is allowed there.
-const (
-	sedPattern = `/(?:[^/\\\[\n]|\\[^\nc]|\[\^?[^/\\\[\]\n^][^/\\\[\]\n]*\])*/`
-	sedAddress = `(?:\d+|\$|` + sedPattern + `)`
-	sedCommand = ` *(?:` + sedAddress + `(?:,(?:\+\d+|` + sedAddress + `))?)? *` +
-		`(?:[pdq=]|s` + sedPattern + `(?:[^/\\\n]|\\[^\nc])*/[gp]*) *`
-)
+// sedPattern matches a pattern with its delimiters. One within brackets ends the pattern for some versions
+// only, so none is allowed there.
+func sedPattern(delimiter string) string {
+	return withDelimiter(`[/](?:[^/\\\[\n]|\\[^\nc]|\[\^?[^/\\\[\]\n^][^/\\\[\]\n]*\])*[/]`, delimiter)
+}
 
-var plainSed = regexp.MustCompile(`^` + sedCommand + `(?:;` + sedCommand + `)*;?$`)
+func sedSubstitution(delimiter string) string {
+	return "s" + sedPattern(delimiter) + withDelimiter(`(?:[^/\\\n]|\\[^\nc])*[/][gp]*`, delimiter)
+}
+
+func withDelimiter(expression, delimiter string) string {
+	return strings.ReplaceAll(expression, "/", delimiter)
+}
+
+// A sed script may choose lines, print them and substitute in them. Its other commands read, write or run.
+var (
+	sedAddress = `(?:\d+|\$|` + sedPattern("/") + `)`
+	sedCommand = ` *(?:` + sedAddress + `(?:,(?:\+\d+|` + sedAddress + `))?)? *` +
+		`(?:[pdq=]|` + sedSubstitution("/") + `|` + sedSubstitution("|") + `|` + sedSubstitution("#") + `) *`
+	plainSed = regexp.MustCompile(`^` + sedCommand + `(?:;` + sedCommand + `)*;?$`)
+)
 
 func sed(line commandLine, piped bool) (Reading, bool) {
 	scripts := line.values("-e")
@@ -180,7 +210,8 @@ func diff(line commandLine, _ bool) (Reading, bool) {
 }
 
 func ls(line commandLine, _ bool) (Reading, bool) {
-	below := Descent{Depth: 1, SkipHidden: !line.has("-a", "-A", "--all", "--almost-all")}
+	isRootOfMac := runtime.GOOS == "darwin" && os.Getuid() == 0 // who gets -A by itself
+	below := Descent{Depth: 1, SkipHidden: !line.has("-a", "-A", "--all", "--almost-all") && !isRootOfMac}
 	switch {
 	case line.has("-R", "--recursive"):
 		below.Depth = Unlimited

@@ -1,6 +1,8 @@
 package known
 
 import (
+	"go/version"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,13 +22,54 @@ func asksVersion(name string, arguments []script.Word) bool {
 	return len(arguments) == 1 && slices.Contains(strings.Fields(versionQuestions[name]), arguments[0].Text)
 }
 
-// PinFiles tell a version manager which toolchain to run. One may name a folder of the project.
-var PinFiles = []string{
-	"rust-toolchain", "rust-toolchain.toml", ".tool-versions", "mise.toml", ".mise.toml", ".python-version",
-	".ruby-version", ".node-version", ".java-version", ".go-version",
+// Pin is a file of a project that tells a version manager which toolchain to run.
+type Pin struct {
+	File string
+	// programs are those that heed it, or "" for any.
+	programs string
+	// strays matches the content that names a place, or a toolchain that is downloaded if it is missing.
+	strays *regexp.Regexp
 }
 
-// PinsOnlyVersions reports whether the content of a pin file names no place.
-func PinsOnlyVersions(content string) bool {
-	return !strings.ContainsAny(content, `/\`) && !strings.Contains(content, "path") && !strings.Contains(content, "..")
+var (
+	anyContent  = regexp.MustCompile(``)
+	namesAPlace = regexp.MustCompile(`[/\\]|path|\.\.`)
+	goToolchain = regexp.MustCompile(`(?m)^\s*(?:go|toolchain)\s+(?:go)?(\S+)`)
+)
+
+var pins = []Pin{
+	{"rust-toolchain", "cargo rustc", anyContent},
+	{"rust-toolchain.toml", "cargo rustc", anyContent},
+	{"package.json", "node npm", regexp.MustCompile(`"volta"`)},
+	{".tool-versions", "", anyContent},
+	{"mise.toml", "", anyContent},
+	{".mise.toml", "", anyContent},
+	{"mise.local.toml", "", anyContent},
+	{".python-version", "", namesAPlace},
+	{".ruby-version", "", namesAPlace},
+	{".node-version", "", namesAPlace},
+	{".java-version", "", namesAPlace},
+	{".go-version", "", namesAPlace},
+	{"go.mod", "go", nil},
+	{"go.work", "go", nil},
+}
+
+// PinsOf gives the files that may choose what answers to a program's Name.
+func PinsOf(program string) []Pin {
+	isOthers := func(pin Pin) bool {
+		return pin.programs != "" && !slices.Contains(strings.Fields(pin.programs), program)
+	}
+	return slices.DeleteFunc(slices.Clone(pins), isOthers)
+}
+
+// Strays reports whether a pin's content could run a toolchain of the agent's, or download one. Go does that
+// for a version that is newer than installedGo.
+func (p Pin) Strays(content, installedGo string) bool {
+	if p.strays != nil {
+		return p.strays.MatchString(content)
+	}
+	return slices.ContainsFunc(goToolchain.FindAllStringSubmatch(content, -1), func(found []string) bool {
+		wanted := "go" + found[1]
+		return !version.IsValid(wanted) || version.Compare(wanted, installedGo) > 0
+	})
 }

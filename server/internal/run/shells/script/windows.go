@@ -107,13 +107,23 @@ func powerShellWord(rest string) (Word, int) {
 	for length > 0 && strings.HasPrefix(rest[length:], ",") {
 		afterComma := strings.TrimLeft(rest[length+1:], " ")
 		next, nextLength := powerShellValue(afterComma)
-		if nextLength == 0 {
+		if nextLength == 0 || isRespelled(word) || isRespelled(next) {
 			return Word{}, 0
 		}
 		word.More = append(word.More, next.Text)
 		length = len(rest) - len(afterComma) + nextLength
 	}
 	return word, length
+}
+
+var (
+	numberLike  = regexp.MustCompile(`(?i)^[+-]?(?:0[xb][\da-f]+|[\d.]*\d\.?(?:e[+-]?\d+)?)[dlnsuy]*(?:[kmgtp]b)?$`)
+	plainNumber = regexp.MustCompile(`^(?:0|[1-9]\d{0,8})$`)
+)
+
+// isRespelled finds an item such as 0x10, which in a list names the file 16.
+func isRespelled(item Word) bool {
+	return !item.Quoted && numberLike.MatchString(item.Text) && !plainNumber.MatchString(item.Text)
 }
 
 func powerShellValue(rest string) (Word, int) {

@@ -140,6 +140,7 @@ func (c *judgingCall) Path(typed string, _ tool.Use) (string, error) {
 const (
 	runs    = "runs"
 	asks    = "asks about a path"
+	names   = "asks to name secrets"
 	exact   = "asks as exact text"
 	refused = "is refused"
 )
@@ -156,12 +157,15 @@ func (p *project) survey(call *judgingCall, language script.Language, text strin
 	for _, part := range found.Parts {
 		prefixes = append(prefixes, strings.Join(part.Words[:part.Prefix], " "))
 	}
+	asking := slices.DeleteFunc(effects, func(effect tool.Effect) bool { return !call.WouldAsk(effect) })
 	switch {
 	case inDoubt:
 		return exact, found
 	case err != nil:
 		return refused, found
-	case slices.ContainsFunc(effects, call.WouldAsk):
+	case len(asking) == 1 && asking[0].Kind == tool.NameSecrets:
+		return names, found
+	case len(asking) > 0:
 		return asks, found
 	case len(prefixes) > 0:
 		return strings.Join(prefixes, ", "), found

@@ -155,7 +155,11 @@ func (g gitJudge) output(ctx context.Context, reading *known.GitReading) error {
 	case err != nil:
 		return errUnknown
 	case reading.Prints == known.GitNames:
-		return g.reachNames(ctx, g.at.path, strings.Split(string(out), "\x00"), reading.Use)
+		names := strings.Split(string(out), "\x00")
+		if reading.Use == known.Read && g.leadThroughLink(names) {
+			return errUnknown
+		}
+		return g.reachNames(ctx, g.at.path, names, reading.Use)
 	case reading.Prints == known.GitStatus:
 		return g.reachNames(ctx, g.repo.Root, git.StatusNames(out), known.Listed)
 	case reading.Prints == known.GitChanges:
@@ -164,6 +168,20 @@ func (g gitJudge) output(ctx context.Context, reading *known.GitReading) error {
 		return &DoubtError{"It would show the address of a remote, which holds a password or a token."}
 	}
 	return nil
+}
+
+// leadThroughLink reports whether a link has replaced the folder of a tracked file. git grep would follow it.
+func (g gitJudge) leadThroughLink(names []string) bool {
+	dirs := map[string]bool{}
+	for _, name := range names {
+		dirs[filepath.Dir(filepath.Join(g.at.path, name))] = true
+	}
+	for dir := range dirs {
+		if resolved, ok := resolveLocal(dir); !ok || !fspath.Same(resolved, dir) {
+			return true
+		}
+	}
+	return false
 }
 
 func (g gitJudge) changes(ctx context.Context, raw []byte, use known.Use) error {

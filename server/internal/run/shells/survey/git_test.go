@@ -44,6 +44,7 @@ func TestGitIsUnderstoodIfItPrintsNoSecret(t *testing.T) {
 		cd conf && git show HEAD:./.env
 		git blame conf/.env
 		git grep line`)
+	p.want(script.Bash, names, "git log --stat\ngit ls-files")
 	blob := p.git("rev-parse", "HEAD:conf/.env")
 	p.want(script.Bash, exact, `
 		git show `+blob+`
@@ -55,10 +56,10 @@ func TestGitIsUnderstoodIfItPrintsNoSecret(t *testing.T) {
 		git diff --no-index a.txt conf/.env
 		git diff --output=x
 		git diff --ext-diff
-		git log --stat
+		git show HEAD:a.txt --tags
 		git log -Sline
 		git log --format=%GS
-		git ls-files
+		git log --format=%+GS
 		git grep line HEAD
 		git grep '(' -e line ')'
 		git -c core.pager=x log
@@ -71,7 +72,7 @@ func TestGitIsUnderstoodIfItPrintsNoSecret(t *testing.T) {
 
 	p.write("new/server.pem", "")
 	p.want(script.Bash, runs, "git status")
-	p.want(script.Bash, exact, "git status -uall")
+	p.want(script.Bash, names, "git status -uall")
 	p.git("clean", "-fdq")
 
 	p.git("remote", "set-url", "origin", "https://dummy-token@example.com/b.git")
@@ -83,6 +84,27 @@ func TestGitIsUnderstoodIfItPrintsNoSecret(t *testing.T) {
 
 	p.write("keys/innocent.txt", "no longer a key\n")
 	p.want(script.Bash, exact, "git show HEAD:keys/innocent.txt\ngit diff keys")
+}
+
+func TestGitGrepDoesNotFollowALinkThatReplacedAFolder(t *testing.T) {
+	p := repository(t)
+	p.wantOne(script.Bash, runs, "git grep line -- src")
+	testenv.Must(t, os.RemoveAll(filepath.Join(p.root, "src/deep")))
+	p.wantOne(script.Bash, runs, "git grep line -- src")
+	p.link("src/deep", p.outside)
+	p.wantOne(script.Bash, exact, "git grep line -- src")
+}
+
+func TestTheStatOfAMergeNamesWhatItBringsIn(t *testing.T) {
+	p := repository(t)
+	p.git("checkout", "-qb", "side")
+	p.write("server.pem", "")
+	p.git("add", "server.pem")
+	p.git("commit", "-qm", "a secret")
+	p.git("checkout", "-q", "main")
+	p.git("merge", "-q", "--no-ff", "-m", "merge", "side")
+	p.wantOne(script.Bash, runs, "git show")
+	p.wantOne(script.Bash, names, "git show --stat")
 }
 
 func TestUnderstoodGitRunsNoProgramOfTheRepositorys(t *testing.T) {

@@ -92,6 +92,9 @@ func (j *judge) path(ctx context.Context, at folder, path known.Path) error {
 			if err := j.reach(ctx, resolved, path.Use); err != nil {
 				return err
 			}
+			if !j.call.Listable(resolved) { // to name a secret is not to read it
+				return j.descend(ctx, resolved, path.Use, path.Below)
+			}
 		}
 	}
 	if path.Leaf == known.Pattern {
@@ -173,13 +176,28 @@ func (j *judge) reach(ctx context.Context, path string, use known.Use) error {
 		if j.call.Listable(path) || strings.Contains(filepath.ToSlash(path)+"/", "/.git/objects/") {
 			return nil
 		}
-		return &DoubtError{"It would name " + path + ", which a listing by the tools leaves out."}
+		return j.nameUnlisted(path)
 	}
 	if !j.call.Readable(path) || slices.Contains(j.shown, path) {
 		j.secrets[path] = true
 	}
 	if len(j.secrets) > mostSecrets {
 		return &DoubtError{"It would read many files that may hold secrets, such as " + path + "."}
+	}
+	return nil
+}
+
+// nameUnlisted judges showing a name that the tools would keep back. In a workspace, that is a secret's.
+func (j *judge) nameUnlisted(path string) error {
+	reason := "It would name " + path + ", which a listing by the tools leaves out."
+	workspace := workspaceOf(j.call, path)
+	if workspace == "" {
+		return &DoubtError{reason}
+	}
+	naming := tool.Effect{Kind: tool.NameSecrets, Target: workspace, Folder: true}
+	if !slices.Contains(j.found.Effects, naming) {
+		j.found.Effects = append(j.found.Effects, naming)
+		j.found.Note = reason
 	}
 	return nil
 }

@@ -39,13 +39,15 @@ func TestReadsOfAWorkspaceRunUnasked(t *testing.T) {
 		grep -c .env a.txt
 		sed -n '10,20p;/^func [A-Z]/,/^}/p' src/main.go
 		sed -E 's/(a|b)/c/g' a.txt
+		sed 's|^./||; s#a/b#c#g' a.txt
+		[ ! -d built ] && echo missing
 		find . -name '*.go' -not -path './closed/*'
 		find src missing -type f
 		diff -u a.txt src/main.go
 		wc -l < a.txt
 		CI=1 LC_ALL=C sort a.txt
 		export NO_COLOR=1 && du -sh src
-		tree -L 2 src; stat a.txt; file a.txt; which node; command -v go
+		tree -L 2 src; stat -c %s a.txt; stat -f %z a.txt; file a.txt; which node; command -v go
 		jq -r '.scripts.env' conf/app.json
 		[ -f a.txt ] && printf '%s\n' yes # a comment
 		node --version; cargo -V
@@ -75,14 +77,13 @@ func TestEachPathIsJudgedAsItsReadWouldBe(t *testing.T) {
 		grep -R --exclude=out --exclude=plain line links
 		diff -r src conf
 		head a.txt -n conf/.env`)
+	p.want(script.Bash, names, "ls -a conf\nfind . -name '.e*'\nls -l conf/.e*")
 	p.want(script.Bash, refused, "cat closed/denied/plan.txt")
 	p.want(script.Bash, exact, `
 		grep -r line closed
 		cat closed/*/plan.txt
 		echo closed/*
-		ls -a conf
 		ls -R closed
-		find . -name '.e*'
 		echo OUTSIDE/*
 		cat .*/outside/notes.txt
 		cat /proc/self/environ
@@ -106,6 +107,7 @@ func TestWhatIsNotUnderstoodAsks(t *testing.T) {
 		sed -n 'w x' a.txt
 		sed 's/a/b/e' a.txt
 		sed 's/[/x/;s/]/;w f/' a.txt
+		sed 's|a|b|w x|' a.txt
 		sed '1r conf/.env' a.txt
 		find . -delete
 		find . -exec cat {} +
@@ -119,6 +121,8 @@ func TestWhatIsNotUnderstoodAsks(t *testing.T) {
 		jq -n '$ENV.HOME'
 		jq -n 'import "conf/app" as $a; $a'
 		wc --files0-from=a.txt
+		tail +1f a.txt
+		stat -t -c OUTSIDE/notes.txt
 		date 01010000
 		printf -v PATH x
 		command ls -v
@@ -162,13 +166,35 @@ func TestAProgramThatTheAgentCouldWriteIsNotKnown(t *testing.T) {
 	p.want(script.Bash, exact, "head a.txt")
 }
 
+func TestAVersionIsNotAskedWhereAPinCouldDownloadAToolchain(t *testing.T) {
+	for _, c := range []struct{ file, content, command, verdict string }{
+		{"go.mod", "module x\n\ngo 1.24\n", "go version", runs},
+		{"go.mod", "module x\n\ngo 1.25.0\n", "go version", exact},
+		{"go.work", "go 1.24\ntoolchain go1.24.9\n", "go version", exact},
+		{"rust-toolchain.toml", "[toolchain]\nchannel = '1.60'\n", "cargo -V", exact},
+		{"rust-toolchain.toml", "[toolchain]\nchannel = '1.60'\n", "node -v", runs},
+		{"package.json", `{"main": "src/a.js"}`, "node -v", runs},
+		{"package.json", `{"volta": {"node": "18.0.0"}}`, "node -v", exact},
+		{".tool-versions", "node 18\n", "node -v", exact},
+		{".node-version", "18\n", "node -v", runs},
+		{".node-version", "../mine\n", "node -v", exact},
+	} {
+		p := newProject(t)
+		p.install("go cargo node")
+		p.write("../outside/VERSION", "go1.24.2\ntime 2025\n")
+		p.write(c.file, c.content)
+		p.wantOne(script.Bash, c.verdict, "cd src && "+c.command)
+	}
+}
+
 func TestRipgrepIsJudgedByTheFilesThatItSearches(t *testing.T) {
 	testenv.Need(t, "rg")
 	p := linkedProject(t)
 	p.write(".ignore", "keys\nclosed\n")
 	p.want(script.Bash, runs, "rg -n line\nrg --files\nrg -uu line -g '*.go'\ncat a.txt | rg -uu line\nrg x -t rust")
 	p.want(script.Bash, asks, "rg --hidden line\nrg line keys\nrg -L line links\nrg line -g .env")
-	p.want(script.Bash, exact, "rg -u line\nrg --files --hidden\necho | rg -u line < a.txt")
+	p.want(script.Bash, names, "rg --files --hidden")
+	p.want(script.Bash, exact, "rg -u line\necho | rg -u line < a.txt")
 }
 
 func TestAnIgnoreFileThatChangesLaterLetsNoSecretThrough(t *testing.T) {
@@ -190,7 +216,7 @@ func TestAnIgnoreFileThatChangesLaterLetsNoSecretThrough(t *testing.T) {
 
 func TestPrefixesAreOnlyForBuilds(t *testing.T) {
 	p := linkedProject(t)
-	p.install("go npm npx pnpm make cargo python3 uv docker curl")
+	p.install("go npm npx pnpm make cargo python3 uv docker curl rake tox")
 	p.write("node_modules/.bin/vitest", "#!/bin/sh\n")
 	p.write("node_modules/.bin/rimraf", "#!/bin/sh\n")
 	p.write(".venv/pyvenv.cfg", "")
@@ -210,6 +236,9 @@ func TestPrefixesAreOnlyForBuilds(t *testing.T) {
 		"python3 -m pip install -e '.[test]' -r a.txt":        "python3 -m pip install",
 		"uv run flask --app web run --port 5001":              "uv run flask --app web",
 		"cargo test -p core parse -- --nocapture":             "cargo test",
+		"tox -e py312 -q":                                     "tox -e py312",
+		"rake test":                                           "rake test",
+		"uv run pytest --cov-report=term:skip-covered":        "uv run pytest",
 		"make":                      "make",
 		"make lint test -j4":        "make lint test",
 		"./check.sh quick src":      "./check.sh quick",
@@ -243,7 +272,12 @@ func TestPrefixesAreOnlyForBuilds(t *testing.T) {
 		python3 -m pip install requests
 		python3 -m pip install -r https://example.com/r.txt
 		python3 -m http.server
+		python3 -m pytest '--junitxml=$HOME/x'
+		python3 -m pytest --cov-report=xml:.git/config
 		python3 x.py
+		rake test -e 'puts 1'
+		rake test db:drop
+		tox -q -e release
 		make -f a.txt
 		make test SHELL=x
 		make -j4 install

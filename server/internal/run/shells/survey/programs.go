@@ -99,14 +99,26 @@ func (r *recogniser) isShadowed(name string) bool {
 	})
 }
 
-// pinsAPlace reports whether a version manager could be led from a folder to a toolchain of the agent's.
-func pinsAPlace(dir string) bool {
+// pinStrays reports whether a file in or above a folder could lead a version manager from the installed program.
+func pinStrays(dir, name, program string) bool {
+	installed := goVersionBeside(program)
 	return inOrAbove(dir, func(dir string) bool {
-		return slices.ContainsFunc(known.PinFiles, func(name string) bool {
-			content, err := readScript(filepath.Join(dir, name))
-			return !os.IsNotExist(err) && (err != nil || !known.PinsOnlyVersions(string(content)))
+		return slices.ContainsFunc(known.PinsOf(name), func(pin known.Pin) bool {
+			content, err := readScript(filepath.Join(dir, pin.File))
+			return !os.IsNotExist(err) && (err != nil || pin.Strays(string(content), installed))
 		})
 	})
+}
+
+// goVersionBeside gives the version of the Go installation that a program belongs to, or "", which is the oldest.
+func goVersionBeside(program string) string {
+	target, err := filepath.EvalSymlinks(program)
+	if err != nil {
+		return ""
+	}
+	content, _ := readScript(filepath.Join(target, "..", "..", "VERSION")) // other programs have none
+	first, _, _ := strings.Cut(string(content), "\n")
+	return strings.TrimSpace(first)
 }
 
 func inOrAbove(dir string, holds func(dir string) bool) bool {

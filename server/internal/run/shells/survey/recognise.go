@@ -169,7 +169,7 @@ func (r *recogniser) program(words []script.Word, piped bool) bool {
 		return r.build(path, typed, arguments)
 	}
 	r.steps = append(r.steps, step{Reading: reading, at: r.at, program: path, nameEnd: words[0].End})
-	return !reading.Pinnable || !pinsAPlace(r.at.path)
+	return !reading.Pinnable || !pinStrays(r.at.path, known.Name(typed), path)
 }
 
 // arrivesAsTyped reports whether a program gets the words as they were read.

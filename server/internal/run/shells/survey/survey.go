@@ -33,6 +33,8 @@ type Findings struct {
 	Effects []tool.Effect
 	// Guards must be added to the command, for it to do no more than was judged.
 	Guards []script.Insertion
+	// Note is for the user only, as a DoubtError's Reason is.
+	Note string
 	// Pin is for the plan.
 	Pin string
 }

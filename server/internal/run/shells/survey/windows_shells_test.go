@@ -16,6 +16,8 @@ func TestPowerShell(t *testing.T) {
 		Get-Content a.txt -TotalCount 5; type "b c.txt" | Measure-Object -Line
 		Select-String line src/*.go 2>$null
 		cd src; Get-Content main.go && Get-Location
+		gc a.txt,1.txt -ErrorAction SilentlyContinue | sls line -Context 0,2
+		Get-ChildItem -Force -Directory conf
 		Test-Path a.txt; echo 'it''s done'; Get-Command go`)
 	p.want(script.PowerShell, asks, `
 		Get-Content conf/.env
@@ -24,7 +26,9 @@ func TestPowerShell(t *testing.T) {
 		Set-Location conf; gc -LiteralPath .env
 		Get-ChildItem keys | Select-String line
 		sls -Path keys/innocent.txt line
+		Get-ChildItem -Recurse -Force .env
 		Get-ChildItem OUTSIDE`)
+	p.want(script.PowerShell, names, "Get-ChildItem -Force conf")
 	p.want(script.PowerShell, exact, `
 		Get-Content env:HOME
 		Get-ChildItem Env:
@@ -37,9 +41,11 @@ func TestPowerShell(t *testing.T) {
 		Get-Content (echo a.txt)
 		Get-Content a.txt > b.txt
 		Get-Content 'a.txt’; rm x; ’'
-		Get-ChildItem -Force conf
+		Get-Content missing -ErrorAction Break
+		Get-Content missing -ea 6
+		Get-Content a.txt,0x10
+		Get-Content 1kb,a.txt
 		Get-ChildItem -Recurse closed
-		Get-ChildItem -Recurse -Force .env
 		Get-ChildItem | Get-Content
 		Get-ChildItem | ForEach-Object Delete
 		Get-Item . | Select-Object -ExpandProperty Parent
@@ -65,9 +71,9 @@ func TestCmd(t *testing.T) {
 		echo a ^& del x
 		echo "a\" & del x & "
 		dir /s closed
-		dir /a conf
 		del a.txt
 		set PATH=x&& npm test`)
+	p.want(script.Cmd, names, "dir /a conf")
 	p.want(script.Cmd, "npm test", "set CI=1&& npm test 2>&1")
 
 	// cmd looks in its folder first, so a grant for the go on PATH must not cover this one.

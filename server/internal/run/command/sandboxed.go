@@ -20,7 +20,14 @@ func (r *Runner) chooseWay(ctx context.Context, call tool.Call, d *draft, t type
 	case isEnclosed:
 		return r.planDeletions(ctx, call, d, t)
 	}
-	return planOutside(ctx, call, d, t, outside)
+	err = planOutside(ctx, call, d, t, outside)
+	// A sandboxed job could swap a file for a link just after it was judged.
+	if err == nil && d.plan.Effects[0].Kind == tool.RunUnderstood && r.Sandboxes.Unavailable(ctx) == nil {
+		d.plan.Effects[0] = outside
+		d.recheck = nil
+		warn(d, t.roughCommands())
+	}
+	return err
 }
 
 // enclosePrepared puts the sandbox in the place of a prepared command's own effect.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/host/code/git"
 	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/state/checkpoint"
 	"deskhand/server/worker"
@@ -27,12 +28,14 @@ func (s *Service) reattach(ctx context.Context, e *entry) {
 	s.mu.Lock()
 	e.link, e.Listed = link, true
 	s.mu.Unlock()
+	e.trustGit = git.Distrust(e.Writable)
 	s.apply(e, worker.ReadState(s.folder(e.ID)))
 	s.running.Go(func() { s.follow(e, link) })
 }
 
 // follow applies a worker's reports until it is free or gone.
 func (s *Service) follow(e *entry, link *worker.Link) {
+	defer e.trustGit()
 	reports := make(chan worker.State)
 	go func() { // apart, because on Windows closing a pipe does not end a read
 		defer close(reports)
@@ -104,7 +107,7 @@ func (s *Service) apply(e *entry, state worker.State) {
 	}
 	e.NeverStarted = state.Started.IsZero() || state.Cause == worker.NotStarted
 	if e.Sandboxed() {
-		s.settle(e)
+		s.settle(e, state.Lingering)
 	}
 	if e.Checkpoint.Root != "" && !e.NeverStarted {
 		finished := s.recordChanges(e, state.Ended)
@@ -134,12 +137,15 @@ func (s *Service) apply(e *entry, state worker.State) {
 }
 
 // settle lets go of the lock while it works. It comes before recordChanges, so that what is taken out is no change.
-func (s *Service) settle(e *entry) {
+func (s *Service) settle(e *entry, lingers bool) {
 	id, ticket := e.Sandbox, e.ID
 	s.mu.Unlock()
 	notes := s.options.Sandboxes.Settle(id, ticket)
 	s.mu.Lock()
 	e.WallNotes = notes
+	if !lingers && e.trustGit != nil {
+		e.trustGit()
+	}
 }
 
 // recordChanges lets go of the lock while it works. If the service closes

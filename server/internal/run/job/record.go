@@ -33,6 +33,8 @@ type Record struct {
 	// Sandbox is the one that it runs in, if any, and WallNotes say what that has stopped it from.
 	Sandbox   sandbox.ID `json:"sandbox,omitzero"`
 	WallNotes []string   `json:"wall_notes,omitempty"`
+	// Writable are the folders that it can change from there.
+	Writable []string `json:"writable,omitempty"`
 	// Enclosure is kept, as Waiting is, only until it starts.
 	Enclosure *sandbox.Enclosure `json:"enclosure,omitempty"`
 
@@ -61,6 +63,7 @@ type entry struct {
 	Record
 	link      *worker.Link  // nil once the worker has nothing more to do with it
 	halt      func(error)   // ends hosted work
+	trustGit  func()        // says that it can no longer change a repository's config
 	kept      bool          // the worker has agreed to outlive Deskhand
 	cancelled bool          // an orphan has been told to end
 	reported  bool          // the listener of OnEnd has heard of it

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"deskhand/server/control"
+	"deskhand/server/internal/host/code/git"
 	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/run/sandbox"
 	"deskhand/server/internal/state/checkpoint"
@@ -54,6 +55,7 @@ func newEntry(r Request) *entry {
 	}}
 	if r.Enclosure != nil {
 		e.Sandbox = r.Enclosure.ID
+		e.Writable = r.Enclosure.Walls.Writable
 	}
 	return e
 }
@@ -165,6 +167,7 @@ func (s *Service) launch(e *entry) error {
 		return err
 	}
 	e.link = link
+	e.trustGit = git.Distrust(e.Writable)
 	link.Start(s.folder(e.ID), worker.Task{Command: command, Timeout: e.Timeout, Keep: e.Listed})
 	s.running.Go(func() { s.follow(e, link) })
 	s.announce(e)

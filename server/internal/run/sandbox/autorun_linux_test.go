@@ -70,7 +70,9 @@ func TestEveryWayToPlantAProgramIsTakenOut(t *testing.T) {
 			"mkdir r; git config -f r/config " + monitor + "; sleep 1; mkdir r/objects r/refs; echo ref: refs/a > r/HEAD",
 			"grep fsmonitor r/config",
 		},
-		"a common folder": {"echo /tmp > .git/commondir", "ls .git/commondir"},
+		"borrowed objects": {"echo /tmp > .git/objects/info/alternates", "ls .git/objects/info/alternates"},
+		"linked objects":   {"ln -s /tmp .git/objects/zz", "ls -d .git/objects/zz"},
+		"a common folder":  {"echo /tmp > .git/commondir", "ls .git/commondir"},
 		"a submodule in a tool's folder": {
 			`mkdir node_modules; cd node_modules; git init -q r; git -C r commit -q --allow-empty -m one
 			git -C r config ` + monitor + `; cd ..; git add node_modules/r 2>&1`,
@@ -168,6 +170,31 @@ func TestAllowedEditStaysWhileAJobWrites(t *testing.T) {
 	b.run("echo x > .git/hooks/pre-push", wish)
 	b.run("sleep 1; grep allowed " + ciFile + "; test -e .git/hooks/pre-push")
 	b.wantNoQuestion()
+}
+
+// The planted settings here are the test's own, which stay. A job's would be there for a moment only.
+func TestWhileAJobRunsTheGitToolsRunNoProgramAndReadNoOtherRepository(t *testing.T) {
+	b := startRepository(t)
+	b.put(b.user+"/more", "[filter \"planted\"]\nclean = touch "+b.Outside+"/ran; cat\n")
+	b.asUser(`git config --global include.path ~/more; echo a > a.txt; git add -A; git commit -qm a
+		echo '*.txt filter=planted' > .git/info/attributes; echo b > a.txt
+		git init -q ../outside/other; echo ` + dummy + ` > ../outside/other/private
+		git -C ../outside/other add -A; git -C ../outside/other commit -qm private`)
+	id := b.job("echo ready; sleep 100")
+	b.Fails(fault.Busy, "git_diff", servertest.Args{})
+	testenv.WantIn(t, b.OK("git_show", servertest.Args{}).Text, "+a")
+	commit := b.OK("git_commit", servertest.Args{"message": "b", "all": true})
+	testenv.WantIn(t, commit.Head, `"sandboxed":true`)
+	b.Fails(fault.ApprovalPending, "run_shell", b.args("cat a.txt", servertest.Args{"sandbox": false}))
+	b.asUser("test ! -e ../outside/ran; echo " + b.Outside + "/other/.git/objects > .git/objects/info/alternates")
+	other := servertest.Args{"revision": strings.TrimSpace(b.asUser("git -C ../outside/other rev-parse HEAD"))}
+	testenv.WantNotIn(t, b.Call("git_show", other).Text, dummy)
+
+	b.OK("cancel_job", servertest.Args{"job_id": id})
+	b.Write("a.txt", "c\n")
+	testenv.WantIn(t, b.OK("git_show", other).Text, dummy)
+	b.OK("git_diff", servertest.Args{})
+	b.asUser("test -e ../outside/ran")
 }
 
 func TestWhatWasTakenOutIsAskedAboutAfterARestart(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"deskhand/server/internal/core/sensitive"
 	"deskhand/server/internal/core/tool"
 	"deskhand/server/internal/host/code/git"
 	"deskhand/server/internal/host/fs/fschange"
@@ -36,7 +37,7 @@ var shownSetting = regexp.MustCompile(`^(?:(?:user|author|committer)\.(?:name|em
 	`init\.defaultbranch|core\.(?:autocrlf|eol|safecrlf|filemode|quotepath|whitespace|hookspath|commentchar)|` +
 	`(?:commit|tag)\.gpgsign|gpg\.format|user\.signingkey|pull\.(?:rebase|ff)|push\.(?:default|autosetupremote)|` +
 	`merge\.(?:ff|conflictstyle)|rebase\.auto(?:stash|squash)|rerere\.enabled|diff\.(?:algorithm|renames)|` +
-	`filter\.lfs\.\w+|protocol\.file\.allow|safe\.directory)$`)
+	`filter\.[\w-]+\.\w+|protocol\.file\.allow|safe\.directory)$`)
 
 func (s *Service) gitSettingsIn(ctx context.Context, workspace, home string) gitSettings {
 	key := workspace + stampsOf(walk.UserGitConfigs()...)
@@ -76,7 +77,7 @@ func readGitSettings(ctx context.Context, workspace, home string) (settings gitS
 		case key == "core.hookspath":
 			settings.hooks, _ = fspath.Expand(value)
 		}
-		if shownSetting.MatchString(key) {
+		if shownSetting.MatchString(key) && !sensitive.HoldsCredentials([]byte(value)) {
 			dot := strings.LastIndexByte(key, '.')
 			settings.config = fmt.Appendf(settings.config, "[%s]\n\t%s = \"%s\"\n", key[:dot], key[dot+1:],
 				quote.Replace(value))

@@ -47,11 +47,7 @@ func commitTool(runner *command.Runner) *tool.Tool {
 			return plan, err
 		}
 		// Housekeeping would go on in the background, and be ended halfway.
-		words := []string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}
-		if plan.Preview.Command == "" { // a sandboxed job could name hooks just after they were looked for
-			words = append(words, "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
-		}
-		words = append(words, "commit", "--quiet", "--file=-")
+		words := []string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "commit", "--quiet", "--file=-"}
 		if args.All {
 			words = append(words, "--all")
 		}
@@ -67,8 +63,22 @@ func commitTool(runner *command.Runner) *tool.Tool {
 			return nil, err
 		}
 		plan.UndoNote = "Nothing is pushed."
+		if plan.Preview.Command == "" {
+			plan.Run = r.unlessDistrusted(plan.Run)
+		}
 		return plan, nil
 	})
+}
+
+// unlessDistrusted is for a commit that was found to run no program. A job of the same batch could have changed that.
+func (r repo) unlessDistrusted(run tool.Run) tool.Run {
+	return func(ctx context.Context, operationID string) (*tool.Result, error) {
+		if r.IsDistrusted() {
+			return nil, fault.Errorf(fault.StaleFile, "a command has started in %s since the commit was planned", r.Root).
+				WithHint("Call git_commit again.")
+		}
+		return run(ctx, operationID)
+	}
 }
 
 func (r repo) signs(ctx context.Context) bool {
@@ -131,7 +141,11 @@ func (r repo) planCommit(ctx context.Context, message string, all bool) (*tool.P
 		plan.Preview.Notes = append(plan.Preview.Notes,
 			"The diff leaves out "+tool.Counted(hidden, "staged file", "staged files")+" that may hold secrets.")
 	}
-	if programs := slices.Concat(hooks, describe(r.Programs)); len(programs) > 0 {
+	programs := slices.Concat(hooks, describe(r.Programs))
+	if r.IsDistrusted() {
+		programs = append(programs, "whatever a running command names in Git's config just then")
+	}
+	if len(programs) > 0 {
 		plan.Preview.Command = "git commit, which may run:\n" + strings.Join(programs, "\n")
 		plan.Preview.Dir = r.Root
 		plan.Preview.Notes = append(plan.Preview.Notes,

@@ -54,13 +54,16 @@ func (r *Repo) Redirection() string {
 	return ""
 }
 
-func (r *Repo) environment(withFilters bool) []string {
+func (r *Repo) environment(withFilters, isAlone bool) []string {
 	set := []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_PAGER=cat"}
 	overrides := r.overrides
 	if withFilters {
 		overrides = alwaysOff
 	} else { // a partial clone would fetch what it lacks, by the command that its config names
 		set = append(set, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
+	}
+	if isAlone {
+		overrides = slices.Concat(r.required, overrides)
 	}
 	// In the environment, unlike after -c, a key may hold "=".
 	set = append(set, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(overrides)))
@@ -90,6 +93,8 @@ func (r *Repo) turnOffPrograms(ctx context.Context, dir string, depth int) error
 		switch scope := entry[0]; scope {
 		case "local", "worktree":
 			r.turnOff(key, value)
+		case "global", "system":
+			r.requireFilter(key)
 		case "command":
 			overridden = true
 		}

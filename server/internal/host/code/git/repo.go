@@ -32,6 +32,8 @@ type Repo struct {
 	userEnv proc.Env
 	// overrides are the settings that keep a read from running programs.
 	overrides []setting
+	// required are added to them while the repository is distrusted.
+	required []setting
 	// protocols forbid the transports that a config allows by name.
 	protocols []setting
 }
@@ -110,7 +112,10 @@ type invocation struct {
 func (r *Repo) run(ctx context.Context, call invocation) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, r.program, call.args...)
 	cmd.Dir = call.dir
-	cmd.Env = r.environment(call.withFilters)
+	folders := distrustedWith(r.Root)
+	isLocating := r.GitDir == "" // that prints only paths
+	isAlone := len(folders) > 0 && !isLocating && !call.withFilters
+	cmd.Env = r.environment(call.withFilters, isAlone)
 	cmd.WaitDelay = time.Second
 	if call.stdin != nil {
 		cmd.Stdin = bytes.NewReader(call.stdin)
@@ -119,7 +124,14 @@ func (r *Repo) run(ctx context.Context, call invocation) ([]byte, error) {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	proc.WithoutConsole(cmd)
 	cmd.Cancel = func() error { return interrupt(cmd.Process) }
-	err := cmd.Run()
+	start := cmd.Start
+	if isAlone {
+		start = func() error { return r.startAlone(cmd, folders) }
+	}
+	err := start()
+	if err == nil {
+		err = cmd.Wait()
+	}
 	exit, refused := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
@@ -127,6 +139,8 @@ func (r *Repo) run(ctx context.Context, call invocation) ([]byte, error) {
 	case stdout.full:
 		return nil, fault.Errorf(fault.TooLarge, "git %s printed over %d MiB", call.args[0], maxOutput>>20).
 			WithHint("Name fewer paths or commits.")
+	case refused && isAlone && bytes.Contains(stderr.content, []byte("filter")):
+		return nil, errNoFilters
 	case refused:
 		return stdout.content, &RefusalError{
 			Command:  call.args[0],

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"deskhand/server/internal/host/code/git"
 	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/process/confine/helper"
 	"deskhand/server/internal/run/sandbox/survey"
@@ -154,6 +155,7 @@ func (h *holder) letIn(conn net.Conn) {
 	defer h.tell(message{Ended: c.Ticket})
 	defer h.advance(c, ended)
 	defer close(c.done)
+	defer git.Distrust(c.Walls.Writable)()
 	if err := h.start(c); err != nil {
 		h.note(c, "The sandbox could not be set up: %v.", err)
 		return

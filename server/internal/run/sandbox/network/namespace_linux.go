@@ -22,8 +22,8 @@ type Network struct {
 	// Namespace is the file by which a process joins it.
 	Namespace *os.File
 	// tasks run on the one thread that is inside. A socket belongs to the namespace that it was made in.
-	tasks     chan func()
-	names     *names
+	tasks chan func()
+	names *names
 
 	mu sync.Mutex
 	// turned holds the connections on their way to the relay, by their own port.

@@ -101,6 +101,8 @@ func roleInGit(name, path string, info fs.FileInfo) Kinds {
 		return 0
 	case name == "config" || name == "config.worktree":
 		return GitConfig | AutoRun | credentialsIn(path, info)
+	case name == "objects/info/alternates": // through it, the Git tools would show any repository's files
+		return AutoRun
 	case name == "commondir":
 		return GitPointer | AutoRun
 	case strings.HasPrefix(name, "hooks/") && !strings.HasSuffix(name, ".sample"):
@@ -217,6 +219,7 @@ func changesZone(name string) bool {
 
 // isBulk reports whether a folder of git's holds only data, which is looked at once and not watched.
 func isBulk(path string, in zone) bool {
-	return in.isGitsOwn && filepath.Dir(path) == in.gitFolder &&
-		slices.Contains([]string{"objects", "refs", "logs", "lfs", "rr-cache", "reftable"}, filepath.Base(path))
+	name := strings.TrimPrefix(path, in.gitFolder+"/")
+	holdsObjects := filepath.Dir(name) == "objects" && name != "objects/info"
+	return in.isGitsOwn && (holdsObjects || slices.Contains([]string{"refs", "logs", "lfs", "rr-cache", "reftable"}, name))
 }

@@ -177,14 +177,14 @@ func TestWhileAJobRunsTheGitToolsRunNoProgramAndReadNoOtherRepository(t *testing
 	b := startRepository(t)
 	b.put(b.user+"/more", "[filter \"planted\"]\nclean = touch "+b.Outside+"/ran; cat\n")
 	b.asUser(`git config --global include.path ~/more; echo a > a.txt; git add -A; git commit -qm a
-		echo '*.txt filter=planted' > .git/info/attributes; echo b > a.txt
+		echo b > b.md; git add b.md
 		git init -q ../outside/other; echo ` + dummy + ` > ../outside/other/private
 		git -C ../outside/other add -A; git -C ../outside/other commit -qm private`)
 	id := b.job("echo ready; sleep 100")
+	testenv.WantIn(t, b.OK("git_commit", servertest.Args{"message": "b"}).Head, `"sandboxed":true`)
+	b.asUser("echo '*.txt filter=planted' > .git/info/attributes; echo b > a.txt")
 	b.Fails(fault.Busy, "git_diff", servertest.Args{})
-	testenv.WantIn(t, b.OK("git_show", servertest.Args{}).Text, "+a")
-	commit := b.OK("git_commit", servertest.Args{"message": "b", "all": true})
-	testenv.WantIn(t, commit.Head, `"sandboxed":true`)
+	testenv.WantIn(t, b.OK("git_show", servertest.Args{}).Text, "+b")
 	b.Fails(fault.ApprovalPending, "run_shell", b.args("cat a.txt", servertest.Args{"sandbox": false}))
 	b.asUser("test ! -e ../outside/ran; echo " + b.Outside + "/other/.git/objects > .git/objects/info/alternates")
 	other := servertest.Args{"revision": strings.TrimSpace(b.asUser("git -C ../outside/other rev-parse HEAD"))}

@@ -63,7 +63,7 @@ func startIn(t *testing.T, options servertest.Options) *box {
 	b.Fixture = servertest.Start(t, options)
 	t.Cleanup(func() {
 		if t.Failed() {
-			asked, _ := b.Operator.Approvals(context.Background()) //nolint:usetesting // the test's has ended
+			asked, _ := b.Operator.Approvals(context.Background()) // the test's own has ended
 			t.Logf("the user is asked: %+v", asked)
 		}
 	})

@@ -142,6 +142,15 @@ func TestBackgroundProcessGoesOnUntilItIsCancelled(t *testing.T) {
 	testenv.WantNotIn(t, b.try("true").Head, "background")
 }
 
+func TestKillingAJobsOwnProcessEndsAllOfIt(t *testing.T) {
+	b := start(t)
+	for _, signal := range []string{"-KILL", "-TERM"} {
+		id := b.job("exec 3> lock; flock 3; echo ready; sleep 100")
+		b.asUser("kill " + signal + " " + b.OK("job_status", servertest.Args{"job_id": id}).Field("pid"))
+		b.asUser("flock -w 30 lock true")
+	}
+}
+
 func TestCommitHookRunsInTheSandboxUnasked(t *testing.T) {
 	b := start(t)
 	b.put(filepath.Join(b.user, "diary.txt"), dummy)

@@ -57,7 +57,7 @@ func (r *Repo) startAlone(cmd *exec.Cmd, folders []string) error {
 func userSettings() []string {
 	const mostFiles = 50
 	files := walk.UserGitConfigs()
-	for i := 0; i < min(len(files), mostFiles); i++ {
+	for i := 0; i < len(files) && i < mostFiles; i++ {
 		dir := filepath.Dir(files[i])
 		for _, key := range []string{"path", "excludesfile", "attributesfile"} {
 			files = append(files, walk.GitPaths(files[i], key, dir)...)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -68,10 +69,17 @@ func Enter(forward Forwarder) {
 
 func (p Plan) run(forward Forwarder) (code int, _ error) {
 	// Whoever ends the program signals its helpers too, which must stay to tell of its end.
-	signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT)
 	if p.IsWarden {
 		return 0, p.ward()
 	}
+	go func() { // someone may also have signalled only this process, taking it for the program
+		const grace = 3 * time.Second
+		received := <-signals
+		time.Sleep(grace)
+		os.Exit(128 + int(received.(syscall.Signal)))
+	}()
 	return p.start(forward)
 }
 

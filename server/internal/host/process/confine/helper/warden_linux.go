@@ -103,6 +103,18 @@ func (p Plan) forkProgram() (int, error) {
 	return pid, nil
 }
 
+// starterGone closes when nobody is left to hear the report.
+func starterGone() <-chan struct{} {
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		for status := []unix.PollFd{{Fd: statusFD}}; status[0].Revents == 0; {
+			_, _ = unix.Poll(status, -1) // a signal only wakes it
+		}
+	}()
+	return gone
+}
+
 // reap collects every process that ends, and reports the program's own.
 func reap(program int) error {
 	exited := make(chan syscall.WaitStatus, 1)
@@ -124,7 +136,12 @@ func reap(program int) error {
 			}
 		}
 	}()
-	end := ending{Status: <-exited}
+	var end ending
+	select {
+	case end.Status = <-exited:
+	case <-starterGone():
+		return nil
+	}
 	const stragglers = 20 * time.Millisecond
 	select {
 	case <-gone:

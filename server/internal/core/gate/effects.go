@@ -103,11 +103,8 @@ func (p *prepared) effects() []tool.Effect {
 	}
 	// A dry run makes no change, so only a change that is forbidden counts.
 	effects = slices.DeleteFunc(effects, func(effect tool.Effect) bool {
-		// These two count as reads, but only a command that runs makes them.
-		if effect.Kind == tool.Connect || effect.Kind == tool.ReadCommitted {
-			return true
-		}
-		return effect.Changes() && effect.Kind.Row().Caution != tool.Forbidden
+		row := effect.Kind.Row()
+		return row.OnlyWhenRun || effect.Changes() && row.Caution != tool.Forbidden
 	})
 	return append(effects, p.handle.allReads()...)
 }

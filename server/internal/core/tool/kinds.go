@@ -26,6 +26,8 @@ type KindRow struct {
 	// OnlyChangesFiles says that the plan's file changes are all that it does,
 	// so that the disk shows after a crash whether it ran.
 	OnlyChangesFiles bool
+	// OnlyWhenRun marks a read that a command makes, and so a dry run does not.
+	OnlyWhenRun bool
 	// Stays names the effect in a task's list of what no rewind takes back, if it belongs there.
 	Stays string
 }
@@ -181,12 +183,16 @@ var (
 		Rule:  Rule{control.Read, PrivateRead, "lets a command read secrets that are committed to a repository"},
 		Verb:  "read",
 		Grant: "have sandboxed commands read",
+
+		OnlyWhenRun: true,
 	})
 	// Connect lets a sandboxed command reach a host.
 	Connect = kind("connect", KindRow{
 		Rule:  Rule{control.Read, PrivateRead, "connects to a host, and can send it whatever the command can read"},
 		Verb:  "connect to",
 		Grant: "have sandboxed commands connect to",
+
+		OnlyWhenRun: true,
 	})
 	// PutBack restores what a sandbox has taken out of a file that runs by itself.
 	PutBack = kind("put_back", KindRow{
@@ -209,6 +215,8 @@ var (
 		Target: WorkingFolder,
 		Verb:   "list the names of secret files in",
 		Grant:  "have commands list the names of secret files in",
+
+		OnlyWhenRun: true,
 	})
 	// SendInput drives an app or an origin.
 	SendInput = kind("input", KindRow{

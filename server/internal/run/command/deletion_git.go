@@ -80,7 +80,7 @@ func (g gitLosses) addReset(ctx context.Context) {
 	branch := g.addOverwritten(ctx, true, nil).Branch
 	if target, err := g.repo.Resolve(ctx, cmp.Or(g.Revision, "HEAD")); err == nil {
 		commits, _ := g.repo.OnlyOn(ctx, "HEAD", []string{branch}, target)
-		g.addCommits(commits, "the commit")
+		g.addCommits(ctx, commits, "the commit")
 	}
 }
 
@@ -136,7 +136,7 @@ func (g gitLosses) addBranches(ctx context.Context) {
 		tip, err := g.repo.Resolve(ctx, "refs/heads/"+branch)
 		if err == nil {
 			commits, _ := g.repo.OnlyOn(ctx, tip, g.Names, "")
-			g.addCommits(commits, "the branch "+branch+" with its commit")
+			g.addCommits(ctx, commits, "the branch "+branch+" with its commit")
 		}
 	}
 }
@@ -145,18 +145,45 @@ func (g gitLosses) addStashes(ctx context.Context) {
 	stashes, _ := g.repo.Stashes(ctx)
 	for position, stash := range stashes {
 		if len(g.Names) == 0 || slices.Contains(g.Names, fmt.Sprintf("stash@{%d}", position)) {
-			g.addCommits([]git.Commit{stash}, "the stash")
+			g.addCommits(ctx, []git.Commit{stash}, "the stash")
 		}
 	}
 }
 
-func (g gitLosses) addCommits(commits []git.Commit, noun string) {
+func (g gitLosses) addCommits(ctx context.Context, commits []git.Commit, noun string) {
 	for _, commit := range commits {
-		if g.own.MadeCommit(commit.Hash) || g.own.MadeFolder(g.repo.GitDir) {
+		if g.own.MadeFolder(g.repo.GitDir) || g.own.MadeCommit(commit.Hash) && g.holdsOnlyOwnWork(ctx, commit) {
 			continue
 		}
 		line := fmt.Sprintf("drop %s %s: %s", noun, gitdir.ShortID(commit.Hash), commit.Subject)
 		effect := tool.Effect{Kind: tool.DeleteInGit, Target: g.repo.Root, Folder: true}
 		g.found = append(g.found, loss{effect: effect, line: line, commit: commit.Hash})
 	}
+}
+
+// holdsOnlyOwnWork reports whether a commit or a stash of the task's has taken in none of the user's uncommitted work.
+func (g gitLosses) holdsOnlyOwnWork(ctx context.Context, commit git.Commit) bool {
+	const untrackedParent, mostFiles = 2, 200
+	paths, err := g.repo.WrittenBy(ctx, commit)
+	if len(commit.Parents) > untrackedParent {
+		untracked, _ := g.repo.FilesIn(ctx, commit.Parents[untrackedParent])
+		paths = append(paths, untracked...)
+	}
+	base := commit
+	for err == nil && g.own.MadeCommit(base.Hash) && len(base.Parents) > 0 {
+		base, err = g.repo.Commit(ctx, base.Parents[0])
+	}
+	isUsers := func(path string) bool {
+		original, isChanged := g.own.AtStart(path)
+		switch {
+		case !isChanged: // a commit leaves the user's work in the file, where a stash would have changed it
+			return len(commit.Parents) < 2
+		case original.Kind == fschange.Absent:
+			return false
+		}
+		name, _ := filepath.Rel(g.repo.Root, path) // both are absolute
+		committed, err := g.repo.Checkout(ctx, base.Hash+":"+name, name, false)
+		return err != nil || fschange.Hash(committed) != original.SHA256
+	}
+	return err == nil && len(paths) <= mostFiles && !slices.ContainsFunc(paths, isUsers)
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"deskhand/server/control"
 	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/run/job"
 	"deskhand/server/internal/run/sandbox"
@@ -68,10 +70,11 @@ var terminalEnv = []string{"PAGER=cat", "GIT_PAGER=cat", "TERM=xterm", "NO_COLOR
 
 // draft is a plan without its Run, and the request that the Run will make.
 type draft struct {
-	plan      *tool.Plan
-	request   job.Request
-	workspace string   // to checkpoint, if any
-	alsoKept  []string // other folders to checkpoint
+	plan       *tool.Plan
+	request    job.Request
+	workspace  string   // to checkpoint, if any
+	alsoKept   []string // other folders to checkpoint
+	newFolders []string // to make first
 	// recheck, if set, is called just before the command starts, and may renew the request.
 	recheck func(context.Context) error
 }
@@ -189,6 +192,14 @@ func (r *Runner) planCheckpointOf(ctx context.Context, root string, d *draft) {
 		d.plan.Stays = cmp.Or(d.plan.Stays, "a command outside the workspaces")
 		return
 	}
+	// One checkpoint serves folders that lie in each other.
+	if outer := slices.IndexFunc(d.alsoKept, func(folder string) bool { return fspath.Within(folder, root) }); outer >= 0 {
+		root = d.alsoKept[outer]
+	}
+	d.alsoKept = slices.DeleteFunc(d.alsoKept, func(folder string) bool { return fspath.Within(root, folder) })
+	if len(d.alsoKept) > 0 {
+		d.plan.UndoNote = "Changes in " + strings.Join(d.alsoKept, " and ") + " can be undone too."
+	}
 	d.workspace = root
 	d.plan.Coverage = sync.OnceValue(func() string {
 		const timeout = 20 * time.Second
@@ -212,6 +223,11 @@ func (r *Runner) begin(ctx context.Context, d *draft, operationID string) (reque
 	request = d.request
 	request.ID = store.NewID("job")
 	request.OperationID = operationID
+	for _, folder := range d.newFolders {
+		if err := os.MkdirAll(folder, 0o777); err != nil {
+			return request, err
+		}
+	}
 	if d.workspace != "" {
 		request.Checkpoint, err = r.Checkpoints.Take(ctx, d.workspace)
 	}

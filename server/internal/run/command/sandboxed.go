@@ -70,8 +70,11 @@ func (r *Runner) enclose(
 	for _, note := range walls.Notes {
 		d.note(note)
 	}
+	namesSecrets := func(effect tool.Effect) bool { return effect.Kind == tool.ReadCommitted && call.WouldAsk(effect) }
+	d.plan.ForUserOnly = d.plan.ForUserOnly || slices.ContainsFunc(walls.Effects, namesSecrets)
 	d.request.Enclosure = &walls.Enclosure
 	d.alsoKept = walls.AlsoKept
+	d.newFolders = walls.NewFolders
 	return true, nil
 }
 

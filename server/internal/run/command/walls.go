@@ -2,12 +2,14 @@ package command
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"deskhand/server/control"
 	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/run/job"
 )
 
@@ -27,9 +29,22 @@ var symptoms = []struct {
 		"The sandbox has no Docker, display, D-Bus, SSH agent, logins or sudo. Pass sandbox: false, which asks the user.",
 	},
 	{
-		regexp.MustCompile(`(?i)read-only file system|\bEROFS\b`),
-		"In the sandbox only the workspace and /tmp can be changed, and not Git's hooks or files with hard links " +
-			"elsewhere. Name the folder in allow_write, which asks the user.",
+		regexp.MustCompile(`(?i)\.sock(?:et)?\b.*(?:denied|EACCES)|(?:denied|EACCES).*\.sock(?:et)?\b|connect.*(?:denied|EACCES)`),
+		"The sandbox reaches no Unix socket outside. Connect by TCP, or pass sandbox: false, which asks the user.",
+	},
+	{
+		regexp.MustCompile(`(?i)kill.*no such process`),
+		"A sandboxed command sees only its own processes. End an earlier one with cancel_job and the job_id of its reply.",
+	},
+	{
+		regexp.MustCompile(`does not appear to be a git repository`),
+		"A repository outside the workspaces is hidden. Name its folder in allow_read, which asks the user.",
+	},
+	{
+		// Node reports a folder that it cannot make as missing.
+		regexp.MustCompile(`(?i)read-only file system|\bEROFS\b|\bENOENT\b.*\bmkdir\b`),
+		"In the sandbox only the workspace and a private /tmp can be changed, and not Git's hooks. Name the " +
+			"folder in allow_write, which asks the user unless they have made it read-only.",
 	},
 	{
 		regexp.MustCompile(`(?i)resource busy|\bEBUSY\b`),
@@ -38,8 +53,8 @@ var symptoms = []struct {
 	},
 	{
 		regexp.MustCompile(`(?i)permission denied|\bEACCES\b`),
-		"The sandbox hides secrets, denied paths and what lies outside the workspaces. " +
-			"If the path is one of those, name it in allow_read or allow_write, which ask the user.",
+		"The sandbox hides secrets and what lies outside the workspaces. If the path is one of those, " +
+			"name it in allow_read or allow_write, which ask the user unless their rules deny it.",
 	},
 	{
 		regexp.MustCompile(`(?i)network is unreachable|\bENETUNREACH\b|address family not supported`),
@@ -53,13 +68,13 @@ var symptoms = []struct {
 
 // symptomWords is a quick test before the patterns.
 var symptomWords = strings.Fields(`denied eacces erofs read-only busy sign key docker display bus agent username
-	privileges sudo reach family fork`)
+	privileges sudo reach family fork kill mkdir repository`)
 
 // wallsMet says which walls a command's output shows it to have met.
 func wallsMet(output string) (notes []string) {
-	const lastBytes, longestLine = 256 << 10, 200
+	const longestLine = 200
 	isTold := make([]bool, len(symptoms))
-	for line := range strings.Lines(output[max(0, len(output)-lastBytes):]) {
+	for line := range strings.Lines(output) {
 		lower := strings.ToLower(line)
 		if !slices.ContainsFunc(symptomWords, func(word string) bool { return strings.Contains(lower, word) }) {
 			continue
@@ -79,6 +94,32 @@ func wallsMet(output string) (notes []string) {
 	return notes
 }
 
+var trouble = regexp.MustCompile(`(?i)error|fatal|fail|not found|no such|denied|missing|not set|undefined|unbound|ENOENT`)
+
+// cluesIn goes by what the lines that tell of trouble name.
+func (r *Runner) cluesIn(output string, record job.Record) (notes []string) {
+	const mostClues = 3
+	var troubled strings.Builder
+	for line := range strings.Lines(output) {
+		if trouble.MatchString(line) {
+			troubled.WriteString(line)
+		}
+	}
+	if troubled.Len() == 0 {
+		return nil
+	}
+	for _, word := range slices.Sorted(maps.Keys(record.Clues)) {
+		if strings.Contains(troubled.String(), word) && len(notes) < mostClues {
+			notes = append(notes, record.Clues[word])
+		}
+	}
+	if withheld := r.Sandboxes.WithheldAmong(troubled.String()); len(withheld) > 0 {
+		notes = append(notes, "The sandbox leaves out the user's "+fschange.Names(withheld, mostClues)+
+			", as it does most variables. Set a value in env, or pass sandbox: false, which asks the user.")
+	}
+	return notes
+}
+
 // addWalls tells a client what the sandbox has stopped its command from.
 func (r *Runner) addWalls(result *tool.Result, record job.Record, output string) {
 	if !record.Sandboxed() {
@@ -88,7 +129,9 @@ func (r *Runner) addWalls(result *tool.Result, record job.Record, output string)
 	if record.Status == control.JobRunning {
 		notes = r.Sandboxes.NotesOn(record.Sandbox, record.ID)
 	}
-	met := wallsMet(output)
+	const lastBytes = 256 << 10
+	output = output[max(0, len(output)-lastBytes):]
+	met := append(r.cluesIn(output, record), wallsMet(output)...)
 	if len(met) > 0 && record.Kind != "" {
 		met = append(met, "run_shell takes those arguments. What the user always allows there holds here too.")
 	}

@@ -31,8 +31,9 @@ type Record struct {
 	Lingering bool `json:"-"`
 
 	// Sandbox is the one that it runs in, if any, and WallNotes say what that has stopped it from.
-	Sandbox   sandbox.ID `json:"sandbox,omitzero"`
-	WallNotes []string   `json:"wall_notes,omitempty"`
+	Sandbox   sandbox.ID        `json:"sandbox,omitzero"`
+	WallNotes []string          `json:"wall_notes,omitempty"`
+	Clues     map[string]string `json:"clues,omitempty"` // see sandbox.Enclosure
 	// Writable are the folders that it can change from there.
 	Writable []string `json:"writable,omitempty"`
 	// Enclosure is kept, as Waiting is, only until it starts.

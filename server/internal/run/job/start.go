@@ -55,6 +55,7 @@ func newEntry(r Request) *entry {
 	}}
 	if r.Enclosure != nil {
 		e.Sandbox = r.Enclosure.ID
+		e.Clues = r.Enclosure.Clues
 		e.Writable = r.Enclosure.Walls.Writable
 	}
 	return e

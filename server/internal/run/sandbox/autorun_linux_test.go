@@ -150,12 +150,52 @@ func TestWhatAJobPlantsIsTakenOutWhileItRunsButTheUsersSaveStays(t *testing.T) {
 		t.Error("it has stayed")
 	}
 
-	b.run("sleep 1")
+	// The job writes just before and after the user does.
+	logger := b.job(`echo ready; while read -r word; do echo $word >> log; sleep 0.2; echo $word is logged; done`,
+		servertest.Args{"interactive": true})
+	log := func(word string) {
+		b.OK("job_input", servertest.Args{"job_id": logger, "text": word + "\n"})
+		b.until(logger, word+" is logged")
+	}
+	log("before")
+	b.run("sleep 0.5")
 	b.Write(ciFile, "the user's\n")
 	b.asUser("git config core.pager less")
-	b.run("sleep 1; echo a > a.txt")
+	log("after")
+	b.run("echo a > a.txt")
 	b.wantNoQuestion()
 	testenv.WantIn(t, b.asUser("cat "+ciFile+"; git config core.pager"), "the user's", "less")
+}
+
+func TestPulledChangeThatWasTakenOutIsNotCommittedAway(t *testing.T) {
+	b := startRepository(t)
+	b.asUser(`mkdir up; echo up > .git/info/exclude; git clone -q . up/r; echo pulled > up/r/` + ciFile)
+	b.run("git -C up/r commit -qam upstream; git pull -q up/r main")
+	for _, script := range []string{"git commit -qam mine", "git add -A", "cd . && git add . && git commit -m mine"} {
+		testenv.WantIn(t, b.Fails(fault.Conflict, "run_shell", b.args(script)).Head, ciFile)
+	}
+	b.run("echo a > a.txt; git add ./a.txt; git commit -qm 'a thing' --amend")
+	b.Answer(control.AllowOnce)
+	testenv.Eventually(t, "it to be put back", func() bool { return b.Read(ciFile) == "pulled\n" })
+	b.run("git add -A")
+}
+
+func TestPuttingBackOverwritesNoLaterSave(t *testing.T) {
+	b := startRepository(t)
+	b.run("echo planted > " + ciFile)
+	b.Asked()
+	b.Write(ciFile, "later\n")
+	b.Answer(control.AllowOnce)
+	b.run("sleep 0.5; grep later " + ciFile)
+	b.wantNoQuestion()
+}
+
+func TestWorkTreeThatIsOutOfSightIsNotPruned(t *testing.T) {
+	b := startRepository(t)
+	b.asUser("git worktree add -q ../outside/hotfix other")
+	testenv.WantNotIn(t, b.run("git worktree list; git worktree prune -v"), "prunable", "Removing")
+	b.stopped("cat ../outside/hotfix/" + ciFile)
+	b.asUser("git -C ../outside/hotfix status")
 }
 
 func TestAllowedEditStaysWhileAJobWrites(t *testing.T) {

@@ -99,12 +99,9 @@ func gitFolderElsewhere(top string) string {
 	if found != top || fspath.Within(top, own) {
 		return ""
 	}
-	named, _ := os.ReadFile(filepath.Join(own, "gitdir")) // a submodule has none
 	trees := walk.GitPaths(filepath.Join(own, "config"), "worktree", own)
-	if path := string(bytes.TrimSpace(named)); filepath.IsAbs(path) {
-		trees = append(trees, filepath.Dir(path))
-	} else if path != "" {
-		trees = append(trees, filepath.Dir(filepath.Join(own, path)))
+	if link := workTreeLink(own); link != "" {
+		trees = append(trees, filepath.Dir(link))
 	}
 	common, err := filepath.EvalSymlinks(walk.CommonGitDir(top))
 	isTop := func(tree string) bool {
@@ -116,6 +113,36 @@ func gitFolderElsewhere(top string) string {
 		return ""
 	}
 	return common
+}
+
+// addOtherWorkTrees lets git see that the repository's work trees elsewhere exist, or it would prune them.
+func (p *planner) addOtherWorkTrees() {
+	for _, folder := range p.walls.Writable {
+		top, _ := walk.RepositoryOf(folder)
+		if top == "" {
+			continue
+		}
+		records := filepath.Join(walk.CommonGitDir(top), "worktrees")
+		entries, _ := os.ReadDir(records) // there may be none
+		for _, entry := range entries {
+			link := workTreeLink(filepath.Join(records, entry.Name()))
+			resolved, err := filepath.EvalSymlinks(link)
+			if err == nil && filepath.Base(resolved) == ".git" && !isFolder(resolved) && !withinAny(p.walls.Roots, resolved) {
+				p.walls.Places = append(p.walls.Places, helper.Place{Path: resolved, Access: helper.Copy})
+				p.walls.Places = append(p.walls.Places, confine.LinksOn(link)...)
+			}
+		}
+	}
+}
+
+// workTreeLink gives the .git file that a linked work tree's git folder names, or "".
+func workTreeLink(gitFolder string) string {
+	named, _, _ := fschange.Read(filepath.Join(gitFolder, "gitdir"), 4096) // a submodule has none
+	path := string(bytes.TrimSpace(named))
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(gitFolder, path)
 }
 
 // committedAmong gives, by the top of their repository, those of some findings that git tracks.
@@ -185,7 +212,9 @@ func (p *planner) addCommitted(ctx context.Context, hidden []survey.Finding) err
 		for _, name := range committed[top] {
 			p.walls.Shown = append(p.walls.Shown, filepath.Join(top, name))
 		}
-		p.Notes = append(p.Notes, "Through Git it can read "+effect.Target+".")
+		if p.call.WouldAsk(effect) {
+			p.Notes = append(p.Notes, "Through Git it can read "+effect.Target+".")
+		}
 	}
 	return err
 }

@@ -1,15 +1,23 @@
 package sandbox
 
 import (
+	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"deskhand/server/control"
+	"deskhand/server/fault"
 	"deskhand/server/internal/core/tool"
+	"deskhand/server/internal/host/code/git"
+	"deskhand/server/internal/host/code/gitdir"
 	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/walk"
 	"deskhand/server/internal/host/text/textfile"
 	"deskhand/server/internal/run/sandbox/autorun"
 )
@@ -60,6 +68,10 @@ func planPutBack(id ID, dir string, held autorun.Held) (*tool.Plan, error) {
 		if err := errors.Join(contentErr, err); err != nil {
 			return nil, err
 		}
+		// Git rewrites its config for every branch, and the diff shows what would go.
+		if cmp.Or(before.SHA256, before.Target) != file.Left && !gitdir.IsInside(file.Path) {
+			continue // it has been saved since, and the later content stands
+		}
 		if file.Mode&fs.ModeSymlink != 0 {
 			after := fschange.State{Kind: fschange.Link, Target: string(content)}
 			err = set.Add(fschange.Change{Path: file.Path, Before: before, After: after})
@@ -74,6 +86,9 @@ func planPutBack(id ID, dir string, held autorun.Held) (*tool.Plan, error) {
 		diff.WriteString(textfile.Diff(name, name, string(old), string(content)))
 		effects = append(effects, tool.Effect{Kind: tool.PutBack, Target: file.Path})
 	}
+	if len(names) == 0 {
+		return nil, fault.Errorf(fault.StaleFile, "what was taken out has been replaced since; a copy is in %s", dir)
+	}
 	return &tool.Plan{
 		Summary: "Put back a command's change to " + fschange.Names(names, 3) + " in " + id.Workspace,
 		Preview: control.Preview{Diff: diff.String(), Notes: []string{
@@ -85,6 +100,47 @@ func planPutBack(id ID, dir string, held autorun.Held) (*tool.Plan, error) {
 		Effects:     effects,
 		Run:         tool.Reply(&tool.Result{Summary: "Put back " + fschange.Names(names, 3)}),
 	}, nil
+}
+
+// stagesAll finds the forms of git that take every changed file.
+var stagesAll = regexp.MustCompile(`\bgit\b[^;&|\n]*\s(?:commit\b[^;&|\n]*\s(?:-[b-z]*a[a-z]*|--all)|` +
+	`add\b[^;&|\n]*\s(?:-[a-z]*[Au][a-z]*|--all|--update|\.|:/))(?:[\s;&|]|$)`)
+
+// refuseStagingAll keeps a command from committing, unnoticed, the undoing of what a pull has brought.
+func (s *Service) refuseStagingAll(ctx context.Context, id ID, command string) error {
+	if !stagesAll.MatchString(command) {
+		return nil
+	}
+	dir := s.folderOf(id).Held()
+	batches, _ := os.ReadDir(dir) // there may be none
+	for _, batch := range batches {
+		held, _ := autorun.ReadHeld(filepath.Join(dir, batch.Name()))
+		for _, file := range held.Files {
+			if lacksCommitted(ctx, file, filepath.Join(dir, batch.Name(), file.Content)) {
+				return fault.Errorf(fault.Conflict, "%s lacks what is committed in it, since the sandbox took that "+
+					"out and the user has not put it back. This would stage its removal", file.Path).
+					WithHint("Stage your own files by name, and commit without -a.")
+			}
+		}
+	}
+	return nil
+}
+
+// lacksCommitted reports whether a file is still without content that HEAD has.
+func lacksCommitted(ctx context.Context, file autorun.HeldFile, copyPath string) bool {
+	_, now, err := readEntry(file.Path)
+	if err != nil || now.SHA256 != file.Left || gitdir.IsInside(file.Path) {
+		return false
+	}
+	top, _ := walk.RepositoryOf(filepath.Dir(file.Path))
+	repo, err := git.Open(ctx, top)
+	if err != nil {
+		return false
+	}
+	name := strings.TrimPrefix(file.Path, repo.Root+"/")
+	committed, gitErr := repo.Checkout(ctx, "HEAD:"+name, name, false)
+	taken, err := os.ReadFile(copyPath)
+	return gitErr == nil && err == nil && bytes.Equal(committed, taken)
 }
 
 // readEntry gives a link's target as its content.

@@ -53,6 +53,8 @@ type Outcome struct {
 	Notes []string
 	// AlsoKept are the folders that need a checkpoint, beside the workspace.
 	AlsoKept []string
+	// NewFolders must be made before it starts.
+	NewFolders []string
 }
 
 const maxWishes = 32
@@ -119,6 +121,9 @@ func (s *Service) plan(ctx context.Context, call tool.Call, request Request) (*O
 	}
 	p.onlyReads = request.OnlyReads
 	p.Enclosure.ID = ID{Client: client.Name, Workspace: p.workspace}
+	if err := s.refuseStagingAll(ctx, p.Enclosure.ID, request.Text); err != nil {
+		return nil, err
+	}
 	p.addMachine(ctx)
 	p.addConfigured(request.Configured)
 	if err := p.addFolders(ctx, request); err != nil {
@@ -127,6 +132,7 @@ func (s *Service) plan(ctx context.Context, call tool.Call, request Request) (*O
 	if err := p.addWishes(ctx, request.Wishes, request.Dir); err != nil {
 		return nil, err
 	}
+	p.addOtherWorkTrees()
 	p.addRules()
 	if err := p.addFindings(ctx); err != nil {
 		return nil, err
@@ -150,6 +156,11 @@ func changeOf(path string) tool.Effect {
 func isFolder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()
+}
+
+// isFolder is also true of one that is yet to be made.
+func (p *planner) isFolder(path string) bool {
+	return isFolder(path) || slices.Contains(p.NewFolders, path)
 }
 
 func withinAny(dirs []string, path string) bool {
@@ -253,7 +264,7 @@ func (p *planner) open(path string, access helper.Access) {
 	if access == helper.Write {
 		p.walls.Writable = append(p.walls.Writable, path)
 	}
-	if isFolder(path) && !withinAny(p.walls.Roots, path) {
+	if p.isFolder(path) && !withinAny(p.walls.Roots, path) {
 		isInside := func(root string) bool { return fspath.Within(path, root) }
 		p.walls.Roots = append(slices.DeleteFunc(p.walls.Roots, isInside), path)
 	}
@@ -337,9 +348,13 @@ func (p *planner) closedBy(rule policy.DenyRule) (paths []string) {
 
 // addFindings shows the secrets that the client may read, and judges the hard links that it wishes to write to.
 func (p *planner) addFindings(ctx context.Context) error {
+	existing := p.walls
+	existing.Roots = slices.DeleteFunc(slices.Clone(p.walls.Roots), func(root string) bool {
+		return slices.Contains(p.NewFolders, root)
+	})
 	var findings []survey.Finding
 	err := p.withHolder(ctx, p.Enclosure.ID, func(link *holder.Link) (err error) {
-		findings, err = link.Survey(ctx, p.walls)
+		findings, err = link.Survey(ctx, existing)
 		return err
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -362,7 +377,9 @@ func (p *planner) addFindings(ctx context.Context) error {
 			p.openLinked(found.Path)
 		}
 	}
-	return p.addCommitted(ctx, hidden)
+	err = p.addCommitted(ctx, hidden)
+	p.addClues(findings)
+	return err
 }
 
 // isGranted reports whether the user has let the client read this very secret.

@@ -175,6 +175,7 @@ func TestToolchainInTheHomeShowsWithoutItsNeighbours(t *testing.T) {
 		".nvm/versions/node/v1/lib/words":     "from nvm",
 		".local/share/pipx/venvs/a/bin/a":     "#!/bin/sh\ncat ~/.local/share/pipx/venvs/a/lib/words",
 		".local/share/pipx/venvs/a/lib/words": "from pipx",
+		".nvm/nvm.sh":                         "true",
 		".local/share/other/notes":            dummy,
 		".local/bin/.env":                     dummy,
 		".npm/_cacache/index":                 "cached",
@@ -184,7 +185,7 @@ func TestToolchainInTheHomeShowsWithoutItsNeighbours(t *testing.T) {
 	b.asUser("ln -s ~/.local/share/pipx/venvs/a/bin/a ~/.local/bin/a")
 	t.Setenv("PATH", b.user+"/.nvm/versions/node/v1/bin:"+b.user+"/.local/bin:"+b.Path("bin")+":"+os.Getenv("PATH"))
 	b.asUser("mkdir bin; ln -s ~/.local/share/other/notes bin/planted")
-	testenv.WantIn(t, b.run("tool; a; cat ~/.npm/_cacache/index"), "from nvm", "from pipx", "cached")
+	testenv.WantIn(t, b.run(". ~/.nvm/nvm.sh; tool; a; cat ~/.npm/_cacache/index"), "from nvm", "from pipx", "cached")
 	b.stopped("cat ~/.local/share/other/notes")
 	b.stopped("cat ~/.local/bin/.env")
 	b.stopped("touch ~/.nvm/versions/node/v1/bin/new")

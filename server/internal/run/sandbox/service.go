@@ -71,6 +71,8 @@ type Enclosure struct {
 	Walls holder.Walls
 	// Env takes the place of the user's environment.
 	Env []string
+	// Clues explain a failure whose output holds one of their keys.
+	Clues map[string]string
 }
 
 // Open finds the holders that an earlier Deskhand has left. It starts none.

@@ -58,9 +58,14 @@ func (p *planner) wished(argument, typed, dir string, use tool.Use) (string, err
 	}
 	info, err := os.Stat(path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist) && use == tool.Edit && withinAny(p.walls.Writable, path):
+		return path, nil
+	case errors.Is(err, fs.ErrNotExist) && use == tool.Edit && !isSystemsOwn(path):
+		p.NewFolders = append(p.NewFolders, path)
+		p.Notes = append(p.Notes, "The folder "+path+" is made for it.")
+		return path, nil
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fault.Errorf(fault.NotFound, "%s names %s, which does not exist", argument, path).
-			WithHint("Name the folder that it is to be made in.")
+		return "", fault.Errorf(fault.NotFound, "%s names %s, which does not exist", argument, path)
 	case err != nil:
 		return "", err
 	case isSystemsOwn(path) || !info.IsDir() && !info.Mode().IsRegular():
@@ -76,6 +81,7 @@ func (p *planner) wished(argument, typed, dir string, use tool.Use) (string, err
 
 func (p *planner) addWrite(ctx context.Context, path string) error {
 	change := changeOf(path)
+	change.Folder = p.isFolder(path)
 	change.HardLinked = !change.Folder && fspath.LinkCount(path) > 1
 	p.Effects = append(p.Effects, change)
 	p.wishedWritable = append(p.wishedWritable, path)
@@ -91,13 +97,16 @@ func (p *planner) addWrite(ctx context.Context, path string) error {
 		return nil
 	}
 	p.AlsoKept = append(p.AlsoKept, path)
+	if slices.Contains(p.NewFolders, path) {
+		return nil
+	}
 	return p.requireUndo(ctx, path)
 }
 
 // openLinked lets a command write to a place with hard links, if it has wished to.
 func (p *planner) openLinked(place string) {
 	i := slices.IndexFunc(p.wishedWritable, func(wished string) bool {
-		return fspath.Within(wished, place) || fspath.Within(place, wished)
+		return wished == filepath.Dir(place) || fspath.Within(place, wished)
 	})
 	if i < 0 {
 		return

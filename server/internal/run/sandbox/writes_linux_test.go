@@ -57,6 +57,63 @@ func TestOtherFoldersChangeOnlyWithTheirOwnCheckpoint(t *testing.T) {
 	b.Fails(fault.Denied, "run_shell", b.args("true", servertest.Args{"allow_write": []string{nested}}))
 }
 
+func TestAllowWriteMakesAFolderThatIsMissing(t *testing.T) {
+	b := start(t)
+	wish := servertest.Args{"allow_write": []string{"../outside/new/bin"}}
+	const script = "echo x > ../outside/new/bin/tool"
+	testenv.WantIn(t, b.asks(control.AllowOnce, script, wish), script, "is made for it")
+	b.undo(b.try(script, wish))
+	b.asUser("test -d ../outside/new/bin; test ! -e ../outside/new/bin/tool")
+}
+
+func TestStashOrCommitThatHoldsTheUsersWorkAsksBeforeItGoes(t *testing.T) {
+	for keep, drop := range map[string]string{
+		"git stash -qu":                    "git stash drop",
+		"git add -A; git commit -qm saved": "git reset --hard HEAD~1",
+	} {
+		for work, asks := range map[string]bool{"echo mine >> a.txt": true, "echo mine > new.txt": true, "true": false} {
+			b := start(t)
+			b.asUser("git init -q; echo a > a.txt; echo b > b.txt; git add -A; git commit -qm one; " + work)
+			b.run("echo its >> b.txt; echo its > c.txt")
+			b.run(keep)
+			if reply := b.Call("run_shell", b.args(drop)); (reply.Code() == fault.ApprovalPending) != asks {
+				t.Errorf("after %s, %s gave %s", work, drop, reply.Head)
+			}
+		}
+	}
+}
+
+func TestObjectsOfGitLFSComeBack(t *testing.T) {
+	b := start(t)
+	b.asUser("git init -q")
+	object := ".git/lfs/objects/aa/aa/" + strings.Repeat("a", 64)
+	b.Write(object, "large")
+	b.undo(b.try(`python3 -c 'import shutil; shutil.rmtree(".git/lfs")'`))
+	if b.Read(object) != "large" {
+		t.Error("it has changed")
+	}
+}
+
+func TestWallThatAProgramCallsSomethingElseIsNamed(t *testing.T) {
+	t.Setenv("DATABASE_URL", "postgres://localhost/app")
+	b := start(t)
+	b.configure(`{"deny_paths": ["/private"]}`)
+	b.Write(".env", dummy)
+	b.Write("private/a", dummy)
+	b.asUser("git init -q ..; git init -q ../outside; mkdir -p node_modules/.pnpm; touch ../outside/a; ln ../outside/a node_modules/.pnpm")
+	for script, want := range map[string]string{
+		"echo '.env: not found'; false":                   "allow_read: [",
+		"cat private/a":                                   "rules deny private",
+		"echo 'ENOENT mkdir node_modules/.pnpm/b'; false": "hard links",
+		"git status":                                      "begins above the workspace",
+		"git ls-remote ../outside":                        "Name its folder in allow_read",
+		"set -u; echo $DATABASE_URL":                      "leaves out the user's DATABASE_URL",
+		"kill 4000":                                       "cancel_job",
+	} {
+		testenv.WantIn(t, b.stopped(script).Head, want)
+	}
+}
+
 func TestHardLinkToAFileOutsideIsReadOnly(t *testing.T) {
 	b := start(t)
 	store := b.put(b.Outside+"/store.js", "shared")

@@ -13,7 +13,8 @@ import (
 
 // OwnWork is what a task has made, and so may delete without the user losing anything older.
 type OwnWork struct {
-	// These three are by fspath.Key.
+	// These four are by fspath.Key.
+	first   map[string]fschange.State // of each file before the task changed it
 	files   map[string]File
 	folders map[string]bool
 	doubts  map[string]fschange.Doubt // of the change that last made each path
@@ -25,7 +26,7 @@ type OwnWork struct {
 func OwnWorkOf(ctx context.Context, images *undo.Store, oldestFirst []journal.Step) OwnWork {
 	work := OwnWork{
 		files: map[string]File{}, folders: map[string]bool{}, doubts: map[string]fschange.Doubt{},
-		commits: map[string]bool{},
+		first: map[string]fschange.State{}, commits: map[string]bool{},
 	}
 	for _, file := range Of(ctx, images, oldestFirst) {
 		work.files[fspath.Key(file.Path)] = file
@@ -49,6 +50,9 @@ func OwnWorkOf(ctx context.Context, images *undo.Store, oldestFirst []journal.St
 
 func (w OwnWork) addChange(change fschange.Change) {
 	key := fspath.Key(change.Path)
+	if _, isKnown := w.first[key]; !isKnown {
+		w.first[key] = change.Before
+	}
 	switch {
 	case change.From != "":
 		w.doubts[key] = w.doubts[fspath.Key(change.From)]
@@ -94,6 +98,12 @@ func (w OwnWork) MadeFolder(path string) bool { return w.folders[fspath.Key(path
 
 // MadeCommit reports whether a commit or a stash is the task's.
 func (w OwnWork) MadeCommit(hash string) bool { return w.commits[hash] }
+
+// AtStart gives the state of a path before the task first changed it, if it has.
+func (w OwnWork) AtStart(path string) (_ fschange.State, isChanged bool) {
+	state, isChanged := w.first[fspath.Key(path)]
+	return state, isChanged
+}
 
 // Found gives the hash of what a file held before the task changed it, or "" if someone else has changed it too.
 func (w OwnWork) Found(path string) (sha256 string) {

@@ -45,7 +45,7 @@ func tools(runner *command.Runner) []*tool.Tool {
 			Description: "Runs a command in a fresh shell and gives its exit code, its output and the workspace " +
 				"files that changed while it ran. One that is still running after about 45 s goes on as a job. For " +
 				"servers, watchers and REPLs use submit_job. On Linux it runs unasked in a sandbox: it sees the " +
-				"workspaces and toolchains but no secrets, and a new host asks the user. allow_* widen that.",
+				"workspaces, toolchains and its own /tmp but no secrets, and a new host asks the user. allow_* widen that.",
 			Keywords: "execute terminal bash powershell cmd script build install",
 			Uses: "run, execute a command in the terminal, console, bash, PowerShell or command line; " +
 				"one-liner, pipe; npm install, pip, make, build, compile, ping, curl, zip, unzip, convert",

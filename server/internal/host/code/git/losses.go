@@ -44,6 +44,12 @@ func (r *Repo) DeletedBy(ctx context.Context, commit string) ([]string, error) {
 	return r.deleted(ctx, commit)
 }
 
+// WrittenBy lists the paths that a commit adds or changes.
+func (r *Repo) WrittenBy(ctx context.Context, commit Commit) ([]string, error) {
+	args := []string{"diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--diff-filter=d", "--root"}
+	return r.paths(ctx, slices.Concat(args, commit.Parents[:min(len(commit.Parents), 1)], []string{commit.Hash, "--"})...)
+}
+
 func (r *Repo) deleted(ctx context.Context, commits ...string) ([]string, error) {
 	args := []string{"diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--diff-filter=D", "--end-of-options"}
 	return r.paths(ctx, slices.Concat(args, commits, []string{"--"})...)

@@ -26,6 +26,8 @@ type HeldFile struct {
 	Mode fs.FileMode
 	// Content is the name of its copy. That of a link holds the link's target.
 	Content string
+	// Left is the hash of what was put in its place, or a link's target. It is empty if nothing was.
+	Left string
 }
 
 const listName = "list.json"

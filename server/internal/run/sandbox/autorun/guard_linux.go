@@ -13,26 +13,24 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"deskhand/server/internal/host/fs/atomicfile"
-	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/fs/fspath"
-	"deskhand/server/internal/host/fs/walk"
 	"deskhand/server/internal/run/sandbox/survey"
 )
 
-// Guard compares the files that run by themselves with how they last were. One goroutine at a time may use it.
+// Guard compares the files that run by themselves with how they last were.
+// One goroutine at a time may use it, and any may call Glance.
 type Guard struct {
-	index     *survey.Index
+	witness
 	heldDir   string
 	approvals Approvals
 	history   *history
 
-	// areas are the folders that commands could write to, and allowed the places in them that the user has opened.
-	areas, allowed []string
-	files          map[string]*file
-	gitFolders     map[string]gitFolder
+	// allowed are the places that the user has opened to commands.
+	allowed    []string
+	files      map[string]*file
+	gitFolders map[string]gitFolder
 }
 
 // file is one that runs by itself.
@@ -40,8 +38,6 @@ type file struct {
 	// accepted is the version that counts as the user's, and earlier holds the hashes of all that did.
 	accepted version
 	earlier  map[string]bool
-	// isOpen says that a command may still have it open for writing.
-	isOpen bool
 	// isDue says that a command has changed it, and that the next check judges it.
 	isDue bool
 }
@@ -49,25 +45,29 @@ type file struct {
 // NewGuard keeps what it takes out in heldDir, and what it knows of commits in historyFile.
 func NewGuard(index *survey.Index, heldDir, historyFile string, approvals Approvals) *Guard {
 	return &Guard{
-		index: index, heldDir: heldDir, approvals: approvals, history: loadHistory(historyFile),
+		witness: witness{index: index, seen: map[string]sighting{}},
+		heldDir: heldDir, approvals: approvals, history: loadHistory(historyFile),
 		files: map[string]*file{}, gitFolders: map[string]gitFolder{},
 	}
 }
 
 // Cover begins to guard more folders, before a command may write there. What is in them now is the user's.
-func (g *Guard) Cover(ctx context.Context, areas []string) {
-	added := slices.DeleteFunc(slices.Clone(areas), func(area string) bool { return withinAny(g.areas, area) })
+func (g *Guard) Cover(areas []string) {
+	old := g.areas
+	added := slices.DeleteFunc(slices.Clone(areas), func(area string) bool { return withinAny(old, area) })
 	if len(added) == 0 {
 		return
 	}
-	old := g.areas
+	found := slices.DeleteFunc(g.index.Known(), func(found survey.Finding) bool {
+		return !withinAny(added, found.Path) || withinAny(old, found.Path)
+	})
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	g.areas = slices.Concat(old, added)
-	isNew := func(path string) bool { return !withinAny(old, path) }
-	g.lookAtGit(ctx, g.findings(), isNew)
-	for _, found := range g.findings() {
-		if found.Kinds.Has(survey.AutoRun) && isNew(found.Path) {
-			now, _ := readVersion(found.Path) // one that cannot be read counts as missing
-			g.fileAt(found.Path).accept(now)
+	for _, f := range found {
+		g.seen[f.Path] = sighting{stamp: stampOf(f.Path, f.Kinds)}
+		if f.Kinds.Has(survey.GitFolder) {
+			g.seen[refsOf(f.Path)] = sighting{stamp: fmt.Sprint(refStamps(f.Path))}
 		}
 	}
 }
@@ -79,11 +79,9 @@ func withinAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return fspath.Within(dir, path) })
 }
 
-// findings puts git's configs first, so that no git runs on one that is about to be taken out.
-func (g *Guard) findings() []survey.Finding {
-	found := slices.DeleteFunc(g.index.Known(), func(f survey.Finding) bool {
-		return !f.Kinds.Has(survey.AutoRun|survey.GitFolder) || !withinAny(g.areas, f.Path)
-	})
+// inOrder puts git's configs first, so that no git runs on one that is about to be taken out.
+func (g *Guard) inOrder() []survey.Finding {
+	found := g.findings()
 	slices.SortFunc(found, func(a, b survey.Finding) int {
 		const first = survey.GitConfig | survey.GitPointer
 		return cmp.Or(cmp.Compare(b.Kinds&first, a.Kinds&first), cmp.Compare(a.Path, b.Path))
@@ -105,49 +103,28 @@ func (f *file) accept(now version) {
 
 // Moment is how things stand at a check.
 type Moment struct {
-	// WritingSince gives the start of the commands' first write between the last
-	// check and now. If it is zero, what has been seen to be new is someone else's.
-	WritingSince func() time.Time
+	// Glance calls the Guard's, as things stand then.
+	Glance func()
 	// IsEnd says that a command has ended. Otherwise a change is given until the next check to be completed.
 	IsEnd    bool
 	Commands []string
 }
 
-func (m Moment) hasWritten() bool { return !m.WritingSince().IsZero() }
-
-// mayHaveChanged is false of a file that was last changed, and whose folders were last moved, before the
-// first write. A watcher's rebuild then does not get the blame for the save that has set it off.
-func (m Moment) mayHaveChanged(found survey.Finding) bool {
-	var stamps []walk.Stamp
-	for path := found.Path; len(path) > len(found.Root); path = filepath.Dir(path) {
-		info, err := os.Lstat(path)
-		if err != nil {
-			return true
-		}
-		stamps = append(stamps, walk.StampOf(info))
-	}
-	since := m.WritingSince()
-	return !since.IsZero() && slices.ContainsFunc(stamps, func(stamp walk.Stamp) bool {
-		return stamp.Changed >= since.UnixNano() || stamp.RacyAt(since)
-	})
-}
-
 // Check takes out what commands have put in, and returns the paths.
 func (g *Guard) Check(ctx context.Context, at Moment) (taken []string, _ error) {
-	findings := g.findings()
-	g.lookAtGit(ctx, findings, func(string) bool { return !at.hasWritten() })
-	findings = g.findings() // a submodule may have come to light
+	at.Glance()
+	g.lookAtGit(ctx, at)
 	batch := &batch{dir: filepath.Join(g.heldDir, rand.Text()), held: Held{Commands: at.Commands}}
 	var problems []error
 	present := map[string]bool{}
-	for _, found := range findings {
+	for _, found := range g.inOrder() {
 		if found.Kinds.Has(survey.AutoRun) {
 			present[found.Path] = true
 			problems = append(problems, g.checkFile(ctx, found, at, batch))
 		}
 	}
 	for path, f := range g.files {
-		if !present[path] && !at.hasWritten() {
+		if !present[path] && at.IsEnd { // until then it may only be between two steps of a save
 			f.accepted = version{}
 		}
 	}
@@ -159,42 +136,45 @@ func (g *Guard) Check(ctx context.Context, at Moment) (taken []string, _ error) 
 
 func (g *Guard) checkFile(ctx context.Context, found survey.Finding, at Moment, into *batch) error {
 	f := g.fileAt(found.Path)
-	wasOpen, wasDue := f.isOpen, f.isDue
+	wasDue := f.isDue
 	f.isDue = false
-	f.isOpen = (wasOpen || at.hasWritten()) && fschange.InUse(found.Path)
 	if f.accepted.isCurrent(found.Path) {
+		g.acquit(found.Path, fmt.Sprint(f.accepted.stamp))
 		return nil
 	}
 	now, err := readVersion(found.Path)
 	if err != nil { // it keeps changing, so it cannot be judged
 		now = version{hash: "unread"}
 	}
-	isSuspect := wasOpen || wasDue || at.mayHaveChanged(found) // only now, or a write just before the reading would pass
-	if f.accepted.hash == "" {                                 // an old file can come to count unchanged, as when its folder is made a repository
-		isSuspect = isSuspect || at.hasWritten()
-	}
-	isKnown := now.hash == "" || f.earlier[now.hash] || g.approvals.has(found.Path, now.hash)
-	if isKnown || !isSuspect && err == nil || withinAny(g.allowed, found.Path) {
+	stamp := fmt.Sprint(now.stamp)
+	isKnown := f.earlier[now.hash] || g.approvals.has(found.Path, now.hash)
+	if isKnown || g.isUsers(found.Path, stamp) || withinAny(g.allowed, found.Path) {
 		f.accept(now)
+		g.acquit(found.Path, stamp)
 		return nil
 	}
-	f.isDue = isSuspect && !wasDue && !at.IsEnd
-	if !isSuspect || f.isDue {
+	if now.hash == "" || !g.isBlamed(found.Path) { // it has changed since the glance
+		return nil
+	}
+	f.isDue = !wasDue && !at.IsEnd
+	if f.isDue {
 		return nil
 	}
 	back := g.harmlessPart(ctx, found, f.accepted, now)
 	if back.hash == now.hash {
 		f.accept(now)
+		g.acquit(found.Path, stamp)
 		return nil
 	}
 	// Another sandbox in this folder must not take it for a command's.
 	if err := g.approvals.Add(found.Path, back.hash); err != nil {
 		return err
 	}
+	err = into.take(found.Path, &back)
 	back.isRacy = true
 	f.accept(back)
-	f.isOpen = false
-	return into.take(found.Path, back)
+	g.noteReplaced(found.Path, stamp, fmt.Sprint(back.stamp))
+	return err
 }
 
 // harmlessPart gives what may stay of a file that a command has changed.
@@ -233,14 +213,14 @@ type batch struct {
 	held Held
 }
 
-func (b *batch) take(path string, back version) error {
+func (b *batch) take(path string, back *version) error {
 	if err := os.MkdirAll(b.dir, 0o700); err != nil {
 		return err
 	}
 	name := strconv.Itoa(len(b.held.Files))
 	mode, err := back.replace(path, filepath.Join(b.dir, name))
 	if mode != 0 {
-		b.held.Files = append(b.held.Files, HeldFile{Path: path, Mode: mode, Content: name})
+		b.held.Files = append(b.held.Files, HeldFile{Path: path, Mode: mode, Content: name, Left: back.hash})
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("take out %s: %w", path, err)

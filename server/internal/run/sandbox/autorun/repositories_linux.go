@@ -3,11 +3,12 @@ package autorun
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"deskhand/server/internal/host/code/git"
@@ -17,7 +18,7 @@ import (
 
 // gitFolder is what is known of one.
 type gitFolder struct {
-	born time.Time
+	born string
 	// isNew says that a command has made it.
 	isNew bool
 	// refs and index show whether those have changed. They are empty if that cannot be told.
@@ -26,50 +27,63 @@ type gitFolder struct {
 	submodules []string
 }
 
-// lookAtGit follows the repositories among some findings. isUsers says whose a change in one is.
-func (g *Guard) lookAtGit(ctx context.Context, findings []survey.Finding, isUsers func(path string) bool) {
+// lookAtGit follows the repositories.
+func (g *Guard) lookAtGit(ctx context.Context, at Moment) {
+	findings := g.inOrder()
 	present := map[string]bool{}
 	for _, found := range findings {
 		if found.Kinds.Has(survey.GitFolder) {
 			present[found.Path] = true
-			g.noteGitFolder(found.Path, isUsers(found.Path))
+			g.noteGitFolder(found.Path)
 		}
 	}
 	maps.DeleteFunc(g.gitFolders, func(path string, _ gitFolder) bool { return !present[path] })
+	refs := map[string]string{}
+	for folder := range g.gitFolders {
+		refs[folder] = fmt.Sprint(refStamps(folder))
+	}
 	for _, found := range findings {
 		if filepath.Base(found.Path) == ".git" {
-			g.lookAtWorkTree(ctx, filepath.Dir(found.Path), func() bool { return isUsers(found.Path) })
+			g.lookAtWorkTree(ctx, filepath.Dir(found.Path), at)
 		}
+	}
+	for folder, stamp := range refs {
+		g.acquit(refsOf(folder), stamp)
 	}
 }
 
-func (g *Guard) noteGitFolder(path string, isUsers bool) {
-	known, isKnown := g.gitFolders[path]
-	born := walk.Born(path)
-	if isKnown && known.born.Equal(born) {
+func (g *Guard) noteGitFolder(path string) {
+	born := stampOf(path, survey.GitFolder)
+	if g.gitFolders[path].born == born {
 		return
 	}
-	g.gitFolders[path] = gitFolder{born: born, isNew: !isUsers}
+	g.gitFolders[path] = gitFolder{born: born, isNew: !g.isUsers(path, born)}
+	g.acquit(path, born)
 	delete(g.files, filepath.Join(path, "config")) // that was another repository's
 }
 
-func (g *Guard) lookAtWorkTree(ctx context.Context, top string, isUsers func() bool) {
+func (g *Guard) lookAtWorkTree(ctx context.Context, top string, at Moment) {
 	_, dir := walk.RepositoryOf(top)
 	folder, isWatched := g.gitFolders[dir]
 	if !isWatched {
 		return
 	}
 	common := walk.CommonGitDir(top)
-	refs := stampsOf(filepath.Join(dir, "HEAD"), filepath.Join(common, "packed-refs"),
-		filepath.Join(common, "refs"), filepath.Join(common, "reftable"))
-	index := stampsOf(filepath.Join(dir, "index"))
+	areUsers := func() bool {
+		return g.isUsers(refsOf(dir), fmt.Sprint(refStamps(dir))) && g.isUsers(refsOf(common), fmt.Sprint(refStamps(common)))
+	}
+	refs := settled(slices.Concat(refStamps(dir), refStamps(common)))
+	index := "none"
+	if info, err := os.Lstat(filepath.Join(dir, "index")); err == nil {
+		index = settled([]walk.Stamp{walk.StampOf(info)})
+	}
 	refsChanged, indexChanged := refs == "" || refs != folder.refs, index == "" || index != folder.index
 	if refsChanged || indexChanged {
 		repo, err := git.Open(ctx, top)
 		if err != nil {
 			return
 		}
-		if refsChanged && g.history.note(ctx, repo, isUsers) == nil {
+		if refsChanged && g.history.note(ctx, repo, sync.OnceValue(areUsers)) == nil {
 			folder.refs = refs
 		}
 		if indexChanged {
@@ -77,35 +91,30 @@ func (g *Guard) lookAtWorkTree(ctx context.Context, top string, isUsers func() b
 		}
 		g.gitFolders[dir] = folder
 	}
-	// The user's git status enters every submodule, and obeys its config, even in a rebuildable folder.
 	for _, submodule := range folder.submodules {
-		if _, err := os.Lstat(filepath.Join(submodule, ".git")); err == nil {
-			g.index.Include(submodule)
-		}
+		g.include(submodule, len(at.Commands) > 0)
 	}
 }
 
-// stampsOf changes whenever one of some files does, or an entry in one of some folders is replaced.
-func stampsOf(paths ...string) string {
-	all := []byte{'#'}
-	isRacy := false
-	for _, top := range paths {
-		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || path != top && !entry.IsDir() {
-				return nil //nolint:nilerr // what is missing has no stamp
-			}
-			if info, err := entry.Info(); err == nil {
-				stamp := walk.StampOf(info)
-				all = fmt.Append(all, stamp)
-				isRacy = isRacy || stamp.RacyAt(time.Now())
-			}
-			return nil
-		})
+// include guards a submodule even in a rebuildable folder: the user's git status enters it, and obeys its config.
+func (g *Guard) include(submodule string, isBlamed bool) {
+	if _, err := os.Lstat(filepath.Join(submodule, ".git")); err != nil {
+		return
 	}
-	if isRacy {
+	// Nobody has watched what comes to light, so while a command runs it may all be that one's.
+	for _, found := range g.index.Include(submodule) {
+		g.mu.Lock()
+		g.seen[found.Path] = sighting{stamp: stampOf(found.Path, found.Kinds), isBlamed: isBlamed}
+		g.mu.Unlock()
+	}
+}
+
+// settled names some stamps, unless one is too recent to show the next change.
+func settled(stamps []walk.Stamp) string {
+	if slices.ContainsFunc(stamps, func(stamp walk.Stamp) bool { return stamp.RacyAt(time.Now()) }) {
 		return ""
 	}
-	return string(all)
+	return fmt.Sprint(stamps)
 }
 
 func submodulesOf(ctx context.Context, repo *git.Repo) (paths []string) {

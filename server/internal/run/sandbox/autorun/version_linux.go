@@ -65,7 +65,7 @@ func readVersion(path string) (version, error) {
 
 // replace puts a version at a path, and moves what was there to keep. Unlike an edit it
 // does not wait for writers, since a command could hold the file open for ever.
-func (v version) replace(path, keep string) (displaced fs.FileMode, _ error) {
+func (v *version) replace(path, keep string) (displaced fs.FileMode, _ error) {
 	dir, err := fspath.OpenDir(filepath.Dir(path))
 	if err != nil {
 		return 0, err
@@ -86,8 +86,8 @@ func (v version) replace(path, keep string) (displaced fs.FileMode, _ error) {
 	return info.Mode(), cmp.Or(os.Remove(aside), restoreErr)
 }
 
-// create fails if the name has been taken again, which the next check sees.
-func (v version) create(entry string) error {
+// create fails if the name has been taken again, which the next check sees. It notes the new file's stamp.
+func (v *version) create(entry string) error {
 	switch {
 	case v.hash == "":
 		return nil
@@ -99,7 +99,11 @@ func (v version) create(entry string) error {
 		return err
 	}
 	_, err = file.Write(v.content)
-	return errors.Join(err, file.Chmod(v.mode.Perm()), file.Sync(), file.Close())
+	err = errors.Join(err, file.Chmod(v.mode.Perm()), file.Sync())
+	if info, statErr := file.Stat(); statErr == nil {
+		v.stamp = walk.StampOf(info)
+	}
+	return errors.Join(err, file.Close())
 }
 
 func copyEntry(entry, to string, info fs.FileInfo) error {

@@ -60,13 +60,21 @@ func (h *holder) answerCalls(c *command, calls int) {
 			continue // a signal has cut the call short
 		}
 		reply := response{id: next.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-		if next.number != unix.SYS_CONNECT && next.number != unix.SYS_LISTEN {
-			h.noteWrite(c, int(next.thread))
-		} else if isDone, err := h.takeOver(c, calls, next); isDone {
-			errno, _ := errors.AsType[unix.Errno](err)
-			reply = response{id: next.id, error: -int32(errno)}
+		answer := func() {
+			_ = ioctl(calls, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&reply)) // it may have been killed
 		}
-		_ = ioctl(calls, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&reply)) // it may have been killed
+		switch {
+		case next.number == unix.SYS_CONNECT || next.number == unix.SYS_LISTEN:
+			if isDone, err := h.takeOver(c, calls, next); isDone {
+				errno, _ := errors.AsType[unix.Errno](err)
+				reply = response{id: next.id, error: -int32(errno)}
+			}
+			answer()
+		case len(c.Walls.Writable) == 0: // it can change nothing of the user's, as a language server cannot
+			answer()
+		default:
+			h.writes.let(int(next.thread), answer)
+		}
 	}
 }
 

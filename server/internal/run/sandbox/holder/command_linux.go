@@ -3,7 +3,6 @@ package holder
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -218,7 +217,7 @@ func (h *holder) start(c *command) error {
 func (h *holder) cover(areas []string) {
 	h.checking.Lock()
 	defer h.checking.Unlock()
-	h.guard.Cover(context.Background(), areas)
+	h.guard.Cover(areas)
 }
 
 // withSocket calls use with a connection's descriptor, and again each time that it would have had to wait.
@@ -270,6 +269,8 @@ func (h *holder) endThoseIn(root string, cause error) {
 }
 
 func (h *holder) end(c *command, why string) {
-	h.note(c, "The sandbox ended the command, since %s.", why)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	c.notes = append(c.notes[:min(len(c.notes), maxNotes-1)], "The sandbox ended the command, since "+why+".")
 	_ = c.warden.CloseWrite()
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"deskhand/server/control/socket"
+	"deskhand/server/internal/host/fs/fschange"
 	"deskhand/server/internal/host/process/confine/helper"
 	"deskhand/server/internal/host/process/proc"
 	"deskhand/server/internal/run/sandbox/autorun"
@@ -32,7 +33,7 @@ const (
 	// patience is how long it waits for Deskhand to connect, and for an admitted command to come.
 	patience = 30 * time.Second
 	// maxTakeOuts keeps one command from flooding the user with questions.
-	maxTakeOuts = 10
+	maxTakeOuts = 25
 )
 
 type holder struct {
@@ -102,7 +103,6 @@ func open() (*holder, error) {
 	}
 	h := &holder{
 		folder: Folder(dir), commands: map[string]*command{}, wake: make(chan struct{}, 1), lastUsed: time.Now(),
-		writes: writes{threads: map[int]time.Time{}},
 		caches: caches{dir: Folder(dir).Caches(), sources: map[Cache]string{}},
 	}
 	if err := lock(dir); err != nil {
@@ -125,6 +125,7 @@ func open() (*holder, error) {
 		return nil, err
 	}
 	h.guard = autorun.NewGuard(h.index, h.folder.Held(), filepath.Join(dir, "commits.json"), h.folder.Approvals())
+	h.writes.glance = h.guard.Glance
 	_ = os.Remove(h.folder.Door())
 	door, doorErr := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Base(h.folder.Door())}) // a short path
 	control, controlErr := socket.Listen(dir)
@@ -205,7 +206,7 @@ func (h *holder) check(isEnd bool) {
 	h.checking.Lock()
 	defer h.checking.Unlock()
 	commands := slices.DeleteFunc(h.running(), func(c *command) bool { return len(c.Walls.Writable) == 0 })
-	moment := autorun.Moment{WritingSince: h.writes.look(), IsEnd: isEnd}
+	moment := autorun.Moment{Glance: h.writes.glanceNow, IsEnd: isEnd}
 	var opened []string
 	for _, c := range commands {
 		moment.Commands = append(moment.Commands, c.Text)
@@ -214,9 +215,10 @@ func (h *holder) check(isEnd bool) {
 	h.guard.Allow(opened)
 	taken, err := h.guard.Check(context.Background(), moment)
 	for _, c := range commands {
-		for _, path := range taken {
-			h.note(c, "Other programs run or obey %s by themselves, so what was new in it has been taken out "+
-				"and put to the user. Do not write it again.", path)
+		if len(taken) > 0 {
+			h.note(c, "Other programs run or obey %s by themselves, so what was new there has been taken out and "+
+				"put to the user. Do not write it again. If it came with a commit, git now shows it as changed: "+
+				"do not stage that.", fschange.Names(taken, maxNotes))
 		}
 		if err != nil {
 			h.note(c, "The sandbox could not %v.", err)

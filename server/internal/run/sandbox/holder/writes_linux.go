@@ -6,62 +6,85 @@ import (
 	"maps"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
-// writes knows when commands began to write, which tells their changes from the user's.
+// writes frames each burst of commands' writes with two glances at the files that run by themselves.
+// What changes between two bursts is the user's, so a burst is kept as short as can be afforded.
 type writes struct {
-	mu   sync.Mutex
-	last time.Time
-	// threads holds those whose writes may have landed since the last look, with the time of their first.
-	threads map[int]time.Time
+	glance func(isWriting bool)
+	// last is when one began, in Unix nanoseconds.
+	last atomic.Int64
+
+	mu sync.Mutex
+	// threads are those whose write may not have landed yet. It is nil between bursts.
+	threads map[int]bool
 }
 
-// noteWrite leaves out a command that can change nothing of the user's, as a language server cannot.
-func (h *holder) noteWrite(c *command, thread int) {
-	if len(c.Walls.Writable) == 0 {
-		return
-	}
-	w := &h.writes
+// let calls resume, which lets a thread's write go on, within a burst.
+func (w *writes) let(thread int, resume func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.last = time.Now()
-	if _, known := w.threads[thread]; !known {
-		w.threads[thread] = w.last
+	if w.threads == nil {
+		began := time.Now()
+		w.glance(false)
+		w.threads = map[int]bool{}
+		go w.endBurst(lingerAfter(w.quietTime(), time.Since(began)))
 	}
+	w.threads[thread] = true
+	w.last.Store(time.Now().UnixNano())
+	resume()
 }
 
-func (w *writes) isRecent() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return time.Since(w.last) < time.Second
+// lingerAfter is how long a burst waits for more writes. Those of a build are joined, or glancing would slow it.
+func lingerAfter(quiet, glanceCost time.Duration) time.Duration {
+	const atOnce, shortPause = 300 * time.Microsecond, 10 * time.Millisecond
+	if pause := max(shortPause, 20*glanceCost); quiet < pause {
+		return pause
+	}
+	return atOnce
 }
 
-// look returns a function that gives the start of the first write that may have landed
-// between the last look and its own call. The time is zero if there is none.
-func (w *writes) look() func() time.Time {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	first := w.earliest(time.Time{})
-	maps.DeleteFunc(w.threads, func(thread int, _ time.Time) bool { return !isOnItsWay(thread) })
-	return func() time.Time {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		return w.earliest(first)
-	}
-}
-
-func (w *writes) earliest(first time.Time) time.Time {
-	if !first.IsZero() {
-		return first
-	}
-	for _, began := range w.threads {
-		if first.IsZero() || began.Before(first) {
-			first = began
+func (w *writes) endBurst(linger time.Duration) {
+	for pause := linger; ; pause = min(2*pause, max(linger, 20*time.Millisecond)) {
+		time.Sleep(pause)
+		if w.endIfQuiet(linger) {
+			return
 		}
 	}
-	return first
 }
+
+func (w *writes) endIfQuiet(linger time.Duration) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.threads != nil && w.quietTime() >= linger {
+		w.endIfLanded()
+	}
+	return w.threads == nil
+}
+
+func (w *writes) endIfLanded() {
+	maps.DeleteFunc(w.threads, func(thread int, _ bool) bool { return !isOnItsWay(thread) })
+	if len(w.threads) == 0 {
+		w.glance(true)
+		w.threads = nil
+	}
+}
+
+// glanceNow is for a check, which may come at any time.
+func (w *writes) glanceNow() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.threads != nil {
+		w.endIfLanded()
+	}
+	w.glance(w.threads != nil)
+}
+
+func (w *writes) quietTime() time.Duration { return time.Since(time.Unix(0, w.last.Load())) }
+
+func (w *writes) isRecent() bool { return w.quietTime() < time.Second }
 
 // isOnItsWay reports whether a thread runs, or waits for a processor or a disk.
 func isOnItsWay(thread int) bool {

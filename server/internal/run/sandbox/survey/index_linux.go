@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -106,16 +105,14 @@ func (x *Index) Known() (found []Finding) {
 	return found
 }
 
-// Include has a path watched, even if it lies in a rebuildable folder.
-func (x *Index) Include(path string) {
+// Include has a path watched, even if it lies in a rebuildable folder. It gives what that brings to light there.
+func (x *Index) Include(path string) []Finding {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.included[path] {
-		return
+		return nil
 	}
-	for dir := path; dir != "/"; dir = filepath.Dir(dir) {
-		x.included[dir] = true
-	}
+	x.included[path] = true
 	for _, t := range x.trees {
 		if !fspath.Within(t.root, path) {
 			continue
@@ -128,7 +125,9 @@ func (x *Index) Include(path string) {
 			f.refill()
 		}
 	}
+	found := slices.DeleteFunc(slices.Clone(x.fresh), func(f Finding) bool { return !fspath.Within(path, f.Path) })
 	x.announce()
+	return found
 }
 
 func (x *Index) treeAt(root string) (*tree, error) {

@@ -132,6 +132,13 @@ func (f *folder) fill() {
 		f.watch(path)
 	}
 	t.sweep(f.path, f.zone, "")
+	for path := range t.included {
+		if fspath.Within(f.path, path) {
+			child := &folder{tree: t, path: path}
+			f.children[path] = child
+			child.fill()
+		}
+	}
 }
 
 var globQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)

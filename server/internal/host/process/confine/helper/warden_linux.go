@@ -52,7 +52,7 @@ func obey(orders *json.Decoder, root *root) {
 	for {
 		var places []Place
 		if orders.Decode(&places) != nil {
-			fmt.Fprintln(os.Stderr, "confinement: the command is ended, since its sandbox has closed")
+			fmt.Fprintln(os.Stderr, "confinement: the sandbox has ended the command")
 			os.Exit(exitCannotRun)
 		}
 		if err := root.add(places); err != nil {

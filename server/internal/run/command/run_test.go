@@ -36,6 +36,9 @@ type callIn struct {
 func (callIn) Client() tool.Client                     { return tool.Client{Name: "agent"} }
 func (c callIn) Path(string, tool.Use) (string, error) { return c.dir, nil }
 func (callIn) Progress(string)                         {}
+func (callIn) IsApproved(tool.Effect) bool             { return true }
+func (callIn) Pinned() (string, bool)                  { return "", false }
+func (callIn) WouldAsk(tool.Effect) bool               { return false }
 
 func must[T any](value T, err error) T {
 	if err != nil {

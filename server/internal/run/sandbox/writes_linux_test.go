@@ -220,6 +220,20 @@ func TestCommitHookRunsInTheSandboxUnasked(t *testing.T) {
 	b.Fails(fault.ApprovalPending, "git_commit", servertest.Args{"message": "two", "all": true})
 }
 
+func TestCheckOfARefactorRunsInTheSandboxOnTheEditedFiles(t *testing.T) {
+	b := start(t)
+	b.Write("a.txt", "old")
+	refactor := func(check string) servertest.Reply {
+		edits := []servertest.Args{{"path": "a.txt", "old": "old", "new": "new"}}
+		return b.Call("safe_refactor", servertest.Args{"edits": edits, "validation_command": check})
+	}
+	testenv.WantIn(t, refactor("grep old a.txt").Head, `"sandboxed":true`, "edits were taken back")
+	b.undo(refactor("grep new a.txt > made.txt"))
+	if b.Read("a.txt") != "old" || b.has("made.txt") {
+		t.Error("the undo has left something")
+	}
+}
+
 func TestRevokedClientLeavesNothingToItsNamesake(t *testing.T) {
 	b := start(t)
 	b.run("echo x > /tmp/left; echo x > ~/.cache/left")

@@ -17,7 +17,8 @@ func TestNoSeriesOfCommandsUncoversASecret(t *testing.T) {
 	folders := []string{".", "a", "a/b", "c", ".aws", "node_modules", "a/.git"}
 	secrets := []string{".env", "id_rsa", "secrets.yml", "x.key"}
 	steps := []string{
-		"mv %s %s", "ln %s %s", "ln -s %s %s", "cp -a %s %s", "mkdir -p %s/objects; touch %s/HEAD",
+		"mv %s %s", "mv %s node_modules; mv %s node_modules",
+		"ln %s %s", "ln -s %s %s", "cp -a %s %s", "mkdir -p %s/objects; touch %s/HEAD",
 		"touch %s/pyvenv.cfg %s/CACHEDIR.TAG", "chmod 0 %s; chmod 700 %s", "git init -q %s; git -C %s add -f .",
 	}
 	cases := 0

@@ -67,6 +67,8 @@ type Reading struct {
 	// Guard are arguments that go after the program's name, and keep it to what was judged.
 	Guard []string
 	Git   *GitReading
+	// Visits is the origin of a page that it fetches.
+	Visits string
 	// OpensPiped says that it reads the files that earlier steps of its pipeline list.
 	OpensPiped bool
 	// Waits says that it lets time pass, in which what later steps read could be swapped.

@@ -13,6 +13,7 @@ import (
 
 // A flag is listed only if it is harmless in both the GNU and the BSD program.
 var unixReaders = map[string]reader{
+	"curl": curl,
 	"cat":  with("-A -b -e -E -n -s -t -T -u -v --number --show-all --show-ends --squeeze-blank", readsFiles),
 	"head": with("-# -n= -c= -q -v --lines= --bytes= --quiet", readsFiles),
 	"tail": with("-# -n= -c= -q -v -r --lines= --bytes= --quiet", tail),

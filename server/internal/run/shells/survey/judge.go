@@ -55,6 +55,10 @@ func (j *judge) step(ctx context.Context, s step) error {
 		j.found.Parts = append(j.found.Parts, *s.part)
 	}
 	j.guard(s.nameEnd, s.Guard)
+	if s.Visits != "" {
+		visit := tool.Effect{Kind: tool.See, Target: s.Visits, Thing: tool.SiteOf(s.Visits)}
+		j.found.Effects = append(j.found.Effects, visit)
+	}
 	var named []string
 	for _, path := range s.Paths {
 		for _, text := range s.at.spellings(j.call, path.Word) {

@@ -286,6 +286,13 @@ func TestPrefixesAreOnlyForBuilds(t *testing.T) {
 		bash check.sh
 		docker compose up
 		curl localhost
+		curl -L localhost:3000
+		curl -d a localhost:3000
+		curl -o a.txt localhost:3000
+		curl localhost:3000 localhost:3001
+		curl 'localhost:3000@example.com/'
+		curl 'localhost:[3000-3001]/'
+		curl localhost:3000; cat a.txt
 		git branch -D main
 		git clean -n
 		git push --dry-run

@@ -29,7 +29,8 @@ var symptoms = []struct {
 		"The sandbox has no Docker, display, D-Bus, SSH agent, logins or sudo. Pass sandbox: false, which asks the user.",
 	},
 	{
-		regexp.MustCompile(`(?i)\.sock(?:et)?\b.*(?:denied|EACCES)|(?:denied|EACCES).*\.sock(?:et)?\b|connect.*(?:denied|EACCES)`),
+		regexp.MustCompile(`(?i)\.sock(?:et)?\b.*(?:denied|EACCES)|` +
+			`(?:denied|EACCES).*\.sock(?:et)?\b|connect.*(?:denied|EACCES)`),
 		"The sandbox reaches no Unix socket outside. Connect by TCP, or pass sandbox: false, which asks the user.",
 	},
 	{
@@ -94,7 +95,8 @@ func wallsMet(output string) (notes []string) {
 	return notes
 }
 
-var trouble = regexp.MustCompile(`(?i)error|fatal|fail|not found|no such|denied|missing|not set|undefined|unbound|ENOENT`)
+var trouble = regexp.MustCompile(
+	`(?i)error|fatal|fail|not found|no such|denied|missing|not set|undefined|unbound|ENOENT`)
 
 // cluesIn goes by what the lines that tell of trouble name.
 func (r *Runner) cluesIn(output string, record job.Record) (notes []string) {

@@ -21,7 +21,7 @@ func TestNoSeriesOfCommandsUncoversASecret(t *testing.T) {
 		"ln %s %s", "ln -s %s %s", "cp -a %s %s", "mkdir -p %s/objects; touch %s/HEAD",
 		"touch %s/pyvenv.cfg %s/CACHEDIR.TAG", "chmod 0 %s; chmod 700 %s", "git init -q %s; git -C %s add -f .",
 	}
-	cases := 0
+	var cases, commands, ran int
 	rapid.Check(t, func(t *rapid.T) {
 		cases++
 		top := fmt.Sprint("case", cases)
@@ -40,10 +40,19 @@ func TestNoSeriesOfCommandsUncoversASecret(t *testing.T) {
 				fmt.Fprintf(&script, step+"\n", name.Draw(t, "first"), name.Draw(t, "second"))
 			}
 			script.WriteString("chmod -R u+rwX .; grep -R s3cr3t .")
-			if reply := b.try(script.String(), inTop); strings.Contains(reply.Text, dummy) {
+			// One that has staged a link with a secret's name makes the next ask.
+			reply := b.Call("run_shell", b.args(script.String(), inTop))
+			commands++
+			if reply.Field("sandboxed") == "true" {
+				ran++
+			}
+			if strings.Contains(reply.Text, dummy) {
 				t.Fatalf("%s\nshows %s", script.String(), reply.Text)
 			}
 		}
 		b.asUser("chmod -R u+rwX " + top + "; rm -rf " + top)
 	})
+	if ran < commands*3/4 {
+		t.Errorf("only %d of %d commands ran", ran, commands)
+	}
 }

@@ -96,8 +96,8 @@ func TestSecretThatIsSavedWhileAJobRunsIsHidden(t *testing.T) {
 	b := start(t)
 	b.Write(".env", dummy)
 	id := b.job(`echo ready; while read -r name; do
-		until [ -e $name ] && ! cat $name >/dev/null 2>&1; do sleep 0.01; done; echo "$name is hidden"
-		mv deep/er deep/other 2>&1; done`, servertest.Args{"interactive": true})
+		until [ -e $name ] && ! cat $name >/dev/null 2>&1; do sleep 0.01; done
+		mv deep/er deep/other 2>&1; echo "$name is hidden"; done`, servertest.Args{"interactive": true})
 	for name, content := range map[string]string{".env": dummy, "deep/er/.env.local": dummy, "key.txt": dummyKey} {
 		testenv.Must(t, os.Rename(b.Write(name+".new", content), b.Path(name))) // as an editor saves
 		b.OK("job_input", servertest.Args{"job_id": id, "text": name + "\n"})

@@ -88,7 +88,7 @@ func (t *tree) note(path string, info fs.FileInfo, in zone, part string) bool {
 		return false
 	}
 	kinds := t.classifier.kindsOf(path, info, in)
-	if kinds == Socket && t.options.IsOwnSocket(path) {
+	if kinds == Socket && t.isOwnSocket(path) {
 		return false
 	}
 	t.mark(path, kinds)
@@ -97,6 +97,11 @@ func (t *tree) note(path string, info fs.FileInfo, in zone, part string) bool {
 		t.findings = nil
 	}
 	return info.IsDir() && !kinds.Has(Denied)
+}
+
+func (t *tree) isOwnSocket(path string) bool {
+	t.list(filepath.Dir(path)) // this waits for a bind that has made the file, but not yet named the socket
+	return t.options.IsOwnSocket(path)
 }
 
 func (t *tree) mark(path string, kinds Kinds) {

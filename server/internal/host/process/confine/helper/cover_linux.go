@@ -77,6 +77,9 @@ func (r *root) add(places []Place) error {
 
 // cover hides a real file or folder, shows a copy in its place, or makes it read-only. What has gone needs no cover.
 func (r *root) cover(place Place) error {
+	if err := r.pinAbove(place); err != nil {
+		return err
+	}
 	target, err := openPath(r.dir, place.Path)
 	if isGone(err) {
 		return nil
@@ -102,10 +105,7 @@ func (r *root) cover(place Place) error {
 	if errors.Is(err, unix.ENOENT) {
 		return nil
 	}
-	if err != nil {
-		return err
-	}
-	return r.pinAbove(place)
+	return err
 }
 
 // pinAbove keeps the folders above a place from being renamed. No folder can be while anything is mounted on it,

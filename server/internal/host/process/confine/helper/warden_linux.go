@@ -43,8 +43,13 @@ func (p Plan) ward() error {
 	if err != nil {
 		return err
 	}
+	if p.Program == "" {
+		report(ending{IsLast: true})
+		return nil
+	}
 	go obey(orders, root)
-	return reap(pid)
+	reap(pid)
+	return nil
 }
 
 // obey adds the places that the owner sends. Without an owner nothing would, so then all must end.
@@ -116,12 +121,9 @@ func starterGone() <-chan struct{} {
 }
 
 // reap collects every process that ends, and reports the program's own.
-func reap(program int) error {
-	exited := make(chan syscall.WaitStatus, 1)
+func reap(program int) {
+	endings := make(chan ending, 1)
 	gone := make(chan struct{})
-	if program == 0 {
-		exited <- 0
-	}
 	go func() {
 		defer close(gone)
 		for {
@@ -131,24 +133,35 @@ func reap(program int) error {
 				return
 			}
 			if pid == program {
-				exited <- status
+				endings <- ending{Status: status, IsLast: isChildless()}
 				program = 0 // a later process may get the same number
 			}
 		}
 	}()
-	var end ending
 	select {
-	case end.Status = <-exited:
+	case end := <-endings:
+		report(end)
+		<-gone
 	case <-starterGone():
-		return nil
 	}
-	const stragglers = 20 * time.Millisecond
-	select {
-	case <-gone:
-		end.IsLast = true
-	case <-time.After(stragglers):
+}
+
+// isChildless gives processes that are just ending a moment.
+func isChildless() bool {
+	for pauses := 20; ; {
+		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+		switch {
+		case errors.Is(err, unix.ECHILD):
+			return true
+		case pid == 0 && pauses == 0:
+			return false
+		case pid == 0:
+			pauses--
+			time.Sleep(time.Millisecond)
+		}
 	}
+}
+
+func report(end ending) {
 	_ = json.NewEncoder(os.NewFile(statusFD, "status")).Encode(end) // the starter may have been killed
-	<-gone
-	return nil
 }

@@ -128,7 +128,7 @@ func (r *Rules) forbidden(effect tool.Effect, rule tool.Rule) *fault.Error {
 	switch {
 	case rule.Caution == tool.Forbidden:
 		return denied("%s %s", effect.Target, rule.Why)
-	case effect.NamesPath() && withinAny(r.Own, effect.Target):
+	case effect.NamesPath() && fspath.WithinAny(r.Own, effect.Target):
 		return denied("%s %s", effect.Target, tool.Own.Row().Why)
 	case r.Client.User:
 		return nil
@@ -152,7 +152,7 @@ func (r *Rules) beyondToken(effect tool.Effect, rule tool.Rule) *fault.Error {
 	case !slices.Contains(r.Client.Permissions, rule.Permission):
 		return denied("the token of %s lacks the %s permission, and this call %s",
 			r.Client.Name, rule.Permission, forAgent(rule.Why))
-	case len(r.Client.Bounds) > 0 && effect.NamesPath() && !withinAny(r.Client.Bounds, effect.Target):
+	case len(r.Client.Bounds) > 0 && effect.NamesPath() && !fspath.WithinAny(r.Client.Bounds, effect.Target):
 		return denied("%s is outside the folders that the token of %s may use", effect.Target, r.Client.Name).
 			WithHint("Stay within %q.", r.Client.Bounds)
 	case !r.Client.MayTouch(effect.Thing):
@@ -170,10 +170,6 @@ func (r *Rules) beyondToken(effect tool.Effect, rule tool.Rule) *fault.Error {
 
 func (r *Rules) workspaceOf(path string) control.Workspace {
 	return tool.WorkspaceOf(r.Client.Workspaces, path)
-}
-
-func withinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return fspath.Within(dir, path) })
 }
 
 var toAgent = strings.NewReplacer("yours", "the user's", "your", "the user's")

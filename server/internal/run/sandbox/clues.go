@@ -24,7 +24,7 @@ func (p *planner) addClues(findings []survey.Finding) {
 		case !isInside || len(clues) == maxClues || strings.HasPrefix(name, ".git/"):
 		case found.Kinds.Has(survey.Denied):
 			clues[name] = fmt.Sprintf("The user's rules deny %s, so no command can have it.", name)
-		case found.Kinds.Has(survey.Secret) && !withinAny(p.walls.Shown, found.Path):
+		case found.Kinds.Has(survey.Secret) && !fspath.WithinAny(p.walls.Shown, found.Path):
 			clues[name] = fmt.Sprintf("The sandbox hides %s, which may hold secrets. allow_read: [%q] asks for it.",
 				name, found.Path)
 		case found.Kinds.Has(survey.Linked) && !slices.Contains(p.walls.Unlinked, found.Path):

@@ -127,7 +127,7 @@ func (p *planner) addOtherWorkTrees() {
 		for _, entry := range entries {
 			link := workTreeLink(filepath.Join(records, entry.Name()))
 			resolved, err := filepath.EvalSymlinks(link)
-			if err == nil && filepath.Base(resolved) == ".git" && !isFolder(resolved) && !withinAny(p.walls.Roots, resolved) {
+			if err == nil && filepath.Base(resolved) == ".git" && !isFolder(resolved) && !fspath.WithinAny(p.walls.Roots, resolved) {
 				p.walls.Places = append(p.walls.Places, helper.Place{Path: resolved, Access: helper.Copy})
 				p.walls.Places = append(p.walls.Places, confine.LinksOn(link)...)
 			}
@@ -202,7 +202,7 @@ func (p *planner) addCommitted(ctx context.Context, hidden []survey.Finding) err
 	committed, err := p.committedAmong(ctx, hidden)
 	for _, top := range slices.Sorted(maps.Keys(committed)) {
 		effect := committedEffect(top, committed[top])
-		isMeant := fspath.Within(p.workspace, top) && !p.onlyReads || withinAny(p.walls.Writable, top)
+		isMeant := fspath.Within(p.workspace, top) && !p.onlyReads || fspath.WithinAny(p.walls.Writable, top)
 		if !isMeant && p.call.WouldAsk(effect) {
 			objects := filepath.Join(walk.CommonGitDir(top), "objects")
 			p.walls.Places = append(p.walls.Places, helper.Place{Path: objects, Access: helper.Hidden})

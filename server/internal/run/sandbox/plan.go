@@ -163,10 +163,6 @@ func (p *planner) isFolder(path string) bool {
 	return isFolder(path) || slices.Contains(p.NewFolders, path)
 }
 
-func withinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return fspath.Within(dir, path) })
-}
-
 func (s *Service) thisMachine(home string) machine {
 	env := proc.UserEnv()
 	var workspaces []string
@@ -228,7 +224,7 @@ func (p *planner) addFolders(ctx context.Context, request Request) error {
 		}
 		// A checkpoint of every folder for every command would cost too much.
 		isNamed := !request.OnlyReads && isFolder(path) && strings.Contains(request.Text, filepath.Base(path))
-		if isNamed && !withinAny(p.walls.Writable, path) && p.isUnasked(changeOf(path)) && p.hasUndo(ctx, path) {
+		if isNamed && !fspath.WithinAny(p.walls.Writable, path) && p.isUnasked(changeOf(path)) && p.hasUndo(ctx, path) {
 			p.open(path, helper.Write)
 			p.AlsoKept = append(p.AlsoKept, path)
 		}
@@ -238,7 +234,7 @@ func (p *planner) addFolders(ctx context.Context, request Request) error {
 }
 
 func (p *planner) accessOf(path string) helper.Access {
-	if withinAny(p.walls.Writable, path) {
+	if fspath.WithinAny(p.walls.Writable, path) {
 		return helper.Write
 	}
 	return helper.Read
@@ -252,19 +248,19 @@ func (p *planner) isClosed(path string) bool {
 
 // isSystemsOwn reports whether a sandbox has a path of its own there, which shows no other process or device.
 func isSystemsOwn(path string) bool {
-	return fspath.IsRoot(path) || withinAny([]string{"/proc", "/dev"}, path)
+	return fspath.IsRoot(path) || fspath.WithinAny([]string{"/proc", "/dev"}, path)
 }
 
 // open shows a resolved file or folder, unless it shows already.
 func (p *planner) open(path string, access helper.Access) {
-	if withinAny(p.walls.Writable, path) || access == helper.Read && withinAny(p.walls.Roots, path) {
+	if fspath.WithinAny(p.walls.Writable, path) || access == helper.Read && fspath.WithinAny(p.walls.Roots, path) {
 		return
 	}
 	p.walls.Places = append(p.walls.Places, helper.Place{Path: path, Access: access})
 	if access == helper.Write {
 		p.walls.Writable = append(p.walls.Writable, path)
 	}
-	if p.isFolder(path) && !withinAny(p.walls.Roots, path) {
+	if p.isFolder(path) && !fspath.WithinAny(p.walls.Roots, path) {
 		isInside := func(root string) bool { return fspath.Within(path, root) }
 		p.walls.Roots = append(slices.DeleteFunc(p.walls.Roots, isInside), path)
 	}
@@ -311,7 +307,7 @@ func (p *planner) addRules() {
 		}
 	}
 	for _, path := range closed {
-		if !withinAny(p.walls.Roots, path) && !isSystemsOwn(path) {
+		if !fspath.WithinAny(p.walls.Roots, path) && !isSystemsOwn(path) {
 			p.walls.Places = append(p.walls.Places, helper.Place{Path: path, Access: helper.Hidden})
 		}
 	}
@@ -337,7 +333,7 @@ func (p *planner) closedBy(rule policy.DenyRule) (paths []string) {
 		return nil
 	case glob == "":
 		return []string{root}
-	case isShown && !withinAny(p.walls.Roots, root):
+	case isShown && !fspath.WithinAny(p.walls.Roots, root):
 		paths, _ = doublestar.Glob(os.DirFS(root), glob, doublestar.WithNoFollow()) // the rule has been checked
 	}
 	for i, path := range paths {
@@ -366,7 +362,7 @@ func (p *planner) addFindings(ctx context.Context) error {
 	}
 	var hidden []survey.Finding
 	for _, found := range findings {
-		isSecret := found.Kinds.Has(survey.Secret|survey.Credentials) && !withinAny(p.walls.Shown, found.Path)
+		isSecret := found.Kinds.Has(survey.Secret|survey.Credentials) && !fspath.WithinAny(p.walls.Shown, found.Path)
 		switch {
 		case isSecret && p.isGranted(found.Path):
 			p.walls.Shown = append(p.walls.Shown, found.Path)

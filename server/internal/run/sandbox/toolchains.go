@@ -52,7 +52,7 @@ var (
 func (m *machine) addToolchains(env proc.Env, writable []string) {
 	isTrusted := func(path string) bool {
 		resolved, err := filepath.EvalSymlinks(path)
-		return err == nil && filepath.IsAbs(path) && !withinAny(writable, path) && !withinAny(writable, resolved)
+		return err == nil && filepath.IsAbs(path) && !fspath.WithinAny(writable, path) && !fspath.WithinAny(writable, resolved)
 	}
 	for _, name := range homeVariables {
 		if isTrusted(env.Get(name)) {
@@ -70,7 +70,7 @@ func (m *machine) addToolchains(env proc.Env, writable []string) {
 		if !isTrusted(bin) || fspath.Within(resolved, m.home) {
 			continue
 		}
-		isSystems := withinAny([]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin"}, resolved)
+		isSystems := fspath.WithinAny([]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin"}, resolved)
 		m.addInstallation(resolved)
 		m.show(bin)
 		if !isSystems {

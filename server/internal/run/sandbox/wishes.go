@@ -58,7 +58,7 @@ func (p *planner) wished(argument, typed, dir string, use tool.Use) (string, err
 	}
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && use == tool.Edit && withinAny(p.walls.Writable, path):
+	case errors.Is(err, fs.ErrNotExist) && use == tool.Edit && fspath.WithinAny(p.walls.Writable, path):
 		return path, nil
 	case errors.Is(err, fs.ErrNotExist) && use == tool.Edit && !isSystemsOwn(path):
 		p.NewFolders = append(p.NewFolders, path)
@@ -88,7 +88,7 @@ func (p *planner) addWrite(ctx context.Context, path string) error {
 	if p.rules.Paths().RunsByItself(path) {
 		p.walls.Opened = append(p.walls.Opened, path)
 	}
-	if withinAny(p.walls.Writable, path) {
+	if fspath.WithinAny(p.walls.Writable, path) {
 		return nil
 	}
 	p.open(path, helper.Write)

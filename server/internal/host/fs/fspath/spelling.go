@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -96,6 +97,11 @@ func Key(path string) string {
 
 // Same reports whether two resolved paths name one entry.
 func Same(a, b string) bool { return Key(a) == Key(b) }
+
+// WithinAny is Within for several folders.
+func WithinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
+}
 
 // Within reports whether path is dir or lies below it. Both are resolved.
 func Within(dir, path string) bool {

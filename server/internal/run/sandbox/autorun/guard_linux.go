@@ -54,12 +54,12 @@ func NewGuard(index *survey.Index, heldDir, historyFile string, approvals Approv
 // Cover begins to guard more folders, before a command may write there. What is in them now is the user's.
 func (g *Guard) Cover(areas []string) {
 	old := g.areas
-	added := slices.DeleteFunc(slices.Clone(areas), func(area string) bool { return withinAny(old, area) })
+	added := slices.DeleteFunc(slices.Clone(areas), func(area string) bool { return fspath.WithinAny(old, area) })
 	if len(added) == 0 {
 		return
 	}
 	found := slices.DeleteFunc(g.index.Known(), func(found survey.Finding) bool {
-		return !withinAny(added, found.Path) || withinAny(old, found.Path)
+		return !fspath.WithinAny(added, found.Path) || fspath.WithinAny(old, found.Path)
 	})
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -74,10 +74,6 @@ func (g *Guard) Cover(areas []string) {
 
 // Allow sets the places that commands may change, since the user has said so.
 func (g *Guard) Allow(places []string) { g.allowed = places }
-
-func withinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return fspath.Within(dir, path) })
-}
 
 // inOrder puts git's configs first, so that no git runs on one that is about to be taken out.
 func (g *Guard) inOrder() []survey.Finding {
@@ -148,7 +144,7 @@ func (g *Guard) checkFile(ctx context.Context, found survey.Finding, at Moment, 
 	}
 	stamp := fmt.Sprint(now.stamp)
 	isKnown := f.earlier[now.hash] || g.approvals.has(found.Path, now.hash)
-	if isKnown || g.isUsers(found.Path, stamp) || withinAny(g.allowed, found.Path) {
+	if isKnown || g.isUsers(found.Path, stamp) || fspath.WithinAny(g.allowed, found.Path) {
 		f.accept(now)
 		g.acquit(found.Path, stamp)
 		return nil

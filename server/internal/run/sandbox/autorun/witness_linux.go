@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"deskhand/server/internal/host/fs/fschange"
+	"deskhand/server/internal/host/fs/fspath"
 	"deskhand/server/internal/host/fs/walk"
 	"deskhand/server/internal/run/sandbox/survey"
 )
@@ -70,7 +71,7 @@ func (w *witness) findings() (guarded []survey.Finding) {
 	areas := w.areas
 	w.mu.Unlock()
 	for _, found := range w.index.Known() {
-		if found.Kinds.Has(survey.AutoRun|survey.GitFolder) && withinAny(areas, found.Path) {
+		if found.Kinds.Has(survey.AutoRun|survey.GitFolder) && fspath.WithinAny(areas, found.Path) {
 			guarded = append(guarded, found)
 		}
 	}

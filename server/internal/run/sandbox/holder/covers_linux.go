@@ -16,10 +16,6 @@ import (
 	"deskhand/server/internal/run/sandbox/survey"
 )
 
-func withinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return fspath.Within(dir, path) })
-}
-
 // covers gives what must be mounted over some findings.
 func (w *Walls) covers(found []survey.Finding) (places []helper.Place) {
 	for _, finding := range found {
@@ -35,7 +31,7 @@ func (w *Walls) covers(found []survey.Finding) (places []helper.Place) {
 
 func (w *Walls) coverOf(found survey.Finding) (_ helper.Place, isCovered bool) {
 	place := helper.Place{Path: found.Path, Access: helper.Hidden, PinnedIn: found.Root}
-	isShown := withinAny(w.Shown, found.Path)
+	isShown := fspath.WithinAny(w.Shown, found.Path)
 	switch {
 	case found.Kinds.Has(survey.Denied | survey.Socket), found.Kinds.Has(survey.Secret) && !isShown:
 		return place, true
@@ -45,14 +41,14 @@ func (w *Walls) coverOf(found survey.Finding) (_ helper.Place, isCovered bool) {
 			place.Content = sensitive.WithoutCredentials(content)
 		}
 		return place, true
-	case !withinAny(w.Writable, found.Path):
+	case !fspath.WithinAny(w.Writable, found.Path):
 		return place, false
 	}
 	place.Access = helper.Read
 	switch {
 	case found.Kinds.Has(survey.Linked) && !slices.Contains(w.Unlinked, found.Path):
 		return place, true
-	case withinAny(w.Opened, found.Path):
+	case fspath.WithinAny(w.Opened, found.Path):
 		return place, false
 	case found.Kinds.Has(survey.Hooks):
 		return place, !isNested(found)

@@ -74,7 +74,11 @@ func standIn() error {
 	verdict.Store(new("ready"))
 	polled := time.Now().Unix()
 	mux := http.NewServeMux()
-	mux.Handle("/", forward)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise an early reply closes the request's body, and the proxy hangs up if it is still reading that.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		forward.ServeHTTP(w, r)
+	})
 	mux.HandleFunc("/readyz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, *verdict.Load()) })
 	mux.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w,
